@@ -1,0 +1,17 @@
+"""The environment of every process that forge-tui starts."""
+
+import os
+
+_PROVIDER_PREFIXES = ("ANTHROPIC_", "CLAUDE_CODE_OAUTH")
+# Set inside a git hook or alias; they would point our own git calls at another index or tree.
+_GIT_LOCATION = frozenset({"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX"})
+
+
+def child_environment() -> dict[str, str]:
+    """Ours, without the model provider's credentials."""
+    inherited = {
+        name: value
+        for name, value in os.environ.items()
+        if name not in _GIT_LOCATION and not name.startswith(_PROVIDER_PREFIXES)
+    }
+    return inherited | {"GIT_TERMINAL_PROMPT": "0"}

@@ -1,0 +1,31 @@
+"""Errors that are shown to a person as they are, with no traceback."""
+
+from typing import Literal
+
+Cause = Literal[
+    "verification_failed",
+    "review_blocked",
+    "scope_drift",
+    "needs_user_decision",
+    "agent_error",
+    "budget_exhausted",
+    "merge_conflict",
+    "environment",
+]
+
+
+class ForgeError(Exception):
+    """Bad input or set-up. The message names the cause; `next_step` says what to do about it."""
+
+    def __init__(self, message: str, next_step: str = "") -> None:
+        super().__init__(f"{message} {next_step}".strip())
+        self.message = message
+        self.next_step = next_step
+
+
+class Pause(ForgeError):
+    """The run cannot go on without a person. All its work is kept, and `resume` carries on from here."""
+
+    def __init__(self, cause: Cause, message: str, next_step: str) -> None:
+        super().__init__(message, next_step)
+        self.cause: Cause = cause

@@ -1,0 +1,33 @@
+"""Reading and writing whole files."""
+
+import os
+from pathlib import Path
+
+from forge_tui.base.errors import ForgeError
+
+MAX_DOCUMENT_BYTES = 4 * 1024 * 1024
+
+
+def read_document(path: Path) -> str:
+    """The text of a file that a person may have saved, without its BOM and with LF line ends."""
+    if path.stat().st_size > MAX_DOCUMENT_BYTES:
+        raise ForgeError(f"{path} is larger than {MAX_DOCUMENT_BYTES >> 20} MB.", "Split or shorten it.")
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise ForgeError(f"{path}:{line}: this is not UTF-8 text.", "Save the file as UTF-8.") from error
+
+
+def write_atomically(path: Path, content: str | bytes) -> None:
+    """A crash leaves the old file or the new one. The mode is kept, and a link stays a link."""
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".forge-tui-{os.urandom(6).hex()}.draft")
+    try:
+        draft.write_bytes(content.encode() if isinstance(content, str) else content)
+        if path.exists():
+            draft.chmod(path.stat().st_mode)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,0 +1,103 @@
+"""Running git. Calls block, so the engine and the cockpit make them from a thread."""
+
+import os
+import subprocess
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from forge_tui.base.environ import child_environment
+from forge_tui.base.errors import ForgeError
+
+_TIME_LIMIT = 600
+
+
+class GitError(ForgeError):
+    pass
+
+
+class Git:
+    """Git in one folder. It has no terminal, so it can never prompt, and it runs no hooks unless told to."""
+
+    def __init__(self, folder: Path, env: Mapping[str, str] | None = None, *, hooks: bool = False) -> None:
+        self.folder = folder
+        self._env = {**child_environment(), "GIT_OPTIONAL_LOCKS": "0", "LANGUAGE": "en", **(env or {})}
+        self._settings = ["-c", "core.quotePath=false", *([] if hooks else ["-c", f"core.hooksPath={os.devnull}"])]
+
+    def run(self, *args: str, feed: bytes = b"", timeout: float = _TIME_LIMIT) -> subprocess.CompletedProcess[bytes]:
+        """Whatever the exit code."""
+        try:
+            return subprocess.run(
+                ["git", "-C", str(self.folder), *self._settings, *args],
+                input=feed,
+                capture_output=True,
+                env=self._env,
+                start_new_session=True,
+                timeout=timeout,
+            )
+        except FileNotFoundError as error:
+            raise ForgeError("git was not found on PATH.", "Install git 2.38 or later and try again.") from error
+        except subprocess.TimeoutExpired as error:
+            raise GitError(f"git {args[0]} did not finish within {timeout:g} seconds.") from error
+
+    def raw(self, *args: str, feed: bytes = b"", timeout: float = _TIME_LIMIT) -> bytes:
+        done = self.run(*args, feed=feed, timeout=timeout)
+        if done.returncode:
+            raise GitError(f"git {args[0]} failed: {(done.stderr or done.stdout).decode(errors='replace').strip()}")
+        return done.stdout
+
+    def text(self, *args: str, feed: bytes = b"", timeout: float = _TIME_LIMIT) -> str:
+        return self.raw(*args, feed=feed, timeout=timeout).decode(errors="replace").removesuffix("\n")
+
+    def fields(self, *args: str, feed: bytes = b"") -> list[str]:
+        """The output of a command that was given `-z`."""
+        return os.fsdecode(self.raw(*args, feed=feed)).split("\0")[:-1]
+
+    def succeeds(self, *args: str) -> bool:
+        return self.run(*args).returncode == 0
+
+    def answer(self, *args: str) -> str:
+        """The output of a query, or nothing if git says no."""
+        done = self.run(*args)
+        return "" if done.returncode else os.fsdecode(done.stdout).removesuffix("\n")
+
+    def resolve(self, name: str) -> str:
+        """The object that `name` stands for, or nothing."""
+        return self.answer("rev-parse", "--verify", "--quiet", "--end-of-options", name)
+
+    def current_branch(self) -> str:
+        """Nothing when HEAD is detached."""
+        return self.answer("symbolic-ref", "--quiet", "HEAD").removeprefix("refs/heads/")
+
+
+def nul_separated(paths: list[str]) -> bytes:
+    return b"".join(os.fsencode(path) + b"\0" for path in paths)
+
+
+class Repo(NamedTuple):
+    """The user's checkout."""
+
+    root: Path
+    common_dir: Path
+
+    @property
+    def git(self) -> Git:
+        return Git(self.root)
+
+    @property
+    def private_folder(self) -> Path:
+        """Ours, inside git's own folder: never committed, and shared by all worktrees."""
+        return self.common_dir / "forge-tui"
+
+
+def find_repo(folder: Path) -> Repo:
+    done = Git(folder).run("rev-parse", "--path-format=absolute", "--show-toplevel", "--git-common-dir")
+    if done.returncode == 0:
+        return Repo(*map(Path, os.fsdecode(done.stdout).splitlines()))
+    complaint = done.stderr.decode(errors="replace").strip()
+    if "not a git repository" in complaint:
+        raise ForgeError(
+            f"{folder} is not in a git repository.",
+            "Change to your project's folder, or run `git init` and commit once. To look around first: forge-tui demo",
+        )
+    raise ForgeError(f"git cannot use {folder}: {complaint}", "Start forge-tui in a checkout that git can read.")

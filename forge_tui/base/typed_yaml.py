@@ -1,0 +1,78 @@
+"""YAML that people write, checked against a type. An error names the file, the line and the key."""
+
+import re
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+import msgspec
+import yaml
+
+from forge_tui.base.errors import ForgeError
+from forge_tui.base.text import did_you_mean
+
+T = TypeVar("T")
+MAX_DEPTH = 32
+_Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+
+
+def load_yaml(
+    text: str, kind: type[T], source: str, *, first_line: int = 1, defaults: Mapping[str, Any] | None = None
+) -> T:
+    """`first_line` is where `text` starts in its file. Top-level keys that it lacks come from `defaults`."""
+    try:
+        _refuse_excess(text, source, first_line)
+        data = yaml.load(text, _Loader) or {}
+    except yaml.YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        problem = getattr(error, "problem", error)
+        raise ForgeError(
+            f"{source}:{first_line + (mark.line if mark else 0)}: this is not valid YAML: {problem}.", "Fix that line."
+        ) from error
+    if not isinstance(data, dict):
+        raise ForgeError(f"{source}:{first_line}: expected `key: value` lines.", "Fix that line.")
+    try:
+        return msgspec.convert({**(defaults or {}), **{str(key).lower(): data[key] for key in data}}, kind)
+    except msgspec.ValidationError as error:
+        raise _located(str(error), text, kind, source, first_line) from error
+
+
+def _refuse_excess(text: str, source: str, first_line: int) -> None:
+    """Aliases and deep nesting can make a small file take any amount of time or stack."""
+    depth = 0
+    for event in yaml.parse(text, _Loader):
+        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+        if depth > MAX_DEPTH or isinstance(event, yaml.AliasEvent):
+            line = first_line + (event.start_mark.line if event.start_mark else 0)
+            raise ForgeError(
+                f"{source}:{line}: aliases, and nesting past {MAX_DEPTH}, are not read.",
+                "Write the value out in full.",
+            )
+
+
+def _located(complaint: str, text: str, kind: type, source: str, first_line: int) -> ForgeError:
+    problem, _, where = complaint.partition(" - at ")
+    path = re.findall(r"[\w-]+", where.partition("$")[2])
+    next_step = "Fix that value."
+    if unknown := re.search(r"unknown field `(.*)`", problem):
+        path.append(unknown[1])
+        known = re.findall(r'"(\w+)":', msgspec.json.encode(msgspec.json.schema(kind)).decode())
+        problem, next_step = "this key is not known", did_you_mean(unknown[1], known) or "Remove it."
+    line = _line_of(yaml.compose(text, _Loader), path)
+    key = f" `{'.'.join(path)}`:" if path else ""
+    return ForgeError(f"{source}:{first_line + line}:{key} {problem[0].lower()}{problem[1:]}.", next_step)
+
+
+def _line_of(node: yaml.Node | None, path: list[str]) -> int:
+    """The line of the deepest part of `path` that is in the text."""
+    line = 0
+    for part in path:
+        if isinstance(node, yaml.MappingNode):
+            found = [pair for pair in node.value if str(pair[0].value).lower() == part.lower()]
+        elif isinstance(node, yaml.SequenceNode):
+            found = [(item, item) for index, item in enumerate(node.value) if str(index) == part]
+        else:
+            found = []
+        if not found:
+            break
+        line, node = found[-1][0].start_mark.line, found[-1][1]
+    return line

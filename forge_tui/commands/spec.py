@@ -1,0 +1,52 @@
+"""What a command is, whichever front end offers it."""
+
+from collections.abc import Callable
+from importlib import import_module
+from typing import Any, Literal, NamedTuple
+
+from forge_tui.base.lines import Line
+
+
+class Param(NamedTuple):
+    """An option if `name` starts with `--`, otherwise an argument. The handler gets it as a keyword."""
+
+    name: str
+    help: str = ""
+    kind: Literal["text", "words", "many", "flag", "amount"] = "text"  # `words` takes the rest of the line.
+    choices: tuple[str, ...] = ()
+    required: bool = False
+    short: str = ""
+    metavar: str = ""
+
+
+class Report(NamedTuple):
+    """A command's answer. `data` is what `--json` prints."""
+
+    lines: list[Line]
+    data: object = None
+    exit_code: int = 0
+
+
+class Command(NamedTuple):
+    """`handler` is `module:function`, imported on first use so that no command slows the start of another.
+
+    It takes the current folder and the params, and returns a `Report`. `action` names what the cockpit does instead
+    of showing that report. A command without a handler exists only in the cockpit.
+    """
+
+    name: str  # Two words make a subcommand, such as `backlog add`.
+    help: str
+    handler: str = ""
+    params: tuple[Param, ...] = ()
+    action: str = ""
+    in_cockpit: bool = True
+    json: bool = False  # Whether it takes `--json`.
+    example: str = ""
+
+    def load(self) -> Callable[..., Report]:
+        module, _, function = self.handler.partition(":")
+        handler: Callable[..., Report] = getattr(import_module(module), function)
+        return handler
+
+
+Arguments = dict[str, Any]

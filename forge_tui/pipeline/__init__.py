@@ -1,0 +1,1 @@
+"""Routes and their stages, and the engine process that drives them."""

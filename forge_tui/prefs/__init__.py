@@ -1,0 +1,1 @@
+"""Preferences, contracts and trust."""

@@ -1,0 +1,55 @@
+"""Every preference, with its default and its meaning. Names follow Forge Agent's where it has one."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct, field
+
+
+class Verification(Struct, frozen=True):
+    preference_commands: Annotated[list[str], Meta(description="The project's checks, instead of detected ones.")] = []
+    audit_command: Annotated[str, Meta(description="An audit to run beside the checks.")] = ""
+    command_timeout_ms: Annotated[int, Meta(gt=0, description="The time limit of one check.")] = 1_800_000
+
+
+class Repair(Struct, frozen=True):
+    budget: Annotated[int, Meta(ge=0, description="Repairs for each task, instead of the route's.")] | None = None
+
+
+class Retry(Struct, frozen=True):
+    max_transient_retries: Annotated[int, Meta(ge=0, description="Retries of one model request.")] = 6
+    base_backoff_ms: Annotated[int, Meta(ge=0, description="The first wait before a retry; it doubles.")] = 2000
+    max_backoff_ms: Annotated[int, Meta(ge=0, description="The longest wait before a retry.")] = 60_000
+
+
+class TierModels(Struct, frozen=True):
+    """A model, or a list to fall back through."""
+
+    light: str | list[str] = "claude-haiku-5-5"
+    standard: str | list[str] = "claude-sonnet-5-6"
+    heavy: str | list[str] = field(default_factory=lambda: ["claude-opus-5-6", "claude-opus-5-5"])
+    max: str | list[str] = "claude-fable-5-2"
+
+
+class Budget(Struct, frozen=True):
+    task_usd: Annotated[float, Meta(gt=0, description="The spend cap of a loose task or a chat.")] = 5.0
+
+
+class Permissions(Struct, frozen=True):
+    approve: Annotated[Literal["ask", "safe", "all"], Meta(description="The approval mode.")] = "safe"
+    allow: Annotated[list[str], Meta(description="Commands that run without asking, such as `git fetch *`.")] = []
+    deny: Annotated[list[str], Meta(description="Commands that never run. Deny beats allow.")] = []
+
+
+class Worktree(Struct, frozen=True):
+    copy: Annotated[list[str], Meta(description="Ignored files to copy into each worktree, as globs.")] = []
+    setup: Annotated[str, Meta(description="A command that prepares each worktree.")] = ""
+
+
+class Prefs(Struct, frozen=True):
+    verification: Verification = field(default_factory=Verification)
+    repair: Repair = field(default_factory=Repair)
+    retry: Retry = field(default_factory=Retry)
+    tier_models: TierModels = field(default_factory=TierModels)
+    budget: Budget = field(default_factory=Budget)
+    permissions: Permissions = field(default_factory=Permissions)
+    worktree: Worktree = field(default_factory=Worktree)

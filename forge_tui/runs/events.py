@@ -1,0 +1,343 @@
+"""The journal's records. Users keep these files, so fields are only ever added, and always with a default."""
+
+import re
+from typing import Any, ClassVar, Literal
+
+from msgspec import Struct, field
+
+from forge_tui.base.errors import Cause
+from forge_tui.base.lines import Tone
+from forge_tui.runs.evidence import Check, CheckResult, GateReport
+from forge_tui.runs.questions import Answer, Question
+
+FORMAT = 1
+
+Json = dict[str, Any]
+RunKind = Literal["task", "chat", "ask"]
+ApproveMode = Literal["ask", "safe", "all"]
+ShipMode = Literal["merge", "apply", "branch"]
+Origin = Literal["user", "steer", "engine"]
+
+
+class Options(Struct, omit_defaults=True):
+    """What a run was asked for. None means the default, or on resuming, what it was before."""
+
+    route: str | None = None
+    checks: list[str] | None = None
+    approve: ApproveMode | None = None
+    ship: ShipMode | None = None
+    budget: float | None = None
+    trust: bool | None = None
+    headless: bool | None = None
+    from_edits: bool | None = None  # Start from the uncommitted edits, if there are any.
+    item: str | None = None  # The backlog item that this run takes up.
+    demo: bool | None = None
+
+
+class Place(Struct, omit_defaults=True):
+    """Where a task works and where it is going."""
+
+    folder: str
+    base: str  # The commit that the work builds on; for a chat, a tree.
+    branch: str = ""
+    target: str = ""
+    from_edits: bool = False  # `base` is a snapshot of uncommitted edits.
+
+
+class FileChange(Struct, omit_defaults=True):
+    path: str
+    status: Literal["added", "changed", "deleted"] = "changed"
+    added: int = 0
+    removed: int = 0
+
+
+class Usage(Struct, omit_defaults=True):
+    input: int = 0
+    output: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+
+    @property
+    def total(self) -> int:
+        return self.input + self.output + self.cache_read + self.cache_write
+
+
+def _snake_case(name: str) -> str:
+    return re.sub(r"(?<!^)(?=[A-Z])", "_", name).lower()
+
+
+class _Event(Struct, tag=_snake_case, kw_only=True, omit_defaults=True):
+    at: float = 0  # Seconds since the epoch; set when the event is emitted.
+    passing: ClassVar[bool] = False  # Sent to those who watch, but never written: a later record has it whole.
+
+
+class RunStarted(_Event):
+    """Always first."""
+
+    format: int
+    run_id: str
+    kind: RunKind
+    request: str
+    root: str
+    options: Options = field(default_factory=Options)
+
+
+class RunResumed(_Event):
+    options: Options = field(default_factory=Options)
+    by_request: bool = True  # False after a crash, which must not reset the caps.
+
+
+class RunConfigured(_Event):
+    """The settings in force from here on, after options, prefs and defaults."""
+
+    approve: ApproveMode
+    budget: float
+    sandbox: str  # Its name, or nothing when there is none.
+    stages: list[str] = []
+
+
+class RunPaused(_Event):
+    cause: Cause
+    message: str
+    next_step: str
+
+
+class RunFailed(_Event):
+    """A fault of ours. The work is kept and the run can be resumed."""
+
+    message: str
+    next_step: str
+
+
+class RunCompleted(_Event):
+    """For a chat, the end of a turn."""
+
+
+class TaskStarted(_Event):
+    """Written before the worktree is made, so that a crash cannot orphan one. A chat has one task too."""
+
+    task: str
+    title: str
+    place: Place
+    checks: list[Check] = []
+
+
+class TaskRebased(_Event):
+    """The target moved, and the task's change now builds on `base`. Its worktree is about to hold `tree`."""
+
+    task: str
+    base: str
+    tree: str
+    conflicts: list[str] = []
+
+
+class StageEntered(_Event):
+    task: str
+    stage: str
+
+
+class UnitStarted(_Event):
+    """`system` and `tools` are replayed byte for byte: the cache and signed thinking both depend on them."""
+
+    unit: str
+    task: str
+    role: str
+    model: str
+    system: str
+    tools: list[Json]
+
+
+class Steered(_Event):
+    """The person's words, kept at once. They wait here until a `MessageAdded` of origin `steer` delivers them."""
+
+    text: str
+
+
+class MessageAdded(_Event):
+    """Text for the model's next turn. It reopens a unit that had submitted."""
+
+    unit: str
+    text: str
+    origin: Origin = "engine"
+    purpose: str = ""  # A word by which caps count such messages, such as `repair`.
+
+
+class RequestSent(_Event):
+    passing = True
+    unit: str
+
+
+class Streamed(_Event):
+    """More of block `index` of the reply under way. For a tool call, `text` is part of its JSON arguments."""
+
+    passing = True
+    unit: str
+    index: int
+    kind: Literal["text", "thinking", "tool_use"]
+    text: str
+    tool: str = ""
+
+
+class RetryScheduled(_Event):
+    """What had streamed of the reply is dropped."""
+
+    unit: str
+    attempt: int
+    limit: int
+    delay: float
+    reason: str
+
+
+class ModelReplied(_Event):
+    """One paid request. Unless `kept`, its blocks stay out of the history and its calls are not run."""
+
+    unit: str
+    model: str
+    blocks: list[Json]
+    stop_reason: str
+    usage: Usage
+    cost: float | None  # None when the price is unknown.
+    seconds: float = 0
+    kept: bool = True
+
+
+class Compacted(_Event):
+    """The unit's whole history is replaced by one message."""
+
+    unit: str
+    text: str
+
+
+class ThinkingDropped(_Event):
+    """The provider refused the unit's thinking blocks, so those so far are left out from now on."""
+
+    unit: str
+
+
+class ToolStarted(_Event):
+    """Written before the call has any effect."""
+
+    unit: str
+    call: str
+    digest: str = ""  # Of the file as a write will leave it, so that its outcome is known after a crash.
+
+
+class ToolPrinted(_Event):
+    passing = True
+    unit: str
+    call: str
+    text: str
+
+
+class ToolFinished(_Event):
+    """`output` is for the model; `summary` and `diff` are for the screen."""
+
+    unit: str
+    call: str
+    output: str
+    failed: bool = False
+    summary: str = ""
+    diff: str = ""
+    seen: dict[str, str] = {}  # The digest of each file as the model now knows it.
+    result: Json | None = None  # A valid `submit`, which ends the unit.
+
+
+class Asked(_Event):
+    question: Question
+
+
+class Answered(_Event):
+    id: str
+    answer: Answer
+
+
+class TreeChanged(_Event):
+    """The task's files as they would be committed, against its base."""
+
+    task: str
+    tree: str
+    files: list[FileChange]
+    left_out: dict[str, str] = {}  # Paths that stay out of the commit, and why.
+
+
+class CheckStarted(_Event):
+    passing = True
+    task: str
+    check: Check
+    purpose: str  # Such as `baseline` or `gate`.
+
+
+class CheckFinished(_Event):
+    """The result is reused for as long as `key` (tree, command and environment) comes up again."""
+
+    task: str
+    key: str
+    purpose: str
+    result: CheckResult
+
+
+class GateFinished(_Event):
+    task: str
+    report: GateReport
+
+
+class TestsAccepted(_Event):
+    task: str
+    fingerprints: list[str]
+
+
+class Committed(_Event):
+    """The task's one commit, which holds the gated `tree` and the task's `.gsd/` records."""
+
+    task: str
+    commit: str
+    tree: str
+
+
+class Shipped(_Event):
+    task: str
+    mode: ShipMode
+    commit: str
+    notes: list[str] = []
+
+
+class Noticed(_Event):
+    """Something that the person should know and need not answer."""
+
+    text: str
+    tone: Tone = "muted"
+
+
+Event = (
+    RunStarted
+    | RunResumed
+    | RunConfigured
+    | RunPaused
+    | RunFailed
+    | RunCompleted
+    | TaskStarted
+    | TaskRebased
+    | StageEntered
+    | UnitStarted
+    | Steered
+    | MessageAdded
+    | RequestSent
+    | Streamed
+    | RetryScheduled
+    | ModelReplied
+    | Compacted
+    | ThinkingDropped
+    | ToolStarted
+    | ToolPrinted
+    | ToolFinished
+    | Asked
+    | Answered
+    | TreeChanged
+    | CheckStarted
+    | CheckFinished
+    | GateFinished
+    | TestsAccepted
+    | Committed
+    | Shipped
+    | Noticed
+)

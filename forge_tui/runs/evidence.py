@@ -1,0 +1,78 @@
+"""What the gate ran and what it found. These are stored in journals, so fields are only ever added."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+Verification = Literal["verified", "partially_verified", "unverified", "failed"]
+CheckKind = Literal["tests", "lint", "types", "build", "audit"]
+TestStatus = Literal["passed", "failed", "skipped", "error"]
+CheckOutcome = Literal["passed", "failed", "no_tests", "not_found", "timed_out", "sandboxed", "refused"]
+
+
+class Check(Struct, frozen=True, omit_defaults=True):
+    """One command of the gate, fixed before the task starts."""
+
+    name: str
+    command: str
+    kind: CheckKind = "tests"
+    folder: str = ""  # Relative to the root, for a package in a monorepo.
+    required: bool = False  # Asked for by name, so it must pass outright.
+    detected: bool = False  # Nobody named it, so it is judged like any command that the model runs.
+
+
+class CheckResult(Struct, omit_defaults=True):
+    """One run of one check. Any outcome but `passed` and `failed` means that it could not run."""
+
+    check: Check
+    outcome: CheckOutcome
+    exit_code: int | None = None
+    seconds: float = 0
+    output: str = ""
+    tests: dict[str, TestStatus] | None = None  # From the runner's own report; None if it gave none.
+    reason: str = ""  # Why it could not run.
+
+
+class CheckVerdict(Struct, omit_defaults=True):
+    """A check's result set against the baseline."""
+
+    check: Check
+    outcome: CheckOutcome
+    blocks: bool = False
+    passed: int = 0
+    skipped: int = 0
+    new_failures: list[str] = []
+    inherited: list[str] = []
+    flaky: list[str] = []
+    seconds: float = 0
+    output: str = ""
+    reason: str = ""
+
+
+class WeakenedTest(Struct, omit_defaults=True):
+    test: str
+    how: str
+    path: str = ""
+    old: str = ""
+    new: str = ""
+    reason: str = ""  # The executor's. Without one, the gate fails.
+    accepted: bool = False
+    fingerprint: str = ""  # A person's acceptance lasts while this is unchanged.
+
+
+class GateReport(Struct, omit_defaults=True):
+    """The gate's judgement of one tree."""
+
+    tree: str
+    verification: Verification
+    checks: list[CheckVerdict] = []
+    weakened: list[WeakenedTest] = []
+    proof: list[str] = []  # Tests that fail on the starting code and pass now.
+    proof_by_import: list[str] = []  # Tests that pass now and could not even be imported before.
+    notes: list[str] = []
+
+    @property
+    def is_proved(self) -> bool:
+        """Whether it may be merged with nobody watching."""
+        asked_for = any(verdict.check.required and verdict.outcome == "passed" for verdict in self.checks)
+        return self.verification == "verified" and bool(self.proof or self.proof_by_import or asked_for)

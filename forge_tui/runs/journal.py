@@ -1,0 +1,71 @@
+"""The append-only record of a run: one JSON line for each event."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from forge_tui.base.errors import ForgeError
+from forge_tui.runs import events as ev
+from forge_tui.runs.fold import apply
+from forge_tui.runs.state import RunState
+
+FILE_NAME = "journal.jsonl"
+encode = msgspec.json.Encoder().encode
+decode = msgspec.json.Decoder(ev.Event).decode
+
+# Every record survives a killed process. These also wait for the disk, and take all before them along.
+_LANDMARKS = (ev.RunPaused, ev.RunFailed, ev.RunCompleted, ev.TaskStarted, ev.Committed, ev.Shipped)
+
+
+class Journal:
+    """The writing end. Only the holder of the run's lock opens one."""
+
+    def __init__(self, folder: Path) -> None:
+        self._file = os.open(folder / FILE_NAME, os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o600)
+        size = os.fstat(self._file).st_size
+        self._torn = size > 0 and os.pread(self._file, 1, size - 1) != b"\n"
+
+    def append(self, event: ev.Event, line: bytes) -> None:
+        """On a full disk this raises, and leaves no part of the line."""
+        unwritten = b"\n" + line if self._torn else line
+        size = os.fstat(self._file).st_size
+        try:
+            while unwritten:
+                unwritten = unwritten[os.write(self._file, unwritten) :]
+        except OSError:
+            with suppress(OSError):
+                os.ftruncate(self._file, size)
+            raise
+        self._torn = False
+        if isinstance(event, _LANDMARKS):
+            os.fsync(self._file)
+
+    def close(self) -> None:
+        os.close(self._file)
+
+
+def read_journal(folder: Path) -> RunState:
+    """Folds every good record, and lists the other lines in `damaged_lines`."""
+    state = RunState(id=folder.name)
+    with (folder / FILE_NAME).open("rb") as lines:
+        for number, line in enumerate(lines, 1):
+            # A power cut can leave a block of NULs between good records.
+            if b"\0" in line:
+                state.damaged_lines.append(number)
+            for record in filter(bytes.strip, line.split(b"\0")):
+                if not _fold_record(state, record) and number not in state.damaged_lines[-1:]:
+                    state.damaged_lines.append(number)
+    return state
+
+
+def _fold_record(state: RunState, record: bytes) -> bool:
+    try:
+        event = decode(record)
+        apply(state, event)
+    except (ValueError, KeyError):  # KeyError: it builds on a record that was lost.
+        return False
+    if isinstance(event, ev.RunStarted) and event.format > ev.FORMAT:
+        raise ForgeError(f"Run {event.run_id} was written by a newer forge-tui.", "Upgrade forge-tui to open it.")
+    return True

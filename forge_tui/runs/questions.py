@@ -1,0 +1,58 @@
+"""What a run asks a person. Ids come from the subject, so a resumed run finds the answer it was already given."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+Choice = Literal["approve", "always", "edit", "reject", "reply", "merge", "apply", "branch", "revise"]
+
+
+class _Question(Struct, tag_field="kind", kw_only=True, omit_defaults=True):
+    id: str
+
+
+class Approval(_Question, tag="approval"):
+    """Nothing has run yet. Answers: `approve`, `always` (if there are rules), `edit` (a command), `reject`."""
+
+    tool: str
+    arguments: dict[str, object]
+    folder: str
+    reason: str
+    risk: Literal["medium", "high"] = "high"
+    diff: str = ""
+    rules: list[str] = []
+
+
+class Query(_Question, tag="query"):
+    """The model's `ask_user`. Answer: `reply`."""
+
+    text: str
+    options: list[str] = []
+
+
+class TrustRequest(_Question, tag="trust"):
+    """What the repository's configuration wants to do. Answers: `approve`, or `reject` to go on without it."""
+
+    items: list[str]
+
+
+class ShipOffer(_Question, tag="ship"):
+    """About the task's latest gate report. Answers: one of `choices`, or `revise`.
+
+    To merge or apply is also to accept the report's changed tests.
+    """
+
+    task: str
+    choices: list[Choice]
+    message: str  # Of the commit.
+    note: str = ""
+
+
+Question = Approval | Query | TrustRequest | ShipOffer
+
+
+class Answer(Struct, omit_defaults=True):
+    """`text` is the reason for `reject`, the new command for `edit`, and the words of `reply` and `revise`."""
+
+    choice: Choice
+    text: str = ""

@@ -1,0 +1,141 @@
+"""What is known about a run. Only the fold changes it."""
+
+from collections import Counter
+from typing import Literal
+
+from msgspec import Struct, field
+
+from forge_tui.base.errors import Cause
+from forge_tui.base.lines import Tone
+from forge_tui.runs import events as ev
+from forge_tui.runs.evidence import Check, CheckResult, GateReport
+from forge_tui.runs.questions import Answer, Question
+
+Status = Literal["running", "completed", "paused", "failed"]
+
+
+class _Entry(Struct, kw_only=True, eq=False):
+    """A part of the transcript. `revision` grows whenever it changes, so a view knows what to draw again."""
+
+    revision: int = 0
+
+
+class Said(_Entry):
+    """The person's words."""
+
+    text: str
+
+
+class Prose(_Entry):
+    """The model's Markdown."""
+
+    text: str
+    thinking: bool = False
+
+
+class Call(_Entry):
+    tool: str
+    id: str = ""  # Empty while the reply streams.
+    arguments: ev.Json = {}
+    streamed: str = ""  # The arguments so far, as JSON that may be cut anywhere.
+    printed: str = ""  # The end of a running command's output.
+    started: ev.ToolStarted | None = None
+    finished: ev.ToolFinished | None = None
+
+
+class Judged(_Entry):
+    report: GateReport
+
+
+class Note(_Entry):
+    text: str
+    tone: Tone = "muted"
+
+
+Entry = Said | Prose | Call | Judged | Note
+
+
+class Unit(Struct, eq=False):
+    """One conversation. Counters start again whenever the person speaks or resumes."""
+
+    started: ev.UnitStarted
+    model: str
+    messages: list[ev.Json] = []  # In the Messages API's shape.
+    calls: list[Call] = []  # Of the latest kept reply.
+    past_calls: list[Call] = []  # Since the person last spoke or resumed.
+    said: list[ev.MessageAdded] = []
+    seen: dict[str, str] = {}
+    result: ev.Json | None = None
+    context_tokens: int = 0
+    steps: int = 0
+    seconds: float = 0  # Spent on the model and in tools; waiting for a person does not count.
+    counts: Counter[str] = field(default_factory=Counter)  # Messages by purpose.
+    last_reply: ev.ModelReplied | None = None
+    compacted_at_steps: list[int] = []
+    drafts: dict[int, Prose | Call] = {}
+
+    @property
+    def id(self) -> str:
+        return self.started.unit
+
+    @property
+    def open_calls(self) -> list[Call]:
+        return [call for call in self.calls if not call.finished]
+
+
+class Task(Struct, eq=False):
+    id: str
+    title: str
+    place: ev.Place
+    checks: list[Check]
+    stage: str = ""
+    changes: ev.TreeChanged | None = None
+    gates: list[GateReport] = []
+    running_checks: list[ev.CheckStarted] = []
+    accepted: set[str] = set()
+    rebases: list[ev.TaskRebased] = []
+    committed: ev.Committed | None = None
+    shipped: ev.Shipped | None = None
+
+    @property
+    def report(self) -> GateReport | None:
+        """The gate's latest word, unless the files have changed since."""
+        latest = self.gates[-1] if self.gates else None
+        return latest if latest and (not self.changes or self.changes.tree == latest.tree) else None
+
+
+class RunState(Struct, eq=False):
+    id: str = ""
+    kind: ev.RunKind = "task"
+    request: str = ""
+    root: str = ""
+    options: ev.Options = field(default_factory=ev.Options)
+    settings: ev.RunConfigured = field(default_factory=lambda: ev.RunConfigured("safe", 0, ""))
+    status: Status = "running"
+    cause: Cause | None = None
+    message: str = ""
+    next_step: str = ""
+    started_at: float = 0
+    updated_at: float = 0
+    tasks: dict[str, Task] = {}
+    units: dict[str, Unit] = {}
+    entries: list[Entry] = []
+    steers: list[str] = []
+    question: Question | None = None
+    answers: dict[str, Answer] = {}
+    results: dict[str, CheckResult] = {}
+    waiting: ev.RequestSent | ev.RetryScheduled | None = None  # While the model has not begun to answer.
+    cost: float = 0
+    unpriced_tokens: int = 0
+    model_calls: int = 0
+    damaged_lines: list[int] = []
+
+    @property
+    def task(self) -> Task | None:
+        """The latest."""
+        return next(reversed(self.tasks.values()), None)
+
+    @property
+    def unit(self) -> Unit | None:
+        """The latest."""
+        return next(reversed(self.units.values()), None)

@@ -1,0 +1,1 @@
+"""Worktrees, commands, the gate and shipping."""
