@@ -1,1 +1,57 @@
-"""Talking to a model."""
+"""What the agent loop needs of a model, whoever serves it. Blocks and messages have the Messages API's shape."""
+
+from typing import Literal, NamedTuple, Protocol
+
+from forge_tui.base.errors import ForgeError
+from forge_tui.models.reply import Reply
+from forge_tui.runs.events import Json, Usage
+
+Block = Json
+Effort = Literal["low", "medium", "high", "xhigh", "max"]
+
+
+class Request(NamedTuple):
+    model: str
+    system: str
+    tools: list[Json]
+    messages: list[Json]  # The stored history, which an engine never changes.
+    effort: Effort | None
+    output_tokens: int
+    stall_seconds: float
+
+
+class Model(Protocol):
+    def candidates(self, wanted: list[str]) -> list[str]:
+        """The models to try, in order, for a tier that lists `wanted`."""
+
+    async def stream(self, request: Request, reply: Reply) -> None:
+        """One attempt. Fills `reply` as it arrives, so that a part outlasts a stop. Raises `ModelError` or `Pause`."""
+
+    def cost(self, model: str, usage: Usage) -> float | None:
+        """In USD, or None when the price is unknown."""
+
+    async def close(self) -> None: ...
+
+
+class ModelError(ForgeError):
+    """A failed request that the loop may be able to recover from."""
+
+
+class Transient(ModelError):
+    """The same request may succeed later."""
+
+    def __init__(self, message: str, retry_after: float | None = None) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+
+
+class Unavailable(ModelError):
+    """This model will not serve the request, but another may."""
+
+
+class HistoryRefused(ModelError):
+    """The conversation is too long, or holds something that the provider will never take."""
+
+
+class ThinkingRefused(HistoryRefused):
+    """The conversation may be taken without its thinking blocks."""

@@ -1,0 +1,89 @@
+"""A reply, put together as it streams."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+import msgspec
+
+from forge_tui.runs.events import Json, Usage
+
+CHARACTERS_PER_TOKEN = 4
+INVALID_ARGUMENTS = "invalid_arguments"  # Our own stop reason: a call's arguments were not a JSON object.
+
+
+class News(NamedTuple):
+    block: int
+    kind: Literal["text", "thinking", "tool_use"]
+    text: str
+    tool: str
+
+
+@dataclass(slots=True)
+class _Draft:
+    block: Json
+    pieces: list[str] = field(default_factory=list)
+    taken: int = 0
+
+
+class Reply:
+    """`on_news` is called once when there is something to take, and not again until it has been taken."""
+
+    def __init__(self, on_news: Callable[[], object] = lambda: None) -> None:
+        self.usage = Usage()
+        self.stop_reason = ""  # Empty until the reply is whole.
+        self.stop_detail = ""
+        self.blocks: list[Json] = []  # Empty until it is finished or cut short.
+        self._drafts: dict[int, _Draft] = {}
+        self._on_news = on_news
+        self._has_news = False
+
+    def begin(self, index: int, block: Json) -> None:
+        self._drafts[index] = _Draft(block)
+        if block["type"] in ("text", "thinking", "tool_use"):
+            self.extend(index, block.get(block["type"], ""))
+
+    def extend(self, index: int, text: str) -> None:
+        """More of a block's text or thinking, or of a call's arguments as JSON."""
+        self._drafts[index].pieces.append(text)
+        if not self._has_news:
+            self._has_news = True
+            self._on_news()
+
+    def sign(self, index: int, signature: str) -> None:
+        block = self._drafts[index].block
+        block["signature"] = block.get("signature", "") + signature
+
+    def take_news(self) -> list[News]:
+        """At most one item for each block. A call is news as soon as it has a name."""
+        news = []
+        for index, draft in self._drafts.items():
+            kind, text = draft.block["type"], "".join(draft.pieces[draft.taken :])
+            if (text and kind in ("text", "thinking")) or (kind == "tool_use" and len(draft.pieces) > draft.taken):
+                news.append(News(index, kind, text, draft.block.get("name", "")))
+            draft.taken = len(draft.pieces)
+        self._has_news = False
+        return news
+
+    def finish(self, stop_reason: str) -> None:
+        self.stop_reason = stop_reason
+        self.blocks = [self._whole(draft) for draft in self._drafts.values()]
+
+    def cut_short(self) -> None:
+        """Output is counted only at the end of a stream, but a part is billed too, so it is estimated."""
+        characters = sum(len(piece) for draft in self._drafts.values() for piece in draft.pieces)
+        self.usage.output = max(self.usage.output, characters // CHARACTERS_PER_TOKEN)
+        self.finish("")
+
+    def _whole(self, draft: _Draft) -> Json:
+        kind, text = draft.block["type"], "".join(draft.pieces)
+        if kind in ("text", "thinking"):
+            return {**draft.block, kind: text}
+        if not text:
+            return draft.block
+        try:
+            return {**draft.block, "input": msgspec.json.decode(text, type=Json)}
+        except (msgspec.DecodeError, RecursionError):
+            if self.stop_reason == "tool_use":
+                self.stop_reason = INVALID_ARGUMENTS
+            return draft.block

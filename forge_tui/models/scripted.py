@@ -1,0 +1,66 @@
+"""A model that plays a script, for the demo and for tests."""
+
+import asyncio
+from typing import Any
+
+import msgspec
+
+from forge_tui.base.errors import Pause
+from forge_tui.models import Block, Request
+from forge_tui.models.reply import Reply
+from forge_tui.runs.events import Json, Usage
+
+_PIECE = 12
+
+
+def say(text: str) -> Block:
+    return {"type": "text", "text": text}
+
+
+def think(text: str) -> Block:
+    return {"type": "thinking", "thinking": text}
+
+
+def call(tool: str, /, **arguments: Any) -> Block:
+    return {"type": "tool_use", "name": tool, "input": arguments}
+
+
+def turn_of(messages: list[Json]) -> int:
+    """The place in the script. It comes from the request alone, so a resumed run finds it again."""
+    return sum(message["role"] == "assistant" for message in messages)
+
+
+class ScriptedModel:
+    """`pace` is the wait, in seconds, after every few characters."""
+
+    def __init__(self, replies: list[list[Block]], *, pace: float = 0) -> None:
+        self._replies = replies
+        self._pace = pace
+
+    def candidates(self, wanted: list[str]) -> list[str]:
+        return ["scripted"]
+
+    async def stream(self, request: Request, reply: Reply) -> None:
+        turn = turn_of(request.messages)
+        if turn >= len(self._replies):
+            raise Pause("agent_error", "The scripted model has no more replies.", "Start a run with a real model.")
+        blocks = self._replies[turn]
+        for index, block in enumerate(blocks):
+            if block["type"] == "tool_use":
+                text = msgspec.json.encode(block["input"]).decode()
+                reply.begin(index, {**block, "id": f"call_{turn}_{index}", "input": {}})
+            else:
+                text = block[block["type"]]
+                reply.begin(index, {"type": block["type"]})
+            for at in range(0, len(text), _PIECE):
+                reply.extend(index, text[at : at + _PIECE])
+                if self._pace:
+                    await asyncio.sleep(self._pace)
+            await asyncio.sleep(0)  # Lets a stop through, as a network would.
+        reply.finish("tool_use" if any(block["type"] == "tool_use" for block in blocks) else "end_turn")
+
+    def cost(self, model: str, usage: Usage) -> float:
+        return 0
+
+    async def close(self) -> None:
+        """There is nothing to release."""
