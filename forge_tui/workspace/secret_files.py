@@ -1,0 +1,60 @@
+"""What counts as a secret: one rule for the file tools, the sandbox, commits and the environment."""
+
+import re
+from pathlib import PurePath
+
+# Where tools keep credentials, from the home folder. The same names are secret anywhere else.
+CREDENTIAL_STORES = (
+    ".ssh",
+    ".gnupg",
+    ".aws",
+    ".azure",
+    ".kube",
+    ".password-store",
+    ".netrc",
+    ".npmrc",
+    ".pypirc",
+    ".pgpass",
+    ".my.cnf",
+    ".git-credentials",
+    ".vault-token",
+    ".docker/config.json",
+    ".cargo/credentials",
+    ".cargo/credentials.toml",
+    ".gem/credentials",
+    ".config/anthropic",
+    ".config/gcloud",
+    ".config/gh",
+    ".config/git/credentials",
+    ".cache/huggingface/token",
+    ".claude/.credentials.json",
+    ".claude.json",
+    ".codex/auth.json",
+)
+_SECRET_NAME = re.compile(
+    r"\.env([._-].*)?|\.envrc|.+\.env|\.dev\.vars|\.htpasswd|id_(rsa|dsa|ecdsa|ed25519)[\w-]*"
+    r"|.+\.(pem|key|p12|pfx|jks|keystore|ppk|kdbx|tfstate)"
+    r"|(\.?credentials|\.?secrets?|client_secret.*|service[-_]?account[-_]?key.*)\.(json|ya?ml|toml|ini)"
+)
+_PUBLIC_NAME = re.compile(
+    r"(.*[._-])?(example|sample|template|dist|defaults|schema)([._-].*)?|.*\.pub|\.env.*\.(py|js|ts|md)"
+    r"|(cacert|cert|ca|chain|fullchain|ca-bundle|public)\.pem"
+)
+_SECRET_VARIABLE = re.compile(
+    r"SECRET|PASSW(OR)?D|PASSPHRASE|CREDENTIAL|(API|ACCESS|PRIVATE)_?KEY|(TOKEN|(^|_)(KEY|PASS|PAT|AUTH|DSN|COOKIE)|_PWD)$",
+    re.IGNORECASE,
+)
+_URL_WITH_PASSWORD = re.compile(r"://[^/@\s:]*:[^/@\s]+@")
+
+
+def is_secret(path: PurePath | str) -> bool:
+    """By name alone, so resolve links first."""
+    spelled = f"/{PurePath(path).as_posix().lower()}"
+    name = spelled.rpartition("/")[2]
+    if any(f"/{store}/" in f"{spelled}/" for store in CREDENTIAL_STORES):
+        return True
+    return bool(_SECRET_NAME.fullmatch(name)) and not _PUBLIC_NAME.fullmatch(name)
+
+
+def is_secret_variable(name: str, value: str) -> bool:
+    return bool(_SECRET_VARIABLE.search(name) or _URL_WITH_PASSWORD.search(value))

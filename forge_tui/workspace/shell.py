@@ -1,0 +1,210 @@
+"""Running shell commands: no terminal, no secrets, bounded output, and nothing left running."""
+
+import asyncio
+import os
+import re
+import time
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from forge_tui.base.environ import child_environment
+from forge_tui.base.errors import ForgeError
+from forge_tui.base.git import Repo
+from forge_tui.base.threads import in_thread
+from forge_tui.workspace.sandbox import Confinement, Sandbox
+from forge_tui.workspace.sandbox_rights import Rights, private_caches
+from forge_tui.workspace.secret_files import is_secret_variable
+from forge_tui.workspace.shell_groups import Groups
+from forge_tui.workspace.shell_output import Capture
+
+MAX_COMMAND_BYTES = 120_000  # Linux takes no longer argument.
+_PIPE_BYTES = 1024 * 1024
+_SHORTEST_SECRET = 12
+_UNATTENDED = {
+    "CI": "1",
+    "TERM": "dumb",
+    "NO_COLOR": "1",
+    **dict.fromkeys(("PAGER", "GIT_PAGER", "MANPAGER"), "cat"),
+    **dict.fromkeys(("EDITOR", "VISUAL", "GIT_EDITOR", "GIT_SEQUENCE_EDITOR"), "false"),
+    "SSH_ASKPASS_REQUIRE": "never",
+    "DEBIAN_FRONTEND": "noninteractive",
+    "GIT_OPTIONAL_LOCKS": "0",
+    "PIP_NO_INPUT": "1",
+    "PIP_DISABLE_PIP_VERSION_CHECK": "1",
+    "npm_config_update_notifier": "false",
+    "PYTHONUNBUFFERED": "1",
+    # A .pyc is matched by size and whole seconds, so a quick edit would run the old code.
+    "PYTHONDONTWRITEBYTECODE": "1",
+}
+# In the sandbox these fail at once, and say why, instead of retrying for minutes.
+_OFFLINE = {"CARGO_NET_OFFLINE": "true", "UV_OFFLINE": "1", "PIP_RETRIES": "1", "npm_config_fetch_retries": "0"}
+_NOT_INHERITED = frozenset({"BASH_ENV", "CDPATH", "OLDPWD", "FORCE_COLOR", "GPG_TTY", "TMUX", "TMUX_PANE"})
+_FOR_INSTALLERS = re.compile(r"(PIP|UV|POETRY|NPM|YARN|NODE_AUTH|CARGO_REGISTRIES)_.*|\w+_PROXY|GOPROXY", re.IGNORECASE)
+_DENIED = re.compile(
+    r"read-only file system|\bEROFS\b|network is unreachable|\bENETUNREACH\b|\bEAI_AGAIN\b|getaddrinfo ENOTFOUND"
+    r"|temporary failure in name resolution|could(n't| not) resolve (host|proxy)|name or service not known"
+    r"|nodename nor servname|failed to lookup address|dial (tcp|udp).*(lookup|:53)|operation not permitted"
+    r"|but --offline was specified|network (connectivity is|was) disabled|you're using offline mode",
+    re.IGNORECASE,
+)
+
+
+class Finished(NamedTuple):
+    """`exit_code` is None after a timeout. There is a `log` only if `output` had to be cut."""
+
+    exit_code: int | None
+    output: str
+    seconds: float
+    timed_out: bool = False
+    log: Path | None = None
+
+
+class Access(NamedTuple):
+    """What a command gets beyond the defaults."""
+
+    variables: Mapping[str, str] = {}
+    writable: tuple[Path, ...] = ()
+    readable: tuple[Path, ...] = ()
+
+
+class Shell:
+    def __init__(self, repo: Repo, sandbox: Sandbox, logs: Path) -> None:
+        self.sandbox = sandbox
+        self._logs = logs
+        self._rights = Rights(repo)
+        self._groups: Groups | None = None
+        self._private: dict[Path, Path] = {}
+        self._held_pipes: set[int] = set()
+
+    async def run(
+        self,
+        command: str,
+        root: Path,
+        *,
+        timeout: float,
+        subfolder: str = "",
+        access: Access = Access(),  # noqa: B008
+        confined: bool = True,
+        read_only: bool = False,
+        on_output: Callable[[str], None] | None = None,
+    ) -> Finished:
+        """Returns when bash exits. What it left in the background runs on until `close`."""
+        started = time.monotonic()
+        folder = root / subfolder
+        if problem := _unrunnable(command, folder):
+            return Finished(126, problem, 0.0)
+        variables, secrets = _inherited(for_installers=not confined)
+        wrapper: list[str] = []
+        groups = self._groups = self._groups or _start_groups()
+        if confined and self.sandbox.name:
+            # One to a root, so that nothing the model leaves in its /tmp is there when the gate runs.
+            private = self._private.setdefault(root, groups.scratch / str(len(self._private)))
+            writable = access.writable if read_only else (root, *access.writable)
+            rights = await in_thread(self._rights.around, root, writable, (self._logs, *access.readable))
+            wrapper = self.sandbox.wrap(Confinement(rights, private), folder.resolve())
+            variables |= _OFFLINE | private_caches(private, self.sandbox.temporary_folder(private))
+        capture = Capture(self._logs, secrets, on_output)
+        words = [*wrapper, "bash", "-c", "--", command]
+        exit_code = await self._execute(words, folder, {**variables, **access.variables}, groups, capture, timeout)
+        output, log = capture.finish()
+        return Finished(exit_code, output, time.monotonic() - started, exit_code is None, log)
+
+    async def close(self) -> None:
+        """Ends what commands left in the background. The shell can be used again."""
+        groups, self._groups = self._groups, None
+        self._private.clear()
+        for pipe in list(self._held_pipes):
+            self._close_pipe(pipe)
+        if groups:
+            await groups.close()
+
+    async def _execute(
+        self, words: list[str], folder: Path, env: dict[str, str], groups: Groups, capture: Capture, timeout: float
+    ) -> int | None:
+        # The pipe is ours, not asyncio's, whose `wait` would last until every background child had let go of it.
+        pipe, outlet = os.pipe()
+        os.set_blocking(pipe, False)
+        loop = asyncio.get_running_loop()
+        loop.add_reader(pipe, _read, pipe, capture.add, loop.remove_reader)
+        try:
+            process = await asyncio.create_subprocess_exec(
+                *words,
+                cwd=folder,
+                env=env,
+                stdin=asyncio.subprocess.DEVNULL,
+                stdout=outlet,
+                stderr=outlet,
+                start_new_session=True,
+            )
+            return await _wait(process, groups, timeout)
+        finally:
+            os.close(outlet)
+            _read(pipe, capture.add, loop.remove_reader)
+            # A background child must neither block on a full pipe nor die of a closed one.
+            self._held_pipes.add(pipe)
+            loop.add_reader(pipe, _read, pipe, len, self._close_pipe)
+
+    def _close_pipe(self, pipe: int) -> None:
+        asyncio.get_running_loop().remove_reader(pipe)
+        self._held_pipes.remove(pipe)
+        os.close(pipe)
+
+
+def blames_sandbox(output: str) -> bool:
+    """Whether the output shows a denied network or a denied write."""
+    return bool(_DENIED.search(output))
+
+
+async def _wait(process: asyncio.subprocess.Process, groups: Groups, timeout: float) -> int | None:
+    groups.add(process.pid)
+    try:
+        async with asyncio.timeout(timeout):
+            code = await process.wait()
+        return code if code >= 0 else 128 - code
+    except TimeoutError:
+        return None
+    finally:
+        if process.returncode is None:
+            await groups.end(process.pid)
+            await process.wait()
+        groups.release(process.pid)
+
+
+def _read(pipe: int, take: Callable[[bytes], object], at_end: Callable[[int], object]) -> None:
+    with suppress(BlockingIOError):
+        if chunk := os.read(pipe, _PIPE_BYTES):
+            take(chunk)
+        else:
+            at_end(pipe)
+
+
+def _start_groups() -> Groups:
+    try:
+        return Groups()
+    except FileNotFoundError as error:
+        raise ForgeError(f"Commands cannot run: {error}.", "Check that bash is on PATH and TMPDIR exists.") from error
+
+
+def _unrunnable(command: str, folder: Path) -> str:
+    if re.search("[\0\ud800-\udfff]", command):
+        return "The command holds a NUL byte or invalid Unicode, so it cannot run."
+    if len(command.encode()) > MAX_COMMAND_BYTES:
+        return f"The command is longer than {MAX_COMMAND_BYTES:,} bytes. Put it in a file and run that."
+    return "" if folder.is_dir() else f"The folder {folder} does not exist."
+
+
+def _inherited(*, for_installers: bool) -> tuple[dict[str, str], list[bytes]]:
+    """The variables to pass on, and the values to blank out of the output.
+
+    Installers keep their credentials: without them they would fetch a private package's name from a public index.
+    """
+    variables = {
+        name: value
+        for name, value in child_environment().items()
+        if name not in _NOT_INHERITED
+        and (not is_secret_variable(name, value) or (for_installers and _FOR_INSTALLERS.fullmatch(name)))
+    }
+    secrets = [value for name, value in os.environ.items() if is_secret_variable(name, value)]
+    return variables | _UNATTENDED, [os.fsencode(value) for value in secrets if len(value) >= _SHORTEST_SECRET]

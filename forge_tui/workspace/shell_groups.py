@@ -1,0 +1,84 @@
+"""The process groups of commands, none of which may outlive the engine."""
+
+import asyncio
+import os
+import signal
+import subprocess
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+_GRACE_SECONDS = 0.5
+# Each line replaces the list of groups. The pipe closes however the engine ends, kill -9 included.
+_KEEPER = """
+while read -r line; do groups=$line; done
+for group in $groups; do kill -KILL -- "-$group"; done
+rm -rf -- "$0" || { chmod -R u+rwx -- "$0"; rm -rf -- "$0"; }
+"""
+
+
+class Groups:
+    """Also owns `scratch`, a private folder that goes when they do."""
+
+    def __init__(self) -> None:
+        self.scratch = Path(tempfile.mkdtemp(prefix="forge-tui-")).resolve()
+        self._live: set[int] = set()
+        watched, self._lifeline = os.pipe()
+        self._keeper = subprocess.Popen(
+            ["bash", "-c", _KEEPER, self.scratch],
+            cwd="/",
+            env={"PATH": os.environ.get("PATH", os.defpath)},
+            stdin=watched,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+        os.close(watched)
+
+    def add(self, group: int) -> None:
+        self._live.add(group)
+        self._tell_keeper()
+
+    def release(self, group: int) -> None:
+        """Forgets the group once it is empty, because the system then gives its number to someone else."""
+        if group not in self._live:
+            return
+        if _signal(group, 0):
+            asyncio.get_running_loop().call_later(1, self.release, group)
+        else:
+            self._live.remove(group)
+            self._tell_keeper()
+
+    async def end(self, group: int) -> None:
+        """Asks first, so that tools can remove their lock files."""
+        try:
+            _signal(group, signal.SIGTERM)
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_GRACE_SECONDS):
+                    while _signal(group, 0):
+                        await asyncio.sleep(0.01)
+        finally:
+            _signal(group, signal.SIGKILL)
+            if group in self._live:
+                self._live.remove(group)
+                self._tell_keeper()
+
+    async def close(self) -> None:
+        try:
+            await asyncio.gather(*map(self.end, list(self._live)))
+        finally:
+            self._live.clear()
+            os.close(self._lifeline)
+        await asyncio.to_thread(self._keeper.wait)
+
+    def _tell_keeper(self) -> None:
+        with suppress(BrokenPipeError):
+            os.write(self._lifeline, f"{' '.join(map(str, self._live))}\n".encode())
+
+
+def _signal(group: int, number: int) -> bool:
+    try:
+        os.killpg(group, number)
+    except (ProcessLookupError, PermissionError):
+        return False
+    return True
