@@ -12,7 +12,9 @@ class Verification(Struct, frozen=True):
 
 
 class Repair(Struct, frozen=True):
-    budget: Annotated[int, Meta(ge=0, description="Repairs for each task, instead of the route's.")] | None = None
+    budget: Annotated[
+        Annotated[int, Meta(ge=0)] | None, Meta(description="Repairs for each task, instead of the route's.")
+    ] = None
 
 
 class Retry(Struct, frozen=True):
@@ -21,17 +23,26 @@ class Retry(Struct, frozen=True):
     max_backoff_ms: Annotated[int, Meta(ge=0, description="The longest wait before a retry.")] = 60_000
 
 
-class TierModels(Struct, frozen=True):
-    """A model, or a list to fall back through."""
+_Model = Annotated[str, Meta(min_length=1)]
+_Models = Annotated[
+    _Model | Annotated[list[_Model], Meta(min_length=1)],
+    Meta(description="The model of this tier, or a list to fall back through."),
+]
 
-    light: str | list[str] = "claude-haiku-5-5"
-    standard: str | list[str] = "claude-sonnet-5-6"
-    heavy: str | list[str] = field(default_factory=lambda: ["claude-opus-5-6", "claude-opus-5-5"])
-    max: str | list[str] = "claude-fable-5-2"
+
+class TierModels(Struct, frozen=True):
+    light: _Models = "claude-haiku-5-5"
+    standard: _Models = "claude-sonnet-5-6"
+    heavy: _Models = field(default_factory=lambda: ["claude-opus-5-6", "claude-opus-5-5"])
+    max: _Models = "claude-fable-5-2"
+
+
+class TokenBudget(Struct, frozen=True):
+    auto_memory: Annotated[int, Meta(ge=0, description="Tokens of memories in a task's brief; 0 for none.")] = 2000
 
 
 class Budget(Struct, frozen=True):
-    task_usd: Annotated[float, Meta(gt=0, description="The spend cap of a loose task or a chat.")] = 5.0
+    task_usd: Annotated[float, Meta(gt=0, le=1e6, description="The spend cap of a loose task or a chat.")] = 5.0
 
 
 class Permissions(Struct, frozen=True):
@@ -50,6 +61,7 @@ class Prefs(Struct, frozen=True):
     repair: Repair = field(default_factory=Repair)
     retry: Retry = field(default_factory=Retry)
     tier_models: TierModels = field(default_factory=TierModels)
+    token_budget: TokenBudget = field(default_factory=TokenBudget)
     budget: Budget = field(default_factory=Budget)
     permissions: Permissions = field(default_factory=Permissions)
     worktree: Worktree = field(default_factory=Worktree)

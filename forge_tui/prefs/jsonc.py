@@ -1,0 +1,103 @@
+"""JSON with comments: reading it, finding a key in it, and changing one value while every comment stays."""
+
+import json
+import re
+from typing import Any, NamedTuple
+
+import pyjson5
+
+from forge_tui.base.errors import ForgeError
+
+_TOKEN = re.compile(
+    r"""(?P<comment>//[^\r\n]*|/\*.*?\*/)|"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|[{}\[\]:,]|[^\s\ufeff{}\[\]:,/]+""",
+    re.DOTALL,
+)
+
+
+class Member(NamedTuple):
+    """Offsets in the text."""
+
+    key: int
+    start: int
+    end: int
+
+
+def decode(text: str, source: str) -> dict[str, Any]:
+    """A file of nothing but comments is an empty object."""
+    if _is_blank(text):
+        return {}
+    try:
+        data = pyjson5.decode(text.removeprefix("\ufeff"))
+    except pyjson5.Json5Exception as error:
+        near = re.search(r"near (\d+)", error.args[0])
+        line = text.count("\n", 0, max(int(near[1]) - 1, 0) if near else 0) + 1
+        raise ForgeError(
+            f"{source}:{line}: this is not valid JSONC.", "Look for a missing comma, quote or bracket up to there."
+        ) from error
+    if not isinstance(data, dict):
+        raise ForgeError(f"{source}:1: expected an object.", "Put the keys between { and }.")
+    return data
+
+
+def _is_blank(text: str) -> bool:
+    position = 0
+    for token in _TOKEN.finditer(text):
+        if not token["comment"] or text[position : token.start()].strip("\ufeff \t\r\n"):
+            return False
+        position = token.end()
+    return True
+
+
+def members(text: str) -> dict[str, Member]:
+    """Where each value of valid JSONC is, by its dotted, lower-case name. The whole object is named ``""``."""
+    tokens = [token for token in _TOKEN.finditer(text) if not token["comment"]]
+
+    def walk(index: int, name: str, key: int) -> tuple[dict[str, Member], int]:
+        first = tokens[index]
+        children: dict[str, dict[str, Member]] = {}  # As in JSON, a repeated key replaces all of the earlier one.
+        if first[0] in ("{", "["):
+            index += 1
+            while tokens[index][0] not in ("}", "]"):
+                if first[0] == "{":
+                    word = tokens[index][0].strip("\"'")
+                    below = f"{name}.{word}".lower().removeprefix(".")
+                    children[word], index = walk(index + 2, below, tokens[index].start())
+                else:
+                    _, index = walk(index, name, key)
+                index += tokens[index][0] == ","
+        found = {below: member for child in children.values() for below, member in child.items()}
+        return {**found, name: Member(key, first.start(), tokens[index].end())}, index + 1
+
+    return walk(0, "", tokens[0].start())[0] if tokens else {}
+
+
+def with_value(text: str, name: str, value: Any) -> str:
+    """Valid JSONC in which the dotted `name` has `value`. Objects on the way are made as needed."""
+    newline = "\r\n" if "\r\n" in text else "\n"
+    if _is_blank(text):
+        text += f"{newline if text.strip() else ''}{{}}{newline}"
+    found = members(text)
+    parts = name.split(".")
+    depth = next(depth for depth in range(len(parts), -1, -1) if ".".join(parts[:depth]) in found)
+    member, missing = found[".".join(parts[:depth])], parts[depth:]
+    for part in reversed(missing):
+        value = {part: value}
+    line = text[text.rfind("\n", 0, member.key) + 1 : member.key]
+    next_line = newline + line[: len(line) - len(line.lstrip(" \t"))]
+    tokens = list(_TOKEN.finditer(text, member.start, member.end))
+    if missing and tokens[0][0] == "{":
+        return _inserted(text, tokens, f'"{missing[0]}": {_encoded(value[missing[0]])}', next_line)
+    comments = "".join(token[0] + next_line for token in tokens if token["comment"])
+    return text[: member.key] + comments + text[member.key : member.start] + _encoded(value) + text[member.end :]
+
+
+def _inserted(text: str, tokens: list[re.Match[str]], entry: str, next_line: str) -> str:
+    """With `entry` as the last member of the object that `tokens` spell."""
+    last_value = next(token for token in reversed(tokens[:-1]) if not token["comment"])
+    comma = "" if last_value[0] in ("{", ",") else ","
+    before = text[: last_value.end()] + comma + text[last_value.end() : tokens[-2].end()]
+    return f"{before}{next_line}  {entry}{next_line}{text[tokens[-1].start() :]}"
+
+
+def _encoded(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,81 @@
+"""Preferences by their dotted names: what each takes, and which of them a repository may set unasked."""
+
+from typing import Any, NamedTuple
+
+import msgspec
+from msgspec.structs import fields
+
+from forge_tui.base.text import did_you_mean
+from forge_tui.prefs.schema import Prefs
+
+
+class Key(NamedTuple):
+    kind: Any
+    default: Any
+
+
+KEYS = {
+    f"{section.name}.{leaf.name}": Key(leaf.type, getattr(section.type(), leaf.name))
+    for section in fields(Prefs)
+    for leaf in fields(section.type)
+}
+DENY = "permissions.deny"
+ALIASES = {"verify.timeout_ms": "verification.command_timeout_ms"}
+# Forge Agent's keys that mean nothing here. A name covers everything below it.
+UNUSED = (
+    *("accounts", "app", "auto_commit", "auto_push", "checker_memory", "compact_after", "context_monitor", "effort"),
+    *("evidence", "file_audit", "forge_isolation", "ids", "main_branch", "maintenance", "memory", "merge_strategy"),
+    *("milestone_cleanup", "multi_run", "node_path", "notifications", "parallelism", "plan_check", "plan_gate"),
+    *("reassess_after_slice", "repo_path", "resources", "review", "routing", "scope_reduction", "sidecars"),
+    *("skip_discuss", "skip_research", "skip_slice_research", "symbol_check", "task_cleanup", "thinking"),
+    *("token_budget.coding_standards", "token_budget.ledger_snapshot", "verifier", "verify.mode", "workers"),
+)
+SECTIONS = {name.partition(".")[0] for name in (*KEYS, *ALIASES)}
+_HARMLESS = {DENY, "verification.command_timeout_ms", "retry.base_backoff_ms", "retry.max_backoff_ms"}
+_CAPS = {"budget.task_usd", "repair.budget", "retry.max_transient_retries", "token_budget.auto_memory"}
+_APPROVAL_MODES = ("ask", "safe", "all")
+
+
+def is_unused(name: str) -> bool:
+    return name in UNUSED or name.partition(".")[0] in UNUSED
+
+
+def suggestion(name: str) -> str:
+    """Also finds a key that is spelt right but sits in the wrong section."""
+    misplaced = [known for known in KEYS if known.partition(".")[2] == name.rpartition(".")[2]]
+    if misplaced:
+        return f"Did you mean `{misplaced[0]}`?"
+    return did_you_mean(name, [*KEYS, *SECTIONS, *UNUSED]) or "`forge-tui prefs` lists the keys."
+
+
+def checked(name: str, value: Any) -> Any:
+    """`value` as the key's type, where null is the default. Raises `ValueError`, saying what the key takes."""
+    if value is None:
+        return KEYS[name].default
+    try:
+        return msgspec.convert(value, KEYS[name].kind, strict=False)
+    except ValueError as error:
+        raise ValueError(f"`{name}` takes {describe(msgspec.json.schema(KEYS[name].kind))}") from error
+
+
+def describe(schema: dict[str, Any]) -> str:
+    """A key's JSON Schema in words."""
+    if "enum" in schema:
+        return "one of " + ", ".join(f"`{choice}`" for choice in schema["enum"])
+    if "anyOf" in schema:
+        return " or ".join(describe(choice) for choice in schema["anyOf"] if choice["type"] != "null")
+    noun = {"string": "text", "array": "a list of texts", "integer": "a whole number", "number": "a number"}
+    bounds = {"minimum": "from", "exclusiveMinimum": "above", "maximum": "up to"}
+    limits = [f"{words} {schema[bound]:,.0f}" for bound, words in bounds.items() if bound in schema]
+    return " ".join([noun[schema["type"]], *limits])
+
+
+def needs_trust(name: str, value: Any, users_own: Any) -> bool:
+    """Only tightening is free, so a key that is added to the schema needs trust until it is listed here."""
+    if name in _HARMLESS or value == users_own:
+        return False
+    if name in _CAPS:
+        return value is None or bool(value > (users_own or 0))
+    if name == "permissions.approve":
+        return _APPROVAL_MODES.index(value) > _APPROVAL_MODES.index(users_own)
+    return True

@@ -1,0 +1,58 @@
+"""Nothing in a repository runs a command, widens a right or raises spend until the user has seen and trusted it."""
+
+import hashlib
+import json
+from pathlib import Path
+from typing import NamedTuple
+
+from forge_tui.base.files import write_atomically
+from forge_tui.base.text import visible
+from forge_tui.prefs.allowed import append_lines, grants_folder, read_lines
+from forge_tui.prefs.contracts import PROJECT_CONTRACTS
+from forge_tui.prefs.load import Setting, load_prefs
+
+_FILE = "trusted.txt"
+
+
+class Claims(NamedTuple):
+    items: list[str]  # In words and in full, for the person who decides.
+    digest: str  # A hash for each value and one for the contracts, so that the user's own edit can be added alone.
+
+
+def untrusted_claims(root: Path) -> Claims | None:
+    """None if there is nothing to trust, or if all of it is trusted as it is now."""
+    claimed = load_prefs(root, trusted=False).claimed
+    items = [f"{source} sets {key} to {json.dumps(value, ensure_ascii=False)}" for key, value, source in claimed]
+    hashes = [_hash_of(setting) for setting in claimed]
+    if contracts := sorted(path for path in (root / PROJECT_CONTRACTS).rglob("*") if path.suffix.lower() == ".md"):
+        named = {str(path.relative_to(root)): _content_hash(path) for path in contracts}
+        items += [f"{name} changes what agents are told and may do" for name in named]
+        hashes.append(_hash(named))
+    if not hashes or set(hashes) <= set(read_lines(grants_folder(root) / _FILE)):
+        return None
+    return Claims([visible(item).replace("\n", "\\n") for item in items], " ".join(hashes))
+
+
+def grant_trust(root: Path, claims: Claims) -> None:
+    """Trusts what was shown, even if the files have changed since, and no longer what was trusted before."""
+    write_atomically(grants_folder(root) / _FILE, "".join(f"{part}\n" for part in claims.digest.split()))
+
+
+def trust_own_edit(root: Path, setting: Setting) -> None:
+    """Whatever else the repository claims stays as trusted, or as untrusted, as it was."""
+    append_lines(grants_folder(root) / _FILE, [_hash_of(setting)])
+
+
+def _hash_of(setting: Setting) -> str:
+    return _hash(list(setting))
+
+
+def _hash(value: object) -> str:
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()
+
+
+def _content_hash(path: Path) -> str:
+    if not path.is_file():
+        return ""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
