@@ -10,6 +10,7 @@ from forge_tui.base.environ import child_environment
 from forge_tui.base.errors import ForgeError
 
 _TIME_LIMIT = 600
+_NO_HOOKS = ["-c", f"core.hooksPath={os.devnull}", "-c", "core.fsmonitor=false"]
 
 
 class GitError(ForgeError):
@@ -22,7 +23,7 @@ class Git:
     def __init__(self, folder: Path, env: Mapping[str, str] | None = None, *, hooks: bool = False) -> None:
         self.folder = folder
         self._env = {**child_environment(), "GIT_OPTIONAL_LOCKS": "0", "LANGUAGE": "en", **(env or {})}
-        self._settings = ["-c", "core.quotePath=false", *([] if hooks else ["-c", f"core.hooksPath={os.devnull}"])]
+        self._settings = ["-c", "core.quotePath=false", *([] if hooks else _NO_HOOKS)]
 
     def run(self, *args: str, feed: bytes = b"", timeout: float = _TIME_LIMIT) -> subprocess.CompletedProcess[bytes]:
         """Whatever the exit code."""

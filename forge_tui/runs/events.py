@@ -129,6 +129,7 @@ class TaskRebased(_Event):
     base: str
     tree: str
     conflicts: list[str] = []
+    unchecked: bool = False  # It keeps moving, so this tree is offered without another gate.
 
 
 class StageEntered(_Event):
@@ -292,6 +293,7 @@ class Committed(_Event):
     task: str
     commit: str
     tree: str
+    kept_out: list[str] = []  # Records that are written straight into the checkout instead.
 
 
 class Shipped(_Event):

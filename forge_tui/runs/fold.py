@@ -7,7 +7,8 @@ from msgspec import structs
 
 from forge_tui.base.text import count
 from forge_tui.runs import events as ev
-from forge_tui.runs.state import Call, Judged, Note, Prose, RunState, Said, Task, Unit
+from forge_tui.runs.questions import ShipOffer
+from forge_tui.runs.state import Call, Decision, Judged, Note, Prose, RunState, Said, Task, Unit
 
 Step = TypeVar("Step", bound=Callable[[RunState, Any], None])
 _STEPS: dict[type, Callable[[RunState, Any], None]] = {}
@@ -51,6 +52,9 @@ def _run_configured(state: RunState, event: ev.RunConfigured) -> None:
 def _run_paused(state: RunState, event: ev.RunPaused) -> None:
     _come_to_rest(state)
     state.status, state.cause, state.message, state.next_step = "paused", event.cause, event.message, event.next_step
+    state.pauses += 1
+    for task in state.tasks.values():
+        task.decision = None
     state.entries.append(Note(f"Paused: {event.message}\n{event.next_step}", "warn"))
 
 
@@ -92,9 +96,12 @@ def _task_rebased(state: RunState, event: ev.TaskRebased) -> None:
     task = state.tasks[event.task]
     task.place = structs.replace(task.place, base=event.base)
     task.rebases.append(event)
-    task.committed = None
-    outcome = f"{count(len(event.conflicts), 'file')} in conflict" if event.conflicts else "checking it again"
-    state.entries.append(Note(f"{task.place.target} has moved. Replayed the change on it: {outcome}."))
+    task.changes, task.committed, task.judged = None, None, False
+    for unit in state.units.values():
+        if unit.started.task == task.id:
+            unit.counts["rebase"] += 1
+    conflicts = f", with {count(len(event.conflicts), 'file')} in conflict" if event.conflicts else ""
+    state.entries.append(Note(f"Your code has moved on since the task began. Replayed the change on it{conflicts}."))
 
 
 @_step
@@ -119,6 +126,8 @@ def _message_added(state: RunState, event: ev.MessageAdded) -> None:
     _user_turn(unit).append({"type": "text", "text": event.text})
     unit.said.append(event)
     unit.result = None
+    if task := state.tasks.get(unit.started.task):
+        task.judged, task.decision = False, None
     if event.origin == "steer":
         del state.steers[:1]
         _reset_caps(unit)
@@ -263,9 +272,12 @@ def _asked(state: RunState, event: ev.Asked) -> None:
 @_step
 def _answered(state: RunState, event: ev.Answered) -> None:
     state.answers[event.id] = event.answer
-    state.question = None
-    if event.answer.choice == "revise":
+    question, state.question, choice = state.question, None, event.answer.choice
+    if choice == "revise":
         _steered(state, ev.Steered(event.answer.text))
+    elif isinstance(question, ShipOffer) and (choice == "merge" or choice == "apply" or choice == "branch"):
+        task = state.tasks[question.task]
+        task.decision = Decision(choice, task.gates[-1]) if task.gates else None
 
 
 @_step
@@ -290,6 +302,9 @@ def _gate_finished(state: RunState, event: ev.GateFinished) -> None:
     task = state.tasks[event.task]
     task.gates.append(event.report)
     task.running_checks.clear()
+    task.judged, task.committed = True, None
+    if isinstance(state.question, ShipOffer) and state.question.task == task.id:
+        state.question = None  # It was about the report before this one.
     state.entries.append(Judged(event.report))
 
 

@@ -83,6 +83,13 @@ class Unit(Struct, eq=False):
         return [call for call in self.calls if not call.finished]
 
 
+class Decision(Struct):
+    """A person's word on shipping. It stands until the run pauses or the agent works again."""
+
+    mode: ev.ShipMode
+    report: GateReport  # What they saw.
+
+
 class Task(Struct, eq=False):
     id: str
     title: str
@@ -91,6 +98,8 @@ class Task(Struct, eq=False):
     stage: str = ""
     changes: ev.TreeChanged | None = None
     gates: list[GateReport] = []
+    judged: bool = False  # Whether the gate has answered the latest submission.
+    decision: Decision | None = None
     running_checks: list[ev.CheckStarted] = []
     accepted: set[str] = set()
     rebases: list[ev.TaskRebased] = []
@@ -128,6 +137,7 @@ class RunState(Struct, eq=False):
     cost: float = 0
     unpriced_tokens: int = 0
     model_calls: int = 0
+    pauses: int = 0
     damaged_lines: list[int] = []
 
     @property

@@ -1,0 +1,110 @@
+"""How calls, evidence and money are put into words, the same in the cockpit and on the command line."""
+
+import re
+
+from forge_tui.base.lines import Line, Span, Tone, paragraph
+from forge_tui.base.text import count, one_line, printable
+from forge_tui.runs.evidence import CheckVerdict, GateReport, Verification
+from forge_tui.runs.state import Call, RunState
+
+VERIFICATION: dict[Verification, Span] = {
+    "verified": Span("✓ verified", "good"),
+    "partially_verified": Span("◐ partially verified", "warn"),
+    "unverified": Span("○ unverified", "warn"),
+    "failed": Span("✗ failed", "bad"),
+}
+_VERBS = {
+    "list_files": "list",
+    "read_file": "read",
+    "search_text": "search",
+    "edit_file": "edit",
+    "write_file": "write",
+    "run_command": "run",
+    "git_diff": "diff",
+    "ask_user": "ask",
+}
+_SUBJECTS = ("command", "pattern", "query", "question", "path", "title")
+_STREAMED_SUBJECT = re.compile(rf'"(?:{"|".join(_SUBJECTS)})"\s*:\s*"((?:[^"\\]|\\.)*)')
+_LISTED = 12
+
+
+def money(state: RunState) -> str:
+    spent = f"${state.cost:.2f}" if state.cost >= 0.01 or not state.cost else "<$0.01"
+    if not state.unpriced_tokens:
+        return spent
+    unpriced = f"{count(state.unpriced_tokens, 'token')} at an unknown price"
+    return f"{spent} + {unpriced}" if state.cost else unpriced
+
+
+def call_line(call: Call) -> Line:
+    if call.id:
+        subject = next((str(call.arguments[name]) for name in _SUBJECTS if name in call.arguments), "")
+    else:
+        found = _STREAMED_SUBJECT.search(call.streamed[:1000])
+        subject = found[1] if found else ""
+    line = [Span(one_line(_VERBS.get(call.tool, call.tool)), "accent")]
+    if subject:
+        line.append(Span(f" {one_line(subject)}"))
+    if call.finished and call.finished.summary:
+        line.append(Span(f"  {one_line(call.finished.summary, 80)}", "bad" if call.finished.failed else "muted"))
+    return line
+
+
+def gate_line(report: GateReport) -> Line:
+    line = [VERIFICATION[report.verification]]
+    for verdict in report.checks:
+        line += [Span(" · ", "muted"), Span(f"{one_line(verdict.check.name)} "), *_score(verdict)]
+    if waiting := [test for test in report.weakened if not test.accepted]:
+        explained = all(test.reason for test in waiting)
+        label = f"{count(len(waiting), 'test')} {'changed' if explained else 'weakened'}"
+        line += [Span(" · ", "muted"), Span(label, "warn" if explained else "bad")]
+    return line
+
+
+def _score(verdict: CheckVerdict) -> Line:
+    if verdict.outcome not in ("passed", "failed"):
+        return [Span("timed out" if verdict.outcome == "timed_out" else "did not run", "warn")]
+    parts: list[tuple[int, str, Tone]] = [
+        (verdict.passed, "✓", "good"),
+        (len(verdict.new_failures), "✗", "bad"),
+        (len(verdict.inherited), "inherited", "warn"),
+        (len(verdict.flaky), "flaky", "warn"),
+    ]
+    spans = [Span(f"{number:,} {label}", tone) for number, label, tone in parts if number]
+    if verdict.blocks and not verdict.new_failures:
+        spans.append(Span("✗", "bad"))
+    if not spans:
+        return [Span("✓", "good") if verdict.outcome == "passed" else Span("✗ as before", "warn")]
+    return [part for span in spans for part in (Span(" "), span)][1:]
+
+
+def evidence_lines(report: GateReport) -> list[Line]:
+    """Everything that the gate found. Long lists are cut, and say by how much."""
+    lines: list[Line] = []
+    for verdict in report.checks:
+        command = Span(f"  {one_line(verdict.check.command)}", "muted")
+        lines.append([Span(f"{one_line(verdict.check.name)} ", "title"), *_score(verdict), command])
+        lines += paragraph(printable(verdict.reason), "warn", "  ")
+        lines += _listed("✗", verdict.new_failures, "bad")
+        lines += _listed("inherited", verdict.inherited, "warn")
+        lines += _listed("flaky", verdict.flaky, "warn")
+    if report.proof:
+        lines.append([Span("proof ", "title"), Span(f"{count(len(report.proof), 'test')} went from red to green")])
+        lines += _listed("✓", report.proof, "good")
+    if report.proof_by_import:
+        tests = count(len(report.proof_by_import), "passing test")
+        lines.append([Span("proof ", "title"), Span(f"{tests} could not be imported before")])
+        lines += _listed("✓", report.proof_by_import, "good")
+    for test in report.weakened:
+        label = Span("accepted ", "muted") if test.accepted else Span("changed ", "warn")
+        lines.append([label if test.reason or test.accepted else Span("weakened ", "bad"), Span(one_line(test.test))])
+        lines.append([Span(f"  {one_line(test.how, 400)}", "muted")])
+        lines += paragraph(test.reason and f"The agent's reason: {one_line(test.reason, 400)}", "plain", "  ")
+    return lines + [line for note in report.notes for line in paragraph(printable(note), "warn")]
+
+
+def _listed(label: str, names: list[str], tone: Tone) -> list[Line]:
+    lines = [[Span(f"  {label} ", tone), Span(one_line(name, 200))] for name in names[:_LISTED]]
+    if len(names) > _LISTED:
+        lines.append([Span(f"  and {len(names) - _LISTED:,} more", "muted")])
+    return lines

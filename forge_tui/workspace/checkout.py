@@ -1,0 +1,94 @@
+"""The only changes that we make to the user's checkout. None of them stashes, resets or cleans."""
+
+from collections.abc import Collection, Mapping
+from pathlib import Path
+
+from forge_tui.base.errors import Pause
+from forge_tui.base.files import write_atomically
+from forge_tui.base.git import Git, Repo, nul_separated
+from forge_tui.workspace.snapshot import changed_files
+
+_OPERATIONS = {
+    "rebase-merge": "rebase",
+    "rebase-apply": "rebase",
+    "MERGE_HEAD": "merge",
+    "CHERRY_PICK_HEAD": "cherry-pick",
+    "REVERT_HEAD": "revert",
+    "BISECT_LOG": "bisect",
+}
+_OR_BRANCH = "or resume with --ship branch."
+
+
+def tip_of(repo: Repo, target: str) -> str:
+    if tip := repo.git.resolve(f"refs/heads/{target}"):
+        return tip
+    raise Pause("environment", f"The target branch {target} no longer exists.", f"Restore it and resume, {_OR_BRANCH}")
+
+
+def contains(repo: Repo, target: str, commit: str) -> bool:
+    return repo.git.succeeds("merge-base", "--is-ancestor", commit, f"refs/heads/{target}")
+
+
+def refuse_during_operation(folder: Path) -> None:
+    git_dir = Path(Git(folder).text("rev-parse", "--absolute-git-dir"))
+    for name, operation in _OPERATIONS.items():
+        if (git_dir / name).exists():
+            raise Pause("environment", f"A {operation} is under way in {folder}.", "Finish or abort it, then resume.")
+
+
+def fast_forward(repo: Repo, target: str, base: str, commit: str) -> bool:
+    """False if the target is no longer at `base`."""
+    ref = f"refs/heads/{target}"
+    if holder := repo.git.text("for-each-ref", "--format=%(worktreepath)", ref):
+        refuse_during_operation(Path(holder))
+    if tip_of(repo, target) != base:
+        return False
+    if holder:
+        options = ("--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore", "--quiet")
+        done = Git(Path(holder), hooks=True).run("merge", *options, commit)
+    else:
+        done = repo.git.run("update-ref", "-m", "forge-tui: merge", ref, commit, base)
+    if contains(repo, target, commit):
+        return True
+    if tip_of(repo, target) != base:
+        return False
+    complaint = done.stderr.decode(errors="replace").strip()
+    if in_the_way := [line.strip() for line in complaint.splitlines() if line.startswith("\t")]:
+        raise Pause(
+            "merge_conflict",
+            f"Merging would overwrite your uncommitted files: {', '.join(in_the_way)}.",
+            "Commit or move them and resume, or resume with --ship apply to merge into them.",
+        )
+    raise Pause("environment", f"git could not move {target}: {complaint}", f"Fix that and resume, {_OR_BRANCH}")
+
+
+def holds_change(repo: Repo, working: str, base: str, tree: str) -> bool:
+    """Whether every file that differs between `base` and `tree` is already as in `tree`."""
+    still_different = {file.path for file in changed_files(repo.git, working, tree)}
+    return still_different.isdisjoint(file.path for file in changed_files(repo.git, base, tree))
+
+
+def apply_change(repo: Repo, base: str, tree: str) -> None:
+    """To the working files, all or nothing. The index is not touched."""
+    patch = repo.git.raw("diff-tree", "-p", "--binary", "--full-index", "--no-renames", base, tree)
+    done = repo.git.run("apply", "--whitespace=nowarn", feed=patch)
+    if done.returncode:
+        raise Pause(
+            "merge_conflict",
+            f"The change does not apply to your working files: {done.stderr.decode(errors='replace').strip()}",
+            f"Move those files out of the way and resume, {_OR_BRANCH}",
+        )
+
+
+def uncommittable(repo: Repo, paths: Collection[str]) -> list[str]:
+    """Records that a commit cannot carry: git ignores them, or the user's own uncommitted version is in the way."""
+    if (repo.root / ".gsd").is_symlink():
+        return sorted(paths)
+    ignored = repo.git.run("check-ignore", "-z", "--stdin", feed=nul_separated(list(paths))).stdout.decode()
+    edited = repo.git.fields("--literal-pathspecs", "status", "-z", "-uall", "--no-renames", "--", *paths)
+    return sorted({*ignored.split("\0")[:-1], *(entry[3:] for entry in edited)})
+
+
+def write_records(repo: Repo, records: Mapping[str, str]) -> None:
+    for path, text in records.items():
+        write_atomically(repo.root / path, text)

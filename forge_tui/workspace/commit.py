@@ -1,0 +1,67 @@
+"""Commits in the user's name, signed if they sign theirs."""
+
+import re
+from pathlib import Path
+
+from forge_tui.base.errors import ForgeError
+from forge_tui.base.git import Git, GitError, Repo
+from forge_tui.base.text import one_line, printable
+from forge_tui.workspace.trees import empty_tree
+
+_OLDEST_GIT = (2, 38)
+_SIGNING_SECONDS = 30
+_CONVENTIONAL = re.compile(r"(feat|fix|docs|style|refactor|perf|test|build|ci|chore|revert)(\([^()]+\))?!?: \S")
+_KIND_BY_WORDS = {
+    "fix": r"fix|bug|broken|crash|wrong|fails?|off-by-one",
+    "test": r"^(add|write) (\w+ )?tests?",
+    "docs": r"docs?|document|readme|docstrings?",
+    "refactor": r"refactor|rename|extract|simplify",
+}
+
+
+def check_can_commit(repo: Repo) -> None:
+    """Called before the first paid request, so that nothing is spent on work that could not be committed."""
+    version = repo.git.text("version")
+    if tuple(map(int, re.findall(r"\d+", version)[:2])) < _OLDEST_GIT:
+        raise ForgeError(f"This is {version}, which cannot merge away from a checkout.", "Install git 2.38 or later.")
+    if not (repo.git.succeeds("var", "GIT_AUTHOR_IDENT") and repo.git.succeeds("var", "GIT_COMMITTER_IDENT")):
+        raise ForgeError(
+            "git does not know your name and email, so it cannot commit.",
+            'Set them: git config --global user.name "Your Name" && git config --global user.email you@example.com',
+        )
+    if _signs(repo.git):
+        make_commit(repo.root, empty_tree(repo.git), "HEAD", "Signing test")
+
+
+def make_commit(folder: Path, tree: str, parent: str, message: str) -> str:
+    """Only the object; no branch moves."""
+    # With no terminal named, a signer that wants a passphrase fails instead of drawing over the screen.
+    git = Git(folder, {"GPG_TTY": ""})
+    if not _signs(git):
+        return git.text("commit-tree", "-p", parent, tree, feed=message.encode())
+    try:
+        return git.text("commit-tree", "-S", "-p", parent, tree, feed=message.encode(), timeout=_SIGNING_SECONDS)
+    except GitError as error:
+        raise ForgeError(
+            f"commit.gpgsign is on, and signing did not work. {error}",
+            "Unlock your key by making one signed commit in a terminal, then try again.",
+        ) from error
+
+
+def _signs(git: Git) -> bool:
+    return git.answer("config", "--type=bool", "commit.gpgsign") == "true"
+
+
+def subject_line(proposed: str, request: str) -> str:
+    """A conventional subject: the executor's if it gave one, otherwise from the request."""
+    title = one_line(proposed or request.strip().partition("\n")[0], 200)
+    if not _CONVENTIONAL.match(title):
+        kinds = (kind for kind, words in _KIND_BY_WORDS.items() if re.search(rf"\b({words})\b", title, re.IGNORECASE))
+        title = f"{next(kinds, 'feat')}: {re.sub(r'(?i)^fix:? ', '', title)}"
+    return one_line(title, 72)
+
+
+def commit_message(subject: str, body: str, trailers: str) -> str:
+    """The body is a model's, so no line of it may pass for a trailer or end the message early."""
+    text = re.sub(r"(?m)^(?=[\w-]+\s*:|---|#)", " ", printable(body).strip())
+    return "\n\n".join(filter(None, [subject, text, trailers.strip()])) + "\n"

@@ -1,0 +1,61 @@
+"""Making and merging trees in git's object store, with no working files involved."""
+
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from forge_tui.base.git import Git, GitError, nul_separated
+
+_OURS = ("-c", "user.name=forge-tui", "-c", "user.email=forge-tui@localhost")
+
+
+class Merged(NamedTuple):
+    tree: str  # With conflict markers, if there are conflicts.
+    conflicts: list[str]
+
+
+def empty_tree(git: Git) -> str:
+    return git.text("mktree")
+
+
+def internal_commit(git: Git, tree: str, parent: str, message: str) -> str:
+    """For our own book-keeping. It is never shipped, so it needs neither the user's name nor a signature."""
+    return git.text(*_OURS, "commit-tree", "--no-gpg-sign", "-m", message, *(["-p", parent] if parent else []), tree)
+
+
+def replay(git: Git, base: str, change: str, onto: str) -> Merged:
+    """Only the step from `base` to `change`, on top of `onto`.
+
+    Both sides are given `base` as their parent. By the real history, a merge would bring back whatever the user has
+    amended away since.
+    """
+    sides = [internal_commit(git, f"{side}^{{tree}}", base, "Replay") for side in (onto, change)]
+    done = git.run("merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", *sides)
+    tree, *conflicts = done.stdout.decode(errors="replace").removesuffix("\0").split("\0")
+    if done.returncode > 1 or not tree:
+        raise GitError(f"git merge-tree failed: {done.stderr.decode(errors='replace').strip()}")
+    return Merged(tree, conflicts)
+
+
+def with_files(folder: Path, tree: str, files: Mapping[str, str]) -> str:
+    """`tree`, with these texts at these paths."""
+    if not files:
+        return tree
+    with tempfile.TemporaryDirectory(prefix="forge-tui-index-") as scratch:
+        git = Git(folder, {"GIT_INDEX_FILE": f"{scratch}/index"})
+        git.raw("read-tree", tree)
+        blobs = {
+            path: git.text("hash-object", "-w", "--stdin", f"--path={path}", feed=text.encode())
+            for path, text in files.items()
+        }
+        entries = [f"100644 {blob}\t{path}" for path, blob in blobs.items()]
+        git.raw("update-index", "-z", "--index-info", feed=nul_separated(entries))
+        return git.text("write-tree")
+
+
+def with_conflict_markers(git: Git, tree: str, paths: list[str]) -> list[str]:
+    """Those of `paths` that still have the markers of a `replay`."""
+    marker = "^(<{7}|>{7}) [0-9a-f]{40}"
+    found = git.answer("--literal-pathspecs", "grep", "-lzE", marker, tree, "--", *paths) if paths else ""
+    return [name.removeprefix(f"{tree}:") for name in found.split("\0")[:-1]]

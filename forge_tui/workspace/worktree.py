@@ -1,0 +1,146 @@
+"""A task's worktree and branch, from making them to taking them away. Every step can be repeated after a crash."""
+
+import hashlib
+import os
+import shutil
+from pathlib import Path
+
+from filelock import FileLock
+
+from forge_tui.base.errors import ForgeError, Pause
+from forge_tui.base.folders import state_folder
+from forge_tui.base.git import Git, GitError, Repo
+from forge_tui.runs.events import Place
+from forge_tui.workspace.snapshot import keep_snapshot, take_snapshot
+from forge_tui.workspace.trees import internal_commit
+
+BRANCH_PREFIX = "forge/"
+_MARKERS = "refs/forge-tui/runs"
+
+
+def worktrees_folder(repo: Repo) -> Path:
+    """Outside the checkout, where the user's own test runner and `git add .` cannot come across it."""
+    digest = hashlib.sha256(os.fsencode(repo.common_dir)).hexdigest()[:12]
+    return state_folder().resolve() / "worktrees" / digest
+
+
+def head_commit(repo: Repo) -> str:
+    if head := repo.git.resolve("HEAD^{commit}"):
+        return head
+    raise ForgeError(
+        "This repository has no commits yet, so there is nothing to make a worktree from.",
+        'Commit once, for example: git add -A && git commit --allow-empty -m "Start"',
+    )
+
+
+def working_files_commit(repo: Repo) -> str:
+    """HEAD, or a commit on top of it that holds the uncommitted edits."""
+    head = head_commit(repo)
+    edits = take_snapshot(repo.root, head)
+    return internal_commit(repo.git, edits.tree, head, "Uncommitted edits") if edits.files else head
+
+
+def choose_place(repo: Repo, run_id: str, name: str, *, from_edits: bool) -> Place:
+    """On a detached HEAD or on one of our own branches there is no target, and nothing to merge into."""
+    head, current = head_commit(repo), repo.git.current_branch()
+    base = working_files_commit(repo) if from_edits else head
+    # git cannot have both a branch `forge` and branches below `forge/`.
+    prefix = "forge-" if repo.git.resolve("refs/heads/forge") else BRANCH_PREFIX
+    is_ours = current.startswith(BRANCH_PREFIX) and repo.git.answer("for-each-ref", "--points-at=HEAD", _MARKERS)
+    return Place(
+        folder=str(worktrees_folder(repo) / run_id / "work"),
+        base=base,
+        branch=f"{prefix}{name or 'task'}-{run_id[-4:]}",
+        target="" if is_ours else current,
+        from_edits=base != head,
+    )
+
+
+class Worktree:
+    def __init__(self, repo: Repo, place: Place) -> None:
+        self.folder = Path(place.folder)
+        self.home = self.folder.parent
+        self.git = Git(self.folder)
+        self._repo = repo
+        self._branch = f"refs/heads/{place.branch}"
+        # Where we last put the branch. It also keeps the run's commits from being collected.
+        self._marker = f"{_MARKERS}/{self.home.name}"
+        self._ready = self.home / "ready"
+
+    @property
+    def exists(self) -> bool:
+        """A checkout that was cut short does not count: its missing files would read as deletions."""
+        return self._ready.exists() and (self.folder / ".git").exists()
+
+    def create(self, base: str, tree: str | None) -> None:
+        """With `tree`, the files are as they were last seen."""
+        if self._ready.exists() and self.folder.exists():
+            raise Pause(
+                "environment",
+                f"The worktree {self.folder} has lost its .git file.",
+                f"Run `git worktree repair {self.folder}`, then resume.",
+            )
+        self._ready.unlink(missing_ok=True)
+        self._unregister()
+        self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        try:
+            with self._registry_lock():
+                self._repo.git.raw("worktree", "add", "-q", "--detach", "--no-checkout", str(self.folder), base)
+            self.load(tree or base)
+        except GitError as error:
+            hint = "Install the filter that git names (for LFS: git-lfs)" if "filter" in error.message else "Fix that"
+            raise Pause("environment", f"The worktree could not be made. {error}", f"{hint}, then resume.") from error
+        self.point_at(base)
+        self._ready.touch()
+
+    def load(self, tree: str) -> None:
+        """Makes the files those of `tree`."""
+        self.git.raw("read-tree", "-u", "--reset", tree)
+
+    def point_at(self, commit: str, staged: str | None = None) -> list[str]:
+        """Moves the branch and HEAD, and leaves the files alone. Returns refs that keep any commits made by hand."""
+        kept = self._keep_foreign_commits(commit)
+        moves = f"update {self._branch} {commit}\nupdate {self._marker} {commit}\n"
+        self.git.raw("update-ref", "--stdin", feed=moves.encode())
+        self.git.raw("symbolic-ref", "HEAD", self._branch)
+        self.git.raw("read-tree", "--reset", staged or commit)
+        return kept
+
+    def _keep_foreign_commits(self, next_commit: str) -> list[str]:
+        named = self.git.answer("rev-parse", "--revs-only", "HEAD", self._branch, self._marker).split()
+        refs = []
+        # Until the marker exists, HEAD is at the base and there is nothing to keep.
+        for commit in set(named[:2]) - {*named[2:], next_commit} if len(named) == 3 else ():
+            refs.append(f"refs/forge-tui/kept/{self.home.name}-{commit[:7]}")
+            self.git.raw("update-ref", refs[-1], commit)
+        return refs
+
+    def keep_extras(self, *, files_differ: bool) -> list[str]:
+        """Before removal: refs for whatever is here that did not ship."""
+        kept = self._keep_foreign_commits("")
+        return [*kept, keep_snapshot(self.folder, "Left in the worktree")] if files_differ else kept
+
+    def release_branch(self) -> None:
+        """Leaves the worktree in place, and its branch free to be checked out or deleted."""
+        self.git.raw("update-ref", "--no-deref", "HEAD", "HEAD")
+
+    def remove(self) -> None:
+        """Links are removed, never followed."""
+        self._ready.unlink(missing_ok=True)
+        self._unregister()
+        shutil.rmtree(self.home, ignore_errors=True)
+
+    def delete_branch(self, commit: str) -> None:
+        """Only if it is still at `commit`."""
+        self._repo.git.run("update-ref", "-d", self._branch, commit)
+
+    def _unregister(self) -> None:
+        if self.folder.exists():
+            shutil.rmtree(self.folder, ignore_errors=True)
+        # Not `prune`, which would also forget the user's own worktrees on a disk that is unplugged.
+        with self._registry_lock():
+            self._repo.git.run("worktree", "remove", "--force", "--force", str(self.folder))
+
+    def _registry_lock(self) -> FileLock:
+        """git trips over a worktree that another process is half way through adding."""
+        return FileLock(self._repo.private_folder / "worktrees.lock")
