@@ -1,0 +1,90 @@
+"""What a finished task leaves in `.gsd/`. These return `{path from the root: text}` and write nothing."""
+
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+
+from forge_tui.base.text import one_line, printable
+from forge_tui.gsd.frontmatter import render
+from forge_tui.gsd.ids import Dialect
+from forge_tui.gsd.layout import LOOSE_TASKS
+
+Evidence = Sequence[tuple[str, int | None]]  # Each command, and its exit code if it ran to its end.
+_PASSED: dict[Dialect, str] = {"forge": "pass", "gsd2": "passed"}
+
+
+def task_records(
+    root: Path,
+    task_id: str,
+    *,
+    title: str,
+    request: str,
+    run_id: str,
+    checks: Sequence[str],
+    summary: str,
+    verification: str,
+    evidence: Evidence,
+    files: Sequence[str],
+    item: str | None = None,
+) -> dict[str, str]:
+    """A loose task's BRIEF and SUMMARY. Only Forge has loose tasks, so they take its form in every folder.
+
+    A BRIEF that is already there may have been edited by hand, and is left alone.
+    """
+    stem = f"{LOOSE_TASKS}/{task_id}/{task_id}"
+    fields = {"id": task_id, "run": run_id, **({"item": item} if item else {})}
+    brief = f"{_heading(task_id, title)}## Request\n\n{printable(request).strip()}\n"
+    records = {f"{stem}-BRIEF.md": render({**fields, "verify": list(checks)}, brief, sort=False)}
+    return {
+        **{path: text for path, text in records.items() if not (root / path).exists()},
+        f"{stem}-SUMMARY.md": summary_text(fields, title, summary, verification, evidence=evidence, files=files),
+    }
+
+
+def summary_text(
+    identity: Mapping[str, str],
+    title: str,
+    summary: str,
+    verification: str,
+    *,
+    evidence: Evidence = (),
+    files: Sequence[str] = (),
+    dialect: Dialect = "forge",
+) -> str:
+    """`identity` opens the frontmatter, and has at least `id`. Only verified work is said to have passed."""
+    result = {"verified": _PASSED[dialect], "failed": "fail"}.get(verification, verification)
+    fields: dict[str, object] = {
+        **identity,
+        "key_files": list(files),
+        "verification": verification,
+        "verification_result": result,
+        "completed_at": utc_now(),
+    }
+    if dialect == "forge":
+        fields["verification_evidence"] = [
+            {"command": command, "exit_code": code, "matched_line": ""}
+            for command, code in evidence
+            if code is not None
+        ]
+    else:
+        fields["blocker_discovered"] = False
+    account = printable(summary).strip() or one_line(title)
+    outcomes = [f"- {one_line(command, 500)}: {_outcome(code)}\n" for command, code in evidence]
+    body = (
+        f"{_heading(identity['id'], title)}**{one_line(account.partition(chr(10))[0].replace('**', ''), 200)}**\n\n"
+        f"## What Happened\n\n{account}\n\n"
+        f"## Verification\n\nResult: {verification}.\n" + "\n" * bool(outcomes) + "".join(outcomes)
+    )
+    return render(fields, body, sort=False)
+
+
+def utc_now() -> str:
+    return f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}"
+
+
+def _heading(name: str, title: str) -> str:
+    return f"# {name}: {one_line(title)}\n\n"
+
+
+def _outcome(exit_code: int | None) -> str:
+    return "no result" if exit_code is None else f"exit code {exit_code}"
