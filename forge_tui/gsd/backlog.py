@@ -1,0 +1,109 @@
+"""The backlog: one file for each item of work that is still to do."""
+
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from msgspec import Struct
+
+from forge_tui.base.errors import ForgeError
+from forge_tui.base.files import write_atomically
+from forge_tui.base.text import one_line, printable
+from forge_tui.gsd import frontmatter
+from forge_tui.gsd.ids import timestamp_id
+from forge_tui.gsd.markdown import first_heading
+from forge_tui.gsd.model import Problem
+from forge_tui.gsd.stores.files import editable_text, markdown_in, read_text
+from forge_tui.gsd.stores.records import stamp
+
+FOLDER = ".gsd/items"
+STATUSES = ("doing", "triaged", "inbox", "done", "dropped")
+CLOSED = ("done", "dropped")
+_ORDER = ("id", "title", "status", "origin", "created", "updated", "source", "file", "sha", "milestone", "promoted_to")
+_MAX_LENGTH = 100_000
+
+
+class Item(Struct):
+    id: str
+    title: str
+    status: str
+    body: str
+    path: str
+    created: str = ""
+    source: str = ""
+    milestone: str = ""
+    promoted_to: str = ""
+
+
+def read_backlog(root: Path) -> tuple[list[Item], list[Problem]]:
+    """Oldest first. A file's name is its ID, so that a copied file is another item."""
+    problems: list[Problem] = []
+    items = []
+    for path in markdown_in(root, FOLDER, problems):
+        if not (text := read_text(root, path, problems)).strip():
+            continue
+        fields, body, damage = frontmatter.parse(text)
+        name, status = Path(path).stem, fields.text("status").lower() or "inbox"
+        if damage:
+            problems.append(Problem(path, damage.line, f"{damage.message}."))
+        elif status not in STATUSES:
+            line = text.count("\n", 0, text.lower().find("\nstatus") + 1) + 1
+            problems.append(Problem(path, line, f"`{status}` is not one of {', '.join(STATUSES)}; it reads as inbox."))
+        title = fields.text("title") or first_heading(body) or name
+        details = map(fields.text, ("created", "source", "milestone", "promoted_to"))
+        items.append(Item(name, title, status if status in STATUSES else "inbox", body.strip(), path, *details))
+    return items, problems
+
+
+def find_item(root: Path, prefix: str) -> Item:
+    items, _ = read_backlog(root)
+    wanted = prefix.strip().lower()
+    exact = [item for item in items if item.id.lower() == wanted]
+    matches = exact or [item for item in items if wanted and item.id.lower().startswith((wanted, f"i-{wanted}"))]
+    if not matches:
+        raise ForgeError(f"`{prefix}` is not an item of the backlog.", "List them with `forge-tui backlog --all`.")
+    if len(matches) > 1:
+        names = ", ".join(item.id for item in matches[:10]) + ", …" * (len(matches) > 10)
+        raise ForgeError(f"`{prefix}` could be {names}.", "Give more of the ID.")
+    return matches[0]
+
+
+def find_open_item(root: Path, prefix: str) -> Item:
+    """One that may be started."""
+    item = find_item(root, prefix)
+    if item.status in CLOSED:
+        raise ForgeError(f"{item.id} is {item.status}.", f"Reopen it with `forge-tui backlog triage {item.id}`.")
+    return item
+
+
+def add_item(root: Path, text: str) -> Item:
+    """The first line is the title. If it is too long for one, the body keeps all of it."""
+    text = printable(text).strip()
+    if not 0 < len(text) <= _MAX_LENGTH:
+        raise ForgeError(f"An item needs from 1 to {_MAX_LENGTH:,} characters.", "Say what is to be done.")
+    first, _, rest = text.partition("\n")
+    title, now = one_line(first), datetime.now(UTC)
+    body = rest.strip() if title == " ".join(first.split()) else text
+    while (root / FOLDER / f"{timestamp_id('I', title, now)}.md").exists():
+        now += timedelta(seconds=1)
+    name = timestamp_id("I", title, now)
+    fields = dict(zip(_ORDER, (name, title, "inbox", "human", stamp(now), stamp(now)), strict=False))
+    item = Item(name, title, "inbox", body, f"{FOLDER}/{name}.md", stamp(now))
+    write_atomically(root / item.path, frontmatter.render(fields, body and f"{body}\n", sort=False))
+    return item
+
+
+def changed_record(root: Path, path: str, **changes: str) -> dict[str, str]:
+    """`{path: text}` with those keys changed in place. Empty values are left alone."""
+    text = editable_text(root, path)
+    for key, value in {**changes, "updated": stamp()}.items():
+        text = frontmatter.set_field(text, key, value, order=_ORDER) if value else text
+    return {path: text}
+
+
+def started_record(root: Path, item_id: str, task_id: str, done: bool) -> dict[str, str]:
+    """The item, pointing at its task. Nothing if it has been deleted or damaged since: that must not hold up a task."""
+    try:
+        path = find_item(root, item_id).path
+        return changed_record(root, path, status="done" if done else "doing", promoted_to=task_id)
+    except ForgeError:
+        return {}

@@ -1,0 +1,157 @@
+"""The files of one store: loose fragments, rollups of them, the orphan file and the monolith."""
+
+import re
+import zlib
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Generic, NamedTuple, TypeVar
+
+from forge_tui.base.errors import ForgeError
+from forge_tui.base.files import read_document
+from forge_tui.gsd.frontmatter import Fields, parse
+from forge_tui.gsd.model import Problem
+
+E = TypeVar("E")
+ORPHAN = "legacy-orphan"
+VERSION_FILE = ".gsd/SCHEMA-VERSION"
+_NEWEST_MAJOR = 3
+_GROUP_MEMBER = re.compile(rb"^<!-- forge:unit id=(\S+) bytes=(\d{1,9})\b.*-->\n", re.MULTILINE)
+_BUCKET_MEMBER = re.compile(r"^<!-- unit:(\S+) -->\n(?:## .*\n)?", re.MULTILINE)
+
+
+class Store(NamedTuple):
+    folder: str
+    monolith: str  # Also where the projection goes.
+    buckets: tuple[str, ...] = ()  # Rollups that are kept outside the folder.
+
+    def path(self, unit: str) -> str:
+        return f"{self.folder}/{unit}.md"
+
+
+LEDGER = Store(".gsd/ledger", ".gsd/LEDGER.md", (".gsd/archive/milestones-rollup.md", ".gsd/archive/tasks-rollup.md"))
+DECISIONS = Store(".gsd/decisions", ".gsd/DECISIONS.md")
+MEMORY = Store(".gsd/memory", ".gsd/AUTO-MEMORY.md")
+STORES = (LEDGER, DECISIONS, MEMORY)
+
+
+class Fragment(NamedTuple):
+    unit: str
+    path: str  # Of the rollup, if it is in one.
+    fields: Fields
+    body: str
+
+
+@dataclass
+class StoreFiles:
+    store: Store
+    fragments: list[Fragment] = field(default_factory=list)
+    orphan: str = ""
+    monolith: str = ""  # Empty if that file is an untouched projection of ours, which is the source of nothing.
+    problems: list[Problem] = field(default_factory=list)
+
+
+@dataclass
+class Contents(Generic[E]):
+    files: StoreFiles
+    entries: list[E]  # In the order of the projection.
+    retired: list[E]  # Pruned, forgotten or superseded. The files still hold them.
+    unmigrated: list[E]  # Those of both lists that only the monolith holds.
+
+
+def read_files(root: Path, store: Store) -> StoreFiles:
+    files = StoreFiles(store)
+    grouped, loose, bucketed = {}, {}, {}
+    for path in [*markdown_in(root, store.folder, files.problems), *store.buckets]:
+        unit, text = path.rpartition("/")[2][:-3], read_text(root, path, files.problems)
+        if unit.lower() == ORPHAN:
+            files.orphan = text
+        elif text.startswith("<!-- forge-bucket"):
+            parts = _BUCKET_MEMBER.split(text)
+            bucketed |= {name: (path, member) for name, member in zip(parts[1::2], parts[2::2], strict=True)}
+        elif "\ngrouped_format:" in text.partition("\n---")[0]:
+            grouped |= _group_members(path, text, files.problems)
+        elif text.strip():
+            loose[unit] = (path, text)
+    for unit, (path, text) in (grouped | loose | bucketed).items():
+        fields, body, damage = parse(text)
+        if damage or not fields:
+            line, message = damage or (1, "a fragment starts with frontmatter between two --- lines")
+            files.problems.append(Problem(path, line, f"{message}."))
+        if fields:
+            files.fragments.append(Fragment(unit, path, fields, body))
+    text = read_text(root, store.monolith, files.problems)
+    files.monolith = "" if is_sealed(text) else text
+    return files
+
+
+def _group_members(path: str, text: str, problems: list[Problem]) -> dict[str, tuple[str, str]]:
+    """A wrong size or count is reported, and whatever lies between the markers is still read."""
+    data, position, members = text.encode(), 0, {}
+    while start := _GROUP_MEMBER.search(data, position):
+        marker, end = b"\n<!-- forge:endunit id=%s -->" % start[1], start.end() + int(start[2])
+        if not data.startswith(marker, end):
+            line = data.count(b"\n", 0, start.start()) + 1
+            problems.append(Problem(path, line, f"{start[1].decode()} is not the {int(start[2])} bytes that it says."))
+            following = _GROUP_MEMBER.search(data, start.end())
+            end = start.end() + len(data[start.end() : following and following.start()].partition(marker)[0])
+        members[start[1].decode()] = (path, data[start.end() : end].decode())
+        position = end
+    if (promised := parse(text).fields.text("grouped_units")) != str(len(members)):
+        problems.append(Problem(path, 1, f"this rollup should hold {promised} units, and holds {len(members)}."))
+    return members
+
+
+def markdown_in(root: Path, folder: str, problems: list[Problem]) -> list[str]:
+    try:
+        names = [path.name for path in (root / folder).iterdir()]
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+    except OSError as error:
+        problems.append(Problem(folder, 1, f"this folder cannot be read: {error.strerror}."))
+        return []
+    notes = (name for name in names if name.lower().endswith(".md") and name.lower() != "readme.md")
+    return sorted(f"{folder}/{name}" for name in notes if not name.startswith("."))
+
+
+def read_text(root: Path, path: str, problems: list[Problem]) -> str:
+    """Nothing if the file is absent or cannot be read."""
+    file = root / path
+    try:
+        return read_document(file) if file.is_file() else ""
+    except OSError as error:
+        problems.append(Problem(path, 1, f"this file cannot be read: {error.strerror}."))
+    except ForgeError as error:
+        line, _, message = str(error).removeprefix(str(file)).partition(" ")
+        problems.append(Problem(path, int(line.strip(":") or 1), message))
+    return ""
+
+
+def editable_text(root: Path, path: str) -> str:
+    """A file as it is on disk, BOM and line ends included, or nothing. A damaged one is never written over."""
+    problems: list[Problem] = []
+    if damage := parse(read_text(root, path, problems)).damage:
+        problems.append(Problem(path, damage.line, f"{damage.message}."))
+    if problems:
+        raise ForgeError(str(problems[0]), "Repair that file and try again.")
+    return (root / path).read_bytes().decode() if (root / path).is_file() else ""
+
+
+def sealed(projection: str) -> str:
+    """The last line lets us tell a stale projection, which may be replaced, from one that somebody has edited."""
+    return f"{projection}\n<!-- Rebuilt by forge-tui from the fragments: {zlib.crc32(projection.encode()):08x} -->\n"
+
+
+def is_sealed(text: str) -> bool:
+    return sealed(text.rpartition("\n<!-- ")[0]) == text
+
+
+def version_problem(root: Path) -> Problem | None:
+    stamp = re.search(r"@(\d{1,9})", read_text(root, VERSION_FILE, []))
+    if stamp and int(stamp[1]) > _NEWEST_MAJOR:
+        return Problem(VERSION_FILE, 1, f"version {stamp[1]} of the stores is newer than ours, so they are only read.")
+    return None
+
+
+def require_writable(root: Path) -> None:
+    if problem := version_problem(root):
+        raise ForgeError(str(problem), "Update forge-tui.")

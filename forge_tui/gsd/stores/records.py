@@ -1,0 +1,126 @@
+"""What is added to the stores. Each function returns `{path from the root: text}` and writes nothing."""
+
+import re
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct
+
+from forge_tui.base.files import write_atomically
+from forge_tui.base.text import one_line, printable
+from forge_tui.gsd import frontmatter
+from forge_tui.gsd.stores.files import LEDGER, MEMORY, ORPHAN, Contents, Store, editable_text, version_problem
+from forge_tui.gsd.stores.ledger import LedgerEntry, ledger_fragment
+from forge_tui.gsd.stores.memory import Memory, gist, read_memory
+
+Row = Mapping[str, Any]
+FORGOTTEN = "forgotten"
+MAX_MEMORY_LENGTH = 1000
+_MAX_KEY_FILES = 20
+_MAX_LESSONS = 10
+_TENTATIVE, _CONFIRMED = 0.7, 0.85
+
+
+class Lesson(Struct):
+    text: Annotated[str, Meta(description="One lasting fact about this project that the code does not make obvious.")]
+    category: Literal["gotcha", "convention", "architecture", "pattern", "environment", "preference"] = "gotcha"
+
+
+def stamp(now: datetime | None = None) -> str:
+    return f"{(now or datetime.now(UTC)).astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"
+
+
+def write_records(root: Path, records: Mapping[str, str]) -> None:
+    for path, text in records.items():
+        write_atomically(root / path, text)
+
+
+def ledger_record(
+    root: Path, task_id: str, *, title: str, summary: str, files: Sequence[str], now: datetime | None = None
+) -> dict[str, str]:
+    """For a finished loose task. Nothing if the stores are of a newer version than ours."""
+    key_files = [printable(path) for path in files if not path.startswith(".gsd/")][:_MAX_KEY_FILES]
+    entry = LedgerEntry(task_id, one_line(title), stamp(now), key_files=key_files, body=printable(summary).strip())
+    return {} if version_problem(root) else {LEDGER.path(task_id): ledger_fragment(entry)}
+
+
+def appended(root: Path, store: Store, unit: str, **lists: Sequence[Row]) -> dict[str, str]:
+    """A unit's fragment with more rows. Whatever it already holds stays as it is."""
+    text = editable_text(root, store.path(unit))
+    if not text.strip():
+        return {store.path(unit): frontmatter.render({**lists, "unit_id": unit})}
+    for key, rows in lists.items():
+        text = frontmatter.append_rows(text, key, rows)
+    return {store.path(unit): text}
+
+
+def memory_record(root: Path, unit: str, lessons: Sequence[Lesson], now: datetime | None = None) -> dict[str, str]:
+    """Touches only the unit's own file. A known lesson strengthens its memory, and a forgotten one stays forgotten."""
+    if not lessons or version_problem(root):
+        return {}
+    contents, when = read_memory(root), stamp(now)
+    known = {memory.gist: memory for memory in reversed(contents.entries)}
+    seen = {"", *(memory.gist for memory in contents.retired if memory.retired == FORGOTTEN)}
+    seen |= {memory.gist for memory in contents.entries if memory.unit == unit}
+    number, facts, stats = _next_number(contents), [], []
+    for lesson in lessons[:_MAX_LESSONS]:
+        text = one_line(lesson.text, MAX_MEMORY_LENGTH)
+        if gist(text) in seen:
+            continue
+        seen.add(gist(text))
+        if repeated := known.get(gist(text)):
+            stats.append(stat_row("hit", repeated, when, unit))
+        else:
+            memory = Memory(f"MEM{number:03}", unit, lesson.category, text, f"task/{unit}", when[:10], "", _TENTATIVE)
+            facts.append(fact_row(memory))
+            stats.append(seed_row(memory, when))
+            number += 1
+    return appended(root, MEMORY, unit, facts=facts, stats=stats) if stats else {}
+
+
+def forget_record(root: Path, memory: Memory) -> dict[str, str]:
+    when = stamp()
+    unit = _home_of(memory, when)
+    return appended(root, MEMORY, unit, facts=[], stats=[stat_row("prune", memory, when, unit, reason=FORGOTTEN)])
+
+
+def edit_record(root: Path, old: Memory, text: str) -> tuple[str, dict[str, str]]:
+    """Facts never change, so a new one supersedes the old. Also gives its ID."""
+    when = stamp()
+    unit, name = _home_of(old, when), f"MEM{_next_number(read_memory(root)):03}"
+    new = Memory(name, unit, old.category, text, old.source, when[:10], "", max(old.confidence, _CONFIRMED), old.hits)
+    stats = [stat_row("supersede", old, when, unit, new_id=name, old_id=old.id, reason=FORGOTTEN), seed_row(new, when)]
+    return name, appended(root, MEMORY, unit, facts=[fact_row(new)], stats=stats)
+
+
+def _home_of(memory: Memory, when: str) -> str:
+    """Rollups, orphans and monoliths are never written, so a change to what they hold gets a fragment of its own."""
+    is_loose = memory.path == MEMORY.path(memory.unit) and re.match(r"(?!legacy-orphan$)", memory.unit)
+    return memory.unit if is_loose else f"ask-edit-{re.sub(r'[^0-9]', '', when)}"
+
+
+def _next_number(contents: Contents[Memory]) -> int:
+    """Above every other, because a fragment's ID hides an orphan that has the same one."""
+    found = (re.fullmatch(r"MEM(\d{1,9})", memory.id) for memory in (*contents.entries, *contents.retired))
+    return max((int(number[1]) for number in found if number), default=0) + 1
+
+
+def fact_row(memory: Memory) -> Row:
+    row = {"mem_id": memory.id, "category": memory.category, "text": memory.text, "created_at": memory.created_at}
+    return row | {"source_unit": memory.source}
+
+
+def seed_row(memory: Memory, when: str) -> Row:
+    """Forge's versions disagree on the name of the confidence, so both are written."""
+    confidence = round(memory.confidence, 4)
+    return stat_row(
+        "seed", memory, when, memory.unit, confidence=confidence, confidence_base=confidence, hits=memory.hits
+    )
+
+
+def stat_row(kind: str, memory: Memory, when: str, written_in: str, **extras: object) -> Row:
+    if memory.unit != written_in:
+        extras["unit"] = memory.unit
+    return {"kind": kind, "mem_id": memory.id, "ts": when, **dict(sorted(extras.items()))}
