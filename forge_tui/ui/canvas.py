@@ -1,0 +1,51 @@
+"""The base of every widget that paints its own rows."""
+
+from typing import TYPE_CHECKING, cast
+
+from textual.geometry import Region, Size
+from textual.strip import Strip
+from textual.widget import Widget
+
+from forge_tui.ui.draw.rows import Row
+
+if TYPE_CHECKING:
+    from forge_tui.ui.app import Cockpit
+
+
+class Canvas(Widget):
+    """Hands Textual finished strips, and repaints only those that changed.
+
+    That bypasses borders and padding, which belong on a parent, and colour filters, which `strip` applies.
+    """
+
+    ALLOW_SELECT = False
+    _frame: list[Strip]
+    _frame_size: Size | None = None
+
+    def paint(self, size: Size) -> list[Strip]:
+        """One strip for each row of the widget."""
+        raise NotImplementedError
+
+    def strip(self, row: Row, under: str = "") -> Strip:
+        strip = cast("Cockpit", self.app).palette.strip(row, self.size.width, under)
+        if self.app.no_color:
+            for line_filter in self.get_line_filters():
+                strip = strip.apply_filter(line_filter, self.background_colors[1])
+        return strip
+
+    def redraw(self) -> None:
+        size = self.size
+        if size != self._frame_size:
+            self._frame_size = None
+            self.refresh()
+            return
+        before, self._frame = self._frame, self.paint(size)
+        if changed := [y for y, strip in enumerate(self._frame) if strip is not before[y] and strip != before[y]]:
+            self.refresh(Region(0, changed[0], size.width, changed[-1] - changed[0] + 1))
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        size = self.size
+        if size != self._frame_size:
+            self._frame, self._frame_size = self.paint(size), size
+        strips = self._frame[crop.y : crop.bottom]
+        return strips if crop.width == size.width else [strip.crop(crop.x, crop.right) for strip in strips]

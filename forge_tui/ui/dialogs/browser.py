@@ -1,0 +1,111 @@
+"""Reports, help and the palette: rows that scroll, under a filter."""
+
+from collections.abc import Hashable, Sequence
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Vertical
+from textual.content import Content
+from textual.screen import ModalScreen
+
+from forge_tui.base.text import one_line
+from forge_tui.ui.draw.blocks import Block, line_blocks, row_block, text_block
+from forge_tui.ui.draw.rows import Row, text_of
+from forge_tui.ui.prompt import Field
+from forge_tui.ui.view import BlockView
+
+
+class Browser(ModalScreen[str]):
+    """Typing filters. A line and the indented lines under it are kept or dropped together."""
+
+    DEFAULT_CSS = """
+    Browser { align: center middle; background: $background 70%; }
+    Browser > Vertical {
+        width: 94%; max-width: 140; height: 94%; background: $background; border: round $primary;
+        border-title-color: $primary; border-title-style: bold; border-subtitle-color: $muted;
+    }
+    Browser Field, Browser Field:focus { border: round $line; }
+    """
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("escape", "dismiss"),
+        Binding("up", "step(-1)", priority=True),
+        Binding("down", "step(1)", priority=True),
+        Binding("pageup", "page(-1)", priority=True),
+        Binding("pagedown", "page(1)", priority=True),
+    ]
+    AUTO_FOCUS = "Field"
+    HINT = "↑↓ PgUp PgDn scroll · Esc closes"
+
+    def __init__(self, heading: str, lines: Sequence[Row]) -> None:
+        super().__init__()
+        self._heading, self._lines = heading, lines
+        self.view = self.make_view()
+        self.view.can_focus = False
+
+    def make_view(self) -> BlockView:
+        return BlockView()
+
+    def compose(self) -> ComposeResult:
+        field = Field()
+        field.placeholder = "Type to filter"
+        frame = Vertical(field, self.view)
+        frame.border_title, frame.border_subtitle = Content(one_line(self._heading)), Content(self.HINT)
+        yield frame
+
+    def on_mount(self) -> None:
+        self._narrow("")
+
+    def on_text_area_changed(self, event: Field.Changed) -> None:
+        self._narrow(event.text_area.text)
+
+    def _narrow(self, text: str) -> None:
+        blocks = self.matching(text.casefold().split())
+        self.view.show_afresh(blocks or [text_block("Nothing matches." if text else "There is nothing here.", "faint")])
+
+    def matching(self, words: list[str]) -> list[Block]:
+        records: list[list[Row]] = []
+        for line in self._lines:
+            if not records or text_of(line)[:1].strip():
+                records.append([])
+            records[-1].append(line)
+        kept = (record for record in records if _has_all(" ".join(map(text_of, record)), words))
+        return line_blocks([line for record in kept for line in record])
+
+    def action_step(self, step: int) -> None:
+        self.view.action_rows(step)
+
+    def action_page(self, pages: int) -> None:
+        self.view.action_pages(pages)
+
+
+def _has_all(text: str, words: list[str]) -> bool:
+    return all(word in text.casefold() for word in words)
+
+
+class _Choices(BlockView):
+    def choose(self, key: Hashable) -> None:
+        self.screen.dismiss(key)
+
+
+class Picker(Browser):
+    """One line is picked, and the text of its first piece is the result."""
+
+    DEFAULT_CSS = "Picker > Vertical { max-width: 96; max-height: 26; }"
+    HINT = "↑↓ move · Enter picks · Esc closes"
+
+    def make_view(self) -> BlockView:
+        return _Choices()
+
+    def matching(self, words: list[str]) -> list[Block]:
+        kept = [line for line in self._lines if _has_all(text_of(line), words)]
+        kept.sort(key=lambda line: not _has_all(line[0][0], words))
+        blocks = [row_block(line, key=line[0][0].strip()) for line in kept]
+        self.view.selected = blocks[0].key if blocks else None
+        return blocks
+
+    def action_step(self, step: int) -> None:
+        self.view.action_select(step)
+
+    def on_field_sent(self) -> None:
+        self.view.action_choose()

@@ -1,0 +1,116 @@
+"""What each kind of question shows, and the answers that it offers."""
+
+from functools import partial
+from itertools import zip_longest
+
+from forge_tui.base.git import Repo
+from forge_tui.base.text import one_line, visible
+from forge_tui.runs.evidence import WeakenedTest
+from forge_tui.runs.questions import Approval, Query, Question, ShipOffer, TrustRequest
+from forge_tui.runs.state import RunState, Task
+from forge_tui.runs.wording import evidence_lines, gate_line
+from forge_tui.ui.dialogs.question import Card, Option
+from forge_tui.ui.draw.blocks import Block, line_blocks, section, text_block
+from forge_tui.ui.draw.code import code_rows, highlight, language_of, shaded
+from forge_tui.ui.draw.diff import diff_blocks
+from forge_tui.ui.draw.entries import argument_text
+from forge_tui.ui.draw.markdown import markdown_blocks
+from forge_tui.ui.draw.rows import Row, fit, wrap
+from forge_tui.ui.panes.changes import change_blocks, left_out_blocks
+
+_SHOWN_BY_DIFF = ("content", "old_text", "new_text")
+_NUMBERED = 9
+
+
+def card_for(question: Question, state: RunState, repo: Repo) -> Card:
+    """Blocks, so call it from a thread."""
+    match question:
+        case Approval():
+            return _approval(question)
+        case Query():
+            return _query(question)
+        case TrustRequest():
+            return _trust(question)
+        case ShipOffer():
+            return _merge(question, state.tasks[question.task], repo)
+
+
+def _fact(name: str, value: str, role: str = "") -> Block:
+    return text_block(visible(value), role, margin=[(f"{one_line(name):<7} ", "muted")])
+
+
+def _approval(asked: Approval) -> Card:
+    command = asked.arguments.get("command")
+    hidden = ("command", *(_SHOWN_BY_DIFF if asked.diff else ()))
+    body = [
+        *([] if command is None else [Block(partial(code_rows, visible(argument_text(command)), "bash"))]),
+        _fact("why", asked.reason, "warn"),
+        *(_fact(name, argument_text(value)) for name, value in asked.arguments.items() if name not in hidden),
+        _fact("folder", asked.folder, "muted"),
+        *([_fact("always", f"would allow {', '.join(asked.rules)}", "muted")] if asked.rules else []),
+        *diff_blocks(asked.diff),
+    ]
+    options = [
+        Option("y", "approve", "approve"),
+        *([Option("a", "always allow", "always")] if asked.rules else []),
+        *([Option("e", "edit", "edit", visible(command), "Run this instead")] if isinstance(command, str) else []),
+        Option("r", "reject", "reject", asks="Why not? (optional)"),
+    ]
+    return Card(f"Allow {one_line(asked.tool)}? · {asked.risk} risk", body, options)
+
+
+def _query(asked: Query) -> Card:
+    body = markdown_blocks(asked.text)
+    for number, text in enumerate(asked.options, 1):
+        body.append(text_block(text, gap=number == 1, margin=[(f"{number}. ", "key")]))
+    numbered = enumerate(asked.options[:_NUMBERED], 1)
+    options = [Option(str(number), one_line(text, 20), "reply", text) for number, text in numbered]
+    return Card("The agent asks", body, [*options, Option("r", "reply in your words", "reply", asks="Your answer")])
+
+
+def _trust(asked: TrustRequest) -> Card:
+    body = [
+        text_block("Its configuration wants to do the following. None of it happens unless you trust it."),
+        *(text_block(visible(item), "warn", margin=[("• ", "muted")]) for item in asked.items),
+    ]
+    options = [Option("y", "trust it as it is now", "approve"), Option("r", "go on without it", "reject")]
+    return Card("Trust this repository?", body, options)
+
+
+def _merge(offer: ShipOffer, task: Task, repo: Repo) -> Card:
+    report = task.gates[-1]
+    subject, _, description = offer.message.partition("\n")
+    body = line_blocks([gate_line(report)])
+    if offer.note:
+        body.append(text_block(offer.note, "warn"))
+    body += [section("Commit", "muted"), text_block(subject, "title")]
+    if description.strip():
+        body.append(text_block(description.strip(), "muted"))
+    body += [section("Evidence", "muted"), *line_blocks(evidence_lines(report)), *left_out_blocks(task)]
+    for test in report.weakened:
+        if not test.accepted and (test.old or test.new):
+            body += [section(f"Changed test {one_line(test.test)}", "warn"), Block(partial(_side_by_side, test))]
+    body += [section("Diff", "muted"), *change_blocks(repo, task.place.base, report.tree)]
+    ways = (
+        Option("m", f"merge into {one_line(task.place.target, 24)}", "merge"),
+        Option("a", "apply, uncommitted", "apply"),
+        Option("l", "leave on a branch", "branch"),
+    )
+    revise = Option("r", "revise", "revise", asks="What should be different?")
+    return Card("Ship this change?", body, [*(way for way in ways if way.choice in offer.choices), revise])
+
+
+def _side_by_side(test: WeakenedTest, width: int) -> list[Row]:
+    half = (width - 3) // 2
+
+    def side(code: str, other: str, sign: str, shade: str) -> list[Row]:
+        kept, lines = set(other.splitlines()), visible(code.replace("\r\n", "\n")).rstrip("\n")
+        return [
+            shaded(row, half, "" if line in kept else shade)
+            for line, coloured in zip(lines.split("\n"), highlight(lines, language_of(test.path)), strict=True)
+            for row in wrap(coloured, half, [("  " if line in kept or not code else sign, "muted")], words=False)
+        ]
+
+    old = [fit([("before", "muted")], half), *side(test.old, test.new, "- ", "removed")]
+    new = [fit([("after" if test.new else "after: gone", "muted")], half), *side(test.new, test.old, "+ ", "added")]
+    return [[*left, (" │ ", "rule"), *right] for left, right in zip_longest(old, new, fillvalue=fit((), half))]

@@ -1,0 +1,150 @@
+"""The card on which a run's question is answered."""
+
+from dataclasses import dataclass
+from itertools import accumulate
+from typing import ClassVar, NamedTuple
+
+from textual import events
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Vertical
+from textual.content import Content
+from textual.geometry import Size
+from textual.message import Message
+from textual.strip import Strip
+
+from forge_tui.runs.questions import Answer, Choice, Question
+from forge_tui.ui.canvas import Canvas
+from forge_tui.ui.draw.blocks import Block
+from forge_tui.ui.draw.rows import Row, cells
+from forge_tui.ui.prompt import Field
+from forge_tui.ui.view import BlockView
+
+_LEAST_ROWS_BEHIND = 6
+
+
+class Option(NamedTuple):
+    key: str
+    label: str
+    choice: Choice
+    text: str = ""  # The answer's words; with `asks`, what the field starts with.
+    asks: str = ""  # The title of a field to fill in first.
+
+
+class Card(NamedTuple):
+    title: str
+    body: list[Block]
+    options: list[Option]
+
+
+class _Options(Canvas):
+    """Dim until the card has the keys."""
+
+    def __init__(self, card: "QuestionCard") -> None:
+        super().__init__()
+        self._card = card
+
+    def _layout_rows(self, width: int) -> list[list[tuple[Option, Row]]]:
+        active = self._card.body.has_focus
+        lines: list[list[tuple[Option, Row]]] = [[]]
+        for option in self._card.options:
+            button = [(" ", ""), (f" {option.key} ", "key badge" if active else "muted selected")]
+            button.append((f" {option.label} ", "title" if active else "muted"))
+            if lines[-1] and sum(cells(row) for _, row in lines[-1]) + cells(button) > width:
+                lines.append([])
+            lines[-1].append((option, button))
+        return lines
+
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        return len(self._layout_rows(width))
+
+    def paint(self, size: Size) -> list[Strip]:
+        rows = [[piece for _, button in line for piece in button] for line in self._layout_rows(size.width)]
+        return [self.strip(row, "raised") for row in [*rows, *[[]] * size.height][: size.height]]
+
+    def on_click(self, event: events.Click) -> None:
+        line = self._layout_rows(self.size.width)[event.y]
+        ends = accumulate(cells(button) for _, button in line)
+        if option := next((option for (option, _), end in zip(line, ends, strict=True) if event.x < end), None):
+            self._card.call_later(self._card.pick, option)
+
+
+class QuestionCard(Vertical):
+    """It never takes the focus by itself, so keys that were meant for the prompt decide nothing.
+
+    No answer is the default: Enter does nothing here.
+    """
+
+    DEFAULT_CSS = """
+    QuestionCard {
+        height: 100%; max-height: 100%; border: round $warning;
+        border-title-color: $warning; border-title-style: bold; border-subtitle-color: $warning;
+    }
+    QuestionCard:focus-within { border: heavy $warning; }
+    QuestionCard > _Options { height: auto; }
+    """
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "drop_field")]
+    HINTS = (("↑↓", "scroll"), ("Esc", "put aside"), ("Tab", "prompt"))
+
+    @dataclass
+    class Answered(Message):
+        question: Question
+        answer: Answer
+
+    def __init__(self, question: Question, card: Card) -> None:
+        super().__init__()
+        self.question, self.options, self.body = question, card.options, BlockView(card.body)
+        self._buttons = _Options(self)
+        self._picked: Option | None = None
+        self.border_title = Content(card.title)
+        self.border_subtitle = Content("Tab to answer")
+
+    def compose(self) -> ComposeResult:
+        yield self.body
+        yield self._buttons
+
+    def fit_into(self, room: Size) -> bool:
+        """Returns whether there is room left for the panes."""
+        width = room.width - 2
+        chrome = 2 + self._buttons.get_content_height(room, room, width) + 3 * bool(self._picked)
+        height = chrome + self.body.height_for(width, room.height) + 1
+        leaves_room = height <= room.height - _LEAST_ROWS_BEHIND
+        self.styles.height = height if leaves_room else room.height
+        return leaves_room
+
+    def on_descendant_focus(self) -> None:
+        self.border_subtitle = None
+        self._buttons.redraw()
+
+    def on_descendant_blur(self) -> None:
+        self.border_subtitle = None if self.has_focus_within else Content("Tab to answer")
+        self._buttons.redraw()
+
+    async def on_key(self, event: events.Key) -> None:
+        if not self._picked and (option := next((one for one in self.options if one.key == event.key), None)):
+            event.stop()
+            await self.pick(option)
+
+    async def pick(self, option: Option) -> None:
+        if not option.asks:
+            self.post_message(self.Answered(self.question, Answer(option.choice, option.text)))
+            return
+        self._picked, self._buttons.display = option, False
+        field = Field()
+        await self.mount(field)
+        field.label(option.asks, "Enter sends · Esc goes back")
+        field.put(option.text)
+        self.screen.set_focus(field)
+
+    def on_field_sent(self, event: Field.Sent) -> None:
+        event.stop()
+        if self._picked and (event.text or self._picked.choice == "reject"):
+            self.post_message(self.Answered(self.question, Answer(self._picked.choice, event.text)))
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "drop_field" or self._picked is not None
+
+    async def action_drop_field(self) -> None:
+        self._picked, self._buttons.display = None, True
+        self.screen.set_focus(self.body)
+        await self.remove_children(Field)

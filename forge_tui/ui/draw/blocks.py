@@ -1,0 +1,47 @@
+"""The unit of lazy drawing."""
+
+from collections.abc import Callable, Hashable, Sequence
+from functools import partial
+
+from textual.strip import Strip
+
+from forge_tui.ui.draw.rows import Row, wrap_line, wrap_text
+
+Draw = Callable[[int], Sequence[Row]]
+
+
+class Block:
+    """Some rows that cost nothing until they are seen. A block never changes: it is replaced.
+
+    `size` guesses the number of rows, for the scroll bar. A block with a `key` can be selected.
+    """
+
+    __slots__ = ("_draw", "_rows", "_width", "gap", "key", "size", "strips")
+
+    def __init__(self, draw: Draw, size: int = 1, *, gap: bool = False, key: Hashable = None) -> None:
+        self._draw, self.size, self.gap, self.key = draw, size + gap, gap, key
+        self._width = 0
+        self._rows: Sequence[Row] = ()
+        self.strips: dict[int, Strip] = {}
+
+    def rows(self, width: int) -> Sequence[Row]:
+        if width != self._width:
+            self._width, self._rows, self.strips = width, [*[()] * self.gap, *self._draw(width)], {}
+        return self._rows
+
+
+def row_block(row: Row, *, gap: bool = False, key: Hashable = None) -> Block:
+    """One row, cut if it is too long."""
+    return Block(lambda _: [row], gap=gap, key=key)
+
+
+def line_blocks(lines: Sequence[Row]) -> list[Block]:
+    return [Block(partial(wrap_line, line)) for line in lines]
+
+
+def text_block(text: str, role: str = "", *, gap: bool = False, margin: Row = ()) -> Block:
+    return Block(lambda width: wrap_text(text, role, width, margin), text.count("\n") + 1, gap=gap)
+
+
+def section(title: str, role: str = "title", *, gap: bool = True) -> Block:
+    return Block(lambda width: [[(title, role), (" " + "─" * (width - len(title) - 1), "rule")]], gap=gap)

@@ -1,0 +1,107 @@
+"""Colour for source code and for a command's output."""
+
+from functools import cache
+from pathlib import PurePath
+from typing import TYPE_CHECKING
+
+from rich.ansi import AnsiDecoder
+from rich.style import Style
+
+from forge_tui.base.text import printable, terminal_output
+from forge_tui.ui.draw.rows import Piece, Row, fit, wrap
+
+if TYPE_CHECKING:
+    from pygments.lexer import Lexer
+
+_LONGEST_COLOURED = 20_000  # Minified code would hold up a frame.
+_TOKEN_ROLES = {
+    "Keyword.Type": "type",
+    "Keyword": "keyword",
+    "Operator.Word": "keyword",
+    "Literal.String": "string",
+    "Literal.Number": "number",
+    "Comment": "comment",
+    "Name.Function": "function",
+    "Name.Decorator": "function",
+    "Name.Tag": "function",
+    "Name.Class": "type",
+    "Name.Builtin": "type",
+    "Name.Exception": "type",
+    "Generic.Inserted": "good",
+    "Generic.Deleted": "bad",
+    "Generic.Heading": "title",
+    "Generic.Subheading": "accent",
+}
+_ANSI_ROLES = ("muted", "bad", "good", "warn", "accent", "keyword", "type", "")
+
+
+@cache
+def _aliases() -> dict[str, str]:
+    """By language and by file pattern. Asking Pygments for a name it lacks would scan every installed package."""
+    from pygments.lexers import get_all_lexers  # Kept off the start-up path.
+
+    lexers = [(names, patterns) for _, names, patterns, _ in get_all_lexers(plugins=False) if names]
+    by_pattern = {pattern.lower().removeprefix("*."): names[0] for names, patterns in lexers for pattern in patterns}
+    return by_pattern | {name: name for names, _ in lexers for name in names}
+
+
+@cache
+def _lexer(language: str) -> "Lexer | None":
+    from pygments.lexers import get_lexer_by_name
+
+    alias = _aliases().get(language.lower())
+    return get_lexer_by_name(alias, stripnl=False) if alias else None
+
+
+@cache
+def _role(token: tuple[str, ...]) -> str:
+    return _TOKEN_ROLES.get(".".join(token[:2])) or _TOKEN_ROLES.get(".".join(token[:1]), "")
+
+
+def language_of(path: str) -> str:
+    return PurePath(path).name.rpartition(".")[2]
+
+
+def highlight(code: str, language: str) -> list[Row]:
+    """One row for each line of `code`."""
+    code = printable(code)
+    lexer = _lexer(language) if language and len(code) <= _LONGEST_COLOURED else None
+    if not lexer:
+        return [[(line, "")] for line in code.split("\n")]
+    rows: list[list[Piece]] = [[]]
+    for _, token, text in lexer.get_tokens_unprocessed(code + "\n"):
+        role = _role(token)
+        for at, part in enumerate(text.split("\n")):
+            if at:
+                rows.append([])
+            # Fewer pieces are fewer bytes for the terminal.
+            if rows[-1] and (rows[-1][-1][1] == role or part.isspace()):
+                rows[-1][-1] = (rows[-1][-1][0] + part, rows[-1][-1][1])
+            elif part:
+                rows[-1].append((part, role))
+    return [*rows[: code.count("\n") + 1], *[()] * (code.count("\n") + 1 - len(rows))]
+
+
+def shaded(row: Row, width: int, role: str) -> Row:
+    return [(text, f"{role} {roles}") for text, roles in fit(row, width)]
+
+
+def code_rows(code: str, language: str, width: int) -> list[Row]:
+    lines = (wrap(line, width, [(" ", "")], [("↪", "faint")], words=False) for line in highlight(code, language))
+    return [shaded(row, width, "raised") for rows in lines for row in rows]
+
+
+def output_rows(output: str) -> list[Row]:
+    """One row for each line. The terminal's sixteen colours become the theme's; nothing else survives."""
+    decoder = AnsiDecoder()
+    rows: list[Row] = []
+    for line in terminal_output(output).rstrip("\n").split("\n"):
+        text = decoder.decode_line(line)
+        row, done = [], 0
+        for start, end, style in text.spans:
+            number = style.color.number if isinstance(style, Style) and style.color else None
+            role = _ANSI_ROLES[number % 8] if number is not None and number < 16 else "muted"
+            row += [(text.plain[done:start], "muted"), (text.plain[start:end], role)]
+            done = end
+        rows.append([*row, (text.plain[done:], "muted")])
+    return rows

@@ -1,0 +1,98 @@
+"""How each entry of a transcript looks."""
+
+import json
+import re
+from contextlib import suppress
+from functools import partial
+
+from forge_tui.runs.state import Call, Judged, Note, Said
+from forge_tui.runs.wording import call_line, evidence_lines, gate_line
+from forge_tui.ui.draw.blocks import Block, text_block
+from forge_tui.ui.draw.code import highlight, language_of, output_rows, shaded
+from forge_tui.ui.draw.diff import diff_blocks
+from forge_tui.ui.draw.rows import Row, cells, fit, spread, wrap, wrap_line, wrap_text
+
+_RAIL: Row = [("│ ", "rule")]
+_LIVE_ROWS, _FAILURE_ROWS = 6, 3
+_NOTE_MARKS = {"good": "✓", "warn": "!", "bad": "✗"}
+_STRING_FIELD = re.compile(r'"(\w+)"\s*:\s*"((?:[^"\\]+|\\[^u]|\\u[0-9a-fA-F]{4})*+)')
+
+
+def said_block(said: Said, gap: bool) -> Block:
+    def draw(width: int) -> list[Row]:
+        return [shaded(row, width, "raised") for row in wrap_text(said.text, "strong", width, [("❯ ", "brand")])]
+
+    return Block(draw, said.text.count("\n") + 1, gap=gap)
+
+
+def note_block(note: Note) -> Block:
+    return text_block(note.text, note.tone, gap=True, margin=[(_NOTE_MARKS.get(note.tone, "·") + " ", note.tone)])
+
+
+def gate_blocks(judged: Judged, unfolded: bool) -> list[Block]:
+    heading = Block(partial(wrap, gate_line(judged.report), first=_fold_mark(unfolded)), gap=True, key=judged)
+    return [heading, *(Block(partial(_railed, line)) for line in (evidence_lines(judged.report) if unfolded else ()))]
+
+
+def call_blocks(call: Call, unfolded: bool, gap: bool) -> list[Block]:
+    if not call.id:
+        return [Block(partial(_drafted_call, call.tool, call.streamed), gap=gap)]
+    blocks = [Block(partial(_call_heading, call, unfolded), gap=gap, key=call)]
+    done = call.finished
+    if unfolded and not (done and done.diff):
+        blocks += [Block(partial(_argument, name, value)) for name, value in call.arguments.items()]
+    if not done:
+        return [*blocks, _tail(call.printed, _LIVE_ROWS)]
+    if not unfolded:
+        return [*blocks, _tail(done.output, _FAILURE_ROWS)] if done.failed else blocks
+    if done.diff:
+        return blocks + diff_blocks(done.diff, headers=False, margin=_RAIL)
+    return [*blocks, Block(partial(_output, done.output), done.output.count("\n") + 1)]
+
+
+def _fold_mark(unfolded: bool) -> Row:
+    return [("▾ " if unfolded else "▸ ", "faint")]
+
+
+def _call_heading(call: Call, unfolded: bool, width: int) -> list[Row]:
+    mark = [("● ", "accent")] if call.started and not call.finished else _fold_mark(unfolded)
+    row = [*mark, *call_line(call)]
+    if cells(row) > width and call.finished and call.finished.summary:  # The subject gives way to the outcome.
+        outcome = [(row[-1][0].strip(), row[-1][1])]
+        return [spread(row[:-1], fit(outcome, min(cells(outcome), width // 2)), width)]
+    return [row]
+
+
+def _railed(line: Row, width: int) -> list[Row]:
+    return [[*_RAIL, *row] for row in wrap_line(line, width - cells(_RAIL))]
+
+
+def _argument(name: str, value: object, width: int) -> list[Row]:
+    return wrap_text(argument_text(value), "", width, [*_RAIL, (f"{name}: ", "faint")], [*_RAIL, ("  ", "")])
+
+
+def argument_text(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _output(output: str, width: int) -> list[Row]:
+    return [row for line in output_rows(output) for row in wrap(line, width, _RAIL, _RAIL, words=False)]
+
+
+def _tail(output: str, rows: int) -> Block:
+    ending = "\n".join(output.rstrip().split("\n")[-rows:])
+    return Block(lambda width: _output(ending, width)[-rows:] if ending else [], rows)
+
+
+def _drafted_call(tool: str, streamed: str, width: int) -> list[Row]:
+    """The call as far as it has arrived, and the last lines of what it is writing."""
+    arguments = {}
+    for name, escaped in _STRING_FIELD.findall(streamed):
+        with suppress(ValueError):
+            arguments[name] = json.loads(f'"{escaped}"', strict=False)
+    rows: list[Row] = [[("◌ ", "accent"), *call_line(Call(tool, streamed=streamed))]]
+    *earlier, latest = next(reversed(arguments.values()), "").split("\n")
+    if earlier:
+        ending = "\n".join([*earlier, latest][-_LIVE_ROWS:])
+        rows += [[*_RAIL, *row] for row in highlight(ending, language_of(arguments.get("path", "")))]
+    return rows

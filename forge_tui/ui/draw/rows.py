@@ -1,0 +1,103 @@
+"""Rows of text, measured in cells. All that reaches the screen passes through here, and loses its control codes."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from rich.cells import cell_len, chop_cells, set_cell_size
+
+from forge_tui.base.text import printable
+
+Piece = tuple[str, str]  # Text, and the theme's roles for it, separated by spaces. A `Span` is one.
+Row = Sequence[Piece]
+_LEAST_WIDTH = 4
+
+
+def _clean(row: Row) -> list[Piece]:
+    return [
+        (text if text.isprintable() else printable(text).replace("\t", "    ").replace("\n", " "), roles)
+        for text, roles in row
+    ]
+
+
+def cells(row: Row) -> int:
+    return sum(cell_len(text) for text, _ in row)
+
+
+def text_of(row: Row) -> str:
+    return "".join(text for text, _ in row)
+
+
+def with_role(row: Row, role: str) -> list[Piece]:
+    return [(text, f"{roles} {role}") for text, roles in row]
+
+
+def joined(rows: Iterable[Row], separator: Piece) -> list[Piece]:
+    return [piece for row in rows if row for piece in (separator, *row)][1:]
+
+
+def fit(row: Row, width: int) -> list[Piece]:
+    """Padded or cut to exactly `width` cells."""
+    pieces, room = _clean(row), width
+    if (spare := width - cells(pieces)) >= 0:
+        return [*pieces, (" " * spare, "")] if spare else pieces
+    kept: list[Piece] = []
+    for text, roles in pieces:
+        if cell_len(text) >= room:
+            return [*kept, (set_cell_size(text, room - 1) + "…", roles)] if room > 0 else []
+        kept.append((text, roles))
+        room -= cell_len(text)
+    return kept
+
+
+def spread(left: Row, right: Row, width: int) -> list[Piece]:
+    """`right` at the right edge; `left` gives way to it."""
+    return [*fit(left, width - cells(right) - 1), (" ", ""), *right] if right else fit(left, width)
+
+
+def wrap(row: Row, width: int, first: Row = (), rest: Row | None = None, *, words: bool = True) -> list[Row]:
+    """`first` and `rest` are the margins of the first row and of the others; `rest` defaults to blanks."""
+    pieces, indent = _clean(row), cells(first)
+    rest = [(" " * indent, "")] if rest is None else rest
+    rows: list[Row] = []
+    index = piece_start = 0
+    for start, end in _breaks(text_of(pieces), max(width - indent, _LEAST_WIDTH), words):
+        line = list(rest if rows else first)
+        while index < len(pieces) and piece_start < end:
+            text, roles = pieces[index]
+            line.append((text[max(start - piece_start, 0) : end - piece_start], roles))
+            if piece_start + len(text) > end:
+                break
+            index, piece_start = index + 1, piece_start + len(text)
+        rows.append(line)
+    return rows
+
+
+def _breaks(text: str, width: int, words: bool) -> Iterator[tuple[int, int]]:
+    start = 0
+    while True:
+        window = text[start : start + 2 * width]
+        end = start + (width if window.isascii() else len(chop_cells(window, width)[0]))
+        if end >= len(text):
+            yield start, len(text)
+            return
+        space = text.rfind(" ", start + 1, end + 1) if words else -1
+        yield start, end if space < 0 else space
+        start = end if space < 0 else space + 1
+
+
+def wrap_text(text: str, role: str, width: int, first: Row = (), rest: Row | None = None) -> list[Row]:
+    """Like `wrap`, for text in one role that keeps its line breaks."""
+    rest = [(" " * cells(first), "")] if rest is None else rest
+    lines = enumerate(printable(text).split("\n"))
+    return [row for at, line in lines for row in wrap([(line, role)], width, rest if at else first, rest)]
+
+
+def wrap_line(line: Row, width: int) -> list[Row]:
+    """A line of a report. What does not fit hangs under its last column if there is room, or else is indented."""
+    lead = _clean(line[:-1])
+    if lead and text_of(lead).endswith("  ") and cells(lead) <= width // 2:
+        return wrap(line[-1:], width, lead)
+    if cells(_clean(line)) <= width:
+        return [line]
+    text = text_of(line)
+    hang = min(len(text) - len(text.lstrip(" ")) + 2, width // 2)
+    return wrap(line, width - hang, (), [(" " * hang, "")])

@@ -1,0 +1,43 @@
+"""What Enter and Ctrl+G will do. The label on screen and the order that is sent come from the same place."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from forge_tui.runs.events import Options
+from forge_tui.runs.orders import GiveAnswer, Order, ResumeRun, StartRun, Steer
+from forge_tui.runs.questions import Answer, Query, ShipOffer
+from forge_tui.runs.state import RunState
+from forge_tui.ui.session import Session
+
+
+class Intent(NamedTuple):
+    label: str
+    example: str
+    order: Callable[[str], Order]
+    starts_task: bool = False
+
+
+def intent_of_words(session: Session, from_edits: bool) -> Intent:
+    state = session.state
+    match question := state.question if state else None:
+        case Query():
+            return Intent("Answer the agent", "", lambda text: GiveAnswer(question.id, Answer("reply", text)))
+        case ShipOffer():
+            example = "What should be different?"
+            return Intent("Revise the change", example, lambda text: GiveAnswer(question.id, Answer("revise", text)))
+    if session.is_live:
+        return Intent("Steer the run", "The agent reads this before its next step", Steer)
+    if state and (state.kind != "task" or state.status != "completed"):
+        label = {"task": "Resume with new words", "chat": "Continue the chat", "ask": "Ask a follow-up"}[state.kind]
+        return Intent(label, "or /new to start a task instead", lambda text: ResumeRun(state.id, text))
+    options = Options(from_edits=from_edits or None)
+    return Intent("New task", "Describe a change, or type / for commands", lambda t: StartRun("task", t, options), True)
+
+
+def way_to_resume(state: RunState | None) -> tuple[str, ResumeRun] | None:
+    if not state or state.status not in ("paused", "failed"):
+        return None
+    if state.cause == "budget_exhausted":
+        raised = 2 * max(state.settings.budget, round(state.cost, 2))
+        return f"raise the cap to ${raised:g} and resume", ResumeRun(state.id, options=Options(budget=raised))
+    return "resume", ResumeRun(state.id)

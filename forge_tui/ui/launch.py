@@ -1,0 +1,39 @@
+"""Opening the cockpit, in the order that gets a prompt on screen soonest."""
+
+import gc
+import os
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from forge_tui.base.git import find_repo
+from forge_tui.runs.orders import Order
+
+
+def open_cockpit(folder: Path, *, resume: bool = False, first: Order | None = None) -> None:
+    """`first` is sent at once. Outside a repository this raises a ForgeError, before the screen is touched."""
+    gc.disable()  # Imports make no garbage, and collecting would walk all that they made, again and again.
+    with ThreadPoolExecutor(1) as pool:
+        finding = pool.submit(find_repo, folder)
+        _import_textual()
+        from forge_tui.ui.app import Cockpit
+        from forge_tui.ui.session import look_up_run
+    repo = finding.result()
+    cockpit = Cockpit(repo, look_up_run(repo, None) if resume else None, first)
+    gc.freeze()
+    gc.set_threshold(20_000)
+    gc.enable()
+    cockpit.run()
+    if cockpit.return_code:
+        raise SystemExit(cockpit.return_code)
+    if farewell := cockpit.main.session.farewell:
+        print(farewell)
+
+
+def _import_textual() -> None:
+    """At its default frame rate, a key that follows a frame waits up to 16 ms. Children do not inherit ours."""
+    chosen = "TEXTUAL_FPS" in os.environ
+    os.environ.setdefault("TEXTUAL_FPS", "250")
+    import textual.constants  # noqa: F401
+
+    if not chosen:
+        del os.environ["TEXTUAL_FPS"]

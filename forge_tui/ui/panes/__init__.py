@@ -1,0 +1,1 @@
+"""The panes. Each owns its keys, its hints and its styles."""

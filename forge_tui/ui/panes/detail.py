@@ -1,0 +1,49 @@
+"""The plan and summary of the item that is selected in the tree."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from forge_tui.base.errors import ForgeError
+from forge_tui.base.files import read_document
+from forge_tui.ui.draw.blocks import Block, section, text_block
+from forge_tui.ui.draw.markdown import markdown_blocks
+
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from forge_tui.gsd.model import Node, Problem
+
+
+def problem_blocks(problems: "Sequence[Problem]") -> list[Block]:
+    return [text_block(str(problem), "bad", margin=[("! ", "bad")]) for problem in problems]
+
+
+def node_blocks(root: Path, node: "Node") -> list[Block]:
+    """Blocks, so call it from a thread."""
+    done, total = node.progress
+    facts = (
+        node.status.replace("_", " "),
+        total and f"{done} of {total} done",
+        node.risk and f"{node.risk} risk",
+        node.depends and f"after {', '.join(node.depends)}",
+        node.verification.replace("_", " "),
+    )
+    blocks = [
+        text_block(node.title or node.id, "title"),
+        text_block(" · ".join(str(fact) for fact in facts if fact), "muted"),
+        *problem_blocks(node.problems),
+    ]
+    for path in filter(None, (node.plan, node.summary)):
+        blocks += [section(Path(path).name, "accent"), *_file_blocks(root / path)]
+    if not node.plan and not node.summary:
+        blocks.append(text_block(f"This {node.kind} has no plan or summary of its own yet.", "faint", gap=True))
+    return blocks
+
+
+def _file_blocks(path: Path) -> list[Block]:
+    from forge_tui.gsd.frontmatter import parse  # Kept off the start-up path.
+
+    try:
+        return markdown_blocks(parse(read_document(path)).body)
+    except (ForgeError, OSError) as error:
+        return [text_block(str(error), "bad", gap=True)]

@@ -1,0 +1,256 @@
+"""The cockpit's one main screen: its layout, and the keys that work anywhere on it."""
+
+import asyncio
+import time
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.screen import Screen
+from textual.widgets import Static
+
+from forge_tui.base.errors import ForgeError
+from forge_tui.base.git import Repo
+from forge_tui.base.text import printable
+from forge_tui.runs.orders import Stop
+from forge_tui.ui.bars import Header, Hint, Hints, StageLine
+from forge_tui.ui.dialogs.desk import Desk
+from forge_tui.ui.draw.markdown import markdown_blocks
+from forge_tui.ui.help import offered, palette_lines
+from forge_tui.ui.intent import intent_of_words, way_to_resume
+from forge_tui.ui.pacer import Pacer
+from forge_tui.ui.panes.plan import PlanTree
+from forge_tui.ui.prompt import Field, Prompt
+from forge_tui.ui.session import Session
+from forge_tui.ui.surroundings import Checkout, Setup, read_checkout, read_setup
+
+SMALLEST = (40, 12)
+_FIRST_KEYS_FIRST = 0.1  # Seconds before threads may compete with the prompt.
+
+
+class MainScreen(Screen[None]):
+    DEFAULT_CSS = """
+    MainScreen { layers: base cover; overflow: hidden; }
+    MainScreen > Static { display: none; }
+    MainScreen > #notice { max-height: 30vh; margin: 0 1; padding: 0 1; border-left: outer $warning; color: $warning; }
+    MainScreen > #too-small { layer: cover; height: 100%; content-align: center middle; text-align: center; }
+    """
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("tab", "move(1)", priority=True),
+        Binding("shift+tab", "move(-1)", priority=True),
+        Binding("escape", "back_out"),
+        Binding("ctrl+g", "go_on"),
+        Binding("ctrl+o", "fold_all"),
+        Binding("ctrl+t", "switch_start"),
+        Binding("pageup", "page(-1)", priority=True),
+        Binding("pagedown", "page(1)", priority=True),
+        Binding("ctrl+c", "clear"),
+        Binding("ctrl+p", "palette"),
+        Binding("f1", "command('/help')"),
+    ]
+    AUTO_FOCUS = "Prompt"
+
+    def __init__(self, repo: Repo) -> None:
+        super().__init__()
+        self.pacer = Pacer(self._paint)
+        self.session = Session(repo, self.pacer.request, self._refuse)
+        self.prompt = Prompt()
+        self.desk = Desk(self.session, self.prompt)
+        self._header, self._stage_line, self._hints = Header(), StageLine(), Hints()
+        self._notice = Static(id="notice", markup=False)
+        self._too_small = Static(id="too-small", markup=False)
+        self._checkout, self._from_head = Checkout(), False
+        self._setup: Setup | None = None
+        self._looked_when = (False, False)
+
+    def compose(self) -> ComposeResult:
+        yield from (self._header, self.desk, self._stage_line, self._notice, self.prompt, self._hints, self._too_small)
+
+    def on_mount(self) -> None:
+        self._paint()
+        self.call_after_refresh(self._warm_up)
+
+    def on_unmount(self) -> None:
+        self.pacer.stop()
+        self.session.disconnect()
+
+    def _warm_up(self) -> None:
+        self.session.connect()
+        self.run_worker(self._look_around())
+
+    async def _look_around(self) -> None:
+        await asyncio.sleep(_FIRST_KEYS_FIRST)
+        await self._look_at_checkout()
+        self._setup = await asyncio.to_thread(read_setup, self.session.repo)
+        self.pacer.request()
+        self.run_worker(self.desk.deck.plan.follow_disk())
+        # So that the first reply does not wait for the parser and the commonest lexer to load.
+        await asyncio.to_thread(lambda: [block.rows(80) for block in markdown_blocks("a\n```python\na")])
+
+    async def _look_at_checkout(self) -> None:
+        self._checkout = await asyncio.to_thread(read_checkout, self.session.repo)
+        self.pacer.request()
+
+    @property
+    def _from_edits(self) -> bool:
+        return self._checkout.has_edits and not self._from_head
+
+    def _paint(self) -> bool:
+        session = self.session
+        self.desk.update()
+        self.desk.deck.update(session, self._setup)
+        self._header.update(session, self._checkout, self._setup)
+        self._stage_line.update(session, time.time())
+        self._label_prompt()
+        self._hints.update(self._hints_now(), (("^P", "commands"), ("F1", "help")))
+        return session.is_live and not (session.state and session.state.question)
+
+    def _label_prompt(self) -> None:
+        intent, text = intent_of_words(self.session, self._from_edits), self.prompt.text
+        if text.startswith("/"):
+            named = [one for one in offered() if f"/{one.name}".startswith(text) or text.startswith(f"/{one.name} ")]
+            self.prompt.label(
+                "Command", named[0].help if len(named) == 1 else " ".join(f"/{one.name}" for one in named)
+            )
+        elif self.prompt.holding:
+            self.prompt.label("Draft", "kept until you have answered")
+        elif intent.starts_task and self._checkout.has_edits:
+            start = (
+                "from HEAD · ^T with your edits" if self._from_head else "from your uncommitted edits · ^T from HEAD"
+            )
+            self.prompt.label(intent.label, start)
+        else:
+            self.prompt.label(intent.label)
+        self.prompt.placeholder = "" if self.prompt.holding else intent.example
+        # The person may have edited files since: look again when a run ends, and when they begin to type.
+        before, self._looked_when = self._looked_when, (self.session.is_live, bool(text))
+        if before != self._looked_when and self._setup and not self.session.is_live:
+            self.run_worker(self._look_at_checkout())
+
+    def _hints_now(self) -> list[Hint]:
+        deck, card = self.desk.deck, self.desk.card
+        if card and card.has_focus_within:
+            return list(card.HINTS)
+        if name := deck.current:
+            return [*deck.views[name].HINTS, ("Esc", "prompt")]
+        if card:
+            return [("Tab", "answer"), ("PgUp PgDn", "scroll"), ("Esc", "put aside")]
+        resume = way_to_resume(self.session.state)
+        return [
+            *([("^G", "back to the question")] if self.desk.has_card_aside else []),
+            *([("Esc", "stop")] if self.session.is_live else [("^G", resume[0])] if resume else []),
+            ("Tab", "panes"),
+            *self.prompt.HINTS[1:2],
+            ("^O", "unfold") if self.session.state else self.prompt.HINTS[2],
+            ("^Q", "quit"),
+        ]
+
+    def _say(self, text: str) -> None:
+        if text or self._notice.display:
+            self._notice.update(printable(text))
+            self._notice.display = bool(text)
+
+    def _refuse(self, error: ForgeError, words: str) -> None:
+        self._say(f"{error.message}\n{error.next_step}".strip())
+        self.prompt.give_back(words)
+
+    def on_field_sent(self, event: Field.Sent) -> None:
+        self._say("")
+        self.desk.deck.transcript.follow()
+        if _is_command(event.text):
+            self.run_worker(self.action_command(event.text))
+        else:
+            self.session.send(intent_of_words(self.session, self._from_edits).order(event.text), event.text)
+
+    def on_prompt_held(self) -> None:
+        self.app.bell()
+
+    def on_plan_tree_run_chosen(self, event: PlanTree.RunChosen) -> None:
+        self.run_worker(self.action_command(f"/show {event.run_id}"))
+
+    def on_plan_tree_highlighted(self) -> None:
+        self.pacer.request()
+
+    def on_descendant_focus(self) -> None:
+        self.pacer.request()
+
+    def on_text_area_changed(self) -> None:
+        self.pacer.request(urgent=False)
+
+    def on_resize(self) -> None:
+        width, height = self.app.size
+        self._too_small.display = width < SMALLEST[0] or height < SMALLEST[1]
+        if self._too_small.display:
+            self._too_small.update("Too small. Enlarge the terminal to {}x{}, or quit with Ctrl+Q.".format(*SMALLEST))
+        self.pacer.request()
+
+    async def action_command(self, line: str) -> None:
+        from forge_tui.ui.actions import Actions  # With click, so kept off the start-up path.
+
+        try:
+            self._say(await Actions(self.app, self.session, line, self._from_edits).perform() or "")
+        except ForgeError as error:
+            self._refuse(error, line)
+        except OSError as error:
+            self._refuse(ForgeError(f"{error}."), line)
+
+    def action_palette(self) -> None:
+        from forge_tui.ui.dialogs.browser import Picker
+
+        def picked(name: str | None) -> None:
+            if name and any(param.required for one in offered() if f"/{one.name}" == name for param in one.params):
+                self.prompt.put(f"{name} {self.prompt.text}")
+                self.set_focus(self.prompt)
+            elif name:
+                self.run_worker(self.action_command(name))
+
+        self.app.push_screen(Picker("Commands", palette_lines()), picked)
+
+    def action_move(self, step: int) -> None:
+        deck, card = self.desk.deck, self.desk.card
+        stops = [None, *deck.views]
+        if card and not card.has_focus_within:
+            self.desk.bring_back()
+        elif not card and (name := stops[(stops.index(deck.current) + step) % len(stops)]):
+            deck.move_to(name)
+        else:
+            self.set_focus(self.prompt)
+
+    def action_back_out(self) -> None:
+        if self.desk.card:
+            self.desk.put_aside()
+        elif self.focused is not self.prompt:
+            self.set_focus(self.prompt)
+        elif self.session.is_live:
+            self.session.send(Stop())
+        self._say("")
+        self.pacer.request()
+
+    def action_go_on(self) -> None:
+        if self.session.is_live:
+            self.desk.bring_back()
+        elif resume := way_to_resume(self.session.state):
+            self._say("")
+            self.session.send(resume[1])
+
+    def action_fold_all(self) -> None:
+        self.desk.deck.transcript.fold_all()
+
+    def action_switch_start(self) -> None:
+        self._from_head = not self._from_head
+        self.pacer.request()
+
+    def action_page(self, pages: int) -> None:
+        deck, card = self.desk.deck, self.desk.card
+        (card.body if card and not deck.current else deck.views[deck.current or "transcript"]).action_pages(pages)
+
+    def action_clear(self) -> None:
+        if self.prompt.text:
+            self.prompt.put("")
+        else:
+            self._say("Esc stops a run, and Ctrl+Q quits.")
+
+
+def _is_command(text: str) -> bool:
+    """A path, such as /src/app.py, is not one."""
+    return text.startswith("/") and "/" not in text.split()[0][1:]
