@@ -28,13 +28,25 @@ class Confinement(NamedTuple):
 
     rights: dict[Path, Right]
     private: Path  # Holds `tmp`, the command's temporary folder, and `blank`, which stands in for a hidden file.
-    loopback: bool = True
+    network: tuple[int, ...] = ()  # From `Sandbox.open_network`.
+    host_loopback: bool = True  # Seatbelt has no loopback of its own to offer.
 
 
 @dataclass(frozen=True)
 class Sandbox:
     name: str = ""  # "bubblewrap", "seatbelt", or nothing when there is none.
     program: str = ""
+    nsenter: str = ""  # With it, commands can share a network; without, each has one to itself.
+
+    def open_network(self) -> tuple[int, ...]:
+        """A network with only loopback in it. It lasts while these descriptors, or commands in it, do. Blocks."""
+        if not self.nsenter:
+            return ()
+        words = [self.program, "--unshare-user", "--unshare-net", "--dev-bind", "/", "/", "/bin/sh", "-c"]
+        pipe = subprocess.PIPE
+        with subprocess.Popen([*words, "echo $$; read _"], env={}, stdin=pipe, stdout=pipe, stderr=pipe) as holder:
+            pid = holder.stdout.readline().decode().strip() if holder.stdout else ""
+            return tuple(os.open(f"/proc/{pid}/ns/{kind}", os.O_RDONLY) for kind in ("user", "net") if pid)
 
     def wrap(self, confinement: Confinement, folder: Path) -> list[str]:
         """The words to put before a command that starts in `folder`."""
@@ -42,7 +54,11 @@ class Sandbox:
         rights = sorted(confinement.rights.items(), key=lambda entry: len(entry[0].parts))
         if self.name == "seatbelt":
             return [self.program, *_seatbelt(rights, confinement)]
-        return [self.program, *_bubblewrap(rights, confinement.private), "--chdir", str(folder), "--"]
+        words = [self.program, *_bubblewrap(rights, confinement.private), "--chdir", str(folder)]
+        if not confinement.network:
+            return [*words, "--"]
+        user, net = (f"/proc/{os.getpid()}/fd/{descriptor}" for descriptor in confinement.network)
+        return [self.nsenter, f"--user={user}", f"--net={net}", "--preserve-credentials", *words, "--share-net", "--"]
 
     def temporary_folder(self, private: Path) -> Path:
         """As a confined command sees it."""
@@ -54,22 +70,24 @@ def find_sandbox() -> Sandbox:
     name, program = ("seatbelt", which("sandbox-exec")) if sys.platform == "darwin" else ("bubblewrap", which("bwrap"))
     if not program or os.environ.get("FORGE_TUI_SANDBOX", "").strip().lower() == "off":
         return Sandbox()
-    candidate = Sandbox(name, program)
-    return candidate if _confines(candidate) else Sandbox()
+    candidates = Sandbox(name, program, which("nsenter") or ""), Sandbox(name, program)
+    return next(filter(_confines, candidates), Sandbox())
 
 
 @cache
 def _confines(sandbox: Sandbox) -> bool:
     """The one allowed write must land. A write beside it, a hidden file and a listener of ours must be out of reach."""
+    network: tuple[int, ...] = ()
     try:
+        network = sandbox.open_network()
         with tempfile.TemporaryDirectory() as name, socket.create_server(("127.0.0.1", 0)) as listener:
             folder = Path(name).resolve()
             (folder / "inside").mkdir()
             (folder / "secret").write_text("secret")
             rights: dict[Path, Right] = {folder: "read", folder / "inside": "write", folder / "secret": "hidden"}
-            wrapper = sandbox.wrap(Confinement(rights, folder / "private", loopback=False), folder)
+            wrapper = sandbox.wrap(Confinement(rights, folder / "private", network, host_loopback=False), folder)
             done = subprocess.run(
-                [*wrapper, "bash", "-c", _SELF_TEST, str(listener.getsockname()[1])],
+                [*wrapper, "bash", "--norc", "-c", _SELF_TEST, str(listener.getsockname()[1])],
                 cwd=folder,
                 env={"PATH": os.environ.get("PATH", os.defpath)},
                 input=b"",
@@ -80,10 +98,13 @@ def _confines(sandbox: Sandbox) -> bool:
             return done.stdout == b"finished\n" and list(folder.rglob("mark")) == [folder / "inside/mark"]
     except (OSError, subprocess.TimeoutExpired):
         return False
+    finally:
+        for descriptor in network:
+            os.close(descriptor)
 
 
 def _bubblewrap(rights: list[tuple[Path, Right]], private: Path) -> list[str]:
-    """Loopback here is the sandbox's own. There is no --new-session: callers start one, and end its process group."""
+    """There is no --new-session: callers start one, and end its process group."""
     blank = private / "blank"
     blank.touch()
     words = ["--unshare-all", "--cap-drop", "ALL", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"]
@@ -112,7 +133,7 @@ def _seatbelt(rights: list[tuple[Path, Right]], confinement: Confinement) -> lis
         '(deny mach-lookup (global-name "com.apple.SecurityServer") (global-name "com.apple.dnssd.service"))',
         '(allow file-write* (regex #"^/dev/(null|zero|ptmx|stdout|stderr|dtracehelper|fd/[0-9]+)$"))',
     ]
-    if confinement.loopback:
+    if confinement.host_loopback:
         rules += ['(allow network-bind network-inbound (local ip "localhost:*"))']
         rules += ['(allow network-outbound (remote ip "localhost:*"))']
     templates = {

@@ -4,7 +4,7 @@ import os
 import pwd
 import tempfile
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -26,6 +26,7 @@ _TOOL_LOCATIONS = (
 )
 # Downloads that tests read and cannot fetch again from inside the sandbox.
 _DOWNLOAD_CACHES = ("ms-playwright", "puppeteer", "Cypress", "node", "huggingface", "torch", "pypoetry")
+_GIT_SETTINGS = ("config", "config.worktree", "hooks", "info", "modules")
 _THIRD_PARTY = ("node_modules", "site-packages", "__pycache__")
 _SECRETS_FRESH_SECONDS = 10
 _MOST_SECRETS = 500  # Each one is a mount.
@@ -39,7 +40,7 @@ class Rights:
         self._secrets: list[Path] = []
         self._secrets_expire = 0.0
 
-    def around(self, root: Path, writable: Iterable[Path], readable: Iterable[Path]) -> dict[Path, Right]:
+    def around(self, root: Path, writable: Sequence[Path], readable: Sequence[Path]) -> dict[Path, Right]:
         root = root.resolve()
         shared = set(_real(["/tmp", "/var/tmp", "/run", tempfile.gettempdir(), *_named_by("XDG_RUNTIME_DIR")]))
         rights: dict[Path, Right] = dict.fromkeys(shared, "hidden")
@@ -48,10 +49,13 @@ class Rights:
             if path not in shared and _right_at(path, rights) == "hidden":
                 rights[path] = "read"
         rights |= dict.fromkeys(_real(writable), "write")
-        for path in _real([root / ".git", root / ".gsd"]):
-            if path.is_relative_to(root):
+        for path in _real([root / ".git", root / ".gsd", *readable]):
+            if root in path.parents:
                 rights[path] = "read"
-        rights[self._repo.common_dir.resolve()] = "read"
+        git_folder = self._repo.common_dir.resolve()
+        rights[git_folder] = "write" if git_folder in _real(writable) else "read"
+        if rights[git_folder] == "write":
+            rights |= dict.fromkeys(_real(git_folder / name for name in _GIT_SETTINGS), "read")
 
         homes = _real([Path.home(), *_account_home()])
         private = [home / name for home in homes for name in _PRIVATE_IN_HOME]
@@ -60,7 +64,8 @@ class Rights:
         for path in sorted(_real(private)):
             if _right_at(path, rights) != "hidden":
                 rights[path] = "hidden"
-        return rights | {path: "read" for path in _real(readable) if _right_at(path, rights) == "hidden"}
+        reopened = [path for path in _real(readable) if self._repo.private_folder.resolve() in path.parents]
+        return rights | dict.fromkeys(reopened, "read")
 
     def _checkout_secrets(self) -> list[Path]:
         """What is committed as it stands is left alone: git would show it anyway, and tests read such keys."""

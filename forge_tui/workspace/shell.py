@@ -4,8 +4,8 @@ import asyncio
 import os
 import re
 import time
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -62,7 +62,7 @@ class Finished(NamedTuple):
 
 
 class Access(NamedTuple):
-    """What a command gets beyond the defaults."""
+    """What a command gets beyond the defaults. A `readable` path inside its root is not writable."""
 
     variables: Mapping[str, str] = {}
     writable: tuple[Path, ...] = ()
@@ -72,10 +72,11 @@ class Access(NamedTuple):
 class Shell:
     def __init__(self, repo: Repo, sandbox: Sandbox, logs: Path) -> None:
         self.sandbox = sandbox
-        self._logs = logs
+        self.logs = logs
         self._rights = Rights(repo)
         self._groups: Groups | None = None
-        self._private: dict[Path, Path] = {}
+        self._confinements: dict[Path, Confinement] = {}
+        self._confining = asyncio.Lock()
         self._held_pipes: set[int] = set()
 
     async def run(
@@ -88,9 +89,10 @@ class Shell:
         access: Access = Access(),  # noqa: B008
         confined: bool = True,
         read_only: bool = False,
+        keep_children: bool = True,
         on_output: Callable[[str], None] | None = None,
     ) -> Finished:
-        """Returns when bash exits. What it left in the background runs on until `close`."""
+        """Returns when bash exits. With `keep_children`, what it left in the background runs on until `close`."""
         started = time.monotonic()
         folder = root / subfolder
         if problem := _unrunnable(command, folder):
@@ -99,46 +101,53 @@ class Shell:
         wrapper: list[str] = []
         groups = self._groups = self._groups or _start_groups()
         if confined and self.sandbox.name:
-            # One to a root, so that nothing the model leaves in its /tmp is there when the gate runs.
-            private = self._private.setdefault(root, groups.scratch / str(len(self._private)))
             writable = access.writable if read_only else (root, *access.writable)
-            rights = await in_thread(self._rights.around, root, writable, (self._logs, *access.readable))
-            wrapper = self.sandbox.wrap(Confinement(rights, private), folder.resolve())
+            async with self._confining:
+                confinement = await in_thread(self._confine, root, writable, access.readable, groups.scratch)
+            wrapper, private = self.sandbox.wrap(confinement, folder.resolve()), confinement.private
             variables |= _OFFLINE | private_caches(private, self.sandbox.temporary_folder(private))
-        capture = Capture(self._logs, secrets, on_output)
-        words = [*wrapper, "bash", "-c", "--", command]
-        exit_code = await self._execute(words, folder, {**variables, **access.variables}, groups, capture, timeout)
+        capture = Capture(self.logs, secrets, on_output)
+        with self._piped_to(capture) as outlet:
+            process = await asyncio.create_subprocess_exec(
+                *(*wrapper, "bash", "--norc", "-c", "--", command),
+                cwd=folder,
+                env={**variables, **access.variables},
+                stdin=asyncio.subprocess.DEVNULL,
+                stdout=outlet,
+                stderr=outlet,
+                start_new_session=True,
+            )
+            exit_code = await _wait(process, groups, timeout, keep_children)
         output, log = capture.finish()
         return Finished(exit_code, output, time.monotonic() - started, exit_code is None, log)
 
     async def close(self) -> None:
         """Ends what commands left in the background. The shell can be used again."""
         groups, self._groups = self._groups, None
-        self._private.clear()
+        while self._confinements:
+            for descriptor in self._confinements.popitem()[1].network:
+                os.close(descriptor)
         for pipe in list(self._held_pipes):
             self._close_pipe(pipe)
         if groups:
             await groups.close()
 
-    async def _execute(
-        self, words: list[str], folder: Path, env: dict[str, str], groups: Groups, capture: Capture, timeout: float
-    ) -> int | None:
-        # The pipe is ours, not asyncio's, whose `wait` would last until every background child had let go of it.
+    def _confine(self, root: Path, writable: Sequence[Path], readable: Sequence[Path], scratch: Path) -> Confinement:
+        """A /tmp and a network to each root, so that the gate never meets the model's files or servers."""
+        if root not in self._confinements:
+            private = scratch / str(len(self._confinements))
+            self._confinements[root] = Confinement({}, private, self.sandbox.open_network())
+        return self._confinements[root]._replace(rights=self._rights.around(root, writable, (self.logs, *readable)))
+
+    @contextmanager
+    def _piped_to(self, capture: Capture) -> Iterator[int]:
+        """The pipe is ours, not asyncio's, whose `wait` would last until every background child had let go of it."""
         pipe, outlet = os.pipe()
         os.set_blocking(pipe, False)
         loop = asyncio.get_running_loop()
         loop.add_reader(pipe, _read, pipe, capture.add, loop.remove_reader)
         try:
-            process = await asyncio.create_subprocess_exec(
-                *words,
-                cwd=folder,
-                env=env,
-                stdin=asyncio.subprocess.DEVNULL,
-                stdout=outlet,
-                stderr=outlet,
-                start_new_session=True,
-            )
-            return await _wait(process, groups, timeout)
+            yield outlet
         finally:
             os.close(outlet)
             _read(pipe, capture.add, loop.remove_reader)
@@ -157,7 +166,7 @@ def blames_sandbox(output: str) -> bool:
     return bool(_DENIED.search(output))
 
 
-async def _wait(process: asyncio.subprocess.Process, groups: Groups, timeout: float) -> int | None:
+async def _wait(process: asyncio.subprocess.Process, groups: Groups, timeout: float, keep_children: bool) -> int | None:
     groups.add(process.pid)
     try:
         async with asyncio.timeout(timeout):
@@ -166,7 +175,7 @@ async def _wait(process: asyncio.subprocess.Process, groups: Groups, timeout: fl
     except TimeoutError:
         return None
     finally:
-        if process.returncode is None:
+        if process.returncode is None or not keep_children:
             await groups.end(process.pid)
             await process.wait()
         groups.release(process.pid)

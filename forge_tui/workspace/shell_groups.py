@@ -5,10 +5,11 @@ import os
 import signal
 import subprocess
 import tempfile
+import time
 from contextlib import suppress
 from pathlib import Path
 
-_GRACE_SECONDS = 0.5
+_GRACE_SECONDS = 0.25
 # Each line replaces the list of groups. The pipe closes however the engine ends, kill -9 included.
 _KEEPER = """
 while read -r line; do groups=$line; done
@@ -25,7 +26,7 @@ class Groups:
         self._live: set[int] = set()
         watched, self._lifeline = os.pipe()
         self._keeper = subprocess.Popen(
-            ["bash", "-c", _KEEPER, self.scratch],
+            ["bash", "--norc", "-c", _KEEPER, self.scratch],
             cwd="/",
             env={"PATH": os.environ.get("PATH", os.defpath)},
             stdin=watched,
@@ -51,12 +52,11 @@ class Groups:
 
     async def end(self, group: int) -> None:
         """Asks first, so that tools can remove their lock files."""
+        deadline = time.monotonic() + _GRACE_SECONDS
         try:
             _signal(group, signal.SIGTERM)
-            with suppress(TimeoutError):
-                async with asyncio.timeout(_GRACE_SECONDS):
-                    while _signal(group, 0):
-                        await asyncio.sleep(0.01)
+            while _signal(group, 0) and time.monotonic() < deadline:
+                await asyncio.sleep(0.01)
         finally:
             _signal(group, signal.SIGKILL)
             if group in self._live:

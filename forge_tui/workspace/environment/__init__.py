@@ -1,0 +1,239 @@
+"""Makes a worktree or a gate's checkout work as the user's checkout does, without ever changing the user's."""
+
+import asyncio
+import os
+import shlex
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+import msgspec
+
+from forge_tui.base.errors import Pause
+from forge_tui.base.files import write_atomically
+from forge_tui.base.git import Git, GitError, Repo
+from forge_tui.base.text import head_and_tail, printable
+from forge_tui.base.threads import in_thread
+from forge_tui.prefs.schema import Prefs
+from forge_tui.workspace.environment import python
+from forge_tui.workspace.environment.copies import fill_submodules, remove
+from forge_tui.workspace.environment.manifests import plan_install
+from forge_tui.workspace.environment.survey import Survey, take_survey, untracked
+from forge_tui.workspace.environment.views import ACTIVE, Pythons, View, activation, digest
+from forge_tui.workspace.shell import Access, Finished, Shell
+
+T = TypeVar("T")
+_PROBE_SECONDS = 60
+_INSTALL_SECONDS = 1800
+# The lock file may lag behind the manifest, and under CI=1 Yarn would refuse to go on.
+_INSTALLING = {"YARN_ENABLE_IMMUTABLE_INSTALLS": "false"}
+
+
+class Prepared(NamedTuple):
+    """The fingerprint is the same for all folders that see the same environment. Notes are for the person."""
+
+    access: Access
+    fingerprint: str
+    notes: list[str]
+
+
+class Environment:
+    """One task's. All that it keeps is in `home`, so it carries on after a crash and goes when the task does."""
+
+    def __init__(self, repo: Repo, home: Path, prefs: Prefs, shell: Shell) -> None:
+        self._repo, self._home, self._prefs, self._shell = repo, home, prefs, shell
+        self._stage = home / "install" / repo.root.name
+        self._receipt = home / "installed"
+        self._turns: defaultdict[Path, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._pythons: Pythons | None = None
+
+    async def prepare(self, folder: Path, *, installed: bool = True) -> Prepared:
+        """With `installed` off, the folder has the starting dependencies, whatever the task has installed since."""
+        async with self._turns[folder]:
+            with _as_set_up_fault():
+                view = await in_thread(self._view, folder)
+                if folder == self._repo.root:
+                    return self._checkout_as_it_is()
+                prepared = await self._furnish(view, self._installed() if installed else "")
+                await self._set_up(view, prepared)
+                await self._prove_imports(view, prepared)
+                return prepared
+
+    def provided(self, folder: Path) -> set[str]:
+        """The paths in `folder` that are ours to fill: never committed, never cleaned. Blocks the first time."""
+        return set() if folder == self._repo.root else self._view(folder).provided
+
+    def needed_install(self, base: str, tree: str) -> str:
+        """The command that installs what `tree` declares and `base` does not, or nothing. Blocks."""
+        plan = plan_install(self._repo.git, base, tree)
+        return plan.command if plan else ""
+
+    def is_installed(self, base: str, tree: str) -> bool:
+        plan = plan_install(self._repo.git, base, tree)
+        return plan is None or plan.digest == self._installed()
+
+    async def install(self, folder: Path, base: str, tree: str) -> Finished | None:
+        """Unconfined, so get approval first. None if there is nothing left to install.
+
+        It runs in a clean checkout of `tree`, so that nothing the model did to its own view reaches the gate's.
+        """
+        plan = await in_thread(plan_install, self._repo.git, base, tree)
+        async with self._turns[self._stage]:
+            if plan is None or plan.digest == self._installed():
+                return None
+            with _as_set_up_fault():
+                access = (await self._furnish(await in_thread(self._clean_stage, tree), "")).access
+            access = access._replace(variables={**access.variables, **_INSTALLING})
+            done = await self._shell.run(
+                plan.command, self._stage, timeout=_INSTALL_SECONDS, access=access, confined=False
+            )
+            if done.exit_code == 0:
+                write_atomically(self._receipt, plan.digest)
+        if done.exit_code == 0:
+            await self.prepare(folder)
+        return done
+
+    @cached_property
+    def _survey(self) -> Survey:
+        return take_survey(self._repo.root, self._prefs.worktree.copy)
+
+    @cached_property
+    def _modules(self) -> dict[str, str]:
+        return python.project_modules(self._survey)
+
+    def _view(self, folder: Path) -> View:
+        return View(self._repo, self._home, folder, self._survey)
+
+    def _installed(self) -> str:
+        return self._receipt.read_text() if self._receipt.exists() else ""
+
+    def _checkout_as_it_is(self) -> Prepared:
+        venv, root = python.main_venv(self._survey), self._repo.root
+        return Prepared(Access(activation(root / venv if venv else None, root, self._survey, os.environ)), "", [])
+
+    def _clean_stage(self, tree: str) -> View:
+        """A clone, because a build may ask git for the project's version."""
+        self._receipt.unlink(missing_ok=True)
+        remove(self._stage)
+        remove(self._view(self._stage).store)
+        self._repo.git.raw("clone", "-qsn", "--template=", str(self._repo.common_dir), str(self._stage))
+        Git(self._stage).raw("read-tree", "--reset", "-u", tree)
+        return self._view(self._stage)
+
+    async def _furnish(self, view: View, install: str) -> Prepared:
+        pythons = await self._find_pythons()
+
+        def furnish() -> Prepared:
+            pointers, notes = fill_submodules(self._repo.root, view.folder, view.store / "submodules")
+            fingerprint = view.furnish(pythons, self._view(self._stage) if install else None, install)
+            access = view.access(pythons)
+            return Prepared(
+                access._replace(readable=(*access.readable, *pointers)),
+                digest(fingerprint, install, self._prefs.worktree.setup),
+                notes + self._survey.absent_from(view.folder),
+            )
+
+        return await in_thread(furnish)
+
+    async def _find_pythons(self) -> Pythons:
+        async with self._turns[self._home]:
+            if self._pythons is None:
+                root, survey = self._repo.root, self._survey
+                programs = {name: str(root / name / "bin/python") for name in survey.venvs}
+                uses_python = any(path.endswith((".py", "pyproject.toml")) for path in survey.tracked)
+                if uses_python and not python.main_venv(survey) and (active := python.active_python()):
+                    programs[ACTIVE] = active
+                found = {name: await self._describe(program) for name, program in programs.items()}
+                self._pythons = {name: interpreter for name, interpreter in found.items() if interpreter}
+            return self._pythons
+
+    async def _describe(self, program: str) -> python.Interpreter | None:
+        """None if it does not run. A check that needs it then says so, and a project that does not is left in peace."""
+        root = self._repo.root
+        access = Access(readable=(Path(program).parent.parent, Path(program).resolve().parent.parent))
+        try:
+            found = await self._ask([program, "-c", python.DESCRIBE], root, access, python.Interpreter)
+        except Pause:
+            return None
+        strays = await self._strays(found.executable, root, access, [root], found.sites)
+        return msgspec.structs.replace(found, shadowed={name: self._modules[name] for name in strays})
+
+    async def _prove_imports(self, view: View, prepared: Prepared) -> None:
+        if view.record.proved == prepared.fingerprint:
+            return
+        for name, interpreter in (await self._find_pythons()).items():
+            venv = view.venv(name)
+            strays = await self._strays(str(venv / "bin/python"), view.folder, prepared.access, [view.folder, venv], [])
+            for module, origin in strays.items():
+                raise Pause(
+                    "environment",
+                    f"Python imports `{module}` from {origin}, so no check would test the worktree's code.",
+                    f"Reinstall the project with `{interpreter.executable} -m pip install -e .`, then resume.",
+                )
+        view.record.proved = prepared.fingerprint
+        view.save()
+
+    async def _strays(
+        self, program: str, folder: Path, access: Access, inside: list[Path], but_not: list[str]
+    ) -> dict[str, str]:
+        """The project's modules that `program` imports from anywhere else, and where from."""
+        if not self._modules or not Path(program).exists():
+            return {}
+        origins = await self._ask([program, "-c", python.LOCATE, *self._modules], folder, access, dict[str, str])
+        return {name: path for name, path in origins.items() if _under(path, but_not) or not _under(path, inside)}
+
+    async def _ask(self, words: list[str], folder: Path, access: Access, kind: type[T]) -> T:
+        done = await self._shell.run(shlex.join(words), folder, timeout=_PROBE_SECONDS, access=access, read_only=True)
+        answers = [line for line in done.output.splitlines() if line.startswith("{")]
+        try:
+            return msgspec.json.decode(answers[-1], type=kind)
+        except (IndexError, msgspec.DecodeError) as error:
+            raise _fault(f"{words[0]} does not run", done, "Repair the project's Python, then resume.") from error
+
+    async def _set_up(self, view: View, prepared: Prepared) -> None:
+        """Again for each tree that a folder holds, since the command may build something from the sources."""
+        command, git = self._prefs.worktree.setup, Git(view.folder)
+        if not command:
+            return
+        stamp = digest(prepared.fingerprint, await in_thread(git.resolve, "HEAD^{tree}"))
+        if view.record.set_up == stamp and all((view.folder / name).exists() for name in view.record.made_by_setup):
+            return
+        before = await in_thread(_foreign_files, git) - set(view.record.made_by_setup)
+        try:
+            done = await self._shell.run(
+                command, view.folder, timeout=_INSTALL_SECONDS, access=prepared.access, confined=False
+            )
+        finally:
+            view.record.made_by_setup = sorted(await in_thread(_foreign_files, git) - before)
+            view.save()
+        if done.exit_code != 0:
+            raise _fault(
+                f"The setup command `{command}` failed", done, "Fix `worktree.setup` in your prefs, then resume."
+            )
+        view.record.set_up = stamp
+        view.save()
+
+
+def _foreign_files(git: Git) -> set[str]:
+    return {*untracked(git), *untracked(git, "-i", "--directory")}
+
+
+def _under(path: str, folders: Iterable[Path | str]) -> bool:
+    return any(Path(path).is_relative_to(Path(folder).resolve()) for folder in folders)
+
+
+def _fault(what: str, done: Finished, next_step: str) -> Pause:
+    how = "it timed out" if done.timed_out else f"exit code {done.exit_code}"
+    return Pause("environment", f"{what} ({how}).\n{head_and_tail(printable(done.output), 2000)}".strip(), next_step)
+
+
+@contextmanager
+def _as_set_up_fault() -> Iterator[None]:
+    try:
+        yield
+    except (OSError, GitError) as error:
+        message = f"The worktree's environment could not be prepared: {error}."
+        raise Pause("environment", message, "Put that right, then resume.") from error

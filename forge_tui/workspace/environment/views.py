@@ -1,0 +1,144 @@
+"""One folder's view of the user's environment. Calls block, and each can be repeated after a crash."""
+
+import hashlib
+import os
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+import msgspec
+
+from forge_tui.base.files import write_atomically
+from forge_tui.base.folders import cache_folder
+from forge_tui.base.git import Git, Repo
+from forge_tui.workspace.environment.copies import clear_place, copy_in, copy_node_modules, remove
+from forge_tui.workspace.environment.python import Interpreter, build_view, main_venv, relocate
+from forge_tui.workspace.environment.survey import Survey
+from forge_tui.workspace.shell import Access
+
+ACTIVE = ""  # Stands for the user's active Python, beside the paths of the checkout's own venvs.
+Pythons = Mapping[str, Interpreter]
+
+
+class Record(msgspec.Struct):
+    """What has been done to a folder. It is kept where no confined command can write."""
+
+    stamps: dict[str, str] = {}
+    tree: str = ""
+    proved: str = ""
+    set_up: str = ""
+    made_by_setup: list[str] = []
+
+
+class View:
+    def __init__(self, repo: Repo, home: Path, folder: Path, survey: Survey) -> None:
+        self.folder = folder
+        self.store = home / "views" / digest(folder)
+        self._repo, self._home, self._survey = repo, home, survey
+        self._own = self.store / "own"
+        self._is_worktree = folder.parent == home
+        self._crates = [str(crate / "target") for crate in survey.folders_with("Cargo.toml")[:1]]
+        self.record = Record()
+        with suppress(OSError, msgspec.DecodeError):
+            self.record = msgspec.json.decode((self.store / "record.json").read_bytes(), type=Record)
+
+    @property
+    def provided(self) -> set[str]:
+        """Also what is not there yet, so that a task cannot put a file of its own in that place and commit it."""
+        survey = self._survey
+        made = {*self.record.stamps, *self.record.made_by_setup} - {ACTIVE}
+        return {*survey.venvs, *survey.node_modules, *survey.copies, *self._crates, *made}
+
+    def save(self) -> None:
+        write_atomically(self.store / "record.json", msgspec.json.encode(self.record))
+
+    def venv(self, name: str) -> Path:
+        """Where the project has its venv, so that `.venv/bin/pytest` works too."""
+        return self._own / "python" if name == ACTIVE else self.folder / name
+
+    def node_modules(self) -> list[str]:
+        names = [str(package / "node_modules") for package in self._survey.folders_with("package.json")]
+        return [name for name in dict.fromkeys(["node_modules", *names]) if (self.folder / name).is_dir()]
+
+    def furnish(self, pythons: Pythons, stage: "View | None", install: str) -> str:
+        """Brings the folder up to date, with what `install` put in `stage` if there is one. Returns a fingerprint."""
+        root = self._repo.root
+        self._own.mkdir(parents=True, exist_ok=True)
+        wanted: dict[str, tuple[str, Callable[[], None]]] = {}
+        # A run that starts from uncommitted edits tracks some of these, and then git's version is the right one.
+        tracked = set(Git(self.folder).fields("ls-files", "-z") if self._survey.copies else ())
+        for name in self._survey.copies:
+            wanted[name] = _age(root / name), partial(copy_in, root, self.folder, name)
+        source, names = (stage.folder, stage.node_modules()) if stage else (root, self._survey.node_modules)
+        for name in names:
+            wanted[name] = install or _age(root / name), partial(copy_node_modules, source, self.folder, name)
+        for name, python in pythons.items():
+            stamp = digest(python, install, [_age(Path(site)) for site in python.sites])
+            wanted[name] = stamp, partial(self._build_venv, name, python, stage)
+
+        if not self._is_worktree and (tree := Git(self.folder).resolve("HEAD^{tree}")) != self.record.tree:
+            # What one tree's tests did to the view must not help the next tree.
+            self.record.stamps |= dict.fromkeys([*pythons, *self._survey.copies], "")
+            self.record.tree = tree
+        for name in self.record.stamps.keys() - wanted.keys() - {ACTIVE}:
+            clear_place(self.folder, name)
+            del self.record.stamps[name]
+        for name, (stamp, make) in wanted.items():
+            path = self.venv(name) if name in pythons else self.folder / name
+            # Where the task has removed the folder around it, it is not wanted back.
+            is_wanted = path.parent.is_dir() or name not in self.record.stamps
+            if is_wanted and name not in tracked and (self.record.stamps.get(name) != stamp or not path.exists()):
+                if self.record.stamps.pop(name, None):
+                    self.save()
+                make()
+                self.record.stamps[name] = stamp
+        self.save()
+        return digest([(name, stamp) for name, (stamp, _) in wanted.items()])
+
+    def access(self, pythons: Pythons) -> Access:
+        root, main = self._repo.root, main_venv(self._survey) or ACTIVE
+        inherited = {name: os.environ[name] for name in ("PATH", "PYTHONPATH", "NODE_PATH") if name in os.environ}
+        variables = {name: relocate(value, root, self.folder) for name, value in inherited.items()}
+        variables |= activation(self.venv(main) if main in pythons else None, self.folder, self._survey, variables)
+        writable = [self._own]
+        for target in self._crates:
+            # Cargo goes by file times, so with a target folder that two checkouts share it runs the wrong one's code.
+            variables["CARGO_TARGET_DIR"] = str(self.folder / target)
+        if self._survey.folders_with("go.mod"):
+            # Go goes by content, so its cache can last from task to task. The model's is not the gate's.
+            cache = cache_folder() / "go-build" / digest(root, self._is_worktree)
+            cache.mkdir(parents=True, exist_ok=True)
+            variables["GOCACHE"] = str(cache)
+            writable.append(cache)
+        borrowed = [path for python in pythons.values() for path in (python.base, python.executable)]
+        readable = [self._home / "install", self._home / "views", *(Path(path).parent.parent for path in borrowed)]
+        return Access(variables, tuple(writable), tuple(readable))
+
+    def _build_venv(self, name: str, python: Interpreter, stage: "View | None") -> None:
+        if name == ACTIVE:
+            remove(self.venv(name))
+        else:
+            clear_place(self.folder, name)
+        staged = (stage.folder, stage.venv(name)) if stage else None
+        build_view(self.venv(name), python, self._repo.root, self.folder, staged)
+
+
+def activation(venv: Path | None, folder: Path, survey: Survey, variables: Mapping[str, str]) -> dict[str, str]:
+    """The variables that put a folder's tools on PATH."""
+    path = [variables.get("PATH", os.defpath)]
+    if "node_modules" in survey.node_modules:
+        path.append(str(folder / "node_modules/.bin"))
+    if not venv:
+        return {"PATH": os.pathsep.join(path)}
+    named = dict.fromkeys(("VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT"), str(venv))
+    return {"PATH": os.pathsep.join([str(venv / "bin"), *path]), "UV_NO_SYNC": "1", **named}
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
+
+
+def _age(path: Path) -> str:
+    """A folder's time moves whenever a package is added to it or taken away."""
+    return str(path.stat().st_mtime_ns) if path.exists() else "gone"
