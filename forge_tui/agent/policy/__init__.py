@@ -1,0 +1,168 @@
+"""What may run, what is asked first, and what is refused in every mode."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from hashlib import sha256
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from forge_tui.agent.policy.assessment import Assessment, Assessor, Finding, Standing
+from forge_tui.agent.policy.boundary import Boundary, Refusal
+from forge_tui.agent.policy.rules import Rules, Terms
+from forge_tui.agent.policy.shell_syntax import Unparsable, parse, parts_of
+from forge_tui.base.git import Git, Repo
+from forge_tui.base.threads import in_thread
+from forge_tui.prefs.allowed import save_rules, saved_rules
+from forge_tui.prefs.contracts import Contracts
+from forge_tui.prefs.schema import Prefs
+from forge_tui.runs.events import Json
+from forge_tui.runs.evidence import Check
+from forge_tui.runs.live import LiveRun
+from forge_tui.runs.questions import Answer, Approval
+from forge_tui.workspace.sandbox import Sandbox
+
+if TYPE_CHECKING:
+    from forge_tui.workspace.gate import Permission
+
+_ASKED_ABOUT = {"ask": ("medium", "high"), "safe": ("high",), "all": ()}
+_FILES_NAMED = 20
+_READ_ONLY = "Your role is read-only, and this could change something."
+
+
+class Cleared(NamedTuple):
+    """A command that may run, and how."""
+
+    command: str  # The person may have edited it.
+    confined: bool
+    writes_git: bool
+    wants_snapshot: bool
+    hints: list[str]
+
+
+class Policy:
+    """One task's. It is also the gate's `Permits`."""
+
+    def __init__(
+        self,
+        run: LiveRun,
+        repo: Repo,
+        folder: Path,
+        contracts: Contracts,
+        prefs: Prefs,
+        sandbox: Sandbox,
+        checks: Sequence[Check],
+    ) -> None:
+        rules = Rules(contracts.load("rules", Terms).terms)
+        self.boundary = Boundary(repo, folder, rules.terms)
+        self._run, self._repo = run, repo
+        self._sandboxed = bool(sandbox.name)
+        allow = [rule for rule in (*prefs.permissions.allow, *saved_rules(repo.root)) if rule.strip()]
+        known = [words for check in checks for words in _programs(check.command)]
+        self._standing = Standing(rules, self.boundary, allow, prefs.permissions.deny, known)
+
+    def assess(self, command: str, *, outside: bool = False, subfolder: str = "") -> Assessment:
+        assessor = Assessor(self._standing, command, confined=self._sandboxed and not outside)
+        return assessor.assess(self.boundary.folder / subfolder)
+
+    async def for_command(self, key: str, arguments: Json, command: str, outside: str, read_only: bool) -> Cleared:
+        """`outside` is the model's reason for leaving the sandbox, if it asks to. Raises `Refusal`."""
+        leaves = bool(outside) and self._sandboxed
+        found = self.assess(command, outside=leaves)
+        if read_only:
+            self._refuse_changes(found, leaves)
+        if leaves:
+            found.findings.insert(0, Finding("high", f"It asks to run outside the sandbox: {outside}"))
+        if approval := self._approval(key, "run_command", arguments, found.findings):
+            if found.destroys:
+                approval.reason += await in_thread(self._at_stake, found)
+            answer = await self._ask(approval)
+            if answer.choice == "edit":
+                command, found = answer.text, self.assess(answer.text, outside=leaves)
+        overwrites = self.boundary.is_checkout and any(path.is_file() for path in found.written)
+        confined = not leaves and "network" not in found.needs
+        hints = list(dict.fromkeys(found.hints)) if confined and self._sandboxed else []
+        return Cleared(command, confined, "git" in found.needs, found.destroys or overwrites, hints)
+
+    async def for_edit(self, key: str, tool: str, arguments: Json, name: str, diff: str) -> None:
+        """Raises `Refusal`."""
+        if approval := self._approval(key, tool, arguments, [Finding("medium", f"It changes {name}.")]):
+            approval.diff = diff
+            await self._ask(approval)
+
+    async def for_check(self, check: Check) -> "Permission":
+        if not check.detected:
+            return "confined"
+        try:
+            found = self.assess(check.command, subfolder=check.folder)
+            rules = [finding.rule for finding in found.findings]
+            findings = [Finding("medium", f"It is the project's {check.name} check.", rule) for rule in rules]
+            risky = found.destroys or "network" in found.needs
+            await self._for_step(f"check:{check.folder}", check.command, found.findings if risky else findings)
+        except Refusal:
+            return "refused"
+        return "unconfined" if "network" in found.needs else "confined"
+
+    async def for_risk(self, key: str, command: str, why: str) -> bool:
+        try:
+            Assessor(self._standing, command, confined=False).refuse_denied_words()
+            await self._for_step(key, command, [Finding("high", why)])
+        except Refusal:
+            return False
+        return True
+
+    async def _for_step(self, key: str, command: str, findings: list[Finding]) -> None:
+        approval = self._approval(key, "run_command", {"command": command}, findings)
+        if approval and (await self._ask(approval)).choice == "edit":
+            raise Refusal("The gate's commands are fixed before the task starts.")
+
+    def _approval(self, key: str, tool: str, arguments: Json, findings: list[Finding]) -> Approval | None:
+        """The question to ask, if the mode calls for one or it has been answered before."""
+        # With the arguments in the id, an answer can never be taken for that of another call.
+        question_id = f"{key}:{sha256(ascii(arguments).encode()).hexdigest()[:8]}"
+        open_points = [point for point in findings if point.risk in _ASKED_ABOUT[self._run.state.settings.approve]]
+        if not open_points and question_id not in self._run.state.answers:
+            return None
+        risk: Literal["medium", "high"] = "high" if any(point.risk == "high" for point in open_points) else "medium"
+        reasons = list(dict.fromkeys(point.reason for point in open_points if point.risk == risk))
+        rules = list(dict.fromkeys(point.rule for point in open_points))
+        folder = str(self.boundary.folder)
+        return Approval(
+            tool, arguments, folder, " ".join(reasons[:5]), risk, rules=rules if all(rules) else [], id=question_id
+        )
+
+    async def _ask(self, approval: Approval) -> Answer:
+        if self._run.state.options.headless and approval.id not in self._run.state.answers:
+            raise Refusal(
+                f"This needs a person's approval, and the run is headless. {approval.reason}",
+                "Do without it, or say in your result what was needed.",
+            )
+        answer = await self._run.ask(approval)
+        if answer.choice == "always" and approval.rules:
+            save_rules(self._repo.root, approval.rules)
+            self._standing.allow.extend(approval.rules)
+        if answer.choice not in ("approve", "always") and not (answer.choice == "edit" and not approval.diff):
+            words = f" They said: {answer.text}" if answer.text else " Do not try the same thing another way."
+            raise Refusal(f"The user rejected this, so it did not run.{words}")
+        return answer
+
+    def _refuse_changes(self, found: Assessment, leaves: bool) -> None:
+        """Beyond reading, such a role may only run what a read-only sandbox holds back."""
+        acts = found.written or found.destroys or any(found.needs) or any(f.risk == "high" for f in found.findings)
+        if leaves or (not found.only_reads and (acts or not self._sandboxed)):
+            raise Refusal(_READ_ONLY, "Use commands that only read, or the reading tools.")
+
+    def _at_stake(self, found: Assessment) -> str:
+        names = [self.boundary.name(path) for path in found.written if path.exists()]
+        if not found.written or "git" in found.needs:
+            status = Git(self.boundary.folder).fields("status", "--porcelain", "-z", "--no-renames", "-uall")
+            names += [entry[3:] for entry in status]
+        names = list(dict.fromkeys(names))
+        more = f" and {len(names) - _FILES_NAMED} more" if len(names) > _FILES_NAMED else ""
+        listed = f" At stake: {', '.join(names[:_FILES_NAMED])}{more}." if names else ""
+        return f"{listed} A snapshot of all but ignored files is kept first."
+
+
+def _programs(command: str) -> list[list[str]]:
+    with suppress(Unparsable):
+        return [[word.text for word in part.words] for part in parts_of(parse(command)) if part.words]
+    return []

@@ -1,0 +1,261 @@
+"""What a command would do, judged part by part."""
+
+import glob
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from forge_tui.agent.policy.boundary import Boundary, Refusal, real
+from forge_tui.agent.policy.rules import Group, Invocation, Pattern, Risk, Rules, is_any
+from forge_tui.agent.policy.shell_syntax import UNKNOWN, Part, Script, Unparsable, Word, parse
+from forge_tui.agent.policy.wrapping import unwrap
+
+MAX_GLOB_MATCHES = 2000
+MAX_WRAPPERS = 16
+_STREAMS = re.compile(r"/dev/(null|zero|u?random|std(in|out|err)|fd/\d+)")
+_SYSTEM_PROGRAM = re.compile(r"((/usr)?(/local)?/bin/)?[^/]+")
+_SED_ADDRESS = r"(?:\d+|\$|\+\d+|/(?:[^/\\]|\\.)*/)"
+_SED_SUBSTITUTION = r"s(?P<d>[/|#,@])(?:(?:(?!(?P=d))[^\\]|\\.)*(?P=d)){2}[gIip\d]*"
+# Other sed scripts can write files and run commands.
+_PLAIN_SED = re.compile(rf"(?:(?:{_SED_ADDRESS}(?:,{_SED_ADDRESS})?)?(?:[pdq=]|{_SED_SUBSTITUTION})(?:; *|$))+")
+_UNLISTED = Group("sandboxed")
+_CHECK = Group("medium", "It runs the project's checks.")
+
+
+class Finding(NamedTuple):
+    risk: Risk
+    reason: str
+    rule: str = ""  # The allow rule that would settle it, if one can.
+
+
+@dataclass
+class Assessment:
+    findings: list[Finding] = field(default_factory=list)  # Those that no allow rule settles.
+    needs: set[str] = field(default_factory=set)
+    hints: list[str] = field(default_factory=list)
+    written: list[Path] = field(default_factory=list)
+    destroys: bool = False
+    only_reads: bool = True  # Whatever the allow rules say.
+
+
+class Standing(NamedTuple):
+    """What holds for every command of a task."""
+
+    rules: Rules
+    boundary: Boundary
+    allow: list[str]
+    deny: list[str]
+    checks: list[list[str]]
+
+
+class Assessor:
+    """Walks one command. Raises `Refusal` for what no approval can permit."""
+
+    def __init__(self, standing: Standing, command: str, *, confined: bool) -> None:
+        self.result = Assessment()
+        self._whole = command
+        self._standing = standing
+        self._rules, self._boundary = standing.rules, standing.boundary
+        self._confined = confined
+
+    def assess(self, folder: Path) -> Assessment:
+        self._command(self._whole, folder, 0)
+        return self.result
+
+    def _command(self, text: str, folder: Path, depth: int) -> None:
+        try:
+            self._script(parse(text), folder, depth)
+        except Unparsable:
+            self._opaque("It could not be parsed, so what it does is not known.")
+
+    def _script(self, script: Script, folder: Path, depth: int) -> None:
+        for item in script:
+            if isinstance(item, Part):
+                folder = self._part(item, folder, depth)
+            else:
+                self._script(item, folder, depth)
+
+    def _part(self, part: Part, folder: Path, depth: int) -> Path:
+        """Returns the folder in which the next part runs."""
+        self._variables(part.variables)
+        for path in _expand(part.reads, folder):
+            self._read(path, folder)
+        for path in _expand(part.writes, folder):
+            self._write(path, folder)
+        words = _expand(part.words, folder)
+        if words[:1] in (["cd"], ["pushd"]):
+            return self._enter(next(iter(self._rules.invocation(words).operands), str(Path.home())), folder)
+        if words:
+            self._program(words, folder, depth)
+        return folder
+
+    def _program(self, words: list[str], folder: Path, depth: int, is_check: bool = False) -> None:
+        call = self._rules.invocation(words)
+        self._refuse_denied(call)
+        if UNKNOWN in words[0] or self._rules.hides_subcommand(call) or depth > MAX_WRAPPERS:
+            return self._opaque("What it runs is only decided when it runs.")
+        is_check = is_check or any(_narrows(words, check) for check in self._standing.checks)
+        wrapped = unwrap(words, call, self._rules.terms)
+        if wrapped.folder:
+            folder = self._enter(wrapped.folder, folder)
+        self._variables(wrapped.variables)
+        if "/" in words[0]:
+            self._refuse_checkout(words[0], real(folder / Path(words[0]).parent) / Path(words[0]).name)
+        for inner in wrapped.commands:
+            self._program(inner, folder, depth + 1, is_check)
+        for script in wrapped.scripts:
+            self._command(script, folder, depth + 1)
+        if wrapped.launches:
+            self.result.only_reads = False
+        if wrapped.own:
+            self._listed(wrapped.own, folder, is_check)
+        elif not wrapped.launches and not _SYSTEM_PROGRAM.fullmatch(words[0]):
+            self._unknown(f"`{words[0]}` is not a known program")
+        return None
+
+    def _listed(self, words: list[str], folder: Path, is_check: bool) -> None:
+        call = self._rules.invocation(words)
+        pattern, group = self._rules.find(call) or (None, _UNLISTED)
+        if group.risk == "never":
+            raise Refusal(f"`{call.program}` is not allowed here.", group.reason)
+        self._operands(call, group, len(pattern.operands) if pattern else 0, folder)
+        if group.risk in ("low", "medium") and not _is_as_listed(words[0], call, group):
+            group = _UNLISTED
+        if group is _UNLISTED and is_check:
+            group = _CHECK
+        self.result.destroys |= group.destroys
+        if group.hint:
+            self.result.hints.append(group.hint)
+        if group.risk == "low":
+            return
+        self.result.only_reads = False
+        self.result.needs.add(group.needs)
+        if self._is_allowed(call, pattern if group.destroys else None):
+            return
+        rule = self._rules.suggest(call, pattern)
+        if group.risk in ("medium", "high"):
+            self.result.findings.append(Finding(group.risk, group.reason, rule))
+        else:
+            self._unknown(f"`{rule.removesuffix(' *')}` is not a known read-only command", rule)
+
+    def _operands(self, call: Invocation, group: Group, subcommands: int, folder: Path) -> None:
+        operands = call.operands[subcommands if call.program == "git" else 0 :]
+        if group.operands == "text":
+            return
+        if group.operands.startswith("pattern") and len(operands) > 1 and not call.has("-e"):
+            operands = operands[1:]
+        written = {"written": operands, "pattern_written": operands, "last_written": operands[-1:]}
+        for path in written.get(group.operands, ()):
+            self._write(path, folder)
+        attached = [flag.partition("=")[2] for flag in call.flags if not flag.startswith("--exclude")]
+        for path in filter(None, [*operands, *attached]):
+            self._read(path, folder, contents=group.operands != "names")
+            if call.program == "git" and ":" in path:
+                self._boundary.refuse_secret(path.partition(":")[2], folder)
+        if UNKNOWN in "".join(call.flags):
+            self._unknown("Some of its options are only known when it runs")
+
+    def _read(self, given: str, folder: Path, *, contents: bool = True) -> None:
+        if UNKNOWN in given:
+            return self._unknown("Some of its arguments are only known when it runs")
+        path = real(folder / given)
+        self._refuse_checkout(given, path)
+        if _STREAMS.fullmatch(given) or not os.path.lexists(path):
+            return None
+        if contents:
+            self._boundary.refuse_secret(given, path)
+        if not (self._confined or self._boundary.holds(path) or self._boundary.is_dependency(path)):
+            self._unknown(f"It reads {given}, outside the workspace")
+        return None
+
+    def _write(self, given: str, folder: Path) -> None:
+        if _STREAMS.fullmatch(given):
+            return None
+        self.result.only_reads = False
+        if UNKNOWN in given:
+            return self._unknown("Where it writes is only known when it runs")
+        path = self._boundary.writable(given, folder, temporary=True)
+        if not self._boundary.holds(path):
+            return self._unknown(f"It writes {given}, outside the workspace")
+        self.result.written.append(path)
+        self.result.findings.append(Finding("medium", f"It changes {self._boundary.name(path)}."))
+        return None
+
+    def _enter(self, given: str, folder: Path) -> Path:
+        if UNKNOWN in given or given == "-":
+            self._unknown("The folder that it runs in is only known when it runs")
+            return folder
+        self._read(given, folder, contents=False)
+        return real(folder / given)
+
+    def _variables(self, names: Sequence[str]) -> None:
+        for name in names:
+            if not name.islower() and not is_any(name, self._rules.terms.harmless_variables):
+                self._unknown(f"It sets {name}, which can change what a program does")
+
+    def _unknown(self, why: str, rule: str = "") -> None:
+        """What cannot be judged is left to the sandbox, or without one to a person."""
+        self.result.only_reads = False
+        risk: Risk = "medium" if self._confined else "high"
+        self.result.findings.append(
+            Finding(risk, f"{why}{'' if self._confined else ', and no sandbox confines it'}.", rule)
+        )
+
+    def _opaque(self, why: str) -> None:
+        self.refuse_denied_words()
+        self.result.only_reads, self.result.destroys = False, True
+        self.result.findings.append(Finding("high", why))
+
+    def _is_allowed(self, call: Invocation, destructive: Pattern | None) -> bool:
+        """`find *` does not cover `find -delete`: a rule covers a destructive command only by naming it."""
+        return any(
+            Pattern.read(rule).matches(call)
+            and (not destructive or destructive.matches(self._rules.invocation(rule.split())))
+            for rule in self._standing.allow
+        )
+
+    def _refuse_checkout(self, given: str, path: Path) -> None:
+        if self._boundary.in_users_checkout(path) and not self._boundary.is_dependency(path):
+            raise self._boundary.outside(given, path)
+
+    def _refuse_denied(self, call: Invocation) -> None:
+        for rule in self._standing.deny:
+            if Pattern.read(rule).matches(call):
+                raise Refusal(f"The deny rule `{rule}` forbids this command.", "Do not look for another way to do it.")
+
+    def refuse_denied_words(self) -> None:
+        """A deny rule holds even where the grammar gives up, at the price of a rough reading."""
+        for stretch in re.split(r"[;&|()`\n]", self._whole) if self._standing.deny else ():
+            words = re.sub(r"""["'\\]""", "", stretch).split()
+            for start in range(len(words)):
+                self._refuse_denied(self._rules.invocation(words[start : start + 20]))
+
+
+def _expand(words: Sequence[Word], folder: Path) -> list[str]:
+    expanded: list[str] = []
+    for word in words:
+        is_glob = word.is_glob and UNKNOWN not in word.text
+        found = list(islice(glob.iglob(word.text, root_dir=folder), MAX_GLOB_MATCHES + 1)) if is_glob else []  # noqa: PTH207
+        expanded += [UNKNOWN] if len(found) > MAX_GLOB_MATCHES else sorted(found) or [word.text]
+    return expanded
+
+
+def _narrows(words: list[str], check: list[str]) -> bool:
+    """Whether it is the check, perhaps with options or files added. `make deploy` is not `make`."""
+    return words[: len(check)] == check and all(set(word) & set("-/.") for word in words[len(check) :][:1])
+
+
+def _is_as_listed(program: str, call: Invocation, group: Group) -> bool:
+    """A project's own `./cat` is not cat, and git and sed can be told to run anything."""
+    if group.risk == "low" and not _SYSTEM_PROGRAM.fullmatch(program):
+        return False
+    if call.program == "git":
+        return all(option == "-C" or value.startswith(("color.", "core.quote")) for option, value in call.values)
+    if call.program == "sed":
+        scripts = [value for _, value in call.values] or call.operands[:1]
+        return not call.has("-f") and all(map(_PLAIN_SED.fullmatch, scripts))
+    return True

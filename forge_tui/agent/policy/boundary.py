@@ -1,0 +1,95 @@
+"""Which paths a task may read and write. File tools and commands both ask here."""
+
+import os
+import tempfile
+from pathlib import Path
+
+from forge_tui.agent.policy.rules import Terms
+from forge_tui.base.errors import ForgeError
+from forge_tui.base.folders import config_folder, state_folder
+from forge_tui.base.git import Repo
+from forge_tui.workspace.secret_files import is_secret
+
+
+class Refusal(ForgeError):
+    """The call does not run. The words are for the model."""
+
+
+def real(path: Path) -> Path:
+    """Unlike `Path.resolve`, a loop of links is not an error here; using the path is."""
+    return Path(os.path.realpath(path))
+
+
+class Boundary:
+    def __init__(self, repo: Repo, folder: Path, terms: Terms) -> None:
+        self.folder = real(folder)
+        self._checkout = real(repo.root)
+        self._terms = terms
+        self._ours = [real(path) for path in (repo.common_dir, config_folder())]
+        self._personal = [real(path) for path in (Path.home(), state_folder())]
+        self._temporary = {real(Path(tempfile.gettempdir())), real(Path("/tmp"))}
+
+    @property
+    def is_checkout(self) -> bool:
+        """Whether the work happens among the user's own files, as in a chat."""
+        return self.folder == self._checkout
+
+    def holds(self, path: Path) -> bool:
+        return path.is_relative_to(self.folder)
+
+    def name(self, path: Path) -> str:
+        return str(path.relative_to(self.folder) if self.holds(path) else path)
+
+    def readable(self, given: str) -> Path:
+        """For a file tool: the real path, in the workspace or in an installed dependency."""
+        path = real(self.folder / given)
+        self.refuse_secret(given, path)
+        if not self.holds(path) and not self.is_dependency(path):
+            raise self.outside(given, path)
+        if any(map(path.is_relative_to, self._ours)):
+            raise Refusal(f"{given} is in git's own folder.", "Use git commands to look at the repository.")
+        return path
+
+    def writable(self, given: str, start: Path | None = None, *, temporary: bool = False) -> Path:
+        """The real path, in the workspace or, if asked, among temporary files."""
+        path = real((start or self.folder) / given)
+        self.refuse_secret(given, path)
+        if any(map(path.is_relative_to, self._ours)):
+            raise Refusal(f"{given} belongs to git or to forge-tui, so you cannot change it.")
+        if not self.holds(path):
+            if temporary and self._is_temporary(path):
+                return path
+            raise self.outside(given, path)
+        for part in path.relative_to(self.folder).parts:
+            if reason := self._terms.protected.get(part.lower()):
+                raise Refusal(f"You cannot change {given}.", reason)
+        return path
+
+    def refuse_secret(self, given: str, path: Path) -> None:
+        # A link can have a harmless name and a secret target, or the other way round.
+        if is_secret(given) or is_secret(self.name(path)) or path.match("/proc/*/environ"):
+            raise Refusal(
+                f"{given} is a secret file, which no tool may read or change.",
+                "Work from an example file such as .env.example, or from the code that uses it.",
+            )
+
+    def is_dependency(self, path: Path) -> bool:
+        return any(part in self._terms.dependency_folders for part in path.parts)
+
+    def in_users_checkout(self, path: Path) -> bool:
+        return path.is_relative_to(self._checkout) and not self.holds(path)
+
+    def outside(self, given: str, path: Path) -> Refusal:
+        if self.in_users_checkout(path):
+            inside = path.relative_to(self._checkout)
+            return Refusal(
+                f"{given} leads to the user's checkout, and you work in a separate worktree.",
+                f"Use the relative path `{inside}`, which is {self.folder / inside}.",
+            )
+        how = "leads through a link to a place" if self.holds(Path(os.path.normpath(self.folder / given))) else "is"
+        return Refusal(f"{given} {how} outside your workspace.", f"Use a path relative to {self.folder}.")
+
+    def _is_temporary(self, path: Path) -> bool:
+        """The nearest known folder decides, since a home can lie in /tmp and a temporary folder in a home."""
+        known = {*self._temporary, *self._personal, self._checkout}
+        return next((parent for parent in (path, *path.parents) if parent in known), None) in self._temporary

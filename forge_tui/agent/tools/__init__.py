@@ -1,0 +1,165 @@
+"""The model's tools, and the order in which a reply's calls are answered."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from itertools import takewhile
+
+from msgspec import Struct
+
+from forge_tui.agent.policy import Policy
+from forge_tui.agent.policy.boundary import Refusal
+from forge_tui.agent.policy.redaction import Redactor
+from forge_tui.agent.roles import Role
+from forge_tui.agent.tools.arguments import read_arguments, schema_of
+from forge_tui.agent.tools.command import RunCommand
+from forge_tui.agent.tools.reading import GitDiff, ListFiles, ReadFile
+from forge_tui.agent.tools.search import SearchText
+from forge_tui.agent.tools.talking import AskUser, Submit
+from forge_tui.agent.tools.tool import Bench, Job, Limits, Result, Tool
+from forge_tui.agent.tools.writing import EditFile, WriteFile
+from forge_tui.base.errors import ForgeError, Pause
+from forge_tui.base.git import Repo
+from forge_tui.base.text import did_you_mean, head_and_tail, printable
+from forge_tui.prefs.contracts import Contracts
+from forge_tui.runs import events as ev
+from forge_tui.runs.live import LiveRun
+from forge_tui.runs.state import Call, Task, Unit
+from forge_tui.workspace.shell import Access, Shell
+
+TOOLS: dict[str, type[Tool]] = {
+    tool.name: tool
+    for tool in (ListFiles, ReadFile, SearchText, EditFile, WriteFile, RunCommand, GitDiff, AskUser, Submit)
+}
+_ROOM_FOR_NOTES = 2000
+_LONGEST_DIFF = 200_000
+_UNKNOWN = Result(
+    "This command was interrupted, so its outcome is unknown: it may have done all, some or none of its work. "
+    "It was not run again. Check its effects before you repeat it.",
+    "outcome unknown",
+    failed=True,
+)
+
+
+class Terms(Struct, forbid_unknown_fields=True):
+    descriptions: dict[str, str]
+    limits: Limits
+
+
+class Toolbox:
+    def __init__(
+        self,
+        run: LiveRun,
+        repo: Repo,
+        task: Task,
+        role: Role,
+        contracts: Contracts,
+        policy: Policy,
+        shell: Shell,
+        access: Callable[[], Awaitable[Access]],
+    ) -> None:
+        terms = contracts.load("toolbox", Terms).terms
+        self._descriptions = terms.descriptions
+        self._bench = Bench(run, repo, task, role, policy, shell, access, terms.limits, Redactor(repo))
+        for name in role.terms.tools:
+            if name not in TOOLS or name not in terms.descriptions:
+                raise ForgeError(
+                    f"The {role.name} role names the tool `{name}`, which contracts/toolbox.md does not describe.",
+                    did_you_mean(name, list(TOOLS)) or "Remove it from the role's contract.",
+                )
+        self._offered = {name: TOOLS[name] for name in role.terms.tools if self._may_use(TOOLS[name])}
+
+    def schemas(self) -> list[ev.Json]:
+        role = self._bench.role
+        return [
+            {
+                "name": name,
+                "description": self._descriptions[name],
+                "input_schema": schema_of(tool.arguments_type(role)),
+            }
+            for name, tool in self._offered.items()
+        ]
+
+    async def answer(self, unit: Unit) -> None:
+        """Finishes every open call, even when stopped. A Pause leaves the rest open for the resumed run."""
+        try:
+            while calls := unit.open_calls:
+                await asyncio.sleep(0)  # A stop that is waiting lands here, before anything else starts.
+                if any(call.finished and call.finished.summary == _UNKNOWN.summary for call in unit.calls):
+                    self.decline(unit, "an earlier command of this reply was interrupted.")
+                elif self._is_cut_command(calls[0]):
+                    self._finish(unit, calls[0], _UNKNOWN)
+                elif len(reads := list(takewhile(lambda call: self._effect(call) == "reads", calls))) > 1:
+                    await self._answer_together(unit, reads)
+                else:
+                    await self._answer(unit, calls[0])
+        except asyncio.CancelledError:
+            self.decline(unit, "the run was stopped.")
+            raise
+
+    def decline(self, unit: Unit, why: str) -> None:
+        """Answers the open calls without running them."""
+        for call in unit.open_calls:
+            not_run = Result(f"Not run: {why}", "not run", failed=True)
+            self._finish(unit, call, _UNKNOWN if self._is_cut_command(call) else not_run)
+
+    def _may_use(self, tool: type[Tool]) -> bool:
+        barred = {
+            "writes": self._bench.role.terms.read_only,
+            "asks": self._bench.run.state.options.headless,
+            "ends": not self._bench.role.result_type,
+        }
+        return not barred.get(tool.effect)
+
+    def _effect(self, call: Call) -> str:
+        return TOOLS[call.tool].effect if call.tool in TOOLS else ""
+
+    def _is_cut_command(self, call: Call) -> bool:
+        return bool(call.started) and self._effect(call) == "runs"
+
+    async def _answer_together(self, unit: Unit, calls: list[Call]) -> None:
+        # All are waited for, so that none can report after the first has raised.
+        for outcome in await asyncio.gather(*(self._answer(unit, call) for call in calls), return_exceptions=True):
+            if outcome:
+                raise outcome
+
+    async def _answer(self, unit: Unit, call: Call) -> None:
+        try:
+            result = await self._prepare(unit, call).use(Job(self._bench, unit, call))
+        except Pause:
+            raise
+        except ForgeError as error:
+            result = Result(str(error), "refused" if isinstance(error, Refusal) else "failed", failed=True)
+        except (OSError, ValueError) as error:  # Such as a name that is too long, or one that holds a NUL.
+            result = Result(f"{call.tool} failed: {error}", "failed", failed=True)
+        self._finish(unit, call, result)
+
+    def _prepare(self, unit: Unit, call: Call) -> Tool:
+        tool = self._offered.get(call.tool)
+        if not tool:
+            why = (
+                "Your role is read-only. "
+                if self._effect(call) == "writes" and self._bench.role.terms.read_only
+                else ""
+            )
+            raise Refusal(f"{why}You have no tool named `{call.tool}`.", f"Yours are: {', '.join(self._offered)}.")
+        if tool.effect == "ends":
+            self._refuse_early_end(unit, call)
+        return read_arguments(call.arguments, tool)
+
+    def _refuse_early_end(self, unit: Unit, call: Call) -> None:
+        if call is not unit.calls[-1]:
+            raise Refusal(
+                f"`{call.tool}` must be the last call of a reply.", "Call it again once you have the results."
+            )
+        if any(self._effect(done) == "writes" and done.finished and done.finished.failed for done in unit.calls):
+            raise Refusal(
+                "An edit in this reply failed, so nothing was submitted.", "Put that right, then submit again."
+            )
+
+    def _finish(self, unit: Unit, call: Call, result: Result) -> None:
+        hide, limit = self._bench.redactor.hide_keys, self._bench.limits.output_characters + _ROOM_FOR_NOTES
+        output = head_and_tail(hide(printable(result.output)), limit)
+        diff = head_and_tail(hide(result.diff), _LONGEST_DIFF)
+        self._bench.run.emit(
+            ev.ToolFinished(unit.id, call.id, output, result.failed, result.summary, diff, result.seen, result.result)
+        )

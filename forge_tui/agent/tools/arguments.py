@@ -1,0 +1,45 @@
+"""From a tool's struct to the schema that the model sees, and from the model's arguments back to the struct."""
+
+from typing import Any, TypeVar
+
+import msgspec
+
+from forge_tui.base.errors import ForgeError
+from forge_tui.runs.events import Json
+
+S = TypeVar("S", bound=msgspec.Struct)
+
+
+def schema_of(kind: type[msgspec.Struct]) -> Json:
+    """Without references, titles or empty defaults: every request pays for these bytes."""
+    (root,), named = msgspec.json.schema_components([kind], ref_template="{name}")
+
+    def compact(node: Json) -> Json:
+        if "$ref" in node:
+            struct = {key: value for key, value in named[node["$ref"]].items() if key != "description"}
+            node = struct | {key: value for key, value in node.items() if key != "$ref"}
+        kept = {key: value for key, value in node.items() if key != "title" and (value or key == "properties")}
+        if "properties" in kept:
+            kept["properties"] = {name: compact(field) for name, field in kept["properties"].items()}
+        if "items" in kept:
+            kept["items"] = compact(kept["items"])
+        return kept
+
+    return compact(root)
+
+
+def read_arguments(given: Json, kind: type[S]) -> S:
+    """Unknown arguments and nulls are ignored, and "3" will do for 3."""
+    try:
+        return msgspec.convert({name: value for name, value in given.items() if value is not None}, kind, strict=False)
+    except (msgspec.ValidationError, UnicodeError) as error:
+        schema = schema_of(kind)
+        expected = ", ".join(
+            f"{name}{'' if name in schema.get('required', ()) else '?'}: {_type_of(field)}"
+            for name, field in schema["properties"].items()
+        )
+        raise ForgeError(f"Wrong arguments: {str(error).replace('`$.', '`')}.", f"Send {{{expected}}}.") from error
+
+
+def _type_of(field: dict[str, Any]) -> str:
+    return " or ".join(map(repr, field["enum"])) if "enum" in field else str(field.get("type", "object"))

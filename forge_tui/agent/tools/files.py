@@ -1,0 +1,58 @@
+"""What the file tools share."""
+
+import os
+from difflib import get_close_matches
+from hashlib import sha256
+from pathlib import Path, PurePosixPath
+
+from forge_tui.agent.tools.tool import Bench
+from forge_tui.base.errors import ForgeError
+from forge_tui.base.text import visible
+
+_BINARY_PROBE = 8000  # As far as git looks for a NUL.
+
+
+def digest(content: bytes) -> str:
+    return sha256(content).hexdigest()[:20]
+
+
+def project_files(bench: Bench, under: str = ".") -> list[str]:
+    """Tracked and new, but not ignored or deleted."""
+    listed = bench.git.fields("ls-files", "-z", "-t", "-cod", "--exclude-standard", "--", f":(literal){under}")
+    deleted = {entry[2:] for entry in listed if entry[0] == "R"}
+    return sorted({entry[2:] for entry in listed} - deleted)
+
+
+def missing(bench: Bench, given: str) -> ForgeError:
+    files, name = project_files(bench), PurePosixPath(given).name.lower()
+    by_name: dict[str, list[str]] = {}
+    for file in files:
+        by_name.setdefault(file.rpartition("/")[2].lower(), []).append(file)
+    near = by_name.get(name) or [
+        file for close in get_close_matches(name, by_name, cutoff=0.75) for file in by_name[close]
+    ]
+    advice = f"Did you mean {' or '.join(get_close_matches(given, near, cutoff=0))}?" if near else "Try list_files."
+    return ForgeError(f"{given} does not exist.", advice)
+
+
+def read_text_bytes(bench: Bench, path: Path, given: str) -> bytes:
+    """The whole of a text file of a sensible size."""
+    if not os.path.lexists(path):
+        raise missing(bench, given)
+    if not path.is_file():
+        raise ForgeError(f"{given} is not a regular file.", "For a folder, use list_files.")
+    size, most = path.stat().st_size, bench.limits.file_megabytes
+    if size > most << 20:
+        raise ForgeError(
+            f"{given} has {size:,} bytes, and the file tools stop at {most} MB.",
+            "Use search_text, or head, tail or sed through run_command.",
+        )
+    content = path.read_bytes()
+    if b"\0" in content[:_BINARY_PROBE]:
+        raise ForgeError(f"{given} is a binary file of {size:,} bytes.", "The file tools only handle text.")
+    return content
+
+
+def shown_line(line: str, limit: int) -> str:
+    line = line.removesuffix("\r")
+    return visible(line if len(line) <= limit else f"{line[:limit]}[… {len(line) - limit:,} more characters]")

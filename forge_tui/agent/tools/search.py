@@ -1,0 +1,88 @@
+"""search_text, on `git grep`, which is there wherever forge-tui runs."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from forge_tui.agent.tools.files import missing, shown_line
+from forge_tui.agent.tools.reading import Reader
+from forge_tui.agent.tools.tool import Bench, Result
+from forge_tui.base.errors import ForgeError
+from forge_tui.base.git import Git
+from forge_tui.base.text import count
+from forge_tui.workspace.secret_files import is_secret
+
+_SECONDS = 30
+_MOST_CONTEXT = 20
+_LINE_CHARACTERS = 300
+_COUNT = re.compile(r"([^\0]+)\0(\d+)\n")
+_LINE = re.compile(r"^(?:--\n)?([^\0]+)\0(\d+)\0(.*)\n", re.MULTILINE)
+# Git can be built without Perl's syntax, and a model often means `call(` as it stands.
+_SYNTAXES = ("--perl-regexp", "--extended-regexp", "--fixed-strings")
+
+
+class SearchText(Reader):
+    name = "search_text"
+    pattern: str
+    path: str = ""
+    glob: str = ""
+    ignore_case: bool = False
+    context: int = 0
+
+    def read(self, bench: Bench) -> Result:
+        path = bench.boundary.readable(self.path)
+        if not path.exists():
+            raise missing(bench, self.path)
+        if not self.pattern:
+            raise ForgeError("The pattern is empty.", "To see files, use list_files.")
+        start = path if path.is_dir() else path.parent
+        # What git ignores is searched only when it is asked for by name.
+        is_ignored = (
+            path != bench.folder and bench.git.run("check-ignore", "-q", "--no-index", str(path)).returncode != 1
+        )
+        scope = ["--no-index", "--no-exclude-standard"] if is_ignored else ["--untracked"]
+        git, grep = Git(start), ["grep", *scope, "-I", "-z", "--no-color", "--no-full-name", "--no-column"]
+        grep += ["-e", self.pattern, *["-i"] * self.ignore_case]
+
+        # Counting first keeps the second pass small, however much matches.
+        syntax, counted = _count(git, grep, self._pathspecs(path, bench))
+        counts = {name: int(number) for name, number in _COUNT.findall(counted) if not is_secret(start / name)}
+        notes = ["[That is not a valid regular expression, so it was searched as text.]"] * (syntax == _SYNTAXES[-1])
+        if not counts:
+            return Result("\n".join(["No matches.", *notes]), "no matches")
+        total, limit = sum(counts.values()), bench.limits.search_matches
+        each = limit if total <= limit else max(3, limit // len(counts))
+        chosen = [f":(literal){name}" for name in list(counts)[: limit if total <= limit else limit // each]]
+        context = min(max(self.context, 0), _MOST_CONTEXT)
+        found = git.run(*grep, syntax, "-n", f"-m{each}", f"-C{context}", "--", *chosen, timeout=_SECONDS).stdout
+        summary = f"{count(total, 'match', 'matches')} in {count(len(counts), 'file')}"
+        if total > limit:
+            notes.append(f"[{summary}; only some are shown. Narrow the pattern, or give a path or a glob.]")
+        prefix = Path(bench.boundary.name(start))
+        return Result("\n".join([*_by_file(found.decode(errors="replace"), prefix), *notes]), summary)
+
+    def _pathspecs(self, path: Path, bench: Bench) -> list[str]:
+        if not path.is_dir():
+            return [f":(literal){path.name}"]
+        pattern = self.glob.removeprefix(f"{bench.boundary.name(path)}/")
+        if braces := re.fullmatch(r"(.*)\{(.*)\}(.*)", pattern):
+            return [f":(glob)**/{braces[1]}{choice}{braces[3]}" for choice in braces[2].split(",")]
+        return [f":(glob)**/{pattern}"] if pattern else []
+
+
+def _count(git: Git, grep: list[str], pathspecs: list[str]) -> tuple[str, str]:
+    for syntax in _SYNTAXES:
+        done = git.run(*grep, syntax, "--count", "--", *pathspecs, timeout=_SECONDS)
+        if done.returncode in (0, 1):
+            return syntax, os.fsdecode(done.stdout)
+    raise ForgeError(f"The search failed: {done.stderr.decode(errors='replace').strip()}")
+
+
+def _by_file(found: str, prefix: Path) -> Iterator[str]:
+    current = ""
+    for name, number, line in _LINE.findall(found):
+        if name != current:
+            current = name
+            yield str(prefix / name)
+        yield f"{number}\t{shown_line(line, _LINE_CHARACTERS)}"
