@@ -39,6 +39,12 @@ class Reply:
         self._has_news = False
 
     def begin(self, index: int, block: Json) -> None:
+        """Raises KeyError for a block that lacks what its type needs."""
+        if block["type"] == "tool_use":
+            # Results are matched by id, and not every server keeps ids apart.
+            is_taken = any(draft.block.get("id") == block["id"] for draft in self._drafts.values())
+            call_id = f"{block['id']}_{index}" if is_taken else block["id"]
+            block = {**block, "id": call_id, "name": block["name"], "input": block.get("input") or {}}
         self._drafts[index] = _Draft(block)
         if block["type"] in ("text", "thinking", "tool_use"):
             self.extend(index, block.get(block["type"], ""))

@@ -117,7 +117,8 @@ def opening_events(play, request, number):
         kind, text, delta = block["type"], "", None
         if kind == "tool_use":
             text = block["input"] if isinstance(block["input"], str) else json.dumps(block["input"])
-            block, delta = block | {"id": f"toolu_{number}_{index}", "input": {}}, ("input_json_delta", "partial_json")
+            block = {"id": f"toolu_{number}_{index}", **block, "input": {}}
+            delta = ("input_json_delta", "partial_json")
         elif kind in ("text", "thinking"):
             text, block, delta = block[kind], {"type": kind, kind: ""}, (f"{kind}_delta", kind)
         yield event("content_block_start", index=index, content_block=block)

@@ -1,0 +1,98 @@
+"""Going on from a summary. The old history is replaced whole, because signed thinking forbids editing it."""
+
+from contextlib import suppress
+
+import msgspec
+
+from forge_tui.agent.limits import LoopTerms
+from forge_tui.agent.requester import Requester
+from forge_tui.base.errors import Pause
+from forge_tui.base.text import count, head_and_tail, one_line
+from forge_tui.models import HistoryRefused
+from forge_tui.models.reply import CHARACTERS_PER_TOKEN
+from forge_tui.prefs.contracts import Contract
+from forge_tui.runs import events as ev
+from forge_tui.runs.live import LiveRun
+from forge_tui.runs.state import Call, Unit
+
+_PREFACE = "This conversation goes on from a summary. Carry on from it, and read a file again before you edit it."
+_LAST_CALLS = 4
+_LAST_REMARKS = 3
+_CALL_CHARACTERS = 1500
+_SECTION_CHARACTERS = 24_000
+
+
+class Compactor:
+    def __init__(self, run: LiveRun, contract: Contract[LoopTerms], requester: Requester) -> None:
+        self._run, self._question, self._terms, self._requester = run, contract.prose, contract.terms, requester
+
+    def is_due(self, unit: Unit) -> bool:
+        """The size of the last request and its reply, and of what has been added since."""
+        added = len(msgspec.json.encode(unit.messages[-1])) // CHARACTERS_PER_TOKEN
+        return unit.context_tokens > 0 and unit.context_tokens + added >= self._terms.compact_at_tokens
+
+    async def compact(self, unit: Unit) -> None:
+        """From the model's own notes, if it can write any."""
+        self._require_progress(unit, "The conversation keeps filling up.")
+        notes = ""
+        with suppress(HistoryRefused):
+            reply = await self._requester.request(unit, aside=self._question)
+            notes = _text_of(reply.blocks) if reply.stop_reason == "end_turn" else ""
+        self._replace(unit, notes)
+
+    def compact_locally(self, unit: Unit, refusal: HistoryRefused) -> None:
+        """For a history that the provider would refuse to summarise too."""
+        self._require_progress(unit, refusal.message)
+        self._replace(unit, "")
+
+    def _require_progress(self, unit: Unit, trouble: str) -> None:
+        recent = sum(unit.steps - steps < self._terms.compactions_within_steps for steps in unit.compacted_at_steps)
+        if recent >= self._terms.compactions:
+            message = f"{trouble} Starting again from a summary did not help, after {count(recent, 'try', 'tries')}."
+            raise Pause("agent_error", message, "Start again with a smaller request, or resume to try once more.")
+
+    def _replace(self, unit: Unit, notes: str) -> None:
+        brief, *later = unit.said
+        words = [message.text for message in later if message.origin != "engine"]
+        feedback = [message.text for message in later if message.purpose == "repair"]
+        calls = [
+            (entry, entry.finished)
+            for entry in self._run.state.entries
+            if isinstance(entry, Call) and entry.finished and entry.finished.unit == unit.id
+        ]
+        edited = {str(call.arguments.get("path", "")) for call, finished in calls if finished.diff}
+        changes = self._run.state.tasks[unit.started.task].changes
+        edited |= {file.path for file in changes.files} if changes else set()
+        answers = [_described(call, finished) for call, finished in calls if call.tool == "ask_user"]
+        sections = {
+            "first_request": brief.text,
+            "earlier_user_messages": _bounded(words[:-1]),
+            "user_answers": _bounded(answers),
+            "latest_failed_checks": _bounded(feedback[-1:]),
+            "your_notes": _bounded([notes] if notes.strip() else _remarks(unit)),
+            "files_changed": _bounded(["\n".join(sorted(edited))]),
+            "last_calls": _bounded([_described(*pair) for pair in calls[-_LAST_CALLS:]]),
+            "latest_user_message": "".join(words[-1:]),
+        }
+        parts = [f"<{name}>\n{text}\n</{name}>" for name, text in sections.items() if text]
+        self._run.emit(ev.Compacted(unit.id, "\n\n".join([_PREFACE, *parts])))
+
+
+def _remarks(unit: Unit) -> list[str]:
+    """In place of new notes: those of the last summary, and the last things that the model said."""
+    earlier = _text_of(unit.messages[0]["content"]).partition("<your_notes>\n")[2].partition("\n</your_notes>")[0]
+    said = [text for turn in unit.messages if turn["role"] == "assistant" and (text := _text_of(turn["content"]))]
+    return [earlier, *(head_and_tail(text, _CALL_CHARACTERS) for text in said[-_LAST_REMARKS:])]
+
+
+def _text_of(blocks: list[ev.Json]) -> str:
+    return "\n".join(block["text"] for block in blocks if block["type"] == "text")
+
+
+def _described(call: Call, finished: ev.ToolFinished) -> str:
+    arguments = one_line(msgspec.json.encode(call.arguments).decode(), 300)
+    return f"{call.tool} {arguments}\n{head_and_tail(finished.output, _CALL_CHARACTERS)}"
+
+
+def _bounded(parts: list[str]) -> str:
+    return head_and_tail("\n\n".join(filter(None, parts)), _SECTION_CHARACTERS)

@@ -1,0 +1,76 @@
+"""The limits of contracts/loop.md and the spend cap. Each is judged from the fold, so a crash resets none."""
+
+from collections import Counter
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta, Struct
+
+from forge_tui.base.errors import Pause
+from forge_tui.base.text import count
+from forge_tui.runs.state import RunState, Unit
+
+Positive = Annotated[int, Meta(gt=0)]
+Count = Annotated[int, Meta(ge=0)]
+Duration = Annotated[float, Meta(gt=0, le=1e6)]
+Words = Annotated[str, Meta(pattern=r"\S")]
+
+STEER_ON = "Resume to let it go on, or tell it what to do differently."
+_CALLS_COMPARED = 48
+
+
+class LoopTerms(Struct, forbid_unknown_fields=True):
+    steps: Positive
+    minutes: Duration
+    reminders: Count
+    broken_replies: Count
+    repeats_to_warn: Annotated[int, Meta(gt=1)]
+    repeats_to_pause: Positive
+    output_tokens: Positive
+    stall_seconds: Duration
+    longest_retry_after_seconds: Duration
+    unpriced_tokens_per_usd: Positive
+    compact_at_tokens: Positive
+    compactions: Positive
+    compactions_within_steps: Positive
+    reminder: Words
+    cut_off: Words
+    malformed: Words
+    repeating: Words
+
+
+def check_limits(state: RunState, unit: Unit, terms: LoopTerms) -> None:
+    """Called before every request, retries and summaries included."""
+    budget = state.settings.budget
+    if state.cost + state.unpriced_tokens / terms.unpriced_tokens_per_usd >= budget:
+        unpriced = f" and {count(state.unpriced_tokens, 'token')} of unknown price" if state.unpriced_tokens else ""
+        raise Pause(
+            "budget_exhausted",
+            f"The run has reached its cap of ${budget:g}: it has spent ${state.cost:.2f}{unpriced}.",
+            f"To raise the cap: forge-tui resume {state.id} --budget {max(budget, round(state.cost, 2)) * 2:g}",
+        )
+    if unit.steps >= terms.steps:
+        raise Pause("agent_error", f"The model has not finished after {count(unit.steps, 'request')}.", STEER_ON)
+    if seconds_left(unit, terms) <= 0:
+        raise out_of_time(terms)
+
+
+def seconds_left(unit: Unit, terms: LoopTerms) -> float:
+    return terms.minutes * 60 - unit.seconds
+
+
+def out_of_time(terms: LoopTerms) -> Pause:
+    return Pause("agent_error", f"The model has not finished after {terms.minutes:g} minutes.", STEER_ON)
+
+
+def repeats(unit: Unit) -> int:
+    """How often one call has given one result since any call last gave something new. This catches cycles too."""
+    known: set[object] = set()
+    since_news: Counter[object] = Counter()
+    for call in unit.past_calls[-_CALLS_COMPARED:]:
+        outcome = (call.tool, msgspec.json.encode(call.arguments), call.finished and call.finished.output)
+        if outcome not in known:
+            known.add(outcome)
+            since_news.clear()
+        since_news[outcome] += 1
+    return max(since_news.values(), default=0)

@@ -1,0 +1,115 @@
+"""The agent loop: ask the model, answer its calls, repeat.
+
+It keeps nothing of its own. Each turn of it reads the unit's state and does what is missing, so the same code carries
+on after a stop, a pause or a crash.
+"""
+
+from pathlib import Path
+
+from forge_tui.agent.compaction import Compactor
+from forge_tui.agent.limits import STEER_ON, LoopTerms, repeats
+from forge_tui.agent.prompt import system_prompt
+from forge_tui.agent.requester import Requester, deliver_steers
+from forge_tui.agent.roles import Role
+from forge_tui.agent.tools import Toolbox
+from forge_tui.base.errors import Pause
+from forge_tui.models import HistoryRefused, Model
+from forge_tui.prefs.contracts import Contracts
+from forge_tui.prefs.schema import Prefs
+from forge_tui.runs import events as ev
+from forge_tui.runs.live import LiveRun
+from forge_tui.runs.state import Task, Unit
+
+
+class Agent:
+    def __init__(
+        self, run: LiveRun, task: Task, role: Role, contracts: Contracts, prefs: Prefs, model: Model, toolbox: Toolbox
+    ) -> None:
+        self._run, self._task, self._role, self._contracts, self._toolbox = run, task, role, contracts, toolbox
+        contract = contracts.load("loop", LoopTerms)
+        self._terms = contract.terms
+        self._requester = Requester(run, role, contract.terms, prefs, model)
+        self._compactor = Compactor(run, contract, self._requester)
+
+    def open(self, unit_id: str, brief: str, origin: ev.Origin = "engine") -> Unit:
+        """Starts the unit, or finds it as it was left."""
+        run, task, role = self._run, self._task, self._role
+        if unit_id not in run.state.units:
+            prompt = system_prompt(self._contracts, role, Path(task.place.folder), Path(run.state.root))
+            for warning in prompt.warnings:
+                run.emit(ev.Noticed(warning, "warn"))
+            model = self._requester.models[0]
+            run.emit(ev.UnitStarted(unit_id, task.id, role.name, model, prompt.text, self._toolbox.schemas()))
+        unit = run.state.units[unit_id]
+        if not unit.said:
+            run.emit(ev.MessageAdded(unit_id, brief, origin))
+        return unit
+
+    async def converse(self, unit: Unit) -> ev.Json | None:
+        """Until a valid `submit` or, for a role without one, until the model stops calling tools."""
+        while True:
+            await self._respond(unit)
+            deliver_steers(self._run, unit)
+            if unit.result is not None:
+                return unit.result
+            if _has_stopped(unit):
+                if self._role.result_type is None:
+                    return None
+                self._remind(unit)
+            self._watch_for_repeats(unit)
+            await self._advance(unit)
+
+    async def _respond(self, unit: Unit) -> None:
+        """Only a reply that stopped in order to use tools has its calls run, however whole they look."""
+        stop_reason = _stop_reason(unit)
+        if unit.open_calls and stop_reason == "tool_use":
+            await self._toolbox.answer(unit)
+        elif unit.open_calls or stop_reason == "max_tokens":
+            self._reject_reply(unit, cut_off=stop_reason == "max_tokens")
+
+    def _reject_reply(self, unit: Unit, *, cut_off: bool) -> None:
+        advice = self._terms.cut_off if cut_off else self._terms.malformed
+        self._toolbox.decline(unit, "the reply was cut off." if cut_off else "the reply was malformed.")
+        self._tell(unit, advice, "broken_reply")
+        trouble = "ran past the output limit" if cut_off else "had a malformed tool call"
+        if unit.counts["broken_reply"] > self._terms.broken_replies:
+            raise Pause("agent_error", f"Yet another reply from the model {trouble}.", STEER_ON)
+        self._run.emit(ev.Noticed(f"The model's reply {trouble}, and it was told so.", "warn"))
+
+    def _remind(self, unit: Unit) -> None:
+        if unit.counts["reminder"] >= self._terms.reminders:
+            raise Pause("agent_error", "The model keeps stopping without submitting a result.", STEER_ON)
+        self._tell(unit, self._terms.reminder, "reminder")
+
+    def _watch_for_repeats(self, unit: Unit) -> None:
+        has_fresh_results = all(block["type"] == "tool_result" for block in unit.messages[-1]["content"])
+        if not has_fresh_results or (times := repeats(unit)) < self._terms.repeats_to_warn:
+            return
+        if not unit.counts["repeating"]:
+            self._run.emit(ev.Noticed("The model is repeating itself, and was told so.", "warn"))
+        elif times >= self._terms.repeats_to_pause:
+            raise Pause("agent_error", f"The model made the same call {times} times, with the same result.", STEER_ON)
+        self._tell(unit, self._terms.repeating, "repeating")
+
+    async def _advance(self, unit: Unit) -> None:
+        """Gets the next reply, or makes room for it."""
+        if self._compactor.is_due(unit):
+            await self._compactor.compact(unit)
+            return
+        try:
+            await self._requester.request(unit)
+        except HistoryRefused as refusal:
+            self._compactor.compact_locally(unit, refusal)
+
+    def _tell(self, unit: Unit, text: str, purpose: str) -> None:
+        self._run.emit(ev.MessageAdded(unit.id, text, purpose=purpose))
+
+
+def _stop_reason(unit: Unit) -> str:
+    """That of the latest reply, for as long as nothing has answered it."""
+    unanswered = unit.open_calls or unit.messages[-1]["role"] == "assistant"
+    return unit.last_reply.stop_reason if unanswered and unit.last_reply and unit.last_reply.kept else ""
+
+
+def _has_stopped(unit: Unit) -> bool:
+    return _stop_reason(unit) not in ("", "pause_turn")
