@@ -3,7 +3,7 @@
 import re
 from typing import Any, ClassVar, Literal
 
-from msgspec import Struct, field
+from msgspec import Struct, field, structs
 
 from forge_tui.base.errors import Cause
 from forge_tui.base.lines import Tone
@@ -32,6 +32,10 @@ class Options(Struct, omit_defaults=True):
     from_edits: bool | None = None  # Start from the uncommitted edits, if there are any.
     item: str | None = None  # The backlog item that this run takes up.
     demo: bool | None = None
+
+    def updated(self, newer: "Options") -> "Options":
+        given = {name: value for name, value in structs.asdict(newer).items() if value is not None}
+        return structs.replace(self, **given)
 
 
 class Place(Struct, omit_defaults=True):

@@ -34,8 +34,7 @@ def _run_started(state: RunState, event: ev.RunStarted) -> None:
 
 @_step
 def _run_resumed(state: RunState, event: ev.RunResumed) -> None:
-    given = {name: value for name, value in structs.asdict(event.options).items() if value is not None}
-    state.options = structs.replace(state.options, **given)
+    state.options = state.options.updated(event.options)
     _come_to_rest(state)
     state.status, state.cause, state.message, state.next_step = "running", None, "", ""
     if event.by_request:

@@ -46,7 +46,7 @@ class Journal:
         os.close(self._file)
 
 
-def read_journal(folder: Path) -> RunState:
+def read_journal(folder: Path, good_records: list[bytes] | None = None) -> RunState:
     """Folds every good record, and lists the other lines in `damaged_lines`."""
     state = RunState(id=folder.name)
     with (folder / FILE_NAME).open("rb") as lines:
@@ -55,8 +55,11 @@ def read_journal(folder: Path) -> RunState:
             if b"\0" in line:
                 state.damaged_lines.append(number)
             for record in filter(bytes.strip, line.split(b"\0")):
-                if not _fold_record(state, record) and number not in state.damaged_lines[-1:]:
+                if not _fold_record(state, record):
                     state.damaged_lines.append(number)
+                elif good_records is not None:
+                    good_records.append(record.strip() + b"\n")
+    state.damaged_lines = sorted(set(state.damaged_lines))
     return state
 
 

@@ -32,6 +32,13 @@ class LiveRun:
         line = encode(event) + b"\n"
         if not event.passing:
             self._journal.append(event, line)
+        self._publish(event, line)
+
+    def show(self, event: ev.Event) -> None:
+        """Without recording it: for saying that the journal cannot be written."""
+        self._publish(event, encode(event) + b"\n")
+
+    def _publish(self, event: ev.Event, line: bytes) -> None:
         apply(self.state, event)
         for watcher in self.watchers:
             watcher(event, line)

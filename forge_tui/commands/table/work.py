@@ -4,7 +4,7 @@ from forge_tui.commands.spec import Command, Param
 
 _APPROVE = Param("--approve", "What runs without asking (default: safe).", choices=("ask", "safe", "all"))
 _BUDGET = Param("--budget", "Pause once the run has spent this much (default: 5).", "amount", metavar="USD")
-_TRUST = Param("--trust", "Trust this repository's configuration as it is now.", "flag")
+_TRUST = Param("--trust", "Trust this repository's configuration, for this run.", "flag")
 _SHIP = Param("--ship", "What to do with the finished change.", choices=("merge", "apply", "branch", "pr"))
 _HEADLESS = Param("--headless", "Never ask and never merge; risky commands are refused.", "flag")
 _RUN = Param("run", "The start or the end of a run's id (default: the latest).")

@@ -1,0 +1,3 @@
+from forge_tui.cli.main import main
+
+main()

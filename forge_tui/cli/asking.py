@@ -1,0 +1,93 @@
+"""A run's questions, put to a person in the ordinary scrollback."""
+
+import asyncio
+import sys
+import termios
+from pathlib import Path
+
+from forge_tui.base.git import Git
+from forge_tui.base.lines import Line, Span, paragraph
+from forge_tui.base.text import head_and_tail, printable, visible
+from forge_tui.base.threads import in_thread
+from forge_tui.cli.output import print_lines
+from forge_tui.runs.questions import Answer, Approval, Choice, Query, Question, ShipOffer, TrustRequest
+from forge_tui.runs.state import RunState
+from forge_tui.runs.transcript import diff_lines
+
+_DIFF_CHARACTERS = 20_000
+_FOLLOW_UPS: dict[Choice, str] = {"reject": "Why? (optional)", "edit": "Run instead:", "revise": "What should change?"}
+
+
+def question_lines(question: Question, state: RunState) -> list[Line]:
+    """Blocks."""
+    match question:
+        case Approval():
+            lines = [[Span(f"Approve {question.tool}? ", "title"), Span(visible(question.reason), "warn")]]
+            for name, value in question.arguments.items():
+                lines += paragraph(visible(f"{name}: {value}"), "plain", "  ")
+            lines += paragraph(f"in {question.folder}", "muted", "  ") + diff_lines(visible(question.diff), "  ")
+            return lines + paragraph(
+                "\n".join(f"always: allows {visible(rule)}" for rule in question.rules), "muted", "  "
+            )
+        case Query():
+            options = "\n".join(f"{number}. {option}" for number, option in enumerate(question.options, 1))
+            return paragraph(question.text, "title") + paragraph(options, "plain", "  ")
+        case TrustRequest():
+            return paragraph("Trust this repository's configuration?", "title") + paragraph(
+                "\n".join(question.items), "warn", "  "
+            )
+        case ShipOffer():
+            task = state.tasks[question.task]
+            diff = Git(Path(state.root)).text("diff-tree", "-p", "-M", task.place.base, task.gates[-1].tree)
+            heading = f"Ship “{question.message.partition(chr(10))[0]}” to {task.place.target or 'a branch'}?"
+            shown = diff_lines(head_and_tail(printable(diff), _DIFF_CHARACTERS), "  ")
+            return [*shown, *paragraph(question.note, "warn"), *paragraph(heading, "title")]
+
+
+def choices_of(question: Question) -> list[Choice]:
+    """The first one says yes."""
+    match question:
+        case Approval():
+            offered: dict[Choice, object] = {"always": question.rules, "edit": "command" in question.arguments}
+            return ["approve", *(choice for choice in offered if offered[choice]), "reject"]
+        case Query():
+            return ["reply"]
+        case TrustRequest():
+            return ["approve", "reject"]
+        case ShipOffer():
+            return [*question.choices, "revise"]
+
+
+async def ask_person(question: Question, state: RunState) -> Answer:
+    """Raises EOFError if input ends. Enter alone decides nothing."""
+    print_lines([[], *await in_thread(question_lines, question, state)], to_stderr=True)
+    termios.tcflush(sys.stdin, termios.TCIFLUSH)  # What was typed before the question cannot be its answer.
+    if isinstance(question, Query):
+        text = await _read_line("\aYour answer:")
+        numbered = {str(number): option for number, option in enumerate(question.options, 1)}
+        return Answer("reply", numbered.get(text, text))
+    choices = choices_of(question)
+    while True:
+        typed = (await _read_line(f"\a{' / '.join(choices)}:")).lower()
+        if "approve" in choices:
+            typed = {"y": "approve", "yes": "approve", "n": "reject", "no": "reject"}.get(typed, typed)
+        if len(matches := [choice for choice in choices if typed and choice.startswith(typed)]) == 1:
+            (choice,) = matches
+            wants_words = choice in _FOLLOW_UPS and not isinstance(question, TrustRequest)
+            text = await _read_line(_FOLLOW_UPS[choice]) if wants_words else ""
+            if text or choice not in ("edit", "revise"):
+                return Answer(choice, text)
+
+
+async def _read_line(prompt: str) -> str:
+    """Without a thread, which could not be stopped when the question is answered from a cockpit."""
+    print(prompt, end=" ", file=sys.stderr, flush=True)
+    loop, typed = asyncio.get_running_loop(), asyncio.Event()
+    loop.add_reader(sys.stdin, typed.set)
+    try:
+        await typed.wait()
+    finally:
+        loop.remove_reader(sys.stdin)
+    if line := sys.stdin.buffer.readline():
+        return line.decode(errors="replace").strip()
+    raise EOFError

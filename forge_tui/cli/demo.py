@@ -1,0 +1,41 @@
+"""`forge-tui demo`."""
+
+import os
+import sys
+from pathlib import Path
+
+from forge_tui.base.errors import ForgeError
+from forge_tui.base.lines import paragraph
+from forge_tui.cli.asking import choices_of, question_lines
+from forge_tui.cli.cockpit import open_cockpit_in
+from forge_tui.cli.foreground import drive, has_terminal
+from forge_tui.cli.output import print_lines
+from forge_tui.cli.work import report_on
+from forge_tui.commands.spec import Report
+from forge_tui.pipeline.demo import REQUEST, make_sample_repository
+from forge_tui.runs.events import Options
+from forge_tui.runs.orders import StartRun
+from forge_tui.runs.questions import Answer, Question
+from forge_tui.runs.state import RunState
+
+
+def demo(folder: Path, yes: bool) -> Report:
+    if not yes and not has_terminal():
+        raise ForgeError("The demo asks questions, and there is no terminal.", "Run `forge-tui demo --yes`.")
+    root = make_sample_repository()
+    # The sample's tests need a Python, and ours is the one that is sure to be there.
+    os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", os.defpath)])
+    order = StartRun("task", REQUEST, Options(demo=True, approve="safe"))
+    afterword = paragraph(f"The sample repository is at {root}", "muted")
+    if not yes:
+        open_cockpit_in(root, first=order)
+        return Report(afterword)
+    print_lines(paragraph("Demo: the model is scripted. The tools, the gate and git are real.\n\n", "accent"))
+    report = report_on(drive(root, order, _say_yes, to_stderr=False))
+    return report._replace(lines=[*report.lines, [], *afterword])
+
+
+async def _say_yes(question: Question, state: RunState) -> Answer:
+    choice = choices_of(question)[0]
+    print_lines([*question_lines(question, state), *paragraph(f"--yes answers: {choice}", "accent")])
+    return Answer(choice)

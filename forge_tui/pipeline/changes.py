@@ -1,0 +1,56 @@
+"""Keeps a run told of what its task's files look like, for the live diff and for the gate."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Collection
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+
+from forge_tui.base.git import GitError
+from forge_tui.base.threads import in_thread
+from forge_tui.runs import events as ev
+from forge_tui.runs.live import LiveRun
+from forge_tui.runs.state import Task
+from forge_tui.workspace.snapshot import take_snapshot
+
+_SETTLE_SECONDS = 0.2
+
+
+class Changes:
+    def __init__(self, run: LiveRun, task: Task, not_the_tasks: Callable[[], Collection[str]]) -> None:
+        self._run, self._task, self._not_the_tasks = run, task, not_the_tasks
+        self._stale = asyncio.Event()
+
+    async def refresh(self) -> ev.TreeChanged:
+        task, known = self._task, self._task.changes
+        snapshot = await in_thread(take_snapshot, Path(task.place.folder), task.place.base, self._not_the_tasks())
+        if known and (known.tree, known.left_out) == (snapshot.tree, snapshot.left_out):
+            return known
+        changes = ev.TreeChanged(task.id, *snapshot)
+        self._run.emit(changes)
+        return changes
+
+    @asynccontextmanager
+    async def following(self) -> AsyncIterator[None]:
+        """Refreshes beside the conversation, so that no tool step waits for git."""
+        self._run.watchers.append(self._notice)
+        follower = asyncio.create_task(self._follow())
+        try:
+            yield
+        finally:
+            self._run.watchers.remove(self._notice)
+            follower.cancel()
+            await asyncio.gather(follower, return_exceptions=True)
+
+    def _notice(self, event: ev.Event, _line: bytes) -> None:
+        if isinstance(event, ev.ToolFinished):
+            self._stale.set()
+
+    async def _follow(self) -> None:
+        clock, rest = asyncio.get_running_loop().time, _SETTLE_SECONDS
+        while await self._stale.wait():
+            await asyncio.sleep(rest)
+            self._stale.clear()
+            began = clock()
+            with suppress(GitError):  # A command may be deleting files as we read them. The next look will do.
+                await self.refresh()
+            rest = max(_SETTLE_SECONDS, 4 * (clock() - began))  # In a huge repository, look less often.

@@ -1,0 +1,159 @@
+"""Takes orders and drives one run at a time. It knows no screen, only watchers."""
+
+import asyncio
+import errno
+import traceback
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+from forge_tui.base.errors import ForgeError, Pause
+from forge_tui.base.git import find_repo
+from forge_tui.base.text import one_line
+from forge_tui.base.threads import in_thread
+from forge_tui.models import Model
+from forge_tui.pipeline.admission import Admitted, admit_resume, admit_start
+from forge_tui.pipeline.chat import take_turn
+from forge_tui.pipeline.setup import announce, settle_trust
+from forge_tui.pipeline.task import run_task
+from forge_tui.runs import events as ev
+from forge_tui.runs.live import LiveRun, Watcher
+from forge_tui.runs.orders import GiveAnswer, Order, ResumeRun, StartRun, Steer, Stop
+from forge_tui.runs.questions import Answer, ShipOffer
+
+
+class Engine:
+    """`on_open` is called with each run that is taken up, before its first new event, and returns its watcher."""
+
+    def __init__(
+        self,
+        folder: Path,
+        on_open: Callable[[LiveRun], Watcher],
+        *,
+        attended: bool,
+        socket: str = "",
+        model: Model | None = None,
+    ) -> None:
+        self.run: LiveRun | None = None
+        self._folder, self._on_open, self._attended, self._socket = folder, on_open, attended, socket
+        self._model = model
+        self._driving: asyncio.Task[None] | None = None
+        self._one_at_a_time = asyncio.Lock()
+
+    @property
+    def is_busy(self) -> bool:
+        return bool(self._driving and not self._driving.done())
+
+    async def obey(self, order: Order) -> None:
+        """Returns once the order is taken. A `ForgeError` means that it was refused, and nothing was recorded."""
+        async with self._one_at_a_time:
+            match order:
+                case StartRun() | ResumeRun():
+                    await self._take_up(order)
+                case Steer():
+                    await self._steer(order.text)
+                case GiveAnswer() if self.run and self.is_busy:
+                    self.run.answer(order.question_id, order.answer)
+                case Stop():
+                    self.stop()
+
+    def stop(self) -> None:
+        # A second stop would cut short the saving that the first one began.
+        if self._driving and not self._driving.cancelling():
+            self._driving.cancel()
+
+    async def rest(self) -> None:
+        """Returns when no run is live."""
+        while self._driving and not self._driving.done():
+            await asyncio.wait([self._driving])
+
+    async def close(self) -> None:
+        self.stop()
+        await self.rest()
+        if self._model:
+            await self._model.close()
+
+    async def _steer(self, text: str) -> None:
+        if self._driving and self._driving.cancelling():
+            await self.rest()
+        if not self.run:
+            raise ForgeError("No run is open, so there is nothing to steer.", "Send it again to start a task.")
+        question, task = self.run.state.question, self.run.state.task
+        if task and task.shipped:
+            raise ForgeError("That task has just shipped.", "Send it again to start a new one.")
+        if not self.is_busy:
+            await self._take_up(ResumeRun(self.run.state.id, text))
+        elif isinstance(question, ShipOffer):
+            self.run.answer(question.id, Answer("revise", text))
+        else:
+            self.run.emit(ev.Steered(text))
+
+    async def _take_up(self, order: StartRun | ResumeRun) -> None:
+        if self.is_busy:
+            raise ForgeError("A run is already going here.", "Stop it first, or wait for it to finish.")
+        repo = await in_thread(find_repo, self._folder)
+        with ExitStack() as held:
+            if isinstance(order, StartRun):
+                admitted = await in_thread(admit_start, repo, order, held, self._socket, self._model)
+            else:
+                admitted = await in_thread(admit_resume, repo, order, held, self._socket, self._model)
+            if not admitted.options.demo:
+                self._model = admitted.model  # Its connection stays open for the next turn.
+            attended = self._attended and not admitted.options.headless
+            run = self.run = LiveRun(admitted.folder, admitted.state, attended=attended)
+            held.callback(run.close)
+            run.watchers.append(self._on_open(run))
+            for event in admitted.opening:
+                run.emit(event)
+            self._driving = asyncio.create_task(_drive(run, admitted, held.pop_all()))
+        await asyncio.sleep(0)  # A task that is cancelled before it has begun would record no ending.
+
+
+async def _drive(run: LiveRun, admitted: Admitted, held: ExitStack) -> None:
+    with held:
+        try:
+            await _work(run, admitted)
+            ending: ev.Event = ev.RunCompleted()
+        except (asyncio.CancelledError, Exception) as halt:
+            ending = _ending_for(halt, run)
+        try:
+            run.emit(ending)
+        except OSError as error:
+            run.show(_ending_for(error, run))
+
+
+async def _work(run: LiveRun, admitted: Admitted) -> None:
+    state = run.state
+    setup = await settle_trust(run, admitted.setup)
+    announce(run, setup)
+    if state.kind != "task":
+        await take_turn(run, setup, admitted.model)
+        while state.steers:  # Typed just as the turn ended.
+            await take_turn(run, setup, admitted.model)
+        return
+    await run_task(run, setup, admitted.model)
+    if state.steers:
+        run.emit(ev.Noticed("Your last words came as the task shipped. Send them again to start a new one.", "warn"))
+
+
+def _ending_for(halt: BaseException, run: LiveRun) -> ev.RunPaused | ev.RunFailed:
+    resume = f"`forge-tui resume {run.state.id}`"
+    while isinstance(halt, ExceptionGroup):
+        halt = halt.exceptions[0]
+    match halt:
+        case asyncio.CancelledError():
+            return ev.RunPaused("needs_user_decision", "Stopped. All work is kept.", f"Carry on with {resume}.")
+        case ForgeError():
+            cause = halt.cause if isinstance(halt, Pause) else "environment"
+            return ev.RunPaused(cause, halt.message, halt.next_step or f"Fix that, then run {resume}.")
+        case OSError(errno=errno.ENOSPC | errno.EDQUOT | errno.EFBIG):
+            return ev.RunPaused("environment", "The disk is full.", f"Free some space, then run {resume}.")
+        case OSError():
+            return ev.RunPaused("environment", f"The system refused: {halt}.", f"Fix that, then run {resume}.")
+    details = run.folder / "error.txt"
+    with suppress(OSError):
+        details.write_text("".join(traceback.format_exception(halt)), encoding="utf-8")
+    return ev.RunFailed(
+        f"forge-tui has a fault: {type(halt).__name__}: {one_line(str(halt), 300)}",
+        f"Your work is kept; try {resume}. The details are in {details}.",
+    )

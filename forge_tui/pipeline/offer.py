@@ -1,0 +1,72 @@
+"""Who decides how a finished task ships, and what they may choose from."""
+
+from typing import get_args
+
+from forge_tui.base.threads import in_thread
+from forge_tui.pipeline.job import Job
+from forge_tui.pipeline.records import message_of
+from forge_tui.runs import events as ev
+from forge_tui.runs.evidence import GateReport, Verification
+from forge_tui.runs.questions import Choice, ShipOffer
+from forge_tui.runs.state import Task
+from forge_tui.workspace.snapshot import has_edits
+
+_BEST_FIRST = get_args(Verification)
+
+
+async def choose_mode(job: Job, report: GateReport) -> ev.ShipMode | None:
+    """None means that a person was asked. Their answer is in the run's state, for the next time round."""
+    task, options = job.task, job.run.state.options
+    if decided := _standing_decision(task, report):
+        return decided
+    if options.headless or options.ship == "branch" or not (options.ship or job.run.attended):
+        return "branch"
+    possible = options.ship == "apply" or bool(task.place.target)
+    if options.ship and possible and report.is_proved:
+        return options.ship
+    if not job.run.attended and report.verification != "verified":
+        job.notice_once(f"Only what is verified ships with nobody watching, so --ship {options.ship} was not done.")
+        return "branch"
+    await offer(job, report, _why_ask(task, report, possible=possible))
+    return None
+
+
+async def offer(job: Job, report: GateReport, note: str) -> None:
+    await job.turn.release(force=True)
+    task, state = job.task, job.run.state
+    choices: list[Choice] = ["apply", "branch"]
+    if task.place.target and not (task.place.from_edits and await in_thread(has_edits, job.repo)):
+        choices.insert(0, "merge")
+    if not state.steers:
+        question_id = f"ship:{task.id}:{len(task.gates)}:{state.pauses}"
+        notes = "\n".join([*filter(None, [note]), *cautions(task)])
+        await job.run.ask(ShipOffer(task.id, choices, message_of(job, report), notes, id=question_id))
+
+
+def cautions(task: Task) -> list[str]:
+    """What a glance at the diff might miss."""
+    if not task.changes:
+        return []
+    notes = [f"Left out of the commit: {path} {reason}." for path, reason in task.changes.left_out.items()]
+    deleted = [file.path for file in task.changes.files if file.status == "deleted"]
+    more = f" and {len(deleted) - 5:,} more" if len(deleted) > 5 else ""
+    return [*notes, f"It deletes {', '.join(deleted[:5])}{more}."] if deleted else notes
+
+
+def _standing_decision(task: Task, report: GateReport) -> ev.ShipMode | None:
+    """It outlasts a replay on newer code, but not an edit to the task or weaker evidence than the person saw."""
+    if not task.decision:
+        return None
+    seen = task.decision.report
+    same_change = report.tree == seen.tree or any(report.tree == rebase.tree for rebase in task.rebases[-1:])
+    no_worse = _BEST_FIRST.index(report.verification) <= _BEST_FIRST.index(seen.verification)
+    nothing_new = {test.fingerprint for test in report.weakened} <= {test.fingerprint for test in seen.weakened}
+    return task.decision.mode if same_change and no_worse and nothing_new else None
+
+
+def _why_ask(task: Task, report: GateReport, *, possible: bool) -> str:
+    if not possible:
+        return "The run did not start on one of your branches, so there is nothing to merge into."
+    if report.verification == "verified" and not report.is_proved:
+        return "The checks pass, but no test depends on the change, so merging it takes a person's word."
+    return ""

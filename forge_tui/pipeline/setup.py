@@ -1,0 +1,68 @@
+"""What a run goes by: preferences, contracts and the sandbox, as far as the repository is trusted."""
+
+from typing import NamedTuple
+
+from forge_tui.agent.roles import Role, load_role
+from forge_tui.base.errors import ForgeError
+from forge_tui.base.git import Repo
+from forge_tui.base.threads import in_thread
+from forge_tui.pipeline.routes import Route, load_route
+from forge_tui.prefs.contracts import Contracts
+from forge_tui.prefs.load import load_prefs
+from forge_tui.prefs.schema import Prefs
+from forge_tui.prefs.trust import Claims, grant_trust, untrusted_claims
+from forge_tui.runs import events as ev
+from forge_tui.runs.live import LiveRun
+from forge_tui.runs.questions import TrustRequest
+from forge_tui.workspace.sandbox import Sandbox, find_sandbox
+
+
+class Setup(NamedTuple):
+    repo: Repo
+    prefs: Prefs
+    contracts: Contracts
+    route: Route
+    role: Role
+    sandbox: Sandbox
+    warnings: list[str]
+    untrusted: Claims | None  # What the repository asks for, and is not getting.
+
+
+def load_setup(repo: Repo, kind: ev.RunKind, options: ev.Options) -> Setup:
+    """Blocks. Raises for anything wrong that can be known before a run is recorded."""
+    if options.headless and options.ship in ("merge", "apply"):
+        raise ForgeError(f"--headless never merges, so it cannot go with --ship {options.ship}.", "Use --ship branch.")
+    untrusted = None if options.trust else untrusted_claims(repo.root)
+    loaded = load_prefs(repo.root, trusted=not untrusted)
+    contracts = Contracts(None if untrusted else repo.root)
+    route = load_route(contracts, options.route)
+    role = load_role(contracts, "executor" if kind == "task" else kind)
+    return Setup(repo, loaded.prefs, contracts, route, role, find_sandbox(), loaded.warnings, untrusted)
+
+
+async def settle_trust(run: LiveRun, setup: Setup) -> Setup:
+    if not setup.untrusted:
+        return setup
+    if not run.state.options.headless:
+        answer = await run.ask(TrustRequest(setup.untrusted.items, id=f"trust:{setup.untrusted.digest}"))
+        if answer.choice == "approve":
+            grant_trust(setup.repo.root, setup.untrusted)
+            return await in_thread(load_setup, setup.repo, run.state.kind, run.state.options)
+    run.emit(ev.Noticed(f"Not trusted, so not in effect: {'; '.join(setup.untrusted.items)}.", "warn"))
+    return setup
+
+
+def announce(run: LiveRun, setup: Setup) -> None:
+    """Records the settings in force, unless they are as they were."""
+    options, before = run.state.options, run.state.settings
+    settings = ev.RunConfigured(
+        approve=options.approve or setup.prefs.permissions.approve,
+        budget=options.budget or setup.prefs.budget.task_usd,
+        sandbox=setup.sandbox.name,
+        stages=list(setup.route.stages) if run.state.kind == "task" else [],
+        at=before.at,
+    )
+    if settings != before:
+        run.emit(settings)
+        for warning in setup.warnings:
+            run.emit(ev.Noticed(warning, "warn"))

@@ -1,0 +1,54 @@
+"""A transcript as plain lines, for `show` and for progress on the command line."""
+
+from forge_tui.base.lines import Line, Span, paragraph
+from forge_tui.base.text import head_and_tail, printable
+from forge_tui.runs.evidence import GateReport
+from forge_tui.runs.state import Call, Entry, Judged, Note, Prose, Said
+from forge_tui.runs.wording import call_line, evidence_lines, gate_line
+
+_FAILURE_CHARACTERS = 1500
+_DETAIL_CHARACTERS = 4000
+
+
+def entry_lines(entry: Entry, *, detailed: bool = False) -> list[Line]:
+    """`detailed` adds thinking, diffs and the output of commands."""
+    match entry:
+        case Said():
+            return paragraph(printable(entry.text), "title", "> ")
+        case Prose(thinking=True):
+            return paragraph(printable(entry.text), "muted", "  ") if detailed else []
+        case Prose():
+            return paragraph(printable(entry.text))
+        case Call():
+            return [[Span("▸ ", "muted"), *call_line(entry)], *(_details(entry) if detailed else [])]
+        case Judged():
+            return [[Span("Gate: ", "title"), *gate_line(entry.report)], *_findings(entry.report)]
+        case Note():
+            return paragraph(printable(entry.text), entry.tone)
+
+
+def diff_lines(diff: str, indent: str = "") -> list[Line]:
+    return [
+        [Span(indent + line, "good" if line[:1] == "+" else "bad" if line[:1] == "-" else "muted")]
+        for line in diff.splitlines()
+    ]
+
+
+def _details(call: Call) -> list[Line]:
+    if not call.finished:
+        return []
+    if call.finished.diff:
+        return diff_lines(printable(call.finished.diff), "    ")
+    if call.finished.result:
+        return paragraph(printable(str(call.finished.result.get("summary", ""))), "plain", "    ")
+    if call.finished.failed or call.tool in ("run_command", "ask_user"):
+        return paragraph(head_and_tail(printable(call.finished.output), _DETAIL_CHARACTERS), "muted", "    ")
+    return []
+
+
+def _findings(report: GateReport) -> list[Line]:
+    lines = [[Span("  "), *line] for line in evidence_lines(report)]
+    for verdict in report.checks:
+        if verdict.blocks:
+            lines += paragraph(head_and_tail(printable(verdict.output), _FAILURE_CHARACTERS), "muted", "  │ ")
+    return lines
