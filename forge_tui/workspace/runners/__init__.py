@@ -1,0 +1,1 @@
+"""Finding a project's checks, running one, and reading what it reports."""

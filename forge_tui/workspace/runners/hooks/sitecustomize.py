@@ -1,0 +1,244 @@
+"""Makes pytest and unittest write a ledger of their results, however they are started.
+
+This runs in the project's own Python (3.7 or later), so it uses only the standard library. It adds no option, so it
+cannot clash with the project's, and a process that loses PYTHONPATH merely goes unreported.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+from importlib.machinery import PathFinder
+from importlib.util import find_spec, module_from_spec
+
+TYPE_CHECKING = False  # Every Python process of the check pays for the imports here.
+if TYPE_CHECKING:
+    from typing import Any
+
+# ruff: noqa: PTH100, PTH118, PTH120, PTH123, SIM115
+HERE = os.path.dirname(__file__)
+NESTED = "FORGE_TUI_IN_TESTS"  # Set while a runner reports, so that runners which its tests start do not.
+ONLY = set(os.environ.get("FORGE_TUI_ONLY", "").splitlines())
+
+
+class Ledger:
+    """Written line by line, so a process that dies leaves what it knew."""
+
+    def __init__(self) -> None:
+        from json import dumps
+
+        self.dumps = dumps
+        self.file = open(os.path.join(HERE, os.urandom(8).hex() + ".ledger"), "a", buffering=1, encoding="utf-8")
+        os.environ[NESTED] = "1"
+
+    def write(self, status: str, file: str = "", name: str = "", why: str = "") -> None:
+        self.file.write(self.dumps({"status": status, "file": file, "name": name, "why": why[:2000]}) + "\n")
+
+    def close(self, finished: bool) -> None:
+        if finished:
+            self.write("end")
+        self.file.close()
+        os.environ.pop(NESTED, None)
+
+
+def is_left_out(path: str) -> bool:
+    return bool(ONLY) and os.path.realpath(path) not in ONLY
+
+
+def path_of(node: Any) -> str:
+    return str(getattr(node, "path", None) or node.fspath)
+
+
+class PytestReporter:
+    def __init__(self, config: Any) -> None:
+        self.ledger = Ledger()
+        self.config = config
+        self.files: dict[str, str] = {}
+        self.results: dict[str, tuple[str, str]] = {}
+        self.interrupted = False
+        # One failure must not hide the other tests.
+        config.option.maxfail = 0
+        config.option.continue_on_collection_errors = True
+
+    def record(self, status: str, node_id: str, why: str = "") -> None:
+        file, _, name = node_id.partition("::")
+        self.ledger.write(status, self.files.get(node_id) or os.path.join(str(self.config.rootdir), file), name, why)
+
+    def pytest_collectstart(self, collector: Any) -> None:
+        if type(collector).__name__ == "Module" and is_left_out(path_of(collector)):
+            collector.collect = list  # Not even imported.
+
+    def pytest_collection_modifyitems(self, items: list[Any]) -> None:
+        if ONLY:
+            items[:] = [item for item in items if not is_left_out(path_of(item))]
+
+    def pytest_itemcollected(self, item: Any) -> None:
+        # A node id has no usable path when the file is outside pytest's rootdir.
+        self.files[item.nodeid] = path_of(item)
+
+    def pytest_collectreport(self, report: Any) -> None:
+        if not report.passed:
+            self.record("error" if report.failed else "skipped", report.nodeid, report.longreprtext.rpartition("\n")[2])
+
+    def pytest_runtest_logstart(self, nodeid: str) -> None:
+        self.record("running", nodeid)
+
+    def pytest_runtest_logreport(self, report: Any) -> None:
+        status, why = self.results.pop(report.nodeid, ("skipped", ""))
+        if report.failed:
+            status, why = "failed", getattr(getattr(report.longrepr, "reprcrash", None), "message", "")
+        elif report.passed and report.when == "call" and status != "failed" and not hasattr(report, "wasxfail"):
+            status = "passed"
+        if report.when in ("setup", "call"):
+            self.results[report.nodeid] = status, why
+        else:
+            self.record(status, report.nodeid, why)
+
+    def pytest_keyboard_interrupt(self) -> None:
+        self.interrupted = True  # Also called for `pytest.exit`, which can choose the exit code.
+
+    def pytest_sessionfinish(self, session: Any) -> None:
+        if ONLY and session.exitstatus == 5:  # The files may belong to the command's next runner.
+            session.exitstatus = 0
+
+    def pytest_unconfigure(self) -> None:
+        self.ledger.close(not self.interrupted)
+
+
+def patch_pytest(module: Any) -> None:
+    get_config = module.get_config
+
+    class Starter:
+        def pytest_cmdline_main(self, config: Any) -> None:
+            asks_for_help = config.option.help or config.option.version
+            if NESTED not in os.environ and not asks_for_help:
+                config.pluginmanager.register(PytestReporter(config), "forge-tui")
+
+    def get_reporting_config(*args: Any, **kwargs: Any) -> Any:
+        config = get_config(*args, **kwargs)
+        config.pluginmanager.register(Starter())
+        return config
+
+    module.get_config = get_reporting_config
+
+
+class UnittestReporter:
+    """Listens to one result object, of whatever class, and has a method for each call that it wants to hear."""
+
+    def __init__(self, result: Any) -> None:
+        self.ledger = Ledger()
+        self.result = result
+        self.test: Any = None
+        self.status = self.why = ""
+        result.failfast = False
+        for name in dir(self):
+            if name.startswith(("add", "start", "stop")):
+                setattr(result, name, self.before(getattr(self, name), getattr(result, name)))
+
+    @staticmethod
+    def before(listener: Any, method: Any) -> Any:
+        def both(*args: Any, **kwargs: Any) -> Any:
+            listener(*args, *kwargs.values())
+            return method(*args, **kwargs)
+
+        return both
+
+    def note(self, test: Any, status: str, error: Any = None) -> None:
+        why = f"{error[0].__name__}: {error[1]}" if error else ""
+        if status == "failed" and (self.test is None or type(test).__module__ == "unittest.loader"):
+            status, why = "error", why.strip().rpartition("\n")[2]
+        if self.test is None:  # A class's or a module's set-up.
+            self.ledger.write(status, *locate(test), why)
+        elif self.status != "failed":
+            self.status, self.why = status, why
+
+    def startTest(self, test: Any) -> None:
+        self.test, self.status, self.why = test, "", ""
+        self.ledger.write("running", *locate(test))
+
+    def stopTest(self, test: Any) -> None:
+        if self.test is not None:
+            self.ledger.write(self.status or "failed", *locate(test), self.why)
+        self.test = None
+
+    def stopTestRun(self) -> None:
+        self.ledger.close(sys.exc_info()[0] is None and not self.result.shouldStop)
+
+    def addSuccess(self, test: Any) -> None:
+        self.note(test, "passed")
+
+    def addFailure(self, test: Any, error: Any = None) -> None:
+        self.note(test, "failed", error)
+
+    def addSkip(self, test: Any, reason: Any) -> None:
+        self.note(test, "skipped")
+
+    def addSubTest(self, test: Any, subtest: Any, error: Any) -> None:
+        if error:
+            self.note(test, "failed", error)
+
+    addError = addUnexpectedSuccess = addFailure
+    addExpectedFailure = addSkip
+
+
+def locate(test: Any) -> tuple[str, str]:
+    """The file and the name of a unittest test, or of the stand-in for a module or a set-up that failed."""
+    module, name = type(test).__module__, test.id()
+    if module == "unittest.loader":
+        stem = test._testMethodName.replace(".", os.sep)
+        files = (os.path.join(folder, stem + end) for folder in sys.path for end in (".py", "/__init__.py"))
+        file = next(filter(os.path.isfile, files), "")
+        return (os.path.abspath(file), "") if file else ("", name)
+    if module == "unittest.suite":  # Its id reads "setUpClass (module.Class)".
+        step, _, owner = name.rstrip(")").partition(" (")
+        module, name = owner if owner in sys.modules else owner.rpartition(".")[0], f"{owner}.{step}"
+    file = getattr(sys.modules.get(module), "__file__", "")
+    if file and name.startswith(module + "."):
+        return os.path.abspath(file), name[len(module) + 1 :].replace(".", "::", 1)
+    return "", name
+
+
+def patch_unittest(module: Any) -> None:
+    def start_test_run(result: Any) -> None:
+        if NESTED not in os.environ:
+            UnittestReporter(result)
+
+    module.TestResult.startTestRun = start_test_run  # The original does nothing.
+    if ONLY and NESTED not in os.environ:
+        matches = module.TestLoader._match_path
+        module.TestLoader._match_path = lambda loader, name, path, pattern: (
+            matches(loader, name, path, pattern) and not is_left_out(path)
+        )
+
+
+class PatchOnImport:
+    def __init__(self) -> None:
+        self.patches = {"_pytest.config": patch_pytest, "unittest": patch_unittest}
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
+        patch = self.patches.pop(name, None)
+        if patch is None:
+            return None
+        spec: Any = find_spec(name)
+        self.patches[name] = patch  # Being asked for a spec does not mean that the import follows.
+        if spec and hasattr(spec.loader, "path"):  # Only then is the loader this module's alone.
+            execute = spec.loader.exec_module
+
+            def execute_and_patch(module: Any) -> None:
+                execute(module)
+                patch(module)
+
+            spec.loader.exec_module = execute_and_patch
+        return spec
+
+
+def run_shadowed_sitecustomize() -> None:
+    later = sys.path[sys.path.index(HERE) :]
+    spec = PathFinder.find_spec("sitecustomize", [folder for folder in later if folder != HERE])
+    if spec and spec.loader:
+        spec.loader.exec_module(module_from_spec(spec))
+
+
+if __name__ == "sitecustomize":
+    sys.meta_path.insert(0, PatchOnImport())
+    run_shadowed_sitecustomize()

@@ -1,0 +1,26 @@
+"""Looking around a project without entering what it did not write."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from forge_tui.base.errors import ForgeError
+from forge_tui.base.files import read_document
+
+_FOREIGN = frozenset({".git", ".gsd", ".tox", ".nox", ".venv", "node_modules", "site-packages", "__pycache__"})
+
+
+def walk(root: Path) -> Iterator[str]:
+    """Every file's path from `root`. Links to folders are not followed."""
+    for folder, folders, names in os.walk(root):
+        folders[:] = set(folders) - _FOREIGN
+        prefix = f"{folder}/"[len(str(root)) + 1 :]
+        yield from (prefix + name for name in names)
+
+
+def text_of(path: Path) -> str:
+    """Nothing if it is missing or unreadable: complaining about that is up to the project's own tools."""
+    try:
+        return read_document(path) if path.is_file() else ""
+    except (OSError, ForgeError):
+        return ""

@@ -1,0 +1,63 @@
+"""Telling a check that failed from one that could not run, and saying what to do about the latter."""
+
+import re
+
+from forge_tui.base.text import one_line
+from forge_tui.runs.evidence import Check, CheckOutcome
+from forge_tui.workspace.runners.command import is_prose
+from forge_tui.workspace.runners.reports.model import FAILING, Report
+from forge_tui.workspace.shell import blames_sandbox
+
+Verdict = tuple[CheckOutcome, str]
+
+# Whole lines, as the shell or the launcher prints them, so that a test which quotes one does not match.
+_MISSING = re.compile(
+    r"^(?:\S*(?:python|pypy)[\d.]*: (?:No module named|can't open file|Error while finding module) .*"
+    r"|\S*sh: (?:\d+: )?cannot open .*|npm (?:error|ERR!) (?:Missing script|could not determine executable).*"
+    r"|(?:error| *ERR_PNPM_\w+) +(?:Command \".*\" not found|Missing script).*|error: no such command.*"
+    r"|error: '[\w-]+' is not installed for the toolchain.*"
+    r"|make: \*\*\* No (?:rule to make target '[^']*'\.|targets specified).*)$",
+    re.MULTILINE,
+)
+_NOT_RUNNABLE = re.compile(
+    r"^.*: (?:(?:command )?not found|No such file or directory|Permission denied)$", re.MULTILINE
+)
+_MAKE_LOST_PROGRAM = re.compile(r"^make.*\] Error 12[67]$", re.MULTILINE)
+_ASSERTION = re.compile(r"\s*(?:assert\b|AssertionError|Error: expect\()")
+_NO_TESTS: Verdict = "no_tests", "It found no tests. Name a command that runs some with --check."
+_SANDBOXED: Verdict = (
+    "sandboxed",
+    "It needs the network or a write outside the worktree. Let it run outside the sandbox.",
+)
+
+
+def judge(check: Check, exit_code: int | None, output: str, reports: list[Report], *, sandboxed: bool) -> Verdict:
+    """For a command that ended by itself. What the runner reported comes before what the output seems to say."""
+    cases = [case for report in reports for case in report.cases]
+    failures = [case.why for case in cases if case.status in FAILING]
+    finished = all(report.finished for report in reports)
+    if failures and sandboxed and all(blames_sandbox(why) and not _ASSERTION.match(why) for why in failures):
+        return _SANDBOXED
+    if failures or (exit_code == 0 and not finished):
+        return "failed", "" if finished else "The test runner stopped before it had run every test."
+    if exit_code == 0:
+        return _NO_TESTS if reports and not cases else ("passed", "")
+    if missing := _missing(exit_code, output):
+        if is_prose(check.command):
+            return "not_found", "This is a sentence, not a command. Give the command that checks it."
+        return "not_found", f"{one_line(missing, 200).rstrip('.')}. Install it, or name another command with --check."
+    if sandboxed and not cases and blames_sandbox(output):
+        return _SANDBOXED
+    if reports and not cases and re.search(r"no tests ran|\d+ deselected|Ran 0 tests|No test(s| files) found", output):
+        return _NO_TESTS
+    if reports and not cases and exit_code == 5:  # What pytest and unittest say when told to be silent.
+        return _NO_TESTS
+    return "failed", ""
+
+
+def _missing(exit_code: int | None, output: str) -> str:
+    ending = "\n".join(line[:500] for line in output.rstrip().split("\n")[-12:])
+    if exit_code in (126, 127) or _MAKE_LOST_PROGRAM.search(ending):
+        return str([*_NOT_RUNNABLE.findall(ending), "A program that it needs is missing"][0])
+    found = _MISSING.search(ending)
+    return found[0] if found else ""
