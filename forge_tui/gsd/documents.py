@@ -14,22 +14,21 @@ _EMPTY = Document(Fields(), "")
 
 
 def read_loosely(root: Path, path: str, problems: list[Problem]) -> str:
-    """The file's text, or nothing and one more problem."""
-    file = root / path
+    """Nothing if the file is absent, or if it cannot be read, which adds a problem."""
+    file, text = root / path, ""
     try:
-        text = read_document(file) if file.is_file() else None  # Opening a pipe would wait for ever.
+        if file.is_file():
+            text = read_document(file)
+        elif file.exists():  # Opening a pipe would wait for ever.
+            problems.append(Problem(path, 1, "this is not an ordinary file."))
     except OSError as error:
         problems.append(Problem(path, 1, f"this file cannot be read: {error.strerror}."))
     except ForgeError as error:
-        line, _, message = str(error).removeprefix(str(file)).removeprefix(":").partition(": ")
-        problems.append(Problem(path, int(line), message) if message else Problem(path, 1, f"this file{line}"))
-    else:
-        if text is None:
-            problems.append(Problem(path, 1, "this is not an ordinary file."))
-        elif (damage := text.find("\0")) >= 0:
-            problems.append(Problem(path, text.count("\n", 0, damage) + 1, "this line holds NUL bytes."))
-        return text or ""
-    return ""
+        line, _, message = str(error).removeprefix(str(file)).partition(" ")
+        problems.append(Problem(path, int(line.strip(":") or 1), message if line else f"this file {message}"))
+    if (nul := text.find("\0")) >= 0:
+        problems.append(Problem(path, text.count("\n", 0, nul) + 1, "this line holds NUL bytes."))
+    return text
 
 
 class Documents:

@@ -15,14 +15,14 @@ NUMBER = r"\d{1,4}(?:\.\d{1,3}){0,2}[a-zA-Z]?"
 _SLUG_LENGTH = 24
 _FILLER = re.compile("d[aeo]|d[ao]s|[aeo]|[ao]s|com|para|por|em|n[ao]|uma?|the|an|of|to|for|and|in|on|at")
 _DIGITS = re.compile(r"(\d{1,18})")
-_PADDING = re.compile(r"(?<=[A-Z])0+(?=\d)")
+_PADDING = re.compile(r"(?<=[A-Z-])0+(?=\d)")
 
 
 def slug(title: str) -> str:
     """Empty if the title has no Latin letter or digit."""
     letters = "".join(char for char in unicodedata.normalize("NFD", title.lower()) if not unicodedata.combining(char))
     first, *rest = [word for word in re.findall(r"[a-z0-9]+", letters) if not _FILLER.fullmatch(word)] or [""]
-    joined = first[:_SLUG_LENGTH]
+    joined: str = first[:_SLUG_LENGTH]
     for word in rest:
         if len(joined) + 1 + len(word) > _SLUG_LENGTH:
             break

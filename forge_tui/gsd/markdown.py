@@ -66,7 +66,7 @@ def bare_title(text: str, name: str) -> str:
         marks = _LEADING_MARKS.match(text)
         text = text[marks.end() if marks else 0 :].strip()
         has_own = name.lower() in text[: len(name) + 24].lower()
-        found = (has_own and re.match(rf"{_LABEL}{own_id}(?![\w-]|\.\d)", text, re.I)) or _LEADING_ID.match(text)
+        found = _LEADING_ID.match(text) or (has_own and re.match(rf"{_LABEL}{own_id}(?![\w-]|\.\d)", text, re.I))
         if not found:
             return text
         text = text[found.end() :]

@@ -68,5 +68,6 @@ class Project(Struct):
             yield from node.walk()
 
     def parent(self, node: Node) -> Node | None:
+        milestones = (other for other in self.milestones if node.key.startswith(f"{other.key}/"))
         key = node.key.rpartition("/")[0]
-        return next((other for other in self.walk() if other.key == key), None)
+        return next((other for milestone in milestones for other in milestone.walk() if other.key == key), None)

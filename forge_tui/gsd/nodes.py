@@ -23,15 +23,16 @@ def read_milestone(root: Path, folder: str) -> Node:
     name = _milestone_id(shelf)
     node = _node("milestone", name, shelf.id, f"{folder}/{name}", shelf, documents)
     node.depends = tuple(documents.values("CONTEXT", "depends_on") or documents.values("CONTEXT-DRAFT", "depends_on"))
-    entries = read_outline(documents.text("ROADMAP"), "S")
-    # A folder that the roadmap does not list is a slice that was dropped, unless the roadmap lists nothing at all.
-    units = _paired(entries, shelf, with_unlisted=not entries)
-    node.children = tuple(_slice(root, node, entry, child) for entry, child in units)
-    node.status = _milestone_status(node, shelf, documents)
     roadmap = documents.text("ROADMAP")
-    if not (entries or node.done) and (named := re.search(r"\bS0?1\b", roadmap)):
+    entries = read_outline(roadmap, "S")
+    if not entries and (named := re.search(r"\bS0?1\b", roadmap)) and "SUMMARY" not in documents:
         line = roadmap.count("\n", 0, named.start()) + 1
         documents.complain("ROADMAP", line, "no slice can be read here. List them as `- [ ] **S01: Title**`.")
+    # A folder that a sound roadmap does not list is a slice that was dropped.
+    is_sound = roadmap.strip() and not any(problem.path == node.plan for problem in documents.problems)
+    units = _paired(entries, shelf, with_unlisted=not is_sound)
+    node.children = tuple(_slice(root, node, entry, child) for entry, child in units)
+    node.status = _milestone_status(node, shelf, documents)
     node.problems = (*documents.problems, *_dependency_problems(node))
     return node
 

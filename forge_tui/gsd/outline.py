@@ -62,7 +62,8 @@ def read_outline(text: str, letter: Letter) -> list[Entry]:
         listed.setdefault(canonical(entry.id), entry)
     for mention in mentions:
         if known := listed.get(canonical(mention.id)):
-            known.title = known.title or mention.title
+            if mention.in_section or mention.form in ("checklist", "heading"):
+                known.title = known.title or mention.title
             if known.form != "checklist":
                 known.risk, known.depends = known.risk or mention.risk, known.depends or mention.depends
             if known.done is None:
@@ -93,7 +94,7 @@ def _listing(mentions: list[Entry]) -> list[Entry]:
 def _mentions(text: str, letter: Letter) -> Iterator[Entry]:
     section_depth = 0
     in_boundary_map = False
-    header: list[str] = []
+    table = _Table()
     described: Entry | None = None  # The heading whose text this is.
     for number, line, fenced in numbered_lines(text):
         entry = None
@@ -107,21 +108,37 @@ def _mentions(text: str, letter: Letter) -> Iterator[Entry]:
             elif depth <= (section_depth or 3):
                 section_depth = depth if _SECTION[letter].match(line) else 0
                 in_boundary_map = "boundary map" in line.lower()
-            described, header = entry, []
+            described, table.header = entry, []
         elif line.lstrip().startswith("|"):
-            row = cells(line)
-            entry = _table_entry(row, header, number, bool(section_depth)) if header else None
-            header = header or row
+            entry = table.read(line, number, bool(section_depth))
         elif found := _CHECKLIST.match(line):
             entry = _entry(found, "checklist", number, bool(section_depth))
         elif found := _BOLD_BULLET.match(line):
             entry = _entry(found, "bullet", number, bool(section_depth))
         else:
-            header = []
+            table.header = []
             if described and (found := _FIELD.match(line)):
                 _describe(described, found[1].lower(), found[2], number)
         if entry:
             yield entry
+
+
+class _Table:
+    """GSD-2 can paste a whole document into a row's last cell. The table then goes on after that text."""
+
+    def __init__(self) -> None:
+        self.header: list[str] = []
+        self._interrupted: tuple[list[str], bool] | None = None
+
+    def read(self, line: str, number: int, in_section: bool) -> Entry | None:
+        row, header = cells(line), self.header
+        if self._interrupted and len(row) >= len(self._interrupted[0]) and _CELL.match(row[0]):
+            header, in_section = self._interrupted
+        self.header = header or row
+        entry = _table_entry(row, header, number, in_section) if header else None
+        if entry:
+            self._interrupted = None if line.endswith("|") else (header, in_section)
+        return entry
 
 
 def _entry(found: re.Match[str], form: Form, line: int, in_section: bool) -> Entry | None:

@@ -52,7 +52,7 @@ def next_unit(active: Sequence[Node]) -> str:
 def _queue_order(root: Path, problems: list[Problem]) -> list[str]:
     path = f"{GSD}/QUEUE-ORDER.json"
     try:
-        return json.decode(_text(root, path, problems) or "{}", type=_Queue).order
+        return json.decode(read_loosely(root, path, problems) or "{}", type=_Queue).order
     except (MsgspecError, RecursionError) as error:
         problems.append(Problem(path, 1, f'expected {{"order": ["M001", …]}}: {error}.'))
         return []
@@ -63,16 +63,12 @@ def _forge_order(root: Path, candidates: list[Node], problems: list[Problem]) ->
     runs = []
     for path in (root / GSD / "forge/runs").glob("*.json"):
         with suppress(MsgspecError, RecursionError):  # Forge may be halfway through writing it.
-            runs.append(json.decode(_text(root, str(path.relative_to(root)), []), type=_ForgeRun))
+            runs.append(json.decode(read_loosely(root, str(path.relative_to(root)), []), type=_ForgeRun))
     live = [run.id for run in sorted(runs, key=lambda run: run.started_at) if run.active]
-    state = _text(root, f"{GSD}/STATE.md", problems)
+    state = read_loosely(root, f"{GSD}/STATE.md", problems)
     line = "" if state.startswith("<!-- AUTO-GENERATED") else state.partition("Active Milestone")[2].partition("\n")[0]
     updated = {
-        node.id: parse(_text(root, f"{node.stem}-STATE.md", problems)).fields.text("last_updated")
+        node.id: parse(read_loosely(root, f"{node.stem}-STATE.md", problems)).fields.text("last_updated")
         for node in candidates
     }
     return [*live, *MILESTONE_ID.findall(line)[:1], *sorted(updated, key=updated.__getitem__, reverse=True)]
-
-
-def _text(root: Path, path: str, problems: list[Problem]) -> str:
-    return read_loosely(root, path, problems) if (root / path).exists() else ""

@@ -1,5 +1,48 @@
 """Commands about the project and its plan."""
 
-from forge_tui.commands.spec import Command
+from forge_tui.commands.spec import Command, Param
 
-COMMANDS: tuple[Command, ...] = ()
+COMMANDS = (
+    Command(
+        "status",
+        "Show the plan, how far it has come, and what is next.",
+        "forge_tui.commands.status:status",
+        (Param("--all", "Unfold every milestone and list every loose task.", "flag"),),
+        json=True,
+    ),
+    Command(
+        "explain",
+        "Say what something is: an ID, a run, a preference, a command, a file or a word.",
+        "forge_tui.commands.explain:explain",
+        (Param("subject", kind="words", required=True),),
+        json=True,
+        example="explain M001/S02",
+    ),
+    Command(
+        "init",
+        "Create .gsd/ with a description, the detected checks and ignore rules. Nothing is overwritten.",
+        "forge_tui.commands.init:init",
+        (Param("description", "What the project is, for PROJECT.md.", "words"),),
+        json=True,
+        example='init "A seed catalogue for gardeners"',
+    ),
+    Command(
+        "record",
+        "Mark a task done or blocked by hand. It never counts as verified.",
+        "forge_tui.commands.record:record",
+        (
+            Param("task", "Its ID, or a path of IDs such as S02/T01.", required=True),
+            Param("outcome", choices=("done", "blocked", "pending"), required=True),
+            Param("--evidence", "A text file that shows why; it is kept with the task.", metavar="FILE"),
+        ),
+        json=True,
+        example="record S02/T01 done --evidence notes.txt",
+    ),
+    Command(
+        "doctor",
+        "Check the plan files, preferences, runs, git, credentials, sandbox and worktrees.",
+        "forge_tui.commands.doctor:doctor",
+        (Param("--fix", "Repair what can be repaired without losing anything.", "flag"),),
+        json=True,
+    ),
+)

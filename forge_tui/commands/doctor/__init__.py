@@ -1,0 +1,61 @@
+"""`doctor`: what stands in the way of a run, and what can be mended."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from forge_tui.base.errors import ForgeError
+from forge_tui.base.lines import Span, columns
+from forge_tui.commands.doctor import machine, project, runs
+from forge_tui.commands.doctor.findings import Finding, Level
+from forge_tui.commands.spec import Report
+from forge_tui.gsd.layout import find_root
+
+_Examination = Callable[[Path], Iterator[Finding]]
+_EXAMINATIONS: dict[str, _Examination] = {
+    "files": project.files,
+    "state": project.state,
+    "prefs": project.prefs,
+    "git": machine.git,
+    "credentials": machine.credentials,
+    "sandbox": machine.sandbox,
+    "runs": runs.journals,
+    "worktrees": runs.worktrees,
+}
+_MARKS: dict[Level, Span] = {
+    "ok": Span("✓", "good"),
+    "fixed": Span("✓", "accent"),
+    "warning": Span("!", "warn"),
+    "error": Span("✗", "bad"),
+}
+
+
+def doctor(folder: Path, fix: bool = False) -> Report:
+    """Exits with 1 if there is an error. Warnings leave it at 0."""
+    root = find_root(folder)
+    found = [(area, finding) for area, examine in _EXAMINATIONS.items() for finding in _examined(examine, root)]
+    if fix:
+        found = [(area, _mended(finding)) for area, finding in found]
+    lines = columns([_MARKS[finding.level], Span(area, "muted"), Span(finding.message)] for area, finding in found)
+    if fixable := sum(bool(finding.fix) for _, finding in found):
+        lines += [[], [Span(f"`forge-tui doctor --fix` can mend {fixable} of these.", "accent")]]
+    is_well = all(finding.level != "error" for _, finding in found)
+    findings = [
+        {"area": area, "level": finding.level, "message": finding.message, "fixable": bool(finding.fix)}
+        for area, finding in found
+    ]
+    return Report(lines, {"ok": is_well, "findings": findings}, 0 if is_well else 1)
+
+
+def _examined(examine: _Examination, root: Path) -> Iterator[Finding]:
+    """One that cannot finish does not stop the others."""
+    try:
+        yield from examine(root)
+    except (ForgeError, OSError) as error:
+        yield Finding("error", str(error))
+
+
+def _mended(finding: Finding) -> Finding:
+    try:
+        return Finding("fixed", finding.fix()) if finding.fix else finding
+    except (ForgeError, OSError) as error:
+        return Finding(finding.level, f"{finding.message} {error}")

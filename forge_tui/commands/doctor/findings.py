@@ -1,0 +1,12 @@
+"""What an examination reports."""
+
+from collections.abc import Callable
+from typing import Literal, NamedTuple
+
+Level = Literal["ok", "fixed", "warning", "error"]
+
+
+class Finding(NamedTuple):
+    level: Level
+    message: str
+    fix: Callable[[], str] | None = None  # Loses nothing, and says what it did.

@@ -1,0 +1,63 @@
+"""Examines git, the credentials and the sandbox. Nothing is sent anywhere, and no secret is shown."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from forge_tui.base.git import find_repo
+from forge_tui.commands.doctor.findings import Finding
+from forge_tui.workspace.sandbox import find_sandbox
+from forge_tui.workspace.worktree import head_commit
+
+_OLDEST_GIT = (2, 38)
+_KEYS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
+_OTHER_CREDENTIALS = ("ANTHROPIC_PROFILE", "ANTHROPIC_FEDERATION_RULE_ID")
+_UNFINISHED = {"MERGE_HEAD": "merge", "rebase-merge": "rebase", "rebase-apply": "rebase", "BISECT_LOG": "bisect"}
+
+
+def git(root: Path) -> Iterator[Finding]:
+    repo = find_repo(root)
+    version = repo.git.text("version")
+    if tuple(map(int, re.findall(r"\d+", version)[:2])) < _OLDEST_GIT:
+        yield Finding("error", f"This is {version}. Install {_OLDEST_GIT[0]}.{_OLDEST_GIT[1]} or later.")
+    head_commit(repo)
+    if branch := repo.git.current_branch():
+        yield Finding("ok", f"{version}, on {branch}.")
+    else:
+        yield Finding("warning", "HEAD is detached, so a task can only leave a branch. Check one out to merge.")
+    if not repo.git.succeeds("var", "GIT_AUTHOR_IDENT"):
+        yield Finding("warning", "git does not know who you are. Set user.name and user.email with `git config`.")
+    git_folder = Path(repo.git.text("rev-parse", "--absolute-git-dir"))
+    for operation in sorted({name for marker, name in _UNFINISHED.items() if (git_folder / marker).exists()}):
+        yield Finding("warning", f"A {operation} is under way. Nothing is merged until you finish or abort it.")
+    if (git_folder / "index.lock").exists():
+        yield Finding("warning", f"{git_folder / 'index.lock'} exists. If no git is running, delete it.")
+
+
+def credentials(_: Path) -> Iterator[Finding]:
+    """Looks where the SDK does, without the second that importing it takes."""
+    name = next((name for name in (*_KEYS, *_OTHER_CREDENTIALS) if os.environ.get(name, "").strip()), "")
+    value = os.environ.get(name, "").strip()
+    profiles = Path(os.environ.get("ANTHROPIC_CONFIG_DIR") or Path.home() / ".config/anthropic")
+    if name in _KEYS and not (value.isascii() and value.isprintable()):
+        yield Finding("error", f"{name} holds characters that no key has. Copy it again.")
+    elif name:
+        yield Finding("ok", f"{name} is set. It has not been tried.")
+    elif (profiles / "active_config").exists() or (profiles / "configs/default.json").exists():
+        yield Finding("ok", f"There is an Anthropic profile in {profiles}. It has not been tried.")
+    else:
+        yield Finding("warning", "No API key was found. Set ANTHROPIC_API_KEY; only `forge-tui demo` runs without.")
+    if (address := os.environ.get("ANTHROPIC_BASE_URL")) and not re.match(r"https?://[^/\s]", address, re.IGNORECASE):
+        yield Finding("error", "ANTHROPIC_BASE_URL is not an http or https address. Correct or unset it.")
+
+
+def sandbox(_: Path) -> Iterator[Finding]:
+    if name := find_sandbox().name:
+        yield Finding("ok", f"{name} passed its self-test.")
+    else:
+        yield Finding(
+            "warning",
+            "There is none, so more commands ask first. "
+            "Leave FORGE_TUI_SANDBOX unset, and on Linux install bubblewrap and allow user namespaces.",
+        )

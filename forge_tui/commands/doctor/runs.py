@@ -1,0 +1,91 @@
+"""Examines the runs' journals, and the worktrees that runs have left behind."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from forge_tui.base.errors import ForgeError
+from forge_tui.base.git import Repo, find_repo
+from forge_tui.base.text import count
+from forge_tui.commands.doctor.findings import Finding
+from forge_tui.runs.events import Place
+from forge_tui.runs.journal import FILE_NAME
+from forge_tui.runs.store import RunStore
+from forge_tui.workspace.snapshot import DEPENDENCIES, keep_snapshot, take_snapshot
+from forge_tui.workspace.worktree import Worktree, worktrees_folder
+
+_RUNS_READ = 50
+_REPLACEABLE = {"node_modules", "__pycache__"}
+_MARKERS = ("CACHEDIR.TAG", "pyvenv.cfg")  # In a cache, and in a virtual environment.
+
+
+def journals(root: Path) -> Iterator[Finding]:
+    if not (repo := _repo(root)):
+        return
+    store = RunStore(repo)
+    states = [store.load(run_id) for run_id in store.ids()[:_RUNS_READ]]
+    damaged = [state for state in states if state.damaged_lines and state.status != "running"]
+    for state in damaged:
+        place = f"{store.folder / state.id / FILE_NAME}:{state.damaged_lines[0]}"
+        yield Finding("warning", f"{place}: this record is damaged. The good ones are still read.")
+    if not damaged:
+        yield Finding("ok", f"No damage in the latest {count(len(states), 'journal')}." if states else "None yet.")
+
+
+def worktrees(root: Path) -> Iterator[Finding]:
+    """One that a run may still come back to is never left over."""
+    if not (repo := _repo(root)):
+        return
+    store, ours = RunStore(repo), worktrees_folder(repo)
+    listed = (Path(line.removeprefix("worktree ")) for line in repo.git.fields("worktree", "list", "--porcelain", "-z"))
+    homes = {*ours.glob("*/"), *(folder.parent for folder in listed if folder.parent.parent == ours)}
+    known = set(store.ids())
+    for home in sorted(homes):
+        status = store.load(home.name).status if home.name in known else "completed"
+        if status == "running" or store.holder(home.name):
+            yield Finding("ok", f"Run {home.name} is at work in its worktree.")
+        elif status == "completed":
+            worktree = Worktree(repo, Place(str(home / "work"), ""))
+            yield Finding("warning", f"{worktree.folder} is left over.", partial(_remove, worktree))
+        else:
+            yield Finding("ok", f"A {status} run keeps its worktree: forge-tui resume {home.name}")
+    if not homes:
+        yield Finding("ok", "None is left over.")
+
+
+def _remove(worktree: Worktree) -> str:
+    """Its branch stays. Whatever no ref holds is first saved under one, and what cannot be saved stops the removal."""
+    kept = ""
+    if any(worktree.folder.glob("*")):
+        if not (worktree.folder / ".git").exists() or not (head := worktree.git.resolve("HEAD")):
+            raise ForgeError("It stays, because git cannot tell what is in it.", "Look through it and delete it.")
+        if precious := _only_here(worktree, head):
+            raise ForgeError(f"It stays, because only it has {', '.join(precious[:5])}.", "Move or delete that first.")
+        on_a_branch = worktree.git.answer("for-each-ref", "--count=1", "--contains", head, "refs/heads")
+        if worktree.git.text("status", "--porcelain", "--untracked-files=normal") or not on_a_branch:
+            kept = f" Its work is kept as {keep_snapshot(worktree.folder, 'Left in the worktree')}."
+    worktree.remove()
+    return f"Removed {worktree.folder}.{kept}"
+
+
+def _only_here(worktree: Worktree, head: str) -> list[str]:
+    """What no snapshot would hold, and no tool can make again."""
+    left_out = take_snapshot(worktree.folder, head).left_out
+    ignored = worktree.git.fields("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+    return [
+        *(path for path, reason in left_out.items() if reason != DEPENDENCIES),
+        *(path for path in ignored if not _is_replaceable(worktree.folder, Path(path))),
+    ]
+
+
+def _is_replaceable(top: Path, path: Path) -> bool:
+    is_marked = any((top / part / marker).exists() for part in (path, *path.parents[:-1]) for marker in _MARKERS)
+    return is_marked or (top / path).is_symlink() or not _REPLACEABLE.isdisjoint(path.parts)
+
+
+def _repo(root: Path) -> Repo | None:
+    """The examination of git has already said why there is none."""
+    try:
+        return find_repo(root)
+    except ForgeError:
+        return None

@@ -1,0 +1,40 @@
+"""How the plan reads, on any screen."""
+
+from forge_tui.base.lines import Line, Span, Tone
+from forge_tui.base.text import one_line
+from forge_tui.gsd.model import Node, Project, Status
+
+MARKS: dict[Status, Span] = {
+    "done": Span("✓", "good"),
+    "in_progress": Span("●", "accent"),
+    "pending": Span("○", "muted"),
+    "blocked": Span("⊘", "warn"),
+    "parked": Span("‖", "muted"),
+}
+
+
+def node_line(node: Node) -> Line:
+    """Risk and dependencies are shown only while they matter."""
+    tone: Tone = "muted" if node.done else "plain"
+    notes = []
+    if node.problems:
+        notes.append(Span("⚠ broken", "bad"))
+    if node.children:
+        notes.append(Span("{}/{}".format(*node.progress), "muted"))
+    if node.status in ("blocked", "parked"):
+        notes.append(Span(node.status, "warn"))
+    if node.risk and not node.done:
+        notes.append(Span(f"risk {one_line(node.risk, 12)}", "warn" if node.risk == "high" else "muted"))
+    if node.depends and not node.done:
+        notes.append(Span(f"after {one_line(', '.join(node.depends), 60)}", "muted"))
+    if node.verification not in ("", "verified"):
+        notes.append(Span(one_line(node.verification.replace("_", " "), 24), "warn"))
+    name = [MARKS[node.status], Span(f" {one_line(node.id)} ", "muted"), Span(one_line(node.title), tone)]
+    return [*name, *(Span(f"  {note.text}", note.tone) for note in notes)]
+
+
+def next_step(project: Project) -> str:
+    if not project.active:
+        return "every milestone is done" if all(node.done for node in project.milestones) else "no milestone is ready"
+    key = project.active[-1].key
+    return f"{project.next_unit} {key}" if project.next_unit else f"nothing, because {key} is blocked"
