@@ -72,6 +72,8 @@ def _can_fail(node: Node) -> bool:
             return not _ALWAYS_SUCCEEDS.fullmatch(_text(node))
         case "list":
             return (all if any(child.type == "||" for child in node.children) else any)(map(_can_fail, parts))
+        case "pipeline" if _FILTER.match(_text(parts[-1])):  # It runs with pipefail.
+            return any(_can_fail(part) for part in parts if not _FILTER.match(_text(part)))
         case "pipeline":
             return _can_fail(parts[-1])
         case "redirected_statement":

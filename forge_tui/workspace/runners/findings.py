@@ -10,6 +10,7 @@ _PATH = r"(?P<path>(?:[^\s:()]+ )*?[^\s:()]*[./][^\s:()]*\w)"
 _LOCATED = re.compile(rf"(?:vet: )?{_PATH}(?::\d+(?::\d+)?|\(\d+,\d+\)):? +(?:- )?(?P<message>\S.*)")
 _ARROW = re.compile(r"--> (?P<path>.+?):\d+:\d+$")  # Rust and Ruff put the place under the message.
 _UNDER_HEADING = re.compile(r"\d+:\d+ +(?P<message>(?:error|warning) .*)")  # ESLint puts the file above.
+_UNFORMATTED = re.compile(r"(?P<message>[Ww]ould reformat|\[warn\]):? (?P<path>\S+)$")
 _EXCERPT = re.compile(r"\d* *[|│]|[-+^~= ]*$|\d+ [-+] |\.\.\.$")
 _CHATTER = re.compile(
     r"(?:Found|Checked|Checking|Compiling|Finished|Success|Done in|All checks passed|npm (?:error|ERR!|warn|notice))\b"
@@ -38,7 +39,7 @@ def _located(lines: list[str]) -> list[str]:
             path, message = match["path"], heading
         elif match := _UNDER_HEADING.match(line):
             path, message = heading, match["message"]
-        elif match := _LOCATED.match(line):
+        elif match := _LOCATED.match(line) or _UNFORMATTED.match(line):
             path, message = match["path"], match["message"]
         else:
             heading = line

@@ -23,7 +23,8 @@ _NOT_RUNNABLE = re.compile(
     r"^.*: (?:(?:command )?not found|No such file or directory|Permission denied)$", re.MULTILINE
 )
 _MAKE_LOST_PROGRAM = re.compile(r"^make.*\] Error 12[67]$", re.MULTILINE)
-_ASSERTION = re.compile(r"\s*(?:assert\b|AssertionError|Error: expect\()")
+_ASSERTION = re.compile(r"\A(?:assert\b|AssertionError|Failed:|Error: expect\()|\bassertion\b.* failed")
+_PYTHON_FOUND_NONE = 5  # The exit code of pytest, and of unittest since Python 3.12.
 _NO_TESTS: Verdict = "no_tests", "It found no tests. Name a command that runs some with --check."
 _SANDBOXED: Verdict = (
     "sandboxed",
@@ -36,7 +37,7 @@ def judge(check: Check, exit_code: int | None, output: str, reports: list[Report
     cases = [case for report in reports for case in report.cases]
     failures = [case.why for case in cases if case.status in FAILING]
     finished = all(report.finished for report in reports)
-    if failures and sandboxed and all(blames_sandbox(why) and not _ASSERTION.match(why) for why in failures):
+    if failures and sandboxed and all(blames_sandbox(why) and not _ASSERTION.search(why) for why in failures):
         return _SANDBOXED
     if failures or (exit_code == 0 and not finished):
         return "failed", "" if finished else "The test runner stopped before it had run every test."
@@ -48,9 +49,7 @@ def judge(check: Check, exit_code: int | None, output: str, reports: list[Report
         return "not_found", f"{one_line(missing, 200).rstrip('.')}. Install it, or name another command with --check."
     if sandboxed and not cases and blames_sandbox(output):
         return _SANDBOXED
-    if reports and not cases and re.search(r"no tests ran|\d+ deselected|Ran 0 tests|No test(s| files) found", output):
-        return _NO_TESTS
-    if reports and not cases and exit_code == 5:  # What pytest and unittest say when told to be silent.
+    if reports and not cases and (exit_code == _PYTHON_FOUND_NONE or re.search("No test(s| files) found", output)):
         return _NO_TESTS
     return "failed", ""
 

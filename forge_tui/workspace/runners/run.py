@@ -102,6 +102,7 @@ async def _run_unless_watching(
                 access=access,
                 confined=confined,
                 on_output=notice,
+                keep_children=False,
             )
     except TimeoutError:
         finished = Finished(None, ending, time.monotonic() - started, True, None)

@@ -24,7 +24,11 @@ _LINTERS: tuple[tuple[str, str, CheckKind, tuple[str, ...]], ...] = (
 
 
 def python_checks(project: Project) -> Iterator[Check]:
-    packages = sorted({"", *project.packages("pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "manage.py")})
+    # Beside an __init__.py, these two are ordinary modules.
+    scripted = [
+        folder for folder in project.packages("setup.py", "manage.py") if not project.has(folder, "__init__.py")
+    ]
+    packages = sorted({"", *scripted, *project.packages("pyproject.toml", "setup.cfg", "pytest.ini")})
     tests: dict[str, list[str]] = {folder: [] for folder in packages}
     for path in project.files:
         if path.endswith(".py") and _TEST_FILE.search(path) and is_own(path):
@@ -35,7 +39,8 @@ def python_checks(project: Project) -> Iterator[Check]:
 
     covered: list[Check] = []
     for folder in packages:
-        inner = [relpath(other, folder or ".") for other in packages if other != folder and is_within(other, folder)]
+        tested = (other for other in packages if tests[other] and other != folder)
+        inner = [relpath(other, folder or ".") for other in tested if is_within(other, folder)]
         yield from _test_checks(project, folder, tests[folder], inner)
         done = {check.command for check in covered if is_within(folder, check.folder)}
         linters = [check for check in _lint_checks(project, folder) if check.command not in done]
