@@ -32,9 +32,11 @@ def typed_value(name: str, words: str) -> Any:
     readings = [value] if isinstance(value, list | dict) else [value, text, [text] if text else []]
     for reading in readings:
         try:
-            return checked(name, reading)
+            checked(name, reading)
         except ValueError as error:
             complaint = str(error)
+        else:
+            return reading
     raise ForgeError(f"{complaint}, not `{words}`.", "Nothing was changed.")
 
 

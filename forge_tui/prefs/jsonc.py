@@ -80,24 +80,27 @@ def with_value(text: str, name: str, value: Any) -> str:
     parts = name.split(".")
     depth = next(depth for depth in range(len(parts), -1, -1) if ".".join(parts[:depth]) in found)
     member, missing = found[".".join(parts[:depth])], parts[depth:]
-    for part in reversed(missing):
-        value = {part: value}
     line = text[text.rfind("\n", 0, member.key) + 1 : member.key]
     next_line = newline + line[: len(line) - len(line.lstrip(" \t"))]
     tokens = list(_TOKEN.finditer(text, member.start, member.end))
     if missing and tokens[0][0] == "{":
-        return _inserted(text, tokens, f'"{missing[0]}": {_encoded(value[missing[0]])}', next_line)
+        return _inserted(text, tokens, _entry(missing, value, next_line))
     comments = "".join(token[0] + next_line for token in tokens if token["comment"])
-    return text[: member.key] + comments + text[member.key : member.start] + _encoded(value) + text[member.end :]
+    before = text[: member.key] + comments + text[member.key : member.start]
+    return before + _nested(missing, value, next_line) + text[member.end :]
 
 
-def _inserted(text: str, tokens: list[re.Match[str]], entry: str, next_line: str) -> str:
+def _inserted(text: str, tokens: list[re.Match[str]], entry: str) -> str:
     """With `entry` as the last member of the object that `tokens` spell."""
     last_value = next(token for token in reversed(tokens[:-1]) if not token["comment"])
     comma = "" if last_value[0] in ("{", ",") else ","
     before = text[: last_value.end()] + comma + text[last_value.end() : tokens[-2].end()]
-    return f"{before}{next_line}  {entry}{next_line}{text[tokens[-1].start() :]}"
+    return before + entry + text[tokens[-1].start() :]
 
 
-def _encoded(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False)
+def _entry(path: list[str], value: Any, next_line: str) -> str:
+    return f'{next_line}  "{path[0]}": {_nested(path[1:], value, next_line + "  ")}{next_line}'
+
+
+def _nested(path: list[str], value: Any, next_line: str) -> str:
+    return f"{{{_entry(path, value, next_line)}}}" if path else json.dumps(value, ensure_ascii=False)

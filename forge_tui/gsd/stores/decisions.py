@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from forge_tui.gsd.frontmatter import Fields
-from forge_tui.gsd.markdown import DASH, cells, read_prose
+from forge_tui.gsd.markdown import DASH, cells, numbered_lines
 from forge_tui.gsd.stores.files import DECISIONS, ORPHAN, Contents, read_files
 
 COLUMNS = ("when", "scope", "decision", "choice", "rationale", "revisable")
@@ -83,9 +83,10 @@ def _from_row(row: Fields, path: str) -> Decision:
 
 def parse_register(text: str, path: str) -> list[Decision]:
     whole = text.split("\n")
-    lines = [(whole[number - 1].rstrip(), fenced) for number, _, fenced in read_prose(text).lines]
+    lines = [(whole[number - 1].rstrip(), fenced) for number, _, fenced in numbered_lines(text)]
     decisions: list[Decision] = []
     columns: list[str] = []
+    below: dict[int, list[str]] = {}  # The lines under a bullet or a heading, by its place in `decisions`.
     topic, section_level, in_bullet = "", 0, False
     for (line, fenced), (following, _) in zip(lines, [*lines[1:], ("", False)], strict=False):
         heading = None if fenced else _HEADING.match(line)
@@ -98,7 +99,7 @@ def parse_register(text: str, path: str) -> list[Decision]:
         elif heading and not 0 < section_level < len(heading[1]):
             topic, section_level, in_bullet = heading[2] if heading[1] != "#" else "", 0, False
         elif (in_bullet and line[0].isspace()) or (section_level and not _LABEL.match(line.lstrip("| "))):
-            decisions[-1].rationale = f"{decisions[-1].rationale}\n{line.strip()}".strip()
+            below.setdefault(len(decisions) - 1, []).append(line.strip())
         elif not fenced and line.lstrip().startswith("|"):
             if "|" in following and _RULE.fullmatch(following) and not _LABEL.match(line.lstrip("| ")):
                 columns = [_column_named(cell) for cell in cells(line)]
@@ -107,6 +108,8 @@ def parse_register(text: str, path: str) -> list[Decision]:
             in_bullet = False
         elif in_bullet := not fenced and bool(_BULLET.match(line)):
             decisions.append(_from_bullet(line.partition(" ")[2].strip(), topic, path))
+    for index, more in below.items():
+        decisions[index].rationale = "\n".join([decisions[index].rationale, *more]).strip()
     return decisions
 
 

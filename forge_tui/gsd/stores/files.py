@@ -1,5 +1,6 @@
 """The files of one store: loose fragments, rollups of them, the orphan file and the monolith."""
 
+import os
 import re
 import zlib
 from dataclasses import dataclass, field
@@ -7,11 +8,12 @@ from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
 
 from forge_tui.base.errors import ForgeError
-from forge_tui.base.files import read_document
+from forge_tui.gsd.documents import read_loosely
 from forge_tui.gsd.frontmatter import Fields, parse
 from forge_tui.gsd.model import Problem
 
 E = TypeVar("E")
+_Texts = dict[str, tuple[str, str]]  # By unit: the path and the text.
 ORPHAN = "legacy-orphan"
 VERSION_FILE = ".gsd/SCHEMA-VERSION"
 _NEWEST_MAJOR = 3
@@ -55,12 +57,14 @@ class Contents(Generic[E]):
     files: StoreFiles
     entries: list[E]  # In the order of the projection.
     retired: list[E]  # Pruned, forgotten or superseded. The files still hold them.
-    unmigrated: list[E]  # Those of both lists that only the monolith holds.
+    unmigrated: list[E]  # What only the monolith holds. Those are in the lists above too.
 
 
 def read_files(root: Path, store: Store) -> StoreFiles:
     files = StoreFiles(store)
-    grouped, loose, bucketed = {}, {}, {}
+    grouped: _Texts = {}
+    loose: _Texts = {}
+    bucketed: _Texts = {}
     for path in [*markdown_in(root, store.folder, files.problems), *store.buckets]:
         unit, text = path.rpartition("/")[2][:-3], read_text(root, path, files.problems)
         if unit.lower() == ORPHAN:
@@ -81,10 +85,11 @@ def read_files(root: Path, store: Store) -> StoreFiles:
             files.fragments.append(Fragment(unit, path, fields, body))
     text = read_text(root, store.monolith, files.problems)
     files.monolith = "" if is_sealed(text) else text
+    files.problems.sort(key=lambda problem: (problem.path, problem.line))
     return files
 
 
-def _group_members(path: str, text: str, problems: list[Problem]) -> dict[str, tuple[str, str]]:
+def _group_members(path: str, text: str, problems: list[Problem]) -> _Texts:
     """A wrong size or count is reported, and whatever lies between the markers is still read."""
     data, position, members = text.encode(), 0, {}
     while start := _GROUP_MEMBER.search(data, position):
@@ -114,16 +119,8 @@ def markdown_in(root: Path, folder: str, problems: list[Problem]) -> list[str]:
 
 
 def read_text(root: Path, path: str, problems: list[Problem]) -> str:
-    """Nothing if the file is absent or cannot be read."""
-    file = root / path
-    try:
-        return read_document(file) if file.is_file() else ""
-    except OSError as error:
-        problems.append(Problem(path, 1, f"this file cannot be read: {error.strerror}."))
-    except ForgeError as error:
-        line, _, message = str(error).removeprefix(str(file)).partition(" ")
-        problems.append(Problem(path, int(line.strip(":") or 1), message))
-    return ""
+    """Every file of a store may be absent."""
+    return read_loosely(root, path, problems) if os.access(f"{root}/{path}", os.F_OK) else ""
 
 
 def editable_text(root: Path, path: str) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from forge_tui.gsd import frontmatter
-from forge_tui.gsd.markdown import DASH, read_prose
+from forge_tui.gsd.markdown import DASH, numbered_lines
 from forge_tui.gsd.stores.files import LEDGER, Contents, Fragment, read_files
 
 _HEADING = re.compile(rf"#{{2,3}} +((?:M\d|[MT]-\d|TASK-)[\w.-]*+)\s*(?::|{DASH}+)?\s*(.*)", re.IGNORECASE)
@@ -37,17 +37,15 @@ def read_ledger(root: Path) -> Contents[LedgerEntry]:
 
 def _from_fragment(fragment: Fragment) -> LedgerEntry:
     unit, path, fields, body = fragment
-    lists = map(fields.texts, ("slices", "key_files", "key_decisions"))
-    entry = LedgerEntry(fields.text("id") or unit, fields.text("title"), fields.text("completed_at"), path=path)
-    entry.slices, entry.key_files, entry.key_decisions = lists
-    entry.body = body.strip()
-    return entry
+    name, title, completed_at = map(fields.text, ("id", "title", "completed_at"))
+    slices, key_files, key_decisions = map(fields.texts, ("slices", "key_files", "key_decisions"))
+    return LedgerEntry(name or unit, title, completed_at, slices, key_files, key_decisions, body.strip(), path)
 
 
 def _from_monolith(text: str) -> list[LedgerEntry]:
     """A second section about the same unit is more of the same entry."""
     lines = text.split("\n")
-    prose = read_prose(text).lines
+    prose = numbered_lines(text)
     starts = [(number, found) for number, line, fenced in prose if not fenced and (found := _HEADING.fullmatch(line))]
     entries: dict[str, LedgerEntry] = {}
     for (start, heading), (end, _) in zip(starts, [*starts[1:], (len(lines) + 1, None)], strict=False):

@@ -3,6 +3,7 @@
 import math
 import re
 from collections import defaultdict
+from copy import copy
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from forge_tui.gsd.markdown import DASH
 from forge_tui.gsd.stores.files import MEMORY, ORPHAN, Contents, Fragment, read_files
 
 PROJECTED_AT_MOST = 50
+MAX_MEMORY_LENGTH = 1000
 _HALF_LIFE_DAYS = 30
 _CEILING = 0.99
 _OLD_FORM = re.compile(
@@ -63,7 +65,7 @@ def read_memory(root: Path, now: datetime | None = None) -> Contents[Memory]:
     known = {(memory.id, memory.gist) for memory in held} if files.monolith else set()
     unmigrated = [old for old in _from_monolith(files.monolith, _OLD_FORM) if (old.id, old.gist) not in known]
     unmigrated += [shown for shown in _from_monolith(files.monolith, _PROJECTED_FORM) if shown.id not in ids]
-    memories = [*held, *unmigrated]
+    memories = [*held, *map(copy, unmigrated)]  # Migration moves them as they are written, before any stat.
     _apply_stats(memories, files.fragments)
     now = now or datetime.now(UTC)
     for memory in memories:
@@ -118,9 +120,9 @@ def _apply_stats(memories: list[Memory], fragments: list[Fragment]) -> None:
     stats = [(stat, fragment.unit) for fragment in fragments for stat in fragment.fields.rows("stats")]
     for stat, unit in sorted(stats, key=lambda pair: pair[0].text("ts")):
         name = stat.text("old_id") or stat.text("mem_id")
-        # Ours name the unit, and none for the monolith, since migration may move such a fact later.
+        # Ours name the unit of a fact that is elsewhere. It is blank for the monolith's, which migration may move.
         target = by_unit.get((stat.text("unit") if "unit" in stat else unit, name))
-        if target or len(by_id[name]) == 1:
+        if target or (len(by_id[name]) == 1 and not stat.text("unit")):
             _apply(target or by_id[name][0], stat)
 
 

@@ -13,11 +13,10 @@ from forge_tui.base.text import one_line, printable
 from forge_tui.gsd import frontmatter
 from forge_tui.gsd.stores.files import LEDGER, MEMORY, ORPHAN, Contents, Store, editable_text, version_problem
 from forge_tui.gsd.stores.ledger import LedgerEntry, ledger_fragment
-from forge_tui.gsd.stores.memory import Memory, gist, read_memory
+from forge_tui.gsd.stores.memory import MAX_MEMORY_LENGTH, Memory, gist, read_memory
 
 Row = Mapping[str, Any]
 FORGOTTEN = "forgotten"
-MAX_MEMORY_LENGTH = 1000
 _MAX_KEY_FILES = 20
 _MAX_LESSONS = 10
 _TENTATIVE, _CONFIRMED = 0.7, 0.85
@@ -97,7 +96,7 @@ def edit_record(root: Path, old: Memory, text: str) -> tuple[str, dict[str, str]
 
 def _home_of(memory: Memory, when: str) -> str:
     """Rollups, orphans and monoliths are never written, so a change to what they hold gets a fragment of its own."""
-    is_loose = memory.path == MEMORY.path(memory.unit) and re.match(r"(?!legacy-orphan$)", memory.unit)
+    is_loose = memory.path == MEMORY.path(memory.unit) and memory.unit != ORPHAN
     return memory.unit if is_loose else f"ask-edit-{re.sub(r'[^0-9]', '', when)}"
 
 

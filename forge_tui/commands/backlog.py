@@ -1,0 +1,58 @@
+"""`backlog`, and adding, triaging and dropping its items."""
+
+from pathlib import Path
+
+from msgspec import to_builtins
+
+from forge_tui.base.errors import ForgeError
+from forge_tui.base.lines import Line, Span, Tone, paragraph
+from forge_tui.base.text import one_line
+from forge_tui.commands.browsing import INDENT, details, listing
+from forge_tui.commands.spec import Report
+from forge_tui.gsd.backlog import CLOSED, STATUSES, Item, add_item, changed_record, find_item, read_backlog
+from forge_tui.gsd.layout import find_root
+from forge_tui.gsd.lookup import matching_nodes
+from forge_tui.gsd.project import read_project
+from forge_tui.gsd.stores.records import write_records
+
+_TONES: dict[str, Tone] = {"doing": "accent", "triaged": "good", "inbox": "warn", "done": "muted", "dropped": "muted"}
+
+
+def backlog(folder: Path, matching: str = "", all: bool = False) -> Report:
+    items, problems = read_backlog(find_root(folder))
+    shown = sorted((item for item in items if all or item.status not in CLOSED), key=lambda i: STATUSES.index(i.status))
+    hint = "Start one with `task ID`; the start of the ID is enough." if shown else "Add one with `backlog add TEXT`."
+    return listing(("item", "items"), shown, _draw, matching, problems, hint)
+
+
+def _draw(item: Item) -> list[Line]:
+    head = [Span(f"{item.status}  ", _TONES[item.status]), Span(one_line(item.title), "title")]
+    facts = details(
+        item.id, item.milestone, item.source and f"from {item.source}", item.promoted_to and f"→ {item.promoted_to}"
+    )
+    return [head, *paragraph(one_line(item.body, 300), indent=INDENT), *facts]
+
+
+def add(folder: Path, text: str) -> Report:
+    item = add_item(find_root(folder), text)
+    return Report([[Span(f"Added {item.id}: ", "good"), Span(item.title)]], to_builtins(item))
+
+
+def triage(folder: Path, item: str, milestone: str | None = None) -> Report:
+    root = find_root(folder)
+    if milestone:
+        matches = [node.id for node in matching_nodes(read_project(root), milestone) if node.kind == "milestone"]
+        if len(matches) != 1:
+            raise ForgeError(f"`{milestone}` does not name one milestone.", "`forge-tui status` lists them.")
+        milestone = matches[0]
+    return _change(root, item, status="triaged", milestone=milestone or "")
+
+
+def drop(folder: Path, item: str) -> Report:
+    return _change(find_root(folder), item, status="dropped")
+
+
+def _change(root: Path, prefix: str, **changes: str) -> Report:
+    item = find_item(root, prefix)
+    write_records(root, changed_record(root, item.path, **changes))
+    return Report([[Span(f"{item.id} is {changes['status']}: ", "good"), Span(one_line(item.title))]])
