@@ -164,10 +164,16 @@ def _knowledge(root: Path, subject: str) -> Iterator[Topic]:
 
 def _facts(entry: msgspec.Struct) -> dict[str, str]:
     return {
-        name.replace("_", " "): "\n".join(value) if isinstance(value, list) else str(value)
+        name.replace("_", " "): _shown(value)
         for name, value in msgspec.structs.asdict(entry).items()
         if value and name not in ("id", "label") and not isinstance(value, dict)
     }
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, list):
+        return "\n".join(value)
+    return f"{value:.2f}" if isinstance(value, float) else str(value)
 
 
 def _runs(root: Path, subject: str) -> Iterator[Topic]:

@@ -5,13 +5,13 @@ import shlex
 from pathlib import Path
 
 from forge_tui.base.errors import ForgeError
-from forge_tui.base.files import write_atomically
 from forge_tui.base.lines import Line, Span, columns
 from forge_tui.base.text import one_line, printable
 from forge_tui.commands.spec import Report
 from forge_tui.gsd.layout import GSD, find_root
 from forge_tui.gsd.project import read_project
 from forge_tui.gsd.stores.files import STORES
+from forge_tui.gsd.stores.records import write_records
 from forge_tui.prefs.edit import set_pref
 from forge_tui.prefs.load import LOCAL_FILE, PROJECT_FILE, load_prefs
 from forge_tui.runs.evidence import Check
@@ -36,13 +36,10 @@ def init(folder: Path, description: str = "") -> Report:
         "AGENTS.md": _agents_text(commands),
     }
     created = [path for path in files if not _is_taken(root / path)]
-    try:
-        for path in created:
-            write_atomically(root / path, files[path])
-        if saved := commands if str(PROJECT_FILE) in created and not chosen else []:
-            set_pref(root, PROJECT_FILE, _CHECKS, saved)
-    except OSError as error:
-        raise ForgeError(f"{error.filename} cannot be written: {error.strerror}.", "Fix that and try again.") from error
+    write_records(root, {path: files[path] for path in created})
+    saved = commands if str(PROJECT_FILE) in created and not chosen else []
+    if saved:
+        set_pref(root, PROJECT_FILE, _CHECKS, saved)
 
     lines = columns(
         [Span("created", "good") if path in created else Span("kept", "muted"), Span(path)] for path in files

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from forge_tui.base.errors import ForgeError
-from forge_tui.base.files import read_document, write_atomically
+from forge_tui.base.files import read_document
 from forge_tui.base.lines import Span
 from forge_tui.base.text import one_line, printable
 from forge_tui.commands.spec import Report
@@ -13,6 +13,7 @@ from forge_tui.gsd.model import Node, Project
 from forge_tui.gsd.progress import finished_task, task_file, with_status
 from forge_tui.gsd.project import read_project
 from forge_tui.gsd.stores.files import editable_text
+from forge_tui.gsd.stores.records import write_records
 from forge_tui.gsd.task_records import summary_text, utc_now
 from forge_tui.workspace.secret_files import is_secret
 
@@ -32,8 +33,7 @@ def record(folder: Path, task: str, outcome: str, evidence: str | None = None) -
         records |= finished_task(root, project, node, _summary(project, node, Path(evidence_path).name))
     else:
         records |= with_status(root, project, node, outcome.upper())
-    for path, text in records.items():
-        write_atomically(root / path, text)
+    write_records(root, records)
 
     verdict = "done, unverified" if outcome == "done" else outcome
     lines = [[Span(f"{node.key} is recorded as {verdict}.")], *([Span(f"  {path}", "muted")] for path in records)]

@@ -7,7 +7,7 @@ from forge_tui.gsd.ids import NUMBER
 DASH = "[-‐‑‒–—―−]"
 MAX_LINE = 2000  # What a line says about the plan is at its start. This bounds the work of every pattern.
 
-_FENCE = re.compile(r"\s*(`{3,}(?!.*`)|~{3,})(.*)")
+_FENCE = re.compile(r"\s*(`{3,}+(?!.*`)|~{3,})(.*)")
 _PIPE = re.compile(r"(?<!\\)\|")
 _KINDS = r"(?:roadmap|context(?: draft)?|plan|summary|research|brief)"
 _LEADING_MARKS = re.compile(rf"(?:\s*(?:[:：·–—]|[./](?=\s|[ST]\d)|{DASH}+(?=\s|$)))*\s*")

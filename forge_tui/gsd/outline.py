@@ -14,10 +14,10 @@ Form = Literal["checklist", "table", "heading", "bullet", "drawing"]
 TICKS = "✅✓✔☑"
 BLANKS = "⬜☐○🔲"
 _ID = rf"(?:(?i:slice|task) +)?(?:M[\w-]{{1,60}}?[/-])?(?:S\d+[/-](?=T))?(?P<id>[STst]{NUMBER})(?![\w/])"
-_BULLET = r"\s*(?:[-*+•]|\d+[.)])\s+"
+_BULLET = r"\s*(?:[-*+•]|\d+[.)])\s++"
 _CHECKLIST = re.compile(rf"{_BULLET}\[(?P<box>.?)\]\s*(?:[^\w\s*]+ )?(?P<bold>\*\*|__)?{_ID}(?P<rest>.*)")
 _BOLD_BULLET = re.compile(rf"{_BULLET}(?P<box>[^\w*]*)(?P<bold>\*\*){_ID}(?P<rest>.*)")
-_HEADING = re.compile(rf"#{{2,4}}\s+(?P<box>\[.\]\s*|[^\w*\[]*)(?P<bold>\*\*)?{_ID}(?P<rest>.*)")
+_HEADING = re.compile(rf"#{{2,4}}\s++(?P<box>\[.\]\s*|[^\w*\[]*)(?P<bold>\*\*)?{_ID}(?P<rest>.*)")
 _CELL = re.compile(rf"[^\w]*{_ID}(?P<rest>.*)")
 _DRAWING = re.compile(rf"\W*{_ID}.*\[(?P<box>[ xX])\]\s*$")
 _SEPARATOR = re.compile(rf"\**\s*(?:[:：.(]|{DASH})")
@@ -25,11 +25,13 @@ _RELATION = re.compile(rf"\s*(?:→|->|=>|←|↔|[+,&]|(?:{DASH}|and)\s*[ST]\d+
 _SECTION = {"S": re.compile(r"#+\W*slices?\b", re.I), "T": re.compile(r"#+\W*tasks?\b", re.I)}
 _FIELD = re.compile(r"[\s*_>-]*(status|risk|depends(?: on)?|dependencies)[*_\s]*:[*_\s]*(.*)", re.I)
 _FINISHED = re.compile(rf"\W*(?:\[x\]|[{TICKS}]|(?:done|completed?|implemented|shipped|finished|yes|x)\b)", re.I)
-_FINISHED_SUFFIX = re.compile(rf"(?:[{TICKS}]\W*(?i:done|completed?)?|[(\[](?i:done|completed?|x)[)\]])\W*$")
+_FINISHED_SUFFIX = re.compile(
+    rf"(?:[{TICKS}]\W{{0,4}}(?i:done|completed?)?|[(\[](?i:done|completed?|x)[)\]])\W{{0,4}}$"
+)
 _MARK = re.compile(rf"[{TICKS}{BLANKS}]\ufe0f?|\[[ xX]\]")
 _RISK_TAG = re.compile(r"\brisk:\s*([\w-]+)", re.I)
 _DEPENDS_TAG = re.compile(r"\bdepends:\s*(\[[^\]]{0,999}\]|[^`]{0,999})", re.I)
-_REFERENCE = re.compile(rf"\b([ST]{NUMBER})\b(?:(?:{DASH}|\.\.)[ST](\d{{1,3}})\b)?")
+_REFERENCE = re.compile(rf"\b([ST]{NUMBER})\b(?:(?:{DASH}|\.\.)[ST](\d{{1,2}})\b)?")
 _COLUMNS = {
     "title": re.compile(r"slice|task|title|name|descri", re.I),
     "done": re.compile(rf"done|status|state|complete|[{TICKS}]", re.I),

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from forge_tui.base.files import write_atomically
 from forge_tui.base.text import count
 from forge_tui.commands.doctor.findings import Finding
 from forge_tui.gsd.backlog import read_backlog
@@ -14,6 +13,7 @@ from forge_tui.gsd.model import Node, Project
 from forge_tui.gsd.progress import ticked
 from forge_tui.gsd.project import read_project
 from forge_tui.gsd.stores import store_summary
+from forge_tui.gsd.stores.records import write_records
 from forge_tui.gsd.wording import next_step
 from forge_tui.prefs.load import load_prefs
 from forge_tui.prefs.trust import untrusted_claims
@@ -48,8 +48,7 @@ def state(root: Path) -> Iterator[Finding]:
 
 
 def _tick(root: Path, project: Project, node: Node) -> str:
-    for path, text in ticked(root, project, node).items():
-        write_atomically(root / path, text)
+    write_records(root, ticked(root, project, node))
     return f"Ticked {node.key}, which has a summary."
 
 
