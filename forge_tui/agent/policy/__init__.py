@@ -11,6 +11,7 @@ from forge_tui.agent.policy.boundary import Boundary, Refusal
 from forge_tui.agent.policy.rules import Rules, Terms
 from forge_tui.agent.policy.shell_syntax import Unparsable, parse, parts_of
 from forge_tui.base.git import Git, Repo
+from forge_tui.base.text import visible
 from forge_tui.base.threads import in_thread
 from forge_tui.prefs.allowed import save_rules, saved_rules
 from forge_tui.prefs.contracts import Contracts
@@ -26,7 +27,6 @@ if TYPE_CHECKING:
 
 _ASKED_ABOUT = {"ask": ("medium", "high"), "safe": ("high",), "all": ()}
 _FILES_NAMED = 20
-_READ_ONLY = "Your role is read-only, and this could change something."
 
 
 class Cleared(NamedTuple):
@@ -61,8 +61,12 @@ class Policy:
         self._standing = Standing(rules, self.boundary, allow, prefs.permissions.deny, known)
 
     def assess(self, command: str, *, outside: bool = False, subfolder: str = "") -> Assessment:
-        assessor = Assessor(self._standing, command, confined=self._sandboxed and not outside)
-        return assessor.assess(self.boundary.folder / subfolder)
+        confined = self._sandboxed and not outside
+        found = Assessor(self._standing, command, confined=confined).assess(self.boundary.folder / subfolder)
+        # A part that needs the network takes the others out of the sandbox with it.
+        return (
+            self.assess(command, outside=True, subfolder=subfolder) if confined and "network" in found.needs else found
+        )
 
     async def for_command(self, key: str, arguments: Json, command: str, outside: str, read_only: bool) -> Cleared:
         """`outside` is the model's reason for leaving the sandbox, if it asks to. Raises `Refusal`."""
@@ -149,7 +153,7 @@ class Policy:
         """Beyond reading, such a role may only run what a read-only sandbox holds back."""
         acts = found.written or found.destroys or any(found.needs) or any(f.risk == "high" for f in found.findings)
         if leaves or (not found.only_reads and (acts or not self._sandboxed)):
-            raise Refusal(_READ_ONLY, "Use commands that only read, or the reading tools.")
+            raise Refusal("Your role is read-only, and this could change something.", "Use commands that only read.")
 
     def _at_stake(self, found: Assessment) -> str:
         names = [self.boundary.name(path) for path in found.written if path.exists()]
@@ -158,7 +162,7 @@ class Policy:
             names += [entry[3:] for entry in status]
         names = list(dict.fromkeys(names))
         more = f" and {len(names) - _FILES_NAMED} more" if len(names) > _FILES_NAMED else ""
-        listed = f" At stake: {', '.join(names[:_FILES_NAMED])}{more}." if names else ""
+        listed = f" At stake: {visible(', '.join(names[:_FILES_NAMED]))}{more}." if names else ""
         return f"{listed} A snapshot of all but ignored files is kept first."
 
 

@@ -202,7 +202,7 @@ class Assessor:
         self.result.only_reads = False
         risk: Risk = "medium" if self._confined else "high"
         self.result.findings.append(
-            Finding(risk, f"{why}{'' if self._confined else ', and no sandbox confines it'}.", rule)
+            Finding(risk, f"{why}{'' if self._confined else ', and it would run with no sandbox'}.", rule)
         )
 
     def _opaque(self, why: str) -> None:

@@ -149,4 +149,4 @@ class Rules:
 
     def _has_subcommands(self, call: Invocation) -> bool:
         entries = self._by_program.get(call.program, ())
-        return any(pattern.operands and pattern.operands[0] != ["*"] for pattern, _ in entries)
+        return any(pattern.operands and "*" not in pattern.operands[0][0] for pattern, _ in entries)

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,7 +18,7 @@ _INERT = frozenset({"raw_string", "ansi_c_string", "comment", "heredoc_start", "
 _ESCAPED = re.compile(r"\\(.)", re.DOTALL)
 _ESCAPED_IN_QUOTES = re.compile(r'\\(?:([$`"\\])|\n)')
 _SUBSTITUTION = re.compile(r"`|\$\(")
-_BRACES = re.compile(r"\{[^{}]*(?:,|\.\.)[^{}]*\}")
+_BRACES = re.compile(r"\{(?=[^{}]*(?:,|\.\.))[^{}]*\}")
 
 
 class Unparsable(Exception):
@@ -43,10 +44,13 @@ Script = list["Part | Script"]  # A nested script is a subshell: its `cd` ends w
 
 
 def parse(command: str) -> Script:
-    root = _PARSER.parse(command.encode(errors="replace")).root_node
-    if root.has_error or UNKNOWN in command:
+    # This redirect decides nothing, and the grammar fails on it between a heredoc and a pipe.
+    source = re.sub(r"(?<= )2>&1(?= *\|)", "", command).encode(errors="replace")
+    root = _PARSER.parse(source).root_node
+    # To the grammar a `#` after a continued line starts a comment, even in the middle of a word.
+    if root.has_error or UNKNOWN in command or "\\\n#" in command:
         raise Unparsable
-    return _script(root, 0)
+    return _script(root, source, 0)
 
 
 def parts_of(script: Script) -> list[Part]:
@@ -57,19 +61,19 @@ def _text(node: Node) -> str:
     return (node.text or b"").decode(errors="replace")
 
 
-def _script(node: Node, depth: int) -> Script:
+def _script(node: Node, source: bytes, depth: int) -> Script:
     if node.type in _INERT or _is_quoted_heredoc(node):
         return []
     if depth > MAX_DEPTH or _hides_a_command(node):
         raise Unparsable
-    script = [item for child in node.named_children for item in _script(child, depth + 1)]
+    script = [item for child in node.named_children for item in _script(child, source, depth + 1)]
     match node.type:
         case "command":
-            script.append(Part(_words(_arguments(node))))
+            script.append(Part(_words(_arguments(node), source)))
         case "variable_assignment" | "for_statement":
             script.append(Part(variables=[_text(node.named_children[0])]))
         case "file_redirect":
-            script.append(_redirect(node))
+            script.append(_redirect(node, source))
     is_piped = node.type == "command" and node.parent and node.parent.type == "pipeline"
     return [script] if is_piped or node.type in _SUBSHELLS else script
 
@@ -81,9 +85,13 @@ def _is_quoted_heredoc(node: Node) -> bool:
 
 
 def _hides_a_command(node: Node) -> bool:
-    """The grammar takes some substitutions and line breaks for plain text."""
+    """The grammar takes some substitutions, operators and line breaks for plain text."""
     if node.type == "command_substitution":
         return _text(node).startswith("`") and "\\" in _text(node)
+    if node.type == "simple_expansion":
+        return "\n" in _text(node).partition("$")[2]
+    if node.type == "regex" and node.parent and node.parent.type == "command":
+        return True
     if node.child_count and node.type != "heredoc_body":
         return False
     bare = _ESCAPED.sub("", _text(node))
@@ -110,32 +118,25 @@ def _after_target(redirect: Node) -> list[Node]:
     return redirect.children_by_field_name("destination")[0 if closes else 1 :]
 
 
-def _redirect(node: Node) -> Part:
+def _redirect(node: Node, source: bytes) -> Part:
     operator = next(child.type for child in node.children if not child.is_named)
-    target = _words(node.children_by_field_name("destination"))[:1]
+    target = _words(node.children_by_field_name("destination"), source)[:1]
     if operator.endswith("-") or (operator.endswith("&") and all(word.text.isdigit() for word in target)):
         return Part()
     return Part(writes=target) if ">" in operator else Part(reads=target)
 
 
-def _words(nodes: list[Node]) -> list[Word]:
+def _words(nodes: list[Node], source: bytes) -> list[Word]:
     """Pieces that touch, or that only a continued line parts, are one word to bash."""
-    groups: list[list[Node]] = []
-    for node in nodes:
-        if groups and not _gap(groups[-1][-1], node).replace(b"\\\n", b""):
-            groups[-1].append(node)
-        else:
-            groups.append([node])
+    groups = [[node] for node in nodes[:1]]
+    for before, node in pairwise(nodes):
+        gap = source[before.end_byte : node.start_byte].replace(b"\\\n", b"")
+        if b"\\" in gap or b"\n" in gap:  # The grammar can skip an escaped space, or a line's end after `==`.
+            raise Unparsable
+        if gap:
+            groups.append([])
+        groups[-1].append(node)
     return [_word([piece for node in group for piece in _pieces(node)]) for group in groups]
-
-
-def _gap(before: Node, after: Node) -> bytes:
-    parent = before.parent
-    if not parent or parent.end_byte < after.start_byte:
-        return b" "
-    if after.start_byte - before.end_byte == 1:  # The usual case, without copying the command for each word.
-        return b" "
-    return (parent.text or b"")[before.end_byte - parent.start_byte : after.start_byte - parent.start_byte]
 
 
 def _pieces(node: Node) -> list[Node]:

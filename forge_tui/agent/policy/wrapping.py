@@ -24,7 +24,7 @@ def unwrap(words: list[str], call: Invocation, terms: Terms) -> Wrapped:
         return Wrapped(scripts=[" ".join(words[1:]) if call.program == "eval" else "".join(call.operands[:1])])
     if call.program in terms.shells and call.has("-c"):
         return Wrapped(scripts=call.operands[:1])
-    if call.program in terms.shells and (not call.operands or call.has("-s")):
+    if call.program in terms.shells and (call.has("-s") or not (call.operands or words[1:] == ["--version"])):
         return Wrapped(scripts=[UNKNOWN])  # It reads its commands from a pipe or a heredoc.
     if call.program == "find":
         return _find(words)

@@ -33,7 +33,7 @@ TOOLS: dict[str, type[Tool]] = {
 _ROOM_FOR_NOTES = 2000
 _LONGEST_DIFF = 200_000
 _UNKNOWN = Result(
-    "This command was interrupted, so its outcome is unknown: it may have done all, some or none of its work. "
+    "This call was interrupted, so its outcome is unknown: it may have done all, some or none of its work. "
     "It was not run again. Check its effects before you repeat it.",
     "outcome unknown",
     failed=True,
@@ -86,7 +86,7 @@ class Toolbox:
                 await asyncio.sleep(0)  # A stop that is waiting lands here, before anything else starts.
                 if any(call.finished and call.finished.summary == _UNKNOWN.summary for call in unit.calls):
                     self.decline(unit, "an earlier command of this reply was interrupted.")
-                elif self._is_cut_command(calls[0]):
+                elif calls[0].started and self._effect(calls[0]) == "runs":
                     self._finish(unit, calls[0], _UNKNOWN)
                 elif len(reads := list(takewhile(lambda call: self._effect(call) == "reads", calls))) > 1:
                     await self._answer_together(unit, reads)
@@ -100,7 +100,7 @@ class Toolbox:
         """Answers the open calls without running them."""
         for call in unit.open_calls:
             not_run = Result(f"Not run: {why}", "not run", failed=True)
-            self._finish(unit, call, _UNKNOWN if self._is_cut_command(call) else not_run)
+            self._finish(unit, call, _UNKNOWN if call.started and self._effect(call) != "reads" else not_run)
 
     def _may_use(self, tool: type[Tool]) -> bool:
         barred = {
@@ -112,9 +112,6 @@ class Toolbox:
 
     def _effect(self, call: Call) -> str:
         return TOOLS[call.tool].effect if call.tool in TOOLS else ""
-
-    def _is_cut_command(self, call: Call) -> bool:
-        return bool(call.started) and self._effect(call) == "runs"
 
     async def _answer_together(self, unit: Unit, calls: list[Call]) -> None:
         # All are waited for, so that none can report after the first has raised.

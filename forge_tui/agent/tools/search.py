@@ -42,7 +42,10 @@ class SearchText(Reader):
             path != bench.folder and bench.git.run("check-ignore", "-q", "--no-index", str(path)).returncode != 1
         )
         scope = ["--no-index", "--no-exclude-standard"] if is_ignored else ["--untracked"]
-        git, grep = Git(start), ["grep", *scope, "-I", "-z", "--no-color", "--no-full-name", "--no-column"]
+        git, grep = (
+            Git(start),
+            ["grep", *scope, "-I", "-z", "--no-color", "--no-full-name", "--no-column", "--no-recurse-submodules"],
+        )
         grep += ["-e", self.pattern, *["-i"] * self.ignore_case]
 
         # Counting first keeps the second pass small, however much matches.
