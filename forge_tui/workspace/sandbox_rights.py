@@ -27,7 +27,7 @@ _TOOL_LOCATIONS = (
 # Downloads that tests read and cannot fetch again from inside the sandbox.
 _DOWNLOAD_CACHES = ("ms-playwright", "puppeteer", "Cypress", "node", "huggingface", "torch", "pypoetry")
 _GIT_SETTINGS = ("config", "config.worktree", "hooks", "info", "modules")
-_THIRD_PARTY = ("node_modules", "site-packages", "__pycache__")
+_THIRD_PARTY = ("node_modules", "site-packages", "__pycache__", "target/debug")
 _SECRETS_FRESH_SECONDS = 10
 _MOST_SECRETS = 500  # Each one is a mount.
 
@@ -70,7 +70,7 @@ class Rights:
     def _checkout_secrets(self) -> list[Path]:
         """What is committed as it stands is left alone: git would show it anyway, and tests read such keys."""
         if time.monotonic() > self._secrets_expire:
-            skipped = [f"--exclude={name}/" for name in _THIRD_PARTY]
+            skipped = [f"--exclude=**/{name}/" for name in _THIRD_PARTY]
             names = self._repo.git.fields("ls-files", "-z", "--others", "--modified", *skipped)
             nearest = sorted(filter(is_secret, names), key=lambda name: name.count("/"))[:_MOST_SECRETS]
             self._secrets = [self._repo.root / name for name in nearest]
@@ -82,7 +82,7 @@ def private_caches(private: Path, seen_as: Path) -> dict[str, str]:
     """Variables that move caches into the private temporary folder. The user's own hold code that they later run."""
     ours = private / "tmp/.cache"
     theirs = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    with suppress(FileExistsError):
+    with suppress(OSError):  # It is there from an earlier command.
         ours.mkdir()
         for name in _DOWNLOAD_CACHES:
             if (theirs / name).is_dir():

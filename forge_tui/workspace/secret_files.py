@@ -31,6 +31,7 @@ CREDENTIAL_STORES = (
     ".claude.json",
     ".codex/auth.json",
 )
+_IN_A_STORE = re.compile(f"/({'|'.join(map(re.escape, CREDENTIAL_STORES))})(/|$)")
 _SECRET_NAME = re.compile(
     r"\.env([._-].*)?|\.envrc|.+\.env|\.dev\.vars|\.htpasswd|id_(rsa|dsa|ecdsa|ed25519)[\w-]*"
     r"|.+\.(pem|key|p12|pfx|jks|keystore|ppk|kdbx|tfstate)"
@@ -49,9 +50,9 @@ _URL_WITH_PASSWORD = re.compile(r"://[^/@\s:]*:[^/@\s]+@")
 
 def is_secret(path: PurePath | str) -> bool:
     """By name alone, so resolve links first."""
-    spelled = f"/{PurePath(path).as_posix().lower()}"
+    spelled = f"/{path}".lower().rstrip("/")
     name = spelled.rpartition("/")[2]
-    if any(f"/{store}/" in f"{spelled}/" for store in CREDENTIAL_STORES):
+    if _IN_A_STORE.search(spelled):
         return True
     return bool(_SECRET_NAME.fullmatch(name)) and not _PUBLIC_NAME.fullmatch(name)
 

@@ -76,7 +76,7 @@ class Shell:
         self._rights = Rights(repo)
         self._groups: Groups | None = None
         self._confinements: dict[Path, Confinement] = {}
-        self._confining = asyncio.Lock()
+        self._changing = asyncio.Lock()
         self._held_pipes: set[int] = set()
 
     async def run(
@@ -98,37 +98,34 @@ class Shell:
         if problem := _unrunnable(command, folder):
             return Finished(126, problem, 0.0)
         variables, secrets = _inherited(for_installers=not confined)
-        wrapper: list[str] = []
-        groups = self._groups = self._groups or _start_groups()
-        if confined and self.sandbox.name:
-            writable = access.writable if read_only else (root, *access.writable)
-            async with self._confining:
+        words = ["bash", "--norc", "-c", "--", command]
+        async with self._changing:
+            groups = self._groups = self._groups or _start_groups()
+            if confined and self.sandbox.name:
+                writable = access.writable if read_only else (root, *access.writable)
                 confinement = await in_thread(self._confine, root, writable, access.readable, groups.scratch)
-            wrapper, private = self.sandbox.wrap(confinement, folder.resolve()), confinement.private
-            variables |= _OFFLINE | private_caches(private, self.sandbox.temporary_folder(private))
+                words = [*self.sandbox.wrap(confinement, folder.resolve()), *words]
+                temporary = self.sandbox.temporary_folder(confinement.private)
+                variables |= _OFFLINE | private_caches(confinement.private, temporary)
         capture = Capture(self.logs, secrets, on_output)
         with self._piped_to(capture) as outlet:
-            process = await asyncio.create_subprocess_exec(
-                *(*wrapper, "bash", "--norc", "-c", "--", command),
-                cwd=folder,
-                env={**variables, **access.variables},
-                stdin=asyncio.subprocess.DEVNULL,
-                stdout=outlet,
-                stderr=outlet,
-                start_new_session=True,
-            )
-            exit_code = await _wait(process, groups, timeout, keep_children)
+            try:
+                process = groups.start(words, folder, {**variables, **access.variables}, outlet)
+            except OSError as error:
+                return Finished(126, f"The command could not start: {error}", 0.0)
+            exit_code = await groups.wait(process, timeout, keep_children=keep_children)
         output, log = capture.finish()
         return Finished(exit_code, output, time.monotonic() - started, exit_code is None, log)
 
     async def close(self) -> None:
         """Ends what commands left in the background. The shell can be used again."""
-        groups, self._groups = self._groups, None
-        while self._confinements:
-            for descriptor in self._confinements.popitem()[1].network:
-                os.close(descriptor)
-        for pipe in list(self._held_pipes):
-            self._close_pipe(pipe)
+        async with self._changing:
+            groups, self._groups = self._groups, None
+            while self._confinements:
+                for descriptor in self._confinements.popitem()[1].network:
+                    os.close(descriptor)
+            for pipe in list(self._held_pipes):
+                self._close_pipe(pipe)
         if groups:
             await groups.close()
 
@@ -141,7 +138,7 @@ class Shell:
 
     @contextmanager
     def _piped_to(self, capture: Capture) -> Iterator[int]:
-        """The pipe is ours, not asyncio's, whose `wait` would last until every background child had let go of it."""
+        """A pipe that is read until the block ends, however long a background child holds on to it."""
         pipe, outlet = os.pipe()
         os.set_blocking(pipe, False)
         loop = asyncio.get_running_loop()
@@ -164,21 +161,6 @@ class Shell:
 def blames_sandbox(output: str) -> bool:
     """Whether the output shows a denied network or a denied write."""
     return bool(_DENIED.search(output))
-
-
-async def _wait(process: asyncio.subprocess.Process, groups: Groups, timeout: float, keep_children: bool) -> int | None:
-    groups.add(process.pid)
-    try:
-        async with asyncio.timeout(timeout):
-            code = await process.wait()
-        return code if code >= 0 else 128 - code
-    except TimeoutError:
-        return None
-    finally:
-        if process.returncode is None or not keep_children:
-            await groups.end(process.pid)
-            await process.wait()
-        groups.release(process.pid)
 
 
 def _read(pipe: int, take: Callable[[bytes], object], at_end: Callable[[int], object]) -> None:

@@ -6,10 +6,12 @@ import signal
 import subprocess
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
 _GRACE_SECONDS = 0.25
+_WAITERS = ThreadPoolExecutor(max_workers=64)  # A long check must not hold one of asyncio's few threads.
 # Each line replaces the list of groups. The pipe closes however the engine ends, kill -9 included.
 _KEEPER = """
 while read -r line; do groups=$line; done
@@ -36,21 +38,39 @@ class Groups:
         )
         os.close(watched)
 
-    def add(self, group: int) -> None:
-        self._live.add(group)
+    def start(self, words: list[str], folder: Path, env: dict[str, str], outlet: int) -> subprocess.Popen[bytes]:
+        """In a session of its own, so it has no terminal. Nothing is awaited, so a stop cannot lose track of it."""
+        process = subprocess.Popen(
+            words, cwd=folder, env=env, stdin=subprocess.DEVNULL, stdout=outlet, stderr=outlet, start_new_session=True
+        )
+        self._live.add(process.pid)
         self._tell_keeper()
+        return process
 
-    def release(self, group: int) -> None:
+    async def wait(self, process: subprocess.Popen[bytes], timeout: float, *, keep_children: bool) -> int | None:
+        """The exit code, or None after a timeout. A timeout or a stop ends the whole group."""
+        exited = asyncio.get_running_loop().run_in_executor(_WAITERS, process.wait)
+        try:
+            await asyncio.wait([exited], timeout=timeout)
+            code = process.returncode
+            return code if code is None or code >= 0 else 128 - code
+        finally:
+            if process.returncode is None or not keep_children:
+                await self._end(process.pid)
+                await exited
+            self._release(process.pid)
+
+    def _release(self, group: int) -> None:
         """Forgets the group once it is empty, because the system then gives its number to someone else."""
         if group not in self._live:
             return
         if _signal(group, 0):
-            asyncio.get_running_loop().call_later(1, self.release, group)
+            asyncio.get_running_loop().call_later(1, self._release, group)
         else:
             self._live.remove(group)
             self._tell_keeper()
 
-    async def end(self, group: int) -> None:
+    async def _end(self, group: int) -> None:
         """Asks first, so that tools can remove their lock files."""
         deadline = time.monotonic() + _GRACE_SECONDS
         try:
@@ -65,7 +85,7 @@ class Groups:
 
     async def close(self) -> None:
         try:
-            await asyncio.gather(*map(self.end, list(self._live)))
+            await asyncio.gather(*map(self._end, list(self._live)))
         finally:
             self._live.clear()
             os.close(self._lifeline)

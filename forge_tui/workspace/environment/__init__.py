@@ -21,6 +21,7 @@ from forge_tui.prefs.schema import Prefs
 from forge_tui.workspace.environment import python
 from forge_tui.workspace.environment.copies import fill_submodules, remove
 from forge_tui.workspace.environment.manifests import plan_install
+from forge_tui.workspace.environment.python_scripts import DESCRIBE, LOCATE
 from forge_tui.workspace.environment.survey import Survey, take_survey, untracked
 from forge_tui.workspace.environment.views import ACTIVE, Pythons, View, activation, digest
 from forge_tui.workspace.shell import Access, Finished, Shell
@@ -49,6 +50,7 @@ class Environment:
         self._receipt = home / "installed"
         self._turns: defaultdict[Path, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._pythons: Pythons | None = None
+        self._furnished: dict[str, Prepared] = {}  # The worktree's, by install: it is asked for before every command.
 
     async def prepare(self, folder: Path, *, installed: bool = True) -> Prepared:
         """With `installed` off, the folder has the starting dependencies, whatever the task has installed since."""
@@ -57,7 +59,12 @@ class Environment:
                 view = await in_thread(self._view, folder)
                 if folder == self._repo.root:
                     return self._checkout_as_it_is()
-                prepared = await self._furnish(view, self._installed() if installed else "")
+                install = self._installed() if installed else ""
+                prepared = self._furnished.get(install) if view.is_worktree and view.is_intact else None
+                if prepared is None or (folder / ".gitmodules").exists():
+                    prepared = await self._furnish(view, install)
+                    if view.is_worktree:
+                        self._furnished = {install: prepared}
                 await self._set_up(view, prepared)
                 await self._prove_imports(view, prepared)
                 return prepared
@@ -100,10 +107,6 @@ class Environment:
     def _survey(self) -> Survey:
         return take_survey(self._repo.root, self._prefs.worktree.copy)
 
-    @cached_property
-    def _modules(self) -> dict[str, str]:
-        return python.project_modules(self._survey)
-
     def _view(self, folder: Path) -> View:
         return View(self._repo, self._home, folder, self._survey)
 
@@ -143,8 +146,7 @@ class Environment:
             if self._pythons is None:
                 root, survey = self._repo.root, self._survey
                 programs = {name: str(root / name / "bin/python") for name in survey.venvs}
-                uses_python = any(path.endswith((".py", "pyproject.toml")) for path in survey.tracked)
-                if uses_python and not python.main_venv(survey) and (active := python.active_python()):
+                if survey.uses_python and not python.main_venv(survey) and (active := python.active_python()):
                     programs[ACTIVE] = active
                 found = {name: await self._describe(program) for name, program in programs.items()}
                 self._pythons = {name: interpreter for name, interpreter in found.items() if interpreter}
@@ -155,17 +157,17 @@ class Environment:
         root = self._repo.root
         access = Access(readable=(Path(program).parent.parent, Path(program).resolve().parent.parent))
         try:
-            found = await self._ask([program, "-c", python.DESCRIBE], root, access, python.Interpreter)
+            found = await self._ask([program, "-c", DESCRIBE], root, access, python.Interpreter)
         except Pause:
             return None
         strays = await self._strays(found.executable, root, access, [root], found.sites)
-        return msgspec.structs.replace(found, shadowed={name: self._modules[name] for name in strays})
+        return msgspec.structs.replace(found, shadowed={name: self._survey.python_modules[name] for name in strays})
 
     async def _prove_imports(self, view: View, prepared: Prepared) -> None:
         if view.record.proved == prepared.fingerprint:
             return
         for name, interpreter in (await self._find_pythons()).items():
-            venv = view.venv(name)
+            venv = view.place(name)
             strays = await self._strays(str(venv / "bin/python"), view.folder, prepared.access, [view.folder, venv], [])
             for module, origin in strays.items():
                 raise Pause(
@@ -180,9 +182,9 @@ class Environment:
         self, program: str, folder: Path, access: Access, inside: list[Path], but_not: list[str]
     ) -> dict[str, str]:
         """The project's modules that `program` imports from anywhere else, and where from."""
-        if not self._modules or not Path(program).exists():
+        if not self._survey.python_modules or not Path(program).exists():
             return {}
-        origins = await self._ask([program, "-c", python.LOCATE, *self._modules], folder, access, dict[str, str])
+        origins = await self._ask([program, "-c", LOCATE, *self._survey.python_modules], folder, access, dict[str, str])
         return {name: path for name, path in origins.items() if _under(path, but_not) or not _under(path, inside)}
 
     async def _ask(self, words: list[str], folder: Path, access: Access, kind: type[T]) -> T:

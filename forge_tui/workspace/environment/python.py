@@ -1,7 +1,7 @@
 """A folder's own view of a Python environment: a thin venv that borrows the user's packages and never writes to them.
 
-Imports are tried in this order: what was installed into the view, the folder's own code, what the task's approved
-install brought, and the user's packages.
+Imports are tried in this order: what was installed into the view, what the task's approved install brought, and the
+user's packages. Wherever one of those leads to the project's own code, it leads to the folder's.
 """
 
 import os
@@ -13,39 +13,9 @@ from shutil import which
 
 from msgspec import Struct
 
+from forge_tui.workspace.environment.python_scripts import REDIRECT
 from forge_tui.workspace.environment.survey import Survey
 
-# These two run in the project's interpreter, which may be old. Their last line of output is the answer.
-DESCRIBE = """
-import sys; sys.path[:] = filter(None, sys.path)
-import importlib.util, json, os, site, sysconfig
-user = [site.getusersitepackages()] if site.ENABLE_USER_SITE else []
-scripts = [site.getuserbase() + "/bin" for _ in user] + [sysconfig.get_path("scripts"), os.path.dirname(sys.executable)]
-print("\\n" + json.dumps({
-    "executable": sys.executable,
-    "base": os.path.realpath(getattr(sys, "_base_executable", sys.executable)),
-    "version": list(sys.version_info[:3]),
-    "library": os.path.basename(sysconfig.get_path("stdlib")),
-    "is_venv": sys.prefix != sys.base_prefix,
-    "has_pip": importlib.util.find_spec("pip") is not None,
-    "sites": [path for path in sys.path if path in user + site.getsitepackages()],
-    "scripts": [path for path in scripts if os.path.isdir(path)],
-}))
-"""
-LOCATE = """
-import sys; sys.path[:] = filter(None, sys.path)
-import importlib.util, json, os, sysconfig
-found, standard = {}, os.path.realpath(sysconfig.get_path("stdlib"))
-for name in sys.argv[1:]:
-    spec = None if name in sys.modules else importlib.util.find_spec(name)
-    if spec and spec.has_location:
-        origin = os.path.realpath(spec.origin)
-        if "-packages" in origin or not origin.startswith(standard):
-            found[name] = origin
-print("\\n" + json.dumps(found))
-"""
-_MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg")
-_MOST_MODULES = 300
 _LAUNCHER = "# Written by forge-tui."
 _ACTIVATE = 'export VIRTUAL_ENV={0}\nexport PATH="$VIRTUAL_ENV/bin:$PATH"\ndeactivate() {{ :; }}\n'
 
@@ -77,25 +47,6 @@ def main_venv(survey: Survey) -> str | None:
 def active_python() -> str | None:
     activated = os.environ.get("VIRTUAL_ENV")
     return (activated and which("python", path=f"{activated}/bin")) or which("python") or which("python3")
-
-
-def project_modules(survey: Survey) -> dict[str, str]:
-    """The top-level modules of the repository's projects, each with the folder that holds it.
-
-    They come from the user's checkout. A task must not be able to add a `pytest.py` and have it put first.
-    """
-    projects = [Path(), *(path for path in survey.folders_with(*_MANIFESTS) if not _is_sample(path.parts))]
-    roots = {str(root) for project in projects for root in (project, project / "src", project / "lib")}
-    modules: dict[str, str] = {}
-    for path in sorted(survey.tracked, key=len):
-        root, _, name = path.removesuffix("/__init__.py").removesuffix(".py").rpartition("/")
-        if path.endswith(".py") and name.isidentifier() and (root or ".") in roots and len(modules) < _MOST_MODULES:
-            modules.setdefault(name, root or ".")
-    return modules
-
-
-def _is_sample(parts: Sequence[str]) -> bool:
-    return any(re.search("test|example|fixture|sample|vendor|third", part) for part in parts)
 
 
 def relocate(text: str, old: Path, new: Path, keep: Sequence[str] = ()) -> str:
@@ -131,6 +82,13 @@ def build_view(view: Path, python: Interpreter, checkout: Path, folder: Path, st
         for name, text in _path_hooks(borrowed, origin):
             _write(site / name, relocate(text, origin, folder, keep=[str(borrowed)]))
     _write_launchers(scripts, python, programs)
+
+
+def write_redirect(place: Path, modules: dict[str, str], checkout: Path, folder: Path) -> None:
+    """With `place` on PYTHONPATH, any interpreter that would import these from the checkout takes the folder's."""
+    place.mkdir(parents=True, exist_ok=True)
+    paths = f"CHECKOUT = {str(checkout.resolve())!a}\nFOLDER = {str(folder.resolve())!a}\n"
+    _write(place / "sitecustomize.py", f"MODULES = {modules!a}\n{paths}{REDIRECT}")
 
 
 def _path_hooks(site: Path, origin: Path) -> Iterator[tuple[str, str]]:

@@ -1,6 +1,7 @@
 """What the user's checkout has that a fresh worktree lacks. Calls block."""
 
 import glob
+import re
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
@@ -10,23 +11,24 @@ from forge_tui.base.git import Git
 from forge_tui.base.text import count
 from forge_tui.workspace.secret_files import is_secret
 
+_PYTHON_MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg")
+_MANIFESTS = (*_PYTHON_MANIFESTS, "package.json", "Cargo.toml", "go.mod")
+_NOT_OWN_CODE = re.compile(r"(^|/)_*(tests?|testdata|examples?|fixtures?|samples?|vendor|third_party)(/|$)")
+_MOST_MODULES = 200
 _COMPILED = (".so", ".dylib", ".pyd", ".node", ".egg-info")
 
 
 class Survey(NamedTuple):
     """Paths are from the checkout's root."""
 
-    tracked: set[str]
+    manifests: dict[str, list[PurePosixPath]]  # For each of `_MANIFESTS`, the folders that have one, nearest first.
+    python_modules: dict[str, str]  # The project's top-level modules, each with the folder that holds it.
+    uses_python: bool
     venvs: list[str]
     node_modules: list[str]
     copies: list[str]
     ignored: list[str]
     uncommitted: list[str]
-
-    def folders_with(self, *names: str) -> list[PurePosixPath]:
-        """The folders that hold a tracked file of one of these names, nearest to the root first."""
-        found = {PurePosixPath(path).parent for path in self.tracked if path.rpartition("/")[2] in names}
-        return sorted(found, key=lambda folder: (len(folder.parts), folder))
 
     def absent_from(self, folder: Path) -> list[str]:
         """Sentences for the person, about files that a check might miss."""
@@ -54,11 +56,33 @@ def take_survey(root: Path, copy_globs: Sequence[str]) -> Survey:
     copies = sorted({*products, *(file for path in listed for file in _untracked_parts(git, path, tracked))})
     unexplained = set(foreign) - {*venvs, *modules}
     ignored, uncommitted = ([path for path in paths if path in unexplained] for paths in (ignored, uncommitted))
-    return Survey(tracked, venvs, modules, copies, ignored, uncommitted)
+    manifests: dict[str, list[PurePosixPath]] = {name: [] for name in _MANIFESTS}
+    for path in sorted((path for path in tracked if path.rpartition("/")[2] in manifests), key=_nearest_first):
+        manifests[path.rpartition("/")[2]].append(PurePosixPath(path).parent)
+    sources = [path for path in tracked if path.endswith(".py")]
+    projects = [folder for name in _PYTHON_MANIFESTS for folder in manifests[name]]
+    own_modules = _python_modules(sources, projects)
+    return Survey(manifests, own_modules, bool(sources or projects), venvs, modules, copies, ignored, uncommitted)
 
 
 def untracked(git: Git, *options: str) -> list[str]:
     return [path.rstrip("/") for path in git.fields("ls-files", "-z", "--others", "--exclude-standard", *options)]
+
+
+def _nearest_first(path: str) -> tuple[int, str]:
+    return path.count("/"), path
+
+
+def _python_modules(sources: list[str], projects: list[PurePosixPath]) -> dict[str, str]:
+    """Taken from the user's checkout, because a task must not be able to add a `pytest.py` and have it put first."""
+    own = [PurePosixPath(), *(project for project in projects if not _NOT_OWN_CODE.search(str(project)))]
+    roots = {str(root) for project in own for root in (project, project / "src", project / "lib")}
+    modules: dict[str, str] = {}
+    for path in sorted(sources, key=_nearest_first):
+        root, _, name = path.removesuffix("/__init__.py").removesuffix(".py").rpartition("/")
+        if name.isidentifier() and (root or ".") in roots and len(modules) < _MOST_MODULES:
+            modules.setdefault(name, root or ".")
+    return modules
 
 
 def _is_build_product(path: PurePosixPath, tracked: set[str]) -> bool:

@@ -13,7 +13,7 @@ from forge_tui.base.files import write_atomically
 from forge_tui.base.folders import cache_folder
 from forge_tui.base.git import Git, Repo
 from forge_tui.workspace.environment.copies import clear_place, copy_in, copy_node_modules, remove
-from forge_tui.workspace.environment.python import Interpreter, build_view, main_venv, relocate
+from forge_tui.workspace.environment.python import Interpreter, build_view, main_venv, relocate, write_redirect
 from forge_tui.workspace.environment.survey import Survey
 from forge_tui.workspace.shell import Access
 
@@ -37,8 +37,9 @@ class View:
         self.store = home / "views" / digest(folder)
         self._repo, self._home, self._survey = repo, home, survey
         self._own = self.store / "own"
-        self._is_worktree = folder.parent == home
-        self._crates = [str(crate / "target") for crate in survey.folders_with("Cargo.toml")[:1]]
+        self._redirect = self.store / "redirect"
+        self.is_worktree = folder.parent == home
+        self._crates = [str(crate / "target") for crate in survey.manifests["Cargo.toml"][:1]]
         self.record = Record()
         with suppress(OSError, msgspec.DecodeError):
             self.record = msgspec.json.decode((self.store / "record.json").read_bytes(), type=Record)
@@ -50,21 +51,26 @@ class View:
         made = {*self.record.stamps, *self.record.made_by_setup} - {ACTIVE}
         return {*survey.venvs, *survey.node_modules, *survey.copies, *self._crates, *made}
 
+    @property
+    def is_intact(self) -> bool:
+        return self._own.is_dir() and all(self.place(name).exists() for name in self.record.stamps)
+
     def save(self) -> None:
         write_atomically(self.store / "record.json", msgspec.json.encode(self.record))
 
-    def venv(self, name: str) -> Path:
-        """Where the project has its venv, so that `.venv/bin/pytest` works too."""
+    def place(self, name: str) -> Path:
+        """As in the checkout, so that `.venv/bin/pytest` works too."""
         return self._own / "python" if name == ACTIVE else self.folder / name
 
     def node_modules(self) -> list[str]:
-        names = [str(package / "node_modules") for package in self._survey.folders_with("package.json")]
+        names = [str(package / "node_modules") for package in self._survey.manifests["package.json"]]
         return [name for name in dict.fromkeys(["node_modules", *names]) if (self.folder / name).is_dir()]
 
     def furnish(self, pythons: Pythons, stage: "View | None", install: str) -> str:
         """Brings the folder up to date, with what `install` put in `stage` if there is one. Returns a fingerprint."""
         root = self._repo.root
         self._own.mkdir(parents=True, exist_ok=True)
+        write_redirect(self._redirect, self._survey.python_modules, root, self.folder)
         wanted: dict[str, tuple[str, Callable[[], None]]] = {}
         # A run that starts from uncommitted edits tracks some of these, and then git's version is the right one.
         tracked = set(Git(self.folder).fields("ls-files", "-z") if self._survey.copies else ())
@@ -77,7 +83,7 @@ class View:
             stamp = digest(python, install, [_age(Path(site)) for site in python.sites])
             wanted[name] = stamp, partial(self._build_venv, name, python, stage)
 
-        if not self._is_worktree and (tree := Git(self.folder).resolve("HEAD^{tree}")) != self.record.tree:
+        if not self.is_worktree and (tree := Git(self.folder).resolve("HEAD^{tree}")) != self.record.tree:
             # What one tree's tests did to the view must not help the next tree.
             self.record.stamps |= dict.fromkeys([*pythons, *self._survey.copies], "")
             self.record.tree = tree
@@ -85,7 +91,7 @@ class View:
             clear_place(self.folder, name)
             del self.record.stamps[name]
         for name, (stamp, make) in wanted.items():
-            path = self.venv(name) if name in pythons else self.folder / name
+            path = self.place(name)
             # Where the task has removed the folder around it, it is not wanted back.
             is_wanted = path.parent.is_dir() or name not in self.record.stamps
             if is_wanted and name not in tracked and (self.record.stamps.get(name) != stamp or not path.exists()):
@@ -100,14 +106,16 @@ class View:
         root, main = self._repo.root, main_venv(self._survey) or ACTIVE
         inherited = {name: os.environ[name] for name in ("PATH", "PYTHONPATH", "NODE_PATH") if name in os.environ}
         variables = {name: relocate(value, root, self.folder) for name, value in inherited.items()}
-        variables |= activation(self.venv(main) if main in pythons else None, self.folder, self._survey, variables)
+        variables |= activation(self.place(main) if main in pythons else None, self.folder, self._survey, variables)
+        if self._survey.python_modules:
+            variables["PYTHONPATH"] = os.pathsep.join(filter(None, [str(self._redirect), variables.get("PYTHONPATH")]))
         writable = [self._own]
         for target in self._crates:
             # Cargo goes by file times, so with a target folder that two checkouts share it runs the wrong one's code.
             variables["CARGO_TARGET_DIR"] = str(self.folder / target)
-        if self._survey.folders_with("go.mod"):
+        if self._survey.manifests["go.mod"]:
             # Go goes by content, so its cache can last from task to task. The model's is not the gate's.
-            cache = cache_folder() / "go-build" / digest(root, self._is_worktree)
+            cache = cache_folder() / "go-build" / digest(root, self.is_worktree)
             cache.mkdir(parents=True, exist_ok=True)
             variables["GOCACHE"] = str(cache)
             writable.append(cache)
@@ -117,11 +125,11 @@ class View:
 
     def _build_venv(self, name: str, python: Interpreter, stage: "View | None") -> None:
         if name == ACTIVE:
-            remove(self.venv(name))
+            remove(self.place(name))
         else:
             clear_place(self.folder, name)
-        staged = (stage.folder, stage.venv(name)) if stage else None
-        build_view(self.venv(name), python, self._repo.root, self.folder, staged)
+        staged = (stage.folder, stage.place(name)) if stage else None
+        build_view(self.place(name), python, self._repo.root, self.folder, staged)
 
 
 def activation(venv: Path | None, folder: Path, survey: Survey, variables: Mapping[str, str]) -> dict[str, str]:

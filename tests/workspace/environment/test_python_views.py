@@ -62,9 +62,11 @@ async def test_w1_every_way_in_runs_the_worktrees_code(repo, site, task, style, 
         (site / "shop.pth").write_text(f"{source}\n" if style == "path" else "../../../../src\n")
     (task.work / "src/shop/__init__.py").write_text(EDITED)
     assert await task.run("shop; .venv/bin/shop; cd /; python -c 'import shop; shop.main()'") == "new\nnew\nnew"
+    assert await task.run(f"{repo.root}/.venv/bin/shop") == "new"
 
     shutil.rmtree(task.work / "src/shop")
-    assert "Error" in await task.run("shop")
+    for program in ("shop", repo.root / ".venv/bin/shop"):
+        assert "Error" in await task.run(str(program))
 
 
 @pytest.mark.parametrize("sandboxed", WITH_AND_WITHOUT)
@@ -78,9 +80,10 @@ async def test_w1_an_active_venv_outside_the_checkout(repo, tmp_path, monkeypatc
         assert await task.run("python -c 'import shop; shop.main()'; git status -s") == "new\n M src/shop/__init__.py"
 
 
-async def test_w1_pauses_when_imports_cannot_be_brought_into_the_worktree(repo, site, task):
-    (site / "shop.pth").write_text(f"import sys; sys.path.append({str(repo.root / 'src')[::-1]!r}[::-1])\n")
-    with pytest.raises(Pause, match=r"imports `shop` from .*project/src") as paused:
+async def test_w1_pauses_when_imports_cannot_be_brought_into_the_worktree(repo, site, task, home):
+    shutil.copytree(repo.root / "src", home / "other")
+    (site / "shop.pth").write_text(f"import sys; sys.path.insert(0, {str(home / 'other')!r})\n")
+    with pytest.raises(Pause, match=r"imports `shop` from .*other/shop") as paused:
         await task.environment.prepare(task.work)
     assert paused.value.cause == "environment"
 

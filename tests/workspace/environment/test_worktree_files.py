@@ -137,3 +137,19 @@ async def test_w3_a_submodule_comes_from_the_checkout_at_the_recorded_commit(rep
     repo.git("-C", "vendor/lib", "commit", "-qam", "Later")
     task = TaskFolders(repo, shell)
     assert await task.run("cat vendor/lib/lib.txt; git status -s") == "recorded"
+
+
+@needs("go")
+async def test_go_builds_offline_into_a_cache_that_is_not_the_gates(repo, shell):
+    repo.commit({"go.mod": "module shop\n\ngo 1.20\n", "main.go": 'package main\n\nfunc main() { println("ran") }\n'})
+    task = TaskFolders(repo, shell)
+    assert await task.run("go run .") == "ran"
+    assert await task.run("go env GOCACHE") != await task.run("go env GOCACHE", task.checkout(task.base))
+
+
+async def test_w1_two_checkouts_never_share_cargos_target_folder(repo, shell, monkeypatch):
+    monkeypatch.setenv("CARGO_TARGET_DIR", str(repo.root / "target"))
+    repo.commit({"Cargo.toml": ""})
+    task = TaskFolders(repo, shell)
+    assert await task.run("echo $CARGO_TARGET_DIR") == str(task.work / "target")
+    assert task.environment.provided(task.work) == {"target"}
