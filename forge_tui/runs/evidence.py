@@ -31,6 +31,11 @@ class CheckResult(Struct, omit_defaults=True):
     output: str = ""
     tests: dict[str, TestStatus] | None = None  # From the runner's own report; None if it gave none.
     reason: str = ""  # Why it could not run.
+    rewrote: list[str] = []  # Tracked files that the check itself changed.
+
+    @property
+    def ran(self) -> bool:
+        return self.outcome in ("passed", "failed")
 
 
 class CheckVerdict(Struct, omit_defaults=True):
@@ -44,6 +49,7 @@ class CheckVerdict(Struct, omit_defaults=True):
     new_failures: list[str] = []
     inherited: list[str] = []
     flaky: list[str] = []
+    exit_code: int | None = None
     seconds: float = 0
     output: str = ""
     reason: str = ""
@@ -70,6 +76,12 @@ class GateReport(Struct, omit_defaults=True):
     proof: list[str] = []  # Tests that fail on the starting code and pass now.
     proof_by_import: list[str] = []  # Tests that pass now and could not even be imported before.
     notes: list[str] = []
+    code_tree: str = ""  # `tree` without `.gsd/`, which is what the checks saw.
+
+    @property
+    def awaiting(self) -> list[WeakenedTest]:
+        """Changed tests that have a reason, and that nobody has accepted yet."""
+        return [test for test in self.weakened if test.reason and not test.accepted]
 
     @property
     def is_proved(self) -> bool:

@@ -1,0 +1,135 @@
+"""`forge-tui verify`: a shipped commit's recorded checks, run again in a clean checkout."""
+
+import asyncio
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Literal, NamedTuple
+
+from forge_tui.base.errors import ForgeError
+from forge_tui.base.folders import state_folder
+from forge_tui.base.git import Repo, find_repo
+from forge_tui.base.lines import Line, Span, Tone, paragraph
+from forge_tui.base.text import head_and_tail, one_line, visible
+from forge_tui.commands.spec import Report
+from forge_tui.prefs.load import load_prefs
+from forge_tui.prefs.schema import Prefs
+from forge_tui.prefs.trust import untrusted_claims
+from forge_tui.runs.evidence import CheckResult, CheckVerdict
+from forge_tui.runs.store import RunStore
+from forge_tui.workspace.environment import Environment
+from forge_tui.workspace.gate.change import Change
+from forge_tui.workspace.gate.comparison import Comparison
+from forge_tui.workspace.gate.secrets import redact
+from forge_tui.workspace.gate.workshop import Workshop
+from forge_tui.workspace.sandbox import find_sandbox
+from forge_tui.workspace.shell import Shell
+from forge_tui.workspace.trailers import Evidence, read_evidence
+
+Standing = Literal["passed", "failed", "inherited", "did not run"]
+_TONES: dict[Standing, Tone] = {"passed": "good", "failed": "bad", "inherited": "warn", "did not run": "warn"}
+
+
+class _Rerun(NamedTuple):
+    tree: str
+    verdicts: list[CheckVerdict]
+
+
+def verify(folder: Path, commit: str | None, trust: bool) -> Report:
+    """Exit code 0 if every check passes on the recorded tree, 1 if one fails, and 4 for anything in between."""
+    repo, name = find_repo(folder), commit or "HEAD"
+    commit = repo.git.resolve(f"{name}^{{commit}}")
+    if not commit:
+        raise ForgeError(f"`{one_line(name)}` is not a commit of this repository.", "Pick one from `git log`.")
+    evidence = read_evidence(repo.git.text("show", "--no-patch", "--no-show-signature", "--format=%B", commit))
+    if not evidence:
+        raise ForgeError(
+            f"Commit {commit[:10]} records no checks: it has no forge-tui trailers.",
+            "Find one that does with `git log --grep=^Forge-Run:`.",
+        )
+    if evidence.checks and not trust and not _shipped_here(repo, commit, evidence):
+        commands = "".join(f"\n  {visible(check.command)}" for check in evidence.checks)
+        raise ForgeError(
+            f"Commit {commit[:10]} was not shipped from this repository, and its message asks to run:{commands}\n",
+            "If you trust these commands, add --trust.",
+        )
+    prefs = load_prefs(repo.root, trusted=trust or not untrusted_claims(repo.root)).prefs
+    state_folder().mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix="verify-", dir=state_folder()) as home:
+        return _report(commit, evidence, asyncio.run(_run_again(repo, Path(home), prefs, commit, evidence)))
+
+
+def _shipped_here(repo: Repo, commit: str, evidence: Evidence) -> bool:
+    store = RunStore(repo)
+    task = store.load(evidence.run_id).tasks.get(evidence.task_id) if evidence.run_id in store.ids() else None
+    if not task:
+        return False
+    is_ours = commit in [record.commit for record in (task.committed, task.shipped) if record]
+    return is_ours and set(evidence.checks) <= set(task.checks)
+
+
+async def _run_again(repo: Repo, home: Path, prefs: Prefs, commit: str, evidence: Evidence) -> _Rerun:
+    shell = Shell(repo, find_sandbox(), home / "logs")
+    workshop = Workshop(repo, home / "gate", shell, Environment(repo, home, prefs, shell), prefs)
+    parent = repo.git.resolve(f"{commit}^") or commit
+    change = Change(workshop.trees, parent, commit, evidence.checks)
+    verdicts = []
+    try:
+        for check in evidence.checks:
+            async with workshop.site(change.tree, parent) as site:
+                now = await workshop.run(check, site)
+            before = CheckResult(check, "passed")
+            # The parent is needed only to tell whose fault it is.
+            if parent != commit and (now.outcome == "failed" or now.rewrote):
+                async with workshop.site(change.base, parent) as site:
+                    before = await workshop.run(check, site)
+            verdicts.append(Comparison(change, before, now).verdict())
+    finally:
+        await shell.close()
+    return _Rerun(change.tree, verdicts)
+
+
+def _standing(verdict: CheckVerdict) -> Standing:
+    if verdict.blocks:
+        return "failed"
+    return "passed" if verdict.outcome == "passed" else "inherited" if verdict.outcome == "failed" else "did not run"
+
+
+def _report(commit: str, evidence: Evidence, rerun: _Rerun) -> Report:
+    standings = [_standing(verdict) for verdict in rerun.verdicts]
+    doubts = {
+        "The commit records no checks.": not standings,
+        "The commit's files are not those that were gated: it was amended or rebased.": rerun.tree != evidence.tree,
+        "Some failures remain, and the parent commit has the same ones.": "inherited" in standings,
+        "A check could not run.": "did not run" in standings,
+    }
+    notes = [note for note, holds in doubts.items() if holds]
+    exit_code = 1 if "failed" in standings else 4 if notes else 0
+    heading = {
+        0: Span("✓ The recorded checks pass", "good"),
+        1: Span("✗ The recorded checks fail", "bad"),
+        4: Span("! Not fully verified", "warn"),
+    }[exit_code]
+    lines = [[heading, Span(f" on {commit[:10]}, shipped as {one_line(evidence.result) or 'unknown'}", "muted")]]
+    lines += [line for verdict in rerun.verdicts for line in _verdict_lines(verdict)]
+    data = {
+        "commit": commit,
+        "run_id": evidence.run_id,
+        "passed": exit_code == 0,
+        "tree_matches": rerun.tree == evidence.tree,
+        "checks": [
+            {"command": verdict.check.command, "result": standing, "failures": verdict.new_failures + verdict.inherited}
+            for verdict, standing in zip(rerun.verdicts, standings, strict=True)
+        ],
+        "notes": notes,
+    }
+    return Report(lines + paragraph("\n".join(notes), "warn"), data, exit_code)
+
+
+def _verdict_lines(verdict: CheckVerdict) -> list[Line]:
+    standing = _standing(verdict)
+    lines = [[Span(f"  {standing:<12}", _TONES[standing]), Span(one_line(verdict.check.command))]]
+    reason = "It fails in the sandbox. Set FORGE_TUI_SANDBOX=off to run it outside."
+    lines += paragraph(reason if verdict.outcome == "sandboxed" else verdict.reason, "warn", "    ")
+    if standing == "failed":
+        lines += paragraph(head_and_tail(redact(verdict.output), 2000), "muted", "    ")
+    return lines

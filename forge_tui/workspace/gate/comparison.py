@@ -1,0 +1,89 @@
+"""One check's result, set against its baseline test by test. Calls block."""
+
+import re
+from collections import Counter, defaultdict
+
+from forge_tui.runs.evidence import CheckResult, CheckVerdict, TestStatus
+from forge_tui.workspace.gate.change import Change
+from forge_tui.workspace.gate.sources import essence, parameters, short_name, source_of
+from forge_tui.workspace.runners.reports.model import WHOLE_FILE
+from forge_tui.workspace.runners.run import problems, test_file
+
+RED = ("failed", "error")
+Statuses = dict[str, TestStatus]
+_STANDS_FOR_MANY = re.compile(rf"(?:{re.escape(WHOLE_FILE)}|\b(?:setUp|tearDown)(?:Class|Module))$")
+
+
+def load_faults(result: CheckResult) -> set[str]:
+    """Entries that are no test, but stand for a file or a class whose tests could not start."""
+    return {test for test, status in (result.tests or {}).items() if status in RED and _STANDS_FOR_MANY.search(test)}
+
+
+class Comparison:
+    def __init__(self, change: Change, before: CheckResult, now: CheckResult) -> None:
+        self.change, self.before, self.now = change, before, now
+        self.check = now.check
+        self.was, self.tests = before.tests or {}, now.tests or {}
+        self.unloaded = load_faults(before) - self.tests.keys()
+        self.successors: dict[str, str] = {}
+        self.follow(self.was)
+
+    def follow(self, earlier: Statuses) -> None:
+        """Finds where the tests that are gone have gone: to another name or file, with at most lines added."""
+        arrivals = defaultdict(list)
+        taken = set(self.successors.values())
+        gone = [test for test in earlier if test not in self.tests and test not in self.successors]
+        for test in self.tests if gone else ():
+            if test not in earlier and test not in taken:
+                arrivals[parameters(test)].append((test, essence(test, self.text(test, old=False)[1])))
+        for test in gone:
+            body = essence(test, self.text(test, old=True)[1])
+            candidates = arrivals[parameters(test)]
+            heirs = [heir for heir in candidates if body and heir[1].startswith(body)]
+            if heirs:
+                heir = min(heirs, key=lambda heir: (short_name(heir[0]) != short_name(test), len(heir[1])))
+                candidates.remove(heir)
+                self.successors[test] = heir[0]
+
+    def status_now(self, test: str) -> TestStatus | None:
+        return self.tests.get(self.successors.get(test, test))
+
+    def text(self, test: str, *, old: bool) -> tuple[str, str]:
+        """The file that defines a test, and the test's text there."""
+        change, named = self.change, test_file(test)
+        read = change.old if old else change.new
+        for path in [named] if named and read(named) else sorted(change.tests | change.inline):
+            if found := source_of(test, path, read(path)):
+                return path, found
+        return named, ""
+
+    def verdict(self) -> CheckVerdict:
+        now, statuses = self.now, Counter(self.tests.values())
+        verdict = CheckVerdict(self.check, now.outcome, passed=statuses["passed"], skipped=statuses["skipped"])
+        verdict.exit_code, verdict.seconds, verdict.reason = now.exit_code, now.seconds, now.reason
+        if now.outcome == "failed":
+            verdict.new_failures, verdict.inherited = self._failures()
+            verdict.blocks = self.check.required or bool(verdict.new_failures)
+        if rewritten := sorted(set(now.rewrote) - set(self.before.rewrote)):
+            verdict.blocks = True
+            verdict.reason = (
+                f"It rewrites {', '.join(rewritten[:10])}, so its result is not about the files as they stand. "
+                "Run it yourself and keep what it changes, or stop it from changing tracked files."
+            )
+        verdict.output = now.output if verdict.blocks or now.outcome != "passed" else ""
+        return verdict
+
+    def _failures(self) -> tuple[list[str], list[str]]:
+        """Those that are new, and those that are inherited."""
+        failing = [test for test, status in self.tests.items() if status in RED]
+        known = {self.successors.get(test, test) for test, status in self.was.items() if status in RED}
+        if failing:
+            hidden = {test_file(test) for test in self.unloaded} - self.change.edits.keys()
+            old = {test for test in failing if test in known or (test not in self.was and test_file(test) in hidden)}
+            return [test for test in failing if test not in old], [test for test in failing if test in old]
+        failed_alike = self.before.outcome == "failed" and not known
+        if self.check.kind != "tests" and (found := problems(self.now)):
+            earlier = problems(self.before) if failed_alike else Counter[str]()
+            return list((found - earlier).elements()), list((found & earlier).elements())
+        # With nothing finer to go by, the check is one test.
+        return ([], [self.check.name]) if failed_alike else ([self.check.name], [])

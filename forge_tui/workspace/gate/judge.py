@@ -1,0 +1,153 @@
+"""The order of the gate's work."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from forge_tui.base.errors import ForgeError
+from forge_tui.base.git import Repo
+from forge_tui.base.text import one_line
+from forge_tui.base.threads import in_thread
+from forge_tui.prefs.schema import Prefs
+from forge_tui.runs.evidence import Check, GateReport
+from forge_tui.runs.live import LiveRun
+from forge_tui.runs.state import Task
+from forge_tui.workspace.environment import Environment
+from forge_tui.workspace.gate.bench import Bench, Permits, digest
+from forge_tui.workspace.gate.change import Change
+from forge_tui.workspace.gate.comparison import Comparison
+from forge_tui.workspace.gate.inquiry import Findings, Inquiry
+from forge_tui.workspace.gate.report import add_up
+from forge_tui.workspace.gate.workshop import Workshop
+from forge_tui.workspace.runners.run import can_narrow
+from forge_tui.workspace.shell import Shell
+
+SLOW_SECONDS = 20.0
+Hurry = Callable[[GateReport], Awaitable[None]]
+
+
+class Gate:
+    def __init__(
+        self,
+        run: LiveRun,
+        task: Task,
+        repo: Repo,
+        home: Path,
+        shell: Shell,
+        environment: Environment,
+        prefs: Prefs,
+        permits: Permits,
+    ) -> None:
+        self._task, self._environment, self._permits = task, environment, permits
+        self._workshop = Workshop(repo, home / "gate", shell, environment, prefs)
+        self._bench = Bench(run, task, self._workshop, permits, repo.private_folder / "results")
+
+    async def baseline(self) -> None:
+        """Meant to run while the model works. A fault is left for `judge`, which meets it again."""
+        with suppress(ForgeError, OSError):
+            for check in self._task.checks:
+                await self._bench.baseline(check)
+
+    async def judge(self, tree: str, reasons: Mapping[str, str], *, hurry: Hurry | None = None) -> GateReport:
+        """`reasons` are the executor's, by test or file. Pauses if a required check cannot run.
+
+        When only a slow suite is left, `hurry` is called beside it with the report so far. If it returns first, the
+        suite is stopped and that report stands.
+        """
+        task = self._task
+        change = await in_thread(Change, self._workshop.trees, task.place.base, tree, task.checks)
+        doubts = await self._install(tree)
+        findings: dict[Check, Findings] = {}
+
+        async def report(*more_doubts: str) -> GateReport:
+            so_far = [findings[check] for check in task.checks if check in findings]
+            return await in_thread(add_up, tree, change, so_far, [*doubts, *more_doubts], reasons, task.accepted)
+
+        async def examine_whole(checks: Sequence[Check]) -> None:
+            for check in checks:
+                findings[check] = await self._examine(change, check)
+
+        slow = [check for check in task.checks if await self._is_slow(check)]
+        quick = [check for check in task.checks if check not in slow]
+        for check in quick:  # Waiting for these leaves the warm checkout free.
+            await self._bench.baseline(check)
+        await examine_whole(quick)
+        if not slow:
+            return await report()
+        concerned = sorted(await in_thread(change.test_files_using, change.edits.keys()))
+        for check in slow:
+            files = [path for path in concerned if Path(path).is_relative_to(check.folder)]
+            if files and await in_thread(can_narrow, check, Path(task.place.folder)):
+                findings[check] = await self._examine(change, check, files)
+        provisional = await report(*(f"The whole of `{check.command}` has not run on this tree." for check in slow))
+        if provisional.verification == "failed":
+            return provisional
+        provisional.verification = "partially_verified"
+        if not hurry:
+            await examine_whole(slow)
+        elif not await _finishes_first(examine_whole(slow), hurry(provisional)):
+            return provisional
+        return await report()
+
+    async def _examine(self, change: Change, check: Check, only: Sequence[str] = ()) -> Findings:
+        # This order lets a slow suite run beside a baseline that is still going.
+        now = await self._bench.result(check, change.tree, "gate", only) if change.edits else None
+        before = await self._bench.baseline(check, only)
+        comparison = await in_thread(Comparison, change, before, now or before)
+        return await Inquiry(self._bench, comparison, only, self._workshop.time_limit).findings()
+
+    async def _is_slow(self, check: Check) -> bool:
+        """Waits for the baseline, but only until it has shown that."""
+        if check.kind != "tests":
+            return False
+        if self._bench.longest_run(check) < SLOW_SECONDS:
+            taking = asyncio.ensure_future(self._bench.baseline(check))
+            try:
+                while not taking.done():
+                    now = time.monotonic()
+                    left = SLOW_SECONDS - (now - self._bench.baseline_began.get(check, now))
+                    if left <= 0:
+                        return True
+                    await asyncio.wait([taking], timeout=left)
+                taking.result()
+            finally:
+                await _stop(taking)
+        return self._bench.longest_run(check) >= SLOW_SECONDS
+
+    async def _install(self, tree: str) -> list[str]:
+        """Installs what a changed manifest declares, or says why the checks run without it."""
+        base, environment = self._task.place.base, self._environment
+        command = await in_thread(environment.needed_install, base, tree)
+        self._bench.has_new_dependencies = bool(command)
+        if not command or await in_thread(environment.is_installed, base, tree):
+            return []
+        why = "The task changed the project's dependencies. They go into its own environment, not yours."
+        if not await self._permits.for_risk(f"install-{digest(command)}", command, why):
+            return [f"The changed dependencies were not installed: `{command}` was not approved."]
+        done = await environment.install(Path(self._task.place.folder), base, tree)
+        if done and done.exit_code != 0:
+            return [
+                f"The changed dependencies could not be installed by `{command}`: {one_line(done.output[-400:], 400)}"
+            ]
+        return []
+
+
+async def _finishes_first(work: Awaitable[None], rival: Awaitable[None]) -> bool:
+    """The other one is stopped."""
+    tasks = [asyncio.ensure_future(work), asyncio.ensure_future(rival)]
+    try:
+        done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        await _stop(*tasks)
+    for task in done:
+        task.result()
+    return tasks[0] in done
+
+
+async def _stop(*tasks: asyncio.Future[Any]) -> None:
+    for task in tasks:
+        task.cancel()
+    await asyncio.gather(*tasks, return_exceptions=True)

@@ -1,0 +1,67 @@
+"""Adding up what the checks found."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+from forge_tui.base.text import count
+from forge_tui.runs.evidence import CheckVerdict, GateReport, Verification
+from forge_tui.workspace.gate.change import Change
+from forge_tui.workspace.gate.inquiry import Findings
+from forge_tui.workspace.gate.secrets import audit_secrets
+from forge_tui.workspace.gate.tampering import plain_tampering
+from forge_tui.workspace.gate.weakening import changed_parts, reason_for, weakened
+
+_RAN = ("passed", "failed")
+
+
+def add_up(
+    tree: str,
+    change: Change,
+    findings: Sequence[Findings],
+    doubts: Sequence[str],
+    reasons: Mapping[str, str],
+    accepted: Collection[str],
+) -> GateReport:
+    """Blocks. Each of `doubts` is a sentence that keeps the result from being `verified`."""
+    report = GateReport(tree, "failed", [found.verdict for found in findings], code_tree=change.tree)
+    suites = [found for found in findings if found.verdict.check.kind == "tests" and found.verdict.outcome in _RAN]
+    report.weakened = list({test.fingerprint: test for found in findings for test in found.weakened}.values())
+    if suites:
+        tampered = plain_tampering(change, by_exit_code=not all(found.has_report for found in suites))
+        report.weakened += [weakened(path, how, path, *changed_parts(change, [path])) for path, how in tampered.items()]
+    for test in report.weakened:
+        test.reason = reason_for(test, reasons, change.settings | change.tests)
+        test.accepted = test.fingerprint in accepted
+    report.proof = list(dict.fromkeys(test for found in findings for test in found.proof))
+    report.proof_by_import = list(dict.fromkeys(test for found in findings for test in found.proof_by_import))
+    report.notes = [*doubts, *(doubt for found in findings for doubt in found.doubts), *_shortfalls(report, suites)]
+    report.checks.append(audit_secrets(change))
+    report.verification = _level(report, is_in_doubt=bool(report.notes))
+    if suites and report.verification != "failed" and not report.proof and not report.proof_by_import:
+        report.notes.append("No test depends on this change: none fails without it.")
+    return report
+
+
+def _shortfalls(report: GateReport, suites: Sequence[Findings]) -> list[str]:
+    notes = [_could_not_run(verdict) for verdict in report.checks if verdict.outcome not in _RAN and not verdict.blocks]
+    if not any(found.verdict.passed or found.verdict.outcome == "failed" or not found.has_report for found in suites):
+        notes.append("No tests ran.")
+    if report.awaiting:
+        notes.append(f"Waiting for a person to accept {count(len(report.awaiting), 'changed test')}.")
+    inherited = sum(len(found.verdict.inherited) for found in suites if not found.verdict.check.required)
+    if inherited and not report.proof and not report.proof_by_import:
+        notes.append(
+            f"{count(inherited, 'test')} failed before the task and still do, and none went from red to green."
+        )
+    return notes
+
+
+def _could_not_run(verdict: CheckVerdict) -> str:
+    return f"`{verdict.check.command}` could not run. {verdict.reason}".strip()
+
+
+def _level(report: GateReport, *, is_in_doubt: bool) -> Verification:
+    if any(verdict.blocks for verdict in report.checks) or any(not (t.reason or t.accepted) for t in report.weakened):
+        return "failed"
+    if not any(verdict.outcome in _RAN for verdict in report.checks if verdict.check.command):
+        return "unverified"
+    return "partially_verified" if is_in_doubt else "verified"

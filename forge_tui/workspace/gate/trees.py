@@ -1,0 +1,119 @@
+"""Reading trees and making variants of them. Calls block."""
+
+import os
+import tempfile
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from forge_tui.base.git import Git, Repo, nul_separated
+
+_LARGEST_TEXT = 4 * 1024 * 1024
+_SUBMODULE = "160000"
+
+
+class Entry(NamedTuple):
+    mode: str
+    blob: str
+
+
+class Edit(NamedTuple):
+    """One path in two trees. None where it is absent."""
+
+    old: Entry | None
+    new: Entry | None
+
+
+Overlay = Mapping[str, Entry | str | None]  # For each path: an entry, new text, or None to take it away.
+
+
+class Trees:
+    """A store of our own that borrows the repository's objects, so nothing is ever written to the user's."""
+
+    def __init__(self, repo: Repo, folder: Path) -> None:
+        self.folder = folder
+        self._repo = repo
+        self._git = Git(folder.parent, {"GIT_DIR": str(folder)})
+        self._code: dict[str, str] = {}
+        self._texts: dict[str, str] = {}
+        self.borrow(folder, repo.common_dir)
+
+    def borrow(self, git_dir: Path, lender: Path) -> None:
+        """Makes `git_dir` a repository that sees the lender's objects. It is written by hand: a kill cannot lock it."""
+        for part in ("objects/info", "refs"):
+            (git_dir / part).mkdir(parents=True, exist_ok=True)
+        hashing = self._repo.git.text("rev-parse", "--show-object-format")
+        (git_dir / "config").write_text(f"[core]\nrepositoryformatversion=1\n[extensions]\nobjectformat={hashing}\n")
+        (git_dir / "HEAD").write_text("ref: refs/heads/none\n")
+        (git_dir / "objects/info/alternates").write_bytes(os.fsencode(lender / "objects") + b"\n")
+
+    def code_of(self, name: str) -> str:
+        """The tree of a commit or tree id, without `.gsd/`."""
+        if name not in self._code:
+            entries = [entry for entry in self._git.fields("ls-tree", "-z", name) if not entry.endswith("\t.gsd")]
+            self._code[name] = self._git.text("mktree", "-z", "--missing", feed=nul_separated(entries))
+        return self._code[name]
+
+    def edits(self, old: str, new: str) -> dict[str, Edit]:
+        fields = self._git.fields("diff-tree", "-r", "-z", "--no-renames", old, new)
+        edits = {}
+        for header, path in zip(fields[::2], fields[1::2], strict=True):
+            old_mode, new_mode, old_blob, new_blob, _ = header[1:].split()
+            edits[path] = Edit(_entry(old_mode, old_blob), _entry(new_mode, new_blob))
+        return edits
+
+    def paths(self, tree: str) -> list[str]:
+        return self._git.fields("ls-tree", "-r", "-z", "--name-only", tree)
+
+    def load(self, entries: Iterable[Entry | None]) -> None:
+        """Reads many files with one process, so that `text` finds them ready."""
+        blobs = list({entry.blob for entry in entries if entry and entry.mode != _SUBMODULE} - self._texts.keys())
+        if not blobs:
+            return
+        stream = self._git.raw("cat-file", "--batch", feed="\n".join(blobs).encode())
+        at = 0
+        for blob in blobs:
+            start = stream.index(b"\n", at) + 1
+            end = start + int(stream[at:start].split()[2])
+            is_text = end - start <= _LARGEST_TEXT and b"\0" not in stream[start:end]
+            self._texts[blob] = stream[start:end].decode("utf-8-sig", "replace") if is_text else ""
+            at = end + 1
+
+    def text(self, entry: Entry | None) -> str:
+        """Nothing for a file that is absent, binary or huge."""
+        self.load([entry])
+        return self._texts.get(entry.blob, "") if entry else ""
+
+    def read(self, tree: str, path: str) -> str:
+        name = f"{tree}:{path}"
+        if name not in self._texts:
+            self._texts[name] = self._git.run("cat-file", "blob", name).stdout.decode("utf-8-sig", "replace")
+        return self._texts[name]
+
+    def mentioning(self, tree: str, words: Iterable[str]) -> set[str]:
+        """The text files that hold one of these as a whole word."""
+        patterns = os.fsencode("\n".join(filter(None, words)))
+        if not patterns:
+            return set()
+        found = self._git.run("grep", "-lzwIF", "-f", "-", tree, feed=patterns).stdout
+        return {name.partition(":")[2] for name in os.fsdecode(found).split("\0")[:-1]}
+
+    def overlay(self, tree: str, files: Overlay) -> str:
+        if not files:
+            return tree
+        records = []
+        for path, content in sorted(files.items(), key=lambda item: item[1] is not None):
+            entry = self._store(content) if isinstance(content, str) else content or Entry("0", "0" * len(tree))
+            records.append(f"{entry.mode} {entry.blob}\t{path}")
+        with tempfile.TemporaryDirectory(dir=self.folder) as scratch:
+            git = Git(self.folder.parent, {"GIT_DIR": str(self.folder), "GIT_INDEX_FILE": f"{scratch}/index"})
+            git.raw("read-tree", tree)
+            git.raw("update-index", "--replace", "-z", "--index-info", feed=nul_separated(records))
+            return git.text("write-tree")
+
+    def _store(self, text: str) -> Entry:
+        return Entry("100644", self._git.text("hash-object", "-w", "--stdin", feed=text.encode()))
+
+
+def _entry(mode: str, blob: str) -> Entry | None:
+    return Entry(mode, blob) if int(mode) else None

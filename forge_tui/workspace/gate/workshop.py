@@ -1,0 +1,78 @@
+"""Running one check on one exact tree."""
+
+import asyncio
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+from msgspec import structs
+
+from forge_tui.base.git import Repo
+from forge_tui.base.threads import in_thread
+from forge_tui.prefs.schema import Prefs
+from forge_tui.runs.evidence import Check, CheckResult
+from forge_tui.workspace.environment import Environment, Prepared
+from forge_tui.workspace.gate.checkout import Checkout
+from forge_tui.workspace.gate.trees import Trees
+from forge_tui.workspace.runners.run import run_check
+from forge_tui.workspace.shell import Shell
+
+
+class Site(NamedTuple):
+    """A checkout that is ready for one check."""
+
+    checkout: Checkout
+    tree: str
+    base: str
+    prepared: Prepared
+
+
+class Workshop:
+    """Clean checkouts under `folder`. The first one is reused whenever it is free, so its build caches stay warm."""
+
+    def __init__(self, repo: Repo, folder: Path, shell: Shell, environment: Environment, prefs: Prefs) -> None:
+        self.trees = Trees(repo, folder / "objects.git")
+        self.time_limit = prefs.verification.command_timeout_ms / 1000
+        self._repo, self._folder, self._shell, self._environment = repo, folder, shell, environment
+        self._checkouts: list[Checkout] = []
+        self._busy: set[Checkout] = set()
+        self._choosing = asyncio.Lock()
+
+    @asynccontextmanager
+    async def site(self, tree: str, base: str, *, installed: bool = False) -> AsyncIterator[Site]:
+        async with self._choosing:
+            if len(self._busy) == len(self._checkouts):
+                folder = self._folder / str(len(self._checkouts) + 1)
+                self._checkouts.append(await in_thread(Checkout, self._repo, self.trees, folder))
+            checkout = next(checkout for checkout in self._checkouts if checkout not in self._busy)
+            self._busy.add(checkout)
+        try:
+            await in_thread(self._hold, checkout, tree, base)
+            yield Site(checkout, tree, base, await self._environment.prepare(checkout.root, installed=installed))
+        finally:
+            self._busy.remove(checkout)
+
+    async def renew(self, site: Site) -> None:
+        """Makes it ready for another check."""
+        await in_thread(self._hold, site.checkout, site.tree, site.base)
+
+    async def run(self, check: Check, site: Site, *, confined: bool = True, only: Sequence[str] = ()) -> CheckResult:
+        checkout, access = site.checkout, site.prepared.access
+        access = access._replace(readable=(*access.readable, checkout.git_dir, self.trees.folder))
+        with TemporaryDirectory(dir=self._folder, prefix="reports-") as scratch:
+            result = await run_check(
+                check,
+                checkout.root,
+                self._shell,
+                access,
+                Path(scratch),
+                timeout=self.time_limit,
+                confined=confined,
+                only=only,
+            )
+        return structs.replace(result, rewrote=await in_thread(checkout.rewritten))
+
+    def _hold(self, checkout: Checkout, tree: str, base: str) -> None:
+        checkout.hold(tree, base, self._environment.provided(checkout.root))
