@@ -10,6 +10,7 @@ from forge_tui.base.text import count, one_line
 from forge_tui.commands.browsing import INDENT, details, listing, migration_hint
 from forge_tui.commands.spec import Report
 from forge_tui.gsd.layout import find_root
+from forge_tui.gsd.lookup import ambiguity
 from forge_tui.gsd.stores.files import require_writable
 from forge_tui.gsd.stores.memory import MAX_MEMORY_LENGTH, Memory, read_memory
 from forge_tui.gsd.stores.records import edit_record, forget_record, write_records
@@ -68,5 +69,5 @@ def _find(root: Path, name: str) -> Memory:
     if not matches:
         raise ForgeError(f"`{name}` is not a memory of this project.", "List them with `forge-tui memories`.")
     if len(matches) > 1:
-        raise ForgeError(f"`{name}` could be {', '.join(map(_namer(entries), matches[:10]))}.", "Give one of those.")
+        raise ambiguity(name, list(map(_namer(entries), matches)))
     return matches[0]

@@ -19,10 +19,8 @@ def migrate(folder: Path) -> Report:
         lines.append([Span(f"✓ {source}  ", "good"), Span(f"{count(moved, 'entry', 'entries')} moved into fragments")])
         proof = f"Read back, the store holds {entries:,} and lacks none."
         lines += paragraph(f"{proof} The original is {backup}." if backup else proof, "muted", "  ")
-    if done:
-        lines += paragraph(
-            "\nCommit .gsd/. From then on those files are rebuilt when they are read, and git ignores them."
-        )
-    if done and dialect == "gsd2":
-        lines += paragraph("GSD-2 does not read fragments. To go on using it, copy the .bak file back.", "warn")
+    if any(store.backup for store in done):
+        lines += paragraph("\nCommit .gsd/. From then on git ignores those files, and reading rebuilds them.")
+        if dialect == "gsd2":
+            lines += paragraph("GSD-2 does not read fragments. To go on using it, copy the .bak file back.", "warn")
     return Report(lines or paragraph("There is nothing to migrate."), {"migrated": [store._asdict() for store in done]})

@@ -9,10 +9,12 @@ from forge_tui.base.errors import ForgeError
 from forge_tui.base.files import write_atomically
 from forge_tui.base.text import one_line, printable
 from forge_tui.gsd import frontmatter
+from forge_tui.gsd.documents import read_loosely
 from forge_tui.gsd.ids import timestamp_id
+from forge_tui.gsd.lookup import ambiguity
 from forge_tui.gsd.markdown import first_heading
 from forge_tui.gsd.model import Problem
-from forge_tui.gsd.stores.files import editable_text, markdown_in, read_text
+from forge_tui.gsd.stores.files import editable_text, markdown_in
 from forge_tui.gsd.stores.records import stamp
 
 FOLDER = ".gsd/items"
@@ -39,7 +41,7 @@ def read_backlog(root: Path) -> tuple[list[Item], list[Problem]]:
     problems: list[Problem] = []
     items = []
     for path in markdown_in(root, FOLDER, problems):
-        if not (text := read_text(root, path, problems)).strip():
+        if not (text := read_loosely(root, path, problems)).strip():
             continue
         fields, body, damage = frontmatter.parse(text)
         name, status = Path(path).stem, fields.text("status").lower() or "inbox"
@@ -62,8 +64,7 @@ def find_item(root: Path, prefix: str) -> Item:
     if not matches:
         raise ForgeError(f"`{prefix}` is not an item of the backlog.", "List them with `forge-tui backlog --all`.")
     if len(matches) > 1:
-        names = ", ".join(item.id for item in matches[:10]) + ", …" * (len(matches) > 10)
-        raise ForgeError(f"`{prefix}` could be {names}.", "Give more of the ID.")
+        raise ambiguity(prefix, [item.id for item in matches])
     return matches[0]
 
 

@@ -20,6 +20,7 @@ KEYS = {
     for leaf in fields(section.type)
 }
 DENY = "permissions.deny"
+_APPROVE = "permissions.approve"
 ALIASES = {"verify.timeout_ms": "verification.command_timeout_ms"}
 # Forge Agent's keys that mean nothing here. A name covers everything below it.
 UNUSED = (
@@ -52,6 +53,8 @@ def checked(name: str, value: Any) -> Any:
     """`value` as the key's type, where null is the default. Raises `ValueError`, saying what the key takes."""
     if value is None:
         return KEYS[name].default
+    if name == _APPROVE and isinstance(value, str):
+        value = value.strip().lower()
     try:
         return msgspec.convert(value, KEYS[name].kind, strict=False)
     except ValueError as error:
@@ -76,6 +79,6 @@ def needs_trust(name: str, value: Any, users_own: Any) -> bool:
         return False
     if name in _CAPS:
         return value is None or bool(value > (users_own or 0))
-    if name == "permissions.approve":
+    if name == _APPROVE:
         return _APPROVAL_MODES.index(value) > _APPROVAL_MODES.index(users_own)
     return True

@@ -83,3 +83,11 @@ def test_what_was_forgotten_before_stays_forgotten(repo):
     migrate(repo.root)
 
     assert [memory.id for memory in read_stores(repo.root).memories] == ["MEM002"]
+
+
+def test_a_memory_that_cannot_be_read_stops_it_before_any_change(repo):
+    repo.commit({**MONOLITHS, ".gsd/AUTO-MEMORY.md": "# Memory\n### [MEM009] in a form of its own\n"})
+
+    with pytest.raises(ForgeError, match=r"AUTO-MEMORY\.md:2: MEM009"):
+        migrate(repo.root)
+    assert repo.git("status", "--porcelain") == ""

@@ -72,7 +72,7 @@ def test_p1_nothing_in_a_fresh_clone_takes_effect_before_trust(tmp_path, file):
 
 def test_p1_a_repository_may_tighten_unasked_but_not_undo_the_users_limits(tmp_path):
     put(user_file(), {"permissions": {"deny": ["rm *"]}, "budget": {"task_usd": 1}})
-    put(tmp_path / PROJECT_FILE, {"permissions": {"deny": ["git push *"], "approve": "ask"}})
+    put(tmp_path / PROJECT_FILE, {"permissions": {"deny": ["git push *"], "approve": "Ask"}})
     assert untrusted_claims(tmp_path) is None
     put(tmp_path / LOCAL_FILE, {"permissions": {"deny": None}, "budget": None})
 

@@ -1,6 +1,5 @@
 """The files of one store: loose fragments, rollups of them, the orphan file and the monolith."""
 
-import os
 import re
 import zlib
 from dataclasses import dataclass, field
@@ -66,7 +65,7 @@ def read_files(root: Path, store: Store) -> StoreFiles:
     loose: _Texts = {}
     bucketed: _Texts = {}
     for path in [*markdown_in(root, store.folder, files.problems), *store.buckets]:
-        unit, text = path.rpartition("/")[2][:-3], read_text(root, path, files.problems)
+        unit, text = path.rpartition("/")[2][:-3], read_loosely(root, path, files.problems)
         if unit.lower() == ORPHAN:
             files.orphan = text
         elif text.startswith("<!-- forge-bucket"):
@@ -83,7 +82,7 @@ def read_files(root: Path, store: Store) -> StoreFiles:
             files.problems.append(Problem(path, line, f"{message}."))
         if fields:
             files.fragments.append(Fragment(unit, path, fields, body))
-    text = read_text(root, store.monolith, files.problems)
+    text = read_loosely(root, store.monolith, files.problems)
     files.monolith = "" if is_sealed(text) else text
     files.problems.sort(key=lambda problem: (problem.path, problem.line))
     return files
@@ -118,15 +117,10 @@ def markdown_in(root: Path, folder: str, problems: list[Problem]) -> list[str]:
     return sorted(f"{folder}/{name}" for name in notes if not name.startswith("."))
 
 
-def read_text(root: Path, path: str, problems: list[Problem]) -> str:
-    """Every file of a store may be absent."""
-    return read_loosely(root, path, problems) if os.access(f"{root}/{path}", os.F_OK) else ""
-
-
 def editable_text(root: Path, path: str) -> str:
     """A file as it is on disk, BOM and line ends included, or nothing. A damaged one is never written over."""
     problems: list[Problem] = []
-    if damage := parse(read_text(root, path, problems)).damage:
+    if damage := parse(read_loosely(root, path, problems)).damage:
         problems.append(Problem(path, damage.line, f"{damage.message}."))
     if problems:
         raise ForgeError(str(problems[0]), "Repair that file and try again.")
@@ -143,7 +137,7 @@ def is_sealed(text: str) -> bool:
 
 
 def version_problem(root: Path) -> Problem | None:
-    stamp = re.search(r"@(\d{1,9})", read_text(root, VERSION_FILE, []))
+    stamp = re.search(r"@(\d{1,9})", read_loosely(root, VERSION_FILE, []))
     if stamp and int(stamp[1]) > _NEWEST_MAJOR:
         return Problem(VERSION_FILE, 1, f"version {stamp[1]} of the stores is newer than ours, so they are only read.")
     return None

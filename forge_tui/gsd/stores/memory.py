@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from forge_tui.gsd.frontmatter import Fields
 from forge_tui.gsd.markdown import DASH
+from forge_tui.gsd.model import Problem
 from forge_tui.gsd.stores.files import MEMORY, ORPHAN, Contents, Fragment, read_files
 
 PROJECTED_AT_MOST = 50
@@ -63,8 +64,10 @@ def read_memory(root: Path, now: datetime | None = None) -> Contents[Memory]:
     held += [memory for memory in _from_orphan(files.orphan) if memory.id not in ids]
     ids |= {memory.id for memory in held}
     known = {(memory.id, memory.gist) for memory in held} if files.monolith else set()
-    unmigrated = [old for old in _from_monolith(files.monolith, _OLD_FORM) if (old.id, old.gist) not in known]
-    unmigrated += [shown for shown in _from_monolith(files.monolith, _PROJECTED_FORM) if shown.id not in ids]
+    old, projected = _from_monolith(files.monolith, _OLD_FORM), _from_monolith(files.monolith, _PROJECTED_FORM)
+    files.problems += _unreadable(files.monolith, {memory.id for memory in (*old, *projected)})
+    unmigrated = [memory for memory in old if (memory.id, memory.gist) not in known]
+    unmigrated += [memory for memory in projected if memory.id not in ids]
     memories = [*held, *map(copy, unmigrated)]  # Migration moves them as they are written, before any stat.
     _apply_stats(memories, files.fragments)
     now = now or datetime.now(UTC)
@@ -101,7 +104,7 @@ def _from_orphan(text: str) -> list[Memory]:
 
 def _from_monolith(text: str, form: re.Pattern[str]) -> list[Memory]:
     memories = []
-    for found in form.finditer(text):
+    for found in form.finditer(text.replace("\xa0", " ")):
         entry = found.groupdict("")
         source, _, updated = entry["source"].partition("| updated:")
         fact = Fields(re.findall(r"\b(confidence|hits): ?([\d.]+)", entry["numbers"]))
@@ -109,6 +112,15 @@ def _from_monolith(text: str, form: re.Pattern[str]) -> list[Memory]:
         fact.update(source_unit=source.strip(), created_at=updated.strip())
         memories.append(_memory(fact, "", MEMORY.monolith))
     return memories
+
+
+def _unreadable(monolith: str, read: set[str]) -> list[Problem]:
+    """An entry in a form that we do not know must not go unnoticed, least of all by a migration."""
+    return [
+        Problem(MEMORY.monolith, number, f"{found[1]} cannot be read. Write it as `- [{found[1]}] (category) text`.")
+        for number, line in enumerate(monolith.split("\n"), 1)
+        if (found := re.match(r"\W*(MEM\d+)\]", line)) and found[1] not in read
+    ]
 
 
 def _apply_stats(memories: list[Memory], fragments: list[Fragment]) -> None:

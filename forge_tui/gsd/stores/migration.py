@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.files import write_atomically
+from forge_tui.gsd.documents import read_loosely
 from forge_tui.gsd.stores.decisions import Decision, missing_from, parse_register, read_decisions
 from forge_tui.gsd.stores.files import (
     DECISIONS,
@@ -20,7 +21,6 @@ from forge_tui.gsd.stores.files import (
     VERSION_FILE,
     Contents,
     editable_text,
-    read_text,
     require_writable,
 )
 from forge_tui.gsd.stores.ledger import LedgerEntry, ledger_fragment, read_ledger
@@ -99,7 +99,7 @@ def _holds_other(path: Path, content: bytes) -> bool:
 def _recover_bullets(root: Path) -> list[Migrated]:
     """Forge's own migration leaves decisions that were written as bullets behind in its backup."""
     backup = f"{DECISIONS.monolith}.bak"
-    bullets = [decision for decision in parse_register(read_text(root, backup, []), backup) if not decision.choice]
+    bullets = [decision for decision in parse_register(read_loosely(root, backup, []), backup) if not decision.choice]
     contents = read_decisions(root)
     held = [*contents.entries, *contents.retired]
     # It also shifts the columns of narrow tables, so a text may have survived in another column.
@@ -107,7 +107,10 @@ def _recover_bullets(root: Path) -> list[Migrated]:
     if not (lost := [decision for decision in missing_from(held, bullets) if decision.decision not in texts]):
         return []
     write_records(root, _decision_fragments(root, lost))
-    return [Migrated(backup, len(lost), len(read_decisions(root).entries))]
+    after = read_decisions(root)
+    if missing_from([*after.entries, *after.retired], lost):
+        raise ForgeError(f"The fragments do not hold all of {backup}.", "Keep that file, and compare them with it.")
+    return [Migrated(backup, len(lost), len(after.entries))]
 
 
 def _unit_in(*texts: str) -> str:

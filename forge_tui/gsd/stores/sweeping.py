@@ -10,13 +10,14 @@ from msgspec import DecodeError, Meta, Struct, json
 
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.files import write_atomically
+from forge_tui.gsd.documents import read_loosely
 from forge_tui.gsd.frontmatter import parse
 from forge_tui.gsd.ids import canonical
 from forge_tui.gsd.layout import MILESTONES
 from forge_tui.gsd.model import Node
 from forge_tui.gsd.project import read_project
 from forge_tui.gsd.stores.decisions import Decision, read_decisions
-from forge_tui.gsd.stores.files import DECISIONS, LEDGER, MEMORY, read_text, require_writable
+from forge_tui.gsd.stores.files import DECISIONS, LEDGER, MEMORY, require_writable
 from forge_tui.gsd.stores.ledger import LedgerEntry, ledger_fragment, read_ledger
 from forge_tui.gsd.stores.memory import Memory, gist, read_memory
 from forge_tui.gsd.stores.records import appended, stamp, stat_row, write_records
@@ -126,7 +127,7 @@ def apply_sweep(root: Path, findings: Findings) -> str:
 
 def _ledger_entry(root: Path, milestone: Node) -> LedgerEntry:
     """So that an archived milestone can still be found."""
-    summary = parse(read_text(root, milestone.summary, [])).fields
+    summary = parse(read_loosely(root, milestone.summary, [])).fields
     slices = [f"{part.id} — {part.title}" for part in milestone.children]
     key_files, key_decisions = summary.texts("key_files"), summary.texts("key_decisions")
     return LedgerEntry(milestone.id, milestone.title, summary.text("completed_at"), slices, key_files, key_decisions)
@@ -147,7 +148,7 @@ def restore_sweep(root: Path, name: str) -> None:
     require_writable(root)
     file = _receipt_file(root, name)
     try:
-        receipt = json.decode(read_text(root, f"{ARCHIVE}/{name}.json", []), type=_Receipt)
+        receipt = json.decode(read_loosely(root, f"{ARCHIVE}/{name}.json", []), type=_Receipt)
     except DecodeError as error:
         raise ForgeError(f"{file} is damaged: {error}.", "Get it back from git and try again.") from error
     archived = [milestone for milestone in receipt.milestones if (root / ARCHIVE / milestone).exists()]
