@@ -131,7 +131,7 @@ def _words(nodes: list[Node], source: bytes) -> list[Word]:
     groups = [[node] for node in nodes[:1]]
     for before, node in pairwise(nodes):
         gap = source[before.end_byte : node.start_byte].replace(b"\\\n", b"")
-        if b"\\" in gap or b"\n" in gap:  # The grammar can skip an escaped space, or a line's end after `==`.
+        if re.search(rb"[\\\n#]", gap):  # The grammar can skip an escaped space, or the end of a line.
             raise Unparsable
         if gap:
             groups.append([])

@@ -59,6 +59,7 @@ def test_p3_a_denied_command_is_found_wherever_it_hides(repo, work):
         "echo 'git clean' | sh",
         "git -c alias.x='!git clean' x; git clean",
         "git clean -fd; if",
+        "echo #\\\n\\\ngit clean",
         "echo a\\\n#b | git clean",
         "echo ]\\\n$\ngit clean",
         "echo ==\ngit clean",
