@@ -6,7 +6,6 @@ from pathlib import Path
 from msgspec import Struct
 
 from forge_tui.base.errors import ForgeError
-from forge_tui.base.files import write_atomically
 from forge_tui.base.text import one_line, printable
 from forge_tui.gsd import frontmatter
 from forge_tui.gsd.documents import read_loosely
@@ -15,7 +14,7 @@ from forge_tui.gsd.lookup import ambiguity
 from forge_tui.gsd.markdown import first_heading
 from forge_tui.gsd.model import Problem
 from forge_tui.gsd.stores.files import editable_text, markdown_in
-from forge_tui.gsd.stores.records import stamp
+from forge_tui.gsd.stores.records import stamp, write_records
 
 FOLDER = ".gsd/items"
 STATUSES = ("doing", "triaged", "inbox", "done", "dropped")
@@ -89,7 +88,7 @@ def add_item(root: Path, text: str) -> Item:
     name = timestamp_id("I", title, now)
     fields = dict(zip(_ORDER, (name, title, "inbox", "human", stamp(now), stamp(now)), strict=False))
     item = Item(name, title, "inbox", body, f"{FOLDER}/{name}.md", stamp(now))
-    write_atomically(root / item.path, frontmatter.render(fields, body and f"{body}\n", sort=False))
+    write_records(root, {item.path: frontmatter.render(fields, body and f"{body}\n", sort=False)})
     return item
 
 

@@ -58,3 +58,13 @@ def test_a_damaged_item_is_listed_with_its_line_and_never_written(repo):
     assert started_record(repo.root, "I-2026", "T-1", done=False) == {}
     with pytest.raises(ForgeError, match="merge conflict"):
         drop(repo.root, "I-2026")
+
+
+def test_a_link_in_a_clone_cannot_lead_a_write_out_of_the_project(repo, tmp_path):
+    (tmp_path / "mine.md").write_text("Mine\n")
+    (repo.root / PATH).parent.mkdir(parents=True)
+    (repo.root / PATH).symlink_to(tmp_path / "mine.md")
+
+    with pytest.raises(ForgeError, match="through a link"):
+        drop(repo.root, "I-2026")
+    assert (tmp_path / "mine.md").read_text() == "Mine\n"

@@ -26,7 +26,7 @@ from forge_tui.gsd.stores.files import (
 from forge_tui.gsd.stores.ledger import LedgerEntry, ledger_fragment, read_ledger
 from forge_tui.gsd.stores.memory import Memory, read_memory
 from forge_tui.gsd.stores.projections import IGNORED
-from forge_tui.gsd.stores.records import appended, fact_row, seed_row, write_records
+from forge_tui.gsd.stores.records import appended, fact_row, inside, seed_row, write_records
 from forge_tui.gsd.stores.view import read_stores
 
 _UNIT = re.compile(r"\b(?:[MT]-\d{14}(?:-[a-z0-9]+)*|M\d{3,6}|TASK-\d{1,6})\b")
@@ -67,9 +67,9 @@ def _migrate_store(
         )
     ignored = editable_text(root, _IGNORE_FILE)
     if missing := [line for line in IGNORED if monolith.endswith(line) and line not in ignored.split()]:
-        write_atomically(root / _IGNORE_FILE, "\n".join([*filter(None, [ignored.rstrip("\n")]), *missing, ""]))
+        write_atomically(inside(root, _IGNORE_FILE), "\n".join([*filter(None, [ignored.rstrip("\n")]), *missing, ""]))
     if not (root / VERSION_FILE).exists():
-        write_atomically(root / VERSION_FILE, "fragment-store@1.0.0\n")
+        write_atomically(inside(root, VERSION_FILE), "fragment-store@1.0.0\n")
     (root / monolith).unlink()  # If git tracks it, the next commit ends that, and only then can it be ignored.
     return Migrated(monolith, len(before.unmigrated), len(after.entries), backup)
 

@@ -1,5 +1,6 @@
 """What is added to the stores. Each function returns `{path from the root: text}` and writes nothing."""
 
+import os
 import re
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
@@ -8,9 +9,11 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
+from forge_tui.base.errors import ForgeError
 from forge_tui.base.files import write_atomically
 from forge_tui.base.text import one_line, printable
 from forge_tui.gsd import frontmatter
+from forge_tui.gsd.layout import GSD
 from forge_tui.gsd.stores.files import LEDGER, MEMORY, ORPHAN, Contents, Store, editable_text, version_problem
 from forge_tui.gsd.stores.ledger import LedgerEntry, ledger_fragment
 from forge_tui.gsd.stores.memory import MAX_MEMORY_LENGTH, Memory, gist, read_memory
@@ -32,8 +35,16 @@ def stamp(now: datetime | None = None) -> str:
 
 
 def write_records(root: Path, records: Mapping[str, str]) -> None:
-    for path, text in records.items():
-        write_atomically(root / path, text)
+    for file, text in [(inside(root, path), text) for path, text in records.items()]:
+        write_atomically(file, text)
+
+
+def inside(root: Path, path: str) -> Path:
+    """A clone can hold links, and we change no file through one that leads out. `.gsd` itself may be a link."""
+    home = root / GSD if path.startswith(f"{GSD}/") else root
+    if not Path(os.path.realpath(root / path)).is_relative_to(home.resolve()):
+        raise ForgeError(f"{path} leads out of {home} through a link.", "Replace the link with what it points to.")
+    return root / path
 
 
 def ledger_record(

@@ -20,7 +20,7 @@ from forge_tui.gsd.stores.decisions import Decision, read_decisions
 from forge_tui.gsd.stores.files import DECISIONS, LEDGER, MEMORY, require_writable
 from forge_tui.gsd.stores.ledger import LedgerEntry, ledger_fragment, read_ledger
 from forge_tui.gsd.stores.memory import Memory, gist, read_memory
-from forge_tui.gsd.stores.records import appended, stamp, stat_row, write_records
+from forge_tui.gsd.stores.records import appended, inside, stamp, stat_row, write_records
 from forge_tui.gsd.stores.view import read_stores
 
 ARCHIVE = ".gsd/archive"
@@ -156,12 +156,12 @@ def restore_sweep(root: Path, name: str) -> None:
         raise ForgeError(f"{MILESTONES}/{clash} has been made again since.", "Rename it and try again.")
     for milestone in archived:
         (root / MILESTONES).mkdir(exist_ok=True)
-        (root / ARCHIVE / milestone).rename(root / MILESTONES / milestone)
+        (root / ARCHIVE / milestone).rename(inside(root, f"{MILESTONES}/{milestone}"))
     for path in (MEMORY.path(f"ask-{name}"), DECISIONS.path(f"ask-{name}"), *map(LEDGER.path, receipt.ledger_entries)):
-        (root / path).unlink(missing_ok=True)
+        inside(root, path).unlink(missing_ok=True)
     file.unlink()
     read_stores(root)
 
 
 def _receipt_file(root: Path, name: str) -> Path:
-    return root / ARCHIVE / f"{name}.json"
+    return inside(root, f"{ARCHIVE}/{name}.json")
