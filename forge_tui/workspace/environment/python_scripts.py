@@ -32,27 +32,25 @@ print("\\n" + json.dumps(found))
 # For a command that goes round the view, by naming the user's interpreter in full. It is a `sitecustomize` module.
 REDIRECT = """
 import os, sys
+from importlib.machinery import PathFinder
 
 class Redirect:
     @classmethod
     def find_spec(cls, name, path=None, target=None):
         if name not in MODULES:
             return None
-        finders = [finder for finder in sys.meta_path if finder is not cls and hasattr(finder, "find_spec")]
+        finders = [finder for finder in sys.meta_path[sys.meta_path.index(cls) + 1 :] if hasattr(finder, "find_spec")]
         spec = next(filter(None, (finder.find_spec(name, path, target) for finder in finders)), None)
         origin = os.path.realpath(spec.origin) if spec and spec.has_location else ""
         if origin.startswith(CHECKOUT + "/") and not origin.startswith(FOLDER + "/"):
-            from importlib.machinery import PathFinder
             spec = PathFinder.find_spec(name, [os.path.normpath(os.path.join(FOLDER, MODULES[name]))])
             if spec is None:
                 raise ModuleNotFoundError("No module named %r" % name, name=name)
             return spec
 
 sys.meta_path.insert(0, Redirect)
-sys.path[:] = [path for path in sys.path if path != os.path.dirname(__file__)]
-this = sys.modules.pop(__name__)
-try:
-    import sitecustomize
-except ImportError:
-    sys.modules[__name__] = this
+shadowed = PathFinder.find_spec("sitecustomize", sys.path[sys.path.index(os.path.dirname(__file__)) + 1 :])
+if shadowed and shadowed.loader:
+    from importlib.util import module_from_spec
+    shadowed.loader.exec_module(module_from_spec(shadowed))
 """
