@@ -11,6 +11,7 @@ from forge_tui.runs.state import Call, Prose, RunState, Task
 from forge_tui.runs.wording import money
 from forge_tui.ui.canvas import Canvas
 from forge_tui.ui.draw.rows import Piece, Row, cells, joined, spread
+from forge_tui.ui.intent import way_to_resume
 from forge_tui.ui.pacer import TICK
 from forge_tui.ui.session import Session
 from forge_tui.ui.surroundings import Checkout, Setup
@@ -88,11 +89,14 @@ class StageLine(Bar):
         elif not state:
             self.show([("execute → gate → ship", "faint")])
         elif state.question:
-            self.show(joined([_stages(state), [("waiting for your answer", "warn")]], _GAP))
+            meanwhile = [spinner, *_activity(state, now)] if state.task and state.task.running_checks else []
+            self.show(joined([_stages(state), [("waiting for your answer", "warn")], meanwhile], _GAP))
         elif state.status == "running":
             self.show(joined([_stages(state), [spinner, *_activity(state, now)]], _GAP))
         else:
-            self.show(joined([_stages(state), [(one_line(state.message), "warn")]], _GAP))
+            resume = way_to_resume(state)
+            key = hint_row([("^G", resume[0])] if resume else [])
+            self.show(joined([_stages(state), key, [(one_line(state.message), "warn")]], _GAP))
 
 
 _GAP = ("    ", "")

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -22,6 +23,7 @@ def open_cockpit(folder: Path, *, resume: bool = False, first: Order | None = No
     gc.freeze()
     gc.set_threshold(20_000)
     gc.enable()
+    sys.setswitchinterval(0.001)  # Keys are read, and frames written, by threads that would each wait 5 ms.
     cockpit.run()
     if cockpit.return_code:
         raise SystemExit(cockpit.return_code)

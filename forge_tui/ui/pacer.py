@@ -14,11 +14,12 @@ class Pacer:
     def __init__(self, paint: Callable[[], bool]) -> None:
         """`paint` returns whether something on screen moves by itself."""
         self._paint = paint
-        self._painted_at = 0.0
+        self._painted_at = self._cost = 0.0
         self._timer: asyncio.TimerHandle | None = None
 
     def request(self, urgent: bool = True) -> None:
-        self._arm(_URGENT_FRAME if urgent else _FRAME)
+        """Frames that are slow to draw come less often, so that keys always have most of the time."""
+        self._arm(_URGENT_FRAME if urgent else max(_FRAME, 4 * self._cost))
 
     def stop(self) -> None:
         if self._timer:
@@ -33,5 +34,7 @@ class Pacer:
 
     def _fire(self) -> None:
         self._timer, self._painted_at = None, asyncio.get_running_loop().time()
-        if self._paint():
+        moves = self._paint()
+        self._cost = asyncio.get_running_loop().time() - self._painted_at
+        if moves:
             self._arm(TICK)

@@ -11,6 +11,11 @@ from forge_tui.base.text import printable
 from forge_tui.ui.history import History
 
 
+def is_command(text: str) -> bool:
+    """A path, such as /src/app.py, is not one."""
+    return text.startswith("/") and "/" not in text.split(None, 1)[0][1:]
+
+
 class Field(TextArea):
     """Enter sends and Ctrl+J adds a line. It grows with its text."""
 
@@ -79,7 +84,7 @@ class Prompt(Field):
         self._past = History()
 
     def send(self) -> None:
-        if self.holding and not self.text.startswith("/"):
+        if self.holding and not is_command(self.text):
             self.post_message(self.Held())
         elif text := self.text.strip():
             self._past.add(text)

@@ -6,6 +6,7 @@ from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
+from textual.containers import VerticalGroup
 from textual.screen import Screen
 from textual.widgets import Static
 
@@ -20,7 +21,7 @@ from forge_tui.ui.help import offered, palette_lines
 from forge_tui.ui.intent import intent_of_words, way_to_resume
 from forge_tui.ui.pacer import Pacer
 from forge_tui.ui.panes.plan import PlanTree
-from forge_tui.ui.prompt import Field, Prompt
+from forge_tui.ui.prompt import Field, Prompt, is_command
 from forge_tui.ui.session import Session
 from forge_tui.ui.surroundings import Checkout, Setup, read_checkout, read_setup
 
@@ -31,9 +32,9 @@ _FIRST_KEYS_FIRST = 0.1  # Seconds before threads may compete with the prompt.
 class MainScreen(Screen[None]):
     DEFAULT_CSS = """
     MainScreen { layers: base cover; overflow: hidden; }
-    MainScreen > Static { display: none; }
-    MainScreen > #notice { max-height: 30vh; margin: 0 1; padding: 0 1; border-left: outer $warning; color: $warning; }
-    MainScreen > #too-small { layer: cover; height: 100%; content-align: center middle; text-align: center; }
+    MainScreen #notice, MainScreen #too-small { display: none; }
+    MainScreen #notice { max-height: 30vh; margin: 0 1; padding: 0 1; border-left: outer $warning; color: $warning; }
+    MainScreen #too-small { layer: cover; height: 100%; content-align: center middle; text-align: center; }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("tab", "move(1)", priority=True),
@@ -64,7 +65,9 @@ class MainScreen(Screen[None]):
         self._looked_when = (False, False)
 
     def compose(self) -> ComposeResult:
-        yield from (self._header, self.desk, self._stage_line, self._notice, self.prompt, self._hints, self._too_small)
+        # Textual renders all the children of a container that a repaint touches, so the prompt has its own.
+        foot = VerticalGroup(self._notice, self.prompt, self._hints)
+        yield from (self._header, self.desk, self._stage_line, foot, self._too_small)
 
     def on_mount(self) -> None:
         self._paint()
@@ -103,11 +106,12 @@ class MainScreen(Screen[None]):
         self._stage_line.update(session, time.time())
         self._label_prompt()
         self._hints.update(self._hints_now(), (("^P", "commands"), ("F1", "help")))
-        return session.is_live and not (session.state and session.state.question)
+        state = session.state
+        return session.is_live and not (state and state.question and not (state.task and state.task.running_checks))
 
     def _label_prompt(self) -> None:
         intent, text = intent_of_words(self.session, self._from_edits), self.prompt.text
-        if text.startswith("/"):
+        if is_command(text):
             named = [one for one in offered() if f"/{one.name}".startswith(text) or text.startswith(f"/{one.name} ")]
             self.prompt.label(
                 "Command", named[0].help if len(named) == 1 else " ".join(f"/{one.name}" for one in named)
@@ -135,10 +139,9 @@ class MainScreen(Screen[None]):
             return [*deck.views[name].HINTS, ("Esc", "prompt")]
         if card:
             return [("Tab", "answer"), ("PgUp PgDn", "scroll"), ("Esc", "put aside")]
-        resume = way_to_resume(self.session.state)
         return [
             *([("^G", "back to the question")] if self.desk.has_card_aside else []),
-            *([("Esc", "stop")] if self.session.is_live else [("^G", resume[0])] if resume else []),
+            *([("Esc", "stop")] if self.session.is_live else []),
             ("Tab", "panes"),
             *self.prompt.HINTS[1:2],
             ("^O", "unfold") if self.session.state else self.prompt.HINTS[2],
@@ -157,7 +160,7 @@ class MainScreen(Screen[None]):
     def on_field_sent(self, event: Field.Sent) -> None:
         self._say("")
         self.desk.deck.transcript.follow()
-        if _is_command(event.text):
+        if is_command(event.text):
             self.run_worker(self.action_command(event.text))
         else:
             self.session.send(intent_of_words(self.session, self._from_edits).order(event.text), event.text)
@@ -249,8 +252,3 @@ class MainScreen(Screen[None]):
             self.prompt.put("")
         else:
             self._say("Esc stops a run, and Ctrl+Q quits.")
-
-
-def _is_command(text: str) -> bool:
-    """A path, such as /src/app.py, is not one."""
-    return text.startswith("/") and "/" not in text.split()[0][1:]

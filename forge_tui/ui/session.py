@@ -73,7 +73,7 @@ class Session:
 
     def send(self, order: Order, typed: str = "") -> None:
         self.starting |= isinstance(order, StartRun | ResumeRun)
-        if self.starting and typed:
+        if typed:
             self._untaken.append(typed)
         if self._link:
             self._link.send(order)
@@ -110,7 +110,9 @@ class Session:
             if isinstance(event, ev.RunStarted):
                 self._show(RunState(id=event.run_id))
             if isinstance(event, ev.RunStarted | ev.RunResumed):
-                self.starting, self._untaken = False, []
+                self.starting = False
+            if isinstance(event, ev.RunStarted | ev.RunResumed | ev.Steered | ev.Answered):
+                self._untaken.clear()
             if self.state:
                 apply(self.state, event)
             urgent |= not isinstance(event, ev.Streamed | ev.ToolPrinted)
@@ -123,9 +125,9 @@ class Session:
     def _lose_engine(self, problem: str) -> None:
         self._listener = None
         self._outbox.clear()
-        if self.starting:
-            self._give_back(ForgeError(problem, "Try again. If it happens again, `forge-tui doctor` may tell why."))
-        elif self.state and self.is_live:
+        if self.starting or self._untaken:
+            self._give_back(ForgeError(problem, "Try again. If it happens again, /doctor may tell why."))
+        if self.state and self.is_live:
             next_step = "All that it recorded is kept, and Ctrl+G carries on from there."
             apply(self.state, ev.RunPaused("environment", problem, next_step, at=self.state.updated_at))
         self.disconnect()

@@ -46,6 +46,7 @@ class BlockView(Canvas, can_focus=True):
         self._starts = list(accumulate((block.size for block in blocks), initial=0))
         self._top: Position = (0, 0)
         self._shown: list[Position] = []
+        self._text_width = 80  # Until it is first painted.
 
     def show(self, blocks: Sequence[Block], start: int = 0) -> None:
         """Replaces the blocks from `start` on."""
@@ -66,7 +67,7 @@ class BlockView(Canvas, can_focus=True):
 
     def select(self, key: Hashable) -> None:
         self.selected = key
-        index = next((at for at, block in enumerate(self.blocks) if block.key == key), None)
+        index = next((at for at, block in enumerate(self.blocks) if key is not None and block.key == key), None)
         if index is not None and (heading := (index, int(self.blocks[index].gap))) not in self._shown:
             self.following = False
             self._top = heading if heading < self._top else self._back(heading, self.size.height * 2 // 3)
@@ -77,7 +78,7 @@ class BlockView(Canvas, can_focus=True):
         return len(list(islice((row for block in self.blocks for row in block.rows(width - 2)), limit)))
 
     def _rows_of(self, index: int) -> Sequence[Row]:
-        return self.blocks[index].rows(max(self.size.width - 2, 1))
+        return self.blocks[index].rows(self._text_width)
 
     def _from(self, position: Position) -> Iterator[Position]:
         for index in range(position[0], len(self.blocks)):
@@ -93,6 +94,7 @@ class BlockView(Canvas, can_focus=True):
         return index, max(row, 0)
 
     def paint(self, size: Size) -> list[Strip]:
+        self._text_width = max(size.width - 2, 1)
         shown = [] if self.following else list(islice(self._from(self._top), size.height + 1))
         at_end = len(shown) <= size.height
         if len(shown) < size.height:
@@ -113,10 +115,11 @@ class BlockView(Canvas, can_focus=True):
 
     def _strip_at(self, index: int, row: int, thumb: bool) -> Strip:
         block = self.blocks[index]
-        marked = block.key is not None and block.key == self.selected and row == block.gap
+        selected = block.key is not None and block.key == self.selected and row == block.gap
+        marked = selected and (self.has_focus or not self.can_focus)
         if not (marked or thumb) and row in block.strips:
             return block.strips[row]
-        content = fit(self._rows_of(index)[row], self.size.width - 2)
+        content = fit(self._rows_of(index)[row], self._text_width)
         edges = ("▌" if marked else " ", "brand" if marked else ""), ("▐", "faint") if thumb else (" ", "")
         strip = self.strip([edges[0], *content, edges[1]], "selected" if marked else "")
         if not (marked or thumb):
@@ -161,6 +164,10 @@ class BlockView(Canvas, can_focus=True):
         if event.y < len(self._shown) and (key := self.blocks[self._shown[event.y][0]].key) is not None:
             self.select(key)
             self.choose(key)
+
+    def watch_has_focus(self, has_focus: bool) -> None:
+        super().watch_has_focus(has_focus)
+        self.redraw()
 
     def on_mouse_scroll_down(self) -> None:
         self.action_rows(_WHEEL_ROWS)

@@ -13,6 +13,7 @@ from forge_tui.runs.orders import Order
 from forge_tui.ui.app import Cockpit
 from forge_tui.ui.surroundings import Setup
 
+RUN_ID = "20270102-1-abcd"
 STAGES = ["execute", "gate", "ship"]
 
 
@@ -49,7 +50,7 @@ class Driver:
     async def begin(self, request="Fix the pagination", kind="task", **options):
         place = ev.Place(str(self.repo.root), self.repo.git("rev-parse", "HEAD"), "forge/fix", "main")
         await self.emit(
-            ev.RunStarted(ev.FORMAT, "20270102-1-abcd", kind, request, str(self.repo.root), ev.Options(**options)),
+            ev.RunStarted(ev.FORMAT, RUN_ID, kind, request, str(self.repo.root), ev.Options(**options)),
             ev.RunConfigured("safe", 5, "bubblewrap", STAGES),
             ev.TaskStarted("T-1", request, place),
             ev.StageEntered("T-1", "execute"),
@@ -88,6 +89,10 @@ class Driver:
     @property
     def text(self):
         return "\n".join(strip.text.rstrip() for strip in self.strips)
+
+    @property
+    def state(self):
+        return self.app.main.session.state
 
     @property
     def draft(self):

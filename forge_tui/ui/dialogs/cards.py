@@ -43,8 +43,8 @@ def _approval(asked: Approval) -> Card:
     command = asked.arguments.get("command")
     hidden = ("command", *(_SHOWN_BY_DIFF if asked.diff else ()))
     body = [
-        *([] if command is None else [Block(partial(code_rows, visible(argument_text(command)), "bash"))]),
         _fact("why", asked.reason, "warn"),
+        *([] if command is None else [Block(partial(code_rows, visible(argument_text(command)), "bash"))]),
         *(_fact(name, argument_text(value)) for name, value in asked.arguments.items() if name not in hidden),
         _fact("folder", asked.folder, "muted"),
         *([_fact("always", f"would allow {', '.join(asked.rules)}", "muted")] if asked.rules else []),
@@ -93,8 +93,8 @@ def _merge(offer: ShipOffer, task: Task, repo: Repo) -> Card:
     body += [section("Diff", "muted"), *change_blocks(repo, task.place.base, report.tree)]
     ways = (
         Option("m", f"merge into {one_line(task.place.target, 24)}", "merge"),
-        Option("a", "apply, uncommitted", "apply"),
-        Option("l", "leave on a branch", "branch"),
+        Option("a", "apply to my files", "apply"),
+        Option("l", "leave a branch", "branch"),
     )
     revise = Option("r", "revise", "revise", asks="What should be different?")
     return Card("Ship this change?", body, [*(way for way in ways if way.choice in offer.choices), revise])

@@ -68,6 +68,7 @@ class Desk(Vertical):
         if self._card:
             if self._card.has_focus_within:
                 self.screen.set_focus(self._prompt)
+            self._prompt.give_back(self._card.unsent)
             self._card.remove()
         self._card = None
 
@@ -80,7 +81,7 @@ class Desk(Vertical):
         self._aside = False
         self.update()
         if self._card:
-            self.screen.set_focus(self._card.body)
+            self._card.take_keys()
 
     def on_question_card_answered(self, event: QuestionCard.Answered) -> None:
         self._session.send(GiveAnswer(event.question.id, event.answer))

@@ -82,6 +82,7 @@ class QuestionCard(Vertical):
     }
     QuestionCard:focus-within { border: heavy $warning; }
     QuestionCard > _Options { height: auto; }
+    QuestionCard.-roomy > _Options { margin-top: 1; }
     """
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "drop_field")]
     HINTS = (("↑↓", "scroll"), ("Esc", "put aside"), ("Tab", "prompt"))
@@ -96,6 +97,7 @@ class QuestionCard(Vertical):
         self.question, self.options, self.body = question, card.options, BlockView(card.body)
         self._buttons = _Options(self)
         self._picked: Option | None = None
+        self._field: Field | None = None
         self.border_title = Content(card.title)
         self.border_subtitle = Content("Tab to answer")
 
@@ -106,11 +108,20 @@ class QuestionCard(Vertical):
     def fit_into(self, room: Size) -> bool:
         """Returns whether there is room left for the panes."""
         width = room.width - 2
-        chrome = 2 + self._buttons.get_content_height(room, room, width) + 3 * bool(self._picked)
+        chrome = 2 + self._buttons.get_content_height(room, room, width) + 3 * bool(self._field)
         height = chrome + self.body.height_for(width, room.height) + 1
+        self.set_class(room.height >= 2 * _LEAST_ROWS_BEHIND, "-roomy")
         leaves_room = height <= room.height - _LEAST_ROWS_BEHIND
         self.styles.height = height if leaves_room else room.height
         return leaves_room
+
+    @property
+    def unsent(self) -> str:
+        """What is being typed, which must not go with the card if the question is withdrawn."""
+        return self._field.text if self._field and self._picked else ""
+
+    def take_keys(self) -> None:
+        self.screen.set_focus(self._field or self.body)
 
     def on_descendant_focus(self) -> None:
         self.border_subtitle = None
@@ -121,7 +132,10 @@ class QuestionCard(Vertical):
         self._buttons.redraw()
 
     async def on_key(self, event: events.Key) -> None:
-        if not self._picked and (option := next((one for one in self.options if one.key == event.key), None)):
+        if self._field and (event.is_printable or event.key == "enter"):  # Typed while the field was opening.
+            event.stop()
+            self._field.post_message(events.Key(event.key, event.character))
+        elif not self._field and (option := next((one for one in self.options if one.key == event.key), None)):
             event.stop()
             await self.pick(option)
 
@@ -130,21 +144,22 @@ class QuestionCard(Vertical):
             self.post_message(self.Answered(self.question, Answer(option.choice, option.text)))
             return
         self._picked, self._buttons.display = option, False
-        field = Field()
+        field = self._field = Field()
         await self.mount(field)
         field.label(option.asks, "Enter sends · Esc goes back")
         field.put(option.text)
-        self.screen.set_focus(field)
+        self.take_keys()
 
     def on_field_sent(self, event: Field.Sent) -> None:
         event.stop()
         if self._picked and (event.text or self._picked.choice == "reject"):
             self.post_message(self.Answered(self.question, Answer(self._picked.choice, event.text)))
+            self._picked = None
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action != "drop_field" or self._picked is not None
+        return action != "drop_field" or self._field is not None
 
     async def action_drop_field(self) -> None:
-        self._picked, self._buttons.display = None, True
+        self._picked, self._field, self._buttons.display = None, None, True
         self.screen.set_focus(self.body)
         await self.remove_children(Field)

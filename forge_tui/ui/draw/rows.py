@@ -54,12 +54,15 @@ def spread(left: Row, right: Row, width: int) -> list[Piece]:
 
 
 def wrap(row: Row, width: int, first: Row = (), rest: Row | None = None, *, words: bool = True) -> list[Row]:
-    """`first` and `rest` are the margins of the first row and of the others; `rest` defaults to blanks."""
+    """`first` and `rest` are the margins of the first row and of the others; `rest` defaults to blanks.
+
+    Without `words`, as for code, rows are nearly filled and no space is dropped.
+    """
     pieces, indent = _clean(row), cells(first)
     rest = [(" " * indent, "")] if rest is None else rest
     rows: list[Row] = []
     index = piece_start = 0
-    for start, end in _breaks(text_of(pieces), max(width - indent, _LEAST_WIDTH), words):
+    for start, end in _breaks(text_of(pieces), width - indent, width - cells(rest), words):
         line = list(rest if rows else first)
         while index < len(pieces) and piece_start < end:
             text, roles = pieces[index]
@@ -71,17 +74,23 @@ def wrap(row: Row, width: int, first: Row = (), rest: Row | None = None, *, word
     return rows
 
 
-def _breaks(text: str, width: int, words: bool) -> Iterator[tuple[int, int]]:
+def _breaks(text: str, first_width: int, rest_width: int, words: bool) -> Iterator[tuple[int, int]]:
     start = 0
     while True:
+        width = max(rest_width if start else first_width, _LEAST_WIDTH)
         window = text[start : start + 2 * width]
         end = start + (width if window.isascii() else len(chop_cells(window, width)[0]))
         if end >= len(text):
             yield start, len(text)
             return
-        space = text.rfind(" ", start + 1, end + 1) if words else -1
-        yield start, end if space < 0 else space
-        start = end if space < 0 else space + 1
+        space = text.rfind(" ", start + 1, end + 1) if words else text.rfind(" ", end - width // 3, end)
+        next_row = text[space + 1 : space + 2 + rest_width]
+        if space <= start or (len(next_row) > rest_width and " " not in next_row):  # That word is cut anyway.
+            yield start, end
+            start = end
+        else:
+            yield start, space if words else space + 1
+            start = space + 1
 
 
 def wrap_text(text: str, role: str, width: int, first: Row = (), rest: Row | None = None) -> list[Row]:
@@ -96,8 +105,6 @@ def wrap_line(line: Row, width: int) -> list[Row]:
     lead = _clean(line[:-1])
     if lead and text_of(lead).endswith("  ") and cells(lead) <= width // 2:
         return wrap(line[-1:], width, lead)
-    if cells(_clean(line)) <= width:
-        return [line]
     text = text_of(line)
     hang = min(len(text) - len(text.lstrip(" ")) + 2, width // 2)
-    return wrap(line, width - hang, (), [(" " * hang, "")])
+    return wrap(line, width, (), [(" " * hang, "")])

@@ -7,7 +7,7 @@ from forge_tui.ui.draw.rows import Row, wrap
 from forge_tui.ui.surroundings import Setup
 
 _WAYS_IN = (
-    ("words", "a task: made in a worktree, checked, then merged if you agree"),
+    ("words", "a task: made apart, checked, merged if you agree"),
     ("/chat", "hands-on, in your checkout"),
     ("/ask", "a question about the code; nothing is changed"),
 )

@@ -1,6 +1,7 @@
 """The task's change as it would be committed."""
 
 import asyncio
+from functools import partial
 
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.git import Repo
@@ -45,7 +46,7 @@ class Changes(BlockView):
         trees = (task.place.base, task.changes.tree) if task and task.changes else None
         if trees != self._trees:
             self._trees = trees
-            self.run_worker(self._load(task), exclusive=True)
+            self.run_worker(partial(self._load, task), exclusive=True)
 
     async def _load(self, task: Task | None) -> None:
         if task and self._trees:

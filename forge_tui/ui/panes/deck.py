@@ -22,7 +22,8 @@ from forge_tui.ui.session import Session
 from forge_tui.ui.surroundings import Setup
 from forge_tui.ui.view import BlockView
 
-NARROWEST_SIDE_BY_SIDE = 110
+_NARROWEST_SIDE_BY_SIDE = 110
+_ROOM_FOR_ALL = 150
 
 
 class Pane(Vertical):
@@ -58,7 +59,7 @@ class PlanPane(Pane):
         return bool(self._plan.node) or self._plan.shows_problems
 
     def on_plan_tree_highlighted(self) -> None:
-        self.run_worker(self._describe(), exclusive=True)
+        self.run_worker(self._describe, exclusive=True)
 
     async def _describe(self) -> None:
         plan = self._plan
@@ -105,6 +106,7 @@ class Deck(Horizontal):
     Deck > #plan { width: 20%; max-width: 44; }
     Deck > #changes { width: 20%; }
     Deck.-changed > #changes { width: 36%; }
+    Deck.-halves > #changes { width: 46%; }
     Deck.-at-changes > #changes { width: 62%; }
     Deck.-at-plan > #plan { width: 42%; max-width: 70; }
     Deck.-alone > #plan, Deck.-alone > #changes { width: 1fr; max-width: 100%; }
@@ -148,15 +150,20 @@ class Deck(Horizontal):
         self.screen.set_focus(self.views[name])
 
     def _arrange(self, current: str | None) -> None:
-        tabbed = self.app.size.width < NARROWEST_SIDE_BY_SIDE
+        tabbed = self.app.size.width < _NARROWEST_SIDE_BY_SIDE
+        task = self._state.task if self._state else None
+        files = task.changes.files if task and task.changes else []
         if current == "plan" and self._plan_pane.has_text:
             shown = {"plan", "detail"}
         elif tabbed:
             shown = {current or "transcript"}
+        elif current == "plan":
+            shown = {"plan", "transcript"}
+        elif current == "changes" or (files and not self.plan.has_milestones and self.app.size.width < _ROOM_FOR_ALL):
+            shown = {"transcript", "changes"}
         else:
-            shown = {"transcript", "changes", "plan"} - {{"plan": "changes", "changes": "plan"}.get(current or "")}
-        task = self._state.task if self._state else None
-        files = task.changes.files if task and task.changes else []
+            shown = {"plan", "transcript", "changes"}
+        self.set_class("plan" not in shown, "-halves")
         self.set_class(bool(files), "-changed")
         self.set_class(current == "changes", "-at-changes")
         self.set_class(current == "plan", "-at-plan")
@@ -169,7 +176,7 @@ class Deck(Horizontal):
             if pane.display != (name in shown):
                 pane.display = name in shown
             if pane.display:
-                pane.entitle(self._tabs(names, name) if tabbed and name in self.views else Content(names[name]))
+                pane.entitle(self._tabs(names, name) if len(shown) == 1 else Content(names[name]))
 
     def _tabs(self, names: dict[str, str], active: str) -> Content:
         tabs = (

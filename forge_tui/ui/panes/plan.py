@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass
 from functools import partial
+from itertools import accumulate, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
@@ -60,6 +61,10 @@ class PlanTree(BlockView):
         return self._by_key.get(self.selected)
 
     @property
+    def has_milestones(self) -> bool:
+        return bool(self.project and self.project.milestones)
+
+    @property
     def shows_problems(self) -> bool:
         return self.selected == _PROBLEMS
 
@@ -94,8 +99,11 @@ class PlanTree(BlockView):
 
     def narrow(self, text: str) -> None:
         self._words = text.casefold().split()
+        if self.node:  # What was found stays in view once the filter is gone.
+            self._unfolded.update(accumulate(self.node.key.split("/")[:-1], "{}/{}".format))
         self._rebuild()
-        self.action_first()
+        found = (key for key, node in self._by_key.items() if self._matches(_searchable(node)))
+        self._select_among(list(islice(found, 1)) if self._words else [self.selected])
 
     def _rebuild(self) -> None:
         runs = [row_block(row, key=key) for key, row in self._run_rows if self._matches(row[-1][0])]
@@ -121,7 +129,7 @@ class PlanTree(BlockView):
         for node in nodes:
             is_open = self._words or node.key in self._unfolded
             below = list(self._branches(node.children, depth + 1)) if is_open else []
-            if below or self._matches(f"{node.key} {node.title} {node.status} {node.risk}"):
+            if below or self._matches(_searchable(node)):
                 yield Block(partial(_node_rows, node, depth, bool(below)), key=node.key)
                 yield from below
 
@@ -148,14 +156,25 @@ class PlanTree(BlockView):
             self.select(self.node.key.rpartition("/")[0])
 
     def on_focus(self) -> None:
-        if self.project and self.project.active:
-            self.select(self.project.active[-1].key)
-        else:
-            self.action_select(1)
+        active = [node.key for node in reversed(self.project.active)] if self.project else []
+        self._select_among([self.selected, *active])
 
-    def on_blur(self) -> None:
-        self.selected = None
-        self.redraw()
+    def _select_among(self, wanted: Sequence[Hashable]) -> None:
+        """The first of them that is listed, or else the top item."""
+        listed = [block.key for block in self.blocks if block.key is not None]
+        self.select(next((key for key in (*wanted, *listed) if key in listed), None))
+
+    def action_first(self) -> None:
+        super().action_first()
+        self._select_among(())
+
+    def action_last(self) -> None:
+        super().action_last()
+        self._select_among([self.blocks[-1].key])
+
+
+def _searchable(node: "Node") -> str:
+    return f"{node.key} {node.title} {node.status} {node.risk}"
 
 
 def _read_project(root: Path) -> "Project":

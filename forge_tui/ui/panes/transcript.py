@@ -3,8 +3,9 @@
 from collections.abc import Hashable
 from typing import NamedTuple
 
+from forge_tui.runs.result import closing_lines
 from forge_tui.runs.state import Call, Entry, Judged, Note, Prose, RunState, Said
-from forge_tui.ui.draw.blocks import Block
+from forge_tui.ui.draw.blocks import Block, line_blocks, section
 from forge_tui.ui.draw.chunks import Chunk, split_markdown
 from forge_tui.ui.draw.entries import call_blocks, gate_blocks, note_block, said_block
 from forge_tui.ui.draw.markdown import chunk_block
@@ -23,6 +24,7 @@ class Transcript(BlockView):
     """A frame looks only at the entries that can still change, however long the run is."""
 
     FOLLOWS = True
+    FOCUS_ON_CLICK = False  # A click folds a call, and typing still goes to the prompt.
     HINTS = (("↑↓", "scroll"), ("n p", "next, previous call"), ("Enter", "fold"), ("End", "follow"))
 
     def __init__(self) -> None:
@@ -32,12 +34,13 @@ class Transcript(BlockView):
         self._unfold_all = False
         self._toggled: set[Hashable] = set()
         self._drawn: dict[Entry, _Drawn] = {}
+        self._closing_blocks: list[Block] = []
         self._settled_entries = self._settled_blocks = 0
 
     def update(self, state: RunState | None, setup: Setup | None) -> None:
         source = state or setup
         if source is not self._source:
-            self._source, self._drawn = source, {}
+            self._source, self._drawn, self._closing_blocks = source, {}, []
             self._settled_entries = self._settled_blocks = 0
             self.show_afresh([] if state else welcome_blocks(setup))
             if not state:
@@ -57,6 +60,9 @@ class Transcript(BlockView):
             is_open = entry in drafts or (isinstance(entry, Call) and not entry.finished)
             if at == self._settled_entries and not is_open:
                 self._settled_entries, self._settled_blocks = at + 1, start + len(blocks)
+        if state.kind == "task" and state.status == "completed":
+            self._closing_blocks = self._closing_blocks or [section("Done", "good"), *line_blocks(closing_lines(state))]
+            blocks += self._closing_blocks
         if blocks != self.blocks[start:]:
             self.show(blocks, start)
 
@@ -102,7 +108,3 @@ class Transcript(BlockView):
         self._settled_entries = self._settled_blocks = 0
         if isinstance(self._source, RunState):
             self._catch_up(self._source)
-
-    def on_blur(self) -> None:
-        self.selected = None
-        self.redraw()
