@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from rich.style import Style
 from textual import events
 from textual.content import Content
 from textual.message import Message
@@ -21,6 +22,7 @@ class Field(TextArea):
 
     DEFAULT_CSS = """
     Field, Field:focus {
+        min-width: 8;  /* Textual cannot wrap a placeholder into no room. */
         height: 3; max-height: 35vh; padding: 0 1; background: $background; color: $bright;
         border: round $line; border-title-color: $muted; border-subtitle-color: $muted; scrollbar-size-vertical: 0;
         & .text-area--placeholder { color: $faint; }
@@ -34,10 +36,21 @@ class Field(TextArea):
         text: str
 
     def __init__(self, label: str = "") -> None:
+        self._looks: dict[tuple[object, ...], Style] = {}
         super().__init__(highlight_cursor_line=False)
         self.cursor_blink = False  # Blinking would be the only timer at rest.
         self._labels = ("", "")
         self.label(label)
+
+    def get_component_rich_style(self, *names: str, partial: bool = False, default: Style | None = None) -> Style:
+        """Textual works these out again for every key, which is half of what a key costs."""
+        if (key := (names, partial, default)) not in self._looks:
+            self._looks[key] = super().get_component_rich_style(*names, partial=partial, default=default)
+        return self._looks[key]
+
+    def notify_style_update(self) -> None:
+        super().notify_style_update()
+        self._looks.clear()
 
     def label(self, title: str, subtitle: str = "") -> None:
         if (title, subtitle) != self._labels:

@@ -134,7 +134,7 @@ class MainScreen(Screen[None]):
     def _hints_now(self) -> list[Hint]:
         deck, card = self.desk.deck, self.desk.card
         if card and card.has_focus_within:
-            return list(card.HINTS)
+            return card.hints
         if name := deck.current:
             return [*deck.views[name].HINTS, ("Esc", "prompt")]
         if card:

@@ -12,6 +12,7 @@ PAGES = '''def page(items, number, size=20):
 '''
 OLD_TEST = "def test_first_page():\n    assert page(ITEMS, 1) == ITEMS[20:40]\n"
 NEW_TEST = "def test_first_page():\n    assert page(ITEMS, 1) == ITEMS[:20]\n"
+MESSAGE = "fix: count pages from 1\n\nThe first page was skipped.\n\nForge-Task: T-1\nForge-Result: verified\n"
 FINDINGS = """## The cause
 
 `page()` counts from **0**, but its callers count from 1:
@@ -74,5 +75,5 @@ async def offer(ui, tree):
     await ui.emit(
         ev.GateFinished("T-1", GateReport(tree, "verified", verdicts, [changed], [name])),
         ev.StageEntered("T-1", "ship"),
-        ev.Asked(ShipOffer("T-1", ["merge", "apply", "branch"], "fix: count pages from 1", id="ship")),
+        ev.Asked(ShipOffer("T-1", ["merge", "apply", "branch"], MESSAGE, id="ship")),
     )

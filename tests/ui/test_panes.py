@@ -25,6 +25,8 @@ async def test_narrow_terminals_get_tabs_and_tiny_ones_a_message(repo):
         await ui.sees("❯ Fix")
         await ui.pilot.resize_terminal(30, 8)
         await ui.sees("Too small.", but_not=["Steer"])
+        await ui.pilot.resize_terminal(3, 20)
+        await ui.press("f1", "escape")
         await ui.pilot.resize_terminal(120, 30)
         await ui.sees("❯ Fix", "fresh = 1", but_not=["Too small."])
 

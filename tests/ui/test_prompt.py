@@ -32,7 +32,7 @@ async def test_a_chat_goes_on_until_it_is_left(repo):
         await ui.emit(ev.RunCompleted())
         await ui.sees("Continue the chat")
         await ui.send("/new")
-        await ui.sees("New task", "Start with")
+        await ui.sees("New task", "Done is proved")
         await ui.send("/task I-2027 --budget 2")
         assert await ui.order() == StartRun("task", "I-2027", ev.Options(item="I-2027", budget=2))
 

@@ -83,7 +83,10 @@ async def test_t2_markup_shows_literally_everywhere(repo):
         await ui.call("read_file", {"path": MARKUP}, output=f"failed {MARKUP}", failed=True)
         await ui.change({"[b]x.py": f"code {MARKUP}\n"})
         await ui.emit(ev.Asked(Approval(MARKUP, {"command": f"echo {MARKUP}"}, "/", f"why {MARKUP}", id="q")))
-        await ui.sees("[b]x.py", *(f"{lead} {MARKUP}" for lead in "─ ● said read failed code echo why Allow".split()))
+        await ui.sees(
+            "[b]x.py",
+            *(f"{lead} {MARKUP}" for lead in ["─", "●", "said", "read", "failed", "code", "echo", "why", "Allow"]),
+        )
         await ui.send("/[b")
         await ui.sees("There is no command /[b.")
 

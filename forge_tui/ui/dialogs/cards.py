@@ -1,5 +1,6 @@
 """What each kind of question shows, and the answers that it offers."""
 
+import re
 from functools import partial
 from itertools import zip_longest
 
@@ -20,6 +21,8 @@ from forge_tui.ui.panes.changes import change_blocks, left_out_blocks
 
 _SHOWN_BY_DIFF = ("content", "old_text", "new_text")
 _NUMBERED = 9
+_TRAILERS = re.compile(r"(?<![^\n])(\n[\w-]+: .*)+\Z")
+_LABEL_WIDTH = 8
 
 
 def card_for(question: Question, state: RunState, repo: Repo) -> Card:
@@ -36,7 +39,12 @@ def card_for(question: Question, state: RunState, repo: Repo) -> Card:
 
 
 def _fact(name: str, value: str, role: str = "") -> Block:
-    return text_block(visible(value), role, margin=[(f"{one_line(name):<7} ", "muted")])
+    return text_block(visible(value), role, margin=[(f"{one_line(name):<{_LABEL_WIDTH}} ", "muted")])
+
+
+def _command(command: str, width: int) -> list[Row]:
+    rows = code_rows(visible(command), "bash", width - _LABEL_WIDTH)
+    return [[(("" if at else "command").ljust(_LABEL_WIDTH), "title"), *row] for at, row in enumerate(rows)]
 
 
 def _approval(asked: Approval) -> Card:
@@ -44,7 +52,7 @@ def _approval(asked: Approval) -> Card:
     hidden = ("command", *(_SHOWN_BY_DIFF if asked.diff else ()))
     body = [
         _fact("why", asked.reason, "warn"),
-        *([] if command is None else [Block(partial(code_rows, visible(argument_text(command)), "bash"))]),
+        *([] if command is None else [Block(partial(_command, argument_text(command)))]),
         *(_fact(name, argument_text(value)) for name, value in asked.arguments.items() if name not in hidden),
         _fact("folder", asked.folder, "muted"),
         *([_fact("always", f"would allow {', '.join(asked.rules)}", "muted")] if asked.rules else []),
@@ -79,7 +87,9 @@ def _trust(asked: TrustRequest) -> Card:
 
 def _merge(offer: ShipOffer, task: Task, repo: Repo) -> Card:
     report = task.gates[-1]
-    subject, _, description = offer.message.partition("\n")
+    subject, _, description = offer.message.strip().partition("\n")
+    trailers = found[0] if (found := _TRAILERS.search(description)) else ""
+    description = description.removesuffix(trailers)
     body = line_blocks([gate_line(report)])
     if offer.note:
         body.append(text_block(offer.note, "warn"))
@@ -91,6 +101,8 @@ def _merge(offer: ShipOffer, task: Task, repo: Repo) -> Card:
         if not test.accepted and (test.old or test.new):
             body += [section(f"Changed test {one_line(test.test)}", "warn"), Block(partial(_side_by_side, test))]
     body += [section("Diff", "muted"), *change_blocks(repo, task.place.base, report.tree)]
+    if trailers:
+        body += [section("Also in the commit message", "muted"), text_block(trailers.strip(), "muted")]
     ways = (
         Option("m", f"merge into {one_line(task.place.target, 24)}", "merge"),
         Option("a", "apply to my files", "apply"),

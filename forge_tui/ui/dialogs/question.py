@@ -85,7 +85,6 @@ class QuestionCard(Vertical):
     QuestionCard.-roomy > _Options { margin-top: 1; }
     """
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "drop_field")]
-    HINTS = (("↑↓", "scroll"), ("Esc", "put aside"), ("Tab", "prompt"))
 
     @dataclass
     class Answered(Message):
@@ -116,6 +115,12 @@ class QuestionCard(Vertical):
         return leaves_room
 
     @property
+    def hints(self) -> list[tuple[str, str]]:
+        if self._field:
+            return [("Enter", "send"), ("^J", "new line"), ("Esc", "go back")]
+        return [("↑↓", "scroll"), ("Esc", "put aside"), ("Tab", "prompt")]
+
+    @property
     def unsent(self) -> str:
         """What is being typed, which must not go with the card if the question is withdrawn."""
         return self._field.text if self._field and self._picked else ""
@@ -144,9 +149,8 @@ class QuestionCard(Vertical):
             self.post_message(self.Answered(self.question, Answer(option.choice, option.text)))
             return
         self._picked, self._buttons.display = option, False
-        field = self._field = Field()
+        field = self._field = Field(option.asks)
         await self.mount(field)
-        field.label(option.asks, "Enter sends · Esc goes back")
         field.put(option.text)
         self.take_keys()
 

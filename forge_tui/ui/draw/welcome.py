@@ -6,8 +6,9 @@ from forge_tui.ui.draw.blocks import Block, section, text_block
 from forge_tui.ui.draw.rows import Row, wrap
 from forge_tui.ui.surroundings import Setup
 
+_WORDMARK = "█▀▀ █▀█ █▀█ █▀▀ █▀▀\n█▀  █▄█ █▀▄ █▄█ ██▄  tui"
 _WAYS_IN = (
-    ("words", "a task: made apart, checked, merged if you agree"),
+    ("anything", "a task: built aside, checked, merged if you agree"),
     ("/chat", "hands-on, in your checkout"),
     ("/ask", "a question about the code; nothing is changed"),
 )
@@ -17,8 +18,9 @@ _NO_SANDBOX = "off, so unknown commands ask first"
 
 def welcome_blocks(setup: Setup | None) -> list[Block]:
     blocks = [
-        Block(partial(wrap, [("forge-tui", "brand"), ("  Done is proved, not claimed.", "muted")]), gap=True),
-        section("Start with", "muted"),
+        text_block(_WORDMARK, "brand", gap=True),
+        text_block("Done is proved, not claimed.", "muted"),
+        section("Type", "muted"),
         *(_field((name, "key"), [(about, "")]) for name, about in _WAYS_IN),
     ]
     if setup is None:
@@ -35,4 +37,4 @@ def welcome_blocks(setup: Setup | None) -> list[Block]:
 
 
 def _field(name: tuple[str, str], value: Row) -> Block:
-    return Block(partial(wrap, value, first=[(name[0].ljust(9), name[1])]))
+    return Block(partial(wrap, value, first=[(name[0].ljust(10), name[1])]))

@@ -1,7 +1,8 @@
 """The task's change as it would be committed."""
 
 import asyncio
-from functools import partial
+
+from textual import work
 
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.git import Repo
@@ -46,8 +47,9 @@ class Changes(BlockView):
         trees = (task.place.base, task.changes.tree) if task and task.changes else None
         if trees != self._trees:
             self._trees = trees
-            self.run_worker(partial(self._load, task), exclusive=True)
+            self._load(task)
 
+    @work(exclusive=True)
     async def _load(self, task: Task | None) -> None:
         if task and self._trees:
             blocks = await asyncio.to_thread(change_blocks, self._repo, *self._trees)

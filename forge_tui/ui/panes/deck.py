@@ -3,7 +3,7 @@
 import asyncio
 from typing import ClassVar
 
-from textual import events
+from textual import events, work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
@@ -59,8 +59,9 @@ class PlanPane(Pane):
         return bool(self._plan.node) or self._plan.shows_problems
 
     def on_plan_tree_highlighted(self) -> None:
-        self.run_worker(self._describe, exclusive=True)
+        self._describe()
 
+    @work(exclusive=True)
     async def _describe(self) -> None:
         plan = self._plan
         if plan.node:
@@ -105,6 +106,7 @@ class Deck(Horizontal):
     Deck { height: 1fr; }
     Deck > #plan { width: 20%; max-width: 44; }
     Deck > #changes { width: 20%; }
+    Deck.-planned > #plan { width: 28%; }
     Deck.-changed > #changes { width: 36%; }
     Deck.-halves > #changes { width: 46%; }
     Deck.-at-changes > #changes { width: 62%; }
@@ -165,6 +167,7 @@ class Deck(Horizontal):
             shown = {"plan", "transcript", "changes"}
         self.set_class("plan" not in shown, "-halves")
         self.set_class(bool(files), "-changed")
+        self.set_class(self.plan.has_milestones and not files, "-planned")
         self.set_class(current == "changes", "-at-changes")
         self.set_class(current == "plan", "-at-plan")
         self.set_class(len(shown) == 1, "-alone")
