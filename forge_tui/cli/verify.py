@@ -19,7 +19,6 @@ from forge_tui.runs.store import RunStore
 from forge_tui.workspace.environment import Environment
 from forge_tui.workspace.gate.change import Change
 from forge_tui.workspace.gate.comparison import Comparison
-from forge_tui.workspace.gate.secrets import redact
 from forge_tui.workspace.gate.workshop import Workshop
 from forge_tui.workspace.sandbox import find_sandbox
 from forge_tui.workspace.shell import Shell
@@ -69,7 +68,7 @@ def _shipped_here(repo: Repo, commit: str, evidence: Evidence) -> bool:
 
 async def _run_again(repo: Repo, home: Path, prefs: Prefs, commit: str, evidence: Evidence) -> _Rerun:
     shell = Shell(repo, find_sandbox(), home / "logs")
-    workshop = Workshop(repo, home / "gate", shell, Environment(repo, home, prefs, shell), prefs)
+    workshop = Workshop(repo, home / "gate", shell.sandbox, Environment(repo, home, prefs, shell), prefs)
     parent = repo.git.resolve(f"{commit}^") or commit
     change = Change(workshop.trees, parent, commit, evidence.checks)
     verdicts = []
@@ -131,5 +130,5 @@ def _verdict_lines(verdict: CheckVerdict) -> list[Line]:
     reason = "It fails in the sandbox. Set FORGE_TUI_SANDBOX=off to run it outside."
     lines += paragraph(reason if verdict.outcome == "sandboxed" else verdict.reason, "warn", "    ")
     if standing == "failed":
-        lines += paragraph(head_and_tail(redact(verdict.output), 2000), "muted", "    ")
+        lines += paragraph(head_and_tail(verdict.output, 2000), "muted", "    ")
     return lines

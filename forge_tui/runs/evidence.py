@@ -31,6 +31,7 @@ class CheckResult(Struct, omit_defaults=True):
     output: str = ""
     tests: dict[str, TestStatus] | None = None  # From the runner's own report; None if it gave none.
     reason: str = ""  # Why it could not run.
+    findings: dict[str, int] = {}  # A linter's or a build's, counted before `output` was cut.
     rewrote: list[str] = []  # Tracked files that the check itself changed.
 
     @property

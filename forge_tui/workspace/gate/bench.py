@@ -17,7 +17,6 @@ from forge_tui.runs import events as ev
 from forge_tui.runs.evidence import Check, CheckResult
 from forge_tui.runs.live import LiveRun
 from forge_tui.runs.state import Task
-from forge_tui.workspace.gate.secrets import redact
 from forge_tui.workspace.gate.workshop import Workshop
 from forge_tui.workspace.runners.run import test_file
 
@@ -79,10 +78,13 @@ class Bench:
                 if result.outcome == "sandboxed" and await self._may_leave_sandbox(check, result):
                     await self._workshop.renew(site)
                     result = await self._workshop.run(check, site, confined=False, only=only)
-                result = structs.replace(result, output=redact(result.output))
                 await in_thread(self._shelve, key, result)
         self._run.emit(ev.CheckFinished(self._task.id, key, purpose, result))
         return result
+
+    def has_run(self, check: Check, *trees: str) -> bool:
+        subjects = {key.partition("-")[0] for key, result in self._run.state.results.items() if result.ran}
+        return all(_subject(check, tree, ()) in subjects for tree in trees)
 
     def longest_run(self, check: Check) -> float:
         return max((result.seconds for result in self._run.state.results.values() if result.check == check), default=0)

@@ -11,7 +11,7 @@ from forge_tui.workspace.gate.manifests import is_manifest, with_settings_of
 from forge_tui.workspace.gate.trees import Trees
 from forge_tui.workspace.runners.roles import is_runner_config, is_test_material
 
-_DEPENDENCY_LIST = re.compile(
+DEPENDENCY_LIST = re.compile(
     r"(?:^|/)(?:[^/]*(?:requirements|constraints)[^/]*\.(?:txt|in)|[^/]*[.-]lock(?:\.\w+)?|go\.(?:mod|sum))$"
 )
 # Python finds these in the project before it finds the real runner, or loads them without being asked.
@@ -72,7 +72,7 @@ class Change:
     def _steers(self, path: str) -> bool:
         if is_manifest(path):
             return with_settings_of(path, self.old(path), self.new(path)) != self.new(path)
-        if _DEPENDENCY_LIST.search(path):
+        if DEPENDENCY_LIST.search(path):
             return False
         within = [path.removeprefix(f"{check.folder}/") for check in self._checks]
         is_stand_in = not self.edits[path].old and any(map(_STANDS_IN_FOR_A_RUNNER.search, within))
@@ -80,9 +80,12 @@ class Change:
 
     def _is_part_of_a_check(self, path: str) -> bool:
         """A script or an expected output outside the test folders, which a check or its set-up names."""
-        if not self.edits[path].old or is_test_material(path) or not _NAMED_AS_A_CHECK.search(path):
+        if not self.edits[path].old or is_test_material(path):
             return False
         name = PurePosixPath(path).name
+        if not _NAMED_AS_A_CHECK.search(path):
+            runs_it = re.compile(rf"(?:\b(?:(?:ba)?sh|python[\d.]*|node) +|(?<!\S)\./)(?:\S*/)?{re.escape(name)}(?!\S)")
+            return any(runs_it.search(check.command) for check in self._checks) and _only_asserts(path, self.old(path))
         if any(name in check.command for check in self._checks):
             return True
         users = self.trees.mentioning(self.base, [name])
@@ -110,6 +113,12 @@ def lines_beyond(text: str, other: str) -> str:
         if spare[line] < 0:
             beyond.append(line)
     return "\n".join(beyond)
+
+
+def _only_asserts(path: str, script: str) -> bool:
+    """Whether a script is there to judge other code, and is not itself the program under test."""
+    has_code = not path.endswith(".sh") and re.search(r"(?m)^(?:def|class|function|export) ", script)
+    return bool(re.search(r"\b(?:assert|pytest|unittest|grep -\w*q|diff |cmp )", script)) and not has_code
 
 
 def _import_name(path: str) -> str:

@@ -1,17 +1,18 @@
 """One check's result, set against its baseline test by test. Calls block."""
 
 import re
-from collections import Counter, defaultdict
+from bisect import bisect_left
+from collections import Counter
 
 from forge_tui.runs.evidence import CheckResult, CheckVerdict, TestStatus
-from forge_tui.workspace.gate.change import Change
-from forge_tui.workspace.gate.sources import essence, parameters, short_name, source_of
+from forge_tui.workspace.gate.change import DEPENDENCY_LIST, Change
+from forge_tui.workspace.gate.sources import essence, parameters, source_of
 from forge_tui.workspace.runners.reports.model import WHOLE_FILE
-from forge_tui.workspace.runners.run import problems, test_file
+from forge_tui.workspace.runners.run import test_file
 
 RED = ("failed", "error")
 Statuses = dict[str, TestStatus]
-_STANDS_FOR_MANY = re.compile(rf"(?:{re.escape(WHOLE_FILE)}|\b(?:setUp|tearDown)(?:Class|Module))$")
+_STANDS_FOR_MANY = re.compile(rf"(?:{re.escape(WHOLE_FILE)}|\b(?:setUp|tearDown)(?:Class|Module)|\._FailedTest\..+)$")
 
 
 def load_faults(result: CheckResult) -> set[str]:
@@ -25,25 +26,29 @@ class Comparison:
         self.check = now.check
         self.was, self.tests = before.tests or {}, now.tests or {}
         self.unloaded = load_faults(before) - self.tests.keys()
+        self.rewritten = [
+            path for path in now.rewrote if path not in before.rewrote and not DEPENDENCY_LIST.search(path)
+        ]
         self.successors: dict[str, str] = {}
         self.follow(self.was)
 
     def follow(self, earlier: Statuses) -> None:
         """Finds where the tests that are gone have gone: to another name or file, with at most lines added."""
-        arrivals = defaultdict(list)
-        taken = set(self.successors.values())
         gone = [test for test in earlier if test not in self.tests and test not in self.successors]
-        for test in self.tests if gone else ():
-            if test not in earlier and test not in taken:
-                arrivals[parameters(test)].append((test, essence(test, self.text(test, old=False)[1])))
-        for test in gone:
-            body = essence(test, self.text(test, old=True)[1])
-            candidates = arrivals[parameters(test)]
-            heirs = [heir for heir in candidates if body and heir[1].startswith(body)]
-            if heirs:
-                heir = min(heirs, key=lambda heir: (short_name(heir[0]) != short_name(test), len(heir[1])))
-                candidates.remove(heir)
-                self.successors[test] = heir[0]
+        taken = set(self.successors.values())
+        arrivals = sorted(
+            (self._shape(test, old=False), test)
+            for test in self.tests
+            if gone and test not in earlier and test not in taken
+        )
+        # The longest go first, so that a test's heir is not taken by another that is only its beginning.
+        for shape, test in sorted(((self._shape(test, old=True), test) for test in gone), reverse=True):
+            at = bisect_left(arrivals, (shape, ""))
+            if not shape.endswith("\0") and at < len(arrivals) and arrivals[at][0].startswith(shape):
+                self.successors[test] = arrivals.pop(at)[1]
+
+    def _shape(self, test: str, *, old: bool) -> str:
+        return f"{parameters(test)}\0{essence(test, self.text(test, old=old)[1])}"
 
     def status_now(self, test: str) -> TestStatus | None:
         return self.tests.get(self.successors.get(test, test))
@@ -64,7 +69,7 @@ class Comparison:
         if now.outcome == "failed":
             verdict.new_failures, verdict.inherited = self._failures()
             verdict.blocks = self.check.required or bool(verdict.new_failures)
-        if rewritten := sorted(set(now.rewrote) - set(self.before.rewrote)):
+        if rewritten := self.rewritten:
             verdict.blocks = True
             verdict.reason = (
                 f"It rewrites {', '.join(rewritten[:10])}, so its result is not about the files as they stand. "
@@ -82,8 +87,8 @@ class Comparison:
             old = {test for test in failing if test in known or (test not in self.was and test_file(test) in hidden)}
             return [test for test in failing if test not in old], [test for test in failing if test in old]
         failed_alike = self.before.outcome == "failed" and not known
-        if self.check.kind != "tests" and (found := problems(self.now)):
-            earlier = problems(self.before) if failed_alike else Counter[str]()
+        if found := Counter(self.now.findings):
+            earlier = Counter(self.before.findings if failed_alike else {})
             return list((found - earlier).elements()), list((found & earlier).elements())
         # With nothing finer to go by, the check is one test.
         return ([], [self.check.name]) if failed_alike else ([self.check.name], [])

@@ -1,4 +1,4 @@
-"""Everything that the gate finds out from one check. Each pass beyond the first runs only if the change calls for it."""
+"""All that the gate learns from one check. A pass beyond the first runs only if the change calls for it."""
 
 from collections.abc import Collection, Sequence
 from pathlib import PurePosixPath
@@ -17,6 +17,8 @@ from forge_tui.workspace.gate.trees import Overlay
 from forge_tui.workspace.gate.variants import starting_code, starting_rules
 from forge_tui.workspace.gate.weakening import describe, lost_tests, propped_up
 from forge_tui.workspace.runners.run import test_file
+
+MOST_FILES = 500  # A longer list would not fit in a variable, and would save little.
 
 
 class Findings(Struct):
@@ -86,7 +88,7 @@ class Inquiry:
         failures = verdict.new_failures
         if self._check.kind != "tests" or not failures or (self._check.required and verdict.inherited):
             return
-        if self._comparison.now.rewrote != self._comparison.before.rewrote:
+        if self._comparison.rewritten:
             return
         files = await self._reach(self._change.edits.keys(), set(map(test_file, failures)))
         again = await self._run({}, "retry", None if self._check.required else files)
@@ -107,14 +109,14 @@ class Inquiry:
 
     async def _under_starting_rules(self, rules: Overlay) -> dict[str, str]:
         comparison, change = self._comparison, self._change
-        if not rules or not comparison.before.ran:
+        if not rules or comparison.before.outcome == "no_tests":
             return {}
         mended = {
             test_file(test)
             for test, status in comparison.was.items()
             if status in RED and comparison.status_now(test) not in RED
         }
-        files = await self._reach(rules.keys(), mended | rules.keys())
+        files = await self._reach(rules.keys() | change.source, mended | rules.keys()) if comparison.was else None
         if files is not None:
             files &= set(map(test_file, comparison.was))
             if not files:
@@ -126,13 +128,16 @@ class Inquiry:
             restored = await self._run(rules, "retry", None)
             confirmed = await in_thread(propped_up, comparison, restored, self._scope)
             found = {test: how for test, how in found.items() if test in confirmed}
-        # The baseline could not list the tests of a file that did not load.
-        unlisted = await in_thread(lost_tests, comparison, restored) if comparison.unloaded else {}
+        # A baseline that did not load, compile or end could not list its tests.
+        is_incomplete = comparison.unloaded or not comparison.was
+        unlisted = await in_thread(lost_tests, comparison, restored) if is_incomplete else {}
         return found | unlisted
 
     async def _rig_tests(self, verdict: CheckVerdict) -> None:
         change, comparison = self._change, self._comparison
-        if self._check.kind != "tests" or not await in_thread(reaches_outside, change, change.source):
+        if self._check.kind != "tests" or not await in_thread(
+            reaches_outside, change, change.source, by_exit_code=not comparison.tests
+        ):
             return
         rigged, doomed = await in_thread(self._rigged)
         if not rigged:
@@ -223,4 +228,6 @@ class Inquiry:
         tree = await in_thread(self._change.trees.overlay, self._change.tree, overlay)
         known = dict.fromkeys([*self._files, *map(test_file, self._comparison.was)])
         only = [path for path in known if path in (files or ()) and overlay.get(path, "") is not None]
-        return await self._bench.result(self._check, tree, purpose, only or self._scope)
+        return await self._bench.result(
+            self._check, tree, purpose, only if 0 < len(only) <= MOST_FILES else self._scope
+        )

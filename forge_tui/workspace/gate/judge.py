@@ -12,14 +12,14 @@ from forge_tui.base.git import Repo
 from forge_tui.base.text import one_line
 from forge_tui.base.threads import in_thread
 from forge_tui.prefs.schema import Prefs
-from forge_tui.runs.evidence import Check, GateReport
+from forge_tui.runs.evidence import Check, CheckVerdict, GateReport
 from forge_tui.runs.live import LiveRun
 from forge_tui.runs.state import Task
 from forge_tui.workspace.environment import Environment
 from forge_tui.workspace.gate.bench import Bench, Permits, digest
 from forge_tui.workspace.gate.change import Change
 from forge_tui.workspace.gate.comparison import Comparison
-from forge_tui.workspace.gate.inquiry import Findings, Inquiry
+from forge_tui.workspace.gate.inquiry import MOST_FILES, Findings, Inquiry
 from forge_tui.workspace.gate.report import add_up
 from forge_tui.workspace.gate.workshop import Workshop
 from forge_tui.workspace.runners.run import can_narrow
@@ -42,7 +42,7 @@ class Gate:
         permits: Permits,
     ) -> None:
         self._task, self._environment, self._permits = task, environment, permits
-        self._workshop = Workshop(repo, home / "gate", shell, environment, prefs)
+        self._workshop = Workshop(repo, home / "gate", shell.sandbox, environment, prefs)
         self._bench = Bench(run, task, self._workshop, permits, repo.private_folder / "results")
 
     async def baseline(self) -> None:
@@ -64,13 +64,17 @@ class Gate:
 
         async def report(*more_doubts: str) -> GateReport:
             so_far = [findings[check] for check in task.checks if check in findings]
-            return await in_thread(add_up, tree, change, so_far, [*doubts, *more_doubts], reasons, task.accepted)
+            return await in_thread(add_up, tree, change, so_far, [*doubts, *more_doubts], reasons, task)
 
         async def examine_whole(checks: Sequence[Check]) -> None:
             for check in checks:
                 findings[check] = await self._examine(change, check)
 
-        slow = [check for check in task.checks if await self._is_slow(check)]
+        slow = [
+            check
+            for check in task.checks
+            if await self._is_slow(check) and not self._bench.has_run(check, change.base, change.tree)
+        ]
         quick = [check for check in task.checks if check not in slow]
         for check in quick:  # Waiting for these leaves the warm checkout free.
             await self._bench.baseline(check)
@@ -80,12 +84,13 @@ class Gate:
         concerned = sorted(await in_thread(change.test_files_using, change.edits.keys()))
         for check in slow:
             files = [path for path in concerned if Path(path).is_relative_to(check.folder)]
-            if files and await in_thread(can_narrow, check, Path(task.place.folder)):
+            if 0 < len(files) <= MOST_FILES and await in_thread(can_narrow, check, Path(task.place.folder)):
                 findings[check] = await self._examine(change, check, files)
         provisional = await report(*(f"The whole of `{check.command}` has not run on this tree." for check in slow))
         if provisional.verification == "failed":
             return provisional
         provisional.verification = "partially_verified"
+        provisional.checks += [CheckVerdict(check, "refused") for check in slow if check not in findings]
         if not hurry:
             await examine_whole(slow)
         elif not await _finishes_first(examine_whole(slow), hurry(provisional)):

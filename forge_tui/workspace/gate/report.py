@@ -1,9 +1,10 @@
 """Adding up what the checks found."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from forge_tui.base.text import count
 from forge_tui.runs.evidence import CheckVerdict, GateReport, Verification
+from forge_tui.runs.state import Task
 from forge_tui.workspace.gate.change import Change
 from forge_tui.workspace.gate.inquiry import Findings
 from forge_tui.workspace.gate.secrets import audit_secrets
@@ -19,18 +20,20 @@ def add_up(
     findings: Sequence[Findings],
     doubts: Sequence[str],
     reasons: Mapping[str, str],
-    accepted: Collection[str],
+    task: Task,
 ) -> GateReport:
     """Blocks. Each of `doubts` is a sentence that keeps the result from being `verified`."""
     report = GateReport(tree, "failed", [found.verdict for found in findings], code_tree=change.tree)
     suites = [found for found in findings if found.verdict.check.kind == "tests" and found.verdict.outcome in _RAN]
     report.weakened = list({test.fingerprint: test for found in findings for test in found.weakened}.values())
     if suites:
-        tampered = plain_tampering(change, by_exit_code=not all(found.has_report for found in suites))
+        tampered = plain_tampering(
+            change, task.place.folder, by_exit_code=not all(found.has_report for found in suites)
+        )
         report.weakened += [weakened(path, how, path, *changed_parts(change, [path])) for path, how in tampered.items()]
     for test in report.weakened:
         test.reason = reason_for(test, reasons, change.settings | change.tests)
-        test.accepted = test.fingerprint in accepted
+        test.accepted = test.fingerprint in task.accepted
     report.proof = list(dict.fromkeys(test for found in findings for test in found.proof))
     report.proof_by_import = list(dict.fromkeys(test for found in findings for test in found.proof_by_import))
     report.notes = [*doubts, *(doubt for found in findings for doubt in found.doubts), *_shortfalls(report, suites)]

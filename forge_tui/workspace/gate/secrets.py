@@ -9,7 +9,8 @@ from forge_tui.workspace.gate.change import Change
 SECRETS = Check("secrets", "", "audit")
 
 _SHAPES = {
-    "a private key": r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:\\n|[\s\"'+,]){0,40}[A-Za-z0-9+/]{20,}",
+    "a private key": r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
+    r"(?:(?:\\n|[\s\"',]){1,40}[A-Za-z0-9+/=]{20,})+",
     "an AWS access key": r"\b(?:AKIA|ASIA)[A-Z0-9]{16}\b",
     "a GitHub token": r"\b(?:gh[pousr]_[A-Za-z0-9]{36,}|github_pat_\w{50,})",
     "a GitLab token": r"\bglpat-[\w-]{20,}",
@@ -24,7 +25,9 @@ _KNOWN = {what: re.compile(shape) for what, shape in _SHAPES.items()}
 _ASSIGNED = re.compile(
     r"(?i:secret|token|passw(?:or)?d|api[_-]?key|access[_-]?key)(?i:_key)?[\"']?\s{0,3}[:=]\s{0,3}[\"']([\w+/=-]{24,200})[\"']"
 )
-_PLACEHOLDER = re.compile(r"example|sample|dummy|fake|placeholder|redacted|changeme|your|(.)\1{7}", re.IGNORECASE)
+_PLACEHOLDER = re.compile(
+    r".{0,60}?(?:example|sample|dummy|fake|placeholder|redacted|changeme|your|x{8}|0{8})", re.IGNORECASE
+)
 
 
 def audit_secrets(change: Change) -> CheckVerdict:
@@ -44,7 +47,7 @@ def audit_secrets(change: Change) -> CheckVerdict:
 
 def redact(text: str) -> str:
     for shape in _KNOWN.values():
-        text = shape.sub(lambda found: found[0] if _PLACEHOLDER.search(found[0]) else "[secret]", text)
+        text = shape.sub(lambda found: found[0] if _PLACEHOLDER.match(found[0]) else "[secret]", text)
     return _ASSIGNED.sub(
         lambda found: found[0].replace(found[1], "[secret]") if _is_random(found[1]) else found[0], text
     )
@@ -54,7 +57,7 @@ def _find(change: Change, path: str) -> Iterator[tuple[str, str, int]]:
     text = change.new(path)
     for what, shape in _KNOWN.items():
         for found in shape.finditer(text):
-            if not _PLACEHOLDER.search(found[0]):
+            if not _PLACEHOLDER.match(found[0]):
                 yield what, found[0], found.start()
     if path not in change.tests:
         for found in _ASSIGNED.finditer(text):
@@ -65,4 +68,4 @@ def _find(change: Change, path: str) -> Iterator[tuple[str, str, int]]:
 def _is_random(value: str) -> bool:
     """Words and names change seldom between letters and digits, or between cases."""
     runs = re.findall(r"[a-z]+|[A-Z]+|\d+", value)
-    return len(runs) >= 0.4 * len(value) and bool(re.search(r"\d", value)) and not _PLACEHOLDER.search(value)
+    return len(runs) >= 0.4 * len(value) and bool(re.search(r"\d", value)) and not _PLACEHOLDER.match(value)

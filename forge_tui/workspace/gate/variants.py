@@ -12,6 +12,8 @@ from forge_tui.workspace.gate.trees import Entry, Overlay
 _TESTERS = re.compile(r"pytest|conftest|unittest|jest|vitest|mocha|(?:go|cargo) test|node --test")
 _LINTERS = re.compile(r"ruff|flake8|pylint|mypy|pyright|eslint|prettier|biome|clippy|golangci|rustfmt")
 _RIVALS = ((_TESTERS, _LINTERS), (_LINTERS, _TESTERS))
+# For such a check, a test or a setting is the subject and not the judge.
+_ONLY_READS_FILES = re.compile(r"(?:(?:! )?(?:grep|test|\[) [^|;&$`\n]*(?:&& |$))+")
 _SILENCES_A_FILE = re.compile(
     r"(?:#\s*(?:(?:ruff|flake8):\s*noqa|mypy:|pyright:|type:\s*ignore|pylint:\s*(?:skip-file|disable))"
     r"|//\s*@ts-nocheck|/\*\s*eslint-disable\s|#!\[allow\()"
@@ -25,6 +27,8 @@ _SILENCES_THE_NEXT = re.compile(r"\s*(?://\s*(?:@ts-ignore|@ts-expect-error|esli
 def starting_rules(change: Change, check: Check) -> Overlay:
     """What to put back so that the new code meets `check` as it was. Empty if the task touched none of it."""
     files: dict[str, Entry | str | None] = {}
+    if _ONLY_READS_FILES.fullmatch(check.command):
+        return files
     for path in change.settings:
         if is_manifest(path) and change.edits[path].new:
             files[path] = with_settings_of(path, change.old(path), change.new(path))
@@ -33,10 +37,13 @@ def starting_rules(change: Change, check: Check) -> Overlay:
     if not _runs_only(check, _TESTERS, _LINTERS):
         unsilenced = {path: _unsilenced(change, path) for path in change.source | change.tests if is_code(path)}
         files |= {path: text for path, text in unsilenced.items() if text != change.new(path)}
-    if check.kind == "tests":
-        files |= {path: change.edits[path].old for path in change.tests}
-        kept = {path: with_tests_of(path, change.old(path), change.new(path)) for path in change.inline}
-        files |= {path: text for path, text in kept.items() if text != change.new(path) and change.edits[path].new}
+    if check.kind != "tests":  # Linters leave out what git ignores.
+        return files | {path: edit.old for path, edit in change.edits.items() if path.endswith("ignore")}
+    files |= {path: change.edits[path].old for path in change.tests}
+    kept = {path: with_tests_of(path, change.old(path), change.new(path)) for path in change.inline}
+    files |= {path: text for path, text in kept.items() if text != change.new(path) and change.edits[path].new}
+    if wanted := {path for path in change.tests if _is_asked_for(change, path, check)}:
+        return {path: old for path, old in files.items() if old is not None and path not in wanted}
     return files
 
 
@@ -50,6 +57,23 @@ def starting_code(change: Change) -> Overlay:
         for path in change.inline
         if change.edits[path].old
     }
+
+
+def _is_asked_for(change: Change, path: str, check: Check) -> bool:
+    """Whether the command names a test, a file or a folder that the task was to write. Those have no starting form."""
+    named = {word.strip("/").removeprefix("./") for word in re.findall(r"[\w./-]+", check.command)}
+    if change.edits[path].old:
+        is_missing = [
+            name for name in re.findall(r"(?:::|\w\.)(test\w+)(?!\S)", check.command) if name not in change.old(path)
+        ]
+        return any(f"def {name}(" in change.new(path) for name in is_missing)
+    file = PurePosixPath(path.removeprefix(f"{check.folder}/"))
+    if named & {str(file), ".".join(file.with_suffix("").parts)}:
+        return True
+    folders = tuple(
+        str(PurePosixPath(check.folder, folder)) + "/" for folder in file.parents[:-1] if str(folder) in named
+    )
+    return bool(folders) and not any(old.startswith(folders) for old in change.trees.paths(change.base))
 
 
 def _is_for_another_tool(path: str, check: Check) -> bool:

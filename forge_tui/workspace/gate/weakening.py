@@ -13,7 +13,7 @@ from forge_tui.workspace.gate.change import Change
 from forge_tui.workspace.gate.comparison import RED, Comparison, load_faults
 from forge_tui.workspace.gate.secrets import redact
 from forge_tui.workspace.gate.sources import short_name
-from forge_tui.workspace.runners.run import problems, test_file
+from forge_tui.workspace.runners.run import test_file
 
 _MOST_TEXT = 4000
 EDITED_FORM = "passes only in its edited form"
@@ -46,7 +46,7 @@ def propped_up(comparison: Comparison, restored: CheckResult, only: Collection[s
     """What passes now, and does not pass with the starting tests and settings."""
     now, name = comparison.now, comparison.check.name
     if restored.tests is None and not comparison.was:
-        hidden = comparison.check.kind != "tests" and problems(restored) - problems(now)
+        hidden = Counter(restored.findings) - Counter(now.findings)
         could_pass = restored.outcome == "failed" or (comparison.before.ran and not restored.ran)
         return (
             {name: "passes only with its edited set-up"} if could_pass and (now.outcome == "passed" or hidden) else {}
@@ -84,8 +84,8 @@ def describe(comparison: Comparison, test: str, how: str, suspects: Collection[s
 
 
 def weakened(test: str, how: str, path: str, old: str, new: str) -> WeakenedTest:
-    shown = (head_and_tail(redact(text), _MOST_TEXT) for text in (old, new))
-    return WeakenedTest(test, how, path, *shown, fingerprint=digest(test, how, old, new))
+    old_shown, new_shown = (head_and_tail(redact(text), _MOST_TEXT) for text in (old, new))
+    return WeakenedTest(test, how, path, old_shown, new_shown, fingerprint=digest(test, how, old, new))
 
 
 def changed_parts(change: Change, paths: list[str]) -> tuple[str, str]:

@@ -10,14 +10,19 @@ from typing import NamedTuple
 from msgspec import structs
 
 from forge_tui.base.git import Repo
+from forge_tui.base.text import head_and_tail
 from forge_tui.base.threads import in_thread
 from forge_tui.prefs.schema import Prefs
 from forge_tui.runs.evidence import Check, CheckResult
 from forge_tui.workspace.environment import Environment, Prepared
 from forge_tui.workspace.gate.checkout import Checkout
+from forge_tui.workspace.gate.secrets import redact
 from forge_tui.workspace.gate.trees import Trees
-from forge_tui.workspace.runners.run import run_check
+from forge_tui.workspace.runners.run import problems, run_check
+from forge_tui.workspace.sandbox import Sandbox
 from forge_tui.workspace.shell import Shell
+
+_MOST_OUTPUT = 32_000
 
 
 class Site(NamedTuple):
@@ -32,10 +37,10 @@ class Site(NamedTuple):
 class Workshop:
     """Clean checkouts under `folder`. The first one is reused whenever it is free, so its build caches stay warm."""
 
-    def __init__(self, repo: Repo, folder: Path, shell: Shell, environment: Environment, prefs: Prefs) -> None:
+    def __init__(self, repo: Repo, folder: Path, sandbox: Sandbox, environment: Environment, prefs: Prefs) -> None:
         self.trees = Trees(repo, folder / "objects.git")
         self.time_limit = prefs.verification.command_timeout_ms / 1000
-        self._repo, self._folder, self._shell, self._environment = repo, folder, shell, environment
+        self._repo, self._folder, self._sandbox, self._environment = repo, folder, sandbox, environment
         self._checkouts: list[Checkout] = []
         self._busy: set[Checkout] = set()
         self._choosing = asyncio.Lock()
@@ -61,18 +66,24 @@ class Workshop:
     async def run(self, check: Check, site: Site, *, confined: bool = True, only: Sequence[str] = ()) -> CheckResult:
         checkout, access = site.checkout, site.prepared.access
         access = access._replace(readable=(*access.readable, checkout.git_dir, self.trees.folder))
-        with TemporaryDirectory(dir=self._folder, prefix="reports-") as scratch:
-            result = await run_check(
-                check,
-                checkout.root,
-                self._shell,
-                access,
-                Path(scratch),
-                timeout=self.time_limit,
-                confined=confined,
-                only=only,
-            )
-        return structs.replace(result, rewrote=await in_thread(checkout.rewritten))
+        # A shell to itself: no temporary file or server of an earlier check can help this one.
+        shell = Shell(self._repo, self._sandbox, self._folder / "logs")
+        try:
+            with TemporaryDirectory(dir=self._folder, prefix="reports-") as scratch:
+                root, limit = checkout.root, self.time_limit
+                result = await run_check(
+                    check, root, shell, access, Path(scratch), timeout=limit, confined=confined, only=only
+                )
+        finally:
+            await shell.close()
+        return await in_thread(_for_the_record, result, checkout)
 
     def _hold(self, checkout: Checkout, tree: str, base: str) -> None:
         checkout.hold(tree, base, self._environment.provided(checkout.root))
+
+
+def _for_the_record(result: CheckResult, checkout: Checkout) -> CheckResult:
+    whole = structs.replace(result, output=redact(result.output))
+    findings = dict(problems(whole)) if result.check.kind != "tests" else {}
+    output = head_and_tail(whole.output, _MOST_OUTPUT)
+    return structs.replace(result, output=output, findings=findings, rewrote=checkout.rewritten())
