@@ -220,7 +220,7 @@ class MainScreen(Screen[None]):
             self.set_focus(self.prompt)
 
     def action_back_out(self) -> None:
-        if self.desk.card:
+        if self.prompt.holding:
             self.desk.put_aside()
         elif self.focused is not self.prompt:
             self.set_focus(self.prompt)

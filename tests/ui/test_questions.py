@@ -13,7 +13,7 @@ async def ask(ui, question):
 async def answer(ui):
     order = await ui.order()
     await ui.emit(ev.Answered(order.question_id, order.answer))
-    await ui.sees(but_not=["needs you"])
+    await ui.sees(but_not=["needs you", "Tab to answer", "┏"])
     return order.answer
 
 

@@ -57,18 +57,22 @@ class Desk(Vertical):
             self.deck.display = leaves_room
 
     async def _raise_card(self, question: Question, state: RunState) -> None:
-        card = await asyncio.to_thread(card_for, question, state, self._session.repo)
+        card = QuestionCard(question, await asyncio.to_thread(card_for, question, state, self._session.repo))
+        card.display = False  # Until it is whole, and has been fitted.
+        await self.mount(card)
         if question is self._question:
-            self._card = QuestionCard(question, card)
-            self.mount(self._card)
+            self._card = card
             self.app.bell()
             self._session.changed(True)
+        else:
+            await card.remove()
 
     def _drop_card(self) -> None:
         if self._card:
             if self._card.has_focus_within:
                 self.screen.set_focus(self._prompt)
             self._prompt.give_back(self._card.unsent)
+            self._card.display = False
             self._card.remove()
         self._card = None
 
