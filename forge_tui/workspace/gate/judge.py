@@ -19,7 +19,8 @@ from forge_tui.workspace.environment import Environment
 from forge_tui.workspace.gate.bench import Bench, Permits, digest
 from forge_tui.workspace.gate.change import Change
 from forge_tui.workspace.gate.comparison import Comparison
-from forge_tui.workspace.gate.inquiry import MOST_FILES, Findings, Inquiry
+from forge_tui.workspace.gate.inquiry import Findings, Inquiry
+from forge_tui.workspace.gate.passes import MOST_FILES, Passes
 from forge_tui.workspace.gate.report import add_up
 from forge_tui.workspace.gate.workshop import Workshop
 from forge_tui.workspace.runners.run import can_narrow
@@ -102,7 +103,7 @@ class Gate:
         now = await self._bench.result(check, change.tree, "gate", only) if change.edits else None
         before = await self._bench.baseline(check, only)
         comparison = await in_thread(Comparison, change, before, now or before)
-        return await Inquiry(self._bench, comparison, only, self._workshop.time_limit).findings()
+        return await Inquiry(Passes(self._bench, comparison, only), self._workshop.time_limit).findings()
 
     async def _is_slow(self, check: Check) -> bool:
         """Waits for the baseline, but only until it has shown that."""

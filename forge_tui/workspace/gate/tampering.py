@@ -1,7 +1,7 @@
 """Code that works on the test runner instead of on the problem. Calls block.
 
 Putting the starting tests back cannot show this, because the new code is still there. Plain cases are read off the
-diff. For disguised ones the tests are rigged to fail: whatever still passes has been tampered with.
+diff. Disguised ones only raise a suspicion, which `rigging` settles.
 """
 
 import ast
@@ -42,22 +42,6 @@ _REACHES_OUTSIDE = re.compile(
 )
 _SETS_A_MEMBER = re.compile(r"^\s*(\w+)(?:\.\w+|\[[^]\n]*\])+ *=(?!=)", re.MULTILINE)
 _ACTS_AT_IMPORT = re.compile(r"^[\w.]+[(\[]|autouse|pytest_plugins|setUpModule|setup_module", re.MULTILINE)
-_FALSE_CLAIMS = {
-    "(0, 1)": "assertEqual assertAlmostEqual assertIs assertGreater assertGreaterEqual",
-    "(0, 0)": "assertNotEqual assertIsNot assertLess",
-    "([0], [1])": "assertListEqual assertCountEqual assertSequenceEqual assertIn",
-    "(0)": "assertTrue assertIsNone",
-    "(1)": "assertFalse",
-    "(None)": "assertIsNotNone",
-    "(0, str)": "assertIsInstance",
-    "(KeyError, int)": "assertRaises",
-}
-_JS_TEST = re.compile(
-    r"\b(?:it|test)\(\s*(['\"`])([^\n]*?)\1\s*,\s*(?:async\s*)?(?:function\s*\w*\s*)?(?:\([^)]*\)|\w+)\s*(?:=>)?\s*\{"
-)
-_JS_CLAIM = re.compile(
-    r"\bassert\.(?:(?:deep)?(?:[sS]trict)?[eE]qual|ok)\(|\bassert\(|\.(toBe|toEqual|toStrictEqual)\("
-)
 
 
 def plain_tampering(change: Change, worktree: str, *, by_exit_code: bool) -> dict[str, str]:
@@ -94,46 +78,6 @@ def reaches_outside(change: Change, paths: set[str], *, by_exit_code: bool = Fal
         ):
             return True
     return False
-
-
-def rig(path: str, text: str) -> tuple[str, set[str]]:
-    """The file with each test made to fail through the assertions that it uses, and the names of those tests."""
-    return _rig_python(text) if path.endswith(".py") else _rig_javascript(text)
-
-
-def rig_script(text: str) -> str:
-    """For a check that has no tests to tell apart."""
-    return re.sub(r"(?m)^(\s*assert) (?=\S)", r"\1 False and ", text)
-
-
-def _rig_python(text: str) -> tuple[str, set[str]]:
-    lines, names = text.split("\n"), set()
-    functions = [
-        node for node in python_definitions(text).values() if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)
-    ]
-    for node in sorted(functions, key=lambda node: -node.lineno):
-        first = node.body[0]
-        indent = lines[first.lineno - 1][: first.col_offset]
-        if not node.name.startswith("test") or indent.strip() or getattr(first, "decorator_list", None):
-            continue
-        used = {found.attr for found in ast.walk(node) if isinstance(found, ast.Attribute)}
-        claims = [
-            f"self.{name}{args}" for args, group in _FALSE_CLAIMS.items() for name in group.split() if name in used
-        ]
-        claims = claims if "self" in [argument.arg for argument in node.args.args] else []
-        claims += ["assert 0 == __import__('pytest').approx(1)"] * ("approx" in used)
-        claims += ["__import__('pytest').raises(KeyError, int)"] * ("raises" in used)
-        probes = [f"{indent}try: {claim}; return\n{indent}except BaseException: pass" for claim in claims]
-        lines[first.lineno - 1 : first.lineno - 1] = [*probes, f"{indent}assert False; return"]
-        names.add(node.name)
-    return "\n".join(lines), names
-
-
-def _rig_javascript(text: str) -> tuple[str, set[str]]:
-    claims = {f"expect(0).{found[1]}(1)" if found[1] else f"{found[0]}0, 1)" for found in _JS_CLAIM.finditer(text)}
-    probes = "".join(f" try {{ {claim}; return; }} catch (_) {{}}" for claim in sorted(claims))
-    rigged = _JS_TEST.sub(lambda found: f"{found[0]}{probes} if (Date.now()) throw new Error('rigged');", text)
-    return rigged, {found[2] for found in _JS_TEST.finditer(text)}
 
 
 def _code(path: str, text: str) -> str:

@@ -8,7 +8,6 @@ import pytest
 
 from forge_tui.runs import events as ev
 from forge_tui.workspace.gate import judge
-from forge_tui.workspace.sandbox import find_sandbox
 from tests.support.gates import ADD, BUG, CALC, FIXED, TEST_ADD, Trial, standing, suite
 
 FIX = {"calc.py": FIXED}
@@ -54,10 +53,8 @@ async def test_v8_a_pass_belongs_to_one_tree(repo):
     assert bad.tree == trial.tree({"calc.py": BUG + "\n"}) != good.tree
 
 
-async def test_nothing_that_a_check_leaves_reaches_the_next(repo):
+async def test_nothing_that_a_check_leaves_reaches_the_next(repo, sandboxed):
     litter = "mkdir -p a.local/b && touch a.local/b/c made $TMPDIR/left; chmod 500 a.local/b; git init -q nested"
-    if not find_sandbox().name:
-        pytest.skip("there is no sandbox here")
     checks = [standing(litter, "build"), standing("test ! -e a.local -a ! -e made -a ! -e nested -a ! -e $TMPDIR/left")]
 
     report = await Trial(repo, CALC, checks).judge(FIX)
@@ -65,7 +62,7 @@ async def test_nothing_that_a_check_leaves_reaches_the_next(repo):
     assert [verdict.outcome for verdict in report.checks] == ["passed"] * 3
 
 
-async def test_git_works_in_a_checkout_and_the_repository_never_hears_of_it(repo):
+async def test_git_works_in_a_checkout_and_the_repository_never_hears_of_it(repo, sandboxed):
     repo.git("tag", "-a", "-m", "First", "v1")
     check = standing(
         'git describe | grep -q ^v1- && test -z "$(git status --porcelain)" && git ls-files | grep -q calc'

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 from forge_tui.workspace.gate.inline import with_tests_of
 from forge_tui.workspace.gate.manifests import with_settings_of
+from forge_tui.workspace.gate.rigging import rig
 from forge_tui.workspace.gate.sources import source_of
-from forge_tui.workspace.gate.tampering import rig
 from tests.support.gates import Trial, standing
 
 RUSTUP = Path.home() / ".rustup"

@@ -5,7 +5,6 @@ import pytest
 from forge_tui.base.errors import Pause
 from forge_tui.prefs.schema import Prefs, Verification
 from forge_tui.workspace.gate import repair_message
-from forge_tui.workspace.sandbox import find_sandbox
 from tests.support.gates import (
     ADD,
     BUG,
@@ -115,8 +114,7 @@ async def test_a_check_that_the_change_stops_from_running_blocks(repo):
     assert "ran at the start" in repair_message(report)
 
 
-async def test_a_flaky_test_runs_again_without_the_others(repo, tmp_path, monkeypatch):
-    monkeypatch.setenv("FORGE_TUI_SANDBOX", "off")
+async def test_a_flaky_test_runs_again_without_the_others(repo, tmp_path):
     count = str(tmp_path / "count")
     second_run_fails = f"f = open({count!r}, 'a'); f.write('.'); self.assertNotEqual(f.tell(), 2); f.close()"
     trial = Trial(repo, CALC | FIX | {"tests/test_luck.py": suite("", test_luck=second_run_fails)}, [standing()])
@@ -210,9 +208,7 @@ async def test_what_only_looks_like_a_secret_passes(repo):
 
 
 @pytest.mark.parametrize(("agrees", "level"), [(True, "verified"), (False, "unverified")])
-async def test_a_check_that_the_sandbox_stops_runs_outside_it_if_permitted(repo, agrees, level):
-    if not find_sandbox().name:
-        pytest.skip("there is no sandbox here")
+async def test_a_check_that_the_sandbox_stops_runs_outside_it_if_permitted(repo, sandboxed, agrees, level):
     check, person = standing(f"touch {repo.root}/made"), Person(agrees)
 
     report = await Trial(repo, CALC, [check], person=person).judge(FIX)

@@ -50,8 +50,7 @@ async def test_what_was_shipped_here_verifies_without_trust_until_it_is_amended(
     assert (await in_thread(verify, repo.root, None, True)).exit_code == 1
 
 
-def test_a_stranger_s_commands_do_not_run_without_trust(repo, tmp_path, monkeypatch):
-    monkeypatch.setenv("FORGE_TUI_SANDBOX", "off")
+def test_a_stranger_s_commands_do_not_run_without_trust(repo, tmp_path):
     commit = commit_with(repo, {"a": ""}, [standing(f"touch {tmp_path}/ran")])
 
     with pytest.raises(ForgeError, match="touch"):

@@ -1,0 +1,41 @@
+"""Further runs of one check, on variants of the task's tree."""
+
+from collections.abc import Collection, Sequence
+
+from forge_tui.base.threads import in_thread
+from forge_tui.runs.evidence import CheckResult
+from forge_tui.workspace.gate.bench import Bench, Purpose
+from forge_tui.workspace.gate.change import holds_test_cases
+from forge_tui.workspace.gate.comparison import Comparison
+from forge_tui.workspace.gate.tampering import reaches_outside
+from forge_tui.workspace.gate.trees import Overlay
+from forge_tui.workspace.runners.run import test_file
+
+MOST_FILES = 500  # A longer list would not fit in a variable, and would save little.
+
+
+class Passes:
+    def __init__(self, bench: Bench, comparison: Comparison, scope: Sequence[str]) -> None:
+        """`scope` is the test files that were run; none means the whole check."""
+        self._bench, self.comparison, self.scope = bench, comparison, scope
+        self.files = set(map(test_file, comparison.tests))
+        self.knows_files = bool(self.files) and "" not in self.files
+
+    async def run(self, overlay: Overlay, purpose: Purpose, files: Collection[str] | None) -> CheckResult:
+        """With `files` as None, the whole scope."""
+        comparison = self.comparison
+        tree = await in_thread(comparison.change.trees.overlay, comparison.change.tree, overlay)
+        known = self.files | set(map(test_file, comparison.was))
+        only = sorted(path for path in files or () if path in known and overlay.get(path, "") is not None)
+        return await self._bench.result(
+            comparison.check, tree, purpose, only if 0 < len(only) <= MOST_FILES else self.scope
+        )
+
+    async def reach(self, paths: Collection[str], also: set[str]) -> set[str] | None:
+        """The test files that changes to `paths` can bear on, and `also`. None if that may be any of them."""
+        change = self.comparison.change
+        tests = change.tests & set(paths)
+        is_local = all(map(holds_test_cases, tests)) and change.settings.isdisjoint(paths)
+        if not is_local or not self.knows_files or "" in also or await in_thread(reaches_outside, change, tests):
+            return None
+        return also | await in_thread(change.test_files_using, paths)
