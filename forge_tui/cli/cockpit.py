@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from forge_tui.base.errors import ForgeError
-from forge_tui.base.git import find_repo
 
 if TYPE_CHECKING:
     from forge_tui.runs.orders import Order
@@ -15,16 +14,18 @@ def open_cockpit_here(*, resume: bool = False) -> int:
     try:
         open_cockpit_in(Path.cwd(), resume=resume)
     except (ForgeError, OSError) as error:
-        from forge_tui.cli.output import complain
+        from forge_tui.plain.output import complain
 
         return complain(error)
     return 0
 
 
 def open_cockpit_in(folder: Path, *, resume: bool = False, first: "Order | None" = None) -> None:
-    root = find_repo(folder).root
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        from forge_tui.base.git import find_repo
+
+        find_repo(folder)  # If that is wrong too, it is the more useful thing to hear.
         raise ForgeError("The cockpit needs a terminal.", "In a script, use `forge-tui run` or `forge-tui demo --yes`.")
     from forge_tui.ui.launch import open_cockpit
 
-    open_cockpit(root, resume=resume, first=first)
+    open_cockpit(folder, resume=resume, first=first)

@@ -6,13 +6,13 @@ from pathlib import Path
 
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.lines import paragraph
-from forge_tui.cli.asking import choices_of, question_lines
 from forge_tui.cli.cockpit import open_cockpit_in
 from forge_tui.cli.foreground import drive, has_terminal
-from forge_tui.cli.output import print_lines
 from forge_tui.cli.work import report_on
 from forge_tui.commands.spec import Report
 from forge_tui.pipeline.demo import REQUEST, make_sample_repository
+from forge_tui.plain.asking import choices_of, question_lines
+from forge_tui.plain.output import print_lines
 from forge_tui.runs.events import Options
 from forge_tui.runs.orders import StartRun
 from forge_tui.runs.questions import Answer, Question

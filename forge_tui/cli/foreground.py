@@ -9,9 +9,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from forge_tui.base.errors import ForgeError
-from forge_tui.cli.progress import Progress
 from forge_tui.pipeline.engine import Engine
 from forge_tui.pipeline.host import hosted_engine
+from forge_tui.plain.progress import Progress
 from forge_tui.runs import events as ev
 from forge_tui.runs.live import LiveRun, Watcher
 from forge_tui.runs.orders import GiveAnswer, Order

@@ -9,10 +9,10 @@ import click
 from forge_tui import __version__
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.text import did_you_mean, one_line
-from forge_tui.cli.output import complain, print_json, print_lines
 from forge_tui.commands.parsing import to_click
 from forge_tui.commands.spec import Command
 from forge_tui.commands.table import COMMANDS
+from forge_tui.plain.output import complain, print_json, print_lines
 
 _OFFERED = {name: command for name, command in COMMANDS.items() if command.handler}
 

@@ -6,10 +6,10 @@ from msgspec import structs
 
 from forge_tui.base.git import find_repo
 from forge_tui.base.lines import paragraph
-from forge_tui.cli.asking import ask_person
 from forge_tui.cli.foreground import drive, has_terminal
 from forge_tui.commands.orders import run_options
 from forge_tui.commands.spec import Report
+from forge_tui.plain.asking import ask_person
 from forge_tui.runs.orders import Order, ResumeRun, StartRun
 from forge_tui.runs.result import closing_lines, exit_code, last_answer, result_of
 from forge_tui.runs.state import RunState

@@ -9,7 +9,7 @@ from forge_tui.base.git import Git
 from forge_tui.base.lines import Line, Span, paragraph
 from forge_tui.base.text import head_and_tail, printable, visible
 from forge_tui.base.threads import in_thread
-from forge_tui.cli.output import print_lines
+from forge_tui.plain.output import print_lines
 from forge_tui.runs.questions import Answer, Approval, Choice, Query, Question, ShipOffer, TrustRequest
 from forge_tui.runs.state import RunState
 from forge_tui.runs.transcript import diff_lines

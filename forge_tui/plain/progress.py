@@ -2,7 +2,7 @@
 
 from forge_tui.base.lines import Line, Span
 from forge_tui.base.text import one_line
-from forge_tui.cli.output import print_lines
+from forge_tui.plain.output import print_lines
 from forge_tui.runs import events as ev
 from forge_tui.runs.state import Call, Entry, Prose, RunState
 from forge_tui.runs.transcript import entry_lines
