@@ -10,6 +10,7 @@ from forge_tui.runs.live import LiveRun
 
 _DISCARDED = ("refusal", "model_context_window_exceeded", "schema_enforcement_failed")
 _SHOW_WAIT_SECONDS = 5
+_FRAME_SECONDS = 0.04
 
 
 class Attempt:
@@ -20,6 +21,7 @@ class Attempt:
         self._reply = Reply(self._show_soon)
         self._began = time.monotonic()
         self._timer: asyncio.Handle | None = None
+        self._is_due, self._shown_at = False, 0.0
 
     async def make(self) -> Reply:
         reply = self._reply
@@ -40,12 +42,15 @@ class Attempt:
         return reply
 
     def _show_soon(self) -> None:
-        """The event loop next turns when the network has no more for us, so one read makes one event."""
-        if not self._aside:
+        """The first news goes out at once, and later news no faster than a screen would draw it."""
+        if not self._aside and not self._is_due:
+            self._is_due = True
             self._cancel_timer()
-            self._timer = asyncio.get_running_loop().call_soon(self._show)
+            wait = self._shown_at + _FRAME_SECONDS - time.monotonic()
+            self._timer = asyncio.get_running_loop().call_later(max(0, wait), self._show)
 
     def _show(self) -> None:
+        self._is_due, self._shown_at = False, time.monotonic()
         self._emit_news()
         self._timer = asyncio.get_running_loop().call_later(_SHOW_WAIT_SECONDS, self._show_wait)
 

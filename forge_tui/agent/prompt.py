@@ -10,9 +10,9 @@ from msgspec import Meta, Struct
 
 from forge_tui.agent.roles import Role
 from forge_tui.base.git import Git
+from forge_tui.base.secret_files import is_secret
 from forge_tui.base.text import count, one_line
 from forge_tui.prefs.contracts import Contracts
-from forge_tui.workspace.secret_files import is_secret
 
 _CODE = re.compile(r"^ *(```|~~~).*?(?:^ *\1|\Z)|`[^`\n]*`", re.MULTILINE | re.DOTALL)
 _IMPORT = re.compile(r"(?<!\S)@([\w./~-]{0,200}\w)")

@@ -4,6 +4,7 @@ from typing import Annotated, Literal, NamedTuple
 
 from msgspec import Meta, Struct
 
+from forge_tui.gsd.stores.records import Lesson
 from forge_tui.models import Effort
 from forge_tui.prefs.contracts import Contracts
 
@@ -20,6 +21,7 @@ class ExecutorResult(Struct):
     changed_tests: Annotated[
         list[ChangedTest], Meta(description="Existing tests whose expectations you changed or removed.")
     ] = []
+    lessons: Annotated[list[Lesson], Meta(description="Rarely any. Later tasks are told these.")] = []
 
 
 _RESULTS: dict[str, type[Struct]] = {"executor": ExecutorResult}

@@ -12,7 +12,24 @@ from forge_tui.base.text import did_you_mean
 
 T = TypeVar("T")
 MAX_DEPTH = 32
-_Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+
+
+class _Loader(yaml.CSafeLoader):
+    """Gives a line for the mistakes that PyYAML lets through, or raises without one."""
+
+    def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
+        try:
+            return super().construct_object(node, deep)
+        except (ValueError, KeyError, AttributeError) as error:
+            raise yaml.MarkedYAMLError(problem="this value cannot be read", problem_mark=node.start_mark) from error
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
+        seen = set()
+        for key, _ in node.value:
+            if (name := str(key.value).lower()) in seen:
+                raise yaml.MarkedYAMLError(problem=f"`{key.value}` is given twice", problem_mark=key.start_mark)
+            seen.add(name)
+        return super().construct_mapping(node, deep)
 
 
 def load_yaml(
@@ -24,9 +41,10 @@ def load_yaml(
         data = yaml.load(text, _Loader) or {}
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
-        problem = getattr(error, "problem", error)
+        problem = getattr(error, "problem", None) or getattr(error, "reason", error)
+        line = mark.line if mark else text.encode()[: getattr(error, "position", 0)].count(b"\n")
         raise ForgeError(
-            f"{source}:{first_line + (mark.line if mark else 0)}: this is not valid YAML: {problem}.", "Fix that line."
+            f"{source}:{first_line + line}: this is not valid YAML: {problem}.", "Fix that line."
         ) from error
     if not isinstance(data, dict):
         raise ForgeError(f"{source}:{first_line}: expected `key: value` lines.", "Fix that line.")

@@ -1,6 +1,7 @@
 """Turns an entry of the table into a parser, for the command line and for slash commands alike."""
 
 import math
+import re
 import shlex
 from collections.abc import Callable
 
@@ -10,6 +11,8 @@ from forge_tui.base.errors import ForgeError
 from forge_tui.base.text import did_you_mean
 from forge_tui.commands.spec import Arguments, Command, Param
 from forge_tui.commands.table import COMMANDS
+
+_OPTIONS_ONLY = re.compile(r"""(--[\w-]++([=\s]++("[^"]*"|'[^']*'|[^\s"'-]\S*+))?\s*+)+""")
 
 
 def to_click(command: Command, callback: Callable[..., None] | None = None) -> click.Command:
@@ -69,18 +72,25 @@ def find_slash_command(line: str) -> tuple[Command, str]:
 
 
 def parse_arguments(command: Command, rest: str) -> Arguments:
-    """Free text is taken as it was typed, apostrophes and line breaks included, unless it names an option."""
+    """Free text is taken as it was typed, apostrophes and line breaks included. Options may follow it."""
     first = command.params[0] if command.params else None
-    options = {name for param in command.params for name in (param.name, param.short) if name.startswith("-")}
-    is_free_text = first and (first.kind == "words" or first.name == "--prompt") and not options & set(rest.split())
+    if not (first and rest.strip() and (first.kind == "words" or first.name == "--prompt")):
+        return _parsed(command, rest, [])
+    options = "|".join(param.name for param in command.params[1:] if param.name.startswith("--"))
+    lead = "--" if first.kind == "words" else first.name
+    if options and (found := re.search(rf"\s+(?=({options})\b)", rest)):
+        text, tail = rest[: found.start()], rest[found.end() :]
+        # With more prose behind it, an option is only being talked about.
+        if _OPTIONS_ONLY.fullmatch(tail):
+            return _parsed(command, tail, [lead, text])
+    return _parsed(command, "", [lead, rest])
+
+
+def _parsed(command: Command, typed: str, free_text: list[str]) -> Arguments:
     try:
-        if first and is_free_text and rest.strip():
-            words = ["--" if first.kind == "words" else first.name, rest]
-        else:
-            words = shlex.split(rest)
-        arguments = to_click(command).make_context(command.name, words, help_option_names=[]).params
+        context = to_click(command).make_context(command.name, shlex.split(typed) + free_text, help_option_names=[])
     except (click.ClickException, ValueError) as error:
         problem = error.format_message() if isinstance(error, click.ClickException) else f"{error}."
         raise ForgeError(f"/{command.name}: {problem}", "See /help.") from error
-    arguments.pop("as_json", None)
-    return arguments
+    context.params.pop("as_json", None)
+    return context.params

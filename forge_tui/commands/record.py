@@ -5,6 +5,7 @@ from pathlib import Path
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.files import read_document
 from forge_tui.base.lines import Span
+from forge_tui.base.secret_files import is_secret
 from forge_tui.base.text import one_line, printable
 from forge_tui.commands.spec import Report
 from forge_tui.gsd.layout import GSD, find_root
@@ -15,7 +16,6 @@ from forge_tui.gsd.project import read_project
 from forge_tui.gsd.stores.files import editable_text
 from forge_tui.gsd.stores.records import write_records
 from forge_tui.gsd.task_records import summary_text, utc_now
-from forge_tui.workspace.secret_files import is_secret
 
 
 def record(folder: Path, task: str, outcome: str, evidence: str | None = None) -> Report:

@@ -1,10 +1,9 @@
 """The only changes that we make to the user's checkout. None of them stashes, resets or cleans."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from pathlib import Path
 
 from forge_tui.base.errors import Pause
-from forge_tui.base.files import write_atomically
 from forge_tui.base.git import Git, Repo, nul_separated
 from forge_tui.workspace.snapshot import changed_files
 
@@ -87,8 +86,3 @@ def uncommittable(repo: Repo, paths: Collection[str]) -> list[str]:
     ignored = repo.git.run("check-ignore", "-z", "--stdin", feed=nul_separated(list(paths))).stdout.decode()
     edited = repo.git.fields("--literal-pathspecs", "status", "-z", "-uall", "--no-renames", "--", *paths)
     return sorted({*ignored.split("\0")[:-1], *(entry[3:] for entry in edited)})
-
-
-def write_records(repo: Repo, records: Mapping[str, str]) -> None:
-    for path, text in records.items():
-        write_atomically(repo.root / path, text)

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from forge_tui.base.folders import config_folder
 from forge_tui.base.git import Repo
+from forge_tui.base.secret_files import CREDENTIAL_STORES, is_secret
 from forge_tui.workspace.sandbox import Right
-from forge_tui.workspace.secret_files import CREDENTIAL_STORES, is_secret
 
 # Start-up files and histories are where exported keys end up.
 _PRIVATE_IN_HOME = (

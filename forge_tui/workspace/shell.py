@@ -12,10 +12,10 @@ from typing import NamedTuple
 from forge_tui.base.environ import child_environment
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.git import Repo
+from forge_tui.base.secret_files import is_secret_variable
 from forge_tui.base.threads import in_thread
 from forge_tui.workspace.sandbox import Confinement, Sandbox
 from forge_tui.workspace.sandbox_rights import Rights, private_caches
-from forge_tui.workspace.secret_files import is_secret_variable
 from forge_tui.workspace.shell_groups import Groups
 from forge_tui.workspace.shell_output import Capture
 

@@ -9,8 +9,8 @@ from pathlib import Path, PurePosixPath
 from typing import Literal, NamedTuple
 
 from forge_tui.base.git import Git, Repo, nul_separated
+from forge_tui.base.secret_files import is_secret
 from forge_tui.runs.events import FileChange
-from forge_tui.workspace.secret_files import is_secret
 from forge_tui.workspace.trees import internal_commit
 
 MAX_NEW_FILE_BYTES = 20 * 1024 * 1024

@@ -44,11 +44,15 @@ class Forge:
     def seen(self, kind):
         return [event for event in self.events if isinstance(event, kind)]
 
-    async def run(self, request="Fix the answer", kind="task", **options):
-        return await self._until_rest(StartRun(kind, request, ev.Options(**options)))
+    async def run(self, request="Fix the answer", kind="task", route="small", **options):
+        return await self._until_rest(StartRun(kind, request, ev.Options(route=route, **options)))
 
     async def resume(self, text="", run_id="", **options):
         return await self._until_rest(ResumeRun(run_id, text, ev.Options(**options)))
+
+    def order(self, order):
+        """From a watcher, as a cockpit would."""
+        self._ordering = asyncio.ensure_future(self.engine.obey(order))
 
     async def _until_rest(self, order):
         await self.engine.obey(order)

@@ -18,6 +18,13 @@ class SampleRepo:
         self.handle = Repo(root, root / ".git")
         self.git("init", "-q", "-b", "main", "--template=")
 
+    @classmethod
+    def at(cls, root):
+        """A checkout that is already there, such as a task's worktree."""
+        existing = cls.__new__(cls)
+        existing.root, existing.handle = root, Repo(root, root / ".git")
+        return existing
+
     def git(self, *args):
         return subprocess.run(["git", *args], cwd=self.root, check=True, capture_output=True, text=True).stdout.rstrip()
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from forge_tui.workspace.secret_files import is_secret
+from forge_tui.base.secret_files import is_secret
 from forge_tui.workspace.shell import blames_sandbox
 from forge_tui.workspace.shell_output import LOG_BYTES, TAIL_BYTES, Capture
 from tests.support.shells import WITH_AND_WITHOUT, Lifeline, open_shell

@@ -8,7 +8,7 @@ from forge_tui.agent.policy.rules import Terms
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.folders import config_folder, state_folder
 from forge_tui.base.git import Repo
-from forge_tui.workspace.secret_files import is_secret
+from forge_tui.base.secret_files import is_secret
 
 
 class Refusal(ForgeError):

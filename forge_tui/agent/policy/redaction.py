@@ -8,7 +8,7 @@ from pathlib import Path
 
 from forge_tui.base.environ import child_environment
 from forge_tui.base.git import Repo
-from forge_tui.workspace.secret_files import is_secret, is_secret_variable
+from forge_tui.base.secret_files import is_secret, is_secret_variable
 
 HIDDEN = "[secret hidden]"
 _SHORTEST_KEY = 8

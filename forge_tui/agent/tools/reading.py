@@ -9,9 +9,9 @@ from forge_tui.agent.policy.boundary import real
 from forge_tui.agent.tools.files import digest, missing, project_files, read_text_bytes, shown_line
 from forge_tui.agent.tools.tool import Bench, Job, Result, Tool
 from forge_tui.base.errors import ForgeError
+from forge_tui.base.secret_files import is_secret
 from forge_tui.base.text import count, head_and_tail
 from forge_tui.base.threads import in_thread
-from forge_tui.workspace.secret_files import is_secret
 from forge_tui.workspace.snapshot import take_snapshot
 
 

@@ -10,8 +10,8 @@ from forge_tui.agent.tools.reading import Reader
 from forge_tui.agent.tools.tool import Bench, Result
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.git import Git
+from forge_tui.base.secret_files import is_secret
 from forge_tui.base.text import count
-from forge_tui.workspace.secret_files import is_secret
 
 _SECONDS = 30
 _MOST_CONTEXT = 20

@@ -2,6 +2,7 @@
 
 from forge_tui.base.errors import Pause
 from forge_tui.base.threads import in_thread
+from forge_tui.gsd.stores.records import write_records
 from forge_tui.pipeline.hooks import run_hook
 from forge_tui.pipeline.job import Job
 from forge_tui.pipeline.offer import cautions, choose_mode
@@ -33,7 +34,7 @@ async def ship(job: Job) -> bool:
         if not await (_merge if mode == "merge" else _apply)(job, committed):
             return False
     in_place = {path: text for path, text in records.items() if mode == "apply" or path in committed.kept_out}
-    await in_thread(checkout.write_records, job.repo, in_place)
+    await in_thread(write_records, job.repo.root, in_place)
     job.run.emit(ev.Shipped(task.id, mode, committed.commit, _notes(job, mode, report)))
     return True
 

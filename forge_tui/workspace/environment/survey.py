@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from forge_tui.base.errors import Pause
 from forge_tui.base.git import Git
+from forge_tui.base.secret_files import is_secret
 from forge_tui.base.text import count
-from forge_tui.workspace.secret_files import is_secret
 
 _PYTHON_MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg")
 _MANIFESTS = (*_PYTHON_MANIFESTS, "package.json", "Cargo.toml", "go.mod")

@@ -1,0 +1,49 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from forge_tui.base.errors import ForgeError
+from forge_tui.commands.parsing import find_slash_command, parse_arguments
+from forge_tui.commands.table import COMMANDS
+
+
+def parse(line):
+    command, rest = find_slash_command(line)
+    return command.name, parse_arguments(command, rest)
+
+
+def test_free_text_is_taken_as_typed():
+    assert parse('/Chat don\'t touch  "a.py"\n-x')[1]["prompt"] == 'don\'t touch  "a.py"\n-x'
+
+
+def test_options_are_those_of_the_command_line():
+    name, arguments = parse('/run fix paging --check "pytest -q" --budget $2')
+
+    assert (name, arguments["request"], arguments["check"], arguments["budget"]) == (
+        "run",
+        "fix paging",
+        ("pytest -q",),
+        2,
+    )
+
+
+def test_a_question_may_mention_an_option():
+    assert parse("/ask what does --trust do, and why doesn't it last?")[1]["question"].endswith("doesn't it last?")
+    assert parse("/chat add a -p flag")[1]["prompt"] == "add a -p flag"
+
+
+def test_a_slip_gets_a_suggestion():
+    with pytest.raises(ForgeError, match="Did you mean `/resume`"):
+        parse("/resmue")
+
+
+@given(st.sampled_from(sorted(COMMANDS)), st.text(alphabet="-ab \n'\"\\=$1", max_size=20))
+def test_any_line_parses_or_is_refused_in_words(name, rest):
+    try:
+        assert parse(f"/{name} {rest}")[0] == name
+    except ForgeError as error:
+        assert error.next_step
+
+
+def test_every_handler_exists():
+    assert all(callable(command.load()) for command in COMMANDS.values() if command.handler)
