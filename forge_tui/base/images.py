@@ -1,0 +1,49 @@
+"""Images that a person names by their paths."""
+
+import os
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+MOST_IMAGES = 10
+MOST_BYTES = 3_750_000  # The API takes 5 MB of base64.
+_MOST_CANDIDATES = 200
+_SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
+# Terminals quote a dropped file's path, or escape its spaces.
+_WORD = re.compile(r"""(?<!\S)[(@]*(?:"([^"\n]{1,1024})"|'([^'\n]{1,1024})'|`([^`\n]{1,1024})`|((?:\\ |\S)+))""")
+_SIGNATURE = re.compile(rb"(?P<png>\x89PNG\r\n)|(?P<jpeg>\xff\xd8\xff)|(?P<gif>GIF8[79]a)|(?P<webp>RIFF.{4}WEBP)", re.S)
+
+
+class Image(NamedTuple):
+    name: str  # As it was typed.
+    path: Path
+    media_type: str
+    problem: str  # Why it cannot be attached, if it cannot.
+
+
+def named_images(text: str, root: Path) -> list[Image]:
+    """A name that is no file is only a word: it may be the image that the task is to make."""
+    words = (found[found.lastindex or 0].replace("\\ ", " ").rstrip(".,;:!?)") for found in _WORD.finditer(text))
+    names = list(dict.fromkeys(word for word in words if word.lower().endswith(_SUFFIXES)))
+    images: dict[Path, Image] = {}
+    for name in names[:_MOST_CANDIDATES]:
+        with suppress(OSError, ValueError, RuntimeError):
+            path = (root / Path(name).expanduser()).resolve()
+            if path not in images and path.is_file():
+                images[path] = _examine(name, path, sum(not image.problem for image in images.values()))
+    return list(images.values())
+
+
+def _examine(name: str, path: Path, earlier: int) -> Image:
+    if not os.access(path, os.R_OK):
+        return Image(name, path, "", "it cannot be read")
+    with path.open("rb") as file:
+        kind = _SIGNATURE.match(file.read(12))
+    if not kind:
+        return Image(name, path, "", "it is not a PNG, JPEG, GIF or WebP image")
+    if path.stat().st_size > MOST_BYTES:
+        return Image(name, path, "", f"it is larger than {MOST_BYTES / 1e6:g} MB")
+    if earlier >= MOST_IMAGES:
+        return Image(name, path, "", f"a message takes {MOST_IMAGES} images at most")
+    return Image(name, path, f"image/{kind.lastgroup}", "")

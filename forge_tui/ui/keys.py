@@ -1,0 +1,96 @@
+"""Every key, under an id that never changes. Bindings, hints, help, the palette and the manual are made from this."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from textual.binding import Binding
+
+
+class Key(NamedTuple):
+    default: str  # Textual's names, separated by commas. Hints show the first.
+    does: str
+
+
+PLACES = {
+    "app": "Anywhere",
+    "prompt": "Prompt",
+    "pane": "Any pane",
+    "diff": "Diff",
+    "plan": "Plan",
+}
+KEYS = {
+    "app.next": Key("tab", "Go to the open question, or to the next pane"),
+    "app.previous": Key("shift+tab", "Go to the previous pane"),
+    "app.back": Key("escape", "Back out; at the prompt, stop the run"),
+    "app.go_on": Key("ctrl+g", "Bring back a question, resume a run, or raise its cap"),
+    "app.unfold": Key("ctrl+o", "Unfold or fold every tool call"),
+    "app.start": Key("ctrl+t", "Start from your uncommitted edits, or from HEAD"),
+    "app.page_up": Key("pageup", "Scroll the transcript or the open question up"),
+    "app.page_down": Key("pagedown", "Scroll the transcript or the open question down"),
+    "app.find": Key("ctrl+f", "Search the transcript, or the pane that has the keys"),
+    "app.clear": Key("ctrl+c", "Clear the prompt"),
+    "app.palette": Key("ctrl+p", "Open the palette of commands and keys"),
+    "app.help": Key("f1", "Show help"),
+    "app.quit": Key("ctrl+q", "Quit; a live run keeps going"),
+    "prompt.send": Key("enter", "Send"),
+    "prompt.new_line": Key("ctrl+j,shift+enter,alt+enter", "Add a line"),
+    "prompt.complete": Key("tab", "Take the highlighted completion"),
+    "prompt.history": Key("ctrl+s", "Search what you typed before"),
+    "pane.up": Key("up,k", "Move up"),
+    "pane.down": Key("down,j", "Move down"),
+    "pane.page_up": Key("b", "Go up a page"),
+    "pane.page_down": Key("f", "Go down a page"),
+    "pane.first": Key("home,g", "Go to the start"),
+    "pane.last": Key("end,G", "Go to the end, and follow a live run"),
+    "pane.next": Key("n", "Go to the next match, call or hunk"),
+    "pane.previous": Key("p,N", "Go to the previous match, call or hunk"),
+    "pane.choose": Key("enter,space", "Open or fold what is selected"),
+    "pane.find": Key("slash", "Search; in the plan, filter"),
+    "pane.copy": Key("ctrl+y", "Copy the rows in view; in the diff, the hunk"),
+    "pane.help": Key("question_mark", "Show help"),
+    "diff.next_file": Key("right_square_bracket,l,right", "Go to the next file"),
+    "diff.previous_file": Key("left_square_bracket,h,left", "Go to the previous file"),
+    "diff.files": Key("o", "Pick a file by name"),
+    "diff.comment": Key("c", "Comment on the line, or change its comment"),
+    "diff.review": Key("s", "Put all comments in the prompt, as one review"),
+    "diff.next_remark": Key("m", "Go to the next finding or comment"),
+    "diff.layout": Key("v", "Switch between unified and side by side"),
+    "diff.scope": Key("w", "Switch between the task and its whole slice"),
+    "diff.edit": Key("e", "Open the line in your editor"),
+    "plan.fold": Key("left,h", "Fold, or go to the parent"),
+    "plan.unfold": Key("right,l", "Unfold"),
+    "plan.text_down": Key("J", "Scroll the item's text down"),
+    "plan.text_up": Key("K", "Scroll the item's text up"),
+}
+_SHOWN = {
+    **{"up": "↑", "down": "↓", "left": "←", "right": "→", "escape": "Esc", "pageup": "PgUp", "pagedown": "PgDn"},
+    **{"slash": "/", "question_mark": "?", "left_square_bracket": "[", "right_square_bracket": "]"},
+}
+_remapped: dict[str, str] = {}
+
+
+def remap(keys: Mapping[str, str]) -> None:
+    _remapped.clear()
+    _remapped.update(keys)
+
+
+def bind(name: str, action: str, *, priority: bool = False) -> Binding:
+    return Binding(KEYS[name].default, action, id=name, priority=priority)
+
+
+def keys_of(name: str) -> list[str]:
+    return _remapped.get(name, KEYS[name].default).split(",")
+
+
+def spelled(key: str) -> str:
+    """As it is written on screen."""
+    *held, last = key.split("+")
+    if held == ["ctrl"] and len(last) == 1:
+        return f"^{last.upper()}"
+    return "+".join(_SHOWN.get(part) or (part.title() if len(part) > 1 else part) for part in (*held, last))
+
+
+def label(names: str) -> str:
+    """Each id becomes the key that it has now. Other words stay as they are."""
+    text = " ".join(spelled(keys_of(name)[0]) if name in KEYS else name for name in names.split(" "))
+    return text.replace("↑ ↓", "↑↓").replace("← →", "←→")
