@@ -1,0 +1,77 @@
+"""`context`: what the ranker chooses for a request, and why."""
+
+import sys
+import threading
+import time
+from pathlib import Path
+
+from forge_tui.base.errors import ForgeError
+from forge_tui.base.git import find_repo
+from forge_tui.base.lines import Line, Span, paragraph
+from forge_tui.base.text import count
+from forge_tui.commands.spec import Report
+from forge_tui.context import TOKENS
+from forge_tui.context.briefing import relevant_symbols, write_briefing
+from forge_tui.context.index import Index, Progress
+from forge_tui.context.ranker import Choice, Ranking
+from forge_tui.context.store import Store, with_store
+
+_MOST_FILES = 10
+_MOST_BYTES = 8 * 1024 * 1024
+_PROGRESS_SECONDS = 1
+
+
+def context(folder: Path, text: str, brief: bool) -> Report:
+    repo = find_repo(folder)
+    # The cockpit runs commands in a thread, and the terminal is then the cockpit's.
+    has_streams = threading.current_thread() is threading.main_thread()
+    request = _read_stdin() if text == "-" and has_streams else text
+    if not any(map(str.isalnum, request)):
+        raise ForgeError("There are no words to search for.", "Describe a change, or give a bug report.")
+
+    def answer(store: Store) -> Report:
+        index = Index(store, repo.root)
+        index.forget_if_bloated()
+        index.update(progress=_progress_on_stderr() if has_streams else None)
+        ranking = Ranking(index, request)
+        best = ranking.choices[:_MOST_FILES]
+        files = [
+            {"path": c.path, "score": round(c.score, 2), "reason": c.reason, "symbols": relevant_symbols(c)}
+            for c in best
+        ]
+        if brief:
+            briefing = write_briefing(index, ranking, "map", TOKENS).text
+            return Report(paragraph(briefing), {"files": files, "brief": briefing})
+        lines = [line for place, choice in enumerate(best, 1) for line in _shown(place, choice)]
+        nothing = f"Nothing matches in {count(len(index.keys), 'file')}. Try a name or a message from the code."
+        return Report(lines or paragraph(nothing), {"files": files})
+
+    return with_store(repo, answer)
+
+
+def _read_stdin() -> str:
+    given = sys.stdin.buffer.read(_MOST_BYTES + 1) if sys.stdin else b""
+    if len(given) > _MOST_BYTES:
+        raise ForgeError(f"The request is larger than {_MOST_BYTES >> 20} MB.", "Give only the part that matters.")
+    return given.decode(errors="replace")
+
+
+def _progress_on_stderr() -> Progress:
+    """Says nothing about an update that is quick."""
+    due = time.monotonic() + _PROGRESS_SECONDS
+
+    def report(done: int, total: int) -> None:
+        nonlocal due
+        if time.monotonic() >= due:
+            due = time.monotonic() + _PROGRESS_SECONDS
+            print(f"Indexing: {done:,} of {count(total, 'file')}", file=sys.stderr)
+
+    return report
+
+
+def _shown(place: int, choice: Choice) -> list[Line]:
+    return [
+        [Span(f"{place:>2}  ", "muted"), Span(choice.path, "title")],
+        *paragraph(choice.reason, "muted", indent="    "),
+        *paragraph(", ".join(relevant_symbols(choice)), "accent", indent="    "),
+    ]

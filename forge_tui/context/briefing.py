@@ -1,0 +1,66 @@
+"""A ranking as text for a model, within a budget."""
+
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
+
+from forge_tui.base.text import one_line
+from forge_tui.context.index import Index
+from forge_tui.context.ranker import Choice, Ranking
+from forge_tui.context.repo_map import map_lines
+from forge_tui.context.tree import compact_tree
+
+Level = Literal["none", "grep", "symbols", "map"]
+
+_CHARACTERS_PER_TOKEN = 3  # Paths and names make more tokens than prose does.
+_MOST_FILES = 8
+_MOST_SYMBOLS = 4
+_WEAKEST_FILE = 0.35  # Of the best one's score.
+_WEAKEST_SYMBOL = 0.5
+_FILES_SHARE = 0.55
+_MAP_SHARE = 0.4  # Of the room that the files leave.
+_TREE_HEADING = "Layout, with the number of files in brackets:"
+
+
+class HeadStart(NamedTuple):
+    text: str
+    chosen: list[tuple[str, str]]  # Each file that the text suggests, and why.
+
+
+def write_briefing(index: Index, ranking: Ranking, level: Level, tokens: int) -> HeadStart:
+    room = tokens * _CHARACTERS_PER_TOKEN
+    likely = [c for c in ranking.choices[:_MOST_FILES] if c.score >= _WEAKEST_FILE * ranking.choices[0].score]
+    heading = "Likely relevant, by a search that can be wrong"
+    heading += " and covered only part of the repository:" if index.missing(index.keys) else ":"
+    files = _section(heading, (_entry(choice, level) for choice in likely), int(room * _FILES_SHARE))
+    chosen = {choice.path: choice.reason for choice in likely[: len(files[1:])]}
+    room -= _size(files)
+    central = map_lines(index, ranking.importers, chosen) if level == "map" else ()
+    overview = _section("Widely imported code, as symbol:line:", central, int(room * _MAP_SHARE))
+    tree = compact_tree(index.keys, room - _size(overview) - len(_TREE_HEADING), list(chosen)[:3])
+    sections = [_TREE_HEADING, tree] * bool(tree), files, overview
+    return HeadStart("\n\n".join("\n".join(lines) for lines in sections if lines), list(chosen.items()))
+
+
+def relevant_symbols(choice: Choice) -> list[str]:
+    """Each as its name and lines."""
+    passages = choice.passages
+    strong = [symbol for score, symbol in passages if symbol and score >= _WEAKEST_SYMBOL * passages[0].score]
+    return [f"{one_line(symbol.full_name)} {symbol.line}-{symbol.last_line}" for symbol in strong[:_MOST_SYMBOLS]]
+
+
+def _entry(choice: Choice, level: Level) -> str:
+    symbols = [] if level == "grep" else relevant_symbols(choice)
+    return f"{choice.path} ({choice.reason})" + f"\n  {', '.join(symbols)}" * bool(symbols)
+
+
+def _section(heading: str, entries: Iterable[str], room: int) -> list[str]:
+    lines = [heading]
+    for entry in entries:
+        if _size([*lines, entry]) > room:
+            break
+        lines.append(entry)
+    return lines if lines[1:] else []
+
+
+def _size(lines: list[str]) -> int:
+    return sum(len(line) + 1 for line in lines) + bool(lines)

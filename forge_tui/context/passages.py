@@ -1,0 +1,44 @@
+"""A closer look at one file: a request is usually about one function, which the rest of a long file drowns out."""
+
+from collections.abc import Mapping
+from itertools import pairwise
+from typing import NamedTuple
+
+from forge_tui.context.outline import Symbol
+from forge_tui.context.signals import saturated
+from forge_tui.context.words import count_terms, terms_of
+
+_LONGEST_LINES = 80
+_USUAL_TERMS = 150
+_HEADING_SHARE = 0.5  # What a term in the name of the file or the symbol adds.
+
+
+class Passage(NamedTuple):
+    score: float
+    symbol: Symbol | None  # None for lines outside any symbol.
+
+
+def best_passages(path: str, text: str, symbols: list[Symbol], worth: Mapping[str, float]) -> list[Passage]:
+    """Best first, each symbol once, and only those that have something of the request."""
+    lines = text.split("\n")
+    starts: dict[int, Symbol | None] = {1: None}
+    starts |= {symbol.line: symbol for symbol in symbols if symbol.kind != "value" or not symbol.owner}
+    edges = [*sorted(starts), len(lines) + 1]
+    passages = []
+    own = count_terms(path.rpartition("/")[2].partition(".")[0])
+    for start, end in pairwise(edges):
+        symbol = starts[start]
+        heading = terms_of(symbol.name) + terms_of(symbol.owner) if symbol else ()
+        bonus = sum(worth.get(term, 0) for term in dict.fromkeys((*own, *heading))) * _HEADING_SHARE
+        windows = []
+        for first in range(start, end, _LONGEST_LINES):
+            terms = count_terms("\n".join(lines[first - 1 : min(first + _LONGEST_LINES, end) - 1]))
+            length = 0.5 + sum(terms.values()) / _USUAL_TERMS / 2
+            score = sum(worth[term] * saturated(times, length) for term, times in terms.items() if term in worth)
+            windows.append(Passage(score + bonus, symbol))
+        passages += sorted(windows, key=_score, reverse=True)[:1]
+    return sorted(filter(_score, passages), key=_score, reverse=True)
+
+
+def _score(passage: Passage) -> float:
+    return passage.score

@@ -1,0 +1,159 @@
+"""From a request to the files and symbols most likely to matter, with the reasons.
+
+The index gives every file a first score. The best files pass some of theirs along imports, and the leaders are then
+read, for their passages and for what the request quotes from them.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from heapq import nlargest
+from math import log
+from typing import NamedTuple
+
+from forge_tui.context import signals
+from forge_tui.context.files import Role, read_source, role_of
+from forge_tui.context.history import change_rates, recent_commits, similar_changes
+from forge_tui.context.index import IN_A_NAME, Index
+from forge_tui.context.modules import Modules
+from forge_tui.context.passages import Passage, best_passages
+from forge_tui.context.request import phrases_of, read_request
+from forge_tui.context.signals import Signal
+from forge_tui.context.words import terms_of
+
+
+class Weight(NamedTuple):
+    """The best file by a signal gains `gain`, or less if its score is short of `full`."""
+
+    gain: float
+    reason: str = ""  # `{}` stands for what earned the file its score.
+    full: float = 1e-9
+
+
+WEIGHTS = {
+    "mention": Weight(2.5, "named in the request", full=1),
+    "frame": Weight(0.5, "line {} is in the request", full=1),
+    "quote": Weight(1.5, 'has "{}"', full=20),
+    "defines": Weight(0.5, "defines {}", full=4),
+    "path": Weight(1.5, "path has {}"),
+    "text": Weight(2, "mentions {}"),
+    "imported": Weight(1, "imported by {}"),
+    "imports": Weight(0.5, "imports {}"),
+    "similar": Weight(1, "changed in similar commits"),
+    "passage": Weight(5),
+    "names": Weight(0.5),
+    "churn": Weight(0.5),
+    "size": Weight(1),
+}
+_ROLE_SHARES: dict[Role, float] = {"source": 1, "test": 0.6, "other": 0.6, "foreign": 0.5}
+_SHORTLIST = 50
+_LEADERS = 8
+_GRAPH_FILES = 4000
+_READ_CHARACTERS = 3_000_000
+_MOST_REASONS = 3
+
+
+class Choice(NamedTuple):
+    path: str
+    score: float
+    reason: str
+    passages: list[Passage]
+
+
+class Ranking:
+    """`choices` are best first. A file that has nothing to do with the request is not among them."""
+
+    def __init__(self, index: Index, text: str) -> None:
+        self._index = index
+        self._request = request = read_request(text)
+        self._shares = {path: _ROLE_SHARES[role_of(path)] for path in index.keys}
+        modules = Modules(index.keys)
+        self._found: dict[str, Signal] = {}
+        self._found["text"], worth = signals.in_field(index, request)
+        self._found["names"], _ = signals.in_field(index, request, IN_A_NAME)
+        self._found["mention"], self._found["frame"] = signals.named(modules, request)
+        self._found["path"] = signals.in_path(index.keys, request)
+        self._found["defines"] = signals.defining(index, request)
+        matching = {path for signal in self._found.values() for path in signal.scores}
+
+        commits = recent_commits(index)
+        self._found["similar"] = Signal(similar_changes(commits, request.terms))
+        self._found["churn"] = Signal(change_rates(commits))
+        self._found["size"] = Signal({path: log(length) for path, length in index.lengths.items()})
+        scores = self._totals(matching)
+        leaders = _best(scores, _LEADERS)
+        sources = {path: scores.get(path, 0) for path in index.lengths if self._shares[path] == 1}
+        self.importers = _importers(index, modules, {*leaders, *_best(sources, _GRAPH_FILES)})
+        self._follow_imports({path: scores[path] for path in leaders})
+
+        passages = self._read(_best(self._totals(matching), _SHORTLIST), worth)
+        gains = self._gains(passages)
+        scores = self._totals(passages)
+        self.choices = [
+            Choice(path, scores[path], self._reason(path, gains), passages[path]) for path in _best(scores, _SHORTLIST)
+        ]
+
+    def _follow_imports(self, leaders: Mapping[str, float]) -> None:
+        """A link says less the more files share it."""
+        imported, imports = self._found["imported"], self._found["imports"] = Signal(), Signal()
+        for leader, score in leaders.items():
+            targets = {path: len(users) for path, users in self.importers.items() if leader in users}
+            imported.add(leader, {path: score**3 / (users + 2) for path, users in targets.items()})
+            users = self.importers.get(leader, set())
+            imports.add(leader, dict.fromkeys(users, score**3 / (len(users) + 2)))
+
+    def _read(self, paths: list[str], worth: Mapping[str, float]) -> dict[str, list[Passage]]:
+        passages, quoting, room = {}, defaultdict(list), _READ_CHARACTERS
+        for path in paths:
+            source = read_source(self._index.folder, path).decode(errors="replace") if room > 0 else ""
+            room -= len(source)
+            passages[path] = best_passages(path, source, self._index.symbols(path), worth)
+            for phrase in self._request.phrases.intersection(phrases_of(source)):
+                quoting[phrase].append(path)
+        self._found["passage"] = Signal(
+            {path: sum(each.score / 3**place for place, each in enumerate(best[:4])) for path, best in passages.items()}
+        )
+        self._found["quote"] = Signal()
+        for phrase, holders in sorted(quoting.items()):
+            rarest = max((worth.get(term, 0) for word in phrase for term in terms_of(word)), default=0)
+            self._found["quote"].add(" ".join(phrase), dict.fromkeys(holders, rarest / len(holders) ** 2))
+        return passages
+
+    def _gains(self, paths: Collection[str]) -> dict[str, dict[str, float]]:
+        gains = {}
+        for name, signal in self._found.items():
+            scores = {path: score for path, score in signal.scores.items() if path in paths}
+            scale = WEIGHTS[name].gain / max([WEIGHTS[name].full, *scores.values()])
+            gains[name] = {path: score * scale for path, score in scores.items()}
+        return gains
+
+    def _totals(self, paths: Collection[str]) -> dict[str, float]:
+        totals = dict.fromkeys(paths, 0.0)
+        for gains in self._gains(paths).values():
+            for path, gain in gains.items():
+                totals[path] += gain
+        # A test or a page that the request names is as good as code.
+        named = self._found["mention"].scores
+        return {path: total * max(self._shares[path], named.get(path, 0)) for path, total in totals.items()}
+
+    def _reason(self, path: str, gains: Mapping[str, Mapping[str, float]]) -> str:
+        told = [name for name, weight in WEIGHTS.items() if weight.reason and gains[name].get(path)]
+        strong = [name for name in told if gains[name][path] > WEIGHTS[name].gain / 2 or name == "text"] or told
+        return "; ".join(WEIGHTS[name].reason.format(self._causes(name, path)) for name in strong[:_MOST_REASONS])
+
+    def _causes(self, name: str, path: str) -> str:
+        causes = self._found[name].causes(path)
+        if name not in ("text", "path"):
+            return "".join(causes[:1])
+        return ", ".join(list(dict.fromkeys(self._request.spellings[term] for term in causes))[:3])
+
+
+def _importers(index: Index, modules: Modules, paths: Iterable[str]) -> dict[str, set[str]]:
+    importers = defaultdict(set)
+    for path in paths:
+        for target in modules.imported(path, index.imports(path)):
+            importers[target].add(path)
+    return importers
+
+
+def _best(scores: Mapping[str, float], most: int) -> list[str]:
+    return nlargest(most, sorted(scores), key=scores.__getitem__)

@@ -1,0 +1,33 @@
+import json
+import subprocess
+
+import pytest
+
+from forge_tui.base.errors import ForgeError
+from forge_tui.base.lines import plain
+from forge_tui.commands import context as command
+from tests.support.indexes import SHOP
+
+
+def test_a_piped_report_gives_paths_from_the_root_best_first(repo):
+    repo.commit(SHOP)
+    report = b"\xef\xbb\xbfsend_receipt fails\r\n\xff\x00"
+    arguments = ["forge-tui", "context", "--json", "-"]
+    done = subprocess.run(arguments, cwd=repo.root / "tests", input=report, capture_output=True, check=True)
+    best = json.loads(done.stdout)["files"][0]
+    assert (best["path"], best["symbols"], done.stderr) == ("shop/mail.py", ["send_receipt 1-2"], b"")
+
+
+def test_a_person_sees_progress_reasons_and_symbols(repo, monkeypatch, capsys):
+    repo.commit(SHOP)
+    monkeypatch.setattr(command, "_PROGRESS_SECONDS", 0)
+    path, reason, symbols = plain(command.context(repo.root, "receipts", brief=False).lines).splitlines()
+    assert (path, reason, symbols) == (" 1  shop/mail.py", "    mentions receipts", "    send_receipt 1-2")
+    assert capsys.readouterr() == ("", "Indexing: 7 of 7 files\n")
+    assert "./: shop/(5) tests/(1)" in plain(command.context(repo.root, "receipts", brief=True).lines)
+
+
+def test_no_match_and_no_words_are_explained(repo):
+    assert "Nothing matches in 1 file" in plain(command.context(repo.root, "walrus", brief=False).lines)
+    with pytest.raises(ForgeError, match="no words"):
+        command.context(repo.root, " \n", brief=False)
