@@ -14,6 +14,7 @@ from forge_tui.agent.tools.arguments import read_arguments, schema_of
 from forge_tui.agent.tools.command import RunCommand
 from forge_tui.agent.tools.reading import GitDiff, ListFiles, ReadFile
 from forge_tui.agent.tools.search import SearchText
+from forge_tui.agent.tools.symbols import FindSymbol
 from forge_tui.agent.tools.talking import AskUser, Submit
 from forge_tui.agent.tools.tool import Bench, Job, Limits, Result, Tool
 from forge_tui.agent.tools.writing import EditFile, WriteFile
@@ -28,7 +29,7 @@ from forge_tui.workspace.shell import Access, Shell
 
 TOOLS: dict[str, type[Tool]] = {
     tool.name: tool
-    for tool in (ListFiles, ReadFile, SearchText, EditFile, WriteFile, RunCommand, GitDiff, AskUser, Submit)
+    for tool in (ListFiles, ReadFile, SearchText, FindSymbol, EditFile, WriteFile, RunCommand, GitDiff, AskUser, Submit)
 }
 _ROOM_FOR_NOTES = 2000
 _LONGEST_DIFF = 200_000

@@ -20,6 +20,7 @@ def test_schemas_are_small_and_require_only_the_documented_arguments(repo):
     assert {name: fields for name, fields in required.items() if fields} == {
         "read_file": ["path"],
         "search_text": ["pattern"],
+        "find_symbol": ["name"],
         "edit_file": ["path", "old_text", "new_text"],
         "write_file": ["path", "content"],
         "run_command": ["command"],
