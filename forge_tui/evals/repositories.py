@@ -1,0 +1,101 @@
+"""The repository that one run works in: a single fixed commit, with no past or future to read. Calls block."""
+
+import os
+import shutil
+from pathlib import Path
+
+from msgspec import structs
+
+from forge_tui.base.files import write_atomically
+from forge_tui.base.folders import state_folder
+from forge_tui.base.git import Git, Repo, find_repo
+from forge_tui.evals.records import OWN_TIERS, Configuration, write_json
+from forge_tui.evals.tasks import SUITE, HistoryTask, SuiteTask, Task
+from forge_tui.prefs.load import LOCAL_FILE
+from forge_tui.prefs.schema import Prefs, TierModels
+from forge_tui.workspace.environment.copies import copy_in
+from forge_tui.workspace.environment.survey import take_survey
+from forge_tui.workspace.trees import internal_commit
+from forge_tui.workspace.worktree import worktrees_folder
+
+_DATES = dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), "2026-01-01T00:00:00Z")
+# The user's own signing, hooks and line ends are no part of a task.
+_SETTINGS = """
+[user]
+name = forge-tui
+email = forge-tui@localhost
+[commit]
+gpgSign = false
+[core]
+autocrlf = false
+hooksPath = /dev/null
+"""
+
+
+def lay_out(repo: Repo, task: Task, configuration: Configuration, model: str) -> None:
+    clear_away(repo)
+    repo.root.mkdir(parents=True)
+    git, prefs = Git(repo.root, _DATES), configuration.prefs
+    answers = _stage_files(git, task) if isinstance(task, SuiteTask) else _stage_parent(git, task, prefs)
+    git.raw("update-ref", "HEAD", internal_commit(git, git.text("write-tree"), "", "Start"))
+
+    for path, text in configuration.contracts.items():
+        write_atomically(repo.root / path, text)
+    tiers = prefs.tier_models if model == OWN_TIERS else TierModels(model, model, model, model)
+    write_json(repo.root / LOCAL_FILE, structs.replace(prefs, tier_models=tiers))
+
+    # The state folder has every task's solution, and the work of the other runs.
+    links = repo.private_folder / "off-limits"
+    links.mkdir(parents=True)
+    for number, folder in enumerate([state_folder(), *answers]):
+        (links / str(number)).symlink_to(folder.resolve())
+
+
+def clear_away(repo: Repo) -> None:
+    """The repository has a folder to itself, which goes too."""
+    for folder in (worktrees_folder(repo), repo.root.parent):
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def copy_tree(tree: str, source: Git, target: Git) -> None:
+    """Only its own objects, so that nothing later can be dug out of the target."""
+    target.raw(
+        "index-pack", "--stdin", feed=source.raw("pack-objects", "--revs", "--stdout", feed=f"{tree}\n".encode())
+    )
+
+
+def _initialise(git: Git, hashing: str, provided: list[str]) -> None:
+    git.raw("init", "-q", "-b", "main", "--template=", f"--object-format={hashing}")
+    with (git.folder / ".git/config").open("a") as settings:
+        settings.write(_SETTINGS)
+    write_atomically(git.folder / ".git/info/exclude", os.fsencode("".join(f"/{path}\n" for path in provided)))
+
+
+def _stage_files(git: Git, task: SuiteTask) -> list[Path]:
+    """Returns the folder that holds the answers."""
+    _initialise(git, "sha1", [".gsd"])
+    for path, text in task.start.items():
+        write_atomically(git.folder / path, text)
+    git.raw("add", "--force", ".")
+    return [SUITE]
+
+
+def _stage_parent(git: Git, task: HistoryTask, prefs: Prefs) -> list[Path]:
+    """Returns the folders that hold later commits. `.gsd/` is left out: nobody has trusted what it said back then."""
+    source = find_repo(Path(task.root))
+    survey = take_survey(source.root, prefs.worktree.copy)
+    installed = [*survey.venvs, *survey.node_modules]
+    _initialise(git, source.git.text("rev-parse", "--show-object-format"), [".gsd", *installed, *survey.copies])
+    tree = source.git.text("rev-parse", f"{task.commit}^^{{tree}}")
+    copy_tree(tree, source.git, git)
+    git.raw("read-tree", "--reset", "-u", tree)
+    git.raw("rm", "-rfq", "--ignore-unmatch", ".gsd")
+    for name in installed:
+        link = git.folder / name
+        if link.parent.is_dir() and not link.exists():
+            link.symlink_to(source.root / name)
+    for name in survey.copies:
+        if not (git.folder / name).exists():
+            copy_in(source.root, git.folder, name)
+    checkouts = source.git.fields("worktree", "list", "--porcelain", "-z")
+    return [source.common_dir, *(Path(line[9:]) for line in checkouts if line.startswith("worktree "))]

@@ -1,0 +1,199 @@
+"""The report's tables and charts, in a form that the terminal and the web page both draw."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from typing import NamedTuple, get_args
+
+from forge_tui.base.lines import Tone
+from forge_tui.base.text import count, one_line
+from forge_tui.evals.intervals import Estimate
+from forge_tui.evals.records import Failure, Outcome
+from forge_tui.evals.summary import Arm, Summary, label_of
+
+Wording = Callable[[float], str]
+INTERVALS = "Brackets and whiskers are 95% confidence intervals over tasks."
+
+
+class Cell(NamedTuple):
+    text: str
+    tone: Tone = "plain"
+    link: str = ""  # From the evaluation's folder.
+
+
+class Table(NamedTuple):
+    title: str
+    head: list[str]
+    rows: list[list[Cell]]
+
+
+class Bar(NamedTuple):
+    """Lengths are shares of the chart's width."""
+
+    label: str
+    length: float
+    low: float
+    high: float
+    text: str
+
+
+class Chart(NamedTuple):
+    title: str
+    tone: Tone
+    bars: list[Bar]
+
+
+def percent(share: float) -> str:
+    return f"{share:.0%}"
+
+
+def dollars(amount: float) -> str:
+    return f"${amount:,.{2 if amount >= 1 or not amount else 3 if amount >= 0.01 else 4}f}"
+
+
+def _number(amount: float) -> str:
+    return f"{amount:,.0f}" if amount >= 100 else f"{amount:.1f}"
+
+
+_MEANS: dict[str, tuple[str, Wording]] = {
+    "steps": ("Steps", _number),
+    "tool_calls": ("Tool calls", _number),
+    "calls_to_right_file": ("Calls to the right file", _number),
+    "files_read": ("Files read", _number),
+    "files_changed": ("Files changed", _number),
+    "tokens": ("Tokens", _number),
+    "cost_usd": ("Cost", dollars),
+    "seconds": ("Seconds", _number),
+    "gate_attempts": ("Gate attempts", _number),
+    "interventions": ("Interventions", _number),
+}
+
+
+def headline(summary: Summary) -> str:
+    wanted = summary.configuration
+    return (
+        f"{len(summary.runs):,} of {count(summary.planned, 'run')} · {count(len(wanted.tasks), 'task')} · "
+        f"{count(wanted.repeats, 'repeat')} · {', '.join(wanted.models)} · "
+        f"{dollars(summary.spent_usd)} of {dollars(wanted.budget)}"
+    )
+
+
+def charts(summary: Summary) -> list[Chart]:
+    arms = summary.arms
+    costs = {arm.label: arm.means["cost_usd"] for arm in arms if "cost_usd" in arm.means}
+    dearest = max((cost.high or cost.value for cost in costs.values()), default=0)
+    drawn = [
+        Chart("Success", "good", [_bar(arm.label, arm.success, 1, percent) for arm in arms]),
+        Chart('False "done"', "bad", [_bar(arm.label, arm.false_done, 1, percent) for arm in arms]),
+        Chart("Cost of a run", "accent", [_bar(arm, cost, dearest, dollars) for arm, cost in costs.items() if dearest]),
+    ]
+    return [chart for chart in drawn if chart.bars]
+
+
+def tables(summary: Summary) -> list[Table]:
+    arms, labels = summary.arms, [arm.label for arm in summary.arms]
+    if not arms:
+        return []
+    means = [
+        [Cell(title), *(Cell(_worded(arm.means.get(name), wording)) for arm in arms)]
+        for name, (title, wording) in _MEANS.items()
+    ]
+    failures = [
+        [Cell(failure), *(Cell(str(arm.failures.get(failure, "·"))) for arm in arms)]
+        for failure in get_args(Failure)
+        if any(failure in arm.failures for arm in arms)
+    ]
+    head = ["", "Runs", "Tests passed", "Cost of a success", "Points gained over the first"]
+    drawn = [
+        Table("What each is worth", head, [_worth_row(arm) for arm in arms]),
+        Table("In a run, on average", ["", *labels], means),
+        Table("Tasks", ["", "Kind", *labels], _task_rows(summary)),
+        Table("Failures by class", ["", *labels], failures),
+    ]
+    return [table for table in drawn if table.rows]
+
+
+def failed_runs(summary: Summary) -> Table:
+    rows = [_failed_row(summary, run) for run in summary.runs if run.failure]
+    return Table("Failed runs", ["Task", "Under", "Class", "Stop reason", "Trajectory", "What is wrong"], rows)
+
+
+def every_run(summary: Summary) -> Table:
+    head = ["Task", "Under", "Result", "Tests", *(title for title, _ in _MEANS.values()), "Stop reason", "Trajectory"]
+    rows = [
+        [
+            Cell(run.task, link=run.transcript),
+            Cell(label_of(summary.configuration, run.model, run.route)),
+            Cell(result_of(run), "good" if run.success else "bad"),
+            Cell(f"{run.tests_passed}/{run.tests_total}"),
+            *(Cell(_exact(getattr(run, name), wording)) for name, (_, wording) in _MEANS.items()),
+            Cell(run.stop_reason),
+            Cell("journal", link=run.journal),
+        ]
+        for run in summary.runs
+    ]
+    return Table("Every run", head, rows)
+
+
+def result_of(run: Outcome) -> str:
+    return "✓ passed" if run.success else f"✗ {run.failure}" + ', false "done"' * run.false_done
+
+
+def _exact(amount: float | None, wording: Wording) -> str:
+    return "–" if amount is None else f"{amount:,}" if isinstance(amount, int) else wording(amount)
+
+
+def _worded(estimate: Estimate | None, wording: Wording) -> str:
+    if estimate is None:
+        return "–"
+    if estimate.low is None or estimate.high is None:
+        return wording(estimate.value)
+    return f"{wording(estimate.value)} [{wording(estimate.low)}, {wording(estimate.high)}]"
+
+
+def _bar(label: str, estimate: Estimate, full: float, wording: Wording) -> Bar:
+    value = estimate.value
+    low, high = (value if bound is None else bound for bound in (estimate.low, estimate.high))
+    return Bar(label, value / full, low / full, high / full, _worded(estimate, wording))
+
+
+def _worth_row(arm: Arm) -> list[Cell]:
+    gain = Cell(_worded(arm.gain, lambda share: f"{share * 100:+.0f}"))
+    if arm.gain and (arm.gain.low or 0) <= 0 <= (arm.gain.high or 0):
+        gain = Cell(f"{gain.text} could be chance", "muted")
+    return [
+        Cell(arm.label, "accent"),
+        Cell(f"{arm.runs:,}"),
+        Cell(_worded(arm.tests_passed, percent)),
+        Cell(_exact(arm.cost_per_success_usd, dollars)),
+        gain,
+    ]
+
+
+def _task_rows(summary: Summary) -> list[list[Cell]]:
+    cells: defaultdict[tuple[str, str, str], list[Outcome]] = defaultdict(list)
+    for run in summary.runs:
+        cells[run.task, run.model, run.route].append(run)
+    return [
+        [Cell(task), Cell(kind, "muted"), *(_marks(cells[task, arm.model, arm.route]) for arm in summary.arms)]
+        for kind, task in sorted({(run.kind, run.task) for run in summary.runs})
+    ]
+
+
+def _marks(runs: list[Outcome]) -> Cell:
+    if not runs:
+        return Cell("–", "muted")
+    passes = [run.success for run in runs]
+    tone: Tone = "good" if all(passes) else "warn" if any(passes) else "bad"
+    worst = min(runs, key=lambda run: run.success)
+    return Cell("".join("✓" if passed else "✗" for passed in passes), tone, worst.transcript)
+
+
+def _failed_row(summary: Summary, run: Outcome) -> list[Cell]:
+    return [
+        Cell(run.task),
+        Cell(label_of(summary.configuration, run.model, run.route)),
+        Cell(str(run.failure), "bad"),
+        Cell('false "done"' if run.false_done else run.stop_reason),
+        Cell(run.transcript, "accent", run.transcript),
+        Cell(one_line(run.detail, 400), "muted"),
+    ]

@@ -1,0 +1,121 @@
+"""The tasks that runs are measured on: the built-in suite's, and those made from a repository's history."""
+
+from collections.abc import Iterable, Sequence
+from fnmatch import fnmatchcase
+from itertools import chain, zip_longest
+from pathlib import Path
+from typing import Literal, TypeVar, get_args
+
+from msgspec import Struct
+
+from forge_tui.base.errors import ForgeError
+from forge_tui.base.files import read_document
+from forge_tui.base.text import did_you_mean, one_line
+from forge_tui.base.typed_yaml import load_yaml
+from forge_tui.runs.evidence import Check
+
+SUITE = Path(__file__).parent / "suite"
+Kind = Literal["bug", "feature", "refactor", "tests", "ask", "history"]
+Files = dict[str, str]
+T = TypeVar("T")
+
+
+class Edit(Struct, forbid_unknown_fields=True):
+    """Without `old`, `new` goes at the end of the file, which need not exist yet."""
+
+    path: str
+    new: str = ""
+    old: str = ""
+
+
+class SuiteTask(Struct, tag=True, forbid_unknown_fields=True, omit_defaults=True):
+    """A bug's `fault` is put into the project's sound files, so its solution is to take that out again."""
+
+    name: str
+    kind: Kind
+    request: str
+    project: str = ""
+    files: Files = {}
+    fault: list[Edit] = []
+    solution: list[Edit] = []
+    hidden: str = ""  # A unittest module.
+    mutants: list[Edit] = []
+    facts: list[str] = []  # Patterns that an answer must match.
+    answer: str = ""
+    sources: list[str] = []  # Where the answer is found.
+
+    @property
+    def start(self) -> Files:
+        return edited(self.files, self.fault)
+
+    @property
+    def solved(self) -> Files:
+        return edited(self.files, self.solution)
+
+    @property
+    def right_files(self) -> list[str]:
+        """What a run has to find."""
+        edits = self.mutants or [*self.fault, *self.solution]
+        return self.sources or sorted({edit.path for edit in edits} & self.files.keys())
+
+
+class HistoryTask(Struct, tag=True):
+    name: str
+    request: str
+    root: str
+    commit: str
+    checks: list[Check]
+    right_files: list[str]
+    to_fix: list[str]  # Tests that the commit turned green.
+    to_keep: list[str]  # The others that pass on it.
+    kind: Kind = "history"
+
+    @property
+    def project(self) -> str:
+        return Path(self.root).name
+
+
+Task = SuiteTask | HistoryTask
+
+
+class _Project(Struct, forbid_unknown_fields=True):
+    files: Files
+    tasks: list[SuiteTask]
+
+
+def edited(files: Files, edits: Iterable[Edit]) -> Files:
+    files = dict(files)
+    for edit in edits:
+        text = files.get(edit.path, "")
+        if edit.old and text.count(edit.old) != 1:
+            raise ForgeError(f"The suite's edit of {edit.path} does not match just once: {one_line(edit.old)}")
+        files[edit.path] = text.replace(edit.old, edit.new) if edit.old else text + edit.new
+    return files
+
+
+def load_suite(wanted: Sequence[str] = ()) -> list[SuiteTask]:
+    """Projects and kinds take turns, so that the part which a budget or a limit allows is a fair sample."""
+    tasks = _in_turns(_tasks_of(path) for path in sorted(SUITE.glob("*.yaml")))
+    chosen: set[str] = set()
+    for word in wanted or ["*"]:
+        found = {task.name for task in tasks if _matches(task, word)}
+        if not found:
+            hint = did_you_mean(word, [label for task in tasks for label in (task.name, task.kind, task.project)])
+            raise ForgeError(f"No task matches `{one_line(word)}`.", hint or "List them with `forge-tui eval tasks`.")
+        chosen |= found
+    return _in_turns([task for task in tasks if task.kind == kind and task.name in chosen] for kind in get_args(Kind))
+
+
+def _matches(task: SuiteTask, word: str) -> bool:
+    return any(fnmatchcase(label, word.strip().lower()) for label in (task.name, task.kind, task.project))
+
+
+def _tasks_of(path: Path) -> list[SuiteTask]:
+    project = load_yaml(read_document(path), _Project, str(path))
+    for task in project.tasks:
+        task.project, task.files = path.stem, project.files
+    return project.tasks
+
+
+def _in_turns(groups: Iterable[list[T]]) -> list[T]:
+    return [item for item in chain.from_iterable(zip_longest(*groups)) if item is not None]

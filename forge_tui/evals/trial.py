@@ -1,0 +1,134 @@
+"""One run of one task, from a clean repository to its outcome. Every step can be repeated after a crash."""
+
+import asyncio
+import shutil
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from forge_tui.base.errors import ForgeError
+from forge_tui.base.files import write_atomically
+from forge_tui.base.git import Repo
+from forge_tui.base.lines import plain
+from forge_tui.base.threads import in_thread
+from forge_tui.evals.history import judge_tree
+from forge_tui.evals.judging import Verdict, judge_answer, judge_files
+from forge_tui.evals.metrics import TRANSCRIPT, Trajectory, measure
+from forge_tui.evals.purse import Metered, Purse
+from forge_tui.evals.records import Evaluation, Outcome, Trial
+from forge_tui.evals.repositories import clear_away, lay_out
+from forge_tui.evals.tasks import Files, HistoryTask, Task
+from forge_tui.models import Model
+from forge_tui.pipeline.engine import Engine
+from forge_tui.runs import events as ev
+from forge_tui.runs.journal import FILE_NAME, read_journal
+from forge_tui.runs.live import LiveRun, Watcher
+from forge_tui.runs.orders import Order, ResumeRun, StartRun
+from forge_tui.runs.questions import Answer, Approval, Query, ShipOffer
+from forge_tui.runs.result import last_answer
+from forge_tui.runs.state import RunState
+from forge_tui.runs.store import RunStore
+from forge_tui.runs.transcript import entry_lines
+from forge_tui.workspace.gate.trees import Trees
+from forge_tui.workspace.sandbox import find_sandbox
+from forge_tui.workspace.shell import Shell
+
+_REFUSAL = Answer("reject", "Nobody is here to approve this. Do without it.")
+
+
+class TrialRun:
+    def __init__(self, evaluation: Evaluation, trial: Trial, task: Task, purse: Purse) -> None:
+        self._evaluation, self._trial, self._task, self._purse = evaluation, trial, task, purse
+        self._place = evaluation.place_of(trial.number)
+        root = self._place / "repository" / task.project
+        self._repo = Repo(root, root / ".git")
+        self._store = RunStore(self._repo)
+        # Tells a pause of our making, which is resumed, from the run's own ending, which is judged.
+        self._interrupted = self._place / "interrupted"
+        for run_id in self._store.ids():
+            purse.open_runs[trial.number] = read_journal(self._store.folder / run_id)
+
+    async def finish(self, model: Model) -> Outcome | None:
+        """None if the evaluation's budget ran out first. Raises if the provider is down."""
+        if order := await self._next_order():
+            await self._drive(order, Metered(model, self._purse, self._interrupted.touch))
+            if self._interrupted.exists():
+                return None
+        folder = self._store.folder / self._purse.open_runs[self._trial.number].id
+        run = await in_thread(Trajectory.read, folder)
+        verdict = await self._judge(run.state)
+        place = self._place.relative_to(self._evaluation.folder).as_posix()
+        outcome = measure(self._trial, self._task, run, verdict, self._purse.charge_for(run.state), place)
+        await in_thread(self._keep, folder, run.state, outcome)
+        self._purse.settle(outcome)
+        return outcome
+
+    async def _next_order(self) -> Order | None:
+        if state := self._purse.open_runs.get(self._trial.number):
+            goes_on = state.status == "running" or (state.status == "paused" and self._interrupted.exists())
+            return ResumeRun(state.id) if goes_on else None
+        configuration, task = self._evaluation.configuration, self._task
+        await in_thread(lay_out, self._repo, task, configuration, self._trial.model)
+        cap = configuration.prefs.budget.task_usd
+        options = ev.Options(route=self._trial.route, ship="branch", approve="safe", budget=cap, trust=True)
+        return StartRun("ask" if task.kind == "ask" else "task", task.request, options)
+
+    async def _drive(self, order: Order, model: Metered) -> None:
+        engine = Engine(self._repo.root, self._open, attended=True, model=model)
+        try:
+            await engine.obey(order)
+            await engine.rest()
+        finally:
+            if engine.is_busy:
+                self._interrupted.touch()
+            await engine.close()
+        state = self._purse.open_runs[self._trial.number]
+        if model.is_down and state.cause == "environment":
+            self._interrupted.touch()
+            raise ForgeError(state.message, state.next_step)
+
+    def _open(self, run: LiveRun) -> Watcher:
+        self._purse.open_runs[self._trial.number] = run.state
+
+        def stand_in(event: ev.Event, _line: bytes) -> None:
+            """For the absent person. An offer to ship before the checks end is withdrawn when they do."""
+            if isinstance(event, ev.RunStarted | ev.RunResumed):
+                self._interrupted.unlink(missing_ok=True)
+            elif isinstance(event, ev.Asked) and not isinstance(event.question, ShipOffer):
+                answers: dict[type, Answer] = {Approval: _REFUSAL, Query: Answer("reply")}
+                answer = answers.get(type(event.question), Answer("approve"))
+                asyncio.get_running_loop().call_soon(run.answer, event.question.id, answer)
+
+        return stand_in
+
+    async def _judge(self, state: RunState) -> Verdict:
+        task = self._task
+        if isinstance(task, HistoryTask):
+            tree = await in_thread(self._repo.git.resolve, f"{_work_of(state)}^{{tree}}")
+            return await judge_tree(task, self._evaluation.configuration.prefs, self._repo, tree)
+        if task.kind == "ask":
+            return judge_answer(task, last_answer(state) if state.status == "completed" else "")
+        with TemporaryDirectory(dir=self._place) as name:
+            scratch = Path(name)
+            files = await in_thread(self._files_of, _work_of(state), scratch)
+            shell = Shell(self._repo, await in_thread(find_sandbox), scratch / "logs")
+            try:
+                return await judge_files(task, files, shell, scratch)
+            finally:
+                await shell.close()
+
+    def _files_of(self, tree: str, scratch: Path) -> Files:
+        trees = Trees(self._repo, scratch / "objects.git")
+        return {path: trees.read(tree, path) for path in trees.paths(tree)}
+
+    def _keep(self, folder: Path, state: RunState, outcome: Outcome) -> None:
+        shutil.copyfile(folder / FILE_NAME, self._place / FILE_NAME)
+        said = plain(line for entry in state.entries for line in entry_lines(entry, detailed=True))
+        ending = f"failed ({outcome.failure}). {outcome.detail}" if outcome.failure else "passed."
+        write_atomically(self._place / TRANSCRIPT, f"{said}\n\nThe hidden checks {ending}\n")
+        write_atomically(self._place / "change.diff", self._repo.git.raw("diff-tree", "-p", "HEAD", _work_of(state)))
+        self._evaluation.record(outcome)
+        clear_away(self._repo)
+
+
+def _work_of(state: RunState) -> str:
+    return state.task.changes.tree if state.task and state.task.changes else "HEAD"
