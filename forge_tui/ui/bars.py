@@ -6,12 +6,12 @@ from textual.geometry import Size
 from textual.strip import Strip
 
 from forge_tui.base.text import one_line
+from forge_tui.commands.intent import way_to_resume
 from forge_tui.runs import events as ev
 from forge_tui.runs.state import Call, Prose, RunState, Task
 from forge_tui.runs.wording import money
 from forge_tui.ui.canvas import Canvas
 from forge_tui.ui.draw.rows import Piece, Row, cells, joined, spread
-from forge_tui.ui.intent import way_to_resume
 from forge_tui.ui.pacer import TICK
 from forge_tui.ui.session import Session
 from forge_tui.ui.surroundings import Checkout, Setup

@@ -9,7 +9,7 @@ from textual.message import Message
 from textual.widgets import TextArea
 
 from forge_tui.base.text import printable
-from forge_tui.ui.history import History
+from forge_tui.commands.prompt_history import History
 
 
 def is_command(text: str) -> bool:

@@ -13,12 +13,12 @@ from textual.widgets import Static
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.git import Repo
 from forge_tui.base.text import printable
+from forge_tui.commands.intent import intent_of_words, way_to_resume
 from forge_tui.runs.orders import Stop
 from forge_tui.ui.bars import Header, Hint, Hints, StageLine
 from forge_tui.ui.dialogs.desk import Desk
 from forge_tui.ui.draw.markdown import markdown_blocks
 from forge_tui.ui.help import offered, palette_lines
-from forge_tui.ui.intent import intent_of_words, way_to_resume
 from forge_tui.ui.pacer import Pacer
 from forge_tui.ui.panes.plan import PlanTree
 from forge_tui.ui.prompt import Field, Prompt, is_command

@@ -23,7 +23,7 @@ class History:
         self._draft = ""
 
     @cached_property
-    def _past(self) -> list[str]:
+    def past(self) -> list[str]:
         past = []
         with suppress(OSError), self._path.open("rb") as lines:
             for line in deque(lines, _RECALLED):
@@ -33,8 +33,8 @@ class History:
 
     def add(self, text: str) -> None:
         self._steps_back = 0
-        if self._past[-1:] != [text]:
-            self._past.append(text)
+        if self.past[-1:] != [text]:
+            self.past.append(text)
             with suppress(OSError):
                 self._path.parent.mkdir(parents=True, exist_ok=True)
                 with open(self._path, "a", opener=partial(os.open, mode=0o600)) as file:
@@ -42,9 +42,9 @@ class History:
 
     def step(self, back: int, current: str) -> str | None:
         """The next older (1) or newer (-1) text, if there is one. Past the newest, the draft comes back."""
-        if not 0 <= self._steps_back + back <= len(self._past):
+        if not 0 <= self._steps_back + back <= len(self.past):
             return None
         if not self._steps_back:
             self._draft = current
         self._steps_back += back
-        return self._past[-self._steps_back] if self._steps_back else self._draft
+        return self.past[-self._steps_back] if self._steps_back else self._draft

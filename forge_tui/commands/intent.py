@@ -1,13 +1,21 @@
 """What Enter and Ctrl+G will do. The label on screen and the order that is sent come from the same place."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from forge_tui.runs.events import Options
 from forge_tui.runs.orders import GiveAnswer, Order, ResumeRun, StartRun, Steer
 from forge_tui.runs.questions import Answer, Query, ShipOffer
 from forge_tui.runs.state import RunState
-from forge_tui.ui.session import Session
+
+
+class Session(Protocol):
+    """What a front end has open."""
+
+    state: RunState | None
+
+    @property
+    def is_live(self) -> bool: ...
 
 
 class Intent(NamedTuple):
