@@ -1,56 +1,115 @@
-"""Looking at past runs."""
+"""Looking at past runs: `runs`, `show` and `search`."""
 
 import time
+from collections.abc import Iterable
+from itertools import islice
 from pathlib import Path
 
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.git import find_repo
 from forge_tui.base.lines import Line, Span, Tone, columns, paragraph
-from forge_tui.base.text import one_line
+from forge_tui.base.text import count, one_line
 from forge_tui.commands.spec import Report
+from forge_tui.runs.index import CONVERSATIONS, Summary, read_listed_run, read_run, results, summaries, summarise
 from forge_tui.runs.result import closing_lines, result_of
+from forge_tui.runs.search import hits_in, runs_mentioning
 from forge_tui.runs.state import RunState, Status
 from forge_tui.runs.store import RunStore
 from forge_tui.runs.transcript import entry_lines
-from forge_tui.runs.wording import VERIFICATION, money
+from forge_tui.runs.wording import VERIFICATION
 
+NO_RUNS = 'No runs yet. Start one: forge-tui run "what you want changed"'
 _TONES: dict[Status, Tone] = {"running": "accent", "completed": "good", "paused": "warn", "failed": "bad"}
+_LISTED_RUNS, _SEARCHED_RUNS, _HITS_A_RUN = 40, 20, 3
 
 
-def runs(folder: Path) -> Report:
+def runs(
+    folder: Path,
+    text: str = "",
+    status: str | None = None,
+    verification: str | None = None,
+    kind: str | None = None,
+    all: bool = False,
+) -> Report:
     store = RunStore(find_repo(folder))
-    rows, results = [], []
-    for run_id in store.ids():
-        try:
-            state = store.load(run_id)
-        except ForgeError as error:  # One unreadable run must not hide the rest.
-            state = RunState(id=run_id, request=error.message, status="failed", cause="environment")
-        rows.append(_row(state))
-        results.append(result_of(state))
-    empty = paragraph('No runs yet. Start one: forge-tui run "what you want changed"', "muted")
-    return Report(columns(rows) or empty, {"runs": results})
+    every = summaries(store)
+    chosen = filtered(every.values(), text, status, verification, kind)
+    shown = chosen if all else chosen[:_LISTED_RUNS]
+    lines = columns(map(run_row, shown)) or paragraph("No run matches." if every else NO_RUNS, "muted")
+    encoded = results(store)
+    data = {"runs": [encoded[run.id] for run in chosen if run.id in encoded]}
+    return Report(lines + _more(len(chosen) - len(shown)), data)
 
 
-def _row(state: RunState) -> Line:
-    report = state.task.report if state.task else None
+def filtered(
+    every: Iterable[Summary], text: str, status: str | None, verification: str | None, kind: str | None
+) -> list[Summary]:
+    words = text.casefold().split()
     return [
-        Span(state.id, "accent"),
-        Span(time.strftime("%b %d %H:%M", time.localtime(state.started_at)), "muted"),
-        Span(state.status, _TONES[state.status]),
-        VERIFICATION[report.verification] if report else Span(state.kind, "muted"),
-        Span(money(state), "muted"),
-        Span(one_line(state.request, 60)),
+        run
+        for run in every
+        if status in (None, run.status)
+        and verification in (None, run.verification or "unverified")
+        and kind in (None, run.kind)
+        and (not words or all(word in f"{run.id} {run.request}".casefold() for word in words))
     ]
 
 
 def show(folder: Path, run: str | None) -> Report:
     store = RunStore(find_repo(folder))
-    state = store.load(store.find(run))
-    lines = [*columns([_row(state)[:-1]]), []]
+    past = read_run(store, store.find(run))
+    state = past.state
+    lines = [*columns([run_row(summarise(past))[:-1]]), []]
     for entry in state.entries:
         lines += entry_lines(entry, detailed=True)
-    if state.damaged_lines:
-        lines += paragraph(f"Damaged lines of the journal were skipped: {state.damaged_lines[:20]}", "warn")
-    if state.kind == "task":
+    lines += damage_lines(state)
+    if state.kind not in CONVERSATIONS:
         lines += [[], *closing_lines(state)]
     return Report(lines, result_of(state))
+
+
+def search(folder: Path, text: str, all: bool = False) -> Report:
+    if not text.strip():
+        raise ForgeError("There is nothing to look for.", 'Give some words: forge-tui search "timed out"')
+    store = RunStore(find_repo(folder))
+    run_ids = runs_mentioning(store, text)
+    lines: list[Line] = []
+    matches = []
+    for run_id in run_ids if all else run_ids[:_SEARCHED_RUNS]:
+        past = read_listed_run(store, run_id)
+        hits = list(islice(hits_in(past.state.entries, text), None if all else _HITS_A_RUN))
+        lines += columns([run_row(summarise(past))])
+        lines += [
+            [Span(f"  {hit.before}", "muted"), Span(hit.match, "title"), Span(hit.after, "muted")] for hit in hits
+        ]
+        matches.append({"run_id": run_id, "hits": [hit._asdict() for hit in hits]})
+    lines = lines or paragraph(f"No transcript has “{one_line(text)}”.", "muted")
+    return Report(lines + _more(len(run_ids) - len(matches)), {"total": len(run_ids), "matches": matches})
+
+
+def run_row(run: Summary) -> Line:
+    return [
+        Span(run.id, "accent"),
+        Span(time.strftime("%b %d %H:%M", time.localtime(run.started_at)), "muted"),
+        Span("undone", "warn") if run.undone and run.status == "completed" else Span(run.status, _TONES[run.status]),
+        VERIFICATION[run.verification] if run.verification else Span(run.kind, "muted"),
+        Span(run.cost, "muted"),
+        Span(duration(run.seconds), "muted"),
+        Span(one_line(run.request, 60)),
+    ]
+
+
+def duration(seconds: float) -> str:
+    minutes, rest = divmod(round(seconds), 60)
+    if minutes >= 60:
+        return f"{minutes // 60}h {minutes % 60:02}m"
+    return f"{minutes}m {rest:02}s" if minutes else f"{rest}s"
+
+
+def damage_lines(state: RunState) -> list[Line]:
+    numbers = ", ".join(map(str, state.damaged_lines[:20]))
+    return paragraph(numbers and f"Damaged lines of the journal were skipped: {numbers}", "warn")
+
+
+def _more(number: int) -> list[Line]:
+    return paragraph(f"And {count(number, 'older run')}; add --all to see every one.", "muted") if number else []

@@ -3,17 +3,21 @@
 import asyncio
 import sys
 import termios
+from collections.abc import Awaitable, Callable
 from pathlib import Path
+
+import click
 
 from forge_tui.base.git import Git
 from forge_tui.base.lines import Line, Span, paragraph
 from forge_tui.base.text import head_and_tail, printable, visible
 from forge_tui.base.threads import in_thread
 from forge_tui.plain.output import print_lines
-from forge_tui.runs.questions import Answer, Approval, Choice, Query, Question, ShipOffer, TrustRequest
+from forge_tui.runs.questions import Answer, Approval, Choice, Proposal, Query, Question, ShipOffer, TrustRequest
 from forge_tui.runs.state import RunState
 from forge_tui.runs.transcript import diff_lines
 
+Reader = Callable[[str], Awaitable[str]]
 _DIFF_CHARACTERS = 20_000
 _FOLLOW_UPS: dict[Choice, str] = {"reject": "Why? (optional)", "edit": "Run instead:", "revise": "What should change?"}
 
@@ -42,6 +46,13 @@ def question_lines(question: Question, state: RunState) -> list[Line]:
             heading = f"Ship “{question.message.partition(chr(10))[0]}” to {task.place.target or 'a branch'}?"
             shown = diff_lines(head_and_tail(printable(diff), _DIFF_CHARACTERS), "  ")
             return [*shown, *paragraph(question.note, "warn"), *paragraph(heading, "title")]
+        case Proposal():
+            return [
+                *paragraph(question.document),
+                [],
+                *paragraph(question.note, "warn"),
+                [Span(question.title, "title")],
+            ]
 
 
 def choices_of(question: Question) -> list[Choice]:
@@ -56,27 +67,57 @@ def choices_of(question: Question) -> list[Choice]:
             return ["approve", "reject"]
         case ShipOffer():
             return [*question.choices, "revise"]
+        case Proposal():
+            return ["approve", "edit", "reject"] if question.editable else ["approve", "reject"]
 
 
 async def ask_person(question: Question, state: RunState) -> Answer:
     """Raises EOFError if input ends. Enter alone decides nothing."""
     print_lines([[], *await in_thread(question_lines, question, state)], to_stderr=True)
     termios.tcflush(sys.stdin, termios.TCIFLUSH)  # What was typed before the question cannot be its answer.
-    if isinstance(question, Query):
-        text = await _read_line("\aYour answer:")
-        numbered = {str(number): option for number, option in enumerate(question.options, 1)}
-        return Answer("reply", numbered.get(text, text))
-    choices = choices_of(question)
     while True:
-        typed = (await _read_line(f"\a{' / '.join(choices)}:")).lower()
-        if "approve" in choices:
-            typed = {"y": "approve", "yes": "approve", "n": "reject", "no": "reject"}.get(typed, typed)
-        if len(matches := [choice for choice in choices if typed and choice.startswith(typed)]) == 1:
-            (choice,) = matches
-            wants_words = choice in _FOLLOW_UPS and not isinstance(question, TrustRequest)
-            text = await _read_line(_FOLLOW_UPS[choice]) if wants_words else ""
-            if text or choice not in ("edit", "revise"):
-                return Answer(choice, text)
+        typed = await _read_line(f"\a{prompt_for(question)}:")
+        if (choice := choice_named(typed, question)) and (
+            answer := await answer_for(question, choice, typed, _read_line)
+        ):
+            return answer
+
+
+def prompt_for(question: Question) -> str:
+    return "Your answer" if isinstance(question, Query) else " / ".join(choices_of(question))
+
+
+def choice_named(typed: str, question: Question) -> Choice | None:
+    """By its word or the start of it. Any words reply to a query."""
+    choices, word = choices_of(question), typed.strip().lower()
+    if "approve" in choices:
+        word = {"y": "approve", "yes": "approve", "n": "reject", "no": "reject"}.get(word, word)
+    matches = [choice for choice in choices if word and (choice == "reply" or choice.startswith(word))]
+    return matches[0] if len(matches) == 1 else None
+
+
+async def answer_for(question: Question, choice: Choice, typed: str, read: Reader) -> Answer | None:
+    """With the words that the choice needs. None if the person backs out by giving none."""
+    if isinstance(question, Query):
+        numbered = {str(number): option for number, option in enumerate(question.options, 1)}
+        return Answer(choice, numbered.get(typed.strip(), typed))
+    if isinstance(question, Proposal) and choice == "edit":
+        text = _edited(question.editable)
+    else:
+        text = (
+            await read(_FOLLOW_UPS[choice]) if choice in _FOLLOW_UPS and not isinstance(question, TrustRequest) else ""
+        )
+    return Answer(choice, text) if text or choice not in ("edit", "revise") else None
+
+
+def _edited(text: str) -> str:
+    """It holds up the event loop on purpose, so that nothing is printed over the editor."""
+    try:
+        edited = click.edit(text, extension=".yaml", require_save=False) or text
+    except (click.ClickException, UnicodeError) as error:
+        print_lines(paragraph(f"{error} Set $EDITOR to an editor that saves UTF-8.", "bad"), to_stderr=True)
+        return ""
+    return "" if edited.strip() == text.strip() else edited
 
 
 async def _read_line(prompt: str) -> str:

@@ -1,4 +1,6 @@
-"""A live run as plain lines on stderr. Only what is settled is printed, so nothing appears twice."""
+"""A live run as plain lines. Only what is settled is printed, so nothing appears twice."""
+
+from collections.abc import Callable
 
 from forge_tui.base.lines import Line, Span
 from forge_tui.base.text import one_line
@@ -9,39 +11,58 @@ from forge_tui.runs.transcript import entry_lines
 
 
 class Progress:
-    def __init__(self, state: RunState, *, to_stderr: bool = True) -> None:
-        self._state, self._to_stderr = state, to_stderr
+    """It leaves out the entries that `hides` picks: by default a chat's last words, which are its result."""
+
+    def __init__(
+        self, state: RunState, *, to_stderr: bool = True, hides: Callable[[Entry], bool] | None = None
+    ) -> None:
+        self._state, self._to_stderr, self._hides = state, to_stderr, hides or self._is_answer
         self._printed = len(state.entries)
+        self._ahead: set[Entry] = set()  # Printed while an earlier entry of another task was still open.
 
     def __call__(self, event: ev.Event, _line: bytes) -> None:
-        if isinstance(event, ev.Streamed | ev.ToolPrinted | ev.RequestSent):
-            return
-        state, lines = self._state, []
-        while self._printed < len(state.entries) and self._is_settled(entry := state.entries[self._printed]):
-            lines += [] if self._is_answer(entry) else entry_lines(entry)
-            self._printed += 1
-        if lines := lines + _step_lines(event, state):
+        if lines := self.lines_after(event):
             print_lines(lines, to_stderr=self._to_stderr)
 
+    def lines_after(self, event: ev.Event) -> list[Line]:
+        if isinstance(event, ev.Streamed | ev.ToolPrinted | ev.RequestSent):
+            return []
+        entries, lines, held_up = self._state.entries, [], set()
+        for entry in entries[self._printed :]:
+            if entry.task in held_up or not self._is_settled(entry):
+                held_up.add(entry.task)
+            elif entry not in self._ahead:
+                self._ahead.add(entry)
+                lines += [] if self._hides(entry) else self._labelled(entry_lines(entry), entry.task or "")
+        while self._printed < len(entries) and entries[self._printed] in self._ahead:
+            self._ahead.remove(entries[self._printed])
+            self._printed += 1
+        return lines + self._labelled(_step_lines(event, self._state), getattr(event, "task", ""))
+
+    def _labelled(self, lines: list[Line], task: str) -> list[Line]:
+        if not task or len(self._state.tasks) < 2:
+            return lines
+        return [[Span(f"[{task.partition('/')[2] or task}] ", "accent"), *line] for line in lines]
+
     def _is_settled(self, entry: Entry) -> bool:
-        unit = self._state.unit
-        if unit and any(entry is draft for draft in unit.drafts.values()):
+        if any(entry is draft for unit in self._state.units.values() for draft in unit.drafts.values()):
             return False
         return not isinstance(entry, Call) or bool(entry.finished) or self._state.status != "running"
 
     def _is_answer(self, entry: Entry) -> bool:
-        """A chat's last words are its result, and go to stdout."""
         unit = self._state.unit
-        return self._state.kind != "task" and isinstance(entry, Prose) and bool(unit and not unit.open_calls)
+        return self._state.kind in ("chat", "ask") and isinstance(entry, Prose) and bool(unit and not unit.open_calls)
 
 
 def _step_lines(event: ev.Event, state: RunState) -> list[Line]:
     match event:
-        case ev.TaskStarted() if state.kind == "task":
+        case ev.TaskStarted(kind="loose") if state.kind not in ("chat", "ask"):
             checks = ", ".join(one_line(check.command, 60) for check in event.checks) or "none found"
             target = f"target {event.place.target}" if event.place.target else "no target branch"
             sandbox = f"sandbox {'on' if state.settings.sandbox else 'off'}"
             return [[Span(f"Run {state.id} · {target} · {sandbox} · checks: {checks}", "muted")]]
+        case ev.TaskStarted(kind="milestone" | "slice" | "step"):
+            return [[Span(f"Started: {one_line(event.title)}", "title")]]
         case ev.CheckStarted() if event.purpose != "baseline":
             return [[Span(f"… {one_line(event.check.command)} ({event.purpose})", "muted")]]
     return []

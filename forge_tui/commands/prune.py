@@ -1,0 +1,95 @@
+"""`prune`."""
+
+import shutil
+import time
+from pathlib import Path
+
+from forge_tui.base.errors import ForgeError
+from forge_tui.base.git import Repo, find_repo
+from forge_tui.base.lines import Line, Span, columns, paragraph
+from forge_tui.base.text import count
+from forge_tui.commands.runs import run_row
+from forge_tui.commands.spec import Report
+from forge_tui.runs.index import Summary, drop_index, summaries
+from forge_tui.runs.journal import FILE_NAME
+from forge_tui.runs.state import RunState
+from forge_tui.runs.store import RunStore
+from forge_tui.runs.unshipped import open_milestones
+
+DEFAULT_DAYS = 90
+_MARKERS = "refs/forge-tui/runs/"
+_LISTED = 20
+
+
+def prune(folder: Path, days: float | None = None, apply: bool = False) -> Report:
+    repo, days = find_repo(folder), days or DEFAULT_DAYS
+    store, limit = RunStore(repo), time.time() - days * 86400
+    aged = [run for run in summaries(store).values() if run.updated_at < limit]
+    kept = remove_runs(repo, aged) if apply else reasons_to_keep(repo, aged)
+    old = [run for run in aged if run.id not in kept]
+    lines = _cut(columns(map(run_row, old)))
+    lines += _cut([[Span(f"Keeping {run_id}: {reason}.", "muted")] for run_id, reason in kept.items()])
+    what = f"{count(len(old), 'run')} untouched for {days:g} days"
+    ending = f"Removed {what}." if apply else f"This would remove {what}, for good. To go ahead, add --apply."
+    lines += paragraph(ending if old else f"Nothing older than {days:g} days can be removed.", "title")
+    return Report(lines, {"applied": apply, "runs": [run.id for run in old], "kept": kept})
+
+
+def reasons_to_keep(repo: Repo, runs: list[Summary]) -> dict[str, str]:
+    branches = set(repo.git.text("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads").splitlines())
+    store, planning = RunStore(repo), set(open_milestones(repo).values())
+    reasons = {
+        run.id: _unshipped_work(repo, store.load(run.id), branches)
+        if run.status == "completed" and run.id not in planning
+        else "it is not finished"
+        for run in runs
+    }
+    return {run_id: reason for run_id, reason in reasons.items() if reason}
+
+
+def remove_runs(repo: Repo, runs: list[Summary]) -> dict[str, str]:
+    """Returns those that stay, each with the reason."""
+    store, kept = RunStore(repo), reasons_to_keep(repo, runs)
+    for run in runs:
+        if run.id not in kept and not _remove(store, run.id):
+            kept[run.id] = "it has just been resumed"
+    _forget(repo, store, {run.id for run in runs} - kept.keys())
+    return kept
+
+
+def _unshipped_work(repo: Repo, state: RunState, branches: set[str]) -> str:
+    if state.records:
+        return "it has plans that have not shipped"
+    for place in (task.place for task in state.tasks.values() if task.place.branch):
+        if Path(place.folder).exists():
+            return f"its worktree is still at {place.folder}"
+        for branch in branches & {place.branch, place.stack}:
+            if not repo.git.succeeds("merge-base", "--is-ancestor", f"refs/heads/{branch}", place.target or "HEAD"):
+                return f"its branch {branch} is not merged"
+    return ""
+
+
+def _remove(store: RunStore, run_id: str) -> bool:
+    """Without its journal it is no longer a run, however far the rest gets."""
+    try:
+        with store.hold(run_id, ""):
+            (store.folder / run_id / FILE_NAME).unlink()
+            shutil.rmtree(store.folder / run_id, ignore_errors=True)
+    except ForgeError:
+        return False
+    return True
+
+
+def _forget(repo: Repo, store: RunStore, run_ids: set[str]) -> None:
+    """A run's id may be followed by more, in the names of its tasks' refs."""
+    refs = repo.git.text("for-each-ref", "--format=%(refname)", _MARKERS).splitlines()
+    starts = tuple(_MARKERS + run_id for run_id in run_ids)
+    orders = "".join(f"delete {ref}\n" for ref in refs if ref.startswith(starts))
+    repo.git.raw("update-ref", "--stdin", feed=orders.encode())
+    if run_ids:
+        drop_index(store)
+
+
+def _cut(lines: list[Line]) -> list[Line]:
+    rest = len(lines) - _LISTED
+    return lines[:_LISTED] + (paragraph(f"and {rest:,} more", "muted") if rest > 0 else [])

@@ -1,0 +1,72 @@
+"""What Tab and the arrow keys offer at the REPL's prompt."""
+
+from collections.abc import Iterable, Iterator
+
+from prompt_toolkit import completion, history
+from prompt_toolkit.document import Document
+
+from forge_tui.base.errors import ForgeError
+from forge_tui.base.git import Repo
+from forge_tui.base.text import printable
+from forge_tui.commands.parsing import find_slash_command
+from forge_tui.commands.prompt_history import History
+from forge_tui.commands.spec import Command
+from forge_tui.runs.index import journal_stamps
+from forge_tui.runs.store import RunStore
+
+_MOST = 100
+
+
+def run_param(command: Command) -> str:
+    """The name of the argument that picks a run, if it has one."""
+    return (
+        "name" if command.name == "undo" else next((param.name for param in command.params if param.name == "run"), "")
+    )
+
+
+class Completer(completion.Completer):
+    """Commands, their options and choices, run ids, and `@files`. It blocks."""
+
+    def __init__(self, repo: Repo, commands: list[Command]) -> None:
+        self._repo, self._commands = repo, commands
+
+    def get_completions(self, document: Document, _: completion.CompleteEvent) -> Iterator[completion.Completion]:
+        line, word = document.text_before_cursor, document.get_word_before_cursor(WORD=True)
+        found = [name for command in self._commands if (name := f"/{command.name}").startswith(line.lower())]
+        yield from (completion.Completion(name, -len(line)) for name in found)
+        try:
+            fitting = [text for text in self._candidates(line, word) if text.startswith(word)]
+        except ForgeError:
+            return
+        yield from (completion.Completion(printable(text), -len(word)) for text in fitting[:_MOST])
+
+    def _candidates(self, line: str, word: str) -> list[str]:
+        if word.startswith("@"):
+            return [f"@{path}" for path in self._files()]
+        if not line.startswith("/") or line == word:
+            return []
+        command, previous = find_slash_command(line)[0], line.removesuffix(word).split()[-1]
+        if option := next((param for param in command.params if param.name == previous and param.kind != "flag"), None):
+            return list(option.choices)
+        if word.startswith("-"):
+            return [param.name for param in command.params]
+        if command.name == "why":
+            return self._files()
+        return list(journal_stamps(RunStore(self._repo))) if run_param(command) else []
+
+    def _files(self) -> list[str]:
+        return self._repo.git.fields("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+
+
+class SharedHistory(history.History):
+    """The cockpit's."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._kept = History()
+
+    def load_history_strings(self) -> Iterable[str]:
+        return reversed(self._kept.past)
+
+    def store_string(self, string: str) -> None:
+        self._kept.add(string)

@@ -1,0 +1,172 @@
+"""`--plain`: the cockpit's commands and questions in the ordinary scrollback. Nothing printed is ever drawn again."""
+
+import asyncio
+import gc
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+
+from prompt_toolkit import PromptSession
+from prompt_toolkit.application import in_terminal
+from prompt_toolkit.application.current import set_app
+from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
+from prompt_toolkit.shortcuts import CompleteStyle
+from prompt_toolkit.utils import is_dumb_terminal
+
+from forge_tui.base.errors import ForgeError
+from forge_tui.base.git import Repo, find_repo
+from forge_tui.base.lines import Line, paragraph
+from forge_tui.base.text import printable
+from forge_tui.base.threads import in_thread
+from forge_tui.commands.intent import intent_of_words
+from forge_tui.plain.actions import Actions
+from forge_tui.plain.asking import answer_for, choice_named, prompt_for, question_lines
+from forge_tui.plain.completion import Completer, SharedHistory
+from forge_tui.plain.follower import Follower
+from forge_tui.plain.output import complain, print_lines
+from forge_tui.runs.orders import GiveAnswer
+from forge_tui.runs.questions import Question
+from forge_tui.workspace.snapshot import has_edits
+
+
+def open_repl(folder: Path, *, resume: bool) -> None:
+    repo = find_repo(folder)
+    gc.enable()
+    with suppress(KeyboardInterrupt):
+        asyncio.run(_Repl(repo).run(resume=resume))
+
+
+class _Repl:
+    def __init__(self, repo: Repo) -> None:
+        self._repo = repo
+        self._follower = Follower(repo.root, self._tell)
+        self._actions = Actions(repo, self._follower)
+        self._unprinted: list[Line] = []
+        self._news = asyncio.Event()
+        self._shown: Question | None = None
+        self._begun_under: Question | None = None  # What was shown when the line being typed was begun.
+        self._was_typing = False
+        self._input: PromptSession[str] = PromptSession(
+            self._label,
+            history=SharedHistory(),
+            completer=Completer(repo, self._actions.commands),
+            complete_style=CompleteStyle.READLINE_LIKE,
+            complete_while_typing=False,
+            key_bindings=_keys(),
+        )
+        self._input.default_buffer.on_text_changed += lambda _: self._note_typing()
+
+    async def run(self, *, resume: bool) -> None:
+        print_lines(paragraph(f"forge-tui in {self._repo.root}. Describe a change, or type /help.", "muted"))
+        if await in_thread(has_edits, self._repo):
+            print_lines(paragraph("Tasks start from HEAD. To build on your uncommitted edits: /run TEXT --ship apply"))
+        if resume:
+            await self._obey("/show")
+        with suppress(EOFError):
+            while True:
+                await self._obey(await self._read())
+        if self._follower.is_live:
+            print_lines(paragraph("The run keeps going. To come back to it: forge-tui --plain --continue"))
+        self._follower.close()
+
+    async def _read(self) -> str:
+        """News is printed only while this prompt is up, so it never lands in an editor or in a follow-up."""
+        await self._print_news()
+        self._was_typing = False
+        printing = asyncio.create_task(self._keep_printing())
+        try:
+            return await self._input.prompt_async()
+        except KeyboardInterrupt:
+            return "" if self._input.default_buffer.text else "/stop"
+        finally:
+            printing.cancel()
+
+    async def _obey(self, line: str) -> None:
+        try:
+            if line.startswith("/") and "/" not in line.split()[0][1:]:  # Otherwise it begins with a path.
+                print_lines(await self._actions.perform(line))
+            elif line.strip():
+                await self._say(line)
+        except (ForgeError, OSError) as error:
+            complain(error)
+
+    async def _say(self, words: str) -> None:
+        question, intent = self._question, intent_of_words(self._follower, False)
+        if question != self._begun_under:
+            raise ForgeError("The question changed while you typed, so nothing was sent.", "Up brings your words back.")
+        if question and (choice := choice_named(words, question)):
+            if answer := await answer_for(question, choice, words, _follow_up):
+                await self._follower.send(GiveAnswer(question.id, answer))
+        elif question and len(words.split()) == 1:  # More likely a slip than an instruction.
+            print_lines(paragraph(f"Answer {prompt_for(question)}, or write a sentence: {intent.label}.", "warn"))
+        else:
+            await self._follower.send(intent.order(words))
+
+    @property
+    def _question(self) -> Question | None:
+        return self._follower.state.question if self._follower.state else None
+
+    def _label(self) -> str:
+        return f"{prompt_for(self._shown) if self._shown else intent_of_words(self._follower, False).label}> "
+
+    def _note_typing(self) -> None:
+        if not self._was_typing:
+            self._begun_under = self._shown
+        self._was_typing = bool(self._input.default_buffer.text)
+
+    def _tell(self, lines: list[Line]) -> None:
+        self._unprinted += lines
+        self._news.set()
+
+    async def _keep_printing(self) -> None:
+        label = self._label()
+        while await self._news.wait():
+            self._news.clear()
+            if self._unprinted or self._question != self._shown or label != self._label():
+                async with self._above_the_prompt():
+                    await self._print_news()
+                label = self._label()
+
+    @asynccontextmanager
+    async def _above_the_prompt(self) -> AsyncIterator[None]:
+        """A dumb terminal cannot take the prompt away, so there it is said again."""
+        if is_dumb_terminal():
+            print()
+            yield
+            print(self._label() + printable(self._input.default_buffer.text), end="", flush=True)
+        else:
+            with set_app(self._input.app):
+                async with in_terminal():
+                    yield
+
+    async def _print_news(self) -> None:
+        question, state = self._question, self._follower.state
+        asking: list[Line] = []
+        if state and question and question != self._shown:
+            try:
+                asking = [[], *await in_thread(question_lines, question, state)]
+            except ForgeError as error:
+                asking = paragraph(str(error), "bad")
+            self._input.output.bell()
+        lines, self._unprinted, self._shown = self._unprinted + asking, [], question
+        print_lines(lines)
+
+
+async def _follow_up(prompt: str) -> str:
+    with suppress(KeyboardInterrupt, EOFError):
+        return (await PromptSession[str](f"{prompt} ").prompt_async()).strip()
+    raise ForgeError("Nothing was answered.")
+
+
+def _keys() -> KeyBindings:
+    keys = KeyBindings()
+
+    @keys.add("escape", "enter")
+    def add_line(event: KeyPressEvent) -> None:
+        event.current_buffer.insert_text("\n")
+
+    @keys.add("c-q")
+    def leave(event: KeyPressEvent) -> None:
+        event.app.exit(exception=EOFError)
+
+    return keys

@@ -1,0 +1,64 @@
+"""Finding words in every transcript."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from forge_tui.base.files import write_atomically
+from forge_tui.base.lines import plain
+from forge_tui.runs.index import is_settled, journal_stamps, read_listed_run
+from forge_tui.runs.state import Call, Entry
+from forge_tui.runs.store import RunStore
+from forge_tui.runs.transcript import entry_lines
+
+_BEFORE, _AFTER = 40, 80
+
+
+class Hit(NamedTuple):
+    entry: int  # Its place in `RunState.entries`.
+    task: str
+    before: str
+    match: str
+    after: str
+
+
+def runs_mentioning(store: RunStore, words: str) -> list[str]:
+    """Newest first. Case and the kind of white space do not matter."""
+    wanted = _folded(words).encode(errors="replace")
+    return [run_id for run_id, stamp in journal_stamps(store).items() if wanted in _folded_text(store, run_id, stamp)]
+
+
+def hits_in(entries: list[Entry], words: str) -> Iterator[Hit]:
+    """The first in each entry."""
+    wanted = _folded(words)
+    for number, entry in enumerate(entries):
+        text = _text_of(entry)
+        if (start := _folded(text).find(wanted)) >= 0:
+            end = start + len(wanted)
+            before, after = text[max(0, start - _BEFORE) : start], text[end : end + _AFTER]
+            yield Hit(number, entry.task or "", before, text[start:end], after)
+
+
+def _folded_text(store: RunStore, run_id: str, stamp: str) -> bytes:
+    """Kept beside the journal, so that a search holds one run in memory at a time."""
+    path, heading = store.folder / run_id / "search.cache", f"{stamp}\n".encode()
+    with suppress(OSError), path.open("rb") as kept:
+        if kept.readline() == heading:
+            return kept.read()
+    run = read_listed_run(store, run_id)
+    text = "\n".join(_folded(_text_of(entry)) for entry in run.state.entries).encode()
+    if is_settled(run):
+        with suppress(OSError):
+            write_atomically(path, heading + text)
+    return text
+
+
+def _text_of(entry: Entry) -> str:
+    """What `show` prints, and the whole of a command, which it may shorten."""
+    command = entry.arguments.get("command", "") if isinstance(entry, Call) else ""
+    return " ".join(f"{plain(entry_lines(entry, detailed=True))} {command}".split())
+
+
+def _folded(text: str) -> str:
+    """Each character keeps its place: İ is the only one that `lower` would make two of."""
+    return " ".join(text.split()).replace("İ", "i").lower()

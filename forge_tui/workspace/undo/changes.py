@@ -1,0 +1,149 @@
+"""What a run changed in the user's repository, as pairs of git objects."""
+
+import re
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from forge_tui.base.errors import ForgeError
+from forge_tui.base.git import Repo
+from forge_tui.runs import events as ev
+from forge_tui.runs.index import PastRun
+from forge_tui.runs.records import GSD, text_at
+from forge_tui.runs.state import RunState, Task
+from forge_tui.workspace.checkout import contains
+from forge_tui.workspace.snapshot import changed_files
+from forge_tui.workspace.undo.merging import overlap, take_back, text_in, with_texts
+
+Mode = Literal["merge", "apply", "records", "branch"]  # `records` are working files that no commit carried.
+
+
+class Change(NamedTuple):
+    task: str
+    title: str  # For a turn of a chat, the person's words.
+    mode: Mode
+    before: str
+    after: str
+    branch: str = ""
+    turn: int = 0
+
+
+def turns_of(run: PastRun) -> list[Change]:
+    """Each stretch of a chat. What the person changed between two of them belongs to neither."""
+    turns: list[Change] = []
+    task = run.state.task
+    if run.state.kind != "chat" or not task:
+        return turns
+    tree, words, working = task.place.base, run.state.request, False
+    for event in run.events:
+        match event:
+            case ev.RunResumed():
+                working = False
+            case ev.Steered() if not working:
+                words = event.text
+            case ev.ModelReplied() | ev.ToolStarted() if not working:
+                working = True
+                turns.append(Change(task.id, words, "apply", tree, tree, turn=len(turns) + 1))
+            case ev.TreeChanged():
+                tree = event.tree
+                if working:
+                    turns[-1] = turns[-1]._replace(after=tree)
+    return turns
+
+
+def shipped_changes(repo: Repo, run: PastRun, only: Task | None) -> list[Change]:
+    """Oldest first; of one task, or of the whole run."""
+    state = run.state
+    if only and only.kind == "step":
+        return list(_changes_of_step(repo, state, only))
+    shipped = [event for event in run.events if isinstance(event, ev.Shipped)]
+    shipped = [event for event in shipped if state.tasks[event.task].kind != "step"]
+    chosen = [event for event in shipped if not only or only.id in (event.task, state.tasks[event.task].parent)]
+    changes = []
+    for event in chosen:
+        task = state.tasks[event.task]
+        mode, branch = _destination(repo, task, event)
+        sharing = [other for other in shipped if (other.branch or state.tasks[other.task].place.branch) == branch]
+        if (
+            mode == "merge"
+            and all(other in chosen for other in sharing)
+            and _is_only_ours(repo, state, branch, sharing)
+        ):
+            if event is sharing[-1]:
+                changes.append(Change(task.id, task.title, "branch", "", event.commit, branch))
+            continue
+        changes.append(Change(task.id, task.title, mode, f"{event.commit}^", event.commit, branch))
+        if event.mode != "branch":
+            changes += _uncommitted_records(repo, task, _recorded_texts(repo, run, task))
+    return changes
+
+
+def _destination(repo: Repo, task: Task, shipped: ev.Shipped) -> tuple[Mode, str]:
+    """A branch that the person has merged since is undone where they merged it."""
+    if shipped.mode == "apply":
+        return "apply", ""
+    is_merged = shipped.mode == "merge" or contains(repo, task.place.target, shipped.commit)
+    return "merge", task.place.target if is_merged else shipped.branch or task.place.branch
+
+
+def _is_only_ours(repo: Repo, state: RunState, branch: str, left_on_it: list[ev.Shipped]) -> bool:
+    """Whether the branch can go as a whole, or has gone so already."""
+    if not left_on_it:
+        return False
+    last = left_on_it[-1]
+    was_moved = any((undo.task, undo.mode) == (last.task, "branch") for undo in state.undos)
+    return was_moved or repo.git.resolve(f"refs/heads/{branch}") == last.commit
+
+
+def _changes_of_step(repo: Repo, state: RunState, step: Task) -> Iterator[Change]:
+    """It shipped inside its slice's commit, so that commit is set against one without the step."""
+    owner = state.tasks[step.parent]
+    if not (step.shipped and owner.shipped):
+        return
+    commit = owner.shipped.commit
+    without = take_back(repo, f"{step.shipped.commit}^", step.shipped.commit, commit)
+    if without.conflicts:
+        raise overlap(
+            without.conflicts, f"later work in {owner.id}", f"Undo the whole of it: forge-tui undo {owner.id}"
+        )
+    carried = [file.path for file in changed_files(repo.git, f"{commit}^", commit) if file.path.startswith(f"{GSD}/")]
+    reopened = {path: _reopened(step, path, text_in(repo, commit, path)) for path in carried}
+    mode, branch = _destination(repo, owner, owner.shipped)
+    yield Change(step.id, step.title, mode, with_texts(repo, without.tree, reopened), commit, branch)
+    if owner.committed and owner.shipped.mode != "branch":
+        texts = {path: text_at(repo.root / path) for path in owner.committed.kept_out}
+        yield from _uncommitted_records(repo, step, {p: (_reopened(step, p, text), text) for p, text in texts.items()})
+
+
+def _reopened(step: Task, path: str, text: str) -> str:
+    """A record as it would be if the step were not done."""
+    name = step.id.rpartition("/")[2]
+    if path.endswith(f"/{name}-SUMMARY.md"):
+        return ""
+    return re.sub(rf"(?m)^(\s*[-*] )\[[xX]\](?= \W*{re.escape(name)}(?![\w.]))", r"\1[ ]", text)
+
+
+def _recorded_texts(repo: Repo, run: PastRun, task: Task) -> dict[str, tuple[str, str]]:
+    """Before and after, for each record that the task wrote straight into the checkout."""
+    kept_out = task.committed.kept_out if task.committed else []
+    # A loose task's id is new, so whatever bears it was not there before.
+    texts = {path: ("", text_at(repo.root / path)) for path in kept_out if task.kind == "loose" and task.id in path}
+    for event in run.events:
+        if isinstance(event, ev.Recorded) and event.task == task.id:
+            for path in event.files.keys() & kept_out:
+                texts[path] = (texts[path][0] if path in texts else event.before.get(path, ""), event.files[path])
+    return texts
+
+
+def _uncommitted_records(repo: Repo, task: Task, texts: dict[str, tuple[str, str]]) -> list[Change]:
+    if not texts or (repo.root / GSD).is_symlink():  # git does not look behind a link.
+        return []
+    before, after = (with_texts(repo, "HEAD", {path: pair[side] for path, pair in texts.items()}) for side in (0, 1))
+    return [Change(task.id, task.title, "records", before, after)]
+
+
+def chosen_turn(run: PastRun, number: int | None) -> list[Change]:
+    """By default, the last one that changed a file."""
+    turns = turns_of(run)
+    if number is not None and not 1 <= number <= len(turns):
+        raise ForgeError(f"Run {run.state.id} has no turn {number}.", f"It is a {run.state.kind} with {len(turns)}.")
+    return [turn for turn in turns if turn.before != turn.after and number in (None, turn.turn)][-1:]

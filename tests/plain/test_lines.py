@@ -1,0 +1,53 @@
+from prompt_toolkit.document import Document
+
+from forge_tui.base.lines import plain
+from forge_tui.commands.table import COMMANDS
+from forge_tui.plain.asking import answer_for, choice_named
+from forge_tui.plain.completion import Completer
+from forge_tui.plain.progress import Progress
+from forge_tui.runs import events as ev
+from forge_tui.runs.fold import apply
+from forge_tui.runs.questions import Answer, Proposal
+from forge_tui.runs.state import RunState
+from tests.support.history import command, reply
+
+
+def test_a_slow_worker_holds_up_no_other_and_each_line_names_its_task():
+    state, printed = RunState(kind="milestone"), []
+    progress = Progress(state)
+
+    def happen(*events):
+        for event in events:
+            apply(state, event)
+            printed.extend(plain(progress.lines_after(event)).splitlines())
+
+    for name, unit in (("M001/S01/T01", "u"), ("M001/S01/T02", "v")):
+        happen(ev.TaskStarted(name, name, ev.Place("", "")), ev.UnitStarted(unit, name, "executor", "big", "", []))
+    printed.clear()
+    *begun, finished = command("make", "")
+
+    happen(*begun, ev.Streamed("v", 0, "text", "Qui"), reply("Quick.", unit="v"))
+    assert printed == ["[S01/T02] Quick."]
+    happen(finished, ev.RunCompleted())
+    assert printed == ["[S01/T02] Quick.", "[S01/T01] ▸ run make"]
+
+
+async def test_a_proposal_is_edited_in_the_editor_and_leaving_it_as_it_was_answers_nothing(monkeypatch):
+    plan = Proposal("The plan", "# Plan", "tasks: one\n", id="p")
+    assert choice_named("E", plan) == "edit" and choice_named("edit", Proposal("Demo", "", id="d")) is None
+
+    for editor, answer in [("perl -pi -e s/one/two/", Answer("edit", "tasks: two\n")), ("true", None), ("false", None)]:
+        monkeypatch.setenv("EDITOR", editor)
+        assert await answer_for(plan, "edit", "edit", None) == answer
+
+
+def test_tab_offers_commands_options_choices_and_files(repo):
+    completer = Completer(repo.handle, list(COMMANDS.values()))
+
+    def offered(line):
+        return [found.text for found in completer.get_completions(Document(line), None)]
+
+    assert offered("/wh") == ["/why"]
+    assert offered("/runs --st") == ["--status"] and offered("/runs --status p") == ["paused"]
+    assert offered("look at @RE") == ["@README.md"]
+    assert offered("/nonsense ") == offered("plain words") == []
