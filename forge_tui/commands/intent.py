@@ -5,8 +5,10 @@ from typing import NamedTuple, Protocol
 
 from forge_tui.runs.events import Options
 from forge_tui.runs.orders import GiveAnswer, Order, ResumeRun, StartRun, Steer
-from forge_tui.runs.questions import Answer, Query, ShipOffer
+from forge_tui.runs.questions import Answer, Proposal, Query, ShipOffer
 from forge_tui.runs.state import RunState
+
+_NEXT_TURN = {"chat": "Continue the chat", "ask": "Ask a follow-up"}
 
 
 class Session(Protocol):
@@ -30,13 +32,16 @@ def intent_of_words(session: Session, from_edits: bool) -> Intent:
     match question := state.question if state else None:
         case Query():
             return Intent("Answer the agent", "", lambda text: GiveAnswer(question.id, Answer("reply", text)))
-        case ShipOffer():
+        case ShipOffer() if state and state.kind == "task" and not state.stack:
             example = "What should be different?"
             return Intent("Revise the change", example, lambda text: GiveAnswer(question.id, Answer("revise", text)))
+        case Proposal(queued=False):
+            example = "What should be different?"
+            return Intent("Reject with a reason", example, lambda text: GiveAnswer(question.id, Answer("reject", text)))
     if session.is_live:
         return Intent("Steer the run", "The agent reads this before its next step", Steer)
-    if state and (state.kind != "task" or state.status != "completed"):
-        label = {"task": "Resume with new words", "chat": "Continue the chat", "ask": "Ask a follow-up"}[state.kind]
+    if state and (state.kind in _NEXT_TURN or state.status != "completed"):
+        label = _NEXT_TURN.get(state.kind, "Resume with new words")
         return Intent(label, "or /new to start a task instead", lambda text: ResumeRun(state.id, text))
     options = Options(from_edits=from_edits or None)
     return Intent("New task", "Describe a change, or type / for commands", lambda t: StartRun("task", t, options), True)

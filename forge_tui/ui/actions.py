@@ -5,18 +5,25 @@ import asyncio
 from textual.app import App
 
 from forge_tui.base.errors import ForgeError
-from forge_tui.commands.orders import run_options
+from forge_tui.commands.intent import way_to_resume
 from forge_tui.commands.parsing import find_slash_command, parse_arguments
 from forge_tui.commands.spec import Arguments
-from forge_tui.runs.events import RunKind
-from forge_tui.runs.orders import ResumeRun, StartRun, Stop
+from forge_tui.runs.events import Options
+from forge_tui.runs.orders import Replan, Reroute, ResumeRun, StartRun, Stop
 from forge_tui.runs.store import RunStore
-from forge_tui.ui.dialogs.browser import Browser
+from forge_tui.ui.cockpit_actions import CockpitActions
+from forge_tui.ui.dialogs.browser import Browser, Picker
+from forge_tui.ui.dialogs.runs import RunBrowser
 from forge_tui.ui.help import help_lines
-from forge_tui.ui.session import Session, look_up_run
+from forge_tui.ui.keys import label
+from forge_tui.ui.light import place_of_entry
+from forge_tui.ui.listing import first_impression
+from forge_tui.ui.panes.run_rows import RunKey
+from forge_tui.ui.past import KEEPS_GOING, Past
+from forge_tui.ui.session import Session
 
 
-class Actions:
+class Actions(CockpitActions):
     """For one typed line. Each method raises a ForgeError if it cannot be done, and may return a remark."""
 
     def __init__(self, app: App[None], session: Session, line: str, from_edits: bool) -> None:
@@ -32,42 +39,121 @@ class Actions:
         self._app.push_screen(Browser(self._line, report.lines))
         return None
 
-    async def start_task(self, arguments: Arguments) -> None:
-        self._start("task", arguments["request"], arguments)
+    async def start_run(self, arguments: Arguments) -> str | None:
+        from forge_tui.commands.orders import order_for  # It reads plans, which no other action needs.
 
-    async def start_item(self, arguments: Arguments) -> None:
-        text = arguments["request"].strip()
-        self._start("task", text, arguments, item=text if text.startswith("I-") and len(text.split()) == 1 else None)
-
-    async def start_chat(self, arguments: Arguments) -> None:
-        self._start("chat", arguments["prompt"], arguments)
-
-    async def start_ask(self, arguments: Arguments) -> None:
-        self._start("ask", arguments["question"], arguments)
-
-    def _start(self, kind: RunKind, request: str, arguments: Arguments, item: str | None = None) -> None:
+        session, command = self._session, find_slash_command(self._line)[0]
+        if session.state and not arguments.get("run", True):
+            arguments["run"] = session.state.id
+        order = await asyncio.to_thread(order_for, command, arguments, session.repo.root)
+        if isinstance(order, str):
+            return order
+        if isinstance(order, Reroute):
+            self._reroute(order.route)
+            return None
         self._refuse_if_live()
-        options = run_options(arguments)
-        options.item, options.from_edits = item, (kind == "task" and self._from_edits) or None
-        self._session.send(StartRun(kind, request, options), self._line)
+        if isinstance(order, StartRun) and order.kind == "task":
+            order.options.from_edits = self._from_edits or None
+        elif isinstance(order, Replan) and session.state and session.state.status in ("paused", "failed"):
+            order.run_id = session.state.id
+        session.send(order, self._line)
+        return None
 
-    async def resume_run(self, arguments: Arguments) -> None:
-        self._refuse_if_live()
+    async def pick_route(self) -> str | None:
+        state, routes = self._session.state, self._session.other_routes
+        if not (state and state.route and routes):
+            return "A route can be changed from when a run has one until it is done."
+        heading = f"Instead of {state.route.route}: {state.route.reason}"
+        if route := await self._app.push_screen_wait(Picker(heading, {name: [(name, "title")] for name in routes})):
+            self._reroute(route)
+        return None
+
+    def _reroute(self, route: str) -> None:
+        state = self._session.state
+        if not state or state.status == "completed" or self._session.is_replaying:
+            raise ForgeError("No unfinished run is open.", f"Name the route of a new one: /run … --route {route}")
+        order = Reroute(route) if self._session.is_live else ResumeRun(state.id, options=Options(route=route))
+        self._session.send(order, self._line)
+
+    @property
+    def past(self) -> Past:
+        return Past(self._app, self._session)
+
+    async def open_run(self, arguments: Arguments) -> str:
+        return await self.past.open(await asyncio.to_thread(RunStore(self._session.repo).find, arguments["run"]))
+
+    async def open_item(self, key: RunKey | str) -> str:
+        return await (self.past.open_task(key) if isinstance(key, str) else self.past.open(key.run_id))
+
+    async def leave_run(self, _: Arguments) -> str | None:
+        was_live = self._session.is_live and self._session.state
+        self._session.open(None)
+        return KEEPS_GOING.format(label("app.switch")) if was_live else None
+
+    async def switch_run(self) -> str | None:
+        """Those that need a person come first; the others take turns."""
+        session = self._session
+        await self._cockpit.main.look_for_live_runs()
+        await session.lookout.first_news()
+        here = session.state.id if session.state else ""
+        if not (others := session.others_live):
+            return "No other run is going."
+        await self.past.open(min(others, key=lambda run: (not run.questions, run.id < here, run.id)).id)
+        return None
+
+    async def browse_runs(self, arguments: Arguments) -> str | None:
+        session = self._session
+        limits = [arguments.get(name) for name in ("status", "verification", "kind")]
+        runs = await asyncio.to_thread(first_impression, session.repo)
+        picked = await self._app.push_screen_wait(RunBrowser(session, runs, arguments.get("text", ""), *limits))
+        if not picked:
+            return None
+        remark = await self.past.open(picked.run_id, replay=picked.way == "timeline")
+        self._focus_timeline()
+        if picked.way == "resume" and not session.is_live:
+            if not (resume := way_to_resume(session.state)):
+                return "That run is finished, so there is nothing to resume."
+            session.send(resume[1])
+        elif picked.way == "open" and picked.hit:
+            await session.read_through()
+            if session.state and session.state.id == picked.run_id:
+                transcript = self._cockpit.main.desk.deck.transcript
+                transcript.update(session.state)
+                transcript.go_to_entry(place_of_entry(session.state, picked.hit.entry))
+        return remark
+
+    async def switch_timeline(self) -> str | None:
+        session = self._session
+        if not session.state or session.starting:
+            return f"Open a run first: {label('app.runs')} lists them."
+        await self.past.open(session.state.id, scope=session.scope, replay=not session.is_replaying)
+        self._focus_timeline()
+        return None
+
+    def _focus_timeline(self) -> None:
+        self._cockpit.main.timeline.update()
+        self._cockpit.main.set_focus(
+            self._cockpit.main.timeline if self._session.is_replaying else self._cockpit.main.prompt
+        )
+
+    async def rewind(self) -> None:
+        if not await self.past.rewind(self._line):
+            self._cockpit.main.prompt.give_back(self._line)
+
+    async def undo(self, arguments: Arguments) -> str:
+        state, turn = self._session.state, arguments["turn"]
+        if turn is not None and not (turn.isdecimal() and len(turn) < 10):
+            raise ForgeError("--turn takes the number of a turn.", "The first is --turn 1.")
+        return await self.past.undo(arguments["name"] or (state.id if state else None), int(turn) if turn else None)
+
+    async def export(self, arguments: Arguments) -> str:
         state = self._session.state
         name = arguments["run"] or (state.id if state else None)
         run_id = await asyncio.to_thread(RunStore(self._session.repo).find, name)
-        self._session.send(ResumeRun(run_id, options=run_options(arguments)), self._line)
+        return await self.past.export(run_id, arguments["format"], arguments["output"])
 
-    async def open_run(self, arguments: Arguments) -> str | None:
-        found = await asyncio.to_thread(look_up_run, self._session.repo, arguments["run"])
-        remark = self._remark_on_leaving() if self._session.state and self._session.state.id != found[0].id else None
-        self._session.open(*found)
-        return remark
-
-    async def leave_run(self, _: Arguments) -> str | None:
-        remark = self._remark_on_leaving()
-        self._session.open(None)
-        return remark
+    async def prune(self, arguments: Arguments) -> str:
+        return await self.past.prune(arguments["days"])
 
     async def stop_run(self, _: Arguments) -> str | None:
         if not self._session.is_live:
@@ -84,9 +170,3 @@ class Actions:
     def _refuse_if_live(self) -> None:
         if self._session.is_live:
             raise ForgeError("A run is going.", "Stop it with Esc, or leave it going with /new.")
-
-    def _remark_on_leaving(self) -> str | None:
-        state = self._session.state
-        if state and state.status == "running":
-            return f"That run keeps going. To come back to it: /show {state.id.rpartition('-')[2]}"
-        return None

@@ -1,41 +1,186 @@
-"""The application. It only wires the theme, the screen and the signals together."""
+"""The application. It only wires the looks, the screen, the terminal and the signals together."""
 
 import asyncio
 import os
 import signal
 from typing import ClassVar
 
+from textual import events, work
 from textual.app import App
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 
 from forge_tui.base.git import Repo
+from forge_tui.base.text import count, printable
 from forge_tui.runs.orders import Order
-from forge_tui.runs.state import RunState
+from forge_tui.ui.bursts import Bursts
+from forge_tui.ui.canvas import Canvas
+from forge_tui.ui.clipboard import copy_with_tool
+from forge_tui.ui.keys import bind, keys_of, remap
+from forge_tui.ui.looks import Looks, Theme, current_looks, opening_looks
+from forge_tui.ui.panes.changes import Changes
+from forge_tui.ui.recording import Found
 from forge_tui.ui.screen import MainScreen
 from forge_tui.ui.theme import Palette
+from forge_tui.ui.view import BlockView
+
+_LOOK_AGAIN = 0.5  # Seconds between looks at the files behind the looks.
 
 
 class Cockpit(App[None], inherit_bindings=False):
-    ENABLE_COMMAND_PALETTE = False  # Ours is made from the command table.
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+q", "quit", priority=True)]
+    ENABLE_COMMAND_PALETTE = False  # Ours is made from the tables of commands and keys.
+    CSS = """
+    ToastRack { dock: top; align: right top; margin: 1 0; }
+    Toast { width: auto; max-width: 80%; margin: 0; padding: 0 1; background: $surface; }
+    Toast.-information { border: round $accent; }
+    Toast.-warning { border: round $warning; }
+    """
+    BINDINGS: ClassVar[list[BindingType]] = [
+        bind("app.quit", "quit", priority=True),
+        bind("app.palette", "palette"),
+        bind("app.help", "help"),
+        bind("app.find", "find"),
+        # These outrank the screen's own use of the same keys, but only while they apply.
+        bind("prompt.complete", "complete", priority=True),
+        bind("app.page_up", "page_output(-1)", priority=True),
+        bind("app.page_down", "page_output(1)", priority=True),
+    ]
 
-    def __init__(self, repo: Repo, run: tuple[RunState, str] | None = None, first: Order | None = None) -> None:
+    def __init__(self, repo: Repo, run: Found | None = None, first: Order | None = None) -> None:
         """`run` is one to reopen, with the socket of its engine if it is live."""
         super().__init__(ansi_color="NO_COLOR" in os.environ or None)
-        self.palette = Palette()
+        self.repo, self._reopened, self._first = repo, run, first
+        self.looks = opening_looks(repo.root)
+        self.palette = Palette(self.looks.theme)
         self.register_theme(self.palette.theme)
-        self.theme = self.palette.theme.name
-        self._repo, self._reopened, self._first = repo, run, first
+        self.set_reactive(App.theme, self.palette.theme.name)  # Assigning would apply every style sheet twice.
+        self.stylesheet.set_variables(self.get_css_variables())
+        self.has_mouse = True
+        self._bursts = Bursts()
 
     def get_default_screen(self) -> MainScreen:
-        self.main = MainScreen(self._repo)
+        self.main = MainScreen(self.repo)
         if self._reopened:
-            self.main.session.open(*self._reopened)
+            self.main.session.open(self._reopened)
         if self._first:
             self.main.session.send(self._first)
         return self.main
 
     def on_mount(self) -> None:
+        self._take_keys_and_mouse()
+        self.run_worker(self._follow_looks())
         if not self.is_headless:
             for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
                 asyncio.get_running_loop().add_signal_handler(number, self.exit)
+
+    async def _follow_looks(self) -> None:
+        await asyncio.sleep(_LOOK_AGAIN)
+        from forge_tui.ui.looks.files import fingerprint  # Kept off the start-up path.
+
+        seen = None
+        while True:
+            if seen != (seen := fingerprint(self.repo.root)):
+                self._wear(await asyncio.to_thread(current_looks, self.repo.root))
+            await asyncio.sleep(_LOOK_AGAIN)
+
+    def _wear(self, looks: Looks) -> None:
+        before, self.looks = self.looks, looks
+        if before.problems:
+            self.clear_notifications()
+        for problem in looks.problems:
+            self.notify(printable(problem), severity="warning", timeout=20, markup=False)
+        if (looks.keys, looks.mouse) != (before.keys, before.mouse):
+            self._take_keys_and_mouse()
+        if looks != before:
+            self.show_theme(looks.theme)
+
+    def show_theme(self, theme: Theme) -> None:
+        self.palette = Palette(theme)
+        self.register_theme(self.palette.theme)
+        self.refresh_css(animate=False)
+        for screen in self.screen_stack:
+            for canvas in screen.query(Canvas):
+                canvas.restyle()
+        self.main.pacer.request()
+
+    def _take_keys_and_mouse(self) -> None:
+        remap(self.looks.keys)
+        self.set_keymap(self.looks.keys)
+        self.use_mouse(self.looks.mouse)
+
+    def use_mouse(self, wanted: bool) -> None:
+        """Textual has no public way to change its mind about the mouse."""
+        if wanted != self.has_mouse and not self.is_headless and (driver := self._driver):
+            driver._mouse = True
+            getattr(driver, "_enable_mouse_support" if wanted else "_disable_mouse_support")()
+            driver._mouse = wanted
+        self.has_mouse = wanted
+
+    async def on_event(self, event: events.Event) -> None:
+        if self.is_headless or not isinstance(event, events.Key | events.Paste) or event.is_forwarded:
+            await super().on_event(event)
+            return
+        for ready in self._bursts.take(event):
+            await super().on_event(ready)
+        if self._bursts.held:
+            asyncio.get_running_loop().call_later(self._bursts.patience, self.call_later, self._end_burst, event)
+
+    async def _end_burst(self, last: events.Event) -> None:
+        if self._bursts.held and self._bursts.held[-1] is last:
+            for ready in self._bursts.release():
+                await super().on_event(ready)
+
+    def remark(self, text: str) -> None:
+        self.clear_notifications()
+        self.notify(printable(text), markup=False)
+
+    def copy_to_clipboard(self, text: str) -> None:
+        self.copy(text)
+
+    @work(group="copy")
+    async def copy(self, text: str) -> None:
+        """A terminal never says whether it took the text, so only a tool's success is claimed."""
+        if not text.strip():
+            return
+        super().copy_to_clipboard(text)
+        amount = count(text.count("\n") + 1, "line")
+        if place := await asyncio.to_thread(copy_with_tool, text):
+            self.remark(f"Copied {amount} to {place}.")
+        else:
+            self.remark(f"Offered {amount} to the terminal's clipboard.\nIf nothing pastes, try /save or /mouse.")
+
+    def on_app_focus(self) -> None:
+        self.run_worker(self.main.look_for_live_runs())
+
+    def on_changes_reviewed(self, event: Changes.Reviewed) -> None:
+        self.main.prompt.give_back(event.text)
+        self.main.set_focus(self.main.prompt)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        prompt = self.main.prompt
+        applies = {"complete": prompt.is_completing, "page_output": prompt.output is not None}
+        return action not in applies or (applies[action] and self.focused is prompt)
+
+    def action_complete(self) -> None:
+        self.main.prompt.complete()
+
+    def action_page_output(self, pages: int) -> None:
+        if output := self.main.prompt.output:
+            output.view.action_pages(pages)
+
+    def action_find(self) -> None:
+        if not isinstance(self.focused, BlockView):
+            if self.main.prompt.holding:
+                self.main.desk.put_aside()
+            self.main.desk.deck.move_to("transcript")
+        if isinstance(view := self.focused, BlockView) and view.SEARCHABLE:
+            view.begin_search()
+        else:
+            self.simulate_key(keys_of("pane.find")[0])
+
+    def action_help(self) -> None:
+        self.run_worker(self.main.action_command("/help"))
+
+    def action_palette(self) -> None:
+        from forge_tui.ui.dialogs.palette import open_palette  # Kept off the start-up path.
+
+        open_palette(self)

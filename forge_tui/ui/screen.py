@@ -2,10 +2,12 @@
 
 import asyncio
 import time
-from typing import ClassVar
+from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING, ClassVar
 
+from textual import work
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.containers import VerticalGroup
 from textual.screen import Screen
 from textual.widgets import Static
@@ -15,15 +17,26 @@ from forge_tui.base.git import Repo
 from forge_tui.base.text import printable
 from forge_tui.commands.intent import intent_of_words, way_to_resume
 from forge_tui.runs.orders import Stop
-from forge_tui.ui.bars import Header, Hint, Hints, StageLine
+from forge_tui.ui.alerts import Alerts
+from forge_tui.ui.bars import Hint, Hints
 from forge_tui.ui.dialogs.desk import Desk
 from forge_tui.ui.draw.markdown import markdown_blocks
-from forge_tui.ui.help import offered, palette_lines
+from forge_tui.ui.field import Field
+from forge_tui.ui.header import Header
+from forge_tui.ui.help import offered
+from forge_tui.ui.keys import bind, label
+from forge_tui.ui.lookout import live_run_ids
 from forge_tui.ui.pacer import Pacer
 from forge_tui.ui.panes.plan import PlanTree
-from forge_tui.ui.prompt import Field, Prompt, is_command
+from forge_tui.ui.prompt import Prompt, is_command
 from forge_tui.ui.session import Session
+from forge_tui.ui.stage_line import StageLine
 from forge_tui.ui.surroundings import Checkout, Setup, read_checkout, read_setup
+from forge_tui.ui.timeline import Timeline
+from forge_tui.ui.work import is_held_up
+
+if TYPE_CHECKING:
+    from forge_tui.ui.actions import Actions
 
 SMALLEST = (40, 12)
 _FIRST_KEYS_FIRST = 0.1  # Seconds before threads may compete with the prompt.
@@ -37,17 +50,19 @@ class MainScreen(Screen[None]):
     MainScreen #too-small { layer: cover; height: 100%; content-align: center middle; text-align: center; }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("tab", "move(1)", priority=True),
-        Binding("shift+tab", "move(-1)", priority=True),
-        Binding("escape", "back_out"),
-        Binding("ctrl+g", "go_on"),
-        Binding("ctrl+o", "fold_all"),
-        Binding("ctrl+t", "switch_start"),
-        Binding("pageup", "page(-1)", priority=True),
-        Binding("pagedown", "page(1)", priority=True),
-        Binding("ctrl+c", "clear"),
-        Binding("ctrl+p", "palette"),
-        Binding("f1", "command('/help')"),
+        bind("app.next", "move(1)", priority=True),
+        bind("app.previous", "move(-1)", priority=True),
+        bind("app.back", "back_out"),
+        bind("app.go_on", "go_on"),
+        bind("app.unfold", "fold_all"),
+        bind("app.start", "switch_start"),
+        bind("app.runs", "runs"),
+        bind("app.timeline", "timeline"),
+        bind("app.switch", "switch"),
+        bind("app.route", "route"),
+        bind("app.page_up", "page(-1)", priority=True),
+        bind("app.page_down", "page(1)", priority=True),
+        bind("app.clear", "clear"),
     ]
     AUTO_FOCUS = "Prompt"
 
@@ -58,6 +73,7 @@ class MainScreen(Screen[None]):
         self.prompt = Prompt()
         self.desk = Desk(self.session, self.prompt)
         self._header, self._stage_line, self._hints = Header(), StageLine(), Hints()
+        self.timeline, self._alerts = Timeline(self.session), Alerts()
         self._notice = Static(id="notice", markup=False)
         self._too_small = Static(id="too-small", markup=False)
         self._checkout, self._from_head = Checkout(), False
@@ -67,7 +83,7 @@ class MainScreen(Screen[None]):
     def compose(self) -> ComposeResult:
         # Textual renders all the children of a container that a repaint touches, so the prompt has its own.
         foot = VerticalGroup(self._notice, self.prompt, self._hints)
-        yield from (self._header, self.desk, self._stage_line, foot, self._too_small)
+        yield from (self._header, self.desk, self._stage_line, self.timeline, foot, self._too_small)
 
     def on_mount(self) -> None:
         self._paint()
@@ -75,7 +91,7 @@ class MainScreen(Screen[None]):
 
     def on_unmount(self) -> None:
         self.pacer.stop()
-        self.session.disconnect()
+        self.session.close()
 
     def _warm_up(self) -> None:
         self.session.connect()
@@ -87,8 +103,16 @@ class MainScreen(Screen[None]):
         self._setup = await asyncio.to_thread(read_setup, self.session.repo)
         self.pacer.request()
         self.run_worker(self.desk.deck.plan.follow_disk())
+        await self.look_for_live_runs()
         # So that the first reply does not wait for the parser and the commonest lexer to load.
         await asyncio.to_thread(lambda: [block.rows(80) for block in markdown_blocks("a\n```python\na")])
+
+    async def look_for_live_runs(self) -> None:
+        """Another terminal may have started one."""
+        session = self.session
+        for run_id in await asyncio.to_thread(live_run_ids, session.repo):
+            if not (session.starting or (session.state and session.state.id == run_id)):
+                session.lookout.watch(run_id)
 
     async def _look_at_checkout(self) -> None:
         self._checkout = await asyncio.to_thread(read_checkout, self.session.repo)
@@ -101,28 +125,33 @@ class MainScreen(Screen[None]):
     def _paint(self) -> bool:
         session = self.session
         self.desk.update()
-        self.desk.deck.update(session, self._setup)
+        self.desk.deck.update(self._setup)
         self._header.update(session, self._checkout, self._setup)
         self._stage_line.update(session, time.time())
+        self.timeline.update()
+        self._alerts.update(self.app, session, self._setup.notifications if self._setup else "bell")
+        if not (self.focused and self.focused.display):
+            self.set_focus(self.prompt)
         self._label_prompt()
-        self._hints.update(self._hints_now(), (("^P", "commands"), ("F1", "help")))
-        state = session.state
-        return session.is_live and not (state and state.question and not (state.task and state.task.running_checks))
+        self._hints.update(self._hints_now(), (("app.palette", "commands"), ("app.help", "help")))
+        state, task = session.state, session.task
+        return session.is_live and not (state and is_held_up(state) and not (task and task.running_checks))
 
     def _label_prompt(self) -> None:
         intent, text = intent_of_words(self.session, self._from_edits), self.prompt.text
         if is_command(text):
             named = [one for one in offered() if f"/{one.name}".startswith(text) or text.startswith(f"/{one.name} ")]
-            self.prompt.label(
-                "Command", named[0].help if len(named) == 1 else " ".join(f"/{one.name}" for one in named)
-            )
+            self.prompt.label("Command", named[0].help if len(named) == 1 else "")
+        elif self.session.is_replaying:
+            intent = intent._replace(example="What should go differently from here?")
+            self.prompt.label("Rewind to here", "previewed first; this run stays as it is")
         elif self.prompt.holding:
             self.prompt.label("Draft", "kept until you have answered")
         elif intent.starts_task and self._checkout.has_edits:
-            start = (
-                "from HEAD · ^T with your edits" if self._from_head else "from your uncommitted edits · ^T from HEAD"
+            now, other = (
+                ("from HEAD", "with your edits") if self._from_head else ("from your uncommitted edits", "from HEAD")
             )
-            self.prompt.label(intent.label, start)
+            self.prompt.label(intent.label, f"{now} · {label('app.start')} {other}")
         else:
             self.prompt.label(intent.label)
         self.prompt.placeholder = "" if self.prompt.holding else intent.example
@@ -136,17 +165,25 @@ class MainScreen(Screen[None]):
         if card and card.has_focus_within:
             return card.hints
         if name := deck.current:
-            return [*deck.views[name].HINTS, ("Esc", "prompt")]
+            return [*deck.views[name].HINTS, ("app.back", "back")]
+        if self.timeline.has_focus:
+            return list(self.timeline.HINTS)
         if card:
-            return [("Tab", "answer"), ("PgUp PgDn", "scroll"), ("Esc", "put aside")]
-        return [
-            *([("^G", "back to the question")] if self.desk.has_card_aside else []),
-            *([("Esc", "stop")] if self.session.is_live else []),
-            ("Tab", "panes"),
-            *self.prompt.HINTS[1:2],
-            ("^O", "unfold") if self.session.state else self.prompt.HINTS[2],
-            ("^Q", "quit"),
-        ]
+            return [("app.next", "answer"), ("app.page_up app.page_down", "scroll"), ("app.back", "put aside")]
+        session = self.session
+        backs_out = "timeline" if session.is_replaying else "all tasks" if session.scope else "stop" * session.is_live
+        hints = {
+            ("app.go_on", "back to the question"): self.desk.has_card_aside,
+            ("app.back", backs_out): backs_out,
+            ("app.next", "panes"): True,
+            ("app.switch", "other run"): session.others_live,
+            ("app.runs", "runs"): True,
+            ("app.timeline", "timeline"): session.state and not session.is_live,
+            ("prompt.new_line", "new line"): True,
+            ("app.unfold", "unfold"): session.state,
+            ("app.quit", "quit"): True,
+        }
+        return [hint for hint, applies in hints.items() if applies]
 
     def _say(self, text: str) -> None:
         if text or self._notice.display:
@@ -162,14 +199,22 @@ class MainScreen(Screen[None]):
         self.desk.deck.transcript.follow()
         if is_command(event.text):
             self.run_worker(self.action_command(event.text))
+        elif self.session.is_replaying:
+            self._act(lambda actions: actions.rewind(), event.text)
         else:
             self.session.send(intent_of_words(self.session, self._from_edits).order(event.text), event.text)
 
     def on_prompt_held(self) -> None:
         self.app.bell()
 
-    def on_plan_tree_run_chosen(self, event: PlanTree.RunChosen) -> None:
-        self.run_worker(self.action_command(f"/show {event.run_id}"))
+    def on_plan_tree_opened(self, event: PlanTree.Opened) -> None:
+        if self.desk.deck.plan.shows_work:
+            self.desk.deck.move_to("transcript")
+        else:
+            self._act(lambda actions: actions.open_item(event.key))
+
+    def on_plan_tree_undo_asked(self, event: PlanTree.UndoAsked) -> None:
+        self._act(lambda actions: actions.past.undo(event.name))
 
     def on_plan_tree_highlighted(self) -> None:
         self.pacer.request()
@@ -188,26 +233,33 @@ class MainScreen(Screen[None]):
         self.pacer.request()
 
     async def action_command(self, line: str) -> None:
+        self._act(lambda actions: actions.perform(), line)
+
+    @work(group="actions")
+    async def _act(self, deed: "Callable[[Actions], Awaitable[str | None]]", typed: str = "") -> None:
         from forge_tui.ui.actions import Actions  # With click, so kept off the start-up path.
 
         try:
-            self._say(await Actions(self.app, self.session, line, self._from_edits).perform() or "")
+            self._say(await deed(Actions(self.app, self.session, typed, self._from_edits)) or "")
         except ForgeError as error:
-            self._refuse(error, line)
+            self._refuse(error, typed)
         except OSError as error:
-            self._refuse(ForgeError(f"{error}."), line)
+            self._refuse(ForgeError(f"{error}."), typed)
 
-    def action_palette(self) -> None:
-        from forge_tui.ui.dialogs.browser import Picker
+    def action_runs(self) -> None:
+        self._act(lambda actions: actions.browse_runs({}))
 
-        def picked(name: str | None) -> None:
-            if name and any(param.required for one in offered() if f"/{one.name}" == name for param in one.params):
-                self.prompt.put(f"{name} {self.prompt.text}")
-                self.set_focus(self.prompt)
-            elif name:
-                self.run_worker(self.action_command(name))
+    def action_timeline(self) -> None:
+        self._act(lambda actions: actions.switch_timeline())
 
-        self.app.push_screen(Picker("Commands", palette_lines()), picked)
+    def action_switch(self) -> None:
+        self._act(lambda actions: actions.switch_run())
+
+    def action_route(self) -> None:
+        self._act(lambda actions: actions.pick_route())
+
+    def action_focus_prompt(self) -> None:
+        self.set_focus(self.prompt)
 
     def action_move(self, step: int) -> None:
         deck, card = self.desk.deck, self.desk.card
@@ -217,13 +269,19 @@ class MainScreen(Screen[None]):
         elif not card and (name := stops[(stops.index(deck.current) + step) % len(stops)]):
             deck.move_to(name)
         else:
-            self.set_focus(self.prompt)
+            self.set_focus(self.timeline if self.session.is_replaying else self.prompt)
 
     def action_back_out(self) -> None:
         if self.prompt.holding:
             self.desk.put_aside()
+        elif self.timeline.has_focus:
+            self.action_timeline()
+        elif self.session.is_replaying:
+            self.set_focus(self.timeline)
         elif self.focused is not self.prompt:
             self.set_focus(self.prompt)
+        elif self.session.scope:
+            self.session.scope = ""
         elif self.session.is_live:
             self.session.send(Stop())
         self._say("")
@@ -232,6 +290,8 @@ class MainScreen(Screen[None]):
     def action_go_on(self) -> None:
         if self.session.is_live:
             self.desk.bring_back()
+        elif self.session.is_replaying:
+            self._act(lambda actions: actions.rewind())
         elif resume := way_to_resume(self.session.state):
             self._say("")
             self.session.send(resume[1])
@@ -251,4 +311,4 @@ class MainScreen(Screen[None]):
         if self.prompt.text:
             self.prompt.put("")
         else:
-            self._say("Esc stops a run, and Ctrl+Q quits.")
+            self._say(f"{label('app.back')} stops a run, and {label('app.quit')} quits.")

@@ -2,25 +2,30 @@
 
 import asyncio
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.git import Repo
+from forge_tui.base.text import count
 from forge_tui.runs import events as ev
 from forge_tui.runs.fold import apply
 from forge_tui.runs.link import EngineLink
-from forge_tui.runs.orders import Order, Refused, ResumeRun, StartRun
-from forge_tui.runs.state import RunState
+from forge_tui.runs.orders import Order, Refused, Replan, ResumeRun, Rewind, StartRun
+from forge_tui.runs.state import Note, RunState, Task
 from forge_tui.runs.store import RunStore
+from forge_tui.ui.light import Feed
+from forge_tui.ui.lookout import Lookout
+from forge_tui.ui.recording import Found, Recording, read_run
+
+if TYPE_CHECKING:
+    from forge_tui.gsd.model import Project
+
+_NAMED_LINES = 5
 
 
-def look_up_run(repo: Repo, name: str | None) -> tuple[RunState, str]:
-    """Its state, and its engine's socket if it is live. Blocks."""
-    store = RunStore(repo)
-    run_id = store.find(name)
-    state, holder = store.load(run_id), store.holder(run_id)
-    if holder and state.status == "running":
-        return state, holder.socket
-    return store.load(run_id) if state.status == "running" else state, ""
+def look_up_run(repo: Repo, name: str | None) -> Found:
+    """Blocks."""
+    return read_run(repo, RunStore(repo).find(name))
 
 
 class Session:
@@ -28,24 +33,60 @@ class Session:
         """`changed` is told whether the change is urgent; `refused` gets back the words that were not taken."""
         self.repo = repo
         self.state: RunState | None = None
-        self.runs: dict[str, RunState] = {}  # All that were shown since the cockpit opened.
+        self.runs: dict[str, RunState] = {}  # All that were shown or live since the cockpit opened.
+        self.scope = ""  # The task that the panes keep to, with those under it.
+        self.recording: Recording | None = None  # Where `state` comes from, unless from an engine.
+        self.is_replaying = False  # Whether the timeline chooses the moment that `state` shows.
+        self.project: Project | None = None  # The plan, as the tree last read it.
         self.starting = False  # An order to start or resume is on its way.
         self.changed, self._refused = changed, refused
+        self.lookout = Lookout(repo, self._hear_of)
+        self._feed = Feed()
         self._untaken: list[str] = []
         self._outbox: list[Order] = []
         self._link: EngineLink | None = None
         self._listener: asyncio.Task[None] | None = None
+        self._completing: asyncio.Task[None] | None = None
 
     @property
     def is_live(self) -> bool:
-        return self.starting or bool(self.state and self.state.status == "running")
+        return self.starting or bool(self.state and self.state.status == "running" and not self.recording)
+
+    @property
+    def task(self) -> Task | None:
+        """The chosen one; or else the step that has been at work longest; or else the latest."""
+        if not (state := self.state):
+            return None
+        steps = (task for task in state.tasks.values() if task.kind == "step" and task.status == "in_progress")
+        return state.tasks.get(self.scope) or next(steps, state.task)
+
+    @property
+    def other_routes(self) -> list[str]:
+        """Those that the run could still be given."""
+        state = self.state
+        if not (state and state.route) or state.status == "completed" or self.is_replaying:
+            return []
+        return [name for name in state.route.routes if name != state.route.route]
+
+    @property
+    def others_live(self) -> list[RunState]:
+        """Those that need a person come first."""
+        others = (run for run in self.runs.values() if not self.state or run.id != self.state.id)
+        return sorted((run for run in others if run.status == "running"), key=lambda run: not run.questions)
+
+    @property
+    def others_waiting(self) -> list[RunState]:
+        return [run for run in self.others_live if run.questions]
 
     @property
     def farewell(self) -> str:
         """What to print once the screen is gone."""
+        going = len([run for run in self.runs.values() if run.status == "running"])
+        if going > self.is_live:
+            return f"Still going: {count(going, 'run')}. To come back: forge-tui, then Ctrl+N"
         if self.is_live:
             return "The run keeps going. To come back to it: forge-tui --continue"
-        if self.state and self.state.status != "completed":
+        if self.state and self.runs[self.state.id].status != "completed":
             return "The run is paused, and its work is kept. To come back to it: forge-tui --continue"
         return ""
 
@@ -61,18 +102,78 @@ class Session:
             self._link.close()
         self._listener = self._link = None
 
-    def open(self, state: RunState | None, socket: str = "") -> None:
-        """Shows another run, or none. Give `socket` if that run is live."""
-        if self.is_live or socket:
+    def close(self) -> None:
+        self.disconnect()
+        self.lookout.close()
+        self._drop_recording()
+
+    def open(self, found: Found | None, *, scope: str = "", replay: bool = False) -> None:
+        """Shows another run, or none. A live one that is left goes on, and is still heard from."""
+        if self.is_live or (found and found.socket):
             self.disconnect()
-        self.starting, self._untaken = False, []
-        self._show(state)
-        if socket:
-            self.connect(socket)
+        if self.state and self.is_live:
+            self.lookout.watch(self.state.id)
+        self._drop_recording()
+        self.starting, self._untaken, self.scope, self.is_replaying = False, [], scope, replay
+        self.state, self._feed = None, Feed()
+        if found and found.socket and not replay:
+            self.lookout.forget(found.recording.run_id)
+            self._feed.state = self.state = self.runs[found.recording.run_id] = found.recording.state
+            self.connect(found.socket)
+        elif found:
+            self.recording = found.recording
+            if found.socket:
+                self.lookout.watch(found.recording.run_id)
+            self.runs.setdefault(found.recording.run_id, RunState(id=found.recording.run_id))
+            self.go_to(found.recording.size)
         self.changed(True)
 
+    def forget(self, run_ids: set[str]) -> None:
+        if self.state and self.state.id in run_ids:
+            self.open(None)
+        self.runs = {run_id: run for run_id, run in self.runs.items() if run_id not in run_ids}
+        self.changed(True)
+
+    def go_to(self, end: int) -> None:
+        """To the moment when the journal was that long."""
+        if self.recording:
+            self.recording.go_to(end)
+            self._show_recording(self.recording)
+
+    def _show_recording(self, recording: Recording) -> None:
+        self._feed.state = self.state = state = recording.state
+        is_ending = recording.end == recording.size and (recording.is_final or state.status != "running")
+        if is_ending and state is not self.runs[state.id]:
+            self.runs[state.id] = state
+            _say_how_it_ended(state)
+        if not recording.is_whole and not self._completing:
+            self._completing = asyncio.create_task(self._complete(recording))
+        self.changed(True)
+
+    async def _complete(self, recording: Recording) -> None:
+        try:
+            await recording.complete()
+        except (ForgeError, OSError) as error:
+            self._refused(ForgeError(f"Only the end of this run can be shown. {error}"), "")
+        else:
+            self._show_recording(recording)
+        self._completing = None
+
+    async def read_through(self) -> None:
+        if self._completing:
+            await asyncio.wait([self._completing])
+
+    def _drop_recording(self) -> None:
+        if self._completing:
+            self._completing.cancel()
+        self.recording, self._completing, self.is_replaying = None, None, False
+
+    def _hear_of(self, state: RunState) -> None:
+        self.runs[state.id] = state
+        self.changed(False)
+
     def send(self, order: Order, typed: str = "") -> None:
-        self.starting |= isinstance(order, StartRun | ResumeRun)
+        self.starting |= isinstance(order, StartRun | ResumeRun | Replan | Rewind)
         if typed:
             self._untaken.append(typed)
         if self._link:
@@ -81,11 +182,6 @@ class Session:
             self._outbox.append(order)
             self.connect()
         self.changed(True)
-
-    def _show(self, state: RunState | None) -> None:
-        self.state = state
-        if state:
-            self.runs[state.id] = state
 
     async def _listen(self, socket: str) -> None:
         problem = "The engine stopped unexpectedly."
@@ -107,16 +203,21 @@ class Session:
             if isinstance(event, Refused):
                 self._give_back(ForgeError(event.message, event.next_step))
                 continue
-            if isinstance(event, ev.RunStarted):
-                self._show(RunState(id=event.run_id))
-            if isinstance(event, ev.RunStarted | ev.RunResumed):
-                self.starting = False
             if isinstance(event, ev.RunStarted | ev.RunResumed | ev.Steered | ev.Answered):
                 self._untaken.clear()
-            if self.state:
-                apply(self.state, event)
+            self._feed.take(event)
+            if self._feed.is_current and self._feed.state:
+                self._follow(self._feed.state, event)
             urgent |= not isinstance(event, ev.Streamed | ev.ToolPrinted)
         self.changed(urgent)
+
+    def _follow(self, state: RunState, event: ev.Event) -> None:
+        if state is not self.state:
+            self._drop_recording()
+            self.scope = self.scope if self.state and self.state.id == state.id else ""
+            self.state = self.runs[state.id] = state
+        if isinstance(event, ev.RunStarted | ev.RunResumed):
+            self.starting = False
 
     def _give_back(self, error: ForgeError) -> None:
         words, self._untaken, self.starting = "\n".join(self._untaken), [], False
@@ -132,3 +233,18 @@ class Session:
             apply(self.state, ev.RunPaused("environment", problem, next_step, at=self.state.updated_at))
         self.disconnect()
         self.changed(True)
+
+
+def _say_how_it_ended(state: RunState) -> None:
+    """Of a run that no engine holds."""
+    if state.status == "running":
+        apply(
+            state,
+            ev.RunPaused(
+                "environment", "The run was interrupted.", "All that it recorded is kept.", at=state.updated_at
+            ),
+        )
+    if lines := state.damaged_lines:
+        named = ", ".join(map(str, lines[:_NAMED_LINES])) + "…" * (len(lines) > _NAMED_LINES)
+        text = f"The journal is damaged: {count(len(lines), 'line')} could not be read ({named}). The rest is shown."
+        state.entries.append(Note(text, "warn", task=""))

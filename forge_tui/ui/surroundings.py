@@ -1,10 +1,14 @@
 """What the cockpit finds out about the repository after it has opened. These calls block."""
 
+from contextlib import suppress
 from typing import NamedTuple
 
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.git import Repo
+from forge_tui.base.lines import Span
 from forge_tui.runs.evidence import Check
+from forge_tui.runs.store import RunStore
+from forge_tui.ui.recording import read_run
 
 
 class Checkout(NamedTuple):
@@ -16,6 +20,9 @@ class Setup(NamedTuple):
     sandbox: str
     checks: list[Check]
     warnings: list[str]
+    credentials: Span = Span("found", "good")
+    notifications: str = "bell"
+    unfinished: str = ""  # The request of the latest run, if that has stopped halfway.
 
 
 def read_checkout(repo: Repo) -> Checkout:
@@ -34,9 +41,25 @@ def read_setup(repo: Repo) -> Setup:
     from forge_tui.workspace.runners.detect import choose_checks
     from forge_tui.workspace.sandbox import find_sandbox
 
-    sandbox = find_sandbox().name
+    setup = Setup(find_sandbox().name, [], [], _credentials(repo), unfinished=_unfinished_request(repo))
     try:
         loaded = load_prefs(repo.root, trusted=untrusted_claims(repo.root) is None)
-        return Setup(sandbox, choose_checks(repo.root, repo.root, (), loaded.prefs), loaded.warnings)
+        setup = setup._replace(warnings=loaded.warnings, notifications=loaded.prefs.ui.notifications)
+        return setup._replace(checks=choose_checks(repo.root, repo.root, (), loaded.prefs))
     except (ForgeError, OSError) as error:
-        return Setup(sandbox, [], [str(error)])
+        return setup._replace(warnings=[str(error)])
+
+
+def _credentials(repo: Repo) -> Span:
+    from forge_tui.commands.doctor.machine import credentials  # Kept off the start-up path.
+
+    *_, finding = credentials(repo.root)
+    return Span(finding.message, "good" if finding.level == "ok" else "warn")
+
+
+def _unfinished_request(repo: Repo) -> str:
+    with suppress(ForgeError, OSError):
+        recording, socket = read_run(repo, RunStore(repo).find(None))
+        if not socket and recording.state.status != "completed":
+            return recording.state.request
+    return ""

@@ -3,13 +3,17 @@
 from forge_tui.commands.spec import Command, Param
 
 _APPROVE = Param("--approve", "What runs without asking (default: safe).", choices=("ask", "safe", "all"))
-_BUDGET = Param("--budget", "Pause once the run has spent this much (default: 5).", "amount", metavar="USD")
+_BUDGET = Param(
+    "--budget", "Pause once the run has spent this much (default: 5, or 25 for a milestone).", "amount", metavar="USD"
+)
 _TRUST = Param("--trust", "Trust this repository's configuration, for this run.", "flag")
 _SHIP = Param("--ship", "What to do with the finished change.", choices=("merge", "apply", "branch", "pr"))
 _HEADLESS = Param("--headless", "Never ask and never merge; risky commands are refused.", "flag")
 _RUN = Param("run", "The start or the end of a run's id (default: the latest).")
+_MILESTONE = Param("milestone", "Its ID or the start of it (default: the active one).")
+_START = "forge_tui.cli.work:start"
 _TASK_OPTIONS = (
-    Param("--route", "How much process the request gets (default: small).", metavar="R"),
+    Param("--route", "How much process the request gets (default: by triage).", metavar="R"),
     Param("--check", "A command that must pass; replaces the detected checks.", "many", metavar="CMD"),
     _APPROVE,
     _SHIP,
@@ -22,50 +26,98 @@ COMMANDS = (
     Command(
         "run",
         "Make a change in a worktree, prove it, and ship it.",
-        "forge_tui.cli.work:run",
+        _START,
         (Param("request", kind="words", required=True), *_TASK_OPTIONS),
-        action="start_task",
+        action="start_run",
         json=True,
         example='run "fix the off-by-one in pagination" --check "pytest -q" --ship merge',
     ),
     Command(
         "task",
         "Start a backlog item, or a described change as `run` does.",
-        "forge_tui.cli.work:task",
+        _START,
         (Param("request", kind="words", required=True), *_TASK_OPTIONS),
-        action="start_item",
+        action="start_run",
         json=True,
         example="task I-20270102",
     ),
     Command(
         "resume",
         "Carry on with a paused or interrupted run.",
-        "forge_tui.cli.work:resume",
+        _START,
         (_RUN, *_TASK_OPTIONS[1:]),
-        action="resume_run",
+        action="start_run",
         json=True,
         example="resume --budget 10",
     ),
     Command(
         "chat",
         "Talk hands-on: the agent works in your checkout, with no gate.",
-        "forge_tui.cli.work:chat",
+        _START,
         (Param("--prompt", "What to say.", required=True, short="-p", metavar="TEXT"), _APPROVE, _BUDGET, _TRUST),
-        action="start_chat",
+        action="start_run",
         json=True,
         example='chat -p "rename Page.size to Page.limit"',
     ),
     Command(
         "ask",
         "Ask about the code; the agent can only read.",
-        "forge_tui.cli.work:ask",
+        _START,
         (Param("question", kind="words", required=True), _BUDGET, _TRUST),
-        action="start_ask",
+        action="start_run",
         json=True,
         example='ask "where are sessions expired?"',
     ),
     Command("runs", "List this repository's runs, newest first.", "forge_tui.commands.runs:runs", json=True),
     Command("show", "Show a run's transcript.", "forge_tui.commands.runs:show", (_RUN,), action="open_run", json=True),
+    Command(
+        "new-milestone",
+        "Plan a milestone with you: ideas, scope, questions and a roadmap.",
+        _START,
+        (Param("idea", kind="words", required=True), _APPROVE, _BUDGET, _TRUST, _HEADLESS),
+        action="start_run",
+        json=True,
+        example='new-milestone "add sign-in with e-mail links"',
+    ),
+    Command(
+        "auto",
+        "Carry a milestone out to its end.",
+        _START,
+        (_MILESTONE, *_TASK_OPTIONS[1:]),
+        action="start_run",
+        json=True,
+        example="auto --ship merge",
+    ),
+    Command(
+        "next",
+        "Do a milestone's next unit, and stop.",
+        _START,
+        (_MILESTONE, Param("--dry-run", "Only name the unit.", "flag"), *_TASK_OPTIONS[1:]),
+        action="start_run",
+        json=True,
+    ),
+    Command(
+        "discuss",
+        "Settle a milestone's open questions, and record the decisions.",
+        _START,
+        (_MILESTONE, _BUDGET, _TRUST),
+        action="start_run",
+        json=True,
+    ),
+    Command(
+        "replan",
+        "Plan again whatever is blocked in the latest run.",
+        _START,
+        (Param("advice", "What the planner should know.", "words"), _APPROVE, _BUDGET),
+        action="start_run",
+        json=True,
+    ),
+    Command(
+        "reroute",
+        "Give the open run another route. Its work is kept.",
+        params=(Param("route", required=True),),
+        action="start_run",
+    ),
     Command(
         "verify",
         "Run a shipped commit's recorded checks again, in a clean checkout.",

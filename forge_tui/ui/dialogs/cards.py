@@ -7,7 +7,7 @@ from itertools import zip_longest
 from forge_tui.base.git import Repo
 from forge_tui.base.text import one_line, visible
 from forge_tui.runs.evidence import WeakenedTest
-from forge_tui.runs.questions import Approval, Query, Question, ShipOffer, TrustRequest
+from forge_tui.runs.questions import Approval, Proposal, Query, Question, ShipOffer, TrustRequest
 from forge_tui.runs.state import RunState, Task
 from forge_tui.runs.wording import evidence_lines, gate_line
 from forge_tui.ui.dialogs.question import Card, Option
@@ -18,6 +18,7 @@ from forge_tui.ui.draw.entries import argument_text
 from forge_tui.ui.draw.markdown import markdown_blocks
 from forge_tui.ui.draw.rows import Row, fit, wrap
 from forge_tui.ui.panes.changes import change_blocks, left_out_blocks
+from forge_tui.ui.work import short_name
 
 _SHOWN_BY_DIFF = ("content", "old_text", "new_text")
 _NUMBERED = 9
@@ -36,6 +37,8 @@ def card_for(question: Question, state: RunState, repo: Repo) -> Card:
             return _trust(question)
         case ShipOffer():
             return _merge(question, state.tasks[question.task], repo)
+        case Proposal():
+            return _proposal(question)
 
 
 def _fact(name: str, value: str, role: str = "") -> Block:
@@ -85,6 +88,16 @@ def _trust(asked: TrustRequest) -> Card:
     return Card("Trust this repository?", body, options)
 
 
+def _proposal(asked: Proposal) -> Card:
+    note = [text_block(asked.note, "warn", margin=[("! ", "warn")])] if asked.note else []
+    options = [
+        Option("y", "approve", "approve"),
+        *([Option("e", "edit in your editor", "edit", asked.editable, file="proposal.yaml")] if asked.editable else []),
+        Option("r", "reject", "reject", asks="What should be different?"),
+    ]
+    return Card(one_line(asked.title), [*note, *markdown_blocks(asked.document)], options)
+
+
 def _merge(offer: ShipOffer, task: Task, repo: Repo) -> Card:
     report = task.gates[-1]
     subject, _, description = offer.message.strip().partition("\n")
@@ -109,7 +122,8 @@ def _merge(offer: ShipOffer, task: Task, repo: Repo) -> Card:
         Option("l", "leave a branch", "branch"),
     )
     revise = Option("r", "revise", "revise", asks="What should be different?")
-    return Card("Ship this change?", body, [*(way for way in ways if way.choice in offer.choices), revise])
+    title = f"Ship {one_line(short_name(task), 60)}?" if task.kind == "slice" else "Ship this change?"
+    return Card(title, body, [*(way for way in ways if way.choice in offer.choices), revise])
 
 
 def _side_by_side(test: WeakenedTest, width: int) -> list[Row]:

@@ -1,4 +1,4 @@
-"""The middle of the screen: the panes, and below or instead of them, the open question."""
+"""The middle of the screen: the panes, and below or instead of them, one of the open questions."""
 
 import asyncio
 
@@ -13,56 +13,78 @@ from forge_tui.ui.dialogs.question import QuestionCard
 from forge_tui.ui.panes.deck import Deck
 from forge_tui.ui.prompt import Prompt
 from forge_tui.ui.session import Session
+from forge_tui.ui.work import is_held_up, is_queued
 
 
 class Desk(Vertical):
+    """A question that holds work up comes forward by itself. One that is only queued waits to be called."""
+
     DEFAULT_CSS = "Desk { height: 1fr; }"
 
     def __init__(self, session: Session, prompt: Prompt) -> None:
         super().__init__()
-        self.deck = Deck(session.repo)
+        self.deck = Deck(session)
         self._session, self._prompt = session, prompt
         self._question: Question | None = None
         self._card: QuestionCard | None = None
-        self._aside = False
+        self._aside = self._called = False
+        self._put_aside: list[Question] = []
 
     def compose(self) -> ComposeResult:
         yield self.deck
 
     @property
     def card(self) -> QuestionCard | None:
-        """Unless it was put aside."""
+        """Unless it is aside."""
         return None if self._aside else self._card
 
     @property
     def has_card_aside(self) -> bool:
         return self._aside and self._card is not None
 
-    def update(self) -> None:
+    @property
+    def _open(self) -> list[Question]:
         state = self._session.state
-        question = state.question if state else None
-        if question is not self._question:
-            self._question = question
-            self._drop_card()
-            if state and question:
-                self._aside = False
-                self.run_worker(self._raise_card(question, state))
-        self._prompt.holding = question is not None and not self._aside
+        return list(state.questions.values()) if state and not self._session.recording else []
+
+    def update(self) -> None:
+        state, questions = self._session.state, self._open
+        self._put_aside = [question for question in self._put_aside if question in questions]
+        is_kept = any(question is self._question for question in questions)
+        if state and questions and (not is_kept or self._aside):
+            pressing = (one for one in questions if one not in self._put_aside and not is_queued(one, state))
+            self._turn_to(next(pressing, self._question if is_kept else questions[0]))
+            calls = self._question and (not is_queued(self._question, state) or is_held_up(state))
+            self._aside = not calls or self._question in self._put_aside
+        elif not questions:
+            self._turn_to(None)
+        self._prompt.holding = self._question is not None and not self._aside
         if self._card:
             self._card.display = not self._aside
+            place = next(at for at, question in enumerate(questions, 1) if question is self._question)
+            self._card.number(place, len(questions))
         leaves_room = self.card.fit_into(self.size) if self.card else True
         if not leaves_room and self.deck.current:
             self.screen.set_focus(self._prompt)
         if self.deck.display != leaves_room:
             self.deck.display = leaves_room
+        if self._called and self.card:
+            self._called = False
+            self.card.take_keys()
+
+    def _turn_to(self, question: Question | None) -> None:
+        if question is not self._question:
+            self._question, self._called = question, False
+            self._drop_card()
+            if question and self._session.state:
+                self.run_worker(self._raise_card(question, self._session.state))
 
     async def _raise_card(self, question: Question, state: RunState) -> None:
-        card = QuestionCard(question, await asyncio.to_thread(card_for, question, state, self._session.repo))
+        card = QuestionCard(question.id, await asyncio.to_thread(card_for, question, state, self._session.repo))
         card.display = False  # Until it is whole, and has been fitted.
         await self.mount(card)
-        if question is self._question:
+        if question is self._question and not self._card:
             self._card = card
-            self.app.bell()
             self._session.changed(True)
         else:
             await card.remove()
@@ -77,18 +99,20 @@ class Desk(Vertical):
         self._card = None
 
     def put_aside(self) -> None:
-        self._aside = True
+        self._aside, self._called, self._put_aside = True, False, self._open
         self.screen.set_focus(self._prompt)
         self.update()
 
     def bring_back(self) -> None:
-        self._aside = False
-        self.update()
-        if self._card:
-            self._card.take_keys()
+        """If a question has the keys already, the next one gets them."""
+        if questions := self._open:
+            if self.card and self.card.has_focus_within and self._question in questions:
+                self._turn_to(questions[(questions.index(self._question) + 1) % len(questions)])
+            self._aside, self._called, self._put_aside = False, True, []
+            self.update()
 
     def on_question_card_answered(self, event: QuestionCard.Answered) -> None:
-        self._session.send(GiveAnswer(event.question.id, event.answer))
+        self._session.send(GiveAnswer(event.question_id, event.answer))
 
     def on_resize(self) -> None:
         self._session.changed(True)

@@ -2,22 +2,26 @@
 
 from dataclasses import dataclass
 from itertools import accumulate
+from pathlib import Path
 from typing import ClassVar, NamedTuple
 
 from textual import events
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.containers import Vertical
 from textual.content import Content
 from textual.geometry import Size
 from textual.message import Message
 from textual.strip import Strip
 
-from forge_tui.runs.questions import Answer, Choice, Question
+from forge_tui.base.errors import ForgeError
+from forge_tui.base.files import read_document
+from forge_tui.runs.questions import Answer, Choice
 from forge_tui.ui.canvas import Canvas
 from forge_tui.ui.draw.blocks import Block
 from forge_tui.ui.draw.rows import Row, cells
-from forge_tui.ui.prompt import Field
+from forge_tui.ui.field import Field
+from forge_tui.ui.keys import bind, label
 from forge_tui.ui.view import BlockView
 
 _LEAST_ROWS_BEHIND = 6
@@ -29,6 +33,7 @@ class Option(NamedTuple):
     choice: Choice
     text: str = ""  # The answer's words; with `asks`, what the field starts with.
     asks: str = ""  # The title of a field to fill in first.
+    file: str = ""  # The name under which `text` is first opened in the person's editor.
 
 
 class Card(NamedTuple):
@@ -84,25 +89,32 @@ class QuestionCard(Vertical):
     QuestionCard > _Options { height: auto; }
     QuestionCard.-roomy > _Options { margin-top: 1; }
     """
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "drop_field")]
+    BINDINGS: ClassVar[list[BindingType]] = [bind("app.back", "drop_field")]
 
     @dataclass
     class Answered(Message):
-        question: Question
+        question_id: str
         answer: Answer
 
-    def __init__(self, question: Question, card: Card) -> None:
+    def __init__(self, question_id: str, card: Card) -> None:
         super().__init__()
-        self.question, self.options, self.body = question, card.options, BlockView(card.body)
+        self.options, self.body = card.options, BlockView(card.body)
+        self._question_id, self._title, self._place = question_id, card.title, (1, 1)
         self._buttons = _Options(self)
         self._picked: Option | None = None
         self._field: Field | None = None
         self.border_title = Content(card.title)
-        self.border_subtitle = Content("Tab to answer")
+        self.border_subtitle = _invitation()
 
     def compose(self) -> ComposeResult:
         yield self.body
         yield self._buttons
+
+    def number(self, place: int, total: int) -> None:
+        """Among the questions that are open."""
+        if (place, total) != self._place:
+            self._place = place, total
+            self.border_title = Content(f"{self._title} · {place} of {total}" if total > 1 else self._title)
 
     def fit_into(self, room: Size) -> bool:
         """Returns whether there is room left for the panes."""
@@ -117,8 +129,9 @@ class QuestionCard(Vertical):
     @property
     def hints(self) -> list[tuple[str, str]]:
         if self._field:
-            return [("Enter", "send"), ("^J", "new line"), ("Esc", "go back")]
-        return [("↑↓", "scroll"), ("Esc", "put aside"), ("Tab", "prompt")]
+            return [("prompt.send", "send"), ("prompt.new_line", "new line"), ("app.back", "go back")]
+        others = [("app.go_on", "next question")] if self._place[1] > 1 else []
+        return [("pane.up pane.down", "scroll"), *others, ("app.back", "put aside"), ("app.next", "prompt")]
 
     @property
     def unsent(self) -> str:
@@ -133,7 +146,7 @@ class QuestionCard(Vertical):
         self._buttons.redraw()
 
     def on_descendant_blur(self) -> None:
-        self.border_subtitle = None if self.has_focus_within else Content("Tab to answer")
+        self.border_subtitle = None if self.has_focus_within else _invitation()
         self._buttons.redraw()
 
     async def on_key(self, event: events.Key) -> None:
@@ -145,8 +158,11 @@ class QuestionCard(Vertical):
             await self.pick(option)
 
     async def pick(self, option: Option) -> None:
+        if option.file:
+            self._edit(option)
+            return
         if not option.asks:
-            self.post_message(self.Answered(self.question, Answer(option.choice, option.text)))
+            self.post_message(self.Answered(self._question_id, Answer(option.choice, option.text)))
             return
         self._picked, self._buttons.display = option, False
         field = self._field = Field(option.asks)
@@ -154,10 +170,31 @@ class QuestionCard(Vertical):
         field.put(option.text)
         self.take_keys()
 
+    def _edit(self, option: Option) -> None:
+        # Kept off the start-up path.
+        from tempfile import TemporaryDirectory
+
+        from forge_tui.ui.editor import open_in_editor
+
+        try:
+            with TemporaryDirectory(prefix="forge-tui-") as folder:
+                path = Path(folder, option.file)
+                path.write_text(option.text, encoding="utf-8")
+                if trouble := open_in_editor(self.app, path, 1):
+                    raise ForgeError(trouble)
+                edited = read_document(path)
+        except (ForgeError, OSError) as error:
+            self.body.cockpit.remark(str(error))
+            return
+        if edited.strip() in ("", option.text.strip()):
+            self.body.cockpit.remark("Nothing was changed, so the question is still open.")
+        else:
+            self.post_message(self.Answered(self._question_id, Answer(option.choice, edited)))
+
     def on_field_sent(self, event: Field.Sent) -> None:
         event.stop()
         if self._picked and (event.text or self._picked.choice == "reject"):
-            self.post_message(self.Answered(self.question, Answer(self._picked.choice, event.text)))
+            self.post_message(self.Answered(self._question_id, Answer(self._picked.choice, event.text)))
             self._picked = None
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
@@ -167,3 +204,7 @@ class QuestionCard(Vertical):
         self._picked, self._field, self._buttons.display = None, None, True
         self.screen.set_focus(self.body)
         await self.remove_children(Field)
+
+
+def _invitation() -> Content:
+    return Content(f"{label('app.next')} to answer")

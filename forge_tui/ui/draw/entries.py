@@ -7,10 +7,11 @@ from functools import partial
 
 from forge_tui.runs.state import Call, Judged, Note, Said
 from forge_tui.runs.wording import call_line, evidence_lines, gate_line
-from forge_tui.ui.draw.blocks import Block, text_block
+from forge_tui.ui.draw.blocks import Block, row_block, text_block
 from forge_tui.ui.draw.code import highlight, language_of, output_rows, shaded
 from forge_tui.ui.draw.diff import diff_blocks
 from forge_tui.ui.draw.rows import Row, cells, fit, spread, wrap, wrap_line, wrap_text
+from forge_tui.ui.light import Listing
 
 _RAIL: Row = [("│ ", "rule")]
 _LIVE_ROWS, _FAILURE_ROWS = 6, 3
@@ -27,6 +28,12 @@ def said_block(said: Said, gap: bool) -> Block:
 
 def note_block(note: Note) -> Block:
     return text_block(note.text, note.tone, gap=True, margin=[(_NOTE_MARKS.get(note.tone, "·") + " ", note.tone)])
+
+
+def listing_blocks(listing: Listing, unfolded: bool) -> list[Block]:
+    heading = [*_fold_mark(unfolded), (listing.label, "accent"), (f" {listing.text}", "muted")]
+    lines = ([(name, ""), (f"  {remark}" if name else remark, "muted")] for name, remark in listing.items if unfolded)
+    return [row_block(heading, gap=True, key=listing), *(Block(partial(_railed, line)) for line in lines)]
 
 
 def gate_blocks(judged: Judged, unfolded: bool) -> list[Block]:

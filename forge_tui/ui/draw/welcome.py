@@ -1,10 +1,17 @@
-"""What an empty transcript says."""
+"""What an empty transcript says: what was found, and what could come next."""
 
+from collections.abc import Iterator
 from functools import partial
+from typing import TYPE_CHECKING
 
+from forge_tui.base.text import count, one_line
 from forge_tui.ui.draw.blocks import Block, section, text_block
 from forge_tui.ui.draw.rows import Row, wrap
+from forge_tui.ui.keys import label
 from forge_tui.ui.surroundings import Setup
+
+if TYPE_CHECKING:
+    from forge_tui.gsd.model import Project
 
 _WORDMARK = "█▀▀ █▀█ █▀█ █▀▀ █▀▀\n█▀  █▄█ █▀▄ █▄█ ██▄  tui"
 _WAYS_IN = (
@@ -16,12 +23,13 @@ _NO_CHECKS = 'none found, so work will be unverified. Name one: /run … --check
 _NO_SANDBOX = "off, so unknown commands ask first"
 
 
-def welcome_blocks(setup: Setup | None) -> list[Block]:
+def welcome_blocks(setup: Setup | None, project: "Project | None", live_runs: int) -> list[Block]:
+    steps = [*_ways_on(setup, project, live_runs), *_WAYS_IN]
     blocks = [
         text_block(_WORDMARK, "brand", gap=True),
         text_block("Done is proved, not claimed.", "muted"),
-        section("Type", "muted"),
-        *(_field((name, "key"), [(about, "")]) for name, about in _WAYS_IN),
+        section("Next", "muted"),
+        *(_field((name, "key"), [(about, "")]) for name, about in steps),
     ]
     if setup is None:
         return blocks
@@ -30,10 +38,37 @@ def welcome_blocks(setup: Setup | None) -> list[Block]:
     return [
         *blocks,
         section("Found here", "muted"),
+        _field(("project", "title"), _project(project)),
         *(_field(("" if at else "checks", "title"), row) for at, row in enumerate(checks or [[(_NO_CHECKS, "warn")]])),
+        _field(("key", "title"), [setup.credentials]),
         _field(("sandbox", "title"), sandbox),
         *(text_block(warning, "warn", gap=True, margin=[("! ", "warn")]) for warning in setup.warnings),
     ]
+
+
+def _ways_on(setup: Setup | None, project: "Project | None", live_runs: int) -> Iterator[tuple[str, str]]:
+    if live_runs:
+        yield (
+            label("app.switch"),
+            f"go to {'the run that is' if live_runs == 1 else f'{live_runs} runs that are'} going",
+        )
+    elif setup and setup.unfinished:
+        yield "/resume", f"carry on with “{one_line(setup.unfinished, 60)}”"
+    if project and project.active and project.next_unit:
+        up_next = project.active[-1]
+        yield "/auto", f"carry the plan on from {up_next.id} {one_line(up_next.title, 50)}"
+
+
+def _project(project: "Project | None") -> Row:
+    if not project or not (project.milestones or project.loose_tasks):
+        return [("no plan in .gsd/ yet, and none is needed", "muted")]
+    done = sum(milestone.done for milestone in project.milestones)
+    facts = (
+        project.milestones and f"{count(len(project.milestones), 'milestone')}, {done} done",
+        project.loose_tasks and count(len(project.loose_tasks), "task"),
+    )
+    problems = f" · {count(len(project.problems), 'problem')}: see /doctor" if project.problems else ""
+    return [(" · ".join(str(fact) for fact in facts if fact), ""), (problems, "bad")]
 
 
 def _field(name: tuple[str, str], value: Row) -> Block:

@@ -5,22 +5,24 @@ from typing import ClassVar
 
 from textual import events, work
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.containers import Horizontal, Vertical
 from textual.content import Content
 from textual.style import Style
 
-from forge_tui.base.git import Repo
 from forge_tui.base.text import one_line
-from forge_tui.runs.state import RunState
+from forge_tui.ui.draw.blocks import Block
+from forge_tui.ui.draw.welcome import welcome_blocks
+from forge_tui.ui.field import Field
+from forge_tui.ui.keys import bind
 from forge_tui.ui.panes.changes import Changes
-from forge_tui.ui.panes.detail import node_blocks, problem_blocks
+from forge_tui.ui.panes.detail import node_blocks, problem_blocks, step_blocks
 from forge_tui.ui.panes.plan import PlanTree
 from forge_tui.ui.panes.transcript import Transcript
-from forge_tui.ui.prompt import Field
 from forge_tui.ui.session import Session
 from forge_tui.ui.surroundings import Setup
 from forge_tui.ui.view import BlockView
+from forge_tui.ui.work import short_name
 
 _NARROWEST_SIDE_BY_SIDE = 110
 _ROOM_FOR_ALL = 150
@@ -42,10 +44,11 @@ class PlanPane(Pane):
     """The tree, its filter, and the text of the selected item in the pane beside it."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("slash", "filter"),
-        Binding("escape", "unfilter"),
-        Binding("J", "scroll_text(1)"),
-        Binding("K", "scroll_text(-1)"),
+        bind("pane.find", "filter"),
+        bind("app.back", "unfilter"),
+        bind("plan.text", "switch_text"),
+        bind("plan.text_down", "scroll_text(1)"),
+        bind("plan.text_up", "scroll_text(-1)"),
     ]
 
     def __init__(self, tree: PlanTree, detail: BlockView) -> None:
@@ -53,10 +56,16 @@ class PlanPane(Pane):
         self._plan, self._detail = tree, detail
         self._filter: Field | None = None
         self._described: object = None
+        self._prefers_text = False
 
     @property
     def has_text(self) -> bool:
-        return bool(self._plan.node) or self._plan.shows_problems
+        plan = self._plan
+        return bool(plan.node and (self._prefers_text or not plan.shows_work)) or bool(plan.step) or plan.shows_problems
+
+    def action_switch_text(self) -> None:
+        self._prefers_text = not self._prefers_text
+        self.post_message(PlanTree.Highlighted())
 
     def on_plan_tree_highlighted(self) -> None:
         self._describe()
@@ -66,6 +75,8 @@ class PlanPane(Pane):
         plan = self._plan
         if plan.node:
             blocks = await asyncio.to_thread(node_blocks, plan.root, plan.node)
+        elif plan.step:
+            blocks = step_blocks(plan.step)
         else:
             blocks = problem_blocks(plan.project.problems if plan.project and plan.shows_problems else ())
         (self._detail.show if plan.selected == self._described else self._detail.show_afresh)(blocks)
@@ -108,16 +119,17 @@ class Deck(Horizontal):
     Deck > #changes { width: 20%; }
     Deck.-planned > #plan { width: 28%; }
     Deck.-changed > #changes { width: 36%; }
-    Deck.-halves > #changes { width: 46%; }
-    Deck.-at-changes > #changes { width: 62%; }
+    Deck.-planned.-changed > #changes { width: 32%; }
+    Deck.-changed.-halves > #changes { width: 46%; }
+    Deck.-halves.-at-changes > #changes, Deck.-changed.-halves.-at-changes > #changes { width: 62%; }
     Deck.-at-plan > #plan { width: 42%; max-width: 70; }
-    Deck.-alone > #plan, Deck.-alone > #changes { width: 1fr; max-width: 100%; }
+    Deck.-alone > #plan, Deck.-alone > #changes { width: 1fr !important; max-width: 100% !important; }
     Deck > #detail { display: none; }
     """
 
-    def __init__(self, repo: Repo) -> None:
+    def __init__(self, session: Session) -> None:
         super().__init__()
-        self.transcript, self.changes, self.plan = Transcript(), Changes(repo), PlanTree(repo.root)
+        self.transcript, self.changes, self.plan = Transcript(), Changes(session.repo), PlanTree(session)
         detail = BlockView()
         detail.can_focus = False
         self.views = {"transcript": self.transcript, "changes": self.changes, "plan": self.plan}
@@ -128,7 +140,8 @@ class Deck(Horizontal):
             "transcript": Pane(self.transcript, id="transcript"),
             "changes": Pane(self.changes, id="changes"),
         }
-        self._state: RunState | None = None
+        self._session = session
+        self._greeting: tuple[object, list[Block]] = (None, [])
 
     def compose(self) -> ComposeResult:
         self._arrange(None)
@@ -140,11 +153,16 @@ class Deck(Horizontal):
         focused = self.screen.focused
         return next((name for name, pane in self._panes.items() if focused and focused.parent is pane), None)
 
-    def update(self, session: Session, setup: Setup | None) -> None:
-        self._state = state = session.state
-        self.transcript.update(state, setup)
-        self.changes.update(state.task if state else None)
-        self.plan.update(list(session.runs.values()))
+    def update(self, setup: Setup | None) -> None:
+        session = self._session
+        if state := session.state:
+            self.transcript.update(state, session.scope)
+        else:
+            if (facts := (setup, session.project, len(session.others_live))) != self._greeting[0]:
+                self._greeting = facts, welcome_blocks(*facts)
+            self.transcript.greet(self._greeting[1])
+        self.changes.update(session.task, state)
+        self.plan.update()
         self._arrange(self.current)
 
     def move_to(self, name: str) -> None:
@@ -153,11 +171,13 @@ class Deck(Horizontal):
 
     def _arrange(self, current: str | None) -> None:
         tabbed = self.app.size.width < _NARROWEST_SIDE_BY_SIDE
-        task = self._state.task if self._state else None
+        state, task = self._session.state, self._session.task
         files = task.changes.files if task and task.changes else []
         if current == "plan" and self._plan_pane.has_text:
             shown = {"plan", "detail"}
-        elif tabbed:
+        elif current == "plan" and self._session.scope:
+            shown = {"plan", "transcript"} if tabbed or not files else {"plan", "transcript", "changes"}
+        elif tabbed or (current == "changes" and files):
             shown = {current or "transcript"}
         elif current == "plan":
             shown = {"plan", "transcript"}
@@ -167,14 +187,17 @@ class Deck(Horizontal):
             shown = {"plan", "transcript", "changes"}
         self.set_class("plan" not in shown, "-halves")
         self.set_class(bool(files), "-changed")
-        self.set_class(self.plan.has_milestones and not files, "-planned")
+        self.set_class(self.plan.has_milestones, "-planned")
         self.set_class(current == "changes", "-at-changes")
-        self.set_class(current == "plan", "-at-plan")
+        self.set_class(current == "plan" and len(shown) < 3, "-at-plan")
         self.set_class(len(shown) == 1, "-alone")
         tally = f" +{sum(file.added for file in files)} −{sum(file.removed for file in files)}" if files else ""
         names = {"transcript": "Transcript", "changes": f"Diff{tally}", "plan": "Plan", "detail": "Item"}
-        if task and not tabbed:
-            names["transcript"] = one_line(task.title) or names["transcript"]
+        if state and task and len(shown) > 1:
+            is_whole = len(state.tasks) > 1 and not self._session.scope
+            names["transcript"] = one_line(state.request if is_whole else short_name(task)) or names["transcript"]
+            if len(state.tasks) > 1 and task.kind in ("step", "slice"):
+                names["changes"] = f"Diff of {one_line(task.id.rpartition('/')[2])}{tally}"
         for name, pane in self._panes.items():
             if pane.display != (name in shown):
                 pane.display = name in shown

@@ -5,8 +5,11 @@ from typing import TYPE_CHECKING
 
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.files import read_document
+from forge_tui.runs.events import Json
 from forge_tui.ui.draw.blocks import Block, section, text_block
+from forge_tui.ui.draw.entries import argument_text
 from forge_tui.ui.draw.markdown import markdown_blocks
+from forge_tui.ui.keys import label
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -33,10 +36,22 @@ def node_blocks(root: Path, node: "Node") -> list[Block]:
         text_block(" · ".join(str(fact) for fact in facts if fact), "muted"),
         *problem_blocks(node.problems),
     ]
+    if node.done or node.status == "in_progress":
+        blocks.append(text_block(f"{label('plan.open')} opens the run behind it.", "faint"))
     for path in filter(None, (node.plan, node.summary)):
         blocks += [section(Path(path).name, "accent"), *_file_blocks(root / path)]
     if not node.plan and not node.summary:
         blocks.append(text_block(f"This {node.kind} has no plan or summary of its own yet.", "faint", gap=True))
+    return blocks
+
+
+def step_blocks(step: Json) -> list[Block]:
+    """Of a step that is planned and has not begun."""
+    blocks = [text_block(str(step.get("title", "")), "title"), text_block("pending", "muted")]
+    for name, value in step.items():
+        if value and name not in ("id", "title"):
+            items = value if isinstance(value, list) else [value]
+            blocks += [section(name.replace("_", " "), "accent"), *(text_block(argument_text(one)) for one in items)]
     return blocks
 
 

@@ -1,17 +1,23 @@
 """The conversation, live or past."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
+from itertools import chain, islice
 from typing import NamedTuple
 
+from forge_tui.base.text import one_line
 from forge_tui.runs.result import closing_lines
 from forge_tui.runs.state import Call, Entry, Judged, Note, Prose, RunState, Said
-from forge_tui.ui.draw.blocks import Block, line_blocks, section
+from forge_tui.ui.draw.blocks import Block, line_blocks, section, text_block
 from forge_tui.ui.draw.chunks import Chunk, split_markdown
-from forge_tui.ui.draw.entries import call_blocks, gate_blocks, note_block, said_block
+from forge_tui.ui.draw.entries import call_blocks, gate_blocks, listing_blocks, note_block, said_block
 from forge_tui.ui.draw.markdown import chunk_block
-from forge_tui.ui.draw.welcome import welcome_blocks
-from forge_tui.ui.surroundings import Setup
+from forge_tui.ui.light import Listing, in_full, is_open, shows
 from forge_tui.ui.view import BlockView
+from forge_tui.ui.work import family, is_conversation, short_name
+
+WINDOW = 1000  # Entries that have blocks at any one time.
+_EDGE = 100  # Blocks from an end of the window at which it slides.
+_SILENT = text_block("Nothing has been said or done here yet.", "faint", gap=True)
 
 
 class _Drawn(NamedTuple):
@@ -21,50 +27,115 @@ class _Drawn(NamedTuple):
 
 
 class Transcript(BlockView):
-    """A frame looks only at the entries that can still change, however long the run is."""
+    """A window slides over the entries, and a frame looks only at those that can still change."""
 
     FOLLOWS = True
     FOCUS_ON_CLICK = False  # A click folds a call, and typing still goes to the prompt.
-    HINTS = (("↑↓", "scroll"), ("n p", "next, previous call"), ("Enter", "fold"), ("End", "follow"))
+    HINTS = (
+        ("pane.up pane.down", "scroll"),
+        ("pane.next pane.previous", "next, previous call"),
+        ("pane.choose", "fold"),
+        ("pane.last", "follow"),
+    )
 
     def __init__(self) -> None:
-        super().__init__(welcome_blocks(None))
-        self.following = False
-        self._source: RunState | Setup | None = None
+        super().__init__()
+        self._source: object = None
+        self._state, self._scope = RunState(), ""
         self._unfold_all = False
         self._toggled: set[Hashable] = set()
         self._drawn: dict[Entry, _Drawn] = {}
         self._closing_blocks: list[Block] = []
-        self._settled_entries = self._settled_blocks = 0
+        self._settled: dict[int, Entry] = {}  # Of the window, by their place in the run.
+        self._first = self._unsettled = self._settled_blocks = 0
+        self._stop: int | None = None  # None while the window reaches the end.
 
-    def update(self, state: RunState | None, setup: Setup | None) -> None:
-        source = state or setup
-        if source is not self._source:
-            self._source, self._drawn, self._closing_blocks = source, {}, []
-            self._settled_entries = self._settled_blocks = 0
-            self.show_afresh([] if state else welcome_blocks(setup))
-            if not state:
-                self.action_first()
-        if state:
-            self._catch_up(state)
+    def greet(self, blocks: list[Block]) -> None:
+        """In place of a run."""
+        if blocks is not self._source:
+            self._source, self._state = blocks, RunState()
+            self._drawn, self._settled, self._first, self._stop = {}, {}, 0, None
+            self.show_afresh(blocks)
+            super().action_first()
 
-    def _catch_up(self, state: RunState) -> None:
-        drafts = [draft for unit in state.units.values() for draft in unit.drafts.values()]
-        start = self._settled_blocks
+    def update(self, state: RunState, scope: str = "") -> None:
+        """With a `scope`, only what concerns that task and those under it."""
+        if (state, scope) != self._source:
+            self._source, self._state, self._scope = (state, scope), state, scope
+            self._drawn, self._settled, self._closing_blocks = {}, {}, []
+            self.show_afresh([])
+            self._centre_on(len(state.entries))
+        elif self.following and len(self._settled) > 2 * WINDOW:
+            self._centre_on(len(state.entries))
+        else:
+            self._catch_up()
+
+    def go_to_entry(self, place: int) -> None:
+        """Brings that entry of the run to the top."""
+        self._centre_on(place)
+        if (entry := self._settled.get(place)) and (blocks := self._drawn[entry].blocks):
+            self._top, self.following = (self.blocks.index(blocks[0]), 0), False
+            if isinstance(entry, Call | Judged | Listing) and entry not in self._toggled:
+                self.choose(entry)
+            self.redraw()
+
+    def reach(self, sought: str, step: int) -> bool:
+        end = len(self._state.entries)
+        if not self._first and self._stop is None:
+            return False
+        start = self._first - 1 if step < 0 else self._stop or end
+        ahead, behind = ((start, end), (0, start)) if step > 0 else ((start, -1), (end - 1, start))
+        for at in chain(self._places(*ahead, step), self._places(*behind, step)):
+            if shows(self._state.entries[at], sought):
+                self._centre_on(at, ahead=WINDOW if step > 0 else 1)
+                return True
+        return False
+
+    def _places(self, start: int, stop: int, step: int = 1) -> Iterator[int]:
+        entries, tasks = self._state.entries, family(self._state, self._scope)
+        return (at for at in range(start, stop, step) if not tasks or entries[at].task in tasks)
+
+    def _centre_on(self, place: int, ahead: int = WINDOW // 2) -> None:
+        end = len(self._state.entries)
+        place = min(place, end)
+        self._stop = next(islice(self._places(place, end), ahead, None), None)
+        behind = WINDOW if place == end else WINDOW - ahead
+        self._first = next(islice(self._places(min(place, end - 1), -1, -1), behind, None), 0)
+        self._lay_out()
+
+    def _lay_out(self) -> None:
+        known, self._settled = self._settled, {}
+        self._unsettled, self._settled_blocks = self._first, 0
+        self._catch_up(known)
+        kept = {*self._settled.values(), *self._state.entries[self._unsettled : self._stop]}
+        self._drawn = {entry: drawn for entry, drawn in self._drawn.items() if entry in kept}
+
+    def _catch_up(self, known: dict[int, Entry] | None = None) -> None:
+        state, start = self._state, self._settled_blocks
+        stop = len(state.entries) if self._stop is None else min(self._stop, len(state.entries))
+        previous = next(reversed(self._settled.values()), None)
         blocks: list[Block] = []
-        for at in range(self._settled_entries, len(state.entries)):
-            entry = state.entries[at]
+        settled = True
+        for at in self._places(self._unsettled, stop):
+            entry = (known and known.get(at)) or in_full(state.entries[at])
             if entry not in self._drawn or self._drawn[entry].revision != entry.revision:
-                self._drawn[entry] = self._draw(entry, state.entries[at - 1] if at else None)
+                self._drawn[entry] = self._draw(entry, previous)
+            if entry.task and entry.task != (previous.task if previous else self._scope) and len(state.tasks) > 1:
+                blocks += self._speaker(entry.task)
             blocks += self._drawn[entry].blocks
-            is_open = entry in drafts or (isinstance(entry, Call) and not entry.finished)
-            if at == self._settled_entries and not is_open:
-                self._settled_entries, self._settled_blocks = at + 1, start + len(blocks)
-        if state.kind == "task" and state.status == "completed":
+            if settled := settled and not is_open(entry, state):
+                self._settled[at], self._unsettled, self._settled_blocks = entry, at + 1, start + len(blocks)
+            previous = entry
+        if self._stop is None and state.status == "completed" and not self._scope and not is_conversation(state):
             self._closing_blocks = self._closing_blocks or [section("Done", "good"), *line_blocks(closing_lines(state))]
             blocks += self._closing_blocks
+        blocks = blocks if blocks or start else [_SILENT]
         if blocks != self.blocks[start:]:
             self.show(blocks, start)
+
+    def _speaker(self, task_id: str) -> list[Block]:
+        task = self._state.tasks.get(task_id)
+        return [section(one_line(short_name(task), 60), "accent")] if task else []
 
     def _draw(self, entry: Entry, previous: Entry | None) -> _Drawn:
         chunks: list[Chunk] = []
@@ -72,6 +143,8 @@ class Transcript(BlockView):
         match entry:
             case Said():
                 blocks = [said_block(entry, gap=previous is not None)]
+            case Listing():
+                blocks = listing_blocks(entry, self._unfold_all != toggled)
             case Note():
                 blocks = [note_block(entry)]
             case Call():
@@ -88,6 +161,31 @@ class Transcript(BlockView):
                 ]
         return _Drawn(entry.revision, blocks, chunks)
 
+    def _slide(self, step: int) -> None:
+        top, places = self._top[0], list(self._settled)
+        if step < 0 and self._first and top < _EDGE and places:
+            self._centre_on(places[0])
+        elif step > 0 and self._stop is not None and top > len(self.blocks) - 2 * _EDGE:
+            self._centre_on(self._stop)
+
+    def action_rows(self, rows: int) -> None:
+        self._slide(rows)
+        super().action_rows(rows)
+
+    def action_select(self, step: int) -> None:
+        self._slide(step)
+        super().action_select(step)
+
+    def action_first(self) -> None:
+        if self._first:
+            self._centre_on(0)
+        super().action_first()
+
+    def action_last(self) -> None:
+        if self._stop is not None:
+            self._centre_on(len(self._state.entries))
+        super().action_last()
+
     def choose(self, key: Hashable) -> None:
         self._toggled ^= {key}
         self.following = False  # What was opened stays under the eye.
@@ -95,16 +193,15 @@ class Transcript(BlockView):
         self.action_rows(0)
 
     def follow(self) -> None:
-        if isinstance(self._source, RunState):
+        if self._state.entries:
             self.action_last()
 
     def fold_all(self) -> None:
         self._unfold_all, self._toggled = not self._unfold_all, set()
-        self._refold([entry for entry in self._drawn if isinstance(entry, Call | Judged)])
+        self._refold([entry for entry in self._drawn if isinstance(entry, Call | Judged | Listing)])
 
     def _refold(self, entries: list[Entry]) -> None:
         for entry in entries:
             del self._drawn[entry]
-        self._settled_entries = self._settled_blocks = 0
-        if isinstance(self._source, RunState):
-            self._catch_up(self._source)
+        if entries:
+            self._lay_out()

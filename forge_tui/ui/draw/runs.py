@@ -1,0 +1,60 @@
+"""How a past run looks in a list."""
+
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import date
+from functools import partial
+from itertools import groupby
+
+from forge_tui.commands.runs import duration
+from forge_tui.runs.index import Summary
+from forge_tui.runs.search import Hit
+from forge_tui.runs.wording import VERIFICATION
+from forge_tui.ui.draw.blocks import Block, section
+from forge_tui.ui.draw.rows import Piece, Row, fit, spread
+from forge_tui.ui.work import RUN_MARKS
+
+_SHIPPED = {"merge": "merged", "apply": "applied", "branch": "branch"}
+_ROOM_FOR_WORDS, _ROOM_FOR_ID = 72, 100
+
+
+def run_blocks(runs: Sequence[Summary], hits: Mapping[str, Hit | None]) -> Iterator[Block]:
+    """Under their days."""
+    for at, (day, of_day) in enumerate(groupby(runs, lambda run: date.fromtimestamp(run.started_at))):
+        yield section(_day(day), "muted", gap=bool(at))
+        for run in of_day:
+            yield Block(partial(_run_rows, run, hits.get(run.id)), key=run.id)
+
+
+def _day(day: date) -> str:
+    near = {0: "Today", 1: "Yesterday"}.get((date.today() - day).days)
+    return "Undated" if day.year <= 1970 else near or f"{day:%A} {day.day} {day:%B %Y}"
+
+
+def _outcome(run: Summary) -> Piece:
+    mark, tone = RUN_MARKS[run.status]
+    if run.waiting:
+        return "⚑ waiting", "warn"
+    if run.undone:
+        return "↶ undone", "muted"
+    return f"{mark} {_SHIPPED.get(run.shipped or '', 'done') if run.status == 'completed' else run.status}", tone
+
+
+def _run_rows(run: Summary, hit: Hit | None, width: int) -> list[Row]:
+    words, tone = VERIFICATION[run.verification] if run.verification else ("", "")
+    verdict = (
+        fit([(words.replace("partially verified", "partly"), tone)], 12)
+        if width >= _ROOM_FOR_WORDS
+        else [(f"{words[:1]:1}", tone)]
+    )
+    kind = "" if run.kind == "task" else f"{run.kind}: "
+    left = [(time.strftime("%H:%M  ", time.localtime(run.started_at)), "muted"), *fit([_outcome(run)], 11)]
+    right = [*verdict, *fit([(run.cost.rjust(7), "")], 7), (duration(run.seconds).rjust(9), "muted")]
+    if width >= _ROOM_FOR_ID:
+        right.append((f"  {run.id.rpartition('-')[2]}", "faint"))
+    rows: list[Row] = [
+        spread([*left, (kind, "muted"), (run.request or "(no request can be read)", "")], [(" ", ""), *right], width)
+    ]
+    if hit:
+        rows.append([(" " * 18, ""), (hit.before[-20:], "muted"), (hit.match, "match"), (hit.after, "muted")])
+    return rows

@@ -1,0 +1,33 @@
+"""What the browser of past runs lists. These calls block."""
+
+import os
+from contextlib import suppress
+from itertools import islice
+
+from forge_tui.base.errors import ForgeError
+from forge_tui.base.git import Repo
+from forge_tui.runs.index import PastRun, Summary, known_summaries, read_listed_run, summarise
+from forge_tui.runs.search import Hit, hits_in, runs_mentioning
+from forge_tui.runs.store import RunStore
+from forge_tui.ui.recording import read_run
+
+_GLIMPSED, _QUOTED = 12, 40
+
+
+def first_impression(repo: Repo) -> list[Summary]:
+    """At once, whatever there is to read: what the index has, and a glimpse of the newest runs that it lacks."""
+    store = RunStore(repo)
+    runs, ids = known_summaries(store), sorted(os.listdir(store.folder) if store.folder.is_dir() else (), reverse=True)  # noqa: PTH208
+    for run_id in islice((run_id for run_id in ids if run_id not in runs), _GLIMPSED):
+        with suppress(ForgeError, OSError):
+            recording, _ = read_run(repo, run_id)
+            if recording.size:
+                runs[run_id] = summarise(PastRun(recording.state, []))
+    return [runs[run_id] for run_id in ids if run_id in runs]
+
+
+def mentions(store: RunStore, words: str) -> dict[str, Hit | None]:
+    """The runs whose transcripts have the words, the newest of them with the first place."""
+    run_ids = runs_mentioning(store, words)
+    quoted = (read_listed_run(store, run_id).state for run_id in run_ids[:_QUOTED])
+    return dict.fromkeys(run_ids) | {state.id: next(hits_in(state.entries, words), None) for state in quoted}

@@ -1,0 +1,73 @@
+"""The live runs that are not on screen. Their engines send the news, so nothing is polled."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import closing, suppress
+
+from forge_tui.base.errors import ForgeError
+from forge_tui.base.git import Repo
+from forge_tui.runs import events as ev
+from forge_tui.runs.fold import apply
+from forge_tui.runs.link import EngineLink
+from forge_tui.runs.orders import Refused
+from forge_tui.runs.state import RunState
+from forge_tui.runs.store import RunStore
+from forge_tui.ui.light import Feed
+from forge_tui.ui.recording import Found, read_run
+
+
+def live_run_ids(repo: Repo) -> list[str]:
+    """Blocks."""
+    store = RunStore(repo)
+    return [folder.name for folder in store.folder.glob("*/") if store.holder(folder.name)]
+
+
+class Lookout:
+    def __init__(self, repo: Repo, tell: Callable[[RunState], None]) -> None:
+        self._repo, self._tell = repo, tell
+        self._watches: dict[str, asyncio.Task[None]] = {}
+        self._looks: list[asyncio.Task[Found]] = []
+
+    def watch(self, run_id: str) -> None:
+        """Until that run comes to rest."""
+        if run_id not in self._watches or self._watches[run_id].done():
+            self._looks.append(look := asyncio.create_task(asyncio.to_thread(read_run, self._repo, run_id)))
+            self._watches[run_id] = asyncio.create_task(self._watch(look))
+
+    async def first_news(self) -> None:
+        """Returns once something has been told of every run that is watched."""
+        looks, self._looks = self._looks, []
+        await asyncio.gather(*looks, return_exceptions=True)
+
+    def forget(self, run_id: str) -> None:
+        if watch := self._watches.pop(run_id, None):
+            watch.cancel()
+
+    def close(self) -> None:
+        for run_id in list(self._watches):
+            self.forget(run_id)
+
+    async def _watch(self, look: Awaitable[Found]) -> None:
+        feed = Feed()
+        with suppress(ForgeError, OSError, ValueError, KeyError):  # Opening that run says what is wrong with it.
+            recording, socket = await look
+            feed.state = recording.state
+            if socket:
+                self._tell(feed.state)
+                await self._listen(socket, feed)
+        if state := feed.state:
+            if state.status == "running":
+                apply(state, ev.RunPaused("environment", "The run was interrupted.", "", at=state.updated_at))
+            self._tell(state)
+
+    async def _listen(self, socket: str, feed: Feed) -> None:
+        with closing(await EngineLink.attach(socket)) as link:
+            async for batch in link.batches():
+                for event in batch:
+                    if not isinstance(event, Refused):
+                        feed.take(event)
+                if feed.state and feed.is_current:
+                    if feed.state.status != "running":
+                        return
+                    if not all(isinstance(event, ev.Streamed | ev.ToolPrinted) for event in batch):
+                        self._tell(feed.state)

@@ -1,0 +1,152 @@
+"""What can be done with a run that has happened. Whatever changes something is previewed first."""
+
+import asyncio
+import time
+from functools import partial
+
+from textual.app import App
+
+from forge_tui.base.errors import ForgeError
+from forge_tui.base.lines import columns, plain
+from forge_tui.base.text import count, one_line
+from forge_tui.base.threads import in_thread
+from forge_tui.runs.index import Summary, summaries
+from forge_tui.runs.orders import Rewind
+from forge_tui.runs.questions import Answer
+from forge_tui.runs.state import RunState, Task
+from forge_tui.runs.store import RunStore
+from forge_tui.ui.apart import apart
+from forge_tui.ui.dialogs.confirm import Confirm
+from forge_tui.ui.dialogs.question import Card, Option
+from forge_tui.ui.draw.blocks import Block, line_blocks, section, text_block
+from forge_tui.ui.draw.diff import diff_blocks
+from forge_tui.ui.keys import label
+from forge_tui.ui.panes.changes import change_blocks
+from forge_tui.ui.recording import Found, read_run
+from forge_tui.ui.session import Session
+from forge_tui.ui.work import short_name
+
+KEEPS_GOING = "That run keeps going. {} goes back to it."
+_FORMATS = {"md": ("m", "Markdown", ".md"), "html": ("h", "one HTML file", ".html"), "trace": ("t", "a trace", ".json")}
+
+
+class Past:
+    """Each method runs in a worker, raises a ForgeError if it cannot be done, and may return a remark.
+
+    The commands behind them are imported on first use, so that opening a run does not wait for those.
+    """
+
+    def __init__(self, app: App[None], session: Session) -> None:
+        self._app, self._session, self._repo = app, session, session.repo
+        self._store = RunStore(session.repo)
+
+    async def open(self, run_id: str, *, scope: str = "", replay: bool = False) -> str:
+        session = self._session
+        shown, recording = session.state, session.recording
+        if recording and recording.run_id == run_id and recording.is_final and not self._store.holder(run_id):
+            found = Found(recording, "")
+        else:
+            found = await asyncio.to_thread(read_run, self._repo, run_id)
+        leaves_one_going = shown and shown.id != run_id and session.is_live
+        session.open(found, scope=scope, replay=replay)
+        return KEEPS_GOING.format(label("app.switch")) if leaves_one_going else ""
+
+    async def open_task(self, task: str) -> str:
+        runs = await apart(partial(summaries, self._store))
+        if not (run := next((run for run in runs.values() if task in run.tasks), None)):
+            raise ForgeError(f"No run here has worked on {task}.", "It was done elsewhere, or its run was pruned.")
+        return await self.open(run.id, scope=task if len(run.tasks) > 1 else "")
+
+    async def export(self, run_id: str, form: str | None = None, file: str | None = None) -> str:
+        from forge_tui.commands.export import export
+
+        if file in (None, "", "-"):
+            stem = f"~/forge-run-{run_id.rpartition('-')[2]}"  # In the checkout it would count as an edit.
+            options = [
+                Option(key, about, "reply", stem + ending, "Write it to")
+                for name, (key, about, ending) in _FORMATS.items()
+                if form in (None, name)
+            ]
+            body = [text_block("It has the transcript, the diffs and the evidence. Read it before you share it.")]
+            if not (answer := await self._confirm(Card(f"Export run {run_id}", body, options))):
+                return ""
+            file = answer.text
+        return plain((await apart(partial(export, self._repo.root, run_id, form, file))).lines)
+
+    async def undo(self, name: str | None, turn: int | None = None) -> str:
+        from forge_tui.commands.undo import plan_lines
+        from forge_tui.workspace.undo import carry_out, plan_undo
+        from forge_tui.workspace.undo.plan import find_target
+
+        target = await asyncio.to_thread(find_target, self._store, name, turn)
+        plan = await asyncio.to_thread(plan_undo, self._repo, target)
+        body = [*line_blocks(plan_lines(plan)), text_block("Your own edits stay, and this can be undone too.", "muted")]
+        if patch := await asyncio.to_thread(plan.patch, self._repo):
+            body += [section("What will change", "muted"), *diff_blocks(patch)]
+        verb = "bring it back" if plan.redo else "undo it"
+        if not await self._confirm(Card(f"{verb.capitalize()}?", body, [Option("y", verb, "approve")])):
+            return ""
+        await in_thread(carry_out, self._repo, target)
+        if self._session.state and self._session.state.id == target.run_id:
+            self._session.open(await asyncio.to_thread(read_run, self._repo, target.run_id), scope=self._session.scope)
+        return "It is back." if plan.redo else "Undone. Undoing it again brings it back."
+
+    async def prune(self, days: float | None) -> str:
+        from forge_tui.commands.prune import DEFAULT_DAYS
+
+        days = days or DEFAULT_DAYS
+        runs = await apart(partial(summaries, self._store))
+        aged = [run for run in runs.values() if run.updated_at < time.time() - days * 86400]
+        return await self.remove(aged) if aged else f"No run is older than {days:g} days. Try /prune --days N."
+
+    async def remove(self, runs: list[Summary]) -> str:
+        from forge_tui.commands.prune import reasons_to_keep, remove_runs
+        from forge_tui.commands.runs import run_row
+
+        kept = await apart(partial(reasons_to_keep, self._repo, runs))
+        reasons = [f"Run {run_id} stays: {reason}." for run_id, reason in kept.items()]
+        if not (going := [run for run in runs if run.id not in kept]):
+            raise ForgeError(reasons[0])
+        body = [
+            text_block("The transcript and the undo go for good. Commits and files stay.", "warn"),
+            *line_blocks([[], *columns(map(run_row, going))]),
+            *(text_block(reason, "muted") for reason in reasons),
+        ]
+        card = Card(f"Remove {count(len(going), 'run')}?", body, [Option("y", "remove", "approve")])
+        if not await self._confirm(card):
+            return ""
+        gone = {run.id for run in going} - (await in_thread(remove_runs, self._repo, going)).keys()
+        self._session.forget(gone)
+        return f"Removed {count(len(gone), 'run')}."
+
+    async def rewind(self, words: str) -> bool:
+        """To the moment that the timeline shows. Returns whether they went ahead."""
+        session = self._session
+        await session.read_through()
+        if not (recording := session.recording):
+            return False
+        order, then = Rewind(recording.run_id, recording.records, words), recording.state
+        body = await asyncio.to_thread(self._rewinding, then, session.runs[then.id], session.task, words)
+        if not await self._confirm(Card("Start a new run from here?", body, [Option("y", "start it", "approve")])):
+            return False
+        session.send(order, words)
+        return True
+
+    def _rewinding(self, then: RunState, now: RunState, task: Task | None, words: str) -> list[Block]:
+        body = [
+            text_block(f"It goes on from the files and the conversation as they were. Run {then.id} stays as it is.")
+        ]
+        if words:
+            body.append(text_block(words, "strong", gap=True, margin=[("❯ ", "brand")]))
+        kept = [one for one in then.tasks.values() if one.status == "done"]
+        again = [one for one in now.tasks.values() if one.kind != "milestone" and one.id not in {k.id for k in kept}]
+        for heading, tasks in (("Kept", kept), ("Done again", again)) if len(now.tasks) > 1 else ():
+            body += [section(heading, "muted"), *(text_block(one_line(short_name(one))) for one in tasks)] * bool(tasks)
+        if task and (later := now.tasks.get(task.id)) and later.changes:
+            tree = task.changes.tree if task.changes else task.place.base
+            if dropped := change_blocks(self._repo, tree, later.changes.tree):
+                body += [section("Edits that came later, and are left behind", "muted"), *dropped]
+        return body
+
+    async def _confirm(self, card: Card) -> Answer | None:
+        return await self._app.push_screen_wait(Confirm(card))

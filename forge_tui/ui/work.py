@@ -1,0 +1,125 @@
+"""How a run's tasks relate to each other and to the plan, and how each is doing."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from forge_tui.base.lines import Span
+from forge_tui.runs.events import Json
+from forge_tui.runs.questions import Approval, Proposal, Query, Question, ShipOffer, TrustRequest
+from forge_tui.runs.state import RunState, Task
+
+if TYPE_CHECKING:
+    from forge_tui.gsd.model import Project
+
+
+class Progress(NamedTuple):
+    title: str
+    done: int
+    total: int
+
+
+class Standing(NamedTuple):
+    mark: Span
+    remark: Span = Span("")
+
+
+def is_conversation(state: RunState) -> bool:
+    return state.kind in ("chat", "ask", "discuss")
+
+
+def short_name(task: Task) -> str:
+    """A loose task's ID says nothing that its title does not."""
+    name = task.id.rpartition("/")[2]
+    return f"{name} {task.title}" if task.kind in ("step", "slice") else task.title
+
+
+def family(state: RunState, task_id: str) -> set[str]:
+    """That task and all under it; nobody, for no task."""
+    members = {task_id} if task_id else set()
+    for task in state.tasks.values() if task_id else ():  # A parent always starts before its children.
+        if task.parent in members:
+            members.add(task.id)
+    return members
+
+
+def planned_steps(task: Task) -> dict[str, Json]:
+    """By the IDs that they have or will have as tasks."""
+    return {f"{task.id}/{step.get('id')}": step for step in task.plan or ()}
+
+
+def subject_of(question: Question) -> str:
+    match question:
+        case Approval():
+            return f"allow {question.tool}?"
+        case Query():
+            return "the agent asks"
+        case TrustRequest():
+            return "trust this repository?"
+        case ShipOffer():
+            return f"merge {question.task.rpartition('/')[2]}?" if "/" in question.task else "ship this change?"
+        case Proposal():
+            return question.title
+
+
+def is_queued(question: Question, state: RunState) -> bool:
+    """Whether other work goes on while it waits."""
+    return question.queued if isinstance(question, Proposal) else isinstance(question, ShipOffer) and bool(state.stack)
+
+
+def is_held_up(state: RunState) -> bool:
+    """Whether it can only wait for a person."""
+    if not state.question:
+        return False
+    building = (task for task in state.tasks.values() if task.kind in ("step", "slice") and not task.stacked)
+    return not is_queued(state.question, state) or not any(task.status == "in_progress" for task in building)
+
+
+def standing(task: Task, state: RunState) -> Standing:
+    if task.status == "done":
+        left = task.shipped and task.kind != "step" and task.shipped.mode == "branch"
+        verification = task.gates[-1].verification if task.gates else "verified"
+        remark = verification.replace("_", " ") if verification != "verified" else "on a branch" if left else ""
+        return Standing(Span("✓", "good"), Span(remark, "warn"))
+    if task.status == "discarded":
+        return Standing(Span("–", "muted"), Span("discarded", "muted"))
+    if task.status == "blocked":
+        return Standing(Span("⊘", "warn"), Span("blocked", "warn"))
+    if any(isinstance(one, ShipOffer | Proposal) and one.task == task.id for one in state.questions.values()):
+        return Standing(Span("⚑", "warn"), Span("needs you", "warn"))
+    if task.stacked:
+        return Standing(Span("◆", "good"), Span("built", "muted"))
+    if state.status == "running":
+        return Standing(Span("●", "accent"), Span(task.stage, "accent"))
+    return Standing(Span("○", "muted") if state.status == "completed" else Span("‖", "warn"))
+
+
+def run_standing(state: RunState) -> Standing:
+    if state.questions:
+        return Standing(Span("⚑", "warn"), Span("needs you", "warn"))
+    return Standing(RUN_MARKS[state.status])
+
+
+RUN_MARKS = {
+    "running": Span("●", "accent"),
+    "completed": Span("✓", "good"),
+    "paused": Span("‖", "warn"),
+    "failed": Span("✗", "bad"),
+}
+
+
+def progress_of(state: RunState | None, project: "Project | None") -> Progress | None:
+    """Of the run's milestone or plan; with no run open, of the project's active milestone."""
+    tasks = state.tasks if state else {}
+    done = {task.id for task in tasks.values() if task.status == "done"}
+    if state and state.task and state.task.kind == "loose":
+        steps = planned_steps(state.task)
+        return Progress("", len(done & steps.keys()), len(steps)) if steps else None
+    if not project:
+        return None
+    worked_on = {name: at for at, name in enumerate(tasks)}
+    candidates = [node for node in project.milestones if node.key in worked_on] if state else project.active[:1]
+    milestone = max(candidates, key=lambda node: worked_on.get(node.key, 0), default=None)
+    if not milestone or not milestone.children:
+        return None
+    leaves = [node for node in milestone.walk() if not node.children]
+    finished = sum(node.key in done if node.key in tasks else node.done for node in leaves)
+    return Progress(milestone.title or milestone.id, finished, len(leaves))
