@@ -6,10 +6,12 @@ on after a stop, a pause or a crash.
 
 from pathlib import Path
 
+from msgspec import structs
+
 from forge_tui.agent.compaction import Compactor
 from forge_tui.agent.limits import STEER_ON, LoopTerms, repeats
 from forge_tui.agent.prompt import system_prompt
-from forge_tui.agent.requester import Requester, deliver_steers
+from forge_tui.agent.requester import Requester
 from forge_tui.agent.roles import Role
 from forge_tui.agent.tools import Toolbox
 from forge_tui.base.errors import Pause
@@ -27,12 +29,12 @@ class Agent:
     ) -> None:
         self._run, self._task, self._role, self._contracts, self._toolbox = run, task, role, contracts, toolbox
         contract = contracts.load("loop", LoopTerms)
-        self._terms = contract.terms
-        self._requester = Requester(run, role, contract.terms, prefs, model)
+        self._terms = structs.replace(contract.terms, steps=role.terms.steps or contract.terms.steps)
+        self._requester = Requester(run, role, self._terms, prefs, model)
         self._compactor = Compactor(run, contract, self._requester)
 
-    def open(self, unit_id: str, brief: str, origin: ev.Origin = "engine") -> Unit:
-        """Starts the unit, or finds it as it was left."""
+    def open(self, unit_id: str, brief: str, origin: ev.Origin = "engine", purpose: str = "") -> Unit:
+        """Starts the unit, or finds it as it was left. It is given `brief` once for each `purpose`."""
         run, task, role = self._run, self._task, self._role
         if unit_id not in run.state.units:
             prompt = system_prompt(self._contracts, role, Path(task.place.folder), Path(run.state.root))
@@ -41,15 +43,15 @@ class Agent:
             model = self._requester.models[0]
             run.emit(ev.UnitStarted(unit_id, task.id, role.name, model, prompt.text, self._toolbox.schemas()))
         unit = run.state.units[unit_id]
-        if not unit.said:
-            run.emit(ev.MessageAdded(unit_id, brief, origin))
+        if not any(message.purpose == purpose for message in unit.said):
+            run.emit(ev.MessageAdded(unit_id, brief, origin, purpose))
         return unit
 
     async def converse(self, unit: Unit) -> ev.Json | None:
         """Until a valid `submit` or, for a role without one, until the model stops calling tools."""
         while True:
             await self._respond(unit)
-            deliver_steers(self._run, unit)
+            self._requester.deliver_steers(unit)
             if unit.result is not None:
                 return unit.result
             if _has_stopped(unit):
@@ -57,6 +59,7 @@ class Agent:
                     return None
                 self._remind(unit)
             self._watch_for_repeats(unit)
+            self._cap_bad_results(unit)
             await self._advance(unit)
 
     async def _respond(self, unit: Unit) -> None:
@@ -90,6 +93,12 @@ class Agent:
         elif times >= self._terms.repeats_to_pause:
             raise Pause("agent_error", f"The model made the same call {times} times, with the same result.", STEER_ON)
         self._tell(unit, self._terms.repeating, "repeating")
+
+    def _cap_bad_results(self, unit: Unit) -> None:
+        latest = unit.past_calls[-self._terms.broken_replies - 1 :]
+        refused = [call for call in latest if call.tool == "submit" and call.finished and call.finished.failed]
+        if len(refused) > self._terms.broken_replies:
+            raise Pause("agent_error", "The model keeps submitting a result that does not fit its schema.", STEER_ON)
 
     async def _advance(self, unit: Unit) -> None:
         """Gets the next reply, or makes room for it."""

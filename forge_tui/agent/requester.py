@@ -16,11 +16,6 @@ from forge_tui.runs.live import LiveRun
 from forge_tui.runs.state import Unit
 
 
-def deliver_steers(run: LiveRun, unit: Unit) -> None:
-    while run.state.steers:
-        run.emit(ev.MessageAdded(unit.id, run.state.steers[0], "steer"))
-
-
 class Requester:
     def __init__(self, run: LiveRun, role: Role, terms: LoopTerms, prefs: Prefs, model: Model) -> None:
         self._run, self._role, self._terms, self._retry, self._model = run, role, terms, prefs.retry, model
@@ -28,6 +23,10 @@ class Requester:
         self.models = model.candidates([wanted] if isinstance(wanted, str) else wanted)
         if not self.models:
             raise Pause("environment", f"`tier_models.{role.terms.tier}` is empty.", "Name a model there, then resume.")
+
+    def deliver_steers(self, unit: Unit) -> None:
+        while self._role.terms.steerable and (steers := self._run.state.steers):
+            self._run.emit(ev.MessageAdded(unit.id, steers[0], "steer"))
 
     async def request(self, unit: Unit, aside: str = "") -> Reply:
         """`aside` is a question that stays out of the history, as does its answer. Raises HistoryRefused or Pause."""
@@ -59,7 +58,7 @@ class Requester:
                 delay = self._delay(error, retries)
                 self._run.emit(ev.RetryScheduled(unit.id, retries, limit, delay, error.message))
             await asyncio.sleep(delay)
-            deliver_steers(self._run, unit)
+            self.deliver_steers(unit)
 
     def _delay(self, error: Transient, retries: int) -> float:
         if error.retry_after is None:
@@ -81,6 +80,7 @@ class Requester:
             effort=self._role.terms.effort,
             output_tokens=terms.output_tokens,
             stall_seconds=terms.stall_seconds,
+            role=self._role.name,
         )
         try:
             async with asyncio.timeout(seconds_left(unit, terms)):

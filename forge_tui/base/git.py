@@ -90,6 +90,11 @@ class Repo(NamedTuple):
         """Ours, inside git's own folder: never committed, and shared by all worktrees."""
         return self.common_dir / "forge-tui"
 
+    @property
+    def off_limits(self) -> list[Path]:
+        """Folders that no agent may read. An evaluation links its answers here."""
+        return [link.resolve() for link in (self.private_folder / "off-limits").glob("*")]
+
 
 def find_repo(folder: Path) -> Repo:
     done = Git(folder).run("rev-parse", "--path-format=absolute", "--show-toplevel", "--git-common-dir")

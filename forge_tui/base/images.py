@@ -9,7 +9,7 @@ from typing import NamedTuple
 MOST_IMAGES = 10
 MOST_BYTES = 3_750_000  # The API takes 5 MB of base64.
 _MOST_CANDIDATES = 200
-_SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
+SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
 # Terminals quote a dropped file's path, or escape its spaces.
 _WORD = re.compile(r"""(?<!\S)[(@]*(?:"([^"\n]{1,1024})"|'([^'\n]{1,1024})'|`([^`\n]{1,1024})`|((?:\\ |\S)+))""")
 _SIGNATURE = re.compile(rb"(?P<png>\x89PNG\r\n)|(?P<jpeg>\xff\xd8\xff)|(?P<gif>GIF8[79]a)|(?P<webp>RIFF.{4}WEBP)", re.S)
@@ -25,7 +25,7 @@ class Image(NamedTuple):
 def named_images(text: str, root: Path) -> list[Image]:
     """A name that is no file is only a word: it may be the image that the task is to make."""
     words = (found[found.lastindex or 0].replace("\\ ", " ").rstrip(".,;:!?)") for found in _WORD.finditer(text))
-    names = list(dict.fromkeys(word for word in words if word.lower().endswith(_SUFFIXES)))
+    names = list(dict.fromkeys(word for word in words if word.lower().endswith(SUFFIXES)))
     images: dict[Path, Image] = {}
     for name in names[:_MOST_CANDIDATES]:
         with suppress(OSError, ValueError, RuntimeError):

@@ -75,9 +75,15 @@ def _located(complaint: str, text: str, kind: type, source: str, first_line: int
         path.append(unknown[1])
         known = re.findall(r'"(\w+)":', msgspec.json.encode(msgspec.json.schema(kind)).decode())
         problem, next_step = "this key is not known", did_you_mean(unknown[1], known) or "Remove it."
-    line = _line_of(yaml.compose(text, _Loader), path)
+    # A type's own rules name their key first, in backticks.
+    line = _line_of(yaml.compose(text, _Loader), path or re.findall(r"`(\w+)`", problem)[:1])
     key = f" `{'.'.join(path)}`:" if path else ""
     return ForgeError(f"{source}:{first_line + line}:{key} {problem[0].lower()}{problem[1:]}.", next_step)
+
+
+def line_of(text: str, *path: str) -> int:
+    """Where a key is, in text that `load_yaml` has read."""
+    return 1 + _line_of(yaml.compose(text, _Loader), list(path))
 
 
 def _line_of(node: yaml.Node | None, path: list[str]) -> int:

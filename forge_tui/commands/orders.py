@@ -1,8 +1,44 @@
-"""From a command's arguments to the options of a run."""
+"""From a command and its arguments to the order that an engine is given."""
+
+from pathlib import Path
+
+from msgspec import structs
 
 from forge_tui.base.errors import ForgeError
-from forge_tui.commands.spec import Arguments
+from forge_tui.base.git import Repo, find_repo
+from forge_tui.commands.spec import Arguments, Command
+from forge_tui.gsd.lookup import matching_nodes, only_node
+from forge_tui.gsd.model import Node, Project
+from forge_tui.gsd.nodes import ready_nodes
+from forge_tui.gsd.project import read_project
+from forge_tui.gsd.schedule import next_unit
 from forge_tui.runs.events import Options
+from forge_tui.runs.orders import Order, Replan, Reroute, ResumeRun, StartRun
+from forge_tui.runs.store import RunStore
+from forge_tui.runs.unshipped import open_milestones, project_root, release_milestone
+
+
+def order_for(command: Command, arguments: Arguments, folder: Path) -> Order | str:
+    """Blocks. Words instead of an order mean that there is nothing to run, and say why."""
+    options = run_options(arguments)
+    match command.name:
+        case "run" | "task":
+            text = arguments["request"].strip()
+            names_item = command.name == "task" and len(text.split()) == 1 and text.upper().startswith("I-")
+            return StartRun("task", text, structs.replace(options, item=text if names_item else None))
+        case "chat":
+            return StartRun("chat", arguments["prompt"], options)
+        case "ask":
+            return StartRun("ask", arguments["question"], options)
+        case "new-milestone":
+            return StartRun("milestone", arguments["idea"], structs.replace(options, until="planned"))
+        case "reroute":
+            return Reroute(arguments["route"])
+        case "resume":
+            return ResumeRun(RunStore(find_repo(folder)).find(arguments["run"]), options=options)
+        case "replan":
+            return Replan(RunStore(find_repo(folder)).find(None), arguments["advice"], options)
+    return _milestone_order(command.name, arguments, options, find_repo(folder))
 
 
 def run_options(arguments: Arguments) -> Options:
@@ -17,3 +53,41 @@ def run_options(arguments: Arguments) -> Options:
         trust=arguments.get("trust") or None,
         headless=arguments.get("headless") or None,
     )
+
+
+def _milestone_order(name: str, arguments: Arguments, options: Options, repo: Repo) -> Order | str:
+    """`auto` and `next` carry on the run that has the milestone, so no finished unit is ever done again."""
+    for node in read_project(repo.root).milestones:
+        if node.done:
+            release_milestone(repo, node.key)
+    claims, project = open_milestones(repo), read_project(project_root(repo))
+    wanted = arguments["milestone"] or next(iter(claims), None)
+    # Planning may have begun and left no file yet.
+    is_unwritten = wanted in claims and not any(node.key == wanted for node in project.milestones)
+    milestone = Node("milestone", wanted, wanted) if wanted and is_unwritten else _find_milestone(project, wanted)
+    if not milestone:
+        return 'No milestone has work left. Plan one: forge-tui new-milestone "your idea"'
+    title = milestone.title or milestone.id
+    if name == "discuss":
+        return StartRun("discuss", title, structs.replace(options, milestone=milestone.key))
+    if arguments.get("dry_run") or (milestone.done and milestone.key not in claims):
+        return _next_in_words(milestone)
+    options = structs.replace(options, until="next" if name == "next" else "done")
+    if milestone.key in claims:
+        return ResumeRun(claims[milestone.key], options=options)
+    return StartRun("milestone", title, structs.replace(options, milestone=milestone.key))
+
+
+def _find_milestone(project: Project, name: str | None) -> Node | None:
+    if not name:
+        return next(iter(project.active), None)
+    return only_node([node for node in matching_nodes(project, name) if node.kind == "milestone"], name)
+
+
+def _next_in_words(milestone: Node) -> str:
+    path = [milestone]
+    while children := ready_nodes(path[-1].children, ("pending", "in_progress")):
+        path.append(children[0])
+    if milestone.done or not (unit := next_unit(path)):
+        return f"{path[-1].key} is {path[-1].status}."
+    return f"{unit} {path[-1].key}: {path[-1].title}".removesuffix(": ")

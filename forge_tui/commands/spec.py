@@ -1,6 +1,7 @@
 """What a command is, whichever front end offers it."""
 
 from collections.abc import Callable
+from functools import partial
 from importlib import import_module
 from typing import Any, Literal, NamedTuple
 
@@ -31,7 +32,8 @@ class Command(NamedTuple):
     """`handler` is `module:function`, imported on first use so that no command slows the start of another.
 
     It takes the current folder and the params, and returns a `Report`. `action` names what the cockpit does instead
-    of showing that report. A command without a handler exists only in the cockpit.
+    of showing that report. The handler `start` serves many commands, and is given the command first.
+    A command without a handler exists only in the cockpit.
     """
 
     name: str  # Two words make a subcommand, such as `backlog add`.
@@ -46,7 +48,7 @@ class Command(NamedTuple):
     def load(self) -> Callable[..., Report]:
         module, _, function = self.handler.partition(":")
         handler: Callable[..., Report] = getattr(import_module(module), function)
-        return handler
+        return partial(handler, self) if function == "start" else handler
 
 
 Arguments = dict[str, Any]

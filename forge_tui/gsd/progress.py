@@ -5,6 +5,7 @@ Each reads its file afresh and changes one mark, so hand edits, unknown text, th
 
 import re
 from pathlib import Path
+from typing import Literal
 
 from forge_tui.base.text import one_line
 from forge_tui.gsd.frontmatter import parse, set_field
@@ -51,14 +52,19 @@ def ticked(root: Path, project: Project, node: Node) -> dict[str, str]:
     if not parent or not parent.plan.upper().endswith(("ROADMAP.MD", "PLAN.MD")):
         return {}
     text = editable_text(root, parent.plan)
+    changed = with_tick(text, "S" if node.kind == "slice" else "T", node.id)
+    return {parent.plan: changed} if changed != text else {}
+
+
+def with_tick(text: str, letter: Literal["S", "T"], name: str) -> str:
     lines = _LINE.findall(text)
     plain = "\n".join(line.rstrip("\r\n") for line in lines).removeprefix("\ufeff")
-    entries = read_outline(plain, "S" if node.kind == "slice" else "T")
-    entry = next((entry for entry in entries if canonical(entry.id) == canonical(node.id)), None)
+    entries = read_outline(plain, letter)
+    entry = next((entry for entry in entries if canonical(entry.id) == canonical(name)), None)
     if not entry or entry.done is not False:
-        return {}
+        return text
     lines[entry.mark_line - 1] = _tick(lines[entry.mark_line - 1], entry)
-    return {parent.plan: changed} if (changed := "".join(lines)) != text else {}
+    return "".join(lines)
 
 
 def _tick(line: str, entry: Entry) -> str:

@@ -82,6 +82,25 @@ def utc_now() -> str:
     return f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}"
 
 
+def continue_text(
+    key: str, done: Mapping[str, str], remaining: Mapping[str, str], decisions: Sequence[str], next_action: str
+) -> str:
+    """Where a person or a fresh unit can carry on. `done` and `remaining` are titles by ID."""
+    milestone, _, slice_id = key.partition("/")
+    fields = {"milestone": milestone, "slice": slice_id, "task": next(iter(remaining), "")}
+    progress = {"step": len(done), "total_steps": len(done) + len(remaining), "saved_at": utc_now()}
+    parts = {
+        "Completed Work": [f"{name}: {title}" for name, title in done.items()],
+        "Remaining Work": [f"{name}: {title}" for name, title in remaining.items()],
+        "Decisions Made": decisions,
+    }
+    body = "".join(
+        f"## {heading}\n\n" + ("".join(f"- {one_line(item, 500)}\n" for item in items) or "None.\n") + "\n"
+        for heading, items in parts.items()
+    )
+    return render({**fields, **progress}, f"{body}## Next Action\n\n{printable(next_action).strip()}\n", sort=False)
+
+
 def _heading(name: str, title: str) -> str:
     return f"# {name}: {one_line(title)}\n\n"
 

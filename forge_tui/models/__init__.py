@@ -18,6 +18,7 @@ class Request(NamedTuple):
     effort: Effort | None
     output_tokens: int
     stall_seconds: float
+    role: str = ""
 
 
 class Model(Protocol):

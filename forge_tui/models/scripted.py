@@ -10,6 +10,7 @@ from forge_tui.models import Block, Request
 from forge_tui.models.reply import Reply
 from forge_tui.runs.events import Json, Usage
 
+Replies = list[list[Block]]
 _PIECE = 12
 
 
@@ -31,10 +32,13 @@ def turn_of(messages: list[Json]) -> int:
 
 
 class ScriptedModel:
-    """`pace` is the wait, in seconds, after every few characters."""
+    """`pace` is the wait, in seconds, after every few characters.
 
-    def __init__(self, replies: list[list[Block]], *, pace: float = 0) -> None:
-        self._replies = replies
+    For several conversations, `replies` has those of each under `role` or `role:words in its first message`.
+    """
+
+    def __init__(self, replies: Replies | dict[str, Replies], *, pace: float = 0) -> None:
+        self._scripts = replies if isinstance(replies, dict) else {"": replies}
         self._pace = pace
 
     def candidates(self, wanted: list[str]) -> list[str]:
@@ -42,9 +46,17 @@ class ScriptedModel:
 
     async def stream(self, request: Request, reply: Reply) -> None:
         turn = turn_of(request.messages)
-        if turn >= len(self._replies):
-            raise Pause("agent_error", "The scripted model has no more replies.", "Start a run with a real model.")
-        blocks = self._replies[turn]
+        opening = next(block["text"] for block in request.messages[0]["content"] if block["type"] == "text")
+        keys = (key.partition(":") for key in self._scripts)
+        key = next(("".join(key) for key in keys if key[0] in ("", request.role) and key[2] in opening), "")
+        replies = self._scripts.get(key, [])
+        if turn >= len(replies):
+            raise Pause(
+                "agent_error",
+                f"The script has no more replies for the {request.role}.",
+                "Start a run with a real model.",
+            )
+        blocks = replies[turn]
         for index, block in enumerate(blocks):
             if block["type"] == "tool_use":
                 text = msgspec.json.encode(block["input"]).decode()

@@ -11,10 +11,12 @@ from forge_tui.base.git import Repo
 from forge_tui.gsd.backlog import find_open_item
 from forge_tui.models import Model
 from forge_tui.pipeline.demo import demo_model
+from forge_tui.pipeline.rewinding import rewound_copy
+from forge_tui.pipeline.routes import load_route
 from forge_tui.pipeline.setup import Setup, load_setup
 from forge_tui.runs import events as ev
 from forge_tui.runs.journal import read_journal
-from forge_tui.runs.orders import ResumeRun, StartRun
+from forge_tui.runs.orders import Replan, ResumeRun, Rewind, StartRun
 from forge_tui.runs.state import RunState
 from forge_tui.runs.store import RunStore
 from forge_tui.workspace.commit import check_can_commit
@@ -22,6 +24,7 @@ from forge_tui.workspace.runners.detect import choose_checks
 from forge_tui.workspace.worktree import head_commit
 
 MAX_REQUEST_CHARACTERS = 400_000
+Opening = StartRun | ResumeRun | Replan | Rewind
 
 
 class Admitted(NamedTuple):
@@ -33,47 +36,82 @@ class Admitted(NamedTuple):
     opening: list[ev.Event]
 
 
-def admit_start(repo: Repo, order: StartRun, held: ExitStack, socket: str, model: Model | None) -> Admitted:
+def admit(repo: Repo, order: Opening, held: ExitStack, socket: str, model: Model | None) -> Admitted:
     """The run's lock is left in `held`."""
+    store = RunStore(repo)
+    if isinstance(order, StartRun):
+        request, options, setup = _check_start(repo, order)
+        model = model or _connect(options)
+        run_id = store.create()
+        held.enter_context(store.hold(run_id, socket))
+        started = ev.RunStarted(ev.FORMAT, run_id, order.kind, request, str(repo.root), options)
+        return Admitted(store.folder / run_id, RunState(id=run_id), options, setup, model, [started])
+    run_id = store.find(order.run_id)
+    if isinstance(order, Rewind):
+        model = model or _connect(store.load(run_id).options)
+        order = ResumeRun(run_id := rewound_copy(repo, run_id, order.record), order.text)
+    held.enter_context(store.hold(run_id, socket))
+    state = read_journal(store.folder / run_id)
+    options = state.options.updated(order.options)
+    _check_resume(state, order.options)
+    setup, opening = check_route(repo, state, options), _reopening(state, order)
+    return Admitted(store.folder / run_id, state, options, setup, model or _connect(options), opening)
+
+
+def check_route(repo: Repo, state: RunState, options: ev.Options) -> Setup:
+    setup = load_setup(repo, options)
+    if options.route and state.route and options.route.lower() != state.route.route:
+        if state.status == "completed" or any(task.kind == "slice" for task in state.deliverables):
+            raise ForgeError("This run is too far along to change its route.", "Start a new one with --route.")
+        if state.kind != "task" and load_route(setup.contracts, options.route).becomes != "milestone":
+            raise ForgeError(f"The {options.route} route does not make one milestone.", "Start a new run with it.")
+    return setup
+
+
+def _check_start(repo: Repo, order: StartRun) -> tuple[str, ev.Options, Setup]:
     request, options = _checked(order.request), order.options
-    setup = load_setup(repo, order.kind, options)
+    setup = load_setup(repo, options)
     if options.item:
         request, options = _from_backlog(repo, options.item, options)
-    if order.kind == "task":
+    if order.kind not in ("chat", "ask"):
         head_commit(repo)
         check_can_commit(repo)
         if options.checks:
             choose_checks(repo.root, repo.root, options.checks, setup.prefs)
-    model = model or _connect(options)
-    store = RunStore(repo)
-    run_id = store.create()
-    held.enter_context(store.hold(run_id, socket))
-    started = ev.RunStarted(ev.FORMAT, run_id, order.kind, request, str(repo.root), options)
-    return Admitted(store.folder / run_id, RunState(id=run_id), options, setup, model, [started])
+    return request, options, setup
 
 
-def admit_resume(repo: Repo, order: ResumeRun, held: ExitStack, socket: str, model: Model | None) -> Admitted:
-    store = RunStore(repo)
-    run_id = store.find(order.run_id)
-    held.enter_context(store.hold(run_id, socket))
-    state = read_journal(store.folder / run_id)
+def _check_resume(state: RunState, given: ev.Options) -> None:
     if not state.request:
-        raise ForgeError(f"The start of run {run_id}'s journal is damaged.", "Start the request again as a new run.")
-    if state.kind == "task" and state.status == "completed":
-        raise ForgeError(f"Run {run_id} is finished.", "Start a new task for any further change.")
-    if state.task and order.options.checks not in (None, state.options.checks):
+        raise ForgeError(f"The start of run {state.id}'s journal is damaged.", "Start the request again as a new run.")
+    if state.status == "completed" and any(task.kind == "loose" for task in state.deliverables):
+        raise ForgeError(f"Run {state.id} is finished.", "Start a new task for any further change.")
+    if state.deliverables and given.checks not in (None, state.options.checks):
         raise ForgeError("A task's checks are fixed when it starts.", "Resume without --check, or start a new run.")
-    options = state.options.updated(order.options)
-    setup = load_setup(repo, state.kind, options)
+
+
+def _reopening(state: RunState, order: ResumeRun | Replan) -> list[ev.Event]:
     opening: list[ev.Event] = [ev.RunResumed(order.options, by_request=state.status != "running")]
     if state.damaged_lines:
         lines = ", ".join(map(str, state.damaged_lines[:10]))
         opening.append(ev.Noticed(f"Some of the journal could not be read (line {lines}). The rest is whole.", "warn"))
-    if order.text.strip():
-        opening.append(ev.Steered(_checked(order.text)))
-    elif state.status == "paused" and state.unit and (state.unit.result or {}).get("outcome") == "blocked":
-        opening.append(ev.MessageAdded(state.unit.id, "The user has resumed the task. See if you can now go on."))
-    return Admitted(store.folder / run_id, state, options, setup, model or _connect(options), opening)
+    if isinstance(order, Replan):
+        planned = [task for task in state.deliverables if task.plan is not None and not (task.stacked or task.shipped)]
+        if not planned:
+            raise ForgeError("Nothing in this run has an unfinished plan.", "Carry on with `forge-tui resume`.")
+        blocked = [task for task in planned if task.blocked] or planned
+        return opening + [
+            ev.ReplanAsked(task.id, f"{state.message} {order.text}".strip() or "Plan again.") for task in blocked
+        ]
+    words = _checked(order.text) if order.text.strip() else ""
+    if words:
+        opening.append(ev.Steered(words))
+    for unit in state.units.values() if state.status == "paused" else ():
+        if (unit.result or {}).get("outcome") == "blocked" and not (
+            words and state.tasks[unit.started.task].kind == "loose"
+        ):
+            opening.append(ev.MessageAdded(unit.id, "The user has resumed the task. See if you can now go on."))
+    return opening
 
 
 def _checked(words: str) -> str:

@@ -1,44 +1,39 @@
-"""The first message of the executor's conversation."""
+"""The first message of an executor's conversation."""
 
-from collections import Counter
+from typing import TYPE_CHECKING
 
+from forge_tui.base.threads import in_thread
 from forge_tui.gsd.stores.recall import memories_for_prompt
-from forge_tui.pipeline.setup import Setup
 from forge_tui.runs.evidence import Check
-from forge_tui.runs.state import Task
 
-_MOST_FILES = 80
-_MOST_ENTRIES = 60
+if TYPE_CHECKING:
+    from forge_tui.pipeline.job import Job
 
 
-def write_brief(request: str, task: Task, setup: Setup) -> str:
-    paths = setup.repo.git.fields("ls-tree", "-r", "-z", "--name-only", task.place.base)
-    sections = {
-        "Request": request,
-        "Checks": "\n".join(map(_describe, task.checks)) or "None were found. Try the change yourself if you can.",
-        "Files": _outline([path for path in paths if not path.startswith(".gsd/")]),
-        "Learned in earlier tasks": memories_for_prompt(setup.repo.root, setup.prefs.token_budget.auto_memory),
-    }
-    return "\n\n".join(f"## {title}\n{text}" for title, text in sections.items() if text)
+async def write_brief(job: "Job") -> str:
+    state, tokens = job.run.state, job.setup.prefs.token_budget.auto_memory
+    return sections(
+        {
+            "Request": job.request,
+            "The user also said": "\n\n".join(state.guidance[: len(state.guidance) - len(state.steers)]),
+            "Checks": _checks(job),
+            "Files": await job.context(job.request),
+            "Learned in earlier tasks": await in_thread(memories_for_prompt, job.repo.root, tokens),
+        }
+    )
+
+
+def sections(parts: dict[str, str]) -> str:
+    return "\n\n".join(f"## {title}\n{text.strip()}" for title, text in parts.items() if text.strip())
+
+
+def _checks(job: "Job") -> str:
+    listed = "\n".join(map(_describe, job.task.checks))
+    if "gate" not in job.stages:
+        return f"In this task nothing is run for you after you submit, so run what you need yourself.\n{listed}"
+    return listed or "None were found. Try the change yourself if you can."
 
 
 def _describe(check: Check) -> str:
     where = f" in {check.folder}/" if check.folder else ""
     return f"- `{check.command}`{where} {'must pass' if check.required else 'must show no new failure'}"
-
-
-def _outline(paths: list[str]) -> str:
-    """Saves the call that nearly every conversation would start with. Past a limit, the fullest folders are closed."""
-    folders = Counter(path.rpartition("/")[0] for path in paths)
-    closed: set[str] = set()
-    shown = len(paths)
-    for folder, size in folders.most_common():
-        if shown > _MOST_FILES and folder:
-            closed.add(folder)
-            shown -= size - 1
-    if shown > _MOST_FILES:
-        tops = Counter("".join(path.partition("/")[:2]) for path in paths)
-        entries = [f"{name} ({size:,} files)" if name.endswith("/") else name for name, size in tops.items()]
-        return "\n".join(entries[:_MOST_ENTRIES] + ["…"] * (len(entries) > _MOST_ENTRIES))
-    entries = [path for path in paths if path.rpartition("/")[0] not in closed]
-    return "\n".join(sorted(entries + [f"{folder}/ ({folders[folder]:,} files)" for folder in closed]))

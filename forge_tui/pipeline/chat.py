@@ -1,45 +1,42 @@
 """A hands-on or read-only conversation in the user's own checkout. It has no gate and ships nothing."""
 
-from forge_tui.agent.loop import Agent
-from forge_tui.agent.policy import Policy
-from forge_tui.agent.tools import Toolbox
 from forge_tui.base.git import Repo
 from forge_tui.base.text import one_line
 from forge_tui.base.threads import in_thread
-from forge_tui.models import Model
 from forge_tui.pipeline.changes import Changes
-from forge_tui.pipeline.setup import Setup
+from forge_tui.pipeline.crew import Crew
+from forge_tui.pipeline.desk import Desk
+from forge_tui.pipeline.routes import load_route
+from forge_tui.pipeline.setup import announce
 from forge_tui.runs import events as ev
-from forge_tui.runs.live import LiveRun
-from forge_tui.workspace.environment import Environment
-from forge_tui.workspace.shell import Access, Shell
 from forge_tui.workspace.snapshot import take_snapshot
 from forge_tui.workspace.trees import empty_tree
 
 
-async def take_turn(run: LiveRun, setup: Setup, model: Model) -> None:
-    state, repo = run.state, setup.repo
-    if not state.task:
-        run.emit(ev.TaskStarted(state.kind, one_line(state.request, 80), await in_thread(_place, repo)))
-    task = state.tasks[state.kind]
-    shell = Shell(repo, setup.sandbox, run.folder / "logs")
-    policy = Policy(run, repo, repo.root, setup.contracts, setup.prefs, setup.sandbox, task.checks)
-    environment = Environment(repo, run.folder, setup.prefs, shell)
-
-    async def access() -> Access:
-        return (await environment.prepare(repo.root)).access
-
-    toolbox = Toolbox(run, repo, task, setup.role, setup.contracts, policy, shell, access)
-    agent = Agent(run, task, setup.role, setup.contracts, setup.prefs, model, toolbox)
-    changes = Changes(run, task, tuple)
+async def talk(crew: Crew) -> None:
+    """Until the model stops calling tools and the person has nothing more to say."""
+    run, state = crew.run, crew.run.state
+    announce(run, crew.setup, None)
+    is_new = not state.task
+    if is_new:
+        place = await in_thread(_place, crew.setup.repo)
+        run.emit(ev.TaskStarted(state.kind, one_line(state.request, 80), place, kind="talk"))
+        run.emit(ev.TreeChanged(state.kind, place.base, []))
+    desk = Desk(crew, state.tasks[state.kind], load_route(crew.setup.contracts, "small"), state.request)
+    agent, changes = desk.agent(desk.role(state.kind)), Changes(run, desk.task, tuple)
+    if not is_new:
+        await changes.refresh()  # So that `undo` can tell this turn's changes from the person's own.
     unit = agent.open(state.kind, state.request, "user")
-    try:
-        async with changes.following():
-            await agent.converse(unit)
-    finally:
-        await shell.close()
-        if unit.past_calls:
-            await changes.refresh()
+    while True:
+        try:
+            async with changes.following():
+                await agent.converse(unit)
+        finally:
+            await desk.close()
+            if unit.past_calls:
+                await changes.refresh()
+        if not state.steers:
+            return
 
 
 def _place(repo: Repo) -> ev.Place:

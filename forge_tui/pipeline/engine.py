@@ -12,13 +12,14 @@ from forge_tui.base.git import find_repo
 from forge_tui.base.text import one_line
 from forge_tui.base.threads import in_thread
 from forge_tui.models import Model
-from forge_tui.pipeline.admission import Admitted, admit_resume, admit_start
-from forge_tui.pipeline.chat import take_turn
-from forge_tui.pipeline.setup import announce, settle_trust
-from forge_tui.pipeline.task import run_task
+from forge_tui.pipeline.admission import Admitted, Opening, admit, check_route
+from forge_tui.pipeline.chat import talk
+from forge_tui.pipeline.crew import Crew
+from forge_tui.pipeline.request import carry_out
+from forge_tui.pipeline.setup import settle_trust
 from forge_tui.runs import events as ev
 from forge_tui.runs.live import LiveRun, Watcher
-from forge_tui.runs.orders import GiveAnswer, Order, ResumeRun, StartRun, Steer, Stop
+from forge_tui.runs.orders import GiveAnswer, Order, Replan, Reroute, ResumeRun, Rewind, StartRun, Steer, Stop
 from forge_tui.runs.questions import Answer, ShipOffer
 
 
@@ -48,8 +49,10 @@ class Engine:
         """Returns once the order is taken. A `ForgeError` means that it was refused, and nothing was recorded."""
         async with self._one_at_a_time:
             match order:
-                case StartRun() | ResumeRun():
+                case StartRun() | ResumeRun() | Replan() | Rewind():
                     await self._take_up(order)
+                case Reroute():
+                    await self._reroute(order.route)
                 case Steer():
                     await self._steer(order.text)
                 case GiveAnswer() if self.run and self.is_busy:
@@ -73,30 +76,37 @@ class Engine:
         if self._model:
             await self._model.close()
 
+    async def _reroute(self, route: str) -> None:
+        if not self.run:
+            raise ForgeError("No run is open.", "Name the route as you start one: /run WORDS --route R")
+        state = self.run.state
+        options = state.options.updated(ev.Options(route=route))
+        await in_thread(check_route, await in_thread(find_repo, self._folder), state, options)
+        self.stop()
+        await self.rest()
+        await self._take_up(ResumeRun(state.id, options=ev.Options(route=route)))
+
     async def _steer(self, text: str) -> None:
         if self._driving and self._driving.cancelling():
             await self.rest()
         if not self.run:
             raise ForgeError("No run is open, so there is nothing to steer.", "Send it again to start a task.")
         question, task = self.run.state.question, self.run.state.task
-        if task and task.shipped:
+        if task and task.kind == "loose" and task.shipped:
             raise ForgeError("That task has just shipped.", "Send it again to start a new one.")
         if not self.is_busy:
             await self._take_up(ResumeRun(self.run.state.id, text))
-        elif isinstance(question, ShipOffer):
+        elif isinstance(question, ShipOffer) and task and task.kind == "loose":
             self.run.answer(question.id, Answer("revise", text))
         else:
             self.run.emit(ev.Steered(text))
 
-    async def _take_up(self, order: StartRun | ResumeRun) -> None:
+    async def _take_up(self, order: Opening) -> None:
         if self.is_busy:
             raise ForgeError("A run is already going here.", "Stop it first, or wait for it to finish.")
         repo = await in_thread(find_repo, self._folder)
         with ExitStack() as held:
-            if isinstance(order, StartRun):
-                admitted = await in_thread(admit_start, repo, order, held, self._socket, self._model)
-            else:
-                admitted = await in_thread(admit_resume, repo, order, held, self._socket, self._model)
+            admitted = await in_thread(admit, repo, order, held, self._socket, self._model)
             if not admitted.options.demo:
                 self._model = admitted.model  # Its connection stays open for the next turn.
             attended = self._attended and not admitted.options.headless
@@ -125,15 +135,9 @@ async def _drive(run: LiveRun, admitted: Admitted, held: ExitStack) -> None:
 async def _work(run: LiveRun, admitted: Admitted) -> None:
     state = run.state
     setup = await settle_trust(run, admitted.setup)
-    announce(run, setup)
-    if state.kind != "task":
-        await take_turn(run, setup, admitted.model)
-        while state.steers:  # Typed just as the turn ended.
-            await take_turn(run, setup, admitted.model)
-        return
-    await run_task(run, setup, admitted.model)
+    await (talk if state.is_talk else carry_out)(Crew(run, setup, admitted.model))
     if state.steers:
-        run.emit(ev.Noticed("Your last words came as the task shipped. Send them again to start a new one.", "warn"))
+        run.emit(ev.Noticed("No agent was left to read your last words. Send them again to start a task.", "warn"))
 
 
 def _ending_for(halt: BaseException, run: LiveRun) -> ev.RunPaused | ev.RunFailed:

@@ -1,123 +1,190 @@
-"""One task in its worktree, with everything that its stages work with."""
+"""A task that has a worktree: a loose task, a slice, or one step of either's plan."""
 
 import asyncio
-from collections.abc import AsyncIterator
+import hashlib
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
+from functools import cached_property
 
 import msgspec
 from filelock import AsyncFileLock
+from msgspec import structs
 
 from forge_tui.agent.loop import Agent
-from forge_tui.agent.policy import Policy
-from forge_tui.agent.roles import ExecutorResult
-from forge_tui.agent.tools import Toolbox
+from forge_tui.agent.results.executor import Result as ExecutorResult
 from forge_tui.base.errors import Cause, Pause
+from forge_tui.base.git import Repo
 from forge_tui.base.text import count
 from forge_tui.base.threads import in_thread
-from forge_tui.models import Model
+from forge_tui.gsd.plans import PlannedTask
+from forge_tui.pipeline.brief import write_brief
 from forge_tui.pipeline.changes import Changes
-from forge_tui.pipeline.routes import Stage
-from forge_tui.pipeline.setup import Setup
+from forge_tui.pipeline.crew import Crew
+from forge_tui.pipeline.desk import Desk
+from forge_tui.pipeline.routes import Route
 from forge_tui.runs import events as ev
-from forge_tui.runs.live import LiveRun
-from forge_tui.runs.state import Note, Task, Unit
-from forge_tui.workspace.environment import Environment
+from forge_tui.runs.evidence import Check
+from forge_tui.runs.state import RunState, Task, Unit
 from forge_tui.workspace.gate import Gate
-from forge_tui.workspace.shell import Access, Shell
+from forge_tui.workspace.runners.detect import choose_checks
 from forge_tui.workspace.worktree import Worktree
 
 
-class Job:
-    def __init__(self, run: LiveRun, setup: Setup, model: Model, task: Task) -> None:
-        repo, prefs, contracts = setup.repo, setup.prefs, setup.contracts
-        self.run, self.setup, self.task, self.repo = run, setup, task, repo
-        self.worktree = Worktree(repo, task.place)
-        self.shell = Shell(repo, setup.sandbox, self.worktree.home / "logs")
-        self.environment = Environment(repo, self.worktree.home, prefs, self.shell)
-        self.policy = Policy(run, repo, self.worktree.folder, contracts, prefs, setup.sandbox, task.checks)
-        self.gate = Gate(run, task, repo, self.worktree.home, self.shell, self.environment, prefs, self.policy)
-        toolbox = Toolbox(run, repo, task, setup.role, contracts, self.policy, self.shell, self.access)
-        self.agent = Agent(run, task, setup.role, contracts, prefs, model, toolbox)
-        self.changes = Changes(run, task, lambda: self.environment.provided(self.worktree.folder))
-        # Held from a look at the target until it has moved, so that runs which finish together take turns.
-        self.turn = AsyncFileLock(repo.private_folder / "ship.lock", thread_local=False)
+class Job(Desk):
+    """`planned` is what a step is to do."""
+
+    def __init__(
+        self, crew: Crew, task: Task, route: Route, request: str, stages: list[str], planned: PlannedTask | None = None
+    ) -> None:
+        self.worktree = Worktree(crew.setup.repo, task.place)
+        super().__init__(crew, task, route, request, self.worktree.home)
+        self.stages, self.planned = stages, planned
+        home, prefs = self.worktree.home, self.setup.prefs
+        self.gate = Gate(self.run, task, self.repo, home, self.shell, self.environment, prefs, self.policy)
+        self.changes = Changes(self.run, task, lambda: self.environment.provided(self.folder))
+        self._turn: AsyncFileLock | None = None
+
+    @cached_property
+    def executor(self) -> Agent:
+        role = self.role("executor")
+        if self.planned and self.planned.tier:
+            role = role._replace(terms=structs.replace(role.terms, tier=self.planned.tier))
+        return self.agent(role)
 
     @property
-    def unit(self) -> Unit:
-        return self.run.state.units[self.task.id]
+    def unit(self) -> Unit | None:
+        """The executor's conversation. A task with a plan has one only once something has to be put right."""
+        return self.run.state.units.get(self.task.id)
+
+    async def open_unit(self) -> Unit:
+        unit = self.unit
+        return unit if unit and unit.said else self.executor.open(self.task.id, await write_brief(self))
+
+    @property
+    def plan(self) -> list[PlannedTask]:
+        return msgspec.convert(self.task.plan or [], list[PlannedTask])
+
+    async def adopt(self, steps: Sequence[PlannedTask]) -> None:
+        """Makes `steps`, which are those still to do, the task's plan. Their checks become the task's too."""
+        if (data := msgspec.to_builtins(steps)) != self.task.plan or self.task.replan:
+            done = [step for step in self.run.state.children_of(self.task) if step.shipped]
+            proved = [check for step in done for check in step.checks if check.required]
+            promised = await in_thread(self.planned_checks, [command for step in steps for command in step.verify])
+            checks = with_required(self.task.first_checks, [*proved, *promised])
+            self.run.emit(ev.Planned(self.task.id, data, checks))
+
+    def planned_checks(self, commands: list[str]) -> list[Check]:
+        """They must pass, but no person named them, so each is judged like any command of a model's. Blocks."""
+        checks = choose_checks(self.folder, self.repo.root, commands, self.setup.prefs) if commands else []
+        return [structs.replace(check, detected=True) for check in checks if check.required]
 
     @property
     def result(self) -> ExecutorResult:
-        """What the executor last submitted."""
-        return msgspec.convert(self.unit.result, ExecutorResult)
+        """What was submitted for the task and its steps, as one."""
+        return submitted(self.run.state, self.task)
 
     @property
-    def resume_command(self) -> str:
-        return f"forge-tui resume {self.run.state.id}"
+    def revision(self) -> int:
+        """Grows whenever an agent has worked on the task, and not when it is only replayed on newer code."""
+        return (len(self.unit.said) if self.unit else 0) + self.task.gathered
 
-    async def access(self) -> Access:
-        prepared = await self.environment.prepare(self.worktree.folder)
-        for note in prepared.notes:
-            self.notice_once(note)
-        return prepared.access
-
-    def notice_once(self, text: str) -> None:
-        if not any(isinstance(entry, Note) and entry.text == text for entry in self.run.state.entries):
-            self.run.emit(ev.Noticed(text, "warn"))
-
-    def enter(self, stage: Stage) -> None:
-        if self.task.stage != stage:
-            self.run.emit(ev.StageEntered(self.task.id, stage))
+    @property
+    def is_steered(self) -> bool:
+        """In a milestone, the person's words go to whichever agent works next, and hold nothing back."""
+        return bool(self.task.feedback or (self.task.kind == "loose" and self.run.state.steers))
 
     def stuck(self, cause: Cause, message: str) -> Pause:
-        next_step = (
-            f"`{self.resume_command}` tries again. To mend it yourself first, the files are in {self.worktree.folder}"
-        )
-        return Pause(cause, message, next_step)
+        return Pause(cause, message, f"`{self.resume_command}` tries again. The files are in {self.folder}")
 
-    def send_back(self, message: str, purpose: str, limit: int, at_limit: Pause) -> None:
+    async def send_back(self, message: str, purpose: str, limit: int, at_limit: Pause) -> None:
         """To the executor. The count is in the journal, and starts again only when a person resumes or steers."""
-        if self.unit.counts[purpose] >= limit:
+        if (self.unit.counts[purpose] if self.unit else 0) >= limit:
             raise at_limit
-        self.run.emit(ev.MessageAdded(self.unit.id, message, purpose=purpose))
+        self.run.emit(ev.MessageAdded((await self.open_unit()).id, message, purpose=purpose))
 
-    def repair(self, message: str, trouble: str) -> None:
-        """A change that passed until the target moved is the person's to look at before more is spent on it."""
-        if self.unit.counts["rebase"]:
+    async def repair(self, message: str, trouble: str) -> None:
+        """A change that passed until the user's code moved is theirs to look at before more is spent on it."""
+        if self.task.counts["target"]:
             limit, when = 0, "on top of your newer code"
         else:
             budget = self.setup.prefs.repair.budget
-            limit = self.setup.route.repairs if budget is None else budget
+            limit = self.route.repairs if budget is None else budget
             when = f"after {count(limit, 'repair')}"
-        self.send_back(message, "repair", limit, self.stuck("verification_failed", f"{trouble} {when}."))
+        await self.send_back(message, "repair", limit, self.stuck("verification_failed", f"{trouble} {when}."))
 
     async def open_worktree(self) -> None:
         task = self.task
         if not self.worktree.exists:
             last_seen = task.changes or (task.rebases[-1] if task.rebases else None)
-            await in_thread(self.worktree.create, task.place.base, last_seen.tree if last_seen else None)
+            await in_thread(self.worktree.create, task.place.base, last_seen.tree if last_seen else task.seed)
             if last_seen:
-                self.run.emit(ev.Noticed("The worktree was gone, so it was rebuilt from its last snapshot.", "warn"))
+                self.run.emit(ev.Noticed("Built the worktree from the task's last snapshot."))
         elif task.rebases and not task.changes:
-            await self.settle_rebase()
+            await self._settle_rebase()
 
-    async def settle_rebase(self) -> None:
+    async def rebase(self, event: ev.TaskRebased) -> None:
+        await self.point_at(self.task.place.base, (await self.changes.refresh()).tree)
+        self.run.emit(event)
+        await self._settle_rebase()
+
+    async def _settle_rebase(self) -> None:
         """Until the files have caught up with the new base, they would read as undoing it."""
         await in_thread(self.worktree.load, self.task.rebases[-1].tree)
         await self.changes.refresh()
 
     async def point_at(self, commit: str, staged: str | None = None) -> None:
         for ref in await in_thread(self.worktree.point_at, commit, staged):
-            self.notice_once(f"Commits made in the worktree are kept as {ref}. Their changes are part of the task.")
+            self.crew.notice_once(
+                f"Commits made in the worktree are kept as {ref}. Their changes are part of the task."
+            )
+
+    async def take_turn(self, branch: str) -> None:
+        """Held from a look at `branch` until it has moved, so that tasks which finish together take turns."""
+        lock = turn_at(self.repo, branch)
+        if not (self._turn and self._turn.lock_file == lock.lock_file):
+            await self.end_turn()
+            await lock.acquire()
+            self._turn = lock
+
+    async def end_turn(self) -> None:
+        lock, self._turn = self._turn, None
+        if lock:
+            await lock.release()
 
     @asynccontextmanager
     async def working(self) -> AsyncIterator[None]:
         """The baseline is taken while the model works. If that fails, the gate fails alike and says why."""
-        baseline = asyncio.create_task(self.gate.baseline())
+        baseline = [asyncio.create_task(self.gate.baseline())] if "gate" in self.stages else []
         try:
             yield
         finally:
-            baseline.cancel()
-            await asyncio.gather(baseline, return_exceptions=True)
-            await self.turn.release(force=True)
-            await self.shell.close()
+            for task in baseline:
+                task.cancel()
+            await asyncio.gather(*baseline, return_exceptions=True)
+            await self.end_turn()
+            await self.close()
+
+
+def turn_at(repo: Repo, branch: str) -> AsyncFileLock:
+    name = hashlib.sha256(branch.encode(errors="replace")).hexdigest()[:16]
+    return AsyncFileLock(repo.private_folder / "turns" / name, thread_local=False, poll_interval=0.02)
+
+
+def with_required(standing: Sequence[Check], required: Sequence[Check]) -> list[Check]:
+    """A command that is both runs once, and must pass."""
+    return list({(check.command, check.folder): check for check in (*standing, *required)}.values())
+
+
+def submitted(state: RunState, task: Task) -> ExecutorResult:
+    steps = [step for step in state.children_of(task) if step.shipped]
+    units = (state.units.get(name) for name in (*(step.id for step in steps), task.id))
+    results = [msgspec.convert(unit.result, ExecutorResult) for unit in units if unit and unit.result]
+    if task.plan is None and results:
+        return results[0]
+    return ExecutorResult(
+        outcome=results[-1].outcome if results else "done",
+        summary="\n\n".join(result.summary for result in results if result.summary),
+        title=results[0].title if len(steps) == 1 and results else "",
+        changed_tests=[changed for result in results for changed in result.changed_tests],
+        lessons=[lesson for result in results for lesson in result.lessons],
+    )

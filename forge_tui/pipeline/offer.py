@@ -9,6 +9,7 @@ from forge_tui.runs import events as ev
 from forge_tui.runs.evidence import GateReport, Verification
 from forge_tui.runs.questions import Choice, ShipOffer
 from forge_tui.runs.state import Task
+from forge_tui.workspace.checkout import contains
 from forge_tui.workspace.snapshot import has_edits
 
 _BEST_FIRST = get_args(Verification)
@@ -21,23 +22,27 @@ async def choose_mode(job: Job, report: GateReport) -> ev.ShipMode | None:
         return decided
     if options.headless or options.ship == "branch" or not (options.ship or job.run.attended):
         return "branch"
+    if "gate" not in job.stages or await in_thread(_only_a_branch_will_do, job):
+        return "branch"
     possible = options.ship == "apply" or bool(task.place.target)
     if options.ship and possible and report.is_proved:
         return options.ship
     if not job.run.attended and report.verification != "verified":
-        job.notice_once(f"Only what is verified ships with nobody watching, so --ship {options.ship} was not done.")
+        job.crew.notice_once(
+            f"Only what is verified ships with nobody watching, so --ship {options.ship} was not done."
+        )
         return "branch"
     await offer(job, report, _why_ask(task, report, possible=possible))
     return None
 
 
 async def offer(job: Job, report: GateReport, note: str) -> None:
-    await job.turn.release(force=True)
+    await job.end_turn()
     task, state = job.task, job.run.state
-    choices: list[Choice] = ["apply", "branch"]
+    choices: list[Choice] = ["branch"] if task.kind == "slice" else ["apply", "branch"]
     if task.place.target and not (task.place.from_edits and await in_thread(has_edits, job.repo)):
         choices.insert(0, "merge")
-    if not state.steers:
+    if not job.is_steered:
         question_id = f"ship:{task.id}:{len(task.gates)}:{state.pauses}"
         notes = "\n".join([*filter(None, [note]), *cautions(task)])
         await job.run.ask(ShipOffer(task.id, choices, message_of(job, report), notes, id=question_id))
@@ -51,6 +56,14 @@ def cautions(task: Task) -> list[str]:
     deleted = [file.path for file in task.changes.files if file.status == "deleted"]
     more = f" and {len(deleted) - 5:,} more" if len(deleted) > 5 else ""
     return [*notes, f"It deletes {', '.join(deleted[:5])}{more}."] if deleted else notes
+
+
+def _only_a_branch_will_do(job: Job) -> bool:
+    """A slice builds on those before it, so it cannot be merged while one of them is not. Nor can it be applied."""
+    state, target = job.run.state, job.task.place.target
+    earlier = (task.shipped for task in state.deliverables if task.shipped and task.shipped.mode == "branch")
+    is_cut_off = any(not contains(job.repo, target, shipped.commit) for shipped in earlier)
+    return job.task.kind == "slice" and (is_cut_off or state.options.ship == "apply")
 
 
 def _standing_decision(task: Task, report: GateReport) -> ev.ShipMode | None:

@@ -1,24 +1,123 @@
-"""What a shipped task says about itself: its commit message and its files in `.gsd/`."""
+"""What a task says about itself: its commit message and its files in `.gsd/`."""
 
+from collections.abc import Callable, Collection, Mapping
+from functools import partial
+from pathlib import Path
+
+from forge_tui.base.git import Repo
+from forge_tui.base.threads import in_thread
 from forge_tui.gsd.backlog import started_record
+from forge_tui.gsd.ids import Dialect
+from forge_tui.gsd.progress import finished_task, with_tick
+from forge_tui.gsd.project import read_project
 from forge_tui.gsd.stores.records import ledger_record, memory_record
-from forge_tui.gsd.task_records import task_records
+from forge_tui.gsd.task_records import Evidence, continue_text, summary_text, task_records
 from forge_tui.pipeline.job import Job
 from forge_tui.runs.evidence import GateReport
+from forge_tui.runs.records import text_at
 from forge_tui.workspace.commit import commit_message, subject_line
 from forge_tui.workspace.trailers import evidence_trailers
 
+# For each path, the new text given the text that is there: two slices can then tick one roadmap in any order.
+Amendments = Mapping[str, Callable[[str], str]]
+
 
 def message_of(job: Job, report: GateReport) -> str:
-    state, result = job.run.state, job.result
-    subject = subject_line(result.title, state.request)
-    return commit_message(subject, result.summary, evidence_trailers(state.id, job.task.id, report))
+    subject = subject_line(job.result.title, job.request)
+    return commit_message(subject, job.result.summary, evidence_trailers(job.run.state.id, job.task.id, report))
 
 
-def records_of(job: Job, report: GateReport) -> dict[str, str]:
-    """Blocks. They build on the checkout's files as they are now, so that hand edits survive."""
-    state, task, root = job.run.state, job.task, job.repo.root
-    files = [file.path for file in task.changes.files] if task.changes else []
+async def amendments_of(job: Job, report: GateReport) -> Amendments:
+    """All that ships with the task. A step's records go with its parent."""
+    if job.task.kind == "step":
+        return {}
+    if job.task.kind == "slice":
+        await job.record(f"summary {report.tree} {report.verification}", partial(_slice_summary, job, report))
+        return _recorded(job) | await job.crew.read(partial(_roadmap_tick, job))
+    records = await in_thread(_loose_records, job, report)
+    return _recorded(job) | {path: partial(_instead, text) for path, text in records.items()}
+
+
+def as_committed(repo: Repo, base: str, amendments: Amendments, kept_out: Collection[str]) -> dict[str, str]:
+    def text_in_base(path: str) -> str:
+        return repo.git.run("cat-file", "blob", f"{base}:{path}").stdout.decode(errors="replace")
+
+    return {path: amend(text_in_base(path)) for path, amend in amendments.items() if path not in kept_out}
+
+
+def as_in_checkout(repo: Repo, amendments: Amendments, paths: Collection[str]) -> dict[str, str]:
+    return {path: amendments[path](text_at(repo.root / path)) for path in paths if path in amendments}
+
+
+async def record_step(job: Job, report: GateReport) -> None:
+    def records(root: Path) -> dict[str, str]:
+        project = read_project(root)
+        node = next((node for node in project.walk() if node.key == job.task.id), None)
+        unit, *slice_id, task_id = job.task.id.split("/")
+        lessons = memory_record(root, "__".join([unit, *slice_id]), job.result.lessons) if slice_id else {}
+        if not node:
+            return lessons
+        identity = {"id": task_id, "parent": slice_id[0], "milestone": unit}
+        return lessons | finished_task(root, project, node, _summary(job, report, identity, project.dialect))
+
+    await job.record("summary", records)
+
+
+async def unfinished_records(job: Job, why: str) -> dict[str, str]:
+    """For the branch of a task that has halted: its plans, and where to carry on."""
+    task, state = job.task, job.run.state
+    if not task.plan or (job.repo.root / ".gsd").is_symlink():
+        return {}
+    records = {path: amend("") for path, amend in _recorded(job).items()}
+    done = {child.id.rpartition("/")[2]: child.title for child in state.children_of(task) if child.shipped}
+    remaining = {step.id: step.title for step in job.plan if step.id not in done}
+    milestone, _, slice_id = task.id.partition("/")
+    folder = f".gsd/milestones/{milestone}/slices/{slice_id}" if slice_id else f".gsd/tasks/{task.id}"
+    next_action = f"{why}\n\n`{job.resume_command}` carries on. This branch holds the finished tasks' work."
+    return records | {f"{folder}/continue.md": continue_text(task.id, done, remaining, state.guidance, next_action)}
+
+
+def _recorded(job: Job) -> dict[str, Callable[[str], str]]:
+    """The task's own and its steps', and those of a milestone that has not shipped alone."""
+    state, task = job.run.state, job.task
+    owners = {task.id, task.parent, *(other.id for other in state.tasks.values() if other.parent == task.id)}
+    return {path: record.onto for path, record in state.records.items() if record.task in owners}
+
+
+def _instead(text: str, _current: str) -> str:
+    return text
+
+
+def _slice_summary(job: Job, report: GateReport, root: Path) -> dict[str, str]:
+    project = read_project(root)
+    node = next(node for node in project.walk() if node.key == job.task.id)
+    identity = {"id": node.id, "parent": job.task.parent, "milestone": job.task.parent, "run": job.run.state.id}
+    return {node.summary or f"{node.stem}-SUMMARY.md": _summary(job, report, identity, project.dialect)}
+
+
+def _roadmap_tick(job: Job, root: Path) -> dict[str, Callable[[str], str]]:
+    roadmap = next(node.plan for node in read_project(root).milestones if node.key == job.task.parent)
+    unshipped, in_view = _recorded(job).get(roadmap, str), text_at(root / roadmap)
+    slice_id = job.task.id.rpartition("/")[2]
+    return {roadmap: lambda current: with_tick(unshipped(current) or in_view, "S", slice_id)} if roadmap else {}
+
+
+def _summary(job: Job, report: GateReport, identity: dict[str, str], dialect: Dialect) -> str:
+    evidence, files = _evidence(report), _files(job)
+    return summary_text(
+        identity,
+        job.task.title,
+        job.result.summary,
+        report.verification,
+        evidence=evidence,
+        files=files,
+        dialect=dialect,
+    )
+
+
+def _loose_records(job: Job, report: GateReport) -> dict[str, str]:
+    """They build on the checkout's files as they are now, so that hand edits survive."""
+    state, task, root, result = job.run.state, job.task, job.repo.root, job.result
     records = task_records(
         root,
         task.id,
@@ -26,14 +125,22 @@ def records_of(job: Job, report: GateReport) -> dict[str, str]:
         request=state.request,
         run_id=state.id,
         checks=[check.command for check in task.checks],
-        summary=job.result.summary,
+        summary=result.summary,
         verification=report.verification,
-        evidence=[(verdict.check.command, verdict.exit_code) for verdict in report.checks if verdict.check.command],
-        files=files,
+        evidence=_evidence(report),
+        files=_files(job),
         item=state.options.item,
     )
-    records |= ledger_record(root, task.id, title=task.title, summary=job.result.summary, files=files)
-    records |= memory_record(root, task.id, job.result.lessons)
+    records |= ledger_record(root, task.id, title=task.title, summary=result.summary, files=_files(job))
+    records |= memory_record(root, task.id, result.lessons)
     if state.options.item:
         records |= started_record(root, state.options.item, task.id, done=True)
     return records
+
+
+def _evidence(report: GateReport) -> Evidence:
+    return [(verdict.check.command, verdict.exit_code) for verdict in report.checks if verdict.check.command]
+
+
+def _files(job: Job) -> list[str]:
+    return [file.path for file in job.task.changes.files] if job.task.changes else []

@@ -13,7 +13,8 @@ from forge_tui.pipeline.host import hosted_engine
 async def serve() -> None:
     """Until no run is live and nobody is linked."""
     async with hosted_engine(Path.cwd(), attended=True) as (engine, listener):
-        await listener.serve_socket(socket.socket(fileno=sys.stdin.fileno()))
+        # Shielded, so that after a SIGTERM the cockpit still hears how the run ended.
+        await asyncio.shield(listener.serve_socket(socket.socket(fileno=sys.stdin.fileno())))
         while engine.is_busy or not listener.nobody_linked.is_set():
             await engine.rest()
             await listener.nobody_linked.wait()

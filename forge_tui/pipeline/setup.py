@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-from forge_tui.agent.roles import Role, load_role
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.git import Repo
 from forge_tui.base.threads import in_thread
@@ -21,23 +20,21 @@ class Setup(NamedTuple):
     repo: Repo
     prefs: Prefs
     contracts: Contracts
-    route: Route
-    role: Role
     sandbox: Sandbox
     warnings: list[str]
     untrusted: Claims | None  # What the repository asks for, and is not getting.
 
 
-def load_setup(repo: Repo, kind: ev.RunKind, options: ev.Options) -> Setup:
+def load_setup(repo: Repo, options: ev.Options) -> Setup:
     """Blocks. Raises for anything wrong that can be known before a run is recorded."""
     if options.headless and options.ship in ("merge", "apply"):
         raise ForgeError(f"--headless never merges, so it cannot go with --ship {options.ship}.", "Use --ship branch.")
     untrusted = None if options.trust else untrusted_claims(repo.root)
     loaded = load_prefs(repo.root, trusted=not untrusted)
     contracts = Contracts(None if untrusted else repo.root)
-    route = load_route(contracts, options.route)
-    role = load_role(contracts, "executor" if kind == "task" else kind)
-    return Setup(repo, loaded.prefs, contracts, route, role, find_sandbox(), loaded.warnings, untrusted)
+    if options.route:
+        load_route(contracts, options.route)
+    return Setup(repo, loaded.prefs, contracts, find_sandbox(), loaded.warnings, untrusted)
 
 
 async def settle_trust(run: LiveRun, setup: Setup) -> Setup:
@@ -47,22 +44,23 @@ async def settle_trust(run: LiveRun, setup: Setup) -> Setup:
         answer = await run.ask(TrustRequest(setup.untrusted.items, id=f"trust:{setup.untrusted.digest}"))
         if answer.choice == "approve":
             grant_trust(setup.repo.root, setup.untrusted)
-            return await in_thread(load_setup, setup.repo, run.state.kind, run.state.options)
+            return await in_thread(load_setup, setup.repo, run.state.options)
     run.emit(ev.Noticed(f"Not trusted, so not in effect: {'; '.join(setup.untrusted.items)}.", "warn"))
     return setup
 
 
-def announce(run: LiveRun, setup: Setup) -> None:
+def announce(run: LiveRun, setup: Setup, route: Route | None) -> None:
     """Records the settings in force, unless they are as they were."""
     options, before = run.state.options, run.state.settings
+    caps = setup.prefs.budget
     settings = ev.RunConfigured(
         approve=options.approve or setup.prefs.permissions.approve,
-        budget=options.budget or setup.prefs.budget.task_usd,
+        budget=options.budget or (caps.milestone_usd if route and route.becomes != "task" else caps.task_usd),
         sandbox=setup.sandbox.name,
-        stages=list(setup.route.stages) if run.state.kind == "task" else [],
+        stages=route.stages if route else [],
         at=before.at,
     )
     if settings != before:
         run.emit(settings)
-        for warning in setup.warnings:
+        for warning in setup.warnings if not before.at else ():
             run.emit(ev.Noticed(warning, "warn"))

@@ -1,4 +1,4 @@
-"""Clearing up after a task has shipped. Whatever did not ship is kept first."""
+"""Clearing up after a task has shipped or been discarded. Whatever did not ship is kept first."""
 
 from forge_tui.base.threads import in_thread
 from forge_tui.pipeline.job import Job
@@ -6,19 +6,25 @@ from forge_tui.workspace.snapshot import DEPENDENCIES, take_snapshot
 
 
 async def tear_down(job: Job) -> None:
+    """The folder goes last, so for as long as it is there, this may have been cut short."""
     task, worktree = job.task, job.worktree
-    assert task.shipped and task.committed
+    if not worktree.home.exists():
+        return
     precious = []
     if worktree.exists:
-        provided = job.environment.provided(worktree.folder)
+        provided = await in_thread(job.environment.provided, worktree.folder)
         now = await in_thread(take_snapshot, worktree.folder, task.place.base, provided)
-        for ref in await in_thread(worktree.keep_extras, files_differ=now.tree != task.committed.tree):
-            job.notice_once(f"The worktree held more than was shipped. That is kept as {ref}.")
+        saved = task.committed if task.shipped else task.changes
+        differ = now.tree != saved.tree if saved else bool(now.files)
+        for ref in await in_thread(worktree.keep_extras, files_differ=differ):
+            job.crew.notice_once(f"The worktree held more than was shipped. That is kept as {ref}.")
         precious = [path for path, reason in now.left_out.items() if reason != DEPENDENCIES]
-    if precious:
         await in_thread(worktree.release_branch)
-        job.notice_once(f"The worktree stays at {worktree.folder}, because only it has {', '.join(precious)}.")
+    if task.shipped and (task.shipped.mode != "branch" or task.shipped.branch):
+        await in_thread(worktree.delete_branch, task.shipped.commit)
+    if task.shipped and task.gathered:
+        await in_thread(worktree.delete_steps_branch)
+    if precious:
+        job.crew.notice_once(f"The worktree stays at {worktree.folder}, because only it has {', '.join(precious)}.")
     else:
         await in_thread(worktree.remove)
-    if task.shipped.mode != "branch":
-        await in_thread(worktree.delete_branch, task.shipped.commit)

@@ -26,14 +26,22 @@ ALIASES = {"verify.timeout_ms": "verification.command_timeout_ms"}
 UNUSED = (
     *("accounts", "app", "auto_commit", "auto_push", "checker_memory", "compact_after", "context_monitor", "effort"),
     *("evidence", "file_audit", "forge_isolation", "ids", "main_branch", "maintenance", "memory", "merge_strategy"),
-    *("milestone_cleanup", "multi_run", "node_path", "notifications", "parallelism", "plan_check", "plan_gate"),
+    *("milestone_cleanup", "multi_run", "node_path", "notifications", "plan_check", "plan_gate"),
     *("reassess_after_slice", "repo_path", "resources", "review", "routing", "scope_reduction", "sidecars"),
     *("skip_discuss", "skip_research", "skip_slice_research", "symbol_check", "task_cleanup", "thinking"),
     *("token_budget.coding_standards", "token_budget.ledger_snapshot", "verifier", "verify.mode", "workers"),
+    "parallelism.cross_run_overlap",
 )
 SECTIONS = {name.partition(".")[0] for name in (*KEYS, *ALIASES)}
 _HARMLESS = {DENY, "verification.command_timeout_ms", "retry.base_backoff_ms", "retry.max_backoff_ms"}
-_CAPS = {"budget.task_usd", "repair.budget", "retry.max_transient_retries", "token_budget.auto_memory"}
+_CAPS = {
+    "budget.task_usd",
+    "budget.milestone_usd",
+    "parallelism.max_concurrent",
+    "repair.budget",
+    "retry.max_transient_retries",
+    "token_budget.auto_memory",
+}
 _APPROVAL_MODES = ("ask", "safe", "all")
 
 
@@ -65,6 +73,8 @@ def describe(schema: dict[str, Any]) -> str:
     """A key's JSON Schema in words."""
     if "enum" in schema:
         return "one of " + ", ".join(f"`{choice}`" for choice in schema["enum"])
+    if "enum" in schema.get("items", ()):
+        return "a list, each " + describe(schema["items"])
     if "anyOf" in schema:
         return " or ".join(describe(choice) for choice in schema["anyOf"] if choice["type"] != "null")
     noun = {"string": "text", "array": "a list of texts", "integer": "a whole number", "number": "a number"}
@@ -75,7 +85,7 @@ def describe(schema: dict[str, Any]) -> str:
 
 def needs_trust(name: str, value: Any, users_own: Any) -> bool:
     """Only tightening is free, so a key that is added to the schema needs trust until it is listed here."""
-    if name in _HARMLESS or value == users_own:
+    if name in _HARMLESS or name.startswith("ui.") or value == users_own:
         return False
     if name in _CAPS:
         return value is None or bool(value > (users_own or 0))

@@ -43,6 +43,11 @@ class TokenBudget(Struct, frozen=True):
 
 class Budget(Struct, frozen=True):
     task_usd: Annotated[float, Meta(gt=0, le=1e6, description="The spend cap of a loose task or a chat.")] = 5.0
+    milestone_usd: Annotated[float, Meta(gt=0, le=1e6, description="The spend cap of a milestone or an epic.")] = 25.0
+
+
+class Parallelism(Struct, frozen=True):
+    max_concurrent: Annotated[int, Meta(ge=1, le=8, description="Tasks that are worked on at once.")] = 3
 
 
 class Permissions(Struct, frozen=True):
@@ -56,6 +61,25 @@ class Worktree(Struct, frozen=True):
     setup: Annotated[str, Meta(description="A command that prepares each worktree.")] = ""
 
 
+HeaderField = Literal[
+    "project", "branch", "progress", "status", "run", "model", "context", "elapsed", "cost", "sandbox"
+]
+
+
+class Ui(Struct, frozen=True):
+    theme: Annotated[str, Meta(description="A theme of ours, or one of your own.")] = "ember"
+    header: Annotated[list[HeaderField], Meta(description="The header's fields, in order.")] = field(
+        default_factory=lambda: ["project", "branch", "progress", "status", "model", "cost", "sandbox"]
+    )
+    diff: Annotated[
+        Literal["auto", "unified", "split"], Meta(description="`auto` is side by side where the pane is wide.")
+    ] = "auto"
+    notifications: Annotated[
+        Literal["bell", "desktop", "off"], Meta(description="How a run calls you. `desktop` rings the bell too.")
+    ] = "bell"
+    mouse: Annotated[bool, Meta(description="Off leaves the mouse to the terminal, for its own selection.")] = True
+
+
 class Prefs(Struct, frozen=True):
     verification: Verification = field(default_factory=Verification)
     repair: Repair = field(default_factory=Repair)
@@ -63,5 +87,7 @@ class Prefs(Struct, frozen=True):
     tier_models: TierModels = field(default_factory=TierModels)
     token_budget: TokenBudget = field(default_factory=TokenBudget)
     budget: Budget = field(default_factory=Budget)
+    parallelism: Parallelism = field(default_factory=Parallelism)
     permissions: Permissions = field(default_factory=Permissions)
     worktree: Worktree = field(default_factory=Worktree)
+    ui: Ui = field(default_factory=Ui)

@@ -13,7 +13,9 @@ from forge_tui.runs.questions import Answer, Question
 FORMAT = 1
 
 Json = dict[str, Any]
-RunKind = Literal["task", "chat", "ask"]
+RunKind = Literal["task", "chat", "ask", "milestone", "discuss"]
+# A `step` is one task of a plan, and lands in its parent. A `talk` or a `milestone` has no worktree.
+TaskKind = Literal["loose", "slice", "step", "milestone", "talk"]
 ApproveMode = Literal["ask", "safe", "all"]
 ShipMode = Literal["merge", "apply", "branch"]
 Origin = Literal["user", "steer", "engine"]
@@ -32,6 +34,9 @@ class Options(Struct, omit_defaults=True):
     from_edits: bool | None = None  # Start from the uncommitted edits, if there are any.
     item: str | None = None  # The backlog item that this run takes up.
     demo: bool | None = None
+    milestone: str | None = None  # One that is in `.gsd/` already.
+    until: Literal["planned", "next", "done"] | None = None  # How far to take a milestone.
+    skill: str | None = None
 
     def updated(self, newer: "Options") -> "Options":
         given = {name: value for name, value in structs.asdict(newer).items() if value is not None}
@@ -45,6 +50,7 @@ class Place(Struct, omit_defaults=True):
     base: str  # The commit that the work builds on; for a chat, a tree.
     branch: str = ""
     target: str = ""
+    stack: str = ""  # The branch on which a slice waits for its merge.
     from_edits: bool = False  # `base` is a snapshot of uncommitted edits.
 
 
@@ -53,6 +59,16 @@ class FileChange(Struct, omit_defaults=True):
     status: Literal["added", "changed", "deleted"] = "changed"
     added: int = 0
     removed: int = 0
+
+
+class Finding(Struct, omit_defaults=True):
+    """A reviewer's point, and what became of it."""
+
+    text: str
+    path: str = ""
+    line: int = 0
+    severity: Literal["blocking", "minor"] = "blocking"
+    status: Literal["open", "conceded", "disputed", "withdrawn", "fixed", "overruled", "noted"] = "open"
 
 
 class Usage(Struct, omit_defaults=True):
@@ -97,7 +113,17 @@ class RunConfigured(_Event):
     approve: ApproveMode
     budget: float
     sandbox: str  # Its name, or nothing when there is none.
-    stages: list[str] = []
+    stages: list[str] = []  # Of the route.
+
+
+class Routed(_Event):
+    """How much process the request, or one milestone of an epic, gets from here on."""
+
+    route: str
+    reason: str
+    score: float | None = None
+    task: str = ""  # The milestone, if it is not about the whole request.
+    routes: list[str] = []  # All that a person could choose instead.
 
 
 class RunPaused(_Event):
@@ -124,21 +150,60 @@ class TaskStarted(_Event):
     title: str
     place: Place
     checks: list[Check] = []
+    kind: TaskKind = "loose"
+    parent: str = ""
+    seed: str = ""  # A tree to start from, when it takes over another task's work.
+
+
+class TaskBlocked(_Event):
+    """One worker has paused. The others go on."""
+
+    task: str
+    cause: Cause
+    message: str
+
+
+class TaskDiscarded(_Event):
+    """A new plan or another route has taken its place. Its work stays on its branch."""
+
+    task: str
+
+
+class Planned(_Event):
+    """The task's steps, as `gsd.plans.PlannedTask`. It replaces any earlier plan."""
+
+    task: str
+    steps: list[Json]
+    checks: list[Check]
+
+
+class ReplanAsked(_Event):
+    task: str
+    text: str
+
+
+class Forked(_Event):
+    """The task's steps build on `commit`, and are gathered back into its worktree when they are all done."""
+
+    task: str
+    commit: str
 
 
 class TaskRebased(_Event):
-    """The target moved, and the task's change now builds on `base`. Its worktree is about to hold `tree`."""
+    """The task's change now builds on `base`. Its worktree is about to hold `tree`."""
 
     task: str
     base: str
     tree: str
     conflicts: list[str] = []
     unchecked: bool = False  # It keeps moving, so this tree is offered without another gate.
+    moved: Literal["target", "siblings", "steps"] = "target"  # The user's code, other workers', or its own steps'.
 
 
 class StageEntered(_Event):
     task: str
     stage: str
+    stages: list[str] = []  # All of the task's, in order.
 
 
 class UnitStarted(_Event):
@@ -165,6 +230,7 @@ class MessageAdded(_Event):
     text: str
     origin: Origin = "engine"
     purpose: str = ""  # A word by which caps count such messages, such as `repair`.
+    images: list[Json] = []
 
 
 class RequestSent(_Event):
@@ -247,6 +313,51 @@ class ToolFinished(_Event):
     result: Json | None = None  # A valid `submit`, which ends the unit.
 
 
+class Concluded(_Event):
+    """A result that was reached and found valid. Whatever asks for `key` again is given this."""
+
+    task: str
+    key: str
+    data: Any
+
+
+class Recorded(_Event):
+    """Files for `.gsd/`. They stay with the run until the task ships. `before` is what they replace."""
+
+    task: str
+    key: str
+    files: dict[str, str]
+    before: dict[str, str] = {}
+
+
+class Published(_Event):
+    """Records that were shipped alone, such as an approved roadmap."""
+
+    task: str
+    paths: list[str]
+    branch: str
+    commit: str
+    merged: bool  # Whether the checkout's branch has them.
+
+
+class ContextChosen(_Event):
+    task: str
+    files: list[tuple[str, str]]  # Each with the reason.
+
+
+class Indexed(_Event):
+    passing = True
+    done: int
+    total: int
+
+
+class Reviewed(_Event):
+    """All findings on the task so far."""
+
+    task: str
+    findings: list[Finding]
+
+
 class Asked(_Event):
     question: Question
 
@@ -300,11 +411,30 @@ class Committed(_Event):
     kept_out: list[str] = []  # Records that are written straight into the checkout instead.
 
 
+class Stacked(_Event):
+    """The slice is on the milestone's branch, where later ones build on it."""
+
+    task: str
+    commit: str
+
+
 class Shipped(_Event):
     task: str
     mode: ShipMode
     commit: str
     notes: list[str] = []
+    branch: str = ""  # Where it was left, if not on its own.
+    records: list[str] = []  # Those that the checkout now has.
+
+
+class Undone(_Event):
+    """`before` and `after` are the commits, or the trees of the working files, on either side of the undo."""
+
+    task: str
+    mode: str
+    before: str
+    after: str
+    turn: int = 0
 
 
 class Noticed(_Event):
@@ -346,4 +476,18 @@ Event = (
     | Committed
     | Shipped
     | Noticed
+    | Routed
+    | TaskBlocked
+    | TaskDiscarded
+    | Planned
+    | ReplanAsked
+    | Forked
+    | Concluded
+    | Recorded
+    | Published
+    | ContextChosen
+    | Indexed
+    | Reviewed
+    | Stacked
+    | Undone
 )

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from forge_tui.base.text import one_line
 from forge_tui.runs import events as ev
 from forge_tui.runs.fold import apply
 from forge_tui.runs.journal import Journal, encode
-from forge_tui.runs.questions import Answer, Approval, Query, Question, ShipOffer, TrustRequest
+from forge_tui.runs.questions import Answer, Approval, Proposal, Query, Question, ShipOffer, TrustRequest
 from forge_tui.runs.state import RunState
 
 Watcher = Callable[[ev.Event, bytes], None]
@@ -23,8 +24,7 @@ class LiveRun:
         self.attended = attended  # Whether a person can answer, now or on coming back.
         self.watchers: list[Watcher] = []
         self._journal = Journal(folder)
-        self._turn_to_ask = asyncio.Lock()
-        self._answered = asyncio.Event()
+        self._answered: defaultdict[str, asyncio.Event] = defaultdict(asyncio.Event)
 
     def emit(self, event: ev.Event) -> None:
         """The record is written before the state changes or anybody sees it."""
@@ -45,20 +45,19 @@ class LiveRun:
 
     async def ask(self, question: Question) -> Answer:
         """Waits for as long as it takes. With nobody there it pauses the run, which asks again when resumed."""
-        async with self._turn_to_ask:
-            if question.id not in self.state.answers:
-                if not self.attended:
-                    raise Pause("needs_user_decision", *_unanswered(question, self.state.id))
-                self._answered.clear()
+        if question.id not in self.state.answers:
+            if not self.attended:
+                raise Pause("needs_user_decision", *_unanswered(question, self.state.id))
+            if question.id not in self.state.questions:
                 self.emit(ev.Asked(question))
-                await self._answered.wait()
+            await self._answered[question.id].wait()
         return self.state.answers[question.id]
 
     def answer(self, question_id: str, answer: Answer) -> None:
-        """An answer to anything but the open question is late, and is dropped."""
-        if self.state.question and self.state.question.id == question_id:
+        """An answer to anything but an open question is late, and is dropped."""
+        if question_id in self.state.questions:
             self.emit(ev.Answered(question_id, answer))
-            self._answered.set()
+            self._answered[question_id].set()
 
     def close(self) -> None:
         self._journal.close()
@@ -76,3 +75,5 @@ def _unanswered(question: Question, run_id: str) -> tuple[str, str]:
             return f"This repository's configuration wants: {'; '.join(question.items)}", f"{resume}, or add --trust."
         case ShipOffer():
             return question.note, f"{resume} to decide, or add --ship branch."
+        case Proposal():
+            return f"{question.title} waits for your approval.", f"{resume}, or add --approve all."

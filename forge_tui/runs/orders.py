@@ -26,6 +26,28 @@ class Steer(Struct, tag=True):
     text: str
 
 
+class Reroute(Struct, tag=True):
+    """Gives the open run another route. Its work so far is kept."""
+
+    route: str
+
+
+class Replan(Struct, tag=True):
+    """Resumes a run, and has whatever is blocked in it planned again."""
+
+    run_id: str
+    text: str = ""
+    options: Options = field(default_factory=Options)
+
+
+class Rewind(Struct, tag=True):
+    """Starts a new run from the first `record` records of another, which stays as it is."""
+
+    run_id: str
+    record: int
+    text: str = ""
+
+
 class Stop(Struct, tag=True):
     pass
 
@@ -35,7 +57,7 @@ class GiveAnswer(Struct, tag=True):
     answer: Answer
 
 
-Order = StartRun | ResumeRun | Steer | Stop | GiveAnswer
+Order = StartRun | ResumeRun | Reroute | Replan | Rewind | Steer | Stop | GiveAnswer
 
 
 class Refused(Struct, tag=True):

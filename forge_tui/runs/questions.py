@@ -48,7 +48,18 @@ class ShipOffer(_Question, tag="ship"):
     note: str = ""
 
 
-Question = Approval | Query | TrustRequest | ShipOffer
+class Proposal(_Question, tag="proposal"):
+    """A spec, a plan or a demo. Answers: `approve`, `reject`, or if it is `editable`, `edit` with the new YAML."""
+
+    title: str
+    document: str  # Markdown.
+    editable: str = ""
+    note: str = ""
+    task: str = ""
+    queued: bool = False  # Other work goes on while it waits.
+
+
+Question = Approval | Query | TrustRequest | ShipOffer | Proposal
 
 
 class Answer(Struct, omit_defaults=True):

@@ -1,43 +1,70 @@
 """How a run ended, for scripts and for people."""
 
-from forge_tui.base.lines import Line, Span, paragraph
-from forge_tui.base.text import count, one_line, printable
-from forge_tui.runs.state import Prose, RunState, Said, Task
+from forge_tui.base.lines import Line, Span
+from forge_tui.base.text import count, one_line
+from forge_tui.runs.events import FileChange, Shipped
+from forge_tui.runs.evidence import GateReport
+from forge_tui.runs.state import Prose, RunState, Said
 from forge_tui.runs.wording import VERIFICATION, gate_line, money
 
 _NAMED_FILES = 6
 
 
 def result_of(state: RunState) -> dict[str, object]:
-    task = state.task
-    report, shipped = (task.report, task.shipped) if task else (None, None)
-    has_branch = task and task.place.branch and (not shipped or shipped.mode == "branch")
+    shipped, report = _last_shipped(state), _weakest_report(state)
     return {
         "run_id": state.id,
         "kind": state.kind,
         "request": state.request,
+        "route": state.route.route if state.route else None,
         "status": state.status,
         "cause": state.cause,
         "message": state.message or None,
         "next_step": state.next_step or None,
         "verification": report.verification if report else "unverified",
         "shipped": shipped.mode if shipped else None,
-        "branch": task.place.branch if task and has_branch else None,
+        "branch": _branch(state),
         "commit": shipped.commit if shipped and shipped.mode != "apply" else None,
-        "changed_files": [file.path for file in task.changes.files] if task and task.changes else [],
+        "changed_files": list(dict.fromkeys(file.path for file in _files(state))),
         "cost_usd": None if state.unpriced_tokens else round(state.cost, 6),
         "model_calls": state.model_calls,
         "started_at": state.started_at,
         "evidence": report,
-        "answer": last_answer(state) if state.kind != "task" else None,
+        "answer": last_answer(state) if state.is_talk else None,
     }
 
 
 def exit_code(state: RunState) -> int:
     if state.status != "completed":
         return 3 if state.status == "paused" else 1
-    report = state.task.report if state.task else None
-    return 0 if state.kind != "task" or (report and report.verification == "verified") else 4
+    reports = (task.report for task in state.deliverables if task.shipped)
+    return 0 if all(report and report.verification == "verified" for report in reports) else 4
+
+
+def _weakest_report(state: RunState) -> GateReport | None:
+    """A milestone is as verified as its least verified slice. A step that is stuck counts too."""
+    tasks = [task for task in state.tasks.values() if not task.discarded and (task.kind != "step" or task.blocked)]
+    reports = [task.report for task in reversed(tasks) if task.report]
+    return max(reports, key=lambda report: list(VERIFICATION).index(report.verification), default=None)
+
+
+def _last_shipped(state: RunState) -> Shipped | None:
+    return max((task.shipped for task in state.deliverables if task.shipped), key=lambda done: done.at, default=None)
+
+
+def _branch(state: RunState) -> str | None:
+    """The one that holds what the target does not have."""
+    for task in reversed(state.deliverables):
+        if not task.shipped:
+            return task.place.stack if task.stacked else task.place.branch
+        if task.shipped.mode == "branch":
+            return task.shipped.branch or task.place.branch
+    return None
+
+
+def _files(state: RunState) -> list[FileChange]:
+    tasks = state.tasks.values() if state.is_talk else state.deliverables
+    return [file for task in tasks if task.changes for file in task.changes.files]
 
 
 def last_answer(state: RunState) -> str:
@@ -52,34 +79,29 @@ def last_answer(state: RunState) -> str:
 
 
 def closing_lines(state: RunState) -> list[Line]:
-    """The five lines that end a task: files, verification, size, how to go back, and what to do next."""
-    task = state.task
-    if not task:
-        return paragraph(printable(state.next_step))
-    files = task.changes.files if task.changes else []
-    names = ", ".join(one_line(file.path) for file in files[:_NAMED_FILES])
-    more = f" and {len(files) - _NAMED_FILES:,} more" if len(files) > _NAMED_FILES else ""
+    """The five lines that end a run: files, verification, size, how to go back, and what to do next."""
+    files, report = _files(state), _weakest_report(state)
+    paths = list(dict.fromkeys(file.path for file in files))
+    more = f" and {len(paths) - _NAMED_FILES:,} more" if len(paths) > _NAMED_FILES else ""
     size = f"+{sum(file.added for file in files):,} −{sum(file.removed for file in files):,}"
-    rollback, next_step = _ways_on(state, task)
     rows = {
-        "Changed": [Span(names + more or "nothing")],
-        "Result": gate_line(task.report) if task.report else [VERIFICATION["unverified"]],
-        "Diff": [Span(f"{size} in {count(len(files), 'file')} · {count(state.model_calls, 'call')} · {money(state)}")],
-        "Rollback": [Span(rollback)],
-        "Next": [Span(one_line(next_step, 600))],
+        "Changed": [Span(", ".join(map(one_line, paths[:_NAMED_FILES])) + more or "no code")],
+        "Result": gate_line(report) if report else [VERIFICATION["unverified"] if files else Span("nothing to check")],
+        "Diff": [Span(f"{size} in {count(len(paths), 'file')} · {count(state.model_calls, 'call')} · {money(state)}")],
+        "Rollback": [Span(f"forge-tui undo {state.id}" if _last_shipped(state) else "No code has shipped.")],
+        "Next": [Span(one_line(_next_step(state), 600))],
     }
     return [[Span(f"{label:<10}", "muted"), *spans] for label, spans in rows.items()]
 
 
-def _ways_on(state: RunState, task: Task) -> tuple[str, str]:
-    if not task.shipped:
-        return "Nothing has shipped.", state.next_step or "Watch it with `forge-tui --continue`."
-    commit, branch = task.shipped.commit[:10], task.place.branch
-    return {
-        "merge": (f"git revert {commit}", f"It is on {task.place.target}. Push when you are ready."),
-        "apply": (
-            f"git show --binary {commit} -- ':/' ':(top,exclude).gsd' | git apply -R",
-            "Look it over, and commit.",
-        ),
-        "branch": (f"git branch -D {branch}", f"git merge {branch}"),
-    }[task.shipped.mode]
+def _next_step(state: RunState) -> str:
+    if state.status != "completed":
+        return state.next_step or "Watch it with `forge-tui --continue`."
+    if state.kind == "discuss" or state.options.until in ("planned", "next"):
+        return "`forge-tui auto` carries the milestone out, and `forge-tui next` does one unit of it."
+    if branch := _branch(state):
+        return f"git merge {branch}"
+    shipped = _last_shipped(state)
+    if shipped and shipped.mode == "merge":
+        return f"It is on {state.tasks[shipped.task].place.target}. Push when you are ready."
+    return "Look it over, and commit." if shipped else "Nothing is left to do."

@@ -1,7 +1,7 @@
 """What is known about a run. Only the fold changes it."""
 
 from collections import Counter
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct, field
 
@@ -9,7 +9,8 @@ from forge_tui.base.errors import Cause
 from forge_tui.base.lines import Tone
 from forge_tui.runs import events as ev
 from forge_tui.runs.evidence import Check, CheckResult, GateReport
-from forge_tui.runs.questions import Answer, Question
+from forge_tui.runs.questions import Answer, Proposal, Question, ShipOffer
+from forge_tui.runs.records import Record
 
 Status = Literal["running", "completed", "paused", "failed"]
 
@@ -18,6 +19,7 @@ class _Entry(Struct, kw_only=True, eq=False):
     """A part of the transcript. `revision` grows whenever it changes, so a view knows what to draw again."""
 
     revision: int = 0
+    task: str | None = None  # Empty for what concerns the whole run.
 
 
 class Said(_Entry):
@@ -95,7 +97,24 @@ class Task(Struct, eq=False):
     title: str
     place: ev.Place
     checks: list[Check]
+    kind: ev.TaskKind = "loose"
+    parent: str = ""
+    seed: str = ""
+    first_checks: list[Check] = []  # Before a plan added its own.
     stage: str = ""
+    stages: list[str] = []
+    plan: list[ev.Json] | None = None
+    plans: int = 0
+    replan: str = ""  # Why its plan has to change.
+    fork: str = ""
+    gathered: int = 0
+    feedback: list[str] = []  # A person's words at the merge, until its executor has them.
+    counts: Counter[str] = field(default_factory=Counter)  # These start again when a person resumes.
+    context: list[tuple[str, str]] = []  # The files that its units were pointed to, and why.
+    findings: list[ev.Finding] = []
+    blocked: ev.TaskBlocked | None = None
+    discarded: bool = False
+    stacked: ev.Stacked | None = None
     changes: ev.TreeChanged | None = None
     gates: list[GateReport] = []
     judged: bool = False  # Whether the gate has answered the latest submission.
@@ -105,6 +124,12 @@ class Task(Struct, eq=False):
     rebases: list[ev.TaskRebased] = []
     committed: ev.Committed | None = None
     shipped: ev.Shipped | None = None
+
+    @property
+    def status(self) -> Literal["in_progress", "blocked", "done", "discarded"]:
+        if self.shipped or self.discarded:
+            return "done" if self.shipped else "discarded"
+        return "blocked" if self.blocked else "in_progress"
 
     @property
     def report(self) -> GateReport | None:
@@ -130,7 +155,17 @@ class RunState(Struct, eq=False):
     units: dict[str, Unit] = {}
     entries: list[Entry] = []
     steers: list[str] = []
-    question: Question | None = None
+    guidance: list[str] = []  # All that the person has said since the request.
+    questions: dict[str, Question] = {}
+    route: ev.Routed | None = None
+    routes: dict[str, ev.Routed] = {}  # Of an epic's milestones.
+    conclusions: dict[str, Any] = {}
+    records: dict[str, Record] = {}  # By path; those that the checkout does not have yet.
+    recorded: set[str] = set()
+    stack: list[str] = []  # Slices, in the order in which they were built.
+    published: list[ev.Published] = []
+    indexing: ev.Indexed | None = None
+    undos: list[ev.Undone] = []
     answers: dict[str, Answer] = {}
     results: dict[str, CheckResult] = {}
     waiting: ev.RequestSent | ev.RetryScheduled | None = None  # While the model has not begun to answer.
@@ -142,10 +177,31 @@ class RunState(Struct, eq=False):
 
     @property
     def task(self) -> Task | None:
-        """The latest."""
-        return next(reversed(self.tasks.values()), None)
+        """The latest that is no mere step of another."""
+        return next((task for task in reversed(self.tasks.values()) if task.kind != "step"), None)
+
+    @property
+    def question(self) -> Question | None:
+        """The oldest that holds work up, or else the oldest in the queue."""
+        return min(self.questions.values(), key=_can_wait, default=None)
+
+    @property
+    def is_talk(self) -> bool:
+        return self.kind in ("chat", "ask")
+
+    @property
+    def deliverables(self) -> list[Task]:
+        """The tasks that ship."""
+        return [task for task in self.tasks.values() if task.kind in ("loose", "slice") and not task.discarded]
+
+    def children_of(self, parent: Task) -> list[Task]:
+        return [task for task in self.tasks.values() if task.parent == parent.id and not task.discarded]
 
     @property
     def unit(self) -> Unit | None:
         """The latest."""
         return next(reversed(self.units.values()), None)
+
+
+def _can_wait(question: Question) -> bool:
+    return isinstance(question, ShipOffer) or (isinstance(question, Proposal) and question.queued)

@@ -57,7 +57,7 @@ class RunStore:
         was_live = self.holder(run_id)
         state = read_journal(self.folder / run_id)
         if state.status == "running" and not was_live and not self.holder(run_id):
-            state.status, state.cause, state.question = "paused", "environment", None
+            state.status, state.cause, state.questions = "paused", "environment", {}
             state.message, state.next_step = "The run was interrupted.", f"Carry on with `forge-tui resume {run_id}`."
         return state
 

@@ -33,14 +33,15 @@ def check_can_commit(repo: Repo) -> None:
         make_commit(repo.root, empty_tree(repo.git), "HEAD", "Signing test")
 
 
-def make_commit(folder: Path, tree: str, parent: str, message: str) -> str:
+def make_commit(folder: Path, tree: str, parent: str, message: str, merged: str = "") -> str:
     """Only the object; no branch moves."""
     # With no terminal named, a signer that wants a passphrase fails instead of drawing over the screen.
     git = Git(folder, {"GPG_TTY": ""})
+    parents = ["-p", parent, *(["-p", merged] if merged else [])]
     if not _signs(git):
-        return git.text("commit-tree", "-p", parent, tree, feed=message.encode())
+        return git.text("commit-tree", *parents, tree, feed=message.encode())
     try:
-        return git.text("commit-tree", "-S", "-p", parent, tree, feed=message.encode(), timeout=_SIGNING_SECONDS)
+        return git.text("commit-tree", "-S", *parents, tree, feed=message.encode(), timeout=_SIGNING_SECONDS)
     except GitError as error:
         raise ForgeError(
             f"commit.gpgsign is on, and signing did not work. {error}",

@@ -43,9 +43,11 @@ class Rights:
     def around(self, root: Path, writable: Sequence[Path], readable: Sequence[Path]) -> dict[Path, Right]:
         root = root.resolve()
         shared = set(_real(["/tmp", "/var/tmp", "/run", tempfile.gettempdir(), *_named_by("XDG_RUNTIME_DIR")]))
-        rights: dict[Path, Right] = dict.fromkeys(shared, "hidden")
+        off_limits = self._repo.off_limits
+        rights: dict[Path, Right] = dict.fromkeys([*shared, *off_limits], "hidden")
+        tools = [path for path in _tools(shared) if not any(map(path.is_relative_to, off_limits))]
         # Wherever else they are, these can be read already.
-        for path in sorted(_real([*_tools(shared), self._repo.root, root, *readable])):
+        for path in sorted(_real([*tools, self._repo.root, root, *readable])):
             if path not in shared and _right_at(path, rights) == "hidden":
                 rights[path] = "read"
         rights |= dict.fromkeys(_real(writable), "write")

@@ -1,11 +1,12 @@
 """Making and merging trees in git's object store, with no working files involved."""
 
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from forge_tui.base.git import Git, GitError, nul_separated
+from forge_tui.base.git import Git, GitError, Repo, nul_separated
 
 _OURS = ("-c", "user.name=forge-tui", "-c", "user.email=forge-tui@localhost")
 
@@ -52,6 +53,18 @@ def with_files(folder: Path, tree: str, files: Mapping[str, str]) -> str:
         entries = [f"100644 {blob}\t{path}" for path, blob in blobs.items()]
         git.raw("update-index", "-z", "--index-info", feed=nul_separated(entries))
         return git.text("write-tree")
+
+
+@contextmanager
+def checked_out(repo: Repo, commit: str) -> Iterator[Path]:
+    """A folder with the commit's files: the checkout itself, if that is where it is."""
+    if repo.git.resolve("HEAD") == commit:
+        yield repo.root
+        return
+    with tempfile.TemporaryDirectory(prefix="forge-tui-") as scratch:
+        repo.git.raw("clone", "-q", "--shared", "--no-checkout", "--template=", str(repo.root), scratch)
+        Git(Path(scratch)).raw("checkout", "-q", "--detach", commit)
+        yield Path(scratch)
 
 
 def with_conflict_markers(git: Git, tree: str, paths: list[str]) -> list[str]:

@@ -24,6 +24,22 @@ def worktrees_folder(repo: Repo) -> Path:
     return state_folder().resolve() / "worktrees" / digest
 
 
+def work_folder(repo: Repo, run_id: str) -> Path:
+    return worktrees_folder(repo) / run_id / "work"
+
+
+def place_beside(parent: Place, name: str, base: str) -> Place:
+    """For a slice or a step. Its home is named `<run>+<part>`, and it ships to where its parent does."""
+    folder, part = Path(parent.folder), name.lower()
+    home = folder.parent.with_name(f"{folder.parent.name}+{part}")
+    return Place(str(home / folder.name), base, f"{parent.branch}-{part}", parent.target, parent.stack)
+
+
+def steps_ref_of(place: Place) -> str:
+    """Where the steps of a task's plan land."""
+    return f"refs/heads/{place.branch}-steps"
+
+
 def head_commit(repo: Repo) -> str:
     if head := repo.git.resolve("HEAD^{commit}"):
         return head
@@ -48,7 +64,7 @@ def choose_place(repo: Repo, run_id: str, name: str, *, from_edits: bool) -> Pla
     prefix = "forge-" if repo.git.resolve("refs/heads/forge") else BRANCH_PREFIX
     is_ours = current.startswith(BRANCH_PREFIX) and repo.git.answer("for-each-ref", "--points-at=HEAD", _MARKERS)
     return Place(
-        folder=str(worktrees_folder(repo) / run_id / "work"),
+        folder=str(work_folder(repo, run_id)),
         base=base,
         branch=f"{prefix}{name or 'task'}-{run_id[-4:]}",
         target="" if is_ours else current,
@@ -65,6 +81,7 @@ class Worktree:
         self._branch = f"refs/heads/{place.branch}"
         # Where we last put the branch. It also keeps the run's commits from being collected.
         self._marker = f"{_MARKERS}/{self.home.name}"
+        self.steps_ref = steps_ref_of(place)
         self._ready = self.home / "ready"
 
     @property
@@ -107,10 +124,11 @@ class Worktree:
         return kept
 
     def _keep_foreign_commits(self, next_commit: str) -> list[str]:
-        named = self.git.answer("rev-parse", "--revs-only", "HEAD", self._branch, self._marker).split()
+        names = f"{self._marker}\nHEAD\n{self._branch}\n".encode()
+        marker, *tips = self.git.text("cat-file", "--batch-check=%(objectname)", feed=names).split("\n")
         refs = []
         # Until the marker exists, HEAD is at the base and there is nothing to keep.
-        for commit in set(named[:2]) - {*named[2:], next_commit} if len(named) == 3 else ():
+        for commit in {tip for tip in tips if tip.isalnum()} - {marker, next_commit} if marker.isalnum() else ():
             refs.append(f"refs/forge-tui/kept/{self.home.name}-{commit[:7]}")
             self.git.raw("update-ref", refs[-1], commit)
         return refs
@@ -133,6 +151,10 @@ class Worktree:
     def delete_branch(self, commit: str) -> None:
         """Only if it is still at `commit`."""
         self._repo.git.run("update-ref", "-d", self._branch, commit)
+
+    def delete_steps_branch(self) -> None:
+        """Each step's commit stays, under its own marker."""
+        self._repo.git.run("update-ref", "-d", self.steps_ref)
 
     def _unregister(self) -> None:
         if self.folder.exists():

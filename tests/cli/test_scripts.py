@@ -22,13 +22,14 @@ RESULT_KEYS = {
     "cost_usd",
     "model_calls",
 }
+SMALL = ("--route", "small", "--check", CHECK)
 RISKY = call("run_command", command="rm README.md")
 
 
 def test_run_prints_one_object_and_the_run_can_be_listed_shown_and_verified(repo):
     repo.commit(BUGGY)
     with MockApi([[say("Fixing \x1b[2J[b]it."), FIX, DONE]]) as api:
-        done = command_line(repo.root, "run", "Fix it", "--check", CHECK, "--ship", "merge", "--json", env=api.env)
+        done = command_line(repo.root, "run", "Fix it", *SMALL, "--ship", "merge", "--json", env=api.env)
 
     result = done.result
     assert (done.returncode, result["status"], result["verification"]) == (0, "completed", "verified")
@@ -38,7 +39,7 @@ def test_run_prints_one_object_and_the_run_can_be_listed_shown_and_verified(repo
     assert command_line(repo.root, "runs", "--json").result == {"runs": [result]}
     assert command_line(repo.root, "resume", "--json").result == result
     shown = command_line(repo.root, "show", result["run_id"]).stdout
-    assert all(part in shown for part in ("> Fix it", "edit answer.txt", "+42", "✓ verified", "git revert"))
+    assert all(part in shown for part in ("> Fix it", "edit answer.txt", "+42", "✓ verified", "forge-tui undo"))
     assert command_line(repo.root, "verify").returncode == 0
 
 
@@ -46,7 +47,7 @@ def test_l11_a_script_never_waits_for_an_approval_and_can_be_resumed_with_one(re
     repo.commit(BUGGY)
     never_closed, writing_end = os.pipe()
     with MockApi([[FIX, RISKY], [DONE]]) as api:
-        paused = command_line(repo.root, "run", "Fix", "--check", CHECK, "--json", env=api.env, stdin=never_closed)
+        paused = command_line(repo.root, "run", "Fix", *SMALL, "--json", env=api.env, stdin=never_closed)
         resumed = command_line(repo.root, "resume", "--approve", "all", "--json", env=api.env)
     os.close(writing_end)
 
@@ -59,7 +60,7 @@ def test_in_a_terminal_run_asks_and_goes_on_when_the_terminal_closes(repo):
     terminal, theirs = pty.openpty()
     with MockApi([[FIX, RISKY], [DONE]]) as api:
         held = api.hold(turn=1)
-        words = [sys.executable, "-m", "forge_tui", "run", "Fix it", "--check", CHECK, "--ship", "merge"]
+        words = [sys.executable, "-m", "forge_tui", "run", "Fix it", *SMALL, "--ship", "merge"]
         run = subprocess.Popen(words, cwd=repo.root, env=os.environ | api.env, preexec_fn=lambda: os.login_tty(theirs))
         os.close(theirs)
         screen = b""
@@ -116,7 +117,7 @@ def test_a_wrong_key_pauses_with_one_clear_message(repo):
         ("repo", ["run", "Fix it", "--headless", "--ship", "merge"], {}, "never merges"),
         ("repo", ["run", "Fix it", "--budget", "nan"], {}, "above zero"),
         ("repo", ["show", "nope"], {}, "no runs yet"),
-        ("repo", ["stauts"], {}, "Did you mean `status`?"),
+        ("repo", ["resmue"], {}, "Did you mean `resume`?"),
     ],
 )
 def test_g11_bad_input_gets_a_cause_and_a_next_step(repo, tmp_path, place, words, env, expected):

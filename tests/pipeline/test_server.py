@@ -57,7 +57,7 @@ async def test_closing_the_cockpit_leaves_the_run_going_and_another_can_take_ove
         held = api.hold(turn=0)
         first = Cockpit(await EngineLink.spawn(repo.root))
         first.link.send(StartRun("task", ""))
-        first.link.send(StartRun("task", "Fix the answer", ev.Options(checks=[CHECK])))
+        first.link.send(StartRun("task", "Fix the answer", ev.Options(route="small", checks=[CHECK])))
         await first.until(lambda state: prose(state) == ["Fixing it."])
         assert [refusal.message for refusal in first.refusals] == ["The request is empty."]
         first.link.close()

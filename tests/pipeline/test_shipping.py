@@ -6,7 +6,7 @@ import pytest
 
 from forge_tui.base.errors import ForgeError
 from forge_tui.runs import events as ev
-from forge_tui.runs.result import closing_lines, exit_code
+from forge_tui.runs.result import exit_code
 from tests.support.forge import BUGGY, CHECK, DONE, FIX, Forge, call, write
 from tests.support.repos import SampleRepo
 
@@ -289,9 +289,6 @@ async def test_apply_builds_on_uncommitted_edits_and_adds_only_the_tasks_change(
     assert (exit_code(state), repo.git("rev-parse", "main"), repo.git("diff", "--cached")) == (0, start, "")
     mine = LONG.replace("line 0", "mine").replace("line 9", "mine too")
     assert (repo.read("notes.txt"), repo.read("answer.txt")) == (mine.replace("line 19", "the task's"), "42\n")
-
-    rollback = await asyncio.create_subprocess_shell(closing_lines(state)[3][1].text, cwd=repo.root)
-    assert (await rollback.wait(), repo.read("notes.txt"), repo.read("answer.txt")) == (0, mine, "41\n")
 
 
 async def test_records_are_copied_in_where_gsd_is_ignored(repo):

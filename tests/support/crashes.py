@@ -30,6 +30,8 @@ def play(story, root, at_record=None):
     def answer(question):
         if not hasattr(question, "choices"):
             return "approve"
+        if (root.parent / "ballast").exists():
+            return None  # The user could not commit either.
         if not (root / "newer.txt").exists():
             repo.commit({"newer.txt": "the user's\n"}, "Meanwhile")
         return "merge"

@@ -73,10 +73,10 @@ class Forge:
 
     def _answer(self, question):
         """A person who has nothing more to say stops the run."""
-        if not self._answers:
-            return self.engine.stop()
-        answer = self._answers.pop(0)
+        answer = self._answers.pop(0) if self._answers else None
         answer = answer(question) if callable(answer) else answer
+        if not answer:
+            return self.engine.stop()
         return self.engine.run.answer(question.id, Answer(answer) if isinstance(answer, str) else answer)
 
 

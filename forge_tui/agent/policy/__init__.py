@@ -57,7 +57,7 @@ class Policy:
         self._run, self._repo = run, repo
         self._sandboxed = bool(sandbox.name)
         allow = [rule for rule in (*prefs.permissions.allow, *saved_rules(repo.root)) if rule.strip()]
-        known = [words for check in checks for words in _programs(check.command)]
+        known = [words for check in checks if not _is_planned(check) for words in _programs(check.command)]
         self._standing = Standing(rules, self.boundary, allow, prefs.permissions.deny, known)
 
     def assess(self, command: str, *, outside: bool = False, subfolder: str = "") -> Assessment:
@@ -100,7 +100,7 @@ class Policy:
             found = self.assess(check.command, subfolder=check.folder)
             rules = [finding.rule for finding in found.findings]
             findings = [Finding("medium", f"It is the project's {check.name} check.", rule) for rule in rules]
-            risky = found.destroys or "network" in found.needs
+            risky = _is_planned(check) or found.destroys or "network" in found.needs
             await self._for_step(f"check:{check.folder}", check.command, found.findings if risky else findings)
         except Refusal:
             return "refused"
@@ -164,6 +164,11 @@ class Policy:
         more = f" and {len(names) - _FILES_NAMED} more" if len(names) > _FILES_NAMED else ""
         listed = f" At stake: {visible(', '.join(names[:_FILES_NAMED]))}{more}." if names else ""
         return f"{listed} A snapshot of all but ignored files is kept first."
+
+
+def _is_planned(check: Check) -> bool:
+    """A model or a file in the repository wrote it, so it earns no trust by being a check."""
+    return check.required and check.detected
 
 
 def _programs(command: str) -> list[list[str]]:

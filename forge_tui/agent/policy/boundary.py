@@ -25,6 +25,7 @@ class Boundary:
         self.folder = real(folder)
         self._checkout = real(repo.root)
         self._terms = terms
+        self._off_limits = repo.off_limits
         self._ours = [real(path) for path in (repo.common_dir, config_folder())]
         self._personal = [real(path) for path in (Path.home(), state_folder())]
         self._temporary = {real(Path(tempfile.gettempdir())), real(Path("/tmp"))}
@@ -74,7 +75,8 @@ class Boundary:
             )
 
     def is_dependency(self, path: Path) -> bool:
-        return any(part in self._terms.dependency_folders for part in path.parts)
+        below = next((path.relative_to(folder) for folder in self._off_limits if path.is_relative_to(folder)), path)
+        return any(part in self._terms.dependency_folders for part in below.parts)
 
     def in_users_checkout(self, path: Path) -> bool:
         return path.is_relative_to(self._checkout) and not self.holds(path)

@@ -11,6 +11,7 @@ from forge_tui.commands.doctor.findings import Finding
 from forge_tui.runs.events import Place
 from forge_tui.runs.journal import FILE_NAME
 from forge_tui.runs.store import RunStore
+from forge_tui.runs.unshipped import open_milestones
 from forge_tui.workspace.snapshot import DEPENDENCIES, keep_snapshot, take_snapshot
 from forge_tui.workspace.worktree import Worktree, worktrees_folder
 
@@ -41,14 +42,16 @@ def worktrees(root: Path) -> Iterator[Finding]:
     homes = {*ours.glob("*/"), *(folder.parent for folder in listed if folder.parent.parent == ours)}
     known = set(store.ids())
     for home in sorted(homes):
-        status = store.load(home.name).status if home.name in known else "completed"
-        if status == "running" or store.holder(home.name):
-            yield Finding("ok", f"Run {home.name} is at work in its worktree.")
+        run_id = home.name.partition("+")[0]
+        is_open = run_id in open_milestones(repo).values()  # Between two uses of `next`, its run reads as completed.
+        status = "paused" if is_open else store.load(run_id).status if run_id in known else "completed"
+        if status == "running" or store.holder(run_id):
+            yield Finding("ok", f"Run {run_id} is at work in its worktree.")
         elif status == "completed":
             worktree = Worktree(repo, Place(str(home / "work"), ""))
             yield Finding("warning", f"{worktree.folder} is left over.", partial(_remove, worktree))
         else:
-            yield Finding("ok", f"A {status} run keeps its worktree: forge-tui resume {home.name}")
+            yield Finding("ok", f"A {status} run keeps its worktree: forge-tui resume {run_id}")
     if not homes:
         yield Finding("ok", "None is left over.")
 

@@ -1,51 +1,71 @@
-"""The executor's conversation, until it submits."""
+"""The steps of the task's plan if it has one, and the executor's conversation until it submits."""
 
 from forge_tui.base.errors import Pause
 from forge_tui.base.text import one_line
-from forge_tui.base.threads import in_thread
-from forge_tui.pipeline.brief import write_brief
+from forge_tui.pipeline.conflicts import conflict_pause, send_conflicts_back, unresolved_conflicts
 from forge_tui.pipeline.job import Job
-from forge_tui.workspace.trees import with_conflict_markers
+from forge_tui.pipeline.steps import carry_out_plan
+from forge_tui.runs import events as ev
+from forge_tui.runs.state import Unit
+
+_WORTH_A_NEW_PLAN = ("verification_failed", "scope_drift", "agent_error", "merge_conflict", "needs_user_decision")
 
 
-async def execute(job: Job) -> bool:
-    state = job.run.state
-    unit = state.units.get(job.task.id)
-    if not unit or not unit.said:
-        unit = job.agent.open(job.task.id, await in_thread(write_brief, state.request, job.task, job.setup))
-    if unit.result is None or state.steers or unit.open_calls:
-        await _converse(job)
+async def run(job: Job) -> bool:
+    task = job.task
+    if task.plan is not None and not await _steps_are_done(job):
+        return False
+    if task.plan is None or job.unit or job.is_steered:
+        unit = await job.open_unit()
+        while task.feedback:
+            job.run.emit(ev.MessageAdded(unit.id, task.feedback[0], "steer", "feedback"))
+        if unit.result is None or unit.open_calls or job.is_steered:
+            await _converse(job, unit)
+    conflicts = await unresolved_conflicts(job)
     if job.result.outcome == "blocked":
-        await _pause_for_conflict(job)
-        raise Pause(
-            "needs_user_decision",
-            f"The agent is blocked: {one_line(job.result.summary, 600) or 'it gave no reason.'}",
-            f"Tell it how to go on in `forge-tui --continue`, or clear the way and run `{job.resume_command}`.",
-        )
+        raise conflict_pause(job, conflicts) if conflicts else _blocked(job)
+    if conflicts:
+        await send_conflicts_back(job, conflicts)
+    return not conflicts
+
+
+async def _steps_are_done(job: Job) -> bool:
+    """False if a step is stuck and the planner is to have a look at it first."""
+    try:
+        await carry_out_plan(job)
+    except Pause as pause:
+        # A step that only waits for an approval or an answer has calls open, and no plan would help it.
+        units = (job.run.state.units.get(step.id) for step in job.run.state.children_of(job.task) if step.blocked)
+        is_stuck = pause.cause in _WORTH_A_NEW_PLAN and any(unit and not unit.open_calls for unit in units)
+        if not is_stuck or job.task.counts["replan"] >= job.route.replans:
+            raise
+        job.run.emit(ev.ReplanAsked(job.task.id, pause.message))
+        return False
+    if job.task.kind == "slice":
+        job.crew.begin_unit(f"complete-slice {job.task.id}")
     return True
 
 
-async def _converse(job: Job) -> None:
-    await job.turn.release(force=True)
+async def _converse(job: Job, unit: Unit) -> None:
+    await job.end_turn()
     job.enter("execute")
     await job.point_at(job.task.place.base)
     try:
         async with job.changes.following():
-            await job.agent.converse(job.unit)
+            await job.executor.converse(unit)
     except Pause as pause:
-        if pause.cause == "agent_error":
-            await _pause_for_conflict(job)
+        # When the agent gives up on a conflict, the conflict is what the person needs to hear about.
+        if pause.cause == "agent_error" and (conflicts := await unresolved_conflicts(job)):
+            raise conflict_pause(job, conflicts) from pause
         raise
+    if "gate" not in job.stages:
+        await job.changes.refresh()
 
 
-async def unresolved_conflicts(job: Job) -> list[str]:
-    conflicts = [path for rebase in job.task.rebases for path in rebase.conflicts]
-    if not conflicts:
-        return []
-    return await in_thread(with_conflict_markers, job.repo.git, (await job.changes.refresh()).tree, conflicts)
-
-
-async def _pause_for_conflict(job: Job) -> None:
-    """When the agent gives up on a conflict, the conflict is what the person needs to hear about."""
-    if conflicts := await unresolved_conflicts(job):
-        raise job.stuck("merge_conflict", f"The change conflicts with your newer code in {', '.join(conflicts)}.")
+def _blocked(job: Job) -> Pause:
+    summary = job.unit.result.get("summary", "") if job.unit and job.unit.result else ""
+    return Pause(
+        "needs_user_decision",
+        f"The agent is blocked: {one_line(summary, 600) or 'it gave no reason.'}",
+        f"Tell it how to go on in `forge-tui --continue`, or clear the way and run `{job.resume_command}`.",
+    )

@@ -7,40 +7,37 @@ from forge_tui.base.text import one_line
 from forge_tui.pipeline.hooks import run_hook
 from forge_tui.pipeline.job import Job
 from forge_tui.pipeline.offer import offer
-from forge_tui.pipeline.stages.execute import unresolved_conflicts
 from forge_tui.runs import events as ev
 from forge_tui.runs.evidence import GateReport
 from forge_tui.workspace.gate import repair_message
 from forge_tui.workspace.snapshot import REPOSITORY
 
 
-async def gate(job: Job) -> bool:
+async def run(job: Job) -> bool:
     task = job.task
     if not task.judged:
         job.enter("gate")
-    if conflicts := await unresolved_conflicts(job):
-        _send_conflicts_back(job, conflicts)
-        return False
     changes = await job.changes.refresh()
     _refuse_repositories(job, changes)
     if changes.files and not (task.report and task.report.verification != "failed"):
         if complaint := await _pre_commit(job, changes):
-            job.repair(complaint, "The pre-commit hook rejects the change")
+            await job.repair(complaint, "The pre-commit hook rejects the change")
             return False
         changes = task.changes or changes
     report = await _judge(job, changes.tree)
-    if not changes.files and report.verification != "failed":
-        _send_nothing_back(job)
+    # A slice whose tasks were all done before the run has only its records to ship.
+    if not changes.files and task.plan != [] and report.verification != "failed":
+        await _send_nothing_back(job)
         return False
     _record(job, report)
-    if report.verification == "failed" and not job.run.state.steers:
-        job.repair(repair_message(report) + _left_out_advice(changes), "The checks fail")
-    return report.verification != "failed" and not job.run.state.steers
+    if report.verification == "failed" and not job.is_steered:
+        await job.repair(repair_message(report) + _left_out_advice(changes), "The checks fail")
+    return report.verification != "failed" and not job.is_steered
 
 
 async def _judge(job: Job, tree: str) -> GateReport:
     task = job.task
-    if job.unit.counts["rebase"] and task.rebases[-1].unchecked and task.rebases[-1].tree == tree:
+    if task.counts["target"] and task.rebases[-1].unchecked and task.rebases[-1].tree == tree:
         return task.report or _carried_over(task.gates[-1], tree)
 
     async def offer_early(provisional: GateReport) -> None:
@@ -49,7 +46,7 @@ async def _judge(job: Job, tree: str) -> GateReport:
             await offer(job, provisional, "The whole suite is still running. Wait for it, or ship without it.")
 
     reasons = {changed.test: changed.reason for changed in job.result.changed_tests}
-    return await job.gate.judge(tree, reasons, hurry=offer_early if job.run.attended else None)
+    return await job.gate.judge(tree, reasons, hurry=offer_early if job.run.attended and task.kind == "loose" else None)
 
 
 def _carried_over(report: GateReport, tree: str) -> GateReport:
@@ -75,30 +72,20 @@ async def _pre_commit(job: Job, changes: ev.TreeChanged) -> str:
     return complaint or ""
 
 
-def _send_conflicts_back(job: Job, conflicts: list[str]) -> None:
-    files = ", ".join(conflicts)
-    job.send_back(
-        f"The user's code has moved on, and your change was replayed on it. These files now have conflict markers: "
-        f"{files}. Above each ======= is their newer code, and below it is yours. Edit the files so that both "
-        "intentions hold and no marker is left, then submit again.",
-        "conflict",
-        1,
-        job.stuck("merge_conflict", f"The change conflicts with your newer code in {files}."),
-    )
-
-
-def _send_nothing_back(job: Job) -> None:
+async def _send_nothing_back(job: Job) -> None:
     """An empty change proves nothing, so it is never called done."""
     said = one_line(job.result.summary, 600) or "nothing more."
     message = (
-        "Your code already holds this change." if job.task.rebases else f"No file was changed. The agent says: {said}"
+        "Your code already holds this change."
+        if job.task.counts["target"]
+        else f"No file was changed. The agent says: {said}"
     )
     next_step = "If that is right, nothing is left to do. If not, say what is missing in `forge-tui --continue`."
-    job.send_back(
+    await job.send_back(
         "No file differs from the start, so there is nothing to ship. Make the change, or if none is needed, submit "
         f"again with the reason as the summary.{_left_out_advice(job.task.changes)}",
         "empty",
-        0 if job.task.rebases else 1,
+        0 if job.task.counts["target"] else 1,
         Pause("needs_user_decision", message, next_step),
     )
 

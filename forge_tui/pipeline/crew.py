@@ -1,0 +1,69 @@
+"""What all the workers of one run share."""
+
+import asyncio
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import TypeVar
+
+from forge_tui.base.files import write_atomically
+from forge_tui.base.threads import in_thread
+from forge_tui.models import Model
+from forge_tui.pipeline.setup import Setup
+from forge_tui.runs import events as ev
+from forge_tui.runs.live import LiveRun
+from forge_tui.runs.records import refresh_view, text_at
+from forge_tui.runs.state import Note
+
+T = TypeVar("T")
+
+
+class Enough(Exception):
+    """`next` has done its one unit."""
+
+
+class Crew:
+    def __init__(self, run: LiveRun, setup: Setup, model: Model) -> None:
+        self.run, self.setup, self.model = run, setup, model
+        self.width = 1 if run.state.options.until == "next" else setup.prefs.parallelism.max_concurrent
+        self.slots = asyncio.Semaphore(self.width)
+        self._view = run.folder / "view"
+        self._is_fresh = False
+        self._using_view = asyncio.Lock()
+        self._unit: str | None = None
+
+    async def read(self, reader: Callable[[Path], T]) -> T:
+        """`reader` is given a folder whose `.gsd/` is the project's with this run's records on top."""
+        async with self._using_view:
+            await self._refresh()
+            return await in_thread(reader, self._view)
+
+    async def write(self, task: str, key: str, writer: Callable[[Path], Mapping[str, str]]) -> None:
+        """`writer` is given that folder too, and returns `{path: text}`. For each `key` it is called only once."""
+        async with self._using_view:
+            if key in self.run.state.recorded:
+                return
+            await self._refresh()
+            files = dict(await in_thread(writer, self._view))
+            before = {path: text_at(self._view / path) for path in files if path not in self.run.state.records}
+            self.run.emit(ev.Recorded(task, key, files, {path: text for path, text in before.items() if text}))
+            for path, text in files.items():
+                write_atomically(self._view / path, text)
+
+    def look_again(self) -> None:
+        """The next read sees what the person has edited in the meantime."""
+        self._is_fresh = False
+
+    def begin_unit(self, name: str) -> None:
+        """Called where there is work to do. Under `next`, only the first unit to call may go on."""
+        self._unit = self._unit or name
+        if self.run.state.options.until == "next" and name != self._unit:
+            raise Enough
+
+    def notice_once(self, text: str) -> None:
+        if not any(isinstance(entry, Note) and entry.text == text for entry in self.run.state.entries):
+            self.run.emit(ev.Noticed(text, "warn"))
+
+    async def _refresh(self) -> None:
+        if not self._is_fresh:
+            await in_thread(refresh_view, self.setup.repo.root, self._view, dict(self.run.state.records))
+            self._is_fresh = True

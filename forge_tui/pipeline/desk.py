@@ -1,0 +1,203 @@
+"""Where roles are consulted about one task.
+
+Every result, answer and record is remembered in the journal under its key. So code that uses a desk is written
+straight through, and after a pause or a crash it simply runs again, at no cost up to where it had come.
+"""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Mapping
+from itertools import count
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+import yaml
+from msgspec import Struct, structs
+
+from forge_tui.agent.loop import Agent
+from forge_tui.agent.policy import Policy
+from forge_tui.agent.results.verdict import Result as Verdict
+from forge_tui.agent.roles import Role, load_role
+from forge_tui.agent.tools import Toolbox
+from forge_tui.base.errors import Cause, ForgeError, Pause
+from forge_tui.base.threads import in_thread
+from forge_tui.base.typed_yaml import load_yaml
+from forge_tui.context import head_start
+from forge_tui.pipeline.crew import Crew
+from forge_tui.pipeline.routes import Route
+from forge_tui.runs import events as ev
+from forge_tui.runs.questions import Proposal
+from forge_tui.runs.state import Task
+from forge_tui.workspace.environment import Environment
+from forge_tui.workspace.shell import Access, Shell
+
+R = TypeVar("R", bound=Struct)
+_RETRIES_OF_AN_INVALID_RESULT = 2
+
+
+def _no_problems(_: object) -> list[str]:
+    return []
+
+
+class Desk:
+    """`request` is what the task is for, in the words that it was given in."""
+
+    def __init__(self, crew: Crew, task: Task, route: Route, request: str, home: Path | None = None) -> None:
+        self.crew, self.task, self.route, self.request = crew, task, route, request
+        self.run, self.setup, self.repo = crew.run, crew.setup, crew.setup.repo
+        self.folder = Path(task.place.folder)
+        home, prefs = home or self.run.folder, self.setup.prefs
+        self.shell = Shell(self.repo, self.setup.sandbox, home / "logs")
+        self.environment = Environment(self.repo, home, prefs, self.shell)
+        self.policy = Policy(
+            self.run, self.repo, self.folder, self.setup.contracts, prefs, self.setup.sandbox, task.checks
+        )
+        self.stages: list[str] = []
+
+    @property
+    def resume_command(self) -> str:
+        return f"forge-tui resume {self.run.state.id}"
+
+    def stuck(self, cause: Cause, message: str) -> Pause:
+        return Pause(cause, message, f"`{self.resume_command}` tries again.")
+
+    def enter(self, stage: str) -> None:
+        if self.task.stage != stage:
+            self.run.emit(ev.StageEntered(self.task.id, stage, self.stages))
+
+    def role(self, name: str) -> Role:
+        role = load_role(self.setup.contracts, name)
+        if self.route.context in ("none", "grep"):
+            tools = [tool for tool in role.terms.tools if tool != "find_symbol"]
+            return role._replace(terms=structs.replace(role.terms, tools=tools))
+        return role
+
+    def agent(self, role: Role) -> Agent:
+        setup, run, task = self.setup, self.run, self.task
+        toolbox = Toolbox(run, self.repo, task, role, setup.contracts, self.policy, self.shell, self.access)
+        return Agent(run, task, role, setup.contracts, setup.prefs, self.crew.model, toolbox)
+
+    async def access(self) -> Access:
+        prepared = await self.environment.prepare(self.folder)
+        for note in prepared.notes:
+            self.crew.notice_once(note)
+        return prepared.access
+
+    async def context(self, about: str) -> str:
+        """The layout and the likely files, which save a unit its first searches."""
+        found = await in_thread(head_start, self.repo, self.folder, about, level=self.route.context)
+        if found.chosen and found.chosen != self.task.context:
+            self.run.emit(ev.ContextChosen(self.task.id, found.chosen))
+        return found.text
+
+    async def record(self, key: str, writer: Callable[[Path], Mapping[str, str]]) -> None:
+        """Files for `.gsd/` that ship with this task; see `Crew.write`."""
+        await self.crew.write(self.task.id, f"{self.task.id}:{key}", writer)
+
+    def has_concluded(self, key: str) -> bool:
+        return f"{self.task.id}:{key}" in self.run.state.conclusions
+
+    def conclude(self, key: str, result: Struct) -> None:
+        self.run.emit(ev.Concluded(self.task.id, f"{self.task.id}:{key}", msgspec.to_builtins(result)))
+
+    def conclusion(self, key: str, kind: type[R]) -> R:
+        return msgspec.convert(self.run.state.conclusions[f"{self.task.id}:{key}"], kind)
+
+    async def consult(
+        self,
+        key: str,
+        role: str | Role,
+        kind: type[R],
+        brief: str | Callable[[], Awaitable[str]],
+        *,
+        check: Callable[[R], list[str]] = _no_problems,
+        unit: str = "",
+    ) -> R:
+        """The role's answer to `brief`. What `check` finds wrong goes back to it, a few times at most.
+
+        Keys that name the same `unit` are turns of one conversation. Otherwise each starts fresh.
+        """
+        if not self.has_concluded(key):
+            agent = self.agent(self.role(role) if isinstance(role, str) else role)
+            text = brief if isinstance(brief, str) else await brief()
+            conversation = agent.open(f"{self.task.id}:{unit or key}", text, purpose=key)
+            while problems := await in_thread(
+                check, result := msgspec.convert(await agent.converse(conversation), kind)
+            ):
+                if conversation.counts[f"invalid {key}"] >= _RETRIES_OF_AN_INVALID_RESULT:
+                    role_name = conversation.started.role
+                    raise self.stuck("agent_error", f"The {role_name}'s result is still not valid: {problems[0]}")
+                listed = "".join(f"\n- {problem}" for problem in problems)
+                text = f"That cannot be used yet. Put this right and submit the whole of it again:{listed}"
+                self.run.emit(ev.MessageAdded(conversation.id, text, purpose=f"invalid {key}"))
+            self.conclude(key, result)
+        return self.conclusion(key, kind)
+
+    async def approved(
+        self,
+        key: str,
+        draft: R,
+        *,
+        title: str,
+        render: Callable[[R], str],
+        revise: Callable[[str, R, str], Awaitable[R]],
+        check: Callable[[R], list[str]] = _no_problems,
+    ) -> R:
+        """The draft once a person has approved it, as they may have edited it. Headless, a validator decides.
+
+        After a rejection, `revise(key, draft, reason)` makes the next draft.
+        """
+        kind, note, unreadable = type(draft), "", ""
+        for turn in count():
+            if self.has_concluded(f"{key} approved"):
+                break
+            step = f"{key} {turn}"
+            choice, words = await self._decision(step, turn, title, render(draft), unreadable or _as_yaml(draft), note)
+            note = unreadable = ""
+            if choice == "approve":
+                self.conclude(f"{key} approved", draft)
+            elif choice == "reject":
+                draft = await revise(f"{step} revised", draft, words or "It was rejected, with no reason given.")
+            else:
+                try:
+                    edited = load_yaml(words, kind, "Your edit")
+                    problems = await in_thread(check, edited)
+                except ForgeError as error:
+                    edited, problems = draft, [str(error)]
+                draft, note, unreadable = (draft, "\n".join(problems), words) if problems else (edited, "", "")
+        return self.conclusion(f"{key} approved", kind)
+
+    async def _decision(self, key: str, turn: int, title: str, document: str, data: str, note: str) -> tuple[str, str]:
+        state, question_id = self.run.state, f"{self.task.id}:{key}"
+        if state.options.headless and question_id not in state.answers:
+            if turn > self.allowance(self.route.debate_rounds):
+                raise self.stuck("review_blocked", f"{title} was rejected {turn} times by its validator.")
+            brief = f"## Request\n{self.request}\n\n## {title}\n{document}"
+            verdict = await self.consult(f"{key} validated", "validator", Verdict, brief)
+            return verdict.verdict, verdict.reason
+        if state.settings.approve == "all" and question_id not in state.answers:
+            return "approve", ""
+        answer = await self.run.ask(Proposal(title, document, data, note, self.task.id, id=question_id))
+        return answer.choice, answer.text
+
+    def allowance(self, cap: int) -> int:
+        """A loop over remembered results would meet a fixed cap again at once, so each resume grants more."""
+        return cap * (1 + self.run.state.pauses)
+
+    async def close(self) -> None:
+        await asyncio.shield(self.shell.close())
+
+
+def talk_desk(crew: Crew, route: Route, name: str, title: str, request: str, kind: ev.TaskKind = "talk") -> Desk:
+    """In the user's checkout, for roles that only read."""
+    if name not in crew.run.state.tasks:
+        git = crew.setup.repo.git
+        place = ev.Place(str(crew.setup.repo.root), git.resolve("HEAD"), target=git.current_branch())
+        crew.run.emit(ev.TaskStarted(name, title, place, kind=kind))
+    return Desk(crew, crew.run.state.tasks[name], route, request)
+
+
+def _as_yaml(draft: Struct) -> str:
+    return yaml.safe_dump(
+        msgspec.json.decode(msgspec.json.encode(draft)), sort_keys=False, allow_unicode=True, width=110
+    )

@@ -1,0 +1,74 @@
+"""Committing what passed, and moving a branch to it. A branch that has moved is replayed on, in the worktree."""
+
+from typing import Literal
+
+from forge_tui.base.threads import in_thread
+from forge_tui.pipeline.hooks import run_hook
+from forge_tui.pipeline.job import Job
+from forge_tui.pipeline.records import Amendments, as_committed, message_of
+from forge_tui.runs import events as ev
+from forge_tui.runs.evidence import GateReport
+from forge_tui.workspace import checkout
+from forge_tui.workspace.commit import make_commit
+from forge_tui.workspace.trees import replay, with_files
+
+Mover = Literal["target", "siblings"]
+_MOST_REPLAYS = 10
+
+
+async def report_of(job: Job) -> GateReport:
+    """On a route without a gate, it says that nothing was checked."""
+    if "gate" not in job.stages and not job.task.report:
+        job.run.emit(ev.GateFinished(job.task.id, GateReport((await job.changes.refresh()).tree, "unverified")))
+    assert job.task.report, "The gate comes before every stage that commits."
+    return job.task.report
+
+
+async def commit(job: Job, report: GateReport, amendments: Amendments) -> ev.Committed | None:
+    """None if a hook sent the task back."""
+    task, repo = job.task, job.repo
+    kept_out = await in_thread(checkout.uncommittable, repo, amendments) if amendments else []
+    committed = task.committed
+    # Once the commit has landed, its records look like anyone's files. A resumed run must not commit again.
+    if not committed or (committed.kept_out != kept_out and not await has_landed(job, task.place.target, committed)):
+        file = job.worktree.home / "message" / "COMMIT_EDITMSG"
+        file.parent.mkdir(exist_ok=True)
+        file.write_text(message_of(job, report), encoding="utf-8")
+        if complaint := await run_hook(job, "commit-msg", report.tree, file):
+            advice = "The message is made of the `title` and the `summary` that you submit."
+            await job.repair(f"{complaint} {advice}", "The commit-msg hook rejects the message")
+            return None
+        records = await in_thread(as_committed, repo, task.place.base, amendments, kept_out)
+        tree = await in_thread(with_files, repo.root, report.tree, records)
+        made = await in_thread(make_commit, repo.root, tree, task.place.base, file.read_text(encoding="utf-8"))
+        committed = ev.Committed(task.id, made, report.tree, kept_out)
+        job.run.emit(committed)
+    await job.point_at(committed.commit)
+    return committed
+
+
+async def has_landed(job: Job, branch: str, committed: ev.Committed) -> bool:
+    return await in_thread(checkout.contains, job.repo, branch, committed.commit)
+
+
+async def merge_into(job: Job, branch: str, committed: ev.Committed, mover: Mover) -> bool:
+    """False if the branch had moved. The route then takes the replayed tree through the gate."""
+    await job.take_turn(branch)
+    if await has_landed(job, branch, committed):
+        return True
+    if mover == "target":
+        await in_thread(checkout.refuse_during_operation, job.repo.root)
+    if await in_thread(checkout.fast_forward, job.repo, branch, job.task.place.base, committed.commit):
+        return True
+    await replay_onto(job, await in_thread(checkout.tip_of, job.repo, branch), committed, mover)
+    return False
+
+
+async def replay_onto(job: Job, onto: str, committed: ev.Committed, mover: Mover) -> None:
+    task, replays = job.task, job.task.counts[mover]
+    if replays >= _MOST_REPLAYS:
+        raise job.stuck("merge_conflict", f"The code moved {replays} times while the change was being shipped.")
+    merged = await in_thread(replay, job.repo.git, task.place.base, committed.tree, onto)
+    # Only someone who is there can take a tree that was not checked.
+    unchecked = mover == "target" and job.run.attended and not merged.conflicts and replays >= job.route.regates
+    await job.rebase(ev.TaskRebased(task.id, onto, merged.tree, merged.conflicts, unchecked, mover))

@@ -1,0 +1,121 @@
+"""A milestone, from the idea to its last slice; and an epic, which is several."""
+
+from functools import partial
+from pathlib import Path
+
+from msgspec import structs
+
+from forge_tui.base.errors import Pause
+from forge_tui.base.threads import in_thread
+from forge_tui.gsd.ids import new_milestone_id, slug
+from forge_tui.gsd.project import read_project
+from forge_tui.pipeline.crew import Crew
+from forge_tui.pipeline.desk import Desk, talk_desk
+from forge_tui.pipeline.job import Job
+from forge_tui.pipeline.loose import title_of
+from forge_tui.pipeline.publishing import publish
+from forge_tui.pipeline.routes import Route, load_route, stage
+from forge_tui.pipeline.slices import Slices, node_at
+from forge_tui.pipeline.teardown import tear_down
+from forge_tui.pipeline.triage import triage
+from forge_tui.runs import events as ev
+from forge_tui.runs.state import Task
+from forge_tui.runs.unshipped import claim_milestone, open_milestones, release_milestone
+from forge_tui.workspace.stack import drop_if_merged
+from forge_tui.workspace.worktree import choose_place
+
+
+async def run_milestone(crew: Crew, route: Route) -> None:
+    await _retire_loose_task(crew, route)
+    await _carry_out(await _open(crew, route, crew.run.state.request, 0))
+
+
+async def run_epic(crew: Crew, route: Route) -> None:
+    """Its planning ends by concluding `milestones`. Each of those is routed afresh."""
+    state = crew.run.state
+    await _retire_loose_task(crew, route)
+    epic = talk_desk(crew, route, "epic", title_of(state.request), state.request)
+    await _take_steps(epic, route.planning)
+    for number, request in enumerate(state.conclusions["epic:milestones"]["requests"]):
+        desk = await _open(crew, route, request, number)
+        if desk.task.id not in state.routes:
+            crew.run.emit(structs.replace(await triage(desk, within_epic=True), task=desk.task.id))
+        desk.route = load_route(crew.setup.contracts, state.routes[desk.task.id].route)
+        await _carry_out(desk)
+    await _take_steps(epic, route.closing)
+    await publish(epic, f"docs: close the epic {epic.task.title}")
+
+
+async def discuss(crew: Crew, route: Route) -> None:
+    desk = await _open(crew, route, crew.run.state.request, 0)
+    await _take_steps(desk, ["discuss"])
+    await publish(desk, f"docs: record decisions for {desk.task.id}", asked_for=True)
+
+
+async def _carry_out(desk: Desk) -> None:
+    crew, route, name = desk.crew, desk.route, desk.task.id
+    options = crew.run.state.options
+    claim_milestone(desk.repo, name, crew.run.state.id)
+    node = await crew.read(partial(node_at, name))
+    if not node or not (node.children or node.problems):
+        crew.begin_unit(f"plan-milestone {name}")
+        await _take_steps(desk, route.planning or ["one_slice"])
+    if not any(task.parent == name for task in crew.run.state.tasks.values()):
+        await publish(desk, f"docs: plan {name}", asked_for=bool(options.until), or_wait=True)
+    if options.until == "planned":
+        return
+    await Slices(desk).carry_out()
+    crew.begin_unit(f"complete-milestone {name}")
+    await _take_steps(desk, route.closing or ["learn"])
+    await publish(desk, f"docs: complete {name}")
+    if await in_thread(drop_if_merged, desk.repo, desk.task.place.stack, desk.task.place.target, crew.run.state):
+        release_milestone(desk.repo, name)
+
+
+async def _take_steps(desk: Desk, steps: list[str]) -> None:
+    desk.stages = steps
+    try:
+        for name in steps:
+            await stage("planning", name)(desk)
+    finally:
+        await desk.close()
+
+
+async def _open(crew: Crew, route: Route, request: str, number: int) -> Desk:
+    """The run's milestone of that number, which is begun if it is not there yet."""
+    if number >= len(_milestones(crew)):
+        crew.run.emit(await crew.read(partial(_start, crew, request)))
+    return Desk(crew, _milestones(crew)[number], route, request)
+
+
+def _milestones(crew: Crew) -> list[Task]:
+    return [task for task in crew.run.state.tasks.values() if task.kind == "milestone"]
+
+
+def _start(crew: Crew, request: str, view: Path) -> ev.TaskStarted:
+    """All milestones of a run share one branch, so that each builds on the last."""
+    state, repo, title = crew.run.state, crew.setup.repo, title_of(request)
+    project, earlier = read_project(view), _milestones(crew)
+    if name := state.options.milestone:
+        node = node_at(name, view)
+        if not node:
+            raise Pause("environment", f"{name} is no longer in .gsd/milestones/.", "Put it back, then resume.")
+        title = node.title or name
+    else:
+        archived = [path.name for path in (view / ".gsd/archive").glob("M*")]
+        taken = [*(node.id for node in project.milestones), *archived, *open_milestones(repo)]
+        name = new_milestone_id(title, project.dialect, taken)
+        name += f"-{len(earlier) + 1}" * (name in taken)
+    own = choose_place(repo, state.id, slug(title), from_edits=False)
+    stack = earlier[0].place.stack if earlier else own.branch
+    place = ev.Place(str(repo.root), own.base, target=own.target, stack=stack)
+    return ev.TaskStarted(name, title, place, kind="milestone")
+
+
+async def _retire_loose_task(crew: Crew, route: Route) -> None:
+    """Its work is on its branch, and the first slice starts from it."""
+    for task in list(crew.run.state.tasks.values()):
+        if task.kind == "loose":
+            if not task.discarded:
+                crew.run.emit(ev.TaskDiscarded(task.id))
+            await tear_down(Job(crew, task, route, "", []))

@@ -1,0 +1,59 @@
+"""Going back in a run is starting a new one from the first part of its journal. The old run stays as it is."""
+
+from pathlib import Path
+
+from forge_tui.base.errors import ForgeError
+from forge_tui.base.files import write_atomically
+from forge_tui.base.git import Repo
+from forge_tui.runs import events as ev
+from forge_tui.runs.fold import apply
+from forge_tui.runs.journal import FILE_NAME, decode, encode, read_journal
+from forge_tui.runs.state import RunState
+from forge_tui.runs.store import RunStore
+from forge_tui.workspace.worktree import steps_ref_of
+
+
+def rewound_copy(repo: Repo, run_id: str, length: int) -> str:
+    """The new run's id. It gets worktrees and branches of its own, which are built from the journal's snapshots."""
+    store, records = RunStore(repo), list[bytes]()
+    whole = read_journal(store.folder / run_id, records)
+    events = [decode(record) for record in records[: max(1, length)]]
+    _refuse_if_merged_since(whole, events)
+    copy, state = store.create(), RunState()
+    for event in events:
+        _rename(event, run_id, copy)
+        apply(state, event)
+    for task in state.tasks.values():
+        if task.fork:
+            landed = [child.shipped for child in state.children_of(task) if child.shipped]
+            tip = max(landed, key=lambda shipped: shipped.at).commit if landed else task.fork
+            repo.git.raw("update-ref", steps_ref_of(task.place), tip)
+    if state.stack and (last := state.tasks[state.stack[-1]]).stacked:
+        repo.git.raw("update-ref", f"refs/heads/{last.place.stack}", last.stacked.commit)
+    rewound = ev.RunPaused("needs_user_decision", f"Rewound from run {run_id}.", "", at=events[-1].at)
+    write_atomically(store.folder / copy / FILE_NAME, b"".join(encode(event) + b"\n" for event in [*events, rewound]))
+    (store.folder / copy / FILE_NAME).chmod(0o600)
+    return copy
+
+
+def _refuse_if_merged_since(whole: RunState, kept: list[ev.Event]) -> None:
+    shipped_by_then = {event.task for event in kept if isinstance(event, ev.Shipped)}
+    for task in whole.deliverables:
+        is_undone = sum(undo.task == task.id for undo in whole.undos) % 2
+        if task.shipped and task.shipped.mode != "branch" and task.id not in shipped_by_then and not is_undone:
+            raise ForgeError(f"{task.id} has shipped since that moment.", f"Undo it first: forge-tui undo {whole.id}")
+        if task.kind == "loose" and task.id in shipped_by_then:
+            raise ForgeError("By that moment the task had shipped.", "Choose an earlier one.")
+
+
+def _rename(event: ev.Event, old: str, new: str) -> None:
+    if isinstance(event, ev.RunStarted):
+        event.run_id = new
+    elif isinstance(event, ev.TaskStarted):
+        place, suffixes = event.place, (f"-{old[-4:]}", f"-{new[-4:]}")
+        if Path(place.folder).parent.name.startswith(old):
+            place.folder = place.folder.replace(old, new)
+        place.branch, place.stack = place.branch.replace(*suffixes), place.stack.replace(*suffixes)
+        place.target = place.target.replace(*suffixes) if event.kind == "step" else place.target
+    elif isinstance(event, ev.ModelReplied):
+        event.cost, event.usage = 0, ev.Usage()  # The old run paid for it.

@@ -1,0 +1,118 @@
+"""A milestone's slices. They are built side by side and stacked on one branch, while demos and merges queue up."""
+
+import asyncio
+from functools import partial
+from pathlib import Path
+
+from msgspec import structs
+
+from forge_tui.base.errors import Pause
+from forge_tui.base.threads import in_thread
+from forge_tui.gsd.model import Node
+from forge_tui.gsd.project import read_project
+from forge_tui.gsd.roadmap_marks import slice_writes
+from forge_tui.pipeline.course import follow
+from forge_tui.pipeline.crew import Enough
+from forge_tui.pipeline.desk import Desk
+from forge_tui.pipeline.job import Job, turn_at
+from forge_tui.pipeline.workers import Work, work_through
+from forge_tui.runs import events as ev
+from forge_tui.runs.state import Task
+from forge_tui.workspace.runners.detect import choose_checks
+from forge_tui.workspace.stack import catch_up, is_spent
+from forge_tui.workspace.trees import checked_out, replay
+from forge_tui.workspace.worktree import place_beside, work_folder
+
+
+def node_at(key: str, root: Path) -> Node | None:
+    return next((node for node in read_project(root).walk() if node.key == key), None)
+
+
+class Slices:
+    def __init__(self, milestone: Desk) -> None:
+        self._desk, self._crew, self._state = milestone, milestone.crew, milestone.run.state
+        self._nodes: dict[str, Node] = {}
+        self._built: asyncio.Queue[str | None] = asyncio.Queue()
+
+    async def carry_out(self) -> None:
+        """A demo or a merge that has to wait does not stop the building, nor the other way round."""
+        for name in self._state.stack:
+            if self._state.tasks[name].parent == self._desk.task.id:
+                self._built.put_nowait(name)
+        outcomes = await asyncio.gather(self._deliver(), self._build_all(), return_exceptions=True)
+        for outcome in sorted(filter(None, reversed(outcomes)), key=lambda halt: isinstance(halt, Enough)):
+            raise outcome
+
+    async def _build_all(self) -> None:
+        try:
+            await work_through(self._unbuilt, self._build, self._crew.width, self._desk.route.protected)
+        finally:
+            self._built.put_nowait(None)
+
+    async def _deliver(self) -> None:
+        """In the order in which they were stacked, since each builds on the one before."""
+        while name := await self._built.get():
+            if not self._state.tasks[name].shipped:
+                self._crew.begin_unit(f"complete-slice {name}")
+            await follow(self._job(self._state.tasks[name]))
+
+    async def _unbuilt(self) -> list[Work]:
+        """Read afresh each time, so that the person's edits to the roadmap count."""
+        self._crew.look_again()
+        milestone = await self._crew.read(partial(node_at, self._desk.task.id))
+        if not milestone or not milestone.children:
+            problem = f" {milestone.problems[0]}" if milestone and milestone.problems else ""
+            raise Pause(
+                "needs_user_decision", f"{self._desk.task.id} has no slices.{problem}", "Fix that, then resume."
+            )
+        self._nodes = {node.id: node for node in milestone.children}
+        writes = await self._crew.read(lambda root: slice_writes(root, milestone))
+        return [
+            Work(node.id, node.depends, writes.get(node.id, ())) for node in milestone.children if self._is_due(node)
+        ]
+
+    def _is_due(self, node: Node) -> bool:
+        task = self._state.tasks.get(node.key)
+        return not task.stacked if task else not node.done
+
+    async def _build(self, slice_id: str) -> None:
+        node, run = self._nodes[slice_id], self._desk.run
+        if not node.children:
+            self._crew.begin_unit(f"plan-slice {node.key}")
+        elif all(task.done for task in node.children):
+            self._crew.begin_unit(f"complete-slice {node.key}")
+        if node.key not in self._state.tasks:
+            async with turn_at(self._desk.repo, self._desk.task.place.stack):
+                run.emit(await in_thread(self._start, node))
+        try:
+            await follow(self._job(self._state.tasks[node.key]), until="stack")
+        except Pause as pause:
+            run.emit(ev.TaskBlocked(node.key, pause.cause, pause.message))
+            raise Pause(pause.cause, f"{node.id}: {pause.message}", pause.next_step) from pause
+        self._built.put_nowait(node.key)
+
+    def _start(self, node: Node) -> ev.TaskStarted:
+        state, repo, home = self._state, self._desk.repo, self._desk.task.place
+        base = catch_up(repo, home.stack, home.target or home.base, spent=is_spent(state))
+        with checked_out(repo, base) as folder:  # Earlier slices may have added the project's first tests.
+            checks = choose_checks(folder, repo.root, state.options.checks or [], self._desk.setup.prefs)
+        number = [task.id for task in state.tasks.values() if task.kind == "milestone"].index(self._desk.task.id)
+        first = structs.replace(home, folder=str(work_folder(repo, state.id)), branch=home.stack)
+        place = place_beside(first, f"m{number + 1}-{node.id}" if number else node.id, base)
+        title = node.title or node.id
+        return ev.TaskStarted(node.key, title, place, checks, "slice", self._desk.task.id, self._seed(base))
+
+    def _seed(self, base: str) -> str:
+        """The first slice takes over the work of a task that proved too large for its route."""
+        tasks = self._state.tasks.values()
+        for task in tasks if not any(task.kind == "slice" for task in tasks) else ():
+            if task.kind == "loose" and task.changes:
+                merged = replay(self._desk.repo.git, task.place.base, task.changes.tree, base)
+                return "" if merged.conflicts else merged.tree
+        return ""
+
+    def _job(self, task: Task) -> Job:
+        stages = list(self._desk.route.stages)
+        if "stack" not in stages:
+            stages.insert(-1, "stack")
+        return Job(self._crew, task, self._desk.route, task.title, stages)

@@ -1,0 +1,145 @@
+"""What concerns a run as a whole: its life, its questions and its records."""
+
+from forge_tui.base.text import count
+from forge_tui.runs import events as ev
+from forge_tui.runs.fold.steps import step
+from forge_tui.runs.fold.units import drop_drafts, reset_caps
+from forge_tui.runs.questions import Proposal, ShipOffer
+from forge_tui.runs.records import Record
+from forge_tui.runs.state import Decision, Note, RunState, Said
+
+
+@step
+def _run_started(state: RunState, event: ev.RunStarted) -> None:
+    state.id, state.kind, state.request = event.run_id, event.kind, event.request
+    state.root, state.options, state.started_at = event.root, event.options, event.at
+    state.entries.append(Said(event.request))
+
+
+@step
+def _run_resumed(state: RunState, event: ev.RunResumed) -> None:
+    state.options = state.options.updated(event.options)
+    _come_to_rest(state)
+    state.status, state.cause, state.message, state.next_step = "running", None, "", ""
+    if event.by_request:
+        _reset_all_caps(state)
+
+
+def _reset_all_caps(state: RunState) -> None:
+    for unit in state.units.values():
+        reset_caps(unit)
+    for task in state.tasks.values():
+        task.counts.clear()
+        task.blocked = None
+
+
+@step
+def _routed(state: RunState, event: ev.Routed) -> None:
+    if event.task:
+        state.routes[event.task] = event
+    else:
+        state.route = event
+        _reset_all_caps(state)
+    if event.reason:
+        state.entries.append(Note(f"Route {event.route}: {event.reason}"))
+
+
+@step
+def _run_configured(state: RunState, event: ev.RunConfigured) -> None:
+    state.settings = event
+
+
+@step
+def _run_paused(state: RunState, event: ev.RunPaused) -> None:
+    _come_to_rest(state)
+    state.status, state.cause, state.message, state.next_step = "paused", event.cause, event.message, event.next_step
+    state.pauses += 1
+    for task in state.tasks.values():
+        task.decision = None
+    state.entries.append(Note(f"Paused: {event.message}\n{event.next_step}", "warn"))
+
+
+@step
+def _run_failed(state: RunState, event: ev.RunFailed) -> None:
+    _come_to_rest(state)
+    state.status, state.cause, state.message, state.next_step = "failed", "agent_error", event.message, event.next_step
+    state.entries.append(Note(f"Failed: {event.message}\n{event.next_step}", "bad"))
+
+
+@step
+def _run_completed(state: RunState, event: ev.RunCompleted) -> None:
+    _come_to_rest(state)
+    state.status = "completed"
+
+
+def _come_to_rest(state: RunState) -> None:
+    state.questions.clear()
+    state.waiting = state.indexing = None
+    for unit in state.units.values():
+        drop_drafts(state, unit)
+    for task in state.tasks.values():
+        task.running_checks.clear()
+
+
+@step
+def _steered(state: RunState, event: ev.Steered) -> None:
+    state.steers.append(event.text)
+    state.guidance.append(event.text)
+    state.entries.append(Said(event.text))
+
+
+@step
+def _asked(state: RunState, event: ev.Asked) -> None:
+    state.questions[event.question.id] = event.question
+
+
+@step
+def _answered(state: RunState, event: ev.Answered) -> None:
+    state.answers[event.id] = event.answer
+    question, choice = state.questions.pop(event.id, None), event.answer.choice
+    if isinstance(question, ShipOffer | Proposal) and choice in ("revise", "reject") and event.answer.text:
+        state.entries.append(Said(event.answer.text, task=question.task))
+    if isinstance(question, ShipOffer):
+        task = state.tasks[question.task]
+        if choice == "revise":
+            task.feedback.append(event.answer.text)
+        elif task.gates and (choice == "merge" or choice == "apply" or choice == "branch"):
+            task.decision = Decision(choice, task.gates[-1])
+
+
+@step
+def _concluded(state: RunState, event: ev.Concluded) -> None:
+    state.conclusions[event.key] = event.data
+
+
+@step
+def _recorded(state: RunState, event: ev.Recorded) -> None:
+    state.recorded.add(event.key)
+    for path, text in event.files.items():
+        record = state.records.setdefault(path, Record(event.task, [event.before.get(path, "")]))
+        record.task = event.task
+        record.versions.append(text)
+
+
+@step
+def _published(state: RunState, event: ev.Published) -> None:
+    state.published.append(event)
+    for path in event.paths if event.merged else ():
+        state.records.pop(path, None)
+    where = f"Committed to {event.branch}" if event.commit else "Written to your checkout"
+    state.entries.append(Note(f"{where}: {count(len(event.paths), 'file')} in .gsd/.", "good"))
+
+
+@step
+def _indexed(state: RunState, event: ev.Indexed) -> None:
+    state.indexing = event if event.done < event.total else None
+
+
+@step
+def _undone(state: RunState, event: ev.Undone) -> None:
+    state.undos.append(event)
+
+
+@step
+def _noticed(state: RunState, event: ev.Noticed) -> None:
+    state.entries.append(Note(event.text, event.tone))

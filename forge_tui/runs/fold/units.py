@@ -1,0 +1,168 @@
+"""Conversations: the history that a model is sent, and the transcript that a person reads."""
+
+from forge_tui.runs import events as ev
+from forge_tui.runs.fold.steps import step
+from forge_tui.runs.state import Call, Note, Prose, RunState, Unit
+
+_PRINTED_CHARACTERS = 4000
+
+
+def reset_caps(unit: Unit) -> None:
+    unit.steps, unit.seconds = 0, 0
+    unit.counts.clear()
+    unit.past_calls.clear()
+    unit.compacted_at_steps.clear()
+
+
+@step
+def _unit_started(state: RunState, event: ev.UnitStarted) -> None:
+    state.units[event.unit] = Unit(event, event.model)
+
+
+@step
+def _message_added(state: RunState, event: ev.MessageAdded) -> None:
+    unit = state.units[event.unit]
+    _user_turn(unit).extend([*event.images, {"type": "text", "text": event.text}])
+    unit.said.append(event)
+    unit.result = None
+    task = state.tasks.get(unit.started.task)
+    if event.origin == "steer":
+        del (task.feedback if task and event.purpose == "feedback" else state.steers)[:1]
+        reset_caps(unit)
+    if task and unit.id == task.id:  # Its executor works again.
+        task.judged, task.decision = False, None
+        if event.origin == "steer":
+            task.counts.clear()
+    unit.counts[event.purpose] += 1
+
+
+def _user_turn(unit: Unit) -> list[ev.Json]:
+    if not unit.messages or unit.messages[-1]["role"] != "user":
+        unit.messages.append({"role": "user", "content": []})
+    content: list[ev.Json] = unit.messages[-1]["content"]
+    return content
+
+
+@step
+def _request_sent(state: RunState, event: ev.RequestSent) -> None:
+    state.waiting = event
+
+
+@step
+def _streamed(state: RunState, event: ev.Streamed) -> None:
+    state.waiting = None
+    drafts = state.units[event.unit].drafts
+    if event.index not in drafts:
+        drafts[event.index] = Call(event.tool) if event.kind == "tool_use" else Prose("", event.kind == "thinking")
+        state.entries.append(drafts[event.index])
+    draft = drafts[event.index]
+    if isinstance(draft, Call):
+        draft.streamed += event.text
+    else:
+        draft.text += event.text
+    draft.revision += 1
+
+
+def drop_drafts(state: RunState, unit: Unit) -> None:
+    for draft in unit.drafts.values():
+        # Drafts are near the end, and a transcript can be very long.
+        at = next(at for at in range(len(state.entries) - 1, -1, -1) if state.entries[at] is draft)
+        del state.entries[at]
+    unit.drafts = {}
+
+
+@step
+def _retry_scheduled(state: RunState, event: ev.RetryScheduled) -> None:
+    drop_drafts(state, state.units[event.unit])
+    state.waiting = event
+    retry = f"Retry {event.attempt} of {event.limit} in {event.delay:.0f} s."
+    state.entries.append(Note(f"{event.reason} {retry}", "warn"))
+
+
+@step
+def _model_replied(state: RunState, event: ev.ModelReplied) -> None:
+    state.waiting = None
+    state.model_calls += 1
+    state.cost += event.cost or 0
+    state.unpriced_tokens += event.usage.total if event.cost is None else 0
+    unit = state.units[event.unit]
+    unit.model, unit.last_reply = event.model, event
+    unit.steps += 1
+    unit.seconds += event.seconds
+    drafts = unit.drafts
+    drop_drafts(state, unit)
+    shown = [entry for at, block in enumerate(event.blocks) if (entry := _entry_for(block, drafts.get(at), event.kept))]
+    for entry in shown:
+        entry.task = unit.started.task
+    state.entries += shown
+    if event.kept:
+        unit.messages.append({"role": "assistant", "content": event.blocks})
+        unit.calls = [entry for entry in shown if isinstance(entry, Call)]
+        unit.context_tokens = event.usage.total
+
+
+def _entry_for(block: ev.Json, draft: Prose | Call | None, kept: bool) -> Prose | Call | None:
+    """A draft that already has the whole text stays the same entry, so that a view keeps what it has drawn."""
+    if block["type"] == "tool_use":
+        return Call(block["name"], block["id"], block["input"]) if kept else None
+    text = block.get(block["type"]) if block["type"] in ("text", "thinking") else None
+    if not text:
+        return None
+    return draft if isinstance(draft, Prose) and draft.text == text else Prose(text, block["type"] == "thinking")
+
+
+@step
+def _compacted(state: RunState, event: ev.Compacted) -> None:
+    unit = state.units[event.unit]
+    unit.messages, unit.calls, unit.context_tokens = [], [], 0
+    unit.compacted_at_steps.append(unit.steps)
+    _user_turn(unit).append({"type": "text", "text": event.text})
+    state.entries.append(Note("The conversation was long, so it goes on from a summary."))
+
+
+@step
+def _thinking_dropped(state: RunState, event: ev.ThinkingDropped) -> None:
+    unit = state.units[event.unit]
+    for message in unit.messages:
+        message["content"] = [block for block in message["content"] if not block["type"].endswith("thinking")]
+    unit.messages = [message for message in unit.messages if message["content"]]
+
+
+def _call(unit: Unit, call_id: str) -> Call:
+    return {call.id: call for call in unit.calls}[call_id]
+
+
+@step
+def _tool_started(state: RunState, event: ev.ToolStarted) -> None:
+    call = _call(state.units[event.unit], event.call)
+    call.started = event
+    call.revision += 1
+
+
+@step
+def _tool_printed(state: RunState, event: ev.ToolPrinted) -> None:
+    call = _call(state.units[event.unit], event.call)
+    call.printed = (call.printed + event.text)[-_PRINTED_CHARACTERS:]
+    call.revision += 1
+
+
+@step
+def _tool_finished(state: RunState, event: ev.ToolFinished) -> None:
+    unit = state.units[event.unit]
+    call = _call(unit, event.call)
+    call.finished, call.printed = event, ""
+    call.revision += 1
+    unit.past_calls.append(call)
+    unit.seen |= event.seen
+    if call.started and call.tool != "ask_user":
+        unit.seconds += event.at - call.started.at
+    if event.result is not None:
+        unit.result = event.result
+    if not unit.open_calls:
+        # In the order of the calls, however they finished, and ahead of any text.
+        _user_turn(unit)[:0] = [_tool_result(done.finished) for done in unit.calls if done.finished]
+
+
+def _tool_result(event: ev.ToolFinished) -> ev.Json:
+    result = {"type": "tool_result", "tool_use_id": event.call, "content": event.output}
+    return {**result, "is_error": True} if event.failed else result

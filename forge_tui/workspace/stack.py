@@ -1,0 +1,37 @@
+"""A milestone's branch, on which its slices wait for their merges."""
+
+from forge_tui.base.git import Repo
+from forge_tui.runs.state import RunState
+from forge_tui.workspace.checkout import contains, fast_forward
+from forge_tui.workspace.commit import make_commit
+
+
+def catch_up(repo: Repo, stack: str, target: str, *, spent: bool) -> str:
+    """Brings the branch up to date with `target`, and returns its tip. `spent`: all that it holds has merged."""
+    git, ref = repo.git, f"refs/heads/{stack}"
+    tip, theirs = git.resolve(ref), git.resolve(f"refs/heads/{target}") or git.resolve(target)
+    is_checked_out = git.text("for-each-ref", "--format=%(worktreepath)", ref)
+    if not tip or (spent and theirs and not is_checked_out):
+        git.raw("update-ref", ref, theirs or "HEAD")
+    elif theirs and not contains(repo, stack, theirs):
+        # After a conflict it stays as it is. Each slice then meets that conflict as it ships, with an agent at hand.
+        tree = git.answer("merge-tree", "--write-tree", tip, theirs)
+        if tree:
+            merge = make_commit(repo.root, tree, tip, f"Merge {target} into {stack}\n", theirs)
+            fast_forward(repo, stack, tip, theirs if contains(repo, target, tip) else merge)
+    return git.resolve(ref)
+
+
+def drop_if_merged(repo: Repo, stack: str, target: str, state: RunState) -> bool:
+    """Whether the target has all that the run made."""
+    tip = repo.git.resolve(f"refs/heads/{stack}")
+    if tip and not is_spent(state) and not contains(repo, target, tip):
+        return False
+    repo.git.run("branch", "-D", stack)  # git keeps it if it is checked out.
+    return True
+
+
+def is_spent(state: RunState) -> bool:
+    """Whether all that went onto the branch has been merged since."""
+    stacked = (state.tasks[name].shipped for name in state.stack)
+    return all(done and done.mode == "merge" for done in stacked) and all(done.merged for done in state.published)
