@@ -24,7 +24,7 @@ from forge_tui.plain.asking import answer_for, choice_named, prompt_for, questio
 from forge_tui.plain.completion import Completer, SharedHistory
 from forge_tui.plain.follower import Follower
 from forge_tui.plain.output import complain, print_lines
-from forge_tui.runs.orders import GiveAnswer
+from forge_tui.runs.orders import GiveAnswer, Steer
 from forge_tui.runs.questions import Question
 from forge_tui.workspace.snapshot import has_edits
 
@@ -92,12 +92,17 @@ class _Repl:
 
     async def _say(self, words: str) -> None:
         question, intent = self._question, intent_of_words(self._follower, False)
+        is_sentence = len(words.split()) > 1
         if question != self._begun_under:
-            raise ForgeError("The question changed while you typed, so nothing was sent.", "Up brings your words back.")
-        if question and (choice := choice_named(words, question)):
+            if self._begun_under or not is_sentence:
+                raise ForgeError(
+                    "The question changed as you typed, so nothing was sent.", "Up brings your words back."
+                )
+            await self._follower.send(Steer(words))
+        elif question and (choice := choice_named(words, question)):
             if answer := await answer_for(question, choice, words, _follow_up):
                 await self._follower.send(GiveAnswer(question.id, answer))
-        elif question and len(words.split()) == 1:  # More likely a slip than an instruction.
+        elif question and not is_sentence:  # More likely a slip than an instruction.
             print_lines(paragraph(f"Answer {prompt_for(question)}, or write a sentence: {intent.label}.", "warn"))
         else:
             await self._follower.send(intent.order(words))

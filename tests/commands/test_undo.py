@@ -109,7 +109,7 @@ async def test_g6_a_chats_last_turn_goes_and_what_the_user_did_between_turns_sta
     assert repo.read("answer.txt") == TEXT.replace("top", "mine")
 
 
-def milestone(repo):
+def milestone(repo, kept_out=()):
     """Two merged slices. The first has two steps."""
     start = repo.commit({ROADMAP: "- [ ] **S01: One**\n- [ ] **S02: Two**\n"})
     steps = [repo.commit({f"{name}.txt": name}) for name in ("T01", "T02")]
@@ -122,6 +122,7 @@ def milestone(repo):
     for name, commit in zip(("S01/T01", "S01/T02", "S01", "S02"), (*steps, first, second), strict=True):
         kind, parent = ("step", "M001/S01") if "/" in name else ("slice", "M001")
         events += [ev.TaskStarted(f"M001/{name}", name, place, kind=kind, parent=parent)]
+        events += [ev.Committed(f"M001/{name}", commit, "", list(kept_out) if name == "S01" else [])]
         events += [ev.Shipped(f"M001/{name}", "merge", commit)]
     return write_run(repo, "Build it", *events, kind="milestone")
 
@@ -145,6 +146,17 @@ def test_g6_an_earlier_slice_is_undone_alone_and_then_the_rest_of_the_run(repo):
 
     undo(repo.root, run_id, yes=True)
     assert set(files(repo)) == {"README.md", ROADMAP} and "[x]" not in repo.read(ROADMAP)
+
+
+def test_g6_a_plan_that_git_ignores_follows_too(repo):
+    summary = PLAN.replace("S01-PLAN", "tasks/T01-SUMMARY")
+    repo.commit({".gitignore": ".gsd/"})
+    milestone(repo, kept_out=[ROADMAP, PLAN, summary])
+
+    undo(repo.root, "S01", yes=True)
+
+    assert repo.read(ROADMAP) == "- [ ] **S01: One**\n- [x] **S02: Two**\n"
+    assert "[x]" not in repo.read(PLAN) and summary not in files(repo)
 
 
 def test_what_cannot_be_undone_says_why(repo):

@@ -73,7 +73,7 @@ def shipped_changes(repo: Repo, run: PastRun, only: Task | None) -> list[Change]
             continue
         changes.append(Change(task.id, task.title, mode, f"{event.commit}^", event.commit, branch))
         if event.mode != "branch":
-            changes += _uncommitted_records(repo, task, _recorded_texts(repo, run, task))
+            changes += _uncommitted_records(repo, task, task)
     return changes
 
 
@@ -109,36 +109,30 @@ def _changes_of_step(repo: Repo, state: RunState, step: Task) -> Iterator[Change
     reopened = {path: _reopened(step, path, text_in(repo, commit, path)) for path in carried}
     mode, branch = _destination(repo, owner, owner.shipped)
     yield Change(step.id, step.title, mode, with_texts(repo, without.tree, reopened), commit, branch)
-    if owner.committed and owner.shipped.mode != "branch":
-        texts = {path: text_at(repo.root / path) for path in owner.committed.kept_out}
-        yield from _uncommitted_records(repo, step, {p: (_reopened(step, p, text), text) for p, text in texts.items()})
+    if owner.shipped.mode != "branch":
+        yield from _uncommitted_records(repo, step, owner)
 
 
-def _reopened(step: Task, path: str, text: str) -> str:
-    """A record as it would be if the step were not done."""
-    name = step.id.rpartition("/")[2]
-    if path.endswith(f"/{name}-SUMMARY.md"):
+def _reopened(task: Task, path: str, text: str) -> str:
+    """A record as it would be if the task were not done. Nothing stands for no file."""
+    name = task.id.rpartition("/")[2]
+    if task.kind == "loose":
+        return "" if name in path else text  # Its id was new, so whatever bears it was not there before.
+    is_its_own = task.kind == "slice" and f"/{name}/" in path
+    if path.endswith(f"/{name}-SUMMARY.md") or (is_its_own and path.endswith("-SUMMARY.md")):
         return ""
-    return re.sub(rf"(?m)^(\s*[-*] )\[[xX]\](?= \W*{re.escape(name)}(?![\w.]))", r"\1[ ]", text)
+    ticked = r"T\d" if is_its_own else rf"{re.escape(name)}(?![\w.])"
+    return re.sub(rf"(?m)^(\s*[-*] )\[[xX]\](?= \W*{ticked})", r"\1[ ]", text)
 
 
-def _recorded_texts(repo: Repo, run: PastRun, task: Task) -> dict[str, tuple[str, str]]:
-    """Before and after, for each record that the task wrote straight into the checkout."""
-    kept_out = task.committed.kept_out if task.committed else []
-    # A loose task's id is new, so whatever bears it was not there before.
-    texts = {path: ("", text_at(repo.root / path)) for path in kept_out if task.kind == "loose" and task.id in path}
-    for event in run.events:
-        if isinstance(event, ev.Recorded) and event.task == task.id:
-            for path in event.files.keys() & kept_out:
-                texts[path] = (texts[path][0] if path in texts else event.before.get(path, ""), event.files[path])
-    return texts
-
-
-def _uncommitted_records(repo: Repo, task: Task, texts: dict[str, tuple[str, str]]) -> list[Change]:
-    if not texts or (repo.root / GSD).is_symlink():  # git does not look behind a link.
+def _uncommitted_records(repo: Repo, task: Task, shipper: Task) -> list[Change]:
+    """Those that `shipper` wrote straight into the checkout."""
+    kept_out = shipper.committed.kept_out if shipper.committed else []
+    if not kept_out or (repo.root / GSD).is_symlink():  # git does not look behind a link.
         return []
-    before, after = (with_texts(repo, "HEAD", {path: pair[side] for path, pair in texts.items()}) for side in (0, 1))
-    return [Change(task.id, task.title, "records", before, after)]
+    done = {path: text_at(repo.root / path) for path in kept_out}
+    reopened = {path: _reopened(task, path, text) for path, text in done.items()}
+    return [Change(task.id, task.title, "records", with_texts(repo, "HEAD", reopened), with_texts(repo, "HEAD", done))]
 
 
 def chosen_turn(run: PastRun, number: int | None) -> list[Change]:

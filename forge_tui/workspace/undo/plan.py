@@ -9,6 +9,7 @@ from forge_tui.base.git import Git, Repo
 from forge_tui.base.text import one_line
 from forge_tui.runs.events import FileChange
 from forge_tui.runs.index import PastRun, read_run, summaries
+from forge_tui.runs.records import GSD
 from forge_tui.runs.state import RunState
 from forge_tui.runs.store import RunStore
 from forge_tui.workspace.snapshot import changed_files
@@ -39,8 +40,9 @@ class Plan(NamedTuple):
     moves: list[Move]
 
     def patch(self, repo: Repo) -> str:
+        """Of the code alone, which the records would bury."""
         steps = [(move.now, move.then) for move in self.moves if move.change.mode != "branch"]
-        return "\n".join(repo.git.text("diff-tree", "-p", "-M", *step) for step in steps)
+        return "\n".join(repo.git.text("diff-tree", "-p", "-M", *step, "--", f":!{GSD}") for step in steps)
 
 
 def find_target(store: RunStore, name: str | None, turn: int | None = None) -> Target:
