@@ -1,4 +1,4 @@
-# Each colour is also a `$variable` in the widgets' style sheets.
+# The base of every other theme. Each colour is also a `$variable` in the widgets' style sheets.
 dark: true
 colours:
   background: "#12141b"
@@ -18,6 +18,8 @@ colours:
   teal: "#6fd3d0"
   added: "#16291f"
   removed: "#321b24"
+  added_word: "#245034"
+  removed_word: "#612838"
 
 # How each kind of text is drawn, as a Rich style. Text with several roles gets them all, the last on top.
 roles:
@@ -35,6 +37,8 @@ roles:
   raised: on $surface
   selected: bold on $panel
   badge: bold reverse
+  match: reverse $warning on $background
+  selection: reverse $accent on $background
 
   heading: bold $primary
   strong: bold $bright
@@ -46,6 +50,8 @@ roles:
 
   added: on $added
   removed: on $removed
+  added-word: bold on $added_word
+  removed-word: bold on $removed_word
 
   keyword: $violet
   string: $success

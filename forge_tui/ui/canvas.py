@@ -1,5 +1,6 @@
 """The base of every widget that paints its own rows."""
 
+from functools import cached_property
 from typing import TYPE_CHECKING, cast
 
 from textual.geometry import Region, Size
@@ -10,6 +11,7 @@ from forge_tui.ui.draw.rows import Row
 
 if TYPE_CHECKING:
     from forge_tui.ui.app import Cockpit
+    from forge_tui.ui.theme import Palette
 
 
 class Canvas(Widget):
@@ -26,12 +28,24 @@ class Canvas(Widget):
         """One strip for each row of the widget."""
         raise NotImplementedError
 
+    @cached_property
+    def cockpit(self) -> "Cockpit":
+        return cast("Cockpit", self.app)
+
+    @property
+    def palette(self) -> "Palette":
+        return self.cockpit.palette
+
     def strip(self, row: Row, under: str = "") -> Strip:
-        strip = cast("Cockpit", self.app).palette.strip(row, self.size.width, under)
+        strip = self.palette.strip(row, self.size.width, under)
         if self.app.no_color:
             for line_filter in self.get_line_filters():
                 strip = strip.apply_filter(line_filter, self.background_colors[1])
         return strip
+
+    def restyle(self) -> None:
+        """Called when the looks have changed."""
+        self.redraw()
 
     def redraw(self) -> None:
         size = self.size

@@ -1,30 +1,20 @@
-"""Help and the palette, made from the command table and from each pane's own hints."""
+"""Help and the key reference, made from the tables of keys and commands: `python -m forge_tui.ui.help docs`."""
+
+import sys
+from pathlib import Path
 
 from forge_tui.base.lines import Line, Span, columns
 from forge_tui.commands.spec import Command
 from forge_tui.commands.table import COMMANDS
-from forge_tui.ui.panes.changes import Changes
-from forge_tui.ui.panes.plan import PlanTree
-from forge_tui.ui.panes.transcript import Transcript
-from forge_tui.ui.prompt import Prompt
+from forge_tui.ui.keys import KEYS, PLACES, keys_of, spelled
 
-_EVERYWHERE = (
-    ("Tab", "go to the open question, or to the next pane"),
-    ("Esc", "back out; at the prompt, stop the run"),
-    ("^G", "bring back a question, resume a run, or raise its cap"),
-    ("^O", "unfold or fold every tool call"),
-    ("^T", "start from your uncommitted edits, or from HEAD"),
-    ("PgUp PgDn", "scroll the transcript, or the open question"),
-    ("^C", "clear the prompt"),
-    ("^P", "commands"),
-    ("^Q", "quit; a live run keeps going"),
-)
-_KEYS = {
-    "Anywhere": _EVERYWHERE,
-    "Prompt": Prompt.HINTS,
-    "Transcript": Transcript.HINTS,
-    "Diff": Changes.HINTS,
-    "Plan": PlanTree.HINTS,
+_MARKER = "<!-- The rest is generated: python -m forge_tui.ui.help docs -->\n"
+_IN_THE_PROMPT = {
+    "/": "A command, with the same options as on the command line",
+    "@": "A file. The path of an image attaches it",
+    "!": "A shell command, in your checkout",
+    "M0 T- I-": "The start of an ID, which is completed",
+    "↑ ↓": "History, from the first or the last line",
 }
 
 
@@ -32,17 +22,40 @@ def offered() -> list[Command]:
     return [command for command in COMMANDS.values() if command.in_cockpit]
 
 
-def palette_lines() -> list[Line]:
-    return columns([Span(f"/{command.name}", "accent"), Span(command.help)] for command in offered())
+def _ids_in(place: str) -> list[str]:
+    return [name for name in KEYS if name.partition(".")[0] == place]
 
 
 def help_lines() -> list[Line]:
-    keys = (
-        [Span(place, "muted"), Span(key, "accent"), Span(does)] for place, hints in _KEYS.items() for key, does in hints
-    )
-    lines = [[Span("Keys", "title")], *columns(keys), [], [Span("Commands", "title")]]
-    for command, line in zip(offered(), palette_lines(), strict=True):
+    """With the keys as the person has mapped them."""
+    keys = {name: " ".join(map(spelled, keys_of(name)[:2])) for name in KEYS}
+    width = max(map(len, keys.values())) + 2
+    lines: list[Line] = []
+    for place, title in PLACES.items():
+        rows = [(keys[name], KEYS[name].does) for name in _ids_in(place)]
+        rows += _IN_THE_PROMPT.items() if place == "prompt" else ()
+        lines += [[Span(title, "title")], *([Span(key.ljust(width), "warn"), Span(does)] for key, does in rows), []]
+    lines.append([Span("Commands", "title")])
+    named = columns([Span(f"/{command.name}", "accent"), Span(command.help)] for command in offered())
+    for command, line in zip(offered(), named, strict=True):
         lines.append(line)
         if usage := " ".join(name if name.startswith("-") else name.upper() for name, *_ in command.params):
             lines.append([Span(" " * len(line[0].text)), Span(usage, "muted")])
     return lines
+
+
+def key_reference(page: str) -> str:
+    """The page keeps what is written by hand above its marker."""
+    lines = [page.partition(_MARKER)[0] + _MARKER]
+    for place, title in PLACES.items():
+        lines += [f"## {title}", "", "| Keys | Id | Does |", "|---|---|---|"]
+        for name in _ids_in(place):
+            keys = " ".join(f"`{spelled(key).replace('^', 'Ctrl+')}`" for key in KEYS[name].default.split(","))
+            lines.append(f"| {keys} | `{name}` | {KEYS[name].does} |")
+        lines.append("")
+    return "\n".join(lines)
+
+
+if __name__ == "__main__":
+    path = Path(sys.argv[1]) / "keys.md"
+    path.write_text(key_reference(path.read_text(encoding="utf-8")), encoding="utf-8")

@@ -1,15 +1,25 @@
-"""Where words are typed."""
+"""The main field, with its history, completions, attachments and shell commands."""
 
+import asyncio
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar, cast
 
-from rich.style import Style
-from textual import events
-from textual.content import Content
+from textual import events, work
+from textual.binding import BindingType
 from textual.message import Message
-from textual.widgets import TextArea
 
-from forge_tui.base.text import printable
+from forge_tui.base.images import SUFFIXES, named_images
+from forge_tui.base.text import one_line
 from forge_tui.commands.prompt_history import History
+from forge_tui.ui.completion import Completions, Menu, wants_completion
+from forge_tui.ui.field import Field
+from forge_tui.ui.keys import bind, keys_of
+
+if TYPE_CHECKING:
+    from forge_tui.ui.app import Cockpit
+    from forge_tui.ui.panes.shell import ShellPane
+
+__all__ = ["Field", "Prompt", "is_command"]
 
 
 def is_command(text: str) -> bool:
@@ -17,75 +27,14 @@ def is_command(text: str) -> bool:
     return text.startswith("/") and "/" not in text.split(None, 1)[0][1:]
 
 
-class Field(TextArea):
-    """Enter sends and Ctrl+J adds a line. It grows with its text."""
-
-    DEFAULT_CSS = """
-    Field, Field:focus {
-        min-width: 8;  /* Textual cannot wrap a placeholder into no room. */
-        height: 3; max-height: 35vh; padding: 0 1; background: $background; color: $bright;
-        border: round $line; border-title-color: $muted; border-subtitle-color: $muted; scrollbar-size-vertical: 0;
-        & .text-area--placeholder { color: $faint; }
-        & .text-area--cursor { color: $primary; background: $background; text-style: reverse; }
-    }
-    Field:focus { border: round $primary; border-title-color: $primary; border-title-style: bold; }
-    """
-
-    @dataclass
-    class Sent(Message):
-        text: str
-
-    def __init__(self, label: str = "") -> None:
-        self._looks: dict[tuple[object, ...], Style] = {}
-        super().__init__(highlight_cursor_line=False)
-        self.cursor_blink = False  # Blinking would be the only timer at rest.
-        self._labels = ("", "")
-        self.label(label)
-
-    def get_component_rich_style(self, *names: str, partial: bool = False, default: Style | None = None) -> Style:
-        """Textual works these out again for every key, which is half of what a key costs."""
-        if (key := (names, partial, default)) not in self._looks:
-            self._looks[key] = super().get_component_rich_style(*names, partial=partial, default=default)
-        return self._looks[key]
-
-    def notify_style_update(self) -> None:
-        super().notify_style_update()
-        self._looks.clear()
-
-    def label(self, title: str, subtitle: str = "") -> None:
-        if (title, subtitle) != self._labels:
-            self._labels = title, subtitle
-            self.border_title, self.border_subtitle = Content(title), Content(subtitle) if subtitle else None
-
-    def put(self, text: str) -> None:
-        self.replace(printable(text), (0, 0), self.document.end, maintain_selection_offset=False)
-
-    async def _on_key(self, event: events.Key) -> None:
-        # In the order of typing: a binding would overtake letters that still wait in this widget's queue.
-        if event.key == "enter":
-            self.send()
-        elif event.key in ("ctrl+j", "shift+enter", "alt+enter"):
-            self.replace("\n", *self.selection, maintain_selection_offset=False)
-        else:
-            return
-        event.prevent_default().stop()
-
-    async def _on_paste(self, event: events.Paste) -> None:
-        event.text = printable(event.text.replace("\r\n", "\n").replace("\r", "\n"))
-        event.stop()
-
-    def send(self) -> None:
-        self.post_message(self.Sent(self.text.strip()))
-
-    def on_text_area_changed(self) -> None:
-        self.styles.height = self.wrapped_document.height + 2
-
-    def on_resize(self) -> None:
-        self.call_later(self.on_text_area_changed)
+def is_shell(text: str) -> bool:
+    """A Markdown image is not."""
+    return text.startswith("!") and not text.startswith("![")
 
 
 class Prompt(Field):
-    HINTS = (("Enter", "send"), ("^J", "new line"), ("↑", "history"))
+    HINTS = (("prompt.send", "send"), ("prompt.new_line", "new line"), ("prompt.history", "history"))
+    BINDINGS: ClassVar[list[BindingType]] = [bind("prompt.history", "search_history")]
 
     @dataclass
     class Held(Message):
@@ -93,21 +42,140 @@ class Prompt(Field):
 
     def __init__(self) -> None:
         super().__init__()
+        self._attached = ""
         self.holding = False  # While a question is on screen, Enter leaves the draft where it is.
+        self.output: ShellPane | None = None
         self._past = History()
+        self._completions = Completions()
+        self._menu: Menu | None = None
+        self._settled = ""  # A text that needs no completing: it was recalled, completed, or its menu was closed.
+
+    @property
+    def _cockpit(self) -> "Cockpit":
+        return cast("Cockpit", self.app)
+
+    def label(self, title: str, subtitle: str = "") -> None:
+        if is_shell(self.document.get_line(0)):
+            super().label("Shell", "runs in your checkout; the agent does not see it")
+        else:
+            super().label(title, self._attached or ("" if self.is_completing else subtitle))
 
     def send(self) -> None:
-        if self.holding and not is_command(self.text):
+        text = self.text.strip()
+        if self.holding and not (is_command(text) or is_shell(text)):
             self.post_message(self.Held())
-        elif text := self.text.strip():
+        elif text:
+            runs_in_shell = is_shell(self.text)
             self._past.add(text)
             self.clear()
-            self.post_message(self.Sent(text))
+            self._completions.forget()
+            if runs_in_shell:
+                self.call_later(self._run_in_shell, text[1:].strip())
+            else:
+                self.post_message(self.Sent(text))
 
     def give_back(self, words: str) -> None:
         """Ahead of whatever has been typed since."""
         if words:
             self.put("\n".join(filter(None, [words, self.text])))
+
+    def put(self, text: str) -> None:
+        super().put(text)
+        self._settled = self.text
+
+    async def _on_key(self, event: events.Key) -> None:
+        menu = self._menu if self.is_completing else None
+        if menu and event.key in keys_of("app.back"):
+            self._settled = self.text
+            menu.close()
+        elif menu and event.key in ("up", "down"):
+            menu.move(1 if event.key == "down" else -1)
+        elif menu and event.key in keys_of("prompt.send") and menu.is_wanted:
+            self.complete()
+        elif self.output and event.key in keys_of("app.back"):
+            await self._close_output()
+        else:
+            return
+        event.prevent_default().stop()
+
+    @property
+    def _before_cursor(self) -> str:
+        row, column = self.cursor_location
+        return "\n" * bool(row) + self.document.get_line(row)[:column]
+
+    @property
+    def is_completing(self) -> bool:
+        """Never by a menu that was made for an earlier text, however fast the keys come."""
+        return bool(self._menu and self._menu.display and self._menu.typed == self._before_cursor)
+
+    def complete(self) -> None:
+        if self._menu and self.is_completing:
+            row, column = self.cursor_location
+            start, text = (row, column - len(self._menu.word)), self._menu.choice
+            self.replace(
+                text if text.endswith("/") else f"{text} ", start, (row, column), maintain_selection_offset=False
+            )
+            self._menu.close()
+
+    def on_text_area_selection_changed(self) -> None:
+        if wants_completion(self._before_cursor) and self.text != self._settled:
+            self._offer(self._before_cursor)
+        elif self._menu:
+            self._menu.close()
+
+    def on_blur(self) -> None:
+        if self._menu:
+            self._menu.close()
+
+    @work(exclusive=True, group="completion")
+    async def _offer(self, typed: str) -> None:
+        word, choices = await asyncio.to_thread(self._completions.matching, self._cockpit.repo, typed)
+        if not self._menu:
+            self._menu = Menu()
+            self.screen.mount(self._menu)
+        if typed == self._before_cursor and self.has_focus:
+            self._menu.open(typed, word, choices, self.region)
+            self._cockpit.main.pacer.request()
+
+    def on_text_area_changed(self) -> None:
+        if self._attached or any(suffix in self.text.lower() for suffix in SUFFIXES):
+            self._look_for_images(self.text)
+
+    @work(exclusive=True, group="images")
+    async def _look_for_images(self, text: str) -> None:
+        images = await asyncio.to_thread(named_images, text, self._cockpit.repo.root)
+        refused = [f"{image.path.name} is not attached: {image.problem}" for image in images if image.problem]
+        names = ", ".join(image.path.name for image in images)
+        self._attached = one_line(refused[0] if refused else names and f"attaches {names}")
+        self._cockpit.main.pacer.request()
+
+    async def _run_in_shell(self, command: str) -> None:
+        from forge_tui.ui.panes.shell import ShellPane  # Kept off the start-up path.
+
+        if self.output and self.output.is_busy:
+            self._cockpit.remark("A command is still running. Esc stops it.")
+            self.give_back(f"!{command}")
+        elif command:
+            await self._close_output()
+            self.output = ShellPane(command, self._cockpit.repo.root)
+            await self.screen.mount(self.output, before=self)
+
+    async def _close_output(self) -> None:
+        if output := self.output:
+            self.output = None
+            await output.remove()
+
+    def action_search_history(self) -> None:
+        from forge_tui.ui.dialogs.browser import Picker  # Kept off the start-up path.
+
+        lines = {text: [(one_line(text[:2000], 2000), "")] for text in reversed(self._past.texts)}
+        self.app.push_screen(Picker("History", lines), self._take_recalled)
+
+    def _take_recalled(self, text: str | None) -> None:
+        if text:
+            if self.text.strip():
+                self._past.add(self.text)  # The draft that it replaces is one Up away.
+            self.put(text)
 
     def action_cursor_up(self, select: bool = False) -> None:
         if select or not self.navigator.is_first_wrapped_line(self.cursor_location) or not self._recall(1):

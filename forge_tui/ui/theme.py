@@ -1,36 +1,22 @@
 """Themes. Rows name roles and never colours, so this is the only place where text gets its look."""
 
-from string import Template
-
-from msgspec import Struct
+import textual.theme
 from rich.segment import Segment
 from rich.style import Style
 from textual.strip import Strip
-from textual.theme import Theme
 
-from forge_tui.base.files import read_document
-from forge_tui.base.folders import bundled
-from forge_tui.base.typed_yaml import load_yaml
 from forge_tui.ui.draw.rows import Row, fit
+from forge_tui.ui.looks import Theme
 
 _TEXTUAL_COLOURS = ("primary", "accent", "success", "warning", "error", "foreground", "background", "surface", "panel")
 
 
-class _ThemeFile(Struct, forbid_unknown_fields=True):
-    dark: bool
-    colours: dict[str, str]
-    roles: dict[str, str]
-
-
 class Palette:
-    def __init__(self, name: str = "ember") -> None:
-        path = bundled("themes") / f"{name}.yaml"
-        source = load_yaml(read_document(path), _ThemeFile, str(path))
-        colours = source.colours
-        self.theme = Theme(name, colours["primary"], dark=source.dark, variables=colours)
+    def __init__(self, source: Theme) -> None:
+        self.source, colours = source, source.colours
+        self.theme = textual.theme.Theme("forge", colours["primary"], dark=source.dark, variables=colours)
         for colour in _TEXTUAL_COLOURS:
             setattr(self.theme, colour, colours[colour])
-        self._roles = {role: Style.parse(Template(style).substitute(colours)) for role, style in source.roles.items()}
         self._styles: dict[str, Style] = {}
 
     def strip(self, row: Row, width: int, under: str = "") -> Strip:
@@ -39,6 +25,6 @@ class Palette:
 
     def _style(self, roles: str) -> Style:
         if roles not in self._styles:
-            named = (self._roles[role] for role in ("page", *roles.split()) if role in self._roles)
+            named = (Style.parse(self.source.roles.get(role, "none")) for role in ("page", *roles.split()))
             self._styles[roles] = Style.combine(named)
         return self._styles[roles]

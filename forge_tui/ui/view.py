@@ -1,176 +1,158 @@
-"""The one scrolling view behind the transcript, diffs, the plan, dialogs and documents."""
+"""The one view behind the transcript, diffs, the plan, dialogs and documents: it scrolls, searches and copies."""
 
-from collections.abc import Hashable, Iterator, Sequence
-from itertools import accumulate, islice
+import asyncio
+import re
+from itertools import islice, takewhile
 from typing import ClassVar
 
-from textual import events
-from textual.binding import Binding, BindingType
-from textual.geometry import Size
+from textual import events, work
+from textual.binding import BindingType
 from textual.strip import Strip
 
-from forge_tui.ui.canvas import Canvas
-from forge_tui.ui.draw.blocks import Block
-from forge_tui.ui.draw.rows import Row, fit
+from forge_tui.base.text import one_line
+from forge_tui.ui.clipboard import character_at, text_to_copy
+from forge_tui.ui.draw.rows import Row, cut, spread, text_of, with_role_in
+from forge_tui.ui.keys import bind, keys_of, label
+from forge_tui.ui.scroller import Position, Scroller
 
-Position = tuple[int, int]  # A block, and a row in it.
-_WHEEL_ROWS = 3
+_Point = tuple[Position, int]  # A row, and a character in it.
 
 
-class BlockView(Canvas, can_focus=True):
-    """Its place is a row of a block, not a distance from the top.
+class BlockView(Scroller):
+    BINDINGS: ClassVar[list[BindingType]] = [bind("pane.copy", "copy"), bind("pane.help", "app.help")]
+    SEARCHABLE = True
 
-    So nothing off screen is ever measured, growth never causes a layout, and what is being read stays put.
-    """
+    _sought: str | None = None  # None unless a search is open.
+    _is_typing = _is_missing = False
+    _found: Position | None = None
+    _anchor: _Point | None = None  # Where the mouse went down.
+    _dragged: tuple[_Point, _Point] | None = None
 
-    DEFAULT_CSS = "BlockView { height: 1fr; }"
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("up,k", "rows(-1)"),
-        Binding("down,j", "rows(1)"),
-        Binding("pageup,b", "pages(-1)"),
-        Binding("pagedown,f", "pages(1)"),
-        Binding("home,g", "first"),
-        Binding("end,G", "last"),
-        Binding("n", "select(1)"),
-        Binding("p", "select(-1)"),
-        Binding("enter,space", "choose"),
-    ]
-    HINTS: ClassVar[tuple[tuple[str, str], ...]] = ()  # Keys, and what they do.
-    FOLLOWS = False  # Whether it keeps to the end while that is in view.
+    def found(self, position: Position) -> None:
+        """Called for the match that a search goes to."""
+        self.reveal(position)
 
-    def __init__(self, blocks: Sequence[Block] = ()) -> None:
-        super().__init__()
-        self.blocks = list(blocks)
-        self.following = self.FOLLOWS
-        self.selected: Hashable = None
-        self._starts = list(accumulate((block.size for block in blocks), initial=0))
-        self._top: Position = (0, 0)
-        self._shown: list[Position] = []
-        self._text_width = 80  # Until it is first painted.
+    def reach(self, sought: str, step: int) -> bool:
+        """A view that holds only part of its text brings in the next part with a match, if there is one."""
+        return False
 
-    def show(self, blocks: Sequence[Block], start: int = 0) -> None:
-        """Replaces the blocks from `start` on."""
-        index, row = self._top
-        if start <= index < len(self.blocks) and self.blocks[index] in blocks:
-            self._top = (start + blocks.index(self.blocks[index]), row)
-        self.blocks[start:] = blocks
-        self._starts[start:] = accumulate((block.size for block in blocks), initial=self._starts[start])
-        self.redraw()
-
-    def show_afresh(self, blocks: Sequence[Block]) -> None:
-        self.blocks.clear()
-        self._top, self.following = (0, 0), self.FOLLOWS
-        self.show(blocks)
-
-    def choose(self, key: Hashable) -> None:
-        """Called for Enter on the selected block, and for a click on one."""
-
-    def select(self, key: Hashable) -> None:
-        self.selected = key
-        index = next((at for at, block in enumerate(self.blocks) if key is not None and block.key == key), None)
-        if index is not None and (heading := (index, int(self.blocks[index].gap))) not in self._shown:
-            self.following = False
-            self._top = heading if heading < self._top else self._back(heading, self.size.height * 2 // 3)
-        self.redraw()
-
-    def height_for(self, width: int, limit: int) -> int:
-        """How many rows it takes at that width, counting no further than `limit`."""
-        return len(list(islice((row for block in self.blocks for row in block.rows(width - 2)), limit)))
-
-    def _rows_of(self, index: int) -> Sequence[Row]:
-        return self.blocks[index].rows(self._text_width)
-
-    def _from(self, position: Position) -> Iterator[Position]:
-        for index in range(position[0], len(self.blocks)):
-            height = len(self._rows_of(index))
-            for row in range(max(0, min(position[1], height - 1)) if index == position[0] else 0, height):
-                yield index, row
-
-    def _back(self, position: Position, rows: int) -> Position:
-        index, row = position[0], position[1] - rows
-        while row < 0 < index:
-            index -= 1
-            row += len(self._rows_of(index))
-        return index, max(row, 0)
-
-    def paint(self, size: Size) -> list[Strip]:
-        self._text_width = max(size.width - 2, 1)
-        shown = [] if self.following else list(islice(self._from(self._top), size.height + 1))
-        at_end = len(shown) <= size.height
-        if len(shown) < size.height:
-            self._top = self._back((len(self.blocks), 0), size.height)
-            shown = list(self._from(self._top))
-        self._shown = shown[: size.height]
-        thumb = range(0) if self.following or (at_end and self._top == (0, 0)) else self._thumb(size.height, at_end)
-        strips = [self._strip_at(*position, y in thumb) for y, position in enumerate(self._shown)]
-        return strips + [self.strip(())] * (size.height - len(strips))
-
-    def _thumb(self, height: int, at_end: bool) -> range:
-        index, row = self._top
-        total = max(self._starts[-1], height + 1)
-        above = self._starts[index] + self.blocks[index].size * row / max(len(self._rows_of(index)), 1)
-        length = max(1, height * height // total)
-        start = height - length if at_end else min(int(height * above / total), height - length - 1)
-        return range(start, start + length)
-
-    def _strip_at(self, index: int, row: int, thumb: bool) -> Strip:
-        block = self.blocks[index]
-        selected = block.key is not None and block.key == self.selected and row == block.gap
-        marked = selected and (self.has_focus or not self.can_focus)
-        if not (marked or thumb) and row in block.strips:
-            return block.strips[row]
-        content = fit(self._rows_of(index)[row], self._text_width)
-        edges = ("▌" if marked else " ", "brand" if marked else ""), ("▐", "faint") if thumb else (" ", "")
-        strip = self.strip([edges[0], *content, edges[1]], "selected" if marked else "")
-        if not (marked or thumb):
-            block.strips[row] = strip
-        return strip
-
-    def action_rows(self, rows: int) -> None:
-        if rows < 0:
-            self._top = self._back(self._top, -rows)
-        else:
-            self._top = [self._top, *islice(self._from(self._top), rows + 1)][-1]
-        below = len(list(islice(self._from(self._top), self.size.height + 1)))
-        self.following = self.FOLLOWS and below <= self.size.height
-        self.redraw()
-
-    def action_pages(self, pages: int) -> None:
-        self.action_rows(pages * max(self.size.height - 2, 1))
-
-    def action_first(self) -> None:
-        self._top = (0, 0)
-        self.action_rows(0)
-
-    def action_last(self) -> None:
-        self._top = (len(self.blocks), 0)
-        self.action_rows(0)
-
-    def action_select(self, step: int) -> None:
-        """From the selected block if it is in view, and otherwise from the edge of the view."""
-        shown = [index for index, _ in self._shown] or [0]
-        current = [at for at in shown if self.selected is not None and self.blocks[at].key == self.selected]
-        start = current[0] + step if current else shown[0 if step > 0 else -1]
-        for index in range(min(start, len(self.blocks) - (step < 0)), len(self.blocks) if step > 0 else -1, step):
-            if self.blocks[index].key is not None:
-                self.select(self.blocks[index].key)
-                return
-
-    def action_choose(self) -> None:
-        if self.selected is not None:
-            self.choose(self.selected)
-
-    def on_click(self, event: events.Click) -> None:
-        if event.y < len(self._shown) and (key := self.blocks[self._shown[event.y][0]].key) is not None:
+    def clicked(self, position: Position) -> None:
+        if (key := self.blocks[position[0]].key) is not None:
             self.select(key)
             self.choose(key)
 
-    def watch_has_focus(self, has_focus: bool) -> None:
-        super().watch_has_focus(has_focus)
+    def accented(self, position: Position) -> Row | None:
+        if self._dragged and self._dragged[0][0] <= position <= self._dragged[1][0]:
+            return with_role_in(self._row_at(position), [self._dragged_span(position, *self._dragged)], "selection")
+        if self._sought:
+            row = self._row_at(position)
+            if spans := [match.span() for match in self._pattern.finditer(text_of(row))]:
+                return with_role_in(row, spans, "selection strong" if position == self._found else "match")
+        return None
+
+    def below(self) -> list[Strip]:
+        if self._sought is None:
+            return []
+        keys = "Enter keeps it" if self._is_typing else f"{label('pane.next pane.previous')} next, previous"
+        note = ("no match ", "warn") if self._is_missing else (f"{keys} · Esc ends ", "muted")
+        words = [(" Find ", "key"), (self._sought, "title"), (" " * self._is_typing, "badge")]
+        return [
+            self.strip(
+                spread(words, [note] if self.size.width > 2 * len(note[0]) - 12 else [], self.size.width), "raised"
+            )
+        ]
+
+    @property
+    def _pattern(self) -> re.Pattern[str]:
+        return re.compile(re.escape(self._sought or ""), re.IGNORECASE)
+
+    def begin_search(self) -> None:
+        self._is_typing = True
+        self._look_for("")
+
+    def on_key(self, event: events.Key) -> None:
+        """Not by bindings, which the letters typed after them would overtake."""
+        sought = self._sought or ""
+        if self._sought is not None and event.key in keys_of("app.back"):
+            self._is_typing = False
+            self._look_for(None)
+        elif self._is_typing and event.key == "enter":
+            self._is_typing, self._sought = False, sought or None
+        elif self._is_typing and (event.is_printable or event.key == "backspace"):
+            self._look_for(sought + event.character if event.is_printable and event.character else sought[:-1])
+        elif self.SEARCHABLE and event.key in keys_of("pane.find"):
+            self.begin_search()
+        elif sought and event.key in keys_of("pane.next") + keys_of("pane.previous"):
+            self._seek(1 if event.key in keys_of("pane.next") else -1, onwards=True)
+        else:
+            return
+        event.prevent_default().stop()
         self.redraw()
 
-    def on_mouse_scroll_down(self) -> None:
-        self.action_rows(_WHEEL_ROWS)
+    def on_paste(self, event: events.Paste) -> None:
+        if self._is_typing:
+            self._look_for(f"{self._sought}{one_line(event.text)}")
 
-    def on_mouse_scroll_up(self) -> None:
-        self.action_rows(-_WHEEL_ROWS)
+    def _look_for(self, sought: str | None) -> None:
+        self._sought, self._is_missing, self._found = sought, False, self._found if sought else None
+        self._seek(-1 if self.FOLLOWS else 1, onwards=False)
+        self.redraw()
+
+    @work(exclusive=True, group="search")
+    async def _seek(self, step: int, onwards: bool) -> None:
+        """From the last match, or else from the edge of the view, and round again from the other end."""
+        if not (self._sought and self._shown):
+            return
+        index, row = start = self._found if self._found and self._found in self._shown else self._shown[min(step, 0)]
+        found = await self._scan((index, row + step * (onwards and start == self._found)), step)
+        if not found:
+            self.reach(self._sought, step)
+            found = await self._scan((0, 0) if step > 0 else (len(self.blocks), 0), step)
+        self._found, self._is_missing = found, not found
+        if found:
+            self.found(found)
+        self.redraw()
+
+    async def _scan(self, start: Position, step: int) -> Position | None:
+        """Keys are heard between blocks, and the blocks may change meanwhile."""
+        pattern = self._pattern
+        for index in range(start[0], len(self.blocks) if step > 0 else -1, step):
+            if index < len(self.blocks) and self.blocks[index].may_hold(pattern):
+                for row, pieces in list(enumerate(self._rows_of(index)))[::step]:
+                    if (index != start[0] or (row - start[1]) * step >= 0) and pattern.search(text_of(pieces)):
+                        return index, row
+                await asyncio.sleep(0)
+        return None
+
+    def _point_at(self, event: events.MouseEvent) -> _Point:
+        position = next(self._from(self._shown[max(0, min(event.y - self._rows_above, len(self._shown) - 1))]))
+        return position, character_at(text_of(self._row_at(position)), event.x - 1)
+
+    def _dragged_span(self, position: Position, first: _Point, last: _Point) -> tuple[int, int]:
+        return first[1] if position == first[0] else 0, last[1] + 1 if position == last[0] else 4 * self._text_width
+
+    def on_mouse_down(self, event: events.MouseDown) -> None:
+        self._dragged = None
+        if self._shown and event.button == 1:
+            self._anchor = self._point_at(event)
+            self.capture_mouse()
+
+    def on_mouse_move(self, event: events.MouseMove) -> None:
+        if self._anchor and self._shown and ((point := self._point_at(event)) != self._anchor or self._dragged):
+            self._dragged = (min(self._anchor, point), max(self._anchor, point))
+            self.action_rows((event.y >= self.size.height) - (event.y < 0))
+
+    def on_mouse_up(self, event: events.MouseUp) -> None:
+        self.release_mouse()
+        anchor, dragged, self._anchor, self._dragged = self._anchor, self._dragged, None, None
+        if dragged:
+            positions = takewhile(lambda position: position <= dragged[1][0], self._from(dragged[0][0]))
+            self.cockpit.copy(
+                text_to_copy(cut(self._row_at(at), *self._dragged_span(at, *dragged)) for at in positions)
+            )
+            self.redraw()
+        elif anchor and 0 <= event.y - self._rows_above < len(self._shown):
+            self.clicked(self._shown[event.y - self._rows_above])
+
+    def action_copy(self) -> None:
+        self.cockpit.copy(text_to_copy(map(self._row_at, islice(self._from(self._top), self._height))))

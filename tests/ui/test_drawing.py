@@ -6,8 +6,9 @@ from hypothesis import strategies as st
 
 from forge_tui.ui.draw.chunks import split_markdown
 from forge_tui.ui.draw.code import output_rows
-from forge_tui.ui.draw.diff import diff_blocks, parse_diff
+from forge_tui.ui.draw.diff import diff_blocks
 from forge_tui.ui.draw.markdown import markdown_blocks
+from forge_tui.ui.draw.patch import parse_diff
 from forge_tui.ui.draw.rows import cells, fit, text_of, wrap
 
 MARKDOWN = st.lists(
@@ -86,7 +87,7 @@ def test_every_diff_line_carries_its_number_even_if_it_looks_like_a_header(old, 
     files = parse_diff("\n".join(difflib.unified_diff(old, new, "a/f.py", "b/f.py", lineterm="")) + "\n")
     assert [file.path for file in files] == ["f.py"] * (old != new)
     for file in files:
-        assert file.count("+") - file.count("-") == len(new) - len(old)
+        assert file.added - file.removed == len(new) - len(old)
         for line in (line for hunk in file.hunks for line in hunk):
             assert (old if line.sign == "-" else new)[line.number - 1] == line.text
 

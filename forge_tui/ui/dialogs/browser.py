@@ -1,7 +1,7 @@
 """Reports, help and the palette: rows that scroll, under a filter."""
 
-from collections.abc import Hashable, Sequence
-from typing import ClassVar
+from collections.abc import Hashable, Mapping, Sequence
+from typing import ClassVar, cast
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
@@ -12,7 +12,8 @@ from textual.screen import ModalScreen
 from forge_tui.base.text import one_line
 from forge_tui.ui.draw.blocks import Block, line_blocks, row_block, text_block
 from forge_tui.ui.draw.rows import Row, text_of
-from forge_tui.ui.prompt import Field
+from forge_tui.ui.field import Field
+from forge_tui.ui.keys import bind
 from forge_tui.ui.view import BlockView
 
 
@@ -28,7 +29,7 @@ class Browser(ModalScreen[str]):
     Browser Field, Browser Field:focus { border: round $line; }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("escape", "dismiss"),
+        bind("app.back", "dismiss"),
         Binding("up", "step(-1)", priority=True),
         Binding("down", "step(1)", priority=True),
         Binding("pageup", "page(-1)", priority=True),
@@ -53,6 +54,13 @@ class Browser(ModalScreen[str]):
         frame.border_title, frame.border_subtitle = Content(one_line(self._heading)), Content(self.HINT)
         yield frame
 
+    def entitle(self, heading: str) -> None:
+        self.query_one(Vertical).border_title = Content(heading)
+
+    def refilter(self) -> None:
+        """Draws the lines again, and keeps the place."""
+        self.view.show(self.matching(self.query_one(Field).text.casefold().split()))
+
     def on_mount(self) -> None:
         self._narrow("")
 
@@ -69,7 +77,7 @@ class Browser(ModalScreen[str]):
             if not records or text_of(line)[:1].strip():
                 records.append([])
             records[-1].append(line)
-        kept = (record for record in records if _has_all(" ".join(map(text_of, record)), words))
+        kept = (record for record in records if has_all(" ".join(map(text_of, record)), words))
         return line_blocks([line for record in kept for line in record])
 
     def action_step(self, step: int) -> None:
@@ -79,30 +87,36 @@ class Browser(ModalScreen[str]):
         self.view.action_pages(pages)
 
 
-def _has_all(text: str, words: list[str]) -> bool:
+def has_all(text: str, words: list[str]) -> bool:
     return all(word in text.casefold() for word in words)
 
 
 class _Choices(BlockView):
     def choose(self, key: Hashable) -> None:
-        self.screen.dismiss(key)
+        cast(Picker, self.screen).picked(key)
 
 
 class Picker(Browser):
-    """One line is picked, and the text of its first piece is the result."""
+    """One line is picked, and its key is the result."""
 
     DEFAULT_CSS = "Picker > Vertical { max-width: 96; max-height: 26; }"
     HINT = "↑↓ move · Enter picks · Esc closes"
+
+    def __init__(self, heading: str, lines: Mapping[str, Row]) -> None:
+        super().__init__(heading, [])
+        self._choices = lines
 
     def make_view(self) -> BlockView:
         return _Choices()
 
     def matching(self, words: list[str]) -> list[Block]:
-        kept = [line for line in self._lines if _has_all(text_of(line), words)]
-        kept.sort(key=lambda line: not _has_all(line[0][0], words))
-        blocks = [row_block(line, key=line[0][0].strip()) for line in kept]
-        self.view.selected = blocks[0].key if blocks else None
-        return blocks
+        kept = [key for key, line in self._choices.items() if has_all(text_of(line), words)]
+        kept.sort(key=lambda key: not has_all(self._choices[key][0][0], words))
+        self.view.selected = next(iter(kept), None)
+        return [row_block(self._choices[key], key=key) for key in kept]
+
+    def picked(self, key: Hashable) -> None:
+        self.dismiss(str(key))
 
     def action_step(self, step: int) -> None:
         self.view.action_select(step)

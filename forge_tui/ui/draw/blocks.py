@@ -1,5 +1,6 @@
 """The unit of lazy drawing."""
 
+import re
 from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 
@@ -16,13 +17,18 @@ class Block:
     `size` guesses the number of rows, for the scroll bar. A block with a `key` can be selected.
     """
 
-    __slots__ = ("_draw", "_rows", "_width", "gap", "key", "size", "strips")
+    __slots__ = ("_draw", "_rows", "_width", "gap", "key", "painter", "size", "strips")
 
     def __init__(self, draw: Draw, size: int = 1, *, gap: bool = False, key: Hashable = None) -> None:
         self._draw, self.size, self.gap, self.key = draw, size + gap, gap, key
         self._width = 0
         self._rows: Sequence[Row] = ()
         self.strips: dict[int, Strip] = {}
+        self.painter: object = None  # The palette that made the strips.
+
+    def may_hold(self, sought: re.Pattern[str]) -> bool:
+        """A block that can tell without being drawn spares a search that work."""
+        return True
 
     def rows(self, width: int) -> Sequence[Row]:
         if width != self._width:

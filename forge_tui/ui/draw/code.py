@@ -87,7 +87,9 @@ def shaded(row: Row, width: int, role: str) -> Row:
 
 
 def code_rows(code: str, language: str, width: int) -> list[Row]:
-    lines = (wrap(line, width, [(" ", "")], [("↪", "faint")], words=False) for line in highlight(code, language))
+    lines = (
+        wrap(line, width, [(" ", "gutter")], [("↪", "faint gutter")], words=False) for line in highlight(code, language)
+    )
     return [shaded(row, width, "raised") for rows in lines for row in rows]
 
 

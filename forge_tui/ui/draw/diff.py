@@ -1,106 +1,145 @@
-"""Unified diffs, with line numbers and syntax colours."""
+"""Diffs, unified or side by side, with line numbers, syntax colours, changed words and remarks."""
 
 import re
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
 from functools import partial
+from itertools import groupby, zip_longest
 from typing import NamedTuple
 
 from forge_tui.base.text import visible
-from forge_tui.ui.draw.blocks import Block, text_block
+from forge_tui.ui.draw.blocks import Block, row_block
 from forge_tui.ui.draw.code import highlight, language_of, shaded
-from forge_tui.ui.draw.rows import Row, cells, spread, wrap
+from forge_tui.ui.draw.patch import DiffLine, FileDiff, Hunk, Pair, changed_words, paired, parse_diff
+from forge_tui.ui.draw.rows import Row, cells, fit, spread, text_of, with_role_in, wrap, wrap_text
 
-_HUNK = re.compile(r"@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@ ?(.*)")
-_GIT_HEADER = re.compile(r'diff --git .* "?b/(.*?)"?$')
-_NOTES = ("new file", "deleted file", "rename from", "new mode", "Binary files")
-_LINES_PER_BLOCK = 60
+ROOM_FOR_TWO_SIDES = 116
+_PAIRS_PER_BLOCK = 40
 _SIGN_ROLES = {"+": ("good", "added"), "-": ("bad", "removed"), " ": ("faint", "")}
 
 
-class DiffLine(NamedTuple):
-    sign: str
-    number: int  # In the old file for a removed line, otherwise in the new one.
+class Remark(NamedTuple):
+    """A reviewer's finding, or the person's comment."""
+
+    title: str
+    role: str
     text: str
 
 
-@dataclass
-class FileDiff:
-    path: str = ""
-    notes: list[str] = field(default_factory=list)
-    hunks: list[list[DiffLine]] = field(default_factory=list)
+class Layout(NamedTuple):
+    sides: str = "unified"  # Or `split`, or `auto`.
+    margin: Row = ()
+    remarks: Mapping[tuple[str, DiffLine], Sequence[Remark]] = {}  # By path and line.
 
-    def count(self, sign: str) -> int:
-        return sum(line.sign == sign for hunk in self.hunks for line in hunk)
+    def is_split(self, width: int) -> bool:
+        return self.sides == "split" or (self.sides == "auto" and width >= ROOM_FOR_TWO_SIDES)
 
 
-def parse_diff(patch: str) -> list[FileDiff]:
-    """A hunk's header says how long it is, so a changed line that looks like a header is not taken for one."""
-    files = [FileDiff()]
-    old = new = old_left = new_left = 0
-    for line in patch.replace("\r\n", "\n").removesuffix("\n").split("\n"):
-        file, sign = files[-1], line[:1] or " "
-        if (old_left > 0 or new_left > 0) and sign in _SIGN_ROLES:
-            file.hunks[-1].append(DiffLine(sign, old if sign == "-" else new, line[1:]))
-            old, old_left = old + (sign != "+"), old_left - (sign != "+")
-            new, new_left = new + (sign != "-"), new_left - (sign != "-")
-        elif hunk := _HUNK.match(line):
-            old, old_left, new, new_left = (int(number or 1) for number in hunk.groups()[:4])
-            file.hunks.append([])
-        elif header := _GIT_HEADER.match(line):
-            files.append(FileDiff(header[1]))
-        elif line.startswith(("--- ", "+++ ")):
-            if file.hunks:
-                files.append(FileDiff())
-            if (name := line[4:].partition("\t")[0].strip('"')) != "/dev/null":
-                files[-1].path = re.sub("^[ab]/", "", name)
-        elif line.startswith(_NOTES):
-            file.notes.append("binary" if line.startswith("Binary") else line.partition(" file mode")[0])
-        elif file.hunks and line.strip() and sign != "\\":  # Such as a remark that the diff was cut.
-            file.hunks.append([DiffLine(" ", 0, line)])
-    return [file for file in files if file.path or file.hunks]
+class Stretch(Block):
+    """Some lines of one hunk. Once it is drawn, `stops` has the first row of each."""
+
+    def __init__(self, file: FileDiff, hunk: Hunk, pairs: list[Pair], digits: int, layout: Layout) -> None:
+        super().__init__(self._lay_out, len(pairs))
+        self.file, self.hunk, self._pairs, self._digits, self._layout = file, hunk, pairs, digits, layout
+        self.stops: dict[DiffLine, int] = {}
+
+    @property
+    def lines(self) -> list[DiffLine]:
+        """In the order of a unified diff."""
+        runs = (list(run) for _, run in groupby(self._pairs, lambda pair: pair[0] is pair[1]))
+        return [line for run in runs for line in dict.fromkeys(filter(None, sum(zip(*run, strict=True), ())))]
+
+    def holds(self, line: DiffLine) -> bool:
+        return any(line in pair for pair in self._pairs)
+
+    def may_hold(self, sought: re.Pattern[str]) -> bool:
+        texts = (line.text for pair in self._pairs for line in pair if line)
+        return bool(sought.search("\n".join(texts)))
+
+    def _lay_out(self, width: int) -> list[Row]:
+        width -= cells(self._layout.margin)
+        # A file that is all new or all gone has no other side.
+        is_split = self._layout.is_split(width) and not {"new", "deleted"} & set(self.file.notes)
+        code = self._coloured()
+        rows: list[Row] = []
+        self.stops = {}
+        for group in self._pairs if is_split else [(line,) for line in self.lines]:
+            lines = dict.fromkeys(filter(None, group))
+            self.stops |= dict.fromkeys(lines, len(rows))
+            if is_split:
+                half = (width - 1) // 2
+                left = self._side(group[0], code, half, old=True)
+                right = self._side(group[-1], code, width - 1 - half)
+                rows += [[*a, ("│", "rule"), *b] for a, b in zip_longest(left, right, fillvalue=fit((), half))]
+            else:
+                rows += self._side(group[0], code, width)
+            for remark in (one for line in lines for one in self._layout.remarks.get((self.file.path, line), ())):
+                rows += remark_rows(remark, self._digits + 1, width)
+        return [[*self._layout.margin, *row] for row in rows]
+
+    def _coloured(self) -> dict[DiffLine, Row]:
+        """Each side is coloured as the code that it is: mixed, a changed quote would throw the lexer off."""
+        code: dict[DiffLine, Row] = {}
+        for side in zip(*self._pairs, strict=True):
+            lines = [line for line in side if line]
+            source = "\n".join(visible(line.text).expandtabs(4) for line in lines)
+            code.update(zip(lines, highlight(source, language_of(self.file.path)), strict=False))
+        for old, new in self._pairs:
+            if old and new and old is not new:
+                gone, come = changed_words(text_of(code[old]), text_of(code[new]))
+                code[old] = with_role_in(code[old], gone, "removed-word")
+                code[new] = with_role_in(code[new], come, "added-word")
+        return code
+
+    def _side(self, line: DiffLine | None, code: dict[DiffLine, Row], width: int, old: bool = False) -> list[Row]:
+        if not line:
+            return []
+        ink, shade = _SIGN_ROLES[line.sign]
+        first = [(f"{(line.old_number if old else line.number) or '':>{self._digits}} {line.sign} ", f"{ink} gutter")]
+        rest = [(f"{'':>{self._digits}} ↪ ", "faint gutter")]
+        return [shaded(row, width, shade) for row in wrap(code[line], width, first, rest, words=False)]
+
+
+def remark_rows(remark: Remark, indent: int, width: int) -> list[Row]:
+    rail, room = [("┃ ", remark.role)], width - indent
+    rows = [[*rail, (remark.title, f"title {remark.role}")], *wrap_text(remark.text, "", room, rail, rail)]
+    return [[(" " * indent, "gutter"), *shaded(row, room, "raised")] for row in rows]
 
 
 def counts(added: int, removed: int) -> Row:
     return [(f"+{added}", "good"), (f" −{removed}", "bad")]
 
 
+def path_row(path: str) -> Row:
+    folder, slash, name = visible(path).rpartition("/")
+    return [(folder + slash, "muted"), (name, "title")]
+
+
 def diff_blocks(patch: str, *, headers: bool = True, margin: Row = ()) -> list[Block]:
     """Each file's header can be selected, with its path as the key."""
     blocks: list[Block] = []
     for file in parse_diff(patch):
-        if headers:
-            blocks.append(Block(partial(_header, file), gap=bool(blocks), key=file.path))
-        digits = len(str(max((line.number for hunk in file.hunks for line in hunk), default=0)))
-        for at, hunk in enumerate(file.hunks):
-            if at:
-                blocks.append(text_block("⋮".rjust(digits), "faint", margin=margin))
-            for start in range(0, len(hunk), _LINES_PER_BLOCK):
-                lines = hunk[start : start + _LINES_PER_BLOCK]
-                blocks.append(Block(partial(_lines, lines, language_of(file.path), digits, margin), len(lines)))
+        blocks += [header_block(file, gap=bool(blocks))] * headers + hunk_blocks(file, Layout(margin=margin))
+    return blocks
+
+
+def header_block(file: FileDiff, gap: bool) -> Block:
+    return Block(partial(_header, file), gap=gap, key=file.path)
+
+
+def hunk_blocks(file: FileDiff, layout: Layout) -> list[Block]:
+    digits = len(str(max((max(hunk[-1].number, hunk[-1].old_number) for hunk in file.hunks if hunk), default=0)))
+    blocks: list[Block] = []
+    for hunk in file.hunks:
+        if blocks or hunk.heading:
+            blocks.append(row_block([*layout.margin, (f"{'⋮':>{digits}}   {visible(hunk.heading)}", "faint")]))
+        pairs = list(paired(hunk))
+        for start in range(0, len(pairs), _PAIRS_PER_BLOCK):
+            blocks.append(Stretch(file, hunk, pairs[start : start + _PAIRS_PER_BLOCK], digits, layout))
     return blocks
 
 
 def _header(file: FileDiff, width: int) -> list[Row]:
-    folder, slash, name = visible(file.path).rpartition("/")
-    title = [(folder + slash, "muted"), (name, "title"), *((f"  {visible(note)}", "muted") for note in file.notes)]
-    tally = counts(file.count("+"), file.count("-"))
+    title = [*path_row(file.path), *((f"  {visible(note)}", "muted") for note in file.notes)]
+    tally = counts(file.added, file.removed) if file.hunks else ()
     first, *others = wrap(title, width - cells(tally) - 1)
     return [shaded(row, width, "raised") for row in (spread(first, tally, width), *others)]
-
-
-def _lines(lines: list[DiffLine], language: str, digits: int, margin: Row, width: int) -> list[Row]:
-    # Each side is coloured as the code that it is: mixed, a changed quote would throw the lexer off.
-    old, new = (
-        iter(highlight("\n".join(visible(line.text) for line in lines if line.sign != other), language))
-        for other in "+-"
-    )
-    rows: list[Row] = []
-    width -= cells(margin)
-    for sign, number, _ in lines:
-        code = next(old if sign == "-" else new)
-        if sign == " ":
-            next(old)
-        ink, shade = _SIGN_ROLES[sign]
-        first, rest = [(f"{number or '':>{digits}} {sign} ", ink)], [(f"{'':>{digits}} ↪ ", "faint")]
-        rows += [[*margin, *shaded(row, width, shade)] for row in wrap(code, width, first, rest, words=False)]
-    return rows

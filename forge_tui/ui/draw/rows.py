@@ -1,6 +1,8 @@
 """Rows of text, measured in cells. All that reaches the screen passes through here, and loses its control codes."""
 
+import sys
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate
 
 from rich.cells import cell_len, chop_cells, set_cell_size
 
@@ -28,6 +30,22 @@ def text_of(row: Row) -> str:
 
 def with_role(row: Row, role: str) -> list[Piece]:
     return [(text, f"{roles} {role}") for text, roles in row]
+
+
+def with_role_in(row: Row, spans: Iterable[tuple[int, int]], role: str) -> list[Piece]:
+    """`spans` count characters."""
+    pieces = list(row)
+    for start, end in spans:
+        pieces = [*cut(pieces, 0, start), *with_role(cut(pieces, start, end), role), *cut(pieces, end, sys.maxsize)]
+    return pieces
+
+
+def cut(row: Row, start: int, end: int) -> list[Piece]:
+    offsets = accumulate((len(text) for text, _ in row), initial=0)
+    parts = (
+        (text[max(start - at, 0) : max(end - at, 0)], roles) for (text, roles), at in zip(row, offsets, strict=False)
+    )
+    return [part for part in parts if part[0]]
 
 
 def joined(rows: Iterable[Row], separator: Piece) -> list[Piece]:

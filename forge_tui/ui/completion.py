@@ -1,0 +1,162 @@
+"""Completing /commands and their options, @files and IDs."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from heapq import nsmallest
+from threading import Lock
+
+from textual.geometry import Region, Size
+from textual.strip import Strip
+
+from forge_tui.base.errors import ForgeError
+from forge_tui.base.git import Repo
+from forge_tui.base.text import one_line
+from forge_tui.commands.table import COMMANDS
+from forge_tui.runs.store import RunStore
+from forge_tui.ui.bars import hint_row
+from forge_tui.ui.canvas import Canvas
+from forge_tui.ui.draw.rows import Row, cells, fit, spread
+
+Choices = dict[str, str]  # What can be typed, and what it is.
+_LAST_WORD = re.compile(r"(?<!\S)(@\S*|[MST]\d[\w/-]*|[MTI]-[\w/-]*)$")
+_MOST_CHOICES, _MOST_ROWS, _LONGEST_WORD = 50, 8, 200
+
+
+def wants_completion(typed: str) -> bool:
+    """`typed` is the cursor's line up to the cursor, after a line break unless it is the first."""
+    return typed.startswith("/") or bool(_LAST_WORD.search(typed[-_LONGEST_WORD:]))
+
+
+def ranked(word: str, choices: Choices) -> Choices:
+    """First those that start with it, or whose last part does; then those that hold it; then its letters in order."""
+    word = word.casefold()
+    scattered = re.compile("".join(f"[^{letter}]*+{letter}" for letter in map(re.escape, word)))
+
+    def rank(choice: str) -> tuple[int, int]:
+        folded = choice.casefold()
+        tests = (folded == word, folded.startswith(word), f"/{word[1:]}" in folded, word[1:] in folded, True)
+        return tests.index(True), len(choice) if word.startswith("@") else 0
+
+    fitting = (choice for choice in choices if scattered.match(choice.casefold()))
+    return {choice: choices[choice] for choice in nsmallest(_MOST_CHOICES, fitting, key=rank)}
+
+
+class Completions:
+    """What is read from disk is kept until the prompt is sent."""
+
+    def __init__(self) -> None:
+        self._read: dict[Callable[[Repo], Choices], Choices] = {}
+        self._reading = Lock()
+
+    def forget(self) -> None:
+        self._read = {}
+
+    def matching(self, repo: Repo, typed: str) -> tuple[str, Choices]:
+        """The end of `typed` that is being completed, and what it could become. Blocks."""
+        if found := _LAST_WORD.search(typed[-_LONGEST_WORD:]):
+            word = found[0]
+            return word, ranked(word, self._kept(_files, repo)) if word[0] == "@" else _starting(
+                word, self._kept(_ids, repo)
+            )
+        commands = {f"/{name}": command for name, command in COMMANDS.items() if command.in_cockpit}
+        names = {name: command.help for name, command in commands.items()}
+        if " " not in typed:
+            return typed, _starting(typed, names) or ranked(typed[:_LONGEST_WORD], names)
+        *earlier, word = typed.split(" ")
+        if word and (subcommands := _starting(typed, names)):
+            return typed, subcommands
+        command = commands.get(" ".join(earlier[:2])) or commands.get(earlier[0])
+        params = {param.name: param for param in command.params} if command else {}
+        if word.startswith("--"):
+            return word, _starting(word, {name: param.help for name, param in params.items()})
+        if earlier[-1] in params:
+            return word, _starting(word, dict.fromkeys(params[earlier[-1]].choices, ""))
+        return word, _starting(word, self._kept(_runs, repo)) if word and "run" in params else {}
+
+    def _kept(self, read: Callable[[Repo], Choices], repo: Repo) -> Choices:
+        with self._reading, suppress(ForgeError, OSError):
+            if read not in (kept := self._read):
+                kept[read] = read(repo)
+            return kept[read]
+        return {}
+
+
+def _starting(word: str, choices: Choices) -> Choices:
+    kept = [choice for choice in choices if choice.casefold().startswith(word.casefold())]
+    return {choice: choices[choice] for choice in sorted(kept, key=lambda choice: choice != word)[:_MOST_CHOICES]}
+
+
+def _files(repo: Repo) -> Choices:
+    paths = repo.git.fields("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    return {f'@"{path}"' if " " in path else f"@{path}": "" for path in paths if path.isprintable()}
+
+
+def _ids(repo: Repo) -> Choices:
+    # Kept off the start-up path.
+    from forge_tui.gsd.backlog import read_backlog
+    from forge_tui.gsd.project import read_project
+
+    nodes = list(read_project(repo.root).walk())
+    items = {item.id: item.title for item in read_backlog(repo.root)[0]}
+    # Of the slices and tasks that share a short ID, the first that is still to do.
+    short = {node.id: node.title for node in reversed(nodes) if not node.done}
+    return {node.key: node.title for node in nodes} | dict(reversed(short.items())) | items
+
+
+def _runs(repo: Repo) -> Choices:
+    ids = RunStore(repo).ids()
+    return dict.fromkeys(ids, "") | {run_id.rpartition("-")[2]: run_id for run_id in ids}
+
+
+class Menu(Canvas):
+    """Floats above the prompt, so that opening it moves nothing."""
+
+    DEFAULT_CSS = "Menu { display: none; overlay: screen; position: absolute; layer: cover; }"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.typed = self.word = ""
+        self._choices: list[tuple[str, str]] = []
+        self._at = 0
+
+    @property
+    def choice(self) -> str:
+        return self._choices[self._at][0]
+
+    @property
+    def is_wanted(self) -> bool:
+        """Whether Enter means this choice. After a whole word, or an ID in a sentence, it means send."""
+        return bool(self._at) or (self.word.startswith(("/", "@")) and self.word not in (self.choice, "@"))
+
+    def open(self, typed: str, word: str, choices: Choices, prompt: Region) -> None:
+        self.typed, self.word, self._at = typed, word, 0
+        self._choices = [(choice, one_line(about)) for choice, about in choices.items()]
+        height = min(len(choices), _MOST_ROWS, prompt.y - 2) + 1
+        self.display = height > 1
+        if self.display:
+            self.styles.width, self.styles.height = min(prompt.width - 2, 96), height
+            self.styles.offset = (prompt.x + 1, prompt.y - height)
+            self.redraw()
+
+    def close(self) -> None:
+        if self.display:
+            self.display = False
+
+    def move(self, step: int) -> None:
+        self._at = (self._at + step) % len(self._choices)
+        self.redraw()
+
+    def _rows(self, size: Size) -> Iterator[tuple[Row, str]]:
+        room = size.height - 1
+        start = max(0, min(self._at - room // 2, len(self._choices) - room))
+        column = min(max((cells([choice]) for choice in self._choices), default=0) + 2, size.width - 2)
+        for at, (choice, about) in list(enumerate(self._choices))[start : start + room]:
+            row = [("▌" if at == self._at else " ", "brand"), *fit([(choice, "accent")], column), (about, "muted")]
+            yield row, "selected" if at == self._at else "raised"
+        keys = hint_row([("prompt.complete", "complete"), ("↑↓", "choose"), ("app.back", "close")])
+        yield spread([(" ", ""), *keys], [(f"{self._at + 1}/{len(self._choices)} ", "faint")], size.width), "raised"
+
+    def paint(self, size: Size) -> list[Strip]:
+        strips = [self.strip(row, under) for row, under in self._rows(size)]
+        return [*strips, *[self.strip((), "raised")] * size.height][: size.height]

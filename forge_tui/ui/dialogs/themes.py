@@ -1,0 +1,30 @@
+"""Trying themes on."""
+
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from forge_tui.base.errors import ForgeError
+from forge_tui.ui.dialogs.browser import Picker
+from forge_tui.ui.looks.themes import read_theme, theme_files
+
+if TYPE_CHECKING:
+    from forge_tui.ui.app import Cockpit
+
+
+class Themes(Picker):
+    DEFAULT_CSS = """
+    Themes { background: transparent; }
+    Themes > Vertical { max-width: 44; max-height: 14; }
+    """
+    HINT = "↑↓ tries · Enter keeps · Esc"
+
+    def __init__(self, cockpit: "Cockpit") -> None:
+        current = cockpit.looks.theme.name
+        names = sorted(theme_files(), key=lambda name: name != current)
+        super().__init__("Themes", {name: [(name, ""), ("  in use" * (name == current), "muted")] for name in names})
+        self._cockpit = cockpit
+
+    def action_step(self, step: int) -> None:
+        super().action_step(step)
+        with suppress(ForgeError, OSError):  # Picking it says what is wrong.
+            self._cockpit.show_theme(read_theme(str(self.view.selected)))

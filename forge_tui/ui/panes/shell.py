@@ -1,0 +1,116 @@
+"""A `!command` and its output, above the prompt."""
+
+import asyncio
+import os
+import signal
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from textual.app import ComposeResult
+from textual.containers import Vertical
+from textual.content import Content
+
+from forge_tui.base.environ import child_environment
+from forge_tui.base.text import one_line
+from forge_tui.ui.draw.blocks import Block, text_block
+from forge_tui.ui.draw.code import output_rows
+from forge_tui.ui.draw.rows import Row, wrap
+from forge_tui.ui.keys import label
+from forge_tui.ui.pacer import Pacer
+from forge_tui.ui.view import BlockView
+
+_KEPT_BYTES = 1 << 20
+_BLOCK_BYTES = 4096
+
+
+class _Output(BlockView):
+    FOLLOWS = True
+    FOCUS_ON_CLICK = False
+
+
+class _Process(asyncio.SubprocessProtocol):
+    def __init__(self, pacer: Pacer) -> None:
+        self.unshown, self.exited, self._pacer = bytearray(), asyncio.Event(), pacer
+
+    def pipe_data_received(self, fd: int, data: bytes) -> None:
+        self.unshown += data
+        del self.unshown[:-_KEPT_BYTES]
+        self._pacer.request(urgent=False)
+
+    def process_exited(self) -> None:
+        self.exited.set()
+
+
+class ShellPane(Vertical):
+    """The command is the person's own, so it is not confined. It has no input, and it ends when the pane is closed."""
+
+    DEFAULT_CSS = """
+    ShellPane { height: 3; border: round $line; border-title-color: $teal; border-subtitle-color: $muted; }
+    ShellPane.-failed { border: round $error; border-subtitle-color: $error; }
+    """
+
+    def __init__(self, command: str, root: Path) -> None:
+        super().__init__()
+        self.view, self.is_busy = _Output([text_block("No output.", "faint")]), True
+        self.view.can_focus = False
+        self._command, self._root = command, root
+        self._whole: list[Block] = []
+        self._pacer = Pacer(self._paint)
+        self._process = _Process(self._pacer)
+        self.border_title = Content(f"$ {one_line(command)}")
+        self.border_subtitle = Content(f"running · {label('app.back')} stops it")
+
+    def compose(self) -> ComposeResult:
+        yield self.view
+
+    def on_mount(self) -> None:
+        self.run_worker(self._run())
+
+    async def _run(self) -> None:
+        try:
+            transport, _ = await asyncio.get_running_loop().subprocess_exec(
+                lambda: self._process,
+                *(os.environ.get("SHELL") or "sh", "-c", self._command),
+                cwd=self._root,
+                env=child_environment(),
+                stdin=asyncio.subprocess.DEVNULL,
+                stderr=asyncio.subprocess.STDOUT,
+                start_new_session=True,
+            )
+        except OSError as error:
+            self._end(f"cannot start: {error.strerror}", failed=True)
+            return
+        try:
+            await self._process.exited.wait()
+            self._end(f"exit {transport.get_returncode()}", failed=bool(transport.get_returncode()))
+            await asyncio.Event().wait()  # What it left in the background may print until the pane is closed.
+        finally:
+            self._pacer.stop()
+            with suppress(OSError):
+                os.killpg(transport.get_pid(), signal.SIGKILL)
+            transport.close()
+
+    def _end(self, outcome: str, failed: bool) -> None:
+        self.is_busy = False
+        self.set_class(failed, "-failed")
+        self.border_subtitle = Content(f"{'✗' if failed else '✓'} {outcome} · {label('app.back')} closes")
+
+    def _paint(self) -> bool:
+        unshown = self._process.unshown
+        while len(unshown) > _BLOCK_BYTES:
+            end = unshown.rfind(b"\n", 0, _BLOCK_BYTES) + 1 or _BLOCK_BYTES
+            self._whole.append(_block(unshown[:end]))
+            del unshown[:end]
+        del self._whole[: -_KEPT_BYTES // _BLOCK_BYTES]
+        self.view.show([*self._whole, _block(unshown)])
+        self.styles.height = 2 + self.view.height_for(self.app.size.width - 2, max(self.app.size.height // 3, 1))
+        return False
+
+
+def _block(output: bytearray) -> Block:
+    return Block(partial(_rows, output.decode(errors="replace")), output.count(b"\n") + 1)
+
+
+def _rows(output: str, width: int) -> list[Row]:
+    return [row for line in output_rows(output) for row in wrap(line, width, words=False)]

@@ -1,0 +1,1 @@
+"""Reading a change and commenting on it."""

@@ -1,0 +1,22 @@
+# Dark ink on warm white.
+dark: false
+colours:
+  background: "#fbf9f4"
+  surface: "#f0ece2"
+  panel: "#ded8c8"
+  foreground: "#33302b"
+  bright: "#14120f"
+  muted: "#655f54"
+  faint: "#878072"
+  line: "#cfc8b8"
+  primary: "#b04a00"
+  accent: "#1f5fbf"
+  success: "#24702f"
+  warning: "#875c00"
+  error: "#bb2438"
+  violet: "#7a3dbb"
+  teal: "#0b6d72"
+  added: "#e2f2dc"
+  removed: "#fbe4e1"
+  added_word: "#bde3b3"
+  removed_word: "#f5c1bc"
