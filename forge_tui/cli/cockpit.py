@@ -1,4 +1,4 @@
-"""Opening the cockpit from the command line."""
+"""Opening the cockpit from the command line. A front end is imported only once it is known to be wanted."""
 
 import sys
 from pathlib import Path
@@ -10,9 +10,14 @@ if TYPE_CHECKING:
     from forge_tui.runs.orders import Order
 
 
-def open_cockpit_here(*, resume: bool = False) -> int:
+def open_cockpit_here(*, resume: bool = False, plain: bool = False) -> int:
     try:
-        open_cockpit_in(Path.cwd(), resume=resume)
+        if plain:
+            from forge_tui.plain.repl import open_repl
+
+            open_repl(Path.cwd(), resume=resume)
+        else:
+            open_cockpit_in(Path.cwd(), resume=resume)
     except (ForgeError, OSError) as error:
         from forge_tui.plain.output import complain
 

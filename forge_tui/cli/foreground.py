@@ -30,17 +30,17 @@ def drive(folder: Path, order: Order, person: Person | None, *, to_stderr: bool 
 
 
 async def _drive(folder: Path, order: Order, person: Person | None, to_stderr: bool) -> RunState:
-    asking: list[asyncio.Task[None]] = []
+    asking: dict[str, asyncio.Task[None]] = {}
 
     def watch(run: LiveRun) -> Watcher:
         progress = Progress(run.state, to_stderr=to_stderr)
 
         def notice(event: ev.Event, line: bytes) -> None:
             progress(event, line)
-            if asking and not run.state.question:
-                asking.pop().cancel()
-            if person and isinstance(event, ev.Asked):
-                asking.append(asyncio.create_task(_relay(engine, person, event.question, run.state)))
+            for answered in asking.keys() - run.state.questions.keys():
+                asking.pop(answered).cancel()
+            if person and not asking and (question := run.state.question):
+                asking[question.id] = asyncio.create_task(_relay(engine, person, question, run.state))
 
         return notice
 

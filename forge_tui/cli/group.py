@@ -9,6 +9,7 @@ import click
 from forge_tui import __version__
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.text import did_you_mean, one_line
+from forge_tui.cli.cockpit import open_cockpit_here
 from forge_tui.commands.parsing import to_click
 from forge_tui.commands.spec import Command
 from forge_tui.commands.table import COMMANDS
@@ -59,11 +60,12 @@ def _carry_out(command: Command, *, as_json: bool = False, **arguments: object) 
     epilog="Exit codes: 0 verified and shipped, 1 failed, 2 usage or set-up, 3 paused, 4 not fully verified.",
 )
 @click.option("--continue", "resume", is_flag=True, help="Reopen the latest run or chat in the cockpit.")
+@click.option("--plain", is_flag=True, help="Use a plain prompt in the scrollback instead of the full screen.")
 @click.version_option(__version__, message="forge-tui %(version)s")
 @click.pass_context
-def group(ctx: click.Context, resume: bool) -> None:
+def group(ctx: click.Context, resume: bool, plain: bool) -> None:
     """A terminal cockpit for coding agents whose "done" is proved. With no command, it opens the cockpit."""
-    if resume and ctx.invoked_subcommand:
-        ctx.fail("--continue opens the cockpit, and takes no command. To go on in a script, use `forge-tui resume`.")
     if not ctx.invoked_subcommand:
-        ctx.fail("Name a command.")
+        sys.exit(open_cockpit_here(resume=resume, plain=plain))
+    if resume or plain:
+        ctx.fail("--continue and --plain take no command. To go on in a script, use `forge-tui resume`.")

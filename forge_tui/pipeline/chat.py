@@ -27,6 +27,9 @@ async def talk(crew: Crew) -> None:
     if not is_new:
         await changes.refresh()  # So that `undo` can tell this turn's changes from the person's own.
     unit = agent.open(state.kind, state.request, "user")
+    if state.undos and not unit.open_calls:
+        news = "The user has undone, or brought back, changes of an earlier turn. Read files before you edit them."
+        agent.open(state.kind, news, purpose=f"undo {len(state.undos)}")
     while True:
         try:
             async with changes.following():

@@ -9,6 +9,7 @@ import msgspec
 from forge_tui.base.errors import ForgeError
 from forge_tui.runs import events as ev
 from forge_tui.runs.fold import apply
+from forge_tui.runs.records import Record
 from forge_tui.runs.state import RunState
 
 FILE_NAME = "journal.jsonl"
@@ -17,6 +18,7 @@ decode = msgspec.json.Decoder(ev.Event).decode
 
 # Every record survives a killed process. These also wait for the disk, and take all before them along.
 _LANDMARKS = (ev.RunPaused, ev.RunFailed, ev.RunCompleted, ev.TaskStarted, ev.Committed, ev.Shipped)
+_ABOUT_RECORDS = tuple(b'{"type":"%s"' % kind for kind in (b"task_started", b"recorded", b"published", b"shipped"))
 
 
 class Journal:
@@ -61,6 +63,16 @@ def read_journal(folder: Path, good_records: list[bytes] | None = None) -> RunSt
                     good_records.append(record.strip() + b"\n")
     state.damaged_lines = sorted(set(state.damaged_lines))
     return state
+
+
+def read_records(folder: Path) -> dict[str, Record]:
+    """Only the run's unshipped `.gsd/` files, for which most of a journal need not be decoded."""
+    state = RunState()
+    with (folder / FILE_NAME).open("rb") as lines:
+        for line in lines:
+            if line.startswith(_ABOUT_RECORDS):
+                _fold_record(state, line)
+    return state.records
 
 
 def _fold_record(state: RunState, record: bytes) -> bool:

@@ -3,7 +3,6 @@
 from contextlib import suppress
 from pathlib import Path
 
-from forge_tui.base.errors import ForgeError
 from forge_tui.base.files import write_atomically
 from forge_tui.base.git import Repo
 
@@ -28,13 +27,13 @@ def project_root(repo: Repo) -> Path:
     if not (run_ids := dict.fromkeys(open_milestones(repo).values())):
         return repo.root
     # Most projects have no open milestone, and `status` should not pay for these.
+    from forge_tui.runs.journal import read_records
     from forge_tui.runs.records import Record, refresh_view
-    from forge_tui.runs.store import RunStore
 
     records: dict[str, Record] = {}
     for run_id in run_ids:
-        with suppress(ForgeError, FileNotFoundError):
-            records |= RunStore(repo).load(run_id).records
+        with suppress(FileNotFoundError):
+            records |= read_records(repo.private_folder / "runs" / run_id)
     view = repo.private_folder / "view"
     refresh_view(repo.root, view, records)
     return view

@@ -22,8 +22,9 @@ _VERBS = {
     "run_command": "run",
     "git_diff": "diff",
     "ask_user": "ask",
+    "find_symbol": "find",
 }
-_SUBJECTS = ("command", "pattern", "query", "question", "path", "title")
+_SUBJECTS = ("command", "pattern", "query", "question", "name", "path", "title")
 _STREAMED_SUBJECT = re.compile(rf'"(?:{"|".join(_SUBJECTS)})"\s*:\s*"((?:[^"\\]|\\.)*)')
 _LISTED = 12
 

@@ -138,6 +138,9 @@ def _indexed(state: RunState, event: ev.Indexed) -> None:
 @step
 def _undone(state: RunState, event: ev.Undone) -> None:
     state.undos.append(event)
+    times = sum((undo.task, undo.mode, undo.turn) == (event.task, event.mode, event.turn) for undo in state.undos)
+    subject = f"Turn {event.turn}" if state.is_talk else event.task.rpartition("/")[2]
+    state.entries.append(Note(f"{subject} was undone." if times % 2 else f"{subject} was brought back.", "warn"))
 
 
 @step

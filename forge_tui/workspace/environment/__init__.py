@@ -155,7 +155,9 @@ class Environment:
     async def _describe(self, program: str) -> python.Interpreter | None:
         """None if it does not run. A check that needs it then says so, and a project that does not is left in peace."""
         root = self._repo.root
-        access = Access(readable=(Path(program).parent.parent, Path(program).resolve().parent.parent))
+        # Only our own probe runs here, and it has to see where an editable install leads.
+        places = (Path(program).parent.parent, Path(program).resolve().parent.parent, *self._repo.off_limits)
+        access = Access(readable=places)
         try:
             found = await self._ask([program, "-c", DESCRIBE], root, access, python.Interpreter)
         except Pause:

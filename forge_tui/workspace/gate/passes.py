@@ -27,9 +27,12 @@ class Passes:
         tree = await in_thread(comparison.change.trees.overlay, comparison.change.tree, overlay)
         known = self.files | set(map(test_file, comparison.was))
         only = sorted(path for path in files or () if path in known and overlay.get(path, "") is not None)
-        return await self._bench.result(
-            comparison.check, tree, purpose, only if 0 < len(only) <= MOST_FILES else self.scope
-        )
+        if 0 < len(only) <= MOST_FILES:
+            narrowed = await self._bench.result(comparison.check, tree, purpose, only)
+            # With no report, it may be the narrowing that the project's own script could not take.
+            if narrowed.tests or narrowed.outcome != "failed":
+                return narrowed
+        return await self._bench.result(comparison.check, tree, purpose, self.scope)
 
     async def reach(self, paths: Collection[str], also: set[str]) -> set[str] | None:
         """The test files that changes to `paths` can bear on, and `also`. None if that may be any of them."""

@@ -29,7 +29,10 @@ function optionValue(name) {
 
 function addArguments(added) {
   const bail = /^(--bail(=.*)?|-b)$/;
-  const kept = args.filter((arg, index) => !bail.test(arg) && !(/^\d+$/.test(arg) && bail.test(args[index - 1])));
+  const isBail = (arg, index) => bail.test(arg) || (/^\d+$/.test(arg) && bail.test(args[index - 1]));
+  // Vitest refuses an option that is given twice.
+  const isOursToo = (arg) => /^--pass-?With-?No-?Tests/i.test(arg) && only.length > 0;
+  const kept = args.filter((arg, index) => !isBail(arg, index) && !isOursToo(arg));
   const end = kept.includes("--") ? kept.indexOf("--") : kept.length;
   kept.splice(end, 0, ...added);
   process.argv.splice(2, Infinity, ...kept);
