@@ -55,6 +55,14 @@ class Route(Struct, forbid_unknown_fields=True):
         return "gate" in self.stages
 
 
+class TriageTerms(Struct, forbid_unknown_fields=True):
+    weights: dict[str, float]
+    sensitive_route: str
+    sensitive_words: list[str]
+    long_route: str
+    long_milestones: int
+
+
 def load_route(contracts: Contracts, name: str) -> Route:
     known = contracts.names("routes")
     if name.lower() not in known:

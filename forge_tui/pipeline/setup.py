@@ -6,6 +6,7 @@ from forge_tui.base.errors import ForgeError
 from forge_tui.base.git import Repo
 from forge_tui.base.threads import in_thread
 from forge_tui.pipeline.routes import Route, load_route
+from forge_tui.pipeline.validation import validate_contracts
 from forge_tui.prefs.contracts import Contracts
 from forge_tui.prefs.load import load_prefs
 from forge_tui.prefs.schema import Prefs
@@ -32,6 +33,7 @@ def load_setup(repo: Repo, options: ev.Options) -> Setup:
     untrusted = None if options.trust else untrusted_claims(repo.root)
     loaded = load_prefs(repo.root, trusted=not untrusted)
     contracts = Contracts(None if untrusted else repo.root)
+    validate_contracts(contracts)
     if options.route:
         load_route(contracts, options.route)
     return Setup(repo, loaded.prefs, contracts, find_sandbox(), loaded.warnings, untrusted)

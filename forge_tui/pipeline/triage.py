@@ -2,29 +2,19 @@
 
 import re
 
-from msgspec import Struct
-
 from forge_tui.agent.results.triage import Result as Estimate
 from forge_tui.base.errors import Pause
 from forge_tui.base.text import count, head_and_tail
 from forge_tui.pipeline.brief import sections
 from forge_tui.pipeline.desk import Desk
-from forge_tui.pipeline.routes import scored_routes
+from forge_tui.pipeline.routes import TriageTerms, scored_routes
 from forge_tui.runs import events as ev
 
 _REQUEST_CHARACTERS = 20_000
 
 
-class Terms(Struct, forbid_unknown_fields=True):
-    weights: dict[str, float]
-    sensitive_route: str
-    sensitive_words: list[str]
-    long_route: str
-    long_milestones: int
-
-
 async def triage(desk: Desk, *, within_epic: bool = False) -> ev.Routed:
-    terms = desk.setup.contracts.load("triage", Terms).terms
+    terms = desk.setup.contracts.load("triage", TriageTerms).terms
     routes = scored_routes(desk.setup.contracts)
     names = [name for name, route in routes.items() if not (within_epic and route.becomes == "milestones")]
     estimate = await _estimate(desk, terms)
@@ -38,7 +28,7 @@ async def triage(desk: Desk, *, within_epic: bool = False) -> ev.Routed:
     return ev.Routed(name, f"{reason} {estimate.brief}".strip(), score, routes=names)
 
 
-async def _estimate(desk: Desk, terms: Terms) -> Estimate:
+async def _estimate(desk: Desk, terms: TriageTerms) -> Estimate:
     async def brief() -> str:
         request = head_and_tail(desk.request, _REQUEST_CHARACTERS)
         return sections({"Request": request, "Files": await desk.context(request)})

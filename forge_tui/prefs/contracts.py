@@ -44,6 +44,10 @@ class Contracts:
         """The contracts in one subfolder, such as `routes`."""
         return sorted({name for folder in self._folders for name in _files_in(folder / group)})
 
+    def overridden(self) -> list[str]:
+        """The names of the project's own."""
+        return sorted(name for folder in self._folders[1:] for name in _files_in(folder))
+
 
 def _files_in(folder: Path) -> dict[str, Path]:
     paths = (path for path in folder.rglob("*") if path.suffix.lower() == ".md")

@@ -192,3 +192,18 @@ async def test_a_request_that_cannot_work_is_refused_and_leaves_no_run(repo, req
         await Forge(repo, []).run(request_text, **options)
 
     assert not list(repo.root.glob(".git/forge-tui/runs/*"))
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "complaint"),
+    [
+        ("loop.md", "# Loop\n\n~~~yaml\nsteps: many\n~~~\n", r"loop\.md:4: `steps`"),
+        ("routes/small.md", "~~~yaml\nrepairs: 1\nstages: [execute, gat, ship]\n~~~\n", r"small\.md:3: .*mean `gate`"),
+        ("executor.md", "Be brief.\n", "Move it to .gsd/contracts/roles/executor.md"),
+    ],
+)
+async def test_a_mistake_in_a_projects_contract_is_named_before_the_run_starts(repo, path, text, complaint):
+    repo.write({f".gsd/contracts/{path}": text})
+
+    with pytest.raises(ForgeError, match=complaint):
+        await Forge(repo, []).run(trust=True)
