@@ -4,6 +4,7 @@ import os
 import re
 import stat
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from io import BytesIO
 from pathlib import Path
 from typing import Literal
@@ -62,6 +63,7 @@ def suffix_of(path: str) -> str:
     return path.rpartition("/")[2].partition(".")[2].rpartition(".")[2].lower()
 
 
+@lru_cache(maxsize=1 << 17)
 def role_of(path: str) -> Role:
     if _FOREIGN.search(path):
         return "foreign"

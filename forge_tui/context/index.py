@@ -42,7 +42,7 @@ class Index:
         deadline = time.monotonic() + seconds
         terms = count_terms(request).keys()
         paths = self.missing(self.keys)
-        paths.sort(key=lambda path: (role_of(path) != "source", -len(terms & count_terms(path))))
+        paths.sort(key=lambda path: -len(terms & count_terms(path)) if role_of(path) == "source" else 1)
         self.add(paths, deadline, progress)
 
     def add(self, paths: Iterable[str], deadline: float = math.inf, progress: Progress | None = None) -> None:

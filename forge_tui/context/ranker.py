@@ -29,7 +29,7 @@ class Weight(NamedTuple):
     full: float = 1e-9
 
 
-WEIGHTS = {
+_WEIGHTS = {
     "mention": Weight(2.5, "named in the request", full=1),
     "frame": Weight(0.5, "line {} is in the request", full=1),
     "quote": Weight(1.5, 'has "{}"', full=20),
@@ -122,7 +122,7 @@ class Ranking:
         gains = {}
         for name, signal in self._found.items():
             scores = {path: score for path, score in signal.scores.items() if path in paths}
-            scale = WEIGHTS[name].gain / max([WEIGHTS[name].full, *scores.values()])
+            scale = _WEIGHTS[name].gain / max([_WEIGHTS[name].full, *scores.values()])
             gains[name] = {path: score * scale for path, score in scores.items()}
         return gains
 
@@ -136,9 +136,9 @@ class Ranking:
         return {path: total * max(self._shares[path], named.get(path, 0)) for path, total in totals.items()}
 
     def _reason(self, path: str, gains: Mapping[str, Mapping[str, float]]) -> str:
-        told = [name for name, weight in WEIGHTS.items() if weight.reason and gains[name].get(path)]
-        strong = [name for name in told if gains[name][path] > WEIGHTS[name].gain / 2 or name == "text"] or told
-        return "; ".join(WEIGHTS[name].reason.format(self._causes(name, path)) for name in strong[:_MOST_REASONS])
+        told = [name for name, weight in _WEIGHTS.items() if weight.reason and gains[name].get(path)]
+        strong = [name for name in told if gains[name][path] > _WEIGHTS[name].gain / 2 or name == "text"] or told
+        return "; ".join(_WEIGHTS[name].reason.format(self._causes(name, path)) for name in strong[:_MOST_REASONS])
 
     def _causes(self, name: str, path: str) -> str:
         causes = self._found[name].causes(path)

@@ -5,6 +5,7 @@ from heapq import nlargest
 
 from forge_tui.context.files import role_of
 from forge_tui.context.index import Index
+from forge_tui.context.outline import Symbol
 from forge_tui.context.words import terms_of
 
 _FOCUS_WEIGHT = 20
@@ -22,7 +23,7 @@ def map_lines(index: Index, importers: Mapping[str, set[str]], focus: Collection
         if path not in focus and role_of(path) == "source"
     }
     for path in nlargest(_MOST_FILES, pull, key=pull.__getitem__):
-        public = [s for s in index.symbols(path) if s.kind != "impl" and s.name[0] != "_" and terms_of(s.name)]
+        public = filter(_is_public, index.symbols(path))
         uses = {
             symbol: len(importers[path].intersection(index.frequencies(terms_of(symbol.name)[-1])))
             # The name of a member or a value is too often an everyday word.
@@ -31,3 +32,8 @@ def map_lines(index: Index, importers: Mapping[str, set[str]], focus: Collection
         }
         if shown := sorted(nlargest(_MOST_SYMBOLS, uses, key=uses.__getitem__), key=lambda symbol: symbol.line):
             yield f"{path}: {', '.join(f'{symbol.full_name}:{symbol.line}' for symbol in shown)}"
+
+
+def _is_public(symbol: Symbol) -> bool:
+    is_field = symbol.kind == "value" and symbol.owner
+    return not (is_field or symbol.kind == "impl" or symbol.name.startswith("_")) and bool(terms_of(symbol.name))

@@ -24,11 +24,12 @@ AIDER_OPTIONS = (
 
 def copy(source, root, times):
     """Each copy of a text file ends differently, so that no two copies share a blob."""
-    archive = subprocess.run(["git", "-C", source, "archive", "HEAD"], check=True, capture_output=True).stdout
+    archive = root.with_suffix(".tar")  # Not in memory: a child's peak starts at its parent's size.
+    subprocess.run(["git", "-C", source, "archive", "-o", archive, "HEAD"], check=True)
     for number in range(times):
         folder = root / f"copy{number}" if times > 1 else root
         folder.mkdir(parents=True)
-        subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
+        subprocess.run(["tar", "-xf", archive, "-C", folder], check=True)
         for file in folder.rglob("*") if number else ():
             if file.is_file() and not file.is_symlink():
                 with file.open("ab") as text:
