@@ -122,11 +122,11 @@ class Actions(CockpitActions):
                 transcript.go_to_entry(place_of_entry(session.state, picked.hit.entry))
         return remark
 
-    async def switch_timeline(self) -> str | None:
+    async def reopen(self, *, replay: bool = False) -> str | None:
         session = self._session
         if not session.state or session.starting:
             return f"Open a run first: {label('app.runs')} lists them."
-        await self.past.open(session.state.id, scope=session.scope, replay=not session.is_replaying)
+        await self.past.open(session.state.id, scope=session.scope, replay=replay)
         self._focus_timeline()
         return None
 

@@ -69,6 +69,7 @@ class _Glimpse(_Reading):
         for _ in self.events(end):
             pass
         self.state.damaged_lines.clear()
+        self.state.questions.clear()  # What they are about may lie between.
         self.state.settings.budget = 0  # The spend is not known yet, so none is shown.
 
     def apply(self, event: ev.Event) -> None:

@@ -108,10 +108,13 @@ class MainScreen(Screen[None]):
         await asyncio.to_thread(lambda: [block.rows(80) for block in markdown_blocks("a\n```python\na")])
 
     async def look_for_live_runs(self) -> None:
-        """Another terminal may have started one."""
+        """Another terminal may have started one, or resumed the one on screen."""
         session = self.session
         for run_id in await asyncio.to_thread(live_run_ids, session.repo):
-            if not (session.starting or (session.state and session.state.id == run_id)):
+            is_shown = session.state and session.state.id == run_id
+            if is_shown and not (session.is_live or session.is_replaying):
+                self._act(lambda actions: actions.reopen())
+            elif not (is_shown or session.starting):
                 session.lookout.watch(run_id)
 
     async def _look_at_checkout(self) -> None:
@@ -123,6 +126,8 @@ class MainScreen(Screen[None]):
         return self._checkout.has_edits and not self._from_head
 
     def _paint(self) -> bool:
+        if not self.desk.deck.is_mounted:  # A run that was opened at the start has asked too soon.
+            return False
         session = self.session
         self.desk.update()
         self.desk.deck.update(self._setup)
@@ -202,6 +207,7 @@ class MainScreen(Screen[None]):
         elif self.session.is_replaying:
             self._act(lambda actions: actions.rewind(), event.text)
         else:
+            self.session.scope = ""  # Words are for the whole run, and would not be seen.
             self.session.send(intent_of_words(self.session, self._from_edits).order(event.text), event.text)
 
     def on_prompt_held(self) -> None:
@@ -250,7 +256,7 @@ class MainScreen(Screen[None]):
         self._act(lambda actions: actions.browse_runs({}))
 
     def action_timeline(self) -> None:
-        self._act(lambda actions: actions.switch_timeline())
+        self._act(lambda actions: actions.reopen(replay=not self.session.is_replaying))
 
     def action_switch(self) -> None:
         self._act(lambda actions: actions.switch_run())

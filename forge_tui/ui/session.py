@@ -136,9 +136,12 @@ class Session:
 
     def go_to(self, end: int) -> None:
         """To the moment when the journal was that long."""
-        if self.recording:
-            self.recording.go_to(end)
-            self._show_recording(self.recording)
+        try:
+            if self.recording:
+                self.recording.go_to(end)
+                self._show_recording(self.recording)
+        except OSError as error:
+            self._refused(ForgeError(f"This run can no longer be read: {error.strerror}."), "")
 
     def _show_recording(self, recording: Recording) -> None:
         self._feed.state = self.state = state = recording.state

@@ -24,7 +24,10 @@ class StageLine(Bar):
         if session.starting or not state:
             row: Row = [spinner, ("starting", "muted")] if session.starting else [("execute → gate → ship", "faint")]
         else:
-            if state.status != "running":
+            news: list[Row]
+            if session.is_replaying:
+                news = [[]]
+            elif state.status != "running":
                 resume = way_to_resume(state)
                 news = [hint_row([("app.go_on", resume[0])] if resume else []), [(one_line(state.message), "warn")]]
             elif is_held_up(state):
@@ -57,7 +60,8 @@ def _route(session: Session) -> Row:
     route = session.state.route if session.state else None
     if not route:
         return []
-    return [(one_line(route.route, 20), "title"), (f" {label('app.route')}" if session.other_routes else "", "key")]
+    key = f" {label('app.route')}" if session.other_routes else ""
+    return [(one_line(route.route, 20), "title"), (" route", "muted"), (key, "key")]
 
 
 def _name(state: RunState, task: Task | None) -> Row:

@@ -45,10 +45,10 @@ class Timeline(Canvas, can_focus=True):
     ]
     HINTS = (
         ("timeline.back timeline.forward", "step"),
-        ("timeline.earlier timeline.later", "task or gate"),
         ("timeline.play", "play"),
-        ("timeline.rewind", "rewind with new words"),
+        ("timeline.rewind", "rewind"),
         ("app.back", "close"),
+        ("timeline.earlier timeline.later", "task or gate"),
         ("app.go_on", "resume from here"),
         ("timeline.pace", "faster"),
     )

@@ -76,7 +76,10 @@ class Driver:
         """Returns the task's new tree, leaving the checkout as it was."""
         self.repo.commit(files)
         tree = self.repo.git("rev-parse", "HEAD^{tree}")
-        counts = [line.split("\t") for line in self.repo.git("diff", "--numstat", "HEAD^").splitlines()]
+        counts = [
+            line.replace("-\t", "0\t", 2).split("\t")
+            for line in self.repo.git("diff", "--numstat", "HEAD^").splitlines()
+        ]
         self.repo.git("reset", "-q", "--hard", "HEAD^")
         changes = [ev.FileChange(path, added=int(added), removed=int(removed)) for added, removed, path in counts]
         await self.emit(ev.TreeChanged("T-1", tree, changes))
@@ -139,6 +142,7 @@ async def cockpit(repo, size=(120, 40), setup=None, **arguments):
     ):
         driver.app = Cockpit(repo.handle, **arguments)
         driver.app.bell = driver.ring
-        async with driver.app.run_test(size=size) as driver.pilot:
+        async with driver.app.run_test(size=size, notifications=True) as driver.pilot:
             yield driver
-    driver.kill_engine()
+    if driver._linked.is_set():
+        driver.kill_engine()

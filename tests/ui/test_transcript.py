@@ -85,7 +85,7 @@ async def test_t2_markup_shows_literally_everywhere(repo):
         await ui.emit(ev.Asked(Approval(MARKUP, {"command": f"echo {MARKUP}"}, "/", f"why {MARKUP}", id="q")))
         await ui.sees(
             "[b]x.py",
-            *(f"{lead} {MARKUP}" for lead in ["─", "●", "said", "read", "failed", "code", "echo", "why", "Allow"]),
+            *(f"{lead} {MARKUP}" for lead in ["─", "⚑", "said", "read", "failed", "code", "echo", "why", "Allow"]),
         )
         await ui.send("/[b")
         await ui.sees("There is no command /[b.")

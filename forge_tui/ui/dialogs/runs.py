@@ -44,7 +44,8 @@ FILTERS: dict[str, Callable[[Summary], bool]] = {
     "talks": lambda run: run.kind in CONVERSATIONS,
 }
 _PAUSE_IN_TYPING = 0.25
-_ROOM_BESIDE, _ROOM_BELOW = 150, 30  # Columns, and rows, from which there is a preview.
+_ROOM_BESIDE = 150  # Columns.
+_LEAST_LISTED, _LEAST_PREVIEWED = 20, 10  # Rows.
 _HINTS = (
     ("pane.choose", "open"),
     ("pane.find", "search"),
@@ -86,9 +87,8 @@ class RunBrowser(ModalScreen[Picked | None]):
     RunBrowser { background: $background; }
     RunBrowser > Horizontal { height: 1fr; layout: vertical; }
     RunBrowser.-wide > Horizontal { layout: horizontal; }
-    RunBrowser Pane { height: 1fr; }
-    RunBrowser #runs { width: 3fr; height: 3fr; border: round $primary; border-title-color: $primary; }
-    RunBrowser #preview { width: 2fr; height: 2fr; }
+    RunBrowser #runs { border: round $primary; border-title-color: $primary; }
+    RunBrowser.-wide #runs { width: 58%; }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
         bind("app.back", "back"),
@@ -122,14 +122,13 @@ class RunBrowser(ModalScreen[Picked | None]):
         self._list, self._tabs, self._hints = _List(self), Bar(), Hints()
         self._field, self._transcript = Field("Search requests and transcripts"), Transcript()
         self._transcript.can_focus = False
-        self._preview = Pane(self._transcript, id="preview")
+        self._pane, self._preview = Pane(self._tabs, self._list, id="runs"), Pane(self._transcript)
 
     def compose(self) -> ComposeResult:
-        pane = Pane(self._tabs, self._list, id="runs")
-        pane.entitle(Content("Past runs"))
+        self._pane.entitle(Content("Past runs"))
         self._field.display = bool(self._words)
         self._fit()
-        yield Horizontal(pane, self._preview)
+        yield Horizontal(self._pane, self._preview)
         yield from (self._field, self._hints)
 
     def on_mount(self) -> None:
@@ -138,9 +137,14 @@ class RunBrowser(ModalScreen[Picked | None]):
         self.call_after_refresh(self._read)
 
     def _fit(self) -> None:
+        """A short list leaves its room to the preview."""
         width, height = self.app.size
-        self.set_class(width >= _ROOM_BESIDE, "-wide")
-        self._preview.display = width >= _ROOM_BESIDE or height >= _ROOM_BELOW
+        needed = len(self._runs) + 2 * len({run.started_at // 86400 for run in self._runs[:height]}) + 5
+        listed = min(needed, max(height // 2, _LEAST_LISTED))
+        is_wide, has_room = width >= _ROOM_BESIDE, height - listed >= _LEAST_PREVIEWED
+        self.set_class(is_wide, "-wide")
+        self._preview.display = is_wide or has_room
+        self._pane.styles.height = listed if has_room and not is_wide else "1fr"
 
     def on_resize(self) -> None:
         self._fit()
@@ -150,6 +154,7 @@ class RunBrowser(ModalScreen[Picked | None]):
     async def _read(self) -> None:
         with self._saying("reading…"):
             self._runs = list((await apart(partial(summaries, RunStore(self._session.repo)))).values())
+        self._fit()
         self._list_runs()
 
     @work(exclusive=True, group="search")

@@ -11,17 +11,17 @@ from forge_tui.runs.index import Summary
 from forge_tui.runs.search import Hit
 from forge_tui.runs.wording import VERIFICATION
 from forge_tui.ui.draw.blocks import Block, section
-from forge_tui.ui.draw.rows import Piece, Row, fit, spread
+from forge_tui.ui.draw.rows import Piece, Row, cells, fit, spread
 from forge_tui.ui.work import RUN_MARKS
 
 _SHIPPED = {"merge": "merged", "apply": "applied", "branch": "branch"}
-_ROOM_FOR_WORDS, _ROOM_FOR_ID = 72, 100
+_ROOM_FOR_WORDS, _ROOM_FOR_ALL = 72, 100
 
 
 def run_blocks(runs: Sequence[Summary], hits: Mapping[str, Hit | None]) -> Iterator[Block]:
     """Under their days."""
-    for at, (day, of_day) in enumerate(groupby(runs, lambda run: date.fromtimestamp(run.started_at))):
-        yield section(_day(day), "muted", gap=bool(at))
+    for day, of_day in groupby(runs, lambda run: date.fromtimestamp(run.started_at)):
+        yield section(_day(day), "muted")
         for run in of_day:
             yield Block(partial(_run_rows, run, hits.get(run.id)), key=run.id)
 
@@ -41,20 +41,15 @@ def _outcome(run: Summary) -> Piece:
 
 
 def _run_rows(run: Summary, hit: Hit | None, width: int) -> list[Row]:
-    words, tone = VERIFICATION[run.verification] if run.verification else ("", "")
-    verdict = (
-        fit([(words.replace("partially verified", "partly"), tone)], 12)
-        if width >= _ROOM_FOR_WORDS
-        else [(f"{words[:1]:1}", tone)]
-    )
-    kind = "" if run.kind == "task" else f"{run.kind}: "
-    left = [(time.strftime("%H:%M  ", time.localtime(run.started_at)), "muted"), *fit([_outcome(run)], 11)]
-    right = [*verdict, *fit([(run.cost.rjust(7), "")], 7), (duration(run.seconds).rjust(9), "muted")]
-    if width >= _ROOM_FOR_ID:
+    words, tone = VERIFICATION[run.verification] if run.verification else (" ", "")
+    verdict = words.replace("partially verified", "partly").ljust(12) if width >= _ROOM_FOR_WORDS else words[0]
+    lead = fit([_outcome(run)], 11)
+    right = [(f" {verdict}", tone), *fit([(run.cost.rjust(7), "")], 7), (duration(run.seconds).rjust(8), "muted")]
+    if width >= _ROOM_FOR_ALL:
+        lead.insert(0, (time.strftime("%H:%M  ", time.localtime(run.started_at)), "muted"))
         right.append((f"  {run.id.rpartition('-')[2]}", "faint"))
-    rows: list[Row] = [
-        spread([*left, (kind, "muted"), (run.request or "(no request can be read)", "")], [(" ", ""), *right], width)
-    ]
+    what = [("" if run.kind == "task" else f"{run.kind}: ", "muted"), (run.request or "(its start is damaged)", "")]
+    rows: list[Row] = [spread([*lead, *what], right, width)]
     if hit:
-        rows.append([(" " * 18, ""), (hit.before[-20:], "muted"), (hit.match, "match"), (hit.after, "muted")])
+        rows.append([(" " * cells(lead), ""), (hit.before[-20:], "muted"), (hit.match, "match"), (hit.after, "muted")])
     return rows

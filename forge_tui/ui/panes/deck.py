@@ -117,13 +117,11 @@ class Deck(Horizontal):
     Deck { height: 1fr; }
     Deck > #plan { width: 20%; max-width: 44; }
     Deck > #changes { width: 20%; }
-    Deck.-planned > #plan { width: 28%; }
-    Deck.-changed > #changes { width: 36%; }
-    Deck.-planned.-changed > #changes { width: 32%; }
-    Deck.-changed.-halves > #changes { width: 46%; }
-    Deck.-halves.-at-changes > #changes, Deck.-changed.-halves.-at-changes > #changes { width: 62%; }
+    Deck.-planned > #plan { width: 32%; max-width: 50; }
+    Deck.-changed > #changes { width: 34%; }
+    Deck.-halves > #changes { width: 46%; }
     Deck.-at-plan > #plan { width: 42%; max-width: 70; }
-    Deck.-alone > #plan, Deck.-alone > #changes { width: 1fr !important; max-width: 100% !important; }
+    Deck.-alone > #plan, Deck.-alone > #changes { width: 1fr; max-width: 100%; }
     Deck > #detail { display: none; }
     """
 
@@ -188,7 +186,6 @@ class Deck(Horizontal):
         self.set_class("plan" not in shown, "-halves")
         self.set_class(bool(files), "-changed")
         self.set_class(self.plan.has_milestones, "-planned")
-        self.set_class(current == "changes", "-at-changes")
         self.set_class(current == "plan" and len(shown) < 3, "-at-plan")
         self.set_class(len(shown) == 1, "-alone")
         tally = f" +{sum(file.added for file in files)} −{sum(file.removed for file in files)}" if files else ""

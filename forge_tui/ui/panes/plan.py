@@ -99,7 +99,7 @@ class PlanTree(BlockView):
     @property
     def has_milestones(self) -> bool:
         """Or anything else that branches."""
-        return bool(self.project and self.project.milestones) or any(row.depth for row in self._run_rows)
+        return bool(self._in_milestones and not self._session.is_replaying) or any(row.depth for row in self._run_rows)
 
     @property
     def shows_problems(self) -> bool:
@@ -264,6 +264,6 @@ def _node_rows(node: "Node", live: Standing | None, depth: int, is_open: bool, w
     if live:
         glyph, notes = live.mark, [live.remark] if live.remark.text else notes[: bool(node.children)]
     left = [("  " * depth + mark, "faint"), glyph, name, title]
-    while notes and not node.problems and cells(notes) > width // 2 - 6:
+    while notes and not (node.problems or live) and cells(notes) > width // 2 - 6:
         notes.pop()
     return [spread(left, notes[:1] if cells(notes) > width // 2 else notes, width)]

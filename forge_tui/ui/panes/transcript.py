@@ -87,7 +87,7 @@ class Transcript(BlockView):
         ahead, behind = ((start, end), (0, start)) if step > 0 else ((start, -1), (end - 1, start))
         for at in chain(self._places(*ahead, step), self._places(*behind, step)):
             if shows(self._state.entries[at], sought):
-                self._centre_on(at, ahead=WINDOW if step > 0 else 1)
+                self._centre_on(at, share_ahead=step > 0)
                 return True
         return False
 
@@ -95,12 +95,11 @@ class Transcript(BlockView):
         entries, tasks = self._state.entries, family(self._state, self._scope)
         return (at for at in range(start, stop, step) if not tasks or entries[at].task in tasks)
 
-    def _centre_on(self, place: int, ahead: int = WINDOW // 2) -> None:
+    def _centre_on(self, place: int, share_ahead: float = 0.5) -> None:
         end = len(self._state.entries)
-        place = min(place, end)
-        self._stop = next(islice(self._places(place, end), ahead, None), None)
-        behind = WINDOW if place == end else WINDOW - ahead
-        self._first = next(islice(self._places(min(place, end - 1), -1, -1), behind, None), 0)
+        ahead = int(WINDOW * share_ahead) if place < end else 0
+        self._stop = next(islice(self._places(place, end), ahead + 1, None), None)
+        self._first = next(islice(self._places(min(place, end - 1), -1, -1), WINDOW - ahead, None), 0)
         self._lay_out()
 
     def _lay_out(self) -> None:
