@@ -78,7 +78,8 @@ def _located(complaint: str, text: str, kind: type, source: str, first_line: int
     # A type's own rules name their key first, in backticks.
     line = _line_of(yaml.compose(text, _Loader), path or re.findall(r"`(\w+)`", problem)[:1])
     key = f" `{'.'.join(path)}`:" if path else ""
-    return ForgeError(f"{source}:{first_line + line}:{key} {problem[0].lower()}{problem[1:]}.", next_step)
+    sentence = problem[0].lower() + problem[1:] + "." * (problem[-1] not in ".?")
+    return ForgeError(f"{source}:{first_line + line}:{key} {sentence}", next_step)
 
 
 def line_of(text: str, *path: str) -> int:
