@@ -17,6 +17,7 @@ from forge_tui.runs.state import Call, Unit
 
 _PREFACE = "This conversation goes on from a summary. Carry on from it, and read a file again before you edit it."
 _LAST_CALLS = 4
+_IMAGE_TOKENS = 5000  # About the most that one costs, however many bytes it has.
 _LAST_REMARKS = 3
 _CALL_CHARACTERS = 1500
 _SECTION_CHARACTERS = 24_000
@@ -28,7 +29,10 @@ class Compactor:
 
     def is_due(self, unit: Unit) -> bool:
         """The size of the last request and its reply, and of what has been added since."""
-        added = len(msgspec.json.encode(unit.messages[-1])) // CHARACTERS_PER_TOKEN
+        added = sum(
+            _IMAGE_TOKENS if block["type"] == "image" else len(msgspec.json.encode(block)) // CHARACTERS_PER_TOKEN
+            for block in unit.messages[-1]["content"]
+        )
         return unit.context_tokens > 0 and unit.context_tokens + added >= self._terms.compact_at_tokens
 
     async def compact(self, unit: Unit) -> None:

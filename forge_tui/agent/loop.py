@@ -9,6 +9,7 @@ from pathlib import Path
 from msgspec import structs
 
 from forge_tui.agent.compaction import Compactor
+from forge_tui.agent.images import images_in
 from forge_tui.agent.limits import STEER_ON, LoopTerms, repeats
 from forge_tui.agent.prompt import system_prompt
 from forge_tui.agent.requester import Requester
@@ -44,7 +45,9 @@ class Agent:
             run.emit(ev.UnitStarted(unit_id, task.id, role.name, model, prompt.text, self._toolbox.schemas()))
         unit = run.state.units[unit_id]
         if not any(message.purpose == purpose for message in unit.said):
-            run.emit(ev.MessageAdded(unit_id, brief, origin, purpose))
+            # A backlog item's text is the repository's, and must not choose which of the person's files are sent.
+            typed = "" if unit.said or run.state.options.item else run.state.request
+            run.emit(ev.MessageAdded(unit_id, brief, origin, purpose, images=images_in(typed, Path(run.state.root))))
         return unit
 
     async def converse(self, unit: Unit) -> ev.Json | None:

@@ -2,8 +2,10 @@
 
 import asyncio
 import random
+from pathlib import Path
 
 from forge_tui.agent.attempt import Attempt
+from forge_tui.agent.images import images_in
 from forge_tui.agent.limits import LoopTerms, check_limits, out_of_time, seconds_left
 from forge_tui.agent.roles import Role
 from forge_tui.base.errors import Pause
@@ -26,7 +28,8 @@ class Requester:
 
     def deliver_steers(self, unit: Unit) -> None:
         while self._role.terms.steerable and (steers := self._run.state.steers):
-            self._run.emit(ev.MessageAdded(unit.id, steers[0], "steer"))
+            images = images_in(steers[0], Path(self._run.state.root))
+            self._run.emit(ev.MessageAdded(unit.id, steers[0], "steer", images=images))
 
     async def request(self, unit: Unit, aside: str = "") -> Reply:
         """`aside` is a question that stays out of the history, as does its answer. Raises HistoryRefused or Pause."""

@@ -25,7 +25,7 @@ def open_cockpit_here(*, resume: bool = False, plain: bool = False) -> int:
     return 0
 
 
-def open_cockpit_in(folder: Path, *, resume: bool = False, first: "Order | None" = None) -> None:
+def open_cockpit_in(folder: Path, *, resume: bool = False, first: "Order | str | None" = None) -> None:
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         from forge_tui.base.git import find_repo
 

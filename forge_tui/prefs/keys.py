@@ -21,18 +21,18 @@ KEYS = {
 }
 DENY = "permissions.deny"
 _APPROVE = "permissions.approve"
-ALIASES = {"verify.timeout_ms": "verification.command_timeout_ms"}
+ALIASES = {"verify.timeout_ms": "verification.command_timeout_ms", "notifications": "ui.notifications"}
 # Forge Agent's keys that mean nothing here. A name covers everything below it.
 UNUSED = (
     *("accounts", "app", "auto_commit", "auto_push", "checker_memory", "compact_after", "context_monitor", "effort"),
     *("evidence", "file_audit", "forge_isolation", "ids", "main_branch", "maintenance", "memory", "merge_strategy"),
-    *("milestone_cleanup", "multi_run", "node_path", "notifications", "plan_check", "plan_gate"),
+    *("milestone_cleanup", "multi_run", "node_path", "plan_check", "plan_gate"),
     *("reassess_after_slice", "repo_path", "resources", "review", "routing", "scope_reduction", "sidecars"),
     *("skip_discuss", "skip_research", "skip_slice_research", "symbol_check", "task_cleanup", "thinking"),
     *("token_budget.coding_standards", "token_budget.ledger_snapshot", "verifier", "verify.mode", "workers"),
     "parallelism.cross_run_overlap",
 )
-SECTIONS = {name.partition(".")[0] for name in (*KEYS, *ALIASES)}
+SECTIONS = {name.partition(".")[0] for name in (*KEYS, *ALIASES) if "." in name}
 _HARMLESS = {DENY, "verification.command_timeout_ms", "retry.base_backoff_ms", "retry.max_backoff_ms"}
 _CAPS = {
     "budget.task_usd",
@@ -63,6 +63,8 @@ def checked(name: str, value: Any) -> Any:
         return KEYS[name].default
     if name == _APPROVE and isinstance(value, str):
         value = value.strip().lower()
+    if name == "ui.notifications":  # Forge Agent's is a switch.
+        value = {"on": "bell", "true": "bell", "false": "off"}.get(str(value).lower(), value)
     try:
         return msgspec.convert(value, KEYS[name].kind, strict=False)
     except ValueError as error:
@@ -77,6 +79,8 @@ def describe(schema: dict[str, Any]) -> str:
         return "a list, each " + describe(schema["items"])
     if "anyOf" in schema:
         return " or ".join(describe(choice) for choice in schema["anyOf"] if choice["type"] != "null")
+    if schema["type"] == "boolean":
+        return "`true` or `false`"
     noun = {"string": "text", "array": "a list of texts", "integer": "a whole number", "number": "a number"}
     bounds = {"minimum": "from", "exclusiveMinimum": "above", "maximum": "up to"}
     limits = [f"{words} {schema[bound]:,.0f}" for bound, words in bounds.items() if bound in schema]

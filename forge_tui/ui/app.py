@@ -45,7 +45,7 @@ class Cockpit(App[None], inherit_bindings=False):
         bind("app.page_down", "page_output(1)", priority=True),
     ]
 
-    def __init__(self, repo: Repo, run: Found | None = None, first: Order | None = None) -> None:
+    def __init__(self, repo: Repo, run: Found | None = None, first: Order | str | None = None) -> None:
         """`run` is one to reopen, with the socket of its engine if it is live."""
         super().__init__(ansi_color="NO_COLOR" in os.environ or None)
         self.repo, self._reopened, self._first = repo, run, first
@@ -61,7 +61,9 @@ class Cockpit(App[None], inherit_bindings=False):
         self.main = MainScreen(self.repo)
         if self._reopened:
             self.main.session.open(self._reopened)
-        if self._first:
+        if isinstance(self._first, str):
+            self.main.call_after_refresh(self.command, self._first)
+        elif self._first:
             self.main.session.send(self._first)
         return self.main
 
@@ -129,6 +131,9 @@ class Cockpit(App[None], inherit_bindings=False):
             for ready in self._bursts.release():
                 await super().on_event(ready)
 
+    def command(self, line: str) -> None:
+        self.main.run_worker(self.main.action_command(line))
+
     def remark(self, text: str) -> None:
         self.clear_notifications()
         self.notify(printable(text), markup=False)
@@ -178,7 +183,7 @@ class Cockpit(App[None], inherit_bindings=False):
             self.simulate_key(keys_of("pane.find")[0])
 
     def action_help(self) -> None:
-        self.run_worker(self.main.action_command("/help"))
+        self.command("/help")
 
     def action_palette(self) -> None:
         from forge_tui.ui.dialogs.palette import open_palette  # Kept off the start-up path.

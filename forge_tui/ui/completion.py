@@ -6,6 +6,7 @@ from contextlib import suppress
 from heapq import nsmallest
 from threading import Lock
 
+from rich.cells import cell_len
 from textual.geometry import Region, Size
 from textual.strip import Strip
 
@@ -16,11 +17,11 @@ from forge_tui.commands.table import COMMANDS
 from forge_tui.runs.store import RunStore
 from forge_tui.ui.bars import hint_row
 from forge_tui.ui.canvas import Canvas
-from forge_tui.ui.draw.rows import Row, cells, fit, spread
+from forge_tui.ui.draw.rows import Row, fit, spread
 
 Choices = dict[str, str]  # What can be typed, and what it is.
 _LAST_WORD = re.compile(r"(?<!\S)(@\S*|[MST]\d[\w/-]*|[MTI]-[\w/-]*)$")
-_MOST_CHOICES, _MOST_ROWS, _LONGEST_WORD = 50, 8, 200
+_MOST_CHOICES, _MOST_ROWS, _LONGEST_WORD = 100, 8, 200
 
 
 def wants_completion(typed: str) -> bool:
@@ -135,7 +136,8 @@ class Menu(Canvas):
         height = min(len(choices), _MOST_ROWS, prompt.y - 2) + 1
         self.display = height > 1
         if self.display:
-            self.styles.width, self.styles.height = min(prompt.width - 2, 96), height
+            names, abouts = (max(map(cell_len, column)) for column in zip(*self._choices, strict=True))
+            self.styles.width, self.styles.height = min(prompt.width - 2, max(names + abouts + 4, 48), 110), height
             self.styles.offset = (prompt.x + 1, prompt.y - height)
             self.redraw()
 
@@ -150,7 +152,7 @@ class Menu(Canvas):
     def _rows(self, size: Size) -> Iterator[tuple[Row, str]]:
         room = size.height - 1
         start = max(0, min(self._at - room // 2, len(self._choices) - room))
-        column = min(max((cells([choice]) for choice in self._choices), default=0) + 2, size.width - 2)
+        column = min(max((cell_len(choice) for choice, _ in self._choices), default=0) + 2, size.width - 2)
         for at, (choice, about) in list(enumerate(self._choices))[start : start + room]:
             row = [("▌" if at == self._at else " ", "brand"), *fit([(choice, "accent")], column), (about, "muted")]
             yield row, "selected" if at == self._at else "raised"

@@ -10,8 +10,8 @@ from forge_tui.base.git import find_repo
 from forge_tui.runs.orders import Order
 
 
-def open_cockpit(folder: Path, *, resume: bool = False, first: Order | None = None) -> None:
-    """`first` is sent at once. Outside a repository this raises a ForgeError, before the screen is touched."""
+def open_cockpit(folder: Path, *, resume: bool = False, first: Order | str | None = None) -> None:
+    """`first` is an order or a /command to begin with. Outside a repository, it raises before the screen is touched."""
     gc.disable()  # Imports make no garbage, and collecting would walk all that they made, again and again.
     with ThreadPoolExecutor(1) as pool:
         finding = pool.submit(find_repo, folder)

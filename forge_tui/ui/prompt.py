@@ -45,7 +45,7 @@ class Prompt(Field):
         self._attached = ""
         self.holding = False  # While a question is on screen, Enter leaves the draft where it is.
         self.output: ShellPane | None = None
-        self._past = History()
+        self._history = History()
         self._completions = Completions()
         self._menu: Menu | None = None
         self._settled = ""  # A text that needs no completing: it was recalled, completed, or its menu was closed.
@@ -66,7 +66,7 @@ class Prompt(Field):
             self.post_message(self.Held())
         elif text:
             runs_in_shell = is_shell(self.text)
-            self._past.add(text)
+            self._history.add(text)
             self.clear()
             self._completions.forget()
             if runs_in_shell:
@@ -168,13 +168,13 @@ class Prompt(Field):
     def action_search_history(self) -> None:
         from forge_tui.ui.dialogs.browser import Picker  # Kept off the start-up path.
 
-        lines = {text: [(one_line(text[:2000], 2000), "")] for text in reversed(self._past.texts)}
+        lines = {text: [(one_line(text[:2000], 2000), "")] for text in reversed(self._history.past)}
         self.app.push_screen(Picker("History", lines), self._take_recalled)
 
     def _take_recalled(self, text: str | None) -> None:
         if text:
             if self.text.strip():
-                self._past.add(self.text)  # The draft that it replaces is one Up away.
+                self._history.add(self.text)  # The draft that it replaces is one Up away.
             self.put(text)
 
     def action_cursor_up(self, select: bool = False) -> None:
@@ -186,6 +186,6 @@ class Prompt(Field):
             super().action_cursor_down(select)
 
     def _recall(self, back: int) -> bool:
-        if (text := self._past.step(back, self.text)) is not None:
+        if (text := self._history.step(back, self.text)) is not None:
             self.put(text)
         return text is not None

@@ -90,7 +90,7 @@ async def test_commands_come_from_the_table(repo):
         await ui.send("/hlep")
         await ui.sees("Did you mean `/help`?")
         await ui.press("ctrl+c", "f1")
-        await ui.sees("^J", COMMANDS["run"].help)
+        await ui.sees("^J", "Anywhere")
         await ui.press(*"/ask")
         await ui.sees(COMMANDS["ask"].help, "QUESTION", but_not=[COMMANDS["run"].help])
         await ui.press("escape", "ctrl+p", *"chat", "enter")

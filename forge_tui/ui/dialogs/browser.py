@@ -99,7 +99,7 @@ class _Choices(BlockView):
 class Picker(Browser):
     """One line is picked, and its key is the result."""
 
-    DEFAULT_CSS = "Picker > Vertical { max-width: 96; max-height: 26; }"
+    DEFAULT_CSS = "Picker > Vertical { max-width: 96; }"
     HINT = "↑↓ move · Enter picks · Esc closes"
 
     def __init__(self, heading: str, lines: Mapping[str, Row]) -> None:
@@ -114,6 +114,10 @@ class Picker(Browser):
         kept.sort(key=lambda key: not has_all(self._choices[key][0][0], words))
         self.view.selected = next(iter(kept), None)
         return [row_block(self._choices[key], key=key) for key in kept]
+
+    def on_mount(self) -> None:
+        if self._choices:
+            self.query_one(Vertical).styles.max_height = min(len(self._choices) + 5, 26)
 
     def picked(self, key: Hashable) -> None:
         self.dismiss(str(key))

@@ -27,6 +27,6 @@ def open_palette(app: "Cockpit") -> None:
             main.prompt.put(f"/{name} {main.prompt.text}")
             main.set_focus(main.prompt)
         elif name:
-            main.run_worker(main.action_command(f"/{name}"))
+            app.command(f"/{name}")
 
     app.push_screen(Picker("Commands and keys", dict(zip(entries, columns(entries.values()), strict=True))), picked)

@@ -29,7 +29,7 @@ _DEFAULT = "(the default)"
 class Settings(Picker):
     """Each value is checked, and written as soon as it is given. Comments in the file are kept."""
 
-    DEFAULT_CSS = "Settings > Vertical { max-width: 110; max-height: 100%; }"
+    DEFAULT_CSS = "Settings > Vertical { max-width: 110; }"
     BINDINGS: ClassVar[list[BindingType]] = [bind("app.next", "switch_file", priority=True)]
     HINT = "↑↓ move · Enter changes · Esc closes"
 
@@ -38,7 +38,8 @@ class Settings(Picker):
         self._root = root
         self._files = {"you": user_file(), "the project": PROJECT_FILE, "this checkout": LOCAL_FILE}
         self._scope = "you"
-        self._schemas = {name: msgspec.json.schema(key.kind) for name, key in KEYS.items()}
+        ours_first = sorted(KEYS.items(), key=lambda item: not item[0].startswith("ui."))
+        self._schemas = {name: msgspec.json.schema(key.kind) for name, key in ours_first}
         self._settings = self._read()
 
     def _read(self) -> dict[str, Setting]:

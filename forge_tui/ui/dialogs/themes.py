@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 class Themes(Picker):
     DEFAULT_CSS = """
     Themes { background: transparent; }
-    Themes > Vertical { max-width: 44; max-height: 14; }
+    Themes > Vertical { max-width: 44; }
     """
     HINT = "↑↓ tries · Enter keeps · Esc"
 

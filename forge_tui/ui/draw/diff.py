@@ -12,7 +12,7 @@ from forge_tui.ui.draw.code import highlight, language_of, shaded
 from forge_tui.ui.draw.patch import DiffLine, FileDiff, Hunk, Pair, changed_words, paired, parse_diff
 from forge_tui.ui.draw.rows import Row, cells, fit, spread, text_of, with_role_in, wrap, wrap_text
 
-ROOM_FOR_TWO_SIDES = 116
+_ROOM_FOR_TWO_SIDES = 150
 _PAIRS_PER_BLOCK = 40
 _SIGN_ROLES = {"+": ("good", "added"), "-": ("bad", "removed"), " ": ("faint", "")}
 
@@ -31,7 +31,7 @@ class Layout(NamedTuple):
     remarks: Mapping[tuple[str, DiffLine], Sequence[Remark]] = {}  # By path and line.
 
     def is_split(self, width: int) -> bool:
-        return self.sides == "split" or (self.sides == "auto" and width >= ROOM_FOR_TWO_SIDES)
+        return self.sides == "split" or (self.sides == "auto" and width >= _ROOM_FOR_TWO_SIDES)
 
 
 class Stretch(Block):
@@ -69,7 +69,10 @@ class Stretch(Block):
                 half = (width - 1) // 2
                 left = self._side(group[0], code, half, old=True)
                 right = self._side(group[-1], code, width - 1 - half)
-                rows += [[*a, ("│", "rule"), *b] for a, b in zip_longest(left, right, fillvalue=fit((), half))]
+                rows += [
+                    [*fit(a, half), ("│", "rule"), *fit(b, width - 1 - half)]
+                    for a, b in zip_longest(left, right, fillvalue=())
+                ]
             else:
                 rows += self._side(group[0], code, width)
             for remark in (one for line in lines for one in self._layout.remarks.get((self.file.path, line), ())):

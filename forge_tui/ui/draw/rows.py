@@ -97,7 +97,7 @@ def _breaks(text: str, first_width: int, rest_width: int, words: bool) -> Iterat
     while True:
         width = max(rest_width if start else first_width, _LEAST_WIDTH)
         window = text[start : start + 2 * width]
-        end = start + (width if window.isascii() else len(chop_cells(window, width)[0]))
+        end = start + (width if window.isascii() else len((chop_cells(window, width) or [window])[0]))
         if end >= len(text):
             yield start, len(text)
             return

@@ -27,6 +27,7 @@ from forge_tui.ui.review.remarks import Spot, annotate, nearest_copy, review_tex
 
 _MOST_BYTES = 8 << 20
 _FIRST_LINES = 200
+_TIME_TO_PAINT = 0.03
 _OPTIONS = ("--no-color", "--no-ext-diff", "--no-textconv", "--find-renames", "--src-prefix=a/", "--dst-prefix=b/")
 
 
@@ -132,6 +133,7 @@ class Changes(DiffView):
         if task and trees:
             if not self.files and (start := await asyncio.to_thread(_first_screen, self._repo, task)):
                 self.show_diff(start, annotate(start, [], {}, self._layout_name).blocks)
+                await asyncio.sleep(_TIME_TO_PAINT)
             patch, missing = await asyncio.to_thread(read_patch, self._repo, *trees)
             files = await asyncio.to_thread(parse_diff, patch)
             self._footer = missing + left_out_blocks(task)

@@ -6,6 +6,7 @@ import signal
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import cast
 
 from textual.app import ComposeResult
 from textual.containers import Vertical
@@ -20,8 +21,8 @@ from forge_tui.ui.keys import label
 from forge_tui.ui.pacer import Pacer
 from forge_tui.ui.view import BlockView
 
-_KEPT_BYTES = 1 << 20
-_BLOCK_BYTES = 4096
+_KEPT_BLOCKS = 2048
+_BLOCK_BYTES, _LONGEST_BLOCK = 512, 16_384
 
 
 class _Output(BlockView):
@@ -32,10 +33,15 @@ class _Output(BlockView):
 class _Process(asyncio.SubprocessProtocol):
     def __init__(self, pacer: Pacer) -> None:
         self.unshown, self.exited, self._pacer = bytearray(), asyncio.Event(), pacer
+        self.pipe: asyncio.ReadTransport | None = None
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self.pipe = cast(asyncio.ReadTransport, cast(asyncio.SubprocessTransport, transport).get_pipe_transport(1))
 
     def pipe_data_received(self, fd: int, data: bytes) -> None:
         self.unshown += data
-        del self.unshown[:-_KEPT_BYTES]
+        if self.pipe:
+            self.pipe.pause_reading()  # Until the next frame, so that a flood leaves time for keys.
         self._pacer.request(urgent=False)
 
     def process_exited(self) -> None:
@@ -98,13 +104,14 @@ class ShellPane(Vertical):
 
     def _paint(self) -> bool:
         unshown = self._process.unshown
-        while len(unshown) > _BLOCK_BYTES:
-            end = unshown.rfind(b"\n", 0, _BLOCK_BYTES) + 1 or _BLOCK_BYTES
+        while (end := unshown.find(b"\n", _BLOCK_BYTES, _LONGEST_BLOCK) + 1 or _LONGEST_BLOCK) < len(unshown):
             self._whole.append(_block(unshown[:end]))
             del unshown[:end]
-        del self._whole[: -_KEPT_BYTES // _BLOCK_BYTES]
+        del self._whole[:-_KEPT_BLOCKS]
         self.view.show([*self._whole, _block(unshown)])
         self.styles.height = 2 + self.view.height_for(self.app.size.width - 2, max(self.app.size.height // 3, 1))
+        if self._process.pipe:
+            self._process.pipe.resume_reading()
         return False
 
 

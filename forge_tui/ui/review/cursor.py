@@ -21,7 +21,7 @@ from forge_tui.ui.view import BlockView
 _Stop = tuple[int, DiffLine | None]  # A block, and a line unless the block is a file's header.
 _MOST_LISTED = 8
 _ROWS_AHEAD = 4
-_KINDS = {"new": ("A", "good"), "deleted": ("D", "bad"), "rename": ("R", "accent"), "binary": ("B", "muted")}
+_KINDS = {"new": ("A", "good"), "deleted": ("D", "bad"), "rename": ("R", "accent")}
 
 
 class DiffView(BlockView):
@@ -196,7 +196,10 @@ class DiffView(BlockView):
 
 def _file_row(file: FileDiff, is_current: bool, width: int) -> Row:
     kind, role = _KINDS.get(file.notes[0].split()[0] if file.notes else "", ("M", "warn"))
-    tally = [*(counts(file.added, file.removed) if file.hunks else ()), (" ", "")]
+    tally = [
+        *(counts(file.added, file.removed) if file.hunks else [("binary" * ("binary" in file.notes), "muted")]),
+        (" ", ""),
+    ]
     name = [(text, roles if is_current else roles.replace("title", "")) for text, roles in path_row(file.path)]
     if (excess := cells(name) + cells(tally) + 6 - width) > 0:  # The end of a path says the most.
         name = [("…", "muted"), *cut(name, excess + 1, cells(name))]
