@@ -27,7 +27,7 @@ def record(folder: Path, task: str, outcome: str, evidence: str | None = None) -
     if evidence:
         earlier = editable_text(root, evidence_path) or f"# {node.id}: Evidence\n"
         records[evidence_path] = earlier + _evidence_section(folder / Path(evidence).expanduser(), outcome)
-    elif outcome != "pending":
+    elif outcome not in ("pending", "discarded"):
         raise ForgeError(f"Recording a task as {outcome} needs evidence.", "Add --evidence FILE: a log or a note.")
     if outcome == "done":
         records |= finished_task(root, project, node, _summary(project, node, Path(evidence_path).name))
@@ -45,7 +45,7 @@ def record(folder: Path, task: str, outcome: str, evidence: str | None = None) -
 def _open_task(project: Project, name: str) -> Node:
     matches = matching_nodes(project, name)
     tasks = [node for node in matches if node.kind == "task"]
-    node = only_node([task for task in tasks if not task.done] or tasks or matches, name)
+    node = only_node([task for task in tasks if not task.settled] or tasks or matches, name)
     if node.kind != "task":
         raise ForgeError(
             f"{node.key} is a {node.kind}, not a task.", f"`forge-tui explain {node.key}` lists its parts."

@@ -20,7 +20,7 @@ _DASH = re.compile(r"([ \t]*)(-(?:[ \t]+|$))(.*)")
 _BLOCK = re.compile(r"[|>][+-]?")
 _QUOTED = r""""(?:[^"\\]|\\.)*+"|'(?:[^']|'')*+'"""
 _IS_QUOTED = re.compile(_QUOTED)
-_COMMENTED = re.compile(rf"({_QUOTED}|\[[^\]]*+\]|\S++)\s++# .*")
+_COMMENTED = re.compile(rf"""({_QUOTED}|\[(?:{_QUOTED}|[^\]])*+\]|[^\s"'\[]\S*+)\s++# .*""")
 _FLOW_ITEM = re.compile(rf"(?:{_QUOTED})(?=\s*+(?:,|$))|[^,\s][^,]*+")
 _NEEDS_BLOCK = re.compile(
     r"""\n|: | \#|[:\s]\Z|\A[\s\[{:'">|&*!%\#?@`-]"""
@@ -42,6 +42,10 @@ class Fields(dict[str, Any]):
     def rows(self, key: str) -> list["Fields"]:
         value = self.get(key)
         return [item for item in (value if isinstance(value, list) else [value]) if isinstance(item, Fields)]
+
+
+class Verbatim(str):
+    """A value that is already in the form that it is to have in the file."""
 
 
 class Damage(NamedTuple):
@@ -149,6 +153,8 @@ def render(fields: Mapping[str, Any], body: str = "", *, sort: bool = True) -> s
 def _written(label: str, value: Any, indent: int) -> list[str]:
     """`label` is a key with its colon, or a dash."""
     head = " " * indent + label
+    if isinstance(value, Verbatim):
+        return [f"{head} {value}"]
     if isinstance(value, Mapping) and value:
         lines = [line for key, item in value.items() for line in _written(f"{key}:", item, indent + 2)]
         return [f"{head} {lines[0].lstrip()}", *lines[1:]] if label == "-" else [head, *lines]

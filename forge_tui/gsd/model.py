@@ -8,7 +8,7 @@ from msgspec import Struct
 from forge_tui.gsd.ids import Dialect
 
 Kind = Literal["milestone", "slice", "task"]
-Status = Literal["pending", "in_progress", "blocked", "parked", "done"]
+Status = Literal["pending", "in_progress", "blocked", "parked", "done", "discarded"]
 
 
 class Problem(Struct, frozen=True):
@@ -45,9 +45,14 @@ class Node(Struct, gc=False):
         return self.status == "done"
 
     @property
+    def settled(self) -> bool:
+        """Nothing more is to be done about it."""
+        return self.status in ("done", "discarded")
+
+    @property
     def progress(self) -> tuple[int, int]:
-        """Its children that are done, and all of them."""
-        return sum(child.done for child in self.children), len(self.children)
+        """Its children that are done, and all that are not discarded."""
+        return sum(child.done for child in self.children), sum(child.status != "discarded" for child in self.children)
 
     def walk(self) -> Iterator["Node"]:
         yield self

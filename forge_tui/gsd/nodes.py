@@ -44,7 +44,7 @@ def read_loose_task(root: Path, folder: str) -> Node:
 
 def ready_nodes(siblings: Sequence[Node], statuses: Collection[Status]) -> list[Node]:
     """Those with one of `statuses` that wait for nothing."""
-    done = {canonical(node.id) for node in siblings if node.done}
+    done = {canonical(node.id) for node in siblings if node.settled}
     return [node for node in siblings if node.status in statuses and done.issuperset(map(canonical, node.depends))]
 
 
@@ -91,6 +91,8 @@ def _task(root: Path, key: str, stem: str, entry: Entry | None, shelf: Shelf) ->
         node.status = "in_progress"
     elif reported == "blocked":
         node.status = "blocked"
+    elif reported == "discarded":
+        node.status = "discarded"
     node.problems = tuple(documents.problems)
     return node
 
@@ -115,7 +117,7 @@ def _paired(entries: list[Entry], shelf: Shelf, *, with_unlisted: bool) -> list[
 
 
 def _status_of_children(node: Node) -> Status:
-    if not all(child.done for child in node.children) and not ready_nodes(node.children, ("pending", "in_progress")):
+    if not all(child.settled for child in node.children) and not ready_nodes(node.children, ("pending", "in_progress")):
         return "blocked"
     return "in_progress" if any(child.status != "pending" for child in node.children) else "pending"
 
@@ -123,7 +125,7 @@ def _status_of_children(node: Node) -> Status:
 def _dependency_problems(node: Node) -> list[Problem]:
     """Only where they stand in the way: finished work may name whatever it likes."""
     known = {canonical(child.id): child for child in node.children}
-    waiting = {name: child for name, child in known.items() if child.depends and not (child.done or node.done)}
+    waiting = {name: child for name, child in known.items() if child.depends and not (child.settled or node.done)}
 
     def problem(child: Node, message: str) -> Problem:
         return Problem(node.plan, child.line, message) if child.line else Problem(child.plan, 1, message)

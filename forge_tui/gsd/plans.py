@@ -1,4 +1,4 @@
-"""A plan's tasks as data: what a planner submits, what a task's PLAN file holds, and what the pipeline carries out."""
+"""Plans as data: what a planner submits, what a ROADMAP or a PLAN holds, and what the pipeline carries out."""
 
 from typing import Annotated, Literal
 
@@ -23,6 +23,10 @@ class MustHaves(Struct):
     artifacts: list[Artifact] = []
     key_links: list[KeyLink] = []
 
+    @property
+    def paths(self) -> list[str]:
+        return [file.path for file in self.artifacts] + [link.source for link in self.key_links]
+
 
 class LockedTest(Struct):
     given: str
@@ -40,3 +44,20 @@ class PlannedTask(Struct):
     must_haves: MustHaves = field(default_factory=MustHaves)
     locked_tests: list[LockedTest] = []
     tier: Literal["light", "standard", "heavy", "max"] | None = None
+
+
+class PlannedSlice(Struct):
+    title: str
+    id: str = ""
+    demo: Annotated[str, Meta(description="What a person can do or see once it is built, in one sentence.")] = ""
+    criteria: Annotated[list[str], Meta(description="Testable statements. Each of the scope's is in some slice.")] = []
+    risk: Literal["low", "medium", "high"] = "medium"
+    depends: Annotated[list[str], Meta(description="Ids of the slices that it builds on.")] = []
+    writes: Annotated[
+        list[str], Meta(description="All paths or globs that it may change. Slices that share none run side by side.")
+    ] = []
+
+
+class Roadmap(Struct):
+    slices: list[PlannedSlice]
+    vision: str = ""

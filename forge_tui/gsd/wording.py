@@ -10,22 +10,23 @@ MARKS: dict[Status, Span] = {
     "pending": Span("○", "muted"),
     "blocked": Span("⊘", "warn"),
     "parked": Span("‖", "muted"),
+    "discarded": Span("–", "muted"),
 }
 
 
 def node_line(node: Node) -> Line:
     """Risk and dependencies are shown only while they matter."""
-    tone: Tone = "muted" if node.done else "plain"
+    tone: Tone = "muted" if node.settled else "plain"
     notes = []
     if node.problems:
         notes.append(Span("⚠ broken", "bad"))
     if node.children:
         notes.append(Span("{}/{}".format(*node.progress), "muted"))
-    if node.status in ("blocked", "parked"):
-        notes.append(Span(node.status, "warn"))
+    if node.status in ("blocked", "parked", "discarded"):
+        notes.append(Span(node.status, "muted" if node.settled else "warn"))
     if node.risk and not node.done:
         notes.append(Span(f"risk {one_line(node.risk, 12)}", "warn" if node.risk == "high" else "muted"))
-    if node.depends and not node.done:
+    if node.depends and not node.settled:
         notes.append(Span(f"after {one_line(', '.join(node.depends), 60)}", "muted"))
     if node.verification not in ("", "verified"):
         notes.append(Span(one_line(node.verification.replace("_", " "), 24), "warn"))

@@ -1,34 +1,152 @@
-"""The first message of an executor's conversation."""
+"""What a unit is told when it starts. Each part has a budget, so a brief does not grow with the work that is done."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Iterable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
 
+from forge_tui.base.text import head_and_tail
 from forge_tui.base.threads import in_thread
-from forge_tui.gsd.stores.recall import memories_for_prompt
+from forge_tui.gsd.documents import read_loosely
+from forge_tui.gsd.papers import Papers
+from forge_tui.gsd.plan_texts import task_text
+from forge_tui.gsd.plans import PlannedTask
+from forge_tui.gsd.prose import section
+from forge_tui.gsd.stores.recall import decisions_for_prompt, memories_for_prompt
+from forge_tui.pipeline.foresight import advice_for
 from forge_tui.runs.evidence import Check
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # A job writes its executor's brief.
+    from forge_tui.pipeline.desk import Desk
     from forge_tui.pipeline.job import Job
+
+Parts = dict[str, str]
+_OWN, _NEAR, _FAR = 24_000, 8000, 3000  # Characters of a part, by how closely it concerns the unit.
+_MOST_SUMMARIES = 5
+_MEMORIES = "Learned in earlier tasks"
+_ADVICE = "Keep in mind"
 
 
 async def write_brief(job: "Job") -> str:
-    state, tokens = job.run.state, job.setup.prefs.token_budget.auto_memory
-    return sections(
-        {
-            "Request": job.request,
-            "The user also said": "\n\n".join(state.guidance[: len(state.guidance) - len(state.steers)]),
-            "Checks": _checks(job),
-            "Files": await job.context(job.request),
-            "Learned in earlier tasks": await in_thread(memories_for_prompt, job.repo.root, tokens),
+    """For an executor."""
+    if job.task.kind == "loose":
+        tokens = job.setup.prefs.token_budget.auto_memory
+        parts = {"Request": job.request, _MEMORIES: await in_thread(memories_for_prompt, job.repo.root, tokens)}
+    else:
+        parts = await job.crew.read(partial(_step_parts, job, job.planned) if job.planned else partial(_job_parts, job))
+    if job.task.plan:
+        done = "\n".join(f"- {step.title}" for step in job.run.state.children_of(job.task) if step.shipped)
+        parts["Done already"] = f"Your folder holds these. Do only what you are told next.\n{head_and_tail(done, _FAR)}"
+    return sections(parts | await _closing_parts(job, "executor"))
+
+
+async def planning_brief(job: "Job", extra: Parts) -> str:
+    """For those who research, plan or check a slice or a loose task."""
+    return sections(await job.crew.read(partial(_job_parts, job)) | extra | await _closing_parts(job, "planner"))
+
+
+async def milestone_brief(desk: "Desk") -> str:
+    """For those who shape a milestone or an epic: all that has been settled about it so far."""
+
+    def read(root: Path) -> Parts:
+        papers = Papers(root, desk.task.id)
+        scope, context = papers.body("SCOPE"), papers.body("CONTEXT") or papers.body("CONTEXT-DRAFT")
+        parts = {
+            "Request": "" if section(scope, "Request") else desk.request,
+            "Project": _quoted(read_loosely(root, ".gsd/PROJECT.md", []), _FAR),
+            "Scope": _quoted(scope, _OWN + len(desk.request)),
+            "Context": _quoted(context, _OWN),
+            **{kind.title(): _quoted(papers.body(kind), _NEAR) for kind in ("BRAINSTORM", "RESEARCH", "ROADMAP")},
         }
-    )
+        return parts | _knowledge(desk, root, f"{desk.request} {scope}", context)
+
+    closing = {"Files": await desk.context(desk.request), _ADVICE: await advice_for(desk, "planner")}
+    return sections(await desk.crew.read(read) | _guidance(desk) | closing)
 
 
-def sections(parts: dict[str, str]) -> str:
+def sections(parts: Parts) -> str:
     return "\n\n".join(f"## {title}\n{text.strip()}" for title, text in parts.items() if text.strip())
 
 
+def _job_parts(job: "Job", root: Path) -> Parts:
+    unit, *ids = job.task.id.split("/")
+    papers = Papers(root, unit)
+    research = _quoted(papers.body("RESEARCH", *ids) or papers.body("RESEARCH"), _NEAR)
+    if not ids:
+        return {"Request": job.request, "Research": research} | _knowledge(job, root, job.request)
+    goal, context = papers.slice_goal(*ids) or job.request, papers.body("CONTEXT")
+    parts = {
+        "Your slice": head_and_tail(goal, _NEAR),
+        "Its context": _quoted(papers.body("CONTEXT", *ids), _NEAR),
+        "Its milestone": _quoted(papers.body("SCOPE"), _OWN) + _quoted(context, _NEAR),
+        "All the slices": head_and_tail("\n".join(f"- {entry.id}: {entry.title}" for entry in papers.slices), _FAR),
+        "Built before": _latest(papers.body("SUMMARY", name) for name in papers.builds_on(*ids)[-_MOST_SUMMARIES:]),
+        "Research": research,
+    }
+    return parts | _knowledge(job, root, goal, context)
+
+
+def _step_parts(job: "Job", step: PlannedTask, root: Path) -> Parts:
+    unit, *ids, _ = job.task.id.split("/")
+    papers, state = Papers(root, unit), job.run.state
+    decided = section(papers.body("CONTEXT"), r".*\bDecisions")
+    plan = (ids and papers.text("PLAN", *ids, step.id)) or task_text(step)
+    summaries = (papers.body("SUMMARY", *ids, name) if ids else _submitted(job, name) for name in _builds_on(step))
+    parts = {
+        "Your task": f"Do this task only. Other executors do the rest.\n{_quoted(plan, _OWN)}",
+        "It is part of": head_and_tail(papers.slice_goal(*ids) if ids else state.request, _OWN),
+        "Its milestone's request": head_and_tail(section(papers.body("SCOPE"), "Request"), _NEAR),
+        "The user's decisions": head_and_tail(decided, _FAR),
+        "Built before": _latest(summaries),
+        "Where earlier work stopped": _quoted(papers.body("CONTINUE", *ids), _FAR),
+        "Research": _quoted(papers.body("RESEARCH", *ids), _NEAR),
+        "Forward intelligence": _latest(papers.forward_intelligence(*ids) if ids else ()),
+    }
+    return parts | _knowledge(job, root, job.request, decided)
+
+
+def _builds_on(step: PlannedTask) -> list[str]:
+    """A plan that does not say is carried out in order, so there it is the task before."""
+    if step.depends or step.writes:
+        return step.depends[-_MOST_SUMMARIES:]
+    number = step.id[1:]
+    return [f"T{int(number) - 1:02}"] if number.isdigit() else []
+
+
+def _submitted(job: "Job", name: str) -> str:
+    unit = job.run.state.units.get(f"{job.task.parent}/{name}")
+    return f"{name}: {unit.result.get('summary', '')}" if unit and unit.result else ""
+
+
+def _latest(texts: Iterable[str]) -> str:
+    return "".join([_quoted(text, _FAR) for text in texts if text][-_MOST_SUMMARIES:])
+
+
+def _quoted(text: str, limit: int) -> str:
+    """So that a document's own headings do not read as the brief's."""
+    return f"<document>\n{head_and_tail(text.strip(), limit)}\n</document>\n" if text.strip() else ""
+
+
+def _knowledge(desk: "Desk", root: Path, about: str, known: str = "") -> Parts:
+    return {
+        "Decided earlier": decisions_for_prompt(root, about, known),
+        _MEMORIES: memories_for_prompt(root, desk.setup.prefs.token_budget.auto_memory),
+    }
+
+
+def _guidance(desk: "Desk") -> Parts:
+    """Words that still wait are delivered by the loop."""
+    state = desk.run.state
+    return {"The user also said": "\n\n".join(state.guidance[: len(state.guidance) - len(state.steers)])}
+
+
+async def _closing_parts(job: "Job", reader: Literal["planner", "executor"]) -> Parts:
+    files, advice = await job.context(job.request), await advice_for(job, reader)
+    return _guidance(job) | {"Checks": _checks(job), "Files": files, _ADVICE: advice}
+
+
 def _checks(job: "Job") -> str:
-    listed = "\n".join(map(_describe, job.task.checks))
+    listed = head_and_tail("\n".join(map(_describe, job.task.checks)), _NEAR)
     if "gate" not in job.stages:
         return f"In this task nothing is run for you after you submit, so run what you need yourself.\n{listed}"
     return listed or "None were found. Try the change yourself if you can."

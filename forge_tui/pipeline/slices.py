@@ -79,7 +79,7 @@ class Slices:
         node, run = self._nodes[slice_id], self._desk.run
         if not node.children:
             self._crew.begin_unit(f"plan-slice {node.key}")
-        elif all(task.done for task in node.children):
+        elif all(task.settled for task in node.children):
             self._crew.begin_unit(f"complete-slice {node.key}")
         if node.key not in self._state.tasks:
             async with turn_at(self._desk.repo, self._desk.task.place.stack):

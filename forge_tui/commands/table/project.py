@@ -28,11 +28,11 @@ COMMANDS = (
     ),
     Command(
         "record",
-        "Mark a task done or blocked by hand. It never counts as verified.",
+        "Mark a task done, blocked or discarded by hand. It never counts as verified.",
         "forge_tui.commands.record:record",
         (
             Param("task", "Its ID, or a path of IDs such as S02/T01.", required=True),
-            Param("outcome", choices=("done", "blocked", "pending"), required=True),
+            Param("outcome", choices=("done", "blocked", "pending", "discarded"), required=True),
             Param("--evidence", "A text file that shows why; it is kept with the task.", metavar="FILE"),
         ),
         json=True,

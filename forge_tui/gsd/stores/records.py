@@ -14,7 +14,17 @@ from forge_tui.base.files import write_atomically
 from forge_tui.base.text import one_line, printable
 from forge_tui.gsd import frontmatter
 from forge_tui.gsd.layout import GSD
-from forge_tui.gsd.stores.files import LEDGER, MEMORY, ORPHAN, Contents, Store, editable_text, version_problem
+from forge_tui.gsd.stores.decisions import Decision, missing_from, read_decisions
+from forge_tui.gsd.stores.files import (
+    DECISIONS,
+    LEDGER,
+    MEMORY,
+    ORPHAN,
+    Contents,
+    Store,
+    editable_text,
+    version_problem,
+)
 from forge_tui.gsd.stores.ledger import LedgerEntry, ledger_fragment
 from forge_tui.gsd.stores.memory import MAX_MEMORY_LENGTH, Memory, gist, read_memory
 
@@ -64,6 +74,13 @@ def appended(root: Path, store: Store, unit: str, **lists: Sequence[Row]) -> dic
     for key, rows in lists.items():
         text = frontmatter.append_rows(text, key, rows)
     return {store.path(unit): text}
+
+
+def decision_record(root: Path, unit: str, decisions: Sequence[Decision]) -> dict[str, str]:
+    """Those that the store does not hold yet."""
+    new = missing_from(read_decisions(root).entries, decisions)
+    rows = [decision.row() for decision in new]
+    return appended(root, DECISIONS, unit, decisions=rows) if rows and not version_problem(root) else {}
 
 
 def memory_record(root: Path, unit: str, lessons: Sequence[Lesson], now: datetime | None = None) -> dict[str, str]:

@@ -1,0 +1,74 @@
+"""The documents of one milestone or loose task, of which only those that are asked for are opened."""
+
+from functools import cached_property, reduce
+from pathlib import Path
+
+from forge_tui.gsd.documents import read_loosely
+from forge_tui.gsd.frontmatter import parse
+from forge_tui.gsd.ids import MILESTONE_ID, canonical
+from forge_tui.gsd.layout import LOOSE_TASKS, MILESTONES, Shelf, read_shelf
+from forge_tui.gsd.outline import Entry, read_outline
+from forge_tui.gsd.prose import section
+
+
+class Papers:
+    """`ids` lead to a slice, or to a slice's task. Without them, it is the unit's own document."""
+
+    def __init__(self, root: Path, unit: str) -> None:
+        self._root = root
+        self._top = read_shelf(root, f"{MILESTONES if MILESTONE_ID.fullmatch(unit) else LOOSE_TASKS}/{unit}")
+
+    def path(self, kind: str, *ids: str) -> str:
+        """Where that document is, or else where it would go. Not for a task that has none."""
+        shelf = reduce(Shelf.child, ids, self._top)
+        if kind in shelf.files:
+            return shelf.files[kind]
+        folder = shelf.folder or "/".join([self._top.folder, "slices", *ids])
+        names = [file.name for file in (self._root / folder).glob("*.md") if file.stem.upper().endswith(kind)]
+        return f"{folder}/{min(names, key=len, default=f'{shelf.id}-{kind}.md')}"
+
+    def text(self, kind: str, *ids: str) -> str:
+        return read_loosely(self._root, self.path(kind, *ids), [])
+
+    def body(self, kind: str, *ids: str) -> str:
+        return parse(self.text(kind, *ids)).body.strip()
+
+    def has(self, *kinds: str) -> bool:
+        return any(self.body(kind) for kind in kinds)
+
+    @property
+    def slice_folders(self) -> list[str]:
+        return [shelf.id for shelf in self._top.children.values() if shelf.folder or shelf.files]
+
+    @cached_property
+    def slices(self) -> list[Entry]:
+        return read_outline(self.text("ROADMAP"), "S")
+
+    def slice(self, name: str) -> Entry | None:
+        return next((entry for entry in self.slices if canonical(entry.id) == canonical(name)), None)
+
+    def slice_goal(self, name: str) -> str:
+        """What the roadmap says of it: its title, its demo and its criteria."""
+        entry = self.slice(name)
+        return listed_text(self.text("ROADMAP"), entry.line) if entry else ""
+
+    def builds_on(self, name: str) -> list[str]:
+        """The slices that it depends on, or else the one before it."""
+        entry = self.slice(name)
+        before = self.slices[: self.slices.index(entry)] if entry else []
+        return list(entry.depends) if entry and entry.depends else [other.id for other in before[-1:]]
+
+    def forward_intelligence(self, name: str) -> list[str]:
+        return [section(self.text("SUMMARY", other), "Forward Intelligence") for other in self.builds_on(name)]
+
+
+def listed_text(text: str, line: int) -> str:
+    """The entry of a list, a table or a set of headings that starts on `line`, with all that belongs to it."""
+    first, *rest = text.split("\n")[line - 1 :]
+    depth = len(first) - len(first.lstrip("#"))
+
+    def is_outside(other: str) -> bool:
+        return 0 < len(other) - len(other.lstrip("#")) <= depth if depth else bool(other[:1].strip(" \t>"))
+
+    end = next((at for at, other in enumerate(rest) if is_outside(other)), len(rest))
+    return "\n".join([first, *rest[:end]]).strip()

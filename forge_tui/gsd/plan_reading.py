@@ -1,0 +1,85 @@
+"""From the tasks on disk, whoever wrote them, to the steps that the pipeline carries out."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from forge_tui.base.errors import ForgeError
+from forge_tui.base.text import head_and_tail
+from forge_tui.gsd.documents import read_loosely
+from forge_tui.gsd.frontmatter import Fields, parse
+from forge_tui.gsd.model import Node, Problem
+from forge_tui.gsd.papers import listed_text
+from forge_tui.gsd.plan_rules import is_inside
+from forge_tui.gsd.plans import LockedTest, MustHaves, PlannedTask
+from forge_tui.gsd.prose import section
+
+_LONGEST_GOAL = 20_000
+_TIERS = {name: name for name in ("light", "standard", "heavy", "max")}
+_VERIFY = re.compile(r"^[\s*-]*Verify\**:\**[ \t]*(?:`([^`\n]+)`\.?|([a-z./][^`\n]*))[ \t]*$", re.MULTILINE)
+_SENTENCE = re.compile(r"[—–→]|, |\. |[a-z]\.$| (?:and|with|shows|returns|succeeds|exits|compiles)\b")
+_QUOTED = re.compile(r""""[^"]*"|'[^']*'""")
+
+
+def unfinished_tasks(root: Path, parent: Node) -> list[PlannedTask]:
+    """Raises ForgeError, with file and line, for a plan that must not be carried out as it stands."""
+    listing = read_loosely(root, parent.plan, []) if parent.plan else ""
+    tasks: list[PlannedTask] = []
+    for at, node in enumerate(parent.children):
+        if not node.settled:
+            before = parent.children[at - 1].id if at else ""
+            tasks.append(_read(root, node, listed_text(listing, node.line) if node.line else "", before))
+    if tasks and parent.problems:
+        raise _refusal(parent.problems[0])
+    return tasks
+
+
+def _read(root: Path, node: Node, entry: str, before: str) -> PlannedTask:
+    if node.problems:
+        raise _refusal(node.problems[0])
+    text = read_loosely(root, node.plan, []) if node.plan else ""
+    fields, body, _ = parse(text)
+    writes = fields.texts("writes") if all(map(is_inside, fields.texts("writes"))) else []
+    # Only a task that says what it depends on may run beside the one before it.
+    depends = list(node.depends) or [before] * bool(before and writes and "depends" not in fields)
+    goal = section(body, "(Goal|Description)$") or ("" if "must_haves" in fields else entry)
+    tier: Any = _TIERS.get(fields.text("tier").lower(), "light" if fields.text("tag") == "docs" else None)
+    return PlannedTask(
+        node.title or node.id,
+        node.id,
+        head_and_tail(goal, _LONGEST_GOAL),
+        fields.texts("verify") if "verify" in fields else _listed_checks(entry),
+        writes,
+        depends,
+        _must_haves(node.plan, text, fields),
+        [LockedTest(*map(row.text, ("given", "when", "then"))) for row in fields.rows("locked_tests")],
+        tier,
+    )
+
+
+def _listed_checks(entry: str) -> list[str]:
+    """GSD-2's `Verify:` is as often a sentence. Where in doubt it is no check, and the executor still reads it."""
+    found = _VERIFY.findall(entry)
+    return [code or bare.strip() for code, bare in found if not _SENTENCE.search(_QUOTED.sub("", bare.strip()))]
+
+
+def _must_haves(path: str, text: str, fields: Fields) -> MustHaves:
+    block = fields.get("must_haves") or Fields()
+    try:
+        if not isinstance(block, Fields) or block.keys() - set(MustHaves.__struct_fields__):
+            raise ValueError("It has truths, artifacts and key_links, and all other keys start at column 0")
+        given = {name: value for name, value in block.items() if value} | {"truths": block.texts("truths")}
+        must_haves = msgspec.convert(given, MustHaves, strict=False)
+        if outside := [name for name in must_haves.paths if not is_inside(name)]:
+            raise ValueError(f"`{outside[0]}` is no path in the repository")
+    except ValueError as error:
+        line = next((at for at, line in enumerate(text.lower().split("\n"), 1) if line.startswith("must_haves")), 1)
+        why = str(error).replace("`$.", "`")
+        raise _refusal(Problem(path, line, f"`must_haves` is malformed. {why}.")) from error
+    return must_haves
+
+
+def _refusal(problem: Problem) -> ForgeError:
+    return ForgeError(str(problem), "Repair that file.")

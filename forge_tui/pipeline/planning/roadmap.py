@@ -1,0 +1,111 @@
+"""Two planners draft a roadmap each. Then they answer each other in turn, until one accepts the other's."""
+
+import asyncio
+from functools import partial
+from pathlib import Path
+
+from forge_tui.agent.results.questions import Question
+from forge_tui.agent.results.roadmap import Result as Draft
+from forge_tui.gsd.papers import Papers
+from forge_tui.gsd.plan_rules import numbered, plan_problems
+from forge_tui.gsd.plan_texts import roadmap_text
+from forge_tui.gsd.plans import Roadmap
+from forge_tui.gsd.prose import bullets, inline
+from forge_tui.gsd.stores.files import editable_text
+from forge_tui.pipeline.brief import milestone_brief, sections
+from forge_tui.pipeline.desk import Desk
+from forge_tui.pipeline.drafts import Author
+from forge_tui.pipeline.planning.discuss import record_answers
+from forge_tui.runs.questions import Query
+
+Planner = Author[Draft]
+_CHOICES = ["Planner A's roadmap", "Planner B's roadmap"]
+
+
+async def run(desk: Desk) -> None:
+    desk.enter("roadmap")
+    a, b = (Author(desk, name, name, Draft, partial(_text, desk), _problems) for name in ("planner_a", "planner_b"))
+    agreed = await _debate(desk, a, b) if desk.route.debate_rounds else await a.draft(partial(milestone_brief, desk))
+
+    async def revise(key: str, roadmap: Roadmap, reason: str) -> Roadmap:
+        return _roadmap(await a.revise(key, Draft(roadmap.slices, roadmap.vision), reason))
+
+    roadmap = await desk.approved(
+        "roadmap", _roadmap(agreed), title="The roadmap", render=partial(_text, desk), revise=revise, check=_problems
+    )
+    await record_roadmap(desk, roadmap)
+
+
+async def record_roadmap(desk: Desk, roadmap: Roadmap) -> None:
+    def write(root: Path) -> dict[str, str]:
+        papers = Papers(root, desk.task.id)
+        path, slices = papers.path("ROADMAP"), numbered(roadmap.slices, "S", papers.slice_folders)
+        return {path: roadmap_text(desk.task.id, desk.task.title, roadmap.vision, slices, editable_text(root, path))}
+
+    await desk.record("roadmap", write)
+
+
+async def _debate(desk: Desk, a: Planner, b: Planner) -> Draft:
+    drafts = await _first_drafts(desk, a, b)
+    if _roadmap(drafts[0]).slices == _roadmap(drafts[1]).slices:
+        return drafts[0]
+    for turn in range(2 * desk.route.debate_rounds):
+        other = turn % 2
+        answer = await _answer(desk, f"debate {turn}", (b, a)[other], drafts[other])
+        if not bullets(answer.objections):
+            return drafts[other]
+        drafts[1 - other] = answer
+    return await _ruling(desk, a, drafts)
+
+
+async def _first_drafts(desk: Desk, *planners: Planner) -> list[Draft]:
+    """If one has to pause, the other still finishes what is being paid for."""
+    brief = partial(milestone_brief, desk)
+    drafts = []
+    for outcome in await asyncio.gather(*(planner.draft(brief) for planner in planners), return_exceptions=True):
+        if isinstance(outcome, BaseException):
+            raise outcome
+        drafts.append(outcome)
+    return drafts
+
+
+async def _answer(desk: Desk, key: str, planner: Planner, theirs: Draft) -> Draft:
+    def check(answer: Draft) -> list[str]:
+        return _problems(answer) if bullets(answer.objections) else []
+
+    parts = {
+        "The other planner's roadmap": _text(desk, theirs),
+        "Their objections to yours": "\n".join(bullets(theirs.objections)),
+        "Your turn": "To accept theirs, submit no slices and no objections. Otherwise submit both.",
+    }
+    return await desk.consult(key, planner.role, Draft, sections(parts), check=check, unit=planner.key)
+
+
+async def _ruling(desk: Desk, a: Planner, drafts: list[Draft]) -> Draft:
+    """The person picks a side, or says how it is to be. Headless, A's goes on, with B's doubts on record."""
+    if desk.run.state.options.headless:
+        doubts = [Question(f"Planner B still objects: {objection}") for objection in drafts[1].objections]
+        await record_answers(desk, "dispute", [(doubt, None) for doubt in doubts])
+        return drafts[0]
+    cases = (
+        f"{name}: {'; '.join(inline(planned.title) for planned in draft.slices)}. The other objects:\n"
+        + "\n".join(bullets(other.objections))
+        for name, draft, other in zip(_CHOICES, drafts, reversed(drafts), strict=True)
+    )
+    text = "\n\n".join(["The two planners do not agree. Pick a roadmap, or say how it should be.", *cases])
+    ruling = (await desk.run.ask(Query(text, _CHOICES, id=f"{desk.task.id}:dispute"))).text.strip() or _CHOICES[0]
+    if ruling in _CHOICES:
+        return drafts[_CHOICES.index(ruling)]
+    return await a.revise("ruling", drafts[0], f"The user heard both planners and decided: {ruling}")
+
+
+def _roadmap(draft: Draft) -> Roadmap:
+    return Roadmap(numbered(draft.slices, "S"), draft.vision)
+
+
+def _text(desk: Desk, draft: Draft | Roadmap) -> str:
+    return roadmap_text(desk.task.id, desk.task.title, draft.vision, numbered(draft.slices, "S"))
+
+
+def _problems(draft: Draft | Roadmap) -> list[str]:
+    return plan_problems(draft.slices, "S")

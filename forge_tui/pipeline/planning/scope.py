@@ -1,0 +1,28 @@
+"""The spec: what the milestone will and will not do, as criteria that can be tested."""
+
+from functools import partial
+
+from forge_tui.agent.results.scope import Result as Scope
+from forge_tui.gsd.prose import bullets, document
+from forge_tui.pipeline.brief import milestone_brief
+from forge_tui.pipeline.desk import Desk
+from forge_tui.pipeline.drafts import Author, has_paper, record_paper
+
+
+async def run(desk: Desk) -> None:
+    """In a folder from another tool, CONTEXT is the spec that was agreed."""
+    if await has_paper(desk, "SCOPE", "CONTEXT"):
+        return
+    desk.enter("scope")
+    author = Author(desk, "scope", "scoper", Scope, partial(scope_text, desk), _problems)
+    scope = await author.approved("The spec", await author.draft(partial(milestone_brief, desk)))
+    await record_paper(desk, "SCOPE", scope_text(desk, scope, desk.request))
+
+
+def scope_text(desk: Desk, scope: Scope, request: str = "") -> str:
+    parts = {"Goal": scope.goal, "Criteria": scope.criteria, "Out of Scope": scope.out_of_scope, "Request": request}
+    return document(f"{desk.task.id}: {desk.task.title} — Scope", parts)
+
+
+def _problems(scope: Scope) -> list[str]:
+    return [] if bullets(scope.criteria) else ["It needs at least one criterion."]

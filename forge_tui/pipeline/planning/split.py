@@ -1,0 +1,39 @@
+"""An epic's milestones."""
+
+from functools import partial
+
+from msgspec import Struct
+
+from forge_tui.agent.results.milestones import Result as Split
+from forge_tui.base.text import one_line
+from forge_tui.gsd.prose import document
+from forge_tui.pipeline.brief import milestone_brief
+from forge_tui.pipeline.desk import Desk
+from forge_tui.pipeline.drafts import Author
+
+_MOST_MILESTONES = 50
+
+
+class Milestones(Struct):
+    requests: list[str]  # The first line of each is its title.
+
+
+async def run(desk: Desk) -> None:
+    if desk.has_concluded("milestones"):
+        return
+    desk.enter("split")
+    author = Author(desk, "split", "splitter", Split, partial(_text, desk.task.title), _problems)
+    split = await author.approved("The list of milestones", await author.draft(partial(milestone_brief, desk)))
+    desk.conclude("milestones", Milestones([f"{one_line(part.title)}\n\n{part.request}" for part in split.milestones]))
+
+
+def _text(title: str, split: Split) -> str:
+    parts = {f"{at}. {one_line(part.title)}": part.request for at, part in enumerate(split.milestones, 1)}
+    return document(title, parts)
+
+
+def _problems(split: Split) -> list[str]:
+    if not 0 < len(split.milestones) <= _MOST_MILESTONES:
+        return [f"An epic has from 1 to {_MOST_MILESTONES} milestones, and this has {len(split.milestones)}."]
+    blank = [at for at, part in enumerate(split.milestones, 1) if not (one_line(part.title) and one_line(part.request))]
+    return [f"Milestone {at} needs both a title and a request." for at in blank]

@@ -1,0 +1,38 @@
+"""Reads the existing code once, so that the planner and each executor need not."""
+
+from functools import partial
+from pathlib import Path
+
+from forge_tui.agent.results.research import Result as Research
+from forge_tui.base.threads import in_thread
+from forge_tui.gsd.papers import Papers
+from forge_tui.gsd.prose import document
+from forge_tui.pipeline.brief import planning_brief
+from forge_tui.pipeline.drafts import record_paper
+from forge_tui.pipeline.job import Job
+
+_FILES_THAT_A_PLANNER_TAKES_IN = 25
+
+
+async def run(job: Job) -> bool:
+    task = job.task
+    if task.plan is None and not await job.crew.read(partial(_is_known, job)) and await in_thread(_has_much_code, job):
+        job.enter("research")
+        found = await job.consult("research", "researcher", Research, partial(planning_brief, job, {}))
+        parts = {"Summary": found.summary, "Reuse": found.reuse, "Pitfalls": found.pitfalls}
+        await record_paper(job, "RESEARCH", document(f"{task.id.rpartition('/')[2]}: {task.title} — Research", parts))
+    return True
+
+
+def _is_known(job: Job, root: Path) -> bool:
+    """The milestone's own research will do for a slice, unless that is risky."""
+    unit, *ids = job.task.id.split("/")
+    papers = Papers(root, unit)
+    entry = papers.slice(*ids) if ids else None
+    is_covered = papers.has("RESEARCH") and not (entry and entry.risk == "high")
+    return is_covered or any(papers.body(kind, *ids) for kind in ("RESEARCH", "PLAN"))
+
+
+def _has_much_code(job: Job) -> bool:
+    paths = job.repo.git.fields("ls-tree", "-r", "-z", "--name-only", job.task.place.base)
+    return sum(not path.startswith(".") and not path.endswith(".md") for path in paths) > _FILES_THAT_A_PLANNER_TAKES_IN
