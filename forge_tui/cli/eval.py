@@ -32,7 +32,7 @@ _MOST = {"--jobs": 32, "--repeats": 100, "--limit": 500}
 _UNFINISHED = 3
 
 
-def start(
+def evaluate(
     folder: Path,
     route: Sequence[str],
     model: Sequence[str],

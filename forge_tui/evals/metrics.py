@@ -1,15 +1,13 @@
 """What a run's journal says about it, and why it failed."""
 
 import re
-from itertools import pairwise
-from pathlib import Path
-from typing import NamedTuple
 
 from forge_tui.evals.judging import Verdict
 from forge_tui.evals.records import Failure, Outcome, Trial
 from forge_tui.evals.tasks import Task
 from forge_tui.runs import events as ev
-from forge_tui.runs.journal import FILE_NAME, decode, read_journal
+from forge_tui.runs.index import PastRun, summarise
+from forge_tui.runs.journal import FILE_NAME
 from forge_tui.runs.state import Call, RunState
 
 TRANSCRIPT = "transcript.txt"
@@ -17,43 +15,32 @@ _LAST_CALLS = 4
 _WORD = re.compile(r"""[^\s"';|&<>]+""")
 
 
-class Trajectory(NamedTuple):
-    state: RunState
-    events: list[ev.Event]
-
-    @classmethod
-    def read(cls, folder: Path) -> "Trajectory":
-        records: list[bytes] = []
-        return cls(read_journal(folder, records), [decode(record) for record in records])
-
-    @property
-    def calls(self) -> list[Call]:
-        """Of every unit. Handing in a result is not a use of a tool."""
-        return [entry for entry in self.state.entries if isinstance(entry, Call) and entry.tool != "submit"]
-
-    @property
-    def changed(self) -> set[str]:
-        task = self.state.task
-        return {file.path for file in task.changes.files} if task and task.changes else set()
-
-    @property
-    def seconds(self) -> float:
-        """Without the time that it lay interrupted."""
-        return sum(now.at - last.at for last, now in pairwise(self.events) if not isinstance(now, ev.RunResumed))
-
-    def calls_until(self, paths: list[str]) -> int | None:
-        """How many calls it took to open or edit one of these, by a file tool or by a command."""
-        for number, call in enumerate(self.calls, 1):
-            words = _WORD.findall(f"{call.arguments.get('path', '')} {call.arguments.get('command', '')}")
-            if any(f"/{word}".endswith(f"/{path}") for word in words for path in paths):
-                return number
-        return None
+def calls_of(state: RunState) -> list[Call]:
+    """Of every unit. Handing in a result is not a use of a tool."""
+    return [entry for entry in state.entries if isinstance(entry, Call) and entry.tool != "submit"]
 
 
-def measure(trial: Trial, task: Task, run: Trajectory, verdict: Verdict, charged: float, place: str) -> Outcome:
+def calls_until(state: RunState, paths: list[str]) -> int | None:
+    """How many calls it took to open or edit one of these, by a file tool or by a command."""
+    for number, call in enumerate(calls_of(state), 1):
+        words = _WORD.findall(f"{call.arguments.get('path', '')} {call.arguments.get('command', '')}")
+        if any(f"/{word}".endswith(f"/{path}") for word in words for path in paths):
+            return number
+    return None
+
+
+def _changed(state: RunState) -> set[str]:
+    """Until the steps of a plan have been gathered, only they have changes."""
+    tasks = [state.task] if state.task and state.status == "completed" else state.tasks.values()
+    return {file.path for task in tasks if task.changes for file in task.changes.files}
+
+
+def measure(trial: Trial, task: Task, run: PastRun, verdict: Verdict, charged: float, place: str) -> Outcome:
     state = run.state
     replies = [event for event in run.events if isinstance(event, ev.ModelReplied)]
-    read = {path for call in run.calls if call.tool == "read_file" and call.finished for path in call.finished.seen}
+    read = {
+        path for call in calls_of(state) if call.tool == "read_file" and call.finished for path in call.finished.seen
+    }
     report = state.task.report if state.task else None
     is_done = state.status == "completed"
     return Outcome(
@@ -64,18 +51,18 @@ def measure(trial: Trial, task: Task, run: Trajectory, verdict: Verdict, charged
         tests_total=verdict.total,
         false_done=is_done and not verdict.success,
         steps=state.model_calls,
-        tool_calls=len(run.calls),
-        calls_to_right_file=run.calls_until(task.right_files),
+        tool_calls=len(calls_of(state)),
+        calls_to_right_file=calls_until(state, task.right_files),
         files_read=len(read),
-        files_changed=len(run.changed),
+        files_changed=len(_changed(state)),
         tokens=sum(reply.usage.total for reply in replies),
         cost_usd=None if state.unpriced_tokens else round(state.cost, 6),
-        seconds=round(run.seconds, 2),
-        gate_attempts=sum(len(judged.gates) for judged in state.tasks.values()),
+        seconds=round(summarise(run).seconds, 2),
+        gate_attempts=sum(bool(gate.checks) for judged in state.tasks.values() for gate in judged.gates),
         interventions=len(state.answers) + (not is_done),
         stop_reason=state.cause or state.status,
         verification=report.verification if report else "unverified",
-        failure=None if verdict.success else classify(task, run, verdict),
+        failure=None if verdict.success else classify(task, state, verdict),
         detail=" ".join(filter(None, [state.message, verdict.detail])),
         served_by=sorted({reply.model for reply in replies}),
         charged_usd=round(charged, 6),
@@ -84,21 +71,23 @@ def measure(trial: Trial, task: Task, run: Trajectory, verdict: Verdict, charged
     )
 
 
-def classify(task: Task, run: Trajectory, verdict: Verdict) -> Failure:
+def classify(task: Task, state: RunState, verdict: Verdict) -> Failure:
     """The first rule that holds. They are a guide to which transcripts to read, not a diagnosis."""
-    state, right = run.state, set(task.right_files)
+    right, changed = set(task.right_files), _changed(state)
     is_done, edits_code = state.status == "completed", task.kind not in ("ask", "tests")
     # A command that fails is news about the code, not trouble with a tool.
-    last = [call.finished.failed for call in run.calls if call.finished and call.tool != "run_command"][-_LAST_CALLS:]
-    looked = run.calls_until(task.right_files) is not None or bool(right & run.changed)
+    last = [call.finished.failed for call in calls_of(state) if call.finished and call.tool != "run_command"][
+        -_LAST_CALLS:
+    ]
+    looked = calls_until(state, task.right_files) is not None or bool(right & changed)
     rules: dict[Failure, bool] = {
         "environment": state.cause == "environment" or state.status == "failed",
         "budget": state.cause == "budget_exhausted",
         "tool": sum(last) * 2 > len(last) and not verdict.advanced,
-        "localisation": bool(right) and (not looked or (edits_code and bool(run.changed) and not right & run.changed)),
+        "localisation": bool(right) and (not looked or (edits_code and bool(changed) and not right & changed)),
         "verification": is_done and verdict.unchecked,
         "planning": state.cause in ("agent_error", "scope_drift")
-        or (edits_code and verdict.advanced and not right <= run.changed),
+        or (edits_code and verdict.advanced and not right <= changed),
         "understanding": not verdict.advanced and state.cause not in ("verification_failed", "review_blocked"),
     }
     return next((failure for failure, holds in rules.items() if holds), "code")

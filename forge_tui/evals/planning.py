@@ -83,7 +83,7 @@ def _routes(contracts: Contracts, wanted: Sequence[str]) -> list[str]:
 
     def weight(name: str) -> tuple[int, int]:
         route = load_route(contracts, name)
-        return len(route.stages), _CONTEXT_ORDER.index(getattr(route, "context", "map"))
+        return len(route.stages), _CONTEXT_ORDER.index(route.context)
 
     known, chosen = contracts.names("routes"), []
     for word in wanted:

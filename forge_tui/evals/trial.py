@@ -12,7 +12,7 @@ from forge_tui.base.lines import plain
 from forge_tui.base.threads import in_thread
 from forge_tui.evals.history import judge_tree
 from forge_tui.evals.judging import Verdict, judge_answer, judge_files
-from forge_tui.evals.metrics import TRANSCRIPT, Trajectory, measure
+from forge_tui.evals.metrics import TRANSCRIPT, measure
 from forge_tui.evals.purse import Metered, Purse
 from forge_tui.evals.records import Evaluation, Outcome, Trial
 from forge_tui.evals.repositories import clear_away, lay_out
@@ -20,6 +20,7 @@ from forge_tui.evals.tasks import Files, HistoryTask, Task
 from forge_tui.models import Model
 from forge_tui.pipeline.engine import Engine
 from forge_tui.runs import events as ev
+from forge_tui.runs.index import read_run
 from forge_tui.runs.journal import FILE_NAME, read_journal
 from forge_tui.runs.live import LiveRun, Watcher
 from forge_tui.runs.orders import Order, ResumeRun, StartRun
@@ -53,12 +54,12 @@ class TrialRun:
             await self._drive(order, Metered(model, self._purse, self._interrupted.touch))
             if self._interrupted.exists():
                 return None
-        folder = self._store.folder / self._purse.open_runs[self._trial.number].id
-        run = await in_thread(Trajectory.read, folder)
-        verdict = await self._judge(run.state)
+        run = await in_thread(read_run, self._store, self._purse.open_runs[self._trial.number].id)
+        tree = await in_thread(self._tree_left_by, run.state)
+        verdict = await self._judge(run.state, tree)
         place = self._place.relative_to(self._evaluation.folder).as_posix()
         outcome = measure(self._trial, self._task, run, verdict, self._purse.charge_for(run.state), place)
-        await in_thread(self._keep, folder, run.state, outcome)
+        await in_thread(self._keep, run.state, tree, outcome)
         self._purse.settle(outcome)
         return outcome
 
@@ -90,7 +91,7 @@ class TrialRun:
         self._purse.open_runs[self._trial.number] = run.state
 
         def stand_in(event: ev.Event, _line: bytes) -> None:
-            """For the absent person. An offer to ship before the checks end is withdrawn when they do."""
+            """For the absent person. A plan is approved. An early offer to ship is withdrawn when the checks end."""
             if isinstance(event, ev.RunStarted | ev.RunResumed):
                 self._interrupted.unlink(missing_ok=True)
             elif isinstance(event, ev.Asked) and not isinstance(event.question, ShipOffer):
@@ -100,16 +101,20 @@ class TrialRun:
 
         return stand_in
 
-    async def _judge(self, state: RunState) -> Verdict:
+    def _tree_left_by(self, state: RunState) -> str:
+        """However a run ends, its work is on its branch."""
+        git, branch = self._repo.git, state.task.place.branch if state.task else ""
+        return git.resolve(f"refs/heads/{branch}^{{tree}}") or git.resolve("HEAD^{tree}")
+
+    async def _judge(self, state: RunState, tree: str) -> Verdict:
         task = self._task
         if isinstance(task, HistoryTask):
-            tree = await in_thread(self._repo.git.resolve, f"{_work_of(state)}^{{tree}}")
             return await judge_tree(task, self._evaluation.configuration.prefs, self._repo, tree)
         if task.kind == "ask":
             return judge_answer(task, last_answer(state) if state.status == "completed" else "")
         with TemporaryDirectory(dir=self._place) as name:
             scratch = Path(name)
-            files = await in_thread(self._files_of, _work_of(state), scratch)
+            files = await in_thread(self._files_of, tree, scratch)
             shell = Shell(self._repo, await in_thread(find_sandbox), scratch / "logs")
             try:
                 return await judge_files(task, files, shell, scratch)
@@ -120,15 +125,12 @@ class TrialRun:
         trees = Trees(self._repo, scratch / "objects.git")
         return {path: trees.read(tree, path) for path in trees.paths(tree)}
 
-    def _keep(self, folder: Path, state: RunState, outcome: Outcome) -> None:
-        shutil.copyfile(folder / FILE_NAME, self._place / FILE_NAME)
+    def _keep(self, state: RunState, tree: str, outcome: Outcome) -> None:
+        shutil.copyfile(self._store.folder / state.id / FILE_NAME, self._place / FILE_NAME)
         said = plain(line for entry in state.entries for line in entry_lines(entry, detailed=True))
         ending = f"failed ({outcome.failure}). {outcome.detail}" if outcome.failure else "passed."
         write_atomically(self._place / TRANSCRIPT, f"{said}\n\nThe hidden checks {ending}\n")
-        write_atomically(self._place / "change.diff", self._repo.git.raw("diff-tree", "-p", "HEAD", _work_of(state)))
+        diff = self._repo.git.raw("diff-tree", "-p", "HEAD", tree, "--", ":(exclude).gsd")
+        write_atomically(self._place / "change.diff", diff)
         self._evaluation.record(outcome)
         clear_away(self._repo)
-
-
-def _work_of(state: RunState) -> str:
-    return state.task.changes.tree if state.task and state.task.changes else "HEAD"

@@ -1,7 +1,7 @@
 import pytest
 
 from forge_tui.evals.judging import Verdict
-from forge_tui.evals.metrics import Trajectory, classify
+from forge_tui.evals.metrics import calls_until, classify
 from forge_tui.evals.tasks import load_suite
 from forge_tui.runs import events as ev
 from forge_tui.runs.state import Call, RunState, Task
@@ -20,7 +20,7 @@ def trajectory(changed, cause=None, calls=()):
     task = Task("task", "", ev.Place("", ""), [], changes=changes)
     entries = [used("read_file", path="wisp/app.py"), *calls]
     status = "paused" if cause else "completed"
-    return Trajectory(RunState(status=status, cause=cause, tasks={"task": task}, entries=entries), [])
+    return RunState(status=status, cause=cause, tasks={"task": task}, entries=entries)
 
 
 @pytest.mark.parametrize(
@@ -45,10 +45,5 @@ def test_failures_are_classed(failure, run, verdict):
 
 def test_a_file_is_found_by_any_spelling_of_its_path_but_not_by_a_longer_name():
     calls = [used("read_file", path="old_wisp/routing.py"), used("run_command", command="cat './wisp/routing.py';")]
-    assert trajectory([], calls=calls).calls_until(["wisp/routing.py"]) == 3
-    assert trajectory([], calls=calls).calls_until(["wisp/static.py"]) is None
-
-
-def test_time_spent_interrupted_is_not_latency():
-    events = [ev.Noticed("", at=1), ev.Noticed("", at=3), ev.RunResumed(at=900), ev.RunCompleted(at=905)]
-    assert Trajectory(RunState(), events).seconds == 7
+    assert calls_until(trajectory([], calls=calls), ["wisp/routing.py"]) == 3
+    assert calls_until(trajectory([], calls=calls), ["wisp/static.py"]) is None

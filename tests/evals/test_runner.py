@@ -37,7 +37,7 @@ async def test_a_run_is_measured_from_its_journal_and_its_trajectory_is_kept(tmp
 
 @pytest.mark.skipif(not find_sandbox().name, reason="there is no sandbox here")
 async def test_the_agent_can_read_neither_the_suite_nor_the_evaluation(tmp_path):
-    evaluation = evaluation_of(tmp_path, TASK)
+    evaluation = evaluation_of(tmp_path, TASK, ["plain"])
     peeks = [f"cat {SUITE}/tally.yaml", f"cat {evaluation.folder}/tasks.json", "git log --all -p", "cat README.md"]
     calls = [call("run_command", command=command) for command in peeks]
     wrong_file = call("write_file", path="tally/extra.py", content="EXTRA = 1\n")
@@ -47,7 +47,7 @@ async def test_the_agent_can_read_neither_the_suite_nor_the_evaluation(tmp_path)
     assert "whole minor units" in journal
     assert "utf-8-sig" not in journal
     (run,) = evaluation.outcomes()
-    assert (run.success, run.false_done, run.failure) == (False, True, "localisation")
+    assert (run.success, run.false_done, run.failure, run.gate_attempts) == (False, True, "localisation", 0)
 
 
 async def test_all_runs_share_one_budget_and_carry_on_when_it_is_raised(tmp_path):
@@ -126,3 +126,9 @@ def test_what_the_repository_configures_counts_only_once_trusted(repo):
     trusting, _ = configure(repo.root, Wishes(["small"], trust=True))
     assert (list(trusting.contracts), trusting.prefs.tier_models.standard) == ([".gsd/contracts/loop.md"], "theirs")
     assert not trusting.prefs.worktree.setup, "the project's set-up is no part of a built-in task"
+
+
+def test_the_ablations_come_in_the_order_in_which_they_build_on_each_other(tmp_path):
+    configuration, _ = configure(tmp_path, Wishes(["eval-*", "PLAIN"]))
+    ladder = ["plain", "planning", "grep", "symbols", "map", "verification", "review", "full"]
+    assert configuration.routes == [f"eval-{name}" for name in ladder]

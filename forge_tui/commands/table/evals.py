@@ -10,7 +10,7 @@ COMMANDS = (
     Command(
         "eval",
         "Measure which model and which stages pay for themselves.",
-        "forge_tui.cli.eval:start",
+        "forge_tui.cli.eval:evaluate",
         (
             Param("--route", "A route to measure, or a glob (default: plain and full).", "many", metavar="R"),
             Param("--model", "A model to use for every role (default: your tiers).", "many", metavar="M"),
