@@ -80,13 +80,16 @@ def classify(task: Task, state: RunState, verdict: Verdict) -> Failure:
         -_LAST_CALLS:
     ]
     looked = calls_until(state, task.right_files) is not None or bool(right & changed)
+    is_lost = bool(right) and (not looked or (edits_code and bool(changed) and not right & changed))
+    never_began = bool(state.task and state.task.stage in ("plan", "check_plan"))
     rules: dict[Failure, bool] = {
         "environment": state.cause == "environment" or state.status == "failed",
         "budget": state.cause == "budget_exhausted",
         "tool": sum(last) * 2 > len(last) and not verdict.advanced,
-        "localisation": bool(right) and (not looked or (edits_code and bool(changed) and not right & changed)),
+        "localisation": is_lost and not never_began,
         "verification": is_done and verdict.unchecked,
-        "planning": state.cause in ("agent_error", "scope_drift")
+        "planning": never_began
+        or state.cause in ("agent_error", "scope_drift")
         or (edits_code and verdict.advanced and not right <= changed),
         "understanding": not verdict.advanced and state.cause not in ("verification_failed", "review_blocked"),
     }

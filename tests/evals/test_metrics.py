@@ -15,9 +15,9 @@ def used(tool, failed=False, **arguments):
     return Call(tool, "id", arguments, finished=ev.ToolFinished("unit", "id", "", failed))
 
 
-def trajectory(changed, cause=None, calls=()):
+def trajectory(changed, cause=None, calls=(), stage="execute"):
     changes = ev.TreeChanged("task", "tree", [ev.FileChange(path) for path in changed])
-    task = Task("task", "", ev.Place("", ""), [], changes=changes)
+    task = Task("task", "", ev.Place("", ""), [], changes=changes, stage=stage)
     entries = [used("read_file", path="wisp/app.py"), *calls]
     status = "paused" if cause else "completed"
     return RunState(status=status, cause=cause, tasks={"task": task}, entries=entries)
@@ -33,6 +33,7 @@ def trajectory(changed, cause=None, calls=()):
         ("verification", trajectory(BOTH), BROKE_TESTS),
         ("planning", trajectory(BOTH[:1]), BETTER),
         ("planning", trajectory(BOTH, "agent_error", [used("run_command", True)] * 8), NO_BETTER),
+        ("planning", trajectory([], "review_blocked", stage="check_plan"), NO_BETTER),
         ("understanding", trajectory(BOTH), NO_BETTER),
         ("understanding", trajectory([], "needs_user_decision"), NO_BETTER),
         ("code", trajectory(BOTH), BETTER),
