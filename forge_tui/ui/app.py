@@ -3,7 +3,7 @@
 import asyncio
 import os
 import signal
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from textual import events, work
 from textual.app import App
@@ -18,10 +18,12 @@ from forge_tui.ui.clipboard import copy_with_tool
 from forge_tui.ui.keys import bind, keys_of, remap
 from forge_tui.ui.looks import Looks, Theme, current_looks, opening_looks
 from forge_tui.ui.panes.changes import Changes
-from forge_tui.ui.recording import Found
 from forge_tui.ui.screen import MainScreen
 from forge_tui.ui.theme import Palette
 from forge_tui.ui.view import BlockView
+
+if TYPE_CHECKING:
+    from forge_tui.ui.recording import Found
 
 _LOOK_AGAIN = 0.5  # Seconds between looks at the files behind the looks.
 
@@ -45,7 +47,7 @@ class Cockpit(App[None], inherit_bindings=False):
         bind("app.page_down", "page_output(1)", priority=True),
     ]
 
-    def __init__(self, repo: Repo, run: Found | None = None, first: Order | str | None = None) -> None:
+    def __init__(self, repo: Repo, run: "Found | None" = None, first: Order | str | None = None) -> None:
         """`run` is one to reopen, with the socket of its engine if it is live."""
         super().__init__(ansi_color="NO_COLOR" in os.environ or None)
         self.repo, self._reopened, self._first = repo, run, first
@@ -123,13 +125,20 @@ class Cockpit(App[None], inherit_bindings=False):
             return
         for ready in self._bursts.take(event):
             await super().on_event(ready)
-        if self._bursts.held:
-            asyncio.get_running_loop().call_later(self._bursts.patience, self.call_later, self._end_burst, event)
+        if len(self._bursts.held) == 1:
+            self._wait_for_more_keys()
+
+    def _wait_for_more_keys(self) -> None:
+        """The verdict queues behind the keys that have arrived meanwhile."""
+        last = self._bursts.held[-1]
+        asyncio.get_running_loop().call_later(self._bursts.patience, self.call_later, self._end_burst, last)
 
     async def _end_burst(self, last: events.Event) -> None:
-        if self._bursts.held and self._bursts.held[-1] is last:
-            for ready in self._bursts.release():
-                await super().on_event(ready)
+        if self._bursts.held and self._bursts.held[-1] is not last:
+            self._wait_for_more_keys()
+            return
+        for ready in self._bursts.release():
+            await super().on_event(ready)
 
     def command(self, line: str) -> None:
         self.main.run_worker(self.main.action_command(line))

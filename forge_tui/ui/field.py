@@ -20,7 +20,7 @@ class Field(TextArea):
     DEFAULT_CSS = """
     Field, Field:focus {
         min-width: 8;  /* Textual cannot wrap a placeholder into no room. */
-        height: 3; max-height: 35vh; padding: 0 1; background: $background; color: $bright;
+        height: 3; padding: 0 1; background: $background; color: $bright;
         border: round $line; border-title-color: $muted; border-subtitle-color: $muted; scrollbar-size-vertical: 0;
         & .text-area--placeholder { color: $faint; }
         & .text-area--cursor { color: $primary; background: $background; text-style: reverse; }
@@ -80,7 +80,8 @@ class Field(TextArea):
         self.post_message(self.Sent(self.text.strip()))
 
     def on_text_area_changed(self) -> None:
-        self.styles.height = self.wrapped_document.height + 2
+        # Not by `max-height`, whose excess would still be taken from the panes above.
+        self.styles.height = min(self.wrapped_document.height + 2, max(self.app.size.height * 35 // 100, 3))
 
     def on_resize(self) -> None:
         self.call_later(self.on_text_area_changed)

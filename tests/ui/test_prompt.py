@@ -74,7 +74,7 @@ async def test_t8_a_paste_sends_nothing_and_history_outlives_the_cockpit(repo):
     pasted = "\n".join(f"line {n}" for n in range(300))
     async with cockpit(repo) as ui:
         ui.app.post_message(events.Paste(pasted.replace("\n", "\r") + "\x1b[2J"))
-        await ui.sees("line 299")
+        await ui.sees("line 299", "Done is proved")
         assert (ui.draft, ui.orders) == (pasted, [])
         await ui.press("enter")
     async with cockpit(repo) as ui:
