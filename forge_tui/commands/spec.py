@@ -32,7 +32,7 @@ class Command(NamedTuple):
     """`handler` is `module:function`, imported on first use so that no command slows the start of another.
 
     It takes the current folder and the params, and returns a `Report`. `action` names what the cockpit does instead
-    of showing that report. The handler `start` serves many commands, and is given the command first.
+    of showing that report. Those of `start_run` share a handler, which is given the command first.
     A command without a handler exists only in the cockpit.
     """
 
@@ -48,7 +48,7 @@ class Command(NamedTuple):
     def load(self) -> Callable[..., Report]:
         module, _, function = self.handler.partition(":")
         handler: Callable[..., Report] = getattr(import_module(module), function)
-        return partial(handler, self) if function == "start" else handler
+        return partial(handler, self) if self.action == "start_run" else handler
 
 
 Arguments = dict[str, Any]

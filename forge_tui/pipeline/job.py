@@ -46,7 +46,7 @@ class Job(Desk):
 
     @cached_property
     def executor(self) -> Agent:
-        role = self.role("executor")
+        role = self.role("executor" if self.route.has_gate else "solo")
         if self.planned and self.planned.tier:
             role = role._replace(terms=structs.replace(role.terms, tier=self.planned.tier))
         return self.agent(role)

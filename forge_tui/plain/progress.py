@@ -40,9 +40,8 @@ class Progress:
         return lines + self._labelled(_step_lines(event, self._state), getattr(event, "task", ""))
 
     def _labelled(self, lines: list[Line], task: str) -> list[Line]:
-        if not task or len(self._state.tasks) < 2:
-            return lines
-        return [[Span(f"[{task.partition('/')[2] or task}] ", "accent"), *line] for line in lines]
+        part = task.partition("/")[2]
+        return [[Span(f"[{part}] ", "accent"), *line] for line in lines] if part else lines
 
     def _is_settled(self, entry: Entry) -> bool:
         if any(entry is draft for unit in self._state.units.values() for draft in unit.drafts.values()):
@@ -51,12 +50,12 @@ class Progress:
 
     def _is_answer(self, entry: Entry) -> bool:
         unit = self._state.unit
-        return self._state.kind in ("chat", "ask") and isinstance(entry, Prose) and bool(unit and not unit.open_calls)
+        return self._state.is_talk and isinstance(entry, Prose) and bool(unit and not unit.open_calls)
 
 
 def _step_lines(event: ev.Event, state: RunState) -> list[Line]:
     match event:
-        case ev.TaskStarted(kind="loose") if state.kind not in ("chat", "ask"):
+        case ev.TaskStarted(kind="loose"):
             checks = ", ".join(one_line(check.command, 60) for check in event.checks) or "none found"
             target = f"target {event.place.target}" if event.place.target else "no target branch"
             sandbox = f"sandbox {'on' if state.settings.sandbox else 'off'}"

@@ -49,6 +49,7 @@ def _details(call: Call) -> list[Line]:
 def _findings(report: GateReport) -> list[Line]:
     lines = [[Span("  "), *line] for line in evidence_lines(report)]
     for verdict in report.checks:
-        if verdict.blocks:
+        # A linter's new findings are listed already, and its output would bury them among the old.
+        if verdict.blocks and (verdict.check.kind == "tests" or not verdict.inherited):
             lines += paragraph(head_and_tail(printable(verdict.output), _FAILURE_CHARACTERS), "muted", "  │ ")
     return lines

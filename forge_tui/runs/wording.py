@@ -23,10 +23,13 @@ _VERBS = {
     "git_diff": "diff",
     "ask_user": "ask",
     "find_symbol": "find",
+    "find_mcp_tools": "mcp tools",
+    "call_mcp_tool": "mcp",
 }
 _SUBJECTS = ("command", "pattern", "query", "question", "name", "path", "title")
 _STREAMED_SUBJECT = re.compile(rf'"(?:{"|".join(_SUBJECTS)})"\s*:\s*"((?:[^"\\]|\\.)*)')
 _LISTED = 12
+_INHERITED_LISTED = 3
 
 
 def money(state: RunState) -> str:
@@ -87,7 +90,7 @@ def evidence_lines(report: GateReport) -> list[Line]:
         lines.append([Span(f"{one_line(verdict.check.name)} ", "title"), *_score(verdict), command])
         lines += paragraph(printable(verdict.reason), "warn", "  ")
         lines += _listed("✗", verdict.new_failures, "bad")
-        lines += _listed("inherited", verdict.inherited, "warn")
+        lines += _listed("inherited", verdict.inherited, "warn", _INHERITED_LISTED)
         lines += _listed("flaky", verdict.flaky, "warn")
     if report.proof:
         lines.append([Span("proof ", "title"), Span(f"{count(len(report.proof), 'test')} went from red to green")])
@@ -104,8 +107,8 @@ def evidence_lines(report: GateReport) -> list[Line]:
     return lines + [line for note in report.notes for line in paragraph(printable(note), "warn")]
 
 
-def _listed(label: str, names: list[str], tone: Tone) -> list[Line]:
-    lines = [[Span(f"  {label} ", tone), Span(one_line(name, 200))] for name in names[:_LISTED]]
-    if len(names) > _LISTED:
-        lines.append([Span(f"  and {len(names) - _LISTED:,} more", "muted")])
+def _listed(label: str, names: list[str], tone: Tone, most: int = _LISTED) -> list[Line]:
+    lines = [[Span(f"  {label} ", tone), Span(one_line(name, 200))] for name in names[:most]]
+    if len(names) > most:
+        lines.append([Span(f"  and {len(names) - most:,} more", "muted")])
     return lines

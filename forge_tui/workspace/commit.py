@@ -1,6 +1,7 @@
 """Commits in the user's name, signed if they sign theirs."""
 
 import re
+import textwrap
 from pathlib import Path
 
 from forge_tui.base.errors import ForgeError
@@ -64,5 +65,7 @@ def subject_line(proposed: str, request: str) -> str:
 
 def commit_message(subject: str, body: str, trailers: str) -> str:
     """The body is a model's, so no line of it may pass for a trailer or end the message early."""
-    text = re.sub(r"(?m)^(?=[\w-]+\s*:|---|#)", " ", printable(body).strip())
+    lines = printable(body).strip().split("\n")
+    wrapped = "\n".join(textwrap.fill(line, 72, break_long_words=False, break_on_hyphens=False) for line in lines)
+    text = re.sub(r"(?m)^(?=[\w-]+\s*:|---|#)", " ", wrapped)
     return "\n\n".join(filter(None, [subject, text, trailers.strip()])) + "\n"
