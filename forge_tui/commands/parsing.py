@@ -35,7 +35,7 @@ def _to_parameter(param: Param) -> click.Parameter:
     if param.kind == "words":
         return click.Argument([param.name], nargs=-1, required=param.required, callback=lambda _, __, w: " ".join(w))
     if not param.name.startswith("--"):
-        return click.Argument([param.name], type=kind, required=param.required)
+        return click.Argument([param.name], type=kind, required=param.required, nargs=-1 if param.kind == "many" else 1)
     names = [param.name, *filter(None, [param.short])]
     if param.kind == "flag":
         return click.Option(names, is_flag=True, help=param.help)

@@ -12,7 +12,7 @@ from forge_tui.commands.spec import Report
 from forge_tui.gsd.layout import find_root
 from forge_tui.prefs.allowed import rules_file, saved_rules
 from forge_tui.prefs.edit import key_named, set_pref, typed_value
-from forge_tui.prefs.keys import DENY, checked, suggestion
+from forge_tui.prefs.keys import ADDED_UP, checked, suggestion
 from forge_tui.prefs.load import LOCAL_FILE, PROJECT_FILE, Setting, load_prefs, user_file
 from forge_tui.prefs.trust import untrusted_claims
 
@@ -20,7 +20,7 @@ _ALIGNED_UP_TO = 48
 
 
 def prefs(folder: Path, matching: str = "") -> Report:
-    root = _root(folder)
+    root = prefs_root(folder)
     trusted = untrusted_claims(root) is None
     loaded = load_prefs(root, trusted=trusted)
     groups = {
@@ -59,13 +59,13 @@ def _table(settings: list[Setting]) -> list[Line]:
 
 
 def set_value(folder: Path, key: str, value: str, scope: str | None = None) -> Report:
-    root, name = _root(folder), key_named(key)
+    root, name = prefs_root(folder), key_named(key)
     file = {"project": PROJECT_FILE, "local": LOCAL_FILE, "user": user_file()}[scope or "project"]
     typed = typed_value(name, value)
     set_pref(root, file, name, typed)
     lines = [[Span(f"{name} is {_shown(typed)}", "good"), Span(f" in {file}", "muted")]]
     winner = load_prefs(root, trusted=True).settings[name]
-    if name != DENY and winner.value != checked(name, typed):
+    if name not in ADDED_UP and winner.value != checked(name, typed):
         lines += paragraph(f"{winner.source} sets it to {_shown(winner.value)}, and is read later.", "warn")
     elif not file.is_absolute() and untrusted_claims(root):
         lines += paragraph("Other settings of this repository still need your trust; the next run asks.", "warn")
@@ -76,7 +76,7 @@ def _shown(value: object) -> str:
     return visible(json.dumps(value, ensure_ascii=False))
 
 
-def _root(folder: Path) -> Path:
+def prefs_root(folder: Path) -> Path:
     """Runs read the preferences at the top of the checkout."""
     try:
         return find_repo(folder).root

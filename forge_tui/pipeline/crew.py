@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TypeVar
 
+from forge_tui.agent.mcp import Servers
 from forge_tui.base.files import write_atomically
 from forge_tui.base.threads import in_thread
 from forge_tui.models import Model
@@ -12,7 +13,6 @@ from forge_tui.pipeline.setup import Setup
 from forge_tui.runs import events as ev
 from forge_tui.runs.live import LiveRun
 from forge_tui.runs.records import refresh_view, text_at
-from forge_tui.runs.state import Note
 
 T = TypeVar("T")
 
@@ -22,8 +22,9 @@ class Enough(Exception):
 
 
 class Crew:
-    def __init__(self, run: LiveRun, setup: Setup, model: Model) -> None:
+    def __init__(self, run: LiveRun, setup: Setup, model: Model, servers: Servers) -> None:
         self.run, self.setup, self.model = run, setup, model
+        self.servers = servers
         self.width = 1 if run.state.options.until == "next" else setup.prefs.parallelism.max_concurrent
         self.slots = asyncio.Semaphore(self.width)
         self._view = run.folder / "view"
@@ -60,8 +61,7 @@ class Crew:
             raise Enough
 
     def notice_once(self, text: str) -> None:
-        if not any(isinstance(entry, Note) and entry.text == text for entry in self.run.state.entries):
-            self.run.emit(ev.Noticed(text, "warn"))
+        self.run.notice_once(text)
 
     async def _refresh(self) -> None:
         if not self._is_fresh:

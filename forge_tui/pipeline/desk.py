@@ -74,7 +74,9 @@ class Desk:
 
     def agent(self, role: Role) -> Agent:
         setup, run, task = self.setup, self.run, self.task
-        toolbox = Toolbox(run, self.repo, task, role, setup.contracts, self.policy, self.shell, self.access)
+        toolbox = Toolbox(
+            run, self.repo, task, role, setup.contracts, self.policy, self.shell, self.access, self.crew.servers
+        )
         return Agent(run, task, role, setup.contracts, setup.prefs, self.crew.model, toolbox)
 
     async def access(self) -> Access:

@@ -3,10 +3,12 @@
 import asyncio
 import errno
 import traceback
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import ExitStack, suppress
+from functools import partial
 from pathlib import Path
 
+from forge_tui.agent.mcp import Servers
 from forge_tui.base.errors import ForgeError, Pause
 from forge_tui.base.git import find_repo
 from forge_tui.base.text import one_line
@@ -15,6 +17,8 @@ from forge_tui.models import Model
 from forge_tui.pipeline.admission import Admitted, Opening, admit, check_route
 from forge_tui.pipeline.chat import talk
 from forge_tui.pipeline.crew import Crew
+from forge_tui.pipeline.event_hooks import HookRunner
+from forge_tui.pipeline.mcp import settle_servers
 from forge_tui.pipeline.request import carry_out
 from forge_tui.pipeline.setup import settle_trust
 from forge_tui.runs import events as ev
@@ -38,6 +42,7 @@ class Engine:
         self.run: LiveRun | None = None
         self._folder, self._on_open, self._attended, self._socket = folder, on_open, attended, socket
         self._model = model
+        self._servers, self._hooks = Servers(), HookRunner()
         self._driving: asyncio.Task[None] | None = None
         self._one_at_a_time = asyncio.Lock()
 
@@ -73,6 +78,7 @@ class Engine:
     async def close(self) -> None:
         self.stop()
         await self.rest()
+        await asyncio.gather(self._hooks.close(), self._servers.close())
         if self._model:
             await self._model.close()
 
@@ -115,14 +121,15 @@ class Engine:
             run.watchers.append(self._on_open(run))
             for event in admitted.opening:
                 run.emit(event)
-            self._driving = asyncio.create_task(_drive(run, admitted, held.pop_all()))
+            work = partial(_work, run, admitted, self._servers, self._hooks)
+            self._driving = asyncio.create_task(_drive(run, work, held.pop_all()))
         await asyncio.sleep(0)  # A task that is cancelled before it has begun would record no ending.
 
 
-async def _drive(run: LiveRun, admitted: Admitted, held: ExitStack) -> None:
+async def _drive(run: LiveRun, work: Callable[[], Awaitable[None]], held: ExitStack) -> None:
     with held:
         try:
-            await _work(run, admitted)
+            await work()
             ending: ev.Event = ev.RunCompleted()
         except (asyncio.CancelledError, Exception) as halt:
             ending = _ending_for(halt, run)
@@ -132,10 +139,13 @@ async def _drive(run: LiveRun, admitted: Admitted, held: ExitStack) -> None:
             run.show(_ending_for(error, run))
 
 
-async def _work(run: LiveRun, admitted: Admitted) -> None:
+async def _work(run: LiveRun, admitted: Admitted, servers: Servers, hooks: HookRunner) -> None:
     state = run.state
+    hooks.follow(run, admitted.setup.prefs.hooks)
     setup = await settle_trust(run, admitted.setup)
-    await (talk if state.is_talk else carry_out)(Crew(run, setup, admitted.model))
+    hooks.follow(run, setup.prefs.hooks)
+    servers.use(await settle_servers(run, setup), setup.repo.root, setup.prefs.mcp)
+    await (talk if state.is_talk else carry_out)(Crew(run, setup, admitted.model, servers))
     if state.steers:
         run.emit(ev.Noticed("No agent was left to read your last words. Send them again to start a task.", "warn"))
 

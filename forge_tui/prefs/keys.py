@@ -20,6 +20,9 @@ KEYS = {
     for leaf in fields(section.type)
 }
 DENY = "permissions.deny"
+SERVERS = "mcp.servers"
+# Each file adds to these, so that none can lift another's deny rules, or drop its servers or hooks.
+ADDED_UP = {DENY, SERVERS, *(name for name in KEYS if name.startswith("hooks.") and KEYS[name].default == [])}
 _APPROVE = "permissions.approve"
 ALIASES = {"verify.timeout_ms": "verification.command_timeout_ms", "notifications": "ui.notifications"}
 # Forge Agent's keys that mean nothing here. A name covers everything below it.
@@ -79,6 +82,8 @@ def describe(schema: dict[str, Any]) -> str:
         return "a list, each " + describe(schema["items"])
     if "anyOf" in schema:
         return " or ".join(describe(choice) for choice in schema["anyOf"] if choice["type"] != "null")
+    if schema["type"] == "object":
+        return "an object"
     if schema["type"] == "boolean":
         return "`true` or `false`"
     noun = {"string": "text", "array": "a list of texts", "integer": "a whole number", "number": "a number"}

@@ -10,7 +10,7 @@ from forge_tui.base.errors import ForgeError
 from forge_tui.base.files import read_document
 from forge_tui.base.folders import config_folder
 from forge_tui.prefs import jsonc
-from forge_tui.prefs.keys import ALIASES, DENY, KEYS, SECTIONS, checked, is_unused, needs_trust, suggestion
+from forge_tui.prefs.keys import ADDED_UP, ALIASES, KEYS, SECTIONS, checked, is_unused, needs_trust, suggestion
 from forge_tui.prefs.schema import Prefs
 
 PROJECT_FILE = Path(".gsd/forge-prefs.jsonc")
@@ -31,6 +31,7 @@ class Loaded(NamedTuple):
     settings: dict[str, Setting]  # What is in force, for every key.
     claimed: list[Setting]  # The repository's values that need trust, whether or not they have it.
     unused: list[Setting]
+    applied: list[Setting]  # Each file's own values that took effect, in order.
 
 
 def user_file() -> Path:
@@ -42,9 +43,11 @@ def load_prefs(root: Path, *, trusted: bool) -> Loaded:
     reader = _Reader()
     settings = {name: Setting(name, key.default, "default") for name, key in KEYS.items()}
     forge_files = (Path.home() / folder / "forge-agent-prefs.jsonc" for folder in (".forge-agent", ".claude"))
+    applied = []
     for path in [*[path for path in forge_files if path.is_file()][:1], user_file()]:
         for setting in reader.read(path, str(path)):
             _apply(settings, setting)
+            applied.append(setting)
     users_own = dict(settings)
     claimed = []
     for path in _PROJECT_FILES:
@@ -53,18 +56,20 @@ def load_prefs(root: Path, *, trusted: bool) -> Loaded:
                 claimed.append(setting)
             if trusted or not is_claim:
                 _apply(settings, setting)
+                applied.append(setting)
     nested: dict[str, dict[str, Any]] = {}
     for name, setting in settings.items():
         section, _, leaf = name.partition(".")
         nested.setdefault(section, {})[leaf] = setting.value
-    return Loaded(msgspec.convert(nested, Prefs), reader.warnings, settings, claimed, reader.unused)
+    return Loaded(msgspec.convert(nested, Prefs), reader.warnings, settings, claimed, reader.unused, applied)
 
 
 def _apply(settings: dict[str, Setting], setting: Setting) -> None:
     earlier = settings[setting.key]
-    if setting.key == DENY and earlier.value:  # Deny rules add up, so that no file can lift another's.
-        rules = list(dict.fromkeys([*earlier.value, *setting.value]))
-        setting = Setting(DENY, rules, f"{earlier.source}, {setting.source}")
+    if setting.key in ADDED_UP and earlier.value:
+        old, new = earlier.value, setting.value
+        both = old | new if isinstance(old, dict) else list(dict.fromkeys([*old, *new]))
+        setting = Setting(setting.key, both, f"{earlier.source}, {setting.source}")
     settings[setting.key] = setting
 
 

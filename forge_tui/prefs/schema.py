@@ -1,6 +1,6 @@
 """Every preference, with its default and its meaning. Names follow Forge Agent's where it has one."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, field
 
@@ -61,6 +61,22 @@ class Worktree(Struct, frozen=True):
     setup: Annotated[str, Meta(description="A command that prepares each worktree.")] = ""
 
 
+class Mcp(Struct, frozen=True):
+    servers: Annotated[dict[str, Any], Meta(description="MCP servers by name, written as in `.mcp.json`.")] = {}
+    start_timeout_ms: Annotated[int, Meta(gt=0, le=600_000, description="The time that a server has to start.")] = (
+        20_000
+    )
+    call_timeout_ms: Annotated[int, Meta(gt=0, le=86_400_000, description="The time limit of one call.")] = 120_000
+
+
+class Hooks(Struct, frozen=True):
+    unit_finished: Annotated[list[str], Meta(description="Commands to run when an agent hands in a result.")] = []
+    approval_needed: Annotated[list[str], Meta(description="Commands to run when a run asks you something.")] = []
+    shipped: Annotated[list[str], Meta(description="Commands to run when a task or a slice ships.")] = []
+    paused: Annotated[list[str], Meta(description="Commands to run when a run pauses or fails.")] = []
+    timeout_ms: Annotated[int, Meta(gt=0, le=86_400_000, description="The time limit of one hook.")] = 30_000
+
+
 HeaderField = Literal[
     "project", "branch", "progress", "status", "run", "model", "context", "elapsed", "cost", "sandbox"
 ]
@@ -90,4 +106,6 @@ class Prefs(Struct, frozen=True):
     parallelism: Parallelism = field(default_factory=Parallelism)
     permissions: Permissions = field(default_factory=Permissions)
     worktree: Worktree = field(default_factory=Worktree)
+    mcp: Mcp = field(default_factory=Mcp)
+    hooks: Hooks = field(default_factory=Hooks)
     ui: Ui = field(default_factory=Ui)

@@ -12,7 +12,7 @@ from forge_tui.runs import events as ev
 from forge_tui.runs.fold import apply
 from forge_tui.runs.journal import Journal, encode
 from forge_tui.runs.questions import Answer, Approval, Proposal, Query, Question, ShipOffer, TrustRequest
-from forge_tui.runs.state import RunState
+from forge_tui.runs.state import Note, RunState
 
 Watcher = Callable[[ev.Event, bytes], None]
 
@@ -37,6 +37,10 @@ class LiveRun:
     def show(self, event: ev.Event) -> None:
         """Without recording it: for saying that the journal cannot be written."""
         self._publish(event, encode(event) + b"\n")
+
+    def notice_once(self, text: str) -> None:
+        if not any(isinstance(entry, Note) and entry.text == text for entry in self.state.entries):
+            self.emit(ev.Noticed(text, "warn"))
 
     def _publish(self, event: ev.Event, line: bytes) -> None:
         apply(self.state, event)

@@ -6,6 +6,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
+from forge_tui.agent.mcp.offers import Offer
 from forge_tui.agent.policy.assessment import Assessment, Assessor, Finding, Standing
 from forge_tui.agent.policy.boundary import Boundary, Refusal
 from forge_tui.agent.policy.rules import Rules, Terms
@@ -92,6 +93,18 @@ class Policy:
         if approval := self._approval(key, tool, arguments, [Finding("medium", f"It changes {name}.")]):
             approval.diff = diff
             await self._ask(approval)
+
+    def rule_against(self, offer: Offer) -> str:
+        return next(filter(offer.is_covered_by, self._standing.deny), "")
+
+    async def for_offer(self, key: str, tool: str, arguments: Json, offer: Offer) -> None:
+        """Raises `Refusal`."""
+        reason = offer.danger or f"It uses the MCP server {offer.server}, which says that it only reads."
+        findings = [Finding("high" if offer.danger else "medium", reason, offer.name)]
+        is_allowed = any(map(offer.is_covered_by, self._standing.allow))
+        approval = self._approval(key, tool, arguments, [] if is_allowed else findings)
+        if approval and (await self._ask(approval)).choice == "edit":
+            raise Refusal("The user did not approve this as it is, so it did not run.")
 
     async def for_check(self, check: Check) -> "Permission":
         if not check.detected:

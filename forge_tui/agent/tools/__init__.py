@@ -6,12 +6,14 @@ from itertools import takewhile
 
 from msgspec import Struct
 
+from forge_tui.agent.mcp import Servers
 from forge_tui.agent.policy import Policy
 from forge_tui.agent.policy.boundary import Refusal
 from forge_tui.agent.policy.redaction import Redactor
 from forge_tui.agent.roles import Role
 from forge_tui.agent.tools.arguments import read_arguments, schema_of
 from forge_tui.agent.tools.command import RunCommand
+from forge_tui.agent.tools.mcp import CallMcpTool, FindMcpTools
 from forge_tui.agent.tools.reading import GitDiff, ListFiles, ReadFile
 from forge_tui.agent.tools.search import SearchText
 from forge_tui.agent.tools.symbols import FindSymbol
@@ -31,6 +33,7 @@ TOOLS: dict[str, type[Tool]] = {
     tool.name: tool
     for tool in (ListFiles, ReadFile, SearchText, FindSymbol, EditFile, WriteFile, RunCommand, GitDiff, AskUser, Submit)
 }
+_MCP_TOOLS: dict[str, type[Tool]] = {tool.name: tool for tool in (FindMcpTools, CallMcpTool)}
 _ROOM_FOR_NOTES = 2000
 _LONGEST_DIFF = 200_000
 _UNKNOWN = Result(
@@ -57,10 +60,14 @@ class Toolbox:
         policy: Policy,
         shell: Shell,
         access: Callable[[], Awaitable[Access]],
+        servers: Servers | None = None,
     ) -> None:
         terms = contracts.load("toolbox", Terms).terms
-        self._descriptions = terms.descriptions
-        self._bench = Bench(run, repo, task, role, policy, shell, access, terms.limits, Redactor(repo))
+        servers = servers or Servers()
+        self._descriptions = {
+            name: text.replace("{servers}", ", ".join(servers.names)) for name, text in terms.descriptions.items()
+        }
+        self._bench = Bench(run, repo, task, role, policy, shell, access, terms.limits, Redactor(repo), servers)
         for name in role.terms.tools:
             if name not in TOOLS or name not in terms.descriptions:
                 raise ForgeError(
@@ -68,6 +75,8 @@ class Toolbox:
                     did_you_mean(name, list(TOOLS)) or "Remove it from the role's contract.",
                 )
         self._offered = {name: TOOLS[name] for name in role.terms.tools if self._may_use(TOOLS[name])}
+        if servers.names and ReadFile.name in self._offered:  # A role that looks nothing up gets none.
+            self._offered |= {name: tool for name, tool in _MCP_TOOLS.items() if name in terms.descriptions}
 
     def schemas(self) -> list[ev.Json]:
         role = self._bench.role
@@ -112,7 +121,8 @@ class Toolbox:
         return not barred.get(tool.effect)
 
     def _effect(self, call: Call) -> str:
-        return TOOLS[call.tool].effect if call.tool in TOOLS else ""
+        tool = TOOLS.get(call.tool) or _MCP_TOOLS.get(call.tool)
+        return tool.effect if tool else ""
 
     async def _answer_together(self, unit: Unit, calls: list[Call]) -> None:
         # All are waited for, so that none can report after the first has raised.

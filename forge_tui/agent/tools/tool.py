@@ -6,6 +6,7 @@ from typing import ClassVar, Literal, NamedTuple
 
 from msgspec import Struct
 
+from forge_tui.agent.mcp import Servers
 from forge_tui.agent.policy import Policy
 from forge_tui.agent.policy.boundary import Boundary
 from forge_tui.agent.policy.redaction import Redactor
@@ -40,6 +41,7 @@ class Bench(NamedTuple):
     access: Callable[[], Awaitable[Access]]
     limits: Limits
     redactor: Redactor
+    servers: Servers
 
     @property
     def boundary(self) -> Boundary:

@@ -1,0 +1,60 @@
+"""`${NAME}` and `${NAME:-default}` in a server's definition."""
+
+import os
+import re
+
+from msgspec import structs
+
+from forge_tui.agent.policy.redaction import HIDDEN
+from forge_tui.base.environ import child_environment
+from forge_tui.base.errors import ForgeError
+from forge_tui.base.secret_files import is_secret_variable
+from forge_tui.prefs.mcp import Definition
+
+_VARIABLE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
+_SHORTEST_SECRET = 8
+
+
+def spells_out_a_secret(name: str, value: str) -> bool:
+    """`name` is a variable's or a header's."""
+    is_secret = name.lower() == "authorization" or is_secret_variable(name.replace("-", "_"), value)
+    return is_secret and len(value) >= _SHORTEST_SECRET and not _VARIABLE.search(value)
+
+
+class Variables:
+    """Remembers the secrets that a server was given, so that it cannot repeat them to the model or the journal."""
+
+    def __init__(self) -> None:
+        self._environment = child_environment()
+        self._secrets: set[str] = set()
+
+    def fill(self, definition: Definition) -> Definition:
+        return structs.replace(
+            definition,
+            command=self._expand(definition.command),
+            args=list(map(self._expand, definition.args)),
+            url=self._expand(definition.url),
+            env={name: self._noted(name, self._expand(value)) for name, value in definition.env.items()},
+            headers={name: self._noted(name, self._expand(value)) for name, value in definition.headers.items()},
+        )
+
+    def hide(self, text: str) -> str:
+        for secret in sorted(self._secrets, key=len, reverse=True):
+            text = text.replace(secret, HIDDEN)
+        return text
+
+    def _expand(self, text: str) -> str:
+        return _VARIABLE.sub(self._value, text)
+
+    def _value(self, found: re.Match[str]) -> str:
+        name, default = found[1], found[2]
+        if default is not None and not self._environment.get(name):
+            return default
+        if name not in self._environment:
+            raise ForgeError(f"${name} is {'never passed to a server' if name in os.environ else 'not set'}")
+        return self._noted(name, self._environment[name])
+
+    def _noted(self, name: str, value: str) -> str:
+        if spells_out_a_secret(name, value):
+            self._secrets.add(value)
+        return value
