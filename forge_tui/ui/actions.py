@@ -109,7 +109,7 @@ class Actions(CockpitActions):
         if not picked:
             return None
         remark = await self.past.open(picked.run_id, replay=picked.way == "timeline")
-        self._focus_timeline()
+        await self._cockpit.main.focus_timeline_or_prompt()
         if picked.way == "resume" and not session.is_live:
             if not (resume := way_to_resume(session.state)):
                 return "That run is finished, so there is nothing to resume."
@@ -127,14 +127,8 @@ class Actions(CockpitActions):
         if not session.state or session.starting:
             return f"Open a run first: {label('app.runs')} lists them."
         await self.past.open(session.state.id, scope=session.scope, replay=replay)
-        self._focus_timeline()
+        await self._cockpit.main.focus_timeline_or_prompt()
         return None
-
-    def _focus_timeline(self) -> None:
-        self._cockpit.main.timeline.update()
-        self._cockpit.main.set_focus(
-            self._cockpit.main.timeline if self._session.is_replaying else self._cockpit.main.prompt
-        )
 
     async def rewind(self) -> None:
         if not await self.past.rewind(self._line):

@@ -141,7 +141,7 @@ class Cockpit(App[None], inherit_bindings=False):
             await super().on_event(ready)
 
     def command(self, line: str) -> None:
-        self.main.run_worker(self.main.action_command(line))
+        self.main.action_command(line)
 
     def remark(self, text: str) -> None:
         self.clear_notifications()

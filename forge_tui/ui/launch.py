@@ -17,8 +17,9 @@ def open_cockpit(folder: Path, *, resume: bool = False, first: Order | str | Non
         finding = pool.submit(find_repo, folder)
         _import_textual()
         from forge_tui.ui.app import Cockpit
-        from forge_tui.ui.session import look_up_run
     repo = finding.result()
+    if resume:
+        from forge_tui.ui.recording import look_up_run
     cockpit = Cockpit(repo, look_up_run(repo, None) if resume else None, first)
     gc.freeze()
     gc.set_threshold(20_000)

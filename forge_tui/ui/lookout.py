@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import closing, suppress
+from typing import TYPE_CHECKING
 
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.git import Repo
@@ -11,15 +12,10 @@ from forge_tui.runs.fold import apply
 from forge_tui.runs.link import EngineLink
 from forge_tui.runs.orders import Refused
 from forge_tui.runs.state import RunState
-from forge_tui.runs.store import RunStore
 from forge_tui.ui.light import Feed
-from forge_tui.ui.recording import Found, read_run
 
-
-def live_run_ids(repo: Repo) -> list[str]:
-    """Blocks."""
-    store = RunStore(repo)
-    return [folder.name for folder in store.folder.glob("*/") if store.holder(folder.name)]
+if TYPE_CHECKING:
+    from forge_tui.ui.recording import Found
 
 
 class Lookout:
@@ -30,6 +26,8 @@ class Lookout:
 
     def watch(self, run_id: str) -> None:
         """Until that run comes to rest."""
+        from forge_tui.ui.recording import read_run  # Kept off the start-up path.
+
         if run_id not in self._watches or self._watches[run_id].done():
             self._looks.append(look := asyncio.create_task(asyncio.to_thread(read_run, self._repo, run_id)))
             self._watches[run_id] = asyncio.create_task(self._watch(look))
@@ -47,7 +45,7 @@ class Lookout:
         for run_id in list(self._watches):
             self.forget(run_id)
 
-    async def _watch(self, look: Awaitable[Found]) -> None:
+    async def _watch(self, look: "Awaitable[Found]") -> None:
         feed = Feed()
         with suppress(ForgeError, OSError, ValueError, KeyError):  # Opening that run says what is wrong with it.
             recording, socket = await look

@@ -160,3 +160,14 @@ def read_run(repo: Repo, run_id: str) -> Found:
     holder = store.holder(run_id)
     recording = Recording(store.folder / run_id, is_final=not holder)
     return Found(recording, holder.socket if holder and recording.state.status == "running" else "")
+
+
+def look_up_run(repo: Repo, name: str | None) -> Found:
+    """By the start or the end of its id, or else the latest. Blocks."""
+    return read_run(repo, RunStore(repo).find(name))
+
+
+def live_run_ids(repo: Repo) -> list[str]:
+    """Blocks."""
+    store = RunStore(repo)
+    return [folder.name for folder in store.folder.glob("*/") if store.holder(folder.name)]

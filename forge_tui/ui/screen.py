@@ -18,25 +18,24 @@ from forge_tui.base.text import printable
 from forge_tui.commands.intent import intent_of_words, way_to_resume
 from forge_tui.runs.orders import Stop
 from forge_tui.ui.alerts import Alerts
-from forge_tui.ui.bars import Hint, Hints
+from forge_tui.ui.bars import Hints
 from forge_tui.ui.dialogs.desk import Desk
 from forge_tui.ui.draw.markdown import markdown_blocks
 from forge_tui.ui.field import Field
+from forge_tui.ui.guidance import hints_for, label_prompt
 from forge_tui.ui.header import Header
-from forge_tui.ui.help import offered
 from forge_tui.ui.keys import bind, label
-from forge_tui.ui.lookout import live_run_ids
 from forge_tui.ui.pacer import Pacer
 from forge_tui.ui.panes.plan import PlanTree
 from forge_tui.ui.prompt import Prompt, is_command
 from forge_tui.ui.session import Session
 from forge_tui.ui.stage_line import StageLine
 from forge_tui.ui.surroundings import Checkout, Setup, read_checkout, read_setup
-from forge_tui.ui.timeline import Timeline
 from forge_tui.ui.work import is_held_up
 
 if TYPE_CHECKING:
     from forge_tui.ui.actions import Actions
+    from forge_tui.ui.timeline import Timeline
 
 SMALLEST = (40, 12)
 _FIRST_KEYS_FIRST = 0.1  # Seconds before threads may compete with the prompt.
@@ -73,7 +72,8 @@ class MainScreen(Screen[None]):
         self.prompt = Prompt()
         self.desk = Desk(self.session, self.prompt)
         self._header, self._stage_line, self._hints = Header(), StageLine(), Hints()
-        self.timeline, self._alerts = Timeline(self.session), Alerts()
+        self._timeline: Timeline | None = None
+        self._alerts = Alerts()
         self._notice = Static(id="notice", markup=False)
         self._too_small = Static(id="too-small", markup=False)
         self._checkout, self._from_head = Checkout(), False
@@ -83,7 +83,7 @@ class MainScreen(Screen[None]):
     def compose(self) -> ComposeResult:
         # Textual renders all the children of a container that a repaint touches, so the prompt has its own.
         foot = VerticalGroup(self._notice, self.prompt, self._hints)
-        yield from (self._header, self.desk, self._stage_line, self.timeline, foot, self._too_small)
+        yield from (self._header, self.desk, self._stage_line, foot, self._too_small)
 
     def on_mount(self) -> None:
         self._paint()
@@ -109,6 +109,8 @@ class MainScreen(Screen[None]):
 
     async def look_for_live_runs(self) -> None:
         """Another terminal may have started one, or resumed the one on screen."""
+        from forge_tui.ui.recording import live_run_ids  # Kept off the start-up path.
+
         session = self.session
         for run_id in await asyncio.to_thread(live_run_ids, session.repo):
             is_shown = session.state and session.state.id == run_id
@@ -133,62 +135,23 @@ class MainScreen(Screen[None]):
         self.desk.deck.update(self._setup)
         self._header.update(session, self._checkout, self._setup)
         self._stage_line.update(session, time.time())
-        self.timeline.update()
+        if self._timeline:
+            self._timeline.update()
         self._alerts.update(self.app, session, self._setup.notifications if self._setup else "bell")
         if not (self.focused and self.focused.display):
             self.set_focus(self.prompt)
-        self._label_prompt()
-        self._hints.update(self._hints_now(), (("app.palette", "commands"), ("app.help", "help")))
+        label_prompt(self.prompt, session, self._checkout.has_edits, self._from_head)
+        self._notice_edits()
+        hints = hints_for(session, self.desk, self._timeline)
+        self._hints.update(hints, (("app.palette", "commands"), ("app.help", "help")))
         state, task = session.state, session.task
         return session.is_live and not (state and is_held_up(state) and not (task and task.running_checks))
 
-    def _label_prompt(self) -> None:
-        intent, text = intent_of_words(self.session, self._from_edits), self.prompt.text
-        if is_command(text):
-            named = [one for one in offered() if f"/{one.name}".startswith(text) or text.startswith(f"/{one.name} ")]
-            self.prompt.label("Command", named[0].help if len(named) == 1 else "")
-        elif self.session.is_replaying:
-            intent = intent._replace(example="What should go differently from here?")
-            self.prompt.label("Rewind to here", "previewed first; this run stays as it is")
-        elif self.prompt.holding:
-            self.prompt.label("Draft", "kept until you have answered")
-        elif intent.starts_task and self._checkout.has_edits:
-            now, other = (
-                ("from HEAD", "with your edits") if self._from_head else ("from your uncommitted edits", "from HEAD")
-            )
-            self.prompt.label(intent.label, f"{now} · {label('app.start')} {other}")
-        else:
-            self.prompt.label(intent.label)
-        self.prompt.placeholder = "" if self.prompt.holding else intent.example
-        # The person may have edited files since: look again when a run ends, and when they begin to type.
-        before, self._looked_when = self._looked_when, (self.session.is_live, bool(text))
+    def _notice_edits(self) -> None:
+        """The person may have edited files since: look again when a run ends, and when they begin to type."""
+        before, self._looked_when = self._looked_when, (self.session.is_live, bool(self.prompt.text))
         if before != self._looked_when and self._setup and not self.session.is_live:
             self.run_worker(self._look_at_checkout())
-
-    def _hints_now(self) -> list[Hint]:
-        deck, card = self.desk.deck, self.desk.card
-        if card and card.has_focus_within:
-            return card.hints
-        if name := deck.current:
-            return [*deck.views[name].HINTS, ("app.back", "back")]
-        if self.timeline.has_focus:
-            return list(self.timeline.HINTS)
-        if card:
-            return [("app.next", "answer"), ("app.page_up app.page_down", "scroll"), ("app.back", "put aside")]
-        session = self.session
-        backs_out = "timeline" if session.is_replaying else "all tasks" if session.scope else "stop" * session.is_live
-        hints = {
-            ("app.go_on", "back to the question"): self.desk.has_card_aside,
-            ("app.back", backs_out): backs_out,
-            ("app.next", "panes"): True,
-            ("app.switch", "other run"): session.others_live,
-            ("app.runs", "runs"): True,
-            ("app.timeline", "timeline"): session.state and not session.is_live,
-            ("prompt.new_line", "new line"): True,
-            ("app.unfold", "unfold"): session.state,
-            ("app.quit", "quit"): True,
-        }
-        return [hint for hint, applies in hints.items() if applies]
 
     def _say(self, text: str) -> None:
         if text or self._notice.display:
@@ -203,7 +166,7 @@ class MainScreen(Screen[None]):
         self._say("")
         self.desk.deck.transcript.follow()
         if is_command(event.text):
-            self.run_worker(self.action_command(event.text))
+            self.action_command(event.text)
         elif self.session.is_replaying:
             self._act(lambda actions: actions.rewind(), event.text)
         else:
@@ -238,7 +201,7 @@ class MainScreen(Screen[None]):
             self._too_small.update("Too small. Enlarge the terminal to {}x{}, or quit with Ctrl+Q.".format(*SMALLEST))
         self.pacer.request()
 
-    async def action_command(self, line: str) -> None:
+    def action_command(self, line: str) -> None:
         self._act(lambda actions: actions.perform(), line)
 
     @work(group="actions")
@@ -264,6 +227,15 @@ class MainScreen(Screen[None]):
     def action_route(self) -> None:
         self._act(lambda actions: actions.pick_route())
 
+    async def focus_timeline_or_prompt(self) -> None:
+        if self.session.is_replaying and not self._timeline:
+            from forge_tui.ui.timeline import Timeline  # Kept off the start-up path.
+
+            await self.mount(timeline := Timeline(self.session), after=self._stage_line)
+            self._timeline = timeline
+        self._paint()
+        self.set_focus(self._timeline if self.session.is_replaying else self.prompt)
+
     def action_focus_prompt(self) -> None:
         self.set_focus(self.prompt)
 
@@ -275,15 +247,15 @@ class MainScreen(Screen[None]):
         elif not card and (name := stops[(stops.index(deck.current) + step) % len(stops)]):
             deck.move_to(name)
         else:
-            self.set_focus(self.timeline if self.session.is_replaying else self.prompt)
+            self.set_focus(self._timeline if self.session.is_replaying else self.prompt)
 
     def action_back_out(self) -> None:
         if self.prompt.holding:
             self.desk.put_aside()
-        elif self.timeline.has_focus:
+        elif self._timeline and self._timeline.has_focus:
             self.action_timeline()
         elif self.session.is_replaying:
-            self.set_focus(self.timeline)
+            self.set_focus(self._timeline)
         elif self.focused is not self.prompt:
             self.set_focus(self.prompt)
         elif self.session.scope:

@@ -12,20 +12,14 @@ from forge_tui.runs.fold import apply
 from forge_tui.runs.link import EngineLink
 from forge_tui.runs.orders import Order, Refused, Replan, ResumeRun, Rewind, StartRun
 from forge_tui.runs.state import Note, RunState, Task
-from forge_tui.runs.store import RunStore
 from forge_tui.ui.light import Feed
 from forge_tui.ui.lookout import Lookout
-from forge_tui.ui.recording import Found, Recording, read_run
 
 if TYPE_CHECKING:
     from forge_tui.gsd.model import Project
+    from forge_tui.ui.recording import Found, Recording
 
 _NAMED_LINES = 5
-
-
-def look_up_run(repo: Repo, name: str | None) -> Found:
-    """Blocks."""
-    return read_run(repo, RunStore(repo).find(name))
 
 
 class Session:
@@ -45,6 +39,7 @@ class Session:
         self._untaken: list[str] = []
         self._outbox: list[Order] = []
         self._link: EngineLink | None = None
+        self._is_guest = False  # Of an engine that may be serving another cockpit.
         self._listener: asyncio.Task[None] | None = None
         self._completing: asyncio.Task[None] | None = None
 
@@ -92,7 +87,8 @@ class Session:
 
     def connect(self, socket: str = "") -> None:
         """To the engine that listens at `socket`, or else to a new one."""
-        self._listener = self._listener or asyncio.create_task(self._listen(socket))
+        if not self._listener:
+            self._listener, self._is_guest = asyncio.create_task(self._listen(socket)), bool(socket)
 
     def disconnect(self) -> None:
         """A live run keeps going."""
@@ -107,9 +103,9 @@ class Session:
         self.lookout.close()
         self._drop_recording()
 
-    def open(self, found: Found | None, *, scope: str = "", replay: bool = False) -> None:
+    def open(self, found: "Found | None", *, scope: str = "", replay: bool = False) -> None:
         """Shows another run, or none. A live one that is left goes on, and is still heard from."""
-        if self.is_live or (found and found.socket):
+        if self.is_live or self._is_guest or (found and found.socket):
             self.disconnect()
         if self.state and self.is_live:
             self.lookout.watch(self.state.id)
@@ -143,7 +139,7 @@ class Session:
         except OSError as error:
             self._refused(ForgeError(f"This run can no longer be read: {error.strerror}."), "")
 
-    def _show_recording(self, recording: Recording) -> None:
+    def _show_recording(self, recording: "Recording") -> None:
         self._feed.state = self.state = state = recording.state
         is_ending = recording.end == recording.size and (recording.is_final or state.status != "running")
         if is_ending and state is not self.runs[state.id]:
@@ -153,7 +149,7 @@ class Session:
             self._completing = asyncio.create_task(self._complete(recording))
         self.changed(True)
 
-    async def _complete(self, recording: Recording) -> None:
+    async def _complete(self, recording: "Recording") -> None:
         try:
             await recording.complete()
         except (ForgeError, OSError) as error:
@@ -176,6 +172,8 @@ class Session:
         self.changed(False)
 
     def send(self, order: Order, typed: str = "") -> None:
+        if self._is_guest and isinstance(order, StartRun):  # The new run would take over that cockpit's screen.
+            self.disconnect()
         self.starting |= isinstance(order, StartRun | ResumeRun | Replan | Rewind)
         if typed:
             self._untaken.append(typed)

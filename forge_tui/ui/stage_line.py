@@ -35,10 +35,11 @@ class StageLine(Bar):
                 news = [[("waiting for your answer", "warn")], meanwhile]
             else:
                 news = [[spinner, *_activity(state, task, now)]]
-            stages = _stages(state, task)
-            if cells(joined([_route(session), *stages, news[0], waiting], _GAP)) > self.room:
+            stages, route = _stages(state, task), _route(session, is_roomy=True)
+            if cells(joined([route, _name(state, task), *stages, news[0], waiting], _GAP)) > self.room:
                 stages = [stage for stage in stages if "●" in stage[-1][0]] or stages[-1:]
-            row = joined([_route(session), [*_name(state, task), *joined(stages, (" → ", "faint"))], *news], _GAP)
+                route = _route(session, is_roomy=False)
+            row = joined([route, [*_name(state, task), *joined(stages, (" → ", "faint"))], *news], _GAP)
         self.show(spread(row, waiting, self.room))
 
 
@@ -56,12 +57,12 @@ def _waiting(session: Session) -> Row:
     return [(f"⚑ {text} ", "warn"), (label(key), "key")]
 
 
-def _route(session: Session) -> Row:
+def _route(session: Session, is_roomy: bool) -> Row:
     route = session.state.route if session.state else None
     if not route:
         return []
     key = f" {label('app.route')}" if session.other_routes else ""
-    return [(one_line(route.route, 20), "title"), (" route", "muted"), (key, "key")]
+    return [(one_line(route.route, 20), "title"), (" route" * is_roomy, "muted"), (key, "key")]
 
 
 def _name(state: RunState, task: Task | None) -> Row:

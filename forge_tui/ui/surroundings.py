@@ -7,8 +7,6 @@ from forge_tui.base.errors import ForgeError
 from forge_tui.base.git import Repo
 from forge_tui.base.lines import Span
 from forge_tui.runs.evidence import Check
-from forge_tui.runs.store import RunStore
-from forge_tui.ui.recording import read_run
 
 
 class Checkout(NamedTuple):
@@ -20,7 +18,7 @@ class Setup(NamedTuple):
     sandbox: str
     checks: list[Check]
     warnings: list[str]
-    credentials: Span = Span("found", "good")
+    credentials: Span = Span("ANTHROPIC_API_KEY is set.", "good")
     notifications: str = "bell"
     unfinished: str = ""  # The request of the latest run, if that has stopped halfway.
 
@@ -36,12 +34,20 @@ def read_checkout(repo: Repo) -> Checkout:
 
 def read_setup(repo: Repo) -> Setup:
     # Kept off the start-up path.
+    from forge_tui.base.credentials import credential_findings
     from forge_tui.prefs.load import load_prefs
     from forge_tui.prefs.trust import untrusted_claims
     from forge_tui.workspace.runners.detect import choose_checks
     from forge_tui.workspace.sandbox import find_sandbox
 
-    setup = Setup(find_sandbox().name, [], [], _credentials(repo), unfinished=_unfinished_request(repo))
+    *_, (level, about_key) = credential_findings()
+    setup = Setup(
+        find_sandbox().name,
+        [],
+        [],
+        Span(about_key, "good" if level == "ok" else "warn"),
+        unfinished=_unfinished_request(repo),
+    )
     try:
         loaded = load_prefs(repo.root, trusted=untrusted_claims(repo.root) is None)
         setup = setup._replace(warnings=loaded.warnings, notifications=loaded.prefs.ui.notifications)
@@ -50,16 +56,11 @@ def read_setup(repo: Repo) -> Setup:
         return setup._replace(warnings=[str(error)])
 
 
-def _credentials(repo: Repo) -> Span:
-    from forge_tui.commands.doctor.machine import credentials  # Kept off the start-up path.
-
-    *_, finding = credentials(repo.root)
-    return Span(finding.message, "good" if finding.level == "ok" else "warn")
-
-
 def _unfinished_request(repo: Repo) -> str:
+    from forge_tui.ui.recording import look_up_run  # Kept off the start-up path.
+
     with suppress(ForgeError, OSError):
-        recording, socket = read_run(repo, RunStore(repo).find(None))
+        recording, socket = look_up_run(repo, None)
         if not socket and recording.state.status != "completed":
             return recording.state.request
     return ""

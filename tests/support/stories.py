@@ -1,6 +1,5 @@
 """Runs told as events, to be written as journals, sent by a stand-in engine, or served as a live run."""
 
-import os
 from contextlib import asynccontextmanager, closing
 from itertools import count
 
@@ -93,7 +92,7 @@ class Story:
     def save(self, *ending):
         self.add(*ending)
         self.journal = RunStore(self.repo.handle).folder / self.id / FILE_NAME
-        os.makedirs(self.journal.parent, exist_ok=True)
+        self.journal.parent.mkdir(parents=True, exist_ok=True)
         self.journal.write_bytes(b"".join(encode(event) + b"\n" for event in self.events))
         return self
 
@@ -101,7 +100,7 @@ class Story:
     async def live(self):
         """Gives the `LiveRun`, held and listening as in an engine. Its `orders` are those that it was sent."""
         store = RunStore(self.repo.handle)
-        os.makedirs(store.folder / self.id)
+        (store.folder / self.id).mkdir(parents=True)
         async with listening() as listener:
             with (
                 store.hold(self.id, listener.path),

@@ -49,7 +49,7 @@ async def test_a_live_run_can_be_looked_back_on_while_it_goes_on_in_silence(repo
 async def test_a_milestone_is_followed_and_steered_by_keys_alone(repo):
     repo.commit(stories.PLAN)
     async with cockpit(repo) as ui:
-        await ui.sees("/auto     carry the plan on from T01 Read the CSV")
+        await ui.sees("/auto     carry on from T01 Read the CSV")
         await ui.send("/auto")
         assert await ui.order() == StartRun("milestone", "Seed catalogue", ev.Options(milestone="M001", until="done"))
         await ui.emit(*stories.milestone(repo).events)

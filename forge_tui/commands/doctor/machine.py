@@ -1,18 +1,16 @@
 """Examines git, the credentials and the sandbox. Nothing is sent anywhere, and no secret is shown."""
 
-import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from forge_tui.base.credentials import credential_findings
 from forge_tui.base.git import find_repo
 from forge_tui.commands.doctor.findings import Finding
 from forge_tui.workspace.sandbox import find_sandbox
 from forge_tui.workspace.worktree import head_commit
 
 _OLDEST_GIT = (2, 38)
-_KEYS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
-_OTHER_CREDENTIALS = ("ANTHROPIC_PROFILE", "ANTHROPIC_FEDERATION_RULE_ID")
 _UNFINISHED = {"MERGE_HEAD": "merge", "rebase-merge": "rebase", "rebase-apply": "rebase", "BISECT_LOG": "bisect"}
 
 
@@ -36,20 +34,7 @@ def git(root: Path) -> Iterator[Finding]:
 
 
 def credentials(_: Path) -> Iterator[Finding]:
-    """Looks where the SDK does, without the second that importing it takes."""
-    name = next((name for name in (*_KEYS, *_OTHER_CREDENTIALS) if os.environ.get(name, "").strip()), "")
-    value = os.environ.get(name, "").strip()
-    profiles = Path(os.environ.get("ANTHROPIC_CONFIG_DIR") or Path.home() / ".config/anthropic")
-    if name in _KEYS and not (value.isascii() and value.isprintable()):
-        yield Finding("error", f"{name} holds characters that no key has. Copy it again.")
-    elif name:
-        yield Finding("ok", f"{name} is set. It has not been tried.")
-    elif (profiles / "active_config").exists() or (profiles / "configs/default.json").exists():
-        yield Finding("ok", f"There is an Anthropic profile in {profiles}. It has not been tried.")
-    else:
-        yield Finding("warning", "No API key was found. Set ANTHROPIC_API_KEY; only `forge-tui demo` runs without.")
-    if (address := os.environ.get("ANTHROPIC_BASE_URL")) and not re.match(r"https?://[^/\s]", address, re.IGNORECASE):
-        yield Finding("error", "ANTHROPIC_BASE_URL is not an http or https address. Correct or unset it.")
+    return (Finding(*finding) for finding in credential_findings())
 
 
 def sandbox(_: Path) -> Iterator[Finding]:

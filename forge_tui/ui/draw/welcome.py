@@ -6,18 +6,21 @@ from typing import TYPE_CHECKING
 
 from forge_tui.base.text import count, one_line
 from forge_tui.ui.draw.blocks import Block, section, text_block
-from forge_tui.ui.draw.rows import Row, wrap
+from forge_tui.ui.draw.rows import Row, joined, wrap
 from forge_tui.ui.keys import label
 from forge_tui.ui.surroundings import Setup
 
 if TYPE_CHECKING:
     from forge_tui.gsd.model import Project
 
-_WORDMARK = "█▀▀ █▀█ █▀█ █▀▀ █▀▀\n█▀  █▄█ █▀▄ █▄█ ██▄  tui"
+_WORDMARK = (
+    [("█▀▀ █▀█ █▀█ █▀▀ █▀▀  tui", "brand")],
+    [("█▀  █▄█ █▀▄ █▄█ ██▄  ", "brand"), ("Done is proved, not claimed.", "muted")],
+)
 _WAYS_IN = (
-    ("anything", "a task: built aside, checked, merged if you agree"),
+    ("anything", "built aside, checked, merged if you agree"),
     ("/chat", "hands-on, in your checkout"),
-    ("/ask", "a question about the code; nothing is changed"),
+    ("/ask", "a question; nothing is changed"),
 )
 _NO_CHECKS = 'none found, so work will be unverified. Name one: /run … --check "make test"'
 _NO_SANDBOX = "off, so unknown commands ask first"
@@ -26,8 +29,7 @@ _NO_SANDBOX = "off, so unknown commands ask first"
 def welcome_blocks(setup: Setup | None, project: "Project | None", live_runs: int) -> list[Block]:
     steps = [*_ways_on(setup, project, live_runs), *_WAYS_IN]
     blocks = [
-        text_block(_WORDMARK, "brand", gap=True),
-        text_block("Done is proved, not claimed.", "muted"),
+        Block(lambda _: _WORDMARK, 2, gap=True),
         section("Next", "muted"),
         *(_field((name, "key"), [(about, "")]) for name, about in steps),
     ]
@@ -39,8 +41,8 @@ def welcome_blocks(setup: Setup | None, project: "Project | None", live_runs: in
         *blocks,
         section("Found here", "muted"),
         _field(("project", "title"), _project(project)),
-        *(_field(("" if at else "checks", "title"), row) for at, row in enumerate(checks or [[(_NO_CHECKS, "warn")]])),
         _field(("key", "title"), [setup.credentials]),
+        _field(("checks", "title"), joined(checks, (" · ", "faint")) or [(_NO_CHECKS, "warn")]),
         _field(("sandbox", "title"), sandbox),
         *(text_block(warning, "warn", gap=True, margin=[("! ", "warn")]) for warning in setup.warnings),
     ]
@@ -56,7 +58,7 @@ def _ways_on(setup: Setup | None, project: "Project | None", live_runs: int) -> 
         yield "/resume", f"carry on with “{one_line(setup.unfinished, 60)}”"
     if project and project.active and project.next_unit:
         up_next = project.active[-1]
-        yield "/auto", f"carry the plan on from {up_next.id} {one_line(up_next.title, 50)}"
+        yield "/auto", f"carry on from {up_next.id} {one_line(up_next.title, 50)}"
 
 
 def _project(project: "Project | None") -> Row:

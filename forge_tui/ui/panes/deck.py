@@ -179,7 +179,9 @@ class Deck(Horizontal):
             shown = {current or "transcript"}
         elif current == "plan":
             shown = {"plan", "transcript"}
-        elif current == "changes" or (files and not self.plan.has_milestones and self.app.size.width < _ROOM_FOR_ALL):
+        elif current == "changes" or (
+            files and state and len(state.tasks) == 1 and self.app.size.width < _ROOM_FOR_ALL
+        ):
             shown = {"transcript", "changes"}
         else:
             shown = {"plan", "transcript", "changes"}
