@@ -12,6 +12,8 @@ from forge_tui.gsd.model import Node, Project
 from forge_tui.gsd.nodes import ready_nodes
 from forge_tui.gsd.project import read_project
 from forge_tui.gsd.schedule import next_unit
+from forge_tui.prefs.contracts import Contracts
+from forge_tui.prefs.skills import load_skill
 from forge_tui.runs.events import Options
 from forge_tui.runs.orders import Order, Replan, Reroute, ResumeRun, StartRun
 from forge_tui.runs.store import RunStore
@@ -30,6 +32,8 @@ def order_for(command: Command, arguments: Arguments, folder: Path) -> Order | s
             return StartRun("chat", arguments["prompt"], options)
         case "ask":
             return StartRun("ask", arguments["question"], options)
+        case "skill" | "codebase":
+            return _skill_order(arguments.get("name", "codebase"), arguments, options, find_repo(folder))
         case "new-milestone":
             return StartRun("milestone", arguments["idea"], structs.replace(options, until="planned"))
         case "reroute":
@@ -53,6 +57,18 @@ def run_options(arguments: Arguments) -> Options:
         trust=arguments.get("trust") or None,
         headless=arguments.get("headless") or None,
     )
+
+
+def _skill_order(name: str, arguments: Arguments, options: Options, repo: Repo) -> StartRun:
+    options = structs.replace(options, skill=load_skill(Contracts(repo.root), name).name)
+    about = (arguments["about"] or "").strip() or "this repository"
+    if arguments["fix"]:
+        return StartRun(
+            "task", f"Fix what the {options.skill} skill finds in {about}", structs.replace(options, route="small")
+        )
+    if options.checks or options.ship:
+        raise ForgeError("Without --fix a skill changes nothing, so there is nothing to check or ship.", "Add --fix.")
+    return StartRun("ask", f"Apply the {options.skill} skill to {about}", options)
 
 
 def _milestone_order(name: str, arguments: Arguments, options: Options, repo: Repo) -> Order | str:

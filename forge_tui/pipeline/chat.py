@@ -6,6 +6,7 @@ from forge_tui.base.threads import in_thread
 from forge_tui.pipeline.changes import Changes
 from forge_tui.pipeline.crew import Crew
 from forge_tui.pipeline.desk import Desk
+from forge_tui.pipeline.foresight import advice_for
 from forge_tui.pipeline.routes import load_route
 from forge_tui.pipeline.setup import announce
 from forge_tui.runs import events as ev
@@ -26,7 +27,8 @@ async def talk(crew: Crew) -> None:
     agent, changes = desk.agent(desk.role(state.kind)), Changes(run, desk.task, tuple)
     if not is_new:
         await changes.refresh()  # So that `undo` can tell this turn's changes from the person's own.
-    unit = agent.open(state.kind, state.request, "user")
+    advice = await advice_for(desk) if state.options.skill else ""
+    unit = agent.open(state.kind, f"{state.request}\n\n{advice}".strip(), "user")
     if state.undos and not unit.open_calls:
         news = "The user has undone, or brought back, changes of an earlier turn. Read files before you edit them."
         agent.open(state.kind, news, purpose=f"undo {len(state.undos)}")

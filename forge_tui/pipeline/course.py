@@ -2,9 +2,10 @@
 
 from contextlib import suppress
 
-from forge_tui.base.errors import ForgeError
+from forge_tui.base.errors import ForgeError, Pause
 from forge_tui.base.threads import in_thread
 from forge_tui.pipeline.crew import Enough
+from forge_tui.pipeline.foresight import remember_blocker
 from forge_tui.pipeline.job import Job
 from forge_tui.pipeline.records import unfinished_records
 from forge_tui.pipeline.routes import stage
@@ -26,6 +27,8 @@ async def follow(job: Job, *, until: str = "") -> None:
         except BaseException as halt:
             with suppress(ForgeError, OSError):
                 await _save_on_branch(job, "" if isinstance(halt, Enough) else str(halt))
+                if isinstance(halt, Pause):
+                    await in_thread(remember_blocker, job, halt)
             raise
     if job.task.shipped:
         await tear_down(job)

@@ -4,6 +4,9 @@ from collections.abc import Callable, Collection, Mapping
 from functools import partial
 from pathlib import Path
 
+import msgspec
+
+from forge_tui.agent.results.executor import Result as ExecutorResult
 from forge_tui.base.git import Repo
 from forge_tui.base.threads import in_thread
 from forge_tui.gsd.backlog import started_record
@@ -54,7 +57,7 @@ async def record_step(job: Job, report: GateReport) -> None:
         project = read_project(root)
         node = next((node for node in project.walk() if node.key == job.task.id), None)
         unit, *slice_id, task_id = job.task.id.split("/")
-        lessons = memory_record(root, "__".join([unit, *slice_id]), job.result.lessons) if slice_id else {}
+        lessons = memory_record(root, "__".join([unit, *slice_id]), job.result.lessons)
         if not node:
             return lessons
         identity = {"id": task_id, "parent": slice_id[0], "milestone": unit}
@@ -92,7 +95,9 @@ def _slice_summary(job: Job, report: GateReport, root: Path) -> dict[str, str]:
     project = read_project(root)
     node = next(node for node in project.walk() if node.key == job.task.id)
     identity = {"id": node.id, "parent": job.task.parent, "milestone": job.task.parent, "run": job.run.state.id}
-    return {node.summary or f"{node.stem}-SUMMARY.md": _summary(job, report, identity, project.dialect)}
+    own = msgspec.convert(job.unit.result, ExecutorResult).lessons if job.unit and job.unit.result else []
+    lessons = memory_record(root, job.task.id.replace("/", "__"), own)  # Its steps have recorded theirs.
+    return lessons | {node.summary or f"{node.stem}-SUMMARY.md": _summary(job, report, identity, project.dialect)}
 
 
 def _roadmap_tick(job: Job, root: Path) -> dict[str, Callable[[str], str]]:

@@ -54,6 +54,7 @@ class CheckVerdict(Struct, omit_defaults=True):
     seconds: float = 0
     output: str = ""
     reason: str = ""
+    unmade: bool = False  # A planned check that has never run, for want of a file or of tests.
 
 
 class WeakenedTest(Struct, omit_defaults=True):

@@ -12,7 +12,7 @@ _HEADLESS = Param("--headless", "Never ask and never merge; risky commands are r
 _RUN = Param("run", "The start or the end of a run's id (default: the latest).")
 _MILESTONE = Param("milestone", "Its ID or the start of it (default: the active one).")
 _START = "forge_tui.cli.work:start"
-_TASK_OPTIONS = (
+TASK_OPTIONS = (
     Param("--route", "How much process the request gets (default: by triage).", metavar="R"),
     Param("--check", "A command that must pass; replaces the detected checks.", "many", metavar="CMD"),
     _APPROVE,
@@ -27,7 +27,7 @@ COMMANDS = (
         "run",
         "Make a change in a worktree, prove it, and ship it.",
         _START,
-        (Param("request", kind="words", required=True), *_TASK_OPTIONS),
+        (Param("request", kind="words", required=True), *TASK_OPTIONS),
         action="start_run",
         json=True,
         example='run "fix the off-by-one in pagination" --check "pytest -q" --ship merge',
@@ -36,7 +36,7 @@ COMMANDS = (
         "task",
         "Start a backlog item, or a described change as `run` does.",
         _START,
-        (Param("request", kind="words", required=True), *_TASK_OPTIONS),
+        (Param("request", kind="words", required=True), *TASK_OPTIONS),
         action="start_run",
         json=True,
         example="task I-20270102",
@@ -45,7 +45,7 @@ COMMANDS = (
         "resume",
         "Carry on with a paused or interrupted run.",
         _START,
-        (_RUN, *_TASK_OPTIONS[1:]),
+        (_RUN, *TASK_OPTIONS[1:]),
         action="start_run",
         json=True,
         example="resume --budget 10",
@@ -83,7 +83,7 @@ COMMANDS = (
         "auto",
         "Carry a milestone out to its end.",
         _START,
-        (_MILESTONE, *_TASK_OPTIONS[1:]),
+        (_MILESTONE, *TASK_OPTIONS[1:]),
         action="start_run",
         json=True,
         example="auto --ship merge",
@@ -92,7 +92,7 @@ COMMANDS = (
         "next",
         "Do a milestone's next unit, and stop.",
         _START,
-        (_MILESTONE, Param("--dry-run", "Only name the unit.", "flag"), *_TASK_OPTIONS[1:]),
+        (_MILESTONE, Param("--dry-run", "Only name the unit.", "flag"), *TASK_OPTIONS[1:]),
         action="start_run",
         json=True,
     ),

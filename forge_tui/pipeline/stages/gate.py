@@ -6,7 +6,9 @@ from forge_tui.base.errors import Pause
 from forge_tui.base.text import one_line
 from forge_tui.pipeline.hooks import run_hook
 from forge_tui.pipeline.job import Job
+from forge_tui.pipeline.locks import send_back_edited_locks
 from forge_tui.pipeline.offer import offer
+from forge_tui.pipeline.review import waivers
 from forge_tui.runs import events as ev
 from forge_tui.runs.evidence import GateReport
 from forge_tui.workspace.gate import repair_message
@@ -24,15 +26,34 @@ async def run(job: Job) -> bool:
             await job.repair(complaint, "The pre-commit hook rejects the change")
             return False
         changes = task.changes or changes
-    report = await _judge(job, changes.tree)
+    if await send_back_edited_locks(job, changes.tree):
+        return False
+    report = waivers.with_open_risks(job, await _judge(job, changes.tree))
     # A slice whose tasks were all done before the run has only its records to ship.
     if not changes.files and task.plan != [] and report.verification != "failed":
-        await _send_nothing_back(job)
-        return False
+        ruling = await waivers.ruling_on_nothing(job)
+        if not ruling or ruling.verdict == "reject":
+            await _send_nothing_back(job, ruling.reason if ruling else "")
+            return False
+        report = waivers.as_unproved(report, ruling)
     _record(job, report)
-    if report.verification == "failed" and not job.is_steered:
-        await job.repair(repair_message(report) + _left_out_advice(changes), "The checks fail")
-    return report.verification != "failed" and not job.is_steered
+    if job.is_steered:
+        return False
+    if report.verification == "failed":
+        await _send_failure_back(job, report, repair_message(report) + _left_out_advice(changes))
+        return False
+    return not await waivers.refer_changed_tests(job, report)
+
+
+async def _send_failure_back(job: Job, report: GateReport, message: str) -> None:
+    """A planned check that cannot run may only lack a file that the task was to make, which is worth one try."""
+    if unmade := next((verdict for verdict in report.checks if verdict.unmade), None):
+        trouble = f"The planned check `{unmade.check.command}` could not run. {unmade.reason}"
+        next_step = f"Make it runnable and run `{job.resume_command}`, or have `forge-tui replan` choose another."
+        advice = f"`{unmade.check.command}` is in the plan, so making what it needs is part of your task."
+        await job.send_back(f"{advice}\n\n{message}", "unmade", 1, Pause("environment", trouble, next_step))
+    else:
+        await job.repair(message, "The checks fail")
 
 
 async def _judge(job: Job, tree: str) -> GateReport:
@@ -72,18 +93,19 @@ async def _pre_commit(job: Job, changes: ev.TreeChanged) -> str:
     return complaint or ""
 
 
-async def _send_nothing_back(job: Job) -> None:
-    """An empty change proves nothing, so it is never called done."""
+async def _send_nothing_back(job: Job, objection: str) -> None:
+    """An empty change proves nothing, so it is never done on the agent's word."""
     said = one_line(job.result.summary, 600) or "nothing more."
+    objection = objection and f" A reviewer disagrees: {one_line(objection, 600)}"
     message = (
         "Your code already holds this change."
         if job.task.counts["target"]
-        else f"No file was changed. The agent says: {said}"
+        else f"No file was changed. The agent says: {said}{objection}"
     )
     next_step = "If that is right, nothing is left to do. If not, say what is missing in `forge-tui --continue`."
     await job.send_back(
         "No file differs from the start, so there is nothing to ship. Make the change, or if none is needed, submit "
-        f"again with the reason as the summary.{_left_out_advice(job.task.changes)}",
+        f"again with the reason as the summary.{objection}{_left_out_advice(job.task.changes)}",
         "empty",
         0 if job.task.counts["target"] else 1,
         Pause("needs_user_decision", message, next_step),

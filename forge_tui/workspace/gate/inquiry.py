@@ -79,9 +79,12 @@ class Inquiry:
         """For a check that could not run. Only one that the change itself stopped is worth a repair."""
         before, outcome = self._comparison.before, verdict.outcome
         was_near_the_limit = outcome == "timed_out" and before.seconds > self._time_limit / 2
+        is_unmade = outcome in ("not_found", "no_tests") and "command not found" not in verdict.reason
         if before.ran and outcome not in ("sandboxed", "refused") and not was_near_the_limit:
             verdict.blocks = True
             verdict.reason = f"It ran at the start and cannot run now. {verdict.reason}".strip()
+        elif self._check.required and self._check.detected and is_unmade and not self._scope:
+            verdict.blocks = verdict.unmade = True
         elif self._check.required and not self._scope:
             next_step = (
                 "Raise `verification.command_timeout_ms` or make the check end by itself, then resume."

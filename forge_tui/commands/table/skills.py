@@ -1,0 +1,49 @@
+"""Commands about what agents are told besides their task: skills, and the project's rules."""
+
+from forge_tui.commands.spec import Command, Param
+from forge_tui.commands.table.work import TASK_OPTIONS
+
+_START = "forge_tui.cli.work:start"
+_OPTIONS = (
+    Param("about", "What to apply it to (default: the whole repository).", "words"),
+    Param("--fix", "Change the code, through the gate, instead of only reporting.", "flag"),
+    *TASK_OPTIONS[1:],
+)
+
+COMMANDS = (
+    Command("skills", "List the skills, and what triggers each.", "forge_tui.commands.skills:skills", json=True),
+    Command(
+        "skill",
+        "Apply a skill by hand. It only reads, unless you add --fix.",
+        _START,
+        (Param("name", required=True), *_OPTIONS),
+        action="start_run",
+        json=True,
+        example="skill security the upload handler",
+    ),
+    Command(
+        "codebase",
+        "Look over the code's lint, naming and structure.",
+        _START,
+        _OPTIONS,
+        action="start_run",
+        json=True,
+        example="codebase --fix",
+    ),
+    Command(
+        "rules",
+        "List the project's rules, and recurring blockers that could become rules.",
+        "forge_tui.commands.skills:rules",
+        json=True,
+    ),
+    Command(
+        "rules accept",
+        "Make a rule of a recurring blocker. Every later brief carries it.",
+        "forge_tui.commands.skills:accept",
+        (
+            Param("candidate", "Its ID as `rules` shows it.", required=True),
+            Param("wording", "The rule in your own words.", "words"),
+        ),
+        example='rules accept 3fa9c1 "Run the migrations before the tests"',
+    ),
+)

@@ -1,0 +1,28 @@
+"""The project's rules: a list that only people add to, and that every brief carries."""
+
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from forge_tui.gsd.documents import read_loosely
+from forge_tui.gsd.stores.files import editable_text
+
+RULES = ".gsd/RULES.md"
+_BULLET = re.compile(r"^[-*+] +(.+(?:\n +\S.*)*)", re.MULTILINE)
+_ORIGIN = re.compile(r"<!-- from (\w+) -->")
+
+
+class Rule(NamedTuple):
+    text: str
+    origin: str  # The candidate that it was made from, if any.
+
+
+def read_rules(root: Path) -> list[Rule]:
+    bullets = _BULLET.findall(read_loosely(root, RULES, []))
+    return [Rule(" ".join(_ORIGIN.sub("", text).split()), "".join(_ORIGIN.findall(text)[-1:])) for text in bullets]
+
+
+def rule_record(root: Path, rule: Rule) -> dict[str, str]:
+    text = editable_text(root, RULES) or "# Rules\n\n"
+    end = "\r\n" if "\r\n" in text else "\n"
+    return {RULES: f"{text}{end * (not text.endswith(chr(10)))}- {rule.text} <!-- from {rule.origin} -->{end}"}

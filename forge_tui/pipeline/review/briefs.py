@@ -1,0 +1,106 @@
+"""What a reviewer is shown, so that it needs no call to begin."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from forge_tui.agent.roles import Role
+from forge_tui.base.git import Git
+from forge_tui.base.lines import plain
+from forge_tui.base.secret_files import is_secret
+from forge_tui.base.text import head_and_tail
+from forge_tui.base.threads import in_thread
+from forge_tui.gsd.plans import LockedTest
+from forge_tui.pipeline.brief import sections
+from forge_tui.pipeline.desk import Desk
+from forge_tui.pipeline.foresight import advice_for
+from forge_tui.pipeline.job import Job
+from forge_tui.pipeline.review.criteria import criteria_of
+from forge_tui.pipeline.review.expectations import is_generated
+from forge_tui.runs.events import Finding
+from forge_tui.runs.wording import evidence_lines, gate_line
+
+_FILE_START = re.compile(r"^(?=diff --git )", re.MULTILINE)
+_SECTION_CHARACTERS = 8000
+_SMALLEST_SHARE = 300
+
+
+class ReviewTerms(Struct, forbid_unknown_fields=True):
+    diff_characters: Annotated[int, Meta(gt=0)]
+    debate_from_lines: Annotated[int, Meta(ge=0)]
+    noted_at_most: Annotated[int, Meta(ge=0)]
+
+
+def review_terms(desk: Desk) -> ReviewTerms:
+    return desk.setup.contracts.load("review", ReviewTerms).terms
+
+
+def reviewer(desk: Desk, name: str) -> Role:
+    role = desk.role(name)
+    return role._replace(prose=f"{role.prose}\n\n{desk.setup.contracts.load('review', ReviewTerms).prose}")
+
+
+async def case_file(job: Job) -> str:
+    """The request, the evidence and the change."""
+    report, criteria = job.task.report, await criteria_of(job)
+    assert report, "The gate comes before every review."
+    promised = [criteria.demo, *criteria.agreed, *criteria.truths, *map(in_words, criteria.scenarios)]
+    bounded = {
+        "The user also said": "\n\n".join(job.run.state.guidance),
+        "Criteria": bullets(filter(None, promised)),
+        "Planned steps": bullets(step.title for step in job.plan),
+        "The scope of the milestone, of which this is one slice": criteria.scope,
+        "What the gate found": plain([gate_line(report), *evidence_lines(report)]),
+        "The author's account": job.result.summary,
+    }
+    parts = {title: head_and_tail(text, _SECTION_CHARACTERS) for title, text in bounded.items()}
+    diff = await in_thread(shown_diff, job.repo.git, job.task.place.base, report.tree, review_terms(job))
+    advice = await advice_for(job, "reviewer")
+    return sections({"Request": job.request, **parts, "Keep in mind": advice, "The change": diff})
+
+
+def earlier_findings(findings: Sequence[Finding]) -> str:
+    """V7: a later round is about the fixes. It is not a second chance to find fault."""
+    if not findings:
+        return ""
+    return (
+        f"\n\n## Earlier findings\n{bullets(f'({finding.status}) {located(finding)}' for finding in findings)}\n\n"
+        "Block only for a conceded or disputed one that still holds, or for a fault in what has changed since. "
+        "Raise none of the others again."
+    )
+
+
+def shown_diff(git: Git, base: str, tree: str, terms: ReviewTerms) -> str:
+    """Blocks. The largest files are cut first, so that none of them can crowd out the others."""
+    paths = git.fields("diff-tree", "-r", "-z", "--name-only", base, tree, "--", ":(exclude).gsd")
+    hidden = [path for path in paths if is_secret(path) or is_generated(path)]
+    excluded = [f":(exclude,literal){path}" for path in (".gsd", *hidden)]
+    files = _FILE_START.split(git.text("diff-tree", "-p", "-M", base, tree, "--", *excluded))
+    room = share = terms.diff_characters
+    for taken, size in enumerate(sorted(map(len, files))):
+        if size > (share := room // (len(files) - taken)):
+            break
+        room -= size
+    shown = "".join(head_and_tail(file, max(share, _SMALLEST_SHARE)) for file in files)
+    notes = [f"Changed but not shown: {', '.join(hidden)}"] if hidden else []
+    notes += ["Parts are left out. `git_diff` with a path shows one file."] if max(map(len, files)) > share else []
+    whole = head_and_tail(shown, terms.diff_characters + _SECTION_CHARACTERS)
+    return "\n".join([f"<diff>\n{whole}\n</diff>", *(head_and_tail(note, _SECTION_CHARACTERS) for note in notes)])
+
+
+def where(finding: Finding) -> str:
+    return f"{finding.path}:{finding.line}" if finding.path and finding.line > 0 else finding.path
+
+
+def located(finding: Finding) -> str:
+    return ": ".join(filter(None, [where(finding), finding.text]))
+
+
+def in_words(test: LockedTest) -> str:
+    return f"Given {test.given}, when {test.when}, then {test.then}"
+
+
+def bullets(items: Iterable[str]) -> str:
+    return "\n".join(f"- {item}" for item in items)

@@ -1,0 +1,36 @@
+"""A step has made what its plan promised, and has kept to the files that the plan gave it. No model is asked."""
+
+from forge_tui.base.errors import Pause
+from forge_tui.base.text import one_line
+from forge_tui.base.threads import in_thread
+from forge_tui.pipeline.job import Job
+from forge_tui.pipeline.review.briefs import bullets
+from forge_tui.pipeline.review.expectations import shortfalls, strays
+
+_MOST_NAMED = 30
+
+
+async def run(job: Job) -> bool:
+    planned, changes = job.planned, job.task.changes
+    if not planned or not changes:
+        return True
+    if outside := strays(planned, changes.files)[:_MOST_NAMED]:
+        job.enter("audit")
+        await job.send_back(
+            f"These are outside what this step may change ({', '.join(planned.writes)}):\n{bullets(outside)}\n\n"
+            "Put them back as they were, then submit again. If the step cannot be done without them, say why.",
+            "drift",
+            1,
+            Pause(
+                "scope_drift",
+                f"It changed {one_line(', '.join(outside), 300)}, outside its plan. "
+                f"The agent says: {one_line(job.result.summary, 400) or 'nothing more.'}",
+                f"`forge-tui replan` can widen the plan, and `{job.resume_command}` asks again to keep to it.",
+            ),
+        )
+        return False
+    if faults := await in_thread(shortfalls, job.repo.git, job.task.place.base, changes.tree, planned):
+        job.enter("audit")
+        message = f"The checks pass, but the plan's must-haves do not hold:\n{bullets(faults)}\n\n"
+        await job.repair(f"{message}Finish the work, then submit again.", f"A must-have fails ({faults[0].strip('.')})")
+    return not faults

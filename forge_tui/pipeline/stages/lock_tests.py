@@ -1,0 +1,66 @@
+"""A step's locked tests are written before its code, and we see them fail. The gate then sees them pass."""
+
+from forge_tui.pipeline.hooks import run_hook
+from forge_tui.pipeline.job import Job
+from forge_tui.pipeline.locks import LOCK, Lock, locks_of
+from forge_tui.pipeline.review.briefs import bullets, in_words
+from forge_tui.pipeline.stages import execute
+from forge_tui.runs import events as ev
+from forge_tui.runs.evidence import GateReport
+from forge_tui.workspace.gate.change import holds_test_cases
+from forge_tui.workspace.runners.roles import is_test_material
+from forge_tui.workspace.runners.run import test_file
+
+
+async def run(job: Job) -> bool:
+    tests = job.planned.locked_tests if job.planned else []
+    if not tests or "gate" not in job.stages:
+        return True
+    lock = locks_of(job).get(job.task.id)
+    if not lock or lock.tests != tests:
+        await _tell_once(
+            job,
+            f"First write only these tests, in a new file, and submit:\n{bullets(map(in_words, tests))}\n\n"
+            "They must fail for want of the code. Then they are locked, and you cannot correct them, so take care.",
+        )
+        if not await execute.run(job) or not (files := await _seen_red(job)):
+            return False
+        job.conclude(LOCK, lock := Lock(tests, files, (await job.changes.refresh()).tree, len(job.task.rebases)))
+    await _tell_once(
+        job,
+        f"Your tests fail without the code, as they should. Now locked: {', '.join(lock.files)}. "
+        "Do the rest of the step so that they pass, then submit again.",
+    )
+    return True
+
+
+async def _tell_once(job: Job, text: str) -> None:
+    unit = await job.open_unit()
+    if not any(message.text == text for message in unit.said):
+        job.run.emit(ev.MessageAdded(unit.id, text, purpose=LOCK))
+
+
+async def _seen_red(job: Job) -> list[str]:
+    """The files to lock, or none if the step was sent back."""
+    job.enter("lock_tests")
+    await run_hook(job, "pre-commit", (await job.changes.refresh()).tree)  # Later, its reformatting would be an edit.
+    changes = await job.changes.refresh()
+    material = [file.path for file in changes.files if file.status != "deleted" and is_test_material(file.path)]
+    files = list(filter(holds_test_cases, material)) or material
+    if not files:
+        complaint = "No test file was written. Put the tests in a file that the project's runner finds."
+    elif _is_red(await job.gate.judge(changes.tree, {}), files):
+        return files
+    else:
+        complaint = "No check fails for your new tests, so they prove nothing yet. Test what is still missing."
+    await job.repair(f"{complaint} Then submit again.", "The locked tests have not been seen to fail")
+    return []
+
+
+def _is_red(report: GateReport, files: list[str]) -> bool:
+    """If the code was written too, the gate has run the tests without it."""
+    failed = [verdict for verdict in report.checks if verdict.blocks and verdict.outcome == "failed"]
+    red = [*report.proof, *report.proof_by_import]
+    for verdict in failed:
+        red += (verdict.new_failures + verdict.inherited or [""]) if verdict.check.kind == "tests" else []
+    return any(test_file(test) in ("", *files) for test in red)
