@@ -16,6 +16,8 @@ from forge_tui.commands.prefs import prefs_root
 from forge_tui.commands.spec import Report
 from forge_tui.prefs.load import load_prefs, user_file
 from forge_tui.prefs.mcp import SHARED_FILE, Server, configured_servers, decide, read_definition, write_server
+from forge_tui.prefs.schema import Mcp
+from forge_tui.prefs.trust import untrusted_claims
 
 _NONE = "No MCP server is configured. Add one with `forge-tui mcps add`."
 
@@ -91,9 +93,10 @@ def try_servers(folder: Path, name: str | None = None, trust: bool = False) -> R
     if not chosen:
         raise ForgeError(" ".join(warnings) or _NONE)
     require_sdk()
+    limits = load_prefs(root, trusted=trust or not untrusted_claims(root)).prefs.mcp
     lines: list[Line] = []
     data = []
-    for server, (error, offers) in zip(chosen, asyncio.run(_try_all(root, chosen)), strict=True):
+    for server, (error, offers) in zip(chosen, asyncio.run(_try_all(root, chosen, limits)), strict=True):
         tools = [
             {"name": offer.name, "risk": "high" if offer.danger else "medium", "read_only": offer.only_reads}
             for offer in offers
@@ -114,7 +117,7 @@ def try_servers(folder: Path, name: str | None = None, trust: bool = False) -> R
     return Report([*lines, *_warned(warnings)], {"servers": data, "warnings": warnings}, int(failed))
 
 
-async def _try_all(root: Path, chosen: list[Server]) -> list[tuple[str, list[Offer]]]:
+async def _try_all(root: Path, chosen: list[Server], limits: Mcp) -> list[tuple[str, list[Offer]]]:
     async def attempt(server: Server) -> tuple[str, list[Offer]]:
         if server.trust != "trusted":
             return f"{server.name} is not trusted, so it was not started. {_how_to_trust(server)}", []
@@ -123,7 +126,7 @@ async def _try_all(root: Path, chosen: list[Server]) -> list[tuple[str, list[Off
         return connection.failure, [] if connection.failure else list(connection.offers.values())
 
     servers = Servers()
-    servers.use(chosen, root, load_prefs(root, trusted=False).prefs.mcp)
+    servers.use(chosen, root, limits)
     try:
         return await asyncio.gather(*map(attempt, chosen))
     finally:
