@@ -14,7 +14,6 @@ from forge_tui.base.errors import ForgeError
 from forge_tui.base.git import Repo
 from forge_tui.base.text import one_line
 from forge_tui.commands.table import COMMANDS
-from forge_tui.runs.store import RunStore
 from forge_tui.ui.bars import hint_row
 from forge_tui.ui.canvas import Canvas
 from forge_tui.ui.draw.rows import Row, fit, spread
@@ -106,6 +105,8 @@ def _ids(repo: Repo) -> Choices:
 
 
 def _runs(repo: Repo) -> Choices:
+    from forge_tui.runs.store import RunStore  # Kept off the start-up path.
+
     ids = RunStore(repo).ids()
     return dict.fromkeys(ids, "") | {run_id.rpartition("-")[2]: run_id for run_id in ids}
 
@@ -127,8 +128,9 @@ class Menu(Canvas):
 
     @property
     def is_wanted(self) -> bool:
-        """Whether Enter means this choice. After a whole word, or an ID in a sentence, it means send."""
-        return bool(self._at) or (self.word.startswith(("/", "@")) and self.word not in (self.choice, "@"))
+        """Whether Enter means this choice. After a whole word, a loose match or an ID, it means send."""
+        is_half_typed = self.word.startswith(("/", "@")) and self.word not in (self.choice, "@")
+        return bool(self._at) or (is_half_typed and self.word[1:].casefold() in self.choice.casefold())
 
     def open(self, typed: str, word: str, choices: Choices, prompt: Region) -> None:
         self.typed, self.word, self._at = typed, word, 0

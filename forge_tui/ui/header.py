@@ -63,7 +63,7 @@ def _fields_of(state: RunState) -> dict[str, Row]:
 
 
 def _progress(session: Session) -> Row:
-    if not (progress := progress_of(session.state, session.project)):
+    if not (progress := progress_of(session.state, session.project, session.is_replaying)):
         return ()
     title, done, total = progress
     full = _BAR_CELLS * done // total

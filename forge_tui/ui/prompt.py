@@ -19,8 +19,6 @@ if TYPE_CHECKING:
     from forge_tui.ui.app import Cockpit
     from forge_tui.ui.panes.shell import ShellPane
 
-__all__ = ["Field", "Prompt", "is_command"]
-
 
 def is_command(text: str) -> bool:
     """A path, such as /src/app.py, is not one."""
@@ -122,6 +120,10 @@ class Prompt(Field):
             self._offer(self._before_cursor)
         elif self._menu:
             self._menu.close()
+
+    def on_resize(self) -> None:
+        if self.is_completing:
+            self._offer(self._before_cursor)
 
     def on_blur(self) -> None:
         if self._menu:

@@ -89,6 +89,10 @@ class BlockView(Scroller):
         event.prevent_default().stop()
         self.redraw()
 
+    def on_blur(self) -> None:
+        self._is_typing, self._sought = False, self._sought or None
+        self.redraw()
+
     def on_paste(self, event: events.Paste) -> None:
         if self._is_typing:
             self._look_for(f"{self._sought}{one_line(event.text)}")

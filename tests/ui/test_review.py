@@ -3,6 +3,7 @@ from contextlib import nullcontext
 from hypothesis import given
 from hypothesis import strategies as st
 
+from forge_tui.commands.prompt_history import History
 from forge_tui.runs import events as ev
 from forge_tui.runs.orders import GiveAnswer, Steer
 from forge_tui.ui.draw.diff import Layout, hunk_blocks
@@ -116,6 +117,15 @@ async def test_a_task_inside_a_slice_can_show_the_whole_slice(repo):
         await ui.sees("y = 2", "w whole slice", but_not=["x = 1"])
         await ui.press("w")
         await ui.sees("x = 1", "w this task")
+
+
+async def test_comments_that_were_never_sent_outlive_the_cockpit(repo):
+    async with cockpit(repo) as ui:
+        await open_diff(ui, {"a.py": "x = 1\n"})
+        await comment(ui, "Second thoughts")
+        await ui.press("question_mark")
+        await ui.sees("─ Help ─")
+    assert History().past[-1].endswith("a.py\nSecond thoughts")
 
 
 async def test_of_a_long_diff_only_what_is_seen_is_drawn(repo):

@@ -6,9 +6,8 @@ from zlib import crc32
 
 from msgspec import Struct, json
 
-from forge_tui import __version__
 from forge_tui.base.files import write_atomically
-from forge_tui.base.folders import cache_folder
+from forge_tui.base.folders import bundled, cache_folder
 
 
 class Theme(Struct):
@@ -45,4 +44,6 @@ def current_looks(root: Path) -> Looks:
 
 
 def _memory(root: Path) -> Path:
-    return cache_folder() / "looks" / f"{__version__}-{crc32(bytes(root)):08x}.json"
+    """Another release may need colours that this one's memory lacks."""
+    release = max(path.stat().st_mtime_ns for path in bundled("themes").iterdir())
+    return cache_folder() / "looks" / f"{release:x}-{crc32(bytes(root)):08x}.json"

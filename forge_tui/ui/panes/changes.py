@@ -15,6 +15,7 @@ from textual.message import Message
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.git import Repo
 from forge_tui.base.text import count
+from forge_tui.commands.prompt_history import History
 from forge_tui.runs.events import Finding
 from forge_tui.runs.state import RunState, Task
 from forge_tui.ui.draw.blocks import Block, text_block
@@ -115,14 +116,14 @@ class Changes(DiffView):
         subject = (self._whole_slice and self._slice) or task
         trees = (subject.place.base, subject.changes.tree) if subject and subject.changes else None
         findings = subject.findings if subject else []
-        if (subject and subject.id) != (self._subject and self._subject.id):
+        is_another = (subject and subject.id) != (self._subject and self._subject.id)
+        if is_another:
             self.show_diff([], [self._NOTHING])
-            self._trees = None
         self._subject = subject
         if findings != self._findings:
             self._findings = [*map(copy, findings)]
             self.restyle()
-        if trees != self._trees:
+        if is_another or trees != self._trees:
             self._trees = trees
             self._load(subject, trees)
 
@@ -184,6 +185,11 @@ class Changes(DiffView):
         self.post_message(self.Reviewed(review_text(self._comments)))
         self._comments.clear()
         self.restyle()
+
+    def on_unmount(self) -> None:
+        """Comments that were never sent can be had from the prompt's history."""
+        for comments in filter(None, self._drafts.values()):
+            History().add(review_text(comments))
 
     def action_next_remark(self) -> None:
         stops = [stop for spot in self._remarked if (stop := self._locate(spot))]

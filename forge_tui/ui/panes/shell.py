@@ -93,8 +93,9 @@ class ShellPane(Vertical):
             await asyncio.Event().wait()  # What it left in the background may print until the pane is closed.
         finally:
             self._pacer.stop()
-            with suppress(OSError):
-                os.killpg(transport.get_pid(), signal.SIGKILL)
+            if self.is_busy or (self._process.pipe and not self._process.pipe.is_closing()):  # Or the id may be reused.
+                with suppress(OSError):
+                    os.killpg(transport.get_pid(), signal.SIGKILL)
             transport.close()
 
     def _end(self, outcome: str, failed: bool) -> None:

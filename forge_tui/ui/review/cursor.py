@@ -160,8 +160,9 @@ class DiffView(BlockView):
                         return
 
     def action_file(self, step: int) -> None:
-        if (spot := self.spot) and 0 <= (number := self._numbers[spot[0]] + step) < len(self.files):
-            self.go_to((self.files[number].path, None))
+        paths = list(self._headers)  # Not the files: one that became a link is there twice.
+        if (spot := self.spot) and 0 <= (number := paths.index(spot[0]) + step) < len(paths):
+            self._jump((self._headers[paths[number]], None))
 
     def action_pick_file(self) -> None:
         from forge_tui.ui.dialogs.browser import Picker  # Kept off the start-up path.
