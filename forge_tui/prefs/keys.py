@@ -25,13 +25,14 @@ SERVERS = "mcp.servers"
 ADDED_UP = {DENY, SERVERS, *(name for name in KEYS if name.startswith("hooks.") and KEYS[name].default == [])}
 _APPROVE = "permissions.approve"
 ALIASES = {"verify.timeout_ms": "verification.command_timeout_ms", "notifications": "ui.notifications"}
+ALIASES |= {name.removeprefix("phases."): name for name in KEYS if name.startswith("phases.")}
 # Forge Agent's keys that mean nothing here. A name covers everything below it.
 UNUSED = (
     *("accounts", "app", "auto_commit", "auto_push", "checker_memory", "compact_after", "context_monitor", "effort"),
     *("evidence", "file_audit", "forge_isolation", "ids", "main_branch", "maintenance", "memory", "merge_strategy"),
     *("milestone_cleanup", "multi_run", "node_path", "plan_check", "plan_gate"),
     *("reassess_after_slice", "repo_path", "resources", "review", "routing", "scope_reduction", "sidecars"),
-    *("skip_discuss", "skip_research", "skip_slice_research", "symbol_check", "task_cleanup", "thinking"),
+    *("symbol_check", "task_cleanup", "thinking"),
     *("token_budget.coding_standards", "token_budget.ledger_snapshot", "verifier", "verify.mode", "workers"),
     "parallelism.cross_run_overlap",
 )
@@ -94,7 +95,7 @@ def describe(schema: dict[str, Any]) -> str:
 
 def needs_trust(name: str, value: Any, users_own: Any) -> bool:
     """Only tightening is free, so a key that is added to the schema needs trust until it is listed here."""
-    if name in _HARMLESS or name.startswith("ui.") or value == users_own:
+    if name in _HARMLESS or name.startswith(("ui.", "phases.")) or value == users_own:
         return False
     if name in _CAPS:
         return value is None or bool(value > (users_own or 0))

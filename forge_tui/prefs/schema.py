@@ -77,6 +77,12 @@ class Hooks(Struct, frozen=True):
     timeout_ms: Annotated[int, Meta(gt=0, le=86_400_000, description="The time limit of one hook.")] = 30_000
 
 
+class Phases(Struct, frozen=True):
+    skip_discuss: Annotated[bool, Meta(description="Ask no questions before a roadmap.")] = False
+    skip_research: Annotated[bool, Meta(description="Plan slices without research.")] = False
+    skip_slice_research: Annotated[bool, Meta(description="Plan slices without research.")] = False
+
+
 HeaderField = Literal[
     "project", "branch", "progress", "status", "run", "model", "context", "elapsed", "cost", "sandbox"
 ]
@@ -108,4 +114,5 @@ class Prefs(Struct, frozen=True):
     worktree: Worktree = field(default_factory=Worktree)
     mcp: Mcp = field(default_factory=Mcp)
     hooks: Hooks = field(default_factory=Hooks)
+    phases: Phases = field(default_factory=Phases)
     ui: Ui = field(default_factory=Ui)
