@@ -33,6 +33,8 @@ class Prompt(NamedTuple):
 def system_prompt(contracts: Contracts, role: Role, folder: Path, checkout: Path) -> Prompt:
     """An instruction file that is only in the checkout, because it is ignored or not yet committed, counts too."""
     contract = contracts.load("agent", AgentTerms)
+    if role.terms.tools == ["submit"]:  # It neither reads nor edits, so none of the rest concerns it.
+        return Prompt(role.prose, [])
     names = [name.lower() for name in contract.terms.instruction_files]
     instructions = _Instructions(contract.terms.instruction_characters)
     for name in names:

@@ -25,7 +25,7 @@ def demo(folder: Path, yes: bool) -> Report:
     root = make_sample_repository()
     # The sample's tests need a Python, and ours is the one that is sure to be there.
     os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", os.defpath)])
-    order = StartRun("task", REQUEST, Options(demo=True, route="small", approve="safe"))
+    order = StartRun("task", REQUEST, Options(demo=True, isolated=True, route="small", approve="safe"))
     afterword = paragraph(f"The sample repository is at {root}", "muted")
     if not yes:
         open_cockpit_in(root, first=order)

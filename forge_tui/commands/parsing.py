@@ -78,7 +78,7 @@ def parse_arguments(command: Command, rest: str) -> Arguments:
         return _parsed(command, rest, [])
     options = "|".join(param.name for param in command.params[1:] if param.name.startswith("--"))
     lead = "--" if first.kind == "words" else first.name
-    if options and (found := re.search(rf"\s+(?=({options})\b)", rest)):
+    if options and (found := re.search(rf"(?:^|\s+)(?=({options})\b)", rest)):
         text, tail = rest[: found.start()], rest[found.end() :]
         # With more prose behind it, an option is only being talked about.
         if _OPTIONS_ONLY.fullmatch(tail):

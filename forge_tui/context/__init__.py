@@ -14,15 +14,18 @@ TOKENS = 1500
 _PATIENCE_SECONDS = 1.5
 
 
-def head_start(repo: Repo, folder: Path, request: str, *, level: Level = "map", tokens: int = TOKENS) -> HeadStart:
+def head_start(
+    repo: Repo, folder: Path, request: str, *, level: Level = "map", tokens: int = TOKENS, code: bool = False
+) -> HeadStart:
     """A section for a unit's first message. Blocks, but a cold index gets only a moment, and answers with what it has.
 
     `grep` gives the layout and the likely files, `symbols` adds where to look in them, and `map` what they build on.
+    `code` adds excerpts, beyond `tokens`.
     """
 
     def brief(store: Store) -> HeadStart:
         index = Index(store, folder)
         index.update(request, seconds=_PATIENCE_SECONDS)
-        return write_briefing(index, Ranking(index, request), level, tokens)
+        return write_briefing(index, Ranking(index, request), level, tokens, code=code)
 
     return HeadStart("", []) if level == "none" else with_store(repo, brief)

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from forge_tui.base.text import one_line
+from forge_tui.context.excerpts import excerpts
 from forge_tui.context.index import Index
 from forge_tui.context.ranker import Choice, Ranking
 from forge_tui.context.repo_map import map_lines
@@ -26,7 +27,7 @@ class HeadStart(NamedTuple):
     chosen: list[tuple[str, str]]  # Each file that the text suggests, and why.
 
 
-def write_briefing(index: Index, ranking: Ranking, level: Level, tokens: int) -> HeadStart:
+def write_briefing(index: Index, ranking: Ranking, level: Level, tokens: int, *, code: bool = False) -> HeadStart:
     room = tokens * _CHARACTERS_PER_TOKEN
     likely = [c for c in ranking.choices[:_MOST_FILES] if c.score >= _WEAKEST_FILE * ranking.choices[0].score]
     heading = "Likely relevant, by a search that can be wrong"
@@ -37,7 +38,8 @@ def write_briefing(index: Index, ranking: Ranking, level: Level, tokens: int) ->
     central = map_lines(index, ranking.importers, chosen) if level == "map" else ()
     overview = _section("Widely imported code, as symbol:line:", central, int(room * _MAP_SHARE))
     tree = compact_tree(index.keys, room - _size(overview) - len(_TREE_HEADING), list(chosen)[:3])
-    sections = [_TREE_HEADING, tree] * bool(tree), files, overview
+    shown = excerpts(index, likely) if code and level != "grep" else ""
+    sections = [_TREE_HEADING, tree] * bool(tree), files, overview, [shown] * bool(shown)
     return HeadStart("\n\n".join("\n".join(lines) for lines in sections if lines), list(chosen.items()))
 
 

@@ -39,7 +39,8 @@ def compact_tree(paths: Iterable[str], room: int, focus: Collection[str] = ()) -
             room -= len(line) + 1
             for inner in (folder + name for name, files in entries[folder].items() if files):
                 is_aside = not any(path.startswith(inner) for path in focus)
-                heappush(waiting, (is_aside, inner not in with_source, inner.count("/"), inner))
+                if not (folder and is_aside) or inner in with_source:  # Deep data, such as translations, stays closed.
+                    heappush(waiting, (is_aside, inner not in with_source, inner.count("/"), inner))
     return "\n".join(lines[folder] for folder in sorted(lines))
 
 

@@ -70,7 +70,9 @@ class TrialRun:
         configuration, task = self._evaluation.configuration, self._task
         await in_thread(lay_out, self._repo, task, configuration, self._trial.model)
         cap = configuration.prefs.budget.task_usd
-        options = ev.Options(route=self._trial.route, ship="branch", approve="safe", budget=cap, trust=True)
+        options = ev.Options(
+            route=self._trial.route, ship="branch", approve="safe", budget=cap, trust=True, isolated=True
+        )
         return StartRun("ask" if task.kind == "ask" else "task", task.request, options)
 
     async def _drive(self, order: Order, model: Metered) -> None:

@@ -78,6 +78,7 @@ def _job_parts(job: "Job", root: Path) -> Parts:
     parts = {
         "Your slice": head_and_tail(goal, _NEAR),
         "Its context": _quoted(papers.body("CONTEXT", *ids), _NEAR),
+        "Its plan so far": _quoted(papers.body("PLAN", *ids), _NEAR),
         "Its milestone": _quoted(papers.body("SCOPE"), _OWN) + _quoted(context, _NEAR),
         "All the slices": head_and_tail("\n".join(f"- {entry.id}: {entry.title}" for entry in papers.slices), _FAR),
         "Built before": _latest(papers.body("SUMMARY", name) for name in papers.builds_on(*ids)[-_MOST_SUMMARIES:]),
@@ -90,7 +91,7 @@ def _step_parts(job: "Job", step: PlannedTask, root: Path) -> Parts:
     unit, *ids, _ = job.task.id.split("/")
     papers, state = Papers(root, unit), job.run.state
     decided = section(papers.body("CONTEXT"), r".*\bDecisions")
-    plan = (ids and papers.text("PLAN", *ids, step.id)) or task_text(step)
+    plan = (ids and _as_it_is_now(job, papers.path("PLAN", *ids, step.id))) or task_text(step)
     summaries = (papers.body("SUMMARY", *ids, name) if ids else _submitted(job, name) for name in _builds_on(step))
     parts = {
         "Your task": f"Do this task only. Other executors do the rest.\n{_quoted(plan, _OWN)}",
@@ -103,6 +104,12 @@ def _step_parts(job: "Job", step: PlannedTask, root: Path) -> Parts:
         "Forward intelligence": _latest(papers.forward_intelligence(*ids) if ids else ()),
     }
     return parts | _knowledge(job, root, job.request, decided)
+
+
+def _as_it_is_now(job: "Job", path: str) -> str:
+    """The run's view of the whole folder is only renewed between slices."""
+    current, record = read_loosely(job.repo.root, path, []), job.run.state.records.get(path)
+    return record.onto(current) if record else current
 
 
 def _builds_on(step: PlannedTask) -> list[str]:
@@ -141,7 +148,8 @@ def _guidance(desk: "Desk") -> Parts:
 
 
 async def _closing_parts(job: "Job", reader: Literal["planner", "executor"]) -> Parts:
-    files, advice = await job.context(job.request), await advice_for(job, reader)
+    about = " ".join([job.request, *(job.planned.writes if job.planned else ())])
+    files, advice = await job.context(about, code=reader == "executor"), await advice_for(job, reader)
     return _guidance(job) | {"Checks": _checks(job), "Files": files, _ADVICE: advice}
 
 

@@ -85,9 +85,9 @@ class Desk:
             self.crew.notice_once(note)
         return prepared.access
 
-    async def context(self, about: str) -> str:
+    async def context(self, about: str, *, code: bool = False) -> str:
         """The layout and the likely files, which save a unit its first searches."""
-        found = await in_thread(head_start, self.repo, self.folder, about, level=self.route.context)
+        found = await in_thread(head_start, self.repo, self.folder, about, level=self.route.context, code=code)
         if found.chosen and found.chosen != self.task.context:
             self.run.emit(ev.ContextChosen(self.task.id, found.chosen))
         return found.text

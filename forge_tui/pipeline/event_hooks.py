@@ -40,7 +40,7 @@ class HookRunner:
             run.watchers.append(lambda event, _: self._notice(run.state, event))
         if not self._run or run.state.id != self._run.state.id:
             self._reported.clear()
-        self._run, self._hooks = run, Hooks() if run.state.options.demo else hooks
+        self._run, self._hooks = run, Hooks() if run.state.options.isolated else hooks
 
     async def close(self) -> None:
         try:

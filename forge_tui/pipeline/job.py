@@ -178,7 +178,7 @@ def with_required(standing: Sequence[Check], required: Sequence[Check]) -> list[
 def submitted(state: RunState, task: Task) -> ExecutorResult:
     steps = [step for step in state.children_of(task) if step.shipped]
     units = (state.units.get(name) for name in (*(step.id for step in steps), task.id))
-    results = [msgspec.convert(unit.result, ExecutorResult) for unit in units if unit and unit.result]
+    results = [msgspec.convert(unit.result | unit.submitted, ExecutorResult) for unit in units if unit and unit.result]
     if task.plan is None and results:
         return results[0]
     return ExecutorResult(

@@ -12,7 +12,7 @@ from forge_tui.runs.questions import TrustRequest
 async def settle_servers(run: LiveRun, setup: Setup) -> list[Server]:
     """Many repositories keep `.mcp.json` for other programs, so it never pauses a script, and a no is remembered."""
     root, options = setup.repo.root, run.state.options
-    if options.demo or not (setup.prefs.mcp.servers or (root / SHARED_FILE).is_file()):
+    if options.isolated or not (setup.prefs.mcp.servers or (root / SHARED_FILE).is_file()):
         return []
     servers, warnings = await in_thread(configured_servers, root, trust_all=bool(options.trust))
     for warning in warnings:

@@ -34,6 +34,7 @@ class Options(Struct, omit_defaults=True):
     from_edits: bool | None = None  # Start from the uncommitted edits, if there are any.
     item: str | None = None  # The backlog item that this run takes up.
     demo: bool | None = None
+    isolated: bool | None = None  # Without the user's MCP servers and hooks, as in the demo and in an evaluation.
     milestone: str | None = None  # One that is in `.gsd/` already.
     until: Literal["planned", "next", "done"] | None = None  # How far to take a milestone.
     skill: str | None = None

@@ -97,6 +97,8 @@ def closing_lines(state: RunState) -> list[Line]:
 def _next_step(state: RunState) -> str:
     if state.status != "completed":
         return state.next_step or "Watch it with `forge-tui --continue`."
+    if len(state.undos) % 2:
+        return "It has been undone. Undoing it again brings it back."
     if state.kind == "discuss" or state.options.until in ("planned", "next"):
         return "`forge-tui auto` carries the milestone out, and `forge-tui next` does one unit of it."
     if branch := _branch(state):

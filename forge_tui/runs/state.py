@@ -68,6 +68,7 @@ class Unit(Struct, eq=False):
     said: list[ev.MessageAdded] = []
     seen: dict[str, str] = {}
     result: ev.Json | None = None
+    submitted: ev.Json = {}  # The latest value given for each field, over all its results.
     context_tokens: int = 0
     steps: int = 0
     seconds: float = 0  # Spent on the model and in tools; waiting for a person does not count.

@@ -29,7 +29,7 @@ class Forge:
     """`state = await Forge(repo, [[FIX, DONE]]).run(checks=[CHECK], ship="merge")`
 
     With `answers`, a person is there and gives them in turn: a choice, an `Answer`, or a function of the question
-    that returns one. `events` has all that was emitted, and `watch(event)` is called with each.
+    that returns one; "later" leaves it open. `events` has all that was emitted, and `watch(event)` is called with each.
     """
 
     def __init__(self, repo, replies, *, answers=None, watch=None):
@@ -45,16 +45,16 @@ class Forge:
         return [event for event in self.events if isinstance(event, kind)]
 
     async def run(self, request="Fix the answer", kind="task", route="small", **options):
-        return await self._until_rest(StartRun(kind, request, ev.Options(route=route, **options)))
+        return await self.until_rest(StartRun(kind, request, ev.Options(route=route, **options)))
 
     async def resume(self, text="", run_id="", **options):
-        return await self._until_rest(ResumeRun(run_id, text, ev.Options(**options)))
+        return await self.until_rest(ResumeRun(run_id, text, ev.Options(**options)))
 
     def order(self, order):
         """From a watcher, as a cockpit would."""
-        self._ordering = asyncio.ensure_future(self.engine.obey(order))
+        self.ordering = asyncio.ensure_future(self.engine.obey(order))
 
-    async def _until_rest(self, order):
+    async def until_rest(self, order):
         await self.engine.obey(order)
         await asyncio.wait_for(self.engine.rest(), 120)
         fault = self.engine.run.folder / "error.txt"
@@ -75,6 +75,8 @@ class Forge:
         """A person who has nothing more to say stops the run."""
         answer = self._answers.pop(0) if self._answers else None
         answer = answer(question) if callable(answer) else answer
+        if answer == "later":
+            return None
         if not answer:
             return self.engine.stop()
         return self.engine.run.answer(question.id, Answer(answer) if isinstance(answer, str) else answer)

@@ -10,7 +10,7 @@ class Result(Struct):
     lines: Annotated[_Amount, Meta(description="Lines added or changed, without tests.")] = 0
     requirements: Annotated[_Amount, Meta(description="Separate things that the request asks for.")] = 1
     dependencies: Annotated[_Amount, Meta(description="New libraries, services or systems that it needs.")] = 0
-    risk_words: Annotated[_Amount, Meta(description="Hazards that it names, such as concurrency or a public API.")] = 0
+    risk_words: Annotated[_Amount, Meta(description="How many hazards it names, such as concurrency.")] = 0
     sensitive: Annotated[list[str], Meta(description="The sensitive areas whose behaviour it changes, if any.")] = []
     milestones: Annotated[_Amount, Meta(description="Separate large goals; 0 for ordinary work.")] = 0
     weeks_of_work: bool = False

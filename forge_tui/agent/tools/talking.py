@@ -33,4 +33,4 @@ class Submit(Tool):
 
     async def use(self, job: Job) -> Result:
         result = to_builtins(read_arguments(job.call.arguments, self.arguments_type(job.bench.role)))
-        return Result("Submitted.", result.get("outcome") or result.get("verdict") or "", result=result)
+        return Result("Received.", result.get("outcome") or result.get("verdict") or "", result=result)

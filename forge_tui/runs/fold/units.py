@@ -158,6 +158,7 @@ def _tool_finished(state: RunState, event: ev.ToolFinished) -> None:
         unit.seconds += event.at - call.started.at
     if event.result is not None:
         unit.result = event.result
+        unit.submitted |= {name: value for name, value in event.result.items() if value}
     if not unit.open_calls:
         # In the order of the calls, however they finished, and ahead of any text.
         _user_turn(unit)[:0] = [_tool_result(done.finished) for done in unit.calls if done.finished]

@@ -4,6 +4,7 @@ from forge_tui.base.text import head_and_tail, printable
 from forge_tui.runs.evidence import CheckVerdict, GateReport
 
 _MOST_NAMES = 30
+_MOST_INHERITED = 5
 _MOST_OUTPUT = 8000
 
 
@@ -17,7 +18,7 @@ def repair_message(report: GateReport) -> str:
             "and name the test or its file with the reason in `changed_tests` when you submit. A person will judge it."
         )
     if inherited := [name for verdict in report.checks if not verdict.check.required for name in verdict.inherited]:
-        parts.append(f"These failed before you began and do not block:\n{_listed(inherited)}")
+        parts.append(f"These failed before you began and do not block:\n{_listed(inherited, _MOST_INHERITED)}")
     return "\n\n".join([*parts, *report.notes, "Fix the cause, then submit again."])
 
 
@@ -28,11 +29,21 @@ def _failure(verdict: CheckVerdict) -> str:
     lines = [
         f"{subject}{f' in {check.folder}' if check.folder else ''} did not pass. {verdict.reason}".strip(),
         _listed(failures),
-        head_and_tail(printable(verdict.output), _MOST_OUTPUT).strip(),
+        head_and_tail(_news(verdict), _MOST_OUTPUT).strip(),
     ]
     return "\n".join(filter(None, lines))
 
 
-def _listed(names: list[str]) -> str:
-    more = [f"and {len(names) - _MOST_NAMES:,} more"] if len(names) > _MOST_NAMES else []
-    return "\n".join(f"- {name}" for name in names[:_MOST_NAMES] + more)
+def _news(verdict: CheckVerdict) -> str:
+    """Of a linter's output, the lines that give the new findings their places, if there are old ones to bury them."""
+    output = printable(verdict.output)
+    if verdict.check.kind == "tests" or verdict.check.required or not verdict.inherited:
+        return output
+    findings = [finding.split(": ", 1) for finding in verdict.new_failures[:_MOST_NAMES]]
+    lines = [line for line in output.splitlines() if any(all(part in line for part in parts) for parts in findings)]
+    return "\n".join(lines) or output
+
+
+def _listed(names: list[str], most: int = _MOST_NAMES) -> str:
+    more = [f"and {len(names) - most:,} more"] if len(names) > most else []
+    return "\n".join(f"- {name}" for name in names[:most] + more)
