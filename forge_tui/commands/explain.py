@@ -28,6 +28,7 @@ from forge_tui.prefs.keys import ALIASES, KEYS, is_unused
 from forge_tui.prefs.load import load_prefs
 from forge_tui.prefs.trust import untrusted_claims
 from forge_tui.runs.store import RunStore
+from forge_tui.runs.unshipped import plans_root
 from forge_tui.runs.wording import money
 
 _MAX_SUBJECT = 500
@@ -52,13 +53,13 @@ def explain(folder: Path, subject: str) -> Report:
     root, subject = find_root(folder), subject.strip().strip("`")
     if not 0 < len(subject) <= _MAX_SUBJECT:
         raise ForgeError(f"A subject has from 1 to {_MAX_SUBJECT} characters.", "Try `forge-tui explain gate`.")
-    chosen = _choose([*_words(subject)] or _in_project(root, folder, subject), subject)
-    lines = [line for topic in chosen for line in ([], *_topic_lines(root, topic))]
+    plans = plans_root(root)
+    chosen = _choose([*_words(subject)] or _in_project(root, folder, read_project(plans), subject), subject)
+    lines = [line for topic in chosen for line in ([], *_topic_lines(plans, topic))]
     return Report(lines[1:], {"topics": [{"kind": topic.kind, "name": topic.name, **topic.facts} for topic in chosen]})
 
 
-def _in_project(root: Path, folder: Path, subject: str) -> list[Topic]:
-    project = read_project(root)
+def _in_project(root: Path, folder: Path, project: Project, subject: str) -> list[Topic]:
     named = [*_prefs(root, subject), *_nodes(project, subject), *_knowledge(root, subject), *_runs(root, subject)]
     return named or [*_files(root, folder, project, subject)]
 

@@ -16,6 +16,7 @@ from forge_tui.gsd.project import read_project
 from forge_tui.gsd.stores.files import editable_text
 from forge_tui.gsd.stores.records import write_records
 from forge_tui.gsd.task_records import summary_text, utc_now
+from forge_tui.gsd.wording import GSD2_MAY_UNDO
 
 
 def record(folder: Path, task: str, outcome: str, evidence: str | None = None) -> Report:
@@ -38,7 +39,7 @@ def record(folder: Path, task: str, outcome: str, evidence: str | None = None) -
     verdict = "done, unverified" if outcome == "done" else outcome
     lines = [[Span(f"{node.key} is recorded as {verdict}.")], *([Span(f"  {path}", "muted")] for path in records)]
     if (root / GSD / "gsd.db").exists():
-        lines.append([Span("GSD-2 rebuilds its Markdown from gsd.db, and may undo this when it next runs.", "warn")])
+        lines.append([Span(GSD2_MAY_UNDO, "warn")])
     return Report(lines, {"task": node.key, "outcome": outcome, "verification": "unverified", "files": list(records)})
 
 

@@ -13,6 +13,7 @@ from forge_tui.gsd.model import Node, Problem, Project
 from forge_tui.gsd.project import read_project
 from forge_tui.gsd.stores import store_summary
 from forge_tui.gsd.wording import next_step, node_line
+from forge_tui.runs.unshipped import plans_root
 
 _FINISHED_SHOWN = 10
 _PROBLEMS_SHOWN = 5
@@ -20,7 +21,8 @@ _PROBLEMS_SHOWN = 5
 
 def status(folder: Path, all: bool = False) -> Report:
     root = find_root(folder)
-    project = read_project(root)
+    plans = plans_root(root)
+    project = read_project(plans)
     stores = store_summary(root)
     problems = [*project.problems, *stores.problems]
     data = {
@@ -32,7 +34,7 @@ def status(folder: Path, all: bool = False) -> Report:
         "next": {"unit": project.next_unit, "key": project.active[-1].key} if project.next_unit else None,
         "problems": [asdict(problem) for problem in problems],
     }
-    if not (root / GSD).is_dir():
+    if not (plans / GSD).is_dir():
         return Report([[Span(f"There is no {GSD} folder here. `forge-tui init` or a first task makes one.")]], data)
     return Report([*_plan_lines(project, all), *_closing_lines(project, stores.counts, problems)], data)
 

@@ -20,7 +20,7 @@ _NUMBERED = re.compile(r"(M\d+)(?:-[a-z0-9]{6}$)?", re.IGNORECASE)
 def read_milestone(root: Path, folder: str) -> Node:
     shelf = read_shelf(root, folder)
     documents = Documents(root, shelf)
-    name = _milestone_id(shelf)
+    name = milestone_id(shelf)
     node = _node("milestone", name, shelf.id, f"{folder}/{name}", shelf, documents)
     node.depends = tuple(documents.values("CONTEXT", "depends_on") or documents.values("CONTEXT-DRAFT", "depends_on"))
     roadmap = documents.text("ROADMAP")
@@ -48,7 +48,7 @@ def ready_nodes(siblings: Sequence[Node], statuses: Collection[Status]) -> list[
     return [node for node in siblings if node.status in statuses and done.issuperset(map(canonical, node.depends))]
 
 
-def _milestone_id(shelf: Shelf) -> str:
+def milestone_id(shelf: Shelf) -> str:
     """The folder `M007-some-name` holds `M007`, unless its files carry the whole name."""
     found = _NUMBERED.match(shelf.id)
     is_named_in_full = any(path.startswith(f"{shelf.folder}/{shelf.id}-") for path in shelf.files.values())

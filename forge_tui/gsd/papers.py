@@ -7,6 +7,7 @@ from forge_tui.gsd.documents import read_loosely
 from forge_tui.gsd.frontmatter import parse
 from forge_tui.gsd.ids import MILESTONE_ID, canonical
 from forge_tui.gsd.layout import LOOSE_TASKS, MILESTONES, Shelf, read_shelf
+from forge_tui.gsd.nodes import milestone_id
 from forge_tui.gsd.outline import Entry, read_outline
 from forge_tui.gsd.prose import section
 
@@ -24,8 +25,9 @@ class Papers:
         if kind in shelf.files:
             return shelf.files[kind]
         folder = shelf.folder or "/".join([self._top.folder, "slices", *ids])
-        names = [file.name for file in (self._root / folder).glob("*.md") if file.stem.upper().endswith(kind)]
-        return f"{folder}/{min(names, key=len, default=f'{shelf.id}-{kind}.md')}"
+        stem = f"{shelf.id if ids else milestone_id(shelf)}-{kind}"
+        found = (file.name for file in (self._root / folder).glob("*.md") if file.stem.upper() in (kind, stem.upper()))
+        return f"{folder}/{next(found, f'{stem}.md')}"
 
     def text(self, kind: str, *ids: str) -> str:
         return read_loosely(self._root, self.path(kind, *ids), [])

@@ -10,6 +10,7 @@ from forge_tui.base.errors import ForgeError
 from forge_tui.base.text import head_and_tail
 from forge_tui.gsd.documents import read_loosely
 from forge_tui.gsd.frontmatter import Fields, parse
+from forge_tui.gsd.layout import GSD
 from forge_tui.gsd.model import Node, Problem
 from forge_tui.gsd.papers import listed_text
 from forge_tui.gsd.plan_rules import is_inside
@@ -19,7 +20,9 @@ from forge_tui.gsd.prose import section
 _LONGEST_GOAL = 20_000
 _TIERS = {name: name for name in ("light", "standard", "heavy", "max")}
 _VERIFY = re.compile(r"^[\s*-]*Verify\**:\**[ \t]*(?:`([^`\n]+)`\.?|([a-z./][^`\n]*))[ \t]*$", re.MULTILINE)
-_SENTENCE = re.compile(r"[—–→]|, |\. |[a-z]\.$| (?:and|with|shows|returns|succeeds|exits|compiles)\b")
+_SENTENCE = re.compile(
+    r"[^ -~]|, |\w\. |[a-z]\.$| (?:and|with|in|to|of|from|shows|returns|succeeds|exits|compiles)(?!\S)"
+)
 _QUOTED = re.compile(r""""[^"]*"|'[^']*'""")
 
 
@@ -41,7 +44,8 @@ def _read(root: Path, node: Node, entry: str, before: str) -> PlannedTask:
         raise _refusal(node.problems[0])
     text = read_loosely(root, node.plan, []) if node.plan else ""
     fields, body, _ = parse(text)
-    writes = fields.texts("writes") if all(map(is_inside, fields.texts("writes"))) else []
+    writes = [path for path in fields.texts("writes") if not _is_record(path)]
+    writes = writes if all(map(is_inside, writes)) else []
     # Only a task that says what it depends on may run beside the one before it.
     depends = list(node.depends) or [before] * bool(before and writes and "depends" not in fields)
     goal = section(body, "(Goal|Description)$") or ("" if "must_haves" in fields else entry)
@@ -72,6 +76,8 @@ def _must_haves(path: str, text: str, fields: Fields) -> MustHaves:
             raise ValueError("It has truths, artifacts and key_links, and all other keys start at column 0")
         given = {name: value for name, value in block.items() if value} | {"truths": block.texts("truths")}
         must_haves = msgspec.convert(given, MustHaves, strict=False)
+        must_haves.artifacts = [file for file in must_haves.artifacts if not _is_record(file.path)]
+        must_haves.key_links = [link for link in must_haves.key_links if not _is_record(link.source)]
         if outside := [name for name in must_haves.paths if not is_inside(name)]:
             raise ValueError(f"`{outside[0]}` is no path in the repository")
     except ValueError as error:
@@ -79,6 +85,11 @@ def _must_haves(path: str, text: str, fields: Fields) -> MustHaves:
         why = str(error).replace("`$.", "`")
         raise _refusal(Problem(path, line, f"`must_haves` is malformed. {why}.")) from error
     return must_haves
+
+
+def _is_record(path: str) -> bool:
+    """Forge's executors write these themselves. Ours may not, so they cannot be held to them."""
+    return GSD in Path(path).parts
 
 
 def _refusal(problem: Problem) -> ForgeError:

@@ -16,7 +16,7 @@ from forge_tui.gsd.prose import plain_title
 
 Item = TypeVar("Item", PlannedTask, PlannedSlice)
 MOST_ENTRIES = 500
-_OUTSIDE = re.compile(r"\s*(?:$|[/\\~]|[A-Za-z]:[/\\])|(?:.*[/\\])?(?:\.\.|\.git)(?:[/\\]|$)", re.DOTALL)
+_OUTSIDE = re.compile(r"\s*(?:$|[/\\~]|[A-Za-z]:[/\\])|(?:.*[/\\])?(?:\.\.|\.git|\.gsd)(?:[/\\]|$)", re.DOTALL)
 _BREAKS_A_TAG = re.compile(r"[,`|]")
 
 
@@ -48,7 +48,7 @@ def plan_problems(
     if not 0 < len(items) <= MOST_ENTRIES:
         return [f"A plan has from 1 to {MOST_ENTRIES} {noun}s, and this has {len(items)}."]
     ids = fresh_ids(letter, taken, len(items))
-    names = _names(items, ids)
+    names: list[str] = _names(items, ids)
     shown = {name: one_line(item.id, 40) or fresh for name, item, fresh in zip(names, items, ids, strict=True)}
     known = {*names, *map(_key, standing)}
     problems = [f"More than one {noun} has the id {shown[name]}." for name, uses in Counter(names).items() if uses > 1]
@@ -62,6 +62,7 @@ def plan_problems(
 
 
 def is_inside(path: str) -> bool:
+    """In the repository, and outside the folders of git and of the plans."""
     return not _OUTSIDE.match(path)
 
 
@@ -71,7 +72,7 @@ def _own_problems(item: PlannedTask | PlannedSlice, known: set[str]) -> list[str
     problems += [f"depends on `{one_line(name, 40)}`, which the plan does not have." for name in unknown]
     paths = [*item.writes, *(item.must_haves.paths if isinstance(item, PlannedTask) else ())]
     problems += [
-        f"names `{one_line(path)}`, which is no path in the repository." for path in paths if not is_inside(path)
+        f"names `{one_line(path)}`, which is no path that work may change." for path in paths if not is_inside(path)
     ]
     if isinstance(item, PlannedSlice):
         awkward = filter(_BREAKS_A_TAG.search, item.writes)

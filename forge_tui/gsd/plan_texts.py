@@ -13,7 +13,6 @@ from forge_tui.gsd.outline import Letter, read_outline
 from forge_tui.gsd.plans import PlannedSlice, PlannedTask
 from forge_tui.gsd.progress import task_file
 from forge_tui.gsd.prose import bullets, document, inline, paragraphs, with_lines
-from forge_tui.gsd.stores.files import editable_text
 
 
 def roadmap_text(name: str, title: str, vision: str, slices: Sequence[PlannedSlice], existing: str = "") -> str:
@@ -22,13 +21,17 @@ def roadmap_text(name: str, title: str, vision: str, slices: Sequence[PlannedSli
     return _with_entries(text, "S", [line for planned in slices for line in _slice_lines(planned)])
 
 
-def task_plans(root: Path, project: Project, parent: Node, goal: str, tasks: Sequence[PlannedTask]) -> dict[str, str]:
-    """`{path: text}` for each task's own plan, and for the slice's, which lists them after any that it has."""
-    is_listed = parent.plan.upper().endswith("PLAN.MD")
-    path = parent.plan if is_listed else f"{parent.stem}-PLAN.md"
-    text = editable_text(root, path)
-    text = text if text.strip() else _opening(parent.id, parent.title, "Goal", goal)
-    records = {path: _with_entries(text, "T", [line for task in tasks for line in _task_lines(task)])}
+def slice_plan_path(node: Node) -> str:
+    return node.plan if node.plan.upper().endswith("PLAN.MD") else f"{node.stem}-PLAN.md"
+
+
+def task_plans(
+    project: Project, parent: Node, goal: str, tasks: Sequence[PlannedTask], existing: str
+) -> dict[str, str]:
+    """`{path: text}` for each task's own plan, and for the slice's, which lists them after those of `existing`."""
+    text = existing if existing.strip() else _opening(parent.id, parent.title, "Goal", goal)
+    lines = [line for task in tasks for line in _task_lines(task)]
+    records = {slice_plan_path(parent): _with_entries(text, "T", lines)}
     identity = {"slice": parent.id, "milestone": parent.key.partition("/")[0]}
     for task in tasks:
         node = Node("task", task.id, f"{parent.key}/{task.id}", stem=f"{Path(parent.stem).parent}/tasks/{task.id}")

@@ -4,6 +4,7 @@ from forge_tui.base.lines import Line, Span, Tone
 from forge_tui.base.text import one_line
 from forge_tui.gsd.model import Node, Project, Status
 
+GSD2_MAY_UNDO = "GSD-2 rebuilds its Markdown from gsd.db, and may undo this when it next runs."
 MARKS: dict[Status, Span] = {
     "done": Span("✓", "good"),
     "in_progress": Span("●", "accent"),

@@ -14,14 +14,16 @@ from forge_tui.gsd.model import Node
 from forge_tui.gsd.papers import Papers
 from forge_tui.gsd.plan_reading import unfinished_tasks
 from forge_tui.gsd.plan_rules import numbered, plan_problems
-from forge_tui.gsd.plan_texts import loose_plan_text, task_plans, task_text
+from forge_tui.gsd.plan_texts import loose_plan_text, slice_plan_path, task_plans, task_text
 from forge_tui.gsd.plans import PlannedTask
 from forge_tui.gsd.progress import with_status
 from forge_tui.gsd.project import read_project
+from forge_tui.gsd.stores.files import editable_text
 from forge_tui.pipeline.brief import Parts, planning_brief
 from forge_tui.pipeline.drafts import Author
 from forge_tui.pipeline.job import Job
 from forge_tui.pipeline.slices import node_at
+from forge_tui.runs.state import Task
 from forge_tui.workspace.gate import repair_message
 
 _PART_CHARACTERS = 16_000
@@ -100,7 +102,7 @@ class Planning:
 
     def _problems(self, plan: Plan) -> list[str]:
         job, is_first_draft = self._job, not self._job.has_concluded(self.author.key)
-        if not plan.tasks and plan.needs_person.strip() and job.task.plan and is_first_draft:
+        if not plan.tasks and plan.needs_person.strip() and job.task.replan and is_first_draft:
             return []
         problems = plan_problems(plan.tasks, "T", self._standing.taken, self._standing.done)
         commands = dict.fromkeys(command for task in plan.tasks for command in task.verify)
@@ -109,7 +111,7 @@ class Planning:
     def _slice_records(self, plan: Plan, root: Path) -> dict[str, str]:
         project = read_project(root)
         node = next(node for node in project.walk() if node.key == self._job.task.id)
-        records = task_plans(root, project, node, plan.approach, plan.tasks)
+        records = task_plans(project, node, plan.approach, plan.tasks, editable_text(root, slice_plan_path(node)))
         for task in node.children:
             if task.id in self._standing.left:
                 records |= with_status(root, project, task, "DISCARDED")
@@ -143,6 +145,16 @@ async def adopt_from_disk(job: Job) -> bool:
     return True
 
 
+async def has_new_steps(job: Job) -> bool:
+    """Adopts what a person has added to a slice while it was being built, so that it does not close without them."""
+    if job.task.kind != "slice" or job.task.stacked:
+        return False
+    plans = job.task.plans
+    job.crew.look_again()
+    await adopt_from_disk(job)
+    return job.task.plans != plans
+
+
 def _read_steps(job: Job, root: Path) -> list[PlannedTask] | None:
     node = _slice(job, root)
     if blocked := next((task for task in node.children if task.status == "blocked"), None):
@@ -160,6 +172,8 @@ def _slice(job: Job, root: Path) -> Node:
 
 
 def _no_check_because(job: Job, command: str) -> str:
+    if ".gsd/" in command:
+        return f"The check `{one_line(command, 80)}` looks at .gsd/, which no task may change."
     try:
         job.planned_checks([command])
     except ForgeError as error:
@@ -187,15 +201,17 @@ async def _work_so_far(job: Job) -> str:
     task, changes = job.task, await job.changes.refresh()
     if not changes.files or task.plan:
         return ""
-    failure = repair_message(task.gates[-1]) if task.gates and task.gates[-1].verification == "failed" else ""
     files = ", ".join(file.path for file in changes.files)
-    return (
-        f"An earlier attempt changed {files}. Plan from there: keep what is right, and put right the rest.\n{failure}"
-    )
+    return f"An earlier attempt changed {files}. Keep what is right in it, and plan the rest.\n{_failure(task)}"
 
 
 def _last_words(job: Job, name: str) -> str:
     step, unit = job.run.state.tasks[name], job.run.state.units.get(name)
-    failure = repair_message(step.gates[-1]) if step.gates and step.gates[-1].verification == "failed" else ""
     said = unit.result.get("summary", "") if unit and unit.result else ""
-    return "\n".join(filter(None, [step.blocked and step.blocked.message, said and f"Its executor: {said}", failure]))
+    return "\n".join(
+        filter(None, [step.blocked.message if step.blocked else "", said and f"Its executor: {said}", _failure(step)])
+    )
+
+
+def _failure(task: Task) -> str:
+    return repair_message(task.gates[-1]) if task.gates and task.gates[-1].verification == "failed" else ""

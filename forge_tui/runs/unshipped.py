@@ -3,8 +3,9 @@
 from contextlib import suppress
 from pathlib import Path
 
+from forge_tui.base.errors import ForgeError
 from forge_tui.base.files import write_atomically
-from forge_tui.base.git import Repo
+from forge_tui.base.git import Repo, find_repo
 
 
 def claim_milestone(repo: Repo, milestone: str, run_id: str) -> None:
@@ -37,6 +38,14 @@ def project_root(repo: Repo) -> Path:
     view = repo.private_folder / "view"
     refresh_view(repo.root, view, records)
     return view
+
+
+def plans_root(root: Path) -> Path:
+    """`project_root` for a project that need not be the top of a repository."""
+    with suppress(ForgeError):
+        if (root / ".git").exists():
+            return project_root(find_repo(root))
+    return root
 
 
 def _claims(repo: Repo) -> Path:

@@ -22,6 +22,7 @@ _VERBS = {
     "run_command": "run",
     "git_diff": "diff",
     "ask_user": "ask",
+    "record_decision": "decide",
     "find_symbol": "find",
     "find_mcp_tools": "mcp tools",
     "call_mcp_tool": "mcp",

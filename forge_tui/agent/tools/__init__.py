@@ -13,6 +13,7 @@ from forge_tui.agent.policy.redaction import Redactor
 from forge_tui.agent.roles import Role
 from forge_tui.agent.tools.arguments import read_arguments, schema_of
 from forge_tui.agent.tools.command import RunCommand
+from forge_tui.agent.tools.decisions import RecordDecision
 from forge_tui.agent.tools.mcp import CallMcpTool, FindMcpTools
 from forge_tui.agent.tools.reading import GitDiff, ListFiles, ReadFile
 from forge_tui.agent.tools.search import SearchText
@@ -31,7 +32,10 @@ from forge_tui.workspace.shell import Access, Shell
 
 TOOLS: dict[str, type[Tool]] = {
     tool.name: tool
-    for tool in (ListFiles, ReadFile, SearchText, FindSymbol, EditFile, WriteFile, RunCommand, GitDiff, AskUser, Submit)
+    for tool in (
+        *(ListFiles, ReadFile, SearchText, FindSymbol, EditFile, WriteFile, RunCommand, GitDiff),
+        *(AskUser, RecordDecision, Submit),
+    )
 }
 _MCP_TOOLS: dict[str, type[Tool]] = {tool.name: tool for tool in (FindMcpTools, CallMcpTool)}
 _ROOM_FOR_NOTES = 2000

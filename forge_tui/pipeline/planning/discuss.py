@@ -24,7 +24,7 @@ Answers = Sequence[tuple[Question, str | None]]  # None where nobody was there t
 
 async def run(desk: Desk) -> None:
     is_asked_for = desk.run.state.kind == "discuss"
-    if not is_asked_for and await has_paper(desk, "CONTEXT"):
+    if not is_asked_for and (desk.setup.prefs.phases.skip_discuss or await has_paper(desk, "CONTEXT")):
         return
     desk.enter("discuss")
     found = await desk.consult("discuss", "interviewer", Questions, partial(milestone_brief, desk))

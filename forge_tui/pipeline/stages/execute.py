@@ -5,6 +5,7 @@ from forge_tui.base.text import one_line
 from forge_tui.pipeline.conflicts import conflict_pause, send_conflicts_back, unresolved_conflicts
 from forge_tui.pipeline.job import Job
 from forge_tui.pipeline.steps import carry_out_plan
+from forge_tui.pipeline.task_planning import has_new_steps
 from forge_tui.runs import events as ev
 from forge_tui.runs.state import Unit
 
@@ -30,7 +31,7 @@ async def run(job: Job) -> bool:
 
 
 async def _steps_are_done(job: Job) -> bool:
-    """False if a step is stuck and the planner is to have a look at it first."""
+    """False if a step is stuck and the planner is to have a look at it first, or if there are more steps."""
     try:
         await carry_out_plan(job)
     except Pause as pause:
@@ -40,6 +41,8 @@ async def _steps_are_done(job: Job) -> bool:
         if not is_stuck or job.task.counts["replan"] >= job.route.replans:
             raise
         job.run.emit(ev.ReplanAsked(job.task.id, pause.message))
+        return False
+    if await has_new_steps(job):
         return False
     if job.task.kind == "slice":
         job.crew.begin_unit(f"complete-slice {job.task.id}")

@@ -15,8 +15,10 @@ _FILES_THAT_A_PLANNER_TAKES_IN = 25
 
 
 async def run(job: Job) -> bool:
-    task = job.task
-    if task.plan is None and not await job.crew.read(partial(_is_known, job)) and await in_thread(_has_much_code, job):
+    task, phases = job.task, job.setup.prefs.phases
+    if task.plan is not None or phases.skip_research or phases.skip_slice_research:
+        return True
+    if not await job.crew.read(partial(_is_known, job)) and await in_thread(_has_much_code, job):
         job.enter("research")
         found = await job.consult("research", "researcher", Research, partial(planning_brief, job, {}))
         parts = {"Summary": found.summary, "Reuse": found.reuse, "Pitfalls": found.pitfalls}

@@ -1,0 +1,34 @@
+"""record_decision."""
+
+from forge_tui.agent.tools.tool import Job, Result, Tool
+from forge_tui.base.errors import ForgeError
+from forge_tui.base.threads import in_thread
+from forge_tui.gsd.prose import document, inline
+from forge_tui.gsd.stores.decisions import Decision
+from forge_tui.gsd.stores.files import require_writable
+from forge_tui.gsd.stores.records import decision_record, stamp, write_records
+from forge_tui.runs.questions import Proposal
+
+
+class RecordDecision(Tool):
+    """Later planners take it as the person's word, so they are asked in every approval mode."""
+
+    name = "record_decision"
+    effect = "asks"
+    question: str
+    choice: str
+    rationale: str = ""
+
+    async def use(self, job: Job) -> Result:
+        run, root = job.bench.run, job.bench.repo.root
+        question, choice, rationale = map(inline, (self.question, self.choice, self.rationale))
+        if not (question and choice):
+            raise ForgeError("A decision needs both a question and a choice.")
+        await in_thread(require_writable, root)
+        shown = document(question, {"Choice": choice, "Why": rationale})
+        answer = await run.ask(Proposal("A decision for the record", shown, task=job.bench.task.id, id=job.key))
+        if answer.choice != "approve":
+            return Result(f"The user did not want this recorded. {answer.text}".strip(), "rejected", failed=True)
+        decision = Decision(stamp()[:10], "project", question, choice, rationale, "yes")
+        await in_thread(write_records, root, await in_thread(decision_record, root, f"ask-{run.state.id}", [decision]))
+        return Result("Recorded in .gsd/decisions/, uncommitted.", "recorded")

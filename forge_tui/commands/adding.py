@@ -1,0 +1,102 @@
+"""`add-slice` and `add-task`. They see the plans that a run has not shipped yet, and write in the checkout."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal
+
+from forge_tui.base.errors import ForgeError
+from forge_tui.base.lines import Span
+from forge_tui.commands.spec import Report
+from forge_tui.gsd.layout import GSD, find_root
+from forge_tui.gsd.lookup import matching_nodes, only_node
+from forge_tui.gsd.model import Kind, Node, Project
+from forge_tui.gsd.outline import Letter
+from forge_tui.gsd.papers import Papers
+from forge_tui.gsd.plan_rules import Item, numbered, plan_problems
+from forge_tui.gsd.plan_texts import roadmap_text, slice_plan_path, task_plans
+from forge_tui.gsd.plans import PlannedSlice, PlannedTask
+from forge_tui.gsd.project import read_project
+from forge_tui.gsd.stores.files import editable_text
+from forge_tui.gsd.stores.records import write_records
+from forge_tui.gsd.wording import GSD2_MAY_UNDO
+from forge_tui.prefs.schema import Prefs
+from forge_tui.runs.unshipped import plans_root
+from forge_tui.workspace.runners.detect import choose_checks
+
+
+def add_slice(
+    folder: Path,
+    title: str,
+    milestone: str | None = None,
+    demo: str | None = None,
+    risk: Literal["low", "medium", "high"] | None = None,
+    depends: Sequence[str] = (),
+    writes: Sequence[str] = (),
+) -> Report:
+    root = find_root(folder)
+    view = plans_root(root)
+    parent = _open_node(read_project(view), "milestone", milestone)
+    papers = Papers(view, parent.key)
+    wanted = PlannedSlice(title, demo=demo or "", risk=risk or "medium", depends=[*depends], writes=[*writes])
+    planned, path = _valid(wanted, "S", parent, papers.slice_folders), papers.path("ROADMAP")
+    text = roadmap_text(parent.id, parent.title, "", [planned], _current(root, view, path))
+    return _written(root, parent, planned, {path: text})
+
+
+def add_task(
+    folder: Path,
+    title: str,
+    slice: str | None = None,
+    goal: str | None = None,
+    check: Sequence[str] = (),
+    depends: Sequence[str] = (),
+    writes: Sequence[str] = (),
+) -> Report:
+    root = find_root(folder)
+    view = plans_root(root)
+    project = read_project(view)
+    parent = _open_node(project, "slice", slice)
+    if check:
+        choose_checks(root, root, check, Prefs())  # It refuses prose, and what cannot fail.
+    wanted = PlannedTask(title, goal=goal or "", verify=[*check], writes=[*writes], depends=[*depends])
+    planned = _valid(wanted, "T", parent)
+    records = task_plans(project, parent, "", [planned], _current(root, view, slice_plan_path(parent)))
+    return _written(root, parent, planned, records)
+
+
+def _open_node(project: Project, kind: Kind, name: str | None) -> Node:
+    """A bare ID means the one in the active milestone."""
+    matches = [node for node in (matching_nodes(project, name) if name else project.active) if node.kind == kind]
+    if not name and not matches:
+        raise ForgeError(
+            f"No {kind} is active.", f"Name one with --{kind}, or plan one with `forge-tui new-milestone`."
+        )
+    nearby = [node for node in matches if project.active and node.key.startswith(f"{project.active[0].key}/")]
+    node = only_node(nearby or matches, name or "")
+    if node.done:
+        instead = "add-slice" if kind == "slice" else "new-milestone"
+        raise ForgeError(f"{node.key} is already done.", f"Use `forge-tui {instead}` for more work.")
+    return node
+
+
+def _valid(item: Item, letter: Letter, parent: Node, dropped: Sequence[str] = ()) -> Item:
+    siblings: list[str] = [child.id for child in parent.children]
+    if problems := plan_problems([item], letter, [*siblings, *dropped], siblings):
+        raise ForgeError(problems[0], f"`forge-tui explain {parent.key}` lists what it has.")
+    return numbered([item], letter, [*siblings, *dropped])[0]
+
+
+def _current(root: Path, view: Path, path: str) -> str:
+    """The checkout's own, so that it gains no tick for work that it does not have yet."""
+    return editable_text(root, path) or editable_text(view, path)
+
+
+def _written(root: Path, parent: Node, item: Item, records: dict[str, str]) -> Report:
+    write_records(root, records)
+    key = f"{parent.key}/{item.id}"
+    lines = [[Span(f"Added {key}: {item.title}")], *([Span(f"  {path}", "muted")] for path in records)]
+    if not parent.children:
+        lines.append([Span(f"{parent.id} had no plan. This is now all of it, and no planner will add more.", "warn")])
+    if (root / GSD / "gsd.db").exists():
+        lines.append([Span(GSD2_MAY_UNDO, "warn")])
+    return Report(lines, {"key": key, "files": list(records)})
