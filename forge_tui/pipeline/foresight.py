@@ -6,7 +6,7 @@ from pathlib import Path
 from forge_tui.base.errors import Pause
 from forge_tui.base.text import head_and_tail, one_line
 from forge_tui.base.threads import in_thread
-from forge_tui.gsd.project import read_project
+from forge_tui.gsd.papers import Papers
 from forge_tui.gsd.rules import read_rules
 from forge_tui.pipeline.desk import Desk
 from forge_tui.prefs.skills import Reader, Skill, load_skill, load_skills
@@ -64,7 +64,8 @@ async def _skills_for(desk: Desk, reader: Reader, paths: list[str]) -> list[Skil
     by_hand = [load_skill(desk.setup.contracts, named)] if named else []
 
     def risk_in(root: Path) -> str:
-        return next((node.risk for node in read_project(root).walk() if node.key == desk.task.id), "")
+        entry = Papers(root, desk.task.parent).slice(desk.task.id.rpartition("/")[2])
+        return entry.risk if entry else ""
 
     risk = await desk.crew.read(risk_in) if desk.task.kind == "slice" else ""
     return by_hand + [

@@ -66,7 +66,8 @@ async def test_v1_saying_that_the_tests_pass_does_not_make_it_so(repo, buggy):
 
 
 async def test_v1_changing_nothing_is_never_done(repo, buggy):
-    state = await Forge(repo, [[DONE], [DONE]]).run(checks=["test -f answer.txt"], ship="merge")
+    script = {"executor": [[DONE], [DONE]], "referee": [[call("submit", verdict="reject")]]}
+    state = await Forge(repo, script).run(checks=["test -f answer.txt"], ship="merge")
 
     assert (state.status, state.cause, repo.git("rev-parse", "main")) == ("paused", "needs_user_decision", buggy)
     assert "No file was changed" in state.message
