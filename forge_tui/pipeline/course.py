@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from forge_tui.base.errors import ForgeError, Pause
-from forge_tui.base.threads import in_thread
+from forge_tui.base.threads import in_thread, to_its_end
 from forge_tui.pipeline.crew import Enough
 from forge_tui.pipeline.foresight import remember_blocker
 from forge_tui.pipeline.job import Job
@@ -26,7 +26,7 @@ async def follow(job: Job, *, until: str = "") -> None:
                     pass
         except BaseException as halt:
             with suppress(ForgeError, OSError):
-                await _save_on_branch(job, "" if isinstance(halt, Enough) else str(halt))
+                await to_its_end(_save_on_branch(job, "" if isinstance(halt, Enough) else str(halt)))
                 if isinstance(halt, Pause):
                     await in_thread(remember_blocker, job, halt)
             raise

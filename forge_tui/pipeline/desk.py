@@ -4,7 +4,6 @@ Every result, answer and record is remembered in the journal under its key. So c
 straight through, and after a pause or a crash it simply runs again, at no cost up to where it had come.
 """
 
-import asyncio
 from collections.abc import Awaitable, Callable, Mapping
 from itertools import count
 from pathlib import Path
@@ -16,15 +15,18 @@ from msgspec import Struct, structs
 
 from forge_tui.agent.loop import Agent
 from forge_tui.agent.policy import Policy
+from forge_tui.agent.requester import Staff
 from forge_tui.agent.results.verdict import Result as Verdict
 from forge_tui.agent.roles import Role, load_role
+from forge_tui.agent.sidecar import Sidecars
 from forge_tui.agent.tools import Toolbox
 from forge_tui.base.errors import Cause, ForgeError, Pause
-from forge_tui.base.threads import in_thread
+from forge_tui.base.threads import in_thread, to_its_end
 from forge_tui.base.typed_yaml import load_yaml
 from forge_tui.context import head_start
 from forge_tui.pipeline.crew import Crew
 from forge_tui.pipeline.routes import Route
+from forge_tui.pipeline.staffing import staff
 from forge_tui.runs import events as ev
 from forge_tui.runs.questions import Proposal
 from forge_tui.runs.state import Task
@@ -72,12 +74,19 @@ class Desk:
             return role._replace(terms=structs.replace(role.terms, tools=tools))
         return role
 
-    def agent(self, role: Role) -> Agent:
+    @property
+    def domain(self) -> str:
+        """For routing: the task's own, or else its slice's."""
+        return self.crew.domains.get(self.task.id) or self.crew.domains.get(self.task.parent, "")
+
+    def agent(self, role: Role, worker: str = "") -> Agent:
         setup, run, task = self.setup, self.run, self.task
         toolbox = Toolbox(
             run, self.repo, task, role, setup.contracts, self.policy, self.shell, self.access, self.crew.servers
         )
-        return Agent(run, task, role, setup.contracts, setup.prefs, self.crew.model, toolbox)
+        sidecars = Sidecars(run, self.repo, task, setup.contracts, setup.prefs, self.policy, self.access)
+        members = staff(run, setup.prefs, task, role, self.domain, worker)
+        return Agent(run, task, role, setup.contracts, setup.prefs, self.crew.model, toolbox, Staff(members, sidecars))
 
     async def access(self) -> Access:
         prepared = await self.environment.prepare(self.folder)
@@ -187,7 +196,7 @@ class Desk:
         return cap * (1 + self.run.state.pauses)
 
     async def close(self) -> None:
-        await asyncio.shield(self.shell.close())
+        await to_its_end(self.shell.close())
 
 
 def talk_desk(crew: Crew, route: Route, name: str, title: str, request: str, kind: ev.TaskKind = "talk") -> Desk:

@@ -17,7 +17,7 @@ def rewound_copy(repo: Repo, run_id: str, length: int) -> str:
     """The new run's id. It gets worktrees and branches of its own, which are built from the journal's snapshots."""
     store, records = RunStore(repo), list[bytes]()
     whole = read_journal(store.folder / run_id, records)
-    events = [decode(record) for record in records[: max(1, length)]]
+    events = _consistent_start([decode(record) for record in records], max(1, length))
     _refuse_if_merged_since(whole, events)
     copy, state = store.create(), RunState()
     for event in events:
@@ -34,6 +34,18 @@ def rewound_copy(repo: Repo, run_id: str, length: int) -> str:
     write_atomically(store.folder / copy / FILE_NAME, b"".join(encode(event) + b"\n" for event in [*events, rewound]))
     (store.folder / copy / FILE_NAME).chmod(0o600)
     return copy
+
+
+def _consistent_start(events: list[ev.Event], length: int) -> list[ev.Event]:
+    """Snapshots lag behind edits, and the conversation must not speak of an edit that the files lack."""
+    kept, later = events[:length], events[length:]
+    seen = max((at for at, event in enumerate(kept) if isinstance(event, ev.TreeChanged)), default=0)
+    edits = [at for at in range(seen, len(kept)) if isinstance(done := kept[at], ev.ToolFinished) and done.diff]
+    following = next((event for event in later if isinstance(event, ev.TreeChanged | ev.ToolStarted)), None)
+    started = {event.task for event in kept if isinstance(event, ev.TaskStarted)}
+    if edits and isinstance(following, ev.TreeChanged) and following.task in started:
+        return [*kept, following]
+    return kept[: max(at for at in range(edits[0]) if isinstance(kept[at], ev.ModelReplied))] if edits else kept
 
 
 def _refuse_if_merged_since(whole: RunState, kept: list[ev.Event]) -> None:

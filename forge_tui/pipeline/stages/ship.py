@@ -78,6 +78,8 @@ def _notes(job: Job, mode: ev.ShipMode, report: GateReport) -> list[str]:
     notes = cautions(task)
     if install := job.environment.needed_install(task.place.base, report.tree):
         notes.append(f"The dependencies changed. In your checkout, run: {install}")
+    if mode == "branch" and task.stacked and task.committed and task.committed.commit != task.stacked.commit:
+        notes.append(f"It has changed since it went onto {task.place.stack}, so later slices there lack that change.")
     if mode == "branch" and task.place.from_edits:
         notes.append("Below the task's commit, the branch has one with your uncommitted edits.")
     return notes
