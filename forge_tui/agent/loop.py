@@ -12,7 +12,7 @@ from forge_tui.agent.compaction import Compactor
 from forge_tui.agent.images import images_in
 from forge_tui.agent.limits import STEER_ON, LoopTerms, repeats
 from forge_tui.agent.prompt import system_prompt
-from forge_tui.agent.requester import Requester
+from forge_tui.agent.requester import Requester, Staff
 from forge_tui.agent.roles import Role
 from forge_tui.agent.tools import Toolbox
 from forge_tui.base.errors import Pause
@@ -26,12 +26,20 @@ from forge_tui.runs.state import Task, Unit
 
 class Agent:
     def __init__(
-        self, run: LiveRun, task: Task, role: Role, contracts: Contracts, prefs: Prefs, model: Model, toolbox: Toolbox
+        self,
+        run: LiveRun,
+        task: Task,
+        role: Role,
+        contracts: Contracts,
+        prefs: Prefs,
+        model: Model,
+        toolbox: Toolbox,
+        staff: Staff | None = None,
     ) -> None:
         self._run, self._task, self._role, self._contracts, self._toolbox = run, task, role, contracts, toolbox
         contract = contracts.load("loop", LoopTerms)
         self._terms = structs.replace(contract.terms, steps=role.terms.steps or contract.terms.steps)
-        self._requester = Requester(run, role, self._terms, prefs, model)
+        self._requester = Requester(run, role, self._terms, prefs, model, staff)
         self._compactor = Compactor(run, contract, self._requester)
 
     def open(self, unit_id: str, brief: str, origin: ev.Origin = "engine", purpose: str = "") -> Unit:
@@ -46,7 +54,7 @@ class Agent:
         unit = run.state.units[unit_id]
         if not any(message.purpose == purpose for message in unit.said):
             # A backlog item's text is the repository's, and must not choose which of the person's files are sent.
-            typed = "" if unit.said or run.state.options.item else run.state.request
+            typed = "" if unit.said or run.state.options.item or run.state.options.source else run.state.request
             run.emit(ev.MessageAdded(unit_id, brief, origin, purpose, images=images_in(typed, Path(run.state.root))))
         return unit
 

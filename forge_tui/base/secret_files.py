@@ -26,6 +26,8 @@ CREDENTIAL_STORES = (
     ".config/gcloud",
     ".config/gh",
     ".config/git/credentials",
+    ".config/glab-cli",
+    ".config/tea",
     ".cache/huggingface/token",
     ".claude/.credentials.json",
     ".claude.json",

@@ -11,7 +11,7 @@ from pathlib import Path
 from forge_tui.base.errors import ForgeError
 from forge_tui.pipeline.engine import Engine
 from forge_tui.pipeline.host import hosted_engine
-from forge_tui.plain.progress import Progress
+from forge_tui.plain.progress import Progress, print_event
 from forge_tui.runs import events as ev
 from forge_tui.runs.live import LiveRun, Watcher
 from forge_tui.runs.orders import GiveAnswer, Order
@@ -25,15 +25,17 @@ def has_terminal() -> bool:
     return all(stream and stream.isatty() for stream in (sys.stdin, sys.stderr))
 
 
-def drive(folder: Path, order: Order, person: Person | None, *, to_stderr: bool = True) -> RunState:
-    return asyncio.run(_drive(folder, order, person, to_stderr))
+def drive(
+    folder: Path, order: Order, person: Person | None, *, to_stderr: bool = True, events: bool = False
+) -> RunState:
+    return asyncio.run(_drive(folder, order, person, to_stderr, events))
 
 
-async def _drive(folder: Path, order: Order, person: Person | None, to_stderr: bool) -> RunState:
+async def _drive(folder: Path, order: Order, person: Person | None, to_stderr: bool, events: bool) -> RunState:
     asking: dict[str, asyncio.Task[None]] = {}
 
     def watch(run: LiveRun) -> Watcher:
-        progress = Progress(run.state, to_stderr=to_stderr)
+        progress = print_event if events else Progress(run.state, to_stderr=to_stderr)
 
         def notice(event: ev.Event, line: bytes) -> None:
             progress(event, line)

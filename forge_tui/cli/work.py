@@ -12,19 +12,19 @@ from forge_tui.runs.state import RunState
 from forge_tui.runs.store import RunStore
 
 
-def start(command: Command, folder: Path, **arguments: object) -> Report:
+def start(command: Command, folder: Path, *, events: bool = False, **arguments: object) -> Report:
     order = order_for(command, arguments, folder)
     if isinstance(order, str):
         return Report(paragraph(order), {"message": order})
     if command.name == "resume" and isinstance(order, ResumeRun):
         state = RunStore(find_repo(folder)).load(order.run_id)
-        if state.status == "completed":  # It only gives its result again.
+        if state.status == "completed" and order.options.ship != "pr":  # It only gives its result again.
             return report_on(state)
     # The engine is most of the product, and the answers above need none of it.
     from forge_tui.cli.foreground import drive, has_terminal
     from forge_tui.plain.asking import ask_person
 
-    return report_on(drive(folder, order, ask_person if has_terminal() else None))
+    return report_on(drive(folder, order, ask_person if has_terminal() and not events else None, events=events))
 
 
 def report_on(state: RunState) -> Report:

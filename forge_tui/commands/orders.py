@@ -46,8 +46,6 @@ def order_for(command: Command, arguments: Arguments, folder: Path) -> Order | s
 
 
 def run_options(arguments: Arguments) -> Options:
-    if arguments.get("ship") == "pr":
-        raise ForgeError("This version cannot open pull requests.", "Use --ship branch and push the branch.")
     return Options(
         route=arguments.get("route"),
         checks=list(arguments.get("check", ())) or None,

@@ -10,10 +10,12 @@ from forge_tui.base.errors import ForgeError
 from forge_tui.base.git import Repo
 from forge_tui.gsd.backlog import find_open_item
 from forge_tui.models import Model
+from forge_tui.models.engines import Engines
 from forge_tui.pipeline.demo import demo_model
 from forge_tui.pipeline.rewinding import rewound_copy
 from forge_tui.pipeline.routes import load_route
 from forge_tui.pipeline.setup import Setup, load_setup
+from forge_tui.pipeline.staffing import check_engines
 from forge_tui.runs import events as ev
 from forge_tui.runs.journal import read_journal
 from forge_tui.runs.orders import Replan, ResumeRun, Rewind, StartRun
@@ -36,26 +38,27 @@ class Admitted(NamedTuple):
     opening: list[ev.Event]
 
 
-def admit(repo: Repo, order: Opening, held: ExitStack, socket: str, model: Model | None) -> Admitted:
+def admit(repo: Repo, order: Opening, held: ExitStack, socket: str, model: Model | None, *, attended: bool) -> Admitted:
     """The run's lock is left in `held`."""
     store = RunStore(repo)
     if isinstance(order, StartRun):
         request, options, setup = _check_start(repo, order)
-        model = model or _connect(options)
+        model = _connect(model, setup, options, attended)
         run_id = store.create()
         held.enter_context(store.hold(run_id, socket))
         started = ev.RunStarted(ev.FORMAT, run_id, order.kind, request, str(repo.root), options)
         return Admitted(store.folder / run_id, RunState(id=run_id), options, setup, model, [started])
     run_id = store.find(order.run_id)
     if isinstance(order, Rewind):
-        model = model or _connect(store.load(run_id).options)
+        options = store.load(run_id).options
+        model = _connect(model, load_setup(repo, options), options, attended)
         order = ResumeRun(run_id := rewound_copy(repo, run_id, order.record), order.text)
     held.enter_context(store.hold(run_id, socket))
     state = read_journal(store.folder / run_id)
     options = state.options.updated(order.options)
     _check_resume(state, order.options)
     setup, opening = check_route(repo, state, options), _reopening(state, order)
-    return Admitted(store.folder / run_id, state, options, setup, model or _connect(options), opening)
+    return Admitted(store.folder / run_id, state, options, setup, _connect(model, setup, options, attended), opening)
 
 
 def check_route(repo: Repo, state: RunState, options: ev.Options) -> Setup:
@@ -84,7 +87,7 @@ def _check_start(repo: Repo, order: StartRun) -> tuple[str, ev.Options, Setup]:
 def _check_resume(state: RunState, given: ev.Options) -> None:
     if not state.request:
         raise ForgeError(f"The start of run {state.id}'s journal is damaged.", "Start the request again as a new run.")
-    if state.status == "completed" and any(task.kind == "loose" for task in state.deliverables):
+    if state.status == "completed" and given.ship != "pr" and any(task.kind == "loose" for task in state.deliverables):
         raise ForgeError(f"Run {state.id} is finished.", "Start a new task for any further change.")
     if state.deliverables and given.checks not in (None, state.options.checks):
         raise ForgeError("A task's checks are fixed when it starts.", "Resume without --check, or start a new run.")
@@ -129,9 +132,10 @@ def _from_backlog(repo: Repo, prefix: str, options: ev.Options) -> tuple[str, ev
     return f"{item.title}\n\n{item.body}".strip(), structs.replace(options, item=item.id)
 
 
-def _connect(options: ev.Options) -> Model:
+def _connect(model: Model | None, setup: Setup, options: ev.Options, attended: bool) -> Model:
     if options.demo:
-        return demo_model()
-    from forge_tui.models.anthropic_api import connect  # The SDK takes over a second to import.
-
-    return connect()
+        return model or demo_model()
+    model = model or Engines()
+    if isinstance(model, Engines):
+        check_engines(model, setup, can_ask=attended and not options.headless)
+    return model

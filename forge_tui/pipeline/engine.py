@@ -19,8 +19,11 @@ from forge_tui.pipeline.chat import talk
 from forge_tui.pipeline.crew import Crew
 from forge_tui.pipeline.event_hooks import HookRunner
 from forge_tui.pipeline.mcp import settle_servers
+from forge_tui.pipeline.pull_requests.delivery import delivering
+from forge_tui.pipeline.pull_requests.preparing import prepared
 from forge_tui.pipeline.request import carry_out
 from forge_tui.pipeline.setup import settle_trust
+from forge_tui.pipeline.staffing import settle_engines
 from forge_tui.runs import events as ev
 from forge_tui.runs.live import LiveRun, Watcher
 from forge_tui.runs.orders import GiveAnswer, Order, Replan, Reroute, ResumeRun, Rewind, StartRun, Steer, Stop
@@ -111,8 +114,10 @@ class Engine:
         if self.is_busy:
             raise ForgeError("A run is already going here.", "Stop it first, or wait for it to finish.")
         repo = await in_thread(find_repo, self._folder)
+        if isinstance(order, StartRun):
+            order = await prepared(repo, order)
         with ExitStack() as held:
-            admitted = await in_thread(admit, repo, order, held, self._socket, self._model)
+            admitted = await in_thread(admit, repo, order, held, self._socket, self._model, attended=self._attended)
             if not admitted.options.demo:
                 self._model = admitted.model  # Its connection stays open for the next turn.
             attended = self._attended and not admitted.options.headless
@@ -142,10 +147,11 @@ async def _drive(run: LiveRun, work: Callable[[], Awaitable[None]], held: ExitSt
 async def _work(run: LiveRun, admitted: Admitted, servers: Servers, hooks: HookRunner) -> None:
     state = run.state
     hooks.follow(run, admitted.setup.prefs.hooks)
-    setup = await settle_trust(run, admitted.setup)
+    setup = await settle_engines(run, await settle_trust(run, admitted.setup), admitted.model)
     hooks.follow(run, setup.prefs.hooks)
     servers.use(await settle_servers(run, setup), setup.repo.root, setup.prefs.mcp)
-    await (talk if state.is_talk else carry_out)(Crew(run, setup, admitted.model, servers))
+    async with delivering(run, setup, resumed=isinstance(admitted.opening[0], ev.RunResumed)):
+        await (talk if state.is_talk else carry_out)(Crew(run, setup, admitted.model, servers))
     if state.steers:
         run.emit(ev.Noticed("No agent was left to read your last words. Send them again to start a task.", "warn"))
 

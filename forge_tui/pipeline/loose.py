@@ -34,7 +34,8 @@ def title_of(request: str) -> str:
 
 def _start(state: RunState, setup: Setup) -> ev.TaskStarted:
     repo, options, title = setup.repo, state.options, title_of(state.request)
-    place = choose_place(repo, state.id, slug(title), from_edits=bool(options.from_edits) or options.ship == "apply")
+    from_edits = bool(options.from_edits) or options.ship == "apply"
+    place = choose_place(repo, state.id, slug(title), from_edits=from_edits, start=options.start)
     checks = choose_checks(repo.root, repo.root, options.checks or [], setup.prefs)
     return ev.TaskStarted(_reserve_id(repo, title), title, place, checks)
 

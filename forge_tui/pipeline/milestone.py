@@ -61,7 +61,7 @@ async def _carry_out(desk: Desk) -> None:
         crew.begin_unit(f"plan-milestone {name}")
         await _take_steps(desk, route.planning or ["one_slice"])
     if not any(task.parent == name for task in crew.run.state.tasks.values()):
-        await publish(desk, f"docs: plan {name}", asked_for=bool(options.until), or_wait=True)
+        await publish(desk, f"docs: plan {name}", asked_for=bool(options.until), or_wait=options.until != "planned")
     if options.until == "planned":
         return
     await Slices(desk).carry_out()
@@ -106,7 +106,7 @@ def _start(crew: Crew, request: str, view: Path) -> ev.TaskStarted:
         taken = [*(node.id for node in project.milestones), *archived, *open_milestones(repo)]
         name = new_milestone_id(title, project.dialect, taken)
         name += f"-{len(earlier) + 1}" * (name in taken)
-    own = choose_place(repo, state.id, slug(title), from_edits=False)
+    own = choose_place(repo, state.id, slug(title), from_edits=False, start=state.options.start)
     stack = earlier[0].place.stack if earlier else own.branch
     place = ev.Place(str(repo.root), own.base, target=own.target, stack=stack)
     return ev.TaskStarted(name, title, place, kind="milestone")

@@ -20,7 +20,7 @@ async def choose_mode(job: Job, report: GateReport) -> ev.ShipMode | None:
     task, options = job.task, job.run.state.options
     if decided := _standing_decision(task, report):
         return decided
-    if options.headless or options.ship == "branch" or not (options.ship or job.run.attended):
+    if options.headless or options.ship == "branch" or options.ship == "pr" or not (options.ship or job.run.attended):
         return "branch"
     if "gate" not in job.stages or await in_thread(_only_a_branch_will_do, job):
         return "branch"

@@ -19,7 +19,8 @@ async def publish(desk: Desk, subject: str, *, asked_for: bool = False, or_wait:
     if not amendments or any(done.paths == sorted(amendments) and not done.merged for done in state.published):
         return
     place = next((task.place for task in state.tasks.values() if task.place.stack), desk.task.place)
-    wanted = asked_for or state.options.ship == "merge" or (desk.run.attended and state.options.ship != "branch")
+    ship = state.options.ship
+    wanted = ship not in ("branch", "pr") and (asked_for or ship == "merge" or desk.run.attended)
     all_merged = all(task.shipped and task.shipped.mode == "merge" for task in state.deliverables)
     merges = bool(wanted and all_merged and place.target and not state.options.headless)
     if not merges and or_wait:

@@ -15,6 +15,7 @@ from forge_tui.gsd.progress import finished_task, with_tick
 from forge_tui.gsd.project import read_project
 from forge_tui.gsd.stores.records import ledger_record, memory_record
 from forge_tui.gsd.task_records import Evidence, continue_text, summary_text, task_records
+from forge_tui.hosts.markup import inert
 from forge_tui.pipeline.job import Job
 from forge_tui.runs.evidence import GateReport
 from forge_tui.runs.records import text_at
@@ -26,8 +27,10 @@ Amendments = Mapping[str, Callable[[str], str]]
 
 
 def message_of(job: Job, report: GateReport) -> str:
-    subject = subject_line(job.result.title, job.request)
-    return commit_message(subject, job.result.summary, evidence_trailers(job.run.state.id, job.task.id, report))
+    subject, summary = subject_line(job.result.title, job.request), job.result.summary
+    if job.run.state.options.ship == "pr":  # A site acts on a commit's words too.
+        subject, summary = inert(subject), inert(summary)
+    return commit_message(subject, summary, evidence_trailers(job.run.state.id, job.task.id, report))
 
 
 async def amendments_of(job: Job, report: GateReport) -> Amendments:

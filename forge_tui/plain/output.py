@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Iterable
+from typing import TextIO
 
 import click
 
@@ -18,8 +19,12 @@ def print_lines(lines: Iterable[Line], *, to_stderr: bool = False) -> None:
     stream = sys.stderr if to_stderr else sys.stdout
     coloured = stream.isatty() and not os.environ.get("NO_COLOR")
     text = "".join("".join(_drawn(span, coloured=coloured) for span in line) + "\n" for line in lines)
+    print_bytes(text.encode(errors="replace"), stream)
+
+
+def print_bytes(data: bytes, stream: TextIO) -> None:
     try:
-        click.echo(text.encode(errors="replace"), stream, nl=False)
+        click.echo(data, stream, nl=False)
     except OSError:
         # The terminal or the pipe has gone. A run goes on without it.
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

@@ -1,10 +1,11 @@
 """A live run as plain lines. Only what is settled is printed, so nothing appears twice."""
 
+import sys
 from collections.abc import Callable
 
 from forge_tui.base.lines import Line, Span
 from forge_tui.base.text import one_line
-from forge_tui.plain.output import print_lines
+from forge_tui.plain.output import print_bytes, print_lines
 from forge_tui.runs import events as ev
 from forge_tui.runs.state import Call, Entry, Prose, RunState
 from forge_tui.runs.transcript import entry_lines
@@ -51,6 +52,12 @@ class Progress:
     def _is_answer(self, entry: Entry) -> bool:
         unit = self._state.unit
         return self._state.is_talk and isinstance(entry, Prose) and bool(unit and not unit.open_calls)
+
+
+def print_event(event: ev.Event, line: bytes) -> None:
+    """Progress for a program: the journal's records, as they are written."""
+    if not event.passing:
+        print_bytes(line, sys.stderr)
 
 
 def _step_lines(event: ev.Event, state: RunState) -> list[Line]:

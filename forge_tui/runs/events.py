@@ -21,13 +21,23 @@ ShipMode = Literal["merge", "apply", "branch"]
 Origin = Literal["user", "steer", "engine"]
 
 
+class Draft(Struct, omit_defaults=True):
+    """What was learnt from the repository's site before the run began."""
+
+    about: str = ""  # By this a later run knows the pull request.
+    head: str = ""  # The remote branch of an earlier run's pull request, which this run adds to.
+    start: str = ""  # That branch's commit.
+    heard: list[str] = []  # The review comments that this run takes up.
+    notes: list[str] = []
+
+
 class Options(Struct, omit_defaults=True):
     """What a run was asked for. None means the default, or on resuming, what it was before."""
 
     route: str | None = None
     checks: list[str] | None = None
     approve: ApproveMode | None = None
-    ship: ShipMode | None = None
+    ship: Literal["merge", "apply", "branch", "pr"] | None = None
     budget: float | None = None
     trust: bool | None = None
     headless: bool | None = None
@@ -38,6 +48,13 @@ class Options(Struct, omit_defaults=True):
     milestone: str | None = None  # One that is in `.gsd/` already.
     until: Literal["planned", "next", "done"] | None = None  # How far to take a milestone.
     skill: str | None = None
+    source: str | None = None  # The issue or pull request that the request quotes.
+    draft: Draft | None = None
+
+    @property
+    def start(self) -> str:
+        """The commit to build on, if it is not the checkout's."""
+        return self.draft.start if self.draft else ""
 
     def updated(self, newer: "Options") -> "Options":
         given = {name: value for name, value in structs.asdict(newer).items() if value is not None}
@@ -273,6 +290,26 @@ class ModelReplied(_Event):
     kept: bool = True
 
 
+class Dispatched(_Event):
+    """The unit goes to `model` from here on. For a sidecar, `start` is the state to return to if it fails."""
+
+    unit: str
+    model: str
+    start: Json | None = None
+
+
+class Relayed(_Event):
+    """What a sidecar reports: words, the start of a call (with `tool`), or its output. It is never history."""
+
+    unit: str
+    text: str = ""
+    thinking: bool = False
+    call: str = ""
+    tool: str = ""
+    arguments: Json = {}
+    failed: bool = False
+
+
 class Compacted(_Event):
     """The unit's whole history is replaced by one message."""
 
@@ -428,6 +465,15 @@ class Shipped(_Event):
     records: list[str] = []  # Those that the checkout now has.
 
 
+class PullRequested(_Event):
+    """`commit` is on the remote's branch `head`, and the pull request describes it."""
+
+    url: str
+    number: int
+    head: str
+    commit: str
+
+
 class Undone(_Event):
     """`before` and `after` are the commits, or the trees of the working files, on either side of the undo."""
 
@@ -462,6 +508,8 @@ Event = (
     | Streamed
     | RetryScheduled
     | ModelReplied
+    | Dispatched
+    | Relayed
     | Compacted
     | ThinkingDropped
     | ToolStarted
@@ -491,4 +539,5 @@ Event = (
     | Reviewed
     | Stacked
     | Undone
+    | PullRequested
 )

@@ -11,7 +11,7 @@ _NAMED_FILES = 6
 
 
 def result_of(state: RunState) -> dict[str, object]:
-    shipped, report = _last_shipped(state), _weakest_report(state)
+    shipped, report = _last_shipped(state), weakest_report(state)
     return {
         "run_id": state.id,
         "kind": state.kind,
@@ -22,7 +22,8 @@ def result_of(state: RunState) -> dict[str, object]:
         "message": state.message or None,
         "next_step": state.next_step or None,
         "verification": report.verification if report else "unverified",
-        "shipped": shipped.mode if shipped else None,
+        "shipped": "pr" if state.pull_request else shipped.mode if shipped else None,
+        "pull_request": state.pull_request.url if state.pull_request else None,
         "branch": _branch(state),
         "commit": shipped.commit if shipped and shipped.mode != "apply" else None,
         "changed_files": list(dict.fromkeys(file.path for file in _files(state))),
@@ -41,7 +42,7 @@ def exit_code(state: RunState) -> int:
     return 0 if all(report and report.verification == "verified" for report in reports) else 4
 
 
-def _weakest_report(state: RunState) -> GateReport | None:
+def weakest_report(state: RunState) -> GateReport | None:
     """A milestone is as verified as its least verified slice. A step that is stuck counts too."""
     tasks = [task for task in state.tasks.values() if not task.discarded and (task.kind != "step" or task.blocked)]
     reports = [task.report for task in reversed(tasks) if task.report]
@@ -59,7 +60,8 @@ def _branch(state: RunState) -> str | None:
             return task.place.stack if task.stacked else task.place.branch
         if task.shipped.mode == "branch":
             return task.shipped.branch or task.place.branch
-    return None
+    places = {task.place.stack for task in state.tasks.values()}
+    return next((done.branch for done in state.published if done.commit and done.branch in places), None)
 
 
 def _files(state: RunState) -> list[FileChange]:
@@ -80,7 +82,7 @@ def last_answer(state: RunState) -> str:
 
 def closing_lines(state: RunState) -> list[Line]:
     """The five lines that end a run: files, verification, size, how to go back, and what to do next."""
-    files, report = _files(state), _weakest_report(state)
+    files, report = _files(state), weakest_report(state)
     paths = list(dict.fromkeys(file.path for file in files))
     more = f" and {len(paths) - _NAMED_FILES:,} more" if len(paths) > _NAMED_FILES else ""
     size = f"+{sum(file.added for file in files):,} −{sum(file.removed for file in files):,}"
@@ -88,10 +90,16 @@ def closing_lines(state: RunState) -> list[Line]:
         "Changed": [Span(", ".join(map(one_line, paths[:_NAMED_FILES])) + more or "no code")],
         "Result": gate_line(report) if report else [VERIFICATION["unverified"] if files else Span("nothing to check")],
         "Diff": [Span(f"{size} in {count(len(paths), 'file')} · {count(state.model_calls, 'call')} · {money(state)}")],
-        "Rollback": [Span(f"forge-tui undo {state.id}" if _last_shipped(state) else "No code has shipped.")],
+        "Rollback": [Span(_rollback(state))],
         "Next": [Span(one_line(_next_step(state), 600))],
     }
     return [[Span(f"{label:<10}", "muted"), *spans] for label, spans in rows.items()]
+
+
+def _rollback(state: RunState) -> str:
+    if state.pull_request:
+        return "Close the pull request. Nothing has been merged."
+    return f"forge-tui undo {state.id}" if _last_shipped(state) else "No code has shipped."
 
 
 def _next_step(state: RunState) -> str:
@@ -101,6 +109,8 @@ def _next_step(state: RunState) -> str:
         return "It has been undone. Undoing it again brings it back."
     if state.kind == "discuss" or state.options.until in ("planned", "next"):
         return "`forge-tui auto` carries the milestone out, and `forge-tui next` does one unit of it."
+    if state.pull_request:
+        return f"Review {state.pull_request.url}"
     if branch := _branch(state):
         return f"git merge {branch}"
     shipped = _last_shipped(state)

@@ -76,6 +76,8 @@ class Unit(Struct, eq=False):
     last_reply: ev.ModelReplied | None = None
     compacted_at_steps: list[int] = []
     drafts: dict[int, Prose | Call] = {}
+    start: ev.Json | None = None  # While a sidecar has not finished: how it found the files.
+    relayed: dict[str, Call] = {}  # A sidecar's calls that are still open.
 
     @property
     def id(self) -> str:
@@ -165,6 +167,7 @@ class RunState(Struct, eq=False):
     recorded: set[str] = set()
     stack: list[str] = []  # Slices, in the order in which they were built.
     published: list[ev.Published] = []
+    pull_request: ev.PullRequested | None = None
     indexing: ev.Indexed | None = None
     undos: list[ev.Undone] = []
     answers: dict[str, Answer] = {}

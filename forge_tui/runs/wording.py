@@ -58,7 +58,7 @@ def call_line(call: Call) -> Line:
 def gate_line(report: GateReport) -> Line:
     line = [VERIFICATION[report.verification]]
     for verdict in report.checks:
-        line += [Span(" · ", "muted"), Span(f"{one_line(verdict.check.name)} "), *_score(verdict)]
+        line += [Span(" · ", "muted"), Span(f"{one_line(verdict.check.name)} "), *score(verdict)]
     if waiting := [test for test in report.weakened if not test.accepted]:
         explained = all(test.reason for test in waiting)
         label = f"{count(len(waiting), 'test')} {'changed' if explained else 'weakened'}"
@@ -66,7 +66,7 @@ def gate_line(report: GateReport) -> Line:
     return line
 
 
-def _score(verdict: CheckVerdict) -> Line:
+def score(verdict: CheckVerdict) -> Line:
     if verdict.outcome not in ("passed", "failed"):
         return [Span("timed out" if verdict.outcome == "timed_out" else "did not run", "warn")]
     parts: list[tuple[int, str, Tone]] = [
@@ -88,7 +88,7 @@ def evidence_lines(report: GateReport) -> list[Line]:
     lines: list[Line] = []
     for verdict in report.checks:
         command = Span(f"  {one_line(verdict.check.command)}", "muted")
-        lines.append([Span(f"{one_line(verdict.check.name)} ", "title"), *_score(verdict), command])
+        lines.append([Span(f"{one_line(verdict.check.name)} ", "title"), *score(verdict), command])
         lines += paragraph(printable(verdict.reason), "warn", "  ")
         lines += _listed("✗", verdict.new_failures, "bad")
         lines += _listed("inherited", verdict.inherited, "warn", _INHERITED_LISTED)

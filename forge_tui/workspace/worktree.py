@@ -56,10 +56,10 @@ def working_files_commit(repo: Repo) -> str:
     return internal_commit(repo.git, edits.tree, head, "Uncommitted edits") if edits.files else head
 
 
-def choose_place(repo: Repo, run_id: str, name: str, *, from_edits: bool) -> Place:
-    """On a detached HEAD or on one of our own branches there is no target, and nothing to merge into."""
-    head, current = head_commit(repo), repo.git.current_branch()
-    base = working_files_commit(repo) if from_edits else head
+def choose_place(repo: Repo, run_id: str, name: str, *, from_edits: bool, start: str = "") -> Place:
+    """From `start`, a detached HEAD or one of our own branches there is no target, and nothing to merge into."""
+    head, current = (start, "") if start else (head_commit(repo), repo.git.current_branch())
+    base = working_files_commit(repo) if from_edits and not start else head
     # git cannot have both a branch `forge` and branches below `forge/`.
     prefix = "forge-" if repo.git.resolve("refs/heads/forge") else BRANCH_PREFIX
     is_ours = current.startswith(BRANCH_PREFIX) and repo.git.answer("for-each-ref", "--points-at=HEAD", _MARKERS)

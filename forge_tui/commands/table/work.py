@@ -9,6 +9,7 @@ _BUDGET = Param(
 _TRUST = Param("--trust", "Trust this repository's configuration, for this run.", "flag")
 _SHIP = Param("--ship", "What to do with the finished change.", choices=("merge", "apply", "branch", "pr"))
 _HEADLESS = Param("--headless", "Never ask and never merge; risky commands are refused.", "flag")
+_EVENTS = Param("--events", "Print progress as JSON events, one to a line, on stderr.", "flag")
 _RUN = Param("run", "The start or the end of a run's id (default: the latest).")
 _MILESTONE = Param("milestone", "Its ID or the start of it (default: the active one).")
 _START = "forge_tui.cli.work:start"
@@ -20,6 +21,7 @@ TASK_OPTIONS = (
     _BUDGET,
     _TRUST,
     _HEADLESS,
+    _EVENTS,
 )
 
 COMMANDS = (
@@ -74,7 +76,15 @@ COMMANDS = (
         "new-milestone",
         "Plan a milestone with you: ideas, scope, questions and a roadmap.",
         _START,
-        (Param("idea", kind="words", required=True), _APPROVE, _BUDGET, _TRUST, _HEADLESS),
+        (
+            Param("idea", kind="words", required=True),
+            _APPROVE,
+            Param("--ship", "Keep the plans on a branch, instead of committing them here.", choices=("branch", "pr")),
+            _BUDGET,
+            _TRUST,
+            _HEADLESS,
+            _EVENTS,
+        ),
         action="start_run",
         json=True,
         example='new-milestone "add sign-in with e-mail links"',

@@ -3,7 +3,7 @@
 from forge_tui.base.text import count
 from forge_tui.runs import events as ev
 from forge_tui.runs.fold.steps import step
-from forge_tui.runs.fold.units import drop_drafts, reset_caps
+from forge_tui.runs.fold.units import drop_drafts, end_relayed_calls, reset_caps
 from forge_tui.runs.questions import Proposal, ShipOffer
 from forge_tui.runs.records import Record
 from forge_tui.runs.state import Decision, Note, RunState, Said
@@ -77,6 +77,7 @@ def _come_to_rest(state: RunState) -> None:
     state.waiting = state.indexing = None
     for unit in state.units.values():
         drop_drafts(state, unit)
+        end_relayed_calls(unit)
     for task in state.tasks.values():
         task.running_checks.clear()
 
@@ -128,6 +129,12 @@ def _published(state: RunState, event: ev.Published) -> None:
         state.records.pop(path, None)
     where = f"Committed to {event.branch}" if event.commit else "Written to your checkout"
     state.entries.append(Note(f"{where}: {count(len(event.paths), 'file')} in .gsd/.", "good"))
+
+
+@step
+def _pull_requested(state: RunState, event: ev.PullRequested) -> None:
+    state.pull_request = event
+    state.entries.append(Note(f"Pushed {event.head}. The pull request is {event.url}", "good"))
 
 
 @step

@@ -1,0 +1,122 @@
+"""GitHub and GitHub Enterprise."""
+
+from collections.abc import AsyncIterator
+from urllib.parse import quote
+
+from msgspec import Struct
+
+from forge_tui.hosts.api import Api, HostError
+from forge_tui.hosts.host import Comment, Host, Issue, Project, Pull
+from forge_tui.hosts.login import Login
+
+
+class User(Struct):
+    login: str
+
+
+class _Repository(Struct):
+    id: int
+    html_url: str = ""
+    default_branch: str = ""
+
+
+class _Issue(Struct):
+    html_url: str
+    title: str
+    body: str | None = None
+
+
+class _End(Struct):
+    ref: str
+    repo: _Repository | None = None
+
+
+class _Pull(_Issue, kw_only=True):
+    number: int
+    state: str
+    head: _End
+    base: _End
+
+    def plain(self) -> Pull:
+        is_here = self.head.repo and self.base.repo and self.head.repo.id == self.base.repo.id
+        head = self.head.ref if is_here else ""
+        return Pull(self.number, self.html_url, self.title, self.body or "", head, self.base.ref, self.state == "open")
+
+
+class Remark(Struct):
+    """A comment, a review, or a review's comment on a line."""
+
+    id: int
+    user: User | None = None
+    body: str | None = None
+    state: str = ""
+    path: str = ""
+    line: int | None = None
+
+    def plain(self, series: str) -> Comment:
+        return Comment(
+            f"{series}{self.id}", self.user.login if self.user else "", self.body or "", self.path, self.line
+        )
+
+
+class _Permission(Struct):
+    permission: str
+
+
+class GitHub(Host):
+    def __init__(self, login: Login) -> None:
+        super().__init__(login)
+        self.api = Api(login, self._root(), {"Authorization": f"Bearer {login.token}"})
+        self._repo = f"/repos/{quote(login.project)}"
+
+    def _root(self) -> str:
+        site = self.login.site
+        is_cloud = site == "https://github.com" or site.endswith(".ghe.com")
+        return site.replace("://", "://api.") if is_cloud else f"{site}/api/v3"
+
+    async def project(self) -> Project:
+        found = await self.api.get(self._repo, _Repository)
+        return Project(found.default_branch, found.html_url)
+
+    async def issue(self, number: int) -> Issue:
+        found = await self.api.get(f"{self._repo}/issues/{number}", _Issue)
+        return Issue(found.html_url, found.title, found.body or "")
+
+    async def pull(self, number: int) -> Pull:
+        return (await self.api.get(f"{self._repo}/pulls/{number}", _Pull)).plain()
+
+    async def open_pulls(self) -> AsyncIterator[Pull]:
+        async for found in self.api.each(f"{self._repo}/pulls", _Pull, state="open"):
+            yield found.plain()
+
+    async def open_draft(self, head: str, base: str, title: str, body: str) -> Pull:
+        fields = {"head": head, "base": base, "body": body} | self._as_draft(title)
+        return (await self.api.send("POST", f"{self._repo}/pulls", _Pull, fields)).plain()
+
+    def _as_draft(self, title: str) -> dict[str, object]:
+        return {"title": title, "draft": True}
+
+    async def describe(self, number: int, body: str) -> Pull:
+        return (await self.api.send("PATCH", f"{self._repo}/pulls/{number}", _Pull, {"body": body})).plain()
+
+    async def comments(self, number: int) -> AsyncIterator[Comment]:
+        async for remark in self.api.each(f"{self._repo}/issues/{number}/comments", Remark):
+            yield remark.plain("c")
+        async for review in self.api.each(f"{self._repo}/pulls/{number}/reviews", Remark):
+            if review.state not in ("PENDING", "DISMISSED"):
+                yield review.plain("r")
+                async for comment in self._line_comments(f"{self._repo}/pulls/{number}/reviews/{review.id}/comments"):
+                    yield comment
+
+    async def _line_comments(self, path: str) -> AsyncIterator[Comment]:
+        async for remark in self.api.each(path, Remark):
+            yield remark.plain("l")
+
+    async def can_write(self, author: str) -> bool:
+        try:
+            found = await self.api.get(f"{self._repo}/collaborators/{quote(author, safe='')}/permission", _Permission)
+        except HostError as error:
+            if error.status != 404:
+                raise
+            return False
+        return found.permission in ("admin", "write")

@@ -1,0 +1,75 @@
+"""What forge-tui needs of a site, in the same words for all of them."""
+
+from abc import ABC, abstractmethod
+from collections.abc import AsyncIterator
+from typing import NamedTuple
+
+from forge_tui.hosts.api import Api
+from forge_tui.hosts.login import Login
+
+
+class Project(NamedTuple):
+    default_branch: str
+    url: str
+
+
+class Pull(NamedTuple):
+    number: int
+    url: str
+    title: str
+    body: str
+    head: str  # Empty if the branch is in a fork.
+    base: str
+    is_open: bool
+
+
+class Issue(NamedTuple):
+    url: str
+    title: str
+    body: str
+
+
+class Comment(NamedTuple):
+    id: str
+    author: str  # As `can_write` takes it.
+    text: str
+    path: str = ""
+    line: int | None = None
+
+
+class Host(ABC):
+    api: Api
+
+    def __init__(self, login: Login) -> None:
+        self.login = login
+
+    @abstractmethod
+    async def project(self) -> Project: ...
+
+    @abstractmethod
+    async def issue(self, number: int) -> Issue: ...
+
+    @abstractmethod
+    async def pull(self, number: int) -> Pull: ...
+
+    @abstractmethod
+    def open_pulls(self) -> AsyncIterator[Pull]:
+        """Newest first."""
+
+    @abstractmethod
+    async def open_draft(self, head: str, base: str, title: str, body: str) -> Pull: ...
+
+    @abstractmethod
+    async def describe(self, number: int, body: str) -> Pull:
+        """The title stays, and with it whether a person has marked the draft as ready."""
+
+    @abstractmethod
+    def comments(self, number: int) -> AsyncIterator[Comment]:
+        """Of a pull request, without those that the site says are resolved."""
+
+    @abstractmethod
+    async def can_write(self, author: str) -> bool: ...
+
+    async def labelled_issues(self, label: str) -> list[int]:
+        """Only a site that starts no job when a label is set has to be asked for these."""
+        return []

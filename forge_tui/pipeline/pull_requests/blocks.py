@@ -1,0 +1,44 @@
+"""Each run owns one marked block of a pull request's description. The marks hold all that a later run needs."""
+
+import hashlib
+import re
+from collections.abc import Iterable
+
+from forge_tui.hosts.host import Pull
+
+_BLOCK = re.compile(r"<!-- forge-tui run=(\S+) about=(\S*) heard=(\S*) -->(.*?)<!-- /forge-tui -->", re.DOTALL)
+_LONGEST_DESCRIPTION = 65_000  # GitHub's limit, which is the lowest, is 65,536.
+
+
+def subject(*words: str) -> str:
+    """The same for any two runs that are about the same thing."""
+    return hashlib.sha256(" ".join(" ".join(words).split()).encode(errors="replace")).hexdigest()[:16]
+
+
+def is_ours(pull: Pull) -> bool:
+    """Anyone can copy the marks, but only those who can write have a branch in the repository."""
+    return pull.is_open and pull.head.startswith(("forge/", "forge-")) and bool(_BLOCK.search(pull.body))
+
+
+def subjects_of(pull: Pull) -> set[str]:
+    return {name for block in _BLOCK.finditer(pull.body) for name in block[2].split(",")}
+
+
+def heard_in(pull: Pull) -> set[str]:
+    """The comments that earlier runs have taken up."""
+    return {name for block in _BLOCK.finditer(pull.body) for name in block[3].split(",")}
+
+
+def with_block(description: str, run_id: str, about: Iterable[str], heard: Iterable[str], text: str) -> str:
+    """The newest comes first, and what people wrote stays. To make room, the oldest runs keep only their marks."""
+    block = (
+        f"<!-- forge-tui run={run_id} about={','.join(about)} heard={','.join(heard)} -->\n{text}\n<!-- /forge-tui -->"
+    )
+    if own := next((found for found in _BLOCK.finditer(description) if found[1] == run_id), None):
+        description = description[: own.start()] + block + description[own.end() :]
+    else:
+        description = "\n\n".join(filter(None, [block, description]))
+    for old in reversed(list(_BLOCK.finditer(description))):
+        if len(description) > _LONGEST_DESCRIPTION and old[1] != run_id:
+            description = description[: old.start(4)] + description[old.end(4) :]
+    return description
