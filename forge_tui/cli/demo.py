@@ -10,23 +10,26 @@ from forge_tui.cli.cockpit import open_cockpit_in
 from forge_tui.cli.foreground import drive, has_terminal
 from forge_tui.cli.work import report_on
 from forge_tui.commands.spec import Report
-from forge_tui.pipeline.demo import REQUEST, make_sample_repository
+from forge_tui.pipeline.demo import fix, make_sample_repository
+from forge_tui.pipeline.demo import milestone as second_part
 from forge_tui.plain.asking import choices_of, question_lines
 from forge_tui.plain.output import print_lines
 from forge_tui.runs.events import Options
 from forge_tui.runs.orders import StartRun
-from forge_tui.runs.questions import Answer, Question
+from forge_tui.runs.questions import Answer, Query, Question
 from forge_tui.runs.state import RunState
 
 
-def demo(folder: Path, yes: bool) -> Report:
+def demo(folder: Path, yes: bool, milestone: bool) -> Report:
     if not yes and not has_terminal():
         raise ForgeError("The demo asks questions, and there is no terminal.", "Run `forge-tui demo --yes`.")
     root = make_sample_repository()
     # The sample's tests need a Python, and ours is the one that is sure to be there.
     os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", os.defpath)])
-    order = StartRun("task", REQUEST, Options(demo=True, isolated=True, route="small", approve="safe"))
-    afterword = paragraph(f"The sample repository is at {root}", "muted")
+    request, route = (second_part.REQUEST, "high") if milestone else (fix.REQUEST, "small")
+    order = StartRun("task", request, Options(demo=True, isolated=True, route=route, approve="safe"))
+    more = "" if milestone else "\nFor the second part, a whole milestone: forge-tui demo --milestone"
+    afterword = paragraph(f"The sample repository is at {root}{more}", "muted")
     if not yes:
         open_cockpit_in(root, first=order)
         return Report(afterword)
@@ -37,5 +40,6 @@ def demo(folder: Path, yes: bool) -> Report:
 
 async def _say_yes(question: Question, state: RunState) -> Answer:
     choice = choices_of(question)[0]
-    print_lines([*question_lines(question, state), *paragraph(f"--yes answers: {choice}", "accent")])
-    return Answer(choice)
+    words = question.options[0] if isinstance(question, Query) else ""
+    print_lines([*question_lines(question, state), *paragraph(f"--yes answers: {words or choice}", "accent")])
+    return Answer(choice, words)

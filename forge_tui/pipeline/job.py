@@ -14,7 +14,7 @@ from forge_tui.agent.loop import Agent
 from forge_tui.agent.results.executor import Result as ExecutorResult
 from forge_tui.base.errors import Cause, Pause
 from forge_tui.base.git import Repo
-from forge_tui.base.text import count
+from forge_tui.base.text import count, one_line
 from forge_tui.base.threads import in_thread
 from forge_tui.gsd.plans import PlannedTask
 from forge_tui.pipeline.brief import write_brief
@@ -39,6 +39,8 @@ class Job(Desk):
         self.worktree = Worktree(crew.setup.repo, task.place)
         super().__init__(crew, task, route, request, self.worktree.home)
         self.stages, self.planned = stages, planned
+        if planned and planned.domain:
+            crew.domains[task.id] = planned.domain
         home, prefs = self.worktree.home, self.setup.prefs
         self.gate = Gate(self.run, task, self.repo, home, self.shell, self.environment, prefs, self.policy)
         self.changes = Changes(self.run, task, lambda: self.environment.provided(self.folder))
@@ -49,7 +51,7 @@ class Job(Desk):
         role = self.role("executor" if self.route.has_gate else "solo")
         if self.planned and self.planned.tier:
             role = role._replace(terms=structs.replace(role.terms, tier=self.planned.tier))
-        return self.agent(role)
+        return self.agent(role, self.planned.worker if self.planned else "")
 
     @property
     def unit(self) -> Unit | None:
@@ -76,7 +78,10 @@ class Job(Desk):
     def planned_checks(self, commands: list[str]) -> list[Check]:
         """They must pass, but no person named them, so each is judged like any command of a model's. Blocks."""
         checks = choose_checks(self.folder, self.repo.root, commands, self.setup.prefs) if commands else []
-        return [structs.replace(check, detected=True) for check in checks if check.required]
+        # Several often share a runner, and are told apart by what they are given.
+        names = (one_line(f"{check.name.partition(' #')[0]} {check.command.split()[-1]}", 40) for check in checks)
+        named = (structs.replace(check, name=name, detected=True) for check, name in zip(checks, names, strict=True))
+        return [check for check in named if check.required]
 
     @property
     def result(self) -> ExecutorResult:

@@ -69,6 +69,14 @@ def _step_lines(event: ev.Event, state: RunState) -> list[Line]:
             return [[Span(f"Run {state.id} · {target} · {sandbox} · checks: {checks}", "muted")]]
         case ev.TaskStarted(kind="milestone" | "slice" | "step"):
             return [[Span(f"Started: {one_line(event.title)}", "title")]]
+        case ev.UnitStarted() if not state.is_talk and event.role != "triage":
+            return [[Span(f"◇ {event.role.replace('_', ' ')}  {event.model}", "muted")]]
+        case ev.Reviewed():
+            points = (finding for finding in event.findings if finding.status in ("open", "conceded", "disputed"))
+            return [
+                [Span(f"Review: {one_line(f'{point.path}:{point.line} {point.text}', 400)}", "warn")]
+                for point in points
+            ]
         case ev.CheckStarted() if event.purpose != "baseline":
             return [[Span(f"… {one_line(event.check.command)} ({event.purpose})", "muted")]]
     return []

@@ -97,6 +97,16 @@ def test_the_demo_needs_no_key_and_shows_an_approval_a_failed_gate_a_repair_and_
     assert sample.git("log", "-1", "--format=%s") == "fix: count a last page that is not full"
 
 
+def test_the_demos_second_part_plays_a_milestone(tmp_path):
+    done = command_line(
+        tmp_path, "demo", "--yes", "--milestone", env={"TMPDIR": str(tmp_path), "FORGE_TUI_SANDBOX": "off"}
+    )
+
+    assert done.returncode == 0 and "does not find basil" in done.stdout, done.stdout + done.stderr
+    sample = next(tmp_path.glob("forge-tui-demo-*/garden"))
+    assert subprocess.check_output([sys.executable, "-m", "garden", "BAS"], cwd=sample) == b"basil\n"
+
+
 def test_a_wrong_key_pauses_with_one_clear_message(repo):
     with MockApi() as api:
         done = command_line(repo.root, "run", "Fix it", "--json", env=api.env | {"ANTHROPIC_API_KEY": "sk-wrong-key"})

@@ -3,13 +3,13 @@
 from forge_tui.commands.spec import Command, Param
 
 _APPROVE = Param("--approve", "What runs without asking (default: safe).", choices=("ask", "safe", "all"))
-_BUDGET = Param(
+BUDGET = Param(
     "--budget", "Pause once the run has spent this much (default: 5, or 25 for a milestone).", "amount", metavar="USD"
 )
-_TRUST = Param("--trust", "Trust this repository's configuration, for this run.", "flag")
+TRUST = Param("--trust", "Trust this repository's configuration, for this run.", "flag")
 _SHIP = Param("--ship", "What to do with the finished change.", choices=("merge", "apply", "branch", "pr"))
 _HEADLESS = Param("--headless", "Never ask and never merge; risky commands are refused.", "flag")
-_EVENTS = Param("--events", "Print progress as JSON events, one to a line, on stderr.", "flag")
+EVENTS = Param("--events", "Print progress as JSON events, one to a line, on stderr.", "flag")
 _RUN = Param("run", "The start or the end of a run's id (default: the latest).")
 _MILESTONE = Param("milestone", "Its ID or the start of it (default: the active one).")
 _START = "forge_tui.cli.work:start"
@@ -18,10 +18,10 @@ TASK_OPTIONS = (
     Param("--check", "A command that must pass; replaces the detected checks.", "many", metavar="CMD"),
     _APPROVE,
     _SHIP,
-    _BUDGET,
-    _TRUST,
+    BUDGET,
+    TRUST,
     _HEADLESS,
-    _EVENTS,
+    EVENTS,
 )
 
 COMMANDS = (
@@ -56,7 +56,7 @@ COMMANDS = (
         "chat",
         "Talk hands-on: the agent works in your checkout, with no gate.",
         _START,
-        (Param("--prompt", "What to say.", required=True, short="-p", metavar="TEXT"), _APPROVE, _BUDGET, _TRUST),
+        (Param("--prompt", "What to say.", required=True, short="-p", metavar="TEXT"), _APPROVE, BUDGET, TRUST),
         action="start_run",
         json=True,
         example='chat -p "rename Page.size to Page.limit"',
@@ -65,7 +65,7 @@ COMMANDS = (
         "ask",
         "Ask about the code; the agent can only read.",
         _START,
-        (Param("question", kind="words", required=True), _BUDGET, _TRUST),
+        (Param("question", kind="words", required=True), BUDGET, TRUST),
         action="start_run",
         json=True,
         example='ask "where are sessions expired?"',
@@ -80,10 +80,10 @@ COMMANDS = (
             Param("idea", kind="words", required=True),
             _APPROVE,
             Param("--ship", "Keep the plans on a branch, instead of committing them here.", choices=("branch", "pr")),
-            _BUDGET,
-            _TRUST,
+            BUDGET,
+            TRUST,
             _HEADLESS,
-            _EVENTS,
+            EVENTS,
         ),
         action="start_run",
         json=True,
@@ -110,7 +110,7 @@ COMMANDS = (
         "discuss",
         "Settle a milestone's open questions, and record the decisions.",
         _START,
-        (_MILESTONE, _BUDGET, _TRUST),
+        (_MILESTONE, BUDGET, TRUST),
         action="start_run",
         json=True,
     ),
@@ -118,7 +118,7 @@ COMMANDS = (
         "replan",
         "Plan again whatever is blocked in the latest run.",
         _START,
-        (Param("advice", "What the planner should know.", "words"), _APPROVE, _BUDGET),
+        (Param("advice", "What the planner should know.", "words"), _APPROVE, BUDGET),
         action="start_run",
         json=True,
     ),
@@ -132,7 +132,7 @@ COMMANDS = (
         "verify",
         "Run a shipped commit's recorded checks again, in a clean checkout.",
         "forge_tui.cli.verify:verify",
-        (Param("commit", "Default: HEAD."), _TRUST),
+        (Param("commit", "Default: HEAD."), TRUST),
         in_cockpit=False,
         json=True,
     ),
@@ -140,7 +140,10 @@ COMMANDS = (
         "demo",
         "Watch a scripted model fix a sample repository. No key is needed.",
         "forge_tui.cli.demo:demo",
-        (Param("--yes", "Answer for the user and print plain lines.", "flag"),),
+        (
+            Param("--yes", "Answer for the user and print plain lines.", "flag"),
+            Param("--milestone", "Play the second part: a small milestone.", "flag"),
+        ),
         in_cockpit=False,
     ),
     Command("new", "Leave this run or chat, so that the next words start a task.", action="leave_run"),

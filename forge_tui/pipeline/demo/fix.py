@@ -1,15 +1,8 @@
-"""The demo's sample repository and its script. Only the model is scripted: tools, gate and git are the real ones."""
+"""The sample repository, and the first part: an approval, a failed gate, a repair and a merge."""
 
-import tempfile
-from pathlib import Path
-
-from forge_tui.base.files import write_atomically
-from forge_tui.base.git import Git
-from forge_tui.models import Model
-from forge_tui.models.scripted import ScriptedModel, call, say, think
+from forge_tui.models.scripted import call, say, think
 
 REQUEST = "Fix the off-by-one in pagination: the last seeds never show up"
-_PACE = 0.012
 
 _PAGING = '''"""Splits the seed catalogue into pages."""
 
@@ -48,7 +41,7 @@ _NEW_TEST = """    def test_last_page_holds_the_rest(self):
         self.assertEqual(page(SEEDS, 3, 2), ["leek"])
 
 """
-_FILES = {
+FILES = {
     ".gitignore": "__pycache__/\n",
     "README.md": "# Garden\n\nA seed catalogue. Test it with `python3 -m unittest`.\n",
     "garden/__init__.py": "",
@@ -58,7 +51,7 @@ _FILES = {
     "tests/test_paging.py": _TESTS,
 }
 _SUMMARY = "page_count rounded down, so a last page that was not full could not be reached. It now rounds up."
-_SCRIPT = [
+REPLIES = [
     [
         think("Missing items at the end suggest that the page count is rounded down."),
         say("I'll read the paging code and its tests."),
@@ -82,27 +75,3 @@ _SCRIPT = [
     ],
     [call("submit", outcome="done", title="fix: count a last page that is not full", summary=_SUMMARY)],
 ]
-
-
-def demo_model() -> Model:
-    return ScriptedModel(_SCRIPT, pace=_PACE)
-
-
-def make_sample_repository() -> Path:
-    """It has its own git settings, so that it works whatever the user's are."""
-    root = Path(tempfile.mkdtemp(prefix="forge-tui-demo-")).resolve() / "garden"
-    for name, text in _FILES.items():
-        write_atomically(root / name, text)
-    git = Git(root)
-    git.raw("init", "-q", "-b", "main", "--template=")
-    settings = {
-        "user.name": "forge-tui demo",
-        "user.email": "demo@example.invalid",
-        "commit.gpgsign": "false",
-        "core.hooksPath": ".git/hooks",
-    }
-    for key, value in settings.items():
-        git.raw("config", key, value)
-    git.raw("add", "--force", ".")
-    git.raw("commit", "-qm", "Add the seed catalogue")
-    return root

@@ -1,0 +1,118 @@
+"""The pipeline's own time, with a scripted model: python -m tests.benchmarks.bench_pipeline [TASKS]"""
+
+import asyncio
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from itertools import pairwise
+from pathlib import Path
+
+from forge_tui.models.scripted import ScriptedModel
+from forge_tui.runs import events as ev
+from forge_tui.runs.orders import StartRun
+from tests.support.forge import BUGGY, CHECK, DONE, FIX, Forge
+from tests.support.milestone_story import REVIEWS, does, submit, task
+from tests.support.repos import SampleRepo
+
+LATENCY = 5
+TASKS_IN_A_SLICE = 5
+
+
+def fresh_repo(folder, name, files):
+    repo = SampleRepo(folder / name)
+    repo.commit(files)
+    return repo
+
+
+def executors(names):
+    return {f"executor:Write {name}.": [does(name, "done")] for name in names}
+
+
+def plan(names):
+    return [submit(tasks=[task(f"Write {name}.", name, "done") for name in names])]
+
+
+async def three_tasks(folder, width):
+    """From the first executor's start to the last task's landing."""
+    names, stream = ["a.txt", "b.txt", "c.txt"], ScriptedModel.stream
+
+    async def slow_stream(self, request, reply):
+        await asyncio.sleep(LATENCY * (request.role == "executor"))
+        await stream(self, request, reply)
+
+    prefs = {".gsd/forge-prefs.jsonc": f'{{"parallelism": {{"max_concurrent": {width}}}}}'}
+    forge = Forge(fresh_repo(folder, f"width{width}", prefs), {"planner": plan(names), **executors(names), **REVIEWS})
+    ScriptedModel.stream = slow_stream
+    state = await forge.run(route="medium", approve="all", ship="merge")
+    ScriptedModel.stream = stream
+    assert state.status == "completed", state.message
+    return forge.seen(ev.Shipped)[2].at - forge.seen(ev.Forked)[0].at
+
+
+async def long_milestone(folder, tasks):
+    """The time from each task's landing to the next one's, within a slice."""
+    slices = {
+        f"S{number:02}": [f"f{number}-{step}.txt" for step in range(TASKS_IN_A_SLICE)]
+        for number in range(1, tasks // TASKS_IN_A_SLICE + 1)
+    }
+    files = {
+        ".gsd/milestones/M001/M001-ROADMAP.md": "# M001: Long\n\n## Slices\n\n"
+        + "".join(f"- [ ] **{name}: Part {name}** `risk:low` `depends:[]`\n" for name in slices),
+        ".gsd/forge-prefs.jsonc": '{"parallelism": {"max_concurrent": 1}}',
+    }
+    script = {f"planner:**{name}: Part": plan(names) for name, names in slices.items()}
+    script |= {f"executor:: Write {name}.": [does(name, "done")] for names in slices.values() for name in names}
+    forge = Forge(fresh_repo(folder, "long", files), script | REVIEWS)
+    await forge.engine.obey(StartRun("milestone", "Long", ev.Options(milestone="M001", approve="all", ship="merge")))
+    await forge.engine.rest()
+    assert forge.state.status == "completed", forge.state.message
+    landed = [event for event in forge.seen(ev.Shipped) if event.task.count("/") == 2]
+    return [later.at - earlier.at for earlier, later in pairwise(landed) if earlier.task[:8] == later.task[:8]]
+
+
+async def small_task(folder, number):
+    """Without the time of the checks that the gate waited for."""
+    forge = Forge(fresh_repo(folder, f"small{number}", BUGGY), [[FIX, DONE]])
+    began = time.perf_counter()
+    await forge.run(checks=[CHECK], ship="merge")
+    checks = sum(event.result.seconds for event in forge.seen(ev.CheckFinished) if event.purpose != "baseline")
+    return time.perf_counter() - began - checks
+
+
+def bare_git(folder, number):
+    """A worktree, a clean checkout for the baseline and one for the gate, a commit, a merge and clearing up."""
+    script = """
+    git worktree add -q -b task ../work$N && git worktree add -q --detach ../base$N
+    echo 42 > ../work$N/answer.txt; git -C ../work$N add -A; git -C ../work$N diff --cached --stat
+    git -C ../work$N commit -qm fix && git worktree add -q --detach ../gate$N task
+    git merge -q --ff-only task; for tree in work base gate; do git worktree remove ../$tree$N; done; git branch -qd task
+    """
+    root = fresh_repo(folder, f"bare{number}", BUGGY).root
+    began = time.perf_counter()
+    subprocess.run(
+        ["sh", "-ec", script], cwd=root, env=os.environ | {"N": str(number)}, check=True, capture_output=True
+    )
+    return time.perf_counter() - began
+
+
+async def main(folder, tasks):
+    ours = statistics.median([await small_task(folder, number) for number in range(5)])
+    bare = statistics.median(bare_git(folder, number) for number in range(5))
+    print(f"A small task: {ours * 1000:.0f} ms of our own; bare git {bare * 1000:.0f} ms")
+    serial, parallel = await three_tasks(folder, 1), await three_tasks(folder, 3)
+    print(f"Three tasks of {LATENCY} s: {serial:.1f} s in turn, {parallel:.1f} s together ({parallel / serial:.0%})")
+    times = await long_milestone(folder, tasks)
+    first, last = (statistics.median(part) * 1000 for part in (times[:12], times[-12:]))
+    print(f"Our own time for a task: {first:.0f} ms at the start, {last:.0f} ms at task {tasks}")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as home:
+        Path(home, ".gitconfig").write_text("[user]\nname = Bench\nemail = bench@example.invalid\n")
+        path = os.environ["PATH"]
+        os.environ.clear()
+        os.environ.update(HOME=home, PATH=path, FORGE_TUI_SANDBOX="off")
+        asyncio.run(main(Path(home), int(sys.argv[1]) if sys.argv[1:] else 200))
