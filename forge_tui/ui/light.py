@@ -15,6 +15,7 @@ from forge_tui.runs.state import Call, Entry, Judged, Note, RunState
 from forge_tui.runs.wording import call_line
 
 KEPT_ENTRIES = 1000
+_USUAL_ROLES = ("executor", "chat", "ask")
 
 
 class _Shelf:
@@ -45,7 +46,7 @@ class _Shelved(Note, kw_only=True, gc=False):
 
 
 class Listing(Note):
-    """A line that unfolds into names, each with a remark."""
+    """A line that only the cockpit shows. It may unfold into names, each with a remark."""
 
     label: str = ""
     items: list[tuple[str, str]] = []  # noqa: RUF012  # A Struct copies its defaults.
@@ -65,9 +66,12 @@ class LightFold:
         self.state = RunState(id=run_id)
         self._shelf: _Shelf | None = None
         self._shelved = 0
+        self._speakers: dict[str, str] = {}
 
     def apply(self, event: ev.Event) -> None:
         state = self.state
+        if isinstance(event, ev.ModelReplied):
+            self._introduce(state.units[event.unit].started)
         apply(state, structs.replace(event, system="", tools=[]) if isinstance(event, ev.UnitStarted) else event)
         if isinstance(event, ev.CheckFinished):
             state.results.clear()
@@ -81,6 +85,13 @@ class LightFold:
             unit.messages, unit.past_calls, unit.said, unit.seen = [], [], [], {}
             with suppress(OSError):  # With no room on the disk they stay in memory.
                 self._shelve(state.entries)
+
+    def _introduce(self, unit: ev.UnitStarted) -> None:
+        """Names the role that speaks, unless it is the task's usual one or has just spoken."""
+        if unit.role and unit.role != self._speakers.get(unit.task, unit.role if unit.role in _USUAL_ROLES else ""):
+            self._speakers[unit.task] = unit.role
+            model = unit.model.removeprefix("claude-")
+            self.state.entries.append(Listing(model, label=unit.role.replace("_", " "), task=unit.task))
 
     def _shelve(self, entries: list[Entry]) -> None:
         while self._shelved < len(entries) - KEPT_ENTRIES:

@@ -2,6 +2,7 @@
 
 import os
 from contextlib import suppress
+from heapq import nlargest
 from itertools import islice
 
 from forge_tui.base.errors import ForgeError
@@ -11,13 +12,14 @@ from forge_tui.runs.search import Hit, hits_in, runs_mentioning
 from forge_tui.runs.store import RunStore
 from forge_tui.ui.recording import read_run
 
-_GLIMPSED, _QUOTED = 12, 40
+_SCREENFUL, _GLIMPSED, _QUOTED = 100, 12, 40
 
 
 def first_impression(repo: Repo) -> list[Summary]:
-    """At once, whatever there is to read: what the index has, and a glimpse of the newest runs that it lacks."""
+    """The newest runs at once, whatever there is to read: from the index, or else by a glimpse."""
     store = RunStore(repo)
-    runs, ids = known_summaries(store), sorted(os.listdir(store.folder) if store.folder.is_dir() else (), reverse=True)  # noqa: PTH208
+    runs = known_summaries(store)
+    ids = nlargest(_SCREENFUL, os.listdir(store.folder) if store.folder.is_dir() else ())  # noqa: PTH208
     for run_id in islice((run_id for run_id in ids if run_id not in runs), _GLIMPSED):
         with suppress(ForgeError, OSError):
             recording, _ = read_run(repo, run_id)

@@ -24,7 +24,7 @@ from forge_tui.ui.keys import label
 from forge_tui.ui.panes.changes import change_blocks
 from forge_tui.ui.recording import Found, read_run
 from forge_tui.ui.session import Session
-from forge_tui.ui.work import short_name
+from forge_tui.ui.work import has_parts, short_name
 
 KEEPS_GOING = "That run keeps going. {} goes back to it."
 _FORMATS = {"md": ("m", "Markdown", ".md"), "html": ("h", "one HTML file", ".html"), "trace": ("t", "a trace", ".json")}
@@ -55,7 +55,7 @@ class Past:
         runs = await apart(partial(summaries, self._store))
         if not (run := next((run for run in runs.values() if task in run.tasks), None)):
             raise ForgeError(f"No run here has worked on {task}.", "It was done elsewhere, or its run was pruned.")
-        return await self.open(run.id, scope=task if len(run.tasks) > 1 else "")
+        return await self.open(run.id, scope="" if task.startswith("T-") and "/" not in task else task)
 
     async def export(self, run_id: str, form: str | None = None, file: str | None = None) -> str:
         from forge_tui.commands.export import export
@@ -139,8 +139,10 @@ class Past:
         if words:
             body.append(text_block(words, "strong", gap=True, margin=[("❯ ", "brand")]))
         kept = [one for one in then.tasks.values() if one.status == "done"]
-        again = [one for one in now.tasks.values() if one.kind != "milestone" and one.id not in {k.id for k in kept}]
-        for heading, tasks in (("Kept", kept), ("Done again", again)) if len(now.tasks) > 1 else ():
+        again = [
+            one for one in now.tasks.values() if one.kind in ("step", "slice") and one.id not in {k.id for k in kept}
+        ]
+        for heading, tasks in (("Kept", kept), ("Done again", again)) if has_parts(now) else ():
             body += [section(heading, "muted"), *(text_block(one_line(short_name(one))) for one in tasks)] * bool(tasks)
         if task and (later := now.tasks.get(task.id)) and later.changes:
             tree = task.changes.tree if task.changes else task.place.base

@@ -14,6 +14,7 @@ from forge_tui.runs.orders import Order, Refused, Replan, ResumeRun, Rewind, Sta
 from forge_tui.runs.state import Note, RunState, Task
 from forge_tui.ui.light import Feed
 from forge_tui.ui.lookout import Lookout
+from forge_tui.ui.work import is_held_up
 
 if TYPE_CHECKING:
     from forge_tui.gsd.model import Project
@@ -49,11 +50,12 @@ class Session:
 
     @property
     def task(self) -> Task | None:
-        """The chosen one; or else the step that has been at work longest; or else the latest."""
+        """The chosen one; else the step that has been at work longest; else the one asked about; else the latest."""
         if not (state := self.state):
             return None
         steps = (task for task in state.tasks.values() if task.kind == "step" and task.status == "in_progress")
-        return state.tasks.get(self.scope) or next(steps, state.task)
+        asked_about = state.tasks.get(getattr(state.question, "task", "")) if is_held_up(state) else None
+        return state.tasks.get(self.scope) or next(steps, None) or asked_about or state.task
 
     @property
     def other_routes(self) -> list[str]:

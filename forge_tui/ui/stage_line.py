@@ -9,7 +9,7 @@ from forge_tui.ui.draw.rows import Piece, Row, cells, joined, spread
 from forge_tui.ui.keys import label
 from forge_tui.ui.pacer import TICK
 from forge_tui.ui.session import Session
-from forge_tui.ui.work import is_conversation, is_held_up, is_queued, subject_of
+from forge_tui.ui.work import has_parts, is_conversation, is_held_up, is_queued, subject_of
 
 _SPINNER = "◐◓◑◒"
 _GAP, _DOT = ("   ", ""), (" · ", "faint")
@@ -75,9 +75,9 @@ def _stages(state: RunState, task: Task | None) -> list[Row]:
         return [[(state.kind, "title"), (" · in your checkout" if state.kind == "chat" else " · read-only", "muted")]]
     stages = (task and task.stages) or state.settings.stages
     current = stages.index(task.stage) if task and task.stage in stages else -1
-    if task.status == "done" if task and len(state.tasks) > 1 else state.status == "completed":
+    if task.status == "done" if task and has_parts(state) else state.status == "completed":
         current = len(stages)
-    return [[_stage(one_line(name), at - current, task)] for at, name in enumerate(stages)]
+    return [[_stage(one_line(name.replace("_", " ")), at - current, task)] for at, name in enumerate(stages)]
 
 
 def _stage(name: str, ahead: int, task: Task | None) -> Piece:

@@ -26,6 +26,11 @@ def is_conversation(state: RunState) -> bool:
     return state.kind in ("chat", "ask", "discuss")
 
 
+def has_parts(state: RunState) -> bool:
+    """Whether it is more than one loose task, or one talk."""
+    return any(task.kind not in ("loose", "talk") for task in state.tasks.values())
+
+
 def short_name(task: Task) -> str:
     """A loose task's ID says nothing that its title does not."""
     name = task.id.rpartition("/")[2]
@@ -88,7 +93,8 @@ def standing(task: Task, state: RunState) -> Standing:
     if task.stacked:
         return Standing(Span("◆", "good"), Span("built", "muted"))
     if state.status == "running":
-        return Standing(Span("●", "accent"), Span(task.stage, "accent"))
+        is_building = task.kind == "milestone" and state.children_of(task)  # Its own stages are behind it.
+        return Standing(Span("●", "accent"), Span("" if is_building else task.stage.replace("_", " "), "accent"))
     return Standing(Span("○", "muted") if state.status == "completed" else Span("‖", "warn"))
 
 
@@ -106,8 +112,11 @@ RUN_MARKS = {
 }
 
 
-def progress_of(state: RunState | None, project: "Project | None") -> Progress | None:
-    """Of the run's milestone or plan; with no run open, of the project's active milestone."""
+def progress_of(state: RunState | None, project: "Project | None", is_past: bool) -> Progress | None:
+    """Of the run's milestone or plan; with no run open, of the project's active milestone.
+
+    At a moment that `is_past`, what the files say is done does not count.
+    """
     tasks = state.tasks if state else {}
     done = {task.id for task in tasks.values() if task.status == "done"}
     if state and state.task and state.task.kind == "loose":
@@ -121,5 +130,5 @@ def progress_of(state: RunState | None, project: "Project | None") -> Progress |
     if not milestone or not milestone.children:
         return None
     leaves = [node for node in milestone.walk() if not node.children]
-    finished = sum(node.key in done if node.key in tasks else node.done for node in leaves)
+    finished = sum(node.key in done if is_past or node.key in tasks else node.done for node in leaves)
     return Progress(milestone.title or milestone.id, finished, len(leaves))

@@ -49,7 +49,7 @@ async def test_a_live_run_can_be_looked_back_on_while_it_goes_on_in_silence(repo
 async def test_a_milestone_is_followed_and_steered_by_keys_alone(repo):
     repo.commit(stories.PLAN)
     async with cockpit(repo) as ui:
-        await ui.sees("/auto     carry on from T01 Read the CSV")
+        await ui.sees("/auto     carry on from Read the CSV")
         await ui.send("/auto")
         assert await ui.order() == StartRun("milestone", "Seed catalogue", ev.Options(milestone="M001", until="done"))
         await ui.emit(*stories.milestone(repo).events)
@@ -92,16 +92,17 @@ async def test_a_plan_that_has_not_shipped_is_in_the_tree_and_its_yaml_can_be_ed
 
 
 async def test_a_tasks_steps_context_and_index_progress_are_shown(repo):
-    story = Story(repo).task("T-1", "Fix it").task("T-1/T01", "Find the cause", "step")
+    story = Story(repo).task("triage", "Sizing up", "talk").call("triage", "", "submit", "estimate", "done")
+    story.task("T-1", "Fix it").task("T-1/T01", "Find the cause", "step")
     steps = [{"id": "T01", "title": "Find the cause"}, {"id": "T02", "title": "Mend it", "writes": ["pages.py"]}]
     story.add(
         ev.Planned("T-1", steps, []), ev.ContextChosen("T-1/T01", [("api.py", "calls page")]), ev.Indexed(40, 1200)
     )
     async with cockpit(repo) as ui:
         await ui.emit(*story.events)
-        await ui.sees("● T01 Find the cause", "○ T02 Mend it", "0/2", "indexing 40 of 1,200 files", "context api.py")
+        await ui.sees("● T01 Find", "○ T02 Mend it", "0/2", "indexing 40 of 1,200 files", "context api.py")
         await ui.press("ctrl+o")
-        await ui.sees("api.py  calls page")
+        await ui.sees("api.py  calls page", but_not=["Sizing up", "submit"])
         await ui.press("shift+tab", "end")
         await ui.sees("writes ─", "pages.py")
 

@@ -1,3 +1,6 @@
+from hypothesis import given
+from hypothesis import strategies as st
+
 from forge_tui.runs import events as ev
 from forge_tui.runs.journal import read_journal
 from forge_tui.runs.orders import ResumeRun, Rewind
@@ -123,3 +126,18 @@ async def test_t3_a_long_run_shows_its_end_first_and_all_of_it_can_be_reached(re
         await ui.sees("read f77.py")
         await ui.press("escape", "end")
         await ui.sees("Thought 899.")
+
+
+def test_however_a_journal_is_damaged_the_cockpit_counts_its_records_as_the_engine_does(repo):
+    story = stories.repaired_fix(repo)
+    whole = story.journal.read_bytes()
+
+    @given(st.integers(0, len(whole)), st.integers(0, 400), st.sampled_from([b"", b"\0\0", b"\n", b"\xff", b"\r\n"]))
+    def compare(start, length, filling):
+        story.journal.write_bytes(whole[:start] + filling + whole[start + length :])
+        records = []
+        damaged = read_journal(story.journal.parent, records).damaged_lines
+        recording, _ = read_run(repo.handle, story.id)
+        assert (recording.records, recording.state.damaged_lines) == (len(records), damaged)
+
+    compare()

@@ -118,6 +118,7 @@ class RunBrowser(ModalScreen[Picked | None]):
         self._session, self._runs, self._words, self._limits = session, runs, words, limits
         self._listed: list[Summary] = []
         self._hits: dict[str, Hit | None] = {}
+        self._sought = ""  # In the transcripts.
         self._filter, self._busy = 0, {"reading…"}
         self._list, self._tabs, self._hints = _List(self), Bar(), Hints()
         self._field, self._transcript = Field("Search requests and transcripts"), Transcript()
@@ -233,8 +234,9 @@ class RunBrowser(ModalScreen[Picked | None]):
         self._draw_bars()
 
     def on_text_area_changed(self) -> None:
-        self._words, self._hits = self._field.text.strip(), {}
-        self._search()
+        if (words := self._field.text.strip()) != self._sought:
+            self._words, self._sought, self._hits = words, words, {}
+            self._search()
 
     def on_field_sent(self) -> None:
         self._field.display = bool(self._words)

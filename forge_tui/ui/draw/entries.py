@@ -5,6 +5,7 @@ import re
 from contextlib import suppress
 from functools import partial
 
+from forge_tui.base.text import one_line
 from forge_tui.runs.state import Call, Judged, Note, Said
 from forge_tui.runs.wording import call_line, evidence_lines, gate_line
 from forge_tui.ui.draw.blocks import Block, row_block, text_block
@@ -31,6 +32,8 @@ def note_block(note: Note) -> Block:
 
 
 def listing_blocks(listing: Listing, unfolded: bool) -> list[Block]:
+    if not listing.items:
+        return [row_block([("◇ ", "faint"), (listing.label, "title"), (f"  {listing.text}", "faint")], gap=True)]
     heading = [*_fold_mark(unfolded), (listing.label, "accent"), (f" {listing.text}", "muted")]
     lines = ([(name, ""), (f"  {remark}" if name else remark, "muted")] for name, remark in listing.items if unfolded)
     return [row_block(heading, gap=True, key=listing), *(Block(partial(_railed, line)) for line in lines)]
@@ -64,10 +67,17 @@ def _fold_mark(unfolded: bool) -> Row:
 def _call_heading(call: Call, unfolded: bool, width: int) -> list[Row]:
     mark = [("● ", "accent")] if call.started and not call.finished else _fold_mark(unfolded)
     row = [*mark, *call_line(call)]
+    if len(row) == 2:  # It has neither a subject nor an outcome, as a planner's result.
+        row.append((f" {one_line(_gist(call.arguments), width)}", "muted"))
     if cells(row) > width and call.finished and call.finished.summary:  # The subject gives way to the outcome.
         outcome = [(row[-1][0].strip(), row[-1][1])]
         return [spread(row[:-1], fit(outcome, min(cells(outcome), width // 2)), width)]
     return [row]
+
+
+def _gist(value: object) -> str:
+    parts = list(value.values()) if isinstance(value, dict) else value if isinstance(value, list) else None
+    return str(value) if parts is None else " · ".join(filter(None, map(_gist, parts)))
 
 
 def _railed(line: Row, width: int) -> list[Row]:

@@ -58,7 +58,7 @@ def _ways_on(setup: Setup | None, project: "Project | None", live_runs: int) -> 
         yield "/resume", f"carry on with “{one_line(setup.unfinished, 60)}”"
     if project and project.active and project.next_unit:
         up_next = project.active[-1]
-        yield "/auto", f"carry on from {up_next.id} {one_line(up_next.title, 50)}"
+        yield "/auto", f"carry on from {one_line(up_next.title or up_next.id, 50)}"
 
 
 def _project(project: "Project | None") -> Row:

@@ -22,7 +22,7 @@ from forge_tui.ui.panes.transcript import Transcript
 from forge_tui.ui.session import Session
 from forge_tui.ui.surroundings import Setup
 from forge_tui.ui.view import BlockView
-from forge_tui.ui.work import short_name
+from forge_tui.ui.work import has_parts, short_name
 
 _NARROWEST_SIDE_BY_SIDE = 110
 _ROOM_FOR_ALL = 150
@@ -117,10 +117,11 @@ class Deck(Horizontal):
     Deck { height: 1fr; }
     Deck > #plan { width: 20%; max-width: 44; }
     Deck > #changes { width: 20%; }
-    Deck.-planned > #plan { width: 32%; max-width: 50; }
-    Deck.-changed > #changes { width: 34%; }
+    Deck.-planned > #plan { width: 24%; }
+    Deck.-changed > #changes { width: 33%; }
     Deck.-halves > #changes { width: 46%; }
-    Deck.-at-plan > #plan { width: 42%; max-width: 70; }
+    Deck.-at-plan > #plan { width: 31%; max-width: 60; }
+    Deck.-at-plan.-pair > #plan { width: 42%; max-width: 70; }
     Deck.-alone > #plan, Deck.-alone > #changes { width: 1fr; max-width: 100%; }
     Deck > #detail { display: none; }
     """
@@ -171,6 +172,7 @@ class Deck(Horizontal):
         tabbed = self.app.size.width < _NARROWEST_SIDE_BY_SIDE
         state, task = self._session.state, self._session.task
         files = task.changes.files if task and task.changes else []
+        is_branching = bool(state and has_parts(state))
         if current == "plan" and self._plan_pane.has_text:
             shown = {"plan", "detail"}
         elif current == "plan" and self._session.scope:
@@ -179,23 +181,22 @@ class Deck(Horizontal):
             shown = {current or "transcript"}
         elif current == "plan":
             shown = {"plan", "transcript"}
-        elif current == "changes" or (
-            files and state and len(state.tasks) == 1 and self.app.size.width < _ROOM_FOR_ALL
-        ):
+        elif current == "changes" or (files and not is_branching and self.app.size.width < _ROOM_FOR_ALL):
             shown = {"transcript", "changes"}
         else:
             shown = {"plan", "transcript", "changes"}
         self.set_class("plan" not in shown, "-halves")
         self.set_class(bool(files), "-changed")
         self.set_class(self.plan.has_milestones, "-planned")
-        self.set_class(current == "plan" and len(shown) < 3, "-at-plan")
+        self.set_class(current == "plan", "-at-plan")
+        self.set_class(len(shown) == 2, "-pair")
         self.set_class(len(shown) == 1, "-alone")
         tally = f" +{sum(file.added for file in files)} −{sum(file.removed for file in files)}" if files else ""
         names = {"transcript": "Transcript", "changes": f"Diff{tally}", "plan": "Plan", "detail": "Item"}
         if state and task and len(shown) > 1:
-            is_whole = len(state.tasks) > 1 and not self._session.scope
+            is_whole = is_branching and not self._session.scope
             names["transcript"] = one_line(state.request if is_whole else short_name(task)) or names["transcript"]
-            if len(state.tasks) > 1 and task.kind in ("step", "slice"):
+            if task.kind in ("step", "slice"):
                 names["changes"] = f"Diff of {one_line(task.id.rpartition('/')[2])}{tally}"
         for name, pane in self._panes.items():
             if pane.display != (name in shown):

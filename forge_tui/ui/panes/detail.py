@@ -25,6 +25,7 @@ def node_blocks(root: Path, node: "Node") -> list[Block]:
     """Blocks, so call it from a thread."""
     done, total = node.progress
     facts = (
+        node.key,
         node.status.replace("_", " "),
         total and f"{done} of {total} done",
         node.risk and f"{node.risk} risk",

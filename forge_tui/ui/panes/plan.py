@@ -22,12 +22,13 @@ from forge_tui.ui.keys import bind
 from forge_tui.ui.panes.run_rows import RunKey, RunRow, run_rows
 from forge_tui.ui.session import Session
 from forge_tui.ui.view import BlockView
-from forge_tui.ui.work import Standing, standing
+from forge_tui.ui.work import Standing, has_parts, standing
 
 if TYPE_CHECKING:
     from forge_tui.gsd.model import Node, Project
 
 _NO_PLAN = "No plan yet. Tasks appear here, and so does a .gsd/ project."
+_LONGEST_ID = 12  # One that is made of a time and the title would leave no room for the title.
 _PROBLEMS = frozenset({"problems"})
 
 
@@ -130,7 +131,7 @@ class PlanTree(BlockView):
 
     def update(self, *, afresh: bool = False) -> None:
         session, state = self._session, self._session.state
-        records = sum(len(run.recorded) + len(run.published) for run in session.runs.values() if run.kind != "task")
+        records = sum(len(run.recorded) + len(run.published) for run in session.runs.values() if has_parts(run))
         if records != self._records:
             self._records = records
             self._is_stale.set()
@@ -261,6 +262,8 @@ def _node_rows(node: "Node", live: Standing | None, depth: int, is_open: bool, w
 
     mark = ("▾ " if is_open else "▸ ") if node.children else "  " * bool(depth)
     glyph, name, title, *notes = node_line(node)
+    if len(node.id) > _LONGEST_ID:
+        name = name._replace(text=" " if node.title else f" {node.id.split('-', 2)[-1]}")
     if live:
         glyph, notes = live.mark, [live.remark] if live.remark.text else notes[: bool(node.children)]
     left = [("  " * depth + mark, "faint"), glyph, name, title]

@@ -35,7 +35,7 @@ class RunRow(NamedTuple):
 def run_rows(session: Session, planned: Container[str]) -> Iterator[RunRow]:
     shown = session.state
     for run in ({**session.runs, shown.id: shown} if shown else session.runs).values():
-        tops = [task for task in run.tasks.values() if task.parent not in run.tasks and not task.discarded]
+        tops = [task for task in run.tasks.values() if not (task.parent or task.discarded or task.kind == "talk")]
         only = tops[0] if len(tops) == 1 and tops[0].kind != "milestone" else None
         title = f"{run.kind}: {run.request}" if is_conversation(run) else only.title if only else run.request
         yield RunRow(RunKey(run.id), 0, run_standing(run), title, run is shown)

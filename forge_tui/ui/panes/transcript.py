@@ -119,7 +119,7 @@ class Transcript(BlockView):
             entry = (known and known.get(at)) or in_full(state.entries[at])
             if entry not in self._drawn or self._drawn[entry].revision != entry.revision:
                 self._drawn[entry] = self._draw(entry, previous)
-            if entry.task and entry.task != (previous.task if previous else self._scope) and len(state.tasks) > 1:
+            if entry.task and entry.task != (previous.task if previous else self._scope):
                 blocks += self._speaker(entry.task)
             blocks += self._drawn[entry].blocks
             if settled := settled and not is_open(entry, state):
@@ -134,12 +134,19 @@ class Transcript(BlockView):
 
     def _speaker(self, task_id: str) -> list[Block]:
         task = self._state.tasks.get(task_id)
-        return [section(one_line(short_name(task), 60), "accent")] if task else []
+        is_named = task and (task.kind not in ("loose", "talk") or self._state.children_of(task))
+        return [section(one_line(short_name(task), 60), "accent")] if task and is_named else []
+
+    def _is_triage(self, entry: Entry) -> bool:
+        """The note on the route says all that came of it."""
+        return entry.task == "triage" and not (isinstance(entry, Call) and entry.finished and entry.finished.failed)
 
     def _draw(self, entry: Entry, previous: Entry | None) -> _Drawn:
         chunks: list[Chunk] = []
         toggled = entry in self._toggled
         match entry:
+            case Call() | Listing() if self._is_triage(entry):
+                blocks = []
             case Said():
                 blocks = [said_block(entry, gap=previous is not None)]
             case Listing():
@@ -147,7 +154,7 @@ class Transcript(BlockView):
             case Note():
                 blocks = [note_block(entry)]
             case Call():
-                blocks = call_blocks(entry, self._unfold_all != toggled, gap=not isinstance(previous, Call))
+                blocks = call_blocks(entry, self._unfold_all != toggled, gap=not isinstance(previous, Call | Listing))
             case Judged():
                 blocks = gate_blocks(entry, (self._unfold_all or entry.report.verification != "verified") != toggled)
             case Prose():
