@@ -65,7 +65,7 @@ async def long_milestone(folder, tasks):
     }
     script = {f"planner:**{name}: Part": plan(names) for name, names in slices.items()}
     script |= {f"executor:: Write {name}.": [does(name, "done")] for names in slices.values() for name in names}
-    forge = Forge(fresh_repo(folder, "long", files), script | REVIEWS)
+    forge = Forge(fresh_repo(folder, "long", files), script | REVIEWS | {"researcher": [submit(summary="Text.")]})
     await forge.engine.obey(StartRun("milestone", "Long", ev.Options(milestone="M001", approve="all", ship="merge")))
     await forge.engine.rest()
     assert forge.state.status == "completed", forge.state.message
@@ -88,7 +88,8 @@ def bare_git(folder, number):
     git worktree add -q -b task ../work$N && git worktree add -q --detach ../base$N
     echo 42 > ../work$N/answer.txt; git -C ../work$N add -A; git -C ../work$N diff --cached --stat
     git -C ../work$N commit -qm fix && git worktree add -q --detach ../gate$N task
-    git merge -q --ff-only task; for tree in work base gate; do git worktree remove ../$tree$N; done; git branch -qd task
+    git merge -q --ff-only task
+    for tree in work base gate; do git worktree remove ../$tree$N; done; git branch -qd task
     """
     root = fresh_repo(folder, f"bare{number}", BUGGY).root
     began = time.perf_counter()
