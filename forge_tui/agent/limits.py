@@ -41,18 +41,26 @@ class LoopTerms(Struct, forbid_unknown_fields=True):
 
 def check_limits(state: RunState, unit: Unit, terms: LoopTerms) -> None:
     """Called before every request, retries and summaries included."""
+    check_budget(state, terms)
+    if unit.steps >= terms.steps:
+        raise Pause("agent_error", f"The model has not finished after {count(unit.steps, 'request')}.", STEER_ON)
+    if seconds_left(unit, terms) <= 0:
+        raise out_of_time(terms)
+
+
+def check_budget(state: RunState, terms: LoopTerms, margin: float = 0) -> None:
     budget = state.settings.budget
-    if state.cost + state.unpriced_tokens / terms.unpriced_tokens_per_usd >= budget:
+    if usd_left(state, terms) <= margin:
         unpriced = f" and {count(state.unpriced_tokens, 'token')} of unknown price" if state.unpriced_tokens else ""
         raise Pause(
             "budget_exhausted",
             f"The run has reached its cap of ${budget:g}: it has spent ${state.cost:.2f}{unpriced}.",
             f"To raise the cap: forge-tui resume {state.id} --budget {max(budget, round(state.cost, 2)) * 2:g}",
         )
-    if unit.steps >= terms.steps:
-        raise Pause("agent_error", f"The model has not finished after {count(unit.steps, 'request')}.", STEER_ON)
-    if seconds_left(unit, terms) <= 0:
-        raise out_of_time(terms)
+
+
+def usd_left(state: RunState, terms: LoopTerms) -> float:
+    return state.settings.budget - (state.cost + state.unpriced_tokens / terms.unpriced_tokens_per_usd)
 
 
 def seconds_left(unit: Unit, terms: LoopTerms) -> float:

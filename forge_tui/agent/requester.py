@@ -1,30 +1,52 @@
-"""Getting one whole reply, through retries and the tier's other models."""
+"""Getting one whole reply, through retries and the chain's other members."""
 
 import asyncio
 import random
 from pathlib import Path
+from typing import NamedTuple
 
 from forge_tui.agent.attempt import Attempt
 from forge_tui.agent.images import images_in
 from forge_tui.agent.limits import LoopTerms, check_limits, out_of_time, seconds_left
 from forge_tui.agent.roles import Role
-from forge_tui.base.errors import Pause
+from forge_tui.agent.sidecar import SidecarFailed, Sidecars
+from forge_tui.base.errors import ForgeError, Pause
 from forge_tui.base.text import count
 from forge_tui.models import HistoryRefused, Model, Request, ThinkingRefused, Transient, Unavailable
+from forge_tui.models.members import ANTHROPIC, Member
+from forge_tui.models.readiness import obstacle
 from forge_tui.models.reply import Reply
+from forge_tui.models.routing import tier_members
 from forge_tui.prefs.schema import Prefs
 from forge_tui.runs import events as ev
 from forge_tui.runs.live import LiveRun
 from forge_tui.runs.state import Unit
 
+_SIDECAR_FAILURES = 2  # The first has one fallback.
+
+
+class Staff(NamedTuple):
+    """Those who may do a unit, in order."""
+
+    members: list[Member]
+    sidecars: Sidecars | None = None
+
 
 class Requester:
-    def __init__(self, run: LiveRun, role: Role, terms: LoopTerms, prefs: Prefs, model: Model) -> None:
+    """Without `staff`, the members are the role's tier."""
+
+    def __init__(
+        self, run: LiveRun, role: Role, terms: LoopTerms, prefs: Prefs, model: Model, staff: Staff | None = None
+    ) -> None:
         self._run, self._role, self._terms, self._retry, self._model = run, role, terms, prefs.retry, model
-        wanted = getattr(prefs.tier_models, role.terms.tier)
-        self.models = model.candidates([wanted] if isinstance(wanted, str) else wanted)
-        if not self.models:
-            raise Pause("environment", f"`tier_models.{role.terms.tier}` is empty.", "Name a model there, then resume.")
+        wanted, self._sidecars = staff or Staff(tier_members(prefs, role.terms.tier))
+        named = {member.name: member for member in wanted}
+        self.models = model.candidates(list(named))
+        self._members = [named.get(name) or Member(ANTHROPIC, name) for name in self.models]
+        usual = tier_members(prefs, "standard")[0]
+        self._usual_vendors = {"", usual.vendor} | {
+            member.vendor for member in self._members if member.name not in named
+        }
 
     def deliver_steers(self, unit: Unit) -> None:
         while self._role.terms.steerable and (steers := self._run.state.steers):
@@ -34,25 +56,46 @@ class Requester:
     async def request(self, unit: Unit, aside: str = "") -> Reply:
         """`aside` is a question that stays out of the history, as does its answer. Raises HistoryRefused or Pause."""
         # A unit stays with the model that last answered, whose cache is warm.
-        untried = sorted(self.models, key=lambda name: name != unit.model)
+        untried, failures = sorted(self._members, key=lambda member: member.name != unit.model), 0
         while True:
+            member = untried[0]
             try:
-                return await self._with_retries(unit, untried[0], aside)
+                return await self._from(member, unit, aside)
             except ThinkingRefused:
                 if not any(block["type"].endswith("thinking") for turn in unit.messages for block in turn["content"]):
                     raise
                 self._run.emit(ev.ThinkingDropped(unit.id))
-            except Unavailable as error:
-                del untried[0]
+            except (Unavailable, Pause) as error:
+                failures += isinstance(error, SidecarFailed)
+                untried = _successors(member, untried[1:], error) if failures < _SIDECAR_FAILURES else []
+                if not untried and isinstance(error, Pause):
+                    raise
                 if not untried:
                     raise Pause("environment", error.message, error.next_step) from error
-                self._run.emit(ev.Noticed(f"{error.message} Using `{untried[0]}` instead.", "warn"))
+                self._fall_back(unit, member, untried[0], error)
 
-    async def _with_retries(self, unit: Unit, model: str, aside: str) -> Reply:
+    def _fall_back(self, unit: Unit, failed: Member, successor: Member, error: ForgeError) -> None:
+        side = "review" if self._role.name.endswith(("reviewer", "advocate")) else "worker"
+        reason = f" ({side}-engine-fallback)" if failed.engine != successor.engine else ""
+        self._run.emit(ev.Dispatched(unit.id, successor.name))
+        self._run.emit(ev.Noticed(f"{error.message} Using `{successor.name}` instead.{reason}", "warn"))
+
+    async def _from(self, member: Member, unit: Unit, aside: str) -> Reply:
+        if member.vendor not in self._usual_vendors and not obstacle(member):
+            self._run.notice_once(f"Your code goes to a second vendor, {member.vendor}, as your prefs ask.")
+        if not (member.is_sidecar and self._sidecars):
+            return await self._with_retries(unit, member, aside)
+        if aside:
+            raise HistoryRefused("A sidecar writes no summary.")
+        check_limits(self._run.state, unit, self._terms)
+        await self._sidecars.reply(unit, self._role, member, self._terms)
+        return Reply()
+
+    async def _with_retries(self, unit: Unit, member: Member, aside: str) -> Reply:
         limit, retries = self._retry.max_transient_retries, 0
         while True:
             try:
-                return await self._once(unit, model, aside)
+                return await self._once(unit, member, aside)
             except Transient as error:
                 if retries == limit:
                     message = f"{error.message} Gave up after {count(retries, 'retry', 'retries')}."
@@ -71,12 +114,12 @@ class Requester:
             raise Pause("environment", error.message, f"Resume in {error.retry_after / 60:.0f} minutes, as it asks.")
         return error.retry_after
 
-    async def _once(self, unit: Unit, model: str, aside: str) -> Reply:
+    async def _once(self, unit: Unit, member: Member, aside: str) -> Reply:
         terms = self._terms
         check_limits(self._run.state, unit, terms)
         question = [{"role": "user", "content": [{"type": "text", "text": aside}]}] if aside else []
         request = Request(
-            model=model,
+            model=member.name,
             system=unit.started.system,
             tools=unit.started.tools,
             messages=unit.messages + question,
@@ -84,6 +127,7 @@ class Requester:
             output_tokens=terms.output_tokens,
             stall_seconds=terms.stall_seconds,
             role=self._role.name,
+            member=member,
         )
         try:
             async with asyncio.timeout(seconds_left(unit, terms)):
@@ -98,5 +142,12 @@ class Requester:
             case "refusal" if not aside:
                 why = f" ({reply.stop_detail})" if reply.stop_detail else ""
                 next_step = "Reword the request, or list another model under `tier_models` in your prefs."
-                raise Unavailable(f"The model `{model}` declined to go on{why}.", next_step)
+                raise Unavailable(f"The model `{member.name}` declined to go on{why}.", next_step)
         return reply
+
+
+def _successors(failed: Member, rest: list[Member], error: ForgeError) -> list[Member]:
+    """Trouble with a key or an address is the whole engine's. Another engine is worth a try only if it is set up."""
+    if isinstance(error, Pause):
+        rest = [member for member in rest if member.engine != failed.engine] if error.cause == "environment" else []
+    return rest if any(member.engine == failed.engine or not obstacle(member) for member in rest) else []

@@ -31,6 +31,7 @@ class Node(Struct, gc=False):
     title: str = ""
     status: Status = "pending"
     risk: str = ""
+    domain: str = ""
     depends: tuple[str, ...] = ()  # The IDs of siblings.
     stem: str = ""  # Its files are, or would be, `<stem>-PLAN.md` and so on.
     plan: str = ""  # Its ROADMAP or PLAN, or else its BRIEF or CONTEXT.

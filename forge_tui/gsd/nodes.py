@@ -104,6 +104,7 @@ def _node(
     node = Node(kind, name, key, stem=stem, plan=next(filter(None, plans), ""), summary=shelf.files.get("SUMMARY", ""))
     if entry:
         node.title, node.risk, node.depends, node.line = entry.title, entry.risk, entry.depends, entry.line
+        node.domain = entry.domain
     node.title = node.title or documents.title(name)
     node.verification = documents.word("SUMMARY", "verification")
     return node

@@ -30,6 +30,7 @@ _FINISHED_SUFFIX = re.compile(
 )
 _MARK = re.compile(rf"[{TICKS}{BLANKS}]\ufe0f?|\[[ xX]\]")
 _RISK_TAG = re.compile(r"\brisk:\s*([\w-]+)", re.I)
+_DOMAIN_TAG = re.compile(r"`domain:\s*([\w-]+)`", re.I)
 _DEPENDS_TAG = re.compile(r"\bdepends:\s*(\[[^\]]{0,999}\]|[^`]{0,999})", re.I)
 _REFERENCE = re.compile(rf"\b([ST]{NUMBER})\b(?:(?:{DASH}|\.\.)[ST](\d{{1,2}})\b)?")
 _COLUMNS = {
@@ -51,6 +52,7 @@ class Entry:
     title: str = ""
     done: bool | None = None  # None where this form of listing does not say.
     risk: str = ""
+    domain: str = ""
     depends: tuple[str, ...] = ()
     mark_line: int = 0  # The line that says whether it is done, and in a table the cell.
     mark_cell: int | None = None
@@ -156,6 +158,8 @@ def _entry(found: re.Match[str], form: Form, line: int, in_section: bool) -> Ent
     entry.title = _title(rest, found["bold"], entry.id)
     if risk := _RISK_TAG.search(rest):
         entry.risk = risk[1].lower()
+    if domain := _DOMAIN_TAG.search(rest):
+        entry.domain = domain[1].lower()
     if depends := _DEPENDS_TAG.search(rest):
         entry.depends = references(depends[1], entry.id[0])
     return entry

@@ -60,6 +60,8 @@ def _read(root: Path, node: Node, entry: str, before: str) -> PlannedTask:
         _must_haves(node.plan, text, fields),
         [LockedTest(*map(row.text, ("given", "when", "then"))) for row in fields.rows("locked_tests")],
         tier,
+        fields.text("domain"),
+        fields.text("worker"),
     )
 
 

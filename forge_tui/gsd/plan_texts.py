@@ -41,7 +41,7 @@ def task_plans(
 
 def task_text(task: PlannedTask, **identity: str) -> str:
     fields: dict[str, object] = {"id": task.id, **identity, "depends": Verbatim(f"[{', '.join(task.depends)}]")}
-    fields |= {"tier": task.tier} if task.tier else {}
+    fields |= {key: value for key in ("tier", "domain", "worker") if (value := getattr(task, key))}
     data = msgspec.to_builtins(task)
     fields |= {key: _quoted(data[key]) for key in ("writes", "verify", "must_haves")}
     optional = {

@@ -44,6 +44,8 @@ class PlannedTask(Struct):
     must_haves: MustHaves = field(default_factory=MustHaves)
     locked_tests: list[LockedTest] = []
     tier: Literal["light", "standard", "heavy", "max"] | None = None
+    domain: Annotated[str, Meta(description="Leave it empty unless you were told of domains.")] = ""
+    worker: Annotated[str, Meta(description="Leave it empty.")] = ""
 
 
 class PlannedSlice(Struct):

@@ -3,6 +3,7 @@
 from typing import Literal, NamedTuple, Protocol
 
 from forge_tui.base.errors import ForgeError
+from forge_tui.models.members import Member
 from forge_tui.models.reply import Reply
 from forge_tui.runs.events import Json, Usage
 
@@ -19,6 +20,7 @@ class Request(NamedTuple):
     output_tokens: int
     stall_seconds: float
     role: str = ""
+    member: Member | None = None  # What serves `model`, if that is not Anthropic.
 
 
 class Model(Protocol):

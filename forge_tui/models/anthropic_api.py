@@ -4,33 +4,49 @@ The SDK finds the credentials, sets the headers and sends. The body and the even
 SDK walks the whole history again for each request and validates each event.
 """
 
-import asyncio
-from collections.abc import AsyncIterator
-from contextlib import suppress
+from typing import NamedTuple
 
 import anthropic
 import httpx2
+import msgspec
 
 from forge_tui.base.errors import ForgeError, Pause
 from forge_tui.base.text import one_line
 from forge_tui.models import Model, Request, Transient
-from forge_tui.models.anthropic_errors import CHECK_ENDPOINT, explain
-from forge_tui.models.anthropic_request import encode_request
-from forge_tui.models.anthropic_stream import ErrorEvent, StreamReader
+from forge_tui.models.anthropic_request import request_body
+from forge_tui.models.anthropic_stream import StreamReader
+from forge_tui.models.members import ANTHROPIC
 from forge_tui.models.prices import price
+from forge_tui.models.refusals import CONNECT_SECONDS, LIMITS, Endpoint
 from forge_tui.models.reply import Reply
+from forge_tui.models.sse import ErrorEvent
 from forge_tui.runs.events import Usage
 
-_CONNECT_SECONDS = 10
-_KEEP_ALIVE_SECONDS = 120  # The default of 5 would cost a new TLS handshake after most test runs.
-_LAST_BYTES_SECONDS = 0.25
+_Client = anthropic.AsyncAnthropic | anthropic.AsyncAnthropicBedrockMantle | anthropic.AsyncAnthropicVertex
+
+
+class _Platform(NamedTuple):
+    client: type[_Client]
+    prices: str
+    credentials: str
+    address: str
+
+
+_PLATFORMS = {
+    ANTHROPIC: _Platform(anthropic.AsyncAnthropic, "anthropic", "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL"),
+    "bedrock": _Platform(anthropic.AsyncAnthropicBedrockMantle, "aws", "your AWS credentials", "AWS_REGION"),
+    "vertex": _Platform(anthropic.AsyncAnthropicVertex, "google", "your Google credentials", "CLOUD_ML_REGION"),
+    "foundry": _Platform(
+        anthropic.AsyncAnthropicFoundry, "anthropic", "ANTHROPIC_FOUNDRY_API_KEY", "ANTHROPIC_FOUNDRY_RESOURCE"
+    ),
+}
 _CHECK_URL = "Set ANTHROPIC_BASE_URL to an address such as https://api.anthropic.com, or unset it."
 
 
 def connect() -> Model:
     """Blocks briefly, and sends nothing."""
     try:
-        http = anthropic.DefaultAsyncHttpxClient(limits=httpx2.Limits(keepalive_expiry=_KEEP_ALIVE_SECONDS))
+        http = anthropic.DefaultAsyncHttpxClient(limits=LIMITS)
         client = anthropic.AsyncAnthropic(max_retries=0, http_client=http)
     except anthropic.AnthropicError as error:
         raise ForgeError(f"The Anthropic profile cannot be used: {error}", "Set ANTHROPIC_API_KEY instead.") from error
@@ -48,17 +64,28 @@ def connect() -> Model:
     return AnthropicModel(client)
 
 
+def connect_cloud(engine: str) -> Model:
+    """Bedrock, Vertex or Foundry, set up by the SDK's own variables."""
+    try:
+        client = _PLATFORMS[engine].client(max_retries=0, http_client=anthropic.DefaultAsyncHttpxClient(limits=LIMITS))
+    except (anthropic.AnthropicError, httpx2.InvalidURL, ValueError, ImportError) as error:
+        raise ForgeError(
+            f"{engine.title()} is not set up: {one_line(str(error), 400)}", "See docs/models.md."
+        ) from None
+    return AnthropicModel(client, engine)
+
+
 class AnthropicModel:
-    def __init__(self, client: anthropic.AsyncAnthropic) -> None:
-        self._client = client
-        self._host = client.base_url.netloc.decode()
-        self._has_connected = False
+    def __init__(self, client: _Client, engine: str = ANTHROPIC) -> None:
+        self._client, self._engine, self._platform = client, engine, _PLATFORMS[engine]
+        host, key = client.base_url.netloc.decode(), getattr(client, "api_key", "") or ""
+        self._endpoint = Endpoint(host, key, self._platform.credentials, self._platform.address)
 
     def candidates(self, wanted: list[str]) -> list[str]:
         return wanted
 
     def cost(self, model: str, usage: Usage) -> float | None:
-        return price("anthropic", model, usage)
+        return price(self._platform.prices, model.removeprefix(f"{self._engine}/"), usage)
 
     async def close(self) -> None:
         await self._client.close()
@@ -68,66 +95,50 @@ class AnthropicModel:
         try:
             await self._exchange(request, reply)
         except anthropic.APIStatusError as error:
-            self._has_connected = True
+            self._endpoint.has_answered = True
             raise self._refusal(error, request) from None
         except (anthropic.APITimeoutError, httpx2.TimeoutException) as error:
             if isinstance(error.__cause__, httpx2.ConnectTimeout):
-                raise self._unreachable("it did not answer") from None
+                raise self._endpoint.unreachable("it did not answer") from None
             raise Transient(f"The model was silent for {request.stall_seconds:g} s.") from None
         except (anthropic.APIConnectionError, httpx2.RequestError) as error:
             if isinstance(error.__cause__, httpx2.ConnectError | httpx2.ProxyError):
-                raise self._unreachable(str(error.__cause__)) from None
+                raise self._endpoint.unreachable(str(error.__cause__)) from None
             raise Transient("The connection to the model was lost.") from None
-        except anthropic.AnthropicError as error:
-            message = f"The Anthropic credentials cannot be used: {self._quoted(str(error))}"
-            raise Pause("environment", message, "Log in again or set ANTHROPIC_API_KEY, then resume.") from None
+        except ForgeError:
+            raise
+        except Exception as error:
+            # A cloud's own library finds its credentials, and has errors of its own.
+            if self._engine == ANTHROPIC and not isinstance(error, anthropic.AnthropicError):
+                raise
+            message = f"The {self._engine.title()} credentials cannot be used: {self._endpoint.quoted(str(error))}"
+            next_step = f"Log in again or set {self._platform.credentials}, then resume."
+            raise Pause("environment", message, next_step) from None
 
     async def _exchange(self, request: Request, reply: Reply) -> None:
+        body = request_body(request, automatic_cache=self._engine in (ANTHROPIC, "foundry"))
+        is_rewritten = self._engine == "vertex"  # The SDK moves the model from the body to the path.
         response: object = await self._client.post(
             "/v1/messages",
             cast_to=httpx2.Response,
-            content=encode_request(request),
-            options={"timeout": httpx2.Timeout(request.stall_seconds, connect=_CONNECT_SECONDS)},
+            body=body if is_rewritten else None,
+            content=None if is_rewritten else msgspec.json.encode(body),
+            options={"timeout": httpx2.Timeout(request.stall_seconds, connect=CONNECT_SECONDS)},
             stream=True,
             stream_cls=anthropic.AsyncStream[object],
         )
         assert isinstance(response, httpx2.Response)
-        self._has_connected = True
+        self._endpoint.has_answered = True
         try:
             if "html" in response.headers.get("content-type", ""):
-                raise Pause("environment", f"{self._host} answered with a web page, not as a model.", CHECK_ENDPOINT)
-            await _read(response.aiter_bytes(), reply)
+                raise self._endpoint.web_page()
+            await StreamReader(reply).read(response.aiter_bytes())
         except ErrorEvent as event:
             raise anthropic.APIStatusError("", response=response, body=event.body) from None
         finally:
             await response.aclose()
 
     def _refusal(self, error: anthropic.APIStatusError, request: Request) -> ForgeError:
-        said = self._quoted(str(error.api_message or error.response.reason_phrase))
+        said, code = str(error.api_message or error.response.reason_phrase), error.error_code or ""
         retry_after = error.response.headers.get("retry-after", "")
-        return explain(error.status_code, str(error.type), error.error_code or "", said, retry_after, request.model)
-
-    def _unreachable(self, why: str) -> ForgeError:
-        """An address that has never answered is more likely wrong than busy, so nobody is kept waiting for it."""
-        message = f"{self._host} cannot be reached: {self._quoted(why)}"
-        return Transient(message) if self._has_connected else Pause("environment", message, CHECK_ENDPOINT)
-
-    def _quoted(self, text: str) -> str:
-        """Another program's words as one sentence. Gateways echo the key in theirs."""
-        key = self._client.api_key
-        return one_line(text.replace(key, "[key]") if key else text, 400).rstrip(".") + "."
-
-
-async def _read(chunks: AsyncIterator[bytes], reply: Reply) -> None:
-    reader = StreamReader(reply)
-    async for chunk in chunks:
-        reader.feed(chunk)
-        if reply.stop_reason:
-            break
-    else:
-        raise Transient("The model's reply ended early.")
-    # Only a response that was read to its end leaves the connection open for the next request.
-    with suppress(TimeoutError, anthropic.APIError, httpx2.RequestError):
-        async with asyncio.timeout(_LAST_BYTES_SECONDS):
-            async for _ in chunks:
-                pass
+        return self._endpoint.explain(error.status_code, str(error.type), code, said, retry_after, request.model)

@@ -2,9 +2,8 @@
 
 import re
 
-import msgspec
-
 from forge_tui.models import Block, Request
+from forge_tui.models.reply import NATIVE
 from forge_tui.runs.events import Json
 
 _CACHE = {"cache_control": {"type": "ephemeral"}}
@@ -12,20 +11,26 @@ _VERSION = re.compile(r"claude-[a-z]+-(\d+)(?:[-.](\d)(?!\d))?")
 _LEAST_THINKING_BUDGET = 1024
 
 
-def encode_request(request: Request) -> bytes:
-    """Three cache markers: after the system prompt, on the previous turn, and (at the top level) on the last block."""
-    return msgspec.json.encode(
-        {
-            "model": request.model,
-            "max_tokens": request.output_tokens,
-            "stream": True,
-            **_thinking(request),
-            **_CACHE,
-            "tools": [{**tool, "eager_input_streaming": True} for tool in request.tools],
-            "system": [{"type": "text", "text": request.system, **_CACHE}] if request.system else [],
-            "messages": _with_marker(_sendable(request.messages)),
-        }
-    )
+def request_body(request: Request, *, automatic_cache: bool = True) -> Json:
+    """Three cache markers: after the system prompt, on the previous turn, and on the last block.
+
+    Where the cache is automatic, the last one stands at the top level.
+    """
+    turns = _sendable(request.messages)
+    # The cache looks back only 20 blocks from a marker, and one round of calls can be longer than that.
+    for turn in turns[-3:-2] if automatic_cache else [*turns[-3:-2], *turns[-1:]]:
+        if turn["role"] == "user":
+            turn["content"][-1] = turn["content"][-1] | _CACHE
+    return {
+        "model": request.model,
+        "max_tokens": request.output_tokens,
+        "stream": True,
+        **_thinking(request),
+        **(_CACHE if automatic_cache else {}),
+        "tools": [{**tool, "eager_input_streaming": True} for tool in request.tools],
+        "system": [{"type": "text", "text": request.system, **_CACHE}] if request.system else [],
+        "messages": turns,
+    }
 
 
 def _thinking(request: Request) -> Json:
@@ -47,7 +52,7 @@ def _sendable(messages: list[Json]) -> list[Json]:
     """Without what the API refuses. A turn always comes out the same, so the cache and signed thinking hold."""
     turns: list[Json] = []
     for message in messages:
-        content = [block for block in message["content"] if not _is_void(block)]
+        content = [_without_native(block) for block in message["content"] if not _is_void(block)]
         while content and content[-1]["type"].endswith("thinking"):
             content.pop()
         if turns and turns[-1]["role"] == message["role"]:
@@ -63,8 +68,5 @@ def _is_void(block: Block) -> bool:
     return block["type"] == "thinking" and not block.get("signature")
 
 
-def _with_marker(turns: list[Json]) -> list[Json]:
-    """The cache looks back only 20 blocks from a marker, and one round of calls can be longer than that."""
-    if len(turns) >= 3 and turns[-3]["role"] == "user":
-        turns[-3]["content"][-1] = turns[-3]["content"][-1] | _CACHE
-    return turns
+def _without_native(block: Block) -> Block:
+    return {key: value for key, value in block.items() if key != NATIVE} if NATIVE in block else block

@@ -3,8 +3,7 @@
 import msgspec
 from msgspec import Struct, field
 
-from forge_tui.models import Transient
-from forge_tui.models.reply import Reply
+from forge_tui.models.sse import ErrorEvent, EventReader
 from forge_tui.runs.events import Json
 
 
@@ -40,53 +39,29 @@ class _Event(Struct):
     error: Json | None = None
 
 
-class ErrorEvent(Exception):
-    """The API gave up in the middle of a response whose status was 200."""
-
-    def __init__(self, error: Json) -> None:
-        self.body = {"error": error}
-
-
 _decode = msgspec.json.Decoder(_Event).decode
 
 
-class StreamReader:
-    """Fills a reply from bytes that may be cut anywhere."""
+class StreamReader(EventReader):
+    _stop_reason = ""
 
-    def __init__(self, reply: Reply) -> None:
-        self._reply = reply
-        self._rest = b""
-        self._data: list[bytes] = []
-        self._stop_reason = ""
-
-    def feed(self, chunk: bytes) -> None:
-        *lines, self._rest = (self._rest + chunk).split(b"\n")
-        for line in lines:
-            if line.startswith(b"data:"):
-                self._data.append(line[5:])
-            elif self._data and line in (b"", b"\r") and not self._reply.stop_reason:
-                data, self._data = b"\n".join(self._data), []
-                try:
-                    self._take(_decode(data))
-                except (ValueError, KeyError) as error:
-                    raise Transient("The model's reply was garbled.") from error
-
-    def _take(self, event: _Event) -> None:
+    def take(self, data: bytes) -> None:
+        event = _decode(data)
         if event.type == "content_block_delta" and (delta := event.delta):
             if delta.signature:
-                self._reply.sign(event.index, delta.signature)
+                self.reply.sign(event.index, delta.signature)
             else:
-                self._reply.extend(event.index, delta.text or delta.thinking or delta.partial_json)
+                self.reply.extend(event.index, delta.text or delta.thinking or delta.partial_json)
         elif event.type == "content_block_start" and event.content_block:
-            self._reply.begin(event.index, event.content_block)
+            self.reply.begin(event.index, event.content_block)
         elif event.type == "message_start" and event.message:
             self._count(event.message.usage)
         elif event.type == "message_delta" and (delta := event.delta):
             self._count(event.usage)
             self._stop_reason = delta.stop_reason or self._stop_reason
-            self._reply.stop_detail = str((delta.stop_details or {}).get("category") or "")
+            self.reply.stop_detail = str((delta.stop_details or {}).get("category") or "")
         elif event.type == "message_stop" and self._stop_reason:
-            self._reply.finish(self._stop_reason)
+            self.reply.finish(self._stop_reason)
         elif event.type == "error":
             raise ErrorEvent(event.error or {})
 
@@ -94,4 +69,4 @@ class StreamReader:
         """Counts are running totals, and one that is absent has not changed."""
         for name, tokens in msgspec.structs.asdict(counts or _Counts()).items():
             if tokens is not None:
-                setattr(self._reply.usage, name, tokens)
+                setattr(self.reply.usage, name, tokens)

@@ -10,6 +10,7 @@ from forge_tui.runs.events import Json, Usage
 
 CHARACTERS_PER_TOKEN = 4
 INVALID_ARGUMENTS = "invalid_arguments"  # Our own stop reason: a call's arguments were not a JSON object.
+NATIVE = "native"  # The key of a block under which another vendor's engine keeps what only it may be sent.
 
 
 class News(NamedTuple):
@@ -59,6 +60,14 @@ class Reply:
     def sign(self, index: int, signature: str) -> None:
         block = self._drafts[index].block
         block["signature"] = block.get("signature", "") + signature
+
+    def annotate(self, index: int, native: Json) -> None:
+        self._drafts[index].block[NATIVE] = native
+
+    @property
+    def size(self) -> int:
+        """The blocks begun so far."""
+        return len(self._drafts)
 
     def take_news(self) -> list[News]:
         """At most one item for each block. A call is news as soon as it has a name."""

@@ -42,7 +42,7 @@ class Changes:
             await asyncio.gather(follower, return_exceptions=True)
 
     def _notice(self, event: ev.Event, _line: bytes) -> None:
-        if isinstance(event, ev.ToolFinished):
+        if isinstance(event, ev.ToolFinished | ev.Relayed):
             self._stale.set()
 
     async def _follow(self) -> None:

@@ -55,6 +55,7 @@ class Desk:
             self.run, self.repo, self.folder, self.setup.contracts, prefs, self.setup.sandbox, task.checks
         )
         self.stages: list[str] = []
+        self.domain = ""  # Of the task or else its slice, for routing.
 
     @property
     def resume_command(self) -> str:
@@ -73,11 +74,6 @@ class Desk:
             tools = [tool for tool in role.terms.tools if tool != "find_symbol"]
             return role._replace(terms=structs.replace(role.terms, tools=tools))
         return role
-
-    @property
-    def domain(self) -> str:
-        """For routing: the task's own, or else its slice's."""
-        return self.crew.domains.get(self.task.id) or self.crew.domains.get(self.task.parent, "")
 
     def agent(self, role: Role, worker: str = "") -> Agent:
         setup, run, task = self.setup, self.run, self.task

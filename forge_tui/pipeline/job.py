@@ -39,8 +39,6 @@ class Job(Desk):
         self.worktree = Worktree(crew.setup.repo, task.place)
         super().__init__(crew, task, route, request, self.worktree.home)
         self.stages, self.planned = stages, planned
-        if planned and planned.domain:
-            crew.domains[task.id] = planned.domain
         home, prefs = self.worktree.home, self.setup.prefs
         self.gate = Gate(self.run, task, self.repo, home, self.shell, self.environment, prefs, self.policy)
         self.changes = Changes(self.run, task, lambda: self.environment.provided(self.folder))

@@ -7,7 +7,11 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
+from forge_tui.models.members import ANTHROPIC
+from forge_tui.models.readiness import obstacle
+from forge_tui.models.routing import tier_members
 from forge_tui.pipeline.host import hosted_engine
+from forge_tui.prefs.load import load_prefs
 
 
 async def serve() -> None:
@@ -22,7 +26,9 @@ async def serve() -> None:
 
 if __name__ == "__main__":
     gc.disable()
-    import_module("forge_tui.models.anthropic_api")  # While the person is still typing.
+    usual = tier_members(load_prefs(Path.cwd(), trusted=False).prefs, "standard")[0]
+    if usual.engine == ANTHROPIC and not obstacle(usual):
+        import_module("forge_tui.models.anthropic_api")  # While the person is still typing.
     gc.freeze()
     gc.enable()
     asyncio.run(serve())

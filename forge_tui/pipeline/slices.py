@@ -115,4 +115,6 @@ class Slices:
         stages = list(self._desk.route.stages)
         if "stack" not in stages:
             stages.insert(-1, "stack")
-        return Job(self._crew, task, self._desk.route, task.title, stages)
+        job = Job(self._crew, task, self._desk.route, task.title, stages)
+        job.domain = next((node.domain for node in self._nodes.values() if node.key == task.id), "")
+        return job

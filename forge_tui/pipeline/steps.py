@@ -87,7 +87,9 @@ def _job_of(parent: Job, task: Task, step: PlannedTask | None) -> Job:
     route = parent.route
     stages = (route.step_stages or ["execute", "gate", "land"]) if route.has_gate else _WITHOUT_A_GATE
     request = f"{task.title}\n\n{step.goal if step else ''}".strip()
-    return Job(parent.crew, task, route, request, stages, step)
+    job = Job(parent.crew, task, route, request, stages, step)
+    job.domain = step.domain if step and step.domain else parent.domain
+    return job
 
 
 async def _clear_away(parent: Job, child: Task) -> None:

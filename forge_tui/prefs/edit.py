@@ -6,7 +6,7 @@ from typing import Any
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.files import read_document, write_atomically
 from forge_tui.prefs import jsonc
-from forge_tui.prefs.keys import ALIASES, KEYS, checked, is_unused, suggestion
+from forge_tui.prefs.keys import ALIASES, checked, is_unused, key_of, suggestion
 from forge_tui.prefs.load import Setting
 from forge_tui.prefs.trust import trust_own_edit
 
@@ -15,7 +15,7 @@ def key_named(spelt: str) -> str:
     name = ALIASES.get(spelt.lower(), spelt.lower())
     if is_unused(name):
         raise ForgeError(f"`{name}` is a key of Forge Agent that has no effect here.", "`forge-tui prefs` lists ours.")
-    if name not in KEYS:
+    if not key_of(name):
         raise ForgeError(f"`{spelt}` is not a preference.", suggestion(name))
     return name
 

@@ -6,7 +6,7 @@ import msgspec
 from msgspec.structs import fields
 
 from forge_tui.base.text import did_you_mean
-from forge_tui.prefs.schema import Prefs
+from forge_tui.prefs.schema import Address, Domain, Prefs
 
 
 class Key(NamedTuple):
@@ -14,9 +14,12 @@ class Key(NamedTuple):
     default: Any
 
 
+# Sections whose keys the user names. A later file replaces each of them whole.
+MAPS = {"routing": Key(Domain, {}), "endpoints": Key(Address, "")}
 KEYS = {
-    f"{section.name}.{leaf.name}": Key(leaf.type, getattr(section.type(), leaf.name))
+    f"{section.name}.{leaf.encode_name}": Key(leaf.type, getattr(section.type(), leaf.name))
     for section in fields(Prefs)
+    if section.name not in MAPS
     for leaf in fields(section.type)
 }
 DENY = "permissions.deny"
@@ -31,12 +34,15 @@ UNUSED = (
     *("accounts", "app", "auto_commit", "auto_push", "checker_memory", "compact_after", "context_monitor", "effort"),
     *("evidence", "file_audit", "forge_isolation", "ids", "main_branch", "maintenance", "memory", "merge_strategy"),
     *("milestone_cleanup", "multi_run", "node_path", "plan_check", "plan_gate"),
-    *("reassess_after_slice", "repo_path", "resources", "review", "routing", "scope_reduction", "sidecars"),
+    *("reassess_after_slice", "repo_path", "resources", "scope_reduction", "sidecars"),
     *("symbol_check", "task_cleanup", "thinking"),
-    *("token_budget.coding_standards", "token_budget.ledger_snapshot", "verifier", "verify.mode", "workers"),
+    *("token_budget.coding_standards", "token_budget.ledger_snapshot", "verifier", "verify.mode"),
     "parallelism.cross_run_overlap",
+    *("review.mode", "review.style", "review.trigger", "review.adaptive_dialectic_lines", "review.rounds"),
+    *("review.fix_conceded", "review.ask_in_auto", "review.engine"),
+    *("workers.sidecar_on_failure", "workers.require_worktree"),
 )
-SECTIONS = {name.partition(".")[0] for name in (*KEYS, *ALIASES) if "." in name}
+SECTIONS = {name.partition(".")[0] for name in (*KEYS, *ALIASES) if "." in name} | set(MAPS)
 _HARMLESS = {DENY, "verification.command_timeout_ms", "retry.base_backoff_ms", "retry.max_backoff_ms"}
 _CAPS = {
     "budget.task_usd",
@@ -47,6 +53,11 @@ _CAPS = {
     "token_budget.auto_memory",
 }
 _APPROVAL_MODES = ("ask", "safe", "all")
+
+
+def key_of(name: str) -> Key | None:
+    section, _, leaf = name.partition(".")
+    return KEYS.get(name) or (MAPS.get(section) if leaf and "." not in leaf else None)
 
 
 def is_unused(name: str) -> bool:
@@ -63,16 +74,17 @@ def suggestion(name: str) -> str:
 
 def checked(name: str, value: Any) -> Any:
     """`value` as the key's type, where null is the default. Raises `ValueError`, saying what the key takes."""
+    key = key_of(name) or KEYS[name]
     if value is None:
-        return KEYS[name].default
+        return key.default
     if name == _APPROVE and isinstance(value, str):
         value = value.strip().lower()
     if name == "ui.notifications":  # Forge Agent's is a switch.
         value = {"on": "bell", "true": "bell", "false": "off"}.get(str(value).lower(), value)
     try:
-        return msgspec.convert(value, KEYS[name].kind, strict=False)
+        return msgspec.convert(value, key.kind, strict=False)
     except ValueError as error:
-        raise ValueError(f"`{name}` takes {describe(msgspec.json.schema(KEYS[name].kind))}") from error
+        raise ValueError(f"`{name}` takes {describe(msgspec.json.schema(key.kind))}") from error
 
 
 def describe(schema: dict[str, Any]) -> str:
@@ -83,6 +95,9 @@ def describe(schema: dict[str, Any]) -> str:
         return "a list, each " + describe(schema["items"])
     if "anyOf" in schema:
         return " or ".join(describe(choice) for choice in schema["anyOf"] if choice["type"] != "null")
+    if "enum" in schema.get("propertyNames", ()):
+        keys = ", ".join(f"`{key}`" for key in schema["propertyNames"]["enum"])
+        return f"an object of {keys}, each {describe(schema['additionalProperties'])}"
     if schema["type"] == "object":
         return "an object"
     if schema["type"] == "boolean":

@@ -10,7 +10,7 @@ from forge_tui.base.errors import ForgeError
 from forge_tui.base.files import read_document
 from forge_tui.base.folders import config_folder
 from forge_tui.prefs import jsonc
-from forge_tui.prefs.keys import ADDED_UP, ALIASES, KEYS, SECTIONS, checked, is_unused, needs_trust, suggestion
+from forge_tui.prefs.keys import ADDED_UP, ALIASES, KEYS, SECTIONS, checked, is_unused, key_of, needs_trust, suggestion
 from forge_tui.prefs.schema import Prefs
 
 PROJECT_FILE = Path(".gsd/forge-prefs.jsonc")
@@ -52,7 +52,8 @@ def load_prefs(root: Path, *, trusted: bool) -> Loaded:
     claimed = []
     for path in _PROJECT_FILES:
         for setting in reader.read(root / path, str(path)):
-            if is_claim := needs_trust(setting.key, setting.value, users_own[setting.key].value):
+            own = users_own.get(setting.key)
+            if is_claim := needs_trust(setting.key, setting.value, own and own.value):
                 claimed.append(setting)
             if trusted or not is_claim:
                 _apply(settings, setting)
@@ -65,8 +66,8 @@ def load_prefs(root: Path, *, trusted: bool) -> Loaded:
 
 
 def _apply(settings: dict[str, Setting], setting: Setting) -> None:
-    earlier = settings[setting.key]
-    if setting.key in ADDED_UP and earlier.value:
+    earlier = settings.get(setting.key)
+    if setting.key in ADDED_UP and earlier and earlier.value:
         old, new = earlier.value, setting.value
         both = old | new if isinstance(old, dict) else list(dict.fromkeys([*old, *new]))
         setting = Setting(setting.key, both, f"{earlier.source}, {setting.source}")
@@ -94,7 +95,7 @@ class _Reader:
         good, complaints = [], {}
         for spelt, value in entries:
             name = ALIASES.get(spelt, spelt)
-            if name in KEYS:
+            if key_of(name):
                 try:
                     good.append(Setting(name, checked(name, value), source))
                 except ValueError as error:

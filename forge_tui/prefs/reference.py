@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from forge_tui.prefs.keys import ALIASES, KEYS, UNUSED, describe
+from forge_tui.prefs.keys import ALIASES, KEYS, MAPS, UNUSED, describe
 
 _MARKER = "<!-- The rest is generated: python -m forge_tui.prefs.reference docs -->\n"
 
@@ -21,6 +21,8 @@ def json_schema() -> dict[str, Any]:
         section, _, leaf = name.rpartition(".")
         parent = properties.setdefault(section, _object({}))["properties"] if section else properties
         parent[leaf] = schema
+    for name, key in MAPS.items():
+        properties[name] = {"type": "object", "additionalProperties": msgspec.json.schema(key.kind)}
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": "forge-tui preferences"} | _object(
         properties
     )
@@ -33,7 +35,7 @@ def _object(properties: dict[str, Any]) -> dict[str, Any]:
 def generated_files(docs: Path) -> dict[Path, str]:
     """The page keeps what is written by hand above its marker."""
     rows = ["## Keys", "", "| Key | Takes | Default | Meaning |", "|---|---|---|---|"]
-    for name, key in KEYS.items():
+    for name, key in (KEYS | {f"{section}.NAME": key for section, key in MAPS.items()}).items():
         schema = msgspec.json.schema(key.kind)
         rows.append(f"| `{name}` | {describe(schema)} | `{json.dumps(key.default)}` | {schema['description']} |")
     rows += ["", *(f"`{alias}` is another name for `{name}`." for alias, name in ALIASES.items())]

@@ -37,6 +37,37 @@ class TierModels(Struct, frozen=True):
     max: _Models = "claude-fable-5-2"
 
 
+Tier = Literal["light", "standard", "heavy", "max"]
+Phase = Literal["executor", "planner"]
+Domain = Annotated[
+    dict[Phase, dict[Literal[Tier, "fallback"], str | list[str] | None]],
+    Meta(description="For `executor` and `planner`: a chain of models for each tier, and a `fallback`."),
+]
+Address = Annotated[str, Meta(description="The address of a Chat Completions server, for models named `NAME/model`.")]
+_Worker = Annotated[str, Meta(description="`claude` for the tier's model, or `codex`, `claude-cli` or a model.")]
+
+
+class Workers(Struct, frozen=True):
+    default: Annotated[
+        Literal["api", "claude", "codex"], Meta(description="A CLI of yours that does all the work, with no API key.")
+    ] = "api"
+    execute_task: _Worker = field(default="claude", name="execute-task")
+    plan_slice: _Worker = field(default="claude", name="plan-slice")
+    codex_model: Annotated[str, Meta(description="The model of `codex`, instead of its own default.")] = ""
+    timeout: Annotated[float, Meta(gt=0, le=1e6, description="The seconds that one run of a CLI may take.")] = 1800
+
+
+_Reviewer = Annotated[str, Meta(description="`claude` for the tier's model, or `auto`, a CLI or a model.")]
+_ReviewerModel = Annotated[str, Meta(description="Its model, instead of the usual one.")]
+
+
+class Review(Struct, frozen=True):
+    challenger: _Reviewer = "claude"
+    challenger_model: _ReviewerModel = ""
+    advocate: _Reviewer = "claude"
+    advocate_model: _ReviewerModel = ""
+
+
 class TokenBudget(Struct, frozen=True):
     auto_memory: Annotated[int, Meta(ge=0, description="Tokens of memories in a task's brief; 0 for none.")] = 2000
 
@@ -54,6 +85,11 @@ class Permissions(Struct, frozen=True):
     approve: Annotated[Literal["ask", "safe", "all"], Meta(description="The approval mode.")] = "safe"
     allow: Annotated[list[str], Meta(description="Commands that run without asking, such as `git fetch *`.")] = []
     deny: Annotated[list[str], Meta(description="Commands that never run. Deny beats allow.")] = []
+
+
+class Shipping(Struct, frozen=True):
+    pull_request: Annotated[bool, Meta(description="Ship as with `--ship pr`, unless a run says otherwise.")] = False
+    remote: Annotated[str, Meta(min_length=1, description="The remote that pull requests go to.")] = "origin"
 
 
 class Worktree(Struct, frozen=True):
@@ -107,10 +143,15 @@ class Prefs(Struct, frozen=True):
     repair: Repair = field(default_factory=Repair)
     retry: Retry = field(default_factory=Retry)
     tier_models: TierModels = field(default_factory=TierModels)
+    routing: dict[str, Domain] = {}
+    endpoints: dict[str, Address] = {}
+    workers: Workers = field(default_factory=Workers)
+    review: Review = field(default_factory=Review)
     token_budget: TokenBudget = field(default_factory=TokenBudget)
     budget: Budget = field(default_factory=Budget)
     parallelism: Parallelism = field(default_factory=Parallelism)
     permissions: Permissions = field(default_factory=Permissions)
+    shipping: Shipping = field(default_factory=Shipping)
     worktree: Worktree = field(default_factory=Worktree)
     mcp: Mcp = field(default_factory=Mcp)
     hooks: Hooks = field(default_factory=Hooks)

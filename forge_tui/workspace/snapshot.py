@@ -44,14 +44,24 @@ def take_snapshot(folder: Path, base: str, skip: Collection[str] = ()) -> Snapsh
     return Snapshot(tree, files, screen.left_out)
 
 
-def keep_snapshot(folder: Path, label: str) -> str:
-    """Saves HEAD and all that is not ignored under a new ref, and returns the ref."""
+def keep_snapshot(folder: Path, label: str, ignored: Collection[str] = ()) -> str:
+    """Saves HEAD, all that is not ignored, and the paths in `ignored` under a new ref, and returns the ref."""
     with _scratch_index(folder) as git:
         git.run("add", "--all", "--ignore-errors")
+        if present := [path for path in ignored if (folder / path).exists()]:
+            git.run("add", "--force", "--pathspec-from-file=-", "--pathspec-file-nul", feed=nul_separated(present))
         commit = internal_commit(git, git.text("write-tree"), git.resolve("HEAD"), label)
     ref = f"refs/forge-tui/kept/{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{commit[:7]}"
     Git(folder).raw("update-ref", ref, commit)
     return ref
+
+
+def ignored_paths(folder: Path) -> list[str]:
+    """The files and whole folders that git ignores, without caches and installed dependencies."""
+    screen = _Screen(folder, ())
+    listed = Git(folder).fields("status", "--porcelain", "-z", "--ignored=matching", "-unormal", "--no-renames")
+    paths = [entry[3:].removesuffix("/") for entry in listed if entry.startswith("!!")]
+    return [path for path in paths if not screen.bars(path) or screen.left_out.get(path, DEPENDENCIES) != DEPENDENCIES]
 
 
 def has_edits(repo: Repo) -> bool:

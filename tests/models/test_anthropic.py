@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from forge_tui.base.errors import ForgeError
 from forge_tui.models import Request, Transient
 from forge_tui.models.anthropic_api import connect
-from forge_tui.models.anthropic_request import encode_request
+from forge_tui.models.anthropic_request import request_body
 from forge_tui.models.anthropic_stream import StreamReader
 from forge_tui.models.prices import price
 from forge_tui.models.reply import Reply
@@ -78,7 +78,7 @@ def test_a_damaged_stream_is_only_ever_a_reason_to_retry(place, length, junk):
     ],
 )
 def test_each_family_gets_the_thinking_settings_that_it_takes(model, thinking, effort):
-    body = json.loads(encode_request(HELLO._replace(model=model)))
+    body = request_body(HELLO._replace(model=model))
 
     assert (body.get("thinking"), body.get("output_config", {}).get("effort")) == (thinking, effort)
     assert list(api_rules.complaints(body, paused=False)) == []

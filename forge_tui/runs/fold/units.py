@@ -92,10 +92,14 @@ def _model_replied(state: RunState, event: ev.ModelReplied) -> None:
     drafts = unit.drafts
     drop_drafts(state, unit)
     shown = [entry for at, block in enumerate(event.blocks) if (entry := _entry_for(block, drafts.get(at), event.kept))]
+    if unit.start:  # A sidecar's words were shown as they came.
+        shown = [entry for entry in shown if isinstance(entry, Call)]
     for entry in shown:
         entry.task = unit.started.task
     state.entries += shown
     if event.kept:
+        unit.start = None
+        end_relayed_calls(unit)
         unit.messages.append({"role": "assistant", "content": event.blocks})
         unit.calls = [entry for entry in shown if isinstance(entry, Call)]
         unit.context_tokens = event.usage.total
@@ -109,6 +113,43 @@ def _entry_for(block: ev.Json, draft: Prose | Call | None, kept: bool) -> Prose 
     if not text:
         return None
     return draft if isinstance(draft, Prose) and draft.text == text else Prose(text, block["type"] == "thinking")
+
+
+@step
+def _dispatched(state: RunState, event: ev.Dispatched) -> None:
+    unit = state.units[event.unit]
+    unit.model, unit.start, state.waiting = event.model, event.start, None
+    drop_drafts(state, unit)
+    end_relayed_calls(unit)
+
+
+@step
+def _relayed(state: RunState, event: ev.Relayed) -> None:
+    unit, state.waiting = state.units[event.unit], None
+    draft = unit.drafts.get(event.thinking)
+    if event.call and not event.tool:
+        _end_relayed_call(unit, event.call, event.text, "failed" if event.failed else "")
+    elif event.call not in unit.relayed:
+        drop_drafts(state, unit)
+        if event.call:
+            call = Call(
+                event.tool, event.call, event.arguments, started=ev.ToolStarted(unit.id, event.call, at=event.at)
+            )
+            state.entries.append(unit.relayed.setdefault(event.call, call))
+        else:
+            is_drawn = isinstance(draft, Prose) and draft.text == event.text
+            state.entries.append(draft if draft and is_drawn else Prose(event.text, event.thinking))
+
+
+def end_relayed_calls(unit: Unit) -> None:
+    for call_id in list(unit.relayed):
+        _end_relayed_call(unit, call_id, "", "outcome unknown")
+
+
+def _end_relayed_call(unit: Unit, call_id: str, output: str, trouble: str) -> None:
+    call = unit.relayed.pop(call_id)
+    call.finished = ev.ToolFinished(unit.id, call_id, output, bool(trouble), trouble)
+    call.revision += 1
 
 
 @step

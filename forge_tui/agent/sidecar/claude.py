@@ -1,0 +1,95 @@
+"""Claude Code: `claude -p`."""
+
+import json
+from pathlib import Path
+
+from forge_tui.agent.sidecar.cli import Assignment, Cli, usage_of
+from forge_tui.agent.sidecar.process import Launch
+from forge_tui.agent.sidecar.relay import Relay
+from forge_tui.runs.events import Json, Usage
+
+_READING = {"Read": "read_file", "Grep": "search_text", "Glob": "list_files"}
+_WRITING = {"Edit": "edit_file", "Write": "write_file", "Bash": "run_command"}
+_NEVER = ["Read(.env)", "Read(.env.local)", "Read(*.pem)", "Edit(.gsd/**)", "Bash(git push *)"]
+
+
+class Claude(Cli):
+    takes_rules = True
+
+    def __init__(self, assignment: Assignment, relay: Relay) -> None:
+        super().__init__(assignment, relay)
+        self._model = ""
+        self._counts: Json = {}
+
+    def launch(self, scratch: Path) -> Launch:
+        """`-p` skips its question of trust, so it is told not to load the repository's hooks and servers."""
+        job = self.assignment
+        tools = [*(_READING if job.looks else ()), *(_WRITING if job.writes else ())]
+        settings = {
+            "sandbox": {"enabled": job.writes, "allowUnsandboxedCommands": False},
+            "permissions": {"allow": _rules(job.allow) if job.writes else [], "deny": [*_NEVER, *_rules(job.deny)]},
+        }
+        (scratch / "settings.json").write_text(json.dumps(settings))
+        words = [
+            *("claude", "-p", "--output-format", "stream-json", "--verbose", "--include-partial-messages"),
+            *("--no-session-persistence", "--strict-mcp-config", "--setting-sources", "user"),
+            *("--settings", str(scratch / "settings.json"), "--tools", ",".join(tools)),
+            *("--permission-prompts", "none", "--permission-mode", "acceptEdits" if job.writes else "dontAsk"),
+            *("--max-budget-usd", f"{max(job.usd_left, 0.0001):.4f}", *self.model_option()),
+            *(("--effort", job.effort) if job.effort else ()),
+            *(("--json-schema", json.dumps(job.schema)) if job.schema else ()),
+        ]
+        return Launch(words, job.prompt)
+
+    def take(self, event: Json) -> None:
+        if event["type"] == "stream_event":
+            self._follow(event["event"])
+        elif event["type"] == "result":
+            self._conclude(event)
+        elif event["type"] in ("assistant", "user") and event["message"].get("model") != "<synthetic>":
+            for block in event["message"]["content"]:
+                self._relay(block)
+
+    def _follow(self, event: Json) -> None:
+        """Each request is paid for as it ends, so that a stop or a crash loses none of the account."""
+        if event["type"] == "content_block_delta":
+            delta = event["delta"]
+            self.relay.stream(delta.get("text") or delta.get("thinking", ""), thinking="thinking" in delta)
+        elif event["type"] == "message_start":
+            self._model, self._counts = event["message"]["model"], event["message"]["usage"]
+        elif event["type"] == "message_delta":
+            from forge_tui.models.prices import price  # Its table takes a fifth of a second to load.
+
+            usage = _usage(self._counts | {name: count for name, count in event["usage"].items() if count})
+            self.relay.spend(usage, price("anthropic", self._model, usage) or 0)
+
+    def _relay(self, block: Json) -> None:
+        if block["type"] == "text":
+            self.say(block["text"])
+        elif block["type"] == "thinking":
+            self.relay.say(block["thinking"], thinking=True)
+        elif block["type"] == "tool_use" and block["name"] != "StructuredOutput":
+            arguments = {name.removeprefix("file_"): value for name, value in block["input"].items()}
+            self.relay.call(block["id"], (_READING | _WRITING).get(block["name"]) or block["name"], arguments)
+        elif block["type"] == "tool_result":
+            content = block.get("content") or ""
+            output = content if isinstance(content, str) else "\n".join(part.get("text", "") for part in content)
+            self.relay.finish(block["tool_use_id"], output, failed=bool(block.get("is_error")))
+
+    def _conclude(self, event: Json) -> None:
+        uncounted = Usage() if self.relay.tokens else _usage(event.get("usage") or {})
+        self.relay.spend(uncounted, max(0.0, round((event.get("total_cost_usd") or 0) - self.relay.cost, 6)))
+        self.is_out_of_money = event.get("terminal_reason") == "budget_exhausted"
+        said, structured = str(event.get("result") or ""), event.get("structured_output")
+        if event.get("is_error"):
+            self.error = said or str(event.get("errors") or event.get("subtype"))
+        else:
+            self.answer = json.dumps(structured) if structured else said
+
+
+def _usage(counts: Json) -> Usage:
+    return usage_of(counts, cached="cache_read_input_tokens", included=False)
+
+
+def _rules(commands: list[str]) -> list[str]:
+    return [f"Bash({command})" for command in commands]

@@ -1,0 +1,71 @@
+"""What every CLI is asked, and what is read from its output."""
+
+import json
+from pathlib import Path
+from typing import NamedTuple
+
+from forge_tui.agent.sidecar.process import Launch
+from forge_tui.agent.sidecar.relay import Relay
+from forge_tui.models import Effort
+from forge_tui.runs.events import Json, Usage
+
+
+class Assignment(NamedTuple):
+    prompt: str
+    model: str
+    effort: Effort | None
+    schema: Json | None  # Of the result, if the role has one.
+    looks: bool  # Whether the role has any tool but `submit`.
+    writes: bool
+    allow: list[str]  # Commands, as our own rules spell them.
+    deny: list[str]
+    usd_left: float
+    seconds: float
+
+
+class Cli:
+    """One run. `take` may raise LookupError, TypeError or AttributeError for an event of a shape it does not know."""
+
+    takes_schema = True
+    takes_rules = False
+
+    def __init__(self, assignment: Assignment, relay: Relay) -> None:
+        self.assignment, self.relay = assignment, relay
+        self.answer = ""  # Its last words, or its result as JSON.
+        self.error = ""
+        self.is_out_of_money = False
+
+    def launch(self, scratch: Path) -> Launch:
+        raise NotImplementedError
+
+    def take(self, event: Json) -> None:
+        raise NotImplementedError
+
+    def model_option(self) -> list[str]:
+        return ["--model", self.assignment.model] if self.assignment.model else []
+
+    def say(self, text: str) -> None:
+        """A result is shown as the `submit` that it becomes, and not as JSON."""
+        if not (self.assignment.schema and text.lstrip().startswith(("{", "```json"))):
+            self.relay.say(text)
+
+
+def usage_of(counts: Json, *, cached: str, included: bool) -> Usage:
+    """`included` says whether the count of input has the cached tokens in it."""
+    names = ("input_tokens", "output_tokens", cached, "cache_creation_input_tokens")
+    prompt, output, read, written = (max(0, int(counts.get(name) or 0)) for name in names)
+    return Usage(max(0, prompt - read) if included else prompt, output, read, written)
+
+
+def result_in(answer: str) -> Json | None:
+    """The JSON object that an answer ends with, in a code fence or not."""
+    text, decoder = answer.strip().removesuffix("```").rstrip(), json.JSONDecoder()
+    starts = [at for at, character in enumerate(text) if character == "{" and text[at - 1 : at] in ("", "\n")]
+    for start in starts[:1] + starts[-3:]:
+        try:
+            found, end = decoder.raw_decode(text, start)
+        except (ValueError, RecursionError):
+            continue
+        if end == len(text):
+            return dict(found)
+    return None

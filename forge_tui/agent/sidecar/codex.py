@@ -1,0 +1,77 @@
+"""Codex: `codex exec`."""
+
+import json
+from pathlib import Path
+
+from forge_tui.agent.sidecar.cli import Cli, usage_of
+from forge_tui.agent.sidecar.process import Launch
+from forge_tui.runs.events import Json
+
+_STRICT_KEYWORDS = ("type", "description", "enum")
+
+
+class Codex(Cli):
+    def launch(self, scratch: Path) -> Launch:
+        job = self.assignment
+        words = [
+            "codex",
+            "exec",
+            "--json",
+            "--ephemeral",
+            "--sandbox",
+            "workspace-write" if job.writes else "read-only",
+        ]
+        if job.schema:
+            (scratch / "schema.json").write_text(json.dumps(strict(job.schema)))
+            words += ["--output-schema", str(scratch / "schema.json")]
+        return Launch([*words, *self.model_option(), "-"], job.prompt)
+
+    def take(self, event: Json) -> None:
+        if event["type"] in ("item.started", "item.completed"):
+            self._relay(event["item"], is_done=event["type"] == "item.completed")
+        elif event["type"] == "turn.completed":
+            # It gives one sum for all its requests and names no model, which is too little for a price.
+            self.error = ""
+            self.relay.spend(usage_of(event["usage"], cached="cached_input_tokens", included=True), None)
+        elif event["type"] in ("error", "turn.failed"):
+            self.error = str(event.get("error", event)["message"])
+
+    def _relay(self, item: Json, *, is_done: bool) -> None:
+        if item["type"] == "agent_message" and is_done:
+            self.say(item["text"])
+            self.answer = item["text"]
+        elif item["type"] == "reasoning" and is_done:
+            self.relay.say(item["text"], thinking=True)
+        elif call := _call_in(item):
+            self.relay.call(item["id"], *call)
+            if is_done:
+                failed = item.get("status", "completed") != "completed"
+                self.relay.finish(item["id"], item.get("aggregated_output") or "", failed=failed)
+
+
+def _call_in(item: Json) -> tuple[str, Json] | None:
+    match item["type"]:
+        case "command_execution":
+            return "run_command", {"command": item["command"]}
+        case "file_change":
+            return "edit_file", {"path": ", ".join(change["path"] for change in item["changes"])}
+        case "mcp_tool_call":
+            return f"{item['server']}.{item['tool']}", item.get("arguments") or {}
+        case "web_search":
+            return "web_search", {"query": item["query"]}
+    return None
+
+
+def strict(schema: Json) -> Json:
+    """As OpenAI's strict mode wants it: every property required, no others, and no defaults."""
+    kept = {keyword: schema[keyword] for keyword in _STRICT_KEYWORDS if keyword in schema}
+    if "enum" in schema:
+        kept.setdefault("type", "string")
+    if "anyOf" in schema:
+        kept["anyOf"] = [strict(choice) for choice in schema["anyOf"]]
+    if "items" in schema:
+        kept["items"] = strict(schema["items"])
+    if "properties" in schema:
+        properties = {name: strict(field) for name, field in schema["properties"].items()}
+        kept |= {"properties": properties, "required": list(properties), "additionalProperties": False}
+    return kept

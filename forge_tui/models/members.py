@@ -1,0 +1,131 @@
+"""What a model's name stands for: the engine that serves it, its family, and who gets to see the code."""
+
+import os
+import re
+from shutil import which
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from forge_tui.prefs.schema import Prefs, TierModels
+
+ANTHROPIC, OPENAI, CLAUDE_CLI, CODEX = "anthropic", "openai", "claude-cli", "codex"
+CLOUDS = ("bedrock", "vertex", "foundry")
+PROGRAMS = {CLAUDE_CLI: "claude", CODEX: "codex", "agy": "agy", "gemini": "gemini"}  # The sidecars.
+_ENDPOINTS = {
+    OPENAI: "https://api.openai.com/v1",
+    "openrouter": "https://openrouter.ai/api/v1",
+    "ollama": "http://127.0.0.1:11434/v1",
+    "vllm": "http://127.0.0.1:8000/v1",
+    "llamacpp": "http://127.0.0.1:8080/v1",
+}
+_VENDORS = {
+    **dict.fromkeys((ANTHROPIC, CLAUDE_CLI), "Anthropic"),
+    **dict.fromkeys((OPENAI, CODEX), "OpenAI"),
+    **dict.fromkeys(("vertex", "agy", "gemini"), "Google"),
+    "bedrock": "Amazon",
+    "foundry": "Microsoft",
+}
+_FAMILIES = {"claude": r"claude", "gpt": r"gpt|codex|(^|/)o\d", "gemini": r"gemini|^agy"}
+_ALIASES = {"haiku": "light", "sonnet": "standard", "opus": "heavy", "fable": "max"}
+_NAME = re.compile(r"\w[^\s\x00-\x1f]{0,299}")
+
+
+class Member(NamedTuple):
+    """One place in a chain. A sidecar without a `model` uses its own default."""
+
+    engine: str
+    model: str = ""
+    url: str = ""  # Of a server that speaks one of OpenAI's protocols.
+
+    @property
+    def name(self) -> str:
+        return self.model if self.engine == ANTHROPIC else f"{self.engine}/{self.model}".removesuffix("/")
+
+    @property
+    def family(self) -> str:
+        return family_of(self.name)
+
+    @property
+    def is_sidecar(self) -> bool:
+        return self.engine in PROGRAMS
+
+    @property
+    def only_challenges(self) -> bool:
+        return self.engine in ("agy", "gemini")
+
+    @property
+    def vendor(self) -> str:
+        """Nothing for a server on this machine."""
+        host = host_of(self.url)
+        return _VENDORS.get(self.engine) or ("" if host in ("127.0.0.1", "localhost", "::1") else host)
+
+    @property
+    def key_variable(self) -> str:
+        """Of a server. That of the user's own has a prefix by which it is kept from every child process."""
+        name = re.sub(r"\W", "_", self.engine).upper()
+        return f"{name}_API_KEY" if self.engine in _ENDPOINTS else f"FORGE_TUI_KEY_{name}"
+
+
+def member_named(spelt: str, prefs: Prefs) -> Member | None:
+    """`engine/model`, a sidecar, or a model that is known by its name. None if nothing is known to serve it."""
+    name = spelt.strip()
+    engine, _, model = name.partition("/")
+    engine = engine.lower()
+    if not _NAME.fullmatch(name) or model.startswith("-"):
+        return None
+    if engine in PROGRAMS:
+        return _sidecar(engine, model, prefs)
+    if model and engine in CLOUDS:
+        return Member(engine, model)
+    if model and (url := _endpoint(engine, prefs)):
+        return Member(engine, model, url)
+    if engine in _ALIASES and not model:
+        name = listed(getattr(TierModels(), _ALIASES[engine]))[0]
+    return _by_family(name, prefs)
+
+
+def _by_family(name: str, prefs: Prefs) -> Member | None:
+    """A CLI serves its maker's models only for someone who has chosen it."""
+    workers = prefs.workers
+    match family_of(name):
+        case "claude":
+            return Member(CLAUDE_CLI if workers.default == "claude" else ANTHROPIC, name)
+        case "gpt" if CODEX in (workers.default, workers.execute_task, workers.plan_slice):
+            return Member(CODEX, name)
+        case "gpt":
+            return Member(OPENAI, name, _endpoint(OPENAI, prefs))
+        case "gemini":
+            return _sidecar("gemini", name, prefs)
+    return None
+
+
+def _sidecar(engine: str, model: str, prefs: Prefs) -> Member:
+    if engine == "gemini" and not which("gemini") and which("agy"):  # Its successor.
+        engine = "agy"
+    return Member(engine, model or (prefs.workers.codex_model if engine == CODEX else ""))
+
+
+def _endpoint(engine: str, prefs: Prefs) -> str:
+    from_variable = os.environ.get("OPENAI_BASE_URL", "") if engine == OPENAI else ""
+    return (prefs.endpoints.get(engine) or from_variable or _ENDPOINTS.get(engine, "")).strip().rstrip("/")
+
+
+def family_of(name: str) -> str:
+    """Who trained the model, wherever it runs. For an open model that is the start of its name, such as `qwen`."""
+    name = name.lower()
+    last = name.rpartition("/")[2]
+    known = (family for part in (last, name) for family, pattern in _FAMILIES.items() if re.search(pattern, part))
+    return next(known, re.split(r"[^a-z]", last)[0])
+
+
+def host_of(url: str) -> str:
+    """Nothing unless it is an http or https address."""
+    try:
+        parts = urlsplit(url)
+        return (parts.hostname or "") if parts.scheme in ("http", "https") and parts.port != 0 else ""
+    except ValueError:
+        return ""
+
+
+def listed(names: str | list[str] | None) -> list[str]:
+    return [names] if isinstance(names, str) else names or []

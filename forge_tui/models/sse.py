@@ -1,0 +1,60 @@
+"""Server-sent events, read into a reply."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import suppress
+
+from forge_tui.models import Transient
+from forge_tui.models.reply import Reply
+from forge_tui.runs.events import Json
+
+_LAST_BYTES_SECONDS = 0.25
+
+
+class ErrorEvent(Exception):
+    """The API gave up in the middle of a response whose status was 200."""
+
+    def __init__(self, error: Json) -> None:
+        self.body = {"error": error}
+
+
+class EventReader:
+    """Fills a reply from bytes that may be cut anywhere."""
+
+    def __init__(self, reply: Reply) -> None:
+        self.reply = reply
+        self._rest = b""
+        self._data: list[bytes] = []
+
+    def take(self, data: bytes) -> None:
+        """One event. Raises ValueError or KeyError if it makes no sense."""
+        raise NotImplementedError
+
+    def at_end(self) -> None:
+        """The stream has ended and the reply has not."""
+        raise Transient("The model's reply ended early.")
+
+    def feed(self, chunk: bytes) -> None:
+        *lines, self._rest = (self._rest + chunk).split(b"\n")
+        for line in lines:
+            if line.startswith(b"data:"):
+                self._data.append(line[5:])
+            elif self._data and line in (b"", b"\r") and not self.reply.stop_reason:
+                data, self._data = b"\n".join(self._data), []
+                try:
+                    self.take(data)
+                except (ValueError, KeyError) as error:
+                    raise Transient("The model's reply was garbled.") from error
+
+    async def read(self, chunks: AsyncIterator[bytes]) -> None:
+        async for chunk in chunks:
+            self.feed(chunk)
+            if self.reply.stop_reason:
+                break
+        else:
+            self.at_end()
+        # Only a response that was read to its end leaves the connection open. The reply is whole whatever happens.
+        with suppress(Exception):
+            async with asyncio.timeout(_LAST_BYTES_SECONDS):
+                async for _ in chunks:
+                    pass
