@@ -8,6 +8,7 @@ from forge_tui.base.errors import ForgeError
 from forge_tui.base.lines import Line, Span, columns
 from forge_tui.base.text import one_line, printable
 from forge_tui.commands.spec import Report
+from forge_tui.commands.workflows import NEXT_STEPS, workflow_files
 from forge_tui.gsd.layout import GSD, find_root
 from forge_tui.gsd.project import read_project
 from forge_tui.gsd.stores.files import STORES
@@ -22,7 +23,7 @@ _CHECKS = "verification.preference_commands"
 _PREFS = "// This project's preferences. `forge-tui prefs` lists every key and what is in force.\n{\n}\n"
 
 
-def init(folder: Path, description: str = "") -> Report:
+def init(folder: Path, description: str = "", ci: str | None = None) -> Report:
     root = find_root(folder)
     if os.path.lexists(root / GSD) and not (root / GSD).is_dir():
         raise ForgeError(f"{root / GSD} is neither a folder nor a link to one.", "Move it away, then run init again.")
@@ -34,6 +35,7 @@ def init(folder: Path, description: str = "") -> Report:
         str(PROJECT_FILE): _PREFS,
         IGNORE_FILE: "".join(f"{rule}\n" for rule in ignore_rules(root)),
         "AGENTS.md": _agents_text(commands),
+        **(workflow_files(ci) if ci else {}),
     }
     created = [path for path in files if not _is_taken(root / path)]
     write_records(root, {path: files[path] for path in created})
@@ -46,6 +48,8 @@ def init(folder: Path, description: str = "") -> Report:
     )
     if description and f"{GSD}/PROJECT.md" not in created:
         lines.append([Span("PROJECT.md was already there, so your description is not in it.", "warn")])
+    if ci:
+        lines += [[], *([Span(step)] for step in NEXT_STEPS[ci])]
     kept = [path for path in files if path not in created]
     return Report([*lines, *_check_lines(commands, saved)], {"created": created, "kept": kept, "checks": commands})
 

@@ -29,9 +29,10 @@ class HostError(ForgeError):
 
 
 class Api:
-    def __init__(self, login: Login, root: str, headers: Mapping[str, str]) -> None:
+    def __init__(self, login: Login, root: str) -> None:
         self._login, self._root = login, httpx2.URL(root)
-        self._http = httpx2.AsyncClient(headers={"User-Agent": f"forge-tui/{__version__}", **headers}, timeout=30)
+        headers = {"User-Agent": f"forge-tui/{__version__}", "Authorization": f"Bearer {login.token}"}
+        self._http = httpx2.AsyncClient(headers=headers, timeout=30)
 
     async def close(self) -> None:
         await self._http.aclose()
@@ -43,8 +44,9 @@ class Api:
         return self._decoded(await self._request(method, httpx2.URL(f"{self._root}{path}"), body), kind)
 
     async def each(self, path: str, kind: type[T], **query: str) -> AsyncIterator[T]:
-        """A page is only fetched when it is needed. Gitea calls the page's size `limit`."""
-        url = httpx2.URL(f"{self._root}{path}", params={**query, "per_page": "100", "limit": "100"})
+        """A page is only fetched when it is needed."""
+        size = "limit" if self._login.kind == "gitea" else "per_page"
+        url = httpx2.URL(f"{self._root}{path}", params={**query, size: "100"})
         for _ in range(_MOST_PAGES):
             response = await self._request("GET", url, None)
             for item in self._decoded(response, list[kind]):  # type: ignore[valid-type]

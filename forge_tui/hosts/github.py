@@ -66,7 +66,7 @@ class _Permission(Struct):
 class GitHub(Host):
     def __init__(self, login: Login) -> None:
         super().__init__(login)
-        self.api = Api(login, self._root(), {"Authorization": f"Bearer {login.token}"})
+        self.api = Api(login, self._root())
         self._repo = f"/repos/{quote(login.project)}"
 
     def _root(self) -> str:

@@ -73,8 +73,7 @@ class _LabelEvent(Struct):
 class GitLab(Host):
     def __init__(self, login: Login) -> None:
         super().__init__(login)
-        root = f"{login.site}/api/v4/projects/{quote(login.project, safe='')}"
-        self.api = Api(login, root, {"Authorization": f"Bearer {login.token}"})
+        self.api = Api(login, f"{login.site}/api/v4/projects/{quote(login.project, safe='')}")
 
     async def project(self) -> Project:
         found = await self.api.get("", _Project)

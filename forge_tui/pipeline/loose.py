@@ -37,7 +37,8 @@ def _start(state: RunState, setup: Setup) -> ev.TaskStarted:
     from_edits = bool(options.from_edits) or options.ship == "apply"
     place = choose_place(repo, state.id, slug(title), from_edits=from_edits, start=options.start)
     checks = choose_checks(repo.root, repo.root, options.checks or [], setup.prefs)
-    return ev.TaskStarted(_reserve_id(repo, title), title, place, checks)
+    mark = state.id[-5:] if options.headless or options.ship == "pr" else ""  # Other machines reserve nothing here.
+    return ev.TaskStarted(_reserve_id(repo, title) + mark, title, place, checks)
 
 
 def _reserve_id(repo: Repo, title: str) -> str:

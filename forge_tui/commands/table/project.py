@@ -22,7 +22,10 @@ COMMANDS = (
         "init",
         "Create .gsd/ with a description, the detected checks and ignore rules. Nothing is overwritten.",
         "forge_tui.commands.init:init",
-        (Param("description", "What the project is, for PROJECT.md.", "words"),),
+        (
+            Param("description", "What the project is, for PROJECT.md.", "words"),
+            Param("--ci", "Also write a workflow that works through the backlog.", choices=("github", "gitlab")),
+        ),
         json=True,
         example='init "A seed catalogue for gardeners"',
     ),

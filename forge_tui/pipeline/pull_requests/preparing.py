@@ -36,7 +36,7 @@ _CAUTION = (
 
 async def prepared(repo: Repo, order: StartRun) -> StartRun:
     """The order as it will be recorded. Raises for whatever would keep its pull request from being opened."""
-    if order.kind in ("chat", "ask") or order.options.demo:
+    if order.kind in ("chat", "ask") or order.options.demo or order.options.until == "routed":
         return order
     shipping, options = await in_thread(shipping_prefs, repo.root, order.options), order.options
     if options.ship == "pr" or (shipping.pull_request and not options.ship):
