@@ -66,10 +66,10 @@ def _runs(folder: Path) -> RunStore | None:
 
 
 def _old_conversations(runs: RunStore) -> list[RunState]:
-    """A task's run stays: it is the evidence for a commit."""
+    """Any other run stays: it is the evidence for a commit, or holds plans that have not shipped."""
     limit = time.time() - _OLD_AFTER_DAYS * 86400
     idle = (name for name in runs.ids() if (runs.folder / name / FILE_NAME).stat().st_mtime < limit)
-    return [state for state in map(runs.load, idle) if state.kind != "task" and state.status != "running"]
+    return [state for state in map(runs.load, idle) if state.is_talk and state.status != "running"]
 
 
 def _archive(runs: RunStore, sweep: str) -> Path:

@@ -88,3 +88,12 @@ def test_a_receipt_cannot_name_files_outside_the_stores(repo):
     with pytest.raises(ForgeError, match="damaged"):
         restore(repo.root)
     assert repo.read("README.md")
+
+
+@pytest.mark.parametrize("kind", ["milestone", "discuss"])
+def test_an_idle_run_that_may_hold_plans_is_no_conversation(repo, kind):
+    run_id = past_run(repo, kind, old=True)
+
+    sweep(repo.root, apply=True)
+
+    assert RunStore(repo.handle).ids() == [run_id]
