@@ -5,6 +5,7 @@ import os
 _PROVIDER_PREFIXES = (
     *("ANTHROPIC_", "CLAUDE_CODE_OAUTH", "AWS_BEARER_TOKEN_BEDROCK", "OPENAI_API_KEY", "CODEX_API_KEY"),
     *("OPENROUTER_API_KEY", "OLLAMA_API_KEY", "VLLM_API_KEY", "LLAMACPP_API_KEY", "GEMINI_API_KEY", "FORGE_TUI_KEY_"),
+    "FORGE_TUI_TELEGRAM_TOKEN",
 )
 # What is a CLI's own, and of no use to us. With one of our keys it would bill the API and not the subscription.
 _OWN_TO = {

@@ -12,8 +12,8 @@ from forge_tui.cli.work import report_on
 from forge_tui.commands.spec import Report
 from forge_tui.pipeline.demo import fix, make_sample_repository
 from forge_tui.pipeline.demo import milestone as second_part
-from forge_tui.plain.asking import choices_of, question_lines
 from forge_tui.plain.output import print_lines
+from forge_tui.runs.asking import choices_of, question_lines
 from forge_tui.runs.events import Options
 from forge_tui.runs.orders import StartRun
 from forge_tui.runs.questions import Answer, Query, Question

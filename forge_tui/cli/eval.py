@@ -1,18 +1,16 @@
 """`forge-tui eval`: starting and resuming evaluations."""
 
 import asyncio
-import gc
-import signal
 import sys
-from collections.abc import Coroutine, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar
 
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.git import find_repo
-from forge_tui.base.lines import Span, Tone, paragraph
-from forge_tui.base.text import count, one_line
+from forge_tui.base.lines import Span
+from forge_tui.base.text import count
+from forge_tui.cli.batch import say, until_stopped, whole_number
 from forge_tui.commands.evals import report_on
 from forge_tui.commands.spec import Report
 from forge_tui.evals.history import find_tasks
@@ -25,10 +23,8 @@ from forge_tui.evals.tasks import Task, load_suite
 from forge_tui.models import Model
 from forge_tui.plain.output import complain, print_lines
 
-T = TypeVar("T")
 _DEFAULTS = Wishes()
 _HISTORY_TASKS = 10
-_MOST = {"--jobs": 32, "--repeats": 100, "--limit": 500}
 _UNFINISHED = 3
 
 
@@ -46,24 +42,24 @@ def evaluate(
 ) -> Report:
     if task and from_history:
         raise ForgeError("--task picks built-in tasks, so it cannot go with --from-history.", "Use --limit.")
-    most = _whole_number("--limit", limit)
+    most = whole_number("--limit", limit)
     wishes = Wishes(
         routes=route,
         models=model,
-        repeats=_whole_number("--repeats", repeats) or _DEFAULTS.repeats,
+        repeats=whole_number("--repeats", repeats) or _DEFAULTS.repeats,
         budget=budget or _DEFAULTS.budget,
-        jobs=_whole_number("--jobs", jobs) or _DEFAULTS.jobs,
+        jobs=whole_number("--jobs", jobs) or _DEFAULTS.jobs,
         from_history=from_history,
         trust=trust,
     )
     repo = find_repo(folder) if from_history else None
     tasks: list[Task] = [] if repo else [*load_suite(task)[:most]]
     configuration, warnings = configure(folder, wishes)
-    _say("\n".join(warnings), "warn")
+    say("\n".join(warnings), "warn")
     connected = _connect()
     if repo:
-        _say("Looking for commits whose tests went from red to green. This calls no model.")
-        tasks += _until_stopped(find_tasks(repo, configuration.prefs, most or _HISTORY_TASKS, _say)) or []
+        say("Looking for commits whose tests went from red to green. This calls no model.")
+        tasks += until_stopped(find_tasks(repo, configuration.prefs, most or _HISTORY_TASKS, say)) or []
         if not tasks:
             raise ForgeError("Stopped before the evaluation began.", "Nothing was spent.")
     configuration.tasks = [task.name for task in tasks]
@@ -76,7 +72,7 @@ def resume(_folder: Path, evaluation: str | None, budget: float | None, jobs: st
     found = Evaluation.find(evaluation)
     configuration = found.configuration
     configuration.budget = budget or configuration.budget
-    configuration.jobs = _whole_number("--jobs", jobs) or configuration.jobs
+    configuration.jobs = whole_number("--jobs", jobs) or configuration.jobs
     model = _connect()
     # Once any reply has come from elsewhere, the report must go on saying so.
     configuration.endpoint = configuration.endpoint or endpoint()
@@ -111,33 +107,18 @@ def _carry_on(evaluation: Evaluation, model: Model) -> Report:
             await model.close()
 
     runner = Runner(evaluation, model, judged)
-    _say(
+    say(
         f"Evaluation {evaluation.id}: {count(planned - len(runner.outcomes), 'run')} to go, {configuration.jobs} at a "
         f"time, up to {dollars(configuration.budget)} in all. Ctrl+C stops it, and it can be resumed."
     )
-    _until_stopped(work())
+    until_stopped(work())
     is_whole = len(runner.outcomes) == planned
     if runner.halt:
         complain(runner.halt)
     elif runner.purse.is_empty and not is_whole:
         raised = f"forge-tui eval resume {evaluation.id} --budget {max(configuration.budget, runner.purse.spent) * 2:g}"
-        _say(f"The budget is spent. To raise it: {raised}", "warn")
+        say(f"The budget is spent. To raise it: {raised}", "warn")
     return report_on(evaluation)._replace(exit_code=0 if is_whole else _UNFINISHED)
-
-
-def _until_stopped(work: Coroutine[Any, Any, T]) -> T | None:
-    """None if a signal stopped it. A second one is ignored, since it would cut short the saving."""
-
-    async def guarded() -> T | None:
-        task = asyncio.ensure_future(work)
-        for number in (signal.SIGINT, signal.SIGTERM):
-            asyncio.get_running_loop().add_signal_handler(number, lambda: task.cancelling() or task.cancel())
-        with suppress(asyncio.CancelledError):
-            return await task
-        return None
-
-    gc.enable()
-    return asyncio.run(guarded())
 
 
 def _spend(runner: Runner) -> str:
@@ -149,19 +130,6 @@ def _status(text: str) -> None:
     with suppress(OSError):
         if sys.stderr.isatty():
             print(f"\r\x1b[K{text}", end="", file=sys.stderr, flush=True)
-
-
-def _say(text: str, tone: Tone = "muted") -> None:
-    print_lines(paragraph(text, tone), to_stderr=True)
-
-
-def _whole_number(option: str, text: str | None) -> int | None:
-    if text is None:
-        return None
-    with suppress(ValueError):
-        if 1 <= (number := int(text)) <= _MOST[option]:
-            return number
-    raise ForgeError(f"{option} cannot be `{one_line(text, 40)}`.", f"Give a whole number from 1 to {_MOST[option]}.")
 
 
 def _connect() -> Model:

@@ -50,7 +50,7 @@ async def _drive(folder: Path, order: Order, person: Person | None, to_stderr: b
         await engine.obey(order)
         gc.freeze()
         gc.enable()
-        await engine.rest()
+        await engine.finish()
     if not engine.run:
         raise ForgeError("Stopped before the run began.", "Nothing was changed.")
     return engine.run.state

@@ -5,7 +5,6 @@ import shutil
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from forge_tui.base.errors import ForgeError
 from forge_tui.base.files import write_atomically
 from forge_tui.base.git import Repo
 from forge_tui.base.lines import plain
@@ -13,12 +12,12 @@ from forge_tui.base.threads import in_thread
 from forge_tui.evals.history import judge_tree
 from forge_tui.evals.judging import Verdict, judge_answer, judge_files
 from forge_tui.evals.metrics import TRANSCRIPT, measure
-from forge_tui.evals.purse import Metered, Purse
 from forge_tui.evals.records import Evaluation, Outcome, Trial
 from forge_tui.evals.repositories import clear_away, lay_out
 from forge_tui.evals.tasks import Files, HistoryTask, Task
 from forge_tui.models import Model
 from forge_tui.pipeline.engine import Engine
+from forge_tui.pipeline.fleet import Metered, Purse
 from forge_tui.runs import events as ev
 from forge_tui.runs.index import read_run
 from forge_tui.runs.journal import FILE_NAME, read_journal
@@ -51,7 +50,8 @@ class TrialRun:
     async def finish(self, model: Model) -> Outcome | None:
         """None if the evaluation's budget ran out first. Raises if the provider is down."""
         if order := await self._next_order():
-            await self._drive(order, Metered(model, self._purse, self._interrupted.touch))
+            metered = Metered(model, self._purse, self._interrupted.touch)
+            await metered.drive(Engine(self._repo.root, self._open, attended=True, model=metered), order)
             if self._interrupted.exists():
                 return None
         run = await in_thread(read_run, self._store, self._purse.open_runs[self._trial.number].id)
@@ -60,7 +60,7 @@ class TrialRun:
         place = self._place.relative_to(self._evaluation.folder).as_posix()
         outcome = measure(self._trial, self._task, run, verdict, self._purse.charge_for(run.state), place)
         await in_thread(self._keep, run.state, tree, outcome)
-        self._purse.settle(outcome)
+        self._purse.settle(self._trial.number)
         return outcome
 
     async def _next_order(self) -> Order | None:
@@ -74,20 +74,6 @@ class TrialRun:
             route=self._trial.route, ship="branch", approve="safe", budget=cap, trust=True, isolated=True
         )
         return StartRun("ask" if task.kind == "ask" else "task", task.request, options)
-
-    async def _drive(self, order: Order, model: Metered) -> None:
-        engine = Engine(self._repo.root, self._open, attended=True, model=model)
-        try:
-            await engine.obey(order)
-            await engine.rest()
-        finally:
-            if engine.is_busy:
-                self._interrupted.touch()
-            await engine.close()
-        state = self._purse.open_runs[self._trial.number]
-        if model.is_down and state.cause == "environment":
-            self._interrupted.touch()
-            raise ForgeError(state.message, state.next_step)
 
     def _open(self, run: LiveRun) -> Watcher:
         self._purse.open_runs[self._trial.number] = run.state

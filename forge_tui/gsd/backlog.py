@@ -1,5 +1,6 @@
 """The backlog: one file for each item of work that is still to do."""
 
+import re
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -20,7 +21,9 @@ FOLDER = ".gsd/items"
 STATUSES = ("doing", "triaged", "inbox", "done", "dropped")
 CLOSED = ("done", "dropped")
 _ORDER = ("id", "title", "status", "origin", "created", "updated", "source", "file", "sha", "milestone", "promoted_to")
+_DETAILS = ("created", "source", "milestone", "promoted_to", "route", "proposed_route")
 _MAX_LENGTH = 100_000
+_SCORE = re.compile(r"\d{1,12}(\.\d+)?")
 
 
 class Item(Struct):
@@ -33,6 +36,13 @@ class Item(Struct):
     source: str = ""
     milestone: str = ""
     promoted_to: str = ""
+    route: str = ""  # As a person chose it.
+    proposed_route: str = ""
+    score: float | None = None  # Of the proposal.
+
+    @property
+    def request(self) -> str:
+        return f"{self.title}\n\n{self.body}".strip()
 
 
 def read_backlog(root: Path) -> tuple[list[Item], list[Problem]]:
@@ -50,8 +60,10 @@ def read_backlog(root: Path) -> tuple[list[Item], list[Problem]]:
             line = text.count("\n", 0, text.lower().find("\nstatus") + 1) + 1
             problems.append(Problem(path, line, f"`{status}` is not one of {', '.join(STATUSES)}; it reads as inbox."))
         title = fields.text("title") or first_heading(body) or name
-        details = map(fields.text, ("created", "source", "milestone", "promoted_to"))
-        items.append(Item(name, title, status if status in STATUSES else "inbox", body.strip(), path, *details))
+        details = {key: fields.text(key) for key in _DETAILS}
+        score = float(number) if _SCORE.fullmatch(number := fields.text("score")) else None
+        status = status if status in STATUSES else "inbox"
+        items.append(Item(name, title, status, body.strip(), path, score=score, **details))
     return items, problems
 
 
@@ -98,6 +110,12 @@ def changed_record(root: Path, path: str, **changes: str) -> dict[str, str]:
     for key, value in {**changes, "updated": stamp()}.items():
         text = frontmatter.set_field(text, key, value, order=_ORDER) if value else text
     return {path: text}
+
+
+def drafted_record(root: Path, path: str, brief: str, route: str, score: float) -> dict[str, str]:
+    """The item with triage's proposal. The brief follows the person's words, and replaces none of them."""
+    text = changed_record(root, path, proposed_route=route, score=f"{score:.1f}")[path]
+    return {path: f"{text}\nDrafted brief: {one_line(brief, 2000)}\n" if brief.strip() else text}
 
 
 def started_record(root: Path, item_id: str, task_id: str, done: bool) -> dict[str, str]:

@@ -1,6 +1,6 @@
 """Everything that is checked before a run is recorded or a cent is spent. All of it blocks."""
 
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,17 +8,18 @@ from msgspec import structs
 
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.git import Repo
-from forge_tui.gsd.backlog import find_open_item
+from forge_tui.gsd.backlog import Item, find_open_item
 from forge_tui.models import Model
 from forge_tui.models.engines import Engines
 from forge_tui.pipeline.demo import demo_model
 from forge_tui.pipeline.rewinding import rewound_copy
-from forge_tui.pipeline.routes import load_route
+from forge_tui.pipeline.routes import load_route, scored_routes
 from forge_tui.pipeline.setup import Setup, load_setup
 from forge_tui.pipeline.staffing import check_engines
 from forge_tui.runs import events as ev
 from forge_tui.runs.journal import read_journal
 from forge_tui.runs.orders import Replan, ResumeRun, Rewind, StartRun
+from forge_tui.runs.queue import claim, unclaimed
 from forge_tui.runs.state import RunState
 from forge_tui.runs.store import RunStore
 from forge_tui.workspace.commit import check_can_commit
@@ -42,12 +43,7 @@ def admit(repo: Repo, order: Opening, held: ExitStack, socket: str, model: Model
     """The run's lock is left in `held`."""
     store = RunStore(repo)
     if isinstance(order, StartRun):
-        request, options, setup = _check_start(repo, order)
-        model = _connect(model, setup, options, attended)
-        run_id = store.create()
-        held.enter_context(store.hold(run_id, socket))
-        started = ev.RunStarted(ev.FORMAT, run_id, order.kind, request, str(repo.root), options)
-        return Admitted(store.folder / run_id, RunState(id=run_id), options, setup, model, [started])
+        return _admit_start(repo, order, held, socket, model, attended)
     run_id = store.find(order.run_id)
     if isinstance(order, Rewind):
         options = store.load(run_id).options
@@ -71,11 +67,28 @@ def check_route(repo: Repo, state: RunState, options: ev.Options) -> Setup:
     return setup
 
 
+def _admit_start(
+    repo: Repo, order: StartRun, held: ExitStack, socket: str, model: Model | None, attended: bool
+) -> Admitted:
+    store, item = RunStore(repo), find_open_item(repo.root, order.options.item) if order.options.item else None
+    if item:
+        route = order.options.route or item.route.lower() or None
+        order = StartRun(order.kind, item.request, structs.replace(order.options, item=item.id, route=route))
+    request, options, setup = _check_start(repo, order)
+    model, proposal = _connect(model, setup, options, attended), _proposal(item, setup)
+    with unclaimed(repo, item) if item else nullcontext():
+        run_id = store.create()
+        held.enter_context(store.hold(run_id, socket))
+        if item:
+            claim(repo, item, run_id)
+    started = ev.RunStarted(ev.FORMAT, run_id, order.kind, request, str(repo.root), options)
+    opening = [started, *([] if options.route else proposal)]
+    return Admitted(store.folder / run_id, RunState(id=run_id), options, setup, model, opening)
+
+
 def _check_start(repo: Repo, order: StartRun) -> tuple[str, ev.Options, Setup]:
     request, options = _checked(order.request), order.options
     setup = load_setup(repo, options)
-    if options.item:
-        request, options = _from_backlog(repo, options.item, options)
     if order.kind not in ("chat", "ask"):
         head_commit(repo)
         check_can_commit(repo)
@@ -127,9 +140,11 @@ def _checked(words: str) -> str:
     return words.strip().encode(errors="replace").decode()
 
 
-def _from_backlog(repo: Repo, prefix: str, options: ev.Options) -> tuple[str, ev.Options]:
-    item = find_open_item(repo.root, prefix)
-    return f"{item.title}\n\n{item.body}".strip(), structs.replace(options, item=item.id)
+def _proposal(item: Item | None, setup: Setup) -> list[ev.Event]:
+    """What triage said when the item was queued. Unlike a route that a person named, it can be promoted."""
+    if not item or item.proposed_route not in (routes := list(scored_routes(setup.contracts))):
+        return []
+    return [ev.Routed(item.proposed_route, "proposed when it was queued.", item.score, routes=routes)]
 
 
 def _connect(model: Model | None, setup: Setup, options: ev.Options, attended: bool) -> Model:

@@ -78,6 +78,13 @@ class Engine:
         while self._driving and not self._driving.done():
             await asyncio.wait([self._driving])
 
+    async def finish(self) -> None:
+        """As `rest`, but it outlasts the gap in which a run is given another route."""
+        while self.is_busy:
+            await self.rest()
+            async with self._one_at_a_time:
+                pass
+
     async def close(self) -> None:
         self.stop()
         await self.rest()

@@ -7,6 +7,7 @@ from msgspec import structs
 
 from forge_tui.base.errors import Pause
 from forge_tui.base.threads import in_thread
+from forge_tui.gsd.backlog import started_record
 from forge_tui.gsd.ids import new_milestone_id, slug
 from forge_tui.gsd.project import read_project
 from forge_tui.pipeline.crew import Crew
@@ -43,6 +44,7 @@ async def run_epic(crew: Crew, route: Route) -> None:
         desk.route = load_route(crew.setup.contracts, state.routes[desk.task.id].route)
         await _carry_out(desk)
     await _take_steps(epic, route.closing)
+    await _close_item(epic)
     await publish(epic, f"docs: close the epic {epic.task.title}")
 
 
@@ -67,9 +69,16 @@ async def _carry_out(desk: Desk) -> None:
     await Slices(desk).carry_out()
     crew.begin_unit(f"complete-milestone {name}")
     await _take_steps(desk, route.closing or ["learn"])
+    if "epic" not in crew.run.state.tasks:
+        await _close_item(desk)
     await publish(desk, f"docs: complete {name}")
     if await in_thread(drop_if_merged, desk.repo, desk.task.place.stack, desk.task.place.target, crew.run.state):
         release_milestone(desk.repo, name)
+
+
+async def _close_item(desk: Desk) -> None:
+    if item := desk.run.state.options.item:
+        await desk.record("item", lambda root: started_record(root, item, desk.task.id, done=True))
 
 
 async def _take_steps(desk: Desk, steps: list[str]) -> None:

@@ -24,7 +24,7 @@ async def carry_out(crew: Crew) -> None:
     try:
         with suppress(Enough):
             await _settle_route(crew)
-            while not await _attempt(crew):
+            while crew.run.state.options.until != "routed" and not await _attempt(crew):
                 pass
     finally:
         indexing.cancel()

@@ -25,7 +25,8 @@ async def triage(desk: Desk, *, within_epic: bool = False) -> ev.Routed:
     if estimate.weeks_of_work or estimate.milestones >= terms.long_milestones:
         choices.append((terms.long_route, f"it is several milestones or weeks of work (score {score:g})."))
     name, reason = max((choice for choice in choices if choice[0] in names), key=lambda choice: names.index(choice[0]))
-    return ev.Routed(name, f"{reason} {estimate.brief}".strip(), score, routes=names)
+    brief = estimate.brief if desk.has_concluded("triage") else ""
+    return ev.Routed(name, f"{reason} {estimate.brief}".strip(), score, routes=names, brief=brief)
 
 
 async def _estimate(desk: Desk, terms: TriageTerms) -> Estimate:

@@ -4,71 +4,18 @@ import asyncio
 import sys
 import termios
 from collections.abc import Awaitable, Callable
-from pathlib import Path
 
 import click
 
-from forge_tui.base.git import Git
-from forge_tui.base.lines import Line, Span, paragraph
-from forge_tui.base.text import head_and_tail, printable, visible
+from forge_tui.base.lines import paragraph
 from forge_tui.base.threads import in_thread
 from forge_tui.plain.output import print_lines
-from forge_tui.runs.questions import Answer, Approval, Choice, Proposal, Query, Question, ShipOffer, TrustRequest
+from forge_tui.runs.asking import choices_of, question_lines
+from forge_tui.runs.questions import Answer, Choice, Proposal, Query, Question, TrustRequest
 from forge_tui.runs.state import RunState
-from forge_tui.runs.transcript import diff_lines
 
 Reader = Callable[[str], Awaitable[str]]
-_DIFF_CHARACTERS = 20_000
 _FOLLOW_UPS: dict[Choice, str] = {"reject": "Why? (optional)", "edit": "Run instead:", "revise": "What should change?"}
-
-
-def question_lines(question: Question, state: RunState) -> list[Line]:
-    """Blocks."""
-    match question:
-        case Approval():
-            lines = [[Span(f"Approve {question.tool}? ", "title"), Span(visible(question.reason), "warn")]]
-            for name, value in question.arguments.items():
-                lines += paragraph(visible(f"{name}: {value}"), "plain", "  ")
-            lines += paragraph(f"in {question.folder}", "muted", "  ") + diff_lines(visible(question.diff), "  ")
-            return lines + paragraph(
-                "\n".join(f"always: allows {visible(rule)}" for rule in question.rules), "muted", "  "
-            )
-        case Query():
-            options = "\n".join(f"{number}. {option}" for number, option in enumerate(question.options, 1))
-            return paragraph(question.text, "title") + paragraph(options, "plain", "  ")
-        case TrustRequest():
-            return paragraph("Trust this repository's configuration?", "title") + paragraph(
-                "\n".join(question.items), "warn", "  "
-            )
-        case ShipOffer():
-            task = state.tasks[question.task]
-            diff = Git(Path(state.root)).text("diff-tree", "-p", "-M", task.place.base, task.gates[-1].tree)
-            heading = f"Ship “{question.message.partition(chr(10))[0]}” to {task.place.target or 'a branch'}?"
-            shown = diff_lines(head_and_tail(printable(diff), _DIFF_CHARACTERS), "  ")
-            return [*shown, *paragraph(question.note, "warn"), *paragraph(heading, "title")]
-        case Proposal():
-            return [
-                *paragraph(question.document),
-                [],
-                *paragraph(question.note, "warn"),
-                [Span(question.title, "title")],
-            ]
-
-
-def choices_of(question: Question) -> list[Choice]:
-    """The first one says yes."""
-    match question:
-        case Approval():
-            offered: dict[Choice, object] = {"always": question.rules, "edit": "command" in question.arguments}
-            return ["approve", *(choice for choice in offered if offered[choice]), "reject"]
-        case Query():
-            return ["reply"]
-        case TrustRequest():
-            return ["approve", "reject"]
-        case ShipOffer():
-            return [*question.choices, "revise"]
-        case Proposal():
-            return ["approve", "edit", "reject"] if question.editable else ["approve", "reject"]
 
 
 async def ask_person(question: Question, state: RunState) -> Answer:

@@ -20,10 +20,11 @@ from forge_tui.base.text import printable
 from forge_tui.base.threads import in_thread
 from forge_tui.commands.intent import intent_of_words
 from forge_tui.plain.actions import Actions
-from forge_tui.plain.asking import answer_for, choice_named, prompt_for, question_lines
+from forge_tui.plain.asking import answer_for, choice_named, prompt_for
 from forge_tui.plain.completion import Completer, SharedHistory
 from forge_tui.plain.follower import Follower
 from forge_tui.plain.output import complain, print_lines
+from forge_tui.runs.asking import question_lines
 from forge_tui.runs.orders import GiveAnswer, Steer
 from forge_tui.runs.questions import Question
 from forge_tui.workspace.snapshot import has_edits

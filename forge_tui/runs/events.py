@@ -46,7 +46,7 @@ class Options(Struct, omit_defaults=True):
     demo: bool | None = None
     isolated: bool | None = None  # Without the user's MCP servers and hooks, as in the demo and in an evaluation.
     milestone: str | None = None  # One that is in `.gsd/` already.
-    until: Literal["planned", "next", "done"] | None = None  # How far to take a milestone.
+    until: Literal["routed", "planned", "next", "done"] | None = None  # How far to take the request.
     skill: str | None = None
     source: str | None = None  # The issue or pull request that the request quotes.
     draft: Draft | None = None
@@ -142,6 +142,7 @@ class Routed(_Event):
     score: float | None = None
     task: str = ""  # The milestone, if it is not about the whole request.
     routes: list[str] = []  # All that a person could choose instead.
+    brief: str = ""  # The request as triage understood it.
 
 
 class RunPaused(_Event):

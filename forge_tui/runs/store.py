@@ -39,6 +39,9 @@ class RunStore:
         journals = self.folder.glob(f"*/{FILE_NAME}")
         return sorted((path.parent.name for path in journals if path.stat().st_size), reverse=True)
 
+    def live_ids(self) -> list[str]:
+        return [folder.name for folder in self.folder.glob("*/") if self.holder(folder.name)]
+
     def find(self, name: str | None) -> str:
         """By the start or the end of its id. With no name, the latest."""
         ids = self.ids()

@@ -169,5 +169,4 @@ def look_up_run(repo: Repo, name: str | None) -> Found:
 
 def live_run_ids(repo: Repo) -> list[str]:
     """Blocks."""
-    store = RunStore(repo)
-    return [folder.name for folder in store.folder.glob("*/") if store.holder(folder.name)]
+    return RunStore(repo).live_ids()

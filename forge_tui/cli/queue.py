@@ -1,0 +1,80 @@
+"""`forge-tui queue run`."""
+
+from pathlib import Path
+
+from msgspec import structs
+
+from forge_tui.base.git import find_repo
+from forge_tui.base.lines import Span, paragraph
+from forge_tui.base.text import count
+from forge_tui.cli.batch import say, until_stopped, whole_number
+from forge_tui.commands.orders import run_options
+from forge_tui.commands.queue import entry_data, entry_lines, headline
+from forge_tui.commands.spec import Report
+from forge_tui.models.engines import Engines
+from forge_tui.pipeline.host import outlive_terminal
+from forge_tui.pipeline.queue import QueueRun
+from forge_tui.pipeline.setup import load_setup
+from forge_tui.pipeline.staffing import check_engines
+from forge_tui.plain.output import complain, print_lines
+from forge_tui.runs.queue import Entry
+from forge_tui.runs.result import exit_code
+from forge_tui.workspace.commit import check_can_commit
+from forge_tui.workspace.worktree import head_commit
+
+_DEFAULT_BUDGET = 10.0
+_DEFAULT_JOBS = 3
+_UNFINISHED = 3
+
+
+def run(folder: Path, budget: float | None, jobs: str | None, **arguments: object) -> Report:
+    at_a_time, budget = whole_number("--jobs", jobs) or _DEFAULT_JOBS, budget or _DEFAULT_BUDGET
+    options, model = structs.replace(run_options(arguments), headless=True), Engines()
+    setup = load_setup(find_repo(folder), options)
+
+    def tell(entry: Entry) -> None:
+        print_lines([[*headline(entry), Span(f" · {_spend(queue)}", "muted")]], to_stderr=True)
+
+    async def work() -> None:
+        try:
+            await queue.run(at_a_time)
+        finally:
+            await model.close()
+
+    queue = QueueRun(setup, model, options, budget, tell)
+    if queue.entries:
+        head_commit(setup.repo)
+        check_can_commit(setup.repo)
+        check_engines(model, setup, can_ask=False)
+        items = count(len(queue.entries), "item")
+        say(f"{items} to go, {at_a_time} at a time, up to ${budget:g} in all. Ctrl+C stops; running again carries on.")
+        outlive_terminal()
+        until_stopped(work())
+    if queue.halt:
+        complain(queue.halt)
+    return _report_on(queue)
+
+
+def _report_on(queue: QueueRun) -> Report:
+    entries = list(queue.entries.values())
+    codes = [exit_code(entry.run) if entry.run and _is_finished(entry) else _UNFINISHED for entry in entries]
+    ending = f"{sum(map(_is_finished, entries))} of {count(len(entries), 'item')} finished · {_spend(queue)}"
+    lines = [line for entry in entries for line in ([], *entry_lines(entry))]
+    lines += [[], *paragraph(ending, "title")] if entries else paragraph("Nothing is ready. See `forge-tui queue`.")
+    if queue.purse.is_empty and any(entry.is_ready for entry in entries):
+        lines += paragraph("The budget is spent. `forge-tui queue run` carries on with a new one.", "warn")
+    data = {
+        "items": list(map(entry_data, entries)),
+        "budget_usd": queue.purse.budget,
+        "spent_usd": round(queue.purse.spent, 6),
+        "error": str(queue.halt) if queue.halt else None,
+    }
+    return Report(lines, data, _UNFINISHED if _UNFINISHED in codes else max(codes, default=0))
+
+
+def _is_finished(entry: Entry) -> bool:
+    return entry.standing in ("on_branch", "done")
+
+
+def _spend(queue: QueueRun) -> str:
+    return f"${max(queue.purse.spent, 0):.2f} of ${queue.purse.budget:g}"

@@ -1,0 +1,140 @@
+"""`queue`, and adding and routing its items."""
+
+import asyncio
+from contextlib import closing
+from pathlib import Path
+
+from forge_tui.base.errors import ForgeError
+from forge_tui.base.git import Repo, find_repo
+from forge_tui.base.lines import Line, Span, Tone, paragraph
+from forge_tui.base.text import one_line
+from forge_tui.commands.browsing import INDENT, details, listing
+from forge_tui.commands.spec import Report
+from forge_tui.gsd.backlog import Item, add_item, changed_record, drafted_record, find_item, read_backlog
+from forge_tui.gsd.stores.records import write_records
+from forge_tui.pipeline.routes import load_route
+from forge_tui.prefs.contracts import Contracts
+from forge_tui.runs.events import Options
+from forge_tui.runs.following import states_of
+from forge_tui.runs.link import EngineLink
+from forge_tui.runs.orders import Refused, StartRun
+from forge_tui.runs.queue import Entry, Standing, entry_of, read_queue, set_aside
+from forge_tui.runs.result import result_of, weakest_report
+from forge_tui.runs.state import RunState
+from forge_tui.runs.wording import VERIFICATION, money
+
+_TONES: dict[Standing, Tone] = {
+    "doing": "accent",
+    "blocked": "bad",
+    "on_branch": "good",
+    "interrupted": "warn",
+    "ready": "plain",
+    "done": "muted",
+}
+
+
+def queue(folder: Path) -> Report:
+    repo = find_repo(folder)
+    entries = sorted(read_queue(repo), key=lambda entry: list(_TONES).index(entry.standing))
+    has_work = any(entry.is_ready for entry in entries)
+    hint = "`forge-tui queue run` works through it." if has_work else "Add to it with `queue add WORDS`."
+    problems = read_backlog(repo.root)[1]
+    data = {"items": list(map(entry_data, entries)), "problems": list(map(str, problems))}
+    # Runs are too large to print, so the listing is given only each entry's lines.
+    blocks = list(map(entry_lines, entries))
+    return listing(("item", "items"), blocks, list, "", problems, hint)._replace(data=data)
+
+
+def add(folder: Path, text: str, route: str | None = None) -> Report:
+    """The item is written first, so that the words are kept whatever becomes of the draft."""
+    repo = find_repo(folder)
+    route = _known_route(repo, route) if route else ""
+    item = add_item(repo.root, text)
+    write_records(repo.root, changed_record(repo.root, item.path, status="triaged", route=route))
+    try:
+        notes = _draft(repo, item)
+    except ForgeError as error:
+        notes = paragraph(f"It is queued as you wrote it, with no draft. {error}", "warn")
+    return _report_on(repo, item, notes)
+
+
+def route(folder: Path, item: str, route: str) -> Report:
+    repo = find_repo(folder)
+    name, entry = _known_route(repo, route), entry_of(repo, find_item(repo.root, item))
+    if entry.run and entry.standing == "doing":
+        raise ForgeError(f"Run {entry.run.id} is working on it.", f"Open that in the cockpit, then: /reroute {name}")
+    if entry.standing in ("on_branch", "done"):
+        raise ForgeError(f"{entry.item.id} needs no route. {entry.message}", entry.next_step)
+    write_records(repo.root, changed_record(repo.root, entry.item.path, route=name))
+    if entry.run:
+        set_aside(repo, entry.run)
+    return _report_on(repo, entry.item, [])
+
+
+def headline(entry: Entry) -> Line:
+    standing = entry.standing.replace("_", " ") + (f" ({entry.cause})" if entry.standing == "blocked" else "")
+    return [Span(f"{standing}  ", _TONES[entry.standing]), Span(one_line(entry.item.title), "title")]
+
+
+def entry_lines(entry: Entry) -> list[Line]:
+    item, run = entry.item, entry.run
+    route = _route_of(entry) or "by triage"
+    facts = [item.id, f"route {route}{' (proposed)' if not (run or item.route) and item.proposed_route else ''}"]
+    if run:
+        task, report = run.task, weakest_report(run)
+        stage = task.stage if task and entry.standing == "doing" else ""
+        facts += [f"run {run.id}", stage, VERIFICATION[report.verification].text if report else "", money(run)]
+    about = one_line(entry.message or ("" if run else item.body), 300)
+    steps = entry.next_step if entry.standing == "blocked" else ""
+    return [headline(entry), *paragraph(about, indent=INDENT), *paragraph(steps, "warn", INDENT), *details(*facts)]
+
+
+def entry_data(entry: Entry) -> dict[str, object]:
+    return {
+        "id": entry.item.id,
+        "title": entry.item.title,
+        "brief": entry.item.body,
+        "route": _route_of(entry) or None,
+        "status": entry.standing,
+        "cause": entry.cause,
+        "message": entry.message or None,
+        "next_step": entry.next_step or None,
+        "run": result_of(entry.run) if entry.run else None,
+    }
+
+
+def _route_of(entry: Entry) -> str:
+    taken = entry.run.route.route if entry.run and entry.run.route else ""
+    return (entry.item.route if entry.is_ready else "") or taken or entry.item.route or entry.item.proposed_route
+
+
+def _known_route(repo: Repo, name: str) -> str:
+    load_route(Contracts(repo.root), name)
+    return name.lower()
+
+
+def _report_on(repo: Repo, item: Item, notes: list[Line]) -> Report:
+    entry = entry_of(repo, find_item(repo.root, item.id))
+    return Report([*entry_lines(entry), *notes], entry_data(entry))
+
+
+def _draft(repo: Repo, item: Item) -> list[Line]:
+    state = asyncio.run(_triage(repo, item))
+    if state.status != "completed" or not state.route:
+        raise ForgeError(state.message)
+    routed = state.route
+    write_records(repo.root, drafted_record(repo.root, item.path, routed.brief, routed.route, routed.score or 0))
+    reason = one_line(routed.reason.removesuffix(routed.brief), 300)
+    return paragraph(f"Triage proposes {routed.route}: {reason} It cost {money(state)}.", "muted")
+
+
+async def _triage(repo: Repo, item: Item) -> RunState:
+    """In an engine's own process, so that a cockpit which asks for it stays small."""
+    with closing(await EngineLink.spawn(repo.root)) as link:
+        link.send(StartRun("task", item.request, Options(headless=True, ship="branch", until="routed")))
+        async for news in states_of(link):
+            if isinstance(news, Refused):
+                raise ForgeError(news.message, news.next_step)
+            if news.status != "running":
+                return news
+    raise ForgeError("The engine stopped unexpectedly.")

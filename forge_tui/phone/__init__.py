@@ -1,0 +1,1 @@
+"""Telegram as a front end: requests, questions and reports in one paired chat."""

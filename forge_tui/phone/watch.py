@@ -1,0 +1,70 @@
+"""One live run, followed for the chat until it rests."""
+
+from contextlib import closing, suppress
+
+from forge_tui.base.errors import ForgeError
+from forge_tui.phone import wording
+from forge_tui.phone.chat import Chat, Shown
+from forge_tui.runs.following import states_of
+from forge_tui.runs.link import EngineLink
+from forge_tui.runs.orders import GiveAnswer, Refused, Reroute
+from forge_tui.runs.questions import Answer, Question
+from forge_tui.runs.state import RunState
+
+
+class Watch:
+    """`state` is the run as it last was, and has no id if it is yet to start."""
+
+    def __init__(self, chat: Chat, link: EngineLink, state: RunState) -> None:
+        self.link, self.state = link, state
+        self._chat = chat
+        self._route = state.route.route if state.route else ""
+        self._wanted_route = ""
+        self._open: list[Question] = []
+        self._has_news = False
+
+    async def follow(self, since: float) -> None:
+        with closing(self.link), suppress(ValueError, KeyError):  # Records of another version end it too.
+            async for news in states_of(self.link, since):
+                if not self._take(news):
+                    return
+        self.state.status = "paused"
+        self._tell(f"{wording.name_of(self.state)} The engine stopped unexpectedly. Its work is kept; try /resume.")
+
+    def reroute(self, route: str) -> None:
+        if route == self._route:
+            raise ForgeError(f"It is on the {route} route already.")
+        self._wanted_route = route
+        self.link.send(Reroute(route))
+
+    def _take(self, news: RunState | Refused) -> bool:
+        """Whether to go on following."""
+        if isinstance(news, Refused):
+            self._chat.say(f"{news.message} {news.next_step}")
+            self._wanted_route = ""
+            return self._has_news and self.state.status == "running"
+        self.state, self._has_news = news, True
+        if self._wanted_route not in ("", news.options.route):  # The pause on the way to that route is no ending.
+            self._open.clear()
+            return True
+        self._wanted_route = ""
+        if news.route and news.route.route != self._route:
+            self._route = news.route.route
+            self._tell(wording.route_note(news))
+        for question in news.questions.values():
+            if question not in self._open:
+                self._chat.ask(Shown(question, self._give), *wording.asking(question, news))
+        self._open = list(news.questions.values())
+        if news.status != "running":
+            self._tell(wording.report(news))
+        return news.status == "running"
+
+    def _tell(self, text: str) -> None:
+        """Of a chat or a draft, only the questions are of use away from the terminal."""
+        if not self.state.is_talk and self.state.options.until != "routed":
+            self._chat.say(text)
+
+    def _give(self, question: Question, answer: Answer) -> bool:
+        if is_open := self.state.status == "running" and self.state.questions.get(question.id) is question:
+            self.link.send(GiveAnswer(question.id, answer))
+        return is_open

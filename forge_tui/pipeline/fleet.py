@@ -1,0 +1,106 @@
+"""Many runs at a time under one budget, as an evaluation and the queue have them."""
+
+import asyncio
+from collections import deque
+from collections.abc import Awaitable, Callable, Hashable, Iterable
+
+from forge_tui.base.errors import ForgeError, Pause
+from forge_tui.models import HistoryRefused, Model, Request
+from forge_tui.models.reply import Reply
+from forge_tui.pipeline.engine import Engine
+from forge_tui.runs.events import Usage
+from forge_tui.runs.orders import Order
+from forge_tui.runs.state import RunState
+
+
+class Purse:
+    def __init__(self, budget: float, unpriced_tokens_per_usd: int, settled: float = 0) -> None:
+        self.budget = budget
+        self.open_runs: dict[Hashable, RunState] = {}
+        self.settled = settled
+        self._rate = unpriced_tokens_per_usd
+
+    @property
+    def spent(self) -> float:
+        return self.settled + sum(map(self.charge_for, self.open_runs.values()))
+
+    @property
+    def is_empty(self) -> bool:
+        return self.spent >= self.budget
+
+    def charge_for(self, state: RunState) -> float:
+        return state.cost + state.unpriced_tokens / self._rate
+
+    def settle(self, key: Hashable) -> None:
+        self.settled += self.charge_for(self.open_runs.pop(key))
+
+
+class Fleet:
+    """Cancel `work_through` to stop."""
+
+    def __init__(self, purse: Purse) -> None:
+        self.purse = purse
+        self.running = 0
+        self.halt: ForgeError | OSError | None = None  # Trouble that every further run would meet too.
+
+    async def work_through(self, jobs: Iterable[Callable[[], Awaitable[None]]], at_a_time: int) -> None:
+        waiting = deque(jobs)
+        async with asyncio.TaskGroup() as workers:
+            for _ in range(at_a_time):
+                workers.create_task(self._work(waiting))
+
+    async def _work(self, waiting: deque[Callable[[], Awaitable[None]]]) -> None:
+        while waiting and not self.purse.is_empty and not self.halt:
+            self.running += 1
+            try:
+                await waiting.popleft()()
+            except (ForgeError, OSError) as error:
+                self.halt = self.halt or error
+            finally:
+                self.running -= 1
+
+
+class ProviderDown(ForgeError):
+    pass
+
+
+class Metered:
+    """One run's use of the shared model. `set_aside` is called when the run halts for no fault of its own."""
+
+    def __init__(self, model: Model, purse: Purse, set_aside: Callable[[], None]) -> None:
+        self._model, self._purse, self._set_aside = model, purse, set_aside
+        self._is_down = False  # The provider failed the latest request.
+
+    async def drive(self, engine: Engine, order: Order) -> None:
+        """Until the run rests. `engine` must have been given this as its model, and is closed afterwards."""
+        try:
+            await engine.obey(order)
+            await engine.finish()
+        finally:
+            if engine.is_busy:
+                self._set_aside()
+            await engine.close()
+        if self._is_down and engine.run and (state := engine.run.state).cause == "environment":
+            self._set_aside()
+            raise ProviderDown(state.message, state.next_step)
+
+    def candidates(self, wanted: list[str]) -> list[str]:
+        return self._model.candidates(wanted)
+
+    async def stream(self, request: Request, reply: Reply) -> None:
+        if self._purse.is_empty:
+            self._set_aside()
+            message = f"The ${self._purse.budget:g} that this run shares with others is spent."
+            raise Pause("budget_exhausted", message, "It goes on when they are given more.")
+        self._is_down = False
+        try:
+            await self._model.stream(request, reply)
+        except ForgeError as error:
+            self._is_down = not isinstance(error, HistoryRefused)
+            raise
+
+    def cost(self, model: str, usage: Usage) -> float | None:
+        return self._model.cost(model, usage)
+
+    async def close(self) -> None:
+        """The model is closed by whoever shares it out."""

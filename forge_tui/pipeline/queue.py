@@ -1,0 +1,92 @@
+"""Working through the queue. Each item has a run and an engine of its own, to which a cockpit can attach."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+
+from msgspec import structs
+
+from forge_tui.agent.limits import LoopTerms
+from forge_tui.base.errors import ForgeError
+from forge_tui.base.threads import in_thread
+from forge_tui.gsd.backlog import Item, find_item
+from forge_tui.models import Model
+from forge_tui.pipeline.fleet import Fleet, Metered, ProviderDown, Purse
+from forge_tui.pipeline.host import listening_engine
+from forge_tui.pipeline.setup import Setup
+from forge_tui.runs import events as ev
+from forge_tui.runs.live import LiveRun, Watcher
+from forge_tui.runs.orders import ResumeRun, StartRun
+from forge_tui.runs.queue import Entry, entry_of, read_queue, set_aside
+
+
+class QueueRun(Fleet):
+    """`tell` is called as each item is taken up, and again when its run rests. Making one blocks."""
+
+    def __init__(
+        self, setup: Setup, model: Model, options: ev.Options, budget: float, tell: Callable[[Entry], None]
+    ) -> None:
+        super().__init__(Purse(budget, setup.contracts.load("loop", LoopTerms).terms.unpriced_tokens_per_usd))
+        self._repo, self._model, self._options, self._tell = setup.repo, model, options, tell
+        ready = [entry for entry in read_queue(self._repo) if entry.is_ready]
+        # What has been paid for in part comes first.
+        self.entries = {entry.item.id: entry for entry in sorted(ready, key=lambda entry: not entry.run)}
+
+    async def run(self, jobs: int) -> None:
+        await self.work_through([partial(self._take, entry.item) for entry in self.entries.values()], jobs)
+
+    async def _take(self, item: Item) -> None:
+        entry = await in_thread(self._look_again, item)
+        if not entry or not entry.is_ready:  # Another process has it, or it was dropped in the meantime.
+            del self.entries[item.id]
+            return
+        try:
+            await self._drive(entry)
+        except ProviderDown:
+            raise
+        except ForgeError as refusal:
+            if (now := await in_thread(entry_of, self._repo, item)).standing != entry.standing:
+                del self.entries[item.id]
+            else:
+                self._note(Entry(item, "blocked", now.run, "environment", refusal.message, refusal.next_step))
+        finally:
+            if item.id in self.purse.open_runs:
+                self.purse.settle(item.id)
+                self._note(await in_thread(entry_of, self._repo, entry.item))
+
+    def _look_again(self, item: Item) -> Entry | None:
+        with suppress(ForgeError):
+            if (item := find_item(self._repo.root, item.id)).status != "dropped":
+                return entry_of(self._repo, item)
+        return None
+
+    async def _drive(self, entry: Entry) -> None:
+        item, purse = entry.item, self.purse
+
+        def watch(run: LiveRun) -> Watcher:
+            if item.id in purse.open_runs:
+                purse.settle(item.id)
+            else:
+                self._note(Entry(item, "doing", run.state))
+            purse.settled -= purse.charge_for(run.state)  # An earlier budget paid for that.
+            purse.open_runs[item.id] = run.state
+            return stop_sidecar
+
+        def stop_sidecar(event: ev.Event, _line: bytes) -> None:
+            """Another agent's command line spends without asking our model."""
+            if isinstance(event, ev.Dispatched) and purse.is_empty:
+                set_aside(self._repo, purse.open_runs[item.id])
+                engine.stop()
+
+        model = Metered(self._model, purse, lambda: set_aside(self._repo, purse.open_runs[item.id]))
+        async with listening_engine(self._repo.root, attended=False, watch=watch, model=model) as (engine, _):
+            await model.drive(engine, self._order_for(entry))
+
+    def _order_for(self, entry: Entry) -> StartRun | ResumeRun:
+        if entry.run:
+            return ResumeRun(entry.run.id, options=structs.replace(self._options, route=entry.item.route or None))
+        return StartRun("task", entry.item.id, structs.replace(self._options, item=entry.item.id))
+
+    def _note(self, entry: Entry) -> None:
+        self.entries[entry.item.id] = entry
+        self._tell(entry)
