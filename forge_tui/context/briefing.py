@@ -28,6 +28,8 @@ class HeadStart(NamedTuple):
 
 
 def write_briefing(index: Index, ranking: Ranking, level: Level, tokens: int, *, code: bool = False) -> HeadStart:
+    if not index.keys:
+        return HeadStart("There are none yet.", [])
     room = tokens * _CHARACTERS_PER_TOKEN
     likely = [c for c in ranking.choices[:_MOST_FILES] if c.score >= _WEAKEST_FILE * ranking.choices[0].score]
     heading = "Likely relevant, by a search that can be wrong"

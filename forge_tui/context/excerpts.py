@@ -9,6 +9,7 @@ from forge_tui.context.index import Index
 from forge_tui.context.ranker import Choice
 
 _WHOLE_FILE_LINES = 140
+_MOST_NAMED = 4
 _MOST_CHARACTERS = 7000
 _HEAD_LINES, _TAIL_LINES = 20, 30
 _TEST_AFFIX = re.compile(r"^_+|^test_?|[._-]?(tests?|spec)$", re.IGNORECASE)
@@ -18,14 +19,18 @@ def excerpts(index: Index, likely: list[Choice]) -> str:
     source = next((choice for choice in likely if role_of(choice.path) == "source"), None)
     if not source:
         return ""
-    symbols = [symbol for _, symbol in source.passages if symbol]
-    parts = [_excerpt(index, source.path, (symbols[0].line, symbols[0].last_line) if symbols else None)]
+    named = [choice for choice in likely if "named in" in choice.reason and choice is not source]
+    spans = {choice.path: _best_span(choice) for choice in [source, *named[:_MOST_NAMED]]}
     subject = _subject(source.path)
     named_alike = (path for path in index.keys if subject in path.lower() and _subject(path) == subject)
     candidates = (*named_alike, *(choice.path for choice in likely))
     if tests := next((path for path in candidates if role_of(path) == "test"), None):
-        parts.append(_excerpt(index, tests, None))
-    return "\n".join(filter(None, parts))
+        spans[tests] = None
+    return "\n".join(filter(None, (_excerpt(index, path, span) for path, span in spans.items())))
+
+
+def _best_span(choice: Choice) -> tuple[int, int] | None:
+    return next(((symbol.line, symbol.last_line) for _, symbol in choice.passages if symbol), None)
 
 
 def _subject(path: str) -> str:

@@ -8,14 +8,14 @@ from msgspec import Meta, Struct, field
 class Artifact(Struct):
     path: str
     provides: str = ""
-    min_lines: int = 1
-    stub_patterns: list[str] = []
+    min_lines: Annotated[int, Meta(description="Fewer lines than this count as a stub.")] = 1
+    stub_patterns: Annotated[list[str], Meta(description="Text that must not be left in the file.")] = []
 
 
 class KeyLink(Struct):
     source: str = field(name="from")
     to: str
-    via: str = ""
+    via: Annotated[str, Meta(description="How, in a few words.")] = ""
 
 
 class MustHaves(Struct):
@@ -50,7 +50,7 @@ class PlannedTask(Struct):
 
 class PlannedSlice(Struct):
     title: str
-    id: str = ""
+    id: Annotated[str, Meta(description="S01, S02 and so on.")] = ""
     demo: Annotated[str, Meta(description="What a person can do or see once it is built, in one sentence.")] = ""
     criteria: Annotated[list[str], Meta(description="Testable statements. Each of the scope's is in some slice.")] = []
     risk: Literal["low", "medium", "high"] = "medium"

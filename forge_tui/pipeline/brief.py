@@ -131,7 +131,8 @@ def _latest(texts: Iterable[str]) -> str:
 
 def _quoted(text: str, limit: int) -> str:
     """So that a document's own headings do not read as the brief's."""
-    return f"<document>\n{head_and_tail(text.strip(), limit)}\n</document>\n" if text.strip() else ""
+    has_content = any(line.strip() and not line.startswith("#") for line in text.splitlines())
+    return f"<document>\n{head_and_tail(text.strip(), limit)}\n</document>\n" if has_content else ""
 
 
 def _knowledge(desk: "Desk", root: Path, about: str, known: str = "") -> Parts:
@@ -150,13 +151,17 @@ def _guidance(desk: "Desk") -> Parts:
 async def _closing_parts(job: "Job", reader: Literal["planner", "executor"]) -> Parts:
     about = " ".join([job.request, *(job.planned.writes if job.planned else ())])
     files, advice = await job.context(about, code=reader == "executor"), await advice_for(job, reader)
-    return _guidance(job) | {"Checks": _checks(job), "Files": files, _ADVICE: advice}
+    return _guidance(job) | {"Checks": _checks(job, reader), "Files": files, _ADVICE: advice}
 
 
-def _checks(job: "Job") -> str:
+def _checks(job: "Job", reader: str) -> str:
     listed = head_and_tail("\n".join(map(_describe, job.task.checks)), _NEAR)
     if "gate" not in job.stages:
         return f"In this task nothing is run for you after you submit, so run what you need yourself.\n{listed}"
+    if not listed and reader == "planner":
+        return (
+            "None were found. Plan tests that need nothing installed, such as `python3 -m unittest` or `node --test`."
+        )
     return listed or "None were found. Try the change yourself if you can."
 
 

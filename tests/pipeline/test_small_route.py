@@ -208,3 +208,11 @@ async def test_a_mistake_in_a_projects_contract_is_named_before_the_run_starts(r
 
     with pytest.raises(ForgeError, match=complaint):
         await Forge(repo, []).run(trust=True)
+
+
+async def test_a_projects_first_tests_are_its_proof(repo):
+    test = "import unittest, shelf\nclass T(unittest.TestCase):\n    def test_it(self): self.assertEqual(shelf.N, 1)\n"
+    files = [write("shelf.py", "N = 1\n"), write("tests/__init__.py", ""), write("tests/test_shelf.py", test)]
+    state = await Forge(repo, [[*files, DONE]]).run(checks=["python3 -m unittest tests.test_shelf"])
+
+    assert state.task.report.proof_by_import == ["tests/test_shelf.py::T::test_it"]

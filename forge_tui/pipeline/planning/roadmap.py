@@ -47,7 +47,8 @@ async def record_roadmap(desk: Desk, roadmap: Roadmap) -> None:
 
 async def _debate(desk: Desk, a: Planner, b: Planner) -> Draft:
     drafts = await _first_drafts(desk, a, b)
-    if _roadmap(drafts[0]).slices == _roadmap(drafts[1]).slices:
+    # The debate is about how to cut the work, so two drafts that do not cut it agree.
+    if _roadmap(drafts[0]).slices == _roadmap(drafts[1]).slices or all(len(draft.slices) == 1 for draft in drafts):
         return drafts[0]
     for turn in range(2 * desk.route.debate_rounds):
         other = turn % 2

@@ -49,7 +49,8 @@ async def case_file(job: Job) -> str:
     promised = [criteria.demo, *criteria.agreed, *criteria.truths, *map(in_words, criteria.scenarios)]
     bounded = {
         "The user also said": "\n\n".join(job.run.state.guidance),
-        "Criteria": bullets(filter(None, promised)),
+        "Criteria": bullets(dict.fromkeys(filter(None, promised))),
+        "The user's decisions": criteria.decisions,
         "Planned steps": bullets(step.title for step in job.plan),
         "The scope of the milestone, of which this is one slice": criteria.scope,
         "What the gate found": plain([gate_line(report), *evidence_lines(report)]),

@@ -9,6 +9,7 @@ from forge_tui.gsd.frontmatter import parse
 from forge_tui.gsd.outline import read_outline
 from forge_tui.gsd.papers import Papers
 from forge_tui.gsd.plans import LockedTest
+from forge_tui.gsd.prose import section
 from forge_tui.pipeline.job import Job
 from forge_tui.pipeline.locks import locks_of
 
@@ -21,6 +22,7 @@ class Criteria(NamedTuple):
     demo: str = ""
     agreed: tuple[str, ...] = ()  # The roadmap's.
     scope: str = ""  # Of the whole milestone.
+    decisions: str = ""
 
 
 async def criteria_of(job: Job) -> Criteria:
@@ -44,4 +46,5 @@ def _with_files(criteria: Criteria, key: str, root: Path) -> Criteria:
         first.get("after this") or first.get("demo") or first.get("goal", ""),
         tuple(words for label, words in found if label == "criterion"),
         papers.body("SCOPE"),
+        section(papers.body("CONTEXT"), r".*\bDecisions"),
     )

@@ -27,11 +27,12 @@ async def run(job: Job) -> bool:
 
 
 def _is_known(job: Job, root: Path) -> bool:
-    """The milestone's own research will do for a slice, unless that is risky."""
+    """The milestone's own research will do for a slice that is not risky, as will the brainstorm for an only slice."""
     unit, *ids = job.task.id.split("/")
     papers = Papers(root, unit)
     entry = papers.slice(*ids) if ids else None
-    is_covered = papers.has("RESEARCH") and not (entry and entry.risk == "high")
+    is_studied = papers.has("RESEARCH") or (len(papers.slices) == 1 and papers.has("BRAINSTORM"))
+    is_covered = is_studied and not (entry and entry.risk == "high")
     return is_covered or any(papers.body(kind, *ids) for kind in ("RESEARCH", "PLAN"))
 
 

@@ -30,7 +30,8 @@ async def find_proof(passes: Passes, weakened: Collection[str]) -> tuple[list[st
         on_old = await passes.run(await in_thread(starting_code, change), "starting code", files)
         earlier |= on_old.tests or {}
         unloaded |= set(map(test_file, load_faults(on_old)))
-        if on_old.outcome == "failed" and not on_old.tests:
+        # Nothing loaded at all. A runner that was given a module's name does not say which file that is.
+        if on_old.outcome == "failed" and len(on_old.tests or ()) == len(load_faults(on_old)):
             unloaded |= files or passes.files
     passing = [test for test, status in comparison.tests.items() if status == "passed"]
     by_import = [test for test in passing if test not in earlier and test_file(test) in unloaded]
