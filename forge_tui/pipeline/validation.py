@@ -3,18 +3,22 @@
 from pathlib import PurePosixPath
 
 from forge_tui.agent.limits import LoopTerms
-from forge_tui.agent.policy.rules import Terms as RuleTerms
+from forge_tui.agent.policy.rules import RuleTerms
 from forge_tui.agent.prompt import AgentTerms
 from forge_tui.agent.roles import RoleTerms
-from forge_tui.agent.tools import Terms as ToolboxTerms
+from forge_tui.agent.sidecar.prompt import SidecarTerms
+from forge_tui.agent.tools import ToolboxTerms
 from forge_tui.base.errors import ForgeError
+from forge_tui.pipeline.review.terms import ReviewTerms
 from forge_tui.pipeline.routes import Route, TriageTerms
 from forge_tui.prefs.contracts import PROJECT_CONTRACTS, Contracts
 
 _KINDS: dict[str, type] = {
     "agent": AgentTerms,
     "loop": LoopTerms,
+    "review": ReviewTerms,
     "rules": RuleTerms,
+    "sidecar": SidecarTerms,
     "toolbox": ToolboxTerms,
     "triage": TriageTerms,
     "roles": RoleTerms,

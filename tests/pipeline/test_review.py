@@ -1,8 +1,9 @@
 import pytest
 
 from forge_tui.gsd.backlog import read_backlog
-from forge_tui.pipeline.review.briefs import ReviewTerms, shown_diff
+from forge_tui.pipeline.review.briefs import shown_diff
 from forge_tui.pipeline.review.rounds import LEAVE
+from forge_tui.pipeline.review.terms import ReviewTerms
 from forge_tui.runs import events as ev
 from forge_tui.runs.questions import Answer, Query
 from forge_tui.runs.result import exit_code

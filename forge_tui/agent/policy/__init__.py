@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 from forge_tui.agent.mcp.offers import Offer
 from forge_tui.agent.policy.assessment import Assessment, Assessor, Finding, Standing
 from forge_tui.agent.policy.boundary import Boundary, Refusal
-from forge_tui.agent.policy.rules import Rules, Terms
+from forge_tui.agent.policy.rules import Rules, RuleTerms
 from forge_tui.agent.policy.shell_syntax import Unparsable, parse, parts_of
 from forge_tui.base.git import Git, Repo
 from forge_tui.base.text import visible
@@ -53,7 +53,7 @@ class Policy:
         sandbox: Sandbox,
         checks: Sequence[Check],
     ) -> None:
-        rules = Rules(contracts.load("rules", Terms).terms)
+        rules = Rules(contracts.load("rules", RuleTerms).terms)
         self.boundary = Boundary(repo, folder, rules.terms)
         self._run, self._repo = run, repo
         self._sandboxed = bool(sandbox.name)

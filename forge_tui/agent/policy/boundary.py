@@ -4,7 +4,7 @@ import os
 import tempfile
 from pathlib import Path
 
-from forge_tui.agent.policy.rules import Terms
+from forge_tui.agent.policy.rules import RuleTerms
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.folders import config_folder, state_folder
 from forge_tui.base.git import Repo
@@ -21,7 +21,7 @@ def real(path: Path) -> Path:
 
 
 class Boundary:
-    def __init__(self, repo: Repo, folder: Path, terms: Terms) -> None:
+    def __init__(self, repo: Repo, folder: Path, terms: RuleTerms) -> None:
         self.folder = real(folder)
         self._checkout = real(repo.root)
         self._terms = terms

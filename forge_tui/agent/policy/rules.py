@@ -29,7 +29,7 @@ class Wrapper(Struct, forbid_unknown_fields=True, frozen=True):
     launches: bool = False
 
 
-class Terms(Struct, forbid_unknown_fields=True, frozen=True):
+class RuleTerms(Struct, forbid_unknown_fields=True, frozen=True):
     commands: list[Group]
     wrappers: dict[str, Wrapper]
     shells: list[str]
@@ -104,7 +104,7 @@ def is_any(word: str, globs: Sequence[str]) -> bool:
 class Rules:
     """The contract, indexed by program."""
 
-    def __init__(self, terms: Terms) -> None:
+    def __init__(self, terms: RuleTerms) -> None:
         self.terms = terms
         self._by_program: defaultdict[str, list[tuple[Pattern, Group]]] = defaultdict(list)
         for group in terms.commands:

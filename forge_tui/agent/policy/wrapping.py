@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
-from forge_tui.agent.policy.rules import Invocation, Terms, Wrapper
+from forge_tui.agent.policy.rules import Invocation, RuleTerms, Wrapper
 from forge_tui.agent.policy.shell_syntax import UNKNOWN
 
 _FIND_ACTIONS = frozenset({"-exec", "-execdir", "-ok", "-okdir"})
@@ -19,7 +19,7 @@ class Wrapped(NamedTuple):
     launches: bool = False
 
 
-def unwrap(words: list[str], call: Invocation, terms: Terms) -> Wrapped:
+def unwrap(words: list[str], call: Invocation, terms: RuleTerms) -> Wrapped:
     if call.program in ("eval", "trap"):
         return Wrapped(scripts=[" ".join(words[1:]) if call.program == "eval" else "".join(call.operands[:1])])
     if call.program in terms.shells and call.has("-c"):
@@ -37,7 +37,7 @@ def unwrap(words: list[str], call: Invocation, terms: Terms) -> Wrapped:
     return Wrapped(words, folder="/".join(value for option, value in call.values if option == "-C"))
 
 
-def _wrapper(arguments: list[str], program: str, wrapper: Wrapper, terms: Terms) -> Wrapped | None:
+def _wrapper(arguments: list[str], program: str, wrapper: Wrapper, terms: RuleTerms) -> Wrapped | None:
     valued = terms.valued_options.get(program, ())
     options: dict[str, str] = {}
     variables: list[str] = []

@@ -11,7 +11,7 @@ from forge_tui.runs.state import Unit
 _RESULT_CHARACTERS = 1500
 
 
-class Terms(Struct, forbid_unknown_fields=True):
+class SidecarTerms(Struct, forbid_unknown_fields=True):
     writing: str
     reading: str
     result: str
@@ -20,7 +20,7 @@ class Terms(Struct, forbid_unknown_fields=True):
 
 def write_prompt(contracts: Contracts, unit: Unit, *, writes: bool, schema: Json | None, spell_out: bool) -> str:
     """`spell_out` is for a CLI that cannot be given the schema in any other way."""
-    contract = contracts.load("sidecar", Terms)
+    contract = contracts.load("sidecar", SidecarTerms)
     terms = contract.terms
     rules = [contract.prose, terms.writing if writes else terms.reading, terms.result if schema else ""]
     rules += [_json(schema) if schema and spell_out else "", terms.interrupted if writes and unit.start else ""]

@@ -48,7 +48,7 @@ _UNKNOWN = Result(
 )
 
 
-class Terms(Struct, forbid_unknown_fields=True):
+class ToolboxTerms(Struct, forbid_unknown_fields=True):
     descriptions: dict[str, str]
     limits: Limits
 
@@ -66,7 +66,7 @@ class Toolbox:
         access: Callable[[], Awaitable[Access]],
         servers: Servers | None = None,
     ) -> None:
-        terms = contracts.load("toolbox", Terms).terms
+        terms = contracts.load("toolbox", ToolboxTerms).terms
         servers = servers or Servers()
         self._descriptions = {
             name: text.replace("{servers}", ", ".join(servers.names)) for name, text in terms.descriptions.items()

@@ -2,9 +2,6 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from typing import Annotated
-
-from msgspec import Meta, Struct
 
 from forge_tui.agent.roles import Role
 from forge_tui.base.git import Git
@@ -19,18 +16,13 @@ from forge_tui.pipeline.foresight import advice_for
 from forge_tui.pipeline.job import Job
 from forge_tui.pipeline.review.criteria import criteria_of
 from forge_tui.pipeline.review.expectations import is_generated
+from forge_tui.pipeline.review.terms import ReviewTerms
 from forge_tui.runs.events import Finding
 from forge_tui.runs.wording import evidence_lines, gate_line
 
 _FILE_START = re.compile(r"^(?=diff --git )", re.MULTILINE)
 _SECTION_CHARACTERS = 8000
 _SMALLEST_SHARE = 300
-
-
-class ReviewTerms(Struct, forbid_unknown_fields=True):
-    diff_characters: Annotated[int, Meta(gt=0)]
-    debate_from_lines: Annotated[int, Meta(ge=0)]
-    noted_at_most: Annotated[int, Meta(ge=0)]
 
 
 def review_terms(desk: Desk) -> ReviewTerms:
