@@ -51,8 +51,7 @@ def _consistent_start(events: list[ev.Event], length: int) -> list[ev.Event]:
 def _refuse_if_merged_since(whole: RunState, kept: list[ev.Event]) -> None:
     shipped_by_then = {event.task for event in kept if isinstance(event, ev.Shipped)}
     for task in whole.deliverables:
-        is_undone = sum(undo.task == task.id for undo in whole.undos) % 2
-        if task.shipped and task.shipped.mode != "branch" and task.id not in shipped_by_then and not is_undone:
+        if task.shipped and task.shipped.mode != "branch" and task.id not in shipped_by_then | whole.undone:
             raise ForgeError(f"{task.id} has shipped since that moment.", f"Undo it first: forge-tui undo {whole.id}")
         if task.kind == "loose" and task.id in shipped_by_then:
             raise ForgeError("By that moment the task had shipped.", "Choose an earlier one.")

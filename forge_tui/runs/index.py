@@ -2,7 +2,6 @@
 
 import os
 import shutil
-from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from itertools import pairwise
@@ -163,7 +162,7 @@ def summarise(run: PastRun) -> Summary:
         money(state),
         list(state.tasks),
         state.task.shipped.mode if state.task and state.task.shipped else None,
-        any(number % 2 for number in Counter((undo.task, undo.mode, undo.turn) for undo in state.undos).values()),
+        bool(state.undone),
         bool(state.questions),
     )
 

@@ -105,7 +105,7 @@ def _rollback(state: RunState) -> str:
 def _next_step(state: RunState) -> str:
     if state.status != "completed":
         return state.next_step or "Watch it with `forge-tui --continue`."
-    if len(state.undos) % 2:
+    if state.undone:
         return "It has been undone. Undoing it again brings it back."
     if state.kind == "discuss" or state.options.until in ("planned", "next"):
         return "`forge-tui auto` carries the milestone out, and `forge-tui next` does one unit of it."

@@ -198,6 +198,12 @@ class RunState(Struct, eq=False):
         """The tasks that ship."""
         return [task for task in self.tasks.values() if task.kind in ("loose", "slice") and not task.discarded]
 
+    @property
+    def undone(self) -> set[str]:
+        """The tasks with a change that is taken back at present. One undo can have several parts, and be undone."""
+        times = Counter((undo.task, undo.mode, undo.turn) for undo in self.undos)
+        return {task for (task, _, _), number in times.items() if number % 2}
+
     def children_of(self, parent: Task) -> list[Task]:
         return [task for task in self.tasks.values() if task.parent == parent.id and not task.discarded]
 

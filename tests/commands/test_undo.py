@@ -4,6 +4,7 @@ from forge_tui.base.errors import ForgeError
 from forge_tui.base.lines import plain
 from forge_tui.commands.undo import undo
 from forge_tui.runs import events as ev
+from forge_tui.runs.result import closing_lines
 from forge_tui.runs.store import RunStore
 from tests.support.forge import BUGGY, CHECK, DONE, FIX, Forge, call, say
 from tests.support.history import append, reply, write_run
@@ -44,6 +45,7 @@ async def test_g6_only_the_tasks_change_goes_with_its_records_and_it_can_come_ba
 
     undo(repo.root, state.task.id, yes=True)
     assert files(repo) == before | mine
+    assert "It has been undone" in plain(closing_lines(RunStore(repo.handle).load(state.id)))
 
     repo.git("gc", "-q", "--prune=now")
     assert undo(repo.root, yes=True).data["redo"]
