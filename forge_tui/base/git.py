@@ -70,6 +70,27 @@ class Git:
         """Nothing when HEAD is detached."""
         return self.answer("symbolic-ref", "--quiet", "HEAD").removeprefix("refs/heads/")
 
+    def file_at(self, tree: str, path: str) -> bytes:
+        """Nothing if the tree has no such file."""
+        return self.run("cat-file", "blob", f"{tree}:{path}").stdout
+
+    def paths_in(self, tree: str) -> list[str]:
+        return self.fields("ls-tree", "-r", "-z", "--name-only", tree)
+
+    def uncommitted(self, *among: str) -> list[str]:
+        """The files that are new, changed or gone, whether staged or not."""
+        entries = self.fields("--literal-pathspecs", "status", "-z", "-uall", "--no-renames", "--", *among)
+        return [entry[3:] for entry in entries]
+
+    def checkouts(self) -> list[Path]:
+        """The main one, and every worktree."""
+        lines = self.fields("worktree", "list", "--porcelain", "-z")
+        return [Path(line.removeprefix("worktree ")) for line in lines if line.startswith("worktree ")]
+
+    def checkout_of(self, branch: str) -> Path | None:
+        folder = self.text("for-each-ref", "--format=%(worktreepath)", f"refs/heads/{branch}")
+        return Path(folder) if folder else None
+
 
 def nul_separated(paths: list[str]) -> bytes:
     return b"".join(os.fsencode(path) + b"\0" for path in paths)
@@ -107,3 +128,11 @@ def find_repo(folder: Path) -> Repo:
             "Change to your project's folder, or run `git init` and commit once. To look around first: forge-tui demo",
         )
     raise ForgeError(f"git cannot use {folder}: {complaint}", "Start forge-tui in a checkout that git can read.")
+
+
+def repo_around(folder: Path) -> Repo | None:
+    """For what also works without git."""
+    try:
+        return find_repo(folder)
+    except ForgeError:
+        return None

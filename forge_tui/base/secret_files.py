@@ -1,7 +1,10 @@
 """What counts as a secret: one rule for the file tools, the sandbox, commits and the environment."""
 
 import re
+from collections.abc import Iterable
 from pathlib import PurePath
+
+HIDDEN = "[secret hidden]"
 
 # Where tools keep credentials, from the home folder. The same names are secret anywhere else.
 CREDENTIAL_STORES = (
@@ -61,3 +64,10 @@ def is_secret(path: PurePath | str) -> bool:
 
 def is_secret_variable(name: str, value: str) -> bool:
     return bool(_SECRET_VARIABLE.search(name) or _URL_WITH_PASSWORD.search(value))
+
+
+def hide(text: str, secrets: Iterable[str]) -> str:
+    """The longest go first, so that none is left in part because it holds another."""
+    for secret in sorted(secrets, key=len, reverse=True):
+        text = text.replace(secret, HIDDEN)
+    return text

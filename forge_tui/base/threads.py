@@ -1,8 +1,8 @@
-"""Blocking work under asyncio."""
+"""Threads and tasks under asyncio, none of which is left running after a stop."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
-from typing import ParamSpec, TypeVar
+from collections.abc import Awaitable, Callable, Iterable
+from typing import Any, ParamSpec, TypeVar
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -21,3 +21,20 @@ async def to_its_end(work: Awaitable[T]) -> T:
     except asyncio.CancelledError:
         await asyncio.gather(task, return_exceptions=True)
         raise
+
+
+async def cancel_and_wait(*tasks: asyncio.Future[Any]) -> None:
+    """Returns when all of them have ended, however they do."""
+    for task in tasks:
+        task.cancel()
+    await asyncio.gather(*tasks, return_exceptions=True)
+
+
+async def side_by_side(works: Iterable[Awaitable[T]]) -> list[T]:
+    """Unlike `asyncio.gather`, it lets the others finish before it raises the first one's error."""
+    results = []
+    for outcome in await asyncio.gather(*works, return_exceptions=True):
+        if isinstance(outcome, BaseException):
+            raise outcome
+        results.append(outcome)
+    return results

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from forge_tui.base.errors import ForgeError
-from forge_tui.base.git import find_repo
+from forge_tui.base.git import repo_around
 from forge_tui.base.lines import Line, Span, columns, paragraph
 from forge_tui.base.text import did_you_mean, head_and_tail, one_line
 from forge_tui.commands import glossary
@@ -178,11 +178,9 @@ def _shown(value: object) -> str:
 
 
 def _runs(root: Path, subject: str) -> Iterator[Topic]:
-    try:
-        store = RunStore(find_repo(root))
-    except ForgeError:
+    if not (repo := repo_around(root)):
         return
-    wanted = subject.lower()
+    store, wanted = RunStore(repo), subject.lower()
     for run_id in [run_id for run_id in store.ids() if run_id.startswith(wanted) or run_id.endswith(wanted)][:20]:
         state = store.load(run_id)
         report = state.task.report if state.task else None

@@ -3,8 +3,7 @@
 import json
 from pathlib import Path
 
-from forge_tui.base.errors import ForgeError
-from forge_tui.base.git import find_repo
+from forge_tui.base.git import repo_around
 from forge_tui.base.lines import Line, Span, columns, paragraph
 from forge_tui.base.text import one_line, visible
 from forge_tui.commands.browsing import holds_all
@@ -78,7 +77,5 @@ def _shown(value: object) -> str:
 
 def prefs_root(folder: Path) -> Path:
     """Runs read the preferences at the top of the checkout."""
-    try:
-        return find_repo(folder).root
-    except ForgeError:
-        return find_root(folder)
+    repo = repo_around(folder)
+    return repo.root if repo else find_root(folder)

@@ -15,9 +15,9 @@ from forge_tui.runs.journal import FILE_NAME
 from forge_tui.runs.state import RunState
 from forge_tui.runs.store import RunStore
 from forge_tui.runs.unshipped import open_milestones
+from forge_tui.workspace.worktree import MARKERS
 
 DEFAULT_DAYS = 90
-_MARKERS = "refs/forge-tui/runs/"
 _LISTED = 20
 
 
@@ -82,8 +82,8 @@ def _remove(store: RunStore, run_id: str) -> bool:
 
 def _forget(repo: Repo, store: RunStore, run_ids: set[str]) -> None:
     """A run's id may be followed by more, in the names of its tasks' refs."""
-    refs = repo.git.text("for-each-ref", "--format=%(refname)", _MARKERS).splitlines()
-    starts = tuple(_MARKERS + run_id for run_id in run_ids)
+    refs = repo.git.text("for-each-ref", "--format=%(refname)", MARKERS).splitlines()
+    starts = tuple(f"{MARKERS}/{run_id}" for run_id in run_ids)
     orders = "".join(f"delete {ref}\n" for ref in refs if ref.startswith(starts))
     repo.git.raw("update-ref", "--stdin", feed=orders.encode())
     if run_ids:

@@ -8,6 +8,7 @@ from forge_tui.base.lines import Span
 from forge_tui.base.secret_files import is_secret
 from forge_tui.base.text import one_line, printable
 from forge_tui.commands.spec import Report
+from forge_tui.gsd.ids import stamp
 from forge_tui.gsd.layout import GSD, find_root
 from forge_tui.gsd.lookup import matching_nodes, only_node
 from forge_tui.gsd.model import Node, Project
@@ -15,7 +16,7 @@ from forge_tui.gsd.progress import finished_task, task_file, with_status
 from forge_tui.gsd.project import read_project
 from forge_tui.gsd.stores.files import editable_text
 from forge_tui.gsd.stores.records import write_records
-from forge_tui.gsd.task_records import summary_text, utc_now
+from forge_tui.gsd.task_records import summary_text
 from forge_tui.gsd.wording import GSD2_MAY_UNDO
 
 
@@ -65,7 +66,7 @@ def _evidence_section(file: Path, outcome: str) -> str:
     if not (text := printable(read_document(file)).strip("\n")).strip():
         raise ForgeError(f"{file} is empty.", "Write down what shows this outcome.")
     quoted = "".join(f"    {line}".rstrip() + "\n" for line in text.splitlines())
-    return f"\n## Recorded as {outcome} at {utc_now()}, from {one_line(file.name)}\n\n{quoted}"
+    return f"\n## Recorded as {outcome} at {stamp()}, from {one_line(file.name)}\n\n{quoted}"
 
 
 def _summary(project: Project, node: Node, evidence_name: str) -> str:

@@ -3,8 +3,7 @@
 import time
 from pathlib import Path
 
-from forge_tui.base.errors import ForgeError
-from forge_tui.base.git import find_repo
+from forge_tui.base.git import repo_around
 from forge_tui.base.lines import Line, Span, columns, paragraph
 from forge_tui.base.text import one_line
 from forge_tui.commands.spec import Report
@@ -59,10 +58,8 @@ def restore(folder: Path, sweep: str | None = None) -> Report:
 
 
 def _runs(folder: Path) -> RunStore | None:
-    try:
-        return RunStore(find_repo(folder))
-    except ForgeError:
-        return None  # A .gsd/ folder can be swept without git.
+    repo = repo_around(folder)
+    return RunStore(repo) if repo else None
 
 
 def _old_conversations(runs: RunStore) -> list[RunState]:

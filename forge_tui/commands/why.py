@@ -21,7 +21,7 @@ from forge_tui.runs.state import Call, Entry, Prose, Said
 from forge_tui.runs.transcript import entry_lines
 from forge_tui.runs.wording import evidence_lines, gate_line
 from forge_tui.workspace.provenance import Origin, origin_of
-from forge_tui.workspace.undo.merging import text_in
+from forge_tui.workspace.trees import text_in
 
 _PLACE = re.compile(r"(.+?):(\d{1,9})(?::\d+)?:?")
 _SECTION_CHARACTERS = 2000

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from forge_tui.base.errors import Pause
 from forge_tui.base.files import write_atomically
-from forge_tui.base.text import one_line
+from forge_tui.base.text import first_few, one_line
 from forge_tui.evals.tasks import Files, SuiteTask, edited
 from forge_tui.runs.evidence import Check
 from forge_tui.workspace.runners.run import run_check, test_file
@@ -43,8 +43,7 @@ async def judge_files(task: SuiteTask, files: Files, shell: Shell, scratch: Path
 
 
 def listed(label: str, names: list[str]) -> str:
-    more = f" and {len(names) - 3:,} more" if len(names) > 3 else ""
-    return f"{label}: {', '.join(one_line(name, 100) for name in names[:3])}{more}" if names else ""
+    return f"{label}: {first_few([one_line(name, 100) for name in names], 3)}" if names else ""
 
 
 class _Bench(NamedTuple):

@@ -13,7 +13,7 @@ from msgspec import structs
 from forge_tui import __version__
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.files import read_document
-from forge_tui.base.git import find_repo
+from forge_tui.base.git import repo_around
 from forge_tui.base.text import one_line
 from forge_tui.evals.records import OWN_TIERS, Configuration
 from forge_tui.pipeline.routes import load_route
@@ -40,9 +40,8 @@ class Wishes(NamedTuple):
 
 def configure(folder: Path, wishes: Wishes) -> tuple[Configuration, list[str]]:
     """As yet without tasks, and with warnings. Runs trust their own repository, so only what is trusted goes in."""
-    root = folder
-    with suppress(ForgeError):  # The built-in suite runs anywhere.
-        root = find_repo(folder).root
+    repo = repo_around(folder)  # The built-in suite runs anywhere.
+    root = repo.root if repo else folder
     untrusted = None if wishes.trust else untrusted_claims(root)
     loaded = load_prefs(root, trusted=not untrusted)
     prefs, warnings = loaded.prefs, loaded.warnings

@@ -12,12 +12,13 @@ from forge_tui.base.git import Git, Repo, find_repo
 from forge_tui.evals.records import OWN_TIERS, Configuration, write_json
 from forge_tui.evals.tasks import SUITE, HistoryTask, SuiteTask, Task
 from forge_tui.prefs.load import LOCAL_FILE
-from forge_tui.prefs.schema import Prefs, TierModels
+from forge_tui.prefs.schema import Domain, Prefs, Review, TierModels, Workers
 from forge_tui.workspace.environment.copies import copy_in
 from forge_tui.workspace.environment.survey import take_survey
 from forge_tui.workspace.trees import internal_commit
 from forge_tui.workspace.worktree import worktrees_folder
 
+_NO_ROUTES: Domain = {}
 _DATES = dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), "2026-01-01T00:00:00Z")
 # The user's own signing, hooks and line ends are no part of a task.
 _SETTINGS = """
@@ -32,6 +33,15 @@ hooksPath = /dev/null
 """
 
 
+def prefs_for(configuration: Configuration, model: str) -> Prefs:
+    """A model that is named does every unit, whatever the user's routing says."""
+    prefs = configuration.prefs
+    if model == OWN_TIERS:
+        return prefs
+    tiers, routing = TierModels(model, model, model, model), dict.fromkeys(prefs.routing, _NO_ROUTES)
+    return structs.replace(prefs, tier_models=tiers, routing=routing, workers=Workers(), review=Review())
+
+
 def lay_out(repo: Repo, task: Task, configuration: Configuration, model: str) -> None:
     clear_away(repo)
     repo.root.mkdir(parents=True)
@@ -41,8 +51,7 @@ def lay_out(repo: Repo, task: Task, configuration: Configuration, model: str) ->
 
     for path, text in configuration.contracts.items():
         write_atomically(repo.root / path, text)
-    tiers = prefs.tier_models if model == OWN_TIERS else TierModels(model, model, model, model)
-    write_json(repo.root / LOCAL_FILE, structs.replace(prefs, tier_models=tiers))
+    write_json(repo.root / LOCAL_FILE, prefs_for(configuration, model))
 
     # The state folder has every task's solution, and the work of the other runs.
     links = repo.private_folder / "off-limits"
@@ -97,5 +106,4 @@ def _stage_parent(git: Git, task: HistoryTask, prefs: Prefs) -> list[Path]:
     for name in survey.copies:
         if not (git.folder / name).exists():
             copy_in(source.root, git.folder, name)
-    checkouts = source.git.fields("worktree", "list", "--porcelain", "-z")
-    return [source.common_dir, *(Path(line[9:]) for line in checkouts if line.startswith("worktree "))]
+    return [source.common_dir, *source.git.checkouts()]

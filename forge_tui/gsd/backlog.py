@@ -10,12 +10,12 @@ from forge_tui.base.errors import ForgeError
 from forge_tui.base.text import one_line, printable
 from forge_tui.gsd import frontmatter
 from forge_tui.gsd.documents import read_loosely
-from forge_tui.gsd.ids import timestamp_id
+from forge_tui.gsd.ids import stamp, timestamp_id
 from forge_tui.gsd.lookup import ambiguity
 from forge_tui.gsd.markdown import first_heading
 from forge_tui.gsd.model import Problem
 from forge_tui.gsd.stores.files import editable_text, markdown_in
-from forge_tui.gsd.stores.records import stamp, write_records
+from forge_tui.gsd.stores.records import write_records
 
 FOLDER = ".gsd/items"
 STATUSES = ("doing", "triaged", "inbox", "done", "dropped")

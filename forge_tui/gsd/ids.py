@@ -1,4 +1,4 @@
-"""The IDs of milestones, slices and tasks: reading every form, and making new ones."""
+"""The IDs and time stamps in `.gsd/`: reading every form, and making new ones."""
 
 import re
 import unicodedata
@@ -28,6 +28,10 @@ def slug(title: str) -> str:
             break
         joined += f"-{word}"
     return joined
+
+
+def stamp(now: datetime | None = None) -> str:
+    return f"{(now or datetime.now(UTC)).astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"
 
 
 def timestamp_id(letter: str, title: str, now: datetime | None = None) -> str:

@@ -8,9 +8,8 @@ from typing import NamedTuple
 from forge_tui.base.text import one_line
 from forge_tui.gsd.backlog import FOLDER, read_backlog
 from forge_tui.gsd.frontmatter import render
-from forge_tui.gsd.ids import timestamp_id
+from forge_tui.gsd.ids import stamp, timestamp_id
 from forge_tui.gsd.prose import inline
-from forge_tui.gsd.stores.records import stamp
 
 
 class Remark(NamedTuple):

@@ -1,12 +1,11 @@
 """What a finished task leaves in `.gsd/`. These return `{path from the root: text}` and write nothing."""
 
 from collections.abc import Mapping, Sequence
-from datetime import UTC, datetime
 from pathlib import Path
 
 from forge_tui.base.text import one_line, printable
 from forge_tui.gsd.frontmatter import render
-from forge_tui.gsd.ids import Dialect
+from forge_tui.gsd.ids import Dialect, stamp
 from forge_tui.gsd.layout import LOOSE_TASKS
 
 Evidence = Sequence[tuple[str, int | None]]  # Each command, and its exit code if it ran to its end.
@@ -58,7 +57,7 @@ def summary_text(
         "key_files": list(files),
         "verification": verification,
         "verification_result": result,
-        "completed_at": utc_now(),
+        "completed_at": stamp(),
     }
     if dialect == "forge":
         fields["verification_evidence"] = [
@@ -78,17 +77,13 @@ def summary_text(
     return render(fields, body, sort=False)
 
 
-def utc_now() -> str:
-    return f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}"
-
-
 def continue_text(
     key: str, done: Mapping[str, str], remaining: Mapping[str, str], decisions: Sequence[str], next_action: str
 ) -> str:
     """Where a person or a fresh unit can carry on. `done` and `remaining` are titles by ID."""
     milestone, _, slice_id = key.partition("/")
     fields = {"milestone": milestone, "slice": slice_id, "task": next(iter(remaining), "")}
-    progress = {"step": len(done), "total_steps": len(done) + len(remaining), "saved_at": utc_now()}
+    progress = {"step": len(done), "total_steps": len(done) + len(remaining), "saved_at": stamp()}
     parts = {
         "Completed Work": [f"{name}: {title}" for name, title in done.items()],
         "Remaining Work": [f"{name}: {title}" for name, title in remaining.items()],

@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 from forge_tui.base.git import GitError
-from forge_tui.base.threads import in_thread
+from forge_tui.base.threads import cancel_and_wait, in_thread
 from forge_tui.runs import events as ev
 from forge_tui.runs.live import LiveRun
 from forge_tui.runs.state import Task
@@ -38,8 +38,7 @@ class Changes:
             yield
         finally:
             self._run.watchers.remove(self._notice)
-            follower.cancel()
-            await asyncio.gather(follower, return_exceptions=True)
+            await cancel_and_wait(follower)
 
     def _notice(self, event: ev.Event, _line: bytes) -> None:
         if isinstance(event, ev.ToolFinished | ev.Relayed):

@@ -1,7 +1,6 @@
 """A task that has a worktree: a loose task, a slice, or one step of either's plan."""
 
 import asyncio
-import hashlib
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from functools import cached_property
@@ -12,10 +11,11 @@ from msgspec import structs
 
 from forge_tui.agent.loop import Agent
 from forge_tui.agent.results.executor import Result as ExecutorResult
+from forge_tui.base.digests import digest
 from forge_tui.base.errors import Cause, Pause
 from forge_tui.base.git import Repo
 from forge_tui.base.text import count, one_line
-from forge_tui.base.threads import in_thread
+from forge_tui.base.threads import cancel_and_wait, in_thread
 from forge_tui.gsd.plans import PlannedTask
 from forge_tui.pipeline.brief import write_brief
 from forge_tui.pipeline.changes import Changes
@@ -161,16 +161,13 @@ class Job(Desk):
         try:
             yield
         finally:
-            for task in baseline:
-                task.cancel()
-            await asyncio.gather(*baseline, return_exceptions=True)
+            await cancel_and_wait(*baseline)
             await self.end_turn()
             await self.close()
 
 
 def turn_at(repo: Repo, branch: str) -> AsyncFileLock:
-    name = hashlib.sha256(branch.encode(errors="replace")).hexdigest()[:16]
-    return AsyncFileLock(repo.private_folder / "turns" / name, thread_local=False, poll_interval=0.02)
+    return AsyncFileLock(repo.private_folder / "turns" / digest(branch), thread_local=False, poll_interval=0.02)
 
 
 def with_required(standing: Sequence[Check], required: Sequence[Check]) -> list[Check]:

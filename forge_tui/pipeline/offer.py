@@ -2,6 +2,7 @@
 
 from typing import get_args
 
+from forge_tui.base.text import first_few
 from forge_tui.base.threads import in_thread
 from forge_tui.pipeline.job import Job
 from forge_tui.pipeline.records import message_of
@@ -54,8 +55,7 @@ def cautions(task: Task) -> list[str]:
         return []
     notes = [f"Left out of the commit: {path} {reason}." for path, reason in task.changes.left_out.items()]
     deleted = [file.path for file in task.changes.files if file.status == "deleted"]
-    more = f" and {len(deleted) - 5:,} more" if len(deleted) > 5 else ""
-    return [*notes, f"It deletes {', '.join(deleted[:5])}{more}."] if deleted else notes
+    return [*notes, f"It deletes {first_few(deleted, 5)}."] if deleted else notes
 
 
 def _only_a_branch_will_do(job: Job) -> bool:

@@ -4,6 +4,7 @@ import asyncio
 from contextlib import suppress
 
 from forge_tui.base.errors import Pause
+from forge_tui.base.threads import cancel_and_wait
 from forge_tui.context.warming import warm
 from forge_tui.pipeline.crew import Crew, Enough
 from forge_tui.pipeline.desk import talk_desk
@@ -27,8 +28,7 @@ async def carry_out(crew: Crew) -> None:
             while crew.run.state.options.until != "routed" and not await _attempt(crew):
                 pass
     finally:
-        indexing.cancel()
-        await asyncio.gather(indexing, return_exceptions=True)
+        await cancel_and_wait(indexing)
 
 
 async def _settle_route(crew: Crew) -> None:

@@ -8,6 +8,7 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from forge_tui.base.errors import Pause
+from forge_tui.base.threads import cancel_and_wait
 from forge_tui.gsd.ids import canonical
 
 
@@ -46,9 +47,7 @@ async def work_through(
                 except Pause as pause:
                     pauses.append(pause)
     finally:
-        for worker in running:
-            worker.cancel()
-        await asyncio.gather(*running, return_exceptions=True)
+        await cancel_and_wait(*running)
     if pauses:
         raise pauses[0]
     if items:

@@ -1,7 +1,7 @@
 """How a run ended, for scripts and for people."""
 
 from forge_tui.base.lines import Line, Span
-from forge_tui.base.text import count, one_line
+from forge_tui.base.text import count, first_few, one_line
 from forge_tui.runs.events import FileChange, Shipped
 from forge_tui.runs.evidence import GateReport
 from forge_tui.runs.state import Prose, RunState, Said
@@ -84,10 +84,9 @@ def closing_lines(state: RunState) -> list[Line]:
     """The five lines that end a run: files, verification, size, how to go back, and what to do next."""
     files, report = _files(state), weakest_report(state)
     paths = list(dict.fromkeys(file.path for file in files))
-    more = f" and {len(paths) - _NAMED_FILES:,} more" if len(paths) > _NAMED_FILES else ""
     size = f"+{sum(file.added for file in files):,} −{sum(file.removed for file in files):,}"
     rows = {
-        "Changed": [Span(", ".join(map(one_line, paths[:_NAMED_FILES])) + more or "no code")],
+        "Changed": [Span(first_few([one_line(path) for path in paths], _NAMED_FILES) or "no code")],
         "Result": gate_line(report) if report else [VERIFICATION["unverified"] if files else Span("nothing to check")],
         "Diff": [Span(f"{size} in {count(len(paths), 'file')} · {count(state.model_calls, 'call')} · {money(state)}")],
         "Rollback": [Span(_rollback(state))],

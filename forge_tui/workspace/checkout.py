@@ -28,25 +28,28 @@ def contains(repo: Repo, target: str, commit: str) -> bool:
     return repo.git.succeeds("merge-base", "--is-ancestor", commit, f"refs/heads/{target}")
 
 
-def refuse_during_operation(folder: Path) -> None:
+def unfinished_operation(folder: Path) -> str:
+    """Such as `rebase`, or nothing."""
     git_dir = Path(Git(folder).text("rev-parse", "--absolute-git-dir"))
-    for name, operation in _OPERATIONS.items():
-        if (git_dir / name).exists():
-            raise Pause("environment", f"A {operation} is under way in {folder}.", "Finish or abort it, then resume.")
+    return next((operation for name, operation in _OPERATIONS.items() if (git_dir / name).exists()), "")
+
+
+def refuse_during_operation(folder: Path) -> None:
+    if operation := unfinished_operation(folder):
+        raise Pause("environment", f"A {operation} is under way in {folder}.", "Finish or abort it, then resume.")
 
 
 def fast_forward(repo: Repo, target: str, base: str, commit: str) -> bool:
     """False if the target is no longer at `base`."""
-    ref = f"refs/heads/{target}"
-    if holder := repo.git.text("for-each-ref", "--format=%(worktreepath)", ref):
-        refuse_during_operation(Path(holder))
+    if holder := repo.git.checkout_of(target):
+        refuse_during_operation(holder)
     if tip_of(repo, target) != base:
         return False
     if holder:
         options = ("--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore", "--quiet")
-        done = Git(Path(holder), hooks=True).run("merge", *options, commit)
+        done = Git(holder, hooks=True).run("merge", *options, commit)
     else:
-        done = repo.git.run("update-ref", "-m", "forge-tui: merge", ref, commit, base)
+        done = repo.git.run("update-ref", "-m", "forge-tui: merge", f"refs/heads/{target}", commit, base)
     if contains(repo, target, commit):
         return True
     if tip_of(repo, target) != base:
@@ -84,5 +87,4 @@ def uncommittable(repo: Repo, paths: Collection[str]) -> list[str]:
     if (repo.root / ".gsd").is_symlink():
         return sorted(paths)
     ignored = repo.git.run("check-ignore", "-z", "--stdin", feed=nul_separated(list(paths))).stdout.decode()
-    edited = repo.git.fields("--literal-pathspecs", "status", "-z", "-uall", "--no-renames", "--", *paths)
-    return sorted({*ignored.split("\0")[:-1], *(entry[3:] for entry in edited)})
+    return sorted({*ignored.split("\0")[:-1], *repo.git.uncommitted(*paths)})

@@ -23,7 +23,7 @@ _KIND_BY_WORDS = {
 def check_can_commit(repo: Repo) -> None:
     """Called before the first paid request, so that nothing is spent on work that could not be committed."""
     version = repo.git.text("version")
-    if tuple(map(int, re.findall(r"\d+", version)[:2])) < _OLDEST_GIT:
+    if is_too_old(version):
         raise ForgeError(f"This is {version}, which cannot merge away from a checkout.", "Install git 2.38 or later.")
     if not (repo.git.succeeds("var", "GIT_AUTHOR_IDENT") and repo.git.succeeds("var", "GIT_COMMITTER_IDENT")):
         raise ForgeError(
@@ -32,6 +32,10 @@ def check_can_commit(repo: Repo) -> None:
         )
     if _signs(repo.git):
         make_commit(repo.root, empty_tree(repo.git), "HEAD", "Signing test")
+
+
+def is_too_old(git_version: str) -> bool:
+    return tuple(map(int, re.findall(r"\d+", git_version)[:2])) < _OLDEST_GIT
 
 
 def make_commit(folder: Path, tree: str, parent: str, message: str, merged: str = "") -> str:

@@ -39,13 +39,25 @@ def replay(git: Git, base: str, change: str, onto: str) -> Merged:
     return Merged(tree, conflicts)
 
 
+def text_in(repo: Repo, tree: str, path: str) -> str:
+    """Nothing if the tree has no such file."""
+    return repo.git.file_at(tree, path).decode(errors="replace")
+
+
+@contextmanager
+def index_of(folder: Path, tree: str) -> Iterator[Git]:
+    """Git with a temporary index that holds `tree`."""
+    with tempfile.TemporaryDirectory(prefix="forge-tui-index-") as scratch:
+        git = Git(folder, {"GIT_INDEX_FILE": f"{scratch}/index"})
+        git.raw("read-tree", tree)
+        yield git
+
+
 def with_files(folder: Path, tree: str, files: Mapping[str, str]) -> str:
     """`tree`, with these texts at these paths."""
     if not files:
         return tree
-    with tempfile.TemporaryDirectory(prefix="forge-tui-index-") as scratch:
-        git = Git(folder, {"GIT_INDEX_FILE": f"{scratch}/index"})
-        git.raw("read-tree", tree)
+    with index_of(folder, tree) as git:
         blobs = {
             path: git.text("hash-object", "-w", "--stdin", f"--path={path}", feed=text.encode())
             for path, text in files.items()

@@ -15,7 +15,7 @@ from forge_tui.workspace.snapshot import keep_snapshot, take_snapshot
 from forge_tui.workspace.trees import internal_commit
 
 BRANCH_PREFIX = "forge/"
-_MARKERS = "refs/forge-tui/runs"
+MARKERS = "refs/forge-tui/runs"
 
 
 def worktrees_folder(repo: Repo) -> Path:
@@ -62,7 +62,7 @@ def choose_place(repo: Repo, run_id: str, name: str, *, from_edits: bool, start:
     base = working_files_commit(repo) if from_edits and not start else head
     # git cannot have both a branch `forge` and branches below `forge/`.
     prefix = "forge-" if repo.git.resolve("refs/heads/forge") else BRANCH_PREFIX
-    is_ours = current.startswith(BRANCH_PREFIX) and repo.git.answer("for-each-ref", "--points-at=HEAD", _MARKERS)
+    is_ours = current.startswith(BRANCH_PREFIX) and repo.git.answer("for-each-ref", "--points-at=HEAD", MARKERS)
     return Place(
         folder=str(work_folder(repo, run_id)),
         base=base,
@@ -80,7 +80,7 @@ class Worktree:
         self._repo = repo
         self._branch = f"refs/heads/{place.branch}"
         # Where we last put the branch. It also keeps the run's commits from being collected.
-        self._marker = f"{_MARKERS}/{self.home.name}"
+        self._marker = f"{MARKERS}/{self.home.name}"
         self.steps_ref = steps_ref_of(place)
         self._ready = self.home / "ready"
 

@@ -5,10 +5,9 @@ import re
 
 from msgspec import structs
 
-from forge_tui.agent.policy.redaction import HIDDEN
 from forge_tui.base.environ import child_environment
 from forge_tui.base.errors import ForgeError
-from forge_tui.base.secret_files import is_secret_variable
+from forge_tui.base.secret_files import hide, is_secret_variable
 from forge_tui.prefs.mcp import Definition
 
 _VARIABLE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
@@ -39,9 +38,7 @@ class Variables:
         )
 
     def hide(self, text: str) -> str:
-        for secret in sorted(self._secrets, key=len, reverse=True):
-            text = text.replace(secret, HIDDEN)
-        return text
+        return hide(text, self._secrets)
 
     def _expand(self, text: str) -> str:
         return _VARIABLE.sub(self._value, text)

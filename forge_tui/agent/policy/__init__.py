@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from forge_tui.agent.mcp.offers import Offer
 from forge_tui.agent.policy.assessment import Assessment, Assessor, Finding, Standing
@@ -12,7 +12,7 @@ from forge_tui.agent.policy.boundary import Boundary, Refusal
 from forge_tui.agent.policy.rules import Rules, RuleTerms
 from forge_tui.agent.policy.shell_syntax import Unparsable, parse, parts_of
 from forge_tui.base.git import Git, Repo
-from forge_tui.base.text import visible
+from forge_tui.base.text import first_few, visible
 from forge_tui.base.threads import in_thread
 from forge_tui.prefs.allowed import save_rules, saved_rules
 from forge_tui.prefs.contracts import Contracts
@@ -21,10 +21,8 @@ from forge_tui.runs.events import Json
 from forge_tui.runs.evidence import Check
 from forge_tui.runs.live import LiveRun
 from forge_tui.runs.questions import Answer, Approval
+from forge_tui.workspace.gate import Permission
 from forge_tui.workspace.sandbox import Sandbox
-
-if TYPE_CHECKING:
-    from forge_tui.workspace.gate import Permission
 
 _ASKED_ABOUT = {"ask": ("medium", "high"), "safe": ("high",), "all": ()}
 _FILES_NAMED = 20
@@ -106,7 +104,7 @@ class Policy:
         if approval and (await self._ask(approval)).choice == "edit":
             raise Refusal("The user did not approve this as it is, so it did not run.")
 
-    async def for_check(self, check: Check) -> "Permission":
+    async def for_check(self, check: Check) -> Permission:
         if not check.detected:
             return "confined"
         try:
@@ -171,11 +169,9 @@ class Policy:
     def _at_stake(self, found: Assessment) -> str:
         names = [self.boundary.name(path) for path in found.written if path.exists()]
         if not found.written or "git" in found.needs:
-            status = Git(self.boundary.folder).fields("status", "--porcelain", "-z", "--no-renames", "-uall")
-            names += [entry[3:] for entry in status]
+            names += Git(self.boundary.folder).uncommitted()
         names = list(dict.fromkeys(names))
-        more = f" and {len(names) - _FILES_NAMED} more" if len(names) > _FILES_NAMED else ""
-        listed = f" At stake: {visible(', '.join(names[:_FILES_NAMED]))}{more}." if names else ""
+        listed = f" At stake: {visible(first_few(names, _FILES_NAMED))}." if names else ""
         return f"{listed} A snapshot of all but ignored files is kept first."
 
 

@@ -2,15 +2,14 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from forge_tui.base.environ import child_environment
 from forge_tui.base.git import Repo
-from forge_tui.base.secret_files import is_secret, is_secret_variable
+from forge_tui.base.secret_files import hide, is_secret, is_secret_variable
 
-HIDDEN = "[secret hidden]"
 _SHORTEST_KEY = 8
 _SHORTEST_VALUE = 12  # A shorter one, such as `postgres`, is likely to be an ordinary word too.
 _BYTES_READ = 64 * 1024
@@ -32,20 +31,14 @@ class Redactor:
         listing = ("ls-files", "-z", "--others", "--exclude-standard")
         names = [*self._repo.git.fields(*listing, "--cached"), *self._repo.git.fields(*listing, "-i", "--directory")]
         found = {secret for name in filter(is_secret, names) for secret in _secrets_in(self._repo.root / name)}
-        self._contents, self.has_learnt = sorted(found, key=len, reverse=True), True
+        self._contents, self.has_learnt = sorted(found), True
 
     def hide_keys(self, text: str) -> str:
         """The model provider's."""
-        return _hide(text, self._keys)
+        return hide(text, self._keys)
 
     def hide_contents(self, text: str) -> str:
-        return _hide(text, self._contents)
-
-
-def _hide(text: str, secrets: Iterable[str]) -> str:
-    for secret in secrets:
-        text = text.replace(secret, HIDDEN)
-    return text
+        return hide(text, self._contents)
 
 
 def _secrets_in(path: Path) -> Iterator[str]:

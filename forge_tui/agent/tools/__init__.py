@@ -24,6 +24,7 @@ from forge_tui.agent.tools.writing import EditFile, WriteFile
 from forge_tui.base.errors import ForgeError, Pause
 from forge_tui.base.git import Repo
 from forge_tui.base.text import did_you_mean, head_and_tail, printable
+from forge_tui.base.threads import side_by_side
 from forge_tui.prefs.contracts import Contracts
 from forge_tui.runs import events as ev
 from forge_tui.runs.live import LiveRun
@@ -103,7 +104,7 @@ class Toolbox:
                 elif calls[0].started and self._effect(calls[0]) == "runs":
                     self._finish(unit, calls[0], _UNKNOWN)
                 elif len(reads := list(takewhile(lambda call: self._effect(call) == "reads", calls))) > 1:
-                    await self._answer_together(unit, reads)
+                    await side_by_side(self._answer(unit, call) for call in reads)
                 else:
                     await self._answer(unit, calls[0])
         except asyncio.CancelledError:
@@ -127,12 +128,6 @@ class Toolbox:
     def _effect(self, call: Call) -> str:
         tool = TOOLS.get(call.tool) or _MCP_TOOLS.get(call.tool)
         return tool.effect if tool else ""
-
-    async def _answer_together(self, unit: Unit, calls: list[Call]) -> None:
-        # All are waited for, so that none can report after the first has raised.
-        for outcome in await asyncio.gather(*(self._answer(unit, call) for call in calls), return_exceptions=True):
-            if outcome:
-                raise outcome
 
     async def _answer(self, unit: Unit, call: Call) -> None:
         try:

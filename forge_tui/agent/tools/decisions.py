@@ -3,10 +3,11 @@
 from forge_tui.agent.tools.tool import Job, Result, Tool
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.threads import in_thread
+from forge_tui.gsd.ids import stamp
 from forge_tui.gsd.prose import document, inline
 from forge_tui.gsd.stores.decisions import Decision
 from forge_tui.gsd.stores.files import require_writable
-from forge_tui.gsd.stores.records import decision_record, stamp, write_records
+from forge_tui.gsd.stores.records import decision_record, write_records
 from forge_tui.runs.questions import Proposal
 
 

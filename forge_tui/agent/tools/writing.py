@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from forge_tui.agent.policy.boundary import Refusal
-from forge_tui.agent.policy.redaction import HIDDEN
 from forge_tui.agent.tools.diffs import diff_of
 from forge_tui.agent.tools.files import digest, missing, read_text_bytes
 from forge_tui.agent.tools.replacing import replace, with_line_ends
 from forge_tui.agent.tools.tool import Job, Result, Tool
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.files import write_atomically
+from forge_tui.base.secret_files import HIDDEN
 from forge_tui.base.threads import in_thread
 
 _BOM = "\ufeff"

@@ -1,24 +1,24 @@
 """Examines git, the credentials and the sandbox. Nothing is sent anywhere, and no secret is shown."""
 
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
 from forge_tui.base.credentials import credential_findings
 from forge_tui.base.git import find_repo
 from forge_tui.commands.doctor.findings import Finding
+from forge_tui.models.routing import unready
+from forge_tui.prefs.load import load_prefs
+from forge_tui.workspace.checkout import unfinished_operation
+from forge_tui.workspace.commit import is_too_old
 from forge_tui.workspace.sandbox import find_sandbox
 from forge_tui.workspace.worktree import head_commit
-
-_OLDEST_GIT = (2, 38)
-_UNFINISHED = {"MERGE_HEAD": "merge", "rebase-merge": "rebase", "rebase-apply": "rebase", "BISECT_LOG": "bisect"}
 
 
 def git(root: Path) -> Iterator[Finding]:
     repo = find_repo(root)
     version = repo.git.text("version")
-    if tuple(map(int, re.findall(r"\d+", version)[:2])) < _OLDEST_GIT:
-        yield Finding("error", f"This is {version}. Install {_OLDEST_GIT[0]}.{_OLDEST_GIT[1]} or later.")
+    if is_too_old(version):
+        yield Finding("error", f"This is {version}. Install 2.38 or later.")
     head_commit(repo)
     if branch := repo.git.current_branch():
         yield Finding("ok", f"{version}, on {branch}.")
@@ -27,14 +27,16 @@ def git(root: Path) -> Iterator[Finding]:
     if not repo.git.succeeds("var", "GIT_AUTHOR_IDENT"):
         yield Finding("warning", "git does not know who you are. Set user.name and user.email with `git config`.")
     git_folder = Path(repo.git.text("rev-parse", "--absolute-git-dir"))
-    for operation in sorted({name for marker, name in _UNFINISHED.items() if (git_folder / marker).exists()}):
+    if operation := unfinished_operation(repo.root):
         yield Finding("warning", f"A {operation} is under way. Nothing is merged until you finish or abort it.")
     if (git_folder / "index.lock").exists():
         yield Finding("warning", f"{git_folder / 'index.lock'} exists. If no git is running, delete it.")
 
 
-def credentials(_: Path) -> Iterator[Finding]:
-    return (Finding(*finding) for finding in credential_findings())
+def credentials(root: Path) -> Iterator[Finding]:
+    prefs = load_prefs(root, trusted=True).prefs
+    yield from (Finding(*finding) for finding in credential_findings(prefs.chosen_worker))
+    yield from (Finding("warning", problem) for problem in unready(prefs))
 
 
 def sandbox(_: Path) -> Iterator[Finding]:

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from forge_tui.base.errors import ForgeError
-from forge_tui.base.git import Repo, find_repo
+from forge_tui.base.git import repo_around
 from forge_tui.base.text import count
 from forge_tui.commands.doctor.findings import Finding
 from forge_tui.runs.events import Place
@@ -21,7 +21,7 @@ _MARKERS = ("CACHEDIR.TAG", "pyvenv.cfg")  # In a cache, and in a virtual enviro
 
 
 def journals(root: Path) -> Iterator[Finding]:
-    if not (repo := _repo(root)):
+    if not (repo := repo_around(root)):
         return
     store = RunStore(repo)
     states = [store.load(run_id) for run_id in store.ids()[:_RUNS_READ]]
@@ -35,11 +35,10 @@ def journals(root: Path) -> Iterator[Finding]:
 
 def worktrees(root: Path) -> Iterator[Finding]:
     """One that a run may still come back to is never left over."""
-    if not (repo := _repo(root)):
+    if not (repo := repo_around(root)):
         return
     store, ours = RunStore(repo), worktrees_folder(repo)
-    listed = (Path(line.removeprefix("worktree ")) for line in repo.git.fields("worktree", "list", "--porcelain", "-z"))
-    homes = {*ours.glob("*/"), *(folder.parent for folder in listed if folder.parent.parent == ours)}
+    homes = {*ours.glob("*/"), *(folder.parent for folder in repo.git.checkouts() if folder.parent.parent == ours)}
     known = set(store.ids())
     for home in sorted(homes):
         run_id = home.name.partition("+")[0]
@@ -84,11 +83,3 @@ def _only_here(worktree: Worktree, head: str) -> list[str]:
 def _is_replaceable(top: Path, path: Path) -> bool:
     is_marked = any((top / part / marker).exists() for part in (path, *path.parents[:-1]) for marker in _MARKERS)
     return is_marked or (top / path).is_symlink() or not _REPLACEABLE.isdisjoint(path.parts)
-
-
-def _repo(root: Path) -> Repo | None:
-    """The examination of git has already said why there is none."""
-    try:
-        return find_repo(root)
-    except ForgeError:
-        return None

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Mapping, Sequence
-from datetime import UTC, datetime
+from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -13,6 +13,7 @@ from forge_tui.base.errors import ForgeError
 from forge_tui.base.files import write_atomically
 from forge_tui.base.text import one_line, printable
 from forge_tui.gsd import frontmatter
+from forge_tui.gsd.ids import stamp
 from forge_tui.gsd.layout import GSD
 from forge_tui.gsd.stores.decisions import Decision, missing_from, read_decisions
 from forge_tui.gsd.stores.files import (
@@ -38,10 +39,6 @@ _TENTATIVE, _CONFIRMED = 0.7, 0.85
 class Lesson(Struct):
     text: Annotated[str, Meta(description="One lasting fact about this project that the code does not make obvious.")]
     category: Literal["gotcha", "convention", "architecture", "pattern", "environment", "preference"] = "gotcha"
-
-
-def stamp(now: datetime | None = None) -> str:
-    return f"{(now or datetime.now(UTC)).astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"
 
 
 def write_records(root: Path, records: Mapping[str, str]) -> None:

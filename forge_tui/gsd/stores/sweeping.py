@@ -12,7 +12,7 @@ from forge_tui.base.errors import ForgeError
 from forge_tui.base.files import write_atomically
 from forge_tui.gsd.documents import read_loosely
 from forge_tui.gsd.frontmatter import parse
-from forge_tui.gsd.ids import canonical
+from forge_tui.gsd.ids import canonical, stamp
 from forge_tui.gsd.layout import MILESTONES
 from forge_tui.gsd.model import Node
 from forge_tui.gsd.project import read_project
@@ -20,7 +20,7 @@ from forge_tui.gsd.stores.decisions import Decision, read_decisions
 from forge_tui.gsd.stores.files import DECISIONS, LEDGER, MEMORY, require_writable
 from forge_tui.gsd.stores.ledger import LedgerEntry, ledger_fragment, read_ledger
 from forge_tui.gsd.stores.memory import Memory, gist, read_memory
-from forge_tui.gsd.stores.records import appended, inside, stamp, stat_row, write_records
+from forge_tui.gsd.stores.records import appended, inside, stat_row, write_records
 from forge_tui.gsd.stores.view import read_stores
 
 ARCHIVE = ".gsd/archive"

@@ -7,11 +7,12 @@ from pathlib import Path
 from forge_tui.agent.results.questions import Question
 from forge_tui.agent.results.questions import Result as Questions
 from forge_tui.base.text import printable
+from forge_tui.gsd.ids import stamp
 from forge_tui.gsd.papers import Papers
 from forge_tui.gsd.prose import bullets, document, inline, with_lines
 from forge_tui.gsd.stores.decisions import Decision
 from forge_tui.gsd.stores.files import editable_text
-from forge_tui.gsd.stores.records import decision_record, stamp
+from forge_tui.gsd.stores.records import decision_record
 from forge_tui.pipeline.brief import milestone_brief
 from forge_tui.pipeline.desk import Desk
 from forge_tui.pipeline.drafts import has_paper

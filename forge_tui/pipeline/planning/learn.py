@@ -8,12 +8,12 @@ from typing import get_args
 from forge_tui.base.text import one_line
 from forge_tui.gsd.documents import read_loosely
 from forge_tui.gsd.frontmatter import parse, set_field
+from forge_tui.gsd.ids import stamp
 from forge_tui.gsd.model import Node
 from forge_tui.gsd.project import read_project
 from forge_tui.gsd.stores.decisions import read_decisions
 from forge_tui.gsd.stores.files import DECISIONS, LEDGER, editable_text, version_problem
 from forge_tui.gsd.stores.ledger import LedgerEntry, ledger_fragment
-from forge_tui.gsd.stores.records import stamp
 from forge_tui.gsd.task_records import summary_text
 from forge_tui.pipeline.desk import Desk
 from forge_tui.runs.evidence import Verification

@@ -1,11 +1,11 @@
 """Two planners draft a roadmap each. Then they answer each other in turn, until one accepts the other's."""
 
-import asyncio
 from functools import partial
 from pathlib import Path
 
 from forge_tui.agent.results.questions import Question
 from forge_tui.agent.results.roadmap import Result as Draft
+from forge_tui.base.threads import side_by_side
 from forge_tui.gsd.papers import Papers
 from forge_tui.gsd.plan_rules import numbered, plan_problems
 from forge_tui.gsd.plan_texts import roadmap_text
@@ -46,7 +46,7 @@ async def record_roadmap(desk: Desk, roadmap: Roadmap) -> None:
 
 
 async def _debate(desk: Desk, a: Planner, b: Planner) -> Draft:
-    drafts = await _first_drafts(desk, a, b)
+    drafts = await side_by_side(planner.draft(partial(milestone_brief, desk)) for planner in (a, b))
     # The debate is about how to cut the work, so two drafts that do not cut it agree.
     if _roadmap(drafts[0]).slices == _roadmap(drafts[1]).slices or all(len(draft.slices) == 1 for draft in drafts):
         return drafts[0]
@@ -57,17 +57,6 @@ async def _debate(desk: Desk, a: Planner, b: Planner) -> Draft:
             return drafts[other]
         drafts[1 - other] = answer
     return await _ruling(desk, a, drafts)
-
-
-async def _first_drafts(desk: Desk, *planners: Planner) -> list[Draft]:
-    """If one has to pause, the other still finishes what is being paid for."""
-    brief = partial(milestone_brief, desk)
-    drafts = []
-    for outcome in await asyncio.gather(*(planner.draft(brief) for planner in planners), return_exceptions=True):
-        if isinstance(outcome, BaseException):
-            raise outcome
-        drafts.append(outcome)
-    return drafts
 
 
 async def _answer(desk: Desk, key: str, planner: Planner, theirs: Draft) -> Draft:

@@ -68,7 +68,7 @@ def _artifact_faults(git: Git, base: str, tree: str, artifact: Artifact) -> Iter
     path = _from_root(artifact.path)
     text = _text(git, tree, path)
     if text is None:
-        if not any(_covers(path, name) for name in git.fields("ls-tree", "-r", "-z", "--name-only", tree)):
+        if not any(_covers(path, name) for name in git.paths_in(tree)):
             yield f"{path} is missing."
         return
     if (lines := len(text.splitlines())) < artifact.min_lines and PurePosixPath(path).name not in _HOUSEKEEPING:

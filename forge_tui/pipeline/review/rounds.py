@@ -1,6 +1,5 @@
 """Holds a task's reviews, and sees to what they find."""
 
-import asyncio
 from collections.abc import Sequence
 from functools import partial
 
@@ -8,6 +7,7 @@ from msgspec import Struct, structs
 
 from forge_tui.base.errors import Pause
 from forge_tui.base.text import count, one_line
+from forge_tui.base.threads import side_by_side
 from forge_tui.gsd.papers import Papers
 from forge_tui.gsd.reviews import Remark, Sitting, backlog_records, review_text
 from forge_tui.pipeline.job import Job
@@ -57,11 +57,7 @@ def _history(job: Job) -> list[Hearing]:
 
 async def _hear_all(job: Job, earlier: Sequence[ev.Finding]) -> list[Hearing]:
     """One reviewer's pause lets the other finish, since its calls are paid for."""
-    roles, hearings = [_REVIEWERS[name] for name in job.stages if name in _REVIEWERS], []
-    for outcome in await asyncio.gather(*(hear(job, role, earlier) for role in roles), return_exceptions=True):
-        if isinstance(outcome, BaseException):
-            raise outcome
-        hearings.append(outcome)
+    hearings = await side_by_side(hear(job, _REVIEWERS[name], earlier) for name in job.stages if name in _REVIEWERS)
     for hearing in hearings:
         await _ask_about_disputes(job, hearing)
     return hearings

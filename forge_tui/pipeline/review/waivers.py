@@ -3,12 +3,12 @@
 from msgspec import structs
 
 from forge_tui.agent.results.verdict import Result as Verdict
+from forge_tui.base.digests import digest
 from forge_tui.base.text import head_and_tail, one_line
 from forge_tui.pipeline.brief import sections
 from forge_tui.pipeline.job import Job
 from forge_tui.runs import events as ev
 from forge_tui.runs.evidence import GateReport, WeakenedTest
-from forge_tui.workspace.gate.bench import digest
 
 _TEST_CHARACTERS = 3000
 _BRIEF_CHARACTERS = 60_000

@@ -37,5 +37,5 @@ def _is_known(job: Job, root: Path) -> bool:
 
 
 def _has_much_code(job: Job) -> bool:
-    paths = job.repo.git.fields("ls-tree", "-r", "-z", "--name-only", job.task.place.base)
+    paths = job.repo.git.paths_in(job.task.place.base)
     return sum(not path.startswith(".") and not path.endswith(".md") for path in paths) > _FILES_THAT_A_PLANNER_TAKES_IN

@@ -12,6 +12,7 @@ from typing import NamedTuple, TypeVar
 
 import msgspec
 
+from forge_tui.base.digests import digest
 from forge_tui.base.errors import Pause
 from forge_tui.base.files import write_atomically
 from forge_tui.base.git import Git, GitError, Repo
@@ -23,7 +24,7 @@ from forge_tui.workspace.environment.copies import fill_submodules, remove
 from forge_tui.workspace.environment.manifests import plan_install
 from forge_tui.workspace.environment.python_scripts import DESCRIBE, LOCATE
 from forge_tui.workspace.environment.survey import Survey, take_survey, untracked
-from forge_tui.workspace.environment.views import ACTIVE, Pythons, View, activation, digest
+from forge_tui.workspace.environment.views import ACTIVE, Pythons, View, activation
 from forge_tui.workspace.shell import Access, Finished, Shell
 
 T = TypeVar("T")

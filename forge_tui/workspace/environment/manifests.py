@@ -2,7 +2,6 @@
 
 import ast
 import configparser
-import hashlib
 import json
 import re
 import shlex
@@ -11,6 +10,7 @@ from collections.abc import Callable, Iterator
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
+from forge_tui.base.digests import digest
 from forge_tui.base.git import Git
 
 # The first of a project's lock files that exists names its package manager.
@@ -37,7 +37,7 @@ class _Tree:
         self._git, self._name = git, name
 
     def read(self, path: PurePosixPath) -> str:
-        return self._git.run("cat-file", "blob", f"{self._name}:{path}").stdout.decode("utf-8-sig", "replace")
+        return self._git.file_at(self._name, str(path)).decode("utf-8-sig", "replace")
 
     def nearest(self, folder: PurePosixPath, tools: dict[str, str]) -> tuple[PurePosixPath, str] | None:
         """A workspace is installed from the folder that has its lock file."""
@@ -70,7 +70,7 @@ def plan_install(git: Git, base: str, tree: str) -> Install | None:
     for (folder, command), words in steps.items():
         line = " ".join([command, *sorted(words)])
         commands.append(f"(cd {shlex.quote(f'./{folder}')} && {line})" if folder.parts else line)
-    return Install(" && ".join(commands), hashlib.sha256(repr(evidence).encode()).hexdigest()) if steps else None
+    return Install(" && ".join(commands), digest(evidence)) if steps else None
 
 
 def _step(path: PurePosixPath, added: list[tuple[str, str]], tree: _Tree) -> tuple[PurePosixPath, str, list[str]]:

@@ -1,6 +1,5 @@
 """One folder's view of the user's environment. Calls block, and each can be repeated after a crash."""
 
-import hashlib
 import os
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -9,6 +8,7 @@ from pathlib import Path
 
 import msgspec
 
+from forge_tui.base.digests import digest
 from forge_tui.base.files import write_atomically
 from forge_tui.base.folders import cache_folder
 from forge_tui.base.git import Git, Repo
@@ -141,10 +141,6 @@ def activation(venv: Path | None, folder: Path, survey: Survey, variables: Mappi
         return {"PATH": os.pathsep.join(path)}
     named = dict.fromkeys(("VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT"), str(venv))
     return {"PATH": os.pathsep.join([str(venv / "bin"), *path]), "UV_NO_SYNC": "1", **named}
-
-
-def digest(*parts: object) -> str:
-    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
 
 
 def _age(path: Path) -> str:

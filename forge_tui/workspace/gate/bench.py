@@ -1,7 +1,6 @@
 """Check results for one task: reused where that is sound, and otherwise permitted, run and recorded."""
 
 import asyncio
-import hashlib
 import time
 from collections import defaultdict
 from collections.abc import Sequence
@@ -11,6 +10,7 @@ from typing import Literal, Protocol
 
 from msgspec import DecodeError, json, structs
 
+from forge_tui.base.digests import digest
 from forge_tui.base.files import write_atomically
 from forge_tui.base.threads import in_thread
 from forge_tui.runs import events as ev
@@ -32,10 +32,6 @@ class Permits(Protocol):
     async def for_check(self, check: Check) -> Permission: ...
 
     async def for_risk(self, key: str, command: str, why: str) -> bool: ...
-
-
-def digest(*parts: object) -> str:
-    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:24]
 
 
 class Bench:

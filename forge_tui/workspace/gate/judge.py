@@ -5,18 +5,18 @@ import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
+from forge_tui.base.digests import digest
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.git import Repo
 from forge_tui.base.text import one_line
-from forge_tui.base.threads import in_thread
+from forge_tui.base.threads import cancel_and_wait, in_thread
 from forge_tui.prefs.schema import Prefs
 from forge_tui.runs.evidence import Check, CheckVerdict, GateReport
 from forge_tui.runs.live import LiveRun
 from forge_tui.runs.state import Task
 from forge_tui.workspace.environment import Environment
-from forge_tui.workspace.gate.bench import Bench, Permits, digest
+from forge_tui.workspace.gate.bench import Bench, Permits
 from forge_tui.workspace.gate.change import Change
 from forge_tui.workspace.gate.comparison import Comparison
 from forge_tui.workspace.gate.inquiry import Findings, Inquiry
@@ -120,7 +120,7 @@ class Gate:
                     await asyncio.wait([taking], timeout=left)
                 taking.result()
             finally:
-                await _stop(taking)
+                await cancel_and_wait(taking)
         return self._bench.longest_run(check) >= SLOW_SECONDS
 
     async def _install(self, tree: str) -> list[str]:
@@ -147,13 +147,7 @@ async def _finishes_first(work: Awaitable[None], rival: Awaitable[None]) -> bool
     try:
         done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
     finally:
-        await _stop(*tasks)
+        await cancel_and_wait(*tasks)
     for task in done:
         task.result()
     return tasks[0] in done
-
-
-async def _stop(*tasks: asyncio.Future[Any]) -> None:
-    for task in tasks:
-        task.cancel()
-    await asyncio.gather(*tasks, return_exceptions=True)

@@ -63,7 +63,7 @@ class Trees:
         return edits
 
     def paths(self, tree: str) -> list[str]:
-        return self._git.fields("ls-tree", "-r", "-z", "--name-only", tree)
+        return self._git.paths_in(tree)
 
     def load(self, entries: Iterable[Entry | None]) -> None:
         """Reads many files with one process, so that `text` finds them ready."""
@@ -87,7 +87,7 @@ class Trees:
     def read(self, tree: str, path: str) -> str:
         name = f"{tree}:{path}"
         if name not in self._texts:
-            self._texts[name] = self._git.run("cat-file", "blob", name).stdout.decode("utf-8-sig", "replace")
+            self._texts[name] = self._git.file_at(tree, path).decode("utf-8-sig", "replace")
         return self._texts[name]
 
     def mentioning(self, tree: str, words: Iterable[str]) -> set[str]:

@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Collection, Mapping
 from pathlib import PurePosixPath
 
+from forge_tui.base.digests import digest
 from forge_tui.base.text import head_and_tail
 from forge_tui.runs.evidence import CheckResult, WeakenedTest
-from forge_tui.workspace.gate.bench import digest
 from forge_tui.workspace.gate.change import Change
 from forge_tui.workspace.gate.comparison import RED, Comparison, load_faults
 from forge_tui.workspace.gate.secrets import redact
@@ -65,7 +65,7 @@ def propped_up(comparison: Comparison, restored: CheckResult, only: Collection[s
             and (statuses.get(test) in RED or is_missing or went_quiet)
         ):
             found[test] = EDITED_FORM
-    explained = {test_file(test) for test in found}
+    explained = {file for test in found for file in (test_file(test), "")}  # A fault may name no file.
     found |= {test: EDITED_FORM for test in faults if test_file(test) not in explained}
     if restored.outcome == "failed" and now.outcome == "passed" and not set(RED) & set(statuses.values()) and not found:
         found[name] = "passes only with its edited set-up"

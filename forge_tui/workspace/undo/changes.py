@@ -12,7 +12,8 @@ from forge_tui.runs.records import GSD, text_at
 from forge_tui.runs.state import RunState, Task
 from forge_tui.workspace.checkout import contains
 from forge_tui.workspace.snapshot import changed_files
-from forge_tui.workspace.undo.merging import overlap, take_back, text_in, with_texts
+from forge_tui.workspace.trees import text_in
+from forge_tui.workspace.undo.merging import overlap, take_back, with_texts
 
 Mode = Literal["merge", "apply", "records", "branch"]  # `records` are working files that no commit carried.
 

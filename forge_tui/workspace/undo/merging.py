@@ -1,13 +1,12 @@
 """Taking a change back out of a tree, three-way, with no working file touched."""
 
-import tempfile
 from collections.abc import Collection, Mapping
 from difflib import SequenceMatcher
 
 from forge_tui.base.errors import ForgeError
-from forge_tui.base.git import Git, Repo, nul_separated
+from forge_tui.base.git import Repo, nul_separated
 from forge_tui.runs.records import GSD
-from forge_tui.workspace.trees import Merged, internal_commit, replay, with_files
+from forge_tui.workspace.trees import Merged, index_of, internal_commit, replay, text_in, with_files
 
 
 def take_back(repo: Repo, before: str, after: str, current: str) -> Merged:
@@ -36,11 +35,6 @@ def overlap(paths: Collection[str], what: str, next_step: str) -> ForgeError:
     return ForgeError(f"The undo overlaps {what}: {', '.join(sorted(paths)[:20])}. Nothing was changed.", next_step)
 
 
-def text_in(repo: Repo, tree: str, path: str) -> str:
-    """Nothing if the tree has no such file."""
-    return repo.git.run("cat-file", "blob", f"{tree}:{path}").stdout.decode(errors="replace")
-
-
 def with_texts(repo: Repo, tree: str, texts: Mapping[str, str]) -> str:
     """An empty text stands for no file."""
     written = with_files(repo.root, tree, {path: text for path, text in texts.items() if text})
@@ -57,8 +51,6 @@ def with_working_files(repo: Repo, tree: str, paths: Collection[str]) -> str:
 def _updated(repo: Repo, tree: str, paths: list[str], *how: str) -> str:
     if not paths:
         return repo.git.text("rev-parse", f"{tree}^{{tree}}")
-    with tempfile.TemporaryDirectory(prefix="forge-tui-index-") as scratch:
-        git = Git(repo.root, {"GIT_INDEX_FILE": f"{scratch}/index"})
-        git.raw("read-tree", tree)
+    with index_of(repo.root, tree) as git:
         git.raw("update-index", *how, "-z", "--stdin", feed=nul_separated(paths))
         return git.text("write-tree")

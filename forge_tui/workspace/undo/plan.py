@@ -1,7 +1,6 @@
 """What an undo would do. Working it out changes no file and no ref."""
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import NamedTuple
 
 from forge_tui.base.errors import ForgeError
@@ -108,10 +107,9 @@ def _moves(repo: Repo, changes: list[Change]) -> Iterator[Move]:
         if conflicts:
             raise overlap(conflicts, f"later commits on {change.branch}" if change.branch else "later edits", _BY_HAND)
         files = changed_files(repo.git, now, then)
-        if folder := change.branch and _checkout_of(repo, change.branch):
-            status = Git(Path(folder)).fields("status", "-z", "-uall", "--no-renames")
-            if edited := {entry[3:] for entry in status} & {file.path for file in files}:
-                raise overlap(edited, "your uncommitted files", "Commit them and try again; your edits will be spared.")
+        folder = repo.git.checkout_of(change.branch) if change.branch else None
+        if folder and (edited := {file.path for file in files}.intersection(Git(folder).uncommitted())):
+            raise overlap(edited, "your uncommitted files", "Commit them and try again; your edits will be spared.")
         trees[change.branch] = then
         yield Move(change, now, then, files)
 
@@ -127,12 +125,8 @@ def _tree_now(repo: Repo, change: Change, changes: list[Change]) -> str:
 
 
 def _branch_move(repo: Repo, change: Change) -> Move:
-    if folder := _checkout_of(repo, change.branch):
+    if folder := repo.git.checkout_of(change.branch):
         raise ForgeError(f"{change.branch} is checked out in {folder}.", "Switch to another branch, and try again.")
     if repo.git.resolve(f"refs/heads/{change.branch}") != change.after:
         raise ForgeError(f"The branch {change.branch} has changed since, and is left alone.", "Move it with git.")
     return Move(change, change.after, change.before, [])
-
-
-def _checkout_of(repo: Repo, branch: str) -> str:
-    return repo.git.text("for-each-ref", "--format=%(worktreepath)", f"refs/heads/{branch}")
