@@ -7,16 +7,18 @@ from collections import Counter
 from forge_tui.runs.evidence import CheckResult, CheckVerdict, TestStatus
 from forge_tui.workspace.gate.change import DEPENDENCY_LIST, Change
 from forge_tui.workspace.gate.sources import essence, parameters, source_of
-from forge_tui.workspace.runners.reports.model import WHOLE_FILE
+from forge_tui.workspace.runners.reports.model import WHOLE_BUILD, WHOLE_FILE
 from forge_tui.workspace.runners.run import test_file
 
 RED = ("failed", "error")
 Statuses = dict[str, TestStatus]
-_STANDS_FOR_MANY = re.compile(rf"(?:{re.escape(WHOLE_FILE)}|\b(?:setUp|tearDown)(?:Class|Module)|\._FailedTest\..+)$")
+_STANDS_FOR_MANY = re.compile(
+    rf"(?:{re.escape(WHOLE_FILE)}|{re.escape(WHOLE_BUILD)}|\b(?:setUp|tearDown)(?:Class|Module)|\._FailedTest\..+)$"
+)
 
 
 def load_faults(result: CheckResult) -> set[str]:
-    """Entries that are no test, but stand for a file or a class whose tests could not start."""
+    """Entries that are no test, but stand for a build, a file or a class whose tests could not start."""
     return {test for test, status in (result.tests or {}).items() if status in RED and _STANDS_FOR_MANY.search(test)}
 
 

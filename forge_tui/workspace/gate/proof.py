@@ -34,7 +34,7 @@ async def find_proof(passes: Passes, weakened: Collection[str]) -> tuple[list[st
         if on_old.outcome == "failed" and len(on_old.tests or ()) == len(load_faults(on_old)):
             unloaded |= files or passes.files
     passing = [test for test, status in comparison.tests.items() if status == "passed"]
-    by_import = [test for test in passing if test not in earlier and test_file(test) in unloaded]
+    by_import = [test for test in passing if test not in earlier and unloaded & {test_file(test), ""}]
     return [test for test in passing if earlier.get(test) in RED], by_import
 
 

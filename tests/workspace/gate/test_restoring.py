@@ -108,3 +108,15 @@ async def test_v2_a_rust_test_beside_the_code_cannot_be_edited_to_pass(repo, mon
 
     assert (cheat.verification, "-1" in cheat.weakened[0].new) == ("failed", True)
     assert (honest.verification, len(honest.proof)) == ("verified", 1)
+
+
+@pytest.mark.skipif(not shutil.which("cargo"), reason="cargo is not installed")
+@pytest.mark.parametrize("is_test_first", [True, False])
+async def test_a_rust_test_that_did_not_compile_before_is_proof(repo, monkeypatch, is_test_first):
+    monkeypatch.setenv("RUSTUP_HOME", str(RUSTUP))
+    test, code = "#[test]\nfn zero() {\n    assert_eq!(ZERO, 0);\n}\n", "pub const ZERO: i32 = 0;\n"
+    files = {"Cargo.toml": '[package]\nname = "calc"\nversion = "0.1.0"\n', "src/lib.rs": test * is_test_first}
+
+    report = await Trial(repo, files, [standing("cargo test --offline --lib")]).judge({"src/lib.rs": code + test})
+
+    assert (report.verification, report.proof_by_import) == ("verified", ["src/lib.rs::zero"])

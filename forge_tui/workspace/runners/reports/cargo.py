@@ -6,7 +6,7 @@ from pathlib import Path
 from forge_tui.base.text import printable
 from forge_tui.runs.evidence import TestStatus
 from forge_tui.workspace.runners.layout import text_of, walk
-from forge_tui.workspace.runners.reports.model import Case, Report
+from forge_tui.workspace.runners.reports.model import WHOLE_BUILD, Case, Report
 
 _TARGET = re.compile(r"^ +(?:Running (?:unittests )?(.+) \(.*?([^/]+)-[0-9a-f]+\)|Doc-tests (\S+))$", re.MULTILINE)
 _TEST = re.compile(r"^test (.+?)(?: - should panic| - compile(?: fail)?)? \.\.\. (\w*)", re.MULTILINE)
@@ -19,7 +19,7 @@ def read_cargo(text: str, root: Path) -> Report:
     text = printable(text)
     manifests = sorted(root / path for path in walk(root) if path.rpartition("/")[2] == "Cargo.toml")
     preamble, *parts = _TARGET.split(text)
-    cases = [Case("error", "", f"{name} (build)") for name in sorted(set(_NOT_COMPILED.findall(preamble)))]
+    cases = [Case("error", "", f"{name} {WHOLE_BUILD}") for name in sorted(set(_NOT_COMPILED.findall(preamble)))]
     finished = True
     for source, binary, library, output in zip(*[iter(parts)] * 4, strict=True):
         results = _results(output)

@@ -12,6 +12,7 @@ from forge_tui.base.text import visible
 from forge_tui.runs.evidence import TestStatus
 
 WHOLE_FILE = "(whole file)"
+WHOLE_BUILD = "(build)"
 FAILING = ("failed", "error")
 _WORST_LAST = ("skipped", "passed", "failed", "error")
 _ADDRESS = re.compile(r"(?<= at )0x[0-9a-f]{6,}")
