@@ -4,23 +4,39 @@ import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from shutil import which
 from typing import Literal
 
 _KEYS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
 _OTHER_CREDENTIALS = ("ANTHROPIC_PROFILE", "ANTHROPIC_FEDERATION_RULE_ID")
 
 
-def credential_findings() -> Iterator[tuple[Literal["ok", "warning", "error"], str]]:
-    """Looks where the SDK does, without the second that importing it takes."""
-    name = next((name for name in (*_KEYS, *_OTHER_CREDENTIALS) if os.environ.get(name, "").strip()), "")
-    value = os.environ.get(name, "").strip()
+def anthropic_credentials() -> str:
+    """The variable or the folder that has them. It looks where the SDK does, without the second that takes to load."""
     profiles = Path(os.environ.get("ANTHROPIC_CONFIG_DIR") or Path.home() / ".config/anthropic")
-    if name in _KEYS and not (value.isascii() and value.isprintable()):
+    has_profile = (profiles / "active_config").exists() or (profiles / "configs/default.json").exists()
+    variables = (name for name in (*_KEYS, *_OTHER_CREDENTIALS) if os.environ.get(name, "").strip())
+    return next(variables, str(profiles) if has_profile else "")
+
+
+def installed_workers() -> list[str]:
+    """The CLIs that could do every unit, as `workers.default` names them."""
+    return [program for program in ("claude", "codex") if which(program)]
+
+
+def credential_findings(worker: str) -> Iterator[tuple[Literal["ok", "warning", "error"], str]]:
+    """`worker` is what the prefs give the work to, if that is not Claude over the API."""
+    name = anthropic_credentials()
+    value = os.environ.get(name, "").strip()
+    if worker:
+        yield "ok", f"Work goes to `{worker}`."
+    elif name in _KEYS and not (value.isascii() and value.isprintable()):
         yield "error", f"{name} holds characters that no key has. Copy it again."
     elif name:
-        yield "ok", f"{name} is set. It has not been tried."
-    elif (profiles / "active_config").exists() or (profiles / "configs/default.json").exists():
-        yield "ok", f"There is an Anthropic profile in {profiles}. It has not been tried."
+        found = f"{name} is set" if value else f"There is an Anthropic profile in {name}"
+        yield "ok", f"{found}. It has not been tried."
+    elif programs := installed_workers():
+        yield "warning", f"No API key was found. The first run offers to use your `{programs[0]}` instead."
     else:
         yield "warning", "No API key was found. Set ANTHROPIC_API_KEY; only `forge-tui demo` runs without."
     if (address := os.environ.get("ANTHROPIC_BASE_URL")) and not re.match(r"https?://[^/\s]", address, re.IGNORECASE):

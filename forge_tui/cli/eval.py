@@ -15,12 +15,15 @@ from forge_tui.commands.evals import report_on
 from forge_tui.commands.spec import Report
 from forge_tui.evals.history import find_tasks
 from forge_tui.evals.planning import Wishes, configure, endpoint
-from forge_tui.evals.records import Evaluation, Outcome
+from forge_tui.evals.records import Configuration, Evaluation, Outcome
+from forge_tui.evals.repositories import prefs_for
 from forge_tui.evals.runner import Runner, exclusively
 from forge_tui.evals.summary import label_of
 from forge_tui.evals.tables import dollars, result_of
 from forge_tui.evals.tasks import Task, load_suite
 from forge_tui.models import Model
+from forge_tui.models.engines import Engines
+from forge_tui.pipeline.staffing import first_problem
 from forge_tui.plain.output import complain, print_lines
 
 _DEFAULTS = Wishes()
@@ -56,7 +59,7 @@ def evaluate(
     tasks: list[Task] = [] if repo else [*load_suite(task)[:most]]
     configuration, warnings = configure(folder, wishes)
     say("\n".join(warnings), "warn")
-    connected = _connect()
+    connected = _connect(configuration)
     if repo:
         say("Looking for commits whose tests went from red to green. This calls no model.")
         tasks += until_stopped(find_tasks(repo, configuration.prefs, most or _HISTORY_TASKS, say)) or []
@@ -73,7 +76,7 @@ def resume(_folder: Path, evaluation: str | None, budget: float | None, jobs: st
     configuration = found.configuration
     configuration.budget = budget or configuration.budget
     configuration.jobs = whole_number("--jobs", jobs) or configuration.jobs
-    model = _connect()
+    model = _connect(configuration)
     # Once any reply has come from elsewhere, the report must go on saying so.
     configuration.endpoint = configuration.endpoint or endpoint()
     with exclusively(found):
@@ -132,7 +135,9 @@ def _status(text: str) -> None:
             print(f"\r\x1b[K{text}", end="", file=sys.stderr, flush=True)
 
 
-def _connect() -> Model:
-    from forge_tui.models.anthropic_api import connect  # The SDK takes over a second to import.
-
-    return connect()
+def _connect(configuration: Configuration) -> Model:
+    engines = Engines()
+    for model in configuration.models:
+        if problem := first_problem(engines, prefs_for(configuration, model)):
+            raise problem
+    return engines

@@ -109,7 +109,9 @@ class Chat(Exchange):
             self._extend("text", delta.content)
         for call in delta.tool_calls or ():
             # Some servers send whole calls, each with the index 0.
-            if call.index not in self._call_ids or (call.function.name and call.id != self._call_ids[call.index]):
+            if call.index not in self._call_ids or (
+                call.function.name and call.id and call.id != self._call_ids[call.index]
+            ):
                 self._call_ids[call.index] = call.id
                 index = self._blocks[call.index] = self.reply.size
                 self.begin_call(index, call.id, call.function.name or "")

@@ -8,11 +8,11 @@ from contextlib import suppress
 from pathlib import Path
 from shutil import which
 
+from forge_tui.base.credentials import anthropic_credentials, installed_workers
 from forge_tui.base.environ import sidecar_environment
 from forge_tui.base.errors import ForgeError
 from forge_tui.models.members import ANTHROPIC, CLAUDE_CLI, CODEX, OPENAI, PROGRAMS, Member, host_of
 
-_CREDENTIALS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_PROFILE", "ANTHROPIC_FEDERATION_RULE_ID")
 _STATUS = {CLAUDE_CLI: ("auth", "status"), CODEX: ("login", "status")}
 _LOGIN = {CLAUDE_CLI: "claude auth login", CODEX: "codex login"}
 _LOGGED_OUT = re.compile(r'"loggedIn":\s*false|not logged in', re.IGNORECASE)
@@ -40,19 +40,6 @@ def obstacle(member: Member) -> ForgeError | None:
 
 def key_of(member: Member) -> str:
     return os.environ.get(member.key_variable, "").strip() if member.url else ""
-
-
-def anthropic_credentials() -> str:
-    """The variable or the folder that has them. It looks where the SDK does, without the second that takes to load."""
-    profiles = Path(os.environ.get("ANTHROPIC_CONFIG_DIR") or Path.home() / ".config/anthropic")
-    has_profile = (profiles / "active_config").exists() or (profiles / "configs/default.json").exists()
-    variables = (name for name in _CREDENTIALS if os.environ.get(name, "").strip())
-    return next(variables, str(profiles) if has_profile else "")
-
-
-def installed_workers() -> list[str]:
-    """The CLIs that could do every unit, as `workers.default` names them."""
-    return [program for program in ("claude", "codex") if which(program)]
 
 
 def _ways_without_a_key() -> str:

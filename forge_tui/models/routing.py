@@ -181,5 +181,11 @@ def configured(prefs: Prefs) -> list[Member]:
     return list(dict.fromkeys([*usual, *filter(None, (member_named(name, prefs) for name in names))]))
 
 
+def unready(prefs: Prefs) -> list[str]:
+    """What keeps the engines that the user has added from serving, each with its fix."""
+    problems = (obstacle(member) for member in configured(prefs) if member.engine != ANTHROPIC)
+    return list(dict.fromkeys(map(str, filter(None, problems))))
+
+
 def names_of(members: list[Member]) -> str:
     return ", ".join(member.name for member in members)

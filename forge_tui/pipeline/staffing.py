@@ -1,14 +1,15 @@
 """Which engines a role is given, and what a run says about them before it starts."""
 
 from forge_tui.agent.roles import Role
+from forge_tui.base.credentials import installed_workers
 from forge_tui.base.errors import ForgeError, Pause
 from forge_tui.base.threads import in_thread
 from forge_tui.models import Model
 from forge_tui.models.engines import Engines
-from forge_tui.models.members import ANTHROPIC, Member, member_named
+from forge_tui.models.members import ANTHROPIC, CLAUDE_CLI, Member, member_named
 from forge_tui.models.pairing import pair
-from forge_tui.models.readiness import installed_workers, logged_out, obstacle
-from forge_tui.models.routing import Chain, Wish, configured, route, tier_members
+from forge_tui.models.readiness import logged_out, obstacle
+from forge_tui.models.routing import Chain, Wish, configured, route, unready
 from forge_tui.pipeline.setup import Setup, load_setup
 from forge_tui.prefs.edit import set_pref
 from forge_tui.prefs.load import user_file
@@ -60,12 +61,13 @@ def _tell(run: LiveRun, chain: Chain) -> None:
 
 def check_engines(engines: Engines, setup: Setup, *, can_ask: bool) -> None:
     """Blocks. Refuses a run that nothing can serve, unless an answer from the person may yet change that."""
-    problem = _first_problem(engines, setup.prefs)
+    problem = first_problem(engines, setup.prefs)
     if problem and not (can_ask and (setup.untrusted or _offers(setup.prefs))):
         raise problem
 
 
-def _first_problem(engines: Engines, prefs: Prefs) -> ForgeError | None:
+def first_problem(engines: Engines, prefs: Prefs) -> ForgeError | None:
+    """None if some executor can serve. That one is connected now, and not between two steps."""
     problems = []
     for member in route(prefs, Wish("execute-task", "standard")).order:
         problem = obstacle(member) or logged_out(member)
@@ -79,8 +81,7 @@ def _first_problem(engines: Engines, prefs: Prefs) -> ForgeError | None:
 
 def _offers(prefs: Prefs) -> list[str]:
     """Only to someone who has neither a key nor any other engine."""
-    usual = tier_members(prefs, "standard")
-    has_nothing = all(member.engine == ANTHROPIC and obstacle(member) for member in configured(prefs) + usual)
+    has_nothing = all(member.engine == ANTHROPIC and obstacle(member) for member in configured(prefs))
     return installed_workers() if has_nothing else []
 
 
@@ -91,9 +92,8 @@ async def settle_engines(run: LiveRun, setup: Setup, model: Model) -> Setup:
     if offers := _offers(setup.prefs):
         await _offer(run, offers)
         setup = await in_thread(load_setup, setup.repo, run.state.options)
-    for member in configured(setup.prefs):
-        if member.engine != ANTHROPIC and (problem := obstacle(member)):
-            run.notice_once(str(problem))
+    for problem in unready(setup.prefs):
+        run.notice_once(problem)
     return setup
 
 
@@ -109,5 +109,5 @@ async def _offer(run: LiveRun, programs: list[str]) -> None:
     if not program:
         raise Pause("environment", "No API key was found.", "Set ANTHROPIC_API_KEY, then resume.")
     await in_thread(set_pref, user_file().parent, user_file(), "workers.default", program)
-    if problem := await in_thread(logged_out, Member("claude-cli" if program == "claude" else program)):
+    if problem := await in_thread(logged_out, Member(CLAUDE_CLI if program == "claude" else program)):
         raise problem

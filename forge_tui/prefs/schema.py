@@ -157,3 +157,12 @@ class Prefs(Struct, frozen=True):
     hooks: Hooks = field(default_factory=Hooks)
     phases: Phases = field(default_factory=Phases)
     ui: Ui = field(default_factory=Ui)
+
+    @property
+    def chosen_worker(self) -> str:
+        """What does the usual work, unless that is Claude over the API."""
+        standard = self.tier_models.standard
+        first = standard if isinstance(standard, str) else standard[0]
+        if self.workers.default != "api":
+            return self.workers.default
+        return first if "/" in first or first.startswith(("gpt", "codex", "claude-cli")) else ""

@@ -40,7 +40,7 @@ def read_setup(repo: Repo) -> Setup:
     from forge_tui.workspace.runners.detect import choose_checks
     from forge_tui.workspace.sandbox import find_sandbox
 
-    *_, (level, about_key) = credential_findings()
+    *_, (level, about_key) = credential_findings(load_prefs(repo.root, trusted=True).prefs.chosen_worker)
     setup = Setup(
         find_sandbox().name,
         [],

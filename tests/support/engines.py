@@ -69,7 +69,7 @@ class Clis:
 
 
 class MockOpenAI:
-    """Plays `replies` in turn, as `say`, `think` and `call` blocks or as `(status, error)`. `pages` answers the rest."""
+    """Plays `replies` in turn, as `say`, `think` and `call` blocks or as `(status, error)`. `pages` has the rest."""
 
     def __init__(self, replies=(), pages=None):
         self.replies, self.pages = list(replies), pages or {}
