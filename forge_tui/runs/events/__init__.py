@@ -1,0 +1,18 @@
+"""The journal's records. Users keep these files, so fields are only ever added, and always with a default.
+
+Each module here has its namesake in `runs/fold/`. The rest of the code takes all of them from this package.
+"""
+
+# ruff: noqa: F403
+
+from forge_tui.runs.events.run import *
+from forge_tui.runs.events.run import RunEvent
+from forge_tui.runs.events.tasks import *
+from forge_tui.runs.events.tasks import TaskEvent
+from forge_tui.runs.events.units import *
+from forge_tui.runs.events.units import UnitEvent
+from forge_tui.runs.events.values import *
+
+FORMAT = 1
+
+Event = RunEvent | TaskEvent | UnitEvent
