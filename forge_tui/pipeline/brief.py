@@ -150,7 +150,7 @@ def _guidance(desk: "Desk") -> Parts:
 
 async def _closing_parts(job: "Job", reader: Literal["planner", "executor"]) -> Parts:
     about = " ".join([job.request, *(job.planned.writes if job.planned else ())])
-    files, advice = await job.context(about, code=reader == "executor"), await advice_for(job, reader)
+    files, advice = await job.context(about, code=True), await advice_for(job, reader)
     return _guidance(job) | {"Checks": _checks(job, reader), "Files": files, _ADVICE: advice}
 
 

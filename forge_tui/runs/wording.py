@@ -98,7 +98,7 @@ def evidence_lines(report: GateReport) -> list[Line]:
         lines += _listed("✓", report.proof, "good")
     if report.proof_by_import:
         tests = count(len(report.proof_by_import), "passing test")
-        lines.append([Span("proof ", "title"), Span(f"{tests} could not be imported before")])
+        lines.append([Span("proof ", "title"), Span(f"{tests} could not even load without the change")])
         lines += _listed("✓", report.proof_by_import, "good")
     for test in report.weakened:
         label = Span("accepted ", "muted") if test.accepted else Span("changed ", "warn")
