@@ -105,7 +105,7 @@ def measure(label, repo, open_it, read_through=None):
             screen.time("\x0c", read_through)  # The timeline knows its length once all has been read.
         peaks.append(screen.close())
     echo = f"{median(echoes):5.1f} {quantiles(echoes, n=20)[-1]:5.1f}"
-    print(f"{label:<26}{median(opening):7.0f}   {echo}   {max(peaks):7.0f}", flush=True)
+    print(f"{label:<26}{min(opening):9.0f}{median(opening):7.0f}   {echo}   {max(peaks):7.0f}", flush=True)
 
 
 def main():
@@ -116,7 +116,7 @@ def main():
         os.environ.clear()
         os.environ.update(HOME=scratch, PATH=path, TERM="xterm-256color", LANG="C.UTF-8")
         small = make_repo(folder / "small")
-        print(f"{'':<26}open ms   echo p50 p95  peak MB")
+        print(f"{'':<26}open best median  echo p50 p95  peak MB")
         measure("idle", small, lambda _: 0)
         measure("browser, 3 runs", small, browse)
         measure("browser, 2,000 runs", make_repo(folder / "many", runs=2000), browse)
