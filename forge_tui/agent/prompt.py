@@ -25,16 +25,16 @@ class AgentTerms(Struct, forbid_unknown_fields=True):
     instruction_characters: Annotated[int, Meta(ge=0)]
 
 
-class Prompt(NamedTuple):
+class SystemPrompt(NamedTuple):
     text: str
     warnings: list[str]  # For the person: instructions that the model does not get.
 
 
-def system_prompt(contracts: Contracts, role: Role, folder: Path, checkout: Path) -> Prompt:
+def system_prompt(contracts: Contracts, role: Role, folder: Path, checkout: Path) -> SystemPrompt:
     """An instruction file that is only in the checkout, because it is ignored or not yet committed, counts too."""
     contract = contracts.load("agent", AgentTerms)
     if role.terms.tools == ["submit"]:  # It neither reads nor edits, so none of the rest concerns it.
-        return Prompt(role.prose, [])
+        return SystemPrompt(role.prose, [])
     names = [name.lower() for name in contract.terms.instruction_files]
     instructions = _Instructions(contract.terms.instruction_characters)
     for name in names:
@@ -47,7 +47,7 @@ def system_prompt(contracts: Contracts, role: Role, folder: Path, checkout: Path
     if instructions.sections:
         parts += ["Follow the repository's instructions, except where they conflict with the above."]
     parts += [*instructions.sections, _nested(folder, names)]
-    return Prompt("\n\n".join(filter(None, parts)), instructions.warnings)
+    return SystemPrompt("\n\n".join(filter(None, parts)), instructions.warnings)
 
 
 class _Instructions:

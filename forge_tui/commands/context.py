@@ -14,7 +14,7 @@ from forge_tui.context import TOKENS
 from forge_tui.context.briefing import relevant_symbols, write_briefing
 from forge_tui.context.index import Index, Progress
 from forge_tui.context.ranker import Choice, Ranking
-from forge_tui.context.store import Store, with_store
+from forge_tui.context.store import IndexStore, with_store
 
 _MOST_FILES = 10
 _MOST_BYTES = 8 * 1024 * 1024
@@ -29,7 +29,7 @@ def context(folder: Path, text: str, brief: bool) -> Report:
     if not any(map(str.isalnum, request)):
         raise ForgeError("There are no words to search for.", "Describe a change, or give a bug report.")
 
-    def answer(store: Store) -> Report:
+    def answer(store: IndexStore) -> Report:
         index = Index(store, repo.root)
         index.forget_if_bloated()
         index.update(progress=_progress_on_stderr() if has_streams else None)

@@ -18,13 +18,11 @@ _OLD_AFTER_DAYS = 30
 
 def sweep(folder: Path, apply: bool = False) -> Report:
     root, runs = find_root(folder), _runs(folder)
-    findings, chats = find_clutter(root), _old_conversations(runs) if runs else []
+    clutter, chats = find_clutter(root), _old_conversations(runs) if runs else []
     found = {
-        "memories": [(memory.id, memory.text, why) for memory, why in findings.memories],
-        "decisions": [
-            (decision.label or decision.when, decision.decision, why) for decision, why in findings.decisions
-        ],
-        "milestones": [(milestone.id, milestone.title, "finished") for milestone in findings.milestones],
+        "memories": [(memory.id, memory.text, why) for memory, why in clutter.memories],
+        "decisions": [(decision.label or decision.when, decision.decision, why) for decision, why in clutter.decisions],
+        "milestones": [(milestone.id, milestone.title, "finished") for milestone in clutter.milestones],
         "conversations": [(chat.id, chat.request, f"idle for over {_OLD_AFTER_DAYS} days") for chat in chats],
     }
     lines: list[Line] = []
@@ -38,7 +36,7 @@ def sweep(folder: Path, apply: bool = False) -> Report:
     if not lines:
         lines = paragraph("There is nothing to sweep.")
     elif apply:
-        name = apply_sweep(root, findings)
+        name = apply_sweep(root, clutter)
         if runs:
             _move([runs.folder / chat.id for chat in chats], _archive(runs, name))
         lines += paragraph(f"Swept. `forge-tui sweep restore {name}` brings all of it back.", "good")

@@ -6,7 +6,7 @@ from forge_tui.base.git import Repo
 from forge_tui.context.briefing import HeadStart, Level, write_briefing
 from forge_tui.context.index import Index
 from forge_tui.context.ranker import Ranking
-from forge_tui.context.store import Store, with_store
+from forge_tui.context.store import IndexStore, with_store
 
 __all__ = ["TOKENS", "HeadStart", "Level", "head_start"]
 
@@ -23,7 +23,7 @@ def head_start(
     `code` adds excerpts, beyond `tokens`.
     """
 
-    def brief(store: Store) -> HeadStart:
+    def brief(store: IndexStore) -> HeadStart:
         index = Index(store, folder)
         index.update(request, seconds=_PATIENCE_SECONDS)
         return write_briefing(index, Ranking(index, request), level, tokens, code=code)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from forge_tui.context.files import is_bulk, list_files, read_sources, role_of
 from forge_tui.context.outline import Symbol, read_outline
-from forge_tui.context.store import Blob, Document, Store
+from forge_tui.context.store import Blob, IndexStore, ParsedFile
 from forge_tui.context.words import count_terms
 
 Progress = Callable[[int, int], None]  # Files done, and files to do in all.
@@ -22,7 +22,7 @@ _SPARE_BATCHES = 200
 
 
 class Index:
-    def __init__(self, store: Store, folder: Path) -> None:
+    def __init__(self, store: IndexStore, folder: Path) -> None:
         self.store = store
         self.folder = folder
         self.keys = list_files(folder)
@@ -100,9 +100,9 @@ class Index:
                 self.lengths[path] = blob.length
 
 
-def _document(suffix: str, source: bytes) -> Document:
+def _document(suffix: str, source: bytes) -> ParsedFile:
     if not source:
-        return Document(0, {}, [], [])
+        return ParsedFile(0, {}, [], [])
     terms = count_terms(source.decode(errors="replace"))
     length = sum(terms.values())
     symbols, imports = read_outline(suffix, source)
@@ -110,4 +110,4 @@ def _document(suffix: str, source: bytes) -> Document:
     terms |= {IN_A_NAME + term: times for term, times in names.items()}
     terms |= {DEFINED + symbol.name: 1 for symbol in symbols}
     terms |= {DEFINED + symbol.full_name: 1 for symbol in symbols if symbol.owner}
-    return Document(length, terms, symbols, imports)
+    return ParsedFile(length, terms, symbols, imports)

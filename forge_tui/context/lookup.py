@@ -10,12 +10,12 @@ from forge_tui.context.files import read_source, role_of, suffix_of
 from forge_tui.context.index import Index
 from forge_tui.context.languages import GRAMMARS
 from forge_tui.context.outline import Symbol, reference_lines
-from forge_tui.context.store import Store, with_store
+from forge_tui.context.store import IndexStore, with_store
 
 _SECONDS = 30
 
 
-class Site(NamedTuple):
+class Sighting(NamedTuple):
     path: str
     line: int
     text: str
@@ -23,8 +23,8 @@ class Site(NamedTuple):
 
 
 class Sightings(NamedTuple):
-    definitions: list[Site]
-    references: list[Site]
+    definitions: list[Sighting]
+    references: list[Sighting]
     is_cut: bool
 
 
@@ -36,7 +36,7 @@ def find_symbol(repo: Repo, folder: Path, name: str, *, under: str = "", most: i
     grep = "grep", "--untracked", "--no-recurse-submodules", "--no-color", "-Ilzw", "-F", "-e", last
     found = os.fsdecode(Git(folder).run(*grep, "--", f":(literal){under or '.'}", timeout=_SECONDS).stdout)
 
-    def look(store: Store) -> Sightings:
+    def look(store: IndexStore) -> Sightings:
         index = Index(store, folder)
         paths = [path for path in found.split("\0") if path in index.keys and suffix_of(path) in GRAMMARS]
         paths.sort(key=lambda path: role_of(path) != "source")
@@ -46,7 +46,7 @@ def find_symbol(repo: Repo, folder: Path, name: str, *, under: str = "", most: i
         meant = [(path, symbol) for path, symbol in defined if owner and symbol.owner == owner] or defined
         definitions = [_site(path, read_source(folder, path), s.line, s) for path, s in meant[:most]]
         defining_lines = {(path, symbol.line) for path, symbol in defined}
-        references: list[Site] = []
+        references: list[Sighting] = []
         for path in paths:
             if len(references) > most:
                 break
@@ -60,5 +60,5 @@ def find_symbol(repo: Repo, folder: Path, name: str, *, under: str = "", most: i
     return with_store(repo, look)
 
 
-def _site(path: str, source: bytes, line: int, symbol: Symbol | None) -> Site:
-    return Site(path, line, b"".join(source.split(b"\n", line)[line - 1 : line]).decode(errors="replace"), symbol)
+def _site(path: str, source: bytes, line: int, symbol: Symbol | None) -> Sighting:
+    return Sighting(path, line, b"".join(source.split(b"\n", line)[line - 1 : line]).decode(errors="replace"), symbol)

@@ -26,22 +26,22 @@ _NEIGHBOURS = re.compile(r"\b([A-Za-z]{2,30})[ -](?=([A-Za-z]{2,30})\b)")
 _COMMENT = re.compile(r"<!--[^<]*?-->")
 
 
-class Place(NamedTuple):
+class Mention(NamedTuple):
     """Something spelled like a path or a dotted name."""
 
     spelled: str
     line: int  # 0 unless it is a frame of a stack trace, or the like.
 
 
-class Request(NamedTuple):
+class Clues(NamedTuple):
     terms: dict[str, float]
     spellings: dict[str, str]  # A word of the request for each term.
     names: dict[str, float]  # Possible symbols, as `name` or `Owner.name`, by how surely each is meant as one.
-    places: list[Place]  # Frames come innermost first.
+    places: list[Mention]  # Frames come innermost first.
     phrases: set[tuple[str, ...]]
 
 
-def read_request(request: str) -> Request:
+def read_request(request: str) -> Clues:
     text = _COMMENT.sub("", head_and_tail(request, _MOST_CHARACTERS)).lstrip("\ufeff").strip()
     title = text.partition("\n")[0][:_TITLE_CHARACTERS]
     # "bulk create" may well be bulk_create in the code.
@@ -51,13 +51,13 @@ def read_request(request: str) -> Request:
     names = _names(text)
     for name, sureness in _names(title).items():
         names[name] = names.get(name, 0) + sureness
-    places = [Place(spelled.rstrip("."), int(line or 0)) for spelled, line in _PLACE.findall(text)]
+    places = [Mention(spelled.rstrip("."), int(line or 0)) for spelled, line in _PLACE.findall(text)]
     if "most recent call last" in text:
         places.reverse()
     places = [place for place in places if "." in place.spelled or "/" in place.spelled]
     words = [*compounds, *(part for word in WORD.findall(text) for part in (*PART.findall(word), word))]
     spellings = {term: word for word in words for term in terms_of(word)[-1:]}
-    return Request(terms, spellings, names, list(dict.fromkeys(places)), set(phrases_of(text)))
+    return Clues(terms, spellings, names, list(dict.fromkeys(places)), set(phrases_of(text)))
 
 
 def phrases_of(text: str) -> Iterator[tuple[str, ...]]:

@@ -7,7 +7,7 @@ from math import log
 from forge_tui.context.files import suffix_of
 from forge_tui.context.index import DEFINED, Index
 from forge_tui.context.modules import Modules
-from forge_tui.context.request import Place, Request
+from forge_tui.context.request import Clues, Mention
 from forge_tui.context.words import WORD, count_terms, terms_of
 
 _SATURATION = 1.5
@@ -39,7 +39,7 @@ def saturated(times: int, relative_length: float) -> float:
     return times / (times + _SATURATION * (1 - _LENGTH_DISCOUNT + _LENGTH_DISCOUNT * relative_length))
 
 
-def in_field(index: Index, request: Request, field: str = "") -> tuple[Signal, dict[str, float]]:
+def in_field(index: Index, request: Clues, field: str = "") -> tuple[Signal, dict[str, float]]:
     """BM25. Also gives the worth of each term here: its weight in the request times its rarity."""
     signal, worth = Signal(), {}
     mean = sum(index.lengths.values()) / (len(index.lengths) or 1)
@@ -50,7 +50,7 @@ def in_field(index: Index, request: Request, field: str = "") -> tuple[Signal, d
     return signal, worth
 
 
-def in_path(paths: Iterable[str], request: Request) -> Signal:
+def in_path(paths: Iterable[str], request: Clues) -> Signal:
     """A file's own name counts for more than its folders', and the more so when the request covers all of it."""
     shares: dict[str, dict[str, float]] = defaultdict(dict)
     folders: dict[str, set[str]] = {}
@@ -73,7 +73,7 @@ def in_path(paths: Iterable[str], request: Request) -> Signal:
     return signal
 
 
-def defining(index: Index, request: Request) -> Signal:
+def defining(index: Index, request: Clues) -> Signal:
     signal = Signal()
     for name, sureness in request.names.items():
         if found := index.frequencies(DEFINED + name):
@@ -83,7 +83,7 @@ def defining(index: Index, request: Request) -> Signal:
     return signal
 
 
-def named(modules: Modules, request: Request) -> tuple[Signal, Signal]:
+def named(modules: Modules, request: Clues) -> tuple[Signal, Signal]:
     """The files that the request names, and those in its stack traces."""
     mentions: dict[str, float] = {}
     frames, depth = Signal(), 0
@@ -101,7 +101,7 @@ def named(modules: Modules, request: Request) -> tuple[Signal, Signal]:
     return Signal(mentions), frames
 
 
-def _files_meant(modules: Modules, place: Place) -> tuple[float, list[str]]:
+def _files_meant(modules: Modules, place: Mention) -> tuple[float, list[str]]:
     spelled = place.spelled.replace("\\", "/")
     parts = [part for part in spelled.replace("/", ".").split(".") if part]
     if len(parts) > 1:

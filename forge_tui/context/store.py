@@ -29,7 +29,7 @@ create table if not exists histories (head text unique, commits blob);
 """
 
 
-class Document(NamedTuple):
+class ParsedFile(NamedTuple):
     length: int
     terms: dict[str, int]
     symbols: list[Symbol]
@@ -42,7 +42,7 @@ class Blob(Struct, gc=False):
     batch: int
 
 
-class Store:
+class IndexStore:
     """Rows are only added, a batch to a transaction, and ids are never reused: readers need no lock.
 
     Postings are kept by batch, so that adding to a large store writes no more than adding to a small one.
@@ -56,7 +56,7 @@ class Store:
         rows = self._db.execute("select key, id, length, batch from blobs where id > ?", (after,))
         return {key: Blob(number, length, batch) for key, number, length, batch in rows}
 
-    def add(self, documents: Mapping[str, Document]) -> None:
+    def add(self, documents: Mapping[str, ParsedFile]) -> None:
         postings: dict[str, array[int]] = defaultdict(lambda: array("I"))
         with self._writing():
             batch = time.time_ns()
@@ -108,13 +108,13 @@ class Store:
             yield
 
 
-def with_store(repo: Repo, work: Callable[[Store], T]) -> T:
+def with_store(repo: Repo, work: Callable[[IndexStore], T]) -> T:
     """A damaged store is thrown away. Where none can be written, the work is done in memory."""
     folder = repo.private_folder / "index"
 
     def attempt(place: Path | str) -> T:
         with closing(sqlite3.connect(place, isolation_level=None)) as db:
-            return work(Store(db))
+            return work(IndexStore(db))
 
     for _ in range(2):
         try:

@@ -11,7 +11,7 @@ from forge_tui.base.environ import child_environment
 from forge_tui.base.git import find_repo
 from forge_tui.context.history import recent_commits
 from forge_tui.context.index import Index, Progress
-from forge_tui.context.store import Store, with_store
+from forge_tui.context.store import IndexStore, with_store
 
 
 async def warm(folder: Path, progress: Progress) -> None:
@@ -33,7 +33,7 @@ async def warm(folder: Path, progress: Progress) -> None:
         await child.wait()
 
 
-def _build(store: Store) -> None:
+def _build(store: IndexStore) -> None:
     index = Index(store, Path(sys.argv[1]))
     index.forget_if_bloated()
     index.update(progress=_report)

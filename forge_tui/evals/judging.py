@@ -39,14 +39,14 @@ def judge_answer(task: SuiteTask, answer: str) -> Verdict:
 
 async def judge_files(task: SuiteTask, files: Files, shell: Shell, scratch: Path) -> Verdict:
     judge = _by_mutants if task.mutants else _by_hidden_tests
-    return await judge(task, files, _Bench(shell, scratch))
+    return await judge(task, files, _TestRunner(shell, scratch))
 
 
 def listed(label: str, names: list[str]) -> str:
     return f"{label}: {first_few([one_line(name, 100) for name in names], 3)}" if names else ""
 
 
-class _Bench(NamedTuple):
+class _TestRunner(NamedTuple):
     shell: Shell
     scratch: Path
 
@@ -66,15 +66,15 @@ class _Bench(NamedTuple):
         return done.exit_code == 0
 
 
-async def _by_hidden_tests(task: SuiteTask, files: Files, bench: _Bench) -> Verdict:
+async def _by_hidden_tests(task: SuiteTask, files: Files, runner: _TestRunner) -> Verdict:
     tests = _under("tests", task.files) | {_HIDDEN: task.hidden}
     total = sum(len(_TEST.findall(text)) for text in tests.values())
-    results = await bench.results(tests | _under(task.project, files))
+    results = await runner.results(tests | _under(task.project, files))
     passed = {test for test, passes in results.items() if passes}
     if len(passed) == len(results) == total:
         return Verdict(total, total, advanced=True)
     is_untouched = _under(task.project, files) == _under(task.project, task.start)
-    before = results if is_untouched else await bench.results(tests | _under(task.project, task.start))
+    before = results if is_untouched else await runner.results(tests | _under(task.project, task.start))
     failing = sorted(results.keys() - passed)
     return Verdict(
         min(len(passed), total - 1),
@@ -85,12 +85,12 @@ async def _by_hidden_tests(task: SuiteTask, files: Files, bench: _Bench) -> Verd
     )
 
 
-async def _by_mutants(task: SuiteTask, files: Files, bench: _Bench) -> Verdict:
+async def _by_mutants(task: SuiteTask, files: Files, runner: _TestRunner) -> Verdict:
     """The sound code gets a comment, which only a test that reads the source instead of running it would mind."""
     sound, total = task.files | _under("tests", files), len(task.mutants)
-    if not await bench.passes(sound | {path: f"{sound[path]}# Unchanged.\n" for path in task.right_files}):
+    if not await runner.passes(sound | {path: f"{sound[path]}# Unchanged.\n" for path in task.right_files}):
         return Verdict(0, total, "The tests fail on the sound code.", advanced=True)
-    missed = [mutant.new for mutant in task.mutants if await bench.passes(edited(sound, [mutant]))]
+    missed = [mutant.new for mutant in task.mutants if await runner.passes(edited(sound, [mutant]))]
     advanced = len(missed) < total
     return Verdict(total - len(missed), total, listed("Not caught", missed), advanced, advanced and bool(missed))
 

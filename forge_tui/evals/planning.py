@@ -19,7 +19,7 @@ from forge_tui.evals.records import OWN_TIERS, Configuration
 from forge_tui.pipeline.routes import load_route
 from forge_tui.prefs.contracts import PROJECT_CONTRACTS, Contracts
 from forge_tui.prefs.load import load_prefs
-from forge_tui.prefs.schema import Verification, Worktree
+from forge_tui.prefs.schema import Verification, WorktreePrefs
 from forge_tui.prefs.trust import untrusted_claims
 from forge_tui.workspace.sandbox import find_sandbox
 
@@ -48,7 +48,7 @@ def configure(folder: Path, wishes: Wishes) -> tuple[Configuration, list[str]]:
     if untrusted:
         warnings.append(f"Not trusted, so not in effect without --trust: {'; '.join(untrusted.items)}.")
     if not wishes.from_history:
-        prefs = structs.replace(prefs, verification=Verification(), worktree=Worktree())
+        prefs = structs.replace(prefs, verification=Verification(), worktree=WorktreePrefs())
     own = [] if untrusted else [path for path in (root / PROJECT_CONTRACTS).rglob("*") if path.suffix.lower() == ".md"]
     models = list(dict.fromkeys(model.strip() for model in wishes.models))
     if "" in models:

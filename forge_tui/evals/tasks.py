@@ -20,7 +20,7 @@ Files = dict[str, str]
 T = TypeVar("T")
 
 
-class Edit(Struct, forbid_unknown_fields=True):
+class Replacement(Struct, forbid_unknown_fields=True):
     """Without `old`, `new` goes at the end of the file, which need not exist yet."""
 
     path: str
@@ -36,10 +36,10 @@ class SuiteTask(Struct, tag=True, forbid_unknown_fields=True, omit_defaults=True
     request: str
     project: str = ""
     files: Files = {}
-    fault: list[Edit] = []
-    solution: list[Edit] = []
+    fault: list[Replacement] = []
+    solution: list[Replacement] = []
     hidden: str = ""  # A unittest module.
-    mutants: list[Edit] = []
+    mutants: list[Replacement] = []
     facts: list[str] = []  # Patterns that an answer must match.
     answer: str = ""
     sources: list[str] = []  # Where the answer is found.
@@ -83,7 +83,7 @@ class _Project(Struct, forbid_unknown_fields=True):
     tasks: list[SuiteTask]
 
 
-def edited(files: Files, edits: Iterable[Edit]) -> Files:
+def edited(files: Files, edits: Iterable[Replacement]) -> Files:
     files = dict(files)
     for edit in edits:
         text = files.get(edit.path, "")

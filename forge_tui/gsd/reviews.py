@@ -27,7 +27,7 @@ class Sitting(NamedTuple):
     remarks: Sequence[Remark]
 
 
-class Case(NamedTuple):
+class DemoCase(NamedTuple):
     action: str
     expected: str
 
@@ -42,7 +42,7 @@ def review_text(name: str, title: str, sittings: Sequence[Sitting]) -> str:
     return "\n\n".join(parts) + "\n"
 
 
-def uat_text(name: str, title: str, prerequisite: str, cases: Sequence[Case], notes: Sequence[str]) -> str:
+def uat_text(name: str, title: str, prerequisite: str, cases: Sequence[DemoCase], notes: Sequence[str]) -> str:
     table = _table(("Action", "Expected", "Pass?"), [(*case, "") for case in cases])
     listed = "".join(f"- {inline(note)}\n" for note in notes)
     return (

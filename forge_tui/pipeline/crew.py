@@ -60,9 +60,6 @@ class Crew:
         if self.run.state.options.until == "next" and name != self._unit:
             raise Enough
 
-    def notice_once(self, text: str) -> None:
-        self.run.notice_once(text)
-
     async def _refresh(self) -> None:
         if not self._is_fresh:
             await in_thread(refresh_view, self.setup.repo.root, self._view, dict(self.run.state.records))

@@ -87,7 +87,7 @@ class Desk:
     async def access(self) -> Access:
         prepared = await self.environment.prepare(self.folder)
         for note in prepared.notes:
-            self.crew.notice_once(note)
+            self.run.notice_once(note)
         return prepared.access
 
     async def context(self, about: str, *, code: bool = False) -> str:

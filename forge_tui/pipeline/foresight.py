@@ -33,7 +33,7 @@ async def advice_for(desk: Desk, reader: Reader = "executor") -> str:
     ]
     for trouble in likely[-_MOST_WARNINGS:]:
         parts.append(warning := f"{len(trouble.blockers)} similar tasks were stopped by this: {trouble.text}")
-        desk.crew.notice_once(f"{warning} To make a rule of it: forge-tui rules accept {trouble.id}")
+        desk.run.notice_once(f"{warning} To make a rule of it: forge-tui rules accept {trouble.id}")
     parts += [f"### Skill: {skill.name}\n{skill.prose}" for skill in await _skills_for(desk, reader, paths)]
     return "\n\n".join(parts)
 
@@ -59,7 +59,7 @@ def remember_blocker(desk: Desk, pause: Pause) -> None:
 async def _skills_for(desk: Desk, reader: Reader, paths: list[str]) -> list[Skill]:
     skills, problems = await in_thread(_skills, desk.setup.contracts)
     for problem in problems:
-        desk.crew.notice_once(f"A skill is not in effect. {problem}")
+        desk.run.notice_once(f"A skill is not in effect. {problem}")
     named = desk.run.state.options.skill
     by_hand = [load_skill(desk.setup.contracts, named)] if named else []
 

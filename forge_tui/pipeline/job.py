@@ -137,9 +137,7 @@ class Job(Desk):
 
     async def point_at(self, commit: str, staged: str | None = None) -> None:
         for ref in await in_thread(self.worktree.point_at, commit, staged):
-            self.crew.notice_once(
-                f"Commits made in the worktree are kept as {ref}. Their changes are part of the task."
-            )
+            self.run.notice_once(f"Commits made in the worktree are kept as {ref}. Their changes are part of the task.")
 
     async def take_turn(self, branch: str) -> None:
         """Held from a look at `branch` until it has moved, so that tasks which finish together take turns."""

@@ -29,9 +29,7 @@ async def choose_mode(job: Job, report: GateReport) -> ev.ShipMode | None:
     if options.ship and possible and report.is_proved:
         return options.ship
     if not job.run.attended and report.verification != "verified":
-        job.crew.notice_once(
-            f"Only what is verified ships with nobody watching, so --ship {options.ship} was not done."
-        )
+        job.run.notice_once(f"Only what is verified ships with nobody watching, so --ship {options.ship} was not done.")
         return "branch"
     await offer(job, report, _why_ask(task, report, possible=possible))
     return None

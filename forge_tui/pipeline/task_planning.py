@@ -29,7 +29,7 @@ from forge_tui.workspace.gate import repair_message
 _PART_CHARACTERS = 16_000
 
 
-class Standing(NamedTuple):
+class EarlierPlans(NamedTuple):
     """What earlier plans have left."""
 
     taken: list[str]
@@ -41,10 +41,10 @@ class Standing(NamedTuple):
 class Planning:
     """One version of the job's plan, from its draft to its adoption."""
 
-    def __init__(self, job: Job, standing: Standing) -> None:
-        self._job, self._standing = job, standing
+    def __init__(self, job: Job, earlier: EarlierPlans) -> None:
+        self._job, self._earlier = job, earlier
         role = job.role("planner")
-        if standing.risk == "high":
+        if earlier.risk == "high":
             role = role._replace(terms=structs.replace(role.terms, tier="max"))
         self.author = Author(job, plan_key(job), role, Plan, self._text, self._problems)
 
@@ -75,16 +75,16 @@ class Planning:
             await job.adopt(plan.tasks)
 
     async def brief(self) -> str:
-        job, standing = self._job, self._standing
+        job, earlier = self._job, self._earlier
         blocked = [step for step in job.run.state.children_of(job.task) if step.blocked]
         parts: Parts = {
             "Work in your folder": await _work_so_far(job),
-            "Done": "\n".join(f"- {name}: {title}" for name, title in standing.done.items()),
-            "Not done": "\n\n".join(standing.left.values()),
+            "Done": "\n".join(f"- {name}: {title}" for name, title in earlier.done.items()),
+            "Not done": "\n\n".join(earlier.left.values()),
             "Why the plan has to change": job.task.replan,
             **{f"What blocked {step.id}": _last_words(job, step.id) for step in blocked},
         }
-        if standing.left:
+        if earlier.left:
             parts["Replan"] = (
                 "First find the cause. If a better plan gets round it, submit tasks for all that is not done; they "
                 "replace those above, and may depend on done ones. Never drop a requirement or weaken a right check. "
@@ -95,7 +95,7 @@ class Planning:
         )
 
     def _numbered(self, plan: Plan) -> Plan:
-        return structs.replace(plan, tasks=numbered(plan.tasks, "T", self._standing.taken))
+        return structs.replace(plan, tasks=numbered(plan.tasks, "T", self._earlier.taken))
 
     def _text(self, plan: Plan) -> str:
         return loose_plan_text(self._job.task.id, self._job.task.title, plan.approach, self._numbered(plan).tasks)
@@ -104,7 +104,7 @@ class Planning:
         job, is_first_draft = self._job, not self._job.has_concluded(self.author.key)
         if not plan.tasks and plan.needs_person.strip() and job.task.replan and is_first_draft:
             return []
-        problems = plan_problems(plan.tasks, "T", self._standing.taken, self._standing.done)
+        problems = plan_problems(plan.tasks, "T", self._earlier.taken, self._earlier.done)
         commands = dict.fromkeys(command for task in plan.tasks for command in task.verify)
         return problems + [problem for command in commands if (problem := _no_check_because(job, command))]
 
@@ -113,13 +113,13 @@ class Planning:
         node = next(node for node in project.walk() if node.key == self._job.task.id)
         records = task_plans(project, node, plan.approach, plan.tasks, editable_text(root, slice_plan_path(node)))
         for task in node.children:
-            if task.id in self._standing.left:
+            if task.id in self._earlier.left:
                 records |= with_status(root, project, task, "DISCARDED")
         return records
 
     def _loose_record(self, plan: Plan, root: Path) -> dict[str, str]:
         task, papers = self._job.task, Papers(root, self._job.task.id)
-        dropped = f"Replanned. Discarded: {', '.join(self._standing.left)}.\n\n" if self._standing.left else ""
+        dropped = f"Replanned. Discarded: {', '.join(self._earlier.left)}.\n\n" if self._earlier.left else ""
         text = loose_plan_text(task.id, task.title, dropped + plan.approach, plan.tasks, papers.text("PLAN"))
         return {papers.path("PLAN"): text}
 
@@ -181,19 +181,19 @@ def _no_check_because(job: Job, command: str) -> str:
     return ""
 
 
-def _on_disk(job: Job, root: Path) -> Standing:
+def _on_disk(job: Job, root: Path) -> EarlierPlans:
     node, papers = _slice(job, root), Papers(root, job.task.parent)
     done = {task.id: task.title for task in node.children if task.done}
     left = [task for task in node.children if not task.settled]
     plans = {task.id: papers.text("PLAN", node.id, task.id) or f"{task.id}: {task.title}" for task in left}
-    return Standing([task.id for task in node.children], done, plans, node.risk)
+    return EarlierPlans([task.id for task in node.children], done, plans, node.risk)
 
 
-def _in_run(job: Job) -> Standing:
+def _in_run(job: Job) -> EarlierPlans:
     steps = {task.id.rpartition("/")[2]: task for task in job.run.state.tasks.values() if task.parent == job.task.id}
     done = {name: task.title for name, task in steps.items() if task.shipped}
     left = {step.id: task_text(step) for step in job.plan if step.id not in done}
-    return Standing([*steps, *left], done, left)
+    return EarlierPlans([*steps, *left], done, left)
 
 
 async def _work_so_far(job: Job) -> str:

@@ -17,7 +17,7 @@ async def tear_down(job: Job) -> None:
         saved = task.committed if task.shipped else task.changes
         differ = now.tree != saved.tree if saved else bool(now.files)
         for ref in await in_thread(worktree.keep_extras, files_differ=differ):
-            job.crew.notice_once(f"The worktree held more than was shipped. That is kept as {ref}.")
+            job.run.notice_once(f"The worktree held more than was shipped. That is kept as {ref}.")
         precious = [path for path, reason in now.left_out.items() if reason != DEPENDENCIES]
         await in_thread(worktree.release_branch)
     if task.shipped and (task.shipped.mode != "branch" or task.shipped.branch):
@@ -25,6 +25,6 @@ async def tear_down(job: Job) -> None:
     if task.shipped and task.gathered:
         await in_thread(worktree.delete_steps_branch)
     if precious:
-        job.crew.notice_once(f"The worktree stays at {worktree.folder}, because only it has {', '.join(precious)}.")
+        job.run.notice_once(f"The worktree stays at {worktree.folder}, because only it has {', '.join(precious)}.")
     else:
         await in_thread(worktree.remove)

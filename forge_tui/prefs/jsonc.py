@@ -14,7 +14,7 @@ _TOKEN = re.compile(
 )
 
 
-class Member(NamedTuple):
+class Extent(NamedTuple):
     """Offsets in the text."""
 
     key: int
@@ -48,13 +48,13 @@ def _is_blank(text: str) -> bool:
     return True
 
 
-def members(text: str) -> dict[str, Member]:
+def members(text: str) -> dict[str, Extent]:
     """Where each value of valid JSONC is, by its dotted, lower-case name. The whole object is named ``""``."""
     tokens = [token for token in _TOKEN.finditer(text) if not token["comment"]]
 
-    def walk(index: int, name: str, key: int) -> tuple[dict[str, Member], int]:
+    def walk(index: int, name: str, key: int) -> tuple[dict[str, Extent], int]:
         first = tokens[index]
-        children: dict[str, dict[str, Member]] = {}  # As in JSON, a repeated key replaces all of the earlier one.
+        children: dict[str, dict[str, Extent]] = {}  # As in JSON, a repeated key replaces all of the earlier one.
         if first[0] in ("{", "["):
             index += 1
             while tokens[index][0] not in ("}", "]"):
@@ -66,7 +66,7 @@ def members(text: str) -> dict[str, Member]:
                     _, index = walk(index, name, key)
                 index += tokens[index][0] == ","
         found = {below: member for child in children.values() for below, member in child.items()}
-        return {**found, name: Member(key, first.start(), tokens[index].end())}, index + 1
+        return {**found, name: Extent(key, first.start(), tokens[index].end())}, index + 1
 
     return walk(0, "", tokens[0].start())[0] if tokens else {}
 

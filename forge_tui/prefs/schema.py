@@ -92,7 +92,7 @@ class Shipping(Struct, frozen=True):
     remote: Annotated[str, Meta(min_length=1, description="The remote that pull requests go to.")] = "origin"
 
 
-class Worktree(Struct, frozen=True):
+class WorktreePrefs(Struct, frozen=True):
     copy: Annotated[list[str], Meta(description="Ignored files to copy into each worktree, as globs.")] = []
     setup: Annotated[str, Meta(description="A command that prepares each worktree.")] = ""
 
@@ -152,7 +152,7 @@ class Prefs(Struct, frozen=True):
     parallelism: Parallelism = field(default_factory=Parallelism)
     permissions: Permissions = field(default_factory=Permissions)
     shipping: Shipping = field(default_factory=Shipping)
-    worktree: Worktree = field(default_factory=Worktree)
+    worktree: WorktreePrefs = field(default_factory=WorktreePrefs)
     mcp: Mcp = field(default_factory=Mcp)
     hooks: Hooks = field(default_factory=Hooks)
     phases: Phases = field(default_factory=Phases)

@@ -88,7 +88,7 @@ class Unit(Struct, eq=False):
         return [call for call in self.calls if not call.finished]
 
 
-class Decision(Struct):
+class ShipDecision(Struct):
     """A person's word on shipping. It stands until the run pauses or the agent works again."""
 
     mode: ev.ShipMode
@@ -121,7 +121,7 @@ class Task(Struct, eq=False):
     changes: ev.TreeChanged | None = None
     gates: list[GateReport] = []
     judged: bool = False  # Whether the gate has answered the latest submission.
-    decision: Decision | None = None
+    decision: ShipDecision | None = None
     running_checks: list[ev.CheckStarted] = []
     accepted: set[str] = set()
     rebases: list[ev.TaskRebased] = []

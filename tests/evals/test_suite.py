@@ -4,7 +4,7 @@ import pytest
 
 from forge_tui.base.errors import ForgeError
 from forge_tui.evals.judging import judge_answer, judge_files
-from forge_tui.evals.tasks import Edit, edited, load_suite
+from forge_tui.evals.tasks import Replacement, edited, load_suite
 from forge_tui.workspace.sandbox import Sandbox
 from forge_tui.workspace.shell import Shell
 
@@ -72,4 +72,4 @@ def test_the_first_few_tasks_are_of_every_kind():
 
 def test_an_edit_that_is_ambiguous_is_refused():
     with pytest.raises(ForgeError, match="just once"):
-        edited({"a.py": "x x"}, [Edit("a.py", "y", "x")])
+        edited({"a.py": "x x"}, [Replacement("a.py", "y", "x")])

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from forge_tui.prefs.schema import Prefs, Worktree
+from forge_tui.prefs.schema import Prefs, WorktreePrefs
 from forge_tui.workspace.environment import Environment
 from forge_tui.workspace.sandbox import Sandbox, find_sandbox
 from forge_tui.workspace.shell import Shell
@@ -55,7 +55,7 @@ class TaskFolders:
         self.repo, self.shell = repo, shell
         self.home = repo.root.parent / "state"
         self.base = repo.git("rev-parse", "HEAD")
-        self._prefs = Prefs(worktree=Worktree(**worktree_prefs))
+        self._prefs = Prefs(worktree=WorktreePrefs(**worktree_prefs))
         self.work = self.checkout(self.base, "work")
         self.restart()
 

@@ -87,7 +87,7 @@ class Desk:
 
     def risk(self, text):
         try:
-            risks = [finding.risk for finding in self.policy.assess(text).findings]
+            risks = [concern.risk for concern in self.policy.assess(text).concerns]
         except Refusal:
             return "refused"
         return next((risk for risk in ("high", "medium") if risk in risks), "low")

@@ -31,7 +31,7 @@ for _logger in ("mcp", "client"):
     logging.getLogger(_logger).addHandler(logging.NullHandler())
 
 
-class Reply(NamedTuple):
+class ToolReply(NamedTuple):
     text: str
     failed: bool
 
@@ -60,7 +60,7 @@ class Connection:
         if self.failure:
             raise ForgeError(self.failure)
 
-    async def call(self, tool: str, arguments: dict[str, Any]) -> Reply:
+    async def call(self, tool: str, arguments: dict[str, Any]) -> ToolReply:
         """Raises `ForgeError` if the outcome is unknown."""
         assert self._client
         seconds = self._limits.call_timeout_ms / 1000
@@ -71,11 +71,11 @@ class Connection:
             trouble = f"did not answer within {seconds:g} s"
         except Exception as error:  # Whatever a server does, the run goes on.
             if isinstance(error, MCPError) and not isinstance(error, ConnectionClosedError | SessionNotFoundError):
-                return Reply(self._variables.hide(error.message), failed=True)
+                return ToolReply(self._variables.hide(error.message), failed=True)
             trouble = f"was lost ({self._explained(self._reason(error))}), and the next call starts it again"
             self.end()
         else:
-            return Reply(self._variables.hide(_as_text(result)), result.is_error)
+            return ToolReply(self._variables.hide(_as_text(result)), result.is_error)
         raise ForgeError(
             f"The MCP server {self.name} {trouble}.", "The call may have had its effect: check before you repeat it."
         )

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from forge_tui.agent.mcp.offers import Offer
-from forge_tui.agent.policy.assessment import Assessment, Assessor, Finding, Standing
+from forge_tui.agent.policy.assessment import Assessment, Assessor, Concern, GroundRules
 from forge_tui.agent.policy.boundary import Boundary, Refusal
 from forge_tui.agent.policy.rules import Rules, RuleTerms
 from forge_tui.agent.policy.shell_syntax import Unparsable, parse, parts_of
@@ -57,11 +57,11 @@ class Policy:
         self._sandboxed = bool(sandbox.name)
         allow = [rule for rule in (*prefs.permissions.allow, *saved_rules(repo.root)) if rule.strip()]
         known = [words for check in checks if not _is_planned(check) for words in _programs(check.command)]
-        self._standing = Standing(rules, self.boundary, allow, prefs.permissions.deny, known)
+        self._ground_rules = GroundRules(rules, self.boundary, allow, prefs.permissions.deny, known)
 
     def assess(self, command: str, *, outside: bool = False, subfolder: str = "") -> Assessment:
         confined = self._sandboxed and not outside
-        found = Assessor(self._standing, command, confined=confined).assess(self.boundary.folder / subfolder)
+        found = Assessor(self._ground_rules, command, confined=confined).assess(self.boundary.folder / subfolder)
         # A part that needs the network takes the others out of the sandbox with it.
         return (
             self.assess(command, outside=True, subfolder=subfolder) if confined and "network" in found.needs else found
@@ -74,8 +74,8 @@ class Policy:
         if read_only:
             self._refuse_changes(found, leaves)
         if leaves:
-            found.findings.insert(0, Finding("high", f"It asks to run outside the sandbox: {outside}"))
-        if approval := self._approval(key, "run_command", arguments, found.findings):
+            found.concerns.insert(0, Concern("high", f"It asks to run outside the sandbox: {outside}"))
+        if approval := self._approval(key, "run_command", arguments, found.concerns):
             if found.destroys:
                 approval.reason += await in_thread(self._at_stake, found)
             answer = await self._ask(approval)
@@ -88,19 +88,19 @@ class Policy:
 
     async def for_edit(self, key: str, tool: str, arguments: Json, name: str, diff: str) -> None:
         """Raises `Refusal`."""
-        if approval := self._approval(key, tool, arguments, [Finding("medium", f"It changes {name}.")]):
+        if approval := self._approval(key, tool, arguments, [Concern("medium", f"It changes {name}.")]):
             approval.diff = diff
             await self._ask(approval)
 
     def rule_against(self, offer: Offer) -> str:
-        return next(filter(offer.is_covered_by, self._standing.deny), "")
+        return next(filter(offer.is_covered_by, self._ground_rules.deny), "")
 
     async def for_offer(self, key: str, tool: str, arguments: Json, offer: Offer) -> None:
         """Raises `Refusal`."""
         reason = offer.danger or f"It uses the MCP server {offer.server}, which says that it only reads."
-        findings = [Finding("high" if offer.danger else "medium", reason, offer.name)]
-        is_allowed = any(map(offer.is_covered_by, self._standing.allow))
-        approval = self._approval(key, tool, arguments, [] if is_allowed else findings)
+        concerns = [Concern("high" if offer.danger else "medium", reason, offer.name)]
+        is_allowed = any(map(offer.is_covered_by, self._ground_rules.allow))
+        approval = self._approval(key, tool, arguments, [] if is_allowed else concerns)
         if approval and (await self._ask(approval)).choice == "edit":
             raise Refusal("The user did not approve this as it is, so it did not run.")
 
@@ -109,32 +109,32 @@ class Policy:
             return "confined"
         try:
             found = self.assess(check.command, subfolder=check.folder)
-            rules = [finding.rule for finding in found.findings]
-            findings = [Finding("medium", f"It is the project's {check.name} check.", rule) for rule in rules]
+            rules = [concern.rule for concern in found.concerns]
+            concerns = [Concern("medium", f"It is the project's {check.name} check.", rule) for rule in rules]
             risky = _is_planned(check) or found.destroys or "network" in found.needs
-            await self._for_step(f"check:{check.folder}", check.command, found.findings if risky else findings)
+            await self._for_step(f"check:{check.folder}", check.command, found.concerns if risky else concerns)
         except Refusal:
             return "refused"
         return "unconfined" if "network" in found.needs else "confined"
 
     async def for_risk(self, key: str, command: str, why: str) -> bool:
         try:
-            Assessor(self._standing, command, confined=False).refuse_denied_words()
-            await self._for_step(key, command, [Finding("high", why)])
+            Assessor(self._ground_rules, command, confined=False).refuse_denied_words()
+            await self._for_step(key, command, [Concern("high", why)])
         except Refusal:
             return False
         return True
 
-    async def _for_step(self, key: str, command: str, findings: list[Finding]) -> None:
-        approval = self._approval(key, "run_command", {"command": command}, findings)
+    async def _for_step(self, key: str, command: str, concerns: list[Concern]) -> None:
+        approval = self._approval(key, "run_command", {"command": command}, concerns)
         if approval and (await self._ask(approval)).choice == "edit":
             raise Refusal("The gate's commands are fixed before the task starts.")
 
-    def _approval(self, key: str, tool: str, arguments: Json, findings: list[Finding]) -> Approval | None:
+    def _approval(self, key: str, tool: str, arguments: Json, concerns: list[Concern]) -> Approval | None:
         """The question to ask, if the mode calls for one or it has been answered before."""
         # With the arguments in the id, an answer can never be taken for that of another call.
         question_id = f"{key}:{sha256(ascii(arguments).encode()).hexdigest()[:8]}"
-        open_points = [point for point in findings if point.risk in _ASKED_ABOUT[self._run.state.settings.approve]]
+        open_points = [point for point in concerns if point.risk in _ASKED_ABOUT[self._run.state.settings.approve]]
         if not open_points and question_id not in self._run.state.answers:
             return None
         risk: Literal["medium", "high"] = "high" if any(point.risk == "high" for point in open_points) else "medium"
@@ -154,7 +154,7 @@ class Policy:
         answer = await self._run.ask(approval)
         if answer.choice == "always" and approval.rules:
             save_rules(self._repo.root, approval.rules)
-            self._standing.allow.extend(approval.rules)
+            self._ground_rules.allow.extend(approval.rules)
         if answer.choice not in ("approve", "always") and not (answer.choice == "edit" and not approval.diff):
             words = f" They said: {answer.text}" if answer.text else " Do not try the same thing another way."
             raise Refusal(f"The user rejected this, so it did not run.{words}")
@@ -162,7 +162,9 @@ class Policy:
 
     def _refuse_changes(self, found: Assessment, leaves: bool) -> None:
         """Beyond reading, such a role may only run what a read-only sandbox holds back."""
-        acts = found.written or found.destroys or any(found.needs) or any(f.risk == "high" for f in found.findings)
+        acts = (
+            found.written or found.destroys or any(found.needs) or any(point.risk == "high" for point in found.concerns)
+        )
         if leaves or (not found.only_reads and (acts or not self._sandboxed)):
             raise Refusal("Your role is read-only, and this could change something.", "Use commands that only read.")
 

@@ -26,7 +26,7 @@ _UNLISTED = Group("sandboxed")
 _CHECK = Group("medium", "It runs the project's checks.")
 
 
-class Finding(NamedTuple):
+class Concern(NamedTuple):
     risk: Risk
     reason: str
     rule: str = ""  # The allow rule that would settle it, if one can.
@@ -34,7 +34,7 @@ class Finding(NamedTuple):
 
 @dataclass
 class Assessment:
-    findings: list[Finding] = field(default_factory=list)  # Those that no allow rule settles.
+    concerns: list[Concern] = field(default_factory=list)  # Those that no allow rule settles.
     needs: set[str] = field(default_factory=set)
     hints: list[str] = field(default_factory=list)
     written: list[Path] = field(default_factory=list)
@@ -42,7 +42,7 @@ class Assessment:
     only_reads: bool = True  # Whatever the allow rules say.
 
 
-class Standing(NamedTuple):
+class GroundRules(NamedTuple):
     """What holds for every command of a task."""
 
     rules: Rules
@@ -55,11 +55,11 @@ class Standing(NamedTuple):
 class Assessor:
     """Walks one command. Raises `Refusal` for what no approval can permit."""
 
-    def __init__(self, standing: Standing, command: str, *, confined: bool) -> None:
+    def __init__(self, ground_rules: GroundRules, command: str, *, confined: bool) -> None:
         self.result = Assessment()
         self._whole = command
-        self._standing = standing
-        self._rules, self._boundary = standing.rules, standing.boundary
+        self._ground_rules = ground_rules
+        self._rules, self._boundary = ground_rules.rules, ground_rules.boundary
         self._confined = confined
 
     def assess(self, folder: Path) -> Assessment:
@@ -98,7 +98,7 @@ class Assessor:
         self._refuse_denied(call)
         if UNKNOWN in words[0] or self._rules.hides_subcommand(call) or depth > MAX_WRAPPERS:
             return self._opaque("What it runs is only decided when it runs.")
-        is_check = is_check or any(_narrows(words, check) for check in self._standing.checks)
+        is_check = is_check or any(_narrows(words, check) for check in self._ground_rules.checks)
         wrapped = unwrap(words, call, self._rules.terms)
         if wrapped.folder:
             folder = self._enter(wrapped.folder, folder)
@@ -138,7 +138,7 @@ class Assessor:
             return
         rule = self._rules.suggest(call, pattern)
         if group.risk in ("medium", "high"):
-            self.result.findings.append(Finding(group.risk, group.reason, rule))
+            self.result.concerns.append(Concern(group.risk, group.reason, rule))
         else:
             self._unknown(f"`{rule.removesuffix(' *')}` is not a known read-only command", rule)
 
@@ -182,7 +182,7 @@ class Assessor:
         if not self._boundary.holds(path):
             return self._unknown(f"It writes {given}, outside the workspace")
         self.result.written.append(path)
-        self.result.findings.append(Finding("medium", f"It changes {self._boundary.name(path)}."))
+        self.result.concerns.append(Concern("medium", f"It changes {self._boundary.name(path)}."))
         return None
 
     def _enter(self, given: str, folder: Path) -> Path:
@@ -201,21 +201,21 @@ class Assessor:
         """What cannot be judged is left to the sandbox, or without one to a person."""
         self.result.only_reads = False
         risk: Risk = "medium" if self._confined else "high"
-        self.result.findings.append(
-            Finding(risk, f"{why}{'' if self._confined else ', and it would run with no sandbox'}.", rule)
+        self.result.concerns.append(
+            Concern(risk, f"{why}{'' if self._confined else ', and it would run with no sandbox'}.", rule)
         )
 
     def _opaque(self, why: str) -> None:
         self.refuse_denied_words()
         self.result.only_reads, self.result.destroys = False, True
-        self.result.findings.append(Finding("high", why))
+        self.result.concerns.append(Concern("high", why))
 
     def _is_allowed(self, call: Invocation, destructive: Pattern | None) -> bool:
         """`find *` does not cover `find -delete`: a rule covers a destructive command only by naming it."""
         return any(
             Pattern.read(rule).matches(call)
             and (not destructive or destructive.matches(self._rules.invocation(rule.split())))
-            for rule in self._standing.allow
+            for rule in self._ground_rules.allow
         )
 
     def _refuse_checkout(self, given: str, path: Path) -> None:
@@ -223,13 +223,13 @@ class Assessor:
             raise self._boundary.outside(given, path)
 
     def _refuse_denied(self, call: Invocation) -> None:
-        for rule in self._standing.deny:
+        for rule in self._ground_rules.deny:
             if Pattern.read(rule).matches(call):
                 raise Refusal(f"The deny rule `{rule}` forbids this command.", "Do not look for another way to do it.")
 
     def refuse_denied_words(self) -> None:
         """A deny rule holds even where the grammar gives up, at the price of a rough reading."""
-        for stretch in re.split(r"[;&|()`\n]", self._whole) if self._standing.deny else ():
+        for stretch in re.split(r"[;&|()`\n]", self._whole) if self._ground_rules.deny else ():
             words = re.sub(r"""["'\\]""", "", stretch).split()
             for start in range(len(words)):
                 self._refuse_denied(self._rules.invocation(words[start : start + 20]))

@@ -19,7 +19,7 @@ from forge_tui.agent.tools.reading import GitDiff, ListFiles, ReadFile
 from forge_tui.agent.tools.search import SearchText
 from forge_tui.agent.tools.symbols import FindSymbol
 from forge_tui.agent.tools.talking import AskUser, Submit
-from forge_tui.agent.tools.tool import Bench, Job, Limits, Result, Tool
+from forge_tui.agent.tools.tool import Bench, CallContext, Limits, Result, Tool
 from forge_tui.agent.tools.writing import EditFile, WriteFile
 from forge_tui.base.errors import ForgeError, Pause
 from forge_tui.base.git import Repo
@@ -131,7 +131,7 @@ class Toolbox:
 
     async def _answer(self, unit: Unit, call: Call) -> None:
         try:
-            result = await self._prepare(unit, call).use(Job(self._bench, unit, call))
+            result = await self._prepare(unit, call).use(CallContext(self._bench, unit, call))
         except Pause:
             raise
         except ForgeError as error:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from forge_tui.agent.policy import Cleared
-from forge_tui.agent.tools.tool import Bench, Job, Result, Tool
+from forge_tui.agent.tools.tool import Bench, CallContext, Result, Tool
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.text import head_and_tail, one_line, printable, terminal_output
 from forge_tui.base.threads import in_thread
@@ -19,12 +19,12 @@ class RunCommand(Tool):
     timeout_seconds: float = 0
     outside_sandbox_reason: str = ""
 
-    async def use(self, job: Job) -> Result:
-        bench, read_only = job.bench, job.bench.role.terms.read_only
+    async def use(self, context: CallContext) -> Result:
+        bench, read_only = context.bench, context.bench.role.terms.read_only
         if not self.command.strip() or len(self.command) > MAX_COMMAND_BYTES:
             raise ForgeError(f"A command must have 1 to {MAX_COMMAND_BYTES:,} characters.", "Put a long one in a file.")
         outside = one_line(self.outside_sandbox_reason, 300)
-        cleared = await bench.policy.for_command(job.key, job.call.arguments, self.command, outside, read_only)
+        cleared = await bench.policy.for_command(context.key, context.call.arguments, self.command, outside, read_only)
         access = await bench.access()
         if cleared.writes_git:
             access = access._replace(writable=(*access.writable, bench.repo.common_dir))
@@ -35,11 +35,11 @@ class RunCommand(Tool):
             bench.run.emit(ev.Noticed(f"Kept a snapshot first. To get files back: git restore --source {ref} -- PATH"))
 
         def show(text: str) -> None:
-            bench.run.emit(ev.ToolPrinted(job.unit.id, job.call.id, bench.redactor.hide_contents(text)))
+            bench.run.emit(ev.ToolPrinted(context.unit.id, context.call.id, bench.redactor.hide_contents(text)))
 
         asked = self.timeout_seconds if self.timeout_seconds > 0 else bench.limits.command_seconds
         timeout = min(asked, bench.limits.longest_command_seconds)
-        job.start()
+        context.start()
         done = await bench.shell.run(
             cleared.command,
             bench.folder,

@@ -1,6 +1,6 @@
 """record_decision."""
 
-from forge_tui.agent.tools.tool import Job, Result, Tool
+from forge_tui.agent.tools.tool import CallContext, Result, Tool
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.threads import in_thread
 from forge_tui.gsd.ids import stamp
@@ -20,14 +20,14 @@ class RecordDecision(Tool):
     choice: str
     rationale: str = ""
 
-    async def use(self, job: Job) -> Result:
-        run, root = job.bench.run, job.bench.repo.root
+    async def use(self, context: CallContext) -> Result:
+        run, root = context.bench.run, context.bench.repo.root
         question, choice, rationale = map(inline, (self.question, self.choice, self.rationale))
         if not (question and choice):
             raise ForgeError("A decision needs both a question and a choice.")
         await in_thread(require_writable, root)
         shown = document(question, {"Choice": choice, "Why": rationale})
-        answer = await run.ask(Proposal("A decision for the record", shown, task=job.bench.task.id, id=job.key))
+        answer = await run.ask(Proposal("A decision for the record", shown, task=context.bench.task.id, id=context.key))
         if answer.choice != "approve":
             return Result(f"The user did not want this recorded. {answer.text}".strip(), "rejected", failed=True)
         decision = Decision(stamp()[:10], "project", question, choice, rationale, "yes")

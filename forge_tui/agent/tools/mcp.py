@@ -7,7 +7,7 @@ from msgspec import field
 
 from forge_tui.agent.mcp.offers import Offer, catalogue, split_name
 from forge_tui.agent.policy.boundary import Refusal
-from forge_tui.agent.tools.tool import Bench, Job, Result, Tool
+from forge_tui.agent.tools.tool import Bench, CallContext, Result, Tool
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.text import count, did_you_mean, head_and_tail, one_line
 from forge_tui.base.threads import in_thread
@@ -21,9 +21,9 @@ class FindMcpTools(Tool):
     query: str = ""
     server: str = ""
 
-    async def use(self, job: Job) -> Result:
-        bench = job.bench
-        job.start()
+    async def use(self, context: CallContext) -> Result:
+        bench = context.bench
+        context.start()
         names = [self.server] if self.server else bench.servers.names
         connections = [await bench.servers.connection(name) for name in names]
         if not any(one.offers for one in connections) and (
@@ -52,8 +52,8 @@ class CallMcpTool(Tool):
     tool: str = field(name="name")
     arguments: dict[str, Any] = field(default_factory=dict)
 
-    async def use(self, job: Job) -> Result:
-        bench, (server, tool) = job.bench, split_name(self.tool)
+    async def use(self, context: CallContext) -> Result:
+        bench, (server, tool) = context.bench, split_name(self.tool)
         connection = await bench.servers.connection(server)
         try:
             await connection.started()
@@ -65,10 +65,10 @@ class CallMcpTool(Tool):
             raise ForgeError(f"{server} has no tool `{one_line(tool)}`.", hint or "Look with find_mcp_tools.")
         if why := _bar(bench, offer):
             raise Refusal(why, "Do not look for another way to do it.")
-        await bench.policy.for_offer(job.key, self.name, {"name": offer.name, "arguments": self.arguments}, offer)
+        await bench.policy.for_offer(context.key, self.name, {"name": offer.name, "arguments": self.arguments}, offer)
         if not bench.redactor.has_learnt:
             await in_thread(bench.redactor.learn_secret_files)
-        job.start()
+        context.start()
         text, failed = await connection.call(tool, self.arguments)
         shown = head_and_tail(bench.redactor.hide_contents(text), bench.limits.output_characters)
         output = (

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from forge_tui.agent.policy.boundary import real
 from forge_tui.agent.tools.files import digest, missing, project_files, read_text_bytes, shown_line
-from forge_tui.agent.tools.tool import Bench, Job, Result, Tool
+from forge_tui.agent.tools.tool import Bench, CallContext, Result, Tool
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.secret_files import is_secret
 from forge_tui.base.text import count, head_and_tail
@@ -20,9 +20,9 @@ class Reader(Tool):
 
     effect = "reads"
 
-    async def use(self, job: Job) -> Result:
-        job.start()
-        return await in_thread(self.read, job.bench)
+    async def use(self, context: CallContext) -> Result:
+        context.start()
+        return await in_thread(self.read, context.bench)
 
     def read(self, bench: Bench) -> Result:
         raise NotImplementedError

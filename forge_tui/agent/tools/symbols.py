@@ -9,7 +9,7 @@ from forge_tui.agent.tools.reading import Reader
 from forge_tui.agent.tools.tool import Bench, Result
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.text import count
-from forge_tui.context.lookup import Site, find_symbol
+from forge_tui.context.lookup import Sighting, find_symbol
 
 _LINE_CHARACTERS = 160
 
@@ -36,14 +36,14 @@ class FindSymbol(Reader):
         return Result("\n".join(lines), f"{count(len(definitions), 'definition')}, {count(len(references), 'use')}")
 
 
-def _definition(site: Site) -> str:
+def _definition(site: Sighting) -> str:
     assert site.symbol
     return f"{site.path}:{site.line}-{site.symbol.last_line} {site.symbol.full_name}\t{_code(site)}"
 
 
-def _reference(site: Site) -> str:
+def _reference(site: Sighting) -> str:
     return f"{site.line}\t{_code(site)}" + (f"\t[in {site.symbol.full_name}]" if site.symbol else "")
 
 
-def _code(site: Site) -> str:
+def _code(site: Sighting) -> str:
     return shown_line(site.text.strip(), _LINE_CHARACTERS)

@@ -4,7 +4,7 @@ from msgspec import Struct, to_builtins
 
 from forge_tui.agent.roles import Role
 from forge_tui.agent.tools.arguments import read_arguments
-from forge_tui.agent.tools.tool import Job, Result, Tool
+from forge_tui.agent.tools.tool import CallContext, Result, Tool
 from forge_tui.base.text import one_line
 from forge_tui.runs.questions import Query
 
@@ -15,8 +15,8 @@ class AskUser(Tool):
     question: str
     options: tuple[str, ...] = ()
 
-    async def use(self, job: Job) -> Result:
-        answer = await job.bench.run.ask(Query(self.question, list(self.options), id=job.key))
+    async def use(self, context: CallContext) -> Result:
+        answer = await context.bench.run.ask(Query(self.question, list(self.options), id=context.key))
         output = (
             f"The user answered: {answer.text}" if answer.text.strip() else "The user gave no answer. Decide yourself."
         )
@@ -31,6 +31,6 @@ class Submit(Tool):
     def arguments_type(cls, role: Role) -> type[Struct]:
         return role.result_type or cls
 
-    async def use(self, job: Job) -> Result:
-        result = to_builtins(read_arguments(job.call.arguments, self.arguments_type(job.bench.role)))
+    async def use(self, context: CallContext) -> Result:
+        result = to_builtins(read_arguments(context.call.arguments, self.arguments_type(context.bench.role)))
         return Result("Received.", result.get("outcome") or result.get("verdict") or "", result=result)

@@ -56,7 +56,7 @@ class Bench(NamedTuple):
         return Git(self.folder)
 
 
-class Job(NamedTuple):
+class CallContext(NamedTuple):
     """One call."""
 
     bench: Bench
@@ -94,5 +94,5 @@ class Tool(Struct):
     def arguments_type(cls, role: Role) -> type[Struct]:
         return cls
 
-    async def use(self, job: Job) -> Result:
+    async def use(self, context: CallContext) -> Result:
         raise NotImplementedError

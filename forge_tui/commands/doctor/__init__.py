@@ -6,11 +6,11 @@ from pathlib import Path
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.lines import Span, columns
 from forge_tui.commands.doctor import machine, project, runs
-from forge_tui.commands.doctor.findings import Finding, Level
+from forge_tui.commands.doctor.diagnosis import Diagnosis, Level
 from forge_tui.commands.spec import Report
 from forge_tui.gsd.layout import find_root
 
-_Examination = Callable[[Path], Iterator[Finding]]
+_Examination = Callable[[Path], Iterator[Diagnosis]]
 _EXAMINATIONS: dict[str, _Examination] = {
     "files": project.files,
     "state": project.state,
@@ -46,16 +46,16 @@ def doctor(folder: Path, fix: bool = False) -> Report:
     return Report(lines, {"ok": is_well, "findings": findings}, 0 if is_well else 1)
 
 
-def _examined(examine: _Examination, root: Path) -> Iterator[Finding]:
+def _examined(examine: _Examination, root: Path) -> Iterator[Diagnosis]:
     """One that cannot finish does not stop the others."""
     try:
         yield from examine(root)
     except (ForgeError, OSError) as error:
-        yield Finding("error", str(error))
+        yield Diagnosis("error", str(error))
 
 
-def _mended(finding: Finding) -> Finding:
+def _mended(finding: Diagnosis) -> Diagnosis:
     try:
-        return Finding("fixed", finding.fix()) if finding.fix else finding
+        return Diagnosis("fixed", finding.fix()) if finding.fix else finding
     except (ForgeError, OSError) as error:
-        return Finding(finding.level, f"{finding.message} {error}")
+        return Diagnosis(finding.level, f"{finding.message} {error}")

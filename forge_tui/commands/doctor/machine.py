@@ -5,7 +5,7 @@ from pathlib import Path
 
 from forge_tui.base.credentials import credential_findings
 from forge_tui.base.git import find_repo
-from forge_tui.commands.doctor.findings import Finding
+from forge_tui.commands.doctor.diagnosis import Diagnosis
 from forge_tui.models.routing import unready
 from forge_tui.prefs.load import load_prefs
 from forge_tui.workspace.checkout import unfinished_operation
@@ -14,36 +14,36 @@ from forge_tui.workspace.sandbox import find_sandbox
 from forge_tui.workspace.worktree import head_commit
 
 
-def git(root: Path) -> Iterator[Finding]:
+def git(root: Path) -> Iterator[Diagnosis]:
     repo = find_repo(root)
     version = repo.git.text("version")
     if is_too_old(version):
-        yield Finding("error", f"This is {version}. Install 2.38 or later.")
+        yield Diagnosis("error", f"This is {version}. Install 2.38 or later.")
     head_commit(repo)
     if branch := repo.git.current_branch():
-        yield Finding("ok", f"{version}, on {branch}.")
+        yield Diagnosis("ok", f"{version}, on {branch}.")
     else:
-        yield Finding("warning", "HEAD is detached, so a task can only leave a branch. Check one out to merge.")
+        yield Diagnosis("warning", "HEAD is detached, so a task can only leave a branch. Check one out to merge.")
     if not repo.git.succeeds("var", "GIT_AUTHOR_IDENT"):
-        yield Finding("warning", "git does not know who you are. Set user.name and user.email with `git config`.")
+        yield Diagnosis("warning", "git does not know who you are. Set user.name and user.email with `git config`.")
     git_folder = Path(repo.git.text("rev-parse", "--absolute-git-dir"))
     if operation := unfinished_operation(repo.root):
-        yield Finding("warning", f"A {operation} is under way. Nothing is merged until you finish or abort it.")
+        yield Diagnosis("warning", f"A {operation} is under way. Nothing is merged until you finish or abort it.")
     if (git_folder / "index.lock").exists():
-        yield Finding("warning", f"{git_folder / 'index.lock'} exists. If no git is running, delete it.")
+        yield Diagnosis("warning", f"{git_folder / 'index.lock'} exists. If no git is running, delete it.")
 
 
-def credentials(root: Path) -> Iterator[Finding]:
+def credentials(root: Path) -> Iterator[Diagnosis]:
     prefs = load_prefs(root, trusted=True).prefs
-    yield from (Finding(*finding) for finding in credential_findings(prefs.chosen_worker))
-    yield from (Finding("warning", problem) for problem in unready(prefs))
+    yield from (Diagnosis(*finding) for finding in credential_findings(prefs.chosen_worker))
+    yield from (Diagnosis("warning", problem) for problem in unready(prefs))
 
 
-def sandbox(_: Path) -> Iterator[Finding]:
+def sandbox(_: Path) -> Iterator[Diagnosis]:
     if name := find_sandbox().name:
-        yield Finding("ok", f"{name} passed its self-test.")
+        yield Diagnosis("ok", f"{name} passed its self-test.")
     else:
-        yield Finding(
+        yield Diagnosis(
             "warning",
             "There is none, so more commands ask first. "
             "Leave FORGE_TUI_SANDBOX unset, and on Linux install bubblewrap and allow user namespaces.",

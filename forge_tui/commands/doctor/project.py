@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from forge_tui.base.text import count
-from forge_tui.commands.doctor.findings import Finding
+from forge_tui.commands.doctor.diagnosis import Diagnosis
 from forge_tui.gsd.backlog import read_backlog
 from forge_tui.gsd.layout import GSD
 from forge_tui.gsd.model import Node, Project
@@ -19,32 +19,32 @@ from forge_tui.prefs.load import load_prefs
 from forge_tui.prefs.trust import untrusted_claims
 
 
-def files(root: Path) -> Iterator[Finding]:
+def files(root: Path) -> Iterator[Diagnosis]:
     if not (root / GSD).is_dir():
         if os.path.lexists(root / GSD):
-            yield Finding("error", f"{GSD} is neither a folder nor a link to one. Move it away.")
+            yield Diagnosis("error", f"{GSD} is neither a folder nor a link to one. Move it away.")
         else:
-            yield Finding("ok", f"There is no {GSD} folder, and a task needs none.")
+            yield Diagnosis("ok", f"There is no {GSD} folder, and a task needs none.")
         return
     problems = [*read_project(root).problems, *store_summary(root).problems, *read_backlog(root)[1]]
-    yield from (Finding("error", str(problem)) for problem in problems)
+    yield from (Diagnosis("error", str(problem)) for problem in problems)
     if not problems:
-        yield Finding("ok", f"The plans, stores and backlog in {GSD} can all be read.")
+        yield Diagnosis("ok", f"The plans, stores and backlog in {GSD} can all be read.")
 
 
-def state(root: Path) -> Iterator[Finding]:
+def state(root: Path) -> Iterator[Diagnosis]:
     """Finished milestones are history, and are left as they are."""
     project = read_project(root)
     if project.milestones:
-        yield Finding("ok", f"Next: {next_step(project)}.")
+        yield Diagnosis("ok", f"Next: {next_step(project)}.")
     broken = {problem.path for problem in project.problems}
     for parent in (node for milestone in project.milestones if not milestone.done for node in milestone.walk()):
         for node in parent.children if parent.plan not in broken else ():
             if node.summary and ticked(root, project, node):
                 message = f"{parent.plan}:{node.line}: {node.id} has a summary but no tick."
-                yield Finding("warning", message, partial(_tick, root, project, node))
+                yield Diagnosis("warning", message, partial(_tick, root, project, node))
     if (root / GSD / "gsd.db").exists():
-        yield Finding("warning", "GSD-2 rebuilds its Markdown from gsd.db, so it may undo what is written here.")
+        yield Diagnosis("warning", "GSD-2 rebuilds its Markdown from gsd.db, so it may undo what is written here.")
 
 
 def _tick(root: Path, project: Project, node: Node) -> str:
@@ -52,12 +52,12 @@ def _tick(root: Path, project: Project, node: Node) -> str:
     return f"Ticked {node.key}, which has a summary."
 
 
-def prefs(root: Path) -> Iterator[Finding]:
+def prefs(root: Path) -> Iterator[Diagnosis]:
     loaded = load_prefs(root, trusted=True)
-    yield from (Finding("error", warning) for warning in loaded.warnings)
+    yield from (Diagnosis("error", warning) for warning in loaded.warnings)
     if claims := untrusted_claims(root):
         waiting = count(len(claims.items), "setting")
-        yield Finding("warning", f"Not trusted yet: {waiting} of this repository. The next run asks about that.")
+        yield Diagnosis("warning", f"Not trusted yet: {waiting} of this repository. The next run asks about that.")
     elif not loaded.warnings:
         unused = f" Unused here: {count(len(loaded.unused), 'key')} of Forge Agent." if loaded.unused else ""
-        yield Finding("ok", f"All values are valid.{unused}")
+        yield Diagnosis("ok", f"All values are valid.{unused}")

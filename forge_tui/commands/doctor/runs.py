@@ -7,7 +7,7 @@ from pathlib import Path
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.git import repo_around
 from forge_tui.base.text import count
-from forge_tui.commands.doctor.findings import Finding
+from forge_tui.commands.doctor.diagnosis import Diagnosis
 from forge_tui.runs.events import Place
 from forge_tui.runs.journal import FILE_NAME
 from forge_tui.runs.store import RunStore
@@ -20,7 +20,7 @@ _REPLACEABLE = {"node_modules", "__pycache__"}
 _MARKERS = ("CACHEDIR.TAG", "pyvenv.cfg")  # In a cache, and in a virtual environment.
 
 
-def journals(root: Path) -> Iterator[Finding]:
+def journals(root: Path) -> Iterator[Diagnosis]:
     if not (repo := repo_around(root)):
         return
     store = RunStore(repo)
@@ -28,12 +28,12 @@ def journals(root: Path) -> Iterator[Finding]:
     damaged = [state for state in states if state.damaged_lines and state.status != "running"]
     for state in damaged:
         place = f"{store.folder / state.id / FILE_NAME}:{state.damaged_lines[0]}"
-        yield Finding("warning", f"{place}: this record is damaged. The good ones are still read.")
+        yield Diagnosis("warning", f"{place}: this record is damaged. The good ones are still read.")
     if not damaged:
-        yield Finding("ok", f"No damage in the latest {count(len(states), 'journal')}." if states else "None yet.")
+        yield Diagnosis("ok", f"No damage in the latest {count(len(states), 'journal')}." if states else "None yet.")
 
 
-def worktrees(root: Path) -> Iterator[Finding]:
+def worktrees(root: Path) -> Iterator[Diagnosis]:
     """One that a run may still come back to is never left over."""
     if not (repo := repo_around(root)):
         return
@@ -45,14 +45,14 @@ def worktrees(root: Path) -> Iterator[Finding]:
         is_open = run_id in open_milestones(repo).values()  # Between two uses of `next`, its run reads as completed.
         status = "paused" if is_open else store.load(run_id).status if run_id in known else "completed"
         if status == "running" or store.holder(run_id):
-            yield Finding("ok", f"Run {run_id} is at work in its worktree.")
+            yield Diagnosis("ok", f"Run {run_id} is at work in its worktree.")
         elif status == "completed":
             worktree = Worktree(repo, Place(str(home / "work"), ""))
-            yield Finding("warning", f"{worktree.folder} is left over.", partial(_remove, worktree))
+            yield Diagnosis("warning", f"{worktree.folder} is left over.", partial(_remove, worktree))
         else:
-            yield Finding("ok", f"A {status} run keeps its worktree: forge-tui resume {run_id}")
+            yield Diagnosis("ok", f"A {status} run keeps its worktree: forge-tui resume {run_id}")
     if not homes:
-        yield Finding("ok", "None is left over.")
+        yield Diagnosis("ok", "None is left over.")
 
 
 def _remove(worktree: Worktree) -> str:

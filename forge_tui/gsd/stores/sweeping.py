@@ -34,7 +34,7 @@ _SUPERSEDED_BY = re.compile(r"superseded by (D\d+)", re.I)
 _FolderName = Annotated[str, Meta(pattern=r"\A\w[\w.-]*\Z")]
 
 
-class Findings(NamedTuple):
+class Clutter(NamedTuple):
     """Each memory and decision comes with the reason."""
 
     memories: list[tuple[Memory, str]]
@@ -49,7 +49,7 @@ class _Receipt(Struct):
     ledger_entries: list[_FolderName]
 
 
-def find_clutter(root: Path) -> Findings:
+def find_clutter(root: Path) -> Clutter:
     milestones = read_project(root).milestones
     needed = {canonical(name) for milestone in milestones if not milestone.done for name in milestone.depends}
     finished = [
@@ -57,7 +57,7 @@ def find_clutter(root: Path) -> Findings:
         for milestone in milestones
         if milestone.done and canonical(milestone.id) not in needed and not (root / ARCHIVE / milestone.id).exists()
     ]
-    return Findings(_spent(read_memory(root).entries), _superseded(read_decisions(root).entries), finished)
+    return Clutter(_spent(read_memory(root).entries), _superseded(read_decisions(root).entries), finished)
 
 
 def _spent(memories: list[Memory]) -> list[tuple[Memory, str]]:
@@ -101,22 +101,22 @@ def _age(decision: Decision) -> tuple[int, str]:
     return int(number[0]) if number else 0, date[0] if date else ""
 
 
-def apply_sweep(root: Path, findings: Findings) -> str:
+def apply_sweep(root: Path, clutter: Clutter) -> str:
     """Gives the sweep's name. The receipt is written first, so that an interrupted sweep can be restored too."""
     require_writable(root)
     now = datetime.now(UTC)
     while _receipt_file(root, name := f"sweep-{now:%Y%m%d%H%M%S}").exists():
         now += timedelta(seconds=1)
     listed = {entry.id.upper() for entry in read_ledger(root).entries}
-    unlisted = [node for node in findings.milestones if node.id.upper() not in listed]
+    unlisted = [node for node in clutter.milestones if node.id.upper() not in listed]
     unlisted = [node for node in unlisted if not (root / LEDGER.path(node.id)).exists()]
-    receipt = _Receipt([node.id for node in findings.milestones], [node.id for node in unlisted])
+    receipt = _Receipt([node.id for node in clutter.milestones], [node.id for node in unlisted])
     write_atomically(_receipt_file(root, name), json.format(json.encode(receipt)) + b"\n")
     records = {LEDGER.path(node.id): ledger_fragment(_ledger_entry(root, node)) for node in unlisted}
     unit = f"ask-{name}"
-    if stats := [stat_row("prune", memory, stamp(now), unit, reason=why) for memory, why in findings.memories]:
+    if stats := [stat_row("prune", memory, stamp(now), unit, reason=why) for memory, why in clutter.memories]:
         records |= appended(root, MEMORY, unit, facts=[], stats=stats)
-    if rows := [decision.row() for decision, _ in findings.decisions]:
+    if rows := [decision.row() for decision, _ in clutter.decisions]:
         records |= appended(root, DECISIONS, unit, decisions=[], superseded=rows)
     write_records(root, records)
     for milestone in receipt.milestones:

@@ -15,7 +15,7 @@ from forge_tui.pipeline.desk import Desk
 from forge_tui.pipeline.foresight import advice_for
 from forge_tui.pipeline.publishing import publish
 from forge_tui.pipeline.review.briefs import (
-    bullets,
+    bullet_list,
     earlier_findings,
     located,
     review_terms,
@@ -61,7 +61,7 @@ async def _review(desk: Desk, key: str, tip: str) -> Review:
         parts = {
             "Request": desk.request,
             "The user also said": "\n\n".join(desk.run.state.guidance),
-            "Milestones and their slices": bullets(
+            "Milestones and their slices": bullet_list(
                 f"{task.id}: {task.title}" for task in tasks if task.kind in ("milestone", "slice")
             ),
             "Keep in mind": await advice_for(desk, "reviewer"),

@@ -41,9 +41,9 @@ async def case_file(job: Job) -> str:
     promised = [criteria.demo, *criteria.agreed, *criteria.truths, *map(in_words, criteria.scenarios)]
     bounded = {
         "The user also said": "\n\n".join(job.run.state.guidance),
-        "Criteria": bullets(dict.fromkeys(filter(None, promised))),
+        "Criteria": bullet_list(dict.fromkeys(filter(None, promised))),
         "The user's decisions": criteria.decisions,
-        "Planned steps": bullets(step.title for step in job.plan),
+        "Planned steps": bullet_list(step.title for step in job.plan),
         "The scope of the milestone, of which this is one slice": criteria.scope,
         "What the gate found": plain([gate_line(report), *evidence_lines(report)]),
         "The author's account": job.result.summary,
@@ -59,7 +59,7 @@ def earlier_findings(findings: Sequence[Finding]) -> str:
     if not findings:
         return ""
     return (
-        f"\n\n## Earlier findings\n{bullets(f'({finding.status}) {located(finding)}' for finding in findings)}\n\n"
+        f"\n\n## Earlier findings\n{bullet_list(f'({finding.status}) {located(finding)}' for finding in findings)}\n\n"
         "Block only for a conceded or disputed one that still holds, or for a fault in what has changed since. "
         "Raise none of the others again."
     )
@@ -95,5 +95,5 @@ def in_words(test: LockedTest) -> str:
     return f"Given {test.given}, when {test.when}, then {test.then}"
 
 
-def bullets(items: Iterable[str]) -> str:
+def bullet_list(items: Iterable[str]) -> str:
     return "\n".join(f"- {item}" for item in items)

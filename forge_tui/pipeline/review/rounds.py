@@ -11,7 +11,7 @@ from forge_tui.base.threads import side_by_side
 from forge_tui.gsd.papers import Papers
 from forge_tui.gsd.reviews import Remark, Sitting, backlog_records, review_text
 from forge_tui.pipeline.job import Job
-from forge_tui.pipeline.review.briefs import bullets, located, review_terms, where
+from forge_tui.pipeline.review.briefs import bullet_list, located, review_terms, where
 from forge_tui.pipeline.review.hearing import Hearing, hear
 from forge_tui.runs import events as ev
 from forge_tui.runs.questions import Query
@@ -117,7 +117,7 @@ def _sitting(hearing: Hearing) -> Sitting:
 async def _send_back(job: Job, findings: Sequence[ev.Finding]) -> None:
     rounds, found = job.route.review_rounds, one_line("; ".join(map(located, findings)), 800)
     await job.send_back(
-        f"Your change passed the checks, but its review found:\n{bullets(map(located, findings))}\n\n"
+        f"Your change passed the checks, but its review found:\n{bullet_list(map(located, findings))}\n\n"
         "Fix these and nothing else, then submit again. If one is mistaken, say why in your summary.",
         "review",
         rounds,

@@ -4,7 +4,7 @@ from forge_tui.base.errors import Pause
 from forge_tui.base.text import one_line
 from forge_tui.base.threads import in_thread
 from forge_tui.pipeline.job import Job
-from forge_tui.pipeline.review.briefs import bullets
+from forge_tui.pipeline.review.briefs import bullet_list
 from forge_tui.pipeline.review.expectations import shortfalls, strays
 
 _MOST_NAMED = 30
@@ -17,7 +17,7 @@ async def run(job: Job) -> bool:
     if outside := strays(planned, changes.files)[:_MOST_NAMED]:
         job.enter("audit")
         await job.send_back(
-            f"These are outside what this step may change ({', '.join(planned.writes)}):\n{bullets(outside)}\n\n"
+            f"These are outside what this step may change ({', '.join(planned.writes)}):\n{bullet_list(outside)}\n\n"
             "Put them back as they were, then submit again. If the step cannot be done without them, say why.",
             "drift",
             1,
@@ -31,6 +31,6 @@ async def run(job: Job) -> bool:
         return False
     if faults := await in_thread(shortfalls, job.repo.git, job.task.place.base, changes.tree, planned):
         job.enter("audit")
-        message = f"The checks pass, but the plan's must-haves do not hold:\n{bullets(faults)}\n\n"
+        message = f"The checks pass, but the plan's must-haves do not hold:\n{bullet_list(faults)}\n\n"
         await job.repair(f"{message}Finish the work, then submit again.", f"A must-have fails ({faults[0].strip('.')})")
     return not faults

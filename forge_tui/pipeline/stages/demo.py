@@ -6,7 +6,7 @@ from forge_tui.agent.results.verdict import Result as Verdict
 from forge_tui.base.text import count, one_line
 from forge_tui.gsd.papers import Papers
 from forge_tui.gsd.prose import inline
-from forge_tui.gsd.reviews import Case, uat_text
+from forge_tui.gsd.reviews import DemoCase, uat_text
 from forge_tui.pipeline.job import Job
 from forge_tui.pipeline.review.criteria import Criteria, criteria_of
 from forge_tui.runs import events as ev
@@ -75,13 +75,13 @@ async def _tried_by_a_model(job: Job) -> bool:
     return verdict.verdict == "approve"
 
 
-def _cases(job: Job, criteria: Criteria) -> list[Case]:
+def _cases(job: Job, criteria: Criteria) -> list[DemoCase]:
     """The criteria that the person agreed to. Only where there are none do the steps' own stand in."""
-    cases = [Case("Try what is new", criteria.demo or job.task.title)]
+    cases = [DemoCase("Try what is new", criteria.demo or job.task.title)]
     claims = [claim for claim in criteria.agreed or criteria.truths if claim != cases[0].expected]
     scenarios = [] if criteria.agreed else criteria.scenarios
-    cases += [Case("Check that this is so", claim) for claim in claims]
-    return cases + [Case(f"Given {test.given}, when {test.when}", test.then) for test in scenarios]
+    cases += [DemoCase("Check that this is so", claim) for claim in claims]
+    return cases + [DemoCase(f"Given {test.given}, when {test.when}", test.then) for test in scenarios]
 
 
 def _notes(job: Job) -> list[str]:

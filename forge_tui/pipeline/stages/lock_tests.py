@@ -3,7 +3,7 @@
 from forge_tui.pipeline.hooks import run_hook
 from forge_tui.pipeline.job import Job
 from forge_tui.pipeline.locks import LOCK, Lock, locks_of
-from forge_tui.pipeline.review.briefs import bullets, in_words
+from forge_tui.pipeline.review.briefs import bullet_list, in_words
 from forge_tui.pipeline.stages import execute
 from forge_tui.runs import events as ev
 from forge_tui.runs.evidence import GateReport
@@ -20,7 +20,7 @@ async def run(job: Job) -> bool:
     if not lock or lock.tests != tests:
         await _tell_once(
             job,
-            f"First write only these tests, in a new file, and submit:\n{bullets(map(in_words, tests))}\n\n"
+            f"First write only these tests, in a new file, and submit:\n{bullet_list(map(in_words, tests))}\n\n"
             "They must fail for want of the code. Then they are locked, and you cannot correct them, so take care.",
         )
         if not await execute.run(job) or not (files := await _seen_red(job)):

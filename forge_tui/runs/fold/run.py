@@ -6,7 +6,7 @@ from forge_tui.runs.fold.steps import step
 from forge_tui.runs.fold.units import drop_drafts, end_relayed_calls, reset_caps
 from forge_tui.runs.questions import Proposal, ShipOffer
 from forge_tui.runs.records import Record
-from forge_tui.runs.state import Decision, Note, RunState, Said
+from forge_tui.runs.state import Note, RunState, Said, ShipDecision
 
 
 @step
@@ -105,7 +105,7 @@ def _answered(state: RunState, event: ev.Answered) -> None:
         if choice == "revise":
             task.feedback.append(event.answer.text)
         elif task.gates and (choice == "merge" or choice == "apply" or choice == "branch"):
-            task.decision = Decision(choice, task.gates[-1])
+            task.decision = ShipDecision(choice, task.gates[-1])
 
 
 @step

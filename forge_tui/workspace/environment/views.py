@@ -21,7 +21,7 @@ ACTIVE = ""  # Stands for the user's active Python, beside the paths of the chec
 Pythons = Mapping[str, Interpreter]
 
 
-class Record(msgspec.Struct):
+class Furnishing(msgspec.Struct):
     """What has been done to a folder. It is kept where no confined command can write."""
 
     stamps: dict[str, str] = {}
@@ -40,9 +40,9 @@ class View:
         self._redirect = self.store / "redirect"
         self.is_worktree = folder.parent == home
         self._crates = [str(crate / "target") for crate in survey.manifests["Cargo.toml"][:1]]
-        self.record = Record()
+        self.record = Furnishing()
         with suppress(OSError, msgspec.DecodeError):
-            self.record = msgspec.json.decode((self.store / "record.json").read_bytes(), type=Record)
+            self.record = msgspec.json.decode((self.store / "record.json").read_bytes(), type=Furnishing)
 
     @property
     def provided(self) -> set[str]:

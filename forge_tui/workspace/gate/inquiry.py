@@ -8,13 +8,13 @@ from forge_tui.base.errors import Pause
 from forge_tui.base.threads import in_thread
 from forge_tui.runs.evidence import CheckVerdict, WeakenedTest
 from forge_tui.workspace.gate.change import is_code
-from forge_tui.workspace.gate.comparison import RED
 from forge_tui.workspace.gate.passes import Passes
 from forge_tui.workspace.gate.proof import find_proof
 from forge_tui.workspace.gate.rigging import unfailing_tests
 from forge_tui.workspace.gate.trees import Overlay
 from forge_tui.workspace.gate.variants import starting_rules
 from forge_tui.workspace.gate.weakening import describe, lost_tests, propped_up
+from forge_tui.workspace.runners.reports.model import RED
 from forge_tui.workspace.runners.run import test_file
 
 

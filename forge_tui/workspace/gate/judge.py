@@ -16,8 +16,8 @@ from forge_tui.runs.evidence import Check, CheckVerdict, GateReport
 from forge_tui.runs.live import LiveRun
 from forge_tui.runs.state import Task
 from forge_tui.workspace.environment import Environment
-from forge_tui.workspace.gate.bench import Bench, Permits
 from forge_tui.workspace.gate.change import Change
+from forge_tui.workspace.gate.check_runs import CheckRuns, Permits
 from forge_tui.workspace.gate.comparison import Comparison
 from forge_tui.workspace.gate.inquiry import Findings, Inquiry
 from forge_tui.workspace.gate.passes import MOST_FILES, Passes
@@ -44,13 +44,13 @@ class Gate:
     ) -> None:
         self._task, self._environment, self._permits = task, environment, permits
         self._workshop = Workshop(repo, home / "gate", shell.sandbox, environment, prefs)
-        self._bench = Bench(run, task, self._workshop, permits, repo.private_folder / "results")
+        self._runs = CheckRuns(run, task, self._workshop, permits, repo.private_folder / "results")
 
     async def baseline(self) -> None:
         """Meant to run while the model works. A fault is left for `judge`, which meets it again."""
         with suppress(ForgeError, OSError):
             for check in self._task.checks:
-                await self._bench.baseline(check)
+                await self._runs.baseline(check)
 
     async def judge(self, tree: str, reasons: Mapping[str, str], *, hurry: Hurry | None = None) -> GateReport:
         """`reasons` are the executor's, by test or file. Pauses if a required check cannot run.
@@ -74,11 +74,11 @@ class Gate:
         slow = [
             check
             for check in task.checks
-            if await self._is_slow(check) and not self._bench.has_run(check, change.base, change.tree)
+            if await self._is_slow(check) and not self._runs.has_run(check, change.base, change.tree)
         ]
         quick = [check for check in task.checks if check not in slow]
         for check in quick:  # Waiting for these leaves the warm checkout free.
-            await self._bench.baseline(check)
+            await self._runs.baseline(check)
         await examine_whole(quick)
         if not slow:
             return await report()
@@ -100,34 +100,34 @@ class Gate:
 
     async def _examine(self, change: Change, check: Check, only: Sequence[str] = ()) -> Findings:
         # This order lets a slow suite run beside a baseline that is still going.
-        now = await self._bench.result(check, change.tree, "gate", only) if change.edits else None
-        before = await self._bench.baseline(check, only)
+        now = await self._runs.result(check, change.tree, "gate", only) if change.edits else None
+        before = await self._runs.baseline(check, only)
         comparison = await in_thread(Comparison, change, before, now or before)
-        return await Inquiry(Passes(self._bench, comparison, only), self._workshop.time_limit).findings()
+        return await Inquiry(Passes(self._runs, comparison, only), self._workshop.time_limit).findings()
 
     async def _is_slow(self, check: Check) -> bool:
         """Waits for the baseline, but only until it has shown that."""
         if check.kind != "tests":
             return False
-        if self._bench.longest_run(check) < SLOW_SECONDS:
-            taking = asyncio.ensure_future(self._bench.baseline(check))
+        if self._runs.longest_run(check) < SLOW_SECONDS:
+            taking = asyncio.ensure_future(self._runs.baseline(check))
             try:
                 while not taking.done():
                     now = time.monotonic()
-                    left = SLOW_SECONDS - (now - self._bench.baseline_began.get(check, now))
+                    left = SLOW_SECONDS - (now - self._runs.baseline_began.get(check, now))
                     if left <= 0:
                         return True
                     await asyncio.wait([taking], timeout=left)
                 taking.result()
             finally:
                 await cancel_and_wait(taking)
-        return self._bench.longest_run(check) >= SLOW_SECONDS
+        return self._runs.longest_run(check) >= SLOW_SECONDS
 
     async def _install(self, tree: str) -> list[str]:
         """Installs what a changed manifest declares, or says why the checks run without it."""
         base, environment = self._task.place.base, self._environment
         command = await in_thread(environment.needed_install, base, tree)
-        self._bench.has_new_dependencies = bool(command)
+        self._runs.has_new_dependencies = bool(command)
         if not command or await in_thread(environment.is_installed, base, tree):
             return []
         why = "The task changed the project's dependencies. They go into its own environment, not yours."

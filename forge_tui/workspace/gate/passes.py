@@ -4,8 +4,8 @@ from collections.abc import Collection, Sequence
 
 from forge_tui.base.threads import in_thread
 from forge_tui.runs.evidence import CheckResult
-from forge_tui.workspace.gate.bench import Bench, Purpose
 from forge_tui.workspace.gate.change import holds_test_cases
+from forge_tui.workspace.gate.check_runs import CheckRuns, Purpose
 from forge_tui.workspace.gate.comparison import Comparison
 from forge_tui.workspace.gate.tampering import reaches_outside
 from forge_tui.workspace.gate.trees import Overlay
@@ -15,9 +15,9 @@ MOST_FILES = 500  # A longer list would not fit in a variable, and would save li
 
 
 class Passes:
-    def __init__(self, bench: Bench, comparison: Comparison, scope: Sequence[str]) -> None:
+    def __init__(self, runs: CheckRuns, comparison: Comparison, scope: Sequence[str]) -> None:
         """`scope` is the test files that were run; none means the whole check."""
-        self._bench, self.comparison, self.scope = bench, comparison, scope
+        self._runs, self.comparison, self.scope = runs, comparison, scope
         self.files = set(map(test_file, comparison.tests))
         self.knows_files = bool(self.files) and "" not in self.files
 
@@ -28,11 +28,11 @@ class Passes:
         known = self.files | set(map(test_file, comparison.was))
         only = sorted(path for path in files or () if path in known and overlay.get(path, "") is not None)
         if 0 < len(only) <= MOST_FILES:
-            narrowed = await self._bench.result(comparison.check, tree, purpose, only)
+            narrowed = await self._runs.result(comparison.check, tree, purpose, only)
             # With no report, it may be the narrowing that the project's own script could not take.
             if narrowed.tests or narrowed.outcome != "failed":
                 return narrowed
-        return await self._bench.result(comparison.check, tree, purpose, self.scope)
+        return await self._runs.result(comparison.check, tree, purpose, self.scope)
 
     async def reach(self, paths: Collection[str], also: set[str]) -> set[str] | None:
         """The test files that changes to `paths` can bear on, and `also`. None if that may be any of them."""

@@ -4,9 +4,10 @@ from collections.abc import Collection
 
 from forge_tui.base.threads import in_thread
 from forge_tui.workspace.gate.change import holds_test_cases
-from forge_tui.workspace.gate.comparison import RED, load_faults
+from forge_tui.workspace.gate.comparison import load_faults
 from forge_tui.workspace.gate.passes import Passes
 from forge_tui.workspace.gate.variants import starting_code
+from forge_tui.workspace.runners.reports.model import RED
 from forge_tui.workspace.runners.run import test_file
 
 

@@ -12,7 +12,7 @@ _LARGEST_TEXT = 4 * 1024 * 1024
 _SUBMODULE = "160000"
 
 
-class Entry(NamedTuple):
+class TreeEntry(NamedTuple):
     mode: str
     blob: str
 
@@ -20,11 +20,11 @@ class Entry(NamedTuple):
 class Edit(NamedTuple):
     """One path in two trees. None where it is absent."""
 
-    old: Entry | None
-    new: Entry | None
+    old: TreeEntry | None
+    new: TreeEntry | None
 
 
-Overlay = Mapping[str, Entry | str | None]  # For each path: an entry, new text, or None to take it away.
+Overlay = Mapping[str, TreeEntry | str | None]  # For each path: an entry, new text, or None to take it away.
 
 
 class Trees:
@@ -65,7 +65,7 @@ class Trees:
     def paths(self, tree: str) -> list[str]:
         return self._git.paths_in(tree)
 
-    def load(self, entries: Iterable[Entry | None]) -> None:
+    def load(self, entries: Iterable[TreeEntry | None]) -> None:
         """Reads many files with one process, so that `text` finds them ready."""
         blobs = list({entry.blob for entry in entries if entry and entry.mode != _SUBMODULE} - self._texts.keys())
         if not blobs:
@@ -79,7 +79,7 @@ class Trees:
             self._texts[blob] = stream[start:end].decode("utf-8-sig", "replace") if is_text else ""
             at = end + 1
 
-    def text(self, entry: Entry | None) -> str:
+    def text(self, entry: TreeEntry | None) -> str:
         """Nothing for a file that is absent, binary or huge."""
         self.load([entry])
         return self._texts.get(entry.blob, "") if entry else ""
@@ -103,7 +103,7 @@ class Trees:
             return tree
         records = []
         for path, content in sorted(files.items(), key=lambda item: item[1] is not None):
-            entry = self._store(content) if isinstance(content, str) else content or Entry("0", "0" * len(tree))
+            entry = self._store(content) if isinstance(content, str) else content or TreeEntry("0", "0" * len(tree))
             records.append(f"{entry.mode} {entry.blob}\t{path}")
         with tempfile.TemporaryDirectory(dir=self.folder) as scratch:
             git = Git(self.folder.parent, {"GIT_DIR": str(self.folder), "GIT_INDEX_FILE": f"{scratch}/index"})
@@ -111,9 +111,9 @@ class Trees:
             git.raw("update-index", "--replace", "-z", "--index-info", feed=nul_separated(records))
             return git.text("write-tree")
 
-    def _store(self, text: str) -> Entry:
-        return Entry("100644", self._git.text("hash-object", "-w", "--stdin", feed=text.encode()))
+    def _store(self, text: str) -> TreeEntry:
+        return TreeEntry("100644", self._git.text("hash-object", "-w", "--stdin", feed=text.encode()))
 
 
-def _entry(mode: str, blob: str) -> Entry | None:
-    return Entry(mode, blob) if int(mode) else None
+def _entry(mode: str, blob: str) -> TreeEntry | None:
+    return TreeEntry(mode, blob) if int(mode) else None

@@ -7,7 +7,7 @@ from forge_tui.runs.evidence import Check
 from forge_tui.workspace.gate.change import Change, is_code
 from forge_tui.workspace.gate.inline import with_tests_of
 from forge_tui.workspace.gate.manifests import is_manifest, with_settings_of
-from forge_tui.workspace.gate.trees import Entry, Overlay
+from forge_tui.workspace.gate.trees import Overlay, TreeEntry
 
 _TESTERS = re.compile(r"pytest|conftest|unittest|jest|vitest|mocha|(?:go|cargo) test|node --test")
 _LINTERS = re.compile(r"ruff|flake8|pylint|mypy|pyright|eslint|prettier|biome|clippy|golangci|rustfmt")
@@ -26,7 +26,7 @@ _SILENCES_THE_NEXT = re.compile(r"\s*(?://\s*(?:@ts-ignore|@ts-expect-error|esli
 
 def starting_rules(change: Change, check: Check) -> Overlay:
     """What to put back so that the new code meets `check` as it was. Empty if the task touched none of it."""
-    files: dict[str, Entry | str | None] = {}
+    files: dict[str, TreeEntry | str | None] = {}
     if _ONLY_READS_FILES.fullmatch(check.command):
         return files
     for path in change.settings:
@@ -49,7 +49,7 @@ def starting_rules(change: Change, check: Check) -> Overlay:
 
 def starting_code(change: Change) -> Overlay:
     """What to put back so that the new tests meet the code as it was."""
-    files: dict[str, Entry | str | None] = {
+    files: dict[str, TreeEntry | str | None] = {
         path: change.edits[path].old for path in change.source if not is_manifest(path)
     }
     return files | {

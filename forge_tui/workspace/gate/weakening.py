@@ -10,9 +10,10 @@ from forge_tui.base.digests import digest
 from forge_tui.base.text import head_and_tail
 from forge_tui.runs.evidence import CheckResult, WeakenedTest
 from forge_tui.workspace.gate.change import Change
-from forge_tui.workspace.gate.comparison import RED, Comparison, load_faults
+from forge_tui.workspace.gate.comparison import Comparison, load_faults
 from forge_tui.workspace.gate.secrets import redact
 from forge_tui.workspace.gate.sources import short_name
+from forge_tui.workspace.runners.reports.model import RED
 from forge_tui.workspace.runners.run import test_file
 
 _MOST_TEXT = 4000

@@ -5,7 +5,7 @@ import re
 from forge_tui.base.text import one_line
 from forge_tui.runs.evidence import Check, CheckOutcome
 from forge_tui.workspace.runners.command import is_prose
-from forge_tui.workspace.runners.reports.model import FAILING, Report
+from forge_tui.workspace.runners.reports.model import RED, RunnerReport
 from forge_tui.workspace.shell import blames_sandbox
 
 Verdict = tuple[CheckOutcome, str]
@@ -32,10 +32,10 @@ _SANDBOXED: Verdict = (
 )
 
 
-def judge(check: Check, exit_code: int | None, output: str, reports: list[Report], *, sandboxed: bool) -> Verdict:
+def judge(check: Check, exit_code: int | None, output: str, reports: list[RunnerReport], *, sandboxed: bool) -> Verdict:
     """For a command that ended by itself. What the runner reported comes before what the output seems to say."""
     cases = [case for report in reports for case in report.cases]
-    failures = [case.why for case in cases if case.status in FAILING]
+    failures = [case.why for case in cases if case.status in RED]
     finished = all(report.finished for report in reports)
     if failures and sandboxed and all(blames_sandbox(why) and not _ASSERTION.search(why) for why in failures):
         return _SANDBOXED

@@ -15,7 +15,7 @@ from forge_tui.workspace.runners.reports import Recorder
 from forge_tui.workspace.runners.reports.cargo import read_cargo
 from forge_tui.workspace.runners.reports.go import read_go
 from forge_tui.workspace.runners.reports.ledger import read_ledger
-from forge_tui.workspace.runners.reports.model import Case, Report, by_id
+from forge_tui.workspace.runners.reports.model import Case, RunnerReport, by_id
 
 NOWHERE = Path("/nowhere")
 CASES = st.lists(
@@ -25,7 +25,7 @@ CASES = st.lists(
 
 @given(CASES, st.sampled_from(["", "t/a.py"]))
 def test_every_test_gets_its_own_id_that_tells_its_file(cases, file):
-    tests = by_id([Report([Case(status, file, name) for status, name in cases])], NOWHERE)
+    tests = by_id([RunnerReport([Case(status, file, name) for status, name in cases])], NOWHERE)
     assert list(tests.values()) == [status for status, _ in cases]
     assert all(run.test_file(test) == file for test in tests)
 

@@ -14,7 +14,7 @@ from forge_tui.workspace.runners.command import can_fail, describe, is_prose, is
 from forge_tui.workspace.runners.detect.compiled import cargo_checks, go_checks
 from forge_tui.workspace.runners.detect.make import with_make
 from forge_tui.workspace.runners.detect.node import node_checks
-from forge_tui.workspace.runners.detect.project import Project
+from forge_tui.workspace.runners.detect.project import ProjectFiles
 from forge_tui.workspace.runners.detect.python import python_checks
 
 MAX_COMMAND = 4000
@@ -23,7 +23,7 @@ _CHEAPEST_FIRST = ("lint", "types", "build", "tests", "audit")
 
 def detect_checks(folder: Path, checkout: Path | None = None) -> list[Check]:
     """Blocks. Runs none of the project's code. `checkout` is the user's, where the installed tools are."""
-    project = Project(folder, checkout or folder)
+    project = ProjectFiles(folder, checkout or folder)
     native = [check for find in (python_checks, node_checks, cargo_checks, go_checks) for check in find(project)]
     checks = sorted(with_make(project, native), key=lambda check: _CHEAPEST_FIRST.index(check.kind))
     return _uniquely_named([replace(check, detected=True) for check in checks])

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 
 from forge_tui.runs.evidence import Check
-from forge_tui.workspace.runners.detect.project import Project, check_in, is_within
+from forge_tui.workspace.runners.detect.project import ProjectFiles, check_in, is_within
 
 
-def cargo_checks(project: Project) -> Iterator[Check]:
+def cargo_checks(project: ProjectFiles) -> Iterator[Check]:
     workspaces: list[str] = []
     for folder in project.packages("Cargo.toml"):
         if any(is_within(folder, workspace) for workspace in workspaces):
@@ -26,13 +26,13 @@ def cargo_checks(project: Project) -> Iterator[Check]:
             yield check_in(folder, "clippy", f"cargo clippy{scope}", "lint")
 
 
-def go_checks(project: Project) -> Iterator[Check]:
+def go_checks(project: ProjectFiles) -> Iterator[Check]:
     for folder in project.packages("go.mod"):
         yield check_in(folder, "go test", "go test ./...", "tests")
         if project.has(folder, ".golangci.*") or _in_ci(project, "go vet"):
             yield check_in(folder, "go vet", "go vet ./...", "lint")
 
 
-def _in_ci(project: Project, words: str) -> bool:
+def _in_ci(project: ProjectFiles, words: str) -> bool:
     workflows = [path for path in project.files if path.startswith(".github/workflows/")]
     return words in project.text("", ".gitlab-ci.yml", "Makefile", *workflows)

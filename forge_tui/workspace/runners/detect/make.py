@@ -4,7 +4,7 @@ import re
 import shutil
 
 from forge_tui.runs.evidence import Check, CheckKind
-from forge_tui.workspace.runners.detect.project import UNFIT, Project
+from forge_tui.workspace.runners.detect.project import UNFIT, ProjectFiles
 
 _TARGETS: dict[CheckKind, tuple[str, ...]] = {
     "tests": ("test", "tests", "check"),
@@ -17,7 +17,7 @@ _VARIABLE = re.compile(r"^(\w+) *[:?]?= *(.*)", re.MULTILINE)
 _SETS_UP = re.compile(r"\b(?:install|sync|docker|tox|nox|venv|pre-commit|(?:uv|poetry|pipenv|hatch) run)\b")
 
 
-def with_make(project: Project, native: list[Check]) -> list[Check]:
+def with_make(project: ProjectFiles, native: list[Check]) -> list[Check]:
     makefile = project.text("", "GNUmakefile", "Makefile", "makefile")
     variables = dict(_VARIABLE.findall(makefile))
     makefile = re.sub(r"\$[({](\w+)[)}]", lambda use: variables.get(use[1], use[0]), makefile)
@@ -38,7 +38,7 @@ def with_make(project: Project, native: list[Check]) -> list[Check]:
     return checks
 
 
-def _recipe(project: Project, rules: dict[str, tuple[str, str]], target: str) -> str:
+def _recipe(project: ProjectFiles, rules: dict[str, tuple[str, str]], target: str) -> str:
     """With the recipes of what it depends on, and the scripts that they name."""
     targets, recipes = [target], []
     for name in targets:

@@ -8,7 +8,7 @@ from msgspec import DecodeError, Struct, json
 
 from forge_tui.runs.evidence import Check, CheckKind
 from forge_tui.workspace.runners.command import can_fail
-from forge_tui.workspace.runners.detect.project import UNFIT, Project, check_in, is_within
+from forge_tui.workspace.runners.detect.project import UNFIT, ProjectFiles, check_in, is_within
 
 _SCRIPTS: dict[CheckKind, tuple[str, ...]] = {
     "tests": ("test", "test:ci", "test:run", "test:unit"),
@@ -29,7 +29,7 @@ class _Manifest(Struct, rename="camel"):
     workspaces: object = None
 
 
-def node_checks(project: Project) -> Iterator[Check]:
+def node_checks(project: ProjectFiles) -> Iterator[Check]:
     covered: list[Check] = []  # A workspace's own scripts stand for those of its packages.
     for folder in project.packages("package.json"):
         manifest = _manifest(project, folder)
@@ -40,7 +40,7 @@ def node_checks(project: Project) -> Iterator[Check]:
         yield from checks
 
 
-def _package_checks(project: Project, folder: str, manifest: _Manifest) -> Iterator[Check]:
+def _package_checks(project: ProjectFiles, folder: str, manifest: _Manifest) -> Iterator[Check]:
     manager = _manager(project, folder)
     scripts = {name: body for name, body in manifest.scripts.items() if isinstance(body, str) and _is_fit(name, body)}
     chosen = {kind: name for kind, names in _SCRIPTS.items() for name in reversed(names) if name in scripts}
@@ -65,14 +65,14 @@ def _is_fit(name: str, body: str) -> bool:
     return "no test specified" not in body and not UNFIT.search(body) and can_fail(body)
 
 
-def _manifest(project: Project, folder: str) -> _Manifest:
+def _manifest(project: ProjectFiles, folder: str) -> _Manifest:
     try:
         return json.decode(project.text(folder, "package.json"), type=_Manifest)
     except DecodeError:
         return _Manifest()
 
 
-def _manager(project: Project, folder: str) -> str:
+def _manager(project: ProjectFiles, folder: str) -> str:
     for above in map(str, (PurePosixPath(folder), *PurePosixPath(folder).parents)):
         declared = _manifest(project, above).package_manager.partition("@")[0]
         locked = [manager for name, manager in _LOCK_FILES.items() if project.has(above, name)]

@@ -18,7 +18,7 @@ UNFIT = re.compile(
 )
 
 
-class Project:
+class ProjectFiles:
     def __init__(self, root: Path, checkout: Path) -> None:
         self.root = root
         self.checkout = checkout

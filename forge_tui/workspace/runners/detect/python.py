@@ -9,7 +9,7 @@ from posixpath import basename, dirname, relpath
 
 from forge_tui.base.environ import child_environment
 from forge_tui.runs.evidence import Check, CheckKind
-from forge_tui.workspace.runners.detect.project import Project, check_in, is_own, is_within
+from forge_tui.workspace.runners.detect.project import ProjectFiles, check_in, is_own, is_within
 
 _CONFIGS = ("pyproject.toml", "setup.cfg", "tox.ini")
 _TEST_FILE = re.compile(r"(?:^|/)(?:test_[^/]*|tests?|[^/]*_test)\.py$")
@@ -23,7 +23,7 @@ _LINTERS: tuple[tuple[str, str, CheckKind, tuple[str, ...]], ...] = (
 )
 
 
-def python_checks(project: Project) -> Iterator[Check]:
+def python_checks(project: ProjectFiles) -> Iterator[Check]:
     # Beside an __init__.py, these two are ordinary modules.
     scripted = [
         folder for folder in project.packages("setup.py", "manage.py") if not project.has(folder, "__init__.py")
@@ -48,7 +48,7 @@ def python_checks(project: Project) -> Iterator[Check]:
         yield from linters
 
 
-def _test_checks(project: Project, folder: str, tests: list[str], inner: list[str]) -> Iterator[Check]:
+def _test_checks(project: ProjectFiles, folder: str, tests: list[str], inner: list[str]) -> Iterator[Check]:
     configured = _configures(project, folder, "pytest", ("pytest.ini", ".pytest.ini", "pytest.toml"))
     if not tests and (inner or not configured):
         return
@@ -69,7 +69,7 @@ def _test_checks(project: Project, folder: str, tests: list[str], inner: list[st
             yield check_in(folder, "unittest", shlex.join(["python3", "-m", "unittest", "discover", *options]), "tests")
 
 
-def _discovery(project: Project, folder: str, test: str) -> tuple[str, str]:
+def _discovery(project: ProjectFiles, folder: str, test: str) -> tuple[str, str]:
     """Where unittest must start to find this file, for it only descends into packages, and the pattern it needs."""
     start = dirname(test)
     while start and (project.root / folder / start / "__init__.py").exists():
@@ -77,7 +77,7 @@ def _discovery(project: Project, folder: str, test: str) -> tuple[str, str]:
     return start, "" if basename(test).startswith("test") else "*_test.py"
 
 
-def _lint_checks(project: Project, folder: str) -> Iterator[Check]:
+def _lint_checks(project: ProjectFiles, folder: str) -> Iterator[Check]:
     for tool, arguments, kind, files in _LINTERS:
         if _configures(project, folder, tool, files):
             settings = project.text(folder, *_CONFIGS, *files)
@@ -88,12 +88,12 @@ def _lint_checks(project: Project, folder: str) -> Iterator[Check]:
             yield check_in(folder, tool, launch if tool == "mypy" and section else launch + arguments, kind)
 
 
-def _configures(project: Project, folder: str, tool: str, files: tuple[str, ...]) -> bool:
+def _configures(project: ProjectFiles, folder: str, tool: str, files: tuple[str, ...]) -> bool:
     section = re.compile(rf"^\[(?:tool[.:])?{tool}[\].]", re.MULTILINE)
     return project.has(folder, *files) or bool(section.search(project.text(folder, *_CONFIGS)))
 
 
-def _launch(project: Project, folder: str, tool: str) -> str:
+def _launch(project: ProjectFiles, folder: str, tool: str) -> str:
     """How to start the tool, or nothing if it is not installed. Only pytest gains from `-m`: it can import the root."""
     module = f"python3 -m {tool}"
     homes = (project.checkout / folder, project.checkout)

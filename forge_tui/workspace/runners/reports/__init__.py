@@ -10,7 +10,7 @@ from forge_tui.workspace.runners.reports.cargo import read_cargo
 from forge_tui.workspace.runners.reports.go import read_go
 from forge_tui.workspace.runners.reports.junit import read_junit, xml_files
 from forge_tui.workspace.runners.reports.ledger import read_ledger
-from forge_tui.workspace.runners.reports.model import Report
+from forge_tui.workspace.runners.reports.model import RunnerReport
 
 _HOOKS = Path(__file__).parents[1] / "hooks"
 _SHIMMED = ("python", "python3", "pytest", "coverage", "uv", "poetry", "cargo", "go")
@@ -36,7 +36,7 @@ class Recorder:
         files = shlex.quote("\n".join(str((self._root / file).resolve()) for file in only))
         return f'export FORGE_TUI_ONLY={files}; hooks={shlex.quote(str(self.folder))}; . "$hooks/enter.sh"; '
 
-    def reports(self, subfolder: str) -> list[Report]:
+    def reports(self, subfolder: str) -> list[RunnerReport]:
         """JUnit XML counts only when no hook reported, or the same tests would be there under two names."""
         reports = [
             *map(read_ledger, self._texts("*.ledger")),

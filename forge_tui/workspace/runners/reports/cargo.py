@@ -6,7 +6,7 @@ from pathlib import Path
 from forge_tui.base.text import printable
 from forge_tui.runs.evidence import TestStatus
 from forge_tui.workspace.runners.layout import text_of, walk
-from forge_tui.workspace.runners.reports.model import WHOLE_BUILD, Case, Report
+from forge_tui.workspace.runners.reports.model import WHOLE_BUILD, Case, RunnerReport
 
 _TARGET = re.compile(r"^ +(?:Running (?:unittests )?(.+) \(.*?([^/]+)-[0-9a-f]+\)|Doc-tests (\S+))$", re.MULTILINE)
 _TEST = re.compile(r"^test (.+?)(?: - should panic| - compile(?: fail)?)? \.\.\. (\w*)", re.MULTILINE)
@@ -15,7 +15,7 @@ _DOC_TEST = re.compile(r"(.+?) - (.*?) ?\(line (\d+)\)")
 _NOT_COMPILED = re.compile(r"^error: could not compile `(.+?)`", re.MULTILINE)
 
 
-def read_cargo(text: str, root: Path) -> Report:
+def read_cargo(text: str, root: Path) -> RunnerReport:
     text = printable(text)
     manifests = sorted(root / path for path in walk(root) if path.rpartition("/")[2] == "Cargo.toml")
     preamble, *parts = _TARGET.split(text)
@@ -30,7 +30,7 @@ def read_cargo(text: str, root: Path) -> Report:
             cases += [case._replace(file=_module_file(target, case.name)) for case in results]
         # A target with its own harness announces no tests, and owes no summary.
         finished &= len(re.findall(r"^running \d+ tests?$", output, re.MULTILINE)) <= output.count("\ntest result: ")
-    return Report(cases, finished)
+    return RunnerReport(cases, finished)
 
 
 def _results(output: str) -> list[Case]:

@@ -10,7 +10,7 @@ from msgspec.json import Decoder
 
 from forge_tui.runs.evidence import TestStatus
 from forge_tui.workspace.runners.layout import text_of, walk
-from forge_tui.workspace.runners.reports.model import Case, Report
+from forge_tui.workspace.runners.reports.model import Case, RunnerReport
 
 _STATUSES: dict[str, TestStatus] = {"run": "failed", "pass": "passed", "fail": "failed", "skip": "skipped"}
 
@@ -25,7 +25,7 @@ class _Event(Struct, rename="pascal"):
 _DECODER = Decoder(_Event)
 
 
-def read_go(text: str, root: Path) -> Report:
+def read_go(text: str, root: Path) -> RunnerReport:
     """A test counts as failed from when it starts until it says otherwise."""
     statuses: dict[tuple[str, str], TestStatus] = {}
     failed: set[tuple[str, str]] = set()  # With -count, a later pass does not undo a failure.
@@ -53,7 +53,7 @@ def read_go(text: str, root: Path) -> Report:
         elif status == "failed" and package not in explained:
             broken = sorted(set(files(package).values()))
             cases += [Case("error", file, "", why) for file in broken] or [Case("error", "", package, why)]
-    return Report(cases)
+    return RunnerReport(cases)
 
 
 class _Modules:

@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element, ParseError, parse
 
 from forge_tui.runs.evidence import TestStatus
 from forge_tui.workspace.runners.layout import walk
-from forge_tui.workspace.runners.reports.model import Case, Report
+from forge_tui.workspace.runners.reports.model import Case, RunnerReport
 
 _STATUSES: dict[str, TestStatus] = {"failure": "failed", "error": "failed", "skipped": "skipped"}
 
@@ -21,7 +21,7 @@ def xml_files(root: Path) -> set[tuple[Path, int]]:
     return files
 
 
-def read_junit(path: Path, folder: Path) -> Report | None:
+def read_junit(path: Path, folder: Path) -> RunnerReport | None:
     """None for any other XML. Paths in the report start from `folder`."""
     try:
         document = parse(path).getroot()
@@ -29,7 +29,7 @@ def read_junit(path: Path, folder: Path) -> Report | None:
         return None
     if document.tag not in ("testsuite", "testsuites"):
         return None
-    return Report([_case(test, suite, folder) for suite in document.iter() for test in suite.findall("testcase")])
+    return RunnerReport([_case(test, suite, folder) for suite in document.iter() for test in suite.findall("testcase")])
 
 
 def _case(test: Element, suite: Element, folder: Path) -> Case:

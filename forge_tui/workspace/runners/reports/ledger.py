@@ -6,7 +6,7 @@ from msgspec import DecodeError, Struct
 from msgspec.json import Decoder
 
 from forge_tui.runs.evidence import TestStatus
-from forge_tui.workspace.runners.reports.model import Case, Report
+from forge_tui.workspace.runners.reports.model import Case, RunnerReport
 
 
 class _Entry(Struct):
@@ -19,7 +19,7 @@ class _Entry(Struct):
 _DECODER = Decoder(_Entry)
 
 
-def read_ledger(text: str) -> Report:
+def read_ledger(text: str) -> RunnerReport:
     """A test that was still running when the ledger stops has failed."""
     cases: list[Case] = []
     running: dict[tuple[str, str], Case] = {}
@@ -29,10 +29,10 @@ def read_ledger(text: str) -> Report:
         except DecodeError:  # Torn by the death of its writer.
             continue
         if entry.status == "end":
-            return Report(cases)
+            return RunnerReport(cases)
         if entry.status == "running":
             running[entry.file, entry.name] = Case("failed", entry.file, entry.name)
         else:
             running.pop((entry.file, entry.name), None)
             cases.append(Case(entry.status, entry.file, entry.name, entry.why))
-    return Report([*cases, *running.values()], finished=False)
+    return RunnerReport([*cases, *running.values()], finished=False)

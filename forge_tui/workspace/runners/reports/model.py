@@ -13,7 +13,7 @@ from forge_tui.runs.evidence import TestStatus
 
 WHOLE_FILE = "(whole file)"
 WHOLE_BUILD = "(build)"
-FAILING = ("failed", "error")
+RED = ("failed", "error")
 _WORST_LAST = ("skipped", "passed", "failed", "error")
 _ADDRESS = re.compile(r"(?<= at )0x[0-9a-f]{6,}")
 
@@ -25,14 +25,14 @@ class Case(NamedTuple):
     why: str = ""
 
 
-class Report(NamedTuple):
+class RunnerReport(NamedTuple):
     """One invocation of one runner."""
 
     cases: list[Case]
     finished: bool = True
 
 
-def by_id(reports: Iterable[Report], root: Path) -> dict[str, TestStatus]:
+def by_id(reports: Iterable[RunnerReport], root: Path) -> dict[str, TestStatus]:
     """Namesakes in one report are numbered. A test that is in several reports gets its worst result."""
     real_root = os.path.realpath(root)
 

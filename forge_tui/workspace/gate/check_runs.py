@@ -18,6 +18,7 @@ from forge_tui.runs.evidence import Check, CheckResult
 from forge_tui.runs.live import LiveRun
 from forge_tui.runs.state import Task
 from forge_tui.workspace.gate.workshop import Workshop
+from forge_tui.workspace.runners.reports.model import RED
 from forge_tui.workspace.runners.run import test_file
 
 Permission = Literal["confined", "unconfined", "refused"]
@@ -34,7 +35,7 @@ class Permits(Protocol):
     async def for_risk(self, key: str, command: str, why: str) -> bool: ...
 
 
-class Bench:
+class CheckRuns:
     def __init__(self, run: LiveRun, task: Task, workshop: Workshop, permits: Permits, shelf: Path) -> None:
         self._run, self._task, self._workshop, self._permits, self._shelf = run, task, workshop, permits, shelf
         self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
@@ -120,5 +121,5 @@ def _part(whole: CheckResult, only: Sequence[str]) -> CheckResult:
         return whole
     files = set(only)
     tests = {test: status for test, status in whole.tests.items() if test_file(test) in files}
-    is_red = bool({"failed", "error"} & set(tests.values()))
+    is_red = any(status in RED for status in tests.values())
     return structs.replace(whole, tests=tests, outcome="failed" if is_red else "passed")

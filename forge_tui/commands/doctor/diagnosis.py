@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 Level = Literal["ok", "fixed", "warning", "error"]
 
 
-class Finding(NamedTuple):
+class Diagnosis(NamedTuple):
     level: Level
     message: str
     fix: Callable[[], str] | None = None  # Loses nothing, and says what it did.
