@@ -63,6 +63,9 @@ def route(folder: Path, item: str, route: str) -> Report:
     name, entry = _known_route(repo, route), entry_of(repo, find_item(repo.root, item))
     if entry.run and entry.standing == "doing":
         raise ForgeError(f"Run {entry.run.id} is working on it.", f"Open that in the cockpit, then: /reroute {name}")
+    if not entry.run and not entry.is_ready:
+        next_step = f"Put it there with `forge-tui backlog triage {entry.item.id}`."
+        raise ForgeError(f"{entry.item.id} is {entry.item.status}, so it is not in the queue.", next_step)
     if entry.standing in ("on_branch", "done"):
         raise ForgeError(f"{entry.item.id} needs no route. {entry.message}", entry.next_step)
     write_records(repo.root, changed_record(repo.root, entry.item.path, route=name))

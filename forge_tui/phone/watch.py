@@ -1,6 +1,6 @@
 """One live run, followed for the chat until it rests."""
 
-from contextlib import closing, suppress
+from msgspec import DecodeError
 
 from forge_tui.base.errors import ForgeError
 from forge_tui.phone import wording
@@ -24,10 +24,14 @@ class Watch:
         self._has_news = False
 
     async def follow(self, since: float) -> None:
-        with closing(self.link), suppress(ValueError, KeyError):  # Records of another version end it too.
+        try:
             async for news in states_of(self.link, since):
                 if not self._take(news):
                     return
+        except (DecodeError, KeyError):
+            raise ForgeError("An engine of another version is running.", "Start `forge-tui telegram` again.") from None
+        finally:
+            self.link.close()
         self.state.status = "paused"
         self._tell(f"{wording.name_of(self.state)} The engine stopped unexpectedly. Its work is kept; try /resume.")
 
@@ -65,6 +69,6 @@ class Watch:
             self._chat.say(text)
 
     def _give(self, question: Question, answer: Answer) -> bool:
-        if is_open := self.state.status == "running" and self.state.questions.get(question.id) is question:
+        if is_open := self.state.status == "running" and self.state.questions.get(question.id) == question:
             self.link.send(GiveAnswer(question.id, answer))
         return is_open

@@ -1,9 +1,9 @@
 """Telegram's Bot API. Waiting and retrying end here, and so does the token: no error that leaves holds it."""
 
-import asyncio
 import logging
 import os
 import re
+from asyncio import Lock, sleep
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from functools import partial
 from itertools import count
@@ -46,7 +46,7 @@ class Wire:
         self._request = HTTPXRequest()
         self._bot = Bot(token, f"{address}/bot", request=self._request, get_updates_request=self._request)
         self._offset: int | None = None
-        self._in_order = asyncio.Lock()
+        self._in_order = Lock()
 
     async def close(self) -> None:
         await self._request.shutdown()
@@ -92,7 +92,7 @@ class Wire:
             except TelegramError as error:
                 wait, why = self._wait_after(error, attempt)
             self._warn(f"{why} Trying again in {wait:g} s.")
-            await asyncio.sleep(wait)
+            await sleep(wait)
         self._has_answered = True
         return result
 

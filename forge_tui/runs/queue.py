@@ -48,7 +48,8 @@ def read_queue(repo: Repo) -> list[Entry]:
     for item in read_backlog(repo.root)[0]:
         run_id = claims.get(item.id, "")
         is_taken = run_id and (item.status not in CLOSED or run_id.rpartition("-")[2] in endings)
-        if item.status in ("triaged", "doing") or (is_taken and item.status != "dropped"):
+        is_queued = item.status in ("triaged", "doing") and not item.milestone
+        if is_queued or (is_taken and item.status != "dropped"):
             entry = _entry(repo, item, run_id, unmerged)
             entries += [entry] if item.status == "triaged" or entry.standing != "done" else []
     return entries
@@ -108,8 +109,8 @@ def _entry(repo: Repo, item: Item, run_id: str, unmerged: list[str]) -> Entry:
             return Entry(item, "on_branch", state, message=f"Its work waits on {branch}.", next_step=afresh)
         return Entry(item, "done", state, message="It is finished.", next_step=afresh)
     marker = folder / _SET_ASIDE
-    is_cut_short = state.status == "running" or (marker.exists() and marker.read_text() == str(state.pauses))
-    if is_cut_short and state.options.headless:
+    is_set_aside = state.status == "paused" and marker.exists() and marker.read_text() == str(state.pauses)
+    if state.options.headless and (is_set_aside or state.status == "running"):
         return Entry(item, "interrupted", state, state.cause, state.message, "`forge-tui queue run` carries it on.")
     state = store.load(run_id) if state.status == "running" else state
     return Entry(item, "blocked", state, state.cause, state.message, f"{state.next_step}\n{afresh}")
