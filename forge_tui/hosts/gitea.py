@@ -2,8 +2,20 @@
 
 from collections.abc import AsyncIterator
 
+from msgspec import Struct
+
 from forge_tui.hosts.github import GitHub, Remark, User
-from forge_tui.hosts.host import Comment
+from forge_tui.hosts.host import Comment, Project
+
+
+class _Permissions(Struct):
+    push: bool
+
+
+class _Repository(Struct):
+    html_url: str
+    default_branch: str
+    permissions: _Permissions
 
 
 class _LineRemark(Remark):
@@ -14,6 +26,11 @@ class _LineRemark(Remark):
 class Gitea(GitHub):
     def _root(self) -> str:
         return f"{self.login.site}/api/v1"
+
+    async def project(self) -> Project:
+        """Gitea lets a reader begin a push, and only refuses it at the end."""
+        found = await self.api.get(self._repo, _Repository)
+        return Project(found.default_branch, found.html_url, is_read_only=not found.permissions.push)
 
     def _as_draft(self, title: str) -> dict[str, object]:
         return {"title": f"WIP: {title}"}

@@ -11,6 +11,7 @@ from forge_tui.hosts.login import Login
 class Project(NamedTuple):
     default_branch: str
     url: str
+    is_read_only: bool = False  # Where a trial push would not show it.
 
 
 class Pull(NamedTuple):

@@ -46,7 +46,7 @@ class Remote:
         # Git asks this helper about the token's own site only. The empty one keeps the user's from storing it.
         helper = f"credential.{self._login.site}.helper="
         process = await asyncio.create_subprocess_exec(
-            *("git", "-C", self._repo.root, "-c", helper, "-c", helper + _HELPER, command, *args),
+            *("git", "-C", str(self._repo.root), "-c", helper, "-c", helper + _HELPER, command, *args),
             env=child_environment() | {_TOKEN: self._login.token, "LANGUAGE": "en"},
             stdin=asyncio.subprocess.DEVNULL,
             stdout=asyncio.subprocess.PIPE,

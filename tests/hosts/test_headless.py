@@ -34,6 +34,7 @@ async def test_a_milestone_is_one_draft_with_its_plans_and_a_commit_for_each_sli
     subjects = site.git("log", "--format=%s", f"main..{pull.head}").splitlines()
     assert len([subject for subject in subjects if not subject.startswith("docs:")]) == 2
     assert "`hello.txt` added" in pull.body and "`bye.txt` added" in pull.body and pull.body.count("### Cost") == 1
+    assert state.records.keys() <= set(site.git("ls-tree", "-r", "--name-only", pull.head).splitlines())
     assert site.git("grep", "-l", LESSON["text"], pull.head, "--", ".gsd/memory")
     assert repo.git("rev-parse", "main") == before and not repo.git("status", "--porcelain")
 
@@ -45,7 +46,7 @@ def test_after_sigterm_and_kill_9_while_opening_there_is_one_draft(repo, site):
         command = [sys.executable, "-P", "-m", "forge_tui", *args, "--events", "--json"]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
         with subprocess.Popen(command, cwd=repo.root, env=os.environ | api.env, **pipes) as process:
-            assert reached.wait(60)
+            assert reached.wait(60), process.kill() or process.communicate()
             process.send_signal(number)
             printed = process.communicate(timeout=20)  # The site has still not answered.
         released.set()

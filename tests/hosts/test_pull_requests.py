@@ -159,6 +159,11 @@ async def test_a_commit_that_somebody_pushed_meanwhile_is_never_overwritten(repo
     assert state.cause == "merge_conflict" and f"git pull --no-rebase origin {head} && forge-tui" in state.next_step
     assert site.git("rev-parse", head) == theirs
 
+    repo.git("switch", result_of(state)["branch"])
+    repo.git("pull", "--no-rebase", "--no-edit", str(site.bare), head)
+    assert exit_code(await Forge(repo, []).resume()) == 0 and len(site.pulls) == 1
+    assert theirs in site.git("rev-list", head) and site.git("show", f"{head}:notes.txt")
+
 
 async def test_a_redirect_does_not_take_the_token_to_another_site(repo, site, tmp_path):
     with MockHost(tmp_path / "other") as other:

@@ -66,10 +66,10 @@ async def test_a_draft_is_opened_and_updated_on_a_real_gitea(repo, gitea, monkey
         response = httpx2.request(method, url, headers=headers, json=body or None, timeout=60).raise_for_status()
         return response.json() if response.content else None
 
-    ask("POST", "/user/repos", name="shop")
+    ask("POST", "/user/repos", name="shop", auto_init=True, default_branch="main")
     ask("PUT", "collaborators/bot", permission="write")
     repo.commit(BUGGY)
-    repo.git("push", "-q", site.replace("//", f"//team:{tokens['team']}@") + "/team/shop.git", "main")
+    repo.git("push", "-qf", site.replace("//", f"//team:{tokens['team']}@") + "/team/shop.git", "main")
     repo.git("remote", "add", "origin", f"{site}/team/shop.git")
     repo.git("config", "credential.helper", "store")
     monkeypatch.setenv("GITEA_HOST", site)
@@ -98,7 +98,7 @@ async def test_a_draft_is_opened_and_updated_on_a_real_gitea(repo, gitea, monkey
     assert await matrix.take("issue-1") and not await matrix.take("issue-1")
     assert await matrix.release("issue-1") and await matrix.take("issue-1")
     monkeypatch.setenv("GITEA_TOKEN", tokens["outsider"])
-    with pytest.raises(ForgeError, match="git push failed"):
+    with pytest.raises(ForgeError, match="may only read"):
         await Forge(repo, []).run(**PR)
 
 

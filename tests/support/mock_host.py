@@ -138,7 +138,7 @@ class MockHost:
             {"id": on["id"], "user": on["user"], "body": "", "state": "COMMENTED"} for on in remarks if "path" in on
         ]
         return {
-            "": {"id": 1, "html_url": self.url, "default_branch": "main"},
+            "": {"id": 1, "html_url": self.url, "default_branch": "main", "permissions": {"push": True}},
             "issues/comments": [remark for remark in remarks if "path" not in remark],
             "pulls/reviews": reviews,
             **{f"pulls/reviews/{remark['id']}/comments": [remark] for remark in remarks},

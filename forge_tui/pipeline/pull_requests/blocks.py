@@ -31,9 +31,8 @@ def heard_in(pull: Pull) -> set[str]:
 
 def with_block(description: str, run_id: str, about: Iterable[str], heard: Iterable[str], text: str) -> str:
     """The newest comes first, and what people wrote stays. To make room, the oldest runs keep only their marks."""
-    block = (
-        f"<!-- forge-tui run={run_id} about={','.join(about)} heard={','.join(heard)} -->\n{text}\n<!-- /forge-tui -->"
-    )
+    marks = f"run={run_id} about={','.join(sorted(set(about)))} heard={','.join(heard)}"
+    block = f"<!-- forge-tui {marks} -->\n{text}\n<!-- /forge-tui -->"
     if own := next((found for found in _BLOCK.finditer(description) if found[1] == run_id), None):
         description = description[: own.start()] + block + description[own.end() :]
     else:

@@ -51,8 +51,7 @@ async def _check_again(state: RunState, setup: Setup) -> None:
         message = "This run began from your uncommitted edits, and a pull request would publish them."
         raise Pause("environment", message, f"Run `forge-tui resume {state.id} --ship branch`.")
     async with _reaching(state, setup) as (host, remote):
-        await host.project()
-        await check_can_push(setup.repo, remote)
+        await check_can_push(setup.repo, await host.project(), remote)
 
 
 async def _deliver(run: LiveRun, setup: Setup) -> None:
@@ -66,10 +65,8 @@ async def _deliver(run: LiveRun, setup: Setup) -> None:
         return
     draft = state.options.draft or ev.Draft(subject(owner.place.target, state.request))
     head = draft.head or branch
-    about = filter(
-        None, [draft.about, *(subject(task.id) for task in state.tasks.values() if task.kind == "milestone")]
-    )
-    block = (state.id, list(about), draft.heard, describe(state, delivered))
+    milestones = [subject(task.id) for task in state.tasks.values() if task.kind == "milestone"]
+    block = (state.id, [draft.about, *milestones], draft.heard, describe(state, delivered))
     title = inert(delivered[0].subject if owner.kind == "loose" else owner.title)
     async with _reaching(state, setup) as (host, remote):
         try:

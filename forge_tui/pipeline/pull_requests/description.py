@@ -72,8 +72,9 @@ def _changes(state: RunState, delivered: list[Delivered]) -> Iterator[str]:
 def _checks(task: Task, labelled: bool) -> Iterator[str]:
     label = f"{prose(task.id.rpartition('/')[2])}: " if labelled else ""
     for verdict in task.report.checks if task.report else ():
+        name = code(verdict.check.command) if verdict.check.command else prose(verdict.check.name)
         result = "".join(span.text for span in score(verdict))
-        yield f"- {label}{code(verdict.check.command or verdict.check.name)} {result} {prose(verdict.reason)}".rstrip()
+        yield f"- {label}{name} {result} {prose(verdict.reason)}".rstrip()
 
 
 def _proof(report: GateReport) -> Iterator[str]:

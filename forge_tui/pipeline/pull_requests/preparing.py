@@ -54,8 +54,10 @@ def shipping_prefs(root: Path, options: ev.Options) -> Shipping:
     return load_prefs(root, trusted=bool(options.trust) or not untrusted_claims(root)).prefs.shipping
 
 
-async def check_can_push(repo: Repo, remote: Remote) -> None:
+async def check_can_push(repo: Repo, project: Project, remote: Remote) -> None:
     """It sends nothing, and yet the site has to accept a push."""
+    if project.is_read_only:
+        raise ForgeError(f"The token may only read {project.url}.", "Use one of somebody with write access.")
     head = await in_thread(head_commit, repo)
     await remote.push(head, f"refs/heads/forge-{head}", "--dry-run", "--no-verify")
 
@@ -82,7 +84,7 @@ class _Preparation:
         if pull:
             await self._build_on(pull, current)
         if order.options.ship == "pr":
-            await check_can_push(self._repo, self._remote)
+            await check_can_push(self._repo, self._project, self._remote)
             if not pull and current:
                 await self._check_target(current)
         return StartRun(order.kind, request, structs.replace(order.options, draft=draft, source=source))
@@ -118,6 +120,7 @@ class _Preparation:
                     f"{pull.url} is not an open pull request of forge-tui's.",
                     "Check its branch out, and say in words what you want.",
                 )
+            self._draft.about = subject(pull.url)
             title, url, quoted = f"Address the review of: {pull.title}", pull.url, []
         quoted += [_worded(comment) for comment in await self._new_comments(pull)] if pull else []
         if not quoted and not words:
