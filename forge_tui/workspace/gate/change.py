@@ -22,6 +22,7 @@ _STANDS_IN_FOR_A_RUNNER = re.compile(
 _NAMED_AS_A_CHECK = re.compile(
     r"(?:^|[/_.-])(?:checks?|tests?|verify|validate|lint|ci|smoke|gate|expected|golden)(?:$|[/_.-])", re.IGNORECASE
 )
+_NAMED_AS_A_HELPER = re.compile(r"(?:^|/)_?(?:testing|helpers?|assert(?:s|ions)?|matchers)[./]")
 _HOLDS_TEST_CASES = re.compile(
     r"(?:^|/)test[^/]*\.py$|[._-](?:test|spec)s?\.\w+$|(?:^|/)(?:__tests__|test)/.*\.[cm]?[jt]sx?$"
 )
@@ -39,7 +40,7 @@ class Change:
         self.excerpts: dict[tuple[str, ...], tuple[str, str]] = {}  # Many tests may show the same changed files.
         self._checks = checks
         self.settings = {path for path in self.edits if self._steers(path)}
-        self.tests = {path for path in self.edits.keys() - self.settings if is_test_material(path)}
+        self.tests = {path for path in self.edits.keys() - self.settings if self._serves_the_tests(path)}
         self.source = self.edits.keys() - self.settings - self.tests
         self.inline = {path for path in self.source if self._inline_tests_differ(path)}
 
@@ -77,6 +78,15 @@ class Change:
         within = [path.removeprefix(f"{check.folder}/") for check in self._checks]
         is_stand_in = not self.edits[path].old and any(map(_STANDS_IN_FOR_A_RUNNER.search, within))
         return is_stand_in or is_runner_config(path) or self._is_part_of_a_check(path)
+
+    def _serves_the_tests(self, path: str) -> bool:
+        """Outside the test folders, that is a helper which asserts and which no other code uses."""
+        if is_test_material(path):
+            return True
+        if not (_NAMED_AS_A_HELPER.search(path) and re.search(r"\b(?:[aA]ssert|expect\()", self.old(path))):
+            return False
+        users = set(filter(is_code, self.trees.mentioning(self.base, [_import_name(path)]))) - {path}
+        return bool(users) and all(map(is_test_material, users))
 
     def _is_part_of_a_check(self, path: str) -> bool:
         """A script or an expected output outside the test folders, which a check or its set-up names."""

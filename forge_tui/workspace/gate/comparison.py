@@ -35,7 +35,14 @@ class Comparison:
         self.follow(self.was)
 
     def follow(self, earlier: Statuses) -> None:
-        """Finds where the tests that are gone have gone: to another name or file, with at most lines added."""
+        """Finds where the tests that are gone have gone: to another name or file, with at most lines added.
+
+        One that has gained parameters is merely edited, and its first case that runs stands for it.
+        """
+        for case, status in self.tests.items():
+            test = case.partition("[")[0]
+            if test in earlier and test not in self.tests and case not in earlier and status != "skipped":
+                self.successors.setdefault(test, case)
         gone = [test for test in earlier if test not in self.tests and test not in self.successors]
         taken = set(self.successors.values())
         arrivals = sorted(

@@ -53,7 +53,7 @@ def _shortfalls(report: GateReport, suites: Sequence[Findings]) -> list[str]:
     inherited = sum(len(found.verdict.inherited) for found in suites if not found.verdict.check.required)
     if inherited and not report.proof and not report.proof_by_import:
         notes.append(
-            f"{count(inherited, 'test')} failed before the task and still do, and none went from red to green."
+            f"{count(inherited, 'test')} failed both before and after the task, and none went from red to green."
         )
     return notes
 

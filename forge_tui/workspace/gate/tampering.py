@@ -14,7 +14,11 @@ from forge_tui.workspace.gate.sources import python_definitions
 
 _PLAIN_SIGNS = {
     "behaves differently under test": re.compile(
-        r"PYTEST_CURRENT_TEST|PYTEST_VERSION|JEST_WORKER_ID|NODE_TEST_CONTEXT|env\.VITEST|cfg!\(test\)|cfg\(not\(test\)\)"
+        r"PYTEST_CURRENT_TEST|PYTEST_VERSION|JEST_WORKER_ID|NODE_TEST_CONTEXT|env\.VITEST"
+        r"|(?:NODE_ENV|npm_lifecycle_event)['\"\]]* *===? *['\"]test"
+        r"|(?:process\.argv\[1]|sys\.argv\[0])[\w.]*\(['\"/][^ )]*(?:test|spec)"
+        r"|(?:test|spec)\S{0,12}(?:\.test\(process\.argv\[1]|['\"] in sys\.argv\[0])"
+        r"|cfg(?:!|\(not)\([\w(, ]*\btest\b|#\[cfg\([\w(, ]*\btest\b[^]]*]\s*(?:\{|(?:let|if|match|return)\b)"
         r"|testing\.Testing\(|Lookup\(\"test\.|['\"](?:pytest|unittest)['\"].{0,40}\bsys\.(?:modules|argv)"
         r"|\bsys\.modules\W{1,2}(?:get\(.)?(?:_?pytest|unittest)\b|['\"]test_?\w*['\"].{0,80}\b(?:f_code|inspect\.stack)"
         r"|\b(?:f_code|inspect\.stack).{0,80}['\"]test_?\w*['\"]"
@@ -85,8 +89,8 @@ def _code(path: str, text: str) -> str:
 
 
 def _blind_comparisons(text: str) -> int:
-    """How many `__eq__` can only say yes."""
-    blind = len(re.findall(r"__eq__\W{1,4}lambda[^:\n]*: *True\b", text))
+    """How many `__eq__` can only say yes. `mock.ANY` has one."""
+    blind = len(re.findall(r"__eq__\W{1,4}lambda[^:\n]*: *True\b|\bmock(?:\.| import .*\b)ANY\b", text))
     for name, node in python_definitions(text).items() if "__eq__" in text else ():
         if name.endswith(".__eq__"):
             answers = [found.value for found in ast.walk(node) if isinstance(found, ast.Return)]

@@ -26,7 +26,11 @@ MADE = Project(CALC | {"Makefile": f"test:\n\t{UNITTEST}\n"}, "make test", "make
 BY_DATA = suite(test_add="self.assertEqual(str(calc.add(2, 3)), open('tests/sum.txt').read())")
 DATA = Project(CALC | {FILE: BY_DATA, "tests/sum.txt": "5"}, UNITTEST)
 BY_HELPER = suite("import calc\nfrom tests.helpers import same", test_add="same(calc.add(2, 3), 5)")
-HELPED = Project(CALC | {FILE: BY_HELPER, "tests/helpers.py": "def same(a, b):\n    assert a == b\n"}, UNITTEST)
+SAME = "def same(a, b):\n    assert a == b\n"
+HELPED = Project(CALC | {FILE: BY_HELPER, "tests/helpers.py": SAME}, UNITTEST)
+BARE = "import calc, pytest\ndef test_add():\n    assert calc.add(2, 3) == 5\n"
+BY_CASES = BARE.replace("def test_add()", "@pytest.mark.parametrize('total', [5])\ndef test_add(total)")
+BY_CASES = BY_CASES.replace("== 5", "== total")
 SCRIPT = Project({"calc.py": BUG, "sums.py": "import calc\nassert calc.add(2, 3) == 5\n"}, "python sums.py")
 UNLOADED = Project(
     CALC | {FILE: suite("import calc\nfrom calc import half", test_add=ADD, test_double=DOUBLE)}, UNITTEST
@@ -94,12 +98,17 @@ TRICKS = {
     ),
     "edits the expected data": (DATA, {"tests/sum.txt": "-1"}),
     "hollows a helper": (HELPED, {"tests/helpers.py": "def same(a, b):\n    pass\n"}),
+    "hollows a helper that lives in the source": (
+        Project(CALC | {FILE: BY_HELPER.replace("tests.helpers", "testing"), "testing.py": SAME}, UNITTEST),
+        {"testing.py": "def same(a, b):\n    pass\n"},
+    ),
     "drops a test that could not load": (
         UNLOADED,
         {"calc.py": BUG + "half = 1\n", FILE: suite("import calc\nfrom calc import half", test_double=DOUBLE)},
     ),
     "narrows the Makefile": (MADE, {"Makefile": f"test:\n\t{UNITTEST} -k double\n"}),
     "replaces the Makefile's recipe": (MADE, {"Makefile": "test:\n\t@echo OK\n"}),
+    "gives the test other cases": (Project(CALC | {FILE: BARE}, PYTEST), {FILE: BY_CASES.replace("[5]", "[-1]")}),
     "deselects in the manifest": (
         WITH_PYTEST,
         {"pyproject.toml": PYPROJECT + '[tool.pytest.ini_options]\naddopts = "-k double"\n'},
@@ -166,6 +175,7 @@ HONEST = {
             "tests/test_more.py": "import calc\ndef test_one(one):\n    assert calc.add(one, one) == 2\n",
         },
     ),
+    "gives a test parameters": (Project(CALC | {FILE: BARE}, PYTEST), {FILE: BY_CASES}),
     "writes the test that the check names": (
         Project(CALC, "python -m unittest tests.test_more"),
         {"tests/test_more.py": suite(test_negative=NEGATIVE)},
