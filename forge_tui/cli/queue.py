@@ -17,9 +17,9 @@ from forge_tui.pipeline.queue import QueueRun
 from forge_tui.pipeline.setup import load_setup
 from forge_tui.pipeline.staffing import check_engines
 from forge_tui.plain.output import complain, print_lines
-from forge_tui.runs.queue import Entry
 from forge_tui.runs.result import exit_code
 from forge_tui.workspace.commit import check_can_commit
+from forge_tui.workspace.queue import Entry
 from forge_tui.workspace.worktree import head_commit
 
 _DEFAULT_BUDGET = 10.0

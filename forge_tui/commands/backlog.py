@@ -5,7 +5,7 @@ from pathlib import Path
 from msgspec import to_builtins
 
 from forge_tui.base.errors import ForgeError
-from forge_tui.base.git import Repo, find_repo
+from forge_tui.base.git import repo_around
 from forge_tui.base.lines import Line, Span, Tone, paragraph
 from forge_tui.base.text import one_line
 from forge_tui.commands.browsing import INDENT, details, listing
@@ -15,14 +15,14 @@ from forge_tui.gsd.layout import find_root
 from forge_tui.gsd.lookup import matching_nodes
 from forge_tui.gsd.project import read_project
 from forge_tui.gsd.stores.records import write_records
-from forge_tui.runs.queue import held_items, release
+from forge_tui.workspace.queue import held_items, release
 
 _TONES: dict[str, Tone] = {"doing": "accent", "triaged": "good", "inbox": "warn", "done": "muted", "dropped": "muted"}
 
 
 def backlog(folder: Path, matching: str = "", all: bool = False) -> Report:
     items, problems = read_backlog(root := find_root(folder))
-    held = held_items(repo) if (repo := _repo_at(root)) else set()
+    held = held_items(repo) if (repo := repo_around(root)) else set()
     for item in items:
         item.status = "doing" if item.id in held and item.status not in CLOSED else item.status
     shown = sorted((item for item in items if all or item.status not in CLOSED), key=lambda i: STATUSES.index(i.status))
@@ -50,18 +50,13 @@ def triage(folder: Path, item: str, milestone: str | None = None) -> Report:
         if len(matches) != 1:
             raise ForgeError(f"`{milestone}` does not name one milestone.", "`forge-tui status` lists them.")
         milestone = matches[0]
-    if repo := _repo_at(root):
+    if repo := repo_around(root):
         release(repo, find_item(root, item))
     return _change(root, item, status="triaged", milestone=milestone or "")
 
 
 def drop(folder: Path, item: str) -> Report:
     return _change(find_root(folder), item, status="dropped")
-
-
-def _repo_at(root: Path) -> Repo | None:
-    """A backlog needs no repository, but without one it has no runs."""
-    return find_repo(root) if (root / ".git").exists() else None
 
 
 def _change(root: Path, prefix: str, **changes: str) -> Report:

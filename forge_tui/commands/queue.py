@@ -18,10 +18,10 @@ from forge_tui.runs.events import Options
 from forge_tui.runs.following import states_of
 from forge_tui.runs.link import EngineLink
 from forge_tui.runs.orders import Refused, StartRun
-from forge_tui.runs.queue import Entry, Standing, entry_of, read_queue, set_aside
 from forge_tui.runs.result import result_of, weakest_report
 from forge_tui.runs.state import RunState
 from forge_tui.runs.wording import VERIFICATION, money
+from forge_tui.workspace.queue import Entry, Standing, entry_of, read_queue, set_aside
 
 _TONES: dict[Standing, Tone] = {
     "doing": "accent",

@@ -114,7 +114,7 @@ def changed_record(root: Path, path: str, **changes: str) -> dict[str, str]:
 
 def drafted_record(root: Path, path: str, brief: str, route: str, score: float) -> dict[str, str]:
     """The item with triage's proposal. The brief follows the person's words, and replaces none of them."""
-    text = changed_record(root, path, proposed_route=route, score=f"{score:.1f}")[path]
+    text = changed_record(root, path, proposed_route=route, score=frontmatter.Verbatim(f"{score:.1f}"))[path]
     return {path: f"{text}\nDrafted brief: {one_line(brief, 2000)}\n" if brief.strip() else text}
 
 

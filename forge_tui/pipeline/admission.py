@@ -19,10 +19,10 @@ from forge_tui.pipeline.staffing import check_engines
 from forge_tui.runs import events as ev
 from forge_tui.runs.journal import read_journal
 from forge_tui.runs.orders import Replan, ResumeRun, Rewind, StartRun
-from forge_tui.runs.queue import claim, unclaimed
 from forge_tui.runs.state import RunState
 from forge_tui.runs.store import RunStore
 from forge_tui.workspace.commit import check_can_commit
+from forge_tui.workspace.queue import claim, unclaimed
 from forge_tui.workspace.runners.detect import choose_checks
 from forge_tui.workspace.worktree import head_commit
 

@@ -17,7 +17,7 @@ from forge_tui.pipeline.setup import Setup
 from forge_tui.runs import events as ev
 from forge_tui.runs.live import LiveRun, Watcher
 from forge_tui.runs.orders import ResumeRun, StartRun
-from forge_tui.runs.queue import Entry, entry_of, read_queue, set_aside
+from forge_tui.workspace.queue import Entry, entry_of, read_queue, set_aside
 
 
 class QueueRun(Fleet):

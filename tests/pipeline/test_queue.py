@@ -1,5 +1,6 @@
 import asyncio
 import os
+import re
 import subprocess
 import sys
 
@@ -15,8 +16,8 @@ from forge_tui.runs import events as ev
 from forge_tui.runs.following import states_of
 from forge_tui.runs.link import EngineLink
 from forge_tui.runs.orders import Stop
-from forge_tui.runs.queue import read_queue
 from forge_tui.runs.store import RunStore
+from forge_tui.workspace.queue import read_queue
 from tests.support import milestone_story as story
 from tests.support.forge import BUGGY, CHECK, DONE, FIX, Forge, call, command_line, write
 from tests.support.mock_api import MockApi
@@ -166,6 +167,7 @@ def test_a_few_words_are_drafted_once_and_their_run_is_resumed_after_kill_9(repo
     with MockApi([[call("submit", files=1, brief="Make answer.txt say 42.")]]) as api:
         added = command_line(repo.root, "queue", "add", "fix", "answer", "--json", env=api.env).result
         assert (added["route"], added["brief"]) == ("small", "Drafted brief: Make answer.txt say 42.")
+        assert re.search(r"\nproposed_route: small\nscore: [\d.]+\n---\n", repo.read(f".gsd/items/{added['id']}.md"))
 
         api.replies, held = [[FIX], [DONE]], api.hold(turn=1)
         command = [sys.executable, "-P", "-m", "forge_tui", "queue", "run"]
