@@ -51,11 +51,11 @@ def check_limits(state: RunState, unit: Unit, terms: LoopTerms) -> None:
 def check_budget(state: RunState, terms: LoopTerms, margin: float = 0) -> None:
     budget = state.settings.budget
     if usd_left(state, terms) <= margin:
-        unpriced = f" and {count(state.unpriced_tokens, 'token')} of unknown price" if state.unpriced_tokens else ""
+        spent = budget - usd_left(state, terms)
         raise Pause(
             "budget_exhausted",
-            f"The run has reached its cap of ${budget:g}: it has spent ${state.cost:.2f}{unpriced}.",
-            f"To raise the cap: forge-tui resume {state.id} --budget {max(budget, round(state.cost, 2)) * 2:g}",
+            f"The run has reached its cap of ${budget:g}: it has spent {money(state)}.",
+            f"To raise the cap: forge-tui resume {state.id} --budget {state.raised_budget:g}",
         )
 
 

@@ -2,18 +2,19 @@
 
 from importlib import import_module
 from importlib.util import find_spec
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, NamedTuple
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, structs
 
 from forge_tui.models import Effort
 from forge_tui.prefs.contracts import Contracts
+from forge_tui.prefs.schema import Tier
 
 _RESULTS = "forge_tui.agent.results"
 
 
 class RoleTerms(Struct, forbid_unknown_fields=True):
-    tier: Literal["light", "standard", "heavy", "max"]
+    tier: Tier
     tools: list[str]
     read_only: bool = False
     result: Annotated[str, Meta(pattern=r"^[a-z]\w*$")] | None = None
@@ -35,6 +36,9 @@ class Role(NamedTuple):
     def result_type(self) -> type[Struct] | None:
         """The schema of `submit`. A role without one is finished when its model stops calling tools."""
         return import_module(f"{_RESULTS}.{self.terms.result}").Result if self.terms.result else None
+
+    def with_terms(self, **changes: object) -> "Role":
+        return self._replace(terms=structs.replace(self.terms, **changes))
 
 
 def load_role(contracts: Contracts, name: str) -> Role:

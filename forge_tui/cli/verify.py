@@ -2,26 +2,20 @@
 
 import asyncio
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Literal, NamedTuple
 
 from forge_tui.base.errors import ForgeError
-from forge_tui.base.folders import state_folder
 from forge_tui.base.git import Repo, find_repo
 from forge_tui.base.lines import Line, Span, Tone, paragraph
 from forge_tui.base.text import head_and_tail, one_line, visible
 from forge_tui.commands.spec import Report
-from forge_tui.prefs.load import load_prefs
 from forge_tui.prefs.schema import Prefs
-from forge_tui.prefs.trust import untrusted_claims
+from forge_tui.prefs.trust import prefs_in_force
 from forge_tui.runs.evidence import CheckResult, CheckVerdict
 from forge_tui.runs.store import RunStore
-from forge_tui.workspace.environment import Environment
 from forge_tui.workspace.gate.change import Change
 from forge_tui.workspace.gate.comparison import Comparison
-from forge_tui.workspace.gate.workshop import Workshop
-from forge_tui.workspace.sandbox import find_sandbox
-from forge_tui.workspace.shell import Shell
+from forge_tui.workspace.gate.workshop import temporary_workshop
 from forge_tui.workspace.trailers import Evidence, read_evidence
 
 Standing = Literal["passed", "failed", "inherited", "did not run"]
@@ -51,10 +45,8 @@ def verify(folder: Path, commit: str | None, trust: bool) -> Report:
             f"Commit {commit[:10]} was not shipped from this repository, and its message asks to run:{commands}\n",
             "If you trust these commands, add --trust.",
         )
-    prefs = load_prefs(repo.root, trusted=trust or not untrusted_claims(repo.root)).prefs
-    state_folder().mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix="verify-", dir=state_folder()) as home:
-        return _report(commit, evidence, asyncio.run(_run_again(repo, Path(home), prefs, commit, evidence)))
+    prefs = prefs_in_force(repo.root, trust=trust).prefs
+    return _report(commit, evidence, asyncio.run(_run_again(repo, prefs, commit, evidence)))
 
 
 def _shipped_here(repo: Repo, commit: str, evidence: Evidence) -> bool:
@@ -66,13 +58,11 @@ def _shipped_here(repo: Repo, commit: str, evidence: Evidence) -> bool:
     return is_ours and set(evidence.checks) <= set(task.checks)
 
 
-async def _run_again(repo: Repo, home: Path, prefs: Prefs, commit: str, evidence: Evidence) -> _Rerun:
-    shell = Shell(repo, find_sandbox(), home / "logs")
-    workshop = Workshop(repo, home / "gate", shell.sandbox, Environment(repo, home, prefs, shell), prefs)
+async def _run_again(repo: Repo, prefs: Prefs, commit: str, evidence: Evidence) -> _Rerun:
     parent = repo.git.resolve(f"{commit}^") or commit
-    change = Change(workshop.trees, parent, commit, evidence.checks)
     verdicts = []
-    try:
+    async with temporary_workshop(repo, prefs) as workshop:
+        change = Change(workshop.trees, parent, commit, evidence.checks)
         for check in evidence.checks:
             async with workshop.site(change.tree, parent) as site:
                 now = await workshop.run(check, site)
@@ -82,8 +72,6 @@ async def _run_again(repo: Repo, home: Path, prefs: Prefs, commit: str, evidence
                 async with workshop.site(change.base, parent) as site:
                     before = await workshop.run(check, site)
             verdicts.append(Comparison(change, before, now).verdict())
-    finally:
-        await shell.close()
     return _Rerun(change.tree, verdicts)
 
 

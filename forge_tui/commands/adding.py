@@ -7,7 +7,7 @@ from typing import Literal
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.lines import Span
 from forge_tui.commands.spec import Report
-from forge_tui.gsd.layout import GSD, find_root
+from forge_tui.gsd.layout import find_root
 from forge_tui.gsd.lookup import matching_nodes, only_node
 from forge_tui.gsd.model import Kind, Node, Project
 from forge_tui.gsd.outline import Letter
@@ -18,7 +18,7 @@ from forge_tui.gsd.plans import PlannedSlice, PlannedTask
 from forge_tui.gsd.project import read_project
 from forge_tui.gsd.stores.files import editable_text
 from forge_tui.gsd.stores.records import write_records
-from forge_tui.gsd.wording import GSD2_MAY_UNDO
+from forge_tui.gsd.wording import gsd2_warning
 from forge_tui.prefs.schema import Prefs
 from forge_tui.runs.unshipped import plans_root
 from forge_tui.workspace.runners.detect import choose_checks
@@ -97,6 +97,5 @@ def _written(root: Path, parent: Node, item: Item, records: dict[str, str]) -> R
     lines = [[Span(f"Added {key}: {item.title}")], *([Span(f"  {path}", "muted")] for path in records)]
     if not parent.children:
         lines.append([Span(f"{parent.id} had no plan. This is now all of it, and no planner will add more.", "warn")])
-    if (root / GSD / "gsd.db").exists():
-        lines.append([Span(GSD2_MAY_UNDO, "warn")])
+    lines += gsd2_warning(root)
     return Report(lines, {"key": key, "files": list(records)})

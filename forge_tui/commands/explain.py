@@ -25,8 +25,7 @@ from forge_tui.gsd.project import read_project
 from forge_tui.gsd.stores.view import read_stores
 from forge_tui.gsd.wording import node_line
 from forge_tui.prefs.keys import ALIASES, KEYS, is_unused
-from forge_tui.prefs.load import load_prefs
-from forge_tui.prefs.trust import untrusted_claims
+from forge_tui.prefs.trust import prefs_in_force
 from forge_tui.runs.store import RunStore
 from forge_tui.runs.unshipped import plans_root
 from forge_tui.runs.wording import money
@@ -112,7 +111,7 @@ def _prefs(root: Path, subject: str) -> Iterator[Topic]:
     names = [name for name in KEYS if name.startswith(wanted) or name.endswith(f".{wanted}")]
     if not names and is_unused(wanted):
         yield Topic("preference", wanted, {"means": "A key of Forge Agent. It is accepted, and has no effect here."})
-    settings = load_prefs(root, trusted=not untrusted_claims(root)).settings if names else {}
+    settings = prefs_in_force(root).settings if names else {}
     for name in names:
         value, default = (msgspec.json.encode(value).decode() for value in (settings[name].value, KEYS[name].default))
         facts = {"means": _description(name), "value": value, "from": settings[name].source, "default": default}

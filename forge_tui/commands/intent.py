@@ -51,6 +51,6 @@ def way_to_resume(state: RunState | None) -> tuple[str, ResumeRun] | None:
     if not state or state.status not in ("paused", "failed"):
         return None
     if state.cause == "budget_exhausted":
-        raised = 2 * max(state.settings.budget, round(state.cost, 2))
+        raised = state.raised_budget
         return f"raise the cap to ${raised:g} and resume", ResumeRun(state.id, options=Options(budget=raised))
     return "resume", ResumeRun(state.id)

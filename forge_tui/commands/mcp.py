@@ -14,10 +14,10 @@ from forge_tui.base.lines import Line, Span, columns, paragraph
 from forge_tui.base.text import count, did_you_mean, one_line
 from forge_tui.commands.prefs import prefs_root
 from forge_tui.commands.spec import Report
-from forge_tui.prefs.load import load_prefs, user_file
+from forge_tui.prefs.load import user_file
 from forge_tui.prefs.mcp import SHARED_FILE, Server, configured_servers, decide, read_definition, write_server
 from forge_tui.prefs.schema import Mcp
-from forge_tui.prefs.trust import untrusted_claims
+from forge_tui.prefs.trust import prefs_in_force
 
 _NONE = "No MCP server is configured. Add one with `forge-tui mcps add`."
 
@@ -93,7 +93,7 @@ def try_servers(folder: Path, name: str | None = None, trust: bool = False) -> R
     if not chosen:
         raise ForgeError(" ".join(warnings) or _NONE)
     require_sdk()
-    limits = load_prefs(root, trusted=trust or not untrusted_claims(root)).prefs.mcp
+    limits = prefs_in_force(root, trust=trust).prefs.mcp
     lines: list[Line] = []
     data = []
     for server, (error, offers) in zip(chosen, asyncio.run(_try_all(root, chosen, limits)), strict=True):

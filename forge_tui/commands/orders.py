@@ -9,9 +9,8 @@ from forge_tui.base.git import Repo, find_repo
 from forge_tui.commands.spec import Arguments, Command
 from forge_tui.gsd.lookup import matching_nodes, only_node
 from forge_tui.gsd.model import Node, Project
-from forge_tui.gsd.nodes import ready_nodes
 from forge_tui.gsd.project import read_project
-from forge_tui.gsd.schedule import next_unit
+from forge_tui.gsd.schedule import next_unit, ready_path
 from forge_tui.prefs.contracts import Contracts
 from forge_tui.prefs.skills import load_skill
 from forge_tui.runs.events import Options
@@ -99,9 +98,7 @@ def _find_milestone(project: Project, name: str | None) -> Node | None:
 
 
 def _next_in_words(milestone: Node) -> str:
-    path = [milestone]
-    while children := ready_nodes(path[-1].children, ("pending", "in_progress")):
-        path.append(children[0])
+    path = ready_path(milestone)
     if milestone.done or not (unit := next_unit(path)):
         return f"{path[-1].key} is {path[-1].status}."
     return f"{unit} {path[-1].key}: {path[-1].title}".removesuffix(": ")

@@ -9,7 +9,7 @@ from forge_tui.base.secret_files import is_secret
 from forge_tui.base.text import one_line, printable
 from forge_tui.commands.spec import Report
 from forge_tui.gsd.ids import stamp
-from forge_tui.gsd.layout import GSD, find_root
+from forge_tui.gsd.layout import find_root
 from forge_tui.gsd.lookup import matching_nodes, only_node
 from forge_tui.gsd.model import Node, Project
 from forge_tui.gsd.progress import finished_task, task_file, with_status
@@ -17,7 +17,7 @@ from forge_tui.gsd.project import read_project
 from forge_tui.gsd.stores.files import editable_text
 from forge_tui.gsd.stores.records import write_records
 from forge_tui.gsd.task_records import summary_text
-from forge_tui.gsd.wording import GSD2_MAY_UNDO
+from forge_tui.gsd.wording import gsd2_warning
 
 
 def record(folder: Path, task: str, outcome: str, evidence: str | None = None) -> Report:
@@ -39,8 +39,7 @@ def record(folder: Path, task: str, outcome: str, evidence: str | None = None) -
 
     verdict = "done, unverified" if outcome == "done" else outcome
     lines = [[Span(f"{node.key} is recorded as {verdict}.")], *([Span(f"  {path}", "muted")] for path in records)]
-    if (root / GSD / "gsd.db").exists():
-        lines.append([Span(GSD2_MAY_UNDO, "warn")])
+    lines += gsd2_warning(root)
     return Report(lines, {"task": node.key, "outcome": outcome, "verification": "unverified", "files": list(records)})
 
 

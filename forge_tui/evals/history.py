@@ -1,13 +1,10 @@
 """Tasks from a repository's own commits: the message is the request, and the commit's tests are the judge."""
 
 import re
-from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from forge_tui.base.errors import ForgeError
-from forge_tui.base.folders import state_folder
 from forge_tui.base.git import Git, Repo, find_repo
 from forge_tui.base.text import count, one_line
 from forge_tui.base.threads import in_thread
@@ -16,13 +13,10 @@ from forge_tui.evals.repositories import copy_tree
 from forge_tui.evals.tasks import HistoryTask
 from forge_tui.prefs.schema import Prefs
 from forge_tui.runs.evidence import Check
-from forge_tui.workspace.environment import Environment
-from forge_tui.workspace.gate.workshop import Workshop
+from forge_tui.workspace.gate.workshop import Workshop, temporary_workshop
 from forge_tui.workspace.runners.detect import choose_checks
 from forge_tui.workspace.runners.roles import is_runner_config, is_test_material
 from forge_tui.workspace.runners.run import test_file
-from forge_tui.workspace.sandbox import find_sandbox
-from forge_tui.workspace.shell import Shell
 from forge_tui.workspace.worktree import head_commit
 
 COMMITS_SEARCHED = 500
@@ -43,7 +37,8 @@ async def find_tasks(repo: Repo, prefs: Prefs, limit: int, say: Callable[[str], 
     log = await in_thread(repo.git.text, "rev-list", "--min-parents=1", "--max-parents=1", f"-{COMMITS_SEARCHED}", head)
     tasks: list[HistoryTask] = []
     tried = 0
-    async with _examiner(repo, prefs, checks) as examiner:
+    async with temporary_workshop(repo, prefs) as workshop:
+        examiner = _Examiner(repo, workshop, checks)
         for commit in log.split():
             if len(tasks) == limit or tried == limit * _TRIES_PER_TASK:
                 break
@@ -62,7 +57,9 @@ async def find_tasks(repo: Repo, prefs: Prefs, limit: int, say: Callable[[str], 
 
 
 async def judge_tree(task: HistoryTask, prefs: Prefs, worked_in: Repo, tree: str) -> Verdict:
-    async with _examiner(await in_thread(find_repo, Path(task.root)), prefs, task.checks) as examiner:
+    repo = await in_thread(find_repo, Path(task.root))
+    async with temporary_workshop(repo, prefs) as workshop:
+        examiner = _Examiner(repo, workshop, task.checks)
         await in_thread(copy_tree, tree, worked_in.git, examiner.store)
         passed = await examiner.passing(tree, task.commit) or set()
         if passed.issuperset(task.to_fix) and not passed.issuperset(task.to_keep):  # It may be a flaky test.
@@ -131,18 +128,3 @@ class _Examiner:
 
 def _judges(path: str) -> bool:
     return is_test_material(path) or is_runner_config(path)
-
-
-@asynccontextmanager
-async def _examiner(repo: Repo, prefs: Prefs, checks: list[Check]) -> AsyncIterator[_Examiner]:
-    state_folder().mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix="eval-", dir=state_folder().resolve()) as name:
-        home = Path(name)
-        shell = Shell(repo, await in_thread(find_sandbox), home / "logs")
-        try:
-            workshop = await in_thread(
-                Workshop, repo, home / "gate", shell.sandbox, Environment(repo, home, prefs, shell), prefs
-            )
-            yield _Examiner(repo, workshop, checks)
-        finally:
-            await shell.close()

@@ -73,6 +73,9 @@ class Project(Struct):
         for node in (*self.milestones, *self.loose_tasks):
             yield from node.walk()
 
+    def find(self, key: str) -> Node | None:
+        return next((node for node in self.walk() if node.key == key), None)
+
     def parent(self, node: Node) -> Node | None:
         milestones = (other for other in self.milestones if node.key.startswith(f"{other.key}/"))
         key = node.key.rpartition("/")[0]

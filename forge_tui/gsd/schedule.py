@@ -33,7 +33,11 @@ def active_path(root: Path, project: Project, problems: list[Problem]) -> list[N
         return []
     wanted = _queue_order(root, problems) if project.dialect == "gsd2" else _forge_order(root, candidates, problems)
     by_id = {canonical(node.id): node for node in reversed(candidates)}
-    path = [next((by_id[name] for name in map(canonical, wanted) if name in by_id), candidates[0])]
+    return ready_path(next((by_id[name] for name in map(canonical, wanted) if name in by_id), candidates[0]))
+
+
+def ready_path(milestone: Node) -> list[Node]:
+    path = [milestone]
     while children := ready_nodes(path[-1].children, ("pending", "in_progress")):
         path.append(children[0])
     return path

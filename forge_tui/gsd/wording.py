@@ -1,10 +1,12 @@
 """How the plan reads, on any screen."""
 
+from pathlib import Path
+
 from forge_tui.base.lines import Line, Span, Tone
 from forge_tui.base.text import one_line
+from forge_tui.gsd.layout import GSD
 from forge_tui.gsd.model import Node, Project, Status
 
-GSD2_MAY_UNDO = "GSD-2 rebuilds its Markdown from gsd.db, and may undo this when it next runs."
 MARKS: dict[Status, Span] = {
     "done": Span("✓", "good"),
     "in_progress": Span("●", "accent"),
@@ -40,3 +42,9 @@ def next_step(project: Project) -> str:
         return "every milestone is done" if all(node.done for node in project.milestones) else "no milestone is ready"
     key = project.active[-1].key
     return f"{project.next_unit} {key}" if project.next_unit else f"nothing, because {key} is blocked"
+
+
+def gsd2_warning(root: Path) -> list[Line]:
+    """For after a change by hand. Nothing unless GSD-2 keeps a database here."""
+    text = "GSD-2 rebuilds its Markdown from gsd.db, and may undo this when it next runs."
+    return [[Span(text, "warn")]] if (root / GSD / "gsd.db").exists() else []

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from forge_tui.base.text import head_and_tail
 from forge_tui.base.threads import in_thread
@@ -13,12 +13,9 @@ from forge_tui.gsd.plan_texts import task_text
 from forge_tui.gsd.plans import PlannedTask
 from forge_tui.gsd.prose import section
 from forge_tui.gsd.stores.recall import decisions_for_prompt, memories_for_prompt
+from forge_tui.pipeline.desk import Desk
 from forge_tui.pipeline.foresight import advice_for
 from forge_tui.runs.evidence import Check
-
-if TYPE_CHECKING:  # A job writes its executor's brief.
-    from forge_tui.pipeline.desk import Desk
-    from forge_tui.pipeline.job import Job
 
 Parts = dict[str, str]
 _OWN, _NEAR, _FAR = 24_000, 8000, 3000  # Characters of a part, by how closely it concerns the unit.
@@ -27,25 +24,27 @@ _MEMORIES = "Learned in earlier tasks"
 _ADVICE = "Keep in mind"
 
 
-async def write_brief(job: "Job") -> str:
+async def write_brief(desk: Desk) -> str:
     """For an executor."""
-    if job.task.kind == "loose":
-        tokens = job.setup.prefs.token_budget.auto_memory
-        parts = {"Request": job.request, _MEMORIES: await in_thread(memories_for_prompt, job.repo.root, tokens)}
+    if desk.task.kind == "loose":
+        tokens = desk.setup.prefs.token_budget.auto_memory
+        parts = {"Request": desk.request, _MEMORIES: await in_thread(memories_for_prompt, desk.repo.root, tokens)}
     else:
-        parts = await job.crew.read(partial(_step_parts, job, job.planned) if job.planned else partial(_job_parts, job))
-    if job.task.plan:
-        done = "\n".join(f"- {step.title}" for step in job.run.state.children_of(job.task) if step.shipped)
+        parts = await desk.crew.read(
+            partial(_step_parts, desk, desk.planned) if desk.planned else partial(_task_parts, desk)
+        )
+    if desk.task.plan:
+        done = "\n".join(f"- {step.title}" for step in desk.run.state.children_of(desk.task) if step.shipped)
         parts["Done already"] = f"Your folder holds these. Do only what you are told next.\n{head_and_tail(done, _FAR)}"
-    return sections(parts | await _closing_parts(job, "executor"))
+    return sections(parts | await _closing_parts(desk, "executor"))
 
 
-async def planning_brief(job: "Job", extra: Parts) -> str:
+async def planning_brief(desk: Desk, extra: Parts) -> str:
     """For those who research, plan or check a slice or a loose task."""
-    return sections(await job.crew.read(partial(_job_parts, job)) | extra | await _closing_parts(job, "planner"))
+    return sections(await desk.crew.read(partial(_task_parts, desk)) | extra | await _closing_parts(desk, "planner"))
 
 
-async def milestone_brief(desk: "Desk") -> str:
+async def milestone_brief(desk: Desk) -> str:
     """For those who shape a milestone or an epic: all that has been settled about it so far."""
 
     def read(root: Path) -> Parts:
@@ -68,13 +67,13 @@ def sections(parts: Parts) -> str:
     return "\n\n".join(f"## {title}\n{text.strip()}" for title, text in parts.items() if text.strip())
 
 
-def _job_parts(job: "Job", root: Path) -> Parts:
-    unit, *ids = job.task.id.split("/")
+def _task_parts(desk: Desk, root: Path) -> Parts:
+    unit, *ids = desk.task.id.split("/")
     papers = Papers(root, unit)
     research = _quoted(papers.body("RESEARCH", *ids) or papers.body("RESEARCH"), _NEAR)
     if not ids:
-        return {"Request": job.request, "Research": research} | _knowledge(job, root, job.request)
-    goal, context = papers.slice_goal(*ids) or job.request, papers.body("CONTEXT")
+        return {"Request": desk.request, "Research": research} | _knowledge(desk, root, desk.request)
+    goal, context = papers.slice_goal(*ids) or desk.request, papers.body("CONTEXT")
     parts = {
         "Your slice": head_and_tail(goal, _NEAR),
         "Its context": _quoted(papers.body("CONTEXT", *ids), _NEAR),
@@ -84,15 +83,15 @@ def _job_parts(job: "Job", root: Path) -> Parts:
         "Built before": _latest(papers.body("SUMMARY", name) for name in papers.builds_on(*ids)[-_MOST_SUMMARIES:]),
         "Research": research,
     }
-    return parts | _knowledge(job, root, goal, context)
+    return parts | _knowledge(desk, root, goal, context)
 
 
-def _step_parts(job: "Job", step: PlannedTask, root: Path) -> Parts:
-    unit, *ids, _ = job.task.id.split("/")
-    papers, state = Papers(root, unit), job.run.state
+def _step_parts(desk: Desk, step: PlannedTask, root: Path) -> Parts:
+    unit, *ids, _ = desk.task.id.split("/")
+    papers, state = Papers(root, unit), desk.run.state
     decided = section(papers.body("CONTEXT"), r".*\bDecisions")
-    plan = (ids and _as_it_is_now(job, papers.path("PLAN", *ids, step.id))) or task_text(step)
-    summaries = (papers.body("SUMMARY", *ids, name) if ids else _submitted(job, name) for name in _builds_on(step))
+    plan = (ids and _as_it_is_now(desk, papers.path("PLAN", *ids, step.id))) or task_text(step)
+    summaries = (papers.body("SUMMARY", *ids, name) if ids else _submitted(desk, name) for name in _builds_on(step))
     parts = {
         "Your task": f"Do this task only. Other executors do the rest.\n{_quoted(plan, _OWN)}",
         "It is part of": head_and_tail(papers.slice_goal(*ids) if ids else state.request, _OWN),
@@ -103,12 +102,12 @@ def _step_parts(job: "Job", step: PlannedTask, root: Path) -> Parts:
         "Research": _quoted(papers.body("RESEARCH", *ids), _NEAR),
         "Forward intelligence": _latest(papers.forward_intelligence(*ids) if ids else ()),
     }
-    return parts | _knowledge(job, root, job.request, decided)
+    return parts | _knowledge(desk, root, desk.request, decided)
 
 
-def _as_it_is_now(job: "Job", path: str) -> str:
+def _as_it_is_now(desk: Desk, path: str) -> str:
     """The run's view of the whole folder is only renewed between slices."""
-    current, record = read_loosely(job.repo.root, path, []), job.run.state.records.get(path)
+    current, record = read_loosely(desk.repo.root, path, []), desk.run.state.records.get(path)
     return record.onto(current) if record else current
 
 
@@ -120,8 +119,8 @@ def _builds_on(step: PlannedTask) -> list[str]:
     return [f"T{int(number) - 1:02}"] if number.isdigit() else []
 
 
-def _submitted(job: "Job", name: str) -> str:
-    unit = job.run.state.units.get(f"{job.task.parent}/{name}")
+def _submitted(desk: Desk, name: str) -> str:
+    unit = desk.run.state.units.get(f"{desk.task.parent}/{name}")
     return f"{name}: {unit.result.get('summary', '')}" if unit and unit.result else ""
 
 
@@ -135,28 +134,28 @@ def _quoted(text: str, limit: int) -> str:
     return f"<document>\n{head_and_tail(text.strip(), limit)}\n</document>\n" if has_content else ""
 
 
-def _knowledge(desk: "Desk", root: Path, about: str, known: str = "") -> Parts:
+def _knowledge(desk: Desk, root: Path, about: str, known: str = "") -> Parts:
     return {
         "Decided earlier": decisions_for_prompt(root, about, known),
         _MEMORIES: memories_for_prompt(root, desk.setup.prefs.token_budget.auto_memory),
     }
 
 
-def _guidance(desk: "Desk") -> Parts:
+def _guidance(desk: Desk) -> Parts:
     """Words that still wait are delivered by the loop."""
     state = desk.run.state
     return {"The user also said": "\n\n".join(state.guidance[: len(state.guidance) - len(state.steers)])}
 
 
-async def _closing_parts(job: "Job", reader: Literal["planner", "executor"]) -> Parts:
-    about = " ".join([job.request, *(job.planned.writes if job.planned else ())])
-    files, advice = await job.context(about, code=True), await advice_for(job, reader)
-    return _guidance(job) | {"Checks": _checks(job, reader), "Files": files, _ADVICE: advice}
+async def _closing_parts(desk: Desk, reader: Literal["planner", "executor"]) -> Parts:
+    about = " ".join([desk.request, *(desk.planned.writes if desk.planned else ())])
+    files, advice = await desk.context(about, code=True), await advice_for(desk, reader)
+    return _guidance(desk) | {"Checks": _checks(desk, reader), "Files": files, _ADVICE: advice}
 
 
-def _checks(job: "Job", reader: str) -> str:
-    listed = head_and_tail("\n".join(map(_describe, job.task.checks)), _NEAR)
-    if "gate" not in job.stages:
+def _checks(desk: Desk, reader: str) -> str:
+    listed = head_and_tail("\n".join(map(_describe, desk.task.checks)), _NEAR)
+    if "gate" not in desk.stages:
         return f"In this task nothing is run for you after you submit, so run what you need yourself.\n{listed}"
     if not listed and reader == "planner":
         return (

@@ -5,30 +5,26 @@ straight through, and after a pause or a crash it simply runs again, at no cost 
 """
 
 from collections.abc import Awaitable, Callable, Mapping
-from itertools import count
 from pathlib import Path
 from typing import TypeVar
 
 import msgspec
-import yaml
-from msgspec import Struct, structs
+from msgspec import Struct
 
 from forge_tui.agent.loop import Agent
 from forge_tui.agent.policy import Policy
 from forge_tui.agent.requester import Staff
-from forge_tui.agent.results.verdict import Result as Verdict
 from forge_tui.agent.roles import Role, load_role
 from forge_tui.agent.sidecar import Sidecars
 from forge_tui.agent.tools import Toolbox
-from forge_tui.base.errors import Cause, ForgeError, Pause
+from forge_tui.base.errors import Cause, Pause
 from forge_tui.base.threads import in_thread, to_its_end
-from forge_tui.base.typed_yaml import load_yaml
 from forge_tui.context import head_start
+from forge_tui.gsd.plans import PlannedTask
 from forge_tui.pipeline.crew import Crew
 from forge_tui.pipeline.routes import Route
 from forge_tui.pipeline.staffing import staff
 from forge_tui.runs import events as ev
-from forge_tui.runs.questions import Proposal
 from forge_tui.runs.state import Task
 from forge_tui.workspace.environment import Environment
 from forge_tui.workspace.shell import Access, Shell
@@ -55,6 +51,7 @@ class Desk:
             self.run, self.repo, self.folder, self.setup.contracts, prefs, self.setup.sandbox, task.checks
         )
         self.stages: list[str] = []
+        self.planned: PlannedTask | None = None  # What it is to do, if it is a step of a plan.
         self.domain = ""  # Of the task or else its slice, for routing.
 
     @property
@@ -72,7 +69,7 @@ class Desk:
         role = load_role(self.setup.contracts, name)
         if self.route.context in ("none", "grep"):
             tools = [tool for tool in role.terms.tools if tool != "find_symbol"]
-            return role._replace(terms=structs.replace(role.terms, tools=tools))
+            return role.with_terms(tools=tools)
         return role
 
     def agent(self, role: Role, worker: str = "") -> Agent:
@@ -140,53 +137,6 @@ class Desk:
             self.conclude(key, result)
         return self.conclusion(key, kind)
 
-    async def approved(
-        self,
-        key: str,
-        draft: R,
-        *,
-        title: str,
-        render: Callable[[R], str],
-        revise: Callable[[str, R, str], Awaitable[R]],
-        check: Callable[[R], list[str]] = _no_problems,
-    ) -> R:
-        """The draft once a person has approved it, as they may have edited it. Headless, a validator decides.
-
-        After a rejection, `revise(key, draft, reason)` makes the next draft.
-        """
-        kind, note, unreadable = type(draft), "", ""
-        for turn in count():
-            if self.has_concluded(f"{key} approved"):
-                break
-            step = f"{key} {turn}"
-            choice, words = await self._decision(step, turn, title, render(draft), unreadable or _as_yaml(draft), note)
-            note = unreadable = ""
-            if choice == "approve":
-                self.conclude(f"{key} approved", draft)
-            elif choice == "reject":
-                draft = await revise(f"{step} revised", draft, words or "It was rejected, with no reason given.")
-            else:
-                try:
-                    edited = load_yaml(words, kind, "Your edit")
-                    problems = await in_thread(check, edited)
-                except ForgeError as error:
-                    edited, problems = draft, [str(error)]
-                draft, note, unreadable = (draft, "\n".join(problems), words) if problems else (edited, "", "")
-        return self.conclusion(f"{key} approved", kind)
-
-    async def _decision(self, key: str, turn: int, title: str, document: str, data: str, note: str) -> tuple[str, str]:
-        state, question_id = self.run.state, f"{self.task.id}:{key}"
-        if state.options.headless and question_id not in state.answers:
-            if turn > self.allowance(self.route.debate_rounds):
-                raise self.stuck("review_blocked", f"{title} was rejected {turn} times by its validator.")
-            brief = f"## Request\n{self.request}\n\n## {title}\n{document}"
-            verdict = await self.consult(f"{key} validated", "validator", Verdict, brief)
-            return verdict.verdict, verdict.reason
-        if state.settings.approve == "all" and question_id not in state.answers:
-            return "approve", ""
-        answer = await self.run.ask(Proposal(title, document, data, note, self.task.id, id=question_id))
-        return answer.choice, answer.text
-
     def allowance(self, cap: int) -> int:
         """A loop over remembered results would meet a fixed cap again at once, so each resume grants more."""
         return cap * (1 + self.run.state.pauses)
@@ -202,9 +152,3 @@ def talk_desk(crew: Crew, route: Route, name: str, title: str, request: str, kin
         place = ev.Place(str(crew.setup.repo.root), git.resolve("HEAD"), target=git.current_branch())
         crew.run.emit(ev.TaskStarted(name, title, place, kind=kind))
     return Desk(crew, crew.run.state.tasks[name], route, request)
-
-
-def _as_yaml(draft: Struct) -> str:
-    return yaml.safe_dump(
-        msgspec.json.decode(msgspec.json.encode(draft)), sort_keys=False, allow_unicode=True, width=110
-    )

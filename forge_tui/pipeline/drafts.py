@@ -2,12 +2,22 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 from typing import Generic
 
+import msgspec
+import yaml
+from msgspec import Struct
+
+from forge_tui.agent.results.verdict import Result as Verdict
 from forge_tui.agent.roles import Role
+from forge_tui.base.errors import ForgeError
+from forge_tui.base.threads import in_thread
+from forge_tui.base.typed_yaml import load_yaml
 from forge_tui.gsd.papers import Papers
 from forge_tui.pipeline.desk import Desk, R
+from forge_tui.runs.questions import Proposal
 
 
 @dataclass
@@ -30,8 +40,8 @@ class Author(Generic[R]):
         return await self.desk.consult(key, self.role, self.kind, text, check=self.check, unit=self.key)
 
     async def approved(self, title: str, draft: R) -> R:
-        return await self.desk.approved(
-            self.key, draft, title=title, render=self.render, revise=self.revise, check=self.check
+        return await approved(
+            self.desk, self.key, draft, title=title, render=self.render, revise=self.revise, check=self.check
         )
 
 
@@ -47,3 +57,63 @@ async def record_paper(desk: Desk, kind: str, text: str) -> None:
         return {Papers(root, unit).path(kind, *ids): text}
 
     await desk.record(kind, write)
+
+
+async def approved(
+    desk: Desk,
+    key: str,
+    draft: R,
+    *,
+    title: str,
+    render: Callable[[R], str],
+    revise: Callable[[str, R, str], Awaitable[R]],
+    check: Callable[[R], list[str]],
+) -> R:
+    """The draft once a person has approved it, as they may have edited it. Headless, a validator decides.
+
+    After a rejection, `revise(key, draft, reason)` makes the next draft.
+    """
+    kind, note, unreadable = type(draft), "", ""
+    for turn in count():
+        if desk.has_concluded(f"{key} approved"):
+            break
+        step = f"{key} {turn}"
+        choice, words = await _decision(desk, step, turn, title, render(draft), unreadable or _as_yaml(draft), note)
+        note = unreadable = ""
+        if choice == "approve":
+            desk.conclude(f"{key} approved", draft)
+        elif choice == "reject":
+            draft = await revise(f"{step} revised", draft, words or "It was rejected, with no reason given.")
+        else:
+            try:
+                edited = load_yaml(words, kind, "Your edit")
+                problems = await in_thread(check, edited)
+            except ForgeError as error:
+                edited, problems = draft, [str(error)]
+            if problems:
+                note, unreadable = "\n".join(problems), words
+            else:
+                draft = edited
+    return desk.conclusion(f"{key} approved", kind)
+
+
+async def _decision(
+    desk: Desk, key: str, turn: int, title: str, document: str, data: str, note: str
+) -> tuple[str, str]:
+    state, question_id = desk.run.state, f"{desk.task.id}:{key}"
+    if state.options.headless and question_id not in state.answers:
+        if turn > desk.allowance(desk.route.debate_rounds):
+            raise desk.stuck("review_blocked", f"{title} was rejected {turn} times by its validator.")
+        brief = f"## Request\n{desk.request}\n\n## {title}\n{document}"
+        verdict = await desk.consult(f"{key} validated", "validator", Verdict, brief)
+        return verdict.verdict, verdict.reason
+    if state.settings.approve == "all" and question_id not in state.answers:
+        return "approve", ""
+    answer = await desk.run.ask(Proposal(title, document, data, note, desk.task.id, id=question_id))
+    return answer.choice, answer.text
+
+
+def _as_yaml(draft: Struct) -> str:
+    return yaml.safe_dump(
+        msgspec.json.decode(msgspec.json.encode(draft)), sort_keys=False, allow_unicode=True, width=110
+    )

@@ -31,8 +31,6 @@ from forge_tui.workspace.worktree import Worktree
 
 
 class Job(Desk):
-    """`planned` is what a step is to do."""
-
     def __init__(
         self, crew: Crew, task: Task, route: Route, request: str, stages: list[str], planned: PlannedTask | None = None
     ) -> None:
@@ -48,7 +46,7 @@ class Job(Desk):
     def executor(self) -> Agent:
         role = self.role("executor" if self.route.has_gate else "solo")
         if self.planned and self.planned.tier:
-            role = role._replace(terms=structs.replace(role.terms, tier=self.planned.tier))
+            role = role.with_terms(tier=self.planned.tier)
         return self.agent(role, self.planned.worker if self.planned else "")
 
     @property

@@ -57,7 +57,7 @@ def as_in_checkout(repo: Repo, amendments: Amendments, paths: Collection[str]) -
 async def record_step(job: Job, report: GateReport) -> None:
     def records(root: Path) -> dict[str, str]:
         project = read_project(root)
-        node = next((node for node in project.walk() if node.key == job.task.id), None)
+        node = project.find(job.task.id)
         unit, *slice_id, task_id = job.task.id.split("/")
         lessons = memory_record(root, "__".join([unit, *slice_id]), job.result.lessons)
         if not node:

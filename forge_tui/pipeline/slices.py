@@ -25,7 +25,7 @@ from forge_tui.workspace.worktree import place_beside, work_folder
 
 
 def node_at(key: str, root: Path) -> Node | None:
-    return next((node for node in read_project(root).walk() if node.key == key), None)
+    return read_project(root).find(key)
 
 
 class Slices:

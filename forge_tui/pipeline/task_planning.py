@@ -45,7 +45,7 @@ class Planning:
         self._job, self._earlier = job, earlier
         role = job.role("planner")
         if earlier.risk == "high":
-            role = role._replace(terms=structs.replace(role.terms, tier="max"))
+            role = role.with_terms(tier="max")
         self.author = Author(job, plan_key(job), role, Plan, self._text, self._problems)
 
     @classmethod

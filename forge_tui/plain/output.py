@@ -31,7 +31,7 @@ def print_bytes(data: bytes, stream: TextIO) -> None:
 
 
 def print_json(data: object) -> None:
-    from msgspec import json
+    from msgspec import json  # Here, so that `--help` and `--version` do not wait for it.
 
     click.echo(json.format(json.encode(data)))
 

@@ -19,7 +19,7 @@ from forge_tui.prefs.allowed import append_lines, grants_folder, read_lines
 from forge_tui.prefs.edit import set_pref
 from forge_tui.prefs.keys import SERVERS
 from forge_tui.prefs.load import load_prefs
-from forge_tui.prefs.trust import untrusted_claims
+from forge_tui.prefs.trust import prefs_in_force, untrusted_claims
 
 SHARED_FILE = ".mcp.json"
 _SHARED_KEY = "mcpServers"
@@ -88,7 +88,7 @@ def configured_servers(root: Path, *, trust_all: bool = False) -> Configured:
         if not trust_all and f"trusted {server.digest}" not in decisions:
             server = server._replace(trust="declined" if f"declined {server.digest}" in decisions else "untrusted")
         found.servers[server.name] = server
-    loaded = load_prefs(root, trusted=trust_all or not untrusted_claims(root))
+    loaded = prefs_in_force(root, trust=trust_all)
     for setting in (setting for setting in loaded.applied if setting.key == SERVERS):
         found.servers.update({one.name: one for one in _read(setting.value, setting.source, "trusted", found.warnings)})
     for setting in (setting for setting in loaded.claimed if setting.key == SERVERS and setting not in loaded.applied):

@@ -9,7 +9,7 @@ from forge_tui.base.files import write_atomically
 from forge_tui.base.text import visible
 from forge_tui.prefs.allowed import append_lines, grants_folder, read_lines
 from forge_tui.prefs.contracts import PROJECT_CONTRACTS
-from forge_tui.prefs.load import Setting, load_prefs
+from forge_tui.prefs.load import Loaded, Setting, load_prefs
 
 _FILE = "trusted.txt"
 
@@ -56,3 +56,8 @@ def _content_hash(path: Path) -> str:
         return ""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def prefs_in_force(root: Path, *, trust: bool = False) -> Loaded:
+    """With the repository's own claims only if the user has trusted them, or gives `--trust`."""
+    return load_prefs(root, trusted=trust or not untrusted_claims(root))

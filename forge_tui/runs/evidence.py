@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 Verification = Literal["verified", "partially_verified", "unverified", "failed"]
 CheckKind = Literal["tests", "lint", "types", "build", "audit"]
@@ -84,6 +84,11 @@ class GateReport(Struct, omit_defaults=True):
     def awaiting(self) -> list[WeakenedTest]:
         """Changed tests that have a reason, and that nobody has accepted yet."""
         return [test for test in self.weakened if test.reason and not test.accepted]
+
+    def in_doubt(self, note: str) -> "GateReport":
+        """With a reason why it is at best partially verified."""
+        verification = "partially_verified" if self.verification == "verified" else self.verification
+        return structs.replace(self, verification=verification, notes=[*self.notes, note])
 
     @property
     def is_proved(self) -> bool:

@@ -129,9 +129,16 @@ class Task(Struct, eq=False):
     shipped: ev.Shipped | None = None
 
     @property
+    def name(self) -> str:
+        """Without the IDs of its parents: `T01` of `M001/S02/T01`."""
+        return self.id.rpartition("/")[2]
+
+    @property
     def status(self) -> Literal["in_progress", "blocked", "done", "discarded"]:
-        if self.shipped or self.discarded:
-            return "done" if self.shipped else "discarded"
+        if self.shipped:
+            return "done"
+        if self.discarded:
+            return "discarded"
         return "blocked" if self.blocked else "in_progress"
 
     @property
@@ -203,6 +210,11 @@ class RunState(Struct, eq=False):
         """The tasks with a change that is taken back at present. One undo can have several parts, and be undone."""
         times = Counter((undo.task, undo.mode, undo.turn) for undo in self.undos)
         return {task for (task, _, _), number in times.items() if number % 2}
+
+    @property
+    def raised_budget(self) -> float:
+        """The cap to offer once this one is reached."""
+        return 2 * max(self.settings.budget, round(self.cost, 2))
 
     def children_of(self, parent: Task) -> list[Task]:
         return [task for task in self.tasks.values() if task.parent == parent.id and not task.discarded]

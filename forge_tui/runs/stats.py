@@ -91,7 +91,7 @@ def _tally(run: PastRun) -> _Tally:
     return _Tally(
         [_Row(*key, _sum(parts)) for key, parts in spent.items()],
         [first != "failed" for first in firsts if first != "unverified"],  # With no checks there is nothing to pass.
-        sum("review" in role or role == "challenger" for role in roles.values()),
+        sum("review" in role for role in roles.values()),
         dict(Counter(_interventions(run))),
     )
 

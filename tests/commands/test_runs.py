@@ -115,7 +115,7 @@ def test_prune_previews_and_then_removes_only_what_is_old_finished_and_shipped(r
 
 def test_stats_add_up_by_day_model_and_role(repo):
     write_run(repo, "Smooth", reply(cost=3, input=10, cache_read=90, output=5), gate("verified"))
-    review = unit("r", "challenger"), reply(unit="r", model="small", cost=1), reply(model="odd", cost=None, output=7)
+    review = unit("r", "reviewer"), reply(unit="r", model="small", cost=1), reply(model="odd", cost=None, output=7)
     help_given = ev.Steered("Not so"), ev.Answered("q", Answer("reject"))
     write_run(repo, "Rough", gate("failed"), *review, *help_given, gate("verified"), at=LONG_AGO + 3 * 86400)
     write_run(repo, "Talk", ev.Steered("And now?"), kind="chat")
@@ -124,7 +124,7 @@ def test_stats_add_up_by_day_model_and_role(repo):
 
     found = report.data
     assert [day.cost_usd for day in found.by_day.values()] == [3, 1]
-    assert {name: role.calls for name, role in found.by_role.items()} == {"executor": 2, "challenger": 1}
+    assert {name: role.calls for name, role in found.by_role.items()} == {"executor": 2, "reviewer": 1}
     assert (found.total.unpriced_tokens, found.cache_hit_rate) == (7, 0.9)
     assert (found.first_time_passes, found.gated_tasks, found.review_rounds) == (1, 2, 1)
     assert found.interventions == {"steers": 1, "corrections": 1}

@@ -29,7 +29,7 @@ async def run(desk: Desk) -> None:
 
 def _records(key: str, run_id: str, root: Path) -> dict[str, str]:
     project = read_project(root)
-    milestone = next((node for node in project.milestones if node.key == key), None)
+    milestone = project.find(key)
     if not milestone:
         return {}
     title, slices = milestone.title or key, milestone.children

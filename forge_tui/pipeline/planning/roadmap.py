@@ -14,7 +14,7 @@ from forge_tui.gsd.prose import bullets, inline
 from forge_tui.gsd.stores.files import editable_text
 from forge_tui.pipeline.brief import milestone_brief, sections
 from forge_tui.pipeline.desk import Desk
-from forge_tui.pipeline.drafts import Author
+from forge_tui.pipeline.drafts import Author, approved
 from forge_tui.pipeline.planning.discuss import record_answers
 from forge_tui.runs.questions import Query
 
@@ -30,8 +30,14 @@ async def run(desk: Desk) -> None:
     async def revise(key: str, roadmap: Roadmap, reason: str) -> Roadmap:
         return _roadmap(await a.revise(key, Draft(roadmap.slices, roadmap.vision), reason))
 
-    roadmap = await desk.approved(
-        "roadmap", _roadmap(agreed), title="The roadmap", render=partial(_text, desk), revise=revise, check=_problems
+    roadmap = await approved(
+        desk,
+        "roadmap",
+        _roadmap(agreed),
+        title="The roadmap",
+        render=partial(_text, desk),
+        revise=revise,
+        check=_problems,
     )
     await record_roadmap(desk, roadmap)
 

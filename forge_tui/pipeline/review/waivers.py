@@ -26,8 +26,7 @@ async def ruling_on_nothing(job: Job) -> Verdict | None:
 
 def as_unproved(report: GateReport, ruling: Verdict) -> GateReport:
     note = f"No file was changed. A reviewer agrees that none had to be. {one_line(ruling.reason, 400)}".strip()
-    verification = "partially_verified" if report.verification == "verified" else report.verification
-    return structs.replace(report, verification=verification, notes=[*report.notes, note])
+    return report.in_doubt(note)
 
 
 async def refer_changed_tests(job: Job, report: GateReport) -> bool:

@@ -72,8 +72,7 @@ async def _judge(job: Job, tree: str) -> GateReport:
 
 def _carried_over(report: GateReport, tree: str) -> GateReport:
     note = "Your code moved again during the checks. The change merges cleanly, but was not checked on this tree."
-    verification = "partially_verified" if report.verification == "verified" else report.verification
-    return structs.replace(report, tree=tree, verification=verification, notes=[*report.notes, note])
+    return structs.replace(report, tree=tree).in_doubt(note)
 
 
 def _record(job: Job, report: GateReport) -> None:

@@ -25,7 +25,6 @@ class Interpreter(Struct):
     base: str
     version: list[int]
     library: str
-    is_venv: bool
     has_pip: bool
     sites: list[str]
     scripts: list[str]

@@ -11,7 +11,6 @@ print("\\n" + json.dumps({
     "base": os.path.realpath(getattr(sys, "_base_executable", sys.executable)),
     "version": list(sys.version_info[:3]),
     "library": os.path.basename(sysconfig.get_path("stdlib")),
-    "is_venv": sys.prefix != sys.base_prefix,
     "has_pip": importlib.util.find_spec("pip") is not None,
     "sites": [path for path in sys.path if path in user + site.getsitepackages()],
     "scripts": [path for path in scripts if os.path.isdir(path)],

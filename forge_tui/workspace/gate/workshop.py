@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from msgspec import structs
 
+from forge_tui.base.folders import state_folder
 from forge_tui.base.git import Repo
 from forge_tui.base.text import head_and_tail
 from forge_tui.base.threads import in_thread
@@ -19,7 +20,7 @@ from forge_tui.workspace.gate.checkout import Checkout
 from forge_tui.workspace.gate.secrets import redact
 from forge_tui.workspace.gate.trees import Trees
 from forge_tui.workspace.runners.run import problems, run_check
-from forge_tui.workspace.sandbox import Sandbox
+from forge_tui.workspace.sandbox import Sandbox, find_sandbox
 from forge_tui.workspace.shell import Shell
 
 _MOST_OUTPUT = 32_000
@@ -87,3 +88,17 @@ def _for_the_record(result: CheckResult, checkout: Checkout) -> CheckResult:
     findings = dict(problems(whole)) if result.check.kind != "tests" else {}
     output = head_and_tail(whole.output, _MOST_OUTPUT)
     return structs.replace(result, output=output, findings=findings, rewrote=checkout.rewritten())
+
+
+@asynccontextmanager
+async def temporary_workshop(repo: Repo, prefs: Prefs) -> AsyncIterator[Workshop]:
+    """For checks that belong to no task."""
+    state_folder().mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix="checks-", dir=state_folder().resolve()) as name:
+        home = Path(name)
+        shell = Shell(repo, await in_thread(find_sandbox), home / "logs")
+        environment = Environment(repo, home, prefs, shell)
+        try:
+            yield await in_thread(Workshop, repo, home / "gate", shell.sandbox, environment, prefs)
+        finally:
+            await shell.close()
