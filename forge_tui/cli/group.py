@@ -38,6 +38,15 @@ class _TableGroup(click.Group):
             ctx.fail(f"There is no command `{one_line(args[0], 40)}`. {hint}")
         return super().resolve_command(ctx, args)
 
+    def invoke(self, ctx: click.Context) -> object:
+        wants_json = "--json" in ctx.args
+        try:
+            return super().invoke(ctx)
+        except click.UsageError as error:
+            if wants_json:
+                print_json({"error": error.format_message()})
+            raise
+
 
 def _carry_out(command: Command, *, as_json: bool = False, **arguments: object) -> None:
     try:

@@ -43,6 +43,12 @@ def test_run_prints_one_object_and_the_run_can_be_listed_shown_and_verified(repo
     assert command_line(repo.root, "verify").returncode == 0
 
 
+def test_a_script_gets_its_one_object_even_for_a_bad_option(repo):
+    refused = command_line(repo.root, "run", "Fix", "--budget", "0", "--json")
+
+    assert refused.returncode == 2 and "--budget" in refused.result["error"]
+
+
 def test_l11_a_script_never_waits_for_an_approval_and_can_be_resumed_with_one(repo):
     repo.commit(BUGGY)
     never_closed, writing_end = os.pipe()
