@@ -48,7 +48,7 @@ def ends_in_filter(command: str) -> bool:
 
 def describe(command: str) -> tuple[str, CheckKind]:
     """A short name and a kind. Unless every part is a known tool of another kind, it counts as tests."""
-    parts = [_describe_part(_text(node)) for node in _all(_parse(command), "command") if _does_work(_text(node))]
+    parts = [_describe_part(node) for node in _all(_parse(command), "command") if _does_work(_text(node))]
     return next((part for part in parts if part[1] == "tests"), parts[0] if parts else ("check", "tests"))
 
 
@@ -56,10 +56,12 @@ def _does_work(part: str) -> bool:
     return not (_ALWAYS_SUCCEEDS.fullmatch(part) or _FILTER.match(part) or re.match(r"(cd|set|source|exit|\.)\s", part))
 
 
-def _describe_part(part: str) -> tuple[str, CheckKind]:
-    words = [word.rpartition("/")[2] for word in part.split() if not _LAUNCHER.fullmatch(word)]
-    if not words or re.search(r"\b(?:python[\d.]*|sh) -c\b", part):
-        return part.split()[0].rpartition("/")[2], "tests"
+def _describe_part(part: Node) -> tuple[str, CheckKind]:
+    given = [_text(word).strip("'\"") for word in part.named_children if word.type != "variable_assignment"]
+    given = [word if "=" in word else word.rpartition("/")[2] for word in given]
+    words = [word for word in given if not _LAUNCHER.fullmatch(word)]
+    if not words or re.search(r"\b(?:python[\d.]*|sh) -c\b", " ".join(given)):
+        return given[0], "tests"
     name = words[:2] if words[0] in _HAS_SUBCOMMANDS else words[:1]
     kind = next((kind for kind, tools in _TOOLS.items() if re.fullmatch(rf"(?:{tools})(?:[:.].*)?", name[-1])), None)
     return " ".join(name)[:40], kind or ("build" if name == ["cargo", "check"] else "tests")

@@ -70,6 +70,11 @@ def test_named_checks_replace_those_in_prefs_and_the_audit_stays(repo):
     ]
 
 
+def test_a_check_is_known_by_its_tool_under_a_path_with_spaces(repo):
+    [check] = choose_checks(repo.root, repo.root, ["'/my code/.venv/bin/python' -m mypy ."], Prefs())
+    assert (check.name, check.kind) == ("mypy", "types")
+
+
 @pytest.mark.parametrize(
     "command", ["pytest || true", "cd a; pytest || echo no", "pytest; exit 0", "(pytest || :) | tail", "pytest &", ""]
 )
