@@ -9,6 +9,7 @@ from msgspec import Meta, Struct
 from forge_tui.base.errors import Pause
 from forge_tui.base.text import count
 from forge_tui.runs.state import RunState, Unit
+from forge_tui.runs.wording import money
 
 Positive = Annotated[int, Meta(gt=0)]
 Count = Annotated[int, Meta(ge=0)]
@@ -51,7 +52,6 @@ def check_limits(state: RunState, unit: Unit, terms: LoopTerms) -> None:
 def check_budget(state: RunState, terms: LoopTerms, margin: float = 0) -> None:
     budget = state.settings.budget
     if usd_left(state, terms) <= margin:
-        spent = budget - usd_left(state, terms)
         raise Pause(
             "budget_exhausted",
             f"The run has reached its cap of ${budget:g}: it has spent {money(state)}.",

@@ -92,7 +92,7 @@ class Agent:
 
     def _remind(self, unit: Unit) -> None:
         if unit.counts["reminder"] >= self._terms.reminders:
-            raise Pause("agent_error", "The model keeps stopping without submitting a result.", STEER_ON)
+            raise Pause("agent_error", f"The {unit.started.role} keeps stopping without submitting a result.", STEER_ON)
         self._tell(unit, self._terms.reminder, "reminder")
 
     def _watch_for_repeats(self, unit: Unit) -> None:
@@ -109,7 +109,7 @@ class Agent:
         latest = unit.past_calls[-self._terms.broken_replies - 1 :]
         refused = [call for call in latest if call.tool == "submit" and call.finished and call.finished.failed]
         if len(refused) > self._terms.broken_replies:
-            raise Pause("agent_error", "The model keeps submitting a result that does not fit its schema.", STEER_ON)
+            raise Pause("agent_error", f"The {unit.started.role} keeps submitting results that do not fit.", STEER_ON)
 
     async def _advance(self, unit: Unit) -> None:
         """Gets the next reply, or makes room for it."""

@@ -33,7 +33,7 @@ async def test_l2_a_model_of_unknown_price_is_capped_by_tokens(talk):
     pause = await it.pause()
 
     assert pause.cause == "budget_exhausted"
-    assert "300,150 tokens of unknown price" in pause.message
+    assert "300,150 tokens at an unknown price" in pause.message
     assert [reply.cost for reply in it.events(ev.ModelReplied)] == [None] * 3
 
 
