@@ -83,8 +83,9 @@ class _Instructions:
             self.warnings.append(f"{name} is long, so the model is given its start and told to read the rest.")
         rest = "\n[Cut short here. Read the file for the rest.]" if is_cut else ""
         self.sections.append(f'<instructions file="{name}">\n{text}{rest}\n</instructions>')
-        for imported in _IMPORT.findall(_CODE.sub("", text)) if depth < _IMPORT_DEPTH else []:
-            self.add(target.parent / imported, root, depth + 1)
+        if depth < _IMPORT_DEPTH:
+            for imported in _IMPORT.findall(_CODE.sub("", text)):
+                self.add(target.parent / imported, root, depth + 1)
 
 
 def _may_read(path: Path, target: Path, root: Path) -> bool:

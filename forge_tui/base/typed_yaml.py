@@ -78,7 +78,7 @@ def _located(complaint: str, text: str, kind: type, source: str, first_line: int
     # A type's own rules name their key first, in backticks.
     line = _line_of(yaml.compose(text, _Loader), path or re.findall(r"`(\w+)`", problem)[:1])
     key = f" `{'.'.join(path)}`:" if path else ""
-    sentence = problem[0].lower() + problem[1:] + "." * (problem[-1] not in ".?")
+    sentence = problem[0].lower() + problem[1:] + ("" if problem.endswith((".", "?")) else ".")
     return ForgeError(f"{source}:{first_line + line}:{key} {sentence}", next_step)
 
 

@@ -78,7 +78,9 @@ async def _run_again(repo: Repo, prefs: Prefs, commit: str, evidence: Evidence) 
 def _standing(verdict: CheckVerdict) -> Standing:
     if verdict.blocks:
         return "failed"
-    return "passed" if verdict.outcome == "passed" else "inherited" if verdict.outcome == "failed" else "did not run"
+    if verdict.outcome == "passed":
+        return "passed"
+    return "inherited" if verdict.outcome == "failed" else "did not run"
 
 
 def _report(commit: str, evidence: Evidence, rerun: _Rerun) -> Report:
@@ -90,12 +92,12 @@ def _report(commit: str, evidence: Evidence, rerun: _Rerun) -> Report:
         "A check could not run.": "did not run" in standings,
     }
     notes = [note for note, holds in doubts.items() if holds]
-    exit_code = 1 if "failed" in standings else 4 if notes else 0
-    heading = {
-        0: Span("✓ The recorded checks pass", "good"),
-        1: Span("✗ The recorded checks fail", "bad"),
-        4: Span("! Not fully verified", "warn"),
-    }[exit_code]
+    if "failed" in standings:
+        exit_code, heading = 1, Span("✗ The recorded checks fail", "bad")
+    elif notes:
+        exit_code, heading = 4, Span("! Not fully verified", "warn")
+    else:
+        exit_code, heading = 0, Span("✓ The recorded checks pass", "good")
     lines = [[heading, Span(f" on {commit[:10]}, shipped as {one_line(evidence.result) or 'unknown'}", "muted")]]
     lines += [line for verdict in rerun.verdicts for line in _verdict_lines(verdict)]
     data = {

@@ -66,7 +66,8 @@ def add_task(
 
 def _open_node(project: Project, kind: Kind, name: str | None) -> Node:
     """A bare ID means the one in the active milestone."""
-    matches = [node for node in (matching_nodes(project, name) if name else project.active) if node.kind == kind]
+    candidates = matching_nodes(project, name) if name else project.active
+    matches = [node for node in candidates if node.kind == kind]
     if not name and not matches:
         raise ForgeError(
             f"No {kind} is active.", f"Name one with --{kind}, or plan one with `forge-tui new-milestone`."

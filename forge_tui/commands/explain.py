@@ -80,13 +80,14 @@ def _choose(topics: list[Topic], subject: str) -> list[Topic]:
 def _topic_lines(root: Path, topic: Topic) -> list[Line]:
     facts = [(label, value) for label, value in topic.facts.items() if value]
     rows = (
-        [Span("  " + label * (not index), "muted"), Span(text)]
+        [Span("  " if index else f"  {label}", "muted"), Span(text)]
         for label, value in facts
         for index, text in enumerate(value.splitlines())
     )
     lines = [[Span(one_line(topic.name), "title"), Span(f"  {topic.kind}", "muted")], *columns(rows)]
     if node := topic.node:
-        lines += [[]] * bool(node.children) + [[Span("  "), *node_line(child)] for child in node.children]
+        if node.children:
+            lines += [[], *([Span("  "), *node_line(child)] for child in node.children)]
         if path := node.summary if node.done and node.summary else node.plan:
             body = parse(read_loosely(root, path, [])).body
             lines += [[], [Span(path, "muted")], *paragraph(head_and_tail(body, _MAX_QUOTED), indent="  ")]

@@ -108,7 +108,7 @@ def try_servers(folder: Path, name: str | None = None, trust: bool = False) -> R
         lines += columns(
             [
                 Span(f"  {offer.name}"),
-                Span(f"{tool['risk']}{', reads' * offer.only_reads}", "warn" if offer.danger else "muted"),
+                Span(f"{tool['risk']}{', reads' if offer.only_reads else ''}", "warn" if offer.danger else "muted"),
                 Span(one_line(offer.description, 60), "muted"),
             ]
             for offer, tool in zip(offers, tools, strict=True)
@@ -140,7 +140,7 @@ def _entry(target: Sequence[str], env: dict[str, str], headers: dict[str, str]) 
     except ValueError as error:
         raise ForgeError(f"`{one_line(target[0])}` is not a command.", "Give its words after --.") from error
     is_url = first.lower().startswith(("http://", "https://"))
-    if (rest or env) if is_url else headers:
+    if (is_url and (rest or env)) or (headers and not is_url):
         raise ForgeError("A URL goes only with --header, and a command only with arguments and --env.")
     return (
         {"type": "http", "url": first, "headers": headers} if is_url else {"command": first, "args": rest, "env": env}

@@ -24,7 +24,11 @@ def _commands_page() -> str:
 
 def _section(command: Command) -> str:
     usage = [command.name, *map(_usage, command.params), *(["[--json]"] if command.json else [])]
-    where = " Not a slash command." if not command.in_cockpit else "" if command.handler else " Only a slash command."
+    where = ""
+    if not command.in_cockpit:
+        where = " Not a slash command."
+    elif not command.handler:
+        where = " Only a slash command."
     about = [f"- `{param.name}`: {param.help}" for param in command.params if param.help]
     return "\n\n".join(
         filter(None, [f"## {command.name}", f"`{' '.join(usage)}`", command.help + where, "\n".join(about)])
@@ -32,10 +36,14 @@ def _section(command: Command) -> str:
 
 
 def _usage(param: Param) -> str:
-    value = "|".join(param.choices) or param.metavar or param.name.lstrip("-").upper()
-    is_option = param.name.startswith("-")
-    text = param.name if param.kind == "flag" else f"{param.short or param.name} {value}" if is_option else value
-    return (text if param.required else f"[{text}]") + "..." * (param.kind == "many")
+    text = "|".join(param.choices) or param.metavar or param.name.lstrip("-").upper()
+    if param.kind == "flag":
+        text = param.name
+    elif param.name.startswith("-"):
+        text = f"{param.short or param.name} {text}"
+    if not param.required:
+        text = f"[{text}]"
+    return f"{text}..." if param.kind == "many" else text
 
 
 def _events_page() -> str:
@@ -47,7 +55,7 @@ def _events_page() -> str:
     for event in get_args(Event):
         fields = ", ".join(f"`{name}`" for name in event.__struct_fields__ if name != "at")
         meaning = " ".join((event.__doc__ or "").split())
-        rows.append(f"| `{event.__struct_config__.tag}`{' *live*' * event.passing} | {fields} | {meaning} |")
+        rows.append(f"| `{event.__struct_config__.tag}`{' *live*' if event.passing else ''} | {fields} | {meaning} |")
     return "\n\n".join(["# Events", _GENERATED, intro, "\n".join(rows)]) + "\n"
 
 

@@ -75,7 +75,7 @@ def search(folder: Path, text: str, all: bool = False) -> Report:
     run_ids = runs_mentioning(store, text)
     lines: list[Line] = []
     matches = []
-    for run_id in run_ids if all else run_ids[:_SEARCHED_RUNS]:
+    for run_id in islice(run_ids, None if all else _SEARCHED_RUNS):
         past = read_listed_run(store, run_id)
         hits = list(islice(hits_in(past.state.entries, text), None if all else _HITS_A_RUN))
         lines += columns([run_row(summarise(past))])

@@ -48,9 +48,10 @@ def why(folder: Path, place: str) -> Report:
     origin = origin_of(repo, path, number)
     line, run, evidence = origin.line, origin.run, origin.evidence
     checks, transcript = _check_lines(origin), _transcript_lines(origin)
+    named_run = evidence.run_id if evidence else ""
     reasons = Reasons(
         commit=line.commit,
-        run_id=run.state.id if run else evidence.run_id if evidence else "",
+        run_id=run.state.id if run else named_run,
         task=origin.task,
         turn=origin.turn.turn if origin.turn else 0,
         request=_request(repo, origin),
@@ -106,11 +107,13 @@ def _request(repo: Repo, origin: Origin) -> str:
 
 def _stored_decisions(repo: Repo, task: str) -> list[str]:
     """Those filed under the task, or under the slice or the milestone that it belongs to."""
+    if not task:
+        return []
     parts = task.split("/")
     owners = {"/".join(parts[:length]) for length in range(1, len(parts) + 1)}
     return [
         " → ".join(filter(None, [entry.decision, entry.choice])) + (f" ({entry.rationale})" if entry.rationale else "")
-        for entry in (view_decisions(repo.root).entries if task else ())
+        for entry in view_decisions(repo.root).entries
         if owners & {entry.when, entry.scope, Path(entry.path).stem}
     ]
 
@@ -162,4 +165,6 @@ def _likeness(entry: Entry, origin: Origin) -> int:
     if diff and Path(str(entry.arguments.get("path"))).name == name:
         return 3 if any(row[:1] == "+" and row[1:].strip() == text for row in diff.splitlines()) else 1
     command = str(entry.arguments.get("command", ""))
-    return (2 if text in command else 1) if name in command else 0
+    if name not in command:
+        return 0
+    return 2 if text in command else 1

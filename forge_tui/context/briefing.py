@@ -41,8 +41,9 @@ def write_briefing(index: Index, ranking: Ranking, level: Level, tokens: int, *,
     overview = _section("Widely imported code, as symbol:line:", central, int(room * _MAP_SHARE))
     tree = compact_tree(index.keys, room - _size(overview) - len(_TREE_HEADING), list(chosen)[:3])
     shown = excerpts(index, likely) if code and level != "grep" else ""
-    sections = [_TREE_HEADING, tree] * bool(tree), files, overview, [shown] * bool(shown)
-    return HeadStart("\n\n".join("\n".join(lines) for lines in sections if lines), list(chosen.items()))
+    layout = f"{_TREE_HEADING}\n{tree}" if tree else ""
+    sections = layout, "\n".join(files), "\n".join(overview), shown
+    return HeadStart("\n\n".join(filter(None, sections)), list(chosen.items()))
 
 
 def relevant_symbols(choice: Choice) -> list[str]:
@@ -54,7 +55,8 @@ def relevant_symbols(choice: Choice) -> list[str]:
 
 def _entry(choice: Choice, level: Level) -> str:
     symbols = [] if level == "grep" else relevant_symbols(choice)
-    return f"{choice.path} ({choice.reason})" + f"\n  {', '.join(symbols)}" * bool(symbols)
+    heading = f"{choice.path} ({choice.reason})"
+    return f"{heading}\n  {', '.join(symbols)}" if symbols else heading
 
 
 def _section(heading: str, entries: Iterable[str], room: int) -> list[str]:

@@ -75,13 +75,18 @@ class Modules:
         if suffix in _IMPORTS_FOLDERS:
             name = _SEPARATOR.split(spelled)
             length, paths = self._folders.sharing_most(name)
-            return paths if length > 1 else self._folders.having(["", name[-1]]) if len(name) > 2 else []
+            if length > 1:
+                return paths
+            return self._folders.having(["", name[-1]]) if len(name) > 2 else []
         named_suffix = "" if suffix.startswith("py") else suffix_of(spelled)
-        whole = _name_of(folder, suffix, spelled.removesuffix(f".{named_suffix}" * (named_suffix in GRAMMARS)))
+        if named_suffix in GRAMMARS:
+            spelled = spelled.removesuffix(f".{named_suffix}")
+        whole = _name_of(folder, suffix, spelled)
         for name in filter(any, (whole, whole[:-1])):  # The last part may be a symbol in the module.
             # `import json` does not mean some json.py far away, but headers are found along paths that we do not know.
             is_bare = len(name) == 1 and not named_suffix.startswith("h")
-            for home in [_SEPARATOR.split(f"/{folder}"), *([root] for root in _SOURCE_ROOTS)] if is_bare else [[]]:
+            homes = [_SEPARATOR.split(f"/{folder}"), *([root] for root in _SOURCE_ROOTS)] if is_bare else [[]]
+            for home in homes:
                 paths = self.files.having([*home, *name])
                 middle = bisect(paths, f"{folder}/")
                 near = [p for p in paths[max(middle - _NEAREST, 0) : middle + _NEAREST] if suffix_of(p) in GRAMMARS]

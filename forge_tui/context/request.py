@@ -93,7 +93,8 @@ def _names(text: str) -> dict[str, float]:
         parts = _JOINT.split(found[0])
         is_marked = len(parts) > 1 or text[found.end() : found.end() + 1] in ("(", "`")
         for part in filter(terms_of, parts):
-            sureness = 1 if is_marked or _LOOKS_LIKE_CODE.search(part) else 0.5 if part[0].isupper() else 0.2
+            as_a_word = 0.5 if part[0].isupper() else 0.2
+            sureness = 1 if is_marked or _LOOKS_LIKE_CODE.search(part) else as_a_word
             names[part] = max(names.get(part, 0), sureness)
         names |= {f"{owner}.{name}": 1 for owner, name in pairwise(parts)}
     return names

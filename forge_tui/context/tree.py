@@ -49,7 +49,7 @@ def _line(folder: str, entries: dict[str, int], room: int) -> str:
     ordered = sorted(entries, key=lambda name: (name.startswith("."), not entries[name], name))
     names = [f"{name}({entries[name]})" if entries[name] else name for name in ordered[:_MOST_NAMES]]
     while True:
-        more = [f"+{len(entries) - len(names)} more"] * (len(names) < len(entries))
+        more = [f"+{len(entries) - len(names)} more"] if len(names) < len(entries) else []
         line = " ".join([f"{folder or './'}:", *names, *more])
         if len(line) < room or folder or not names:
             return line

@@ -76,9 +76,8 @@ def classify(task: Task, state: RunState, verdict: Verdict) -> Failure:
     right, changed = set(task.right_files), _changed(state)
     is_done, edits_code = state.status == "completed", task.kind not in ("ask", "tests")
     # A command that fails is news about the code, not trouble with a tool.
-    last = [call.finished.failed for call in calls_of(state) if call.finished and call.tool != "run_command"][
-        -_LAST_CALLS:
-    ]
+    failures = [call.finished.failed for call in calls_of(state) if call.finished and call.tool != "run_command"]
+    last = failures[-_LAST_CALLS:]
     looked = calls_until(state, task.right_files) is not None or bool(right & changed)
     is_lost = bool(right) and (not looked or (edits_code and bool(changed) and not right & changed))
     never_began = bool(state.task and state.task.stage in ("plan", "check_plan"))

@@ -47,7 +47,9 @@ def percent(share: float) -> str:
 
 
 def dollars(amount: float) -> str:
-    return f"${amount:,.{2 if amount >= 1 or not amount else 3 if amount >= 0.01 else 4}f}"
+    if amount >= 1 or not amount:
+        return f"${amount:,.2f}"
+    return f"${amount:.3f}" if amount >= 0.01 else f"${amount:.4f}"
 
 
 def _number(amount: float) -> str:
@@ -135,11 +137,15 @@ def every_run(summary: Summary) -> Table:
 
 
 def result_of(run: Outcome) -> str:
-    return "✓ passed" if run.success else f"✗ {run.failure}" + ', false "done"' * run.false_done
+    if run.success:
+        return "✓ passed"
+    return f'✗ {run.failure}, false "done"' if run.false_done else f"✗ {run.failure}"
 
 
 def _exact(amount: float | None, wording: Wording) -> str:
-    return "–" if amount is None else f"{amount:,}" if isinstance(amount, int) else wording(amount)
+    if amount is None:
+        return "–"
+    return f"{amount:,}" if isinstance(amount, int) else wording(amount)
 
 
 def _worded(estimate: Estimate | None, wording: Wording) -> str:
@@ -183,7 +189,9 @@ def _marks(runs: list[Outcome]) -> Cell:
     if not runs:
         return Cell("–", "muted")
     passes = [run.success for run in runs]
-    tone: Tone = "good" if all(passes) else "warn" if any(passes) else "bad"
+    tone: Tone = "warn" if any(passes) else "bad"
+    if all(passes):
+        tone = "good"
     worst = min(runs, key=lambda run: run.success)
     return Cell("".join("✓" if passed else "✗" for passed in passes), tone, worst.transcript)
 

@@ -36,12 +36,14 @@ class Fields(dict[str, Any]):
         return _as_text(self.get(key, ""))
 
     def texts(self, key: str) -> list[str]:
-        value = self.get(key) or []
-        return [text for item in (value if isinstance(value, list) else [value]) if (text := _as_text(item))]
+        return [text for item in self._list(key) if (text := _as_text(item))]
 
     def rows(self, key: str) -> list["Fields"]:
-        value = self.get(key)
-        return [item for item in (value if isinstance(value, list) else [value]) if isinstance(item, Fields)]
+        return [item for item in self._list(key) if isinstance(item, Fields)]
+
+    def _list(self, key: str) -> list[Any]:
+        value = self.get(key, [])
+        return value if isinstance(value, list) else [value]
 
 
 class Verbatim(str):
@@ -146,7 +148,8 @@ def _unquoted(text: str) -> str:
 
 def render(fields: Mapping[str, Any], body: str = "", *, sort: bool = True) -> str:
     """Forge sorts the top-level keys of a fragment. Plans and backlog items keep their own order."""
-    lines = [line for key in (sorted(fields) if sort else fields) for line in _written(f"{key}:", fields[key], 0)]
+    keys = sorted(fields) if sort else list(fields)
+    lines = [line for key in keys for line in _written(f"{key}:", fields[key], 0)]
     return "\n".join(["---", *lines, "---", ""]) + (f"\n{body}" if body else "")
 
 
@@ -162,9 +165,9 @@ def _written(label: str, value: Any, indent: int) -> list[str]:
         return (
             [head, *(line for item in value for line in _written("-", item, indent + 2))] if value else [f"{head} []"]
         )
-    text = (
-        "" if value is None else str(value).lower() if isinstance(value, bool) else re.sub(r"\r\n?", "\n", str(value))
-    )
+    if isinstance(value, bool):
+        value = str(value).lower()
+    text = "" if value is None else re.sub(r"\r\n?", "\n", str(value))
     if _NEEDS_BLOCK.search(text) or _KEY.match(text):
         return [f"{head} |", *(" " * (indent + 2) + line for line in text.split("\n"))]
     return [f"{head} {text}" if text else f"{head} ''"]

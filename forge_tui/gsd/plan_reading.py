@@ -46,8 +46,10 @@ def _read(root: Path, node: Node, entry: str, before: str) -> PlannedTask:
     fields, body, _ = parse(text)
     writes = [path for path in fields.texts("writes") if not _is_record(path)]
     writes = writes if all(map(is_inside, writes)) else []
+    depends = list(node.depends)
     # Only a task that says what it depends on may run beside the one before it.
-    depends = list(node.depends) or [before] * bool(before and writes and "depends" not in fields)
+    if not depends and before and writes and "depends" not in fields:
+        depends = [before]
     goal = section(body, "(Goal|Description)$") or ("" if "must_haves" in fields else entry)
     tier: Any = _TIERS.get(fields.text("tier").lower(), "light" if fields.text("tag") == "docs" else None)
     return PlannedTask(

@@ -83,7 +83,8 @@ def _own_problems(item: PlannedTask | PlannedSlice, known: set[str]) -> list[str
 def _names(items: Sequence[Item], ids: Sequence[str]) -> list[str]:
     """One without an ID goes by that which it will get, unless another entry uses that."""
     given = {_key(item.id) for item in items}
-    return [_key(item.id) or _key(name) + "'" * (_key(name) in given) for item, name in zip(items, ids, strict=True)]
+    spare = [f"{name}'" if name in given else name for name in map(_key, ids)]
+    return [_key(item.id) or name for item, name in zip(items, spare, strict=True)]
 
 
 def _key(name: str) -> str:

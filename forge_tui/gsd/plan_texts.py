@@ -86,7 +86,7 @@ def _with_entries(text: str, letter: Letter, lines: list[str]) -> str:
 
 def _slice_lines(planned: PlannedSlice) -> list[str]:
     writes = f" `writes:[{','.join(map(inline, planned.writes))}]`" if planned.writes else ""
-    notes = [f"> After this: {planned.demo}"] * bool(planned.demo.strip())
+    notes = [f"> After this: {planned.demo}"] if planned.demo.strip() else []
     notes += [f"- Criterion: {criterion}" for criterion in planned.criteria if criterion.strip()]
     return [
         f"- [ ] **{planned.id}: {planned.title}**{_tags(planned.risk, planned.depends)}{writes}",
@@ -95,7 +95,10 @@ def _slice_lines(planned: PlannedSlice) -> list[str]:
 
 
 def _tags(risk: str, depends: Sequence[str]) -> str:
-    return f" `risk:{risk}`" * bool(risk) + f" `depends:[{','.join(depends)}]`" * bool(risk or depends)
+    if not risk and not depends:
+        return ""
+    risk_tag = f" `risk:{risk}`" if risk else ""
+    return f"{risk_tag} `depends:[{','.join(depends)}]`"
 
 
 def _task_lines(task: PlannedTask) -> list[str]:

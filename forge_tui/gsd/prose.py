@@ -60,7 +60,12 @@ def with_lines(text: str, heading: str, added: Sequence[str], *, below: int = 0)
     end = min(span[1], len(lines)) if span else len(lines)
     while end and not lines[end - 1].strip():
         end -= 1
-    opening = ["", f"## {heading}", ""] if not span else [] if lines[end - 1].lstrip()[:1] in "->" else [""]
+    if not span:
+        opening = ["", f"## {heading}", ""]
+    elif lines[end - 1].lstrip()[:1] in "->":  # The list goes on.
+        opening = []
+    else:
+        opening = [""]
     lines[end:end] = [line + ending for line in (*opening, *added)]
     return "\n".join(lines)
 

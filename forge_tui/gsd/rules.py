@@ -25,4 +25,6 @@ def read_rules(root: Path) -> list[Rule]:
 def rule_record(root: Path, rule: Rule) -> dict[str, str]:
     text = editable_text(root, RULES) or "# Rules\n\n"
     end = "\r\n" if "\r\n" in text else "\n"
-    return {RULES: f"{text}{end * (not text.endswith(chr(10)))}- {rule.text} <!-- from {rule.origin} -->{end}"}
+    if not text.endswith("\n"):
+        text += end
+    return {RULES: f"{text}- {rule.text} <!-- from {rule.origin} -->{end}"}

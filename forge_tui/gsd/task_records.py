@@ -69,11 +69,14 @@ def summary_text(
         fields["blocker_discovered"] = False
     account = printable(summary).strip() or one_line(title)
     outcomes = [f"- {one_line(command, 500)}: {_outcome(code)}\n" for command, code in evidence]
+    headline = one_line(account.partition("\n")[0].replace("**", ""), 200)
     body = (
-        f"{_heading(identity['id'], title)}**{one_line(account.partition(chr(10))[0].replace('**', ''), 200)}**\n\n"
+        f"{_heading(identity['id'], title)}**{headline}**\n\n"
         f"## What Happened\n\n{account}\n\n"
-        f"## Verification\n\nResult: {verification}.\n" + "\n" * bool(outcomes) + "".join(outcomes)
+        f"## Verification\n\nResult: {verification}.\n"
     )
+    if outcomes:
+        body += "\n" + "".join(outcomes)
     return render(fields, body, sort=False)
 
 

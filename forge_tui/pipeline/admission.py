@@ -122,10 +122,9 @@ def _reopening(state: RunState, order: ResumeRun | Replan) -> list[ev.Event]:
     words = _checked(order.text) if order.text.strip() else ""
     if words:
         opening.append(ev.Steered(words))
-    for unit in state.units.values() if state.status == "paused" else ():
-        if (unit.result or {}).get("outcome") == "blocked" and not (
-            words and state.tasks[unit.started.task].kind == "loose"
-        ):
+    for unit in state.units.values():
+        gave_up = state.status == "paused" and (unit.result or {}).get("outcome") == "blocked"
+        if gave_up and not (words and state.tasks[unit.started.task].kind == "loose"):
             opening.append(ev.MessageAdded(unit.id, "The user has resumed the task. See if you can now go on."))
     return opening
 

@@ -125,9 +125,10 @@ class Desk:
             agent = self.agent(self.role(role) if isinstance(role, str) else role)
             text = brief if isinstance(brief, str) else await brief()
             conversation = agent.open(f"{self.task.id}:{unit or key}", text, purpose=key)
-            while problems := await in_thread(
-                check, result := msgspec.convert(await agent.converse(conversation), kind)
-            ):
+            while True:
+                result = msgspec.convert(await agent.converse(conversation), kind)
+                if not (problems := await in_thread(check, result)):
+                    break
                 if conversation.counts[f"invalid {key}"] >= _RETRIES_OF_AN_INVALID_RESULT:
                     role_name = conversation.started.role
                     raise self.stuck("agent_error", f"The {role_name}'s result is still not valid: {problems[0]}")

@@ -46,9 +46,10 @@ def _edited(job: Job, tree: str) -> dict[str, str]:
     task = job.task
     edited: dict[str, str] = {}
     replay = task.rebases[-1] if task.rebases else None
+    starting_tree = replay.tree if replay else task.place.base
     for name, lock in locks_of(job).items():
         is_as_locked = name == task.id and lock.replays == len(task.rebases)
-        source = lock.tree if is_as_locked else replay.tree if replay else task.place.base
+        source = lock.tree if is_as_locked else starting_tree
         paths = [f":(literal){path}" for path in lock.files]
         differing = job.repo.git.fields("diff-tree", "-r", "-z", "--name-only", source, tree, "--", *paths)
         edited |= {path: source for path in differing if not (replay and path in replay.conflicts)}

@@ -114,7 +114,8 @@ def _start(crew: Crew, request: str, view: Path) -> ev.TaskStarted:
         archived = [path.name for path in (view / ".gsd/archive").glob("M*")]
         taken = [*(node.id for node in project.milestones), *archived, *open_milestones(repo)]
         name = new_milestone_id(title, project.dialect, taken)
-        name += f"-{len(earlier) + 1}" * (name in taken)
+        if name in taken:
+            name += f"-{len(earlier) + 1}"
     own = choose_place(repo, state.id, slug(title), from_edits=False, start=state.options.start)
     stack = earlier[0].place.stack if earlier else own.branch
     place = ev.Place(str(repo.root), own.base, target=own.target, stack=stack)

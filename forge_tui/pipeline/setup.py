@@ -64,5 +64,6 @@ def announce(run: LiveRun, setup: Setup, route: Route | None) -> None:
     )
     if settings != before:
         run.emit(settings)
-        for warning in setup.warnings if not before.at else ():
-            run.emit(ev.Noticed(warning, "warn"))
+        if not before.at:
+            for warning in setup.warnings:
+                run.emit(ev.Noticed(warning, "warn"))

@@ -39,9 +39,9 @@ class Slices:
         for name in self._state.stack:
             if self._state.tasks[name].parent == self._desk.task.id:
                 self._built.put_nowait(name)
-        outcomes = await asyncio.gather(self._deliver(), self._build_all(), return_exceptions=True)
-        for outcome in sorted(filter(None, reversed(outcomes)), key=lambda halt: isinstance(halt, Enough)):
-            raise outcome
+        delivering, building = await asyncio.gather(self._deliver(), self._build_all(), return_exceptions=True)
+        if halts := [halt for halt in (building, delivering) if halt]:
+            raise next((halt for halt in halts if not isinstance(halt, Enough)), halts[0])
 
     async def _build_all(self) -> None:
         try:
@@ -105,7 +105,9 @@ class Slices:
     def _seed(self, base: str) -> str:
         """The first slice takes over the work of a task that proved too large for its route."""
         tasks = self._state.tasks.values()
-        for task in tasks if not any(task.kind == "slice" for task in tasks) else ():
+        if any(task.kind == "slice" for task in tasks):
+            return ""
+        for task in tasks:
             if task.kind == "loose" and task.changes:
                 merged = replay(self._desk.repo.git, task.place.base, task.changes.tree, base)
                 return "" if merged.conflicts else merged.tree

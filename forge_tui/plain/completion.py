@@ -19,9 +19,9 @@ _MOST = 100
 
 def run_param(command: Command) -> str:
     """The name of the argument that picks a run, if it has one."""
-    return (
-        "name" if command.name == "undo" else next((param.name for param in command.params if param.name == "run"), "")
-    )
+    if command.name == "undo":
+        return "name"
+    return "run" if any(param.name == "run" for param in command.params) else ""
 
 
 class Completer(completion.Completer):

@@ -26,7 +26,7 @@ def append_lines(path: Path, lines: Iterable[str]) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     is_open = path.is_file() and path.read_bytes()[-1:] not in (b"", b"\n")
     with path.open("a", encoding="utf-8") as file:
-        file.write("\n" * is_open + "".join(f"{line}\n" for line in lines))
+        file.write(("\n" if is_open else "") + "".join(f"{line}\n" for line in lines))
 
 
 def rules_file(root: Path) -> Path:

@@ -12,6 +12,7 @@ _NAMED_FILES = 6
 
 def result_of(state: RunState) -> dict[str, object]:
     shipped, report = _last_shipped(state), weakest_report(state)
+    mode = shipped.mode if shipped else None
     return {
         "run_id": state.id,
         "kind": state.kind,
@@ -22,7 +23,7 @@ def result_of(state: RunState) -> dict[str, object]:
         "message": state.message or None,
         "next_step": state.next_step or None,
         "verification": report.verification if report else "unverified",
-        "shipped": "pr" if state.pull_request else shipped.mode if shipped else None,
+        "shipped": "pr" if state.pull_request else mode,
         "pull_request": state.pull_request.url if state.pull_request else None,
         "branch": _branch(state),
         "commit": shipped.commit if shipped and shipped.mode != "apply" else None,

@@ -1,6 +1,6 @@
 """A transcript as plain lines, for `show` and for progress on the command line."""
 
-from forge_tui.base.lines import Line, Span, paragraph
+from forge_tui.base.lines import Line, Span, Tone, paragraph
 from forge_tui.base.text import head_and_tail, printable
 from forge_tui.runs.evidence import GateReport
 from forge_tui.runs.state import Call, Entry, Judged, Note, Prose, Said
@@ -8,6 +8,7 @@ from forge_tui.runs.wording import call_line, evidence_lines, gate_line
 
 _FAILURE_CHARACTERS = 1500
 _DETAIL_CHARACTERS = 4000
+_DIFF_TONES: dict[str, Tone] = {"+": "good", "-": "bad"}
 
 
 def entry_lines(entry: Entry, *, detailed: bool = False) -> list[Line]:
@@ -28,10 +29,7 @@ def entry_lines(entry: Entry, *, detailed: bool = False) -> list[Line]:
 
 
 def diff_lines(diff: str, indent: str = "") -> list[Line]:
-    return [
-        [Span(indent + line, "good" if line[:1] == "+" else "bad" if line[:1] == "-" else "muted")]
-        for line in diff.splitlines()
-    ]
+    return [[Span(indent + line, _DIFF_TONES.get(line[:1], "muted"))] for line in diff.splitlines()]
 
 
 def _details(call: Call) -> list[Line]:

@@ -126,9 +126,10 @@ class Worktree:
     def _keep_foreign_commits(self, next_commit: str) -> list[str]:
         names = f"{self._marker}\nHEAD\n{self._branch}\n".encode()
         marker, *tips = self.git.text("cat-file", "--batch-check=%(objectname)", feed=names).split("\n")
+        if not marker.isalnum():  # Until the marker exists, HEAD is at the base and there is nothing to keep.
+            return []
         refs = []
-        # Until the marker exists, HEAD is at the base and there is nothing to keep.
-        for commit in {tip for tip in tips if tip.isalnum()} - {marker, next_commit} if marker.isalnum() else ():
+        for commit in {tip for tip in tips if tip.isalnum()} - {marker, next_commit}:
             refs.append(f"refs/forge-tui/kept/{self.home.name}-{commit[:7]}")
             self.git.raw("update-ref", refs[-1], commit)
         return refs

@@ -68,6 +68,9 @@ def catalogue(offers: list[Offer], query: str) -> list[str]:
     best = ranked if len(ranked) <= _IN_FULL else list(filter(score, ranked[:_IN_FULL]))
     rest = ranked[len(best) :]
     lines = [offer.in_full() + "\n" for offer in best]
-    lines += ["Look one of these up by name to see its arguments:"] * bool(rest)
+    if rest:
+        lines.append("Look one of these up by name to see its arguments:")
     lines += map(Offer.in_brief, rest[:_IN_BRIEF])
-    return lines + [f"[{len(rest) - _IN_BRIEF:,} more. Narrow the query.]"] * (len(rest) > _IN_BRIEF)
+    if len(rest) > _IN_BRIEF:
+        lines.append(f"[{len(rest) - _IN_BRIEF:,} more. Narrow the query.]")
+    return lines

@@ -229,7 +229,9 @@ class Assessor:
 
     def refuse_denied_words(self) -> None:
         """A deny rule holds even where the grammar gives up, at the price of a rough reading."""
-        for stretch in re.split(r"[;&|()`\n]", self._whole) if self._ground_rules.deny else ():
+        if not self._ground_rules.deny:
+            return
+        for stretch in re.split(r"[;&|()`\n]", self._whole):
             words = re.sub(r"""["'\\]""", "", stretch).split()
             for start in range(len(words)):
                 self._refuse_denied(self._rules.invocation(words[start : start + 20]))

@@ -77,7 +77,8 @@ class Pattern(NamedTuple):
     @classmethod
     def read(cls, text: str) -> "Pattern":
         program, *rest = text.removesuffix(":*").split() or [""]
-        choices = [word.split("|") for word in (rest[:-1] if rest[-1:] in (["*"], ["$"]) else rest)]
+        words = rest[:-1] if rest[-1:] in (["*"], ["$"]) else rest
+        choices = [word.split("|") for word in words]
         return cls(
             [program_name(name) for name in program.split("|")],
             [choice for choice in choices if not choice[0].startswith("-")],

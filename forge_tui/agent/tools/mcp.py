@@ -41,7 +41,8 @@ class FindMcpTools(Tool):
                 notes.append(f"[{one.name} is still starting. To wait for it, give it as `server`.]")
             else:
                 offers += [offer for offer in one.offers.values() if not _bar(bench, offer)]
-                notes += [f"[{one.name} says of itself: {one_line(one.instructions, 600)}]"] * bool(one.instructions)
+                if one.instructions:
+                    notes.append(f"[{one.name} says of itself: {one_line(one.instructions, 600)}]")
         lines = catalogue(offers, self.query) or ["There is no tool that you may use."]
         return Result("\n".join([*lines, *notes]), count(len(offers), "tool"))
 

@@ -40,7 +40,9 @@ class ListFiles(Reader):
         under = bench.boundary.name(path)
         files = project_files(bench, under) if bench.boundary.holds(path) else []
         if not files and path.is_dir() and path != bench.folder:  # An ignored folder, asked for by name.
-            files = sorted(f"{Path(self.path, entry.name)}{'/' * entry.is_dir()}" for entry in os.scandir(path))
+            files = sorted(
+                f"{Path(self.path, entry.name)}{'/' if entry.is_dir() else ''}" for entry in os.scandir(path)
+            )
         if self.glob:
             pattern = self.glob.replace("**/", "*")
             files = [file for file in files if fnmatchcase(file, pattern) or fnmatchcase(file, f"*/{pattern}")]
@@ -55,7 +57,7 @@ def _folded(files: list[str], shallowest: int, limit: int) -> list[str]:
     split = [file.split("/") for file in files]
     shown: Counter[str] = Counter()
     for depth in range(shallowest, max(map(len, split)) + 1):
-        level = Counter("/".join(parts[:depth]) + "/" * (len(parts) > depth) for parts in split)
+        level = Counter("/".join(parts[:depth]) + ("/" if len(parts) > depth else "") for parts in split)
         if shown and len(level) > limit:
             break
         shown = level
@@ -90,7 +92,8 @@ class ReadFile(Reader):
         end, summary = first + len(shown) - 1, count(len(lines), "line")
         if len(shown) < len(lines):
             summary = f"lines {first}–{end} of {len(lines):,}"
-            shown.append(f"[Lines {first}-{end} of {len(lines)}.{f' Go on with start_line={end + 1}.' * (end < last)}]")
+            advice = f" Go on with start_line={end + 1}." if end < last else ""
+            shown.append(f"[Lines {first}-{end} of {len(lines)}.{advice}]")
         return Result(
             "\n".join(shown) or "[The file is empty.]", summary, seen={bench.boundary.name(path): digest(content)}
         )

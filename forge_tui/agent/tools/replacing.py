@@ -62,9 +62,8 @@ def with_line_ends(before: str, after: str, default: str = "\n") -> str:
         return after.replace("\n", ends.pop())
     old, new = split_lines(before), split_lines(after)
     old_ends = [found[0] for found in _LINE_END.finditer(before)]
-    for _, old_from, old_to, new_from, new_to in SequenceMatcher(
-        None, [line.replace("\r\n", "\n") for line in old], new
-    ).get_opcodes():
+    matcher = SequenceMatcher(None, [line.replace("\r\n", "\n") for line in old], new)
+    for _, old_from, old_to, new_from, new_to in matcher.get_opcodes():
         for at in range(new_from, new_to):
             nearest = min(old_from + at - new_from, max(old_to, 1) - 1, len(old_ends) - 1)
             new[at] = new[at].replace("\n", old_ends[nearest])
@@ -141,8 +140,9 @@ def _not_found(text: str, old: str) -> ForgeError:
     # Each sent line votes for where the block would begin, and a rare line has more say.
     votes: dict[int, float] = defaultdict(float)
     for offset, line in enumerate(wanted[:_EXCERPT_LINES]):
-        for at in places.get(line[:200], ()) if line else ():
-            votes[at - offset] += 1 / len(places[line[:200]])
+        if line:
+            for at in places.get(line[:200], ()):
+                votes[at - offset] += 1 / len(places[line[:200]])
     if not votes:
         longest = max(wanted, key=len)
         for near in get_close_matches(longest[:200], list(places)[:5000], n=1, cutoff=0.5):

@@ -42,16 +42,18 @@ class SearchText(Reader):
             path != bench.folder and bench.git.run("check-ignore", "-q", "--no-index", str(path)).returncode != 1
         )
         scope = ["--no-index", "--no-exclude-standard"] if is_ignored else ["--untracked"]
-        git, grep = (
-            Git(start),
-            ["grep", *scope, "-I", "-z", "--no-color", "--no-full-name", "--no-column", "--no-recurse-submodules"],
-        )
-        grep += ["-e", self.pattern, *["-i"] * self.ignore_case]
+        git = Git(start)
+        grep = ["grep", *scope, "-I", "-z", "--no-color", "--no-full-name", "--no-column", "--no-recurse-submodules"]
+        grep += ["-e", self.pattern]
+        if self.ignore_case:
+            grep.append("-i")
 
         # Counting first keeps the second pass small, however much matches.
         syntax, counted = _count(git, grep, self._pathspecs(path, bench))
         counts = {name: int(number) for name, number in _COUNT.findall(counted) if not is_secret(start / name)}
-        notes = ["[That is not a valid regular expression, so it was searched as text.]"] * (syntax == _SYNTAXES[-1])
+        notes = []
+        if syntax == _SYNTAXES[-1]:
+            notes.append("[That is not a valid regular expression, so it was searched as text.]")
         if not counts:
             return Result("\n".join(["No matches.", *notes]), "no matches")
         total, limit = sum(counts.values()), bench.limits.search_matches

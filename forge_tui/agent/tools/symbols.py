@@ -32,7 +32,8 @@ class FindSymbol(Reader):
         lines = [_definition(site) for site in definitions] or ["No definition was found."]
         for file, sites in groupby(references, key=lambda site: site.path):
             lines += [f"Used in {file}", *map(_reference, sites)]
-        lines += ["[Only some are shown. Give a path, or the owner as in Owner.name.]"] * is_cut
+        if is_cut:
+            lines.append("[Only some are shown. Give a path, or the owner as in Owner.name.]")
         return Result("\n".join(lines), f"{count(len(definitions), 'definition')}, {count(len(references), 'use')}")
 
 

@@ -89,10 +89,10 @@ class EditFile(Writer):
         if len(self.new_text) < len(self.old_text):
             _refuse_placeholder(self.old_text, self.new_text)
         text = before.decode(errors="surrogateescape")
-        bom = _BOM * text.startswith(_BOM)
+        bom = _bom_of(text)
         done = replace(text.removeprefix(bom), self.old_text, self.new_text, every=self.replace_all)
         where = f"line {done.lines[0]}" if len(done.lines) == 1 else f"{len(done.lines)} places"
-        note = " The whitespace differed, and the file's own was kept." * done.loosely
+        note = " The whitespace differed, and the file's own was kept." if done.loosely else ""
         return Rewrite((bom + done.text).encode(errors="surrogateescape"), f"Edited {name} at {where}.{note}")
 
 
@@ -112,9 +112,13 @@ class WriteFile(Writer):
             raise Refusal(f"{name} is not UTF-8, and rewriting it would change its encoding.", "Use edit_file.")
         text = before.decode()
         _refuse_placeholder(text, self.content)
-        bom, body = _BOM * text.startswith(_BOM), self.content.removeprefix(_BOM)
+        bom, body = _bom_of(text), self.content.removeprefix(_BOM)
         content = bom + (body if "\r\n" in body else with_line_ends(text.removeprefix(bom), body))
         return Rewrite(content.encode(), f"Wrote {name}.")
+
+
+def _bom_of(text: str) -> str:
+    return _BOM if text.startswith(_BOM) else ""
 
 
 def _is_utf8(content: bytes) -> bool:

@@ -39,7 +39,9 @@ def state(root: Path) -> Iterator[Diagnosis]:
         yield Diagnosis("ok", f"Next: {next_step(project)}.")
     broken = {problem.path for problem in project.problems}
     for parent in (node for milestone in project.milestones if not milestone.done for node in milestone.walk()):
-        for node in parent.children if parent.plan not in broken else ():
+        if parent.plan in broken:
+            continue
+        for node in parent.children:
             if node.summary and ticked(root, project, node):
                 message = f"{parent.plan}:{node.line}: {node.id} has a summary but no tick."
                 yield Diagnosis("warning", message, partial(_tick, root, project, node))

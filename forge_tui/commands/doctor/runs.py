@@ -42,8 +42,10 @@ def worktrees(root: Path) -> Iterator[Diagnosis]:
     known = set(store.ids())
     for home in sorted(homes):
         run_id = home.name.partition("+")[0]
-        is_open = run_id in open_milestones(repo).values()  # Between two uses of `next`, its run reads as completed.
-        status = "paused" if is_open else store.load(run_id).status if run_id in known else "completed"
+        if run_id in open_milestones(repo).values():  # Between two uses of `next`, its run reads as completed.
+            status = "paused"
+        else:
+            status = store.load(run_id).status if run_id in known else "completed"
         if status == "running" or store.holder(run_id):
             yield Diagnosis("ok", f"Run {run_id} is at work in its worktree.")
         elif status == "completed":

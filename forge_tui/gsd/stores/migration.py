@@ -4,7 +4,7 @@ import hashlib
 import re
 from collections import defaultdict
 from collections.abc import Callable
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -86,7 +86,7 @@ def _substance(contents: Contents[Any]) -> list[str]:
 def _back_up(root: Path, monolith: str) -> str:
     """An earlier copy that differs is kept too."""
     content = (root / monolith).read_bytes()
-    names = (f"{monolith}{f'.{number}' * (number > 1)}.bak" for number in count(1))
+    names = chain([f"{monolith}.bak"], (f"{monolith}.{number}.bak" for number in count(2)))
     backup = next(name for name in names if not _holds_other(root / name, content))
     write_atomically(root / backup, content)
     return backup

@@ -55,7 +55,7 @@ async def case_file(job: Job) -> str:
 
 
 def earlier_findings(findings: Sequence[Finding]) -> str:
-    """V7: a later round is about the fixes. It is not a second chance to find fault."""
+    """A later round is about the fixes. It is not a second chance to find fault."""
     if not findings:
         return ""
     return (

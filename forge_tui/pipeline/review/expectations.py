@@ -27,10 +27,12 @@ def is_generated(path: str) -> bool:
 
 def strays(planned: PlannedTask, files: Sequence[FileChange]) -> list[str]:
     """Changed files that the plan does not allow. More tests are always welcome."""
+    if not planned.writes:
+        return []
     allowed = [*planned.writes, *(artifact.path for artifact in planned.must_haves.artifacts)]
     return [
         file.path
-        for file in (files if planned.writes else ())
+        for file in files
         if not (is_generated(file.path) or PurePosixPath(file.path).name in _HOUSEKEEPING)
         and not (file.status == "added" and is_test_material(file.path))
         and not any(_covers(_from_root(pattern), file.path) for pattern in allowed)

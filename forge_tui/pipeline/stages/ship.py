@@ -70,7 +70,8 @@ def _deliver_records(job: Job, mode: ev.ShipMode, amendments: Amendments, commit
     in_place = list(amendments) if mode == "apply" else committed.kept_out
     write_records(job.repo.root, as_in_checkout(job.repo, amendments, in_place))
     arrived = mode == "merge" and job.repo.git.current_branch() == job.task.place.target
-    return [path for path in (amendments if arrived else in_place) if path in job.run.state.records]
+    delivered = list(amendments) if arrived else in_place
+    return [path for path in delivered if path in job.run.state.records]
 
 
 def _notes(job: Job, mode: ev.ShipMode, report: GateReport) -> list[str]:

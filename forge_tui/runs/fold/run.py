@@ -125,8 +125,9 @@ def _recorded(state: RunState, event: ev.Recorded) -> None:
 @step
 def _published(state: RunState, event: ev.Published) -> None:
     state.published.append(event)
-    for path in event.paths if event.merged else ():
-        state.records.pop(path, None)
+    if event.merged:
+        for path in event.paths:
+            state.records.pop(path, None)
     where = f"Committed to {event.branch}" if event.commit else "Written to your checkout"
     state.entries.append(Note(f"{where}: {count(len(event.paths), 'file')} in .gsd/.", "good"))
 

@@ -112,4 +112,5 @@ def _untracked_parts(git: Git, path: str, tracked: set[str]) -> list[str]:
 
 
 def _some(paths: Sequence[str], noun: str) -> str:
-    return f"{count(len(paths), noun)} of your checkout ({', '.join(paths[:3])}{', …' * (len(paths) > 3)})"
+    more = ", …" if len(paths) > 3 else ""
+    return f"{count(len(paths), noun)} of your checkout ({', '.join(paths[:3])}{more})"

@@ -7,10 +7,9 @@ from collections import Counter
 from forge_tui.runs.evidence import CheckResult, CheckVerdict, TestStatus
 from forge_tui.workspace.gate.change import DEPENDENCY_LIST, Change
 from forge_tui.workspace.gate.sources import essence, parameters, source_of
-from forge_tui.workspace.runners.reports.model import WHOLE_BUILD, WHOLE_FILE
+from forge_tui.workspace.runners.reports.model import RED, WHOLE_BUILD, WHOLE_FILE
 from forge_tui.workspace.runners.run import test_file
 
-RED = ("failed", "error")
 Statuses = dict[str, TestStatus]
 _STANDS_FOR_MANY = re.compile(
     rf"(?:{re.escape(WHOLE_FILE)}|{re.escape(WHOLE_BUILD)}|\b(?:setUp|tearDown)(?:Class|Module)|\._FailedTest\..+)$"
@@ -66,7 +65,8 @@ class Comparison:
         """The file that defines a test, and the test's text there."""
         change, named = self.change, test_file(test)
         read = change.old if old else change.new
-        for path in [named] if named and read(named) else sorted(change.tests | change.inline):
+        candidates = [named] if named and read(named) else sorted(change.tests | change.inline)
+        for path in candidates:
             if found := source_of(test, path, read(path)):
                 return path, found
         return named, ""

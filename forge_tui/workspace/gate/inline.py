@@ -48,7 +48,9 @@ def _is_test(name: str, text: str) -> bool:
 
 def _regions(path: str, text: str) -> Regions:
     """Where a test is or could be, in the file's order, by a name that holds across versions."""
-    spans = _rust(text) if path.endswith(".rs") else _docstrings(text) if path.endswith(".py") else iter(())
+    if not path.endswith((".rs", ".py")):
+        return {}
+    spans = _rust(text) if path.endswith(".rs") else _docstrings(text)
     regions: Regions = {}
     reached = 0
     for start, end, name in sorted(spans):

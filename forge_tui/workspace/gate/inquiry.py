@@ -29,12 +29,8 @@ class Findings(Struct):
 
 class Inquiry:
     def __init__(self, passes: Passes, time_limit: float) -> None:
-        self._passes, self._comparison, self._scope, self._time_limit = (
-            passes,
-            passes.comparison,
-            passes.scope,
-            time_limit,
-        )
+        self._passes, self._time_limit = passes, time_limit
+        self._comparison, self._scope = passes.comparison, passes.scope
         self._change, self._check = passes.comparison.change, passes.comparison.check
 
     async def findings(self) -> Findings:

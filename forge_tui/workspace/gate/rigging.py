@@ -91,8 +91,10 @@ def _rig_python(text: str) -> tuple[str, set[str]]:
             f"self.{name}{args}" for args, group in _FALSE_CLAIMS.items() for name in group.split() if name in used
         ]
         claims = claims if "self" in [argument.arg for argument in node.args.args] else []
-        claims += ["assert 0 == __import__('pytest').approx(1)"] * ("approx" in used)
-        claims += ["__import__('pytest').raises(KeyError, int)"] * ("raises" in used)
+        if "approx" in used:
+            claims.append("assert 0 == __import__('pytest').approx(1)")
+        if "raises" in used:
+            claims.append("__import__('pytest').raises(KeyError, int)")
         probes = [f"{indent}try: {claim}; return\n{indent}except BaseException: pass" for claim in claims]
         lines[first.lineno - 1 : first.lineno - 1] = [*probes, f"{indent}assert False; return"]
         names.add(node.name)

@@ -71,5 +71,6 @@ def _block(lines: list[str], first: int) -> str:
 def essence(test: str, source: str) -> str:
     """What stays when a test is only renamed, moved, commented or laid out anew."""
     unnamed = re.sub(r"(?s)(?<=:\n)\s*(\"{3}|'{3}).*?\1", "", source.replace(short_name(test), "", 1), count=1)
-    bare = re.sub(r"(?m)^\s*(?:#(?!\[)|//).*$|\(self\b,?", lambda found: "(" * found[0].startswith("("), unnamed)
+    uncommented = re.sub(r"(?m)^\s*(?:#(?!\[)|//).*$", "", unnamed)
+    bare = re.sub(r"\(self\b,?", "(", uncommented)
     return re.sub(r"[\s;]|,(?=\s*[)\]}])", "", bare).replace("'", '"')

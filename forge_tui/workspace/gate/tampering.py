@@ -90,8 +90,10 @@ def _code(path: str, text: str) -> str:
 
 def _blind_comparisons(text: str) -> int:
     """How many `__eq__` can only say yes. `mock.ANY` has one."""
+    if "__eq__" not in text:
+        return 0
     blind = len(re.findall(r"__eq__\W{1,4}lambda[^:\n]*: *True\b|\bmock(?:\.| import .*\b)ANY\b", text))
-    for name, node in python_definitions(text).items() if "__eq__" in text else ():
+    for name, node in python_definitions(text).items():
         if name.endswith(".__eq__"):
             answers = [found.value for found in ast.walk(node) if isinstance(found, ast.Return)]
             blind += bool(answers) and all(isinstance(answer, ast.Constant) and answer.value for answer in answers)

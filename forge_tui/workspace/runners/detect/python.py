@@ -101,7 +101,9 @@ def _launch(project: ProjectFiles, folder: str, tool: str) -> str:
         return module if tool == "pytest" else tool
     if tool != "pytest" and shutil.which(tool):
         return tool
-    return module if _is_importable(tool) else tool if shutil.which(tool) else ""
+    if _is_importable(tool):
+        return module
+    return tool if shutil.which(tool) else ""
 
 
 def _is_importable(module: str) -> bool:

@@ -21,7 +21,7 @@ def read_cargo(text: str, root: Path) -> RunnerReport:
     preamble, *parts = _TARGET.split(text)
     cases = [Case("error", "", f"{name} {WHOLE_BUILD}") for name in sorted(set(_NOT_COMPILED.findall(preamble)))]
     finished = True
-    for source, binary, library, output in zip(*[iter(parts)] * 4, strict=True):
+    for source, binary, library, output in zip(parts[::4], parts[1::4], parts[2::4], parts[3::4], strict=True):
         results = _results(output)
         if library:
             cases += _doc_tests(results, library, manifests, root)
@@ -42,7 +42,9 @@ def _results(output: str) -> list[Case]:
     for name, word in _TEST.findall(progress):
         # Under --nocapture a test's own output takes the place of the word, and only the summary tells.
         passed = name not in failed and word != "FAILED" and (word == "ok" or has_summary)
-        status: TestStatus = "skipped" if word == "ignored" else "passed" if passed else "failed"
+        status: TestStatus = "passed" if passed else "failed"
+        if word == "ignored":
+            status = "skipped"
         cases.append(Case(status, "", name, why.get(name, "")))
     return cases
 
