@@ -13,8 +13,11 @@ from pathlib import Path
 _GRACE_SECONDS = 0.25
 _WAITERS = ThreadPoolExecutor(max_workers=64)  # A long check must not hold one of asyncio's few threads.
 # Each line replaces the list of groups. The pipe closes however the engine ends, kill -9 included.
+# It asks first, because only a sidecar itself can end the commands that it started in groups of their own.
 _KEEPER = """
 while read -r line; do groups=$line; done
+for group in $groups; do kill -TERM -- "-$group"; done
+[ -z "$groups" ] || sleep 0.25
 for group in $groups; do kill -KILL -- "-$group"; done
 rm -rf -- "$0" || { chmod -R u+rwx -- "$0"; rm -rf -- "$0"; }
 """

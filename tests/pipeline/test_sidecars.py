@@ -214,6 +214,27 @@ def test_l4_kill_9_takes_the_cli_along_and_a_later_failure_returns_to_the_first_
     assert not (repo.root / "half.txt").exists()
 
 
+async def test_under_approve_ask_a_cli_that_is_rejected_never_starts(repo, clis):
+    clis.add("codex", FIXES)
+    set_prefs(workers={"default": "codex"})
+
+    state = await fix(repo, answers=["reject"], approve="ask")
+
+    assert (state.message, clis.calls("codex")) == ("`codex` was not approved.", [])
+
+
+async def test_a_failure_on_a_repair_keeps_the_earlier_work_and_the_committed_plans(repo, clis):
+    repo.commit({".gsd/PROJECT.md": "# Mine\n"})
+    clis.add("codex", FIXES | {"shell": "echo a > first.txt"}, {"shell": "rm -r first.txt .gsd", "exit": 1})
+    clis.add("claude", FIXES | {"shell": "grep -q Mine .gsd/PROJECT.md && cp first.txt b.txt && echo 42 > answer.txt"})
+    set_prefs(workers={"default": "claude", "execute-task": "codex"})
+
+    state = await fix(repo)
+
+    assert (state.status, repo.read("b.txt")) == ("completed", "a\n")
+    assert "wrote .gsd" not in notes(state)
+
+
 async def test_a_chat_goes_through_the_cli_and_nothing_in_the_checkout_is_undone(repo, clis):
     clis.add("codex", {"result": "It is 41."}, {"shell": "echo 0 > answer.txt", "exit": 1})
     set_prefs(workers={"default": "codex"})

@@ -58,7 +58,7 @@ def test_mistakes_are_named_by_line_and_spoil_nothing_else(tmp_path):
     assert [name for name, setting in loaded.settings.items() if setting.source != "default"] == [
         "retry.max_transient_retries"
     ]
-    assert [setting.key for setting in loaded.unused] == ["review"]
+    assert [setting.key for setting in loaded.unused] == ["review.mode"]
 
 
 @pytest.mark.parametrize("file", [".gsd/claude-agent-prefs.jsonc", PROJECT_FILE, LOCAL_FILE])

@@ -73,28 +73,33 @@ class Sidecars:
         await self._clear(unit, member, writes=writes)
         variables = dict((await self._access()).variables) if writes else {}
         custody = Custody(self._repo, self._task.place)
-        before = await in_thread(custody.look)
-        start = msgspec.convert(unit.start, Look) if writes and unit.start else before
+        start = await in_thread(custody.look)
+        if writes and unit.start and not custody.is_checkout:  # It was cut short, and HEAD has been seen to since.
+            start = msgspec.structs.replace(msgspec.convert(unit.start, Look), head=start.head, branch=start.branch)
         assignment = self._assignment(unit, role, member, usd_left(run.state, terms))
         cli = _CLIS[program](assignment, Relay(run, unit.id, member.name, self._cleaner()))
+        if writes:
+            run.notice_once(f"`{program}` works under its own permissions and sandbox. The gate judges what it leaves.")
         if self._prefs.permissions.deny and not cli.takes_rules:
-            run.notice_once(f"`{program}` does not know your deny rules. Its own sandbox is what holds it back.")
+            run.notice_once(f"`{program}` does not know your deny rules.")
         run.emit(ev.Dispatched(unit.id, member.name, msgspec.to_builtins(start)))
         run.emit(ev.RequestSent(unit.id))
         began, env = time.monotonic(), sidecar_environment(program) | variables | {"PYTHONDONTWRITEBYTECODE": "1"}
         ended = await run_process(cli.launch, custody.folder, env, assignment.seconds, partial(self._take, cli, terms))
         after = await in_thread(custody.look)
+        has_strayed = not writes and after.tree != start.tree
         try:
             if cli.is_out_of_money:
                 check_budget(run.state, terms, margin=0.001)
             blocks = _blocks(cli, ended, role)
-            if not writes and not custody.is_checkout and after.tree != before.tree:
+            if has_strayed and not custody.is_checkout:
                 raise ForgeError("changed files, though it was only to read.")
         except Pause:
             raise
         except ForgeError as failure:
-            raise await self._failed(unit, member, failure, partial(custody.take_back, start, before)) from None
-        for words in await in_thread(custody.settle, before, after, writes=writes):
+            raise await self._failed(unit, member, failure, partial(custody.take_back, start)) from None
+        strayed = ["ran while files changed in your checkout. If that was not you, look."] * has_strayed
+        for words in await in_thread(custody.settle, start, after) or strayed:
             run.emit(ev.Noticed(f"`{program}` {words}", "warn"))
         if not assignment.schema and cli.answer.strip() != cli.relay.last_words.strip():
             cli.relay.say(cli.answer)
@@ -107,8 +112,9 @@ class Sidecars:
             raise Unavailable(problem.message, problem.next_step)
         try:
             if writes:
+                key = f"{unit.id}:sidecar:{self._run.state.pauses}"
                 what = f"files and runs commands through `{member.name}`, which does not ask again"
-                await self._policy.for_edit(f"{unit.id}:sidecar", "sidecar", {"cli": member.name}, what, "")
+                await self._policy.for_edit(key, "sidecar", {"cli": member.name}, what, "")
         except Refusal as refusal:
             raise Unavailable(
                 f"`{member.name}` was not approved.", "Use another engine, or --approve safe."

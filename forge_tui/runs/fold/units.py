@@ -82,10 +82,10 @@ def _retry_scheduled(state: RunState, event: ev.RetryScheduled) -> None:
 @step
 def _model_replied(state: RunState, event: ev.ModelReplied) -> None:
     state.waiting = None
-    state.model_calls += 1
+    unit = state.units[event.unit]
+    state.model_calls += not (event.kept and unit.start)  # A sidecar's requests were counted as it reported them.
     state.cost += event.cost or 0
     state.unpriced_tokens += event.usage.total if event.cost is None else 0
-    unit = state.units[event.unit]
     unit.model, unit.last_reply = event.model, event
     unit.steps += 1
     unit.seconds += event.seconds
