@@ -71,9 +71,9 @@ def test_with_no_time_to_index_paths_still_answer(repo, monkeypatch):
     assert "only part of the repository" in start.text
 
 
-def test_a_repository_without_files_or_commits_has_nothing_to_say(tmp_path):
+def test_a_repository_without_files_or_commits_says_so(tmp_path):
     empty = SampleRepo(tmp_path / "empty")
-    assert head_start(empty.handle, empty.root, "Write a parser") == ("", [])
+    assert head_start(empty.handle, empty.root, "Write a parser") == ("There are none yet.", [])
 
 
 def test_the_tree_opens_the_way_to_what_matters_first():
