@@ -31,3 +31,8 @@ def write_atomically(path: Path, content: str | bytes) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def tail_of(descriptor: int, size: int) -> str:
+    """The last `size` bytes of an open file, whose position stays as it is."""
+    return os.pread(descriptor, size, max(os.fstat(descriptor).st_size - size, 0)).decode(errors="replace")

@@ -74,6 +74,9 @@ class Git:
         """Nothing if the tree has no such file."""
         return self.run("cat-file", "blob", f"{tree}:{path}").stdout
 
+    def message_of(self, commit: str) -> str:
+        return self.text("show", "--no-patch", "--no-show-signature", "--format=%B", commit)
+
     def paths_in(self, tree: str) -> list[str]:
         return self.fields("ls-tree", "-r", "-z", "--name-only", tree)
 

@@ -20,6 +20,10 @@ def paragraph(text: str, tone: Tone = "plain", indent: str = "") -> list[Line]:
     return [[Span(indent + line, tone)] for line in text.splitlines()]
 
 
+def warning_lines(warnings: Iterable[object]) -> list[Line]:
+    return [[Span(f"! {warning}", "warn")] for warning in warnings]
+
+
 def columns(rows: Iterable[Line]) -> list[Line]:
     """Pad each row's spans so that they line up. The last one is left ragged."""
     table = list(rows)

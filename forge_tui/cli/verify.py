@@ -33,7 +33,7 @@ def verify(folder: Path, commit: str | None, trust: bool) -> Report:
     commit = repo.git.resolve(f"{name}^{{commit}}")
     if not commit:
         raise ForgeError(f"`{one_line(name)}` is not a commit of this repository.", "Pick one from `git log`.")
-    evidence = read_evidence(repo.git.text("show", "--no-patch", "--no-show-signature", "--format=%B", commit))
+    evidence = read_evidence(repo.git.message_of(commit))
     if not evidence:
         raise ForgeError(
             f"Commit {commit[:10]} records no checks: it has no forge-tui trailers.",

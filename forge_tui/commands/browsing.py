@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 from msgspec import to_builtins
 
-from forge_tui.base.lines import Line, Span, paragraph
+from forge_tui.base.lines import Line, Span, paragraph, warning_lines
 from forge_tui.base.text import count
 from forge_tui.commands.spec import Report
 from forge_tui.gsd.model import Problem
@@ -32,7 +32,7 @@ def listing(
     shown = [pair for pair in blocks if holds_all(" ".join(span.text for line in pair[1] for span in line), matching)]
     total = count(len(entries), *nouns)
     lines = [[Span(f"{len(shown):,} of {total} with “{matching}”" if matching else total, "title")]]
-    lines += [[Span(f"! {problem}", "warn")] for problem in problems]
+    lines += warning_lines(problems)
     for _, block in shown:
         lines += [[], *block]
     lines += [[], *paragraph(hint, "muted")] if hint else []

@@ -10,7 +10,7 @@ from forge_tui.agent.mcp import Servers, require_sdk
 from forge_tui.agent.mcp.offers import Offer
 from forge_tui.agent.mcp.variables import spells_out_a_secret
 from forge_tui.base.errors import ForgeError
-from forge_tui.base.lines import Line, Span, columns, paragraph
+from forge_tui.base.lines import Line, Span, columns, paragraph, warning_lines
 from forge_tui.base.text import count, did_you_mean, one_line
 from forge_tui.commands.prefs import prefs_root
 from forge_tui.commands.spec import Report
@@ -39,7 +39,7 @@ def list_servers(folder: Path) -> Report:
     )
     for server in (server for server in servers.values() if server.trust != "trusted"):
         lines += [[], *paragraph(f"{server.claim}\n{_how_to_trust(server)}", "warn")]
-    return Report([*(lines or paragraph(_NONE)), *_warned(warnings)], {"servers": rows, "warnings": warnings})
+    return Report([*(lines or paragraph(_NONE)), *warning_lines(warnings)], {"servers": rows, "warnings": warnings})
 
 
 def add(
@@ -114,7 +114,7 @@ def try_servers(folder: Path, name: str | None = None, trust: bool = False) -> R
             for offer, tool in zip(offers, tools, strict=True)
         )
     failed = any(entry["error"] for entry in data)
-    return Report([*lines, *_warned(warnings)], {"servers": data, "warnings": warnings}, int(failed))
+    return Report([*lines, *warning_lines(warnings)], {"servers": data, "warnings": warnings}, int(failed))
 
 
 async def _try_all(root: Path, chosen: list[Server], limits: Mcp) -> list[tuple[str, list[Offer]]]:
@@ -166,7 +166,3 @@ def _how_to_trust(server: Server) -> str:
     if server.source == SHARED_FILE:
         return f"To use it: forge-tui mcps trust {server.name}"
     return "The next run asks you to trust that file."
-
-
-def _warned(warnings: list[str]) -> list[Line]:
-    return [[Span(f"! {warning}", "warn")] for warning in warnings]

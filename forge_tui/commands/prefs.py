@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from forge_tui.base.git import repo_around
-from forge_tui.base.lines import Line, Span, columns, paragraph
+from forge_tui.base.lines import Line, Span, columns, paragraph, warning_lines
 from forge_tui.base.text import one_line, visible
 from forge_tui.commands.browsing import holds_all
 from forge_tui.commands.spec import Report
@@ -37,7 +37,7 @@ def prefs(folder: Path, matching: str = "") -> Report:
         data[name] = [setting._asdict() for setting in shown]
         lines += [[], [Span(title, "title")], *_table(shown)] if shown else []
     lines = lines[1:] or paragraph(f"No preference has “{matching}” in its name. {suggestion(matching.lower())}")
-    warnings = [[Span(f"! {warning}", "warn")] for warning in loaded.warnings]
+    warnings = warning_lines(loaded.warnings)
     return Report([*lines, [], *warnings] if warnings else lines, data)
 
 

@@ -13,9 +13,8 @@ from forge_tui.commands.spec import Report
 from forge_tui.runs.index import Summary, drop_index, summaries
 from forge_tui.runs.journal import FILE_NAME
 from forge_tui.runs.state import RunState
-from forge_tui.runs.store import RunStore
+from forge_tui.runs.store import MARKERS, RunStore
 from forge_tui.runs.unshipped import open_milestones
-from forge_tui.workspace.worktree import MARKERS
 
 DEFAULT_DAYS = 90
 _LISTED = 20

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from forge_tui.base.lines import Line, Span, columns, paragraph
+from forge_tui.base.lines import Line, Span, columns, paragraph, warning_lines
 from forge_tui.base.text import did_you_mean, one_line
 from forge_tui.commands.prefs import prefs_root
 from forge_tui.commands.spec import Report
@@ -55,7 +55,7 @@ def show_route(
         "steps": [{"reason": step.reason, "text": step.text} for step in chain.steps],
         "warnings": warnings,
     }
-    return Report(lines + [[Span(f"! {warning}", "warn")] for warning in warnings], data)
+    return Report(lines + warning_lines(warnings), data)
 
 
 def _row(place: str, member: Member) -> Line:

@@ -6,7 +6,7 @@ from msgspec import to_builtins
 
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.git import Repo, find_repo
-from forge_tui.base.lines import Line, Span, paragraph
+from forge_tui.base.lines import Line, Span, paragraph, warning_lines
 from forge_tui.base.text import count, one_line
 from forge_tui.commands.browsing import INDENT, details
 from forge_tui.commands.spec import Report
@@ -22,7 +22,7 @@ _RULE_CHARACTERS = 1000
 
 def skills(folder: Path) -> Report:
     found, problems = load_skills(Contracts(find_root(folder)))
-    lines: list[Line] = [[Span(f"! {problem}", "warn")] for problem in problems]
+    lines: list[Line] = warning_lines(problems)
     for name, prose, terms in found:
         triggers = {"words": terms.keywords, "paths": terms.paths, "risk": list[str](terms.risk)}
         named = [f"{kind}: {one_line(', '.join(values), 70)}" for kind, values in triggers.items() if values]

@@ -1,7 +1,8 @@
 """The backlog: one file for each item of work that is still to do."""
 
 import re
-from datetime import UTC, datetime, timedelta
+from collections.abc import Container
+from datetime import UTC, datetime
 from pathlib import Path
 
 from msgspec import Struct
@@ -10,7 +11,7 @@ from forge_tui.base.errors import ForgeError
 from forge_tui.base.text import one_line, printable
 from forge_tui.gsd import frontmatter
 from forge_tui.gsd.documents import read_loosely
-from forge_tui.gsd.ids import stamp, timestamp_id
+from forge_tui.gsd.ids import stamp, timestamp_ids
 from forge_tui.gsd.lookup import ambiguity
 from forge_tui.gsd.markdown import first_heading
 from forge_tui.gsd.model import Problem
@@ -87,6 +88,11 @@ def find_open_item(root: Path, prefix: str) -> Item:
     return item
 
 
+def new_item_path(root: Path, title: str, now: datetime, taken: Container[str] = ()) -> str:
+    paths = (f"{FOLDER}/{name}.md" for name in timestamp_ids("I", title, now))
+    return next(path for path in paths if path not in taken and not (root / path).exists())
+
+
 def add_item(root: Path, text: str) -> Item:
     """The first line is the title. If it is too long for one, the body keeps all of it."""
     text = printable(text).strip()
@@ -95,9 +101,7 @@ def add_item(root: Path, text: str) -> Item:
     first, _, rest = text.partition("\n")
     title, now = one_line(first), datetime.now(UTC)
     body = rest.strip() if title == " ".join(first.split()) else text
-    while (root / FOLDER / f"{timestamp_id('I', title, now)}.md").exists():
-        now += timedelta(seconds=1)
-    name = timestamp_id("I", title, now)
+    name = Path(new_item_path(root, title, now)).stem
     fields = dict(zip(_ORDER, (name, title, "inbox", "human", stamp(now), stamp(now)), strict=False))
     item = Item(name, title, "inbox", body, f"{FOLDER}/{name}.md", stamp(now))
     write_records(root, {item.path: frontmatter.render(fields, body and f"{body}\n", sort=False)})

@@ -2,8 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
-from datetime import UTC, datetime
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime, timedelta
+from itertools import count
 from typing import Literal
 
 Dialect = Literal["forge", "gsd2"]
@@ -37,6 +38,11 @@ def stamp(now: datetime | None = None) -> str:
 def timestamp_id(letter: str, title: str, now: datetime | None = None) -> str:
     moment = (now or datetime.now(UTC)).astimezone(UTC)
     return f"{letter}-{moment:%Y%m%d%H%M%S}-{slug(title)}".removesuffix("-")
+
+
+def timestamp_ids(letter: str, title: str, now: datetime) -> Iterator[str]:
+    """One for each second from `now` on, so that the first which is free can be taken."""
+    return (timestamp_id(letter, title, now + timedelta(seconds=later)) for later in count())
 
 
 def new_task_id(title: str, now: datetime | None = None) -> str:

@@ -1,14 +1,14 @@
 """What reviews and demos leave in `.gsd/`. Nothing here writes a file."""
 
 from collections.abc import Mapping, Sequence
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
 from forge_tui.base.text import one_line
-from forge_tui.gsd.backlog import FOLDER, read_backlog
+from forge_tui.gsd.backlog import new_item_path, read_backlog
 from forge_tui.gsd.frontmatter import render
-from forge_tui.gsd.ids import stamp, timestamp_id
+from forge_tui.gsd.ids import stamp
 from forge_tui.gsd.prose import inline
 
 
@@ -60,9 +60,7 @@ def backlog_records(root: Path, remarks: Sequence[Remark], origin: Mapping[str, 
         if (title := one_line(remark.text)) in known:
             continue
         known.add(title)
-        moment = now
-        while (path := f"{FOLDER}/{timestamp_id('I', title, moment)}.md") in records or (root / path).exists():
-            moment += timedelta(seconds=1)
+        path = new_item_path(root, title, now, records)
         fields = {"id": Path(path).stem, "title": title, "status": "inbox", "origin": "auto"}
         fields |= {"created": stamp(now), "updated": stamp(now), "source": origin["source"]}
         fields |= {"file": one_line(remark.where, 500), **origin}

@@ -18,7 +18,7 @@ from forge_tui.pipeline.setup import Setup, load_setup
 from forge_tui.pipeline.staffing import check_engines
 from forge_tui.runs import events as ev
 from forge_tui.runs.journal import read_journal
-from forge_tui.runs.orders import Replan, ResumeRun, Rewind, StartRun
+from forge_tui.runs.orders import Opening, Replan, ResumeRun, Rewind, StartRun
 from forge_tui.runs.state import RunState
 from forge_tui.runs.store import RunStore
 from forge_tui.workspace.commit import check_can_commit
@@ -27,7 +27,6 @@ from forge_tui.workspace.runners.detect import choose_checks
 from forge_tui.workspace.worktree import head_commit
 
 MAX_REQUEST_CHARACTERS = 400_000
-Opening = StartRun | ResumeRun | Replan | Rewind
 
 
 class Admitted(NamedTuple):

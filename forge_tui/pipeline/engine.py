@@ -14,7 +14,7 @@ from forge_tui.base.git import find_repo
 from forge_tui.base.text import one_line
 from forge_tui.base.threads import in_thread
 from forge_tui.models import Model
-from forge_tui.pipeline.admission import Admitted, Opening, admit, check_route
+from forge_tui.pipeline.admission import Admitted, admit, check_route
 from forge_tui.pipeline.chat import talk
 from forge_tui.pipeline.crew import Crew
 from forge_tui.pipeline.event_hooks import HookRunner
@@ -26,7 +26,7 @@ from forge_tui.pipeline.setup import settle_trust
 from forge_tui.pipeline.staffing import settle_engines
 from forge_tui.runs import events as ev
 from forge_tui.runs.live import LiveRun, Watcher
-from forge_tui.runs.orders import GiveAnswer, Order, Replan, Reroute, ResumeRun, Rewind, StartRun, Steer, Stop
+from forge_tui.runs.orders import GiveAnswer, Opening, Order, Replan, Reroute, ResumeRun, Rewind, StartRun, Steer, Stop
 from forge_tui.runs.questions import Answer, ShipOffer
 
 

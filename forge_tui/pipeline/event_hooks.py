@@ -1,7 +1,6 @@
 """The user's commands on a run's events. They only watch: a run never waits for one or fails by one."""
 
 import asyncio
-import os
 import shlex
 import tempfile
 from collections import defaultdict
@@ -11,6 +10,7 @@ from pathlib import Path
 import msgspec
 
 from forge_tui.base.environ import child_environment
+from forge_tui.base.files import tail_of
 from forge_tui.base.text import one_line
 from forge_tui.prefs.schema import Hooks
 from forge_tui.runs import events as ev
@@ -84,8 +84,7 @@ class HookRunner:
             script = f"exec <{shlex.quote(given.name)}; {command}"
             process = groups.start(["bash", "-c", script], root, child_environment(), printed.fileno())
             code = await groups.wait(process, seconds, keep_children=True)
-            printed.seek(max(printed.seek(0, os.SEEK_END) - _LAST_WORDS_BYTES, 0))
-            said = one_line(printed.read(_LAST_WORDS_BYTES).decode(errors="replace"), _LAST_WORDS_BYTES)
+            said = one_line(tail_of(printed.fileno(), _LAST_WORDS_BYTES), _LAST_WORDS_BYTES)
         if code is None:
             return f"was ended after {seconds:g} s (hooks.timeout_ms)"
         return f"exited with {code}{said and f': {said}'}" if code else ""

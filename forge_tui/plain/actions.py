@@ -12,8 +12,8 @@ from forge_tui.commands.runs import show
 from forge_tui.commands.spec import Arguments, Command
 from forge_tui.commands.table import COMMANDS
 from forge_tui.plain.completion import run_param
-from forge_tui.plain.follower import OPENING_ORDERS, Follower
-from forge_tui.runs.orders import Stop
+from forge_tui.plain.follower import Follower
+from forge_tui.runs.orders import Opening, Stop
 from forge_tui.runs.store import RunStore
 
 _KEYS = """\
@@ -48,7 +48,7 @@ class Actions:
             return await in_thread(lambda: command.load()(root, **arguments).lines)
         if isinstance(order := await in_thread(order_for, command, arguments, root), str):
             return paragraph(order)
-        if follower.is_live and isinstance(order, OPENING_ORDERS):
+        if follower.is_live and isinstance(order, Opening):
             raise ForgeError("A run is going.", "Stop it with /stop, or leave it going with /new.")
         await follower.send(order)
         return []

@@ -11,11 +11,9 @@ from forge_tui.runs import events as ev
 from forge_tui.runs.fold import apply
 from forge_tui.runs.index import CONVERSATIONS
 from forge_tui.runs.link import EngineLink
-from forge_tui.runs.orders import Order, Refused, Replan, ResumeRun, Rewind, StartRun
+from forge_tui.runs.orders import Opening, Order, Refused
 from forge_tui.runs.result import closing_lines
 from forge_tui.runs.state import Entry, RunState, Said
-
-OPENING_ORDERS = (StartRun, ResumeRun, Replan, Rewind)
 
 
 class Follower:
@@ -50,7 +48,7 @@ class Follower:
         self._said = getattr(order, "request", "") or getattr(order, "text", "")
         link = self._link or self._follow(await EngineLink.spawn(self._root))
         link.send(order)
-        self._starting |= isinstance(order, OPENING_ORDERS)
+        self._starting |= isinstance(order, Opening)
 
     def close(self) -> None:
         if self._link and self._listener:

@@ -57,7 +57,8 @@ class GiveAnswer(Struct, tag=True):
     answer: Answer
 
 
-Order = StartRun | ResumeRun | Reroute | Replan | Rewind | Steer | Stop | GiveAnswer
+Opening = StartRun | ResumeRun | Replan | Rewind  # Those that make an engine take up a run.
+Order = Opening | Reroute | Steer | Stop | GiveAnswer
 
 
 class Refused(Struct, tag=True):

@@ -14,6 +14,8 @@ from forge_tui.base.git import Repo
 from forge_tui.runs.journal import FILE_NAME, read_journal
 from forge_tui.runs.state import RunState
 
+MARKERS = "refs/forge-tui/runs"  # Below it, a ref for each of a run's worktrees.
+
 
 class Holder(Struct):
     """The process that drives a run, and where it listens."""

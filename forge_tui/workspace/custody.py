@@ -1,6 +1,5 @@
 """What another program did to a folder, read from the files and from git. Every call blocks."""
 
-import shutil
 from pathlib import Path
 
 from msgspec import Struct
@@ -8,6 +7,7 @@ from msgspec import Struct
 from forge_tui.base.git import Git, Repo
 from forge_tui.base.text import one_line
 from forge_tui.runs.events import Place
+from forge_tui.workspace.environment.copies import remove
 from forge_tui.workspace.snapshot import ignored_paths, keep_snapshot, take_snapshot
 from forge_tui.workspace.trees import empty_tree
 from forge_tui.workspace.worktree import Worktree
@@ -42,8 +42,10 @@ class Custody:
         """Undoes what is never a worker's to do. Returns sentences that go on from its name."""
         moved = (start.head, start.branch) != (after.head, after.branch)
         if self.is_checkout:
-            changed = ["HEAD"] * moved + _differing(start.records, after.records)
-            return [f"ran while {_named(changed)} changed in your checkout. If that was not you, look."] * bool(changed)
+            changed = (["HEAD"] if moved else []) + _differing(start.records, after.records)
+            if not changed:
+                return []
+            return [f"ran while {_named(changed)} changed in your checkout. If that was not you, look."]
         said = []
         if moved:
             kept = "".join(f" The commit is kept as {ref}." for ref in self._worktree.point_at(start.head))
@@ -65,7 +67,7 @@ class Custody:
         for path in new:
             # A repository's files are in no ref of ours, and a submodule is not the sidecar's.
             if not (self.folder / path / ".git").exists():
-                _remove(self.folder / path)
+                remove(self.folder / path)
         self._worktree.point_at(start.head, now.tree)  # With its files in the index, git removes the new ones.
         self._worktree.load(start.tree)
         self._restore_records()
@@ -78,7 +80,7 @@ class Custody:
         return {name: file.stat().st_mtime_ns if file.exists() else 0 for name, file in files.items()}
 
     def _restore_records(self) -> None:
-        _remove(self.folder / _RECORDS)
+        remove(self.folder / _RECORDS)
         self._git.run("checkout", self._base, "--", _RECORDS)
 
 
@@ -92,10 +94,3 @@ def _new_outside(before: Look, after: Look) -> list[str]:
 
 def _named(paths: list[str]) -> str:
     return one_line(", ".join(paths), 300)
-
-
-def _remove(path: Path) -> None:
-    if path.is_dir() and not path.is_symlink():
-        shutil.rmtree(path)
-    else:
-        path.unlink(missing_ok=True)

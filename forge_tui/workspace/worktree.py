@@ -11,11 +11,11 @@ from forge_tui.base.errors import ForgeError, Pause
 from forge_tui.base.folders import state_folder
 from forge_tui.base.git import Git, GitError, Repo
 from forge_tui.runs.events import Place
+from forge_tui.runs.store import MARKERS
 from forge_tui.workspace.snapshot import keep_snapshot, take_snapshot
 from forge_tui.workspace.trees import internal_commit
 
 BRANCH_PREFIX = "forge/"
-MARKERS = "refs/forge-tui/runs"
 
 
 def worktrees_folder(repo: Repo) -> Path:

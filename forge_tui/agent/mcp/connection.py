@@ -3,7 +3,6 @@
 import asyncio
 import json
 import logging
-import os
 import tempfile
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -19,6 +18,7 @@ from forge_tui import __version__
 from forge_tui.agent.mcp.offers import Offer, is_tool_name
 from forge_tui.agent.mcp.variables import Variables
 from forge_tui.base.errors import ForgeError
+from forge_tui.base.files import tail_of
 from forge_tui.base.text import one_line
 from forge_tui.prefs.mcp import Definition
 from forge_tui.prefs.schema import Mcp
@@ -154,9 +154,8 @@ class Connection:
     def _explained(self, why: str) -> str:
         said = ""
         if not self._stderr.closed:
-            file = self._stderr.fileno()
-            tail = os.pread(file, _LAST_WORDS_BYTES, max(os.fstat(file).st_size - _LAST_WORDS_BYTES, 0))
-            said = one_line(self._variables.hide(tail.decode(errors="replace")), _LAST_WORDS_BYTES)[-400:]
+            tail = tail_of(self._stderr.fileno(), _LAST_WORDS_BYTES)
+            said = one_line(self._variables.hide(tail), _LAST_WORDS_BYTES)[-400:]
         return one_line(self._variables.hide(why), 300).rstrip(".") + (
             f"; its last words were “{said}”" if said else ""
         )

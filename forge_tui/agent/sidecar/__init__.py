@@ -98,7 +98,7 @@ class Sidecars:
             raise
         except ForgeError as failure:
             raise await self._failed(unit, member, failure, partial(custody.take_back, start)) from None
-        strayed = ["ran while files changed in your checkout. If that was not you, look."] * has_strayed
+        strayed = ["ran while files changed in your checkout. If that was not you, look."] if has_strayed else []
         for words in await in_thread(custody.settle, start, after) or strayed:
             run.emit(ev.Noticed(f"`{program}` {words}", "warn"))
         if not assignment.schema and cli.answer.strip() != cli.relay.last_words.strip():

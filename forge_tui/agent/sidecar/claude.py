@@ -23,23 +23,26 @@ class Claude(Cli):
 
     def launch(self, scratch: Path) -> Launch:
         """`-p` skips its question of trust, so it is told not to load the repository's hooks and servers."""
-        job = self.assignment
-        tools = [*(_READING if job.looks else ()), *(_WRITING if job.writes else ())]
+        asked = self.assignment
+        tools = [*(_READING if asked.looks else ()), *(_WRITING if asked.writes else ())]
         settings = {
-            "sandbox": {"enabled": job.writes, "allowUnsandboxedCommands": False},
-            "permissions": {"allow": _rules(job.allow) if job.writes else [], "deny": [*_NEVER, *_rules(job.deny)]},
+            "sandbox": {"enabled": asked.writes, "allowUnsandboxedCommands": False},
+            "permissions": {
+                "allow": _rules(asked.allow) if asked.writes else [],
+                "deny": [*_NEVER, *_rules(asked.deny)],
+            },
         }
         (scratch / "settings.json").write_text(json.dumps(settings))
         words = [
             *("claude", "-p", "--output-format", "stream-json", "--verbose", "--include-partial-messages"),
             *("--no-session-persistence", "--strict-mcp-config", "--setting-sources", "user"),
             *("--settings", str(scratch / "settings.json"), "--tools", ",".join(tools)),
-            *("--permission-prompts", "none", "--permission-mode", "acceptEdits" if job.writes else "dontAsk"),
-            *("--max-budget-usd", f"{max(job.usd_left, 0.0001):.4f}", *self.model_option()),
-            *(("--effort", job.effort) if job.effort else ()),
-            *(("--json-schema", json.dumps(job.schema)) if job.schema else ()),
+            *("--permission-prompts", "none", "--permission-mode", "acceptEdits" if asked.writes else "dontAsk"),
+            *("--max-budget-usd", f"{max(asked.usd_left, 0.0001):.4f}", *self.model_option()),
+            *(("--effort", asked.effort) if asked.effort else ()),
+            *(("--json-schema", json.dumps(asked.schema)) if asked.schema else ()),
         ]
-        return Launch(words, job.prompt)
+        return Launch(words, asked.prompt)
 
     def take(self, event: Json) -> None:
         if event["type"] == "stream_event":

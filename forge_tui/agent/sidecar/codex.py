@@ -12,19 +12,19 @@ _STRICT_KEYWORDS = ("type", "description", "enum")
 
 class Codex(Cli):
     def launch(self, scratch: Path) -> Launch:
-        job = self.assignment
+        asked = self.assignment
         words = [
             "codex",
             "exec",
             "--json",
             "--ephemeral",
             "--sandbox",
-            "workspace-write" if job.writes else "read-only",
+            "workspace-write" if asked.writes else "read-only",
         ]
-        if job.schema:
-            (scratch / "schema.json").write_text(json.dumps(strict(job.schema)))
+        if asked.schema:
+            (scratch / "schema.json").write_text(json.dumps(strict(asked.schema)))
             words += ["--output-schema", str(scratch / "schema.json")]
-        return Launch([*words, *self.model_option(), "-"], job.prompt)
+        return Launch([*words, *self.model_option(), "-"], asked.prompt)
 
     def take(self, event: Json) -> None:
         if event["type"] in ("item.started", "item.completed"):

@@ -33,11 +33,11 @@ class Gemini(Cli):
 class Agy(Cli):
     def launch(self, scratch: Path) -> Launch:
         """The prompt goes in as an event, since `--print` takes it only as an argument, and a diff can outgrow one."""
-        job = self.assignment
+        asked = self.assignment
         words = ["agy", "--input-format", "stream-json", "--output-format", "stream-json", "--sandbox"]
-        words += ["--print-timeout", f"{job.seconds:.0f}s", *self.model_option()]
-        words += ["--json-schema", json.dumps(job.schema)] if job.schema else []
-        return Launch(words, json.dumps({"event": "user", "message": {"role": "user", "content": job.prompt}}) + "\n")
+        words += ["--print-timeout", f"{asked.seconds:.0f}s", *self.model_option()]
+        words += ["--json-schema", json.dumps(asked.schema)] if asked.schema else []
+        return Launch(words, json.dumps({"event": "user", "message": {"role": "user", "content": asked.prompt}}) + "\n")
 
     def take(self, event: Json) -> None:
         if event["event"] == "step_update":

@@ -6,6 +6,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
+from forge_tui.base.files import tail_of
+from forge_tui.base.threads import cancel_and_wait
 from forge_tui.workspace.shell_groups import Groups
 
 # Files, not pipes: a child that it leaves behind cannot hold them open against us.
@@ -42,10 +44,8 @@ async def run_process(
             try:
                 code = await _follow(output, ending, take)
             finally:
-                ending.cancel()
-                await asyncio.gather(ending, return_exceptions=True)
-            errors.seek(max(0, errors.seek(0, 2) - _ERROR_BYTES))
-            return Exit(code, errors.read().decode(errors="replace"))
+                await cancel_and_wait(ending)
+            return Exit(code, tail_of(errors.fileno(), _ERROR_BYTES))
     finally:
         await asyncio.shield(groups.close())
 

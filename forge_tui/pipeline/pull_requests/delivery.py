@@ -25,8 +25,9 @@ from forge_tui.runs.state import RunState, Task
 async def delivering(run: LiveRun, setup: Setup, *, resumed: bool) -> AsyncIterator[None]:
     """Around all of a run's work. A new run has been checked already, before it was recorded."""
     state = run.state
-    for note in state.options.draft.notes if state.options.draft else ():
-        run.notice_once(note)
+    if state.options.draft:
+        for note in state.options.draft.notes:
+            run.notice_once(note)
     if state.options.ship == "pr" and resumed:
         await _check_again(state, setup)
     yield
@@ -110,7 +111,7 @@ def _delivered(repo: Repo, state: RunState) -> list[Delivered]:
     shipped = [(task, task.shipped) for task in state.deliverables if task.shipped and task.shipped.mode == "branch"]
     delivered = []
     for task, event in sorted(shipped, key=lambda pair: pair[1].at):
-        message = repo.git.text("show", "--no-patch", "--no-show-signature", "--format=%B", event.commit)
+        message = repo.git.message_of(event.commit)
         title, _, body = message.rpartition("\nForge-Run:")[0].partition("\n")
         delivered.append(Delivered(task, event.commit, title or task.title, body))
     return delivered

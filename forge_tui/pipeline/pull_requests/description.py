@@ -28,6 +28,7 @@ def describe(state: RunState, delivered: list[Delivered]) -> str:
     reports = [task.report for task in tasks if task.report]
     was_reviewed = any(unit.started.role.endswith("reviewer") for unit in state.units.values())
     commits = " ".join(done.commit[:12] for done in reversed(delivered))
+    revert = f" After a merge, `git revert {commits}`, or revert the squashed commit." if commits else ""
     parts = [
         _headline(state),
         _section("Changes", _changes(state, delivered), "No code has changed."),
@@ -36,8 +37,7 @@ def describe(state: RunState, delivered: list[Delivered]) -> str:
         _section("Review findings", map(_finding, findings), "None." if was_reviewed else "No review was held."),
         _section("Open risks", _risks(state, tasks, reports, findings), "None are known."),
         f"### Cost\n\n{prose(money(state))} in {count(state.model_calls, 'model call')}.",
-        "### Rollback\n\nNothing has been merged: close this to drop it."
-        + f" After a merge, `git revert {commits}`, or revert the squashed commit." * bool(commits),
+        "### Rollback\n\nNothing has been merged: close this to drop it." + revert,
     ]
     return "\n\n".join(parts)
 
@@ -70,8 +70,10 @@ def _changes(state: RunState, delivered: list[Delivered]) -> Iterator[str]:
 
 
 def _checks(task: Task, labelled: bool) -> Iterator[str]:
-    label = f"{prose(task.id.rpartition('/')[2])}: " if labelled else ""
-    for verdict in task.report.checks if task.report else ():
+    if not task.report:
+        return
+    label = f"{prose(task.name)}: " if labelled else ""
+    for verdict in task.report.checks:
         name = code(verdict.check.command) if verdict.check.command else prose(verdict.check.name)
         result = "".join(span.text for span in score(verdict))
         yield f"- {label}{name} {result} {prose(verdict.reason)}".rstrip()

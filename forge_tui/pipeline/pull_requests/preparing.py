@@ -14,9 +14,8 @@ from forge_tui.hosts.connect import connected
 from forge_tui.hosts.host import Comment, Host, Project, Pull
 from forge_tui.hosts.remote import Remote
 from forge_tui.pipeline.pull_requests.blocks import heard_in, is_ours, subject, subjects_of
-from forge_tui.prefs.load import load_prefs
 from forge_tui.prefs.schema import Shipping
-from forge_tui.prefs.trust import untrusted_claims
+from forge_tui.prefs.trust import prefs_in_force
 from forge_tui.runs import events as ev
 from forge_tui.runs.orders import StartRun
 from forge_tui.workspace.worktree import head_commit
@@ -51,7 +50,7 @@ async def prepared(repo: Repo, order: StartRun) -> StartRun:
 
 
 def shipping_prefs(root: Path, options: ev.Options) -> Shipping:
-    return load_prefs(root, trusted=bool(options.trust) or not untrusted_claims(root)).prefs.shipping
+    return prefs_in_force(root, trust=bool(options.trust)).prefs.shipping
 
 
 async def check_can_push(repo: Repo, project: Project, remote: Remote) -> None:
