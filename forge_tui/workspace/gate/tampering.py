@@ -90,7 +90,7 @@ def _code(path: str, text: str) -> str:
 
 def _blind_comparisons(text: str) -> int:
     """How many `__eq__` can only say yes. `mock.ANY` has one."""
-    if "__eq__" not in text:
+    if "__eq__" not in text and "ANY" not in text:
         return 0
     blind = len(re.findall(r"__eq__\W{1,4}lambda[^:\n]*: *True\b|\bmock(?:\.| import .*\b)ANY\b", text))
     for name, node in python_definitions(text).items():
