@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+from forge_tui.base.errors import ForgeError
 from forge_tui.base.git import repo_around
 from forge_tui.base.lines import Line, Span, columns, paragraph, warning_lines
 from forge_tui.base.text import one_line, visible
@@ -36,6 +37,8 @@ def prefs(folder: Path, matching: str = "") -> Report:
         shown = [setting for setting in settings if holds_all(f"{setting.key} {setting.source}", matching)]
         data[name] = [setting._asdict() for setting in shown]
         lines += [[], [Span(title, "title")], *_table(shown)] if shown else []
+    if not lines and " " in matching:
+        raise ForgeError(f"No preference has “{matching}” in its name.", f"To set one: forge-tui prefs set {matching}")
     lines = lines[1:] or paragraph(f"No preference has “{matching}” in its name. {suggestion(matching.lower())}")
     warnings = warning_lines(loaded.warnings)
     return Report([*lines, [], *warnings] if warnings else lines, data)

@@ -1,5 +1,6 @@
 """What is known about a run. Only the fold changes it."""
 
+import math
 from collections import Counter
 from typing import Any, Literal
 
@@ -214,7 +215,7 @@ class RunState(Struct, eq=False):
     @property
     def raised_budget(self) -> float:
         """The cap to offer once this one is reached."""
-        return 2 * max(self.settings.budget, round(self.cost, 2))
+        return 2 * max(self.settings.budget, math.ceil(round(self.cost * 100, 6)) / 100)
 
     def children_of(self, parent: Task) -> list[Task]:
         return [task for task in self.tasks.values() if task.parent == parent.id and not task.discarded]

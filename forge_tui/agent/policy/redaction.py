@@ -14,6 +14,7 @@ _SHORTEST_KEY = 8
 _SHORTEST_VALUE = 12  # A shorter one, such as `postgres`, is likely to be an ordinary word too.
 _BYTES_READ = 64 * 1024
 _SETTING = re.compile(r"""(?:export +)?["']?([\w.-]+)["']? *[=:] *["']?(.+?)["',]*""")
+_SWITCH = re.compile(r"\d{1,5}|true|false|yes|no|on|off|\W*", re.IGNORECASE)
 _ENCODED = re.compile(r"[\w+/=-]{32,}")
 
 
@@ -48,7 +49,7 @@ def _secrets_in(path: Path) -> Iterator[str]:
             yield line
         elif setting := _SETTING.fullmatch(line):
             named_secret, is_long = is_secret_variable(setting[1], setting[2]), len(setting[2]) >= _SHORTEST_VALUE
-            if named_secret or is_long:
+            if named_secret or not _SWITCH.fullmatch(setting[2]):
                 yield line
             if named_secret and is_long:
                 yield setting[2]

@@ -112,3 +112,10 @@ async def test_w2_reading_stays_in_the_worktree_but_for_installed_packages(repo)
     assert "outside your workspace" in (await desk.call("read_file", path="../../beside")).output
     assert (await desk.call("read_file", path="node_modules/pkg/index.js")).output == "1\tinstalled"
     assert "installed" in (await desk.call("search_text", pattern="inst", path="node_modules/pkg")).output
+
+
+async def test_p6_a_short_and_innocently_named_setting_is_hidden_too(repo):
+    repo.write({".env": "S=hunter2\n"})
+    (found,) = await Desk(repo, approve="all").calls(command("grep -r S= . --exclude-dir=.git"))
+
+    assert ".env" in found.output and "hunter2" not in found.output
