@@ -1,6 +1,7 @@
 """Server-sent events, read into a reply."""
 
 import asyncio
+import time
 from collections.abc import AsyncIterator
 from contextlib import suppress
 
@@ -9,6 +10,9 @@ from forge_tui.models.reply import Reply
 from forge_tui.runs.events import Json
 
 _LAST_BYTES_SECONDS = 0.25
+_TRICKLE_SECONDS = 0.001  # A chunk that took this long was waited for.
+_LONGEST_REST_SECONDS = 0.03
+_REST_SHARE = 0.02  # Of the time that the reply has taken so far.
 
 
 class ErrorEvent(Exception):
@@ -47,10 +51,16 @@ class EventReader:
                     raise Transient("The model's reply was garbled.") from error
 
     async def read(self, chunks: AsyncIterator[bytes]) -> None:
+        """A long reply is read a frame's worth at a time: waking for each word costs more than parsing it."""
+        began = asked = time.monotonic()
         async for chunk in chunks:
+            arrived = time.monotonic()
             self.feed(chunk)
             if self.reply.stop_reason:
                 break
+            if arrived - asked > _TRICKLE_SECONDS:
+                await asyncio.sleep(min(_REST_SHARE * (arrived - began), _LONGEST_REST_SECONDS))
+            asked = time.monotonic()
         else:
             self.at_end()
         # Only a response that was read to its end leaves the connection open. The reply is whole whatever happens.
