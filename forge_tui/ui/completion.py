@@ -13,10 +13,10 @@ from textual.strip import Strip
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.git import Repo
 from forge_tui.base.text import one_line
-from forge_tui.commands.table import COMMANDS
 from forge_tui.ui.bars import hint_row
 from forge_tui.ui.canvas import Canvas
 from forge_tui.ui.draw.rows import Row, fit, spread
+from forge_tui.ui.help import offered
 
 Choices = dict[str, str]  # What can be typed, and what it is.
 _LAST_WORD = re.compile(r"(?<!\S)(@\S*|[MST]\d[\w/-]*|[MTI]-[\w/-]*)$")
@@ -59,7 +59,7 @@ class Completions:
             return word, ranked(word, self._kept(_files, repo)) if word[0] == "@" else _starting(
                 word, self._kept(_ids, repo)
             )
-        commands = {f"/{name}": command for name, command in COMMANDS.items() if command.in_cockpit}
+        commands = {f"/{command.name}": command for command in offered()}
         names = {name: command.help for name, command in commands.items()}
         if " " not in typed:
             return typed, _starting(typed, names) or ranked(typed[:_LONGEST_WORD], names)

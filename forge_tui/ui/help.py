@@ -3,9 +3,9 @@
 import sys
 from pathlib import Path
 
-from forge_tui.base.lines import Line, Span, columns
+from forge_tui.base.lines import Line, Span
+from forge_tui.commands.slash_help import slash_help
 from forge_tui.commands.spec import Command
-from forge_tui.commands.table import COMMANDS
 from forge_tui.ui.keys import KEYS, PLACES, keys_of, spelled
 
 _MARKER = "<!-- The rest is generated: python -m forge_tui.ui.help docs -->\n"
@@ -19,6 +19,8 @@ _IN_THE_PROMPT = {
 
 
 def offered() -> list[Command]:
+    from forge_tui.commands.table import COMMANDS  # Kept off the start-up path.
+
     return [command for command in COMMANDS.values() if command.in_cockpit]
 
 
@@ -35,13 +37,7 @@ def help_lines() -> list[Line]:
         rows = [(keys[name], KEYS[name].does) for name in _ids_in(place)]
         rows += _IN_THE_PROMPT.items() if place == "prompt" else ()
         lines += [[Span(title, "title")], *([Span(key.ljust(width), "warn"), Span(does)] for key, does in rows), []]
-    lines.append([Span("Commands", "title")])
-    named = columns([Span(f"/{command.name}", "accent"), Span(command.help)] for command in offered())
-    for command, line in zip(offered(), named, strict=True):
-        lines.append(line)
-        if usage := " ".join(name if name.startswith("-") else name.upper() for name, *_ in command.params):
-            lines.append([Span(" " * len(line[0].text)), Span(usage, "muted")])
-    return lines
+    return lines + slash_help(offered(), with_usage=True)
 
 
 def key_reference(page: str) -> str:

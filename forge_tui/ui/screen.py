@@ -5,7 +5,7 @@ import time
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, ClassVar
 
-from textual import work
+from textual import events, work
 from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import VerticalGroup
@@ -64,6 +64,7 @@ class MainScreen(Screen[None]):
         bind("app.clear", "clear"),
     ]
     AUTO_FOCUS = "Prompt"
+    BLANK = True  # Its children cover it.
 
     def __init__(self, repo: Repo) -> None:
         super().__init__()
@@ -88,6 +89,9 @@ class MainScreen(Screen[None]):
     def on_mount(self) -> None:
         self._paint()
         self.call_after_refresh(self._warm_up)
+
+    def on_screen_resume(self, event: events.ScreenResume) -> None:
+        event.refresh_styles &= bool(self.stack_updates)  # The first time, they have only just been applied.
 
     def on_unmount(self) -> None:
         self.pacer.stop()

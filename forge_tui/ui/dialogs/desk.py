@@ -1,6 +1,7 @@
 """The middle of the screen: the panes, and below or instead of them, one of the open questions."""
 
 import asyncio
+from typing import TYPE_CHECKING
 
 from textual.app import ComposeResult
 from textual.containers import Vertical
@@ -8,18 +9,20 @@ from textual.containers import Vertical
 from forge_tui.runs.orders import GiveAnswer
 from forge_tui.runs.questions import Question
 from forge_tui.runs.state import RunState
-from forge_tui.ui.dialogs.cards import card_for
-from forge_tui.ui.dialogs.question import QuestionCard
 from forge_tui.ui.panes.deck import Deck
 from forge_tui.ui.prompt import Prompt
 from forge_tui.ui.session import Session
 from forge_tui.ui.work import is_held_up, is_queued
+
+if TYPE_CHECKING:
+    from forge_tui.ui.dialogs.question import QuestionCard
 
 
 class Desk(Vertical):
     """A question that holds work up comes forward by itself. One that is only queued waits to be called."""
 
     DEFAULT_CSS = "Desk { height: 1fr; }"
+    BLANK = True  # Its children cover it.
 
     def __init__(self, session: Session, prompt: Prompt) -> None:
         super().__init__()
@@ -34,7 +37,7 @@ class Desk(Vertical):
         yield self.deck
 
     @property
-    def card(self) -> QuestionCard | None:
+    def card(self) -> "QuestionCard | None":
         """Unless it is aside."""
         return None if self._aside else self._card
 
@@ -80,6 +83,9 @@ class Desk(Vertical):
                 self.run_worker(self._raise_card(question, self._session.state))
 
     async def _raise_card(self, question: Question, state: RunState) -> None:
+        from forge_tui.ui.dialogs.cards import card_for  # Kept off the start-up path.
+        from forge_tui.ui.dialogs.question import QuestionCard
+
         card = QuestionCard(question.id, await asyncio.to_thread(card_for, question, state, self._session.repo))
         card.display = False  # Until it is whole, and has been fitted.
         await self.mount(card)
@@ -111,7 +117,7 @@ class Desk(Vertical):
             self._aside, self._called, self._put_aside = False, True, []
             self.update()
 
-    def on_question_card_answered(self, event: QuestionCard.Answered) -> None:
+    def on_question_card_answered(self, event: "QuestionCard.Answered") -> None:
         self._session.send(GiveAnswer(event.question_id, event.answer))
 
     def on_resize(self) -> None:

@@ -1,13 +1,15 @@
 """The panes side by side, or as tabs where the terminal is narrow."""
 
 import asyncio
-from typing import ClassVar
+from typing import ClassVar, Self
 
 from textual import events, work
 from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Horizontal, Vertical
 from textual.content import Content
+from textual.geometry import Region, Size
+from textual.strip import Strip
 from textual.style import Style
 
 from forge_tui.base.text import one_line
@@ -29,11 +31,27 @@ _ROOM_FOR_ALL = 150
 
 
 class Pane(Vertical):
+    """It keeps the rows of its border, which Textual would work out again for each frame of any pane."""
+
     DEFAULT_CSS = """
     Pane { width: 1fr; border: round $line; border-title-color: $muted; }
     Pane:focus-within { border: round $primary; border-title-color: $primary; }
     """
     _heading: Content | None = None
+    _kept: tuple[Region, Size, list[Strip]] | None = None
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        if not self._kept or self._kept[:2] != (crop, self.outer_size):
+            self._kept = crop, self.outer_size, super().render_lines(crop)
+        return self._kept[2]
+
+    def refresh(self, *regions: Region, repaint: bool = True, layout: bool = False, recompose: bool = False) -> Self:
+        self._kept = None
+        return super().refresh(*regions, repaint=repaint, layout=layout, recompose=recompose)
+
+    def notify_style_update(self) -> None:
+        self._kept = None
+        super().notify_style_update()
 
     def entitle(self, heading: Content) -> None:
         if self._heading is None or not heading.is_same(self._heading):
@@ -125,6 +143,7 @@ class Deck(Horizontal):
     Deck.-alone > #plan, Deck.-alone > #changes { width: 1fr; max-width: 100%; }
     Deck > #detail { display: none; }
     """
+    BLANK = True  # Its children cover it.
 
     def __init__(self, session: Session) -> None:
         super().__init__()
