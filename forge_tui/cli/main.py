@@ -1,12 +1,13 @@
 """The entry point. Each path imports only what it needs, since start-up time is mostly imports."""
 
 import gc
+import os
 import sys
 
 
 def main() -> None:
     gc.disable()  # Imports make no garbage. Whatever runs for long turns it on again.
-    if sys.argv[1:] in ([], ["--continue"]):
+    if sys.argv[1:] in ([], ["--continue"]) and "_FORGE_TUI_COMPLETE" not in os.environ:
         from forge_tui.cli.cockpit import open_cockpit_here
 
         sys.exit(open_cockpit_here(resume=bool(sys.argv[1:])))

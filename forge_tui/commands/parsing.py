@@ -13,14 +13,17 @@ from forge_tui.commands.spec import Arguments, Command, Param
 from forge_tui.commands.table import COMMANDS
 
 _OPTIONS_ONLY = re.compile(r"""(--[\w-]++([=\s]++("[^"]*"|'[^']*'|[^\s"'-]\S*+))?\s*+)+""")
+_QUOTED = re.compile(r"""("[^"]*"|'[^']*')""")
 
 
-def to_click(command: Command, callback: Callable[..., None] | None = None) -> click.Command:
+def to_click(
+    command: Command, callback: Callable[..., None] | None = None, kind: type[click.Command] = click.Command
+) -> click.Command:
     params = [_to_parameter(param) for param in command.params]
     if command.json:
         params.append(click.Option(["--json", "as_json"], is_flag=True, help="Print one JSON object on stdout."))
     about = [f"{param.name.upper()}: {param.help}" for param in command.params if param.help and param.name[0] != "-"]
-    return click.Command(
+    return kind(
         command.name.rpartition(" ")[2],
         callback=callback,
         params=params,
@@ -72,18 +75,22 @@ def find_slash_command(line: str) -> tuple[Command, str]:
 
 
 def parse_arguments(command: Command, rest: str) -> Arguments:
-    """Free text is taken as it was typed, apostrophes and line breaks included. Options may follow it."""
-    first = command.params[0] if command.params else None
-    if not (first and rest.strip() and (first.kind == "words" or first.name == "--prompt")):
+    """Free text is taken as it was typed, but for quotes around the whole of it. Options may follow it."""
+    free = next((param for param in command.params if param.kind == "words" or param.name == "--prompt"), None)
+    if not (free and rest.strip()):
         return _parsed(command, rest, [])
-    options = "|".join(param.name for param in command.params[1:] if param.name.startswith("--"))
-    lead = "--" if first.kind == "words" else first.name
-    if options and (found := re.search(rf"(?:^|\s+)(?=({options})\b)", rest)):
+    options = "|".join(param.name for param in command.params if param.name.startswith("--") and param is not free)
+    text, tail = rest, ""
+    # With more prose behind it, an option is only being talked about.
+    found = re.search(rf"(?:^|\s+)(?=({options})\b)", rest) if options else None
+    if found and _OPTIONS_ONLY.fullmatch(rest, found.end()):
         text, tail = rest[: found.start()], rest[found.end() :]
-        # With more prose behind it, an option is only being talked about.
-        if _OPTIONS_ONLY.fullmatch(tail):
-            return _parsed(command, tail, [lead, text])
-    return _parsed(command, "", [lead, rest])
+    before = command.params.index(free)  # Names, of one word each.
+    words = text.split(None, before) if before else [text]
+    if before and any(word.startswith("--") for word in words):
+        return _parsed(command, rest, [])
+    lead = "--" if free.kind == "words" else free.name
+    return _parsed(command, tail, [lead, *(word[1:-1] if _QUOTED.fullmatch(word) else word for word in words)])
 
 
 def _parsed(command: Command, typed: str, free_text: list[str]) -> Arguments:

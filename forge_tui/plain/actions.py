@@ -4,11 +4,12 @@ from collections.abc import Awaitable, Callable
 
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.git import Repo
-from forge_tui.base.lines import Line, Span, columns, paragraph
+from forge_tui.base.lines import Line, paragraph
 from forge_tui.base.threads import in_thread
 from forge_tui.commands.orders import order_for
 from forge_tui.commands.parsing import find_slash_command, parse_arguments
 from forge_tui.commands.runs import show
+from forge_tui.commands.slash_help import slash_help
 from forge_tui.commands.spec import Arguments, Command
 from forge_tui.commands.table import COMMANDS
 from forge_tui.plain.completion import run_param
@@ -76,8 +77,7 @@ class Actions:
         return remark
 
     async def _show_help(self, _: Arguments) -> list[Line]:
-        rows = ([Span(f"/{command.name}", "accent"), Span(command.help)] for command in self.commands)
-        return [*columns(rows), [], *paragraph(_KEYS)]
+        return [*slash_help(self.commands), *paragraph(_KEYS)]
 
     async def _quit(self, _: Arguments) -> list[Line]:
         raise EOFError

@@ -4,7 +4,6 @@ import sys
 from pathlib import Path
 
 from forge_tui.base.lines import Line, Span
-from forge_tui.commands.slash_help import slash_help
 from forge_tui.commands.spec import Command
 from forge_tui.ui.keys import KEYS, PLACES, keys_of, spelled
 
@@ -30,6 +29,8 @@ def _ids_in(place: str) -> list[str]:
 
 def help_lines() -> list[Line]:
     """With the keys as the person has mapped them."""
+    from forge_tui.commands.slash_help import slash_help  # Kept off the start-up path.
+
     keys = {name: " ".join(map(spelled, keys_of(name)[:2])) for name in KEYS}
     width = max(map(len, keys.values())) + 2
     lines: list[Line] = []

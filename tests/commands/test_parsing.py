@@ -47,3 +47,11 @@ def test_any_line_parses_or_is_refused_in_words(name, rest):
 
 def test_every_handler_exists():
     assert all(callable(command.load()) for command in COMMANDS.values() if command.handler)
+
+
+def test_free_text_after_a_name_is_taken_as_typed_too():
+    arguments = parse("/skill security don't skip  uploads --fix")[1]
+
+    assert (arguments["name"], arguments["about"], arguments["fix"]) == ("security", "don't skip  uploads", True)
+    assert parse("/skill security --fix the uploads")[1]["fix"]
+    assert parse('/memories edit MEM004 "Dates are ISO"')[1]["text"] == "Dates are ISO"

@@ -16,5 +16,15 @@ from forge_tui.commands.table import (
     work,
 )
 
-_PARTS = work, history, project, planning, context, knowledge, queue, skills, models, mcp, ci, evals, cockpit
-COMMANDS = {command.name: command for part in _PARTS for command in part.COMMANDS}
+TOPICS = {
+    "Work": work.COMMANDS,
+    "Past runs": history.COMMANDS,
+    "Milestones": planning.COMMANDS,
+    "Project": (*project.COMMANDS, *context.COMMANDS),
+    "Knowledge": knowledge.COMMANDS,
+    "Skills": skills.COMMANDS,
+    "Unattended": (*queue.COMMANDS, *ci.COMMANDS),
+    "Models and tools": (*models.COMMANDS, *mcp.COMMANDS, *evals.COMMANDS),
+    "Cockpit": cockpit.COMMANDS,
+}
+COMMANDS = {command.name: command for commands in TOPICS.values() for command in commands}

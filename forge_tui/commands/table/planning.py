@@ -1,12 +1,64 @@
-"""Commands that change a plan by hand. None calls a model."""
+"""Commands that plan a milestone, carry it out, and change its plan by hand."""
 
 from forge_tui.commands.spec import Command, Param
+from forge_tui.commands.table.work import APPROVE, BUDGET, EVENTS, HEADLESS, START, TASK_OPTIONS, TRUST
 
+_MILESTONE = Param("milestone", "Its ID or the start of it (default: the active one).")
 _TITLE = Param("title", kind="words", required=True)
 _WRITES = Param("--writes", "A path or glob that it may change. With none, it is built alone.", "many", metavar="PATH")
 _DEPENDS = Param("--depends", "One that must be done first.", "many", metavar="ID")
 
 COMMANDS = (
+    Command(
+        "new-milestone",
+        "Plan a milestone with you: ideas, scope, questions and a roadmap.",
+        START,
+        (
+            Param("idea", kind="words", required=True),
+            APPROVE,
+            Param("--ship", "Keep the plans on a branch, instead of committing them here.", choices=("branch", "pr")),
+            BUDGET,
+            TRUST,
+            HEADLESS,
+            EVENTS,
+        ),
+        action="start_run",
+        json=True,
+        example='new-milestone "add sign-in with e-mail links"',
+    ),
+    Command(
+        "auto",
+        "Carry a milestone out to its end.",
+        START,
+        (_MILESTONE, *TASK_OPTIONS[1:]),
+        action="start_run",
+        json=True,
+        example="auto --ship merge",
+    ),
+    Command(
+        "next",
+        "Do a milestone's next unit, and stop.",
+        START,
+        (_MILESTONE, Param("--dry-run", "Only name the unit.", "flag"), *TASK_OPTIONS[1:]),
+        action="start_run",
+        json=True,
+    ),
+    Command(
+        "discuss",
+        "Settle a milestone's open questions, and record the decisions.",
+        START,
+        (_MILESTONE, BUDGET, TRUST),
+        action="start_run",
+        json=True,
+    ),
+    Command(
+        "replan",
+        "Plan again whatever is blocked in the latest run.",
+        START,
+        (Param("advice", "What the planner should know.", "words"), APPROVE, BUDGET),
+        action="start_run",
+        json=True,
+    ),
     Command(
         "add-slice",
         "Add a slice to a milestone's roadmap. It is planned when its turn comes.",

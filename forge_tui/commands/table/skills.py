@@ -1,9 +1,8 @@
 """Commands about what agents are told besides their task: skills, and the project's rules."""
 
 from forge_tui.commands.spec import Command, Param
-from forge_tui.commands.table.work import TASK_OPTIONS
+from forge_tui.commands.table.work import START, TASK_OPTIONS
 
-_START = "forge_tui.cli.work:start"
 _OPTIONS = (
     Param("about", "What to apply it to (default: the whole repository).", "words"),
     Param("--fix", "Change the code, through the gate, instead of only reporting.", "flag"),
@@ -15,7 +14,7 @@ COMMANDS = (
     Command(
         "skill",
         "Apply a skill by hand. It only reads, unless you add --fix.",
-        _START,
+        START,
         (Param("name", required=True), *_OPTIONS),
         action="start_run",
         json=True,
@@ -24,7 +23,7 @@ COMMANDS = (
     Command(
         "codebase",
         "Look over the code's lint, naming and structure.",
-        _START,
+        START,
         _OPTIONS,
         action="start_run",
         json=True,

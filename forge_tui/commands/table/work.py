@@ -2,25 +2,24 @@
 
 from forge_tui.commands.spec import Command, Param
 
-_APPROVE = Param("--approve", "What runs without asking (default: safe).", choices=("ask", "safe", "all"))
+APPROVE = Param("--approve", "What runs without asking (default: safe).", choices=("ask", "safe", "all"))
 BUDGET = Param(
     "--budget", "Pause once the run has spent this much (default: 5, or 25 for a milestone).", "amount", metavar="USD"
 )
 TRUST = Param("--trust", "Trust this repository's configuration, for this run.", "flag")
 _SHIP = Param("--ship", "What to do with the finished change.", choices=("merge", "apply", "branch", "pr"))
-_HEADLESS = Param("--headless", "Never ask and never merge; risky commands are refused.", "flag")
+HEADLESS = Param("--headless", "Never ask and never merge; risky commands are refused.", "flag")
 EVENTS = Param("--events", "Print progress as JSON events, one to a line, on stderr.", "flag")
 _RUN = Param("run", "The start or the end of a run's id (default: the latest).")
-_MILESTONE = Param("milestone", "Its ID or the start of it (default: the active one).")
-_START = "forge_tui.cli.work:start"
+START = "forge_tui.cli.work:start"
 TASK_OPTIONS = (
     Param("--route", "How much process the request gets (default: by triage).", metavar="R"),
     Param("--check", "A command that must pass; replaces the detected checks.", "many", metavar="CMD"),
-    _APPROVE,
+    APPROVE,
     _SHIP,
     BUDGET,
     TRUST,
-    _HEADLESS,
+    HEADLESS,
     EVENTS,
 )
 
@@ -28,7 +27,7 @@ COMMANDS = (
     Command(
         "run",
         "Make a change in a worktree, prove it, and ship it.",
-        _START,
+        START,
         (Param("request", kind="words", required=True), *TASK_OPTIONS),
         action="start_run",
         json=True,
@@ -37,7 +36,7 @@ COMMANDS = (
     Command(
         "task",
         "Start a backlog item, or a described change as `run` does.",
-        _START,
+        START,
         (Param("request", kind="words", required=True), *TASK_OPTIONS),
         action="start_run",
         json=True,
@@ -46,7 +45,7 @@ COMMANDS = (
     Command(
         "resume",
         "Carry on with a paused or interrupted run.",
-        _START,
+        START,
         (_RUN, *TASK_OPTIONS[1:]),
         action="start_run",
         json=True,
@@ -55,8 +54,8 @@ COMMANDS = (
     Command(
         "chat",
         "Talk hands-on: the agent works in your checkout, with no gate.",
-        _START,
-        (Param("--prompt", "What to say.", required=True, short="-p", metavar="TEXT"), _APPROVE, BUDGET, TRUST),
+        START,
+        (Param("--prompt", "What to say.", required=True, short="-p", metavar="TEXT"), APPROVE, BUDGET, TRUST),
         action="start_run",
         json=True,
         example='chat -p "rename Page.size to Page.limit"',
@@ -64,63 +63,11 @@ COMMANDS = (
     Command(
         "ask",
         "Ask about the code; the agent can only read.",
-        _START,
+        START,
         (Param("question", kind="words", required=True), BUDGET, TRUST),
         action="start_run",
         json=True,
         example='ask "where are sessions expired?"',
-    ),
-    Command("runs", "List this repository's runs, newest first.", "forge_tui.commands.runs:runs", json=True),
-    Command("show", "Show a run's transcript.", "forge_tui.commands.runs:show", (_RUN,), action="open_run", json=True),
-    Command(
-        "new-milestone",
-        "Plan a milestone with you: ideas, scope, questions and a roadmap.",
-        _START,
-        (
-            Param("idea", kind="words", required=True),
-            _APPROVE,
-            Param("--ship", "Keep the plans on a branch, instead of committing them here.", choices=("branch", "pr")),
-            BUDGET,
-            TRUST,
-            _HEADLESS,
-            EVENTS,
-        ),
-        action="start_run",
-        json=True,
-        example='new-milestone "add sign-in with e-mail links"',
-    ),
-    Command(
-        "auto",
-        "Carry a milestone out to its end.",
-        _START,
-        (_MILESTONE, *TASK_OPTIONS[1:]),
-        action="start_run",
-        json=True,
-        example="auto --ship merge",
-    ),
-    Command(
-        "next",
-        "Do a milestone's next unit, and stop.",
-        _START,
-        (_MILESTONE, Param("--dry-run", "Only name the unit.", "flag"), *TASK_OPTIONS[1:]),
-        action="start_run",
-        json=True,
-    ),
-    Command(
-        "discuss",
-        "Settle a milestone's open questions, and record the decisions.",
-        _START,
-        (_MILESTONE, BUDGET, TRUST),
-        action="start_run",
-        json=True,
-    ),
-    Command(
-        "replan",
-        "Plan again whatever is blocked in the latest run.",
-        _START,
-        (Param("advice", "What the planner should know.", "words"), _APPROVE, BUDGET),
-        action="start_run",
-        json=True,
     ),
     Command(
         "reroute",
