@@ -2,7 +2,10 @@
 
 import asyncio
 import os
+import select
 import signal
+import sys
+import threading
 from typing import TYPE_CHECKING, ClassVar
 
 from textual import events, work
@@ -75,6 +78,7 @@ class Cockpit(App[None], inherit_bindings=False):
         if not self.is_headless:
             for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
                 asyncio.get_running_loop().add_signal_handler(number, self.exit)
+            threading.Thread(target=_hang_up_with_the_terminal, daemon=True).start()
 
     async def _follow_looks(self) -> None:
         await asyncio.sleep(_LOOK_AGAIN)
@@ -198,3 +202,11 @@ class Cockpit(App[None], inherit_bindings=False):
         from forge_tui.ui.dialogs.palette import open_palette  # Kept off the start-up path.
 
         open_palette(self)
+
+
+def _hang_up_with_the_terminal() -> None:
+    """A terminal that is not the controlling one sends no signal as it closes, and Textual would spin on it."""
+    watch = select.poll()
+    watch.register(sys.stdin, select.POLLHUP)
+    if watch.poll()[0][1] & select.POLLHUP:
+        signal.raise_signal(signal.SIGHUP)
