@@ -15,6 +15,7 @@ from forge_tui.ui.keys import bind
 
 Position = tuple[int, int]  # A block, and a row in it.
 _WHEEL_ROWS = 3
+_KEPT_BLOCKS = 200  # That stay drawn after they have left the screen.
 
 
 class Scroller(Canvas, can_focus=True):
@@ -46,6 +47,7 @@ class Scroller(Canvas, can_focus=True):
         self._starts = list(accumulate((block.size for block in blocks), initial=0))
         self._top: Position = (0, 0)
         self._shown: list[Position] = []
+        self._measured: set[Block] = set()
         self._text_width = 80  # Until it is first painted.
         self._rows_above = self._rows_below = 0
 
@@ -106,7 +108,15 @@ class Scroller(Canvas, can_focus=True):
         return len(list(islice((row for block in self.blocks for row in block.rows(width - 2)), limit)))
 
     def _rows_of(self, index: int) -> Sequence[Row]:
-        return self.blocks[index].rows(self._text_width)
+        self._measured.add(block := self.blocks[index])
+        return block.rows(self._text_width)
+
+    def _forget_unseen(self) -> None:
+        if len(self._measured) > len(self._shown) + _KEPT_BLOCKS:
+            seen = {self.blocks[index] for index, _ in self._shown}
+            for block in self._measured - seen:
+                block.forget()
+            self._measured = seen
 
     def _row_at(self, position: Position) -> Row:
         return fit(self._rows_of(position[0])[position[1]], self._text_width)
@@ -135,6 +145,7 @@ class Scroller(Canvas, can_focus=True):
             self._top = self._back((len(self.blocks), 0), height)
             shown = list(self._from(self._top))
         self._shown = shown[:height]
+        self._forget_unseen()
         thumb = range(0) if self.following or (at_end and self._top == (0, 0)) else self._thumb(height, at_end)
         strips = [self._strip_at(position, y in thumb) for y, position in enumerate(self._shown)]
         return [*above, *strips, *[self.strip(())] * (height - len(strips)), *below][: size.height]

@@ -46,6 +46,16 @@ async def test_the_plan_shows_an_items_text_filters_and_follows_the_disk(repo):
         await ui.sees("S03 Export", "1 problem")
 
 
+async def test_a_slice_that_is_not_planned_yet_shows_what_the_roadmap_says(repo):
+    repo.write(
+        {ROADMAP: "# M001: Seeds\n\n| ID | Slice | After this |\n|---|---|---|\n| S01 | Export | A CSV opens |\n"}
+    )
+    async with cockpit(repo) as ui:
+        await ui.sees("M001")
+        await ui.press("shift+tab")
+        await ui.sees("In the roadmap", "Export · A CSV opens")
+
+
 async def test_of_300_milestones_only_those_in_view_are_drawn(repo):
     repo.write({f".gsd/milestones/M{n:03}/M{n:03}-ROADMAP.md": f"# M{n:03}: Goal {n}\n" for n in range(1, 301)})
     async with cockpit(repo) as ui:
@@ -53,3 +63,16 @@ async def test_of_300_milestones_only_those_in_view_are_drawn(repo):
         await ui.press("shift+tab", "end")
         await ui.sees("M300 Goal 300")
         assert sum(bool(block.strips) for block in ui.app.main.desk.deck.plan.blocks) < 80
+
+
+async def test_what_has_long_scrolled_by_is_let_go_and_drawn_again_on_coming_back(repo):
+    async with cockpit(repo) as ui:
+        await ui.begin()
+        await ui.say("\n\n".join(f"Paragraph {number}." for number in range(400)))
+        await ui.sees("Paragraph 399.")
+        transcript = ui.app.main.desk.deck.transcript
+        while transcript._top != (0, 0):
+            transcript.action_pages(-1)
+        assert not transcript.blocks[-1].strips
+        transcript.follow()
+        await ui.sees("Paragraph 399.")

@@ -35,6 +35,10 @@ class Block:
             self._width, self._rows, self.strips = width, [*[()] * self.gap, *self._draw(width)], {}
         return self._rows
 
+    def forget(self) -> None:
+        """Rows and strips weigh a hundred times their source."""
+        self._width, self._rows, self.strips = 0, (), {}
+
 
 def row_block(row: Row, *, gap: bool = False, key: Hashable = None) -> Block:
     """One row, cut if it is too long."""
