@@ -10,7 +10,8 @@ from forge_tui.models.reply import Reply
 from forge_tui.runs.events import Json
 
 _LAST_BYTES_SECONDS = 0.25
-_TRICKLE_SECONDS = 0.001  # A chunk that took this long was waited for.
+_WAIT_SECONDS = 0.001  # A chunk that took this long was waited for.
+_TRICKLE_BYTES = 4096  # More than this between two waits is a flood, and is read without a rest.
 _LONGEST_REST_SECONDS = 0.03
 _REST_SHARE = 0.02  # Of the time that the reply has taken so far.
 
@@ -53,13 +54,17 @@ class EventReader:
     async def read(self, chunks: AsyncIterator[bytes]) -> None:
         """A long reply is read a frame's worth at a time: waking for each word costs more than parsing it."""
         began = asked = time.monotonic()
+        since_wait = 0
         async for chunk in chunks:
             arrived = time.monotonic()
             self.feed(chunk)
             if self.reply.stop_reason:
                 break
-            if arrived - asked > _TRICKLE_SECONDS:
-                await asyncio.sleep(min(_REST_SHARE * (arrived - began), _LONGEST_REST_SECONDS))
+            since_wait += len(chunk)
+            if arrived - asked > _WAIT_SECONDS:
+                if since_wait < _TRICKLE_BYTES:
+                    await asyncio.sleep(min(_REST_SHARE * (arrived - began), _LONGEST_REST_SECONDS))
+                since_wait = 0
             asked = time.monotonic()
         else:
             self.at_end()
