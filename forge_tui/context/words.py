@@ -22,7 +22,7 @@ _FILLER = frozenset(
 )
 
 
-@lru_cache(maxsize=1 << 16)
+@lru_cache(maxsize=1 << 17)  # More than a large repository has file names.
 def terms_of(word: str) -> tuple[str, ...]:
     """The stem of each part, and then the whole if it has several parts or digits."""
     if len(word) > _LONGEST_WORD:

@@ -13,9 +13,9 @@ async def tear_down(job: Job) -> None:
     precious = []
     if worktree.exists:
         provided = await in_thread(job.environment.provided, worktree.folder)
-        now = await in_thread(take_snapshot, worktree.folder, task.place.base, provided)
-        saved = task.committed if task.shipped else task.changes
-        differ = now.tree != saved.tree if saved else bool(now.files)
+        base = task.committed.commit if task.shipped and task.committed else task.place.base
+        now = await in_thread(take_snapshot, worktree.folder, base, provided)
+        differ = now.tree != task.changes.tree if task.changes and not task.shipped else bool(now.files)
         for ref in await in_thread(worktree.keep_extras, files_differ=differ):
             job.run.notice_once(f"The worktree held more than was shipped. That is kept as {ref}.")
         precious = [path for path, reason in now.left_out.items() if reason != DEPENDENCIES]

@@ -107,7 +107,10 @@ class Worktree:
         except GitError as error:
             hint = "Install the filter that git names (for LFS: git-lfs)" if "filter" in error.message else "Fix that"
             raise Pause("environment", f"The worktree could not be made. {error}", f"{hint}, then resume.") from error
-        self.point_at(base)
+        if tree:
+            self.point_at(base)
+        else:
+            self._move_branch(base)  # The index is right already.
         self._ready.touch()
 
     def load(self, tree: str) -> None:
@@ -116,11 +119,15 @@ class Worktree:
 
     def point_at(self, commit: str, staged: str | None = None) -> list[str]:
         """Moves the branch and HEAD, and leaves the files alone. Returns refs that keep any commits made by hand."""
+        kept = self._move_branch(commit)
+        self.git.raw("read-tree", "--reset", staged or commit)
+        return kept
+
+    def _move_branch(self, commit: str) -> list[str]:
         kept = self._keep_foreign_commits(commit)
         moves = f"update {self._branch} {commit}\nupdate {self._marker} {commit}\n"
         self.git.raw("update-ref", "--stdin", feed=moves.encode())
         self.git.raw("symbolic-ref", "HEAD", self._branch)
-        self.git.raw("read-tree", "--reset", staged or commit)
         return kept
 
     def _keep_foreign_commits(self, next_commit: str) -> list[str]:

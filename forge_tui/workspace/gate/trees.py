@@ -32,7 +32,7 @@ class Trees:
 
     def __init__(self, repo: Repo, folder: Path) -> None:
         self.folder = folder
-        self._repo = repo
+        self._hashing = repo.git.text("rev-parse", "--show-object-format")
         self._git = Git(folder.parent, {"GIT_DIR": str(folder)})
         self._code: dict[str, str] = {}
         self._texts: dict[str, str] = {}
@@ -42,8 +42,8 @@ class Trees:
         """Makes `git_dir` a repository that sees the lender's objects. It is written by hand: a kill cannot lock it."""
         for part in ("objects/info", "refs"):
             (git_dir / part).mkdir(parents=True, exist_ok=True)
-        hashing = self._repo.git.text("rev-parse", "--show-object-format")
-        (git_dir / "config").write_text(f"[core]\nrepositoryformatversion=1\n[extensions]\nobjectformat={hashing}\n")
+        config = f"[core]\nrepositoryformatversion=1\n[extensions]\nobjectformat={self._hashing}\n"
+        (git_dir / "config").write_text(config)
         (git_dir / "HEAD").write_text("ref: refs/heads/none\n")
         (git_dir / "objects/info/alternates").write_bytes(os.fsencode(lender / "objects") + b"\n")
 
