@@ -3,21 +3,12 @@
 python -m tests.benchmarks.bench_cockpit
 """
 
-import os
-import pty
-import re
-import select
-import subprocess
-import sys
-import termios
-import time
-from pathlib import Path
 from statistics import median, quantiles
-from tempfile import TemporaryDirectory
 
 from forge_tui.runs import events as ev
 from forge_tui.runs.index import summaries
 from forge_tui.runs.store import RunStore
+from tests.benchmarks.stage import Screen, clean_home
 from tests.support.repos import SampleRepo
 from tests.support.stories import EPOCH, Story
 
@@ -25,42 +16,6 @@ ROUNDS = 5
 LETTERS = "αβγδεζηθικλμνξοπρστυφχψωабвгдежзиклмнопр"
 OUTPUT = "    total = sum(item.price * item.count for item in basket.items)\n" * 30
 CTRL_R = "\x12"
-
-
-class Screen:
-    def __init__(self, repo):
-        self._ours, theirs = pty.openpty()
-        termios.tcsetwinsize(theirs, (40, 120))
-        program = Path(sys.executable).with_name("forge-tui")
-        self.process = subprocess.Popen(
-            [program], cwd=repo.root, stdin=theirs, stdout=theirs, stderr=theirs, start_new_session=True
-        )
-        os.close(theirs)
-
-    def time(self, keys, awaited):
-        """Milliseconds from typing until the text is written to the terminal."""
-        started, seen = time.perf_counter(), b""
-        os.write(self._ours, keys.encode())
-        while awaited.encode() not in seen:
-            assert select.select([self._ours], [], [], 60)[0], f"{awaited} never came"
-            seen += os.read(self._ours, 1 << 16)
-        return (time.perf_counter() - started) * 1000
-
-    def wait(self, seconds):
-        deadline = time.perf_counter() + seconds
-        while select.select([self._ours], [], [], max(deadline - time.perf_counter(), 0))[0]:
-            os.read(self._ours, 1 << 16)
-
-    def echoes(self):
-        return [self.wait(0.05) or self.time(letter, letter) for letter in LETTERS]
-
-    def close(self):
-        """Returns its peak memory in MB."""
-        peak = re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{self.process.pid}/status").read_text())
-        self.process.kill()
-        self.process.wait()
-        os.close(self._ours)
-        return int(peak[1]) / 1024
 
 
 def make_repo(folder, runs=3, calls=20, lines=40):
@@ -100,7 +55,7 @@ def measure(label, repo, open_it, read_through=None):
         screen.time("", "Found here")
         screen.wait(2)
         opening.append(open_it(screen))
-        echoes += screen.echoes()
+        echoes += [screen.wait(0.05) or screen.time(letter, letter) for letter in LETTERS]
         if read_through:
             screen.time("\x0c", read_through)  # The timeline knows its length once all has been read.
         peaks.append(screen.close())
@@ -109,12 +64,7 @@ def measure(label, repo, open_it, read_through=None):
 
 
 def main():
-    with TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        (folder / ".gitconfig").write_text("[user]\nname = Bench\nemail = bench@example.invalid\n")
-        path = os.environ["PATH"]
-        os.environ.clear()
-        os.environ.update(HOME=scratch, PATH=path, TERM="xterm-256color", LANG="C.UTF-8")
+    with clean_home() as folder:
         small = make_repo(folder / "small")
         print(f"{'':<26}open best median  echo p50 p95  peak MB")
         measure("idle", small, lambda _: 0)

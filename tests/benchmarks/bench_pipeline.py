@@ -1,18 +1,18 @@
 """The pipeline's own time, with a scripted model: python -m tests.benchmarks.bench_pipeline [TASKS]"""
 
 import asyncio
-import os
 import statistics
 import subprocess
 import sys
-import tempfile
 import time
 from itertools import pairwise
-from pathlib import Path
+from unittest.mock import patch
 
+from forge_tui.base.git import Git
 from forge_tui.models.scripted import ScriptedModel
 from forge_tui.runs import events as ev
 from forge_tui.runs.orders import StartRun
+from tests.benchmarks.stage import LARGE, add_sources, clean_home
 from tests.support.forge import BUGGY, CHECK, DONE, FIX, Forge
 from tests.support.milestone_story import REVIEWS, does, submit, task
 from tests.support.repos import SampleRepo
@@ -73,36 +73,50 @@ async def long_milestone(folder, tasks):
     return [later.at - earlier.at for earlier, later in pairwise(landed) if earlier.task[:8] == later.task[:8]]
 
 
-async def small_task(folder, number):
-    """Without the time of the checks that the gate waited for."""
-    forge = Forge(fresh_repo(folder, f"small{number}", BUGGY), [[FIX, DONE]])
-    began = time.perf_counter()
-    await forge.run(checks=[CHECK], ship="merge")
+async def small_task(repo):
+    """Seconds without the checks that the gate waited for, and the number of calls to git."""
+    forge = Forge(repo, [[FIX, DONE]])
+    with patch.object(Git, "run", autospec=True, side_effect=Git.run) as git:
+        began = time.perf_counter()
+        state = await forge.run(checks=[CHECK], ship="merge")
+        took = time.perf_counter() - began
+    assert state.status == "completed", state.message
     checks = sum(event.result.seconds for event in forge.seen(ev.CheckFinished) if event.purpose != "baseline")
-    return time.perf_counter() - began - checks
+    return took - checks, git.call_count
 
 
-def bare_git(folder, number):
+def bare_git(repo):
     """A worktree, a clean checkout for the baseline and one for the gate, a commit, a merge and clearing up."""
     script = """
-    git worktree add -q -b task ../work$N && git worktree add -q --detach ../base$N
-    echo 42 > ../work$N/answer.txt; git -C ../work$N add -A; git -C ../work$N diff --cached --stat
-    git -C ../work$N commit -qm fix && git worktree add -q --detach ../gate$N task
+    git worktree add -q -b task ../work && git worktree add -q --detach ../base
+    echo 42 > ../work/answer.txt; git -C ../work add -A; git -C ../work diff --cached --stat
+    git -C ../work commit -qm fix && git worktree add -q --detach ../gate task
     git merge -q --ff-only task
-    for tree in work base gate; do git worktree remove ../$tree$N; done; git branch -qd task
+    for tree in work base gate; do git worktree remove ../$tree; done; git branch -qd task
     """
-    root = fresh_repo(folder, f"bare{number}", BUGGY).root
     began = time.perf_counter()
-    subprocess.run(
-        ["sh", "-ec", script], cwd=root, env=os.environ | {"N": str(number)}, check=True, capture_output=True
-    )
+    subprocess.run(["sh", "-ec", script], cwd=repo.root, check=True, capture_output=True)
     return time.perf_counter() - began
 
 
+async def against_bare_git(folder, files, rounds):
+    repo = fresh_repo(folder, f"files{files}", BUGGY)
+    add_sources(repo, files)
+    start, samples = repo.git("rev-parse", "HEAD"), []
+    for _ in range(rounds):
+        bare = bare_git(repo)
+        repo.git("reset", "-q", "--hard", start)
+        samples.append((*await small_task(repo), bare))
+        repo.git("reset", "-q", "--hard", start)
+    ours, calls, bare = map(statistics.median, zip(*samples, strict=True))
+    share = f"{ours:.2f} s of our own with {calls:.0f} calls to git; bare git {bare:.2f} s ({ours / bare:.1f} times)"
+    print(f"A small task beside {files:,} files: {share}", flush=True)
+
+
 async def main(folder, tasks):
-    ours = statistics.median([await small_task(folder, number) for number in range(5)])
-    bare = statistics.median(bare_git(folder, number) for number in range(5))
-    print(f"A small task: {ours * 1000:.0f} ms of our own; bare git {bare * 1000:.0f} ms")
+    await against_bare_git(folder, 0, rounds=7)
+    await against_bare_git(folder, 2000, rounds=3)
+    await against_bare_git(folder, LARGE, rounds=1)
     serial, parallel = await three_tasks(folder, 1), await three_tasks(folder, 3)
     print(f"Three tasks of {LATENCY} s: {serial:.1f} s in turn, {parallel:.1f} s together ({parallel / serial:.0%})")
     times = await long_milestone(folder, tasks)
@@ -111,9 +125,5 @@ async def main(folder, tasks):
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as home:
-        Path(home, ".gitconfig").write_text("[user]\nname = Bench\nemail = bench@example.invalid\n")
-        path = os.environ["PATH"]
-        os.environ.clear()
-        os.environ.update(HOME=home, PATH=path, FORGE_TUI_SANDBOX="off")
-        asyncio.run(main(Path(home), int(sys.argv[1]) if sys.argv[1:] else 200))
+    with clean_home(FORGE_TUI_SANDBOX="off") as home:
+        asyncio.run(main(home, int(sys.argv[1]) if sys.argv[1:] else 200))

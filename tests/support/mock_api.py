@@ -57,10 +57,11 @@ class Play:
 class MockApi:
     """`requests` has every body received, and `violations` every rule that one of them broke."""
 
-    def __init__(self, replies=(), *, usage=None, chunked=True):
+    def __init__(self, replies=(), *, usage=None, chunked=True, pace=0):
         self.replies = list(replies)
         self.usage = {"input_tokens": 1000, "output_tokens": 50, **(usage or {})}
         self.chunked = chunked
+        self.pace = pace  # Seconds between two events of a reply.
         self.requests, self.violations, self.connections = [], [], 0
         self.closing = threading.Event()
         self._injected, self._holds, self._paused = deque(), {}, False
@@ -171,7 +172,10 @@ class _Handler(BaseHTTPRequestHandler):
     def _play(self, play, request):
         framing = {"transfer-encoding": "chunked"} if self.api.chunked else {}
         self._begin(200, {"content-type": "text/event-stream", **framing})
-        self._send(*opening_events(play, request, len(self.api.requests)))
+        events = opening_events(play, request, len(self.api.requests))
+        for frames in zip(events) if self.api.pace else [events]:
+            self._send(*frames)
+            self.api.closing.wait(self.api.pace)
         if play.hold:
             play.hold.reached.set()
             while not play.hold.released.wait(0.02) and not self.api.closing.is_set():
