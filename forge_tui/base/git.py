@@ -1,6 +1,8 @@
 """Running git. Calls block, so the engine and the cockpit make them from a thread."""
 
+import errno
 import os
+import re
 import subprocess
 from collections.abc import Mapping
 from pathlib import Path
@@ -11,6 +13,8 @@ from forge_tui.base.errors import ForgeError
 
 _TIME_LIMIT = 600
 _NO_HOOKS = ["-c", f"core.hooksPath={os.devnull}", "-c", "core.fsmonitor=false"]
+# For `ls-files --others`, since many projects forget to ignore these.
+NOT_INSTALLED = ("--exclude=site-packages/", "--exclude=node_modules/", "--exclude=.venv/")
 
 
 class GitError(ForgeError):
@@ -26,9 +30,9 @@ class Git:
         self._settings = ["-c", "core.quotePath=false", *([] if hooks else _NO_HOOKS)]
 
     def run(self, *args: str, feed: bytes = b"", timeout: float = _TIME_LIMIT) -> subprocess.CompletedProcess[bytes]:
-        """Whatever the exit code."""
+        """Whatever the exit code, except that a full disk must never pass for git saying no."""
         try:
-            return subprocess.run(
+            done = subprocess.run(
                 ["git", "-C", str(self.folder), *self._settings, *args],
                 input=feed,
                 capture_output=True,
@@ -40,6 +44,9 @@ class Git:
             raise ForgeError("git was not found on PATH.", "Install git 2.38 or later and try again.") from error
         except subprocess.TimeoutExpired as error:
             raise GitError(f"git {args[0]} did not finish within {timeout:g} seconds.") from error
+        if done.returncode and re.search(rb"No space left on device|Disk quota exceeded|Out of diskspace", done.stderr):
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        return done
 
     def raw(self, *args: str, feed: bytes = b"", timeout: float = _TIME_LIMIT) -> bytes:
         done = self.run(*args, feed=feed, timeout=timeout)

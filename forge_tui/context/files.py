@@ -9,7 +9,7 @@ from io import BytesIO
 from pathlib import Path
 from typing import Literal
 
-from forge_tui.base.git import Git
+from forge_tui.base.git import NOT_INSTALLED, Git
 from forge_tui.base.secret_files import is_secret
 from forge_tui.context.languages import GRAMMARS
 
@@ -48,7 +48,7 @@ def list_files(folder: Path) -> dict[str, str]:
         if entry.startswith(_REGULAR_FILE):
             details, _, path = entry.partition("\t")
             keys[path] = details.split()[2]
-    for path in git.fields("ls-files", "-z", "--modified", "--others", "--exclude-standard"):
+    for path in git.fields("ls-files", "-z", "--modified", "--others", "--exclude-standard", *NOT_INSTALLED):
         keys.pop(path, None)
         if now := _regular_file(folder / path):
             keys[path] = f"{_UNCOMMITTED}{now.st_ino}-{now.st_size}-{now.st_mtime_ns}-{now.st_ctime_ns}"

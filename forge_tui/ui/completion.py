@@ -11,7 +11,7 @@ from textual.geometry import Region, Size
 from textual.strip import Strip
 
 from forge_tui.base.errors import ForgeError
-from forge_tui.base.git import Repo
+from forge_tui.base.git import NOT_INSTALLED, Repo
 from forge_tui.base.text import one_line
 from forge_tui.ui.bars import hint_row
 from forge_tui.ui.canvas import Canvas
@@ -88,7 +88,7 @@ def _starting(word: str, choices: Choices) -> Choices:
 
 
 def _files(repo: Repo) -> Choices:
-    paths = repo.git.fields("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    paths = repo.git.fields("ls-files", "-z", "--cached", "--others", "--exclude-standard", *NOT_INSTALLED)
     return {f'@"{path}"' if " " in path else f"@{path}": "" for path in paths if path.isprintable()}
 
 

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from forge_tui.context import index as indexing
-from forge_tui.context.files import MAX_FILE_BYTES
+from forge_tui.context.files import MAX_FILE_BYTES, list_files
 from forge_tui.context.warming import warm
 from tests.support.indexes import SHOP, choices, indexed, ranked, unindexed
 from tests.support.repos import SampleRepo
@@ -102,3 +102,9 @@ async def test_warming_reports_progress_and_can_be_stopped(repo, monkeypatch):
     left, reports = len(unindexed(repo)), []
     await warm(repo.root, lambda *report: reports.append(report))
     assert left < len(MANY) and reports[-1] == (left, left)
+
+
+def test_installed_dependencies_are_left_out_even_if_git_does_not_ignore_them(repo):
+    repo.write({"env/lib/site-packages/six.py": "", "web/node_modules/pad/index.js": "", "new.py": ""})
+
+    assert list(list_files(repo.root)) == ["README.md", "new.py"]
