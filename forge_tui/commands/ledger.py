@@ -10,10 +10,12 @@ from forge_tui.gsd.layout import find_root
 from forge_tui.gsd.stores.ledger import LedgerEntry
 from forge_tui.gsd.stores.view import view_ledger
 
+_WHEN_EMPTY = "Each task or milestone that ships from now on adds one. `status` shows what was finished before."
+
 
 def ledger(folder: Path, matching: str = "") -> Report:
     contents = view_ledger(find_root(folder))
-    hint = migration_hint(contents) if contents.entries else "Each task that ships adds one."
+    hint = migration_hint(contents) if contents.entries else _WHEN_EMPTY
     nouns = ("ledger entry", "ledger entries")
     return listing(nouns, contents.entries[::-1], _draw, matching, contents.files.problems, hint)
 

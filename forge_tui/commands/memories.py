@@ -27,7 +27,8 @@ def memories(folder: Path, matching: str = "") -> Report:
         source = details(f"from {memory.source or memory.path}", memory.created_at[:10])
         return [head, *paragraph(memory.text, indent=INDENT), *source]
 
-    hint = "Change one with `memories edit ID TEXT` or `memories forget ID`." if contents.entries else ""
+    hint = "Change one with `memories edit ID TEXT` or `memories forget ID`."
+    hint = hint if contents.entries else "Agents note what they learn as they work, and later tasks are told."
     hint = f"{hint}\n{migration_hint(contents)}".strip()
     return listing(("memory", "memories"), contents.entries, draw, matching, contents.files.problems, hint)
 
