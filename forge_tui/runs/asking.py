@@ -8,6 +8,7 @@ from forge_tui.base.text import head_and_tail, printable, visible
 from forge_tui.runs.questions import Approval, Choice, Proposal, Query, Question, ShipOffer, TrustRequest
 from forge_tui.runs.state import RunState
 from forge_tui.runs.transcript import diff_lines
+from forge_tui.runs.wording import approval_title
 
 _DIFF_CHARACTERS = 20_000
 
@@ -16,7 +17,7 @@ def question_lines(question: Question, state: RunState) -> list[Line]:
     """Blocks."""
     match question:
         case Approval():
-            lines = [[Span(f"Approve {question.tool}? ", "title"), Span(visible(question.reason), "warn")]]
+            lines = [[Span(f"{approval_title(question)} ", "title"), Span(visible(question.reason), "warn")]]
             for name, value in question.arguments.items():
                 lines += paragraph(visible(f"{name}: {value}"), "plain", "  ")
             lines += paragraph(f"in {question.folder}", "muted", "  ") + diff_lines(visible(question.diff), "  ")

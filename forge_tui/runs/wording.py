@@ -5,6 +5,7 @@ import re
 from forge_tui.base.lines import Line, Span, Tone, paragraph
 from forge_tui.base.text import count, one_line, printable
 from forge_tui.runs.evidence import CheckVerdict, GateReport, Verification
+from forge_tui.runs.questions import Approval
 from forge_tui.runs.state import Call, RunState
 
 VERIFICATION: dict[Verification, Span] = {
@@ -27,6 +28,14 @@ _VERBS = {
     "find_mcp_tools": "mcp tools",
     "call_mcp_tool": "mcp",
 }
+_REQUESTS = {
+    "run_command": "Run this command?",
+    "read_file": "Read this file?",
+    "edit_file": "Edit this file?",
+    "write_file": "Write this file?",
+    "call_mcp_tool": "Call this MCP tool?",
+}
+_OUTCOMES = ("outcome", "verdict")
 _SUBJECTS = ("command", "pattern", "query", "question", "name", "path", "title")
 _STREAMED_SUBJECT = re.compile(rf'"(?:{"|".join(_SUBJECTS)})"\s*:\s*"((?:[^"\\]|\\.)*)')
 _LISTED = 12
@@ -50,9 +59,24 @@ def call_line(call: Call) -> Line:
     line = [Span(one_line(_VERBS.get(call.tool, call.tool)), "accent")]
     if subject:
         line.append(Span(f" {one_line(subject)}"))
+    elif call.tool == "submit" and (gist := _gist(call.arguments)):
+        line.append(Span(f" {one_line(gist)}", "muted"))
     if call.finished and call.finished.summary:
         line.append(Span(f"  {one_line(call.finished.summary, 80)}", "bad" if call.finished.failed else "muted"))
     return line
+
+
+def _gist(value: object) -> str:
+    """The words of a result, without the outcome that is shown beside them."""
+    if isinstance(value, dict):
+        value = [part for name, part in value.items() if name not in _OUTCOMES]
+    if isinstance(value, list):
+        return " · ".join(filter(None, map(_gist, value)))
+    return value if isinstance(value, str) else ""
+
+
+def approval_title(asked: Approval) -> str:
+    return _REQUESTS.get(asked.tool) or f"Allow {one_line(asked.tool)}?"
 
 
 def gate_line(report: GateReport) -> Line:
@@ -105,7 +129,9 @@ def evidence_lines(report: GateReport) -> list[Line]:
         lines.append([label if test.reason or test.accepted else Span("weakened ", "bad"), Span(one_line(test.test))])
         lines.append([Span(f"  {one_line(test.how, 400)}", "muted")])
         lines += paragraph(test.reason and f"The agent's reason: {one_line(test.reason, 400)}", "plain", "  ")
-    return lines + [line for note in report.notes for line in paragraph(printable(note), "warn")]
+    said = tuple(verdict.reason for verdict in report.checks if verdict.reason)
+    notes = (note for note in report.notes if not note.endswith(said))
+    return lines + [line for note in notes for line in paragraph(printable(note), "warn")]
 
 
 def _listed(label: str, names: list[str], tone: Tone, most: int = _LISTED) -> list[Line]:

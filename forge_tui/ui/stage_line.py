@@ -46,7 +46,7 @@ class StageLine(Bar):
 def _waiting(session: Session) -> Row:
     state = session.state
     questions = list(state.questions.values()) if state and session.is_live else []
-    if state and len(questions) == 1 and is_queued(questions[0], state):
+    if state and len(questions) == 1 and is_queued(questions[0], state) and not is_held_up(state):
         text, key = one_line(subject_of(questions[0]), 24), "app.go_on"
     elif len(questions) > 1:
         text, key = f"{len(questions)} questions", "app.go_on"
@@ -75,7 +75,7 @@ def _stages(state: RunState, task: Task | None) -> list[Row]:
         return [[(state.kind, "title"), (" · in your checkout" if state.kind == "chat" else " · read-only", "muted")]]
     stages = (task and task.stages) or state.settings.stages
     current = stages.index(task.stage) if task and task.stage in stages else -1
-    if task.status == "done" if task and has_parts(state) else state.status == "completed":
+    if state.status == "completed" or (task and has_parts(state) and task.status == "done"):
         current = len(stages)
     return [[_stage(one_line(name.replace("_", " ")), at - current, task)] for at, name in enumerate(stages)]
 

@@ -6,6 +6,7 @@ from forge_tui.base.lines import Span
 from forge_tui.runs.events import Json
 from forge_tui.runs.questions import Approval, Proposal, Query, Question, ShipOffer, TrustRequest
 from forge_tui.runs.state import RunState, Task
+from forge_tui.runs.wording import approval_title
 
 if TYPE_CHECKING:
     from forge_tui.gsd.model import Project
@@ -54,7 +55,7 @@ def planned_steps(task: Task) -> dict[str, Json]:
 def subject_of(question: Question) -> str:
     match question:
         case Approval():
-            return f"allow {question.tool}?"
+            return approval_title(question)
         case Query():
             return "the agent asks"
         case TrustRequest():

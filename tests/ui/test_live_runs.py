@@ -22,7 +22,7 @@ async def test_l10_a_run_in_the_background_calls_for_a_person_who_switches_to_it
         await ui.sees("⚑ 1 other run needs you ^N", but_not=["Allow"])
         assert ui.bells == 1
         await ui.press("ctrl+n")
-        await ui.sees("On the second.", "Allow run_command?")
+        await ui.sees("On the second.", "Run this command?")
         await ui.press("tab", "y")
         await ui.until(lambda: second.orders)
         assert (first.orders, second.orders) == ([], [GiveAnswer("q1", Answer("approve"))])
@@ -42,7 +42,7 @@ async def test_a_live_run_can_be_looked_back_on_while_it_goes_on_in_silence(repo
         await ui.press("left")
         await ui.sees("replay", but_not=["Early words.", "Allow"])
         await ui.press("escape")
-        await ui.sees("Early words.", "Allow run_command?")
+        await ui.sees("Early words.", "Run this command?")
         assert (ui.bells, run.orders) == (0, [])
 
 
@@ -67,7 +67,7 @@ async def test_a_milestone_is_followed_and_steered_by_keys_alone(repo):
         await ui.press("down", "enter")
         assert await ui.order() == Reroute("medium")
         await ui.emit(ev.Asked(scenes.APPROVAL))
-        await ui.sees("Allow run_command? · high risk · 2 of 2")
+        await ui.sees("Run this command? · high risk · 2 of 2")
         await ui.press("tab", "ctrl+g")
         await ui.sees("Demo of S01 Import · 1 of 2", "All 120 seeds", "next question")
         await ui.press("r")

@@ -2,7 +2,9 @@
 
 import pytest
 
+from forge_tui.commands.table import COMMANDS
 from forge_tui.runs.events import Finding, RunCompleted
+from forge_tui.ui.dialogs import palette
 from forge_tui.ui.looks.themes import read_theme
 from tests.support import scenes
 from tests.support.cockpit import cockpit
@@ -38,7 +40,9 @@ def rank(hits, term):
 
 
 @pytest.mark.parametrize("size", [(80, 24), (120, 40), (200, 50)], ids=str)
-async def test_reviewing_and_the_dialogs_look_as_they_did(repo, size, tmp_path):
+async def test_reviewing_and_the_dialogs_look_as_they_did(repo, size, tmp_path, monkeypatch):
+    few = [COMMANDS[name] for name in ("run", "ask", "undo")]  # So that a new command changes no picture.
+    monkeypatch.setattr(palette, "offered", lambda: few)
     repo.commit({**scenes.FILES, "garden/index.py": INDEX})
     async with cockpit(repo, size) as ui:
         album = Album(ui, tmp_path)
@@ -61,13 +65,11 @@ async def test_reviewing_and_the_dialogs_look_as_they_did(repo, size, tmp_path):
         ui.app.show_theme(ui.app.looks.theme)
         await ui.press("ctrl+p")
         await ui.sees("Commands and keys")
-        ui.app.focused.insert("go to")  # So that a new command or setting changes no picture.
-        await ui.sees(but_not=["/run"])
         await album.take("palette", "Go to the next file")
         await ui.press("escape", "escape")
         await ui.send("/config")
         await ui.sees("saved for you")
-        ui.app.focused.insert("ui.")
+        ui.app.focused.insert("ui.")  # So that a new setting changes no picture.
         await ui.sees(but_not=["verification"])
         await album.take("settings")
     album.compare()

@@ -110,3 +110,24 @@ async def test_no_color_leaves_no_colour(repo, monkeypatch):
         await ui.sees("✗ failed", "3 + ")
         styles = {segment.style for strip in ui.strips for segment in strip if segment.style}
         assert all(not colour or colour.is_default for style in styles for colour in (style.color, style.bgcolor))
+
+
+async def test_a_pause_names_the_slash_command_and_is_seen_to_end(repo):
+    async with cockpit(repo) as ui:
+        await ui.begin()
+        await ui.emit(ev.RunPaused("environment", "Stopped.", f"Carry on with `forge-tui resume {ui.state.id}`."))
+        await ui.sees("Carry on with `/resume`.")
+        await ui.emit(ev.RunResumed())
+        await ui.sees("Resumed.")
+
+
+async def test_a_run_that_is_carried_on_is_summed_up_anew(repo):
+    async with cockpit(repo) as ui:
+        await ui.begin()
+        await ui.say("Planned.")
+        await ui.emit(ev.RunCompleted())
+        await ui.sees("1 call ·")
+        await ui.emit(ev.RunResumed())
+        await ui.say("Built.")
+        await ui.emit(ev.RunCompleted())
+        await ui.sees("2 calls ·")

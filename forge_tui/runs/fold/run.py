@@ -19,6 +19,8 @@ def _run_started(state: RunState, event: ev.RunStarted) -> None:
 @step
 def _run_resumed(state: RunState, event: ev.RunResumed) -> None:
     state.options = state.options.updated(event.options)
+    if state.status in ("paused", "failed"):
+        state.entries.append(Note("Resumed."))
     _come_to_rest(state)
     state.status, state.cause, state.message, state.next_step = "running", None, "", ""
     if event.by_request:

@@ -3,13 +3,14 @@
 import re
 from functools import partial
 from itertools import zip_longest
+from pathlib import Path
 
 from forge_tui.base.git import Repo
 from forge_tui.base.text import one_line, visible
 from forge_tui.runs.evidence import WeakenedTest
 from forge_tui.runs.questions import Approval, Proposal, Query, Question, ShipOffer, TrustRequest
 from forge_tui.runs.state import RunState, Task
-from forge_tui.runs.wording import evidence_lines, gate_line
+from forge_tui.runs.wording import approval_title, evidence_lines, gate_line
 from forge_tui.ui.dialogs.question import Card, Option
 from forge_tui.ui.draw.blocks import Block, line_blocks, section, text_block
 from forge_tui.ui.draw.code import code_rows, highlight, language_of, shaded
@@ -57,7 +58,7 @@ def _approval(asked: Approval) -> Card:
         _fact("why", asked.reason, "warn"),
         *([] if command is None else [Block(partial(_command, argument_text(command)))]),
         *(_fact(name, argument_text(value)) for name, value in asked.arguments.items() if name not in hidden),
-        _fact("folder", asked.folder, "muted"),
+        _fact("folder", _from_home(asked.folder), "muted"),
         *([_fact("always", f"would allow {', '.join(asked.rules)}", "muted")] if asked.rules else []),
         *diff_blocks(asked.diff),
     ]
@@ -67,7 +68,12 @@ def _approval(asked: Approval) -> Card:
         *([Option("e", "edit", "edit", visible(command), "Run this instead")] if isinstance(command, str) else []),
         Option("r", "reject", "reject", asks="Why not? (optional)"),
     ]
-    return Card(f"Allow {one_line(asked.tool)}? · {asked.risk} risk", body, options)
+    return Card(f"{approval_title(asked)} · {asked.risk} risk", body, options)
+
+
+def _from_home(folder: str) -> str:
+    path, home = Path(folder), Path.home()
+    return str("~" / path.relative_to(home)) if path.is_relative_to(home) else folder
 
 
 def _query(asked: Query) -> Card:

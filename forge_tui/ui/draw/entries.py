@@ -5,10 +5,11 @@ import re
 from contextlib import suppress
 from functools import partial
 
-from forge_tui.base.text import one_line
-from forge_tui.runs.state import Call, Judged, Note, Said
+from forge_tui.base.lines import Span
+from forge_tui.runs.result import closing_lines
+from forge_tui.runs.state import Call, Judged, Note, RunState, Said
 from forge_tui.runs.wording import call_line, evidence_lines, gate_line
-from forge_tui.ui.draw.blocks import Block, row_block, text_block
+from forge_tui.ui.draw.blocks import Block, line_blocks, row_block, section, text_block
 from forge_tui.ui.draw.code import highlight, language_of, output_rows, shaded
 from forge_tui.ui.draw.diff import diff_blocks
 from forge_tui.ui.draw.rows import Row, cells, fit, spread, wrap, wrap_line, wrap_text
@@ -27,8 +28,19 @@ def said_block(said: Said, gap: bool) -> Block:
     return Block(draw, said.text.count("\n") + 1, gap=gap)
 
 
-def note_block(note: Note) -> Block:
-    return text_block(note.text, note.tone, gap=True, margin=[(_NOTE_MARKS.get(note.tone, "·") + " ", note.tone)])
+def note_block(note: Note, run_id: str) -> Block:
+    mark = _NOTE_MARKS.get(note.tone, "·")
+    return text_block(_as_typed_here(note.text, run_id), note.tone, gap=True, margin=[(f"{mark} ", note.tone)])
+
+
+def closing_blocks(state: RunState) -> list[Block]:
+    lines = [[Span(_as_typed_here(text, state.id), tone) for text, tone in line] for line in closing_lines(state)]
+    return [section("Done", "good"), *line_blocks(lines)]
+
+
+def _as_typed_here(text: str, run_id: str) -> str:
+    """A slash command acts on the run that is open, so it needs no id."""
+    return re.sub(rf"forge-tui (resume|undo|auto|next|replan)(?: {re.escape(run_id)}|(?=`))", r"/\1", text)
 
 
 def listing_blocks(listing: Listing, unfolded: bool) -> list[Block]:
@@ -67,17 +79,10 @@ def _fold_mark(unfolded: bool) -> Row:
 def _call_heading(call: Call, unfolded: bool, width: int) -> list[Row]:
     mark = [("● ", "accent")] if call.started and not call.finished else _fold_mark(unfolded)
     row = [*mark, *call_line(call)]
-    if len(row) == 2:  # It has neither a subject nor an outcome, as a planner's result.
-        row.append((f" {one_line(_gist(call.arguments), width)}", "muted"))
     if cells(row) > width and call.finished and call.finished.summary:  # The subject gives way to the outcome.
         outcome = [(row[-1][0].strip(), row[-1][1])]
         return [spread(row[:-1], fit(outcome, min(cells(outcome), width // 2)), width)]
     return [row]
-
-
-def _gist(value: object) -> str:
-    parts = list(value.values()) if isinstance(value, dict) else value if isinstance(value, list) else None
-    return str(value) if parts is None else " · ".join(filter(None, map(_gist, parts)))
 
 
 def _railed(line: Row, width: int) -> list[Row]:

@@ -21,11 +21,12 @@ def _clean(row: Row) -> list[Piece]:
 
 
 def cells(row: Row) -> int:
-    return sum(cell_len(text) for text, _ in row)
+    whole = text_of(row)
+    return len(whole) if whole.isascii() and whole.isprintable() else sum(cell_len(text) for text, _ in row)
 
 
 def text_of(row: Row) -> str:
-    return "".join(text for text, _ in row)
+    return "".join([text for text, _ in row])
 
 
 def with_role(row: Row, role: str) -> list[Piece]:
@@ -119,10 +120,11 @@ def wrap_text(text: str, role: str, width: int, first: Row = (), rest: Row | Non
 
 
 def wrap_line(line: Row, width: int) -> list[Row]:
-    """A line of a report. What does not fit hangs under its last column if there is room, or else is indented."""
-    lead = _clean(line[:-1])
-    if lead and text_of(lead).endswith("  ") and cells(lead) <= width // 2:
-        return wrap(line[-1:], width, lead)
+    """A line of a report. What does not fit hangs under the last column that leaves room, or else is indented."""
+    for at in range(len(line) - 1, 0, -1):
+        lead = _clean(line[:at])
+        if text_of(lead).endswith("  ") and cells(lead) <= width // 2:
+            return wrap(line[at:], width, lead)
     text = text_of(line)
     hang = min(len(text) - len(text.lstrip(" ")) + 2, width // 2)
     return wrap(line, width, (), [(" " * hang, "")])

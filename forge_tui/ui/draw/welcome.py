@@ -18,7 +18,7 @@ _WORDMARK = (
     [("█▀  █▄█ █▀▄ █▄█ ██▄  ", "brand"), ("Done is proved, not claimed.", "muted")],
 )
 _WAYS_IN = (
-    ("anything", "built aside, checked, merged if you agree"),
+    ("type", "a change; it is checked, and merged if you agree"),
     ("/chat", "hands-on, in your checkout"),
     ("/ask", "a question; nothing is changed"),
 )
@@ -62,7 +62,9 @@ def _ways_on(setup: Setup | None, project: "Project | None", live_runs: int) -> 
 
 
 def _project(project: "Project | None") -> Row:
-    if not project or not (project.milestones or project.loose_tasks):
+    if not project:
+        return [("not read yet", "faint")]
+    if not (project.milestones or project.loose_tasks):
         return [("no plan in .gsd/ yet, and none is needed", "muted")]
     done = sum(milestone.done for milestone in project.milestones)
     facts = (

@@ -154,7 +154,11 @@ class Changes(DiffView):
     def status(self) -> tuple[Row, Row]:
         left = [(f" · {count(len(self._findings), 'finding')}", "warn")] * bool(self._findings)
         if comments := self._comments:
-            return [*left, (f" · {count(len(comments), 'comment')} ", "accent"), *_offer("diff.review", "send")], ()
+            return [
+                *left,
+                (f" · {count(len(comments), 'comment')} ", "accent"),
+                *_offer("diff.review", "to the prompt"),
+            ], ()
         return left, _offer("diff.scope", "this task" if self._whole_slice else "whole slice") if self._slice else ()
 
     def action_comment(self) -> None:

@@ -43,7 +43,19 @@ def node_blocks(root: Path, node: "Node") -> list[Block]:
         blocks += [section(Path(path).name, "accent"), *_file_blocks(root / path)]
     if not node.plan and not node.summary:
         blocks.append(text_block(f"This {node.kind} has no plan or summary of its own yet.", "faint", gap=True))
+        blocks += _roadmap_blocks(root, node) if node.kind == "slice" else []
     return blocks
+
+
+def _roadmap_blocks(root: Path, node: "Node") -> list[Block]:
+    # Kept off the start-up path.
+    from forge_tui.gsd.markdown import cells
+    from forge_tui.gsd.papers import Papers
+
+    goal = Papers(root, node.key.partition("/")[0]).slice_goal(node.id)
+    if goal.startswith("|"):  # A row means little without its table.
+        goal = " · ".join(cell for cell in cells(goal) if any(map(str.isalnum, cell)))
+    return [section("In the roadmap", "accent"), *markdown_blocks(goal)] if goal else []
 
 
 def step_blocks(step: Json) -> list[Block]:

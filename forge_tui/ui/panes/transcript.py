@@ -5,11 +5,10 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from forge_tui.base.text import one_line
-from forge_tui.runs.result import closing_lines
 from forge_tui.runs.state import Call, Entry, Judged, Note, Prose, RunState, Said
-from forge_tui.ui.draw.blocks import Block, line_blocks, section, text_block
+from forge_tui.ui.draw.blocks import Block, section, text_block
 from forge_tui.ui.draw.chunks import Chunk, split_markdown
-from forge_tui.ui.draw.entries import call_blocks, gate_blocks, listing_blocks, note_block, said_block
+from forge_tui.ui.draw.entries import call_blocks, closing_blocks, gate_blocks, listing_blocks, note_block, said_block
 from forge_tui.ui.draw.markdown import chunk_block
 from forge_tui.ui.light import Listing, in_full, is_open, shows
 from forge_tui.ui.view import BlockView
@@ -45,7 +44,7 @@ class Transcript(BlockView):
         self._unfold_all = False
         self._toggled: set[Hashable] = set()
         self._drawn: dict[Entry, _Drawn] = {}
-        self._closing_blocks: list[Block] = []
+        self._summary: tuple[int, list[Block]] | None = None  # With the number of entries that it sums up.
         self._settled: dict[int, Entry] = {}  # Of the window, by their place in the run.
         self._first = self._unsettled = self._settled_blocks = 0
         self._stop: int | None = None  # None while the window reaches the end.
@@ -62,7 +61,7 @@ class Transcript(BlockView):
         """With a `scope`, only what concerns that task and those under it."""
         if (state, scope) != self._source:
             self._source, self._state, self._scope = (state, scope), state, scope
-            self._drawn, self._settled, self._closing_blocks = {}, {}, []
+            self._drawn, self._settled, self._summary = {}, {}, None
             self.show_afresh([])
             self._centre_on(len(state.entries))
         elif self.following and len(self._settled) > 2 * WINDOW:
@@ -126,8 +125,9 @@ class Transcript(BlockView):
                 self._settled[at], self._unsettled, self._settled_blocks = entry, at + 1, start + len(blocks)
             previous = entry
         if self._stop is None and state.status == "completed" and not self._scope and not is_conversation(state):
-            self._closing_blocks = self._closing_blocks or [section("Done", "good"), *line_blocks(closing_lines(state))]
-            blocks += self._closing_blocks
+            if not self._summary or self._summary[0] != len(state.entries):
+                self._summary = len(state.entries), closing_blocks(state)
+            blocks += self._summary[1]
         blocks = blocks if blocks or start else [_SILENT]
         if blocks != self.blocks[start:]:
             self.show(blocks, start)
@@ -152,7 +152,7 @@ class Transcript(BlockView):
             case Listing():
                 blocks = listing_blocks(entry, self._unfold_all != toggled)
             case Note():
-                blocks = [note_block(entry)]
+                blocks = [note_block(entry, self._state.id)]
             case Call():
                 blocks = call_blocks(entry, self._unfold_all != toggled, gap=not isinstance(previous, Call | Listing))
             case Judged():
