@@ -1,5 +1,6 @@
 """Errors that are shown to a person as they are, with no traceback."""
 
+import errno
 from typing import Literal
 
 Cause = Literal[
@@ -29,3 +30,7 @@ class Pause(ForgeError):
     def __init__(self, cause: Cause, message: str, next_step: str) -> None:
         super().__init__(message, next_step)
         self.cause: Cause = cause
+
+
+def is_disk_full(error: BaseException) -> bool:
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)

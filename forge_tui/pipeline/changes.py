@@ -50,6 +50,6 @@ class Changes:
             await asyncio.sleep(rest)
             self._stale.clear()
             began = clock()
-            with suppress(GitError):  # A command may be deleting files as we read them. The next look will do.
+            with suppress(GitError, OSError):  # A command may be deleting files as we read them. The next look will do.
                 await self.refresh()
             rest = max(_SETTLE_SECONDS, 4 * (clock() - began))  # In a huge repository, look less often.

@@ -1,7 +1,6 @@
 """Takes orders and drives one run at a time. It knows no screen, only watchers."""
 
 import asyncio
-import errno
 import traceback
 from collections.abc import Awaitable, Callable
 from contextlib import ExitStack, suppress
@@ -9,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from forge_tui.agent.mcp import Servers
-from forge_tui.base.errors import ForgeError, Pause
+from forge_tui.base.errors import ForgeError, Pause, is_disk_full
 from forge_tui.base.git import find_repo
 from forge_tui.base.text import one_line
 from forge_tui.base.threads import in_thread
@@ -173,7 +172,7 @@ def _ending_for(halt: BaseException, run: LiveRun) -> ev.RunPaused | ev.RunFaile
         case ForgeError():
             cause = halt.cause if isinstance(halt, Pause) else "environment"
             return ev.RunPaused(cause, halt.message, halt.next_step or f"Fix that, then run {resume}.")
-        case OSError(errno=errno.ENOSPC | errno.EDQUOT | errno.EFBIG):
+        case OSError() if is_disk_full(halt):
             return ev.RunPaused("environment", "The disk is full.", f"Free some space, then run {resume}.")
         case OSError():
             return ev.RunPaused("environment", f"The system refused: {halt}.", f"Fix that, then run {resume}.")

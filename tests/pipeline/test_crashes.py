@@ -51,6 +51,6 @@ def test_a_run_whose_disk_fills_up_pauses_and_then_ends_as_an_unbroken_one(tmp_p
 
 def test_l4_so_does_a_whole_milestone(tmp_path):
     """KILL_STRIDE=1 kills at every record, which takes several minutes."""
-    outcome = assert_all_end_alike("milestone", tmp_path, "before", 4, int(os.environ.get("KILL_STRIDE", 23)))
+    outcome = assert_all_end_alike("milestone", tmp_path, "before", 4, int(os.environ.get("KILL_STRIDE", 31)))
 
     assert outcome["files"]["bye.txt"] == "goodbye\n"

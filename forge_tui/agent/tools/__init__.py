@@ -21,7 +21,7 @@ from forge_tui.agent.tools.symbols import FindSymbol
 from forge_tui.agent.tools.talking import AskUser, Submit
 from forge_tui.agent.tools.tool import Bench, CallContext, Limits, Result, Tool
 from forge_tui.agent.tools.writing import EditFile, WriteFile
-from forge_tui.base.errors import ForgeError, Pause
+from forge_tui.base.errors import ForgeError, Pause, is_disk_full
 from forge_tui.base.git import Repo
 from forge_tui.base.text import did_you_mean, head_and_tail, printable
 from forge_tui.base.threads import side_by_side
@@ -137,6 +137,8 @@ class Toolbox:
         except ForgeError as error:
             result = Result(str(error), "refused" if isinstance(error, Refusal) else "failed", failed=True)
         except (OSError, ValueError) as error:  # Such as a name that is too long, or one that holds a NUL.
+            if is_disk_full(error):  # No model can mend that. The call stays open for the resumed run.
+                raise
             result = Result(f"{call.tool} failed: {error}", "failed", failed=True)
         self._finish(unit, call, result)
 
