@@ -22,7 +22,7 @@ def open_cockpit(folder: Path, *, resume: bool = False, first: Order | str | Non
         from forge_tui.ui.recording import look_up_run
     cockpit = Cockpit(repo, look_up_run(repo, None) if resume else None, first)
     gc.freeze()
-    gc.set_threshold(20_000)
+    gc.set_threshold(5000, 3, 3)  # Textual's strips are cycles, and most are old by the time they are dropped.
     gc.enable()
     sys.setswitchinterval(0.001)  # Keys are read, and frames written, by threads that would each wait 5 ms.
     cockpit.run()

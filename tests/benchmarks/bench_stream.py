@@ -65,6 +65,23 @@ def open_chat(repo):
     return screen
 
 
+def type_keys(screen):
+    for key in KEYS:
+        screen.time(key, "")
+        screen.wait(0.041)
+
+
+def typing_cpu(repo):
+    screen = Screen(repo, FLOOR)
+    screen.time("", "Ready")
+    screen.wait(0.5)
+    before = cpu_seconds([screen.process.pid])
+    type_keys(screen)
+    used = cpu_seconds([screen.process.pid]) - before
+    screen.close()
+    return used
+
+
 def stream_cpu(repo, open_screen):
     """30 KB at 400 deltas a second, while 80 keys are typed."""
     with TimedApi([[say(markdown(30_000) + END)]], pace=1 / 420) as api:
@@ -73,9 +90,7 @@ def stream_cpu(repo, open_screen):
             screen.wait(0.005)
         pids = processes(screen)
         before = cpu_seconds(pids)
-        for key in KEYS:
-            screen.time(key, "")
-            screen.wait(0.041)
+        type_keys(screen)
         screen.time("", END)
         used = cpu_seconds(pids) - before
         screen.close()
@@ -104,6 +119,7 @@ def main(home):
     ours = median(stream_cpu(repo, open_chat) for _ in range(3))
     floor = median(stream_cpu(repo, lambda repo: Screen(repo, (*FLOOR, "stream"))) for _ in range(3))
     print(f"A stream of 30 KB: {ours:.2f} s of CPU; as plain text in a bare Textual app {floor:.2f} s", flush=True)
+    print(f"The keys alone, in that app: {typing_cpu(repo):.2f} s", flush=True)
     long_stream(repo)
 
 
