@@ -37,6 +37,12 @@ class _TableCommand(click.Command):
     def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
         return _next_words(f"{ctx.info_name} ", incomplete) + super().shell_complete(ctx, incomplete)
 
+    def get_params(self, ctx: click.Context) -> list[click.Parameter]:
+        params = super().get_params(ctx)
+        if ctx.resilient_parsing and _next_words(f"{ctx.info_name} ", ""):  # Click would ask an argument instead.
+            return [param for param in params if isinstance(param, click.Option)]
+        return params
+
     def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         if words := _next_words(f"{ctx.info_name} ", ""):
             with formatter.section("Commands"):
