@@ -111,6 +111,7 @@ def test_the_demos_second_part_plays_a_milestone(tmp_path):
     assert done.returncode == 0 and "does not find basil" in done.stdout, done.stdout + done.stderr
     sample = next(tmp_path.glob("forge-tui-demo-*/garden"))
     assert subprocess.check_output([sys.executable, "-m", "garden", "BAS"], cwd=sample) == b"basil\n"
+    assert command_line(sample, "verify").returncode == 0
 
 
 def test_a_wrong_key_pauses_with_one_clear_message(repo):

@@ -40,7 +40,7 @@ class CheckRuns:
         self._run, self._task, self._workshop, self._permits, self._shelf = run, task, workshop, permits, shelf
         self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._baselines: dict[str, CheckResult] = {}
-        self.baseline_began: dict[Check, float] = {}
+        self.baseline_began: dict[Check, float] = {}  # Of those that are running.
         self.has_new_dependencies = False
 
     async def baseline(self, check: Check, only: Sequence[str] = ()) -> CheckResult:
@@ -75,6 +75,8 @@ class CheckRuns:
                 if result.outcome == "sandboxed" and await self._may_leave_sandbox(check, result):
                     await self._workshop.renew(site)
                     result = await self._workshop.run(check, site, confined=False, only=only)
+                if purpose == "baseline" and not only:
+                    del self.baseline_began[check]
                 await in_thread(self._shelve, key, result)
         self._run.emit(ev.CheckFinished(self._task.id, key, purpose, result))
         return result

@@ -3,6 +3,8 @@
 import asyncio
 import subprocess
 import sys
+import time
+from types import SimpleNamespace
 
 import pytest
 
@@ -110,6 +112,16 @@ async def test_a_slow_suite_gives_a_repair_before_its_baseline_ends(endless):
     baseline.cancel()
     await asyncio.wait([baseline])
     await endless.shell.close()
+
+
+async def test_a_quick_suite_is_not_taken_for_slow_because_the_model_was(repo, monkeypatch):
+    trial = Trial(repo, CALC, [standing()])
+    await trial.gate.baseline()
+    monkeypatch.setattr(judge, "time", SimpleNamespace(monotonic=lambda: time.monotonic() + 600))
+
+    report = await trial.judge(FIX, hurry=lambda _provisional: asyncio.sleep(0))
+
+    assert (report.verification, trial.passes["gate"]) == ("verified", 1)
 
 
 async def test_one_key_ships_without_the_slow_suite(endless):
