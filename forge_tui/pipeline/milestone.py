@@ -63,7 +63,8 @@ async def _carry_out(desk: Desk) -> None:
         crew.begin_unit(f"plan-milestone {name}")
         await _take_steps(desk, route.planning or ["one_slice"])
     if not any(task.parent == name for task in crew.run.state.tasks.values()):
-        await publish(desk, f"docs: plan {name}", asked_for=bool(options.until), or_wait=options.until != "planned")
+        is_the_goal = options.until in ("planned", "next")
+        await publish(desk, f"docs: plan {name}", asked_for=is_the_goal, or_wait=options.until != "planned")
     if options.until == "planned":
         return
     await Slices(desk).carry_out()

@@ -114,6 +114,15 @@ async def test_status_and_explain_show_a_plan_that_has_not_shipped(repo):
     assert explain(repo.root, "S02").data["topics"][0]["title"] == "See off"
 
 
+async def test_auto_with_nobody_there_does_not_move_the_target_for_a_roadmap(repo):
+    start = repo.commit(AGREED)
+    forge = Forge(repo, SHAPING)
+    await forge.run("Manners", "milestone", "high", until="done", milestone="M001", approve="all")
+
+    assert f"{M1}/M001-ROADMAP.md" in forge.state.records
+    assert (repo.git("rev-parse", "main"), repo.git("status", "--porcelain")) == (start, "")
+
+
 async def test_discuss_alone_adds_to_what_the_context_says(repo):
     repo.commit(FORGE | AGREED)
     await Forge(repo, SHAPING, answers=[Answer("reply", "Casual")]).run("Manners", "discuss", None, milestone="M001")
