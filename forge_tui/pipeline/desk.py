@@ -130,7 +130,7 @@ class Desk:
                 if not (problems := await in_thread(check, result)):
                     break
                 if conversation.counts[f"invalid {key}"] >= _RETRIES_OF_AN_INVALID_RESULT:
-                    role_name = conversation.started.role
+                    role_name = conversation.started.role.replace("_", " ")
                     raise self.stuck("agent_error", f"The {role_name}'s result is still not valid: {problems[0]}")
                 listed = "".join(f"\n- {problem}" for problem in problems)
                 text = f"That cannot be used yet. Put this right and submit the whole of it again:{listed}"

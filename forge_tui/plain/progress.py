@@ -73,10 +73,7 @@ def _step_lines(event: ev.Event, state: RunState) -> list[Line]:
             return [[Span(f"◇ {event.role.replace('_', ' ')}  {event.model}", "muted")]]
         case ev.Reviewed():
             points = (finding for finding in event.findings if finding.status in ("open", "conceded", "disputed"))
-            return [
-                [Span(f"Review: {one_line(f'{point.path}:{point.line} {point.text}', 400)}", "warn")]
-                for point in points
-            ]
+            return [[Span(f"Review: {one_line(point.located, 400)}", "warn")] for point in points]
         case ev.CheckStarted() if event.purpose != "baseline":
             return [[Span(f"… {one_line(event.check.command)} ({event.purpose})", "muted")]]
     return []

@@ -4,7 +4,7 @@ from forge_tui.base.lines import Line, Span
 from forge_tui.base.text import count, first_few, one_line
 from forge_tui.runs.events import FileChange, Shipped
 from forge_tui.runs.evidence import GateReport
-from forge_tui.runs.state import Prose, RunState, Said
+from forge_tui.runs.state import Prose, RunState, Said, Task
 from forge_tui.runs.wording import VERIFICATION, gate_line, money
 
 _NAMED_FILES = 6
@@ -46,8 +46,15 @@ def exit_code(state: RunState) -> int:
 def weakest_report(state: RunState) -> GateReport | None:
     """A milestone is as verified as its least verified slice. A step that is stuck counts too."""
     tasks = [task for task in state.tasks.values() if not task.discarded and (task.kind != "step" or task.blocked)]
-    reports = [task.report for task in reversed(tasks) if task.report]
+    reports = [part.report for task in reversed(tasks) for part in _parts(state, task) if part.report]
     return max(reports, key=lambda report: list(VERIFICATION).index(report.verification), default=None)
+
+
+def _parts(state: RunState, task: Task) -> list[Task]:
+    """`next` can end before a slice has been judged as a whole. Its finished steps then speak for it."""
+    if state.status != "completed" or task.kind != "slice" or task.report:
+        return [task]
+    return [step for step in reversed(state.children_of(task)) if step.shipped] or [task]
 
 
 def _last_shipped(state: RunState) -> Shipped | None:
@@ -67,7 +74,7 @@ def _branch(state: RunState) -> str | None:
 
 def _files(state: RunState) -> list[FileChange]:
     tasks = state.tasks.values() if state.is_talk else state.deliverables
-    return [file for task in tasks if task.changes for file in task.changes.files]
+    return [file for task in tasks for part in _parts(state, task) if part.changes for file in part.changes.files]
 
 
 def last_answer(state: RunState) -> str:
@@ -104,10 +111,12 @@ def _rollback(state: RunState) -> str:
 
 def _next_step(state: RunState) -> str:
     if state.status != "completed":
-        return state.next_step or "Watch it with `forge-tui --continue`."
+        lacks_command = "resume" in state.next_step.lower() and state.id not in state.next_step
+        command = f" (`forge-tui resume {state.id}`)" if lacks_command else ""
+        return state.next_step + command or "Watch it with `forge-tui --continue`."
     if state.undone:
         return "It has been undone. Undoing it again brings it back."
-    if state.kind == "discuss" or state.options.until in ("planned", "next"):
+    if state.kind == "discuss" or (state.options.until in ("planned", "next") and not _is_wound_up(state)):
         return "`forge-tui auto` carries the milestone out, and `forge-tui next` does one unit of it."
     if state.pull_request:
         return f"Review {state.pull_request.url}"
@@ -117,3 +126,8 @@ def _next_step(state: RunState) -> str:
     if shipped and shipped.mode == "merge":
         return f"It is on {state.tasks[shipped.task].place.target}. Push when you are ready."
     return "Look it over, and commit." if shipped else "Nothing is left to do."
+
+
+def _is_wound_up(state: RunState) -> bool:
+    milestones = [task for task in state.tasks.values() if task.kind == "milestone"]
+    return bool(milestones) and f"{milestones[-1].id}:learn" in state.recorded

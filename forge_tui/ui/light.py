@@ -117,10 +117,7 @@ def place_of_entry(state: RunState, number: int) -> int:
 
 def _review(event: ev.Reviewed) -> Listing:
     tally = Counter(finding.status for finding in event.findings)
-    items = [
-        (f"{one.path}:{one.line}" if one.line else one.path, f"{one.text} ({one.severity}, {one.status})")
-        for one in event.findings
-    ]
+    items = [(one.where, f"{one.text} ({one.severity}, {one.status})") for one in event.findings]
     summary = ", ".join(f"{number} {status}" for status, number in tally.items())
     return Listing(summary or "no findings", label="review", items=items, task=event.task)
 

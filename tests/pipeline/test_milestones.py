@@ -5,6 +5,7 @@ import asyncio
 import pytest
 
 from forge_tui.base.errors import ForgeError
+from forge_tui.base.lines import plain
 from forge_tui.commands.orders import order_for
 from forge_tui.commands.table import COMMANDS
 from forge_tui.commands.undo import undo
@@ -14,7 +15,7 @@ from forge_tui.runs import events as ev
 from forge_tui.runs.journal import read_journal
 from forge_tui.runs.orders import GiveAnswer, Reroute, Rewind
 from forge_tui.runs.questions import Answer, Proposal, ShipOffer
-from forge_tui.runs.result import exit_code, result_of
+from forge_tui.runs.result import closing_lines, exit_code, result_of
 from tests.support import milestone_story as story
 from tests.support.forge import BUGGY, CHECK, DONE, FIX, Forge, say, write
 from tests.support.milestone_story import does, submit, task
@@ -106,8 +107,11 @@ async def test_l1_next_does_one_unit_at_a_time_and_never_one_twice(repo):
     forge, units = Forge(repo, story.SCRIPT), []
     while "No milestone" not in (unit := await command(forge, repo, "next", dry_run=True)):
         units.append(unit.partition(":")[0])
-        assert exit_code(await command(forge, repo, "next", ship="merge")) == 0 and len(units) < 12
-        assert repo.git("status", "--porcelain") == ""
+        state = await command(forge, repo, "next", ship="merge")
+        assert (exit_code(state), repo.git("status", "--porcelain")) == (0, "") and len(units) < 12
+        assert result_of(state)["verification"] == ("verified" if len(units) > 1 else "unverified")
+        assert ("hello.txt" in result_of(state)["changed_files"]) == (len(units) > 1)
+        assert ("forge-tui auto" in plain(closing_lines(state))) == (len(units) < 8)
 
     assert units == [
         *("plan-slice M001/S01", "execute-task M001/S01/T01", "execute-task M001/S01/T02", "complete-slice M001/S01"),

@@ -8,6 +8,7 @@ from forge_tui.plain.progress import Progress
 from forge_tui.runs import events as ev
 from forge_tui.runs.fold import apply
 from forge_tui.runs.questions import Answer, Proposal
+from forge_tui.runs.result import closing_lines
 from forge_tui.runs.state import RunState
 from tests.support.history import command, reply
 
@@ -30,6 +31,18 @@ def test_a_slow_worker_holds_up_no_other_and_each_line_names_its_task():
     assert printed == ["[S01/T02] Quick."]
     happen(finished, ev.RunCompleted())
     assert printed == ["[S01/T02] Quick.", "[S01/T01] ▸ run make"]
+
+
+def test_a_finding_names_only_as_much_of_its_place_as_is_known():
+    findings = [ev.Finding("No."), ev.Finding("Odd.", "a.py"), ev.Finding("Off.", "a.py", 3)]
+
+    assert [finding.located for finding in findings] == ["No.", "a.py: Odd.", "a.py:3: Off."]
+
+
+def test_a_pause_that_says_to_resume_ends_with_the_command():
+    state = RunState(id="r1", status="paused", next_step="Add credit, then resume.")
+
+    assert plain(closing_lines(state)).endswith("Add credit, then resume. (`forge-tui resume r1`)")
 
 
 async def test_a_proposal_is_edited_in_the_editor_and_leaving_it_as_it_was_answers_nothing(monkeypatch):

@@ -17,11 +17,9 @@ from forge_tui.pipeline.publishing import publish
 from forge_tui.pipeline.review.briefs import (
     bullet_list,
     earlier_findings,
-    located,
     review_terms,
     reviewer,
     shown_diff,
-    where,
 )
 from forge_tui.pipeline.review.hearing import findings_of
 from forge_tui.runs import events as ev
@@ -42,9 +40,9 @@ async def run(desk: Desk) -> None:
     review = await _review(desk, key, await in_thread(desk.repo.git.resolve, f"refs/heads/{branch}") or last.commit)
     findings = findings_of(review)
     desk.run.emit(ev.Reviewed(desk.task.id, findings))
-    remarks = [Remark(finding.text, where(finding)) for finding in findings]
+    remarks = [Remark(finding.text, finding.where) for finding in findings]
     await desk.record(key, partial(backlog_records, remarks=remarks, origin={"source": "review/integration"}))
-    if blocking := [located(finding) for finding in findings if finding.severity == "blocking"]:
+    if blocking := [finding.located for finding in findings if finding.severity == "blocking"]:
         await publish(desk, "docs: note what the integration review found")
         raise Pause(
             "review_blocked",

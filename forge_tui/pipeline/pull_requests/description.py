@@ -85,10 +85,8 @@ def _proof(report: GateReport) -> Iterator[str]:
 
 
 def _finding(finding: ev.Finding) -> str:
-    place = ":".join(map(str, filter(None, [finding.path, finding.line])))
-    return (
-        f"- **{finding.status}** ({finding.severity}) {f'{code(place)} ' if finding.path else ''}{prose(finding.text)}"
-    )
+    place = f"{code(finding.where)} " if finding.path else ""
+    return f"- **{finding.status}** ({finding.severity}) {place}{prose(finding.text)}"
 
 
 def _risks(state: RunState, tasks: list[Task], reports: list[GateReport], findings: list[ev.Finding]) -> Iterator[str]:

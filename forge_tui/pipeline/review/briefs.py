@@ -59,7 +59,7 @@ def earlier_findings(findings: Sequence[Finding]) -> str:
     if not findings:
         return ""
     return (
-        f"\n\n## Earlier findings\n{bullet_list(f'({finding.status}) {located(finding)}' for finding in findings)}\n\n"
+        f"\n\n## Earlier findings\n{bullet_list(f'({finding.status}) {finding.located}' for finding in findings)}\n\n"
         "Block only for a conceded or disputed one that still holds, or for a fault in what has changed since. "
         "Raise none of the others again."
     )
@@ -81,14 +81,6 @@ def shown_diff(git: Git, base: str, tree: str, terms: ReviewTerms) -> str:
     notes += ["Parts are left out. `git_diff` with a path shows one file."] if max(map(len, files)) > share else []
     whole = head_and_tail(shown, terms.diff_characters + _SECTION_CHARACTERS)
     return "\n".join([f"<diff>\n{whole}\n</diff>", *(head_and_tail(note, _SECTION_CHARACTERS) for note in notes)])
-
-
-def where(finding: Finding) -> str:
-    return f"{finding.path}:{finding.line}" if finding.path and finding.line > 0 else finding.path
-
-
-def located(finding: Finding) -> str:
-    return ": ".join(filter(None, [where(finding), finding.text]))
 
 
 def in_words(test: LockedTest) -> str:

@@ -8,7 +8,7 @@ from forge_tui.agent.results.advocate import Result as Plea
 from forge_tui.agent.results.reviewer import Result as Review
 from forge_tui.base.text import one_line
 from forge_tui.pipeline.job import Job
-from forge_tui.pipeline.review.briefs import bullet_list, case_file, earlier_findings, located, review_terms, reviewer
+from forge_tui.pipeline.review.briefs import bullet_list, case_file, earlier_findings, review_terms, reviewer
 from forge_tui.runs.events import Finding
 
 _FINDING_CHARACTERS = 2000
@@ -63,7 +63,7 @@ async def _debate(job: Job, key: str, hearing: Hearing) -> None:
     charges = dict(enumerate(hearing.to_fix, 1))
 
     async def brief() -> str:
-        listed = "\n".join(f"{number}. {located(finding)}" for number, finding in charges.items())
+        listed = "\n".join(f"{number}. {finding.located}" for number, finding in charges.items())
         return f"{await case_file(job)}\n\n## Findings\n{listed}"
 
     plea = await job.consult(f"{key} defended", "advocate", Plea, brief)
@@ -71,7 +71,7 @@ async def _debate(job: Job, key: str, hearing: Hearing) -> None:
     defended = {number: reason for number, reason in reasons.items() if number in charges and reason}
     if not defended:
         return
-    listed = bullet_list(f"Finding {n}: {located(charges[n])}\n  Defence: {reason}" for n, reason in defended.items())
+    listed = bullet_list(f"Finding {n}: {charges[n].located}\n  Defence: {reason}" for n, reason in defended.items())
     message = (
         f"An advocate defends these findings. Any others will be fixed.\n{listed}\n\n"
         "Submit `approve` if every defence convinces you. If not, `reject`, with those that do in `withdrawn`."

@@ -11,7 +11,7 @@ from forge_tui.base.threads import side_by_side
 from forge_tui.gsd.papers import Papers
 from forge_tui.gsd.reviews import Remark, Sitting, backlog_records, review_text
 from forge_tui.pipeline.job import Job
-from forge_tui.pipeline.review.briefs import bullet_list, located, review_terms, where
+from forge_tui.pipeline.review.briefs import bullet_list, review_terms
 from forge_tui.pipeline.review.hearing import Hearing, hear
 from forge_tui.runs import events as ev
 from forge_tui.runs.questions import Query
@@ -70,7 +70,7 @@ async def _ask_about_disputes(job: Job, hearing: Hearing) -> None:
         if finding.status == "disputed" and (job.run.attended or question_id in job.run.state.answers):
             text = (
                 f"Two reviewers disagree about “{job.task.title}”.\n\n"
-                f"One objects: {located(finding)}\n\nThe other replies: {defence}"
+                f"One objects: {finding.located}\n\nThe other replies: {defence}"
             )
             words = (await job.run.ask(Query(text, [FIX, LEAVE], id=question_id))).text.strip()
             finding.status = "overruled" if words.casefold() == LEAVE.casefold() else "conceded"
@@ -96,7 +96,7 @@ async def _leave_records(job: Job, history: Sequence[Hearing]) -> None:
     unit, *ids = task.id.split("/")
     name, limit = task.id.rpartition("/")[2], review_terms(job).noted_at_most
     current = [finding for hearing in history if hearing.revision == job.revision for finding in hearing.findings]
-    minor = [Remark(finding.text, where(finding)) for finding in current if finding.status == "noted"][:limit]
+    minor = [Remark(finding.text, finding.where) for finding in current if finding.status == "noted"][:limit]
     if minor:
         origin = {"source": f"review/{name}/R{len(history)}", "milestone": task.parent}
         await job.record(f"{key} backlog", partial(backlog_records, remarks=minor, origin=origin))
@@ -108,16 +108,17 @@ async def _leave_records(job: Job, history: Sequence[Hearing]) -> None:
 def _sitting(hearing: Hearing) -> Sitting:
     defences = {index: f" The defence: {reason}" for index, reason in hearing.defences.items()}
     remarks = [
-        Remark(finding.text, where(finding), _OUTCOMES[finding.status] + defences.get(index, ""))
+        Remark(finding.text, finding.where, _OUTCOMES[finding.status] + defences.get(index, ""))
         for index, finding in enumerate(hearing.findings)
     ]
     return Sitting(hearing.role, hearing.verdict, hearing.summary, remarks)
 
 
 async def _send_back(job: Job, findings: Sequence[ev.Finding]) -> None:
-    rounds, found = job.route.review_rounds, one_line("; ".join(map(located, findings)), 800)
+    points = [finding.located for finding in findings]
+    rounds, found = job.route.review_rounds, one_line("; ".join(points), 800)
     await job.send_back(
-        f"Your change passed the checks, but its review found:\n{bullet_list(map(located, findings))}\n\n"
+        f"Your change passed the checks, but its review found:\n{bullet_list(points)}\n\n"
         "Fix these and nothing else, then submit again. If one is mistaken, say why in your summary.",
         "review",
         rounds,

@@ -81,6 +81,14 @@ class Finding(Struct, omit_defaults=True):
     severity: Literal["blocking", "minor"] = "blocking"
     status: Literal["open", "conceded", "disputed", "withdrawn", "fixed", "overruled", "noted"] = "open"
 
+    @property
+    def where(self) -> str:
+        return f"{self.path}:{self.line}" if self.path and self.line > 0 else self.path
+
+    @property
+    def located(self) -> str:
+        return ": ".join(filter(None, [self.where, self.text]))
+
 
 class Usage(Struct, omit_defaults=True):
     input: int = 0
