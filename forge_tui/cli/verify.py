@@ -35,7 +35,7 @@ def verify(folder: Path, commit: str | None, trust: bool) -> Report:
         raise ForgeError(f"`{one_line(name)}` is not a commit of this repository.", "Pick one from `git log`.")
     evidence = read_evidence(repo.git.message_of(commit))
     # A milestone ends with a commit of records alone, which has the code of the one before.
-    while not evidence and repo.git.succeeds("diff-tree", "--quiet", f"{commit}^", commit, "--", ":(exclude).gsd"):
+    while not evidence and repo.git.succeeds("diff-tree", "-r", "--quiet", f"{commit}^", commit, "--", ":!.gsd"):
         commit = repo.git.resolve(f"{commit}^")
         evidence = read_evidence(repo.git.message_of(commit))
     if not evidence:

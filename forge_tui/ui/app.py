@@ -28,6 +28,7 @@ from forge_tui.ui.view import BlockView
 if TYPE_CHECKING:
     from forge_tui.ui.recording import Found
 
+_SECONDS_TO_EXIT = 5
 _LOOK_AGAIN = 0.5  # Seconds between looks at the files behind the looks.
 
 
@@ -77,8 +78,13 @@ class Cockpit(App[None], inherit_bindings=False):
         self.run_worker(self._follow_looks())
         if not self.is_headless:
             for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
-                asyncio.get_running_loop().add_signal_handler(number, self.exit)
+                asyncio.get_running_loop().add_signal_handler(number, self._exit_on_signal)
             threading.Thread(target=_hang_up_with_the_terminal, daemon=True).start()
+
+    def _exit_on_signal(self) -> None:
+        """Textual's shutdown can hang on a terminal that is gone. Runs live in the engine, so nothing is lost."""
+        asyncio.get_running_loop().call_later(_SECONDS_TO_EXIT, os._exit, 1)
+        self.exit()
 
     async def _follow_looks(self) -> None:
         await asyncio.sleep(_LOOK_AGAIN)
