@@ -87,7 +87,8 @@ def _milestone_order(name: str, arguments: Arguments, options: Options, repo: Re
         return _next_in_words(milestone)
     options = structs.replace(options, until="next" if name == "next" else "done")
     if milestone.key in claims:
-        return ResumeRun(claims[milestone.key], options=options)
+        # A person can take over what was begun headless.
+        return ResumeRun(claims[milestone.key], options=structs.replace(options, headless=bool(options.headless)))
     return StartRun("milestone", title, structs.replace(options, milestone=milestone.key))
 
 

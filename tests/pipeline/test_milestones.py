@@ -121,6 +121,15 @@ async def test_l1_next_does_one_unit_at_a_time_and_never_one_twice(repo):
     assert read_project(repo.root).milestones[0].done and repo.git("branch") == "* main"
 
 
+async def test_a_milestone_that_was_begun_headless_can_be_taken_over(repo):
+    repo.commit({ROADMAP_PATH: ROADMAP.format("S01")})
+    forge = Forge(repo, story.SCRIPT)
+    await command(forge, repo, "next", headless=True)
+    state = await command(forge, repo, "next", ship="merge")
+
+    assert (state.status, state.options.headless) == ("completed", False)
+
+
 async def test_with_nobody_there_the_milestone_is_left_on_one_branch_with_a_commit_for_each_slice(repo):
     start = repo.commit({ROADMAP_PATH: ROADMAP.format("")})
     forge = Forge(repo, story.SCRIPT)
