@@ -69,7 +69,7 @@ def _branch(state: RunState) -> str | None:
         if task.shipped.mode == "branch":
             return task.shipped.branch or task.place.branch
     places = {task.place.stack for task in state.tasks.values()}
-    return next((done.branch for done in state.published if done.commit and done.branch in places), None)
+    return next((done.branch for done in state.unmerged if done.commit and done.branch in places), None)
 
 
 def _files(state: RunState) -> list[FileChange]:

@@ -207,6 +207,11 @@ class RunState(Struct, eq=False):
         return [task for task in self.tasks.values() if task.kind in ("loose", "slice") and not task.discarded]
 
     @property
+    def unmerged(self) -> list[ev.Published]:
+        """Records that wait on a branch. A slice that merges takes those along that were made before it."""
+        return [done for done in self.published if not done.merged and any(path in self.records for path in done.paths)]
+
+    @property
     def undone(self) -> set[str]:
         """The tasks with a change that is taken back at present. One undo can have several parts, and be undone."""
         times = Counter((undo.task, undo.mode, undo.turn) for undo in self.undos)

@@ -33,4 +33,4 @@ def drop_if_merged(repo: Repo, stack: str, target: str, state: RunState) -> bool
 def is_spent(state: RunState) -> bool:
     """Whether all that went onto the branch has been merged since."""
     stacked = (state.tasks[name].shipped for name in state.stack)
-    return all(done and done.mode == "merge" for done in stacked) and all(done.merged for done in state.published)
+    return all(done and done.mode == "merge" for done in stacked) and not state.unmerged

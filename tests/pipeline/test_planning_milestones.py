@@ -6,7 +6,9 @@ from forge_tui.gsd.papers import Papers
 from forge_tui.gsd.project import read_project
 from forge_tui.gsd.stores.decisions import read_decisions
 from forge_tui.runs import events as ev
+from forge_tui.runs.orders import ResumeRun
 from forge_tui.runs.questions import Answer
+from forge_tui.runs.result import result_of
 from forge_tui.runs.unshipped import plans_root
 from tests.support import milestone_story as story
 from tests.support.forge import Forge, call, say
@@ -121,6 +123,15 @@ async def test_auto_with_nobody_there_does_not_move_the_target_for_a_roadmap(rep
 
     assert f"{M1}/M001-ROADMAP.md" in forge.state.records
     assert (repo.git("rev-parse", "main"), repo.git("status", "--porcelain")) == (start, "")
+
+
+async def test_a_roadmap_that_was_left_on_a_branch_merges_with_its_slices(repo):
+    repo.commit(story.FILES)
+    forge = Forge(repo, story.SCRIPT | {"planner_a": [submit(slices=[GREET])]})
+    planned = await plan(forge, approve="all", ship="branch")
+    state = await forge.until_rest(ResumeRun(planned.id, options=ev.Options(until="done", ship="merge")))
+
+    assert (state.status, result_of(state)["branch"], repo.git("branch")) == ("completed", None, "* main")
 
 
 async def test_discuss_alone_adds_to_what_the_context_says(repo):
