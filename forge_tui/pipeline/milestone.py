@@ -41,11 +41,23 @@ async def run_epic(crew: Crew, route: Route) -> None:
         desk = await _open(crew, route, request, number)
         if desk.task.id not in state.routes:
             crew.run.emit(structs.replace(await triage(desk, within_epic=True), task=desk.task.id))
-        desk.route = load_route(crew.setup.contracts, state.routes[desk.task.id].route)
-        await _carry_out(desk)
+        await _carry_out_in_epic(desk)
     await _take_steps(epic, route.closing)
     await _close_item(epic)
     await publish(epic, f"docs: close the epic {epic.task.title}")
+
+
+async def _carry_out_in_epic(desk: Desk) -> None:
+    """A milestone that proves too much for its route is planned again under the next, with its work kept."""
+    while True:
+        name = desk.run.state.routes[desk.task.id].route
+        route = desk.route = load_route(desk.setup.contracts, name)
+        try:
+            return await _carry_out(desk)
+        except Pause as pause:
+            if not route.promote_to or pause.cause not in route.promote_on:
+                raise
+            desk.run.emit(ev.Routed(route.promote_to, f"{name} proved too light. {pause.message}", task=desk.task.id))
 
 
 async def discuss(crew: Crew, route: Route) -> None:

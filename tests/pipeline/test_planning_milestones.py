@@ -154,6 +154,23 @@ async def test_an_epic_is_split_and_a_light_milestone_is_one_slice(repo):
     assert (titles(repo), repo.read("hello.txt")) == (["Hello"], "hello\n")
 
 
+async def test_a_milestone_of_an_epic_that_is_stuck_is_planned_again(repo):
+    script = {
+        "splitter": [submit(milestones=[{"title": "Hello", "request": "Write hello.txt."}])],
+        "triage": [submit(files=1)],
+        "executor:# T01": [story.does("hello.txt", "hello")],
+        "executor": [story.does("NEWS", "Begun")] * 4,
+        "plan_checker": APPROVE,
+        "planner": [submit(tasks=[story.task("Say hello", "hello.txt", "hello")])],
+        **story.REVIEWS,
+        "integration_reviewer": APPROVE,
+    }
+    options = {"approve": "all", "ship": "merge", "checks": ["test -f hello.txt"]}
+    state = await Forge(repo, script).run(story.REQUEST, route="epic", **options)
+    assert state.status == "completed", state.message
+    assert (repo.read("NEWS"), repo.read("hello.txt")) == ("Begun\n", "hello\n")
+
+
 async def test_ask_records_only_the_decision_that_the_person_approves(repo):
     decide = [call("record_decision", question="Which database?", choice=choice) for choice in ("Oracle", "SQLite")]
     await Forge(repo, [decide, [say("Noted.")]], answers=["reject", "approve"]).run("We use SQLite", "ask", None)

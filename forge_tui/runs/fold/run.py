@@ -41,7 +41,7 @@ def _routed(state: RunState, event: ev.Routed) -> None:
         state.routes[event.task] = event
     else:
         state.route = event
-        _reset_all_caps(state)
+    _reset_all_caps(state)
     if event.reason:
         state.entries.append(Note(f"Route {event.route}: {event.reason}"))
 
