@@ -62,8 +62,9 @@ class EventReader:
                 break
             since_wait += len(chunk)
             if arrived - asked > _WAIT_SECONDS:
-                if since_wait < _TRICKLE_BYTES:
-                    await asyncio.sleep(min(_REST_SHARE * (arrived - began), _LONGEST_REST_SECONDS))
+                rest = min(_REST_SHARE * (arrived - began), _LONGEST_REST_SECONDS)
+                if since_wait < _TRICKLE_BYTES and rest > _WAIT_SECONDS:  # No timer is finer than that.
+                    await asyncio.sleep(rest)
                 since_wait = 0
             asked = time.monotonic()
         else:
