@@ -33,7 +33,10 @@ class RunStore:
         now = time.time()
         # Ids sort by time. The random end is what a person types to pick one.
         run_id = f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime(now))}{int(now % 1 * 1000):03}-{os.urandom(2).hex()}"
-        (self.folder / run_id).mkdir(mode=0o700, parents=True)
+        try:
+            (self.folder / run_id).mkdir(mode=0o700, parents=True)
+        except FileExistsError:  # Another began in the same millisecond, and drew the same end.
+            return self.create()
         return run_id
 
     def ids(self) -> list[str]:
