@@ -1,6 +1,7 @@
 """Every command that calls no model, on a new repository and on a large one, against an empty Textual app's start."""
 
 import re
+import resource
 import shlex
 import subprocess
 import time
@@ -45,6 +46,10 @@ def make_repo(folder, files, runs, milestones):
     return repo
 
 
+def children_cpu():
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) * 1000
+
+
 def start(repo, awaited, *command):
     began = time.perf_counter()
     screen = Screen(repo, command)
@@ -57,9 +62,9 @@ def start(repo, awaited, *command):
 def through_the_command_line(repo, number):
     item = ""
     for command in re.split("; |\n", COMMANDS.strip()):
-        words, began = shlex.split(command.format(n=number, item=item)), time.perf_counter()
+        words, began = shlex.split(command.format(n=number, item=item)), children_cpu()
         done = subprocess.run([FORGE_TUI, *words], cwd=repo.root, input="", capture_output=True, text=True)
-        took = (time.perf_counter() - began) * 1000
+        took = children_cpu() - began
         assert "Traceback" not in done.stderr, done.stderr
         if command.startswith("backlog add"):
             item = re.search(r"I-[\w-]+", done.stdout)[0]
@@ -88,13 +93,17 @@ def measure(repo):
 
 def main(home):
     new = make_repo(home / "new", 0, 1, 1)
+    before = children_cpu()
     floor = median(start(new, "Ready", *FLOOR) for _ in range(7))
-    print(f"An empty Textual app starts in {floor:.0f} ms. Milliseconds, with ! past twice that:", flush=True)
+    cpu = (children_cpu() - before) / 7
+    print(f"An empty Textual app starts in {floor:.0f} ms, with {cpu:.0f} ms of CPU. ! is past twice that.")
+    print("Milliseconds of CPU for the command line, and on the clock for the cockpit and --plain.", flush=True)
     small, large = measure(new), measure(make_repo(home / "large", LARGE, 2000, 300))
     print(f"{'':28}{'new':>7}{'large':>7}{'first':>7}")
     for name, times in large.items():
         cells = median(small.get(name, [0])), median(times), times[0]
-        print(f"{name:28}" + "".join(f"{cell:6.0f}{'!' if cell > 2 * floor else ' '}" for cell in cells))
+        limit = 2 * (floor if ": " in name else cpu)
+        print(f"{name:28}" + "".join(f"{cell:6.0f}{'!' if cell > limit else ' '}" for cell in cells))
 
 
 if __name__ == "__main__":
