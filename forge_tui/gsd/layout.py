@@ -47,14 +47,14 @@ def subfolders(root: Path, folder: str, problems: list[Problem]) -> list[str]:
     return sorted((entry.name for entry in entries if entry.is_dir() and entry.name[0] not in "._"), key=in_order)
 
 
-def read_shelf(root: Path, folder: str) -> Shelf:
-    """Everything in the folder of a milestone or a loose task."""
+def read_shelf(root: Path, folder: str, only: str = "") -> Shelf:
+    """Everything in the folder of a milestone or a loose task. With `only`, no other slice's folder is entered."""
     top = Shelf(folder.rpartition("/")[2], folder)
-    _fill(root, folder, [top])
+    _fill(root, folder, [top], only)
     return top
 
 
-def _fill(root: Path, folder: str, owners: list[Shelf], *, is_group: bool = False) -> None:
+def _fill(root: Path, folder: str, owners: list[Shelf], only: str, *, is_group: bool = False) -> None:
     """`owners` is the milestone, then the slice and the task that `folder` is in. A group is `slices/` or `tasks/`."""
     # `T01-PLAN.md` is shorter than `T01-old-PLAN.md`, and so comes first and wins.
     for entry in sorted(_entries(root, folder, owners[-1].problems), key=lambda entry: (len(entry.name), entry.name)):
@@ -66,11 +66,12 @@ def _fill(root: Path, folder: str, owners: list[Shelf], *, is_group: bool = Fals
         elif len(owners) < 3 and entry.is_dir():
             letter, group = (("S", "slices"), ("T", "tasks"))[len(owners) - 1]
             if entry.name.lower() == group and not is_group:
-                _fill(root, path, owners, is_group=True)
+                _fill(root, path, owners, only, is_group=True)
             elif (found := _FOLDER.fullmatch(entry.name)) and entry.name[0].upper() == letter:
                 child = owners[-1].child(found[1])
                 child.folder = child.folder or path
-                _fill(root, path, [*owners, child])
+                if not only or canonical(only) == canonical(found[1]):
+                    _fill(root, path, [*owners, child], "")
 
 
 def _owner(front: str, owners: list[Shelf]) -> Shelf | None:

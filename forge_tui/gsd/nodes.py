@@ -17,8 +17,8 @@ _BLOCKER = re.compile(r"^#\s+BLOCKER\b", re.MULTILINE | re.IGNORECASE)
 _NUMBERED = re.compile(r"(M\d+)(?:-[a-z0-9]{6}$)?", re.IGNORECASE)
 
 
-def read_milestone(root: Path, folder: str) -> Node:
-    shelf = read_shelf(root, folder)
+def read_milestone(root: Path, folder: str, only: str = "") -> Node:
+    shelf = read_shelf(root, folder, only)
     documents = Documents(root, shelf)
     name = milestone_id(shelf)
     node = _node("milestone", name, shelf.id, f"{folder}/{name}", shelf, documents)

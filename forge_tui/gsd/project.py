@@ -28,6 +28,15 @@ def read_project(root: Path) -> Project:
     return project
 
 
+def read_around(root: Path, key: str) -> Project:
+    """Only the slice that `key` names or is in, so that the cost does not grow with the milestone. It blocks."""
+    unit, *ids = key.split("/")
+    if not ids or not MILESTONE_ID.fullmatch(unit):
+        return Project()
+    milestones = [read_milestone(root, f"{MILESTONES}/{unit}", only=ids[0])]
+    return Project(_dialect(root, milestones), milestones)
+
+
 def _dialect(root: Path, milestones: list[Node]) -> Dialect:
     """Loose tasks and fragment stores prove nothing, because forge-tui adds them to folders of both kinds."""
     for milestone in reversed(milestones):

@@ -12,7 +12,7 @@ from forge_tui.base.threads import in_thread
 from forge_tui.gsd.backlog import started_record
 from forge_tui.gsd.ids import Dialect
 from forge_tui.gsd.progress import finished_task, with_tick
-from forge_tui.gsd.project import read_project
+from forge_tui.gsd.project import read_around
 from forge_tui.gsd.stores.records import ledger_record, memory_record
 from forge_tui.gsd.task_records import Evidence, continue_text, summary_text, task_records
 from forge_tui.hosts.markup import inert
@@ -56,7 +56,7 @@ def as_in_checkout(repo: Repo, amendments: Amendments, paths: Collection[str]) -
 
 async def record_step(job: Job, report: GateReport) -> None:
     def records(root: Path) -> dict[str, str]:
-        project = read_project(root)
+        project = read_around(root, job.task.id)
         node = project.find(job.task.id)
         unit, *slice_id, task_id = job.task.id.split("/")
         lessons = memory_record(root, "__".join([unit, *slice_id]), job.result.lessons)
@@ -94,7 +94,7 @@ def _instead(text: str, _current: str) -> str:
 
 
 def _slice_summary(job: Job, report: GateReport, root: Path) -> dict[str, str]:
-    project = read_project(root)
+    project = read_around(root, job.task.id)
     node = next(node for node in project.walk() if node.key == job.task.id)
     identity = {"id": node.id, "parent": job.task.parent, "milestone": job.task.parent, "run": job.run.state.id}
     own = msgspec.convert(job.unit.result, ExecutorResult).lessons if job.unit and job.unit.result else []
@@ -103,7 +103,7 @@ def _slice_summary(job: Job, report: GateReport, root: Path) -> dict[str, str]:
 
 
 def _roadmap_tick(job: Job, root: Path) -> dict[str, Callable[[str], str]]:
-    roadmap = next(node.plan for node in read_project(root).milestones if node.key == job.task.parent)
+    roadmap = next(node.plan for node in read_around(root, job.task.id).milestones if node.key == job.task.parent)
     unshipped, in_view = _recorded(job).get(roadmap, str), text_at(root / roadmap)
     slice_id = job.task.id.rpartition("/")[2]
     return {roadmap: lambda current: with_tick(unshipped(current) or in_view, "S", slice_id)} if roadmap else {}

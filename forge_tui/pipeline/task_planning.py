@@ -17,12 +17,11 @@ from forge_tui.gsd.plan_rules import numbered, plan_problems
 from forge_tui.gsd.plan_texts import loose_plan_text, slice_plan_path, task_plans, task_text
 from forge_tui.gsd.plans import PlannedTask
 from forge_tui.gsd.progress import with_status
-from forge_tui.gsd.project import read_project
+from forge_tui.gsd.project import read_around, read_project
 from forge_tui.gsd.stores.files import editable_text
 from forge_tui.pipeline.brief import Parts, planning_brief
 from forge_tui.pipeline.drafts import Author
 from forge_tui.pipeline.job import Job
-from forge_tui.pipeline.slices import node_at
 from forge_tui.runs.state import Task
 from forge_tui.workspace.gate import repair_message
 
@@ -166,7 +165,7 @@ def _read_steps(job: Job, root: Path) -> list[PlannedTask] | None:
 
 
 def _slice(job: Job, root: Path) -> Node:
-    if node := node_at(job.task.id, root):
+    if node := read_around(root, job.task.id).find(job.task.id):
         return node
     raise ForgeError(f"{job.task.id} is no longer in its roadmap.", "Put it back.")
 

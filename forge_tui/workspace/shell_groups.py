@@ -59,7 +59,8 @@ class Groups:
             return code if code is None or code >= 0 else 128 - code
         finally:
             if process.returncode is None or not keep_children:
-                await self._end(process.pid)
+                # What a finished command left needs no asking, and may only be zombies that would use up the grace.
+                await self._end(process.pid, _GRACE_SECONDS if process.returncode is None else 0)
                 await exited
             self._release(process.pid)
 
@@ -73,9 +74,9 @@ class Groups:
             self._live.remove(group)
             self._tell_keeper()
 
-    async def _end(self, group: int) -> None:
+    async def _end(self, group: int, grace: float = _GRACE_SECONDS) -> None:
         """Asks first, so that tools can remove their lock files."""
-        deadline = time.monotonic() + _GRACE_SECONDS
+        deadline = time.monotonic() + grace
         try:
             _signal(group, signal.SIGTERM)
             while _signal(group, 0) and time.monotonic() < deadline:

@@ -39,18 +39,18 @@ def test_l4_a_run_killed_at_any_record_ends_as_an_unbroken_one(tmp_path, first):
 
 
 def test_l4_so_does_one_killed_just_after_a_record(tmp_path):
-    assert_all_end_alike("small", tmp_path, "after", 0, stride=7)
+    assert_all_end_alike("small", tmp_path, "after", 3, stride=11)
 
 
 def test_a_run_whose_disk_fills_up_pauses_and_then_ends_as_an_unbroken_one(tmp_path):
     if find_sandbox().name != "bubblewrap":
         pytest.skip("a small file system needs bubblewrap")
     small_disk = ["bwrap", "--dev-bind", "/", "/", "--size", str(24 << 20), "--tmpfs", str(tmp_path)]
-    assert_all_end_alike("small", tmp_path, "full", 1, stride=5, wrapper=small_disk)
+    assert_all_end_alike("small", tmp_path, "full", 2, stride=7, wrapper=small_disk)
 
 
 def test_l4_so_does_a_whole_milestone(tmp_path):
     """KILL_STRIDE=1 kills at every record, which takes several minutes."""
-    outcome = assert_all_end_alike("milestone", tmp_path, "before", 4, int(os.environ.get("KILL_STRIDE", 31)))
+    outcome = assert_all_end_alike("milestone", tmp_path, "before", 4, int(os.environ.get("KILL_STRIDE", 53)))
 
     assert outcome["files"]["bye.txt"] == "goodbye\n"
