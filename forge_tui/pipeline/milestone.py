@@ -55,7 +55,7 @@ async def _carry_out_in_epic(desk: Desk) -> None:
         try:
             return await _carry_out(desk)
         except Pause as pause:
-            if not route.promote_to or pause.cause not in route.promote_on:
+            if not route.is_outgrown_by(pause, desk.run.state):
                 raise
             desk.run.emit(ev.Routed(route.promote_to, f"{name} proved too light. {pause.message}", task=desk.task.id))
 

@@ -10,7 +10,7 @@ from forge_tui.pipeline.crew import Crew, Enough
 from forge_tui.pipeline.desk import talk_desk
 from forge_tui.pipeline.loose import run_loose_task, title_of
 from forge_tui.pipeline.milestone import discuss, run_epic, run_milestone
-from forge_tui.pipeline.routes import Route, load_route, scored_routes
+from forge_tui.pipeline.routes import load_route, scored_routes
 from forge_tui.pipeline.setup import announce
 from forge_tui.pipeline.triage import triage
 from forge_tui.runs import events as ev
@@ -52,19 +52,12 @@ async def _attempt(crew: Crew) -> bool:
     try:
         await (discuss if state.kind == "discuss" else _BECOMES[route.becomes])(crew, route)
     except Pause as pause:
-        if not _calls_for_promotion(crew, route, pause):
+        if state.options.route or not route.is_outgrown_by(pause, state):
             raise
         reason = f"{state.route.route} proved too light, and its work is kept. {pause.message}"
         crew.run.emit(ev.Routed(route.promote_to, reason, state.route.score, routes=state.route.routes))
         return False
     return True
-
-
-def _calls_for_promotion(crew: Crew, route: Route, pause: Pause) -> bool:
-    """Trouble that came with the user's newer code says nothing about the size of the request."""
-    state = crew.run.state
-    replayed = any(task.counts["target"] for task in state.deliverables)
-    return bool(route.promote_to) and pause.cause in route.promote_on and not state.options.route and not replayed
 
 
 async def _finish_index(crew: Crew) -> None:

@@ -7,9 +7,10 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
-from forge_tui.base.errors import Cause, ForgeError
+from forge_tui.base.errors import Cause, ForgeError, Pause
 from forge_tui.base.text import did_you_mean
 from forge_tui.prefs.contracts import Contracts
+from forge_tui.runs.state import RunState
 
 Count = Annotated[int, Meta(ge=0)]
 Group = Literal["stages", "planning"]
@@ -53,6 +54,11 @@ class Route(Struct, forbid_unknown_fields=True):
     @property
     def has_gate(self) -> bool:
         return "gate" in self.stages
+
+    def is_outgrown_by(self, pause: Pause, state: RunState) -> bool:
+        """Trouble that came with the user's newer code says nothing about the size of the request."""
+        replayed = any(task.counts["target"] for task in state.deliverables if not task.shipped)
+        return bool(self.promote_to) and pause.cause in self.promote_on and not replayed
 
 
 class TriageTerms(Struct, forbid_unknown_fields=True):
