@@ -13,6 +13,12 @@ from forge_tui.base.errors import ForgeError
 
 _TIME_LIMIT = 600
 _NO_HOOKS = ["-c", f"core.hooksPath={os.devnull}", "-c", "core.fsmonitor=false"]
+# Git gives no cause when it has opened a ref, an index or a working file and then cannot fill it.
+_DISK_FULL = re.compile(
+    rb"No space left on device|Disk quota exceeded|Out of diskspace"
+    rb"|couldn't write '.*\.lock'|(unable to|could not) write (new.index )?file",
+    re.IGNORECASE,
+)
 # For `ls-files --others`, since many projects forget to ignore these.
 NOT_INSTALLED = ("--exclude=site-packages/", "--exclude=node_modules/", "--exclude=.venv/")
 
@@ -44,7 +50,7 @@ class Git:
             raise ForgeError("git was not found on PATH.", "Install git 2.38 or later and try again.") from error
         except subprocess.TimeoutExpired as error:
             raise GitError(f"git {args[0]} did not finish within {timeout:g} seconds.") from error
-        if done.returncode and re.search(rb"No space left on device|Disk quota exceeded|Out of diskspace", done.stderr):
+        if done.returncode and _DISK_FULL.search(done.stderr):
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
         return done
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from forge_tui.base.errors import Pause
 from forge_tui.base.git import Git, Repo, nul_separated
 from forge_tui.workspace.snapshot import changed_files
+from forge_tui.workspace.torn import changing
 
 _OPERATIONS = {
     "rebase-merge": "rebase",
@@ -47,7 +48,8 @@ def fast_forward(repo: Repo, target: str, base: str, commit: str) -> bool:
         return False
     if holder:
         options = ("--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore", "--quiet")
-        done = Git(holder, hooks=True).run("merge", *options, commit)
+        with changing(repo, holder, base, base, commit):
+            done = Git(holder, hooks=True).run("merge", *options, commit)
     else:
         done = repo.git.run("update-ref", "-m", "forge-tui: merge", f"refs/heads/{target}", commit, base)
     if contains(repo, target, commit):
@@ -73,7 +75,8 @@ def holds_change(repo: Repo, working: str, base: str, tree: str) -> bool:
 def apply_change(repo: Repo, base: str, tree: str) -> None:
     """To the working files, all or nothing. The index is not touched."""
     patch = repo.git.raw("diff-tree", "-p", "--binary", "--full-index", "--no-renames", base, tree)
-    done = repo.git.run("apply", "--whitespace=nowarn", feed=patch)
+    with changing(repo, repo.root, repo.git.resolve("HEAD"), base, tree):
+        done = repo.git.run("apply", "--whitespace=nowarn", feed=patch)
     if done.returncode:
         raise Pause(
             "merge_conflict",

@@ -1,5 +1,6 @@
 import asyncio
 import shutil
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -323,3 +324,44 @@ async def test_l4_a_worktree_that_was_deleted_by_hand_is_rebuilt(repo):
 
     assert exit_code(await Forge(repo, [], answers=["merge"]).resume()) == 0
     assert repo.read("answer.txt") == "42\n"
+
+
+def fail_git_once(monkeypatch, folder, command, damage, complaint):
+    """Leaves things as git does when the disk fills up under it."""
+    folder.mkdir()
+    fail = f'rm "$0"; cd "$2"; {damage}; echo "{complaint}" >&2; exit 128'
+    script = f'#!/bin/sh\ncase " $* " in *" {command} "*) {fail};; esac\nexec {shutil.which("git")} "$@"\n'
+    (folder / "git").write_text(script)
+    (folder / "git").chmod(0o755)
+    monkeypatch.setenv("PATH", str(folder), prepend=":")
+
+
+@pytest.mark.parametrize("mode", ["merge", "apply"])
+async def test_files_that_a_full_disk_left_half_written_are_mended_on_resuming(repo, mode, monkeypatch, tmp_path):
+    damage = "printf 4 > answer.txt; rm notes.txt"
+    fail_git_once(monkeypatch, tmp_path / "bin", mode, damage, "error: unable to write file answer.txt")
+    forge = Forge(repo, [[FIX, call("edit_file", path="notes.txt", old_text="line 7", new_text="seven"), DONE]])
+    assert (await forge.run(checks=[CHECK], ship=mode)).message == "The disk is full."
+
+    assert exit_code(await forge.resume()) == 0
+    assert (repo.read("answer.txt"), repo.read("notes.txt")) == ("42\n", LONG.replace("line 7", "seven"))
+
+
+async def test_what_the_user_wrote_after_such_a_merge_stays(repo, monkeypatch, tmp_path):
+    fail_git_once(monkeypatch, tmp_path / "bin", "merge", "rm answer.txt", "fatal: Unable to write new index file")
+    forge = Forge(repo, [[FIX, DONE]])
+    await forge.run(checks=[CHECK], ship="merge")
+    repo.write({"answer.txt": "mine\n"})
+
+    assert ((await forge.resume()).cause, repo.read("answer.txt")) == ("merge_conflict", "mine\n")
+
+
+@pytest.mark.parametrize("complaint", ["fatal: couldn't write 'refs/kept.lock'", "fatal: something else"])
+async def test_a_command_whose_snapshot_fails_waits_for_the_resumed_run(repo, complaint, monkeypatch, tmp_path):
+    fail = partial(fail_git_once, monkeypatch, tmp_path / "bin", "update-ref", "true", complaint)
+    script = [[FIX, call("run_command", command="rm notes.txt")], [DONE]]
+    forge = Forge(repo, script, watch=meanwhile(fail, ev.ToolFinished))
+    state = await forge.run(checks=[CHECK], ship="merge", approve="all")
+    assert (state.cause, Path(state.task.place.folder, "notes.txt").exists()) == ("environment", True)
+
+    assert exit_code(await forge.resume()) == 0 and not (repo.root / "notes.txt").exists()

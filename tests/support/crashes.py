@@ -106,6 +106,8 @@ def filled_at(story, root, record):
             with suppress(OSError), ballast.open("wb", buffering=0) as file:
                 while file.write(bytes(1 << 16)):
                     pass
+            spare = 4096 * int(os.environ.get("SPARE_BLOCKS", 0))  # With a few, git gets further before it fails.
+            os.truncate(ballast, max(ballast.stat().st_size - spare, 0))
         write()
 
     def status():

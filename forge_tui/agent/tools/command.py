@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from forge_tui.agent.policy import Cleared
 from forge_tui.agent.tools.tool import Bench, CallContext, Result, Tool
-from forge_tui.base.errors import ForgeError
+from forge_tui.base.errors import ForgeError, Pause
+from forge_tui.base.git import GitError
 from forge_tui.base.text import head_and_tail, one_line, printable, terminal_output
 from forge_tui.base.threads import in_thread
 from forge_tui.runs import events as ev
@@ -31,8 +32,7 @@ class RunCommand(Tool):
         if not bench.redactor.has_learnt:
             await in_thread(bench.redactor.learn_secret_files)
         if cleared.wants_snapshot:
-            ref = await in_thread(keep_snapshot, bench.folder, f"Before {one_line(cleared.command)}")
-            bench.run.emit(ev.Noticed(f"Kept a snapshot first. To get files back: git restore --source {ref} -- PATH"))
+            await _keep_snapshot(bench, one_line(cleared.command))
 
         def show(text: str) -> None:
             bench.run.emit(ev.ToolPrinted(context.unit.id, context.call.id, bench.redactor.hide_contents(text)))
@@ -71,3 +71,12 @@ class RunCommand(Tool):
                     "The sandbox may be the cause: it has no network, and only your folder and /tmp can be written. "
                     "If the task needs more, run the command again with outside_sandbox_reason, which needs approval."
                 )
+
+
+async def _keep_snapshot(bench: Bench, command: str) -> None:
+    try:
+        ref = await in_thread(keep_snapshot, bench.folder, f"Before {command}")
+    except GitError as error:  # The fault is not the model's, which would only work round it.
+        message = f"`{command}` was not run, since no snapshot could be kept first: {error}"
+        raise Pause("environment", message, "") from error
+    bench.run.emit(ev.Noticed(f"Kept a snapshot first. To get files back: git restore --source {ref} -- PATH"))
