@@ -11,9 +11,10 @@ from forge_tui.models.openai_responses import Responses
 from forge_tui.models.reply import Reply
 from forge_tui.models.scripted import think
 from forge_tui.runs.result import last_answer
-from tests.support.engines import OPENAI_KEY, MockOpenAI, Staffed, chat_events, notes, responses_events, set_prefs
+from tests.support.engines import Staffed, notes, set_prefs
 from tests.support.forge import BUGGY, CHECK, DONE, FIX, call, say
 from tests.support.mock_api import MockApi, Refuse
+from tests.support.mock_openai import OPENAI_KEY, MockOpenAI, chat_events, responses_events
 
 READ = call("read_file", path="answer.txt")
 HELLO = Request("any", "Help.", [], [{"role": "user", "content": [say("Hello")]}], None, 100, 5)

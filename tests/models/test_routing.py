@@ -21,7 +21,8 @@ from forge_tui.models.members import member_named
 from forge_tui.models.pairing import pair
 from forge_tui.models.routing import Wish, route
 from forge_tui.prefs.schema import Prefs
-from tests.support.engines import Clis, set_prefs, strict_complaints
+from tests.support.engines import Clis, set_prefs
+from tests.support.mock_openai import strict_complaints
 
 SONNET, OPUS, HAIKU = "claude-sonnet-5-6", "claude-opus-5-6", "claude-haiku-5-5"
 ROUTING = {

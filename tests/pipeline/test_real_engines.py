@@ -5,8 +5,6 @@
 
 import json
 import os
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
@@ -16,8 +14,10 @@ from forge_tui.models.members import Member
 from forge_tui.models.reply import Reply
 from forge_tui.runs.state import Call
 from tests.support import mock_api
-from tests.support.engines import MockOpenAI, Staffed, notes, opt_in, set_prefs
+from tests.support.engines import Staffed, notes, opt_in, set_prefs
 from tests.support.forge import BUGGY, CHECK, call, say
+from tests.support.loopback import Handler, Loopback
+from tests.support.mock_openai import MockOpenAI
 
 CLIS, needs_clis = opt_in("FORGE_TUI_TEST_CLIS")
 LOCAL_MODEL, needs_local_model = opt_in("FORGE_TUI_TEST_LOCAL_MODEL")
@@ -64,28 +64,19 @@ async def test_the_published_claude(repo, home, monkeypatch):
     plan, done, verdict = ([call("StructuredOutput", **result)] for result in RESULTS)
     replies = [plan, [say("Fixing."), call("Bash", command=WRITE)], done, [call("Bash", command=TAMPER)], verdict]
 
-    class Messages(BaseHTTPRequestHandler):
+    class Messages(Handler):
         def do_POST(self):
-            request = json.loads(self.rfile.read(int(self.headers["content-length"])))
             play = mock_api.Play(replies.pop(0), "tool_use", {"input_tokens": 1000, "output_tokens": 50})
-            self.send_response(200)
-            self.send_header("content-type", "text/event-stream")
-            self.end_headers()
-            self.wfile.write(
-                b"".join([*mock_api.opening_events(play, request, len(replies)), *mock_api.closing_events(play)])
-            )
+            opening = mock_api.opening_events(play, json.loads(self.read_body()), len(replies))
+            self.reply(200, {"content-type": "text/event-stream"}, b"".join([*opening, *mock_api.closing_events(play)]))
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Messages) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        variables = {"ANTHROPIC_BASE_URL": f"http://127.0.0.1:{server.server_port}", **dict.fromkeys(QUIET, "1")}
+    with Loopback(Messages) as server:
+        variables = {"ANTHROPIC_BASE_URL": server.origin, **dict.fromkeys(QUIET, "1")}
         for name, value in variables.items():
             monkeypatch.setenv(name, value)
         (home / ".claude").mkdir()
         (home / ".claude/settings.json").write_text(json.dumps({"env": {"ANTHROPIC_API_KEY": mock_api.KEY}}))
-        try:
-            assert (await take_through(repo, monkeypatch, "claude")).cost > 0
-        finally:
-            server.shutdown()
+        assert (await take_through(repo, monkeypatch, "claude")).cost > 0
 
 
 @needs_local_model

@@ -8,12 +8,11 @@ with MockApi([[say("Looking."), call("read_file", path="a.py")], [say("Done.")]]
 import json
 import threading
 from collections import deque
-from contextlib import suppress
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from forge_tui.models.scripted import call, say, think, turn_of
 from tests.support import api_rules
+from tests.support.loopback import Handler, Loopback
 
 __all__ = ["KEY", "Hold", "MockApi", "Play", "Refuse", "call", "say", "think"]
 
@@ -54,10 +53,11 @@ class Play:
     hold: Hold | None = None
 
 
-class MockApi:
+class MockApi(Loopback):
     """`requests` has every body received, and `violations` every rule that one of them broke."""
 
     def __init__(self, replies=(), *, usage=None, chunked=True, pace=0):
+        super().__init__(_Handler)
         self.replies = list(replies)
         self.usage = {"input_tokens": 1000, "output_tokens": 50, **(usage or {})}
         self.chunked = chunked
@@ -65,19 +65,12 @@ class MockApi:
         self.requests, self.violations, self.connections = [], [], 0
         self.closing = threading.Event()
         self._injected, self._holds, self._paused = deque(), {}, False
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-        self._server.api = self
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
+        self.url = self.origin
         self.env = {"ANTHROPIC_BASE_URL": self.url, "ANTHROPIC_API_KEY": KEY}
-
-    def __enter__(self):
-        threading.Thread(target=self._server.serve_forever, args=(0.005,), daemon=True).start()
-        return self
 
     def __exit__(self, *_):
         self.closing.set()
-        self._server.shutdown()
-        self._server.server_close()
+        super().__exit__()
 
     def inject(self, *answers):
         """Each `Play` or `Refuse` answers one of the next requests."""
@@ -136,42 +129,29 @@ def closing_events(play):
     yield event("message_stop")
 
 
-class _Handler(BaseHTTPRequestHandler):
-    disable_nagle_algorithm = True
-
-    def log_message(self, *_):
-        pass
-
+class _Handler(Handler):
     def handle(self):
-        self.api = self.server.api
+        self.api = self.server
         self.api.connections += 1
         self.protocol_version = "HTTP/1.1" if self.api.chunked else "HTTP/1.0"
-        with suppress(ConnectionError):
-            super().handle()
+        super().handle()
 
     def do_POST(self):
-        request = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        request = json.loads(self.read_body())
         if self.path != "/v1/messages" or not request.get("stream"):
             return self.send_error(404)
         answer = self.api.answer(request, self.headers["authorization"])
         if isinstance(answer, Play):
             return self._play(answer, request)
-        body = json.dumps(answer.body()).encode()
-        self._begin(answer.status, {"content-type": "application/json", "content-length": len(body), **answer.headers})
-        return self.wfile.write(body)
-
-    def _begin(self, status, headers):
-        self.send_response(status)
-        for name, value in headers.items():
-            self.send_header(name, value)
-        self.end_headers()
+        headers = {"content-type": "application/json", **answer.headers}
+        return self.reply(answer.status, headers, json.dumps(answer.body()).encode())
 
     def _send(self, *frames):
         self.wfile.write(b"".join(b"%x\r\n%s\r\n" % (len(f), f) if self.api.chunked else f for f in frames))
 
     def _play(self, play, request):
         framing = {"transfer-encoding": "chunked"} if self.api.chunked else {}
-        self._begin(200, {"content-type": "text/event-stream", **framing})
+        self.begin(200, {"content-type": "text/event-stream", **framing})
         events = opening_events(play, request, len(self.api.requests))
         for frames in zip(events) if self.api.pace else [events]:
             self._send(*frames)

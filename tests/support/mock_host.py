@@ -12,8 +12,9 @@ import re
 import subprocess
 import threading
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlencode, urlsplit
+
+from tests.support.loopback import Handler, Loopback
 
 TOKEN = "dummy-token-0123456789abcdef"
 PAGE = 2
@@ -55,28 +56,19 @@ class Pull:
     comments: list = field(default_factory=list)  # Of (author, text), or (author, text, path, line).
 
 
-class MockHost:
+class MockHost(Loopback):
     def __init__(self, folder, kind="github"):
+        super().__init__(_Handler)
         self.kind, self.bare, self.token = kind, folder / "site/team/shop.git", TOKEN
         self.pulls, self.faults, self.exchanges = [], [], []
         self.issues = {}  # By number: (title, body, who labelled it).
         self.lock = threading.Lock()
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-        self._server.site = self
-        self.origin = f"http://127.0.0.1:{self._server.server_port}"
         self.url, self.root = f"{self.origin}/team/shop", _ROOTS[kind]
         self.env = dict(zip(_VARIABLES[kind], (self.origin, TOKEN), strict=True))
 
-    def __enter__(self):
-        threading.Thread(target=self._server.serve_forever, args=(0.005,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self._server.shutdown()
-        self._server.server_close()
-
     def adopt(self, repo):
-        repo.git("clone", "-q", "--bare", "--template=", ".", str(self.bare))
+        # Of two pushes to one ref the second waits its turn, as on a real site. Git alone would wait 0.1 s.
+        repo.git("clone", "-q", "--bare", "--template=", "-c", "core.filesRefLockTimeout=60000", ".", str(self.bare))
         repo.git("remote", "add", "origin", f"{self.url}.git")
 
     def git(self, *args):
@@ -166,10 +158,10 @@ class MockHost:
         }.get(name + rest)
 
 
-class _Handler(BaseHTTPRequestHandler):
-    def handle_request(self):
-        site, url = self.server.site, urlsplit(self.path)
-        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+class _Handler(Handler):
+    def do_GET(self):
+        site, url = self.server, urlsplit(self.path)
+        body = self.read_body()
         with site.lock:
             fault = next((f for f in site.faults if f.method == self.command and f.path in self.path), None)
             if fault:
@@ -177,13 +169,13 @@ class _Handler(BaseHTTPRequestHandler):
         if not fault or fault.after:
             reply = self._api(site, url, body) if url.path.startswith("/api/") else self._git(site, url, body)
         if not fault:
-            self._send(*reply)
+            self.reply(*reply)
         elif fault.after:
             fault.after()
         elif fault.status:
-            self._send(fault.status, fault.headers, json.dumps({"message": fault.message}).encode())
+            self.reply(fault.status, fault.headers, json.dumps({"message": fault.message}).encode())
 
-    do_GET = do_POST = do_PUT = do_PATCH = handle_request
+    do_POST = do_PUT = do_PATCH = do_GET
 
     def _api(self, site, url, raw):
         given, query, body = self.headers["Authorization"], dict(parse_qsl(url.query)), json.loads(raw or "null")
@@ -217,13 +209,3 @@ class _Handler(BaseHTTPRequestHandler):
         head, _, content = done.stdout.partition(b"\r\n\r\n")
         headers = dict(line.split(": ", 1) for line in head.decode().splitlines())
         return int(headers.pop("Status", "200")[:3]), headers, content
-
-    def _send(self, status, headers, content):
-        self.send_response(status)
-        for name, value in (headers | {"Content-Length": len(content)}).items():
-            self.send_header(name, value)
-        self.end_headers()
-        self.wfile.write(content)
-
-    def log_message(self, *_):
-        pass

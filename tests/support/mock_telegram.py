@@ -3,15 +3,15 @@
 import json
 import threading
 from collections import deque
-from contextlib import suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
 from urllib.parse import parse_qsl
+
+from tests.support.loopback import Handler, Loopback
 
 TOKEN = "4242:dummy-bot-token-for-tests"
 BOT = {"id": 4242, "is_bot": True, "first_name": "Forge", "username": "forge_test_bot"}
 OWNER = 7
-PATIENCE = 30
+PATIENCE = 60
 # Required and optional. Anything else is refused, `parse_mode` included.
 PARAMETERS = {
     "getMe": (set(), set()),
@@ -26,29 +26,22 @@ def failure(code, description, **parameters):
     return body | ({"parameters": parameters} if parameters else {})
 
 
-class MockTelegram:
+class MockTelegram(Loopback):
     """`sent` has the bot's messages, `toasts` its answers to presses, and `violations` the rules that it broke."""
 
     def __init__(self):
+        super().__init__(_Handler)
         self.sent, self.toasts, self.violations = [], [], []
         self.faults = {method: deque() for method in PARAMETERS}  # A `failure`, or None to drop the connection.
         self._updates, self._ids, self._read, self._is_closed = [], count(100), 0, False
         self._changed = threading.Condition()
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-        self._server.api = self
-        url = f"http://127.0.0.1:{self._server.server_port}"
-        self.env = {"FORGE_TUI_TELEGRAM_URL": url, "FORGE_TUI_TELEGRAM_TOKEN": TOKEN}
-
-    def __enter__(self):
-        threading.Thread(target=self._server.serve_forever, args=(0.005,), daemon=True).start()
-        return self
+        self.env = {"FORGE_TUI_TELEGRAM_URL": self.origin, "FORGE_TUI_TELEGRAM_TOKEN": TOKEN}
 
     def __exit__(self, *_):
         with self._changed:
             self._is_closed = True
             self._changed.notify_all()
-        self._server.shutdown()
-        self._server.server_close()
+        super().__exit__()
         assert not self.violations
 
     def says(self, text, user=OWNER, group=None, reply_to=None):
@@ -132,14 +125,7 @@ def _complaints(method, given):
             yield "callback data of the wrong size"
 
 
-class _Handler(BaseHTTPRequestHandler):
+class _Handler(Handler):
     def do_POST(self):
-        form = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode()
-        if answer := self.server.api.answer(self.path, dict(parse_qsl(form))):
-            with suppress(ConnectionError):
-                self.send_response(answer.get("error_code", 200))
-                self.end_headers()
-                self.wfile.write(json.dumps(answer).encode())
-
-    def log_message(self, *_):
-        pass
+        if answer := self.server.answer(self.path, dict(parse_qsl(self.read_body().decode()))):
+            self.reply(answer.get("error_code", 200), {}, json.dumps(answer).encode())
