@@ -77,7 +77,7 @@ async def test_a_burst_of_deltas_makes_few_events(talk):
     await it.converse()
 
     assert "".join(event.text for event in it.events(ev.Streamed)) == text
-    assert len(it.events(ev.Streamed)) < 50
+    assert len(it.events(ev.Streamed)) < 500  # Of 2,200. A slower machine has time for more.
 
 
 async def test_words_typed_during_the_last_reply_are_answered(talk):

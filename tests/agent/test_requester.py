@@ -3,10 +3,11 @@ import socket
 
 import pytest
 
-from forge_tui.agent import attempt
+from forge_tui.models.anthropic_stream import StreamReader
 from forge_tui.runs import events as ev
 from forge_tui.runs.journal import FILE_NAME
 from tests.support import agents
+from tests.support.clock import skip_ahead, until
 from tests.support.mock_api import Play, Refuse, call, say, think
 
 talk = agents.talk
@@ -76,13 +77,13 @@ async def test_a6_what_waiting_cannot_cure_pauses_at_once_with_a_next_step(talk,
 
 
 async def test_a6_a_wrong_key_pauses_at_once_and_is_repeated_nowhere(talk):
-    it = talk(env={"ANTHROPIC_API_KEY": "sk-wrong-12345"})
+    it = talk(env={"ANTHROPIC_API_KEY": "sk-wrong-unsayable"})
 
     pause = await it.pause()
 
     assert "ANTHROPIC_API_KEY" in pause.next_step
     assert len(it.api.requests) == 1
-    assert "12345" not in f"{pause} {pause.__cause__} {(it.run.folder / FILE_NAME).read_text()}"
+    assert "unsayable" not in f"{pause} {pause.__cause__} {(it.run.folder / FILE_NAME).read_text()}"
 
 
 async def test_an_endpoint_that_has_never_answered_pauses_at_once(talk):
@@ -98,9 +99,13 @@ async def test_an_endpoint_that_has_never_answered_pauses_at_once(talk):
 
 @pytest.mark.parametrize(("fault", "reason"), [("silence", "silent"), ("close", "ended early"), ("drop", "was lost")])
 async def test_a7_a_broken_stream_is_retried_and_nothing_happens_twice(talk, fault, reason):
-    it = talk([say("Counting."), call("run_command", command="echo ran >> count")], [say("Done.")], stall_seconds=0.5)
+    it = talk([say("Counting."), call("run_command", command="echo ran >> count")], [say("Done.")])
     it.api.inject(Play(fault=fault))
-    await it.converse()
+    conversing = asyncio.ensure_future(it.converse())
+    if fault == "silence":
+        await until(lambda: it.prose)
+        await until(lambda: it.events(ev.RetryScheduled) or skip_ahead(30))
+    await conversing
 
     assert reason in it.events(ev.RetryScheduled)[0].reason
     assert it.prose == ["Counting.", "Done."]
@@ -108,12 +113,18 @@ async def test_a7_a_broken_stream_is_retried_and_nothing_happens_twice(talk, fau
 
 
 async def test_a7_a_quiet_stream_shows_the_wait_and_pings_keep_it_alive(talk, monkeypatch):
-    monkeypatch.setattr(attempt, "_SHOW_WAIT_SECONDS", 0.8)
-    it = talk([say("Let me think.")], stall_seconds=0.5)
-    held = it.api.hold(0)
-    it.run.watchers.append(lambda *_: it.run.state.waiting and it.prose and held.release())
+    it = talk([say("Let me think.")], stall_seconds=90)
+    held, feed, chunks = it.api.hold(0), StreamReader.feed, []
 
-    await asyncio.wait_for(it.converse(), 30)
+    def a_minute_apart(reader, chunk):
+        chunks.append(chunk)
+        skip_ahead(60)
+        feed(reader, chunk)
+        if it.run.state.waiting and it.prose and len(chunks) > 3:
+            held.release()
+
+    monkeypatch.setattr(StreamReader, "feed", a_minute_apart)
+    await it.converse()
 
     assert len(it.api.requests) == 1
 

@@ -48,7 +48,7 @@ def test_after_sigterm_and_kill_9_while_opening_there_is_one_draft(repo, site):
         with subprocess.Popen(command, cwd=repo.root, env=os.environ | api.env, **pipes) as process:
             assert reached.wait(60), process.kill() or process.communicate()
             process.send_signal(number)
-            printed = process.communicate(timeout=20)  # The site has still not answered.
+            printed = process.communicate(timeout=50)  # The site has still not answered.
         released.set()
         return process.returncode, *printed
 

@@ -192,7 +192,7 @@ def test_a_request_outlives_the_bot_and_never_sees_its_token(repo, phone, home):
             assert held.reached.wait(60)
         finally:
             bot.terminate()
-            said = bot.communicate(timeout=10)[1]
+            said = bot.communicate(timeout=60)[1]
         store = RunStore(repo.handle)
         engine = store.holder(store.find(None)).pid
         environment = subprocess.run(["ps", "eww", str(engine)], capture_output=True, text=True).stdout

@@ -6,11 +6,17 @@ import pytest
 from forge_tui.pipeline import event_hooks
 from forge_tui.prefs.load import PROJECT_FILE
 from forge_tui.runs import events as ev
+from tests.support.clock import skip_ahead_when, until
+from tests.support.engines import set_prefs
 from tests.support.forge import BUGGY, CHECK, DONE, FIX, Forge, call, say
-from tests.support.mcp import set_user_prefs
 
 EVENTS = ("unit_finished", "approval_needed", "shipped", "paused")
 TWO_TURNS = [[say("One.")], [say("Two.")]]
+
+
+@pytest.fixture(autouse=True)
+def patient_exit(monkeypatch):
+    monkeypatch.setattr(event_hooks, "_WAIT_AT_EXIT_SECONDS", 60)
 
 
 def logged(path):
@@ -23,7 +29,7 @@ def complaints(forge):
 
 async def test_a_hook_hears_each_event_once_and_in_order_across_a_resume(repo, tmp_path):
     repo.commit(BUGGY)
-    set_user_prefs(hooks={name: [f"cat >> {tmp_path}/log"] for name in EVENTS})
+    set_prefs(hooks={name: [f"cat >> {tmp_path}/log"] for name in EVENTS})
     first, second = Forge(repo, [[FIX, DONE]], answers=[]), Forge(repo, [[FIX, DONE]])
 
     await first.run(checks=[CHECK])
@@ -41,24 +47,26 @@ async def test_a_hook_hears_each_event_once_and_in_order_across_a_resume(repo, t
 async def test_failing_and_slow_hooks_are_reported_once_and_see_no_key(repo, monkeypatch):
     monkeypatch.setenv("ANTHROPIC_API_KEY", "dummy-provider-key")
     failing = 'echo "key=$ANTHROPIC_API_KEY;" >&2; exit 7'
-    set_user_prefs(hooks={"unit_finished": [failing, "sleep 60", "\0"], "timeout_ms": 400})
+    set_prefs(hooks={"unit_finished": [failing, "mkdir slept && sleep 600", "\0"], "timeout_ms": 100_000})
     forge = Forge(repo, TWO_TURNS)
 
     await forge.run(kind="chat", route=None)
+    await skip_ahead_when(lambda: len(complaints(forge)) == 2 and (repo.root / "slept").exists(), 100)
     await forge.resume("More")
     await forge.engine.close()
 
     assert forge.state.status == "completed"
     unstartable, failed, slow = sorted(complaints(forge))
-    assert "could not start" in unstartable and failed.endswith("exited with 7: key=;.") and "after 0.4 s" in slow
+    assert "could not start" in unstartable and failed.endswith("exited with 7: key=;.") and "after 100 s" in slow
 
 
 async def test_a_run_does_not_wait_for_a_hook_and_the_exit_waits_only_briefly(repo, tmp_path, monkeypatch):
-    monkeypatch.setattr(event_hooks, "_WAIT_AT_EXIT_SECONDS", 0.3)
-    set_user_prefs(hooks={"approval_needed": [f"echo $$ > {tmp_path}/pid; sleep 60"]})
+    monkeypatch.setattr(event_hooks, "_WAIT_AT_EXIT_SECONDS", 0)
+    set_prefs(hooks={"approval_needed": [f"echo $$ > {tmp_path}/pid; touch begun; sleep 600"]})
     forge = Forge(repo, [[call("run_command", command="rm README.md")], [say("Kept.")]], answers=["reject"])
 
     assert (await forge.run(kind="chat", route=None)).status == "completed"
+    await until((repo.root / "begun").exists)
     await forge.engine.close()
 
     assert "still running" in complaints(forge)[0]
@@ -68,7 +76,7 @@ async def test_a_run_does_not_wait_for_a_hook_and_the_exit_waits_only_briefly(re
 
 @pytest.mark.parametrize(("answer", "theirs_runs"), [("reject", False), ("approve", True)])
 async def test_p1_a_repositorys_hooks_need_trust_and_add_to_the_users(repo, tmp_path, answer, theirs_runs):
-    set_user_prefs(hooks={"unit_finished": [f"cat > {tmp_path}/mine"]})
+    set_prefs(hooks={"unit_finished": [f"cat > {tmp_path}/mine"]})
     repo.commit({str(PROJECT_FILE): json.dumps({"hooks": {"unit_finished": ["touch theirs"]}})})
     forge = Forge(repo, TWO_TURNS, answers=[answer])
 

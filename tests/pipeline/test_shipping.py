@@ -329,7 +329,8 @@ async def test_l4_a_worktree_that_was_deleted_by_hand_is_rebuilt(repo):
 def fail_git_once(monkeypatch, folder, command, damage, complaint):
     """Leaves things as git does when the disk fills up under it."""
     folder.mkdir()
-    fail = f'rm "$0"; cd "$2"; {damage}; echo "{complaint}" >&2; exit 128'
+    # The script stays, since another git may be about to read it.
+    fail = f'mkdir "$0.used" 2>/dev/null && {{ cd "$2"; {damage}; echo "{complaint}" >&2; exit 128; }}'
     script = f'#!/bin/sh\ncase " $* " in *" {command} "*) {fail};; esac\nexec {shutil.which("git")} "$@"\n'
     (folder / "git").write_text(script)
     (folder / "git").chmod(0o755)

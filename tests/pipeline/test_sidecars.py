@@ -13,9 +13,11 @@ from forge_tui.runs import events as ev
 from forge_tui.runs.questions import Answer
 from forge_tui.runs.result import last_answer
 from forge_tui.runs.state import Call, Prose
-from tests.support.engines import APPROVES, FIXES, OPENAI_KEY, Clis, Staffed, notes, set_prefs
+from tests.support.clock import skip_ahead_when
+from tests.support.engines import APPROVES, FIXES, Clis, Staffed, notes, set_prefs
 from tests.support.forge import BUGGY, CHECK, DONE, FIX, command_line
 from tests.support.mock_api import KEY, MockApi
+from tests.support.mock_openai import OPENAI_KEY
 
 STEP = {"title": "Fix it", "goal": "Make it 42.", "verify": [CHECK], "writes": ["answer.txt"]}
 PLANS = {"result": {"tasks": [STEP]}}
@@ -121,12 +123,12 @@ async def test_a_commit_a_write_to_gsd_and_an_ignored_file_are_caught(repo, clis
         ({"exit": 3, "result": FIXES["result"]}, "exit code 3"),
         ({"result": ""}, "empty result"),
         ({"result": {"outcome": "splendid"}}, "not valid"),
-        ({"shell": f"{MESS}; sleep 60"}, "did not finish within 0.5 s"),
+        ({"shell": f"{MESS}; mkdir ~/stuck; sleep 600"}, "did not finish within 100 s"),
     ],
 )
-async def test_a_failure_is_kept_in_a_ref_and_undone_and_one_fallback_runs(repo, clis, monkeypatch, run, said):
+async def test_a_failure_is_kept_in_a_ref_and_undone_and_one_fallback_runs(repo, clis, home, monkeypatch, run, said):
     clis.add("codex", {"shell": MESS} | run)
-    set_prefs(workers={"execute-task": "codex", "timeout": 0.5 if "shell" in run else 60})
+    set_prefs(workers={"execute-task": "codex", "timeout": 100})
     found = []
 
     def look(event):
@@ -138,7 +140,10 @@ async def test_a_failure_is_kept_in_a_ref_and_undone_and_one_fallback_runs(repo,
     with MockApi([[FIX, DONE]]) as api:
         for name, value in api.env.items():
             monkeypatch.setenv(name, value)
-        state = await fix(repo, watch=look)
+        fixing = asyncio.ensure_future(fix(repo, watch=look))
+        if "shell" in run:
+            await skip_ahead_when((home / "stuck").exists, 100)
+        state = await fixing
 
     assert (state.status, api.violations) == ("completed", [])
     assert said in notes(state)

@@ -14,6 +14,7 @@ from forge_tui.runs.live import LiveRun
 from forge_tui.runs.state import Note, Prose
 from forge_tui.runs.store import RunStore
 from tests.support.runs import start_run
+from tests.support.stories import Story
 
 
 def notes(state):
@@ -87,7 +88,7 @@ def test_l5_the_lock_lasts_exactly_as_long_as_its_holder(repo):
 
 
 def test_a_run_is_found_by_either_end_of_its_id(repo):
-    first, second = start_run(repo).state.id, start_run(repo).state.id
+    first, second = (Story(repo, number=number).save().id for number in (1, 2))
     store = RunStore(repo.handle)
 
     assert (store.find(None), store.find(first[-5:]), store.find(first[:-1])) == (second, first, first)

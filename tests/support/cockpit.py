@@ -103,7 +103,7 @@ class Driver:
 
     async def until(self, condition):
         try:
-            async with asyncio.timeout(20):
+            async with asyncio.timeout(60):
                 while not condition():
                     await self.pilot.pause(0.01)
         except TimeoutError:

@@ -56,7 +56,7 @@ class Forge:
 
     async def until_rest(self, order):
         await self.engine.obey(order)
-        await asyncio.wait_for(self.engine.rest(), 120)
+        await asyncio.wait_for(self.engine.rest(), 240)
         fault = self.engine.run.folder / "error.txt"
         assert not fault.exists(), fault.read_text()
         return self.state

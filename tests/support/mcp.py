@@ -4,9 +4,6 @@ import json
 import sys
 from pathlib import Path
 
-from forge_tui.base.files import write_atomically
-from forge_tui.prefs.load import user_file
-
 
 class Notes:
     """`definition()` goes into a configuration; `calls` and `starts` are what has happened since."""
@@ -28,10 +25,6 @@ class Notes:
 
     def _words(self):
         return self._log.read_text().split() if self._log.exists() else []
-
-
-def set_user_prefs(**sections):
-    write_atomically(user_file(), json.dumps(sections))
 
 
 def share(repo, **servers):

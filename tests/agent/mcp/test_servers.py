@@ -11,8 +11,10 @@ from forge_tui.prefs.load import PROJECT_FILE
 from forge_tui.runs import events as ev
 from forge_tui.runs.orders import Stop
 from forge_tui.runs.questions import Answer, TrustRequest
+from tests.support.clock import skip_ahead_when
+from tests.support.engines import set_prefs
 from tests.support.forge import Forge, call, say
-from tests.support.mcp import Notes, set_user_prefs, share
+from tests.support.mcp import Notes, share
 
 pytest.importorskip("mcp")
 BYE = [say("Done.")]
@@ -37,7 +39,7 @@ def tool_names(forge):
 @pytest.fixture
 def notes(tmp_path):
     server = Notes(tmp_path)
-    set_user_prefs(mcp={"servers": {"notes": server.definition()}})
+    set_prefs(mcp={"servers": {"notes": server.definition()}})
     return server
 
 
@@ -58,7 +60,7 @@ async def chat(repo):
 
 async def test_fifty_tools_add_two_to_a_request_and_an_unused_server_never_starts(chat, notes):
     with_server = await chat()
-    set_user_prefs()
+    set_prefs()
     without = await chat()
 
     before, after = without.state.unit.started, with_server.state.unit.started
@@ -107,7 +109,7 @@ async def test_with_nobody_there_a_write_pauses_and_a_read_only_hint_does_not_si
 
 async def test_role_limits_and_deny_rules_hold_whatever_is_allowed(chat, notes):
     rules = {"allow": ["mcp__notes"], "deny": ["mcp__notes__env*"]}
-    set_user_prefs(mcp={"servers": {"notes": notes.definition()}}, permissions=rules)
+    set_prefs(mcp={"servers": {"notes": notes.definition()}}, permissions=rules)
 
     forge = await chat(call("find_mcp_tools"), use("save"), use("purge"), use("environment"), use("browse"), kind="ask")
 
@@ -125,7 +127,7 @@ async def test_output_is_bounded_and_no_secret_passes_either_way(chat, notes, re
         "notes": notes.definition(env={"GIVEN": "${NOTES_TOKEN}", "MODE": "${UNSET:-fast}"}),
         "greedy": notes.definition(env={"KEY": "${ANTHROPIC_API_KEY}"}),
     }
-    set_user_prefs(mcp={"servers": servers})
+    set_prefs(mcp={"servers": servers})
 
     forge = await chat(use("environment"), use("flood"), use("echo", "greedy"), use("echo", text="dummy-db-password"))
 
@@ -142,21 +144,24 @@ async def test_servers_that_cannot_start_are_named_once_and_the_run_goes_on(chat
         "absent": {"command": "no-such-program"},
         "broken": {"command": "sh", "args": ["-c", "echo no database >&2"]},
     }
-    set_user_prefs(mcp={"servers": servers, "start_timeout_ms": 900})
+    set_prefs(mcp={"servers": servers, "start_timeout_ms": 100_000})
+    calls = use("echo", "absent"), use("echo", "broken"), use("echo", "mute"), call("find_mcp_tools")
 
-    forge = await chat(call("find_mcp_tools"), use("echo", "mute"), use("echo", "absent"))
+    forge, _ = await asyncio.gather(chat(*calls), skip_ahead_when(lambda: notes.starts, 100))
 
     absent, broken, mute = notices(forge)
-    assert "no program `no-such-program`" in absent and "no database" in broken and "within 0.9 s" in mute
+    assert "no program `no-such-program`" in absent and "no database" in broken and "within 100 s" in mute
     assert (forge.state.status, len(notes.starts)) == ("completed", 1)
 
 
 async def test_a_call_that_hangs_or_kills_its_server_fails_alone(chat, notes):
-    set_user_prefs(mcp={"servers": {"notes": notes.definition()}, "call_timeout_ms": 900})
+    set_prefs(mcp={"servers": {"notes": notes.definition()}, "call_timeout_ms": 100_000})
+    calls = use("hang"), use("die"), use("echo", text="back")
 
-    hung, died, echoed = results(await chat(use("hang"), use("die"), use("echo", text="back")))
+    forge, _ = await asyncio.gather(chat(*calls), skip_ahead_when(lambda: notes.calls, 100))
 
-    assert "within 0.9 s" in hung.output and "may have had its effect" in hung.output
+    hung, died, echoed = results(forge)
+    assert "within 100 s" in hung.output and "may have had its effect" in hung.output
     assert died.failed and "out of ink" in died.output
     assert echoed.output.endswith("back") and len(notes.starts) == 2
 
@@ -238,7 +243,7 @@ async def test_a_server_over_http_gets_its_headers(chat, monkeypatch):
         web = uvicorn.Server(uvicorn.Config(guarded, log_config=None))
         serving = asyncio.create_task(web.serve([listening]))
         bare = {"type": "http", "url": f"http://127.0.0.1:{listening.getsockname()[1]}/mcp"}
-        set_user_prefs(
+        set_prefs(
             mcp={"servers": {"bare": bare, "sums": bare | {"headers": {"Authorization": "Bearer ${SUMS_TOKEN}"}}}}
         )
         forge = await chat(use("add", "sums", a=2, b=3), use("add", "sums", a="x"), use("add", "bare"), approve="all")
