@@ -50,13 +50,15 @@ class Attempt:
             self._timer = asyncio.get_running_loop().call_later(max(0, wait), self._show)
 
     def _show(self) -> None:
-        self._is_due, self._shown_at = False, time.monotonic()
-        self._emit_news()
+        self._is_due = False
+        if self._emit_news():  # The start of an empty block must not hold up its first words.
+            self._shown_at = time.monotonic()
         self._timer = asyncio.get_running_loop().call_later(_SHOW_WAIT_SECONDS, self._show_wait)
 
-    def _emit_news(self) -> None:
-        for news in self._reply.take_news():
-            self._run.emit(ev.Streamed(self._unit_id, *news))
+    def _emit_news(self) -> bool:
+        for item in (news := self._reply.take_news()):
+            self._run.emit(ev.Streamed(self._unit_id, *item))
+        return bool(news)
 
     def _show_wait(self) -> None:
         self._run.emit(ev.RequestSent(self._unit_id))

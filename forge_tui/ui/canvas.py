@@ -8,6 +8,7 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from forge_tui.ui.draw.rows import Row
+from forge_tui.ui.shortcut import write_rows
 
 if TYPE_CHECKING:
     from forge_tui.ui.app import Cockpit
@@ -22,7 +23,7 @@ class Canvas(Widget):
 
     ALLOW_SELECT = False
     _frame: list[Strip]
-    _frame_size: Size | None = None
+    _frame_size = Size(-1, -1)  # That of no widget, until there is a frame.
 
     def paint(self, size: Size) -> list[Strip]:
         """One strip for each row of the widget."""
@@ -37,7 +38,7 @@ class Canvas(Widget):
         return self.cockpit.palette
 
     def strip(self, row: Row, under: str = "") -> Strip:
-        strip = self.palette.strip(row, self.size.width, under)
+        strip = self.palette.strip(row, self._frame_size.width, under)
         if self.app.no_color:
             for line_filter in self.get_line_filters():
                 strip = strip.apply_filter(line_filter, self.background_colors[1])
@@ -50,16 +51,18 @@ class Canvas(Widget):
     def redraw(self) -> None:
         size = self.size
         if size != self._frame_size:
-            self._frame_size = None
+            self._frame_size = Canvas._frame_size
             self.refresh()
             return
         before, self._frame = self._frame, self.paint(size)
-        if changed := [y for y, strip in enumerate(self._frame) if strip is not before[y] and strip != before[y]]:
-            self.refresh(Region(0, changed[0], size.width, changed[-1] - changed[0] + 1))
+        changed = [(y, strip) for y, strip in enumerate(self._frame) if strip is not before[y] and strip != before[y]]
+        if changed and not write_rows(self, changed):
+            self.refresh()
 
     def render_lines(self, crop: Region) -> list[Strip]:
         size = self.size
         if size != self._frame_size:
-            self._frame, self._frame_size = self.paint(size), size
+            self._frame_size = size
+            self._frame = self.paint(size)
         strips = self._frame[crop.y : crop.bottom]
         return strips if crop.width == size.width else [strip.crop(crop.x, crop.right) for strip in strips]

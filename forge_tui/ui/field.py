@@ -5,11 +5,14 @@ from dataclasses import dataclass
 from rich.style import Style
 from textual import events
 from textual.content import Content
+from textual.geometry import Region
 from textual.message import Message
 from textual.widgets import TextArea
+from textual.widgets.text_area import Edit, EditResult
 
 from forge_tui.base.text import printable
 from forge_tui.ui.keys import keys_of
+from forge_tui.ui.shortcut import write_rows
 
 LONGEST_PASTE = 500_000
 
@@ -54,6 +57,15 @@ class Field(TextArea):
         if (title, subtitle) != self._labels:
             self._labels = title, subtitle
             self.border_title, self.border_subtitle = Content(title), Content(subtitle) if subtitle else None
+
+    def edit(self, edit: Edit) -> EditResult:
+        """Shown at once. The next frame would come some milliseconds later, and draw the border too."""
+        is_alone = not (self._repaint_required or self.message_queue_size)
+        result = super().edit(edit)
+        if is_alone and self.wrapped_document.height == self.size.height:
+            rows = Region(0, self.gutter.top, self.outer_size.width, self.size.height)
+            self._repaint_required = not write_rows(self, enumerate(self.render_lines(rows), rows.y))
+        return result
 
     def put(self, text: str) -> None:
         self.replace(printable(text), (0, 0), self.document.end, maintain_selection_offset=False)

@@ -68,7 +68,7 @@ class MainScreen(Screen[None]):
 
     def __init__(self, repo: Repo) -> None:
         super().__init__()
-        self.pacer = Pacer(self._paint)
+        self.pacer = Pacer(self._paint, self._paint_news)
         self.session = Session(repo, self.pacer.request, self._refuse)
         self.prompt = Prompt()
         self.desk = Desk(self.session, self.prompt)
@@ -150,6 +150,10 @@ class MainScreen(Screen[None]):
         self._hints.update(hints, (("app.palette", "commands"), ("app.help", "help")))
         state, task = session.state, session.task
         return session.is_live and not (state and is_held_up(state) and not (task and task.running_checks))
+
+    def _paint_news(self) -> None:
+        if self.session.state:
+            self.desk.deck.transcript.update(self.session.state, self.session.scope)
 
     def _notice_edits(self) -> None:
         """The person may have edited files since: look again when a run ends, and when they begin to type."""

@@ -21,7 +21,8 @@ class Palette:
 
     def strip(self, row: Row, width: int, under: str = "") -> Strip:
         """Exactly `width` cells, with the role `under` beneath all of them."""
-        return Strip([Segment(text, self._style(f"{under} {roles}")) for text, roles in fit(row, width)], width)
+        pieces = (Segment(text, self._style(f"{under} {roles}")) for text, roles in fit(row, width))
+        return Strip(Segment.simplify(pieces), width)  # Each costs the terminal about 30 bytes.
 
     def _style(self, roles: str) -> Style:
         if roles not in self._styles:

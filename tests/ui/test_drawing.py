@@ -69,8 +69,16 @@ def test_a_long_code_fence_is_drawn_in_parts_with_no_seam():
     assert ("def ", "raised keyword") in blocks[-1].rows(40)[0]
 
 
+@given(st.lists(MARKDOWN | st.just("- item\n" * 9), max_size=5).map("".join), st.integers(1, 9))
+def test_a_reply_is_split_alike_however_it_arrives(source, step):
+    chunks = []
+    for end in range(0, len(source) + step, step):
+        chunks = split_markdown(source[:end], chunks)
+        assert chunks == split_markdown(source[:end])
+
+
 def test_blank_lines_and_shorter_fences_stay_inside_a_fence():
-    chunks = list(split_markdown("````md\n```\n\n# no heading\n```\n````\nafter"))
+    chunks = split_markdown("````md\n```\n\n# no heading\n```\n````\nafter")
     assert [chunk.text for chunk in chunks] == ["```\n\n# no heading\n```", "after"]
 
 

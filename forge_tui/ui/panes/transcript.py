@@ -158,8 +158,8 @@ class Transcript(BlockView):
             case Judged():
                 blocks = gate_blocks(entry, (self._unfold_all or entry.report.verification != "verified") != toggled)
             case Prose():
-                chunks = list(split_markdown(entry.text))
                 _, old_blocks, old_chunks = self._drawn.get(entry) or _Drawn(0, [], [])
+                chunks = split_markdown(entry.text, old_chunks)
                 role = "thinking" if entry.thinking else ""
                 blocks = [
                     old_blocks[at] if old_chunks[at : at + 1] == [chunk] else chunk_block(chunk, role)
