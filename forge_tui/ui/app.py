@@ -2,10 +2,7 @@
 
 import asyncio
 import os
-import select
 import signal
-import sys
-import threading
 from typing import TYPE_CHECKING, ClassVar
 
 from textual import events, work
@@ -18,6 +15,7 @@ from forge_tui.runs.orders import Order
 from forge_tui.ui.bursts import Bursts
 from forge_tui.ui.canvas import Canvas
 from forge_tui.ui.clipboard import copy_with_tool
+from forge_tui.ui.driver import TerminalDriver
 from forge_tui.ui.keys import bind, keys_of, remap
 from forge_tui.ui.looks import Looks, Theme, current_looks, opening_looks
 from forge_tui.ui.panes.changes import Changes
@@ -28,7 +26,6 @@ from forge_tui.ui.view import BlockView
 if TYPE_CHECKING:
     from forge_tui.ui.recording import Found
 
-_SECONDS_TO_EXIT = 5
 _LOOK_AGAIN = 0.5  # Seconds between looks at the files behind the looks.
 
 
@@ -53,7 +50,7 @@ class Cockpit(App[None], inherit_bindings=False):
 
     def __init__(self, repo: Repo, run: "Found | None" = None, first: Order | str | None = None) -> None:
         """`run` is one to reopen, with the socket of its engine if it is live."""
-        super().__init__(ansi_color="NO_COLOR" in os.environ or None)
+        super().__init__(TerminalDriver, ansi_color="NO_COLOR" in os.environ or None)
         self.repo, self._reopened, self._first = repo, run, first
         self.looks = opening_looks(repo.root)
         self.palette = Palette(self.looks.theme)
@@ -76,15 +73,10 @@ class Cockpit(App[None], inherit_bindings=False):
     def on_mount(self) -> None:
         self._take_keys_and_mouse()
         self.run_worker(self._follow_looks())
-        if not self.is_headless:
+        if isinstance(self._driver, TerminalDriver):
             for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
-                asyncio.get_running_loop().add_signal_handler(number, self._exit_on_signal)
-            threading.Thread(target=_hang_up_with_the_terminal, daemon=True).start()
-
-    def _exit_on_signal(self) -> None:
-        """Textual's shutdown can hang on a terminal that is gone. Runs live in the engine, so nothing is lost."""
-        asyncio.get_running_loop().call_later(_SECONDS_TO_EXIT, os._exit, 1)
-        self.exit()
+                asyncio.get_running_loop().add_signal_handler(number, self.exit)
+            self._driver.watch_for_hang_up()
 
     async def _follow_looks(self) -> None:
         await asyncio.sleep(_LOOK_AGAIN)
@@ -122,11 +114,8 @@ class Cockpit(App[None], inherit_bindings=False):
         self.use_mouse(self.looks.mouse)
 
     def use_mouse(self, wanted: bool) -> None:
-        """Textual has no public way to change its mind about the mouse."""
-        if wanted != self.has_mouse and not self.is_headless and (driver := self._driver):
-            driver._mouse = True
-            getattr(driver, "_enable_mouse_support" if wanted else "_disable_mouse_support")()
-            driver._mouse = wanted
+        if wanted != self.has_mouse and isinstance(self._driver, TerminalDriver):
+            self._driver.use_mouse(wanted)
         self.has_mouse = wanted
 
     async def on_event(self, event: events.Event) -> None:
@@ -208,11 +197,3 @@ class Cockpit(App[None], inherit_bindings=False):
         from forge_tui.ui.dialogs.palette import open_palette  # Kept off the start-up path.
 
         open_palette(self)
-
-
-def _hang_up_with_the_terminal() -> None:
-    """A terminal that is not the controlling one sends no signal as it closes, and Textual would spin on it."""
-    watch = select.poll()
-    watch.register(sys.stdin, select.POLLHUP)
-    if watch.poll()[0][1] & select.POLLHUP:
-        signal.raise_signal(signal.SIGHUP)

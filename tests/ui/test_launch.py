@@ -46,6 +46,36 @@ def test_a_run_outlives_the_cockpit_and_continue_comes_back_to_it(repo):
             assert terminal.text.count("First answer.") == 1
 
 
+def test_a_reply_that_streams_behind_a_dialog_leaves_it_whole(repo):
+    reply = "\n\n".join(f"Paragraph {number} " + "and so on " * 12 for number in range(40))
+    with MockApi([[say("Begun.")], [say(reply)]]) as api, Terminal(repo.root, env=api.env) as terminal:
+        held = api.hold(turn=0)
+        terminal.sees("New task")
+        terminal.type("/chat hello\r")
+        terminal.sees("Begun.")
+        terminal.type("go on\r")
+        terminal.sees("go on")
+        terminal.type("/hel")
+        terminal.sees("/help")
+        held.release()
+        terminal.sees("your turn")
+        assert "/help" in terminal.text
+        terminal.type("\x7f" * 4)
+        terminal.sees("Paragraph 39")
+
+
+def test_being_stopped_and_continued_starts_no_second_reader_of_keys(repo):
+    with Terminal(repo.root) as terminal:
+        terminal.sees("Found here")
+        terminal.process.send_signal(signal.SIGSTOP)
+        terminal.process.send_signal(signal.SIGCONT)
+        terminal.type("still here")
+        terminal.sees("still here")
+        terminal.type(CTRL_Q)
+        assert terminal.exit_code() == 0
+        assert terminal.modes == terminal.modes_before
+
+
 def test_continue_with_no_runs_says_so_and_leaves_the_screen_alone(repo):
     with Terminal(repo.root, "--continue") as terminal:
         assert terminal.exit_code() == 2
