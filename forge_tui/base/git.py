@@ -4,7 +4,8 @@ import errno
 import os
 import re
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from io import BytesIO
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,6 +28,11 @@ class GitError(ForgeError):
     pass
 
 
+class Branch(NamedTuple):
+    tip: str
+    checkout: Path | None
+
+
 class Git:
     """Git in one folder. It has no terminal, so it can never prompt, and it runs no hooks unless told to."""
 
@@ -34,6 +40,14 @@ class Git:
         self.folder = folder
         self._env = {**child_environment(), "GIT_OPTIONAL_LOCKS": "0", "LANGUAGE": "en", **(env or {})}
         self._settings = ["-c", "core.quotePath=false", *([] if hooks else _NO_HOOKS)]
+
+    @property
+    def own_folder(self) -> Path:
+        """Where the index and HEAD are, for a folder that is the top of a checkout."""
+        entry = self.folder / ".git"
+        if not entry.is_file():
+            return entry
+        return self.folder / os.fsdecode(entry.read_bytes().removeprefix(b"gitdir: ").rstrip(b"\r\n"))
 
     def run(self, *args: str, feed: bytes = b"", timeout: float = _TIME_LIMIT) -> subprocess.CompletedProcess[bytes]:
         """Whatever the exit code, except that a full disk must never pass for git saying no."""
@@ -87,6 +101,17 @@ class Git:
         """Nothing if the tree has no such file."""
         return self.run("cat-file", "blob", f"{tree}:{path}").stdout
 
+    def contents(self, names: Collection[str]) -> dict[str, bytes]:
+        """Many objects with one process. Those that do not exist are empty."""
+        if not names:
+            return {}
+        stream = BytesIO(self.raw("cat-file", "--batch=%(objectsize)", feed=os.fsencode("\n".join(names))))
+        contents = {}
+        for name in names:
+            header = stream.readline().strip()
+            contents[name] = stream.read(int(header) + 1)[:-1] if header.isdigit() else b""
+        return contents
+
     def message_of(self, commit: str) -> str:
         return self.text("show", "--no-patch", "--no-show-signature", "--format=%B", commit)
 
@@ -103,9 +128,12 @@ class Git:
         lines = self.fields("worktree", "list", "--porcelain", "-z")
         return [Path(line.removeprefix("worktree ")) for line in lines if line.startswith("worktree ")]
 
-    def checkout_of(self, branch: str) -> Path | None:
-        folder = self.text("for-each-ref", "--format=%(worktreepath)", f"refs/heads/{branch}")
-        return Path(folder) if folder else None
+    def branch(self, name: str) -> Branch:
+        """With no tip if there is none of that name."""
+        ref = f"refs/heads/{name}"
+        found = self.text("for-each-ref", "--count=1", "--format=%(refname) %(objectname) %(worktreepath)", ref)
+        tip, _, folder = found.removeprefix(f"{ref} ").partition(" ")
+        return Branch(tip, Path(folder) if folder else None) if found.startswith(f"{ref} ") else Branch("", None)
 
 
 def nul_separated(paths: list[str]) -> bytes:

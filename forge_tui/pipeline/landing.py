@@ -54,10 +54,9 @@ async def has_landed(job: Job, branch: str, committed: ev.Committed) -> bool:
 async def merge_into(job: Job, branch: str, committed: ev.Committed, mover: Mover) -> bool:
     """False if the branch had moved. The route then takes the replayed tree through the gate."""
     await job.take_turn(branch)
-    if await has_landed(job, branch, committed):
-        return True
-    if mover == "target":
-        await in_thread(checkout.refuse_during_operation, job.repo.root)
+    is_busy = mover == "target" and checkout.unfinished_operation(job.repo.root)
+    if is_busy and not await has_landed(job, branch, committed):
+        checkout.refuse_during_operation(job.repo.root)
     if await in_thread(checkout.fast_forward, job.repo, branch, job.task.place.base, committed.commit):
         return True
     await replay_onto(job, await in_thread(checkout.tip_of, job.repo, branch), committed, mover)

@@ -9,6 +9,7 @@ from forge_tui.pipeline.records import Amendments, as_committed, as_in_checkout
 from forge_tui.runs import events as ev
 from forge_tui.workspace import checkout
 from forge_tui.workspace.commit import commit_message, make_commit
+from forge_tui.workspace.torn import mend
 from forge_tui.workspace.trees import with_files
 
 
@@ -35,6 +36,7 @@ async def publish(desk: Desk, subject: str, *, asked_for: bool = False, or_wait:
 def _land(desk: Desk, branch: str, amendments: Amendments, message: str) -> str:
     """Done twice, it finds nothing left to commit."""
     repo = desk.repo
+    mend(repo)
     if not repo.git.resolve(f"refs/heads/{branch}"):
         repo.git.raw("branch", branch, desk.task.place.base)
     kept_out = checkout.uncommittable(repo, amendments)

@@ -6,7 +6,7 @@ from pathlib import Path
 from forge_tui.base.errors import Pause
 from forge_tui.base.git import Git, Repo, nul_separated
 from forge_tui.workspace.snapshot import changed_files
-from forge_tui.workspace.torn import changing
+from forge_tui.workspace.torn import Attempt, changing
 
 _OPERATIONS = {
     "rebase-merge": "rebase",
@@ -31,7 +31,7 @@ def contains(repo: Repo, target: str, commit: str) -> bool:
 
 def unfinished_operation(folder: Path) -> str:
     """Such as `rebase`, or nothing."""
-    git_dir = Path(Git(folder).text("rev-parse", "--absolute-git-dir"))
+    git_dir = Git(folder).own_folder
     return next((operation for name, operation in _OPERATIONS.items() if (git_dir / name).exists()), "")
 
 
@@ -41,14 +41,14 @@ def refuse_during_operation(folder: Path) -> None:
 
 
 def fast_forward(repo: Repo, target: str, base: str, commit: str) -> bool:
-    """False if the target is no longer at `base`."""
-    if holder := repo.git.checkout_of(target):
-        refuse_during_operation(holder)
-    if tip_of(repo, target) != base:
-        return False
+    """False if the target has gone from `base` to anywhere else."""
+    tip, holder = repo.git.branch(target)
+    if tip != base:
+        return contains(repo, target, commit)
     if holder:
+        refuse_during_operation(holder)
         options = ("--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore", "--quiet")
-        with changing(repo, holder, base, base, commit):
+        with changing(repo, Attempt(str(holder), base, base, commit, staged=True)):
             done = Git(holder, hooks=True).run("merge", *options, commit)
     else:
         done = repo.git.run("update-ref", "-m", "forge-tui: merge", f"refs/heads/{target}", commit, base)
@@ -75,7 +75,7 @@ def holds_change(repo: Repo, working: str, base: str, tree: str) -> bool:
 def apply_change(repo: Repo, base: str, tree: str) -> None:
     """To the working files, all or nothing. The index is not touched."""
     patch = repo.git.raw("diff-tree", "-p", "--binary", "--full-index", "--no-renames", base, tree)
-    with changing(repo, repo.root, repo.git.resolve("HEAD"), base, tree):
+    with changing(repo, Attempt(str(repo.root), repo.git.resolve("HEAD"), base, tree, staged=False)):
         done = repo.git.run("apply", "--whitespace=nowarn", feed=patch)
     if done.returncode:
         raise Pause(

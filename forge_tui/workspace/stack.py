@@ -10,7 +10,7 @@ def catch_up(repo: Repo, stack: str, target: str, *, spent: bool) -> str:
     """Brings the branch up to date with `target`, and returns its tip. `spent`: all that it holds has merged."""
     git, ref = repo.git, f"refs/heads/{stack}"
     tip, theirs = git.resolve(ref), git.resolve(f"refs/heads/{target}") or git.resolve(target)
-    if not tip or (spent and theirs and not git.checkout_of(stack)):
+    if not tip or (spent and theirs and not git.branch(stack).checkout):
         git.raw("update-ref", ref, theirs or "HEAD")
     elif theirs and not contains(repo, stack, theirs):
         # After a conflict it stays as it is. Each slice then meets that conflict as it ships, with an agent at hand.

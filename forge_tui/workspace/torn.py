@@ -1,48 +1,86 @@
 """Git writes working files one by one, so a full disk or a power cut can leave a change half made."""
 
-import json
+import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+from filelock import FileLock
+from msgspec import Struct, json
 
 from forge_tui.base.files import write_atomically
 from forge_tui.base.git import Git, Repo, nul_separated
 from forge_tui.workspace.snapshot import changed_files
 
+_NOTE = "changing.json"
+
+
+class Attempt(Struct):
+    """To take the files of a checkout that is at `head` from `base` to `tree`."""
+
+    folder: str
+    head: str
+    base: str
+    tree: str
+    staged: bool  # The index goes along.
+
 
 @contextmanager
-def changing(repo: Repo, folder: Path, head: str, base: str, tree: str) -> Iterator[None]:
-    """While files go from `base` to `tree` in a checkout that is at `head`. An exception leaves a note behind."""
-    note = _note(repo, tree)
-    write_atomically(note, json.dumps([str(folder), head, base]))
-    yield
-    note.unlink()
+def changing(repo: Repo, attempt: Attempt) -> Iterator[None]:
+    """An exception or a crash leaves a note behind, for `mend`."""
+    with _whole_checkout(repo) as note:
+        write_atomically(note, json.encode(attempt))
+        yield
+        note.unlink()
 
 
-def take_back(repo: Repo, tree: str) -> None:
-    """Undoes what an unfinished change to `tree` wrote. Anything else in those files is the user's, and stays."""
-    if not (note := _note(repo, tree)).exists():
+def mend(repo: Repo) -> None:
+    """Undoes what an unfinished change wrote. Called before a look at the checkout, where it would pass for edits."""
+    with _whole_checkout(repo):
+        pass
+
+
+@contextmanager
+def _whole_checkout(repo: Repo) -> Iterator[Path]:
+    """Under the lock, a note is never that of a change that is still going."""
+    note = repo.private_folder / _NOTE
+    with FileLock(note.with_suffix(".lock")):
+        if note.exists():
+            _take_back(json.decode(note.read_bytes(), type=Attempt))
+            note.unlink()
+        yield note
+
+
+def _take_back(attempt: Attempt) -> None:
+    """Anything else in those files is the user's, and stays."""
+    git, base, tree = Git(Path(attempt.folder)), attempt.base, attempt.tree
+    if not git.folder.exists() or git.resolve("HEAD") != attempt.head or not git.resolve(f"{tree}^{{tree}}"):
         return
-    folder, head, base = json.loads(note.read_bytes())
-    if (git := Git(Path(folder))).resolve("HEAD") == head:
-        ours = [file for file in changed_files(git, base, tree) if _is_ours(git, tree, file.path)]
-        for file in ours:
-            if file.status == "added":
-                (git.folder / file.path).unlink(missing_ok=True)
-        if older := [file.path for file in ours if file.status != "added"]:
-            listed = ("--pathspec-from-file=-", "--pathspec-file-nul")
-            git.raw("--literal-pathspecs", "restore", "--source", base, *listed, feed=nul_separated(older))
-    note.unlink()
+    files = changed_files(git, base, tree)
+    if attempt.staged:
+        unstaged = set(git.fields("diff-index", "--cached", "--name-only", "-z", tree))
+        _restore(git, base, "--staged", [file.path for file in files if file.path not in unstaged])
+    for file in files:
+        if file.status == "added" and _is_ours(git, tree, file.path):
+            with suppress(OSError):
+                (git.folder / file.path).unlink()
+                os.removedirs((git.folder / file.path).parent)  # Only empty ones, where a file may have been.
+    older = [file.path for file in files if file.status != "added" and _is_ours(git, tree, file.path)]
+    _restore(git, base, "--worktree", older)
 
 
-def _note(repo: Repo, tree: str) -> Path:
-    return repo.private_folder / f"changing-{tree}.json"
+def _restore(git: Git, source: str, where: str, paths: list[str]) -> None:
+    if paths:
+        listed = ("--pathspec-from-file=-", "--pathspec-file-nul")
+        git.raw("--literal-pathspecs", "restore", where, "--source", source, *listed, feed=nul_separated(paths))
 
 
 def _is_ours(git: Git, tree: str, path: str) -> bool:
     """Git removes a file and then writes the new one, so ours is missing or is the start of that."""
     file = git.folder / path
-    if file.is_symlink() or not file.is_file():
-        return not (file.is_symlink() or file.exists())
+    if file.is_symlink():
+        return git.file_at(tree, path) == os.fsencode(file.readlink())
+    if not file.is_file():
+        return not file.exists()
     new = git.run("cat-file", "--filters", f"{tree}:{path}")
     return new.returncode == 0 and new.stdout.startswith(file.read_bytes())

@@ -7,6 +7,7 @@ from forge_tui.runs import events as ev
 from forge_tui.runs.result import closing_lines
 from forge_tui.runs.store import RunStore
 from tests.support.forge import BUGGY, CHECK, DONE, FIX, Forge, call, say
+from tests.support.git_faults import fail_git_once
 from tests.support.history import append, reply, write_run
 
 TEXT = "top\na\nb\nc\n41\nd\ne\nf\nbottom\n"
@@ -30,6 +31,18 @@ async def shipped(repo, mode, **more):
     state = await Forge(repo, [[FIX, SHELL, DONE]]).run(checks=[CHECK], ship=mode, approve="all")
     assert state.task.shipped.mode == mode
     return state, before
+
+
+@pytest.mark.parametrize("mode", ["merge", "apply"])
+async def test_an_undo_that_a_full_disk_cut_short_can_be_done_again(repo, mode, monkeypatch, tmp_path):
+    state, before = await shipped(repo, mode)
+    damage = "printf to > answer.txt; rm made.bin; : > README.md"
+    fail_git_once(monkeypatch, tmp_path / "bin", mode, damage, "error: unable to write file answer.txt")
+    with pytest.raises(OSError, match="No space"):
+        undo(repo.root, state.id, yes=True)
+
+    undo(repo.root, state.id, yes=True)
+    assert (files(repo), repo.git("status", "--porcelain")) == (before, "")
 
 
 @pytest.mark.parametrize(("mode", "ignored"), [("merge", ""), ("merge", ".gsd/"), ("apply", "")])

@@ -9,6 +9,7 @@ from forge_tui.base.errors import ForgeError
 from forge_tui.runs import events as ev
 from forge_tui.runs.result import exit_code
 from tests.support.forge import BUGGY, CHECK, DONE, FIX, Forge, call, write
+from tests.support.git_faults import fail_git_once
 from tests.support.repos import SampleRepo
 
 LONG = "".join(f"line {number}\n" for number in range(20))
@@ -326,17 +327,6 @@ async def test_l4_a_worktree_that_was_deleted_by_hand_is_rebuilt(repo):
     assert repo.read("answer.txt") == "42\n"
 
 
-def fail_git_once(monkeypatch, folder, command, damage, complaint):
-    """Leaves things as git does when the disk fills up under it."""
-    folder.mkdir()
-    # The script stays, since another git may be about to read it.
-    fail = f'mkdir "$0.used" 2>/dev/null && {{ cd "$2"; {damage}; echo "{complaint}" >&2; exit 128; }}'
-    script = f'#!/bin/sh\ncase " $* " in *" {command} "*) {fail};; esac\nexec {shutil.which("git")} "$@"\n'
-    (folder / "git").write_text(script)
-    (folder / "git").chmod(0o755)
-    monkeypatch.setenv("PATH", str(folder), prepend=":")
-
-
 @pytest.mark.parametrize("mode", ["merge", "apply"])
 async def test_files_that_a_full_disk_left_half_written_are_mended_on_resuming(repo, mode, monkeypatch, tmp_path):
     damage = "printf 4 > answer.txt; rm notes.txt"
@@ -346,6 +336,17 @@ async def test_files_that_a_full_disk_left_half_written_are_mended_on_resuming(r
 
     assert exit_code(await forge.resume()) == 0
     assert (repo.read("answer.txt"), repo.read("notes.txt")) == ("42\n", LONG.replace("line 7", "seven"))
+
+
+async def test_so_is_a_merge_that_wrote_everything_but_the_branch(repo, monkeypatch, tmp_path):
+    damage = 'for commit; do :; done; git read-tree -mu HEAD "$commit"'
+    fail_git_once(monkeypatch, tmp_path / "bin", "merge", damage, "fatal: couldn't write 'refs/heads/main.lock'")
+    forge = Forge(repo, [[FIX, DONE]])
+    await forge.run(checks=[CHECK], ship="merge")
+    assert "M  answer.txt" in repo.git("status", "--porcelain")
+
+    assert exit_code(await forge.resume()) == 0
+    assert (repo.read("answer.txt"), repo.git("status", "--porcelain")) == ("42\n", "")
 
 
 async def test_what_the_user_wrote_after_such_a_merge_stays(repo, monkeypatch, tmp_path):

@@ -10,15 +10,14 @@ from forge_tui.pipeline.records import Amendments, amendments_of, as_in_checkout
 from forge_tui.runs import events as ev
 from forge_tui.runs.evidence import GateReport
 from forge_tui.workspace import checkout
-from forge_tui.workspace.torn import take_back
+from forge_tui.workspace.torn import mend
 from forge_tui.workspace.worktree import working_files_commit
 
 
 async def run(job: Job) -> bool:
     task, report = job.task, await report_of(job)
     job.enter("ship")
-    for tree in (task.committed.commit, task.committed.tree) if task.committed else ():
-        await in_thread(take_back, job.repo, tree)
+    await in_thread(mend, job.repo)
     if _accept_changed_tests(job, report):
         return False
     amendments = await amendments_of(job, report)

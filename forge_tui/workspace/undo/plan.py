@@ -1,4 +1,4 @@
-"""What an undo would do. Working it out changes no file and no ref."""
+"""What an undo would do. Working it out changes no ref, and no file but those that were left half written."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -12,6 +12,7 @@ from forge_tui.runs.records import GSD
 from forge_tui.runs.state import RunState
 from forge_tui.runs.store import RunStore
 from forge_tui.workspace.snapshot import changed_files
+from forge_tui.workspace.torn import mend
 from forge_tui.workspace.undo.changes import Change, chosen_turn, shipped_changes
 from forge_tui.workspace.undo.merging import overlap, take_back, with_working_files
 
@@ -59,6 +60,7 @@ def find_target(store: RunStore, name: str | None, turn: int | None = None) -> T
 
 
 def make_plan(repo: Repo, target: Target) -> Plan:
+    mend(repo)
     run = read_run(RunStore(repo), target.run_id)
     changes, redo = _still_to_do(run.state, _changes_of(repo, run, target))
     for change in changes:
@@ -107,7 +109,7 @@ def _moves(repo: Repo, changes: list[Change]) -> Iterator[Move]:
         if conflicts:
             raise overlap(conflicts, f"later commits on {change.branch}" if change.branch else "later edits", _BY_HAND)
         files = changed_files(repo.git, now, then)
-        folder = repo.git.checkout_of(change.branch) if change.branch else None
+        folder = repo.git.branch(change.branch).checkout if change.branch else None
         if folder and (edited := {file.path for file in files}.intersection(Git(folder).uncommitted())):
             raise overlap(edited, "your uncommitted files", "Commit them and try again; your edits will be spared.")
         trees[change.branch] = then
@@ -125,8 +127,9 @@ def _tree_now(repo: Repo, change: Change, changes: list[Change]) -> str:
 
 
 def _branch_move(repo: Repo, change: Change) -> Move:
-    if folder := repo.git.checkout_of(change.branch):
+    tip, folder = repo.git.branch(change.branch)
+    if folder:
         raise ForgeError(f"{change.branch} is checked out in {folder}.", "Switch to another branch, and try again.")
-    if repo.git.resolve(f"refs/heads/{change.branch}") != change.after:
+    if tip != change.after:
         raise ForgeError(f"The branch {change.branch} has changed since, and is left alone.", "Move it with git.")
     return Move(change, change.after, change.before, [])
