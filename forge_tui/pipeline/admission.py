@@ -24,7 +24,6 @@ from forge_tui.runs.store import RunStore
 from forge_tui.workspace.commit import check_can_commit
 from forge_tui.workspace.queue import claim, unclaimed
 from forge_tui.workspace.runners.detect import choose_checks
-from forge_tui.workspace.worktree import head_commit
 
 MAX_REQUEST_CHARACTERS = 400_000
 
@@ -89,7 +88,6 @@ def _check_start(repo: Repo, order: StartRun) -> tuple[str, ev.Options, Setup]:
     request, options = _checked(order.request), order.options
     setup = load_setup(repo, options)
     if order.kind not in ("chat", "ask"):
-        head_commit(repo)
         check_can_commit(repo)
         if options.checks:
             choose_checks(repo.root, repo.root, options.checks, setup.prefs)

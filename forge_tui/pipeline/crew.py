@@ -13,6 +13,7 @@ from forge_tui.pipeline.setup import Setup
 from forge_tui.runs import events as ev
 from forge_tui.runs.live import LiveRun
 from forge_tui.runs.records import refresh_view, text_at
+from forge_tui.workspace.worktree import spares_folder
 
 T = TypeVar("T")
 
@@ -27,6 +28,7 @@ class Crew:
         self.servers = servers
         self.width = 1 if run.state.options.until == "next" else setup.prefs.parallelism.max_concurrent
         self.slots = asyncio.Semaphore(self.width)
+        self.spares = spares_folder(setup.repo, run.state.id)
         self._view = run.folder / "view"
         self._is_fresh = False
         self._using_view = asyncio.Lock()

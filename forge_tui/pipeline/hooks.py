@@ -4,7 +4,6 @@ import os
 import shlex
 from pathlib import Path
 
-from forge_tui.base.git import Git
 from forge_tui.base.text import head_and_tail, printable
 from forge_tui.base.threads import in_thread
 from forge_tui.pipeline.job import Job
@@ -18,8 +17,7 @@ async def run_hook(job: Job, name: str, tree: str, file: Path | None = None) -> 
 
     The hook is the checkout's, which the task cannot edit. It may run the task's code, so it starts in the sandbox.
     """
-    git = Git(job.repo.root, hooks=True)
-    hooks = Path(await in_thread(git.text, "rev-parse", "--path-format=absolute", "--git-path", "hooks"))
+    hooks = await in_thread(lambda: job.hooks_folder)
     if not os.access(hooks / name, os.X_OK):
         return None
     await job.point_at(job.task.place.base, tree)

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from functools import cached_property
+from pathlib import Path
 
 import msgspec
 from filelock import AsyncFileLock
@@ -13,9 +14,9 @@ from forge_tui.agent.loop import Agent
 from forge_tui.agent.results.executor import Result as ExecutorResult
 from forge_tui.base.digests import digest
 from forge_tui.base.errors import Cause, Pause
-from forge_tui.base.git import Repo
+from forge_tui.base.git import Git, Repo
 from forge_tui.base.text import count, one_line
-from forge_tui.base.threads import cancel_and_wait, in_thread
+from forge_tui.base.threads import cancel_and_wait, in_thread, side_by_side
 from forge_tui.gsd.plans import PlannedTask
 from forge_tui.pipeline.brief import write_brief
 from forge_tui.pipeline.changes import Changes
@@ -48,6 +49,11 @@ class Job(Desk):
         if self.planned and self.planned.tier:
             role = role.with_terms(tier=self.planned.tier)
         return self.agent(role, self.planned.worker if self.planned else "")
+
+    @cached_property
+    def hooks_folder(self) -> Path:
+        """The checkout's. Blocks the first time."""
+        return Path(Git(self.repo.root, hooks=True).text("rev-parse", "--path-format=absolute", "--git-path", "hooks"))
 
     @property
     def unit(self) -> Unit | None:
@@ -117,7 +123,10 @@ class Job(Desk):
         task = self.task
         if not self.worktree.exists:
             last_seen = task.changes or (task.rebases[-1] if task.rebases else None)
-            await in_thread(self.worktree.create, task.place.base, last_seen.tree if last_seen else task.seed)
+            tree = last_seen.tree if last_seen else task.seed
+            creating = in_thread(self.worktree.create, task.place.base, tree, self.crew.spares)
+            surveying = in_thread(self.environment.provided, self.folder)  # It looks only at the user's checkout.
+            await side_by_side([creating, surveying])
             if last_seen:
                 self.run.emit(ev.Noticed("Built the worktree from the task's last snapshot."))
         elif task.rebases and not task.changes:

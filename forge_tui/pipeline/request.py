@@ -1,10 +1,11 @@
 """From a request to the route that carries it out, and on to a heavier one if that proves too light."""
 
 import asyncio
+import shutil
 from contextlib import suppress
 
 from forge_tui.base.errors import Pause
-from forge_tui.base.threads import cancel_and_wait
+from forge_tui.base.threads import cancel_and_wait, in_thread
 from forge_tui.context.warming import warm
 from forge_tui.pipeline.crew import Crew, Enough
 from forge_tui.pipeline.desk import talk_desk
@@ -29,6 +30,7 @@ async def carry_out(crew: Crew) -> None:
                 pass
     finally:
         await cancel_and_wait(indexing)
+        await in_thread(shutil.rmtree, crew.spares, ignore_errors=True)
 
 
 async def _settle_route(crew: Crew) -> None:

@@ -3,6 +3,7 @@
 from forge_tui.base.threads import in_thread
 from forge_tui.pipeline.job import Job
 from forge_tui.workspace.snapshot import DEPENDENCIES, take_snapshot
+from forge_tui.workspace.spares import leave_spare
 
 
 async def tear_down(job: Job) -> None:
@@ -19,7 +20,10 @@ async def tear_down(job: Job) -> None:
         for ref in await in_thread(worktree.keep_extras, files_differ=differ):
             job.run.notice_once(f"The worktree held more than was shipped. That is kept as {ref}.")
         precious = [path for path, reason in now.left_out.items() if reason != DEPENDENCIES]
-        await in_thread(worktree.release_branch)
+        if precious:
+            await in_thread(worktree.release_branch)
+        else:
+            await in_thread(leave_spare, job.crew.spares, worktree.git)
     if task.shipped and (task.shipped.mode != "branch" or task.shipped.branch):
         await in_thread(worktree.delete_branch, task.shipped.commit)
     if task.shipped and task.gathered:

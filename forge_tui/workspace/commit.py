@@ -7,7 +7,7 @@ from pathlib import Path
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.git import Git, GitError, Repo
 from forge_tui.base.text import one_line, printable
-from forge_tui.workspace.trees import empty_tree
+from forge_tui.workspace.worktree import head_commit
 
 _OLDEST_GIT = (2, 38)
 _SIGNING_SECONDS = 30
@@ -25,13 +25,16 @@ def check_can_commit(repo: Repo) -> None:
     version = repo.git.text("version")
     if is_too_old(version):
         raise ForgeError(f"This is {version}, which cannot merge away from a checkout.", "Install git 2.38 or later.")
-    if not (repo.git.succeeds("var", "GIT_AUTHOR_IDENT") and repo.git.succeeds("var", "GIT_COMMITTER_IDENT")):
+    try:
+        make_commit(repo.root, "HEAD^{tree}", "HEAD", "A trial")
+    except ForgeError as error:
+        head_commit(repo)
+        if all(repo.git.succeeds("var", f"GIT_{who}_IDENT") for who in ("AUTHOR", "COMMITTER")):
+            raise
         raise ForgeError(
             "git does not know your name and email, so it cannot commit.",
             'Set them: git config --global user.name "Your Name" && git config --global user.email you@example.com',
-        )
-    if _signs(repo.git):
-        make_commit(repo.root, empty_tree(repo.git), "HEAD", "Signing test")
+        ) from error
 
 
 def is_too_old(git_version: str) -> bool:
@@ -43,7 +46,7 @@ def make_commit(folder: Path, tree: str, parent: str, message: str, merged: str 
     # With no terminal named, a signer that wants a passphrase fails instead of drawing over the screen.
     git = Git(folder, {"GPG_TTY": ""})
     parents = ["-p", parent, *(["-p", merged] if merged else [])]
-    if not _signs(git):
+    if git.answer("config", "--type=bool", "commit.gpgsign") != "true":
         return git.text("commit-tree", *parents, tree, feed=message.encode())
     try:
         return git.text("commit-tree", "-S", *parents, tree, feed=message.encode(), timeout=_SIGNING_SECONDS)
@@ -52,10 +55,6 @@ def make_commit(folder: Path, tree: str, parent: str, message: str, merged: str 
             f"commit.gpgsign is on, and signing did not work. {error}",
             "Unlock your key by making one signed commit in a terminal, then try again.",
         ) from error
-
-
-def _signs(git: Git) -> bool:
-    return git.answer("config", "--type=bool", "commit.gpgsign") == "true"
 
 
 def subject_line(proposed: str, request: str) -> str:

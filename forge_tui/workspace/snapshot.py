@@ -84,7 +84,7 @@ def changed_files(git: Git, old: str, new: str) -> list[FileChange]:
 @contextmanager
 def _scratch_index(folder: Path) -> Iterator[Git]:
     """A copy of the real index, whose timestamps spare git from reading every file."""
-    real = folder / Git(folder).text("rev-parse", "--git-path", "index")
+    real = Git(folder).own_folder / "index"
     with tempfile.TemporaryDirectory(prefix="forge-tui-index-") as scratch:
         index = Path(scratch, "index")
         if real.exists():

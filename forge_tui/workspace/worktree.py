@@ -13,6 +13,7 @@ from forge_tui.base.git import Git, GitError, Repo
 from forge_tui.runs.events import Place
 from forge_tui.runs.store import MARKERS
 from forge_tui.workspace.snapshot import keep_snapshot, take_snapshot
+from forge_tui.workspace.spares import take_spare
 from forge_tui.workspace.trees import internal_commit
 
 BRANCH_PREFIX = "forge/"
@@ -26,6 +27,10 @@ def worktrees_folder(repo: Repo) -> Path:
 
 def work_folder(repo: Repo, run_id: str) -> Path:
     return worktrees_folder(repo) / run_id / "work"
+
+
+def spares_folder(repo: Repo, run_id: str) -> Path:
+    return worktrees_folder(repo) / f"{run_id}+spares"
 
 
 def place_beside(parent: Place, name: str, base: str) -> Place:
@@ -89,7 +94,7 @@ class Worktree:
         """A checkout that was cut short does not count: its missing files would read as deletions."""
         return self._ready.exists() and (self.folder / ".git").exists()
 
-    def create(self, base: str, tree: str | None) -> None:
+    def create(self, base: str, tree: str | None, spares: Path | None = None) -> None:
         """With `tree`, the files are as they were last seen."""
         if self._ready.exists() and self.folder.exists():
             raise Pause(
@@ -98,12 +103,13 @@ class Worktree:
                 f"Run `git worktree repair {self.folder}`, then resume.",
             )
         self._ready.unlink(missing_ok=True)
-        self._unregister()
+        shutil.rmtree(self.folder, ignore_errors=True)
         self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
         try:
-            with self._registry_lock():
-                self._repo.git.raw("worktree", "add", "-q", "--detach", "--no-checkout", str(self.folder), base)
-            self.load(tree or base)
+            with self._registry_lock():  # Forced, since git may still know an earlier one in this place.
+                self._repo.git.raw("worktree", "add", "-qff", "--detach", "--no-checkout", str(self.folder), base)
+            if not (spares and take_spare(spares, self.git, tree or base)):
+                self.load(tree or base)
         except GitError as error:
             hint = "Install the filter that git names (for LFS: git-lfs)" if "filter" in error.message else "Fix that"
             raise Pause("environment", f"The worktree could not be made. {error}", f"{hint}, then resume.") from error
@@ -127,7 +133,8 @@ class Worktree:
         kept = self._keep_foreign_commits(commit)
         moves = f"update {self._branch} {commit}\nupdate {self._marker} {commit}\n"
         self.git.raw("update-ref", "--stdin", feed=moves.encode())
-        self.git.raw("symbolic-ref", "HEAD", self._branch)
+        if (self.git.own_folder / "HEAD").read_bytes() != os.fsencode(f"ref: {self._branch}\n"):
+            self.git.raw("symbolic-ref", "HEAD", self._branch)
         return kept
 
     def _keep_foreign_commits(self, next_commit: str) -> list[str]:
@@ -153,7 +160,10 @@ class Worktree:
     def remove(self) -> None:
         """Links are removed, never followed."""
         self._ready.unlink(missing_ok=True)
-        self._unregister()
+        shutil.rmtree(self.folder, ignore_errors=True)
+        # Not `prune`, which would also forget the user's own worktrees on a disk that is unplugged.
+        with self._registry_lock():
+            self._repo.git.run("worktree", "remove", "--force", "--force", str(self.folder))
         shutil.rmtree(self.home, ignore_errors=True)
 
     def delete_branch(self, commit: str) -> None:
@@ -163,13 +173,6 @@ class Worktree:
     def delete_steps_branch(self) -> None:
         """Each step's commit stays, under its own marker."""
         self._repo.git.run("update-ref", "-d", self.steps_ref)
-
-    def _unregister(self) -> None:
-        if self.folder.exists():
-            shutil.rmtree(self.folder, ignore_errors=True)
-        # Not `prune`, which would also forget the user's own worktrees on a disk that is unplugged.
-        with self._registry_lock():
-            self._repo.git.run("worktree", "remove", "--force", "--force", str(self.folder))
 
     def _registry_lock(self) -> FileLock:
         """git trips over a worktree that another process is half way through adding."""

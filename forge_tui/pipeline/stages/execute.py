@@ -52,7 +52,8 @@ async def _steps_are_done(job: Job) -> bool:
 async def _converse(job: Job, unit: Unit) -> None:
     await job.end_turn()
     job.enter("execute")
-    await job.point_at(job.task.place.base)
+    if job.task.changes:  # Until there are some, nothing of ours has moved the branch.
+        await job.point_at(job.task.place.base)
     try:
         async with job.changes.following():
             await job.executor.converse(unit)

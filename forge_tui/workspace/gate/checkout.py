@@ -30,7 +30,7 @@ class Checkout:
         self.git_dir = folder.with_suffix(".git")
         self._git = Git(self.root, {"GIT_DIR": str(self.git_dir), "GIT_WORK_TREE": str(self.root), **_NOBODY})
         self.root.mkdir(parents=True, exist_ok=True)
-        trees.borrow(self.git_dir, trees.folder)
+        trees.lend(self.git_dir)
         (self.git_dir / "index.lock").unlink(missing_ok=True)
         self._inherit(repo)
 
@@ -50,8 +50,8 @@ class Checkout:
         pointer = self.root / ".git"
         self._discard(pointer)
         pointer.write_bytes(b"gitdir: " + os.fsencode(self.git_dir) + b"\n")
-        parent = ["-p", base] if self._git.answer("cat-file", "-t", base) == "commit" else []
-        commit = self._git.text("commit-tree", "--no-gpg-sign", "-m", "The tree under test", *parent, tree)
+        committing = ("commit-tree", "--no-gpg-sign", "-m", "The tree under test", tree)
+        commit = self._git.answer(*committing, "-p", base) or self._git.text(*committing)  # `base` may be a mere tree.
         (self.git_dir / "HEAD").write_text(commit + "\n")
         try:
             self._reset(tree, provided)

@@ -3,6 +3,7 @@
 import os
 import tempfile
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -32,14 +33,26 @@ class Trees:
 
     def __init__(self, repo: Repo, folder: Path) -> None:
         self.folder = folder
-        self._hashing = repo.git.text("rev-parse", "--show-object-format")
-        self._git = Git(folder.parent, {"GIT_DIR": str(folder)})
+        self._repo = repo
         self._code: dict[str, str] = {}
         self._texts: dict[str, str] = {}
-        self.borrow(folder, repo.common_dir)
 
-    def borrow(self, git_dir: Path, lender: Path) -> None:
-        """Makes `git_dir` a repository that sees the lender's objects. It is written by hand: a kill cannot lock it."""
+    @cached_property
+    def _git(self) -> Git:
+        """The store is made at its first use, which for a task is while the model works."""
+        self._borrow(self.folder, self._repo.common_dir)
+        return Git(self.folder, {"GIT_DIR": str(self.folder)})
+
+    @cached_property
+    def _hashing(self) -> str:
+        return self._repo.git.text("rev-parse", "--show-object-format")
+
+    def lend(self, git_dir: Path) -> None:
+        """Makes `git_dir` a repository that sees all these objects."""
+        self._borrow(git_dir, self._git.folder)
+
+    def _borrow(self, git_dir: Path, lender: Path) -> None:
+        """It is written by hand, so a kill cannot leave it locked."""
         for part in ("objects/info", "refs"):
             (git_dir / part).mkdir(parents=True, exist_ok=True)
         config = f"[core]\nrepositoryformatversion=1\n[extensions]\nobjectformat={self._hashing}\n"
@@ -67,17 +80,10 @@ class Trees:
 
     def load(self, entries: Iterable[TreeEntry | None]) -> None:
         """Reads many files with one process, so that `text` finds them ready."""
-        blobs = list({entry.blob for entry in entries if entry and entry.mode != _SUBMODULE} - self._texts.keys())
-        if not blobs:
-            return
-        stream = self._git.raw("cat-file", "--batch", feed="\n".join(blobs).encode())
-        at = 0
-        for blob in blobs:
-            start = stream.index(b"\n", at) + 1
-            end = start + int(stream[at:start].split()[2])
-            is_text = end - start <= _LARGEST_TEXT and b"\0" not in stream[start:end]
-            self._texts[blob] = stream[start:end].decode("utf-8-sig", "replace") if is_text else ""
-            at = end + 1
+        blobs = {entry.blob for entry in entries if entry and entry.mode != _SUBMODULE} - self._texts.keys()
+        for blob, content in self._git.contents(blobs).items():
+            is_text = len(content) <= _LARGEST_TEXT and b"\0" not in content
+            self._texts[blob] = content.decode("utf-8-sig", "replace") if is_text else ""
 
     def text(self, entry: TreeEntry | None) -> str:
         """Nothing for a file that is absent, binary or huge."""
@@ -105,7 +111,7 @@ class Trees:
         for path, content in sorted(files.items(), key=lambda item: item[1] is not None):
             entry = self._store(content) if isinstance(content, str) else content or TreeEntry("0", "0" * len(tree))
             records.append(f"{entry.mode} {entry.blob}\t{path}")
-        with tempfile.TemporaryDirectory(dir=self.folder) as scratch:
+        with tempfile.TemporaryDirectory(dir=self._git.folder) as scratch:
             git = Git(self.folder.parent, {"GIT_DIR": str(self.folder), "GIT_INDEX_FILE": f"{scratch}/index"})
             git.raw("read-tree", tree)
             git.raw("update-index", "--replace", "-z", "--index-info", feed=nul_separated(records))
