@@ -4,12 +4,13 @@ Every result, answer and record is remembered in the journal under its key. So c
 straight through, and after a pause or a crash it simply runs again, at no cost up to where it had come.
 """
 
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from contextlib import ExitStack, asynccontextmanager
 from pathlib import Path
 from typing import TypeVar
 
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from forge_tui.agent.loop import Agent
 from forge_tui.agent.policy import Policy
@@ -28,6 +29,7 @@ from forge_tui.runs import events as ev
 from forge_tui.runs.state import Task
 from forge_tui.workspace.environment import Environment
 from forge_tui.workspace.shell import Access, Shell
+from forge_tui.workspace.trees import checked_out
 
 R = TypeVar("R", bound=Struct)
 _RETRIES_OF_AN_INVALID_RESULT = 2
@@ -141,6 +143,18 @@ class Desk:
     def allowance(self, cap: int) -> int:
         """A loop over remembered results would meet a fixed cap again at once, so each resume grants more."""
         return cap * (1 + self.run.state.pauses)
+
+    @asynccontextmanager
+    async def at(self, commit: str) -> AsyncIterator["Desk"]:
+        """For roles that only read, and must see code that the user's checkout may lack."""
+        with ExitStack() as held:
+            folder = await in_thread(held.enter_context, checked_out(self.repo, commit))
+            task = structs.replace(self.task, place=structs.replace(self.task.place, folder=str(folder)))
+            there = Desk(self.crew, task, self.route, self.request)
+            try:
+                yield there
+            finally:
+                await there.close()
 
     async def close(self) -> None:
         await to_its_end(self.shell.close())

@@ -1,5 +1,7 @@
 """A milestone, from the idea to its last slice; and an epic, which is several."""
 
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, nullcontext
 from functools import partial
 from pathlib import Path
 
@@ -12,7 +14,7 @@ from forge_tui.gsd.ids import new_milestone_id, slug
 from forge_tui.gsd.project import read_project
 from forge_tui.pipeline.crew import Crew
 from forge_tui.pipeline.desk import Desk, talk_desk
-from forge_tui.pipeline.job import Job
+from forge_tui.pipeline.job import Job, turn_at
 from forge_tui.pipeline.loose import title_of
 from forge_tui.pipeline.publishing import publish
 from forge_tui.pipeline.routes import Route, load_route, stage
@@ -22,7 +24,7 @@ from forge_tui.pipeline.triage import triage
 from forge_tui.runs import events as ev
 from forge_tui.runs.state import Task
 from forge_tui.runs.unshipped import claim_milestone, open_milestones, release_milestone
-from forge_tui.workspace.stack import drop_if_merged
+from forge_tui.workspace.stack import catch_up, drop_if_merged, is_spent
 from forge_tui.workspace.worktree import choose_place
 
 
@@ -40,7 +42,8 @@ async def run_epic(crew: Crew, route: Route) -> None:
     for number, request in enumerate(state.conclusions["epic:milestones"]["requests"]):
         desk = await _open(crew, route, request, number)
         if desk.task.id not in state.routes:
-            crew.run.emit(structs.replace(await triage(desk, within_epic=True), task=desk.task.id))
+            async with _with_earlier_work(desk) as there:
+                crew.run.emit(structs.replace(await triage(there, within_epic=True), task=desk.task.id))
         await _carry_out_in_epic(desk)
     await _take_steps(epic, route.closing)
     await _close_item(epic)
@@ -73,7 +76,8 @@ async def _carry_out(desk: Desk) -> None:
     node = await crew.read(partial(node_at, name))
     if not node or not (node.children or node.problems):
         crew.begin_unit(f"plan-milestone {name}")
-        await _take_steps(desk, route.planning or ["one_slice"])
+        async with _with_earlier_work(desk) as there:
+            await _take_steps(there, route.planning or ["one_slice"])
     if not any(task.parent == name for task in crew.run.state.tasks.values()):
         is_the_goal = options.until in ("planned", "next")
         await publish(desk, f"docs: plan {name}", asked_for=is_the_goal, or_wait=options.until != "planned")
@@ -87,6 +91,17 @@ async def _carry_out(desk: Desk) -> None:
     await publish(desk, f"docs: complete {name}")
     if await in_thread(drop_if_merged, desk.repo, desk.task.place.stack, desk.task.place.target, crew.run.state):
         release_milestone(desk.repo, name)
+
+
+@asynccontextmanager
+async def _with_earlier_work(desk: Desk) -> AsyncIterator[Desk]:
+    """The run's branch is there for as long as it holds something unmerged, which the next slice will start from."""
+    repo, home, tip = desk.repo, desk.task.place, ""
+    async with turn_at(repo, home.stack):
+        if await in_thread(repo.git.resolve, f"refs/heads/{home.stack}"):
+            tip = await in_thread(catch_up, repo, home.stack, home.target or home.base, spent=is_spent(desk.run.state))
+    async with desk.at(tip) if tip else nullcontext(desk) as there:
+        yield there
 
 
 async def _close_item(desk: Desk) -> None:

@@ -12,6 +12,7 @@ from forge_tui.runs.result import result_of
 from forge_tui.runs.unshipped import plans_root
 from tests.support import milestone_story as story
 from tests.support.forge import Forge, call, say
+from tests.support.git_faults import fail_git_once
 from tests.support.milestone_story import ACCEPT, APPROVE, GREET, PART, SHAPING, submit
 from tests.support.plans import FORGE, M1, ROADMAP
 
@@ -141,6 +142,16 @@ async def test_discuss_alone_adds_to_what_the_context_says(repo):
     assert (repo.root / path).read_bytes().decode() == before.replace("- Mine.\r\n", added)
 
 
+async def test_plans_that_a_full_disk_left_half_written_are_committed_on_resuming(repo, monkeypatch, tmp_path):
+    damage = 'for commit; do :; done; git archive "$commit" .gsd | tar x; : > "$(find .gsd -name "*ROADMAP.md")"'
+    fail_git_once(monkeypatch, tmp_path / "bin", "merge", damage, "error: unable to write file")
+    forge = Forge(repo, SHAPING)
+    assert (await plan(forge, approve="all")).message == "The disk is full."
+
+    assert (await forge.resume()).status == "completed"
+    assert (titles(repo), repo.git("status", "--porcelain")) == (["Greet", "See off"], "")
+
+
 async def test_an_epic_is_split_and_a_light_milestone_is_one_slice(repo):
     script = {
         "splitter": [submit(milestones=[]), submit(milestones=[{"title": "Hello", "request": "Write hello.txt."}])],
@@ -169,6 +180,50 @@ async def test_a_milestone_of_an_epic_that_is_stuck_is_planned_again(repo):
     state = await Forge(repo, script).run(story.REQUEST, route="epic", **options)
     assert state.status == "completed", state.message
     assert (repo.read("NEWS"), repo.read("hello.txt")) == ("Begun\n", "hello\n")
+
+
+async def test_a_later_milestone_is_planned_on_unmerged_work_and_the_users_newer_code(repo):
+    parts = [{"title": "Hello", "request": "Write hello.txt."}, {"title": "Manners", "request": story.REQUEST}]
+    look = [call("read_file", path=path) for path in ("hello.txt", "newer.txt")]
+    script = SHAPING | {
+        "splitter": [submit(milestones=parts)],
+        "triage:Write hello.txt.": [submit(files=1)],
+        "triage": [submit(files=30)],
+        "executor:Write hello.txt.": [story.does("hello.txt", "Good day")],
+        "planner_a": [look, submit(slices=[GREET])],
+    }
+
+    def watch(event):
+        if isinstance(event, ev.Shipped):
+            repo.commit({"newer.txt": "Meanwhile\n"})
+        elif isinstance(event, ev.Recorded) and event.key.endswith(":roadmap") and forge.seen(ev.Shipped):
+            forge.engine.stop()
+
+    forge = Forge(repo, script, watch=watch)
+    await forge.run(story.REQUEST, route="epic", approve="all", ship="branch", checks=["test -f hello.txt"])
+
+    read = "".join(event.output for event in forge.seen(ev.ToolFinished) if event.unit.endswith(":planner_a"))
+    assert "Good day" in read and "Meanwhile" in read
+    assert not (repo.root / "hello.txt").exists()
+
+
+async def test_a_milestone_that_the_users_newer_code_breaks_keeps_its_route(repo):
+    script = {
+        "splitter": [submit(milestones=[{"title": "Hello", "request": "Write hello.txt."}])],
+        "triage": [submit(files=1)],
+        "executor": [story.does("hello.txt", "hello")],
+    }
+
+    def watch(event):
+        if isinstance(event, ev.Stacked):
+            repo.commit({"silence": ""})
+
+    forge = Forge(repo, script, watch=watch)
+    checks = ["test -f hello.txt && test ! -f silence"]
+    state = await forge.run(story.REQUEST, route="epic", approve="all", ship="merge", checks=checks)
+
+    assert state.cause == "verification_failed" and "on top of your newer code" in state.message
+    assert [event.route for event in forge.seen(ev.Routed)] == ["epic", "small"]
 
 
 async def test_ask_records_only_the_decision_that_the_person_approves(repo):

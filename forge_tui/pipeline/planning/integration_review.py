@@ -1,9 +1,6 @@
 """An epic ends with a review of all that its milestones changed, on the branch that has it."""
 
-from contextlib import ExitStack
 from functools import partial
-
-from msgspec import structs
 
 from forge_tui.agent.results.reviewer import Result as Review
 from forge_tui.base.errors import Pause
@@ -23,7 +20,6 @@ from forge_tui.pipeline.review.briefs import (
 )
 from forge_tui.pipeline.review.hearing import findings_of
 from forge_tui.runs import events as ev
-from forge_tui.workspace.trees import checked_out
 
 _PASSED = "integrated"
 
@@ -67,10 +63,5 @@ async def _review(desk: Desk, key: str, tip: str) -> Review:
         }
         return sections(parts) + earlier_findings(desk.task.findings)
 
-    with ExitStack() as held:
-        folder = await in_thread(held.enter_context, checked_out(desk.repo, tip))
-        there = Desk(desk.crew, structs.replace(desk.task, place=ev.Place(str(folder), base)), desk.route, desk.request)
-        try:
-            return await there.consult(key, reviewer(there, "integration_reviewer"), Review, brief)
-        finally:
-            await there.close()
+    async with desk.at(tip) as there:
+        return await there.consult(key, reviewer(there, "integration_reviewer"), Review, brief)
