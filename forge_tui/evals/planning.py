@@ -17,7 +17,7 @@ from forge_tui.base.git import repo_around
 from forge_tui.base.text import one_line
 from forge_tui.evals.records import OWN_TIERS, Configuration
 from forge_tui.pipeline.routes import load_route
-from forge_tui.prefs.contracts import PROJECT_CONTRACTS, Contracts
+from forge_tui.prefs.contracts import Contracts, project_contracts
 from forge_tui.prefs.load import load_prefs
 from forge_tui.prefs.schema import Verification, WorktreePrefs
 from forge_tui.prefs.trust import untrusted_claims
@@ -49,7 +49,7 @@ def configure(folder: Path, wishes: Wishes) -> tuple[Configuration, list[str]]:
         warnings.append(f"Not trusted, so not in effect without --trust: {'; '.join(untrusted.items)}.")
     if not wishes.from_history:
         prefs = structs.replace(prefs, verification=Verification(), worktree=WorktreePrefs())
-    own = [] if untrusted else [path for path in (root / PROJECT_CONTRACTS).rglob("*") if path.suffix.lower() == ".md"]
+    own = [] if untrusted else list(project_contracts(root).values())
     models = list(dict.fromkeys(model.strip() for model in wishes.models))
     if "" in models:
         raise ForgeError("--model is empty.", "Name a model, or leave the option out to use your tiers.")

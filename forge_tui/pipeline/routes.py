@@ -1,6 +1,7 @@
 """Routes: how much process a request gets. A stage is a module, so adding one is adding a file."""
 
 from collections.abc import Awaitable, Callable
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -41,7 +42,7 @@ class Route(Struct, forbid_unknown_fields=True):
         for key in ("stages", "step_stages", "planning", "closing"):
             known = _modules("stages" if key.endswith("stages") else "planning")
             for name in getattr(self, key):
-                if name not in known:
+                if name not in known and not (key.endswith("stages") and reviewer_of(name)):
                     raise ValueError(
                         f"`{key}` names `{name}`, which does not exist. {did_you_mean(name, known)}".strip()
                     )
@@ -84,8 +85,14 @@ def scored_routes(contracts: Contracts) -> dict[str, Route]:
 
 
 def stage(group: Group, name: str) -> Callable[[Any], Awaitable[bool]]:
-    run: Callable[[Any], Awaitable[bool]] = import_module(f"forge_tui.pipeline.{group}.{name}").run
-    return run
+    is_review = group == "stages" and reviewer_of(name)
+    run: Callable[..., Awaitable[bool]] = import_module(f"{__package__}.{group}.{'review' if is_review else name}").run
+    return partial(run, stage=name) if is_review else run
+
+
+def reviewer_of(stage: str) -> str:
+    """`review` and any `NAME_review` are held by the role of the same name, so a new reviewer needs no code."""
+    return f"{stage}er" if stage.rpartition("_")[2] == "review" else ""
 
 
 def _modules(group: Group) -> list[str]:

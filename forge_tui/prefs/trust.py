@@ -8,7 +8,7 @@ from typing import NamedTuple
 from forge_tui.base.files import write_atomically
 from forge_tui.base.text import visible
 from forge_tui.prefs.allowed import append_lines, grants_folder, read_lines
-from forge_tui.prefs.contracts import PROJECT_CONTRACTS
+from forge_tui.prefs.contracts import project_contracts
 from forge_tui.prefs.load import Loaded, Setting, load_prefs
 
 _FILE = "trusted.txt"
@@ -24,7 +24,7 @@ def untrusted_claims(root: Path) -> Claims | None:
     claimed = load_prefs(root, trusted=False).claimed
     items = [f"{source} sets {key} to {json.dumps(value, ensure_ascii=False)}" for key, value, source in claimed]
     hashes = [_hash_of(setting) for setting in claimed]
-    if contracts := sorted(path for path in (root / PROJECT_CONTRACTS).rglob("*") if path.suffix.lower() == ".md"):
+    if contracts := project_contracts(root).values():
         named = {str(path.relative_to(root)): _content_hash(path) for path in contracts}
         items += [f"{name} changes what agents are told and may do" for name in named]
         hashes.append(_hash(named))

@@ -124,3 +124,14 @@ def test_a_huge_file_does_not_crowd_others_out_of_the_diff_and_secrets_stay_out(
 
     assert (len(shown) < 5500, "+needle = 1" in shown, "not shown: .env, uv.lock" in shown) == (True, True, True)
     assert not any(word in shown for word in ("hunter2", "pinned", "record"))
+
+
+async def test_a_new_reviewer_is_one_file_that_a_route_names(repo):
+    role = "Mind the tone.\n~~~yaml\ntier: light\ntools: [submit]\nread_only: true\nresult: reviewer\n~~~\n"
+    route = "~~~yaml\nstages: [execute, gate, tone_review, ship]\nreview_rounds: 0\n~~~\n"
+    repo.commit({".gsd/contracts/roles/tone_reviewer.md": role, ".gsd/contracts/routes/small.md": route})
+    script = {"executor": [does("hello.txt", "hello")], "tone_reviewer": [rejects("Too curt")]}
+
+    state = await Forge(repo, script).run(checks=["test -f hello.txt"], trust=True)
+
+    assert (state.cause, statuses(state)) == ("review_blocked", {"Too curt": "conceded"})

@@ -13,11 +13,11 @@ from forge_tui.gsd.reviews import Remark, Sitting, backlog_records, review_text
 from forge_tui.pipeline.job import Job
 from forge_tui.pipeline.review.briefs import bullet_list, review_terms
 from forge_tui.pipeline.review.hearing import Hearing, hear
+from forge_tui.pipeline.routes import reviewer_of
 from forge_tui.runs import events as ev
 from forge_tui.runs.questions import Query
 
 FIX, LEAVE = "Fix it", "Leave it as it is"
-_REVIEWERS = {"review": "reviewer", "spec_review": "spec_reviewer", "quality_review": "quality_reviewer"}
 _KEY = "hearings"
 _OUTCOMES = {
     "noted": "Minor, so it is in the backlog.",
@@ -57,7 +57,7 @@ def _history(job: Job) -> list[Hearing]:
 
 async def _hear_all(job: Job, earlier: Sequence[ev.Finding]) -> list[Hearing]:
     """One reviewer's pause lets the other finish, since its calls are paid for."""
-    hearings = await side_by_side(hear(job, _REVIEWERS[name], earlier) for name in job.stages if name in _REVIEWERS)
+    hearings = await side_by_side(hear(job, role, earlier) for role in map(reviewer_of, job.stages) if role)
     for hearing in hearings:
         await _ask_about_disputes(job, hearing)
     return hearings

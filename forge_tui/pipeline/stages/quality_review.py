@@ -1,8 +1,0 @@
-"""Is the change well made?"""
-
-from forge_tui.pipeline.job import Job
-from forge_tui.pipeline.review.rounds import review
-
-
-async def run(job: Job) -> bool:
-    return await review(job, "quality_review")
