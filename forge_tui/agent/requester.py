@@ -10,10 +10,11 @@ from forge_tui.agent.images import images_in
 from forge_tui.agent.limits import LoopTerms, check_limits, out_of_time, seconds_left
 from forge_tui.agent.roles import Role
 from forge_tui.agent.sidecar import SidecarFailed, Sidecars
+from forge_tui.base.engines import ANTHROPIC
 from forge_tui.base.errors import ForgeError, Pause
 from forge_tui.base.text import count
 from forge_tui.models import HistoryRefused, Model, Request, ThinkingRefused, Transient, Unavailable
-from forge_tui.models.members import ANTHROPIC, Member
+from forge_tui.models.members import Member
 from forge_tui.models.readiness import obstacle
 from forge_tui.models.reply import Reply
 from forge_tui.models.routing import tier_members

@@ -2,17 +2,9 @@
 
 import os
 
-_PROVIDER_PREFIXES = (
-    *("ANTHROPIC_", "CLAUDE_CODE_OAUTH", "AWS_BEARER_TOKEN_BEDROCK", "OPENAI_API_KEY", "CODEX_API_KEY"),
-    *("OPENROUTER_API_KEY", "OLLAMA_API_KEY", "VLLM_API_KEY", "LLAMACPP_API_KEY", "GEMINI_API_KEY", "FORGE_TUI_KEY_"),
-    "FORGE_TUI_TELEGRAM_TOKEN",
-)
-# What is a CLI's own, and of no use to us. With one of our keys it would bill the API and not the subscription.
-_OWN_TO = {
-    "claude": ("CLAUDE_CODE_OAUTH", "ANTHROPIC_BASE_URL"),
-    "codex": ("CODEX_API_KEY",),
-    "gemini": ("GEMINI_API_KEY",),
-}
+from forge_tui.base.engines import ENGINES, OWN_SERVER_KEYS, EngineKind
+
+_PROVIDER_PREFIXES = (*(kind.key for kind in ENGINES.values() if kind.key), OWN_SERVER_KEYS, "FORGE_TUI_TELEGRAM_TOKEN")
 # Set inside a git hook or alias; they would point our own git calls at another index or tree.
 _GIT_LOCATION = frozenset({"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX"})
 
@@ -27,6 +19,7 @@ def child_environment() -> dict[str, str]:
     return inherited | {"GIT_TERMINAL_PROMPT": "0"}
 
 
-def sidecar_environment(program: str) -> dict[str, str]:
-    own = {name: value for name, value in os.environ.items() if name.startswith(_OWN_TO.get(program, ()))}
-    return child_environment() | own
+def sidecar_environment(cli: EngineKind) -> dict[str, str]:
+    """With its own key only. With one of ours it would bill the API and not the subscription."""
+    own = tuple(filter(None, (cli.key, *cli.also_given)))
+    return child_environment() | {name: value for name, value in os.environ.items() if name.startswith(own)}

@@ -26,6 +26,7 @@ class Request(NamedTuple):
 class Model(Protocol):
     def candidates(self, wanted: list[str]) -> list[str]:
         """The models to try, in order, for a tier that lists `wanted`."""
+        return wanted
 
     async def stream(self, request: Request, reply: Reply) -> None:
         """One attempt. Fills `reply` as it arrives, so that a part outlasts a stop. Raises `ModelError` or `Pause`."""

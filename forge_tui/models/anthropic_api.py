@@ -10,12 +10,12 @@ import anthropic
 import httpx2
 import msgspec
 
+from forge_tui.base.engines import ANTHROPIC
 from forge_tui.base.errors import ForgeError, Pause
 from forge_tui.base.text import one_line
 from forge_tui.models import Model, Request, Transient
 from forge_tui.models.anthropic_request import request_body
 from forge_tui.models.anthropic_stream import StreamReader
-from forge_tui.models.members import ANTHROPIC
 from forge_tui.models.prices import price
 from forge_tui.models.refusals import CONNECT_SECONDS, LIMITS, Endpoint
 from forge_tui.models.reply import Reply

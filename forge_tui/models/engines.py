@@ -1,15 +1,18 @@
 """Every API behind the one interface. An engine is imported and connected when a request first needs it."""
 
+from pkgutil import resolve_name
+
+from forge_tui.base.engines import ANTHROPIC
 from forge_tui.base.errors import ForgeError, Pause
 from forge_tui.base.threads import in_thread
 from forge_tui.models import Model, Request
-from forge_tui.models.members import ANTHROPIC, Member
+from forge_tui.models.members import Member
 from forge_tui.models.readiness import obstacle
 from forge_tui.models.reply import Reply
 from forge_tui.runs.events import Usage
 
 
-class Engines:
+class Engines(Model):
     def __init__(self) -> None:
         self._connected: dict[tuple[str, str], Model] = {}
         self._serving: dict[str, Model] = {}
@@ -19,11 +22,8 @@ class Engines:
         if problem := obstacle(member):
             raise problem
         if (key := (member.engine, member.url)) not in self._connected:
-            self._connected.setdefault(key, _connect(member))
+            self._connected.setdefault(key, resolve_name(member.kind.driver)(member))
         return self._connected[key]
-
-    def candidates(self, wanted: list[str]) -> list[str]:
-        return wanted
 
     async def stream(self, request: Request, reply: Reply) -> None:
         member = request.member or Member(ANTHROPIC, request.model)
@@ -42,11 +42,7 @@ class Engines:
             await self._connected.popitem()[1].close()
 
 
-def _connect(member: Member) -> Model:
-    if member.url:
-        from forge_tui.models.openai_api import OpenAIModel
-
-        return OpenAIModel(member)
+def connect_claude(member: Member) -> Model:
     from forge_tui.models import anthropic_api  # The SDK takes over a second to import.
 
     return anthropic_api.connect() if member.engine == ANTHROPIC else anthropic_api.connect_cloud(member.engine)

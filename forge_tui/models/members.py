@@ -6,25 +6,9 @@ from shutil import which
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
+from forge_tui.base.engines import ANTHROPIC, CLAUDE_CLI, CODEX, ENGINES, OPENAI, OWN_SERVER_KEYS, EngineKind
 from forge_tui.prefs.schema import Prefs, TierModels
 
-ANTHROPIC, OPENAI, CLAUDE_CLI, CODEX = "anthropic", "openai", "claude-cli", "codex"
-CLOUDS = ("bedrock", "vertex", "foundry")
-PROGRAMS = {CLAUDE_CLI: "claude", CODEX: "codex", "agy": "agy", "gemini": "gemini"}  # The sidecars.
-_ENDPOINTS = {
-    OPENAI: "https://api.openai.com/v1",
-    "openrouter": "https://openrouter.ai/api/v1",
-    "ollama": "http://127.0.0.1:11434/v1",
-    "vllm": "http://127.0.0.1:8000/v1",
-    "llamacpp": "http://127.0.0.1:8080/v1",
-}
-_VENDORS = {
-    **dict.fromkeys((ANTHROPIC, CLAUDE_CLI), "Anthropic"),
-    **dict.fromkeys((OPENAI, CODEX), "OpenAI"),
-    **dict.fromkeys(("vertex", "agy", "gemini"), "Google"),
-    "bedrock": "Amazon",
-    "foundry": "Microsoft",
-}
 _FAMILIES = {"claude": r"claude", "gpt": r"gpt|codex|(^|/)o\d", "gemini": r"gemini|^agy"}
 _ALIASES = {"haiku": "light", "sonnet": "standard", "opus": "heavy", "fable": "max"}
 _NAME = re.compile(r"\w[^\s\x00-\x1f]{0,299}")
@@ -46,24 +30,18 @@ class Member(NamedTuple):
         return family_of(self.name)
 
     @property
-    def is_sidecar(self) -> bool:
-        return self.engine in PROGRAMS
+    def kind(self) -> EngineKind:
+        return ENGINES.get(self.engine) or EngineKind(key=OWN_SERVER_KEYS + re.sub(r"\W", "_", self.engine).upper())
 
     @property
-    def only_challenges(self) -> bool:
-        return self.engine in ("agy", "gemini")
+    def is_sidecar(self) -> bool:
+        return bool(self.kind.program)
 
     @property
     def vendor(self) -> str:
         """Nothing for a server on this machine."""
         host = host_of(self.url)
-        return _VENDORS.get(self.engine) or ("" if host in ("127.0.0.1", "localhost", "::1") else host)
-
-    @property
-    def key_variable(self) -> str:
-        """Of a server. That of the user's own has a prefix by which it is kept from every child process."""
-        name = re.sub(r"\W", "_", self.engine).upper()
-        return f"{name}_API_KEY" if self.engine in _ENDPOINTS else f"FORGE_TUI_KEY_{name}"
+        return self.kind.vendor or ("" if host in ("127.0.0.1", "localhost", "::1") else host)
 
 
 def member_named(spelt: str, prefs: Prefs) -> Member | None:
@@ -73,9 +51,10 @@ def member_named(spelt: str, prefs: Prefs) -> Member | None:
     engine = engine.lower()
     if not _NAME.fullmatch(name) or model.startswith("-"):
         return None
-    if engine in PROGRAMS:
+    kind = Member(engine).kind
+    if kind.program:
         return _sidecar(engine, model, prefs)
-    if model and engine in CLOUDS:
+    if model and engine in ENGINES and engine != ANTHROPIC and not kind.url:  # Its own variables say where it is.
         return Member(engine, model)
     if model and (url := _endpoint(engine, prefs)):
         return Member(engine, model, url)
@@ -107,7 +86,7 @@ def _sidecar(engine: str, model: str, prefs: Prefs) -> Member:
 
 def _endpoint(engine: str, prefs: Prefs) -> str:
     from_variable = os.environ.get("OPENAI_BASE_URL", "") if engine == OPENAI else ""
-    return (prefs.endpoints.get(engine) or from_variable or _ENDPOINTS.get(engine, "")).strip().rstrip("/")
+    return (prefs.endpoints.get(engine) or from_variable or Member(engine).kind.url).strip().rstrip("/")
 
 
 def family_of(name: str) -> str:

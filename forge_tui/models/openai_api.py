@@ -5,9 +5,10 @@ from contextlib import suppress
 import httpx2
 import msgspec
 
+from forge_tui.base.engines import OPENAI
 from forge_tui.base.errors import ForgeError
-from forge_tui.models import HistoryRefused, Request, Transient
-from forge_tui.models.members import OPENAI, Member
+from forge_tui.models import HistoryRefused, Model, Request, Transient
+from forge_tui.models.members import Member
 from forge_tui.models.openai_chat import Chat
 from forge_tui.models.openai_history import Exchange
 from forge_tui.models.openai_responses import Responses
@@ -25,7 +26,7 @@ _IMAGE_TOKENS = 1500
 _LOCAL_STALL_SECONDS = 900
 
 
-class OpenAIModel:
+class OpenAIModel(Model):
     def __init__(self, member: Member) -> None:
         key = key_of(member)
         self._member = member
@@ -36,15 +37,12 @@ class OpenAIModel:
             message = f"The address of {member.engine}, or a proxy variable, cannot be used."
             raise ForgeError(message, "Correct it, then try again.") from error
         address = "OPENAI_BASE_URL" if member.engine == OPENAI else f"`endpoints.{member.engine}`"
-        self._endpoint = Endpoint(host, key, member.key_variable, address)
+        self._endpoint = Endpoint(host, key, member.kind.key, address)
         self._contexts: dict[str, int | None] = {}
-
-    def candidates(self, wanted: list[str]) -> list[str]:
-        return wanted
 
     def cost(self, model: str, usage: Usage) -> float | None:
         engine = self._member.engine
-        return price(engine, model.removeprefix(f"{engine}/"), usage) if engine in (OPENAI, "openrouter") else None
+        return price(engine, model.removeprefix(f"{engine}/"), usage) if self._member.kind.is_paid else None
 
     async def close(self) -> None:
         await self._http.aclose()

@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Literal
 
-from forge_tui.models.members import ANTHROPIC, Member, family_of, listed, member_named
+from forge_tui.base.engines import ANTHROPIC, ENGINES
+from forge_tui.models.members import Member, family_of, listed, member_named
 from forge_tui.models.readiness import obstacle
 from forge_tui.models.routing import Chain, configured, tier_members
 from forge_tui.prefs.schema import Prefs, Tier, TierModels
 
 Side = Literal["challenger", "advocate"]
-_SIDECARS = ("codex", "claude-cli", "agy", "gemini")
 
 
 def pair(prefs: Prefs, side: Side, tier: Tier, authors: Sequence[str]) -> Chain:
@@ -41,7 +41,7 @@ def _automatic(chain: Chain, prefs: Prefs, side: Side, authors: Sequence[str]) -
     own = [member_named(name, prefs) for name in reversed(authors)]
     # Asking for `auto` is what allows a CLI that is named nowhere else.
     anywhere = [Member(ANTHROPIC, listed(getattr(TierModels(), chain.tier))[0])]
-    installed = [member_named(name, prefs) for name in _SIDECARS]
+    installed = [member_named(name, prefs) for name, kind in ENGINES.items() if kind.program]
     others = [*configured(prefs), *anywhere, *installed] if side == "challenger" else own
     candidates = filter(None, [*tier_members(prefs, chain.tier), *others])
     fitting = (member for member in candidates if (member.family == family) == (side == "advocate"))
@@ -53,6 +53,6 @@ def _unfit(chosen: Member | None, side: Side, wanted: str, usual: list[Member]) 
         return f"No model of {'another' if side == 'challenger' else 'the author’s'} family can serve here."
     if not chosen:
         return f"`review.{side}` names a model of an unknown family."
-    if chosen.only_challenges and side == "advocate":
+    if chosen.kind.only_challenges and side == "advocate":
         return f"`{chosen.name}` only challenges."
     return str(obstacle(chosen) or "") if chosen not in usual else ""

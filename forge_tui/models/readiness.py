@@ -9,18 +9,17 @@ from pathlib import Path
 from shutil import which
 
 from forge_tui.base.credentials import anthropic_credentials, installed_workers
+from forge_tui.base.engines import ANTHROPIC, CODEX, OPENAI
 from forge_tui.base.environ import sidecar_environment
 from forge_tui.base.errors import ForgeError
-from forge_tui.models.members import ANTHROPIC, CLAUDE_CLI, CODEX, OPENAI, PROGRAMS, Member, host_of
+from forge_tui.models.members import Member, host_of
 
-_STATUS = {CLAUDE_CLI: ("auth", "status"), CODEX: ("login", "status")}
-_LOGIN = {CLAUDE_CLI: "claude auth login", CODEX: "codex login"}
 _LOGGED_OUT = re.compile(r'"loggedIn":\s*false|not logged in', re.IGNORECASE)
 _STATUS_SECONDS = 5
 
 
 def obstacle(member: Member) -> ForgeError | None:
-    if member.is_sidecar and not which(program := PROGRAMS[member.engine]):
+    if member.is_sidecar and not which(program := member.kind.program):
         return ForgeError(f"`{program}` is not on PATH.", "Install it and log in, or take it out of your prefs.")
     if member.engine == ANTHROPIC and not anthropic_credentials():
         return ForgeError("No API key was found.", _ways_without_a_key())
@@ -29,17 +28,15 @@ def obstacle(member: Member) -> ForgeError | None:
         return ForgeError(f"The address of {member.engine} is not an http or https one.", f"Correct {setting}.")
     key = key_of(member)
     if not (key.isascii() and key.isprintable()):
-        return ForgeError(f"{member.key_variable} holds characters that no key has.", "Copy it again.")
-    if not key and member.engine == OPENAI:
-        other_way = f"name `codex/{member.model}` to use your codex CLI"
-        return ForgeError(f"`{member.name}` needs an OpenAI key.", f"Set {member.key_variable}, or {other_way}.")
-    if not key and member.engine == "openrouter":
-        return ForgeError(f"`{member.name}` needs an OpenRouter key.", f"Set {member.key_variable}.")
+        return ForgeError(f"{member.kind.key} holds characters that no key has.", "Copy it again.")
+    if not key and member.kind.is_paid:
+        other_way = f", or name `codex/{member.model}` to use your codex CLI" if member.engine == OPENAI else ""
+        return ForgeError(f"`{member.name}` needs an API key.", f"Set {member.kind.key}{other_way}.")
     return None
 
 
 def key_of(member: Member) -> str:
-    return os.environ.get(member.key_variable, "").strip() if member.url else ""
+    return os.environ.get(member.kind.key, "").strip() if member.url else ""
 
 
 def _ways_without_a_key() -> str:
@@ -51,26 +48,27 @@ def _ways_without_a_key() -> str:
 
 def logged_out(member: Member) -> ForgeError | None:
     """Asks the CLI, so it blocks. One that gives no clear answer has the benefit of the doubt."""
-    if member.engine not in _STATUS or (member.engine == CODEX and _codex_needs_no_login()):
+    kind = member.kind
+    if not kind.login_status or (member.engine == CODEX and _codex_needs_no_login()):
         return None
-    program = PROGRAMS[member.engine]
     with suppress(OSError, subprocess.TimeoutExpired), tempfile.TemporaryDirectory() as elsewhere:
         done = subprocess.run(
-            [program, *_STATUS[member.engine]],
+            [kind.program, *kind.login_status.split()],
             cwd=elsewhere,  # So that it reads none of the repository's settings.
-            env=sidecar_environment(program),
+            env=sidecar_environment(kind),
             input=b"",
             capture_output=True,
             start_new_session=True,
             timeout=_STATUS_SECONDS,
         )
         if done.returncode and _LOGGED_OUT.search((done.stdout + done.stderr).decode(errors="replace")):
-            return ForgeError(f"`{program}` is not logged in.", how_to_log_in(member))
+            return ForgeError(f"`{kind.program}` is not logged in.", how_to_log_in(member))
     return None
 
 
 def how_to_log_in(member: Member) -> str:
-    return f"Run `{_LOGIN.get(member.engine, member.engine)}` and log in."
+    command = f"{member.kind.program} {member.kind.login}".strip()
+    return f"Run `{command}` and log in."
 
 
 def _codex_needs_no_login() -> bool:

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from forge_tui.models.members import ANTHROPIC, CLAUDE_CLI, CODEX, Member, listed, member_named
+from forge_tui.base.engines import ANTHROPIC, CLAUDE_CLI, CODEX
+from forge_tui.models.members import Member, listed, member_named
 from forge_tui.models.readiness import obstacle
 from forge_tui.prefs.schema import Phase, Prefs, Tier, TierModels
 
@@ -70,7 +71,7 @@ def route(prefs: Prefs, wish: Wish) -> Chain:
         _follow_worker(chain, prefs, wish.worker, usual)
     if wish.own_tier:
         chain.source = "frontmatter"
-    serving = (member for member in usual if not member.only_challenges)
+    serving = (member for member in usual if not member.kind.only_challenges)
     chain.fallback = _fallback(chain, prefs, fallback, next(serving, usual[0]))
     return chain
 
@@ -129,9 +130,9 @@ def _known(chain: Chain, prefs: Prefs, names: list[str]) -> Iterator[Member]:
 
 def _able(chain: Chain, members: list[Member]) -> list[Member]:
     for member in members:
-        if member.only_challenges:
+        if member.kind.only_challenges:
             chain.set_back("phase-unsupported-family", f"`{member.name}` is skipped, as it only challenges in reviews.")
-    return [member for member in dict.fromkeys(members) if not member.only_challenges]
+    return [member for member in dict.fromkeys(members) if not member.kind.only_challenges]
 
 
 def _fallback(chain: Chain, prefs: Prefs, named: str | list[str] | None, usual: Member) -> Member:
@@ -139,7 +140,7 @@ def _fallback(chain: Chain, prefs: Prefs, named: str | list[str] | None, usual: 
     if not named:
         return usual
     member = member_named(named, prefs) if isinstance(named, str) else None
-    if not member or member.only_challenges:
+    if not member or member.kind.only_challenges:
         why = "It is not one known model that can do this work."
     elif member.engine != ANTHROPIC and (problem := obstacle(member)):
         why = problem.message

@@ -7,7 +7,7 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
-from forge_tui.models.members import ANTHROPIC
+from forge_tui.base.engines import ANTHROPIC
 from forge_tui.models.readiness import obstacle
 from forge_tui.models.routing import tier_members
 from forge_tui.pipeline.host import hosted_engine

@@ -2,11 +2,12 @@
 
 from forge_tui.agent.roles import Role
 from forge_tui.base.credentials import installed_workers
+from forge_tui.base.engines import ANTHROPIC, CLAUDE_CLI
 from forge_tui.base.errors import ForgeError, Pause
 from forge_tui.base.threads import in_thread
 from forge_tui.models import Model
 from forge_tui.models.engines import Engines
-from forge_tui.models.members import ANTHROPIC, CLAUDE_CLI, Member, member_named
+from forge_tui.models.members import Member, member_named
 from forge_tui.models.pairing import pair
 from forge_tui.models.readiness import logged_out, obstacle
 from forge_tui.models.routing import Chain, Wish, configured, route, unready

@@ -119,7 +119,7 @@ def test_route_explains_an_untrusted_repository_and_imports_no_client(repo):
     )
 
     assert all(
-        said in done.stdout for said in ("routing-hit", "phase-unsupported-family", "needs an OpenAI", "trusted")
+        said in done.stdout for said in ("routing-hit", "phase-unsupported-family", "needs an API key", "trusted")
     )
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "forge_tui.models.routing" in imported

@@ -10,6 +10,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from pkgutil import resolve_name
 
 import msgspec
 
@@ -18,10 +19,7 @@ from forge_tui.agent.policy import Policy
 from forge_tui.agent.policy.boundary import Refusal
 from forge_tui.agent.policy.redaction import Redactor
 from forge_tui.agent.roles import Role
-from forge_tui.agent.sidecar.claude import Claude
 from forge_tui.agent.sidecar.cli import Assignment, Cli, result_in
-from forge_tui.agent.sidecar.codex import Codex
-from forge_tui.agent.sidecar.google import Agy, Gemini
 from forge_tui.agent.sidecar.process import Exit, run_process
 from forge_tui.agent.sidecar.prompt import write_prompt
 from forge_tui.agent.sidecar.relay import Relay
@@ -32,7 +30,7 @@ from forge_tui.base.git import Repo
 from forge_tui.base.text import one_line
 from forge_tui.base.threads import in_thread
 from forge_tui.models import Unavailable
-from forge_tui.models.members import PROGRAMS, Member
+from forge_tui.models.members import Member
 from forge_tui.models.readiness import how_to_log_in, obstacle
 from forge_tui.prefs.allowed import saved_rules
 from forge_tui.prefs.contracts import Contracts
@@ -43,7 +41,6 @@ from forge_tui.runs.state import Task, Unit
 from forge_tui.workspace.custody import Custody, Look
 from forge_tui.workspace.shell import Access
 
-_CLIS: dict[str, type[Cli]] = {"claude": Claude, "codex": Codex, "agy": Agy, "gemini": Gemini}
 _NEEDS_LOGIN = re.compile(r"log ?in|logged|sign.?in|unauthori[sz]ed|authenticat|\b401\b", re.IGNORECASE)
 
 
@@ -69,7 +66,7 @@ class Sidecars:
 
     async def reply(self, unit: Unit, role: Role, member: Member, terms: LoopTerms) -> None:
         """Raises Unavailable or Pause. After a stop or a crash, the next run carries on from the files."""
-        run, program, writes = self._run, PROGRAMS[member.engine], not role.terms.read_only
+        run, program, writes = self._run, member.kind.program, not role.terms.read_only
         await self._clear(unit, member, writes=writes)
         variables = dict((await self._access()).variables) if writes else {}
         custody = Custody(self._repo, self._task.place)
@@ -77,14 +74,14 @@ class Sidecars:
         if writes and unit.start and not custody.is_checkout:  # It was cut short, and HEAD has been seen to since.
             start = msgspec.structs.replace(msgspec.convert(unit.start, Look), head=start.head, branch=start.branch)
         assignment = self._assignment(unit, role, member, usd_left(run.state, terms))
-        cli = _CLIS[program](assignment, Relay(run, unit.id, member.name, self._cleaner()))
+        cli = _cli_of(member)(assignment, Relay(run, unit.id, member.name, self._cleaner()))
         if writes:
             run.notice_once(f"`{program}` works under its own permissions and sandbox. The gate judges what it leaves.")
         if self._prefs.permissions.deny and not cli.takes_rules:
             run.notice_once(f"`{program}` does not know your deny rules.")
         run.emit(ev.Dispatched(unit.id, member.name, msgspec.to_builtins(start)))
         run.emit(ev.RequestSent(unit.id))
-        began, env = time.monotonic(), sidecar_environment(program) | variables | {"PYTHONDONTWRITEBYTECODE": "1"}
+        began, env = time.monotonic(), sidecar_environment(member.kind) | variables | {"PYTHONDONTWRITEBYTECODE": "1"}
         ended = await run_process(cli.launch, custody.folder, env, assignment.seconds, partial(self._take, cli, terms))
         after = await in_thread(custody.look)
         has_strayed = not writes and after.tree != start.tree
@@ -123,7 +120,7 @@ class Sidecars:
     def _assignment(self, unit: Unit, role: Role, member: Member, usd: float) -> Assignment:
         schema = next((tool["input_schema"] for tool in unit.started.tools if tool["name"] == "submit"), None)
         writes, permissions = not role.terms.read_only, self._prefs.permissions
-        spell_out = not _CLIS[PROGRAMS[member.engine]].takes_schema
+        spell_out = not _cli_of(member).takes_schema
         checks = [check.command for check in self._task.checks if not check.detected]
         allowed = [*permissions.allow, *saved_rules(self._repo.root), *checks]
         return Assignment(
@@ -162,6 +159,11 @@ class Sidecars:
         where = f" What it did is kept as {kept}, and the worktree is as it was before." if kept else ""
         next_step = how_to_log_in(member) if _NEEDS_LOGIN.search(said) else "Resume to try again."
         return SidecarFailed(f"`{member.name}` {said}{where}", failure.next_step or next_step)
+
+
+def _cli_of(member: Member) -> type[Cli]:
+    cli: type[Cli] = resolve_name(member.kind.driver)
+    return cli
 
 
 def _blocks(cli: Cli, ended: Exit, role: Role) -> list[ev.Json]:
