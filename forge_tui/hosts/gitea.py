@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 from msgspec import Struct
 
 from forge_tui.hosts.github import GitHub, Remark, User
-from forge_tui.hosts.host import Comment, Project
+from forge_tui.hosts.host import Comment, HostedProject
 
 
 class _Permissions(Struct):
@@ -27,10 +27,10 @@ class Gitea(GitHub):
     def _root(self) -> str:
         return f"{self.login.site}/api/v1"
 
-    async def project(self) -> Project:
+    async def project(self) -> HostedProject:
         """Gitea lets a reader begin a push, and only refuses it at the end."""
         found = await self.api.get(self._repo, _Repository)
-        return Project(found.default_branch, found.html_url, is_read_only=not found.permissions.push)
+        return HostedProject(found.default_branch, found.html_url, is_read_only=not found.permissions.push)
 
     def _as_draft(self, title: str) -> dict[str, object]:
         return {"title": f"WIP: {title}"}

@@ -6,7 +6,7 @@ from urllib.parse import quote
 from msgspec import Struct
 
 from forge_tui.hosts.api import Api, HostError
-from forge_tui.hosts.host import Comment, Host, Issue, Project, Pull
+from forge_tui.hosts.host import Comment, Host, HostedProject, Issue, Pull
 from forge_tui.hosts.login import Login
 
 
@@ -74,9 +74,9 @@ class GitHub(Host):
         is_cloud = site == "https://github.com" or site.endswith(".ghe.com")
         return site.replace("://", "://api.") if is_cloud else f"{site}/api/v3"
 
-    async def project(self) -> Project:
+    async def project(self) -> HostedProject:
         found = await self.api.get(self._repo, _Repository)
-        return Project(found.default_branch, found.html_url)
+        return HostedProject(found.default_branch, found.html_url)
 
     async def issue(self, number: int) -> Issue:
         found = await self.api.get(f"{self._repo}/issues/{number}", _Issue)

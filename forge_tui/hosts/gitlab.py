@@ -6,7 +6,7 @@ from urllib.parse import quote
 from msgspec import Struct
 
 from forge_tui.hosts.api import Api, HostError
-from forge_tui.hosts.host import Comment, Host, Issue, Project, Pull
+from forge_tui.hosts.host import Comment, Host, HostedProject, Issue, Pull
 from forge_tui.hosts.login import Login
 
 _DEVELOPER = 30
@@ -75,9 +75,9 @@ class GitLab(Host):
         super().__init__(login)
         self.api = Api(login, f"{login.site}/api/v4/projects/{quote(login.project, safe='')}")
 
-    async def project(self) -> Project:
+    async def project(self) -> HostedProject:
         found = await self.api.get("", _Project)
-        return Project(found.default_branch or "", found.web_url)
+        return HostedProject(found.default_branch or "", found.web_url)
 
     async def issue(self, number: int) -> Issue:
         found = await self.api.get(f"/issues/{number}", _Issue)

@@ -8,7 +8,7 @@ from forge_tui.hosts.api import Api
 from forge_tui.hosts.login import Login
 
 
-class Project(NamedTuple):
+class HostedProject(NamedTuple):
     default_branch: str
     url: str
     is_read_only: bool = False  # Where a trial push would not show it.
@@ -45,7 +45,7 @@ class Host(ABC):
         self.login = login
 
     @abstractmethod
-    async def project(self) -> Project: ...
+    async def project(self) -> HostedProject: ...
 
     @abstractmethod
     async def issue(self, number: int) -> Issue: ...

@@ -18,8 +18,7 @@ from forge_tui.pipeline.chat import talk
 from forge_tui.pipeline.crew import Crew
 from forge_tui.pipeline.event_hooks import HookRunner
 from forge_tui.pipeline.mcp import settle_servers
-from forge_tui.pipeline.pull_requests.delivery import delivering
-from forge_tui.pipeline.pull_requests.preparing import prepared
+from forge_tui.pipeline.pull_requests import delivering, prepared
 from forge_tui.pipeline.request import carry_out
 from forge_tui.pipeline.setup import settle_trust
 from forge_tui.pipeline.staffing import settle_engines

@@ -146,7 +146,10 @@ def test_g11_bad_input_gets_a_cause_and_a_next_step(repo, tmp_path, place, words
 
 @pytest.mark.parametrize(
     ("module", "never"),
-    [("forge_tui.cli.group", ["textual", "anthropic", "asyncio"]), ("forge_tui.pipeline.server", ["textual", "rich"])],
+    [
+        ("forge_tui.cli.group", ["textual", "anthropic", "asyncio"]),
+        ("forge_tui.pipeline.server", ["textual", "rich", "httpx2"]),
+    ],
 )
 def test_no_entry_point_imports_what_it_does_not_need(module, never):
     script = f"import sys, {module}; print(*sys.modules)"

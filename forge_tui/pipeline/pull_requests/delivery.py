@@ -22,20 +22,6 @@ from forge_tui.runs.state import RunState, Task
 
 
 @asynccontextmanager
-async def delivering(run: LiveRun, setup: Setup, *, resumed: bool) -> AsyncIterator[None]:
-    """Around all of a run's work. A new run has been checked already, before it was recorded."""
-    state = run.state
-    if state.options.draft:
-        for note in state.options.draft.notes:
-            run.notice_once(note)
-    if state.options.ship == "pr" and resumed:
-        await _check_again(state, setup)
-    yield
-    if state.options.ship == "pr":
-        await _deliver(run, setup)
-
-
-@asynccontextmanager
 async def _reaching(state: RunState, setup: Setup) -> AsyncIterator[tuple[Host, Remote]]:
     try:
         async with connected(setup.repo, setup.prefs.shipping.remote) as both:
@@ -47,7 +33,7 @@ async def _reaching(state: RunState, setup: Setup) -> AsyncIterator[tuple[Host, 
         raise Pause("environment", error.message, finish) from None
 
 
-async def _check_again(state: RunState, setup: Setup) -> None:
+async def check_again(state: RunState, setup: Setup) -> None:
     if any(task.place.from_edits for task in state.deliverables):
         message = "This run began from your uncommitted edits, and a pull request would publish them."
         raise Pause("environment", message, f"Run `forge-tui resume {state.id} --ship branch`.")
@@ -55,7 +41,7 @@ async def _check_again(state: RunState, setup: Setup) -> None:
         await check_can_push(setup.repo, await host.project(), remote)
 
 
-async def _deliver(run: LiveRun, setup: Setup) -> None:
+async def deliver(run: LiveRun, setup: Setup) -> None:
     """Every step finds what is there already, so after a crash it is simply taken again."""
     state, repo, owner = run.state, setup.repo, _owner(run.state)
     branch = owner.place.stack or owner.place.branch if owner else ""

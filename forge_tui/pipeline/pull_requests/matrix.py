@@ -9,7 +9,7 @@ from forge_tui.base.git import Repo
 from forge_tui.gsd.backlog import find_item, find_open_item, read_backlog
 from forge_tui.hosts import claims
 from forge_tui.hosts.connect import connected
-from forge_tui.pipeline.pull_requests.preparing import shipping_prefs
+from forge_tui.pipeline.pull_requests import shipping_prefs
 from forge_tui.runs.events import Options
 from forge_tui.runs.orders import StartRun
 

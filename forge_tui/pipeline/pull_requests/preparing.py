@@ -1,7 +1,6 @@
 """Before a run is recorded: reading the issue or the review that it starts from, and finding its pull request."""
 
 import re
-from pathlib import Path
 
 from msgspec import structs
 
@@ -11,20 +10,13 @@ from forge_tui.base.text import count, head_and_tail, one_line, printable
 from forge_tui.base.threads import in_thread
 from forge_tui.gsd.backlog import find_open_item
 from forge_tui.hosts.connect import connected
-from forge_tui.hosts.host import Comment, Host, Project, Pull
+from forge_tui.hosts.host import Comment, Host, HostedProject, Pull
 from forge_tui.hosts.remote import Remote
 from forge_tui.pipeline.pull_requests.blocks import heard_in, is_ours, subject, subjects_of
-from forge_tui.prefs.schema import Shipping
-from forge_tui.prefs.trust import prefs_in_force
 from forge_tui.runs import events as ev
 from forge_tui.runs.orders import StartRun
 from forge_tui.workspace.worktree import head_commit
 
-_LINK = re.compile(
-    r"\s*(?P<project>https?://\S+?)(?:/-)?/(?P<kind>issues|work_items|pulls?|merge_requests)/(?P<number>\d{1,12})"
-    r"(?:[/?#]\S*)?(?:\s+(?P<words>.*))?",
-    re.DOTALL,
-)
 _QUOTED_CHARACTERS = 60_000
 _MOST_COMMENTS = 50
 _CAUTION = (
@@ -33,27 +25,12 @@ _CAUTION = (
 )
 
 
-async def prepared(repo: Repo, order: StartRun) -> StartRun:
-    """The order as it will be recorded. Raises for whatever would keep its pull request from being opened."""
-    if order.kind in ("chat", "ask") or order.options.demo or order.options.until == "routed":
-        return order
-    shipping, options = await in_thread(shipping_prefs, repo.root, order.options), order.options
-    if options.ship == "pr" or (shipping.pull_request and not options.ship):
-        order = structs.replace(order, options=structs.replace(options, ship="pr", from_edits=None))
-    link = _LINK.fullmatch(order.request)
-    if link and link["words"] and order.options.ship != "pr" and not await in_thread(_is_on_a_remote, repo, link):
-        link = None
-    if not link and order.options.ship != "pr":
-        return order
-    async with connected(repo, shipping.remote) as (host, remote):
+async def prepare(repo: Repo, remote_name: str, order: StartRun, link: re.Match[str] | None) -> StartRun:
+    async with connected(repo, remote_name) as (host, remote):
         return await _Preparation(repo, host, remote, await host.project(), order).finish(link)
 
 
-def shipping_prefs(root: Path, options: ev.Options) -> Shipping:
-    return prefs_in_force(root, trust=bool(options.trust)).prefs.shipping
-
-
-async def check_can_push(repo: Repo, project: Project, remote: Remote) -> None:
+async def check_can_push(repo: Repo, project: HostedProject, remote: Remote) -> None:
     """It sends nothing, and yet the site has to accept a push."""
     if project.is_read_only:
         raise ForgeError(f"The token may only read {project.url}.", "Use one of somebody with write access.")
@@ -61,14 +38,8 @@ async def check_can_push(repo: Repo, project: Project, remote: Remote) -> None:
     await remote.push(head, f"refs/heads/forge-{head}", "--dry-run", "--no-verify")
 
 
-def _is_on_a_remote(repo: Repo, link: re.Match[str]) -> bool:
-    """A request may well begin with a link to some other project's issue. That needs no token."""
-    name = "/".join(link["project"].lower().split("/")[-2:])
-    return name in repo.git.answer("config", "--get-regexp", r"^remote\..*\.url$").lower()
-
-
 class _Preparation:
-    def __init__(self, repo: Repo, host: Host, remote: Remote, project: Project, order: StartRun) -> None:
+    def __init__(self, repo: Repo, host: Host, remote: Remote, project: HostedProject, order: StartRun) -> None:
         self._repo, self._host, self._remote, self._project, self._order = repo, host, remote, project, order
         self._draft = ev.Draft()
 
