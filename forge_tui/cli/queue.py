@@ -19,7 +19,7 @@ from forge_tui.pipeline.staffing import check_engines
 from forge_tui.plain.output import complain, print_lines
 from forge_tui.runs.result import exit_code
 from forge_tui.workspace.commit import check_can_commit
-from forge_tui.workspace.queue import Entry
+from forge_tui.workspace.queue import QueueEntry
 from forge_tui.workspace.worktree import head_commit
 
 _DEFAULT_BUDGET = 10.0
@@ -32,7 +32,7 @@ def run(folder: Path, budget: float | None, jobs: str | None, **arguments: objec
     options, model = structs.replace(run_options(arguments), headless=True), Engines()
     setup = load_setup(find_repo(folder), options)
 
-    def tell(entry: Entry) -> None:
+    def tell(entry: QueueEntry) -> None:
         print_lines([[*headline(entry), Span(f" · {_spend(queue)}", "muted")]], to_stderr=True)
 
     async def work() -> None:
@@ -72,7 +72,7 @@ def _report_on(queue: QueueRun) -> Report:
     return Report(lines, data, _UNFINISHED if _UNFINISHED in codes else max(codes, default=0))
 
 
-def _is_finished(entry: Entry) -> bool:
+def _is_finished(entry: QueueEntry) -> bool:
     return entry.standing in ("on_branch", "done")
 
 

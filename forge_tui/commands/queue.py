@@ -21,7 +21,7 @@ from forge_tui.runs.orders import Refused, StartRun
 from forge_tui.runs.result import result_of, weakest_report
 from forge_tui.runs.state import RunState
 from forge_tui.runs.wording import VERIFICATION, money
-from forge_tui.workspace.queue import Entry, Standing, entry_of, read_queue, set_aside
+from forge_tui.workspace.queue import QueueEntry, Standing, entry_of, read_queue, set_aside
 
 _TONES: dict[Standing, Tone] = {
     "doing": "accent",
@@ -74,12 +74,12 @@ def route(folder: Path, item: str, route: str) -> Report:
     return _report_on(repo, entry.item, [])
 
 
-def headline(entry: Entry) -> Line:
+def headline(entry: QueueEntry) -> Line:
     standing = entry.standing.replace("_", " ") + (f" ({entry.cause})" if entry.standing == "blocked" else "")
     return [Span(f"{standing}  ", _TONES[entry.standing]), Span(one_line(entry.item.title), "title")]
 
 
-def entry_lines(entry: Entry) -> list[Line]:
+def entry_lines(entry: QueueEntry) -> list[Line]:
     item, run = entry.item, entry.run
     route = _route_of(entry) or "by triage"
     facts = [item.id, f"route {route}{' (proposed)' if not (run or item.route) and item.proposed_route else ''}"]
@@ -92,7 +92,7 @@ def entry_lines(entry: Entry) -> list[Line]:
     return [headline(entry), *paragraph(about, indent=INDENT), *paragraph(steps, "warn", INDENT), *details(*facts)]
 
 
-def entry_data(entry: Entry) -> dict[str, object]:
+def entry_data(entry: QueueEntry) -> dict[str, object]:
     return {
         "id": entry.item.id,
         "title": entry.item.title,
@@ -106,7 +106,7 @@ def entry_data(entry: Entry) -> dict[str, object]:
     }
 
 
-def _route_of(entry: Entry) -> str:
+def _route_of(entry: QueueEntry) -> str:
     taken = entry.run.route.route if entry.run and entry.run.route else ""
     return (entry.item.route if entry.is_ready else "") or taken or entry.item.route or entry.item.proposed_route
 

@@ -8,7 +8,7 @@ import msgspec
 
 from forge_tui.base.files import write_atomically
 from forge_tui.evals.records import write_json
-from forge_tui.evals.summary import Summary
+from forge_tui.evals.summary import EvalSummary
 from forge_tui.evals.tables import INTERVALS, Bar, Cell, Chart, Table, charts, every_run, failed_runs, headline, tables
 
 _HEAD = """<!doctype html>
@@ -34,12 +34,12 @@ p.warn { border-left: 4px solid; padding-left: .8rem; font-weight: 600 }
 _BAR_WIDTH = 360
 
 
-def save_reports(summary: Summary) -> None:
+def save_reports(summary: EvalSummary) -> None:
     write_json(Path(summary.folder, "report.json"), summary)
     write_atomically(Path(summary.folder, "report.html"), page(summary))
 
 
-def page(summary: Summary) -> str:
+def page(summary: EvalSummary) -> str:
     title = escape(f"Evaluation {summary.id}")
     configuration = msgspec.json.format(msgspec.json.encode(summary.configuration)).decode()
     listed = [*tables(summary), failed_runs(summary), every_run(summary)]

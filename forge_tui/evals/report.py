@@ -2,14 +2,14 @@
 
 from forge_tui.base.lines import Line, Span, columns
 from forge_tui.base.text import one_line
-from forge_tui.evals.summary import Summary
+from forge_tui.evals.summary import EvalSummary
 from forge_tui.evals.tables import INTERVALS, Bar, Table, charts, failed_runs, headline, tables
 
 _BAR_WIDTH = 30
 _WIDTH = 100
 
 
-def report_lines(summary: Summary) -> list[Line]:
+def report_lines(summary: EvalSummary) -> list[Line]:
     lines = [[Span(f"Evaluation {summary.id}", "title")], [Span(headline(summary), "muted")]]
     lines += [[Span(caveat, "warn")] for caveat in summary.caveats]
     for chart in charts(summary):

@@ -34,7 +34,7 @@ class Arm(Struct):
     failures: dict[Failure, int]
 
 
-class Summary(Struct):
+class EvalSummary(Struct):
     id: str
     folder: str
     configuration: Configuration
@@ -45,7 +45,7 @@ class Summary(Struct):
     runs: list[Outcome]
 
 
-def summarise(evaluation: Evaluation) -> Summary:
+def summarise(evaluation: Evaluation) -> EvalSummary:
     configuration, outcomes = evaluation.configuration, evaluation.outcomes()
     groups = [
         [run for run in outcomes if (run.model, run.route) == (model, route)]
@@ -57,7 +57,7 @@ def summarise(evaluation: Evaluation) -> Summary:
     spent = max(evaluation.noted_spend(), round(sum(run.charged_usd for run in outcomes), 6))
     planned = len(evaluation.trials())
     caveats = _caveats(evaluation, outcomes, planned)
-    return Summary(evaluation.id, str(evaluation.folder), configuration, planned, spent, caveats, arms, outcomes)
+    return EvalSummary(evaluation.id, str(evaluation.folder), configuration, planned, spent, caveats, arms, outcomes)
 
 
 def label_of(configuration: Configuration, model: str, route: str) -> str:

@@ -8,7 +8,7 @@ from forge_tui.base.lines import Tone
 from forge_tui.base.text import count, one_line
 from forge_tui.evals.intervals import Estimate
 from forge_tui.evals.records import Failure, Outcome
-from forge_tui.evals.summary import Arm, Summary, label_of
+from forge_tui.evals.summary import Arm, EvalSummary, label_of
 
 Wording = Callable[[float], str]
 INTERVALS = "Brackets and whiskers are 95% confidence intervals over tasks."
@@ -70,7 +70,7 @@ _MEANS: dict[str, tuple[str, Wording]] = {
 }
 
 
-def headline(summary: Summary) -> str:
+def headline(summary: EvalSummary) -> str:
     wanted = summary.configuration
     return (
         f"{len(summary.runs):,} of {count(summary.planned, 'run')} · {count(len(wanted.tasks), 'task')} · "
@@ -79,7 +79,7 @@ def headline(summary: Summary) -> str:
     )
 
 
-def charts(summary: Summary) -> list[Chart]:
+def charts(summary: EvalSummary) -> list[Chart]:
     arms = summary.arms
     costs = {arm.label: arm.means["cost_usd"] for arm in arms if "cost_usd" in arm.means}
     dearest = max((cost.high or cost.value for cost in costs.values()), default=0)
@@ -91,7 +91,7 @@ def charts(summary: Summary) -> list[Chart]:
     return [chart for chart in drawn if chart.bars]
 
 
-def tables(summary: Summary) -> list[Table]:
+def tables(summary: EvalSummary) -> list[Table]:
     arms, labels = summary.arms, [arm.label for arm in summary.arms]
     if not arms:
         return []
@@ -114,12 +114,12 @@ def tables(summary: Summary) -> list[Table]:
     return [table for table in drawn if table.rows]
 
 
-def failed_runs(summary: Summary) -> Table:
+def failed_runs(summary: EvalSummary) -> Table:
     rows = [_failed_row(summary, run) for run in summary.runs if run.failure]
     return Table("Failed runs", ["Task", "Under", "Class", "Stop reason", "Trajectory", "What is wrong"], rows)
 
 
-def every_run(summary: Summary) -> Table:
+def every_run(summary: EvalSummary) -> Table:
     head = ["Task", "Under", "Result", "Tests", *(title for title, _ in _MEANS.values()), "Stop reason", "Trajectory"]
     rows = [
         [
@@ -175,7 +175,7 @@ def _worth_row(arm: Arm) -> list[Cell]:
     ]
 
 
-def _task_rows(summary: Summary) -> list[list[Cell]]:
+def _task_rows(summary: EvalSummary) -> list[list[Cell]]:
     cells: defaultdict[tuple[str, str, str], list[Outcome]] = defaultdict(list)
     for run in summary.runs:
         cells[run.task, run.model, run.route].append(run)
@@ -196,7 +196,7 @@ def _marks(runs: list[Outcome]) -> Cell:
     return Cell("".join("✓" if passed else "✗" for passed in passes), tone, worst.transcript)
 
 
-def _failed_row(summary: Summary, run: Outcome) -> list[Cell]:
+def _failed_row(summary: EvalSummary, run: Outcome) -> list[Cell]:
     return [
         Cell(run.task),
         Cell(label_of(summary.configuration, run.model, run.route)),

@@ -9,7 +9,7 @@ from forge_tui.base.engines import OPENAI
 from forge_tui.base.errors import ForgeError
 from forge_tui.models import HistoryRefused, Model, Request, Transient
 from forge_tui.models.members import Member
-from forge_tui.models.openai_chat import Chat
+from forge_tui.models.openai_chat import ChatCompletions
 from forge_tui.models.openai_history import Exchange
 from forge_tui.models.openai_responses import Responses
 from forge_tui.models.prices import price
@@ -49,7 +49,8 @@ class OpenAIModel(Model):
 
     async def stream(self, request: Request, reply: Reply) -> None:
         member = self._member
-        exchange = (Responses if member.engine == OPENAI else Chat)(request, reply, f"{member.engine}/{request.model}")
+        protocol = Responses if member.engine == OPENAI else ChatCompletions
+        exchange = protocol(request, reply, f"{member.engine}/{request.model}")
         patience = request.stall_seconds if member.vendor else max(request.stall_seconds, _LOCAL_STALL_SECONDS)
         try:
             if member.engine != OPENAI:

@@ -53,7 +53,7 @@ class _Chunk(Struct):
 _decode = msgspec.json.Decoder(_Chunk).decode
 
 
-class Chat(Exchange):
+class ChatCompletions(Exchange):
     path = "/chat/completions"
 
     def __init__(self, request: Request, reply: Reply, origin: str) -> None:

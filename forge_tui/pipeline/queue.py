@@ -17,14 +17,14 @@ from forge_tui.pipeline.setup import Setup
 from forge_tui.runs import events as ev
 from forge_tui.runs.live import LiveRun, Watcher
 from forge_tui.runs.orders import ResumeRun, StartRun
-from forge_tui.workspace.queue import Entry, entry_of, read_queue, set_aside
+from forge_tui.workspace.queue import QueueEntry, entry_of, read_queue, set_aside
 
 
 class QueueRun(Fleet):
     """`tell` is called as each item is taken up, and again when its run rests. Making one blocks."""
 
     def __init__(
-        self, setup: Setup, model: Model, options: ev.Options, budget: float, tell: Callable[[Entry], None]
+        self, setup: Setup, model: Model, options: ev.Options, budget: float, tell: Callable[[QueueEntry], None]
     ) -> None:
         super().__init__(Purse(budget, setup.contracts.load("loop", LoopTerms).terms.unpriced_tokens_per_usd))
         self._repo, self._model, self._options, self._tell = setup.repo, model, options, tell
@@ -48,26 +48,26 @@ class QueueRun(Fleet):
             if (now := await in_thread(entry_of, self._repo, item)).standing != entry.standing:
                 del self.entries[item.id]
             else:
-                self._note(Entry(item, "blocked", now.run, "environment", refusal.message, refusal.next_step))
+                self._note(QueueEntry(item, "blocked", now.run, "environment", refusal.message, refusal.next_step))
         finally:
             if item.id in self.purse.open_runs:
                 self.purse.settle(item.id)
                 self._note(await in_thread(entry_of, self._repo, entry.item))
 
-    def _look_again(self, item: Item) -> Entry | None:
+    def _look_again(self, item: Item) -> QueueEntry | None:
         with suppress(ForgeError):
             if (item := find_item(self._repo.root, item.id)).status != "dropped":
                 return entry_of(self._repo, item)
         return None
 
-    async def _drive(self, entry: Entry) -> None:
+    async def _drive(self, entry: QueueEntry) -> None:
         item, purse = entry.item, self.purse
 
         def watch(run: LiveRun) -> Watcher:
             if item.id in purse.open_runs:
                 purse.settle(item.id)
             else:
-                self._note(Entry(item, "doing", run.state))
+                self._note(QueueEntry(item, "doing", run.state))
             purse.settled -= purse.charge_for(run.state)  # An earlier budget paid for that.
             purse.open_runs[item.id] = run.state
             return stop_sidecar
@@ -82,11 +82,11 @@ class QueueRun(Fleet):
         async with listening_engine(self._repo.root, attended=False, watch=watch, model=model) as (engine, _):
             await model.drive(engine, self._order_for(entry))
 
-    def _order_for(self, entry: Entry) -> StartRun | ResumeRun:
+    def _order_for(self, entry: QueueEntry) -> StartRun | ResumeRun:
         if entry.run:
             return ResumeRun(entry.run.id, options=structs.replace(self._options, route=entry.item.route or None))
         return StartRun("task", entry.item.id, structs.replace(self._options, item=entry.item.id))
 
-    def _note(self, entry: Entry) -> None:
+    def _note(self, entry: QueueEntry) -> None:
         self.entries[entry.item.id] = entry
         self._tell(entry)

@@ -25,7 +25,7 @@ Standing = Literal["doing", "interrupted", "ready", "blocked", "on_branch", "don
 _SET_ASIDE = "set-aside"
 
 
-class Entry(Struct):
+class QueueEntry(Struct):
     item: Item
     standing: Standing
     run: RunState | None = None
@@ -39,7 +39,7 @@ class Entry(Struct):
         return self.standing in ("ready", "interrupted")
 
 
-def read_queue(repo: Repo) -> list[Entry]:
+def read_queue(repo: Repo) -> list[QueueEntry]:
     """Oldest first. A finished item stays in it until its branch is merged."""
     claims, unmerged = _claims(repo), _unmerged_branches(repo)
     # A branch ends as its run's id does, so the journals of items that are long done need not be read.
@@ -55,7 +55,7 @@ def read_queue(repo: Repo) -> list[Entry]:
     return entries
 
 
-def entry_of(repo: Repo, item: Item) -> Entry:
+def entry_of(repo: Repo, item: Item) -> QueueEntry:
     return _entry(repo, item, _claims(repo).get(item.id, ""), _unmerged_branches(repo))
 
 
@@ -93,27 +93,29 @@ def set_aside(repo: Repo, state: RunState) -> None:
     write_atomically(RunStore(repo).folder / state.id / _SET_ASIDE, str(state.pauses + (state.status == "running")))
 
 
-def _entry(repo: Repo, item: Item, run_id: str, unmerged: list[str]) -> Entry:
+def _entry(repo: Repo, item: Item, run_id: str, unmerged: list[str]) -> QueueEntry:
     store = RunStore(repo)
     folder, is_live = store.folder / run_id, bool(run_id and store.holder(run_id))
     state = read_journal(folder) if run_id and (folder / FILE_NAME).exists() else RunState(id=run_id)
     if is_live:
-        return Entry(item, "doing", state, next_step="Watch it in the cockpit.")
+        return QueueEntry(item, "doing", state, next_step="Watch it in the cockpit.")
     if not state.request:  # No run, or one that died before its first record.
         if item.status == "triaged":
-            return Entry(item, "ready")
-        return Entry(item, "done" if item.status in CLOSED else "doing", message=f"Its file says {item.status}.")
+            return QueueEntry(item, "ready")
+        return QueueEntry(item, "done" if item.status in CLOSED else "doing", message=f"Its file says {item.status}.")
     afresh = f"To start afresh: forge-tui backlog triage {item.id}"
     if state.status == "completed":
         if (branch := result_of(state)["branch"]) in unmerged:
-            return Entry(item, "on_branch", state, message=f"Its work waits on {branch}.", next_step=afresh)
-        return Entry(item, "done", state, message="It is finished.", next_step=afresh)
+            return QueueEntry(item, "on_branch", state, message=f"Its work waits on {branch}.", next_step=afresh)
+        return QueueEntry(item, "done", state, message="It is finished.", next_step=afresh)
     marker = folder / _SET_ASIDE
     is_set_aside = state.status == "paused" and marker.exists() and marker.read_text() == str(state.pauses)
     if state.options.headless and (is_set_aside or state.status == "running"):
-        return Entry(item, "interrupted", state, state.cause, state.message, "`forge-tui queue run` carries it on.")
+        return QueueEntry(
+            item, "interrupted", state, state.cause, state.message, "`forge-tui queue run` carries it on."
+        )
     state = store.load(run_id) if state.status == "running" else state
-    return Entry(item, "blocked", state, state.cause, state.message, f"{state.next_step}\n{afresh}")
+    return QueueEntry(item, "blocked", state, state.cause, state.message, f"{state.next_step}\n{afresh}")
 
 
 def _claims(repo: Repo) -> dict[str, str]:

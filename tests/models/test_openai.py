@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from forge_tui.base.errors import ForgeError
 from forge_tui.models import Request, Transient
-from forge_tui.models.openai_chat import Chat
+from forge_tui.models.openai_chat import ChatCompletions
 from forge_tui.models.openai_responses import Responses
 from forge_tui.models.reply import Reply
 from forge_tui.models.scripted import think
@@ -128,7 +128,7 @@ def frames(events):
     return "".join(f"data: {e if isinstance(e, str) else json.dumps(e)}\r\n\r\n" for e in events).encode()
 
 
-@pytest.mark.parametrize(("protocol", "events"), [(Chat, chat_events), (Responses, responses_events)])
+@pytest.mark.parametrize(("protocol", "events"), [(ChatCompletions, chat_events), (Responses, responses_events)])
 @given(text=st.text(min_size=1), size=st.integers(1, 300))
 def test_a_reply_is_the_same_however_its_stream_is_cut(protocol, events, text, size):
     reader, stream = protocol(HELLO, Reply(), "lab/any"), frames(events([say(text), call("write_file", text=text)], 1))
@@ -141,7 +141,7 @@ def test_a_reply_is_the_same_however_its_stream_is_cut(protocol, events, text, s
 
 def test_a2_a7_a_reply_that_is_cut_off_or_ends_early_is_not_taken_for_whole():
     *begun, _, _, _ = chat_events([READ], 1)
-    reader = Chat(HELLO, Reply(), "lab/any")
+    reader = ChatCompletions(HELLO, Reply(), "lab/any")
     with pytest.raises(Transient, match="ended early"):
         reader.feed(frames([*begun, "[DONE]"]))
     reader.feed(frames([{"choices": [{"finish_reason": "length"}]}, "[DONE]"]))

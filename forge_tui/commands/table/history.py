@@ -1,8 +1,8 @@
 """Commands that look back, and take back."""
 
 from forge_tui.commands.spec import Command, Param
+from forge_tui.commands.table.work import RUN
 
-_RUN = Param("run", "The start or the end of a run's id (default: the latest).")
 _ALL = Param("--all", "Leave nothing out of a long list.", "flag")
 
 COMMANDS = (
@@ -25,7 +25,7 @@ COMMANDS = (
         json=True,
         example="runs pagination --status paused",
     ),
-    Command("show", "Show a run's transcript.", "forge_tui.commands.runs:show", (_RUN,), action="open_run", json=True),
+    Command("show", "Show a run's transcript.", "forge_tui.commands.runs:show", (RUN,), action="open_run", json=True),
     Command(
         "search",
         "Find words in the transcripts of all runs.",
@@ -62,7 +62,7 @@ COMMANDS = (
         "Write a run as Markdown, as one HTML file, or as a trace.",
         "forge_tui.commands.export:export",
         (
-            _RUN,
+            RUN,
             Param("--format", "Default: by the ending of --output, or else md.", choices=("md", "html", "trace")),
             Param("--output", "A new file to write (default: print it).", short="-o", metavar="FILE"),
         ),

@@ -1,7 +1,7 @@
 """Commands that plan a milestone, carry it out, and change its plan by hand."""
 
 from forge_tui.commands.spec import Command, Param
-from forge_tui.commands.table.work import APPROVE, BUDGET, EVENTS, HEADLESS, START, TASK_OPTIONS, TRUST
+from forge_tui.commands.table.work import APPROVE, BUDGET, EVENTS, HEADLESS, RUN_OPTIONS, START, TRUST
 
 _MILESTONE = Param("milestone", "Its ID or the start of it (default: the active one).")
 _TITLE = Param("title", kind="words", required=True)
@@ -30,7 +30,7 @@ COMMANDS = (
         "auto",
         "Carry a milestone out to its end.",
         START,
-        (_MILESTONE, *TASK_OPTIONS[1:]),
+        (_MILESTONE, *RUN_OPTIONS),
         action="start_run",
         json=True,
         example="auto --ship merge",
@@ -39,7 +39,7 @@ COMMANDS = (
         "next",
         "Do a milestone's next unit, and stop.",
         START,
-        (_MILESTONE, Param("--dry-run", "Only name the unit.", "flag"), *TASK_OPTIONS[1:]),
+        (_MILESTONE, Param("--dry-run", "Only name the unit.", "flag"), *RUN_OPTIONS),
         action="start_run",
         json=True,
     ),

@@ -1,6 +1,7 @@
 """Commands for work that nobody watches: the queue, and the phone."""
 
 from forge_tui.commands.spec import Command, Param
+from forge_tui.commands.table.work import APPROVE
 
 COMMANDS = (
     Command("queue", "Show what is queued, under way or blocked.", "forge_tui.commands.queue:queue", json=True),
@@ -28,7 +29,7 @@ COMMANDS = (
             Param("--budget", "Stop once all runs together have spent this (default: 10).", "amount", metavar="USD"),
             Param("--jobs", "Items at a time (default: 3).", metavar="N"),
             Param("--ship", "What becomes of each change (default: branch).", choices=("branch", "pr")),
-            Param("--approve", "What runs without asking (default: safe).", choices=("ask", "safe", "all")),
+            APPROVE,
             Param("--trust", "Trust this repository's configuration, for these runs.", "flag"),
         ),
         in_cockpit=False,

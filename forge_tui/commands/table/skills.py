@@ -1,12 +1,12 @@
 """Commands about what agents are told besides their task: skills, and the project's rules."""
 
 from forge_tui.commands.spec import Command, Param
-from forge_tui.commands.table.work import START, TASK_OPTIONS
+from forge_tui.commands.table.work import RUN_OPTIONS, START
 
 _OPTIONS = (
     Param("about", "What to apply it to (default: the whole repository).", "words"),
     Param("--fix", "Change the code, through the gate, instead of only reporting.", "flag"),
-    *TASK_OPTIONS[1:],
+    *RUN_OPTIONS,
 )
 
 COMMANDS = (

@@ -10,10 +10,9 @@ TRUST = Param("--trust", "Trust this repository's configuration, for this run.",
 _SHIP = Param("--ship", "What to do with the finished change.", choices=("merge", "apply", "branch", "pr"))
 HEADLESS = Param("--headless", "Never ask and never merge; risky commands are refused.", "flag")
 EVENTS = Param("--events", "Print progress as JSON events, one to a line, on stderr.", "flag")
-_RUN = Param("run", "The start or the end of a run's id (default: the latest).")
+RUN = Param("run", "The start or the end of a run's id (default: the latest).")
 START = "forge_tui.cli.work:start"
-TASK_OPTIONS = (
-    Param("--route", "How much process the request gets (default: by triage).", metavar="R"),
+RUN_OPTIONS = (
     Param("--check", "A command that must pass; replaces the detected checks.", "many", metavar="CMD"),
     APPROVE,
     _SHIP,
@@ -22,13 +21,18 @@ TASK_OPTIONS = (
     HEADLESS,
     EVENTS,
 )
+_REQUEST = (
+    Param("request", kind="words", required=True),
+    Param("--route", "How much process the request gets (default: by triage).", metavar="R"),
+    *RUN_OPTIONS,
+)
 
 COMMANDS = (
     Command(
         "run",
         "Make a change in a worktree, prove it, and ship it.",
         START,
-        (Param("request", kind="words", required=True), *TASK_OPTIONS),
+        _REQUEST,
         action="start_run",
         json=True,
         example='run "fix the off-by-one in pagination" --check "pytest -q" --ship merge',
@@ -37,7 +41,7 @@ COMMANDS = (
         "task",
         "Start a backlog item, or a described change as `run` does.",
         START,
-        (Param("request", kind="words", required=True), *TASK_OPTIONS),
+        _REQUEST,
         action="start_run",
         json=True,
         example="task I-20270102",
@@ -46,7 +50,7 @@ COMMANDS = (
         "resume",
         "Carry on with a paused or interrupted run.",
         START,
-        (_RUN, *TASK_OPTIONS[1:]),
+        (RUN, *RUN_OPTIONS),
         action="start_run",
         json=True,
         example="resume --budget 10",
