@@ -43,7 +43,7 @@ def context(folder: Path, text: str, brief: bool) -> Report:
             briefing = write_briefing(index, ranking, "map", TOKENS).text
             return Report(paragraph(briefing), {"files": files, "brief": briefing})
         lines = [line for place, choice in enumerate(best, 1) for line in _shown(place, choice)]
-        nothing = f"Nothing matches in {count(len(index.keys), 'file')}. Try a name or a message from the code."
+        nothing = f"Nothing matches in {count(len(index.numbers), 'file')}. Try a name or a message from the code."
         return Report(lines or paragraph(nothing), {"files": files})
 
     return with_store(repo, answer)

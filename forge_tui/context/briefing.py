@@ -28,18 +28,20 @@ class HeadStart(NamedTuple):
 
 
 def write_briefing(index: Index, ranking: Ranking, level: Level, tokens: int, *, code: bool = False) -> HeadStart:
-    if not index.keys:
+    if not index.numbers:
         return HeadStart("There are none yet.", [])
     room = tokens * _CHARACTERS_PER_TOKEN
     likely = [c for c in ranking.choices[:_MOST_FILES] if c.score >= _WEAKEST_FILE * ranking.choices[0].score]
     heading = "Likely relevant, by a search that can be wrong"
-    heading += " and covered only part of the repository:" if index.missing(index.keys) else ":"
+    heading += " and covered only part of the repository:" if index.unread else ":"
     files = _section(heading, (_entry(choice, level) for choice in likely), int(room * _FILES_SHARE))
     chosen = {choice.path: choice.reason for choice in likely[: len(files[1:])]}
     room -= _size(files)
     central = map_lines(index, ranking.importers, chosen) if level == "map" else ()
     overview = _section("Widely imported code, as symbol:line:", central, int(room * _MAP_SHARE))
-    tree = compact_tree(index.keys, room - _size(overview) - len(_TREE_HEADING), list(chosen)[:3])
+    tree = compact_tree(
+        sorted(index.numbers), index.sources, room - _size(overview) - len(_TREE_HEADING), list(chosen)[:3]
+    )
     shown = excerpts(index, likely) if code and level != "grep" else ""
     layout = f"{_TREE_HEADING}\n{tree}" if tree else ""
     sections = layout, "\n".join(files), "\n".join(overview), shown

@@ -22,7 +22,7 @@ def excerpts(index: Index, likely: list[Choice]) -> str:
     named = [choice for choice in likely if "named in" in choice.reason and choice is not source]
     spans = {choice.path: _best_span(choice) for choice in [source, *named[:_MOST_NAMED]]}
     subject = _subject(source.path)
-    named_alike = (path for path in index.keys if subject in path.lower() and _subject(path) == subject)
+    named_alike = sorted(path for path in index.numbers if subject in path.lower() and _subject(path) == subject)
     candidates = (*named_alike, *(choice.path for choice in likely))
     if tests := next((path for path in candidates if role_of(path) == "test"), None):
         spans[tests] = None

@@ -3,9 +3,9 @@
 import os
 import re
 import stat
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
-from io import BytesIO
 from pathlib import Path
 from typing import Literal
 
@@ -15,10 +15,12 @@ from forge_tui.context.languages import GRAMMARS
 
 Role = Literal["source", "test", "other", "foreign"]
 
+ROLE_SHARES: dict[Role, int] = {"source": 100, "test": 60, "other": 60, "foreign": 50}  # Of its score, in per cent.
 MAX_FILE_BYTES = 1024 * 1024
 _MINIFIED_LINE_BYTES = 400
-_UNCOMMITTED = "~"
-_REGULAR_FILE = "H 100"  # As `ls-files -t --stage` marks it: checked out, and neither a link nor a submodule.
+_UNCOMMITTED = b"~"
+_REGULAR_FILE = b"H 100"  # As `ls-files -t --stage` marks it: checked out, and neither a link nor a submodule.
+_MODIFIED = re.compile(rb"\0C( [^\0]+)")  # Such a file's entry is followed by one like this.
 _CODE = re.compile(
     r"php|kts?|swift|scala|dart|lua|exs?|erl|hs|mli?|clj[sc]?|zig|mm?|pl|pm|r|jl|(ba|z)?sh|sql|vue|svelte|pyx|pxd|cu|fs"
     r"|groovy|proto|tf|nim|elm|sol|s?css|less"
@@ -36,34 +38,44 @@ _TEST = re.compile(
 _ASIDE = re.compile(r"(^|/)(docs?|examples?|samples?|demos?|tutorials?|bench(es|marks?)?)/", re.IGNORECASE)
 
 
-def list_files(folder: Path) -> dict[str, str]:
-    """Each path that is neither ignored nor secret, with a key that changes whenever its content does.
+def list_entries(folder: Path, meanwhile: Callable[[], object]) -> set[bytes]:
+    """For each file that is not ignored, a text that ends in its path and changes whenever its content does.
 
-    The key is the blob's hash. An uncommitted file has its stat instead, so that it need not be read to be recognised.
-    The suffix is part of the key because it chooses the grammar.
+    It is git's own line, with the blob's hash. An uncommitted file has its stat instead, so that it need not be read to
+    be recognised. Git's two walks of the tree are most of what a query costs, so they run side by side.
     """
     git = Git(folder)
-    keys = {}
-    for entry in git.fields("ls-files", "-z", "-t", "--stage"):
-        if entry.startswith(_REGULAR_FILE):
-            details, _, path = entry.partition("\t")
-            keys[path] = details.split()[2]
-    for path in git.fields("ls-files", "-z", "--modified", "--others", "--exclude-standard", *NOT_INSTALLED):
-        keys.pop(path, None)
-        if now := _regular_file(folder / path):
-            keys[path] = f"{_UNCOMMITTED}{now.st_ino}-{now.st_size}-{now.st_mtime_ns}-{now.st_ctime_ns}"
-    return {path: f"{keys[path]}.{suffix_of(path)}" for path in sorted(keys) if is_offered(path)}
+    with ThreadPoolExecutor() as threads:
+        others = threads.submit(git.fields, "ls-files", "-z", "--others", "--exclude-standard", *NOT_INSTALLED)
+        tracked = threads.submit(git.raw, "ls-files", "-z", "-t", "--stage", "--modified")
+        meanwhile()
+        entries = set(tracked.result().split(b"\0")[:-1])
+    modified = _MODIFIED.findall(tracked.result())
+    entries.difference_update(tag + rest for rest in modified for tag in (b"C", b"H"))
+    for path in (*map(path_of, modified), *others.result()):
+        if now := _regular_file(f"{folder}/{path}"):
+            stamp = f"{now.st_ino}-{now.st_size}-{now.st_mtime_ns}-{now.st_ctime_ns}"
+            entries.add(_UNCOMMITTED + os.fsencode(f"{stamp}\t{path}"))
+    return entries
+
+
+def path_of(entry: bytes) -> str:
+    return os.fsdecode(entry.partition(b"\t")[2])
+
+
+def is_plain_file(entry: bytes) -> bool:
+    return entry.startswith((_REGULAR_FILE, _UNCOMMITTED))
 
 
 def is_offered(path: str) -> bool:
     return path.isprintable() and not path.startswith(".gsd/") and not is_secret(path)
 
 
+@lru_cache(maxsize=1 << 14)
 def suffix_of(path: str) -> str:
     return path.rpartition("/")[2].partition(".")[2].rpartition(".")[2].lower()
 
 
-@lru_cache(maxsize=1 << 17)
 def role_of(path: str) -> Role:
     if _FOREIGN.search(path):
         return "foreign"
@@ -79,10 +91,10 @@ def is_bulk(path: str) -> bool:
 
 
 def read_source(folder: Path, path: str) -> bytes:
-    """Nothing if the file is binary, minified, huge or gone, or is reached through a link."""
+    """Nothing if the file is binary, minified, huge, secret or gone, or is reached through a link."""
     file = folder.resolve() / path
     now = _regular_file(file)
-    if not now or now.st_size > MAX_FILE_BYTES or file.resolve() != file:
+    if not now or now.st_size > MAX_FILE_BYTES or file.resolve() != file or not is_offered(path):
         return b""
     try:
         return _if_text(file.read_bytes())
@@ -90,22 +102,19 @@ def read_source(folder: Path, path: str) -> bytes:
         return b""
 
 
-def read_sources(folder: Path, keys: Mapping[str, str]) -> Iterator[tuple[str, bytes]]:
-    """Each key with its content. Blobs come from git, so an edit made meanwhile is never stored under their hash."""
+def read_sources(folder: Path, entries: Iterable[bytes]) -> Iterator[tuple[bytes, bytes]]:
+    """Each entry with its content. Blobs come from git, so an edit made meanwhile is never stored under their hash."""
     blobs = {}
-    for path, key in keys.items():
-        if key.startswith(_UNCOMMITTED):
-            yield key, read_source(folder, path)
-        elif now := _regular_file(folder / path):
+    for entry in entries:
+        if entry.startswith(_UNCOMMITTED):
+            yield entry, read_source(folder, path_of(entry))
+        elif now := _regular_file(f"{folder}/{path_of(entry)}"):
             if now.st_size > MAX_FILE_BYTES:
-                yield key, b""
+                yield entry, b""
             else:
-                blobs[key] = key.partition(".")[0]
-    asked = "".join(f"{blob}\n" for blob in blobs.values()).encode()
-    answer = BytesIO(Git(folder).raw("cat-file", "--batch=%(objectsize)", feed=asked))
-    for key in blobs:
-        if (size := answer.readline().strip()).isdigit():
-            yield key, _if_text(answer.read(int(size) + 1)[:-1])
+                blobs[entry] = entry.split()[2].decode()
+    contents = Git(folder).contents(blobs.values())
+    yield from ((entry, _if_text(contents[blob])) for entry, blob in blobs.items())
 
 
 def _if_text(content: bytes) -> bytes:
@@ -113,9 +122,9 @@ def _if_text(content: bytes) -> bytes:
     return b"" if is_minified or b"\0" in content or len(content) > MAX_FILE_BYTES else content
 
 
-def _regular_file(path: Path) -> os.stat_result | None:
+def _regular_file(path: Path | str) -> os.stat_result | None:
     try:
-        now = path.lstat()
+        now = os.lstat(path)
     except OSError:
         return None
     return now if stat.S_ISREG(now.st_mode) else None

@@ -1,113 +1,134 @@
-"""One working tree's view of the store. Blobs of other trees and of earlier edits never affect an answer."""
+"""One working tree's view of the store. Files of other trees and of earlier edits never affect an answer.
+
+Opening it takes a few passes over every file, all of them cheap. Whatever costs more is done once, and stored.
+"""
 
 import math
 import time
-from collections import defaultdict
+from array import array
+from collections import Counter
 from collections.abc import Callable, Iterable
+from functools import cached_property
+from itertools import compress
 from pathlib import Path
 
-from forge_tui.context.files import is_bulk, list_files, read_sources, role_of
-from forge_tui.context.outline import Symbol, read_outline
-from forge_tui.context.store import Blob, IndexStore, ParsedFile
+from forge_tui.context.documents import CALLED, IN_THE_PATH, LENGTH, listed, parsed
+from forge_tui.context.files import ROLE_SHARES, list_entries, path_of, read_sources
+from forge_tui.context.outline import Symbol
+from forge_tui.context.store import SEGMENT_FILES, Bloated, IndexStore
 from forge_tui.context.words import count_terms
 
 Progress = Callable[[int, int], None]  # Files done, and files to do in all.
 
-# Terms have fields, told apart by a first character that no word has.
-IN_A_NAME = "+"
-DEFINED = "="
 _BATCH_FILES = 250
-_SPARE_BLOBS = 5000
-_SPARE_BATCHES = 200
+_SPARE_FILES = 5000
 
 
 class Index:
+    """Files go by their numbers in the store. `paths` has nothing for those that are not in this tree."""
+
     def __init__(self, store: IndexStore, folder: Path) -> None:
         self.store = store
         self.folder = folder
-        self.keys = list_files(folder)
-        self.lengths: dict[str, int] = {}  # Of each file that is indexed and has words.
-        self._stored: dict[str, Blob] = {}
-        self._batches: set[int] = set()
-        self._latest = 0
-        self._paths: dict[int, list[str]] = {}
-        self._catch_up()
-        self._attach()
+        entries, listing = list_entries(folder, meanwhile=store.catch_up), store.listing
+        is_here = list(map(entries.__contains__, listing.entries))
+        if sum(is_here) < len(entries):
+            store.enlist({entry: listed(entry) for entry in sorted(entries.difference(listing.entries), key=path_of)})
+            is_here += map(entries.__contains__, listing.entries[len(is_here) :])
+        self.paths = [path if here else "" for path, here in zip(listing.paths, is_here, strict=True)]
+        self.shares = listing.shares
+        self.numbers = dict(compress(zip(self.paths, range(len(is_here)), strict=True), self.paths))
+        self._is_bloated = len(is_here) > 3 * len(entries) + _SPARE_FILES
+        self._segments = range(len(is_here) // SEGMENT_FILES + 1)
+        self.here = set(self.numbers.values())
+        self._measure()
 
-    def missing(self, paths: Iterable[str]) -> list[str]:
-        return [path for path in paths if self.keys[path] not in self._stored and not is_bulk(path)]
+    @cached_property
+    def sources(self) -> list[str]:
+        """The paths of source code, in order."""
+        full = ROLE_SHARES["source"]
+        return sorted([path for path, share in zip(self.paths, self.shares, strict=False) if share == full and path])
 
     def update(self, request: str = "", *, seconds: float = math.inf, progress: Progress | None = None) -> None:
         """Index what is new, until the time is up: source code first, and of that the paths most like the request."""
-        deadline = time.monotonic() + seconds
-        terms = count_terms(request).keys()
-        paths = self.missing(self.keys)
-        paths.sort(key=lambda path: -len(terms & count_terms(path)) if role_of(path) == "source" else 1)
-        self.add(paths, deadline, progress)
+        if self.unread:
+            deadline = time.monotonic() + seconds
+            likeness = Counter(n for term in count_terms(request) for n in self.postings(IN_THE_PATH + term)[0])
+            order = sorted(
+                self.unread, key=lambda n: (-likeness[n] if self.shares[n] == ROLE_SHARES["source"] else 1, n)
+            )
+            self._read(order, deadline, progress)
 
-    def add(self, paths: Iterable[str], deadline: float = math.inf, progress: Progress | None = None) -> None:
-        wanted = self.missing(paths)
-        for start in range(0, len(wanted), _BATCH_FILES):
-            if time.monotonic() >= deadline:
-                break
-            batch = {path: self.keys[path] for path in self.missing(wanted[start : start + _BATCH_FILES])}
-            documents = {}
-            for key, source in read_sources(self.folder, batch):
-                documents[key] = _document(key.rpartition(".")[2], source)
-                if time.monotonic() >= deadline:
-                    break
-            self.store.add(documents)
-            self._catch_up()
-            if progress:
-                progress(min(start + _BATCH_FILES, len(wanted)), len(wanted))
-        if wanted:
-            self._attach()
+    def add(self, paths: Iterable[str]) -> None:
+        if wanted := [number for path in paths if (number := self.numbers[path]) in self.unread]:
+            self._read(wanted, math.inf, None)
 
     def forget_if_bloated(self) -> None:
-        """Starting afresh is simpler than picking dead blobs out of the postings, and rare enough to be as cheap."""
-        is_scattered = len(self._batches) > len(self.keys) / _BATCH_FILES + _SPARE_BATCHES
-        if is_scattered or len(self._stored) > 3 * len(self.keys) + _SPARE_BLOBS:
-            self.store.clear()
-            self._stored.clear()
-            self._attach()
+        if self._is_bloated:
+            raise Bloated
 
-    def frequencies(self, term: str) -> dict[str, int]:
-        paths, postings = self._paths, self.store.postings(term, self._batches)
-        return {path: times for blob, times in postings if blob in paths for path in paths[blob]}
+    def postings(self, term: str) -> tuple["array[int]", "array[int]"]:
+        """They include files that are not in this tree, and some that were listed since it was opened."""
+        return self.store.postings(term, self._segments)
+
+    def spread(self, term: str) -> int:
+        """How many files have the term."""
+        if term not in self._spreads:
+            self._spreads[term] = sum(map(self.here.__contains__, self.postings(term)[0]))
+        return self._spreads[term]
+
+    def called(self, name: str) -> list[str]:
+        return [self.paths[number] for number in self.postings(CALLED + name)[0] if number in self.here]
 
     def rarity(self, files: int) -> float:
         """BM25's inverse document frequency, for something that so many files have."""
-        return math.log(1 + (max(len(self.lengths) - files, 0) + 0.5) / (files + 0.5))
+        return math.log(1 + (max(self._with_words - files, 0) + 0.5) / (files + 0.5))
 
     def symbols(self, path: str) -> list[Symbol]:
-        return self.store.symbols(self._stored[self.keys[path]].id) if path in self.lengths else []
+        return self.store.symbols(self.numbers[path])
 
     def imports(self, path: str) -> list[str]:
-        return self.store.imports(self._stored[self.keys[path]].id) if path in self.lengths else []
+        return self.store.imports(self.numbers[path])
 
-    def _catch_up(self) -> None:
-        """Also learns what other processes have added, which then need not be read again."""
-        added = self.store.blobs(after=self._latest)
-        self._stored |= added
-        self._latest = max((blob.id for blob in added.values()), default=self._latest)
+    def _read(self, numbers: list[int], deadline: float, progress: Progress | None) -> None:
+        entries = self.store.listing.entries
+        for start in range(0, len(numbers), _BATCH_FILES):
+            if time.monotonic() >= deadline:
+                break
+            # Other processes may be at the same work.
+            batch = {entries[number]: number for number in self.store.unread(numbers[start : start + _BATCH_FILES])}
+            files = {}
+            for entry, source in read_sources(self.folder, batch):
+                files[batch[entry]] = parsed(self.paths[batch[entry]], source)
+                if time.monotonic() >= deadline:
+                    break
+            self.store.add(files)
+            if progress:
+                progress(min(start + _BATCH_FILES, len(numbers)), len(numbers))
+        self._measure()
 
-    def _attach(self) -> None:
-        self._paths, self._batches, self.lengths = defaultdict(list), set(), {}
-        for path, key in self.keys.items():
-            if (blob := self._stored.get(key)) and blob.length:
-                self._paths[blob.id].append(path)
-                self._batches.add(blob.batch)
-                self.lengths[path] = blob.length
+    def _measure(self) -> None:
+        numbers, lengths = self.postings(LENGTH)
+        self.lengths = [0] * len(self.paths)
+        for number, length in zip(numbers, lengths, strict=True):
+            if number in self.here:
+                self.lengths[number] = length
+        self.unread = self.here.difference(numbers)
+        self._with_words = len(self.lengths) - self.lengths.count(0)
+        self.mean_length = sum(self.lengths) / (self._with_words or 1) or 1
+        self._spreads: dict[str, int] = {}
 
 
-def _document(suffix: str, source: bytes) -> ParsedFile:
-    if not source:
-        return ParsedFile(0, {}, [], [])
-    terms = count_terms(source.decode(errors="replace"))
-    length = sum(terms.values())
-    symbols, imports = read_outline(suffix, source)
-    names = count_terms(" ".join(symbol.name for symbol in symbols))
-    terms |= {IN_A_NAME + term: times for term, times in names.items()}
-    terms |= {DEFINED + symbol.name: 1 for symbol in symbols}
-    terms |= {DEFINED + symbol.full_name: 1 for symbol in symbols if symbol.owner}
-    return ParsedFile(length, terms, symbols, imports)
+class Selection:
+    """Some files of an index. Asking about them spares a step in Python for every other file with the same term."""
+
+    def __init__(self, index: Index, paths: Iterable[str]) -> None:
+        self.index = index
+        self.lengths = {path: index.lengths[index.numbers[path]] for path in paths}
+        self._paths = {index.numbers[path]: path for path in self.lengths}
+        self._segments = {number // SEGMENT_FILES for number in self._paths}
+
+    def frequencies(self, term: str) -> dict[str, int]:
+        numbers, times = self.index.store.postings(term, self._segments)
+        places = compress(range(len(numbers)), map(self._paths.__contains__, numbers))
+        return {self._paths[numbers[place]]: times[place] for place in places}

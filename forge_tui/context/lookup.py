@@ -38,7 +38,7 @@ def find_symbol(repo: Repo, folder: Path, name: str, *, under: str = "", most: i
 
     def look(store: IndexStore) -> Sightings:
         index = Index(store, folder)
-        paths = [path for path in found.split("\0") if path in index.keys and suffix_of(path) in GRAMMARS]
+        paths = [path for path in found.split("\0") if path in index.numbers and suffix_of(path) in GRAMMARS]
         paths.sort(key=lambda path: role_of(path) != "source")
         index.add(paths)
         defined = [(path, symbol) for path in paths for symbol in index.symbols(path) if symbol.name == last]

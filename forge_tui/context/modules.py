@@ -2,10 +2,9 @@
 
 import posixpath
 import re
-from bisect import bisect
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from os.path import commonpath
+from bisect import bisect, bisect_left
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 
 from forge_tui.context.files import suffix_of
 from forge_tui.context.languages import GRAMMARS
@@ -18,22 +17,37 @@ _SEPARATOR = re.compile(r"::|[./\\]")
 _OWN_PROJECT = re.compile(r"^(?:(?:crate|self|super)::)+|^[@~]/")
 
 
+def last_names(path: str) -> set[str]:
+    return {name.rpartition("/")[2] for name in (*_file_names(path), *_folder_names(path))}
+
+
+def _file_names(path: str) -> list[str]:
+    """Each part of a name follows a slash. The first is empty, and stands for the root."""
+    name = "//" + (path.rpartition(".")[0] if suffix_of(path) else path).replace(".", "/")
+    folder, _, last = name.rpartition("/")
+    return [name, folder] if last in _STANDS_FOR_FOLDER else [name]
+
+
+def _folder_names(path: str) -> list[str]:
+    is_part_of_folder = suffix_of(path) in _IMPORTS_FOLDERS and not path.endswith("_test.go")
+    return [_file_names(path)[0].rpartition("/")[0]] if is_part_of_folder else []
+
+
 class _Endings:
-    """Paths by every ending of their names. A name starts with an empty part, which stands for the root."""
+    """Paths by how their names end. Spelled backwards and sorted, the names with one ending stand together."""
 
-    def __init__(self) -> None:
-        self._waiting: dict[str, list[tuple[list[str], str]]] = defaultdict(list)
-        self._paths: dict[tuple[str, ...], list[str]] = defaultdict(list)
-
-    def add(self, name: list[str], path: str) -> None:
-        self._waiting[name[-1]].append((name, path))
+    def __init__(self, called: Callable[[str], list[str]], names: Callable[[str], list[str]]) -> None:
+        self._backwards = cache(
+            lambda last: sorted((name[::-1], path) for path in called(last) for name in names(path))
+        )
+        self._paths: dict[str, list[str]] = {}
 
     def having(self, ending: Sequence[str]) -> list[str]:
-        # Most names are never asked for, so their endings are worked out late.
-        for name, path in self._waiting.pop(ending[-1], ()):
-            for start in range(len(name)):
-                self._paths[tuple(name[start:])].append(path)
-        return self._paths.get(tuple(ending), [])
+        if (start := "/".join(["", *ending])[::-1]) not in self._paths:
+            names = self._backwards(ending[-1])
+            alike = names[bisect_left(names, (start,)) : bisect_left(names, (f"{start}\U0010ffff",))]
+            self._paths[start] = sorted(path for _, path in alike)
+        return self._paths[start]
 
     def sharing_most(self, name: list[str], suffix: str = "") -> tuple[int, list[str]]:
         """The paths that share the longest ending with `name`, and how many parts that is."""
@@ -49,17 +63,10 @@ class _Endings:
 class Modules:
     """Matches names by their ends, since a language's search path is not known without its build tool."""
 
-    def __init__(self, sorted_paths: Iterable[str]) -> None:
-        self.files, self._folders = _Endings(), _Endings()
+    def __init__(self, called: Callable[[str], list[str]]) -> None:
+        """`called` gives the paths that have something among their `last_names`."""
+        self.files, self._folders = _Endings(called, _file_names), _Endings(called, _folder_names)
         self._known: dict[tuple[str, str, str], list[str]] = {}
-        for path in sorted_paths:
-            suffix = suffix_of(path)
-            name = _SEPARATOR.split("/" + (path.rpartition(".")[0] if suffix else path))
-            self.files.add(name, path)
-            if name[-1] in _STANDS_FOR_FOLDER:
-                self.files.add(name[:-1], path)
-            if suffix in _IMPORTS_FOLDERS and not path.endswith("_test.go"):
-                self._folders.add(name[:-1], path)
 
     def imported(self, importer: str, imports: Iterable[str]) -> set[str]:
         """Those that are in the repository."""
@@ -103,4 +110,7 @@ def _name_of(folder: str, suffix: str, spelled: str) -> list[str]:
 
 
 def _nearness(path: str, folder: str, named_suffix: str, own_suffix: str) -> tuple[bool, bool, int]:
-    return suffix_of(path) == named_suffix, suffix_of(path) == own_suffix, len(commonpath([path, folder]))
+    shared = folder
+    while shared and not path.startswith(f"{shared}/"):
+        shared = shared.rpartition("/")[0]
+    return suffix_of(path) == named_suffix, suffix_of(path) == own_suffix, len(shared)

@@ -1,6 +1,6 @@
 """From a request to the files and symbols most likely to matter, with the reasons.
 
-The index gives every file a first score. The best files pass some of theirs along imports, and the leaders are then
+The index gives each candidate a first score. The best files pass some of theirs along imports, and the leaders are then
 read, for their passages and for what the request quotes from them.
 """
 
@@ -11,9 +11,11 @@ from math import log
 from typing import NamedTuple
 
 from forge_tui.context import signals
-from forge_tui.context.files import Role, read_source, role_of
+from forge_tui.context.candidates import candidates
+from forge_tui.context.documents import IN_A_NAME
+from forge_tui.context.files import read_source
 from forge_tui.context.history import change_rates, recent_commits, similar_changes
-from forge_tui.context.index import IN_A_NAME, Index
+from forge_tui.context.index import Index, Selection
 from forge_tui.context.modules import Modules
 from forge_tui.context.passages import Passage, best_passages
 from forge_tui.context.request import phrases_of, read_request
@@ -44,10 +46,9 @@ _WEIGHTS = {
     "churn": Weight(0.5),
     "size": Weight(1),
 }
-_ROLE_SHARES: dict[Role, float] = {"source": 1, "test": 0.6, "other": 0.6, "foreign": 0.5}
 _SHORTLIST = 50
 _LEADERS = 8
-_GRAPH_FILES = 4000
+_GRAPH_FILES = 300
 _READ_CHARACTERS = 3_000_000
 _MOST_REASONS = 3
 
@@ -65,27 +66,29 @@ class Ranking:
     def __init__(self, index: Index, text: str) -> None:
         self._index = index
         self._request = request = read_request(text)
-        self._shares = {path: _ROLE_SHARES[role_of(path)] for path in index.keys}
-        modules = Modules(index.keys)
+        modules = Modules(index.called)
+        mentions, frames = signals.named(modules, request)
+        files = Selection(index, (*candidates(index, request), *mentions.scores, *frames.scores))
+        self._shares = {path: index.shares[index.numbers[path]] / 100 for path in files.lengths}
         self._found: dict[str, Signal] = {}
-        self._found["text"], worth = signals.in_field(index, request)
-        self._found["names"], _ = signals.in_field(index, request, IN_A_NAME)
-        self._found["mention"], self._found["frame"] = signals.named(modules, request)
-        self._found["path"] = signals.in_path(index.keys, request)
-        self._found["defines"] = signals.defining(index, request)
-        matching = {path for signal in self._found.values() for path in signal.scores}
+        self._found["text"], worth = signals.in_field(files, request)
+        self._found["names"], _ = signals.in_field(files, request, IN_A_NAME)
+        self._found["mention"], self._found["frame"] = mentions, frames
+        self._found["path"] = signals.in_path(files, request)
+        self._found["defines"] = signals.defining(files, request)
 
         commits = recent_commits(index)
         self._found["similar"] = Signal(similar_changes(commits, request.terms))
         self._found["churn"] = Signal(change_rates(commits))
-        self._found["size"] = Signal({path: log(length) for path, length in index.lengths.items()})
-        scores = self._totals(matching)
+        self._found["size"] = Signal({path: log(length) for path, length in files.lengths.items() if length})
+        scores = self._totals(files.lengths)
         leaders = _best(scores, _LEADERS)
-        sources = {path: scores.get(path, 0) for path in index.lengths if self._shares[path] == 1}
-        self.importers = _importers(index, modules, {*leaders, *_best(sources, _GRAPH_FILES)})
+        likely = [path for path in _best(scores, len(scores)) if self._shares[path] == 1]
+        sources = list(dict.fromkeys(likely + index.sources[:_GRAPH_FILES]))[:_GRAPH_FILES]
+        self.importers = _importers(index, modules, {*leaders, *sources})
         self._follow_imports({path: scores[path] for path in leaders})
 
-        passages = self._read(_best(self._totals(matching), _SHORTLIST), worth)
+        passages = self._read(_best(self._totals(files.lengths), _SHORTLIST), worth)
         gains = self._gains(passages)
         scores = self._totals(passages)
         self.choices = [

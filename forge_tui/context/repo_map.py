@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping
 from heapq import nlargest
 
 from forge_tui.context.files import role_of
-from forge_tui.context.index import Index
+from forge_tui.context.index import Index, Selection
 from forge_tui.context.outline import Symbol
 from forge_tui.context.words import terms_of
 
@@ -23,9 +23,9 @@ def map_lines(index: Index, importers: Mapping[str, set[str]], focus: Collection
         if path not in focus and role_of(path) == "source"
     }
     for path in nlargest(_MOST_FILES, pull, key=pull.__getitem__):
-        public = filter(_is_public, index.symbols(path))
+        public, users = filter(_is_public, index.symbols(path)), Selection(index, importers[path])
         uses = {
-            symbol: len(importers[path].intersection(index.frequencies(terms_of(symbol.name)[-1])))
+            symbol: len(users.frequencies(terms_of(symbol.name)[-1]))
             # The name of a member or a value is too often an everyday word.
             * (1 if symbol.kind != "value" and not symbol.owner else _MINOR_SHARE)
             for symbol in sorted(public, key=lambda symbol: bool(symbol.owner))[:_MOST_CONSIDERED]

@@ -1,14 +1,15 @@
 """Evidence from the index that a file matters to a request. Each signal scores files on a scale of its own."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from math import log
 
+from forge_tui.context.documents import DEFINED, IN_THE_PATH
 from forge_tui.context.files import suffix_of
-from forge_tui.context.index import DEFINED, Index
+from forge_tui.context.index import Selection
 from forge_tui.context.modules import Modules
 from forge_tui.context.request import Clues, Mention
-from forge_tui.context.words import WORD, count_terms, terms_of
+from forge_tui.context.words import path_terms, terms_of
 
 _SATURATION = 1.5
 _LENGTH_DISCOUNT = 0.75
@@ -39,47 +40,42 @@ def saturated(times: int, relative_length: float) -> float:
     return times / (times + _SATURATION * (1 - _LENGTH_DISCOUNT + _LENGTH_DISCOUNT * relative_length))
 
 
-def in_field(index: Index, request: Clues, field: str = "") -> tuple[Signal, dict[str, float]]:
+def in_field(files: Selection, request: Clues, field: str = "") -> tuple[Signal, dict[str, float]]:
     """BM25. Also gives the worth of each term here: its weight in the request times its rarity."""
-    signal, worth = Signal(), {}
-    mean = sum(index.lengths.values()) / (len(index.lengths) or 1)
+    signal, worth, index = Signal(), {}, files.index
+    lengths = {path: length / index.mean_length for path, length in files.lengths.items()}
     for term, weight in request.terms.items():
-        found = index.frequencies(field + term)
-        full = worth[term] = weight * index.rarity(len(found))
-        signal.add(term, {path: full * saturated(times, index.lengths[path] / mean) for path, times in found.items()})
+        found = files.frequencies(field + term)
+        full = worth[term] = weight * index.rarity(index.spread(field + term))
+        signal.add(term, {path: full * saturated(times, lengths[path]) for path, times in found.items()})
     return signal, worth
 
 
-def in_path(paths: Iterable[str], request: Clues) -> Signal:
+def in_path(files: Selection, request: Clues) -> Signal:
     """A file's own name counts for more than its folders', and the more so when the request covers all of it."""
     shares: dict[str, dict[str, float]] = defaultdict(dict)
-    folders: dict[str, set[str]] = {}
-    total = 0
-    for path in paths:
-        total += 1
-        folder, _, name = path.rpartition("/")
-        if folder not in folders:
-            folders[folder] = count_terms(folder).keys() & request.terms
-        for term in folders[folder]:
+    for path in files.lengths:
+        in_folder, own = path_terms(path)
+        for term in request.terms.keys() & in_folder:
             shares[term][path] = 0.5
-        own = [term for word in WORD.findall(name.rpartition(".")[0] or name) for term in terms_of(word)]
         met = [term for term in own if term in request.terms]
         for term in met:
             shares[term][path] = (0.5 + 0.5 * len(met) / len(own)) / len(met) ** 0.5
     signal = Signal()
     for term, found in sorted(shares.items()):
-        full = request.terms[term] * log(1 + total / len(found))
+        full = request.terms[term] * log(1 + len(files.index.numbers) / files.index.spread(IN_THE_PATH + term))
         signal.add(term, {path: full * share for path, share in found.items()})
     return signal
 
 
-def defining(index: Index, request: Clues) -> Signal:
-    signal = Signal()
+def defining(files: Selection, request: Clues) -> Signal:
+    signal, index = Signal(), files.index
     for name, sureness in request.names.items():
-        if found := index.frequencies(DEFINED + name):
+        if definers := index.spread(DEFINED + name):
             # A name that is used everywhere is only the request's vocabulary.
-            users = len(index.frequencies("".join(terms_of(name.rpartition(".")[2])[-1:])))
-            signal.add(name, dict.fromkeys(found, sureness * index.rarity(users) / len(found) ** 0.5))
+            users = index.spread("".join(terms_of(name.rpartition(".")[2])[-1:]))
+            score = sureness * index.rarity(users) / definers**0.5
+            signal.add(name, dict.fromkeys(files.frequencies(DEFINED + name), score))
     return signal
 
 

@@ -2,7 +2,6 @@
 
 import shutil
 import sqlite3
-import time
 from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -17,74 +16,103 @@ from forge_tui.context.outline import Symbol
 
 T = TypeVar("T")
 
-_FILE = "1.sqlite"  # Count up whenever terms, outlines or tables change their meaning.
+SEGMENT_FILES = 4096
+_FILE = "2.sqlite"  # Count up whenever terms, outlines, tables or the files that are offered change their meaning.
 _KEPT_HISTORIES = 8
 _SCHEMA = """
 pragma journal_mode = wal;
 pragma synchronous = normal;
-create table if not exists blobs (id integer primary key autoincrement, key text unique, length integer, batch integer);
-create table if not exists outlines (id integer primary key, imports blob, symbols blob);
-create table if not exists postings (batch integer, term text, pairs blob, primary key (batch, term)) without rowid;
+create table if not exists listings (first integer primary key, files blob);
+create table if not exists outlines (number integer primary key, imports blob, symbols blob);
+create table if not exists postings (segment integer, term text, pairs blob, primary key (segment, term)) without rowid;
 create table if not exists histories (head text unique, commits blob);
 """
+_APPEND = (
+    "insert into postings values (?, ?, ?) on conflict do update set pairs = cast(pairs || excluded.pairs as blob)"
+)
 
 
-class ParsedFile(NamedTuple):
-    length: int
+class Bloated(Exception):
+    """Has `with_store` start afresh, which is simpler than picking dead files out, and rare enough to be as cheap."""
+
+
+class Listed(NamedTuple):
+    """What is known of a file before it is read."""
+
+    path: str
+    share: int
+    terms: dict[str, int]
+
+
+class Parsed(NamedTuple):
     terms: dict[str, int]
     symbols: list[Symbol]
     imports: list[str]
 
 
-class Blob(Struct, gc=False):
-    id: int
-    length: int
-    batch: int
+class Listing(Struct, array_like=True, gc=False):
+    """Every version of every file that was ever listed, by number. Columns load far quicker than rows."""
+
+    entries: list[bytes] = []
+    paths: list[str] = []
+    shares: list[int] = []
 
 
 class IndexStore:
-    """Rows are only added, a batch to a transaction, and ids are never reused: readers need no lock.
+    """Nothing is ever changed or removed, and each addition is one transaction: readers need no lock.
 
-    Postings are kept by batch, so that adding to a large store writes no more than adding to a small one.
+    Postings are kept by segment, a range of numbers, so adding to a large store writes no more than to a small one.
     """
 
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
         db.executescript(_SCHEMA)
+        self.listing = Listing()
 
-    def blobs(self, after: int = 0) -> dict[str, Blob]:
-        rows = self._db.execute("select key, id, length, batch from blobs where id > ?", (after,))
-        return {key: Blob(number, length, batch) for key, number, length, batch in rows}
+    def catch_up(self) -> list[bytes]:
+        """Extends `listing` with what is new on disk, and gives those entries."""
+        ours, known = self.listing, len(self.listing.entries)
+        for (packed,) in self._db.execute("select files from listings where first >= ? order by first", (known,)):
+            added = msgpack.decode(packed, type=Listing)
+            ours.entries += added.entries
+            ours.paths += added.paths
+            ours.shares += added.shares
+        return ours.entries[known:]
 
-    def add(self, documents: Mapping[str, ParsedFile]) -> None:
-        postings: dict[str, array[int]] = defaultdict(lambda: array("I"))
+    def enlist(self, files: Mapping[bytes, Listed]) -> None:
         with self._writing():
-            batch = time.time_ns()
-            for key, document in documents.items():
-                if self._db.execute("select 1 from blobs where key = ?", (key,)).fetchone():
-                    continue  # Another process was quicker.
-                row = self._db.execute("insert into blobs values (null, ?, ?, ?)", (key, document.length, batch))
-                blob = row.lastrowid or 0
-                outline = blob, msgpack.encode(document.imports), msgpack.encode(document.symbols)
-                self._db.execute("insert into outlines values (?, ?, ?)", outline)
-                for term, times in document.terms.items():
-                    postings[term].extend((blob, times))
-            rows = ((batch, term, postings[term].tobytes()) for term in sorted(postings))
-            self._db.executemany("insert into postings values (?, ?, ?)", rows)
+            taken = set(self.catch_up())  # Another process was quicker.
+            if new := {entry: file for entry, file in files.items() if entry not in taken}:
+                first = len(self.listing.entries)
+                added = Listing(list(new), [file.path for file in new.values()], [file.share for file in new.values()])
+                self._db.execute("insert into listings values (?, ?)", (first, msgpack.encode(added)))
+                self._post(enumerate((file.terms for file in new.values()), first))
+        self.catch_up()
 
-    def postings(self, term: str, batches: Iterable[int]) -> Iterable[tuple[int, int]]:
-        """Each blob that has the term, and how often."""
-        among = ",".join(map(str, batches))
-        rows = self._db.execute(f"select pairs from postings where batch in ({among}) and term = ?", (term,))
-        pairs = array("I", b"".join(packed for (packed,) in rows))
-        return zip(pairs[::2], pairs[1::2], strict=True)
+    def add(self, files: Mapping[int, Parsed]) -> None:
+        def is_new(number: int, file: Parsed) -> bool:
+            outline = number, msgpack.encode(file.imports), msgpack.encode(file.symbols)
+            return bool(self._db.execute("insert or ignore into outlines values (?, ?, ?)", outline).rowcount)
 
-    def symbols(self, blob: int) -> list[Symbol]:
-        row = self._db.execute("select symbols from outlines where id = ?", (blob,)).fetchone()
+        with self._writing():
+            self._post([(number, file.terms) for number, file in files.items() if is_new(number, file)])
+
+    def unread(self, numbers: Iterable[int]) -> list[int]:
+        return [n for n in numbers if not self._db.execute("select 1 from outlines where number = ?", (n,)).fetchone()]
+
+    def postings(self, term: str, segments: Iterable[int]) -> tuple["array[int]", "array[int]"]:
+        """The files that have the term, and how often each has it."""
+        among = ",".join(map(str, segments))
+        rows = self._db.execute(f"select pairs from postings where segment in ({among}) and term = ?", (term,))
+        pairs = array("I", b"".join([packed for (packed,) in rows]))
+        return pairs[::2], pairs[1::2]
+
+    def symbols(self, number: int) -> list[Symbol]:
+        row = self._db.execute("select symbols from outlines where number = ?", (number,)).fetchone()
         return msgpack.decode(row[0], type=list[Symbol]) if row else []
 
-    def imports(self, blob: int) -> list[str]:
-        row = self._db.execute("select imports from outlines where id = ?", (blob,)).fetchone()
+    def imports(self, number: int) -> list[str]:
+        row = self._db.execute("select imports from outlines where number = ?", (number,)).fetchone()
         return msgpack.decode(row[0]) if row else []
 
     def history(self, head: str, read: Callable[[], bytes]) -> bytes:
@@ -96,10 +124,14 @@ class IndexStore:
             self._db.execute("delete from histories where rowid <= ? - ?", (added.lastrowid, _KEPT_HISTORIES))
         return commits
 
-    def clear(self) -> None:
-        with self._writing():
-            for table in ("blobs", "outlines", "postings"):
-                self._db.execute(f"delete from {table}")
+    def _post(self, files: Iterable[tuple[int, dict[str, int]]]) -> None:
+        segments: dict[int, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+        for number, terms in files:
+            postings = segments[number // SEGMENT_FILES]
+            for term, times in terms.items():
+                postings[term] += number, times
+        for segment, postings in segments.items():
+            self._db.executemany(_APPEND, ((segment, term, array("I", postings[term])) for term in sorted(postings)))
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
@@ -122,6 +154,6 @@ def with_store(repo: Repo, work: Callable[[IndexStore], T]) -> T:
             return attempt(folder / _FILE)
         except (sqlite3.OperationalError, OSError):
             continue  # Two processes that create the file at once can refuse each other.
-        except (sqlite3.DatabaseError, DecodeError):
+        except (sqlite3.DatabaseError, DecodeError, Bloated):
             shutil.rmtree(folder, ignore_errors=True)
     return attempt(":memory:")

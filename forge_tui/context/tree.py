@@ -1,35 +1,24 @@
 """A repository's layout in few characters."""
 
-from collections import defaultdict
-from collections.abc import Collection, Iterable
+from bisect import bisect_left
+from collections.abc import Collection
 from heapq import heappop, heappush
-
-from forge_tui.context.files import role_of
 
 _MOST_NAMES = 40
 
 
-def compact_tree(paths: Iterable[str], room: int, focus: Collection[str] = ()) -> str:
+def compact_tree(paths: list[str], sources: list[str], room: int, focus: Collection[str] = ()) -> str:
     """A line for each open folder, with a closed one as `name/(files)`.
 
     The folders that lead to `focus` open first, then those with source code, from the top down, while there is room.
+    Both lists are sorted, so that a closed folder is counted without a look at its files.
     """
-    entries: dict[str, dict[str, int]] = defaultdict(lambda: defaultdict(int))
-    with_source = set()
-    for path in paths:
-        *folders, name = path.split("/")
-        here, is_source = "", role_of(path) == "source"
-        for folder in folders:
-            entries[here][f"{folder}/"] += 1
-            here += f"{folder}/"
-            if is_source:
-                with_source.add(here)
-        entries[here][name] = 0
-
+    entries: dict[str, dict[str, int]] = {}
     lines: dict[str, str] = {}
     waiting = [(False, False, 0, "")]
-    while waiting and entries:
+    while waiting and paths:
         folder = heappop(waiting)[-1]
+        entries[folder] = _entries(paths, folder)
         line = _line(folder, entries[folder], room)
         if len(line) < room:
             lines[folder] = line
@@ -39,9 +28,24 @@ def compact_tree(paths: Iterable[str], room: int, focus: Collection[str] = ()) -
             room -= len(line) + 1
             for inner in (folder + name for name, files in entries[folder].items() if files):
                 is_aside = not any(path.startswith(inner) for path in focus)
-                if not (folder and is_aside) or inner in with_source:  # Deep data, such as translations, stays closed.
-                    heappush(waiting, (is_aside, inner not in with_source, inner.count("/"), inner))
+                has_source = bool(_inside(sources, inner))
+                if not (folder and is_aside) or has_source:  # Deep data, such as translations, stays closed.
+                    heappush(waiting, (is_aside, not has_source, inner.count("/"), inner))
     return "\n".join(lines[folder] for folder in sorted(lines))
+
+
+def _inside(paths: list[str], folder: str) -> range:
+    return range(bisect_left(paths, folder), bisect_left(paths, f"{folder}\U0010ffff"))
+
+
+def _entries(paths: list[str], folder: str) -> dict[str, int]:
+    """Each name in the folder, with the number of files in it if it is a folder too."""
+    entries, left = {}, _inside(paths, folder)
+    while left:
+        name, slash, _ = paths[left[0]][len(folder) :].partition("/")
+        files = entries[name + slash] = len(_inside(paths, f"{folder}{name}/")) if slash else 0
+        left = left[files or 1 :]
+    return entries
 
 
 def _line(folder: str, entries: dict[str, int], room: int) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Collection
 from functools import lru_cache
 
 _UNSPACED = "\u3040-\ud7ff"  # Chinese, Japanese and Korean run into the names beside them. They are taken in pairs.
@@ -22,7 +23,7 @@ _FILLER = frozenset(
 )
 
 
-@lru_cache(maxsize=1 << 17)  # More than a large repository has file names.
+@lru_cache(maxsize=1 << 17)
 def terms_of(word: str) -> tuple[str, ...]:
     """The stem of each part, and then the whole if it has several parts or digits."""
     if len(word) > _LONGEST_WORD:
@@ -39,6 +40,17 @@ def count_terms(text: str) -> dict[str, int]:
         for term in terms_of(word):
             counts[term] = counts.get(term, 0) + times
     return counts
+
+
+def path_terms(path: str) -> tuple[Collection[str], list[str]]:
+    """Those of its folders, and those of its own name."""
+    folder, _, name = path.rpartition("/")
+    return _folder_terms(folder), [
+        term for word in WORD.findall(name.rpartition(".")[0] or name) for term in terms_of(word)
+    ]
+
+
+_folder_terms = lru_cache(count_terms)
 
 
 @lru_cache(maxsize=1 << 15)

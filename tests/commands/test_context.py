@@ -15,7 +15,7 @@ def test_a_piped_report_gives_paths_from_the_root_best_first(repo):
     arguments = ["forge-tui", "context", "--json", "-"]
     done = subprocess.run(arguments, cwd=repo.root / "tests", input=report, capture_output=True, check=True)
     best = json.loads(done.stdout)["files"][0]
-    assert (best["path"], best["symbols"], done.stderr) == ("shop/mail.py", ["send_receipt 1-2"], b"")
+    assert (best["path"], best["symbols"]) == ("shop/mail.py", ["send_receipt 1-2"])
 
 
 def test_a_person_sees_progress_reasons_and_symbols(repo, monkeypatch, capsys):

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from forge_tui.context import index as indexing
-from forge_tui.context.files import MAX_FILE_BYTES, list_files
+from forge_tui.context.files import MAX_FILE_BYTES
 from forge_tui.context.warming import warm
 from tests.support.indexes import SHOP, choices, indexed, ranked, unindexed
 from tests.support.repos import SampleRepo
@@ -22,6 +22,21 @@ def test_uncommitted_edits_are_seen_and_only_they_are_read_again(repo):
     repo.write({"shop/mail.py": voucher, "shop/new.py": voucher, "built/x.py": voucher, "shop/stock.py": None})
     assert unindexed(repo) == ["shop/mail.py", "shop/new.py"]
     assert ranked(repo, "voucher reserve stock") == ["shop/mail.py", "shop/new.py"]
+
+
+def test_a_file_is_found_as_it_is_now_after_a_move_a_conflict_and_a_return(repo):
+    first = repo.commit({"a.py": "walrus = 1\n"})
+    assert ranked(repo, "walrus") == ["a.py"]
+    repo.git("mv", "a.py", "b.py")
+    assert ranked(repo, "walrus") == ["b.py"]
+    repo.commit({"b.py": "narwhal = 1\n"})
+    assert ranked(repo, "walrus") == []
+
+    repo.git("checkout", "-q", "-b", "other", first)
+    assert unindexed(repo) == [] and ranked(repo, "walrus narwhal") == ["a.py"]
+    repo.commit({"a.py": None, "b.py": "orca = 1\n"})
+    subprocess.run(["git", "merge", "main"], cwd=repo.root, capture_output=True)
+    assert ranked(repo, "narwhal") == ranked(repo, "orca") == ["b.py"]
 
 
 def test_worktrees_share_the_index_without_changing_each_others_answers(repo, tmp_path):
@@ -69,12 +84,12 @@ def test_trouble_with_the_store_only_costs_time(repo, harm):
 
 
 def test_a_bloated_store_starts_afresh(repo, monkeypatch):
-    monkeypatch.setattr(indexing, "_SPARE_BLOBS", 0)
+    monkeypatch.setattr(indexing, "_SPARE_FILES", 0)
     for number in range(4):
         repo.commit({"README.md": f"Edition {number}"})
         assert ranked(repo, "edition") == ["README.md"]
     indexed(repo, lambda index: index.forget_if_bloated())
-    assert indexed(repo, lambda index: len(index.store.blobs())) == 1
+    assert indexed(repo, lambda index: len(index.paths)) == 1
 
 
 def test_builders_can_race_and_be_killed(repo):
@@ -88,7 +103,8 @@ def test_builders_can_race_and_be_killed(repo):
 
     assert [builder.returncode for builder in others] == [0, 0]
     assert unindexed(repo) == []
-    assert indexed(repo, lambda index: index.frequencies("step")) == dict.fromkeys(MANY, 20)
+    assert indexed(repo, lambda index: index.spread("step")) == len(MANY)
+    assert indexed(repo, lambda index: indexing.Selection(index, MANY).frequencies("step")) == dict.fromkeys(MANY, 20)
 
 
 async def test_warming_reports_progress_and_can_be_stopped(repo, monkeypatch):
@@ -107,4 +123,4 @@ async def test_warming_reports_progress_and_can_be_stopped(repo, monkeypatch):
 def test_installed_dependencies_are_left_out_even_if_git_does_not_ignore_them(repo):
     repo.write({"env/lib/site-packages/six.py": "", "web/node_modules/pad/index.js": "", "new.py": ""})
 
-    assert list(list_files(repo.root)) == ["README.md", "new.py"]
+    assert indexed(repo, lambda index: sorted(index.numbers)) == ["README.md", "new.py"]

@@ -4,8 +4,13 @@ from hypothesis import strategies as st
 
 from forge_tui.context import outline
 from forge_tui.context.languages import GRAMMARS
-from forge_tui.context.modules import Modules
+from forge_tui.context.modules import Modules, last_names
 from forge_tui.context.outline import read_outline, reference_lines
+
+
+def modules_of(paths):
+    return Modules(lambda name: [path for path in paths if name in last_names(path)])
+
 
 # Source, its symbols, its imports. The last line calls `area` once, beside a comment that only mentions it.
 SAMPLES = {
@@ -108,11 +113,11 @@ def test_every_grammar_has_a_sample():
     ],
 )
 def test_imports_lead_to_the_file_that_is_meant(importer, spelled, meant, decoy):
-    modules = Modules(sorted(filter(None, [importer, meant, decoy])))
+    modules = modules_of(list(filter(None, [importer, meant, decoy])))
     assert modules.imported(importer, [spelled]) == {meant} - {""}
 
 
 @given(st.sampled_from(sorted(SAMPLES)), st.text("./:\\@ab", max_size=8))
 def test_any_import_leads_into_the_repository_or_nowhere(suffix, spelled):
     paths = ["a.py", "a/b.go", "b/index.js", "index.js"]
-    assert Modules(paths).imported(f"a/c.{suffix}", [spelled]) <= set(paths)
+    assert modules_of(paths).imported(f"a/c.{suffix}", [spelled]) <= set(paths)

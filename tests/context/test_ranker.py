@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import forge_tui.context
-from forge_tui.context import head_start
+from forge_tui.context import candidates, head_start
 from forge_tui.context.request import read_request
 from forge_tui.context.tree import compact_tree
 from tests.support.indexes import SHOP, choices, ranked
@@ -39,6 +39,16 @@ def test_imports_and_history_decide_between_files_that_read_alike(repo):
     assert ranked(repo, "upload should retry")[:2] == ["app/upload.py", "app/gamma.py"]
     repo.commit({"app/beta.py": "def retry():  ...\n"}, "Back off after a timeout")
     assert ranked(repo, "retry on timeouts")[0] == "app/beta.py"
+
+
+def test_where_too_many_files_match_the_rare_terms_and_the_named_files_are_kept(repo, monkeypatch):
+    repo.commit(SHOP | {f"app/m{number}.py": "price = 1\n" for number in range(30)})
+    request = "the price on a receipt, see shop.stock"
+    unbounded = ranked(repo, request)
+    monkeypatch.setattr(candidates, "_MOST_POSTINGS", 10)
+    monkeypatch.setattr(candidates, "_MOST_FILES", 2)
+    assert len(unbounded) > 30
+    assert set(ranked(repo, request)) == set(unbounded[:2]) == {"shop/mail.py", "shop/stock.py"}
 
 
 def test_each_level_adds_to_the_head_start(repo):
@@ -78,7 +88,7 @@ def test_a_repository_without_files_or_commits_says_so(tmp_path):
 
 def test_the_tree_opens_the_way_to_what_matters_first():
     paths = [f"src/main/{part}/File{number}.java" for part in ("alpha", "omega") for number in range(3)]
-    assert compact_tree([*paths, "pom.xml"], 110, focus=[paths[-1]]).splitlines() == [
+    assert compact_tree(["pom.xml", *paths], paths, 110, focus=[paths[-1]]).splitlines() == [
         "./: src/(6) pom.xml",
         "src/main/: alpha/(3) omega/(3)",
         "src/main/omega/: File0.java File1.java File2.java",

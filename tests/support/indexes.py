@@ -39,6 +39,6 @@ def ranked(repo, request, folder=None):
 def unindexed(repo, folder=None):
     def work(store):
         index = Index(store, folder or repo.root)
-        return index.missing(index.keys)
+        return sorted(index.paths[number] for number in index.unread)
 
     return with_store(repo.handle, work)
