@@ -6,7 +6,7 @@ import shlex
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -51,15 +51,18 @@ class Environment:
         self._receipt = home / "installed"
         self._turns: defaultdict[Path, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._pythons: Pythons | None = None
+        self._plan = cache(partial(plan_install, repo.git))
         self._furnished: dict[str, Prepared] = {}  # The worktree's, by install: it is asked for before every command.
 
     async def prepare(self, folder: Path, *, installed: bool = True) -> Prepared:
         """With `installed` off, the folder has the starting dependencies, whatever the task has installed since."""
         async with self._turns[folder]:
             with _as_set_up_fault():
-                view = await in_thread(self._view, folder)
+                if "_survey" not in vars(self):  # It is all that blocks here, and this runs before every command.
+                    await in_thread(lambda: self._survey)
                 if folder == self._repo.root:
                     return self._checkout_as_it_is()
+                view = self._view(folder)
                 install = self._installed() if installed else ""
                 prepared = self._furnished.get(install) if view.is_worktree and view.is_intact else None
                 if prepared is None or (folder / ".gitmodules").exists():
@@ -76,11 +79,11 @@ class Environment:
 
     def needed_install(self, base: str, tree: str) -> str:
         """The command that installs what `tree` declares and `base` does not, or nothing. Blocks."""
-        plan = plan_install(self._repo.git, base, tree)
+        plan = self._plan(base, tree)
         return plan.command if plan else ""
 
     def is_installed(self, base: str, tree: str) -> bool:
-        plan = plan_install(self._repo.git, base, tree)
+        plan = self._plan(base, tree)
         return plan is None or plan.digest == self._installed()
 
     async def install(self, folder: Path, base: str, tree: str) -> Finished | None:
@@ -88,7 +91,7 @@ class Environment:
 
         It runs in a clean checkout of `tree`, so that nothing the model did to its own view reaches the gate's.
         """
-        plan = await in_thread(plan_install, self._repo.git, base, tree)
+        plan = await in_thread(self._plan, base, tree)
         async with self._turns[self._stage]:
             if plan is None or plan.digest == self._installed():
                 return None

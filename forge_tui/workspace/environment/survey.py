@@ -41,8 +41,10 @@ class Survey(NamedTuple):
 
 def take_survey(root: Path, copy_globs: Sequence[str]) -> Survey:
     git = Git(root)
-    tracked = set(git.fields("ls-files", "-z"))
-    uncommitted, ignored = untracked(git, "--directory", "--no-empty-directory"), untracked(git, "-i", "--directory")
+    tagged = git.fields("ls-files", "-ztco", "--exclude-standard", "--directory", "--no-empty-directory")
+    tracked = {entry[2:] for entry in tagged if entry[0] != "?"}
+    uncommitted = [entry[2:].rstrip("/") for entry in tagged if entry[0] == "?"]
+    ignored = untracked(git, "-i", "--directory")
     foreign = [path for path in sorted({*uncommitted, *ignored}) if path.partition("/")[0] != ".gsd"]
     venvs = [
         path for path in foreign if (root / path / "pyvenv.cfg").is_file() and (root / path / "bin/python").exists()

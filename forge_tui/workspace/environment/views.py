@@ -63,8 +63,10 @@ class View:
         return self._own / "python" if name == ACTIVE else self.folder / name
 
     def node_modules(self) -> list[str]:
-        names = [str(package / "node_modules") for package in self._survey.manifests["package.json"]]
-        return [name for name in dict.fromkeys(["node_modules", *names]) if (self.folder / name).is_dir()]
+        """Those of packages that the task added too."""
+        manifests = Git(self.folder).fields("ls-files", "-z", "--", ":(glob)**/package.json")
+        names = [manifest.removesuffix("package.json") + "node_modules" for manifest in manifests]
+        return [name for name in names if (self.folder / name).is_dir()]
 
     def furnish(self, pythons: Pythons, stage: "View | None", install: str) -> str:
         """Brings the folder up to date, with what `install` put in `stage` if there is one. Returns a fingerprint."""
@@ -83,9 +85,10 @@ class View:
             stamp = digest(python, install, [_age(Path(site)) for site in python.sites])
             wanted[name] = stamp, partial(self._build_venv, name, python, stage)
 
-        if not self.is_worktree and (tree := Git(self.folder).resolve("HEAD^{tree}")) != self.record.tree:
-            # What one tree's tests did to the view must not help the next tree.
-            self.record.stamps |= dict.fromkeys([*pythons, *self._survey.copies], "")
+        # What one tree's tests did to the view must not help the next tree.
+        renewed = [] if self.is_worktree else [*pythons, *self._survey.copies]
+        if renewed and (tree := Git(self.folder).resolve("HEAD^{tree}")) != self.record.tree:
+            self.record.stamps |= dict.fromkeys(renewed, "")
             self.record.tree = tree
         for name in self.record.stamps.keys() - wanted.keys() - {ACTIVE}:
             clear_place(self.folder, name)
