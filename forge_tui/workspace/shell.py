@@ -6,7 +6,9 @@ import re
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
+from shutil import which
 from typing import NamedTuple
 
 from forge_tui.base.environ import child_environment
@@ -98,7 +100,7 @@ class Shell:
         if problem := _unrunnable(command, folder):
             return Finished(126, problem, 0.0)
         variables, secrets = _inherited(for_installers=not confined)
-        words = ["bash", "--norc", "-c", "--", command]
+        words = [_bash(), "--norc", "-c", "--", command]
         async with self._changing:
             groups = self._groups = self._groups or _start_groups()
             if confined and self.sandbox.name:
@@ -171,6 +173,11 @@ def _read(pipe: int, take: Callable[[bytes], object], at_end: Callable[[int], ob
             at_end(pipe)
 
 
+@cache
+def _bash() -> str:
+    return which("bash") or "bash"
+
+
 def _start_groups() -> Groups:
     try:
         return Groups()
@@ -198,4 +205,5 @@ def _inherited(*, for_installers: bool) -> tuple[dict[str, str], list[bytes]]:
         and (not is_secret_variable(name, value) or (for_installers and _FOR_INSTALLERS.fullmatch(name)))
     }
     secrets = [value for name, value in os.environ.items() if is_secret_variable(name, value)]
-    return variables | _UNATTENDED, [os.fsencode(value) for value in secrets if len(value) >= _SHORTEST_SECRET]
+    # Without SHELL, bash asks the user database for it, which may be on the network.
+    return {"SHELL": _bash()} | variables | _UNATTENDED, [os.fsencode(value) for value in secrets if len(value) >= _SHORTEST_SECRET]
