@@ -35,4 +35,4 @@ def columns(rows: Iterable[Line]) -> list[Line]:
 
 
 def plain(lines: Iterable[Line]) -> str:
-    return "\n".join(printable("".join(span.text for span in line)) for line in lines)
+    return printable("\n".join(["".join([span.text for span in line]) for line in lines]))

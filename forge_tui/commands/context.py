@@ -2,23 +2,22 @@
 
 import sys
 import threading
-import time
 from pathlib import Path
 
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.git import find_repo
 from forge_tui.base.lines import Line, Span, paragraph
+from forge_tui.base.progress import progress_line
 from forge_tui.base.text import count
 from forge_tui.commands.spec import Report
 from forge_tui.context import TOKENS
 from forge_tui.context.briefing import relevant_symbols, write_briefing
-from forge_tui.context.index import Index, Progress
+from forge_tui.context.index import Index
 from forge_tui.context.ranker import Choice, Ranking
 from forge_tui.context.store import IndexStore, with_store
 
 _MOST_FILES = 10
 _MOST_BYTES = 8 * 1024 * 1024
-_PROGRESS_SECONDS = 1
 
 
 def context(folder: Path, text: str, brief: bool) -> Report:
@@ -30,9 +29,11 @@ def context(folder: Path, text: str, brief: bool) -> Report:
         raise ForgeError("There are no words to search for.", "Describe a change, or give a bug report.")
 
     def answer(store: IndexStore) -> Report:
-        index = Index(store, repo.root)
+        with progress_line("Listing files") as progress:
+            index = Index(store, repo.root, progress)
         index.forget_if_bloated()
-        index.update(progress=_progress_on_stderr() if has_streams else None)
+        with progress_line("Indexing files") as progress:
+            index.update(progress=progress)
         ranking = Ranking(index, request)
         best = ranking.choices[:_MOST_FILES]
         files = [
@@ -54,19 +55,6 @@ def _read_stdin() -> str:
     if len(given) > _MOST_BYTES:
         raise ForgeError(f"The request is larger than {_MOST_BYTES >> 20} MB.", "Give only the part that matters.")
     return given.decode(errors="replace")
-
-
-def _progress_on_stderr() -> Progress:
-    """Says nothing about an update that is quick."""
-    due = time.monotonic() + _PROGRESS_SECONDS
-
-    def report(done: int, total: int) -> None:
-        nonlocal due
-        if time.monotonic() >= due:
-            due = time.monotonic() + _PROGRESS_SECONDS
-            print(f"Indexing: {done:,} of {count(total, 'file')}", file=sys.stderr)
-
-    return report
 
 
 def _shown(place: int, choice: Choice) -> list[Line]:

@@ -7,14 +7,15 @@ from pathlib import Path
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.git import Repo, find_repo
 from forge_tui.base.lines import Line, Span, columns, paragraph
+from forge_tui.base.progress import with_progress
 from forge_tui.base.text import count
 from forge_tui.commands.runs import run_row
 from forge_tui.commands.spec import Report
-from forge_tui.runs.index import Summary, drop_index, summaries
+from forge_tui.runs.index import FOOTPRINTS, SUMMARIES, Footprint, Summary
 from forge_tui.runs.journal import FILE_NAME
-from forge_tui.runs.state import RunState
 from forge_tui.runs.store import MARKERS, RunStore
 from forge_tui.runs.unshipped import open_milestones
+from forge_tui.runs.upkeep import forget_runs
 
 DEFAULT_DAYS = 90
 _LISTED = 20
@@ -23,7 +24,7 @@ _LISTED = 20
 def prune(folder: Path, days: float | None = None, apply: bool = False) -> Report:
     repo, days = find_repo(folder), days or DEFAULT_DAYS
     store, limit = RunStore(repo), time.time() - days * 86400
-    aged = [run for run in summaries(store).values() if run.updated_at < limit]
+    aged = [run for run in SUMMARIES.of(store, along=FOOTPRINTS).values() if run.updated_at < limit]
     kept = remove_runs(repo, aged) if apply else reasons_to_keep(repo, aged)
     old = [run for run in aged if run.id not in kept]
     lines = _cut(columns(map(run_row, old)))
@@ -36,12 +37,13 @@ def prune(folder: Path, days: float | None = None, apply: bool = False) -> Repor
 
 def reasons_to_keep(repo: Repo, runs: list[Summary]) -> dict[str, str]:
     branches = set(repo.git.text("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads").splitlines())
-    store, planning = RunStore(repo), set(open_milestones(repo).values())
+    prints, planning = FOOTPRINTS.of(RunStore(repo)), set(open_milestones(repo).values())
     reasons = {
-        run.id: _unshipped_work(repo, store.load(run.id), branches)
+        run.id: _unshipped_work(repo, prints[run.id], branches)
         if run.status == "completed" and run.id not in planning
         else "it is not finished"
         for run in runs
+        if run.id in prints
     }
     return {run_id: reason for run_id, reason in reasons.items() if reason}
 
@@ -49,17 +51,17 @@ def reasons_to_keep(repo: Repo, runs: list[Summary]) -> dict[str, str]:
 def remove_runs(repo: Repo, runs: list[Summary]) -> dict[str, str]:
     """Returns those that stay, each with the reason."""
     store, kept = RunStore(repo), reasons_to_keep(repo, runs)
-    for run in runs:
+    for run in with_progress("Removing runs", runs):
         if run.id not in kept and not _remove(store, run.id):
             kept[run.id] = "it has just been resumed"
     _forget(repo, store, {run.id for run in runs} - kept.keys())
     return kept
 
 
-def _unshipped_work(repo: Repo, state: RunState, branches: set[str]) -> str:
-    if state.records:
+def _unshipped_work(repo: Repo, footprint: Footprint, branches: set[str]) -> str:
+    if footprint.has_records:
         return "it has plans that have not shipped"
-    for place in (task.place for task in state.tasks.values() if task.place.branch):
+    for place in footprint.places:
         if Path(place.folder).exists():
             return f"its worktree is still at {place.folder}"
         for branch in branches & {place.branch, place.stack}:
@@ -86,7 +88,7 @@ def _forget(repo: Repo, store: RunStore, run_ids: set[str]) -> None:
     orders = "".join(f"delete {ref}\n" for ref in refs if ref.startswith(starts))
     repo.git.raw("update-ref", "--stdin", feed=orders.encode())
     if run_ids:
-        drop_index(store)
+        forget_runs(store, run_ids)
 
 
 def _cut(lines: list[Line]) -> list[Line]:

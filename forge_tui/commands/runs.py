@@ -10,7 +10,7 @@ from forge_tui.base.git import find_repo
 from forge_tui.base.lines import Line, Span, Tone, columns, paragraph
 from forge_tui.base.text import count, one_line
 from forge_tui.commands.spec import Report
-from forge_tui.runs.index import CONVERSATIONS, Summary, read_listed_run, read_run, results, summaries, summarise
+from forge_tui.runs.index import CONVERSATIONS, RESULTS, SUMMARIES, Summary, read_listed_run, read_run, summarise
 from forge_tui.runs.result import closing_lines, result_of
 from forge_tui.runs.search import hits_in, runs_mentioning
 from forge_tui.runs.state import RunState, Status
@@ -32,11 +32,11 @@ def runs(
     all: bool = False,
 ) -> Report:
     store = RunStore(find_repo(folder))
-    every = summaries(store)
+    every = SUMMARIES.of(store, along=RESULTS)
     chosen = filtered(every.values(), text, status, verification, kind)
     shown = chosen if all else chosen[:_LISTED_RUNS]
     lines = columns(map(run_row, shown)) or paragraph("No run matches." if every else NO_RUNS, "muted")
-    encoded = results(store)
+    encoded = RESULTS.of(store)
     data = {"runs": [encoded[run.id] for run in chosen if run.id in encoded]}
     return Report(lines + _more(len(chosen) - len(shown)), data)
 

@@ -7,18 +7,17 @@ import math
 import time
 from array import array
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import cached_property
 from itertools import compress
 from pathlib import Path
 
+from forge_tui.base.progress import Progress
 from forge_tui.context.documents import CALLED, IN_THE_PATH, LENGTH, listed, parsed
 from forge_tui.context.files import ROLE_SHARES, list_entries, path_of, read_sources
 from forge_tui.context.outline import Symbol
 from forge_tui.context.store import SEGMENT_FILES, Bloated, IndexStore
 from forge_tui.context.words import count_terms
-
-Progress = Callable[[int, int], None]  # Files done, and files to do in all.
 
 _BATCH_FILES = 250
 _SPARE_FILES = 5000
@@ -27,13 +26,13 @@ _SPARE_FILES = 5000
 class Index:
     """Files go by their numbers in the store. `paths` has nothing for those that are not in this tree."""
 
-    def __init__(self, store: IndexStore, folder: Path) -> None:
+    def __init__(self, store: IndexStore, folder: Path, progress: Progress | None = None) -> None:
         self.store = store
         self.folder = folder
         entries, listing = list_entries(folder, meanwhile=store.catch_up), store.listing
         is_here = list(map(entries.__contains__, listing.entries))
         if sum(is_here) < len(entries):
-            store.enlist({entry: listed(entry) for entry in sorted(entries.difference(listing.entries), key=path_of)})
+            self._enlist(sorted(entries.difference(listing.entries), key=path_of), progress)
             is_here += map(entries.__contains__, listing.entries[len(is_here) :])
         self.paths = [path if here else "" for path, here in zip(listing.paths, is_here, strict=True)]
         self.shares = listing.shares
@@ -89,6 +88,13 @@ class Index:
 
     def imports(self, path: str) -> list[str]:
         return self.store.imports(self.numbers[path])
+
+    def _enlist(self, entries: list[bytes], progress: Progress | None) -> None:
+        since = len(self.store.listing.entries)
+        for start in range(0, len(entries), SEGMENT_FILES):
+            if progress:
+                progress(start, len(entries))
+            self.store.enlist({entry: listed(entry) for entry in entries[start : start + SEGMENT_FILES]}, since)
 
     def _read(self, numbers: list[int], deadline: float, progress: Progress | None) -> None:
         entries = self.store.listing.entries

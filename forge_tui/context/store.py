@@ -69,19 +69,20 @@ class IndexStore:
         db.executescript(_SCHEMA)
         self.listing = Listing()
 
-    def catch_up(self) -> list[bytes]:
-        """Extends `listing` with what is new on disk, and gives those entries."""
+    def catch_up(self) -> None:
+        """Extends `listing` with what is new on disk."""
         ours, known = self.listing, len(self.listing.entries)
         for (packed,) in self._db.execute("select files from listings where first >= ? order by first", (known,)):
             added = msgpack.decode(packed, type=Listing)
             ours.entries += added.entries
             ours.paths += added.paths
             ours.shares += added.shares
-        return ours.entries[known:]
 
-    def enlist(self, files: Mapping[bytes, Listed]) -> None:
+    def enlist(self, files: Mapping[bytes, Listed], since: int) -> None:
+        """The caller has seen that none of them is numbered below `since`. Another process may have been quicker."""
         with self._writing():
-            taken = set(self.catch_up())  # Another process was quicker.
+            self.catch_up()
+            taken = files.keys() & self.listing.entries[since:]
             if new := {entry: file for entry, file in files.items() if entry not in taken}:
                 first = len(self.listing.entries)
                 added = Listing(list(new), [file.path for file in new.values()], [file.share for file in new.values()])

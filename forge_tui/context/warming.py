@@ -9,8 +9,9 @@ from pathlib import Path
 
 from forge_tui.base.environ import child_environment
 from forge_tui.base.git import find_repo
+from forge_tui.base.progress import Progress
 from forge_tui.context.history import recent_commits
-from forge_tui.context.index import Index, Progress
+from forge_tui.context.index import Index
 from forge_tui.context.store import IndexStore, with_store
 
 

@@ -11,7 +11,6 @@ from forge_tui.base.text import printable
 from forge_tui.commands.parsing import find_slash_command
 from forge_tui.commands.prompt_history import History
 from forge_tui.commands.spec import Command
-from forge_tui.runs.index import journal_stamps
 from forge_tui.runs.store import RunStore
 
 _MOST = 100
@@ -52,7 +51,7 @@ class Completer(completion.Completer):
             return [param.name for param in command.params]
         if command.name == "why":
             return self._files()
-        return list(journal_stamps(RunStore(self._repo))) if run_param(command) else []
+        return RunStore(self._repo).ids() if run_param(command) else []
 
     def _files(self) -> list[str]:
         return self._repo.git.fields("ls-files", "-z", "--cached", "--others", "--exclude-standard")

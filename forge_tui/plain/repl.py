@@ -59,8 +59,7 @@ class _Repl:
 
     async def run(self, *, resume: bool) -> None:
         print_lines(paragraph(f"forge-tui in {self._repo.root}. Describe a change, or type /help.", "muted"))
-        if await in_thread(has_edits, self._repo):
-            print_lines(paragraph("Tasks start from HEAD. To build on your uncommitted edits: /run TEXT --ship apply"))
+        looking = asyncio.create_task(self._mention_edits())
         if resume:
             await self._obey("/show")
         with suppress(EOFError):
@@ -69,6 +68,15 @@ class _Repl:
         if self._follower.is_live:
             print_lines(paragraph("The run keeps going. To come back to it: forge-tui --plain --continue"))
         self._follower.close()
+        looking.cancel()
+
+    async def _mention_edits(self) -> None:
+        """In a large checkout git takes a while to tell, and the prompt does not wait for it."""
+        with suppress(ForgeError):
+            if await in_thread(has_edits, self._repo):
+                self._tell(
+                    paragraph("Tasks start from HEAD. To build on your uncommitted edits: /run TEXT --ship apply")
+                )
 
     async def _read(self) -> str:
         """News is printed only while this prompt is up, so it never lands in an editor or in a follow-up."""

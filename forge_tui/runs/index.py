@@ -1,22 +1,20 @@
 """What is worth knowing about every past run, without reading every journal again. Deleting it only costs time."""
 
-import os
-import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
-from typing import Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
-from msgspec import MsgspecError, Raw, Struct, json, msgpack
+from msgspec import MsgspecError, Raw, Struct, json
 
-from forge_tui import __version__
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.files import write_atomically
+from forge_tui.base.progress import with_progress
 from forge_tui.base.text import one_line
 from forge_tui.runs import events as ev
 from forge_tui.runs.evidence import Verification
-from forge_tui.runs.journal import FILE_NAME, decode, read_journal
+from forge_tui.runs.journal import decode, read_journal
 from forge_tui.runs.result import result_of
 from forge_tui.runs.state import RunState, Status
 from forge_tui.runs.store import RunStore
@@ -54,11 +52,74 @@ class Footprint(Struct, array_like=True, gc=False):
 
     commits: dict[str, str]  # The task of each.
     files: list[str]
+    places: list[ev.Place]  # Of the tasks that had a branch.
+    has_records: bool  # Files for `.gsd/` that have not shipped.
 
 
 class _Kept(Struct, Generic[Fact], array_like=True, gc=False):
+    run_id: str
     stamp: str
     fact: Fact
+
+
+class Facts(Generic[Fact]):
+    """One kind of fact about each run. Each kind has its own file, so nobody pays for what others need.
+
+    A later line replaces an earlier one, so a run is added without reading the rest. A line that is lost in a race is
+    only worked out again.
+    """
+
+    def __init__(self, name: str, shape: type[Fact], derive: Callable[[PastRun], Fact]) -> None:
+        self._name, self._shape, self._derive = name, shape, derive
+
+    def of(self, store: RunStore, along: "Facts[Any] | None" = None) -> dict[str, Fact]:
+        """For each run, newest first. `along` is a kind that is wanted next, and learns from the same reading."""
+        lines = self._lines(store)
+        known = {kept.run_id: kept for kept in lines}
+        facts, settled = {}, []
+        for run_id, stamp in with_progress("Reading runs", store.stamps().items()):
+            kept = known.get(run_id)
+            if not kept or kept.stamp != stamp:
+                run = read_listed_run(store, run_id)
+                kept = _Kept(run_id, stamp if is_settled(run) else "", self._derive(run))
+                if along:
+                    along.note(store, run, stamp)
+            facts[run_id] = kept.fact
+            if kept.stamp:
+                settled.append(kept)
+        if len(settled) != len(lines) or any(kept is not known.get(kept.run_id) for kept in settled):
+            self._write(store, settled)
+        return facts
+
+    def known(self, store: RunStore) -> dict[str, Fact]:
+        """For a first paint: no journal is looked at, so they may be stale, and live runs are missing."""
+        facts = {kept.run_id: kept.fact for kept in self._lines(store)}
+        return {run_id: facts[run_id] for run_id in sorted(facts, reverse=True)}
+
+    def note(self, store: RunStore, run: PastRun, stamp: str) -> None:
+        """`stamp` must have been taken before the run was read."""
+        if is_settled(run):
+            with suppress(OSError):
+                self._file(store).parent.mkdir(exist_ok=True)
+                with self._file(store).open("ab") as file:
+                    file.write(json.encode(_Kept(run.state.id, stamp, self._derive(run))) + b"\n")
+
+    def forget(self, store: RunStore, run_ids: Collection[str]) -> None:
+        self._write(store, [kept for kept in self._lines(store) if kept.run_id not in run_ids])
+
+    def _file(self, store: RunStore) -> Path:
+        return store.folder.with_name(_FOLDER) / f"{self._name}.jsonl"
+
+    def _lines(self, store: RunStore) -> list[_Kept[Fact]]:
+        try:
+            decoder = json.Decoder(_Kept[self._shape])  # type: ignore[name-defined]
+            return decoder.decode_lines(self._file(store).read_bytes())
+        except (OSError, MsgspecError, UnicodeError):
+            return []
+
+    def _write(self, store: RunStore, lines: list[_Kept[Fact]]) -> None:
+        with suppress(OSError):
+            write_atomically(self._file(store), json.Encoder().encode_lines(lines))
 
 
 def read_run(store: RunStore, run_id: str) -> PastRun:
@@ -75,76 +136,17 @@ def read_listed_run(store: RunStore, run_id: str) -> PastRun:
         return PastRun(RunState(id=run_id, request=str(error), status="failed", cause="environment"), [])
 
 
-def journal_stamps(store: RunStore) -> dict[str, str]:
-    """For each run, newest first, a text that changes whenever its journal does."""
-    stamps, folder = {}, str(store.folder)
-    # pathlib would triple the cost of a listing.
-    for run_id in sorted(os.listdir(folder) if store.folder.is_dir() else (), reverse=True):  # noqa: PTH208
-        try:
-            status = os.stat(f"{folder}/{run_id}/{FILE_NAME}")  # noqa: PTH116
-        except OSError:
-            continue
-        if status.st_size:
-            stamps[run_id] = f"{__version__} {status.st_size} {status.st_mtime_ns}"
-    return stamps
-
-
-def indexed(store: RunStore, name: str, shape: type[Fact], derive: Callable[[PastRun], Fact]) -> dict[str, Fact]:
-    """`derive` of each run, newest first. Each kind of fact has its own file, so nobody pays for what others need."""
-    known = _known(store, name, shape)
-    facts, settled, learned = {}, {}, False
-    for run_id, stamp in journal_stamps(store).items():
-        kept = known.get(run_id)
-        if not kept or kept.stamp != stamp:
-            run = read_listed_run(store, run_id)
-            kept, learned = _Kept(stamp if is_settled(run) else "", derive(run)), learned or is_settled(run)
-        facts[run_id] = kept.fact
-        if kept.stamp:
-            settled[run_id] = kept
-    if learned or len(settled) != len(known):
-        with suppress(OSError):
-            write_atomically(_file(store, name), msgpack.encode(settled))
-    return facts
-
-
-def _file(store: RunStore, name: str) -> Path:
-    return store.folder.with_name(_FOLDER) / f"{name}.msgpack"
-
-
-def _known(store: RunStore, name: str, shape: type[Fact]) -> dict[str, _Kept[Fact]]:
-    try:
-        return msgpack.decode(_file(store, name).read_bytes(), type=dict[str, _Kept[shape]])  # type: ignore[valid-type]
-    except (OSError, MsgspecError, UnicodeError):
-        return {}
-
-
-def drop_index(store: RunStore) -> None:
-    """So that no word of a removed run lingers."""
-    shutil.rmtree(store.folder.with_name(_FOLDER), ignore_errors=True)
-
-
 def is_settled(run: PastRun) -> bool:
     """A live run can die, and an unreadable one can become readable, with no change to the journal."""
     return bool(run.events) and run.state.status != "running"
 
 
 def summaries(store: RunStore) -> dict[str, Summary]:
-    return indexed(store, "summaries", Summary, summarise)
+    return SUMMARIES.of(store)
 
 
 def known_summaries(store: RunStore) -> dict[str, Summary]:
-    """For a first paint: no journal is looked at, so they may be stale, and live runs are missing."""
-    return {run_id: kept.fact for run_id, kept in _known(store, "summaries", Summary).items()}
-
-
-def footprints(store: RunStore) -> dict[str, Footprint]:
-    return indexed(store, "footprints", Footprint, _footprint)
-
-
-def results(store: RunStore) -> dict[str, Raw]:
-    """What `--json` prints for each run, still encoded."""
-    encoded = indexed(store, "results", bytes, lambda run: json.encode(result_of(run.state)))
-    return {run_id: Raw(result) for run_id, result in encoded.items()}
+    return SUMMARIES.known(store)
 
 
 def summarise(run: PastRun) -> Summary:
@@ -176,4 +178,10 @@ def _working_seconds(events: list[ev.Event]) -> float:
 def _footprint(run: PastRun) -> Footprint:
     commits = {event.commit: event.task for event in run.events if isinstance(event, ev.Committed | ev.Shipped)}
     files = {file.path for event in run.events if isinstance(event, ev.TreeChanged) for file in event.files}
-    return Footprint(commits, sorted(files))
+    places = [task.place for task in run.state.tasks.values() if task.place.branch]
+    return Footprint(commits, sorted(files), places, bool(run.state.records))
+
+
+SUMMARIES = Facts("summaries", Summary, summarise)
+FOOTPRINTS = Facts("footprints", Footprint, _footprint)
+RESULTS = Facts("results", Raw, lambda run: Raw(json.encode(result_of(run.state))))  # What `--json` prints.

@@ -6,12 +6,14 @@ from typing import NamedTuple
 
 from forge_tui.base.files import write_atomically
 from forge_tui.base.lines import plain
-from forge_tui.runs.index import is_settled, journal_stamps, read_listed_run
+from forge_tui.base.progress import with_progress
+from forge_tui.runs.index import PastRun, is_settled, read_listed_run
 from forge_tui.runs.state import Call, Entry
 from forge_tui.runs.store import RunStore
 from forge_tui.runs.transcript import entry_lines
 
 _BEFORE, _AFTER = 40, 80
+_CACHE = "search.cache"
 
 
 class Hit(NamedTuple):
@@ -25,7 +27,8 @@ class Hit(NamedTuple):
 def runs_mentioning(store: RunStore, words: str) -> list[str]:
     """Newest first. Case and the kind of white space do not matter."""
     wanted = _folded(words).encode(errors="replace")
-    return [run_id for run_id, stamp in journal_stamps(store).items() if wanted in _folded_text(store, run_id, stamp)]
+    stamps = with_progress("Searching runs", store.stamps().items())
+    return [run_id for run_id, stamp in stamps if wanted in _folded_text(store, run_id, stamp)]
 
 
 def hits_in(entries: list[Entry], words: str) -> Iterator[Hit]:
@@ -33,24 +36,26 @@ def hits_in(entries: list[Entry], words: str) -> Iterator[Hit]:
     wanted = _folded(words)
     for number, entry in enumerate(entries):
         text = _text_of(entry)
-        if (start := _folded(text).find(wanted)) >= 0:
+        if (start := _lowered(text).find(wanted)) >= 0:
             end = start + len(wanted)
             before, after = text[max(0, start - _BEFORE) : start], text[end : end + _AFTER]
             yield Hit(number, entry.task or "", before, text[start:end], after)
 
 
-def _folded_text(store: RunStore, run_id: str, stamp: str) -> bytes:
+def note_text(store: RunStore, run: PastRun, stamp: str) -> bytes:
     """Kept beside the journal, so that a search holds one run in memory at a time."""
-    path, heading = store.folder / run_id / "search.cache", f"{stamp}\n".encode()
-    with suppress(OSError), path.open("rb") as kept:
-        if kept.readline() == heading:
-            return kept.read()
-    run = read_listed_run(store, run_id)
-    text = "\n".join(_folded(_text_of(entry)) for entry in run.state.entries).encode()
+    text = _lowered("\n".join(map(_text_of, run.state.entries))).encode()
     if is_settled(run):
         with suppress(OSError):
-            write_atomically(path, heading + text)
+            write_atomically(store.folder / run.state.id / _CACHE, f"{stamp}\n".encode() + text)
     return text
+
+
+def _folded_text(store: RunStore, run_id: str, stamp: str) -> bytes:
+    with suppress(OSError), store.folder.joinpath(run_id, _CACHE).open("rb") as kept:
+        if kept.readline() == f"{stamp}\n".encode():
+            return kept.read()
+    return note_text(store, read_listed_run(store, run_id), stamp)
 
 
 def _text_of(entry: Entry) -> str:
@@ -60,5 +65,9 @@ def _text_of(entry: Entry) -> str:
 
 
 def _folded(text: str) -> str:
+    return _lowered(" ".join(text.split()))
+
+
+def _lowered(text: str) -> str:
     """Each character keeps its place: İ is the only one that `lower` would make two of."""
-    return " ".join(text.split()).replace("İ", "i").lower()
+    return text.replace("İ", "i").lower()

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from msgspec import Struct, structs
 
 from forge_tui.runs import events as ev
-from forge_tui.runs.index import CONVERSATIONS, PastRun, indexed
+from forge_tui.runs.index import CONVERSATIONS, Facts, PastRun
 from forge_tui.runs.store import RunStore
 
 _SLOT_SECONDS = 900  # Every time zone's day begins on a quarter of an hour, so the index holds in all of them.
@@ -55,7 +55,7 @@ class _Tally(Struct, array_like=True):
 
 
 def gather_stats(store: RunStore) -> Stats:
-    tallies = indexed(store, "tallies", _Tally, _tally).values()
+    tallies = TALLIES.of(store).values()
     rows = [row for tally in tallies for row in tally.rows]
     total = _sum([row.spending for row in rows])
     sent = total.tokens - total.output_tokens
@@ -123,3 +123,6 @@ def _sum(parts: list[Spending]) -> Spending:
     total = Spending(*map(sum, zip(*map(structs.astuple, parts), strict=True)))
     total.cost_usd = round(total.cost_usd, 6)
     return total
+
+
+TALLIES = Facts("tallies", _Tally, _tally)

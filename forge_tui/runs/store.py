@@ -8,6 +8,7 @@ from contextlib import contextmanager
 
 from msgspec import Struct, json
 
+from forge_tui import __version__
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.files import write_atomically
 from forge_tui.base.git import Repo
@@ -41,11 +42,25 @@ class RunStore:
 
     def ids(self) -> list[str]:
         """Newest first."""
-        journals = self.folder.glob(f"*/{FILE_NAME}")
-        return sorted((path.parent.name for path in journals if path.stat().st_size), reverse=True)
+        return list(self.stamps())
+
+    def stamps(self) -> dict[str, str]:
+        """For each run, newest first, a text that changes whenever its journal does."""
+        return {run_id: stamp for run_id in self._folders() if (stamp := self.stamp(run_id))}
+
+    def stamp(self, run_id: str) -> str:
+        """Nothing if it has no records."""
+        try:
+            status = os.stat(f"{self.folder}/{run_id}/{FILE_NAME}")  # noqa: PTH116 (a Path would triple the cost)
+        except OSError:
+            return ""
+        return f"{__version__} {status.st_size} {status.st_mtime_ns}" if status.st_size else ""
 
     def live_ids(self) -> list[str]:
-        return [folder.name for folder in self.folder.glob("*/") if self.holder(folder.name)]
+        return list(filter(self.holder, self._folders()))
+
+    def _folders(self) -> list[str]:
+        return sorted(os.listdir(self.folder), reverse=True) if self.folder.is_dir() else []  # noqa: PTH208
 
     def find(self, name: str | None) -> str:
         """By the start or the end of its id. With no name, the latest."""
@@ -75,7 +90,7 @@ class RunStore:
                 fcntl.flock(live, fcntl.LOCK_SH | fcntl.LOCK_NB)
         except BlockingIOError:
             return json.decode((self.folder / run_id / "holder.json").read_bytes(), type=Holder)
-        except FileNotFoundError:
+        except (FileNotFoundError, NotADirectoryError):
             pass
         return None
 

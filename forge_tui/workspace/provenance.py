@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.git import Git, Repo
-from forge_tui.runs.index import PastRun, footprints, read_listed_run
+from forge_tui.runs.index import FOOTPRINTS, PastRun, read_listed_run
 from forge_tui.runs.store import RunStore
 from forge_tui.workspace.trailers import Evidence, read_evidence
 from forge_tui.workspace.undo.changes import Change, turns_of
@@ -40,7 +40,7 @@ class Origin(NamedTuple):
 def origin_of(repo: Repo, path: str, number: int) -> Origin:
     """By the commit's trailers, or else by the changes that journals record."""
     store, line = RunStore(repo), _blame(repo, path, number)
-    evidence, prints = None, footprints(store)
+    evidence, prints = None, FOOTPRINTS.of(store)
     with suppress(ForgeError):  # The journals may still know a commit whose trailers are damaged.
         evidence = read_evidence(line.message)
     linked = (run_id for run_id, footprint in prints.items() if line.commit in footprint.commits)

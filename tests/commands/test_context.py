@@ -1,8 +1,10 @@
 import json
 import subprocess
+import sys
 
 import pytest
 
+from forge_tui.base import progress
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.lines import plain
 from forge_tui.commands import context as command
@@ -20,10 +22,11 @@ def test_a_piped_report_gives_paths_from_the_root_best_first(repo):
 
 def test_a_person_sees_progress_reasons_and_symbols(repo, monkeypatch, capsys):
     repo.commit(SHOP)
-    monkeypatch.setattr(command, "_PROGRESS_SECONDS", 0)
+    monkeypatch.setattr(progress, "_QUIET_SECONDS", 0)
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     path, reason, symbols = plain(command.context(repo.root, "receipts", brief=False).lines).splitlines()
     assert (path, reason, symbols) == (" 1  shop/mail.py", "    mentions receipts", "    send_receipt 1-2")
-    assert capsys.readouterr() == ("", "Indexing: 7 of 7 files\n")
+    assert capsys.readouterr().err.endswith("\r\x1b[KIndexing files: 7 of 7\r\x1b[K")
     assert "./: shop/(5) tests/(1)" in plain(command.context(repo.root, "receipts", brief=True).lines)
 
 

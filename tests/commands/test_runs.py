@@ -13,7 +13,9 @@ from forge_tui.commands.stats import stats
 from forge_tui.runs import events as ev
 from forge_tui.runs import index
 from forge_tui.runs.questions import Answer
+from forge_tui.runs.search import runs_mentioning
 from forge_tui.runs.store import RunStore
+from forge_tui.runs.upkeep import note_runs
 from tests.support.history import LONG_AGO, append, command, gate, reply, unit, write_run
 
 PAUSE = ev.RunPaused("budget_exhausted", "Spent.", "Raise it.")
@@ -51,6 +53,20 @@ def test_only_a_journal_that_has_changed_is_read_again(repo, monkeypatch):
 
     assert index.summaries(RunStore(repo.handle))[paused].status == "completed"
     assert read == [paused]
+
+
+def test_runs_that_were_noted_as_they_ended_are_not_read_again_even_after_a_prune(repo, monkeypatch):
+    store = RunStore(repo.handle)
+    old, recent = write_run(repo, "Old"), write_run(repo, "Recent", at=time.time(), ending=PAUSE)
+    note_runs(store, [old, recent])
+    append(repo, recent, ev.RunResumed(), reply("A needle."), ev.RunCompleted(), at=time.time())
+    note_runs(store, [recent, "gone"])
+    monkeypatch.delattr(index, "read_run")
+
+    assert [run.status for run in index.known_summaries(store).values()] == ["completed"] * 2
+    assert prune(repo.root, apply=True).data["runs"] == [old]
+    assert listed(repo, status="completed") == ["Recent"] and stats(repo.root).data.total.calls == 1
+    assert runs_mentioning(store, "needle") == [recent]
 
 
 def test_a_run_whose_engine_dies_is_no_longer_listed_as_running(repo):
