@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Mapping
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_type_hints
 
 import msgspec
 import yaml
 
 from forge_tui.base.errors import ForgeError
+from forge_tui.base.loose import convert_loosely
 from forge_tui.base.text import did_you_mean
 
 T = TypeVar("T")
@@ -49,7 +50,7 @@ def load_yaml(
     if not isinstance(data, dict):
         raise ForgeError(f"{source}:{first_line}: expected `key: value` lines.", "Fix that line.")
     try:
-        return msgspec.convert({**(defaults or {}), **{str(key).lower(): data[key] for key in data}}, kind)
+        return convert_loosely({**(defaults or {}), **{str(key).lower(): data[key] for key in data}}, kind)
     except msgspec.ValidationError as error:
         raise _located(str(error), text, kind, source, first_line) from error
 
@@ -75,11 +76,18 @@ def _located(complaint: str, text: str, kind: type, source: str, first_line: int
         path.append(unknown[1])
         known = re.findall(r'"(\w+)":', msgspec.json.encode(msgspec.json.schema(kind)).decode())
         problem, next_step = "this key is not known", did_you_mean(unknown[1], known) or "Remove it."
+    elif problem.startswith("Invalid enum value") and (choices := _choices(kind, path[0])):
+        next_step = f"Use one of: {', '.join(choices)}."
     # A type's own rules name their key first, in backticks.
     line = _line_of(yaml.compose(text, _Loader), path or re.findall(r"`(\w+)`", problem)[:1])
     key = f" `{'.'.join(path)}`:" if path else ""
     sentence = problem[0].lower() + problem[1:] + ("" if problem.endswith((".", "?")) else ".")
     return ForgeError(f"{source}:{first_line + line}:{key} {sentence}", next_step)
+
+
+def _choices(kind: type, key: str) -> list[str]:
+    schema = msgspec.json.encode(msgspec.json.schema(get_type_hints(kind).get(key, str))).decode()
+    return re.findall(r'"(\w+)"', "".join(re.findall(r'"enum":(\[.*?\])', schema)))
 
 
 def line_of(text: str, *path: str) -> int:

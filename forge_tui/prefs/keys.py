@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec.structs import fields
 
+from forge_tui.base.loose import convert_loosely
 from forge_tui.base.text import did_you_mean
 from forge_tui.prefs.schema import Address, Domain, Prefs
 
@@ -77,12 +78,10 @@ def checked(name: str, value: Any) -> Any:
     key = key_of(name) or KEYS[name]
     if value is None:
         return key.default
-    if name == _APPROVE and isinstance(value, str):
-        value = value.strip().lower()
     if name == "ui.notifications":  # Forge Agent's is a switch.
         value = {"on": "bell", "true": "bell", "false": "off"}.get(str(value).lower(), value)
     try:
-        return msgspec.convert(value, key.kind, strict=False)
+        return convert_loosely(value, key.kind)
     except ValueError as error:
         raise ValueError(f"`{name}` takes {describe(msgspec.json.schema(key.kind))}") from error
 

@@ -32,7 +32,7 @@ def complaint(text, **options):
 @pytest.mark.parametrize(
     ("text", "start"),
     [
-        ("# A comment\n\ntier: huge\n", "route.md:12: `tier`:"),
+        ("# A comment\n\ntier: huge\n", "route.md:12: `tier`: invalid enum value 'huge'. Use one of: heavy, light."),
         ("stages:\n  - name: a\n  - name: b\n    tries: -1\n", "route.md:13: `stages.1.tries`:"),
         ("stages:\n  - name: a\n  - tries: 2\n", "route.md:12: `stages.1`: object missing required field `name`"),
         ("tier: light\nstagse: []\n", "route.md:11: `stagse`: this key is not known. Did you mean `stages`?"),
@@ -50,9 +50,9 @@ def test_an_error_names_the_file_the_line_and_the_key(text, start):
     assert complaint(text, first_line=10).startswith(start)
 
 
-def test_keys_are_read_in_any_case_and_the_rest_come_from_the_defaults():
+def test_keys_and_choices_are_read_in_any_case_and_the_rest_come_from_the_defaults():
     defaults = {"tier": "light", "stages": [{"name": "gate"}]}
-    assert load_yaml("Tier: heavy\r\n", Route, "-", defaults=defaults) == Route("heavy", [Stage("gate")])
+    assert load_yaml("Tier: HEAVY\r\n", Route, "-", defaults=defaults) == Route("heavy", [Stage("gate")])
 
 
 stages = st.lists(st.builds(Stage, st.text(), st.integers(0, 99)), min_size=1, max_size=4)

@@ -40,6 +40,14 @@ def test_the_last_file_wins_key_by_key(tmp_path, home):
     assert loaded.warnings == []
 
 
+def test_choices_are_read_in_any_case_and_other_words_keep_theirs(tmp_path):
+    put(user_file(), {"ui": {"header": ["Run", "COST"]}, "routing": {"web": {"Executor": {"Heavy": "lab/Qwen"}}}})
+
+    prefs = load_prefs(tmp_path, trusted=False).prefs
+
+    assert (prefs.ui.header, prefs.routing) == (["run", "cost"], {"web": {"executor": {"heavy": "lab/Qwen"}}})
+
+
 def test_mistakes_are_named_by_line_and_spoil_nothing_else(tmp_path):
     put(tmp_path / LOCAL_FILE, '{"retry": {"max_backoff_ms": 1}\n oops')
     put(
