@@ -38,7 +38,7 @@ if TYPE_CHECKING:
     from forge_tui.ui.timeline import Timeline
 
 SMALLEST = (40, 12)
-_FIRST_KEYS_FIRST = 0.1  # Seconds before threads may compete with the prompt.
+_FIRST_KEYS_FIRST = 0.1  # Seconds before the engine's start and our threads may compete with the prompt.
 
 
 class MainScreen(Screen[None]):
@@ -88,7 +88,7 @@ class MainScreen(Screen[None]):
 
     def on_mount(self) -> None:
         self._paint()
-        self.call_after_refresh(self._warm_up)
+        self.call_after_refresh(self._look_around)
 
     def on_screen_resume(self, event: events.ScreenResume) -> None:
         event.refresh_styles &= bool(self.stack_updates)  # The first time, they have only just been applied.
@@ -97,12 +97,10 @@ class MainScreen(Screen[None]):
         self.pacer.stop()
         self.session.close()
 
-    def _warm_up(self) -> None:
-        self.session.connect()
-        self.run_worker(self._look_around())
-
+    @work
     async def _look_around(self) -> None:
         await asyncio.sleep(_FIRST_KEYS_FIRST)
+        self.session.connect()
         await self._look_at_checkout()
         self._setup = await asyncio.to_thread(read_setup, self.session.repo)
         self.pacer.request()
