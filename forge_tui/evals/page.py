@@ -1,37 +1,20 @@
-"""The report as one web page, with no script and nothing to fetch."""
+"""The report as a web page."""
 
-from html import escape
+import re
 from pathlib import Path
 from urllib.parse import quote
 
 import msgspec
 
 from forge_tui.base.files import write_atomically
+from forge_tui.base.lines import Span
+from forge_tui.base.web_page import as_text, web_page
 from forge_tui.evals.records import write_json
 from forge_tui.evals.summary import EvalSummary
-from forge_tui.evals.tables import INTERVALS, Bar, Cell, Chart, Table, charts, every_run, failed_runs, headline, tables
+from forge_tui.evals.tables import INTERVALS, Bar, Cell, Chart, Table, charts, every_run, facts, failed_runs, tables
 
-_HEAD = """<!doctype html>
-<html lang="en">
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<style>
-:root { color-scheme: light dark; font: 15px/1.5 system-ui, sans-serif }
-body { max-width: 72rem; margin: 2rem auto; padding: 0 1rem }
-h2 { font-size: 1.1rem; margin: 2rem 0 .5rem }
-section { overflow-x: auto }
-table { border-collapse: collapse; font-variant-numeric: tabular-nums }
-th, td { padding: .25rem 1.2rem .25rem 0; text-align: left; border-bottom: 1px solid #8883 }
-a { color: inherit }
-rect { fill: currentColor; opacity: .6 }
-line { stroke: CanvasText; stroke-width: 1.5 }
-p.warn { border-left: 4px solid; padding-left: .8rem; font-weight: 600 }
-.good { color: #2e9e5b } .bad { color: #d9534f } .warn { color: #b9770e } .accent { color: #3584c6 }
-.muted, th { color: #808891; font-weight: normal }
-</style>
-"""
-_BAR_WIDTH = 360
+_INTERVAL = re.compile(r"(?<=[\d%] )\[[^\]]*\]")
+_LONGEST_UNBROKEN = 40
 
 
 def save_reports(summary: EvalSummary) -> None:
@@ -40,46 +23,50 @@ def save_reports(summary: EvalSummary) -> None:
 
 
 def page(summary: EvalSummary) -> str:
-    title = escape(f"Evaluation {summary.id}")
     configuration = msgspec.json.format(msgspec.json.encode(summary.configuration)).decode()
-    listed = [*tables(summary), failed_runs(summary), every_run(summary)]
+    all_runs = every_run(summary)
     parts = [
-        f"<title>{title}</title><h1>{title}</h1>",
-        f'<p class="muted">{escape(headline(summary))}<br>{escape(INTERVALS)}</p>',
-        *(f'<p class="warn">{escape(caveat)}</p>' for caveat in summary.caveats),
-        *map(_chart, charts(summary)),
-        *map(_table, [table for table in listed if table.rows]),
-        f"<h2>Configuration</h2><details><summary>As saved</summary><pre>{escape(configuration)}</pre></details>",
+        *(f'<p class="card edged warn">{as_text(caveat)}</p>' for caveat in summary.caveats),
+        f'<div class="charts">{"".join(map(_chart, charts(summary)))}</div>',
+        f"<small>{INTERVALS}</small>",
+        *(f"<h2>{table.title}</h2>{_table(table)}" for table in (*tables(summary), failed_runs(summary)) if table.rows),
+        _folded(all_runs.title, _table(all_runs)),
+        _folded("Configuration", f'<pre class="card">{as_text(configuration)}</pre>'),
     ]
-    return _HEAD + "\n".join(parts) + "\n</html>\n"
+    title = f"Evaluation of {', '.join(summary.configuration.models)}"
+    figures = {name: Span(text) for name, text in facts(summary).items()}
+    return web_page(title, f"evaluation {summary.id}", figures, parts, Path(__file__).with_suffix(".css"))
 
 
-def _section(title: str, rows: list[str]) -> str:
-    body = "".join(f"<tr>{row}</tr>\n" for row in rows)
-    return f"<h2>{escape(title)}</h2><section><table>\n{body}</table></section>"
+def _folded(title: str, body: str) -> str:
+    return f"<details><summary><h2>{title}</h2></summary>{body}</details>"
 
 
 def _table(table: Table) -> str:
-    head = "".join(f"<th>{escape(title)}</th>" for title in table.head)
-    return _section(table.title, [head, *("".join(map(_cell, row)) for row in table.rows)])
+    head = "".join(f"<th>{as_text(title)}</th>" for title in table.head)
+    rows = "".join(f"<tr>{row}</tr>\n" for row in [head, *("".join(map(_cell, row)) for row in table.rows)])
+    return f'<div class="card table"><table>\n{rows}</table></div>'
 
 
 def _cell(cell: Cell) -> str:
-    text = f'<a href="./{quote(cell.link)}">{escape(cell.text)}</a>' if cell.link else escape(cell.text)
-    return f'<td class="{cell.tone}">{text}</td>'
+    text = f'<a href="./{quote(cell.link)}">{_figure(cell.text)}</a>' if cell.link else _figure(cell.text)
+    return f'<td class="{cell.tone}{" long" * (len(cell.text) > _LONGEST_UNBROKEN)}">{text}</td>'
+
+
+def _figure(text: str) -> str:
+    """Its interval steps back, so that the estimate is what the eye finds."""
+    return _INTERVAL.sub(r"<small>\g<0></small>", as_text(text))
 
 
 def _chart(chart: Chart) -> str:
-    rows = [
-        f'{_cell(Cell(bar.label))}<td class="{chart.tone}">{_drawn(bar)}</td>{_cell(Cell(bar.text))}'
-        for bar in chart.bars
-    ]
-    return _section(chart.title, rows)
+    heading = f'<h2>{as_text(chart.title)}</h2><p class="muted">{as_text(chart.meaning)}</p>'
+    return f'<section class="card {chart.tone}">{heading}{"".join(map(_bar, chart.bars))}</section>'
 
 
-def _drawn(bar: Bar) -> str:
-    length, low, high = (round(1 + share * _BAR_WIDTH) for share in (bar.length, bar.low, bar.high))
-    strokes = ((low, 9, high, 9), (low, 4, low, 14), (high, 4, high, 14))
+def _bar(bar: Bar) -> str:
+    length, low, high = (f"{share:.1%}" for share in (bar.length, bar.low, bar.high))
+    strokes = ((low, 7, high, 7), (low, 3, low, 11), (high, 3, high, 11))
     whisker = "".join(f'<line x1="{x1}" y1="{y1}" x2="{x2}" y2="{y2}"/>' for x1, y1, x2, y2 in strokes)
-    shapes = f'<rect width="{length}" height="18"/>{whisker}'
-    return f'<svg width="{_BAR_WIDTH + 2}" height="18" aria-hidden="true">{shapes}</svg>'
+    shapes = f'<rect class="track" width="100%" height="14" rx="3"/><rect width="{length}" height="14" rx="3"/>'
+    words = f"<span>{as_text(bar.label)}</span><b>{_figure(bar.text)}</b>"
+    return f'<div class="bar">{words}<svg aria-hidden="true">{shapes}{whisker}</svg></div>'

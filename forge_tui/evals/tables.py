@@ -38,6 +38,7 @@ class Bar(NamedTuple):
 
 class Chart(NamedTuple):
     title: str
+    meaning: str
     tone: Tone
     bars: list[Bar]
 
@@ -79,14 +80,27 @@ def headline(summary: EvalSummary) -> str:
     )
 
 
+def facts(summary: EvalSummary) -> dict[str, str]:
+    wanted = summary.configuration
+    return {
+        "Runs": f"{len(summary.runs):,} of {summary.planned:,}",
+        "Tasks": f"{len(wanted.tasks):,}",
+        "Repeats": f"{wanted.repeats:,}",
+        "Spent": f"{dollars(summary.spent_usd)} of {dollars(wanted.budget)}",
+    }
+
+
 def charts(summary: EvalSummary) -> list[Chart]:
     arms = summary.arms
     costs = {arm.label: arm.means["cost_usd"] for arm in arms if "cost_usd" in arm.means}
     dearest = max((cost.high or cost.value for cost in costs.values()), default=0)
+    successes = [_bar(arm.label, arm.success, 1, percent) for arm in arms]
+    false_claims = [_bar(arm.label, arm.false_done, 1, percent) for arm in arms]
+    prices = [_bar(label, cost, dearest, dollars) for label, cost in costs.items() if dearest]
     drawn = [
-        Chart("Success", "good", [_bar(arm.label, arm.success, 1, percent) for arm in arms]),
-        Chart('False "done"', "bad", [_bar(arm.label, arm.false_done, 1, percent) for arm in arms]),
-        Chart("Cost of a run", "accent", [_bar(arm, cost, dearest, dollars) for arm, cost in costs.items() if dearest]),
+        Chart("Success", "Runs that passed the hidden checks", "good", successes),
+        Chart('False "done"', "Runs that finished, and yet failed them", "bad", false_claims),
+        Chart("Cost of a run", "On average, whether it passed or not", "accent", prices),
     ]
     return [chart for chart in drawn if chart.bars]
 

@@ -27,7 +27,7 @@ def result_of(state: RunState) -> dict[str, object]:
         "pull_request": state.pull_request.url if state.pull_request else None,
         "branch": _branch(state),
         "commit": shipped.commit if shipped and shipped.mode != "apply" else None,
-        "changed_files": list(dict.fromkeys(file.path for file in _files(state))),
+        "changed_files": list(dict.fromkeys(file.path for file in changed_files(state))),
         "cost_usd": None if state.unpriced_tokens else round(state.cost, 6),
         "model_calls": state.model_calls,
         "started_at": state.started_at,
@@ -72,7 +72,7 @@ def _branch(state: RunState) -> str | None:
     return next((done.branch for done in state.unmerged if done.commit and done.branch in places), None)
 
 
-def _files(state: RunState) -> list[FileChange]:
+def changed_files(state: RunState) -> list[FileChange]:
     tasks = state.tasks.values() if state.is_talk else state.deliverables
     return [file for task in tasks for part in _parts(state, task) if part.changes for file in part.changes.files]
 
@@ -90,7 +90,7 @@ def last_answer(state: RunState) -> str:
 
 def closing_lines(state: RunState) -> list[Line]:
     """The five lines that end a run: files, verification, size, how to go back, and what to do next."""
-    files, report = _files(state), weakest_report(state)
+    files, report = changed_files(state), weakest_report(state)
     paths = list(dict.fromkeys(file.path for file in files))
     size = f"+{sum(file.added for file in files):,} −{sum(file.removed for file in files):,}"
     rows = {

@@ -10,6 +10,7 @@ from forge_tui.commands.export import export
 from forge_tui.runs import events as ev
 from forge_tui.runs.evidence import Check, CheckResult
 from tests.support.history import command, gate, reply, write_run
+from tests.support.stories import milestone
 
 MARKUP = '</pre></title><script>x()</script> <img src="//a.invalid/x"> ![i](//a.invalid/y)\x1b[2J\n```\n'
 
@@ -39,6 +40,17 @@ def test_whatever_was_said_stays_text_and_nothing_is_fetched(repo, format, rende
     assert {"script", "img"}.isdisjoint(page.tags) and {"src", "href"}.isdisjoint(page.attributes)
     assert page.text.count("<script>x()</script>") >= 5 and "\x1b" not in page.text
     assert "em" in page.tags and "✓ verified" in page.text
+
+
+def test_the_page_gives_the_ending_first_and_then_each_task_under_its_title(repo):
+    milestone(repo).save(ev.RunPaused("environment", "The disk is full.", "Free some space."))
+    export(repo.root, None, "html", "out")
+
+    ending, _, transcript = Page(repo.read("out")).text.partition("Transcript")
+
+    assert "The disk is full. Free some space." in ending
+    story = ("S01/T01 Read the CSV", "Rows become seeds.", "✓ verified", "S02/T02 Rank the results", "Prefix matches")
+    assert sorted(story, key=transcript.index) == list(story)
 
 
 def test_a_trace_gives_steps_that_overlap_a_lane_each(repo):

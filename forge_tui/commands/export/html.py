@@ -1,76 +1,125 @@
-"""A run as one HTML file that runs nothing and fetches nothing."""
+"""A run as a web page: how it ended, and then how it got there."""
 
-from html import escape
+from collections.abc import Iterator
+from itertools import dropwhile
 from pathlib import Path
+from textwrap import dedent
 
 from markdown_it import MarkdownIt
 
-from forge_tui.base.lines import Line, Span
-from forge_tui.base.text import printable
+from forge_tui.base.lines import Line, Span, Tone, plain
+from forge_tui.base.text import head_and_tail, printable
+from forge_tui.base.web_page import as_text, in_tone, web_page
 from forge_tui.commands.export.facts import facts_of, title_of
 from forge_tui.commands.runs import damage_lines
+from forge_tui.runs.events import FileChange
+from forge_tui.runs.evidence import GateReport
 from forge_tui.runs.index import PastRun
-from forge_tui.runs.state import Call, Entry, Judged, Prose, Said
+from forge_tui.runs.result import changed_files
+from forge_tui.runs.state import Call, Entry, Judged, Prose, RunState, Said
 from forge_tui.runs.transcript import entry_lines
+from forge_tui.runs.wording import VERIFICATION, call_line, evidence_lines
 
 _MARKDOWN = MarkdownIt("js-default").disable(["image", "link", "autolink", "reference"])
-_PAGE = """<!doctype html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<title>{title}</title>
-<style>
-{style}</style>
-</head>
-<body>
-<header><p class="brand">forge-tui</p><h1>{title}</h1><dl>{facts}</dl></header>
-<main>
-{transcript}
-</main>
-</body>
-</html>
-"""
+_DIFF_TONES: dict[str, Tone] = {"+": "good", "-": "bad", " ": "plain"}
+_KINDS = {"loose": "task", "talk": "about"}
+_OUTPUT_CHARACTERS = 4000
 
 
 def as_html(run: PastRun) -> str:
-    facts = (f"<div><dt>{name}</dt><dd>{_span(value)}</dd></div>" for name, value in facts_of(run).items())
-    return _PAGE.format(
-        title=_text(title_of(run)),
-        style=Path(__file__).with_name("page.css").read_text(encoding="utf-8"),
-        facts="".join(facts),
-        transcript="\n".join([_lines(damage_lines(run.state)), *map(_entry, run.state.entries)]),
-    )
+    facts = facts_of(run)
+    about = f"run {facts.pop('Run').text} · {facts.pop('Started').text}"
+    parts = [*_ending(run.state), "<h2>Transcript</h2>", *_transcript(run.state)]
+    return web_page(title_of(run), about, facts, parts, Path(__file__).with_name("page.css"))
 
 
-def _entry(entry: Entry) -> str:
+def _ending(state: RunState) -> Iterator[str]:
+    if damage := damage_lines(state):
+        yield _card("Damage", as_text(plain(damage)), "warn")
+    if state.message:
+        yield _card(state.status, as_text(f"{state.message} {state.next_step}"), "warn")
+    for task in state.deliverables:
+        if task.report:
+            yield _gate(task.report, f"Evidence for {task.name}" if task.parent else "Evidence")
+    if files := changed_files(state):
+        yield _card("Files", f'<div class="files">{"".join(map(_file, files))}</div>')
+
+
+def _file(file: FileChange) -> str:
+    status = in_tone(Span("" if file.status == "changed" else file.status, "muted"))
+    sizes = _lines([[Span(f"+{file.added:,}", "good"), Span(f"−{file.removed:,}", "bad")]])
+    return f"<span>{as_text(file.path)} {status}</span>{sizes}"
+
+
+def _transcript(state: RunState) -> Iterator[str]:
+    """Where there are several tasks, a heading says whose turn it is."""
+    current = ""
+    for entry in state.entries:
+        task = state.tasks.get(entry.task or "")
+        if task and task.id != current and len(state.tasks) > 1:
+            current = task.id
+            label = task.id.partition("/")[2] or _KINDS.get(task.kind, task.kind)
+            yield f'<h3 class="task">{in_tone(Span(label, "accent"))} {as_text(task.title)}</h3>'
+        yield _entry(entry, state)
+
+
+def _entry(entry: Entry, state: RunState) -> str:
     match entry:
         case Said():
-            return f'<section class="said"><h2>You</h2>{_text(entry.text)}</section>'
+            return _card("You", f'<div class="said">{as_text(entry.text)}</div>', "accent")
         case Prose(thinking=True):
-            return f'<details class="muted"><summary>thinking</summary><pre>{_text(entry.text)}</pre></details>'
+            return _folded(in_tone(Span("thinking", "muted")), f'<div class="card muted">{as_text(entry.text)}</div>')
         case Prose():
             return f'<section class="prose">{_MARKDOWN.render(printable(entry.text))}</section>'
         case Call():
-            (_, *heading), *details = entry_lines(entry, detailed=True)
-            if not details:
-                return f'<div class="call">{_lines([heading])}</div>'
-            unfolded = " open" if entry.finished and (entry.finished.diff or entry.finished.result) else ""
-            return f"<details{unfolded}><summary>{_lines([heading])}</summary><pre>{_lines(details)}</pre></details>"
+            return _call(entry, state)
         case Judged():
-            findings = _lines(entry_lines(entry))
-            return f'<section class="gate {entry.report.verification}"><pre>{findings}</pre></section>'
+            return _gate(entry.report, "Gate")
     return f'<p class="note">{_lines(entry_lines(entry))}</p>'
 
 
+def _call(call: Call, state: RunState) -> str:
+    heading, end = _lines([call_line(call)]), call.finished
+    if end and end.result is not None:
+        role = state.units[end.unit].started.role.replace("_", " ")
+        return _card(role, f'<div class="result">{_data(end.result) or "Nothing to add."}</div>')
+    if end and end.diff:
+        lines = dropwhile(lambda line: line.startswith(("--- ", "+++ ")), printable(end.diff).splitlines())
+        changes = "".join(in_tone(Span(line, _DIFF_TONES.get(line[:1], "muted"))) for line in lines)
+        return _folded(heading, f'<pre class="card diff"><code>{changes}</code></pre>', is_open=True)
+    if output := plain(entry_lines(call, detailed=True)[1:]):
+        return _folded(heading, f'<pre class="card">{as_text(dedent(output))}</pre>')
+    return f'<div class="call">{heading}</div>'
+
+
+def _data(value: object) -> str:
+    """A role's result, without what is empty."""
+    if isinstance(value, dict):
+        parts = ((name.replace("_", " "), _data(part)) for name, part in value.items())
+        rows = "".join(f"<dt>{as_text(name)}</dt><dd>{part}</dd>" for name, part in parts if part)
+        return rows and f"<dl>{rows}</dl>"
+    if isinstance(value, list):
+        items = "".join(f"<li>{item}</li>" for item in map(_data, value) if item)
+        return items and f"<ul>{items}</ul>"
+    return f'<span class="words">{as_text(str(value))}</span>' if value else ""
+
+
+def _gate(report: GateReport, label: str) -> str:
+    verdict = VERIFICATION[report.verification]
+    parts = [f'<b>{in_tone(verdict)}</b><pre class="evidence">{_lines(evidence_lines(report))}</pre>']
+    for failed in (check for check in report.checks if check.blocks and check.output):
+        output = as_text(head_and_tail(failed.output, _OUTPUT_CHARACTERS))
+        parts.append(_folded(as_text(f"output of {failed.check.name}"), f'<pre class="muted">{output}</pre>'))
+    return _card(label, "".join(parts), verdict.tone)
+
+
+def _card(label: str, body: str, edge: str = "") -> str:
+    return f'<section class="card{edge and f" edged {edge}"}"><div class="label">{as_text(label)}</div>{body}</section>'
+
+
+def _folded(summary: str, body: str, *, is_open: bool = False) -> str:
+    return f'<details class="call"{" open" * is_open}><summary>{summary}</summary>{body}</details>'
+
+
 def _lines(lines: list[Line]) -> str:
-    return "\n".join("".join(map(_span, line)) for line in lines)
-
-
-def _span(span: Span) -> str:
-    return f'<span class="{span.tone}">{_text(span.text)}</span>'
-
-
-def _text(text: str) -> str:
-    return escape(printable(text))
+    return "\n".join("".join(map(in_tone, line)) for line in lines)
