@@ -3,21 +3,27 @@
 from pathlib import Path
 
 from forge_tui.base.lines import Line, Span, paragraph
-from forge_tui.base.text import one_line
+from forge_tui.base.text import count, one_line
 from forge_tui.commands.browsing import INDENT, details, listing, migration_hint
 from forge_tui.commands.spec import Report
 from forge_tui.gsd.layout import find_root
-from forge_tui.gsd.stores.ledger import LedgerEntry
+from forge_tui.gsd.project import read_project
+from forge_tui.gsd.stores.ledger import LedgerEntry, entry_from_summary, oldest_first
 from forge_tui.gsd.stores.view import view_ledger
 
-_WHEN_EMPTY = "Each task or milestone that ships from now on adds one. `status` shows what was finished before."
+_WHEN_EMPTY = "No milestone is finished yet. Each task or milestone that ships adds an entry."
 
 
 def ledger(folder: Path, matching: str = "") -> Report:
-    contents = view_ledger(find_root(folder))
-    hint = migration_hint(contents) if contents.entries else _WHEN_EMPTY
-    nouns = ("ledger entry", "ledger entries")
-    return listing(nouns, contents.entries[::-1], _draw, matching, contents.files.problems, hint)
+    root = find_root(folder)
+    contents = view_ledger(root)
+    listed = {entry.id.upper() for entry in contents.entries}
+    finished = (node for node in read_project(root).milestones if node.done and node.id.upper() not in listed)
+    derived = [entry_from_summary(root, node) for node in finished]
+    entries = oldest_first(contents.entries + derived)[::-1]
+    source = f"The ledger's files lack {count(len(derived), 'finished milestone')}, shown here from the summaries."
+    hint = "\n".join(filter(None, [source if derived else "", migration_hint(contents)])) if entries else _WHEN_EMPTY
+    return listing(("ledger entry", "ledger entries"), entries, _draw, matching, contents.files.problems, hint)
 
 
 def _draw(entry: LedgerEntry) -> list[Line]:

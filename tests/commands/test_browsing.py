@@ -29,6 +29,20 @@ def test_the_ledger_is_newest_first_and_says_what_only_the_monolith_holds(repo):
     assert ".gsd/LEDGER.md is the only copy of 1 entry." in shown(report)
 
 
+def test_finished_milestones_without_an_entry_are_shown_from_their_summaries_and_nothing_is_written(repo):
+    assert "No milestone is finished yet" in shown(ledger(repo.root))
+    summary = "---\ncompleted_at: 2026-0{0}-03T23:49:01Z\nkey_decisions:\n  - Choice {0}\n---\n# M00{0}: Goal {0}\n"
+    plans = {f".gsd/milestones/M00{n}/M00{n}-SUMMARY.md": summary.format(n) for n in (1, 2, 3)}
+    plans[".gsd/milestones/M004/M004-ROADMAP.md"] = "# M004: Unfinished\n"
+    repo.commit(plans | {".gsd/ledger/M002.md": ledger_text("M002", "As recorded", "2026-02-03")})
+
+    report = ledger(repo.root)
+
+    assert [entry["title"] for entry in report.data["ledger"]] == ["Goal 3", "As recorded", "Goal 1"]
+    assert "Decided  Choice 3" in shown(report) and "lack 2 finished milestones" in shown(report)
+    assert repo.git("status", "--porcelain") == ""
+
+
 def test_l12_a_memory_in_a_monolith_is_edited_without_touching_that_file(repo):
     repo.write(MONOLITHS)
 

@@ -6,7 +6,9 @@ from pathlib import Path
 from msgspec import Struct
 
 from forge_tui.gsd import frontmatter
+from forge_tui.gsd.documents import read_loosely
 from forge_tui.gsd.markdown import DASH, numbered_lines
+from forge_tui.gsd.model import Node
 from forge_tui.gsd.stores.files import LEDGER, Contents, Fragment, read_files
 
 _HEADING = re.compile(rf"#{{2,3}} +((?:M\d|[MT]-\d|TASK-)[\w.-]*+)\s*(?::|{DASH}+)?\s*(.*)", re.IGNORECASE)
@@ -31,8 +33,19 @@ def read_ledger(root: Path) -> Contents[LedgerEntry]:
     entries = [_from_fragment(fragment) for fragment in files.fragments]
     known = {entry.id.upper() for entry in entries}
     unmigrated = [entry for entry in _from_monolith(files.monolith) if entry.id.upper() not in known]
-    ordered = sorted([*entries, *unmigrated], key=lambda entry: (entry.completed_at, entry.id))
-    return Contents(files, ordered, [], unmigrated)
+    return Contents(files, oldest_first([*entries, *unmigrated]), [], unmigrated)
+
+
+def oldest_first(entries: list[LedgerEntry]) -> list[LedgerEntry]:
+    return sorted(entries, key=lambda entry: (entry.completed_at, entry.id))
+
+
+def entry_from_summary(root: Path, milestone: Node) -> LedgerEntry:
+    """For a finished milestone that has no entry, as none has in a folder of GSD-2."""
+    summary = frontmatter.parse(read_loosely(root, milestone.summary, [])).fields
+    slices = [f"{part.id} — {part.title}" for part in milestone.children]
+    key_files, key_decisions = summary.texts("key_files"), summary.texts("key_decisions")
+    return LedgerEntry(milestone.id, milestone.title, summary.text("completed_at"), slices, key_files, key_decisions)
 
 
 def _from_fragment(fragment: Fragment) -> LedgerEntry:

@@ -10,15 +10,13 @@ from msgspec import DecodeError, Meta, Struct, json
 
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.files import write_atomically
-from forge_tui.gsd.documents import read_loosely
-from forge_tui.gsd.frontmatter import parse
 from forge_tui.gsd.ids import canonical, stamp
 from forge_tui.gsd.layout import MILESTONES
 from forge_tui.gsd.model import Node
 from forge_tui.gsd.project import read_project
 from forge_tui.gsd.stores.decisions import Decision, read_decisions
 from forge_tui.gsd.stores.files import DECISIONS, LEDGER, MEMORY, require_writable
-from forge_tui.gsd.stores.ledger import LedgerEntry, ledger_fragment, read_ledger
+from forge_tui.gsd.stores.ledger import entry_from_summary, ledger_fragment, read_ledger
 from forge_tui.gsd.stores.memory import Memory, gist, read_memory
 from forge_tui.gsd.stores.records import appended, inside, stat_row, write_records
 from forge_tui.gsd.stores.view import read_stores
@@ -112,7 +110,7 @@ def apply_sweep(root: Path, clutter: Clutter) -> str:
     unlisted = [node for node in unlisted if not (root / LEDGER.path(node.id)).exists()]
     receipt = _Receipt([node.id for node in clutter.milestones], [node.id for node in unlisted])
     write_atomically(_receipt_file(root, name), json.format(json.encode(receipt)) + b"\n")
-    records = {LEDGER.path(node.id): ledger_fragment(_ledger_entry(root, node)) for node in unlisted}
+    records = {LEDGER.path(node.id): ledger_fragment(entry_from_summary(root, node)) for node in unlisted}
     unit = f"ask-{name}"
     if stats := [stat_row("prune", memory, stamp(now), unit, reason=why) for memory, why in clutter.memories]:
         records |= appended(root, MEMORY, unit, facts=[], stats=stats)
@@ -123,14 +121,6 @@ def apply_sweep(root: Path, clutter: Clutter) -> str:
         (root / MILESTONES / milestone).rename(root / ARCHIVE / milestone)
     read_stores(root)
     return name
-
-
-def _ledger_entry(root: Path, milestone: Node) -> LedgerEntry:
-    """So that an archived milestone can still be found."""
-    summary = parse(read_loosely(root, milestone.summary, [])).fields
-    slices = [f"{part.id} — {part.title}" for part in milestone.children]
-    key_files, key_decisions = summary.texts("key_files"), summary.texts("key_decisions")
-    return LedgerEntry(milestone.id, milestone.title, summary.text("completed_at"), slices, key_files, key_decisions)
 
 
 def find_sweep(root: Path, prefix: str) -> str:
