@@ -9,8 +9,8 @@ from forge_tui.base.text import one_line
 from forge_tui.commands.spec import Report
 from forge_tui.gsd.layout import find_root
 from forge_tui.gsd.stores.sweeping import apply_sweep, find_clutter, find_sweep, restore_sweep
+from forge_tui.runs.index import Summary, summaries
 from forge_tui.runs.journal import FILE_NAME
-from forge_tui.runs.state import RunState
 from forge_tui.runs.store import RunStore
 
 _OLD_AFTER_DAYS = 30
@@ -60,11 +60,11 @@ def _runs(folder: Path) -> RunStore | None:
     return RunStore(repo) if repo else None
 
 
-def _old_conversations(runs: RunStore) -> list[RunState]:
+def _old_conversations(runs: RunStore) -> list[Summary]:
     """Any other run stays: it is the evidence for a commit, or holds plans that have not shipped."""
     limit = time.time() - _OLD_AFTER_DAYS * 86400
-    idle = (name for name in runs.ids() if (runs.folder / name / FILE_NAME).stat().st_mtime < limit)
-    return [state for state in map(runs.load, idle) if state.is_talk and state.status != "running"]
+    talks = (run for run in summaries(runs).values() if run.is_talk and run.status != "running")
+    return [run for run in talks if (runs.folder / run.id / FILE_NAME).stat().st_mtime < limit]
 
 
 def _archive(runs: RunStore, sweep: str) -> Path:

@@ -45,6 +45,7 @@ class Summary(Struct, array_like=True, gc=False):
     shipped: ev.ShipMode | None
     undone: bool  # Whether any of its changes is taken back at present.
     waiting: bool  # For a person to answer.
+    is_talk: bool
 
 
 class Footprint(Struct, array_like=True, gc=False):
@@ -166,6 +167,7 @@ def summarise(run: PastRun) -> Summary:
         state.task.shipped.mode if state.task and state.task.shipped else None,
         bool(state.undone),
         bool(state.questions),
+        state.is_talk,
     )
 
 

@@ -1,6 +1,7 @@
 """`doctor`: what stands in the way of a run, and what can be mended."""
 
 from collections.abc import Callable, Iterator
+from functools import cache, partial
 from pathlib import Path
 
 from forge_tui.base.errors import ForgeError
@@ -9,18 +10,9 @@ from forge_tui.commands.doctor import machine, project, runs
 from forge_tui.commands.doctor.diagnosis import Diagnosis, Level
 from forge_tui.commands.spec import Report
 from forge_tui.gsd.layout import find_root
+from forge_tui.gsd.project import read_project
 
 _Examination = Callable[[Path], Iterator[Diagnosis]]
-_EXAMINATIONS: dict[str, _Examination] = {
-    "files": project.files,
-    "state": project.state,
-    "prefs": project.prefs,
-    "git": machine.git,
-    "credentials": machine.credentials,
-    "sandbox": machine.sandbox,
-    "runs": runs.journals,
-    "worktrees": runs.worktrees,
-}
 _MARKS: dict[Level, Span] = {
     "ok": Span("✓", "good"),
     "fixed": Span("✓", "accent"),
@@ -32,7 +24,7 @@ _MARKS: dict[Level, Span] = {
 def doctor(folder: Path, fix: bool = False) -> Report:
     """Exits with 1 if there is an error. Warnings leave it at 0."""
     root = find_root(folder)
-    found = [(area, finding) for area, examine in _EXAMINATIONS.items() for finding in _examined(examine, root)]
+    found = [(area, finding) for area, examine in _examinations().items() for finding in _examined(examine, root)]
     if fix:
         found = [(area, _mended(finding)) for area, finding in found]
     lines = columns([_MARKS[finding.level], Span(area, "muted"), Span(finding.message)] for area, finding in found)
@@ -44,6 +36,20 @@ def doctor(folder: Path, fix: bool = False) -> Report:
         for area, finding in found
     ]
     return Report(lines, {"ok": is_well, "findings": findings}, 0 if is_well else 1)
+
+
+def _examinations() -> dict[str, _Examination]:
+    read_once = cache(read_project)
+    return {
+        "files": partial(project.files, read_once),
+        "state": partial(project.state, read_once),
+        "prefs": project.prefs,
+        "git": machine.git,
+        "credentials": machine.credentials,
+        "sandbox": machine.sandbox,
+        "runs": runs.journals,
+        "worktrees": runs.worktrees,
+    }
 
 
 def _examined(examine: _Examination, root: Path) -> Iterator[Diagnosis]:

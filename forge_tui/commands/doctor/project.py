@@ -1,7 +1,7 @@
 """Examines `.gsd/`."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
@@ -11,7 +11,6 @@ from forge_tui.gsd.backlog import read_backlog
 from forge_tui.gsd.layout import GSD
 from forge_tui.gsd.model import Node, Project
 from forge_tui.gsd.progress import ticked
-from forge_tui.gsd.project import read_project
 from forge_tui.gsd.stores import store_summary
 from forge_tui.gsd.stores.records import write_records
 from forge_tui.gsd.wording import next_step
@@ -19,7 +18,7 @@ from forge_tui.prefs.load import load_prefs
 from forge_tui.prefs.trust import untrusted_claims
 
 
-def files(root: Path) -> Iterator[Diagnosis]:
+def files(read_project: Callable[[Path], Project], root: Path) -> Iterator[Diagnosis]:
     if not (root / GSD).is_dir():
         if os.path.lexists(root / GSD):
             yield Diagnosis("error", f"{GSD} is neither a folder nor a link to one. Move it away.")
@@ -32,7 +31,7 @@ def files(root: Path) -> Iterator[Diagnosis]:
         yield Diagnosis("ok", f"The plans, stores and backlog in {GSD} can all be read.")
 
 
-def state(root: Path) -> Iterator[Diagnosis]:
+def state(read_project: Callable[[Path], Project], root: Path) -> Iterator[Diagnosis]:
     """Finished milestones are history, and are left as they are."""
     project = read_project(root)
     if project.milestones:

@@ -39,13 +39,12 @@ def worktrees(root: Path) -> Iterator[Diagnosis]:
         return
     store, ours = RunStore(repo), worktrees_folder(repo)
     homes = {*ours.glob("*/"), *(folder.parent for folder in repo.git.checkouts() if folder.parent.parent == ours)}
-    known = set(store.ids())
     for home in sorted(homes):
         run_id = home.name.partition("+")[0]
         if run_id in open_milestones(repo).values():  # Between two uses of `next`, its run reads as completed.
             status = "paused"
         else:
-            status = store.load(run_id).status if run_id in known else "completed"
+            status = store.load(run_id).status if store.stamp(run_id) else "completed"
         if status == "running" or store.holder(run_id):
             yield Diagnosis("ok", f"Run {run_id} is at work in its worktree.")
         elif status == "completed":
