@@ -83,7 +83,8 @@ class Actions:
         raise EOFError
 
     def _can_do(self, command: Command) -> bool:
-        return command.in_cockpit and bool(command.handler or command.action in (*self._own, "start_run"))
+        only_reports = command.handler.startswith("forge_tui.commands.")  # A handler elsewhere takes the terminal.
+        return command.in_cockpit and (only_reports or command.action in (*self._own, "start_run"))
 
     def _remark_on_leaving(self) -> list[Line]:
         state = self._follower.state

@@ -57,3 +57,13 @@ def test_words_begun_before_a_question_do_not_answer_it_and_it_waits_for_a_secon
             terminal.type("/quit\r")
             assert terminal.exit_code() == 0
     assert repo.read("greeting.txt") == "hello\n"
+
+
+def test_uncommitted_edits_are_mentioned_and_a_command_that_needs_the_screen_is_refused(repo):
+    repo.write({"README.md": "Edited\n"})
+    with Terminal(repo.root, "--plain") as terminal:
+        terminal.sees("Tasks start from HEAD")
+        terminal.type("/config\r")
+        terminal.sees("needs the full-screen cockpit")
+        terminal.type("/quit\r")
+        assert terminal.exit_code() == 0
