@@ -10,6 +10,7 @@ from msgspec import DecodeError, Meta, Struct, json
 
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.files import write_atomically
+from forge_tui.gsd.documents import read_loosely
 from forge_tui.gsd.ids import canonical, stamp
 from forge_tui.gsd.layout import MILESTONES
 from forge_tui.gsd.model import Node
