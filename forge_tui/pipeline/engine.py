@@ -26,6 +26,8 @@ from forge_tui.runs import events as ev
 from forge_tui.runs.live import LiveRun, Watcher
 from forge_tui.runs.orders import GiveAnswer, Opening, Order, Replan, Reroute, ResumeRun, Rewind, StartRun, Steer, Stop
 from forge_tui.runs.questions import Answer, ShipOffer
+from forge_tui.runs.store import RunStore
+from forge_tui.runs.upkeep import note_runs
 
 
 class Engine:
@@ -44,6 +46,7 @@ class Engine:
         self._folder, self._on_open, self._attended, self._socket = folder, on_open, attended, socket
         self._model = model
         self._servers, self._hooks = Servers(), HookRunner()
+        self._taken_up: dict[str, RunStore] = {}
         self._driving: asyncio.Task[None] | None = None
         self._one_at_a_time = asyncio.Lock()
 
@@ -89,6 +92,8 @@ class Engine:
         await asyncio.gather(self._hooks.close(), self._servers.close())
         if self._model:
             await self._model.close()
+        for run_id, store in self._taken_up.items():
+            await in_thread(note_runs, store, [run_id])
 
     async def _reroute(self, route: str) -> None:
         if not self.run:
@@ -128,6 +133,7 @@ class Engine:
             attended = self._attended and not admitted.options.headless
             run = self.run = LiveRun(admitted.folder, admitted.state, attended=attended)
             held.callback(run.close)
+            self._taken_up[run.state.id] = RunStore(repo)
             run.watchers.append(self._on_open(run))
             for event in admitted.opening:
                 run.emit(event)
