@@ -1,7 +1,9 @@
 """The append-only record of a run: one JSON line for each event."""
 
 import os
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -51,17 +53,14 @@ class Journal:
 def read_journal(folder: Path, good_records: list[bytes] | None = None) -> RunState:
     """Folds every good record, and lists the other lines in `damaged_lines`."""
     state = RunState(id=folder.name)
+    fold = partial(apply, state)
     with (folder / FILE_NAME).open("rb") as lines:
         for number, line in enumerate(lines, 1):
-            # A power cut can leave a block of NULs between good records.
-            if b"\0" in line:
+            good, is_damaged = fold_line(line, fold)
+            if is_damaged:
                 state.damaged_lines.append(number)
-            for record in filter(bytes.strip, line.split(b"\0")):
-                if not _fold_record(state, record):
-                    state.damaged_lines.append(number)
-                elif good_records is not None:
-                    good_records.append(record.strip() + b"\n")
-    state.damaged_lines = sorted(set(state.damaged_lines))
+            if good_records is not None:
+                good_records += [record.strip() + b"\n" for _, record in good]
     return state
 
 
@@ -71,16 +70,20 @@ def read_records(folder: Path) -> dict[str, Record]:
     with (folder / FILE_NAME).open("rb") as lines:
         for line in lines:
             if line.startswith(_ABOUT_RECORDS):
-                _fold_record(state, line)
+                fold_line(line, partial(apply, state))
     return state.records
 
 
-def _fold_record(state: RunState, record: bytes) -> bool:
-    try:
-        event = decode(record)
-        apply(state, event)
-    except (ValueError, KeyError):  # KeyError: it builds on a record that was lost.
-        return False
-    if isinstance(event, ev.RunStarted) and event.format > ev.FORMAT:
-        raise ForgeError(f"Run {event.run_id} was written by a newer forge-tui.", "Upgrade forge-tui to open it.")
-    return True
+def fold_line(line: bytes, fold: Callable[[ev.Event], None]) -> tuple[list[tuple[ev.Event, bytes]], bool]:
+    """Its good records, and whether it is damaged. A power cut can leave a block of NULs between good ones."""
+    good, is_damaged = [], b"\0" in line
+    for record in filter(bytes.strip, line.split(b"\0")):
+        try:
+            fold(event := decode(record))
+        except (ValueError, KeyError):  # KeyError: it builds on a record that was lost.
+            is_damaged = True
+            continue
+        if isinstance(event, ev.RunStarted) and event.format > ev.FORMAT:
+            raise ForgeError(f"Run {event.run_id} was written by a newer forge-tui.", "Upgrade forge-tui to open it.")
+        good.append((event, record))
+    return good, is_damaged

@@ -22,6 +22,8 @@ from forge_tui.ui.panes.run_rows import RunKey
 from forge_tui.ui.past import KEEPS_GOING, Past
 from forge_tui.ui.session import Session
 
+_NOTICED_SECONDS = 0.3
+
 
 class Actions(CockpitActions):
     """For one typed line. Each method raises a ForgeError if it cannot be done, and may return a remark."""
@@ -35,7 +37,11 @@ class Actions(CockpitActions):
         if command.action:
             remark: str | None = await getattr(self, command.action)(arguments)
             return remark
-        report = await asyncio.to_thread(lambda: command.load()(self._session.repo.root, **arguments))
+        waiting = self._app.set_timer(_NOTICED_SECONDS, lambda: self._cockpit.main.say(f"Working on /{command.name}…"))
+        try:
+            report = await asyncio.to_thread(lambda: command.load()(self._session.repo.root, **arguments))
+        finally:
+            waiting.stop()
         self._app.push_screen(Browser(self._line, report.lines))
         return None
 
@@ -117,7 +123,7 @@ class Actions(CockpitActions):
         elif picked.way == "open" and picked.hit:
             await session.read_through()
             if session.state and session.state.id == picked.run_id:
-                transcript = self._cockpit.main.desk.deck.transcript
+                transcript = self._cockpit.main.centre.deck.transcript
                 transcript.update(session.state)
                 transcript.go_to_entry(place_of_entry(session.state, picked.hit.entry))
         return remark

@@ -1,20 +1,18 @@
 """The application. It only wires the looks, the screen, the terminal and the signals together."""
 
 import asyncio
-import os
 import signal
 from typing import TYPE_CHECKING, ClassVar
 
-from textual import events, work
-from textual.app import App
+from textual import events
 from textual.binding import BindingType
 
 from forge_tui.base.git import Repo
-from forge_tui.base.text import count, printable
+from forge_tui.base.text import printable
 from forge_tui.runs.orders import Order
+from forge_tui.ui.base_app import BaseApp
 from forge_tui.ui.bursts import Bursts
 from forge_tui.ui.canvas import Canvas
-from forge_tui.ui.clipboard import copy_with_tool
 from forge_tui.ui.driver import TerminalDriver
 from forge_tui.ui.keys import bind, keys_of, remap
 from forge_tui.ui.looks import Looks, Theme, current_looks, opening_looks
@@ -29,14 +27,8 @@ if TYPE_CHECKING:
 _LOOK_AGAIN = 0.5  # Seconds between looks at the files behind the looks.
 
 
-class Cockpit(App[None], inherit_bindings=False):
+class Cockpit(BaseApp, inherit_bindings=False):
     ENABLE_COMMAND_PALETTE = False  # Ours is made from the tables of commands and keys.
-    CSS = """
-    ToastRack { dock: top; align: right top; margin: 1 0; }
-    Toast { width: auto; max-width: 80%; margin: 0; padding: 0 1; background: $surface; }
-    Toast.-information { border: round $accent; }
-    Toast.-warning { border: round $warning; }
-    """
     BINDINGS: ClassVar[list[BindingType]] = [
         bind("app.quit", "quit", priority=True),
         bind("app.palette", "palette"),
@@ -50,13 +42,8 @@ class Cockpit(App[None], inherit_bindings=False):
 
     def __init__(self, repo: Repo, run: "Found | None" = None, first: Order | str | None = None) -> None:
         """`run` is one to reopen, with the socket of its engine if it is live."""
-        super().__init__(TerminalDriver, ansi_color="NO_COLOR" in os.environ or None)
+        super().__init__(opening_looks(repo.root))
         self.repo, self._reopened, self._first = repo, run, first
-        self.looks = opening_looks(repo.root)
-        self.palette = Palette(self.looks.theme)
-        self.register_theme(self.palette.theme)
-        self.set_reactive(App.theme, self.palette.theme.name)  # Assigning would apply every style sheet twice.
-        self.stylesheet.set_variables(self.get_css_variables())
         self.has_mouse = True
         self._bursts = Bursts()
 
@@ -142,25 +129,6 @@ class Cockpit(App[None], inherit_bindings=False):
     def command(self, line: str) -> None:
         self.main.action_command(line)
 
-    def remark(self, text: str) -> None:
-        self.clear_notifications()
-        self.notify(printable(text), markup=False)
-
-    def copy_to_clipboard(self, text: str) -> None:
-        self.copy(text)
-
-    @work(group="copy")
-    async def copy(self, text: str) -> None:
-        """A terminal never says whether it took the text, so only a tool's success is claimed."""
-        if not text.strip():
-            return
-        super().copy_to_clipboard(text)
-        amount = count(text.count("\n") + 1, "line")
-        if place := await asyncio.to_thread(copy_with_tool, text):
-            self.remark(f"Copied {amount} to {place}.")
-        else:
-            self.remark(f"Offered {amount} to the terminal's clipboard.\nIf nothing pastes, try /save or /mouse.")
-
     def on_app_focus(self) -> None:
         self.run_worker(self.main.look_for_live_runs())
 
@@ -183,8 +151,8 @@ class Cockpit(App[None], inherit_bindings=False):
     def action_find(self) -> None:
         if not isinstance(self.focused, BlockView):
             if self.main.prompt.holding:
-                self.main.desk.put_aside()
-            self.main.desk.deck.move_to("transcript")
+                self.main.centre.put_aside()
+            self.main.centre.deck.move_to("transcript")
         if isinstance(view := self.focused, BlockView) and view.SEARCHABLE:
             view.begin_search()
         else:

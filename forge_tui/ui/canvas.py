@@ -1,18 +1,16 @@
 """The base of every widget that paints its own rows."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 from textual.geometry import Region, Size
 from textual.strip import Strip
 from textual.widget import Widget
 
+from forge_tui.ui.base_app import BaseApp
 from forge_tui.ui.draw.rows import Row
 from forge_tui.ui.shortcut import write_rows
-
-if TYPE_CHECKING:
-    from forge_tui.ui.app import Cockpit
-    from forge_tui.ui.theme import Palette
+from forge_tui.ui.theme import Palette
 
 
 class Canvas(Widget):
@@ -30,11 +28,11 @@ class Canvas(Widget):
         raise NotImplementedError
 
     @cached_property
-    def cockpit(self) -> "Cockpit":
-        return cast("Cockpit", self.app)
+    def cockpit(self) -> BaseApp:
+        return cast("BaseApp", self.app)
 
     @property
-    def palette(self) -> "Palette":
+    def palette(self) -> Palette:
         return self.cockpit.palette
 
     def strip(self, row: Row, under: str = "") -> Strip:

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from forge_tui.commands.intent import intent_of_words
 from forge_tui.ui.bars import Hint
-from forge_tui.ui.dialogs.desk import Desk
+from forge_tui.ui.centre import Centre
 from forge_tui.ui.help import offered
 from forge_tui.ui.keys import label
 from forge_tui.ui.prompt import Prompt, is_command
@@ -32,8 +32,8 @@ def label_prompt(prompt: Prompt, session: Session, has_edits: bool, from_head: b
     prompt.placeholder = "" if prompt.holding else intent.example
 
 
-def hints_for(session: Session, desk: Desk, timeline: "Timeline | None") -> list[Hint]:
-    deck, card = desk.deck, desk.card
+def hints_for(session: Session, centre: Centre, timeline: "Timeline | None") -> list[Hint]:
+    deck, card = centre.deck, centre.card
     if card and card.has_focus_within:
         return card.hints
     if name := deck.current:
@@ -44,7 +44,7 @@ def hints_for(session: Session, desk: Desk, timeline: "Timeline | None") -> list
         return [("app.next", "answer"), ("app.page_up app.page_down", "scroll"), ("app.back", "put aside")]
     backs_out = "timeline" if session.is_replaying else "all tasks" if session.scope else "stop" * session.is_live
     hints = {
-        ("app.go_on", "back to the question"): desk.has_card_aside,
+        ("app.go_on", "back to the question"): centre.has_card_aside,
         ("app.back", backs_out): backs_out,
         ("app.next", "panes"): True,
         ("app.switch", "other run"): session.others_live,

@@ -15,6 +15,7 @@ PLACES = {
     "app": "Anywhere",
     "prompt": "Prompt",
     "pane": "Any pane",
+    "answer": "Questions",
     "diff": "Diff",
     "plan": "Plan",
     "runs": "Past runs",
@@ -54,6 +55,14 @@ KEYS = {
     "pane.find": Key("slash", "Search; in the plan, filter"),
     "pane.copy": Key("ctrl+y", "Copy the rows in view; in the diff, the hunk"),
     "pane.help": Key("question_mark", "Show help"),
+    "answer.approve": Key("y", "Approve, trust or confirm"),
+    "answer.always": Key("a", "Approve, and always allow the like"),
+    "answer.edit": Key("e", "Edit the command or the proposal"),
+    "answer.reject": Key("r", "Reject, revise or reply, in your own words"),
+    "answer.merge": Key("m", "Merge the change"),
+    "answer.apply": Key("a", "Apply the change to your files"),
+    "answer.branch": Key("l", "Leave the change on a branch"),
+    "answer.cancel": Key("n", "Cancel what was previewed"),
     "diff.next_file": Key("right_square_bracket,l,right", "Go to the next file"),
     "diff.previous_file": Key("left_square_bracket,h,left", "Go to the previous file"),
     "diff.files": Key("o", "Pick a file by name"),
@@ -112,7 +121,8 @@ def bind(name: str, action: str, *, priority: bool = False) -> Binding:
 
 
 def keys_of(name: str) -> list[str]:
-    return _remapped.get(name, KEYS[name].default).split(",")
+    """A name that is no id is a key itself."""
+    return _remapped.get(name, KEYS[name].default).split(",") if name in KEYS else [name]
 
 
 def spelled(key: str) -> str:

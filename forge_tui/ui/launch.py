@@ -4,6 +4,7 @@ import gc
 import os
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
 from pathlib import Path
 
 from forge_tui.base.git import find_repo
@@ -36,7 +37,9 @@ def _import_textual() -> None:
     """At its default frame rate, a key that follows a frame waits up to 16 ms. Children do not inherit ours."""
     chosen = "TEXTUAL_FPS" in os.environ
     os.environ.setdefault("TEXTUAL_FPS", "250")
-    import textual.constants  # noqa: F401
-
+    # Its palette wants one alias from `textual.types`, which would load four widgets that we never show.
+    sys.modules["textual.types"] = import_module("textual._types")
+    import_module("textual.app")
+    del sys.modules["textual.types"]
     if not chosen:
         del os.environ["TEXTUAL_FPS"]

@@ -84,7 +84,7 @@ class Past:
         if patch := await asyncio.to_thread(plan.patch, self._repo):
             body += [section("What will change", "muted"), *diff_blocks(patch)]
         verb = "bring it back" if plan.redo else "undo it"
-        if not await self._confirm(Card(f"{verb.capitalize()}?", body, [Option("y", verb, "approve")])):
+        if not await self._confirm(Card(f"{verb.capitalize()}?", body, [Option("answer.approve", verb, "approve")])):
             return ""
         await in_thread(carry_out, self._repo, target)
         if self._session.state and self._session.state.id == target.run_id:
@@ -112,7 +112,7 @@ class Past:
             *line_blocks([[], *columns(map(run_row, going))]),
             *(text_block(reason, "muted") for reason in reasons),
         ]
-        card = Card(f"Remove {count(len(going), 'run')}?", body, [Option("y", "remove", "approve")])
+        card = Card(f"Remove {count(len(going), 'run')}?", body, [Option("answer.approve", "remove", "approve")])
         if not await self._confirm(card):
             return ""
         gone = {run.id for run in going} - (await in_thread(remove_runs, self._repo, going)).keys()
@@ -127,7 +127,9 @@ class Past:
             return False
         order, then = Rewind(recording.run_id, recording.records, words), recording.state
         body = await asyncio.to_thread(self._rewinding, then, session.runs[then.id], session.task, words)
-        if not await self._confirm(Card("Start a new run from here?", body, [Option("y", "start it", "approve")])):
+        if not await self._confirm(
+            Card("Start a new run from here?", body, [Option("answer.approve", "start it", "approve")])
+        ):
             return False
         session.send(order, words)
         return True

@@ -1,13 +1,15 @@
 """The main field, with its history, completions, attachments and shell commands."""
 
 import asyncio
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar, cast
+from typing import TYPE_CHECKING, ClassVar
 
 from textual import events, work
 from textual.binding import BindingType
 from textual.message import Message
 
+from forge_tui.base.git import Repo
 from forge_tui.base.images import SUFFIXES, named_images
 from forge_tui.base.text import one_line
 from forge_tui.commands.prompt_history import History
@@ -16,7 +18,6 @@ from forge_tui.ui.field import Field
 from forge_tui.ui.keys import bind, keys_of
 
 if TYPE_CHECKING:
-    from forge_tui.ui.app import Cockpit
     from forge_tui.ui.panes.shell import ShellPane
 
 
@@ -38,8 +39,10 @@ class Prompt(Field):
     class Held(Message):
         """Enter was pressed while `holding`."""
 
-    def __init__(self) -> None:
+    def __init__(self, repo: Repo, changed: Callable[[], None]) -> None:
+        """`changed` is called when its labels may be out of date."""
         super().__init__()
+        self._repo, self._changed = repo, changed
         self._attached = ""
         self.holding = False  # While a question is on screen, Enter leaves the draft where it is.
         self.output: ShellPane | None = None
@@ -47,10 +50,6 @@ class Prompt(Field):
         self._completions = Completions()
         self._menu: Menu | None = None
         self._settled = ""  # A text that needs no completing: it was recalled, completed, or its menu was closed.
-
-    @property
-    def _cockpit(self) -> "Cockpit":
-        return cast("Cockpit", self.app)
 
     def label(self, title: str, subtitle: str = "") -> None:
         if is_shell(self.document.get_line(0)):
@@ -131,13 +130,13 @@ class Prompt(Field):
 
     @work(exclusive=True, group="completion")
     async def _offer(self, typed: str) -> None:
-        word, choices = await asyncio.to_thread(self._completions.matching, self._cockpit.repo, typed)
+        word, choices = await asyncio.to_thread(self._completions.matching, self._repo, typed)
         if not self._menu:
             self._menu = Menu()
             self.screen.mount(self._menu)
         if typed == self._before_cursor and self.has_focus:
             self._menu.open(typed, word, choices, self.region)
-            self._cockpit.main.pacer.request()
+            self._changed()
 
     def on_text_area_changed(self) -> None:
         if self._attached or any(suffix in self.text.lower() for suffix in SUFFIXES):
@@ -145,21 +144,21 @@ class Prompt(Field):
 
     @work(exclusive=True, group="images")
     async def _look_for_images(self, text: str) -> None:
-        images = await asyncio.to_thread(named_images, text, self._cockpit.repo.root)
+        images = await asyncio.to_thread(named_images, text, self._repo.root)
         refused = [f"{image.path.name} is not attached: {image.problem}" for image in images if image.problem]
         names = ", ".join(image.path.name for image in images)
         self._attached = one_line(refused[0] if refused else names and f"attaches {names}")
-        self._cockpit.main.pacer.request()
+        self._changed()
 
     async def _run_in_shell(self, command: str) -> None:
         from forge_tui.ui.panes.shell import ShellPane  # Kept off the start-up path.
 
         if self.output and self.output.is_busy:
-            self._cockpit.remark("A command is still running. Esc stops it.")
+            self.notify("A command is still running. Esc stops it.")
             self.give_back(f"!{command}")
         elif command:
             await self._close_output()
-            self.output = ShellPane(command, self._cockpit.repo.root)
+            self.output = ShellPane(command, self._repo.root)
             await self.screen.mount(self.output, before=self)
 
     async def _close_output(self) -> None:

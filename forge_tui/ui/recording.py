@@ -7,10 +7,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from forge_tui.base.errors import ForgeError
 from forge_tui.base.git import Repo
 from forge_tui.runs import events as ev
-from forge_tui.runs.journal import FILE_NAME, decode
+from forge_tui.runs.journal import FILE_NAME, fold_line
 from forge_tui.runs.state import Note, RunState
 from forge_tui.runs.store import RunStore
 from forge_tui.ui.light import LightFold
@@ -43,17 +42,12 @@ class _Reading(LightFold):
             file.seek(self.offset)
             while self.offset < end and (line := file.readline()):
                 self.offset, self._lines = self.offset + len(line), self._lines + 1
-                damaged = b"\0" in line  # A power cut can leave a block of NULs between good records.
-                for record in filter(bytes.strip, line.split(b"\0")):
-                    try:
-                        self.apply(event := decode(record))
-                    except (ValueError, KeyError):
-                        damaged = True
-                    else:
-                        self.records, self.last = self.records + 1, event
-                        yield event
-                if damaged:
+                good, is_damaged = fold_line(line, self.apply)
+                if is_damaged:
                     self.state.damaged_lines.append(self._lines)
+                if good:
+                    self.records, self.last = self.records + len(good), good[-1][0]
+                yield from (event for event, _ in good)
 
 
 class _Glimpse(_Reading):
@@ -134,8 +128,6 @@ class Recording:
     def _read(self, until: float) -> None:
         reading = self._reading
         for event in reading.events(self.end):
-            if isinstance(event, ev.RunStarted) and event.format > ev.FORMAT:
-                raise ForgeError(f"Run {self.run_id} was written by a newer forge-tui.", "Upgrade to open it.")
             if not isinstance(event, _UNSEEN) and (not self.steps or reading.offset > self.steps[-1]):
                 self._mark(event)
             if time.perf_counter() > until:

@@ -19,7 +19,7 @@ from forge_tui.commands.intent import intent_of_words, way_to_resume
 from forge_tui.runs.orders import Stop
 from forge_tui.ui.alerts import Alerts
 from forge_tui.ui.bars import Hints
-from forge_tui.ui.dialogs.desk import Desk
+from forge_tui.ui.centre import Centre
 from forge_tui.ui.draw.markdown import markdown_blocks
 from forge_tui.ui.field import Field
 from forge_tui.ui.guidance import hints_for, label_prompt
@@ -70,8 +70,8 @@ class MainScreen(Screen[None]):
         super().__init__()
         self.pacer = Pacer(self._paint, self._paint_news)
         self.session = Session(repo, self.pacer.request, self._refuse)
-        self.prompt = Prompt()
-        self.desk = Desk(self.session, self.prompt)
+        self.prompt = Prompt(repo, self.pacer.request)
+        self.centre = Centre(self.session, self.prompt)
         self._header, self._stage_line, self._hints = Header(), StageLine(), Hints()
         self._timeline: Timeline | None = None
         self._alerts = Alerts()
@@ -84,7 +84,7 @@ class MainScreen(Screen[None]):
     def compose(self) -> ComposeResult:
         # Textual renders all the children of a container that a repaint touches, so the prompt has its own.
         foot = VerticalGroup(self._notice, self.prompt, self._hints)
-        yield from (self._header, self.desk, self._stage_line, foot, self._too_small)
+        yield from (self._header, self.centre, self._stage_line, foot, self._too_small)
 
     def on_mount(self) -> None:
         self._paint()
@@ -104,7 +104,7 @@ class MainScreen(Screen[None]):
         await self._look_at_checkout()
         self._setup = await asyncio.to_thread(read_setup, self.session.repo)
         self.pacer.request()
-        self.run_worker(self.desk.deck.plan.follow_disk())
+        self.run_worker(self.centre.deck.plan.follow_disk())
         await self.look_for_live_runs()
         # So that the first reply does not wait for the parser and the commonest lexer to load.
         await asyncio.to_thread(lambda: [block.rows(80) for block in markdown_blocks("a\n```python\na")])
@@ -130,11 +130,11 @@ class MainScreen(Screen[None]):
         return self._checkout.has_edits and not self._from_head
 
     def _paint(self) -> bool:
-        if not self.desk.deck.is_mounted:  # A run that was opened at the start has asked too soon.
+        if not self.centre.deck.is_mounted:  # A run that was opened at the start has asked too soon.
             return False
         session = self.session
-        self.desk.update()
-        self.desk.deck.update(self._setup)
+        self.centre.update()
+        self.centre.deck.update(self._setup)
         self._header.update(session, self._checkout, self._setup)
         self._stage_line.update(session, time.time())
         if self._timeline:
@@ -144,14 +144,14 @@ class MainScreen(Screen[None]):
             self.set_focus(self.prompt)
         label_prompt(self.prompt, session, self._checkout.has_edits, self._from_head)
         self._notice_edits()
-        hints = hints_for(session, self.desk, self._timeline)
+        hints = hints_for(session, self.centre, self._timeline)
         self._hints.update(hints, (("app.palette", "commands"), ("app.help", "help")))
         state, task = session.state, session.task
         return session.is_live and not (state and is_held_up(state) and not (task and task.running_checks))
 
     def _paint_news(self) -> None:
         if self.session.state:
-            self.desk.deck.transcript.update(self.session.state, self.session.scope)
+            self.centre.deck.transcript.update(self.session.state, self.session.scope)
 
     def _notice_edits(self) -> None:
         """The person may have edited files since: look again when a run ends, and when they begin to type."""
@@ -159,18 +159,18 @@ class MainScreen(Screen[None]):
         if before != self._looked_when and self._setup and not self.session.is_live:
             self.run_worker(self._look_at_checkout())
 
-    def _say(self, text: str) -> None:
+    def say(self, text: str) -> None:
         if text or self._notice.display:
             self._notice.update(printable(text))
             self._notice.display = bool(text)
 
     def _refuse(self, error: ForgeError, words: str) -> None:
-        self._say(f"{error.message}\n{error.next_step}".strip())
+        self.say(f"{error.message}\n{error.next_step}".strip())
         self.prompt.give_back(words)
 
     def on_field_sent(self, event: Field.Sent) -> None:
-        self._say("")
-        self.desk.deck.transcript.follow()
+        self.say("")
+        self.centre.deck.transcript.follow()
         if is_command(event.text):
             self.action_command(event.text)
         elif self.session.is_replaying:
@@ -183,8 +183,8 @@ class MainScreen(Screen[None]):
         self.app.bell()
 
     def on_plan_tree_opened(self, event: PlanTree.Opened) -> None:
-        if self.desk.deck.plan.shows_work:
-            self.desk.deck.move_to("transcript")
+        if self.centre.deck.plan.shows_work:
+            self.centre.deck.move_to("transcript")
         else:
             self._act(lambda actions: actions.open_item(event.key))
 
@@ -215,7 +215,7 @@ class MainScreen(Screen[None]):
         from forge_tui.ui.actions import Actions  # With click, so kept off the start-up path.
 
         try:
-            self._say(await deed(Actions(self.app, self.session, typed, self._from_edits)) or "")
+            self.say(await deed(Actions(self.app, self.session, typed, self._from_edits)) or "")
         except ForgeError as error:
             self._refuse(error, typed)
         except OSError as error:
@@ -246,10 +246,10 @@ class MainScreen(Screen[None]):
         self.set_focus(self.prompt)
 
     def action_move(self, step: int) -> None:
-        deck, card = self.desk.deck, self.desk.card
+        deck, card = self.centre.deck, self.centre.card
         stops = [None, *deck.views]
         if card and not card.has_focus_within:
-            self.desk.bring_back()
+            self.centre.bring_back()
         elif not card and (name := stops[(stops.index(deck.current) + step) % len(stops)]):
             deck.move_to(name)
         else:
@@ -257,7 +257,7 @@ class MainScreen(Screen[None]):
 
     def action_back_out(self) -> None:
         if self.prompt.holding:
-            self.desk.put_aside()
+            self.centre.put_aside()
         elif self._timeline and self._timeline.has_focus:
             self.action_timeline()
         elif self.session.is_replaying:
@@ -268,31 +268,31 @@ class MainScreen(Screen[None]):
             self.session.scope = ""
         elif self.session.is_live:
             self.session.send(Stop())
-        self._say("")
+        self.say("")
         self.pacer.request()
 
     def action_go_on(self) -> None:
         if self.session.is_live:
-            self.desk.bring_back()
+            self.centre.bring_back()
         elif self.session.is_replaying:
             self._act(lambda actions: actions.rewind())
         elif resume := way_to_resume(self.session.state):
-            self._say("")
+            self.say("")
             self.session.send(resume[1])
 
     def action_fold_all(self) -> None:
-        self.desk.deck.transcript.fold_all()
+        self.centre.deck.transcript.fold_all()
 
     def action_switch_start(self) -> None:
         self._from_head = not self._from_head
         self.pacer.request()
 
     def action_page(self, pages: int) -> None:
-        deck, card = self.desk.deck, self.desk.card
+        deck, card = self.centre.deck, self.centre.card
         (card.body if card and not deck.current else deck.views[deck.current or "transcript"]).action_pages(pages)
 
     def action_clear(self) -> None:
         if self.prompt.text:
             self.prompt.put("")
         else:
-            self._say(f"{label('app.back')} stops a run, and {label('app.quit')} quits.")
+            self.say(f"{label('app.back')} stops a run, and {label('app.quit')} quits.")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from textual.app import SYNC_END, SYNC_START
+from textual._ansi_sequences import SYNC_END, SYNC_START
 from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget

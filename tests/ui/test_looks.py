@@ -1,13 +1,16 @@
+import re
 from pathlib import Path
 
 import pytest
 
 from forge_tui.base.folders import config_folder
 from forge_tui.prefs.load import load_prefs
+from forge_tui.runs import events as ev
 from forge_tui.ui.help import key_reference
 from forge_tui.ui.keys import KEYS
 from forge_tui.ui.looks.files import read_looks
 from forge_tui.ui.looks.themes import read_theme, theme_files
+from tests.support import scenes
 from tests.support.cockpit import cockpit
 
 ROOT = Path(__file__).parents[2]
@@ -81,6 +84,18 @@ def test_a_key_map_may_swap_keys_and_be_written_loosely(tmp_path):
     }
 
 
+async def test_a_question_is_answered_with_the_persons_own_keys(repo):
+    save("keys.yaml", "answer.approve: o\n")
+    async with cockpit(repo) as ui:
+        await ui.begin()
+        await ui.emit(ev.Asked(scenes.APPROVAL))
+        await ui.sees(" o  approve", "Tab to answer")
+        await ui.press("tab", "y")
+        assert not ui.orders
+        await ui.press("o")
+        assert (await ui.order()).answer.choice == "approve"
+
+
 async def test_saved_themes_keys_and_header_fields_take_effect_at_once(repo):
     async with cockpit(repo) as ui:
         await ui.begin()
@@ -136,4 +151,4 @@ def test_the_key_reference_is_current_and_lists_no_key_that_nothing_uses():
     page = (ROOT / "docs/keys.md").read_text(encoding="utf-8")
     assert page == key_reference(page), "Run: python -m forge_tui.ui.help docs"
     source = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "forge_tui/ui").rglob("*.py"))
-    assert [name for name in KEYS if f'bind("{name}"' not in source and f'keys_of("{name}"' not in source] == []
+    assert KEYS.keys() <= set(re.findall(r'(?:bind|keys_of|Option)\(\s*"([\w.]+)"', source))

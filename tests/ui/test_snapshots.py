@@ -15,7 +15,7 @@ async def test_the_screens_look_as_they_did(repo, size, tmp_path):
     repo.commit(scenes.FILES)
     async with cockpit(repo, size, Setup("bubblewrap", [scenes.TESTS, scenes.LINT], [])) as ui:
         album = Album(ui, tmp_path)
-        await ui.until(lambda: ui.app.main.desk.deck.plan.project)
+        await ui.until(lambda: ui.app.main.centre.deck.plan.project)
         await album.take("welcome", "1 milestone", "· main")
         tree = await scenes.work(ui)
         await ui.emit(ev.Asked(scenes.APPROVAL))

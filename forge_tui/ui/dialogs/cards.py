@@ -62,11 +62,12 @@ def _approval(asked: Approval) -> Card:
         *([_fact("always", f"would allow {', '.join(asked.rules)}", "muted")] if asked.rules else []),
         *diff_blocks(asked.diff),
     ]
+    editing = Option("answer.edit", "edit", "edit", visible(str(command)), "Run this instead")
     options = [
-        Option("y", "approve", "approve"),
-        *([Option("a", "always allow", "always")] if asked.rules else []),
-        *([Option("e", "edit", "edit", visible(command), "Run this instead")] if isinstance(command, str) else []),
-        Option("r", "reject", "reject", asks="Why not? (optional)"),
+        Option("answer.approve", "approve", "approve"),
+        *([Option("answer.always", "always allow", "always")] if asked.rules else []),
+        *([editing] if isinstance(command, str) else []),
+        Option("answer.reject", "reject", "reject", asks="Why not? (optional)"),
     ]
     return Card(f"{approval_title(asked)} · {asked.risk} risk", body, options)
 
@@ -82,7 +83,9 @@ def _query(asked: Query) -> Card:
         body.append(text_block(text, gap=number == 1, margin=[(f"{number}. ", "key")]))
     numbered = enumerate(asked.options[:_NUMBERED], 1)
     options = [Option(str(number), one_line(text, 20), "reply", text) for number, text in numbered]
-    return Card("The agent asks", body, [*options, Option("r", "reply in your words", "reply", asks="Your answer")])
+    return Card(
+        "The agent asks", body, [*options, Option("answer.reject", "reply in your words", "reply", asks="Your answer")]
+    )
 
 
 def _trust(asked: TrustRequest) -> Card:
@@ -90,16 +93,20 @@ def _trust(asked: TrustRequest) -> Card:
         text_block("Its configuration wants to do the following. None of it happens unless you trust it."),
         *(text_block(visible(item), "warn", margin=[("• ", "muted")]) for item in asked.items),
     ]
-    options = [Option("y", "trust it as it is now", "approve"), Option("r", "go on without it", "reject")]
+    options = [
+        Option("answer.approve", "trust it as it is now", "approve"),
+        Option("answer.reject", "go on without it", "reject"),
+    ]
     return Card("Trust this repository?", body, options)
 
 
 def _proposal(asked: Proposal) -> Card:
     note = [text_block(asked.note, "warn", margin=[("! ", "warn")])] if asked.note else []
+    editing = Option("answer.edit", "edit in your editor", "edit", asked.editable, file="proposal.yaml")
     options = [
-        Option("y", "approve", "approve"),
-        *([Option("e", "edit in your editor", "edit", asked.editable, file="proposal.yaml")] if asked.editable else []),
-        Option("r", "reject", "reject", asks="What should be different?"),
+        Option("answer.approve", "approve", "approve"),
+        *([editing] if asked.editable else []),
+        Option("answer.reject", "reject", "reject", asks="What should be different?"),
     ]
     return Card(one_line(asked.title), [*note, *markdown_blocks(asked.document)], options)
 
@@ -123,11 +130,11 @@ def _merge(offer: ShipOffer, task: Task, repo: Repo) -> Card:
     if trailers:
         body += [section("Also in the commit message", "muted"), text_block(trailers.strip(), "muted")]
     ways = (
-        Option("m", f"merge into {one_line(task.place.target, 24)}", "merge"),
-        Option("a", "apply to my files", "apply"),
-        Option("l", "leave a branch", "branch"),
+        Option("answer.merge", f"merge into {one_line(task.place.target, 24)}", "merge"),
+        Option("answer.apply", "apply to my files", "apply"),
+        Option("answer.branch", "leave a branch", "branch"),
     )
-    revise = Option("r", "revise", "revise", asks="What should be different?")
+    revise = Option("answer.reject", "revise", "revise", asks="What should be different?")
     title = f"Ship {one_line(short_name(task), 60)}?" if task.kind == "slice" else "Ship this change?"
     return Card(title, body, [*(way for way in ways if way.choice in offer.choices), revise])
 

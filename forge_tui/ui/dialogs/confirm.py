@@ -11,7 +11,7 @@ from forge_tui.runs.questions import Answer
 from forge_tui.ui.dialogs.question import Card, Option, QuestionCard
 from forge_tui.ui.keys import bind
 
-CANCEL = Option("n", "cancel", "reject")
+CANCEL = Option("answer.cancel", "cancel", "reject")
 _WIDEST = 120
 
 

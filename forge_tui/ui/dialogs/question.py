@@ -21,14 +21,14 @@ from forge_tui.ui.canvas import Canvas
 from forge_tui.ui.draw.blocks import Block
 from forge_tui.ui.draw.rows import Row, cells
 from forge_tui.ui.field import Field
-from forge_tui.ui.keys import bind, label
+from forge_tui.ui.keys import bind, keys_of, label
 from forge_tui.ui.view import BlockView
 
 _LEAST_ROWS_BEHIND = 6
 
 
 class Option(NamedTuple):
-    key: str
+    key: str  # The id of one, or a key that stands for this option alone, such as its number.
     label: str
     choice: Choice
     text: str = ""  # The answer's words; with `asks`, what the field starts with.
@@ -53,7 +53,7 @@ class _Options(Canvas):
         active = self._card.body.has_focus
         lines: list[list[tuple[Option, Row]]] = [[]]
         for option in self._card.options:
-            button = [(" ", ""), (f" {option.key} ", "key badge" if active else "muted selected")]
+            button = [(" ", ""), (f" {label(option.key)} ", "key badge" if active else "muted selected")]
             button.append((f" {option.label} ", "title" if active else "muted"))
             if lines[-1] and sum(cells(row) for _, row in lines[-1]) + cells(button) > width:
                 lines.append([])
@@ -153,7 +153,7 @@ class QuestionCard(Vertical):
         if self._field and (event.is_printable or event.key == "enter"):  # Typed while the field was opening.
             event.stop()
             self._field.post_message(events.Key(event.key, event.character))
-        elif not self._field and (option := next((one for one in self.options if one.key == event.key), None)):
+        elif not self._field and (option := next((one for one in self.options if event.key in keys_of(one.key)), None)):
             event.stop()
             await self.pick(option)
 

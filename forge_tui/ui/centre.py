@@ -18,10 +18,10 @@ if TYPE_CHECKING:
     from forge_tui.ui.dialogs.question import QuestionCard
 
 
-class Desk(Vertical):
+class Centre(Vertical):
     """A question that holds work up comes forward by itself. One that is only queued waits to be called."""
 
-    DEFAULT_CSS = "Desk { height: 1fr; }"
+    DEFAULT_CSS = "Centre { height: 1fr; }"
     BLANK = True  # Its children cover it.
 
     def __init__(self, session: Session, prompt: Prompt) -> None:
