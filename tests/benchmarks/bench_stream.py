@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 import time
 from itertools import pairwise
 from pathlib import Path
@@ -97,10 +98,10 @@ def stream_cpu(repo, open_screen):
     return used
 
 
-def long_stream(repo):
-    """An hour's text in a minute. The engine holds the conversation, which the mock never makes it compact."""
+def long_stream(repo, speed):
+    """An hour's text, `speed` times as fast. The engine holds the conversation, which the mock never makes it compact."""
     turns = [[say(markdown(TURN_CHARACTERS, 100 * n)), call("run_command", command=f"echo {n}")] for n in range(TURNS)]
-    with TimedApi([*turns, [say(END)]], pace=1 / 2000, usage={"input_tokens": 10, "output_tokens": 1}) as api:
+    with TimedApi([*turns, [say(END)]], pace=1 / 20 / speed, usage={"input_tokens": 10, "output_tokens": 1}) as api:
         screen = open_chat(repo)
         for quarter in range(1, 5):
             while len(api.arrivals) < TURNS * quarter // 4:
@@ -115,12 +116,15 @@ def long_stream(repo):
 def main(home):
     repo = SampleRepo(home / "project")
     repo.commit({"README.md": "# Sample\n"})
+    if sys.argv[1:] == ["hour"]:
+        long_stream(repo, speed=1)
+        return
     print(f"A tool step: {step(repo, FORGE_TUI_SANDBOX='off'):.1f} ms; in the sandbox {step(repo):.1f} ms", flush=True)
     ours = median(stream_cpu(repo, open_chat) for _ in range(3))
     floor = median(stream_cpu(repo, lambda repo: Screen(repo, (*FLOOR, "stream"))) for _ in range(3))
     print(f"A stream of 30 KB: {ours:.2f} s of CPU; as plain text in a bare Textual app {floor:.2f} s", flush=True)
     print(f"The keys alone, in that app: {typing_cpu(repo):.2f} s", flush=True)
-    long_stream(repo)
+    long_stream(repo, speed=100)
 
 
 if __name__ == "__main__":
