@@ -1,5 +1,6 @@
 """Pictures of the screen, as SVG that is a tenth the size of Textual's own."""
 
+import time
 from collections import Counter
 from html import escape
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 from rich.segment import Segment
 
 SNAPSHOTS = Path(__file__).parents[2] / "snapshots"
+PATIENCE = 15
 WIDTH, HEIGHT = 9, 18  # Of a cell.
 FONT = "text{font:15px 'DejaVu Sans Mono',Menlo,Consolas,monospace;white-space:pre}"
 
@@ -20,9 +22,14 @@ class Album:
     async def take(self, name, *texts):
         await self._ui.sees(*texts)
         await self._ui.pilot.pause()
-        path, svg = SNAPSHOTS / "{}-{}x{}.svg".format(name, *self._ui.app.size), picture(self._ui.strips)
-        if not path.exists() or path.read_text(encoding="utf-8") != svg:
-            (self._folder / path.name if path.exists() else path).write_text(svg, encoding="utf-8")
+        path = SNAPSHOTS / "{}-{}x{}.svg".format(name, *self._ui.app.size)
+        expected = path.read_text(encoding="utf-8") if path.exists() else ""
+        # Any part of the screen may still be waiting for a thread. Once the test has failed, there is no need to wait.
+        deadline = time.monotonic() + (PATIENCE if expected and not self._changed else 0)
+        while (svg := picture(self._ui.strips)) != expected and time.monotonic() < deadline:
+            await self._ui.pilot.pause(0.02)
+        if svg != expected:
+            (self._folder / path.name if expected else path).write_text(svg, encoding="utf-8")
             self._changed.append(path.name)
 
     def compare(self):
