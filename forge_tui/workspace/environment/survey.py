@@ -12,7 +12,7 @@ from forge_tui.base.secret_files import is_secret
 from forge_tui.base.text import count
 
 _PYTHON_MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg")
-_MANIFESTS = (*_PYTHON_MANIFESTS, "package.json", "Cargo.toml", "go.mod")
+_MANIFESTS = (*_PYTHON_MANIFESTS, "Cargo.toml", "go.mod")
 _NOT_OWN_CODE = re.compile(r"(^|/)_*(tests?|testdata|examples?|fixtures?|samples?|vendor|third_party)(/|$)")
 _MOST_MODULES = 200
 _COMPILED = (".so", ".dylib", ".pyd", ".node", ".egg-info")

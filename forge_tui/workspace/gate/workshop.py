@@ -19,7 +19,8 @@ from forge_tui.workspace.environment import Environment, Prepared
 from forge_tui.workspace.gate.checkout import Checkout
 from forge_tui.workspace.gate.secrets import redact
 from forge_tui.workspace.gate.trees import Trees
-from forge_tui.workspace.runners.run import problems, run_check
+from forge_tui.workspace.runners.findings import problems
+from forge_tui.workspace.runners.run import run_check
 from forge_tui.workspace.sandbox import Sandbox, find_sandbox
 from forge_tui.workspace.shell import Shell
 

@@ -18,6 +18,10 @@ def walk(root: Path) -> Iterator[str]:
         yield from (prefix + name for name in names)
 
 
+def files_named(name: str, root: Path) -> list[Path]:
+    return sorted(root / path for path in walk(root) if path.rpartition("/")[2] == name)
+
+
 def text_of(path: Path) -> str:
     """Nothing if it is missing or unreadable: complaining about that is up to the project's own tools."""
     try:

@@ -22,10 +22,19 @@ _MISSING = re.compile(
 _NOT_RUNNABLE = re.compile(
     r"^.*: (?:(?:command )?not found|No such file or directory|Permission denied)$", re.MULTILINE
 )
-_MAKE_LOST_PROGRAM = re.compile(r"^make.*\] Error 12[67]$", re.MULTILINE)
+_SHELL_PREFIX = re.compile(r"^.*\b(?:ba|da)?sh: (?:line )?\d+: ")
+# These do not hand on the shell's exit code.
+_WRAPPER_LOST_PROGRAM = re.compile(
+    r"^make.*\] Error 12[67]$|not found\s+(?:ELIFECYCLE\b|(?s:.*)^spawn ENOENT$)", re.MULTILINE
+)
+_YARN_WANTS_AN_INSTALL = re.compile(r"^Usage Error: .*running an install", re.MULTILINE)
 _ASSERTION = re.compile(r"\A(?:assert\b|AssertionError|Failed:|Error: expect\()|\bassertion\b.* failed")
 _PYTHON_FOUND_NONE = 5  # The exit code of pytest, and of unittest since Python 3.12.
 _NO_TESTS: Verdict = "no_tests", "It found no tests. Name a command that runs some with --check."
+_NOT_INSTALLED: Verdict = (
+    "not_found",
+    "Yarn finds no install. Run `yarn install`; with Plug'n'Play, set `worktree.setup` to `yarn --no-immutable`.",
+)
 _SANDBOXED: Verdict = (
     "sandboxed",
     "It needs the network or a write outside the worktree. Let it run outside the sandbox.",
@@ -43,10 +52,13 @@ def judge(check: Check, exit_code: int | None, output: str, reports: list[Runner
         return "failed", "" if finished else "The test runner stopped before it had run every test."
     if exit_code == 0:
         return _NO_TESTS if reports and not cases else ("passed", "")
+    if not cases and _YARN_WANTS_AN_INSTALL.search(output):
+        return _NOT_INSTALLED
     if missing := _missing(exit_code, output):
         if is_prose(check.command):
             return "not_found", "This is a sentence, not a command. Give the command that checks it."
-        return "not_found", f"{one_line(missing, 200).rstrip('.')}. Install it, or name another command with --check."
+        what = one_line(_SHELL_PREFIX.sub("", missing), 200).rstrip(".")
+        return "not_found", f"{what}. Install it, or choose the checks with --check."
     if sandboxed and not cases and blames_sandbox(output):
         return _SANDBOXED
     if reports and not cases and (exit_code == _PYTHON_FOUND_NONE or re.search("No test(s| files) found", output)):
@@ -56,7 +68,7 @@ def judge(check: Check, exit_code: int | None, output: str, reports: list[Runner
 
 def _missing(exit_code: int | None, output: str) -> str:
     ending = "\n".join(line[:500] for line in output.rstrip().split("\n")[-12:])
-    if exit_code in (126, 127) or _MAKE_LOST_PROGRAM.search(ending):
+    if exit_code in (126, 127) or _WRAPPER_LOST_PROGRAM.search(ending):
         return str([*_NOT_RUNNABLE.findall(ending), "A program that it needs is missing"][0])
     found = _MISSING.search(ending)
     return found[0] if found else ""

@@ -10,14 +10,11 @@ from forge_tui.base.text import head_and_tail, printable
 from forge_tui.base.threads import in_thread
 from forge_tui.runs.evidence import Check, CheckResult
 from forge_tui.workspace.runners.command import ends_in_filter
-from forge_tui.workspace.runners.findings import problems
-from forge_tui.workspace.runners.layout import text_of
+from forge_tui.workspace.runners.layout import files_named, text_of
 from forge_tui.workspace.runners.outcome import judge
 from forge_tui.workspace.runners.reports import Recorder
 from forge_tui.workspace.runners.reports.model import by_id
 from forge_tui.workspace.shell import Access, Finished, Shell
-
-__all__ = ["can_narrow", "problems", "run_check", "test_file"]
 
 WATCH_PATIENCE = 10.0  # Seconds of silence after a tool has said that it waits for changes.
 _WATCHING = re.compile(
@@ -34,9 +31,11 @@ def test_file(test_id: str) -> str:
 
 def can_narrow(check: Check, root: Path) -> bool:
     """Whether `only` will be heeded: the command, or the scripts behind it, name a runner that can pick files."""
-    scripts = {"make": "Makefile", **dict.fromkeys(("npm", "pnpm", "yarn"), "package.json")}
-    files = [scripts.get(word, word) for word in check.command.split() if word in scripts or word.endswith(".sh")]
-    text = "\n".join([check.command, *(text_of(root / check.folder / file) for file in files)])
+    folder, words = root / check.folder, check.command.split()
+    scripts = [folder / word for word in words if word.endswith(".sh")] + [folder / "Makefile"] * ("make" in words)
+    if {"npm", "pnpm", "yarn"}.intersection(words):  # A workspace's script runs those of its packages.
+        scripts += files_named("package.json", folder)
+    text = "\n".join([check.command, *map(text_of, scripts)])
     return bool(_PICKS_FILES.search(text))
 
 
@@ -68,6 +67,8 @@ async def run_check(
             recorder.remove()
 
     output = await in_thread(_output, check, finished, root)
+    if recorder:  # Runners announce the report that we asked for, which is no news to anyone.
+        output = "\n".join(line for line in output.split("\n") if recorder.folder.name not in line)
     if finished.timed_out:
         return CheckResult(check, "timed_out", None, finished.seconds, output, reason=reason)
     sandboxed = confined and bool(shell.sandbox.name)

@@ -80,6 +80,17 @@ async def test_w4_a_new_node_dependency_reaches_the_gate_and_not_the_user(repo, 
     assert not (repo.root / "node_modules").exists()
 
 
+@needs("npm")
+async def test_a_package_that_the_task_adds_gets_its_dependencies(repo, shell, monkeypatch):
+    monkeypatch.setenv("npm_config_offline", "true")
+    repo.commit({".gitignore": "node_modules/\n", "one/package.json": '{"name": "one"}', "one/index.js": ""})
+    task = TaskFolders(repo, shell)
+    (task.work / "two").mkdir()
+    tip = task.commit({"two/package.json": '{"dependencies": {"one": "file:../one"}}'})
+    await task.environment.install(task.work, task.base, tip)
+    assert await task.run("ls two/node_modules/one/", task.checkout(tip)) == "index.js\npackage.json"
+
+
 async def test_w3_the_person_hears_what_is_absent(repo, shell):
     repo.commit({".gitignore": ".env\n*.log\n"})
     repo.write({".env": "A=1", "debug.log": "", "helper.c": ""})

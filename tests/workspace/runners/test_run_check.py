@@ -4,6 +4,7 @@ import pytest
 
 from forge_tui.runs.evidence import Check
 from forge_tui.workspace.runners import run
+from forge_tui.workspace.runners.findings import problems
 from forge_tui.workspace.sandbox import find_sandbox
 from forge_tui.workspace.shell import Access, Shell
 
@@ -129,6 +130,8 @@ async def test_junit_xml_counts_only_when_the_command_wrote_it(check):
         ("python3 -m unittest", "no_tests", "found no tests"),
         ("no-such-runner -v", "not_found", "no-such-runner"),
         ("python3 -m no_such_runner", "not_found", "no_such_runner"),
+        ("echo 'sh: 1: jest: not found'; echo ' ELIFECYCLE  Test failed.'; false", "not_found", "jest: not found"),
+        ("echo 'Usage Error: Not installed - running an install might help'; false", "not_found", "worktree.setup"),
         ("Confirm that the page loads", "not_found", "a sentence"),
         ("echo 'Watching for file changes.'; sleep 600", "timed_out", "watch mode"),
         ("ls missing | tail -1", "failed", ""),
@@ -159,4 +162,4 @@ async def test_the_sandbox_is_blamed_only_when_it_explains_every_failure(check):
 
 async def test_v3_findings_are_counted_from_the_whole_of_a_long_output(check):
     result = await check("""seq 9000 | sed "s|.*|$PWD/a.py:&:1: E1 bad|"; exit 1""", kind="lint")
-    assert run.problems(result) == {"a.py: E1 bad": 9000}
+    assert problems(result) == {"a.py: E1 bad": 9000}

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from forge_tui.runs.evidence import Check, CheckResult
 from forge_tui.workspace.runners import run
+from forge_tui.workspace.runners.findings import problems
 from forge_tui.workspace.runners.reports import Recorder
 from forge_tui.workspace.runners.reports.cargo import read_cargo
 from forge_tui.workspace.runners.reports.go import read_go
@@ -89,7 +90,7 @@ FORMATS = [
 def test_v3_findings_that_moved_are_old_and_one_more_is_new(form, places, shift):
     def findings(lines):
         output = "\n".join([*map(form.format, lines), f"Found {len(lines)} errors in 0.{lines[0]}s"])
-        return run.problems(CheckResult(Check("lint", "lint", "lint"), "failed", output=output))
+        return problems(CheckResult(Check("lint", "lint", "lint"), "failed", output=output))
 
     moved = [place + shift for place in places]
     assert findings(moved) == findings(places)

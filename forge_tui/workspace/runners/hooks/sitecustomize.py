@@ -205,6 +205,7 @@ def patch_unittest(module: Any) -> None:
 
     module.TestResult.startTestRun = start_test_run  # The original does nothing.
     if ONLY and NESTED not in os.environ:
+        sys.modules["unittest.main"].__dict__["_NO_TESTS_EXITCODE"] = 0  # As for pytest, above.
         matches = module.TestLoader._match_path
         module.TestLoader._match_path = lambda loader, name, path, pattern: (
             matches(loader, name, path, pattern) and not is_left_out(path)

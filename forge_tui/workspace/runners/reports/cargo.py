@@ -5,7 +5,7 @@ from pathlib import Path
 
 from forge_tui.base.text import printable
 from forge_tui.runs.evidence import TestStatus
-from forge_tui.workspace.runners.layout import text_of, walk
+from forge_tui.workspace.runners.layout import files_named, text_of
 from forge_tui.workspace.runners.reports.model import WHOLE_BUILD, Case, RunnerReport
 
 _TARGET = re.compile(r"^ +(?:Running (?:unittests )?(.+) \(.*?([^/]+)-[0-9a-f]+\)|Doc-tests (\S+))$", re.MULTILINE)
@@ -17,7 +17,7 @@ _NOT_COMPILED = re.compile(r"^error: could not compile `(.+?)`", re.MULTILINE)
 
 def read_cargo(text: str, root: Path) -> RunnerReport:
     text = printable(text)
-    manifests = sorted(root / path for path in walk(root) if path.rpartition("/")[2] == "Cargo.toml")
+    manifests = files_named("Cargo.toml", root)
     preamble, *parts = _TARGET.split(text)
     cases = [Case("error", "", f"{name} {WHOLE_BUILD}") for name in sorted(set(_NOT_COMPILED.findall(preamble)))]
     finished = True

@@ -9,7 +9,7 @@ from msgspec import DecodeError, Struct
 from msgspec.json import Decoder
 
 from forge_tui.runs.evidence import TestStatus
-from forge_tui.workspace.runners.layout import text_of, walk
+from forge_tui.workspace.runners.layout import files_named, text_of
 from forge_tui.workspace.runners.reports.model import Case, RunnerReport
 
 _STATUSES: dict[str, TestStatus] = {"run": "failed", "pass": "passed", "fail": "failed", "skip": "skipped"}
@@ -58,10 +58,9 @@ def read_go(text: str, root: Path) -> RunnerReport:
 
 class _Modules:
     def __init__(self, root: Path) -> None:
-        manifests = [root / path for path in walk(root) if path.rpartition("/")[2] == "go.mod"]
         self._folders = {
             name: manifest.parent
-            for manifest in sorted(manifests, key=lambda path: -len(path.parts))
+            for manifest in sorted(files_named("go.mod", root), key=lambda path: -len(path.parts))
             for name in re.findall(r'^module\s+"?([^\s"]+)', text_of(manifest), re.MULTILINE)
         }
 
