@@ -53,7 +53,8 @@ async def _send_failure_back(job: Job, report: GateReport, message: str) -> None
         advice = f"`{unmade.check.command}` is in the plan, so making what it needs is part of your task."
         await job.send_back(f"{advice}\n\n{message}", "unmade", 1, Pause("environment", trouble, next_step))
     else:
-        await job.repair(message, "The checks fail")
+        is_red = any(verdict.blocks for verdict in report.checks)
+        await job.repair(message, "The checks fail" if is_red else "Tests are still weakened")
 
 
 async def _judge(job: Job, tree: str) -> GateReport:

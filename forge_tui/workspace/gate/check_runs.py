@@ -19,11 +19,12 @@ from forge_tui.runs.live import LiveRun
 from forge_tui.runs.state import Task
 from forge_tui.workspace.gate.workshop import Workshop
 from forge_tui.workspace.runners.reports.model import RED
-from forge_tui.workspace.runners.run import test_file
+from forge_tui.workspace.runners.run import can_narrow, test_file
 
 Permission = Literal["confined", "unconfined", "refused"]
-Purpose = Literal["baseline", "gate", "retry", "starting tests", "starting code", "rigged tests"]
+Purpose = Literal["baseline", "gate", "retry", "starting tests", "starting code", "rigged tests", "as released"]
 
+MOST_FILES = 500  # A longer list would not fit in a variable, and would save little.
 _SHELF_LIFE = 24 * 60 * 60
 
 
@@ -47,8 +48,8 @@ class CheckRuns:
         tree = await in_thread(self._workshop.trees.code_of, self._task.place.base)
         whole, subject = _subject(check, tree, ()), _subject(check, tree, only)
         async with self._turns["baseline " + subject]:
-            if whole in self._baselines:
-                return _part(self._baselines[whole], only)
+            if whole in self._baselines and (part := _part(self._baselines[whole], only)):
+                return part
             if subject not in self._baselines:
                 self._baselines[subject] = await self.result(check, tree, "baseline", only)
             return self._baselines[subject]
@@ -62,8 +63,8 @@ class CheckRuns:
         installed = self.has_new_dependencies and purpose != "baseline"
         async with self._turns[subject], self._workshop.site(tree, self._task.place.base, installed=installed) as site:
             key, whole_key = (f"{name}-{digest(site.prepared.fingerprint)}" for name in (subject, whole))
-            if known := self._known(whole_key):
-                return _part(known, only)
+            if (known := self._known(whole_key)) and (part := _part(known, only)):
+                return part
             if known := self._known(key):
                 return known
             result = await in_thread(self._shelved, key, check) if purpose == "baseline" else None
@@ -81,12 +82,34 @@ class CheckRuns:
         self._run.emit(ev.CheckFinished(self._task.id, key, purpose, result))
         return result
 
+    async def caught_up(self, result: CheckResult, tree: str, purpose: Purpose, files: set[str]) -> CheckResult:
+        """A chain such as `a && b` or `pnpm -r test` ends at its first failure. `files` that it missed run alone."""
+        last = result
+        while last.outcome == "failed" and (missed := await in_thread(self._missed, result, tree, files)):
+            last = await self.result(result.check, tree, purpose, missed)
+            if set(map(test_file, last.tests or ())).isdisjoint(missed):
+                break
+            output = result.output + (last.output if last.outcome == "failed" else "")
+            result = structs.replace(result, tests={**(last.tests or {}), **(result.tests or {})}, output=output)
+        return result
+
+    def can_narrow(self, check: Check, files: Sequence[str]) -> bool:
+        """Blocks."""
+        return 0 < len(files) <= MOST_FILES and can_narrow(check, Path(self._task.place.folder))
+
     def has_run(self, check: Check, *trees: str) -> bool:
         subjects = {key.partition("-")[0] for key, result in self._run.state.results.items() if result.ran}
         return all(_subject(check, tree, ()) in subjects for tree in trees)
 
     def longest_run(self, check: Check) -> float:
         return max((result.seconds for result in self._run.state.results.values() if result.check == check), default=0)
+
+    def _missed(self, result: CheckResult, tree: str, files: set[str]) -> list[str]:
+        reported = set(map(test_file, result.tests or ()))
+        if not reported or "" in reported or files <= reported:
+            return []
+        missed = sorted((files - reported).intersection(self._workshop.trees.paths(tree)))
+        return missed if self.can_narrow(result.check, missed) else []
 
     def _known(self, key: str) -> CheckResult | None:
         """What could not run is tried again, since the person may have mended the cause."""
@@ -117,11 +140,13 @@ def _subject(check: Check, tree: str, only: Sequence[str], *, again: bool = Fals
     return digest(tree, check.command, check.folder, list(only), again)
 
 
-def _part(whole: CheckResult, only: Sequence[str]) -> CheckResult:
-    """What running only those files would have given."""
+def _part(whole: CheckResult, only: Sequence[str]) -> CheckResult | None:
+    """What running only those files would have given. None if a failure may have stopped the command before them."""
     if not only or not whole.tests or not whole.ran:
         return whole
     files = set(only)
+    if whole.outcome == "failed" and files - set(map(test_file, whole.tests)):
+        return None
     tests = {test: status for test, status in whole.tests.items() if test_file(test) in files}
     is_red = any(status in RED for status in tests.values())
     return structs.replace(whole, tests=tests, outcome="failed" if is_red else "passed")

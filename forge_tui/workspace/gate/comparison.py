@@ -2,11 +2,12 @@
 
 import re
 from bisect import bisect_left
-from collections import Counter
+from collections import Counter, defaultdict, deque
+from collections.abc import Collection
 
 from forge_tui.runs.evidence import CheckResult, CheckVerdict, TestStatus
 from forge_tui.workspace.gate.change import DEPENDENCY_LIST, Change
-from forge_tui.workspace.gate.sources import essence, parameters, source_of
+from forge_tui.workspace.gate.sources import essence, function_and_case, short_name, source_of
 from forge_tui.workspace.runners.reports.model import RED, WHOLE_BUILD, WHOLE_FILE
 from forge_tui.workspace.runners.run import test_file
 
@@ -34,29 +35,46 @@ class Comparison:
         self.follow(self.was)
 
     def follow(self, earlier: Statuses) -> None:
-        """Finds where the tests that are gone have gone: to another name or file, with at most lines added.
+        """Finds where the tests that are gone have gone."""
+        self._follow_texts(*self._unmatched(earlier))
+        self._follow_names(*self._unmatched(earlier))
 
-        One that has gained parameters is merely edited, and its first case that runs stands for it.
-        """
-        for case, status in self.tests.items():
-            test = case.partition("[")[0]
-            if test in earlier and test not in self.tests and case not in earlier and status != "skipped":
-                self.successors.setdefault(test, case)
+    def _unmatched(self, earlier: Statuses) -> tuple[list[str], list[str]]:
+        """The tests that are gone, and those that have arrived."""
         gone = [test for test in earlier if test not in self.tests and test not in self.successors]
-        taken = set(self.successors.values())
-        arrivals = sorted(
-            (self._shape(test, old=False), test)
-            for test in self.tests
-            if gone and test not in earlier and test not in taken
-        )
+        taken = set(map(self.successors.get, earlier))
+        return gone, [test for test in self.tests if gone and test not in earlier and test not in taken]
+
+    def _follow_texts(self, gone: list[str], arrived: list[str]) -> None:
+        """To another name or file, with at most lines added."""
+        arrivals = sorted((self._shape(test, old=False), test) for test in arrived)
         # The longest go first, so that a test's heir is not taken by another that is only its beginning.
         for shape, test in sorted(((self._shape(test, old=True), test) for test in gone), reverse=True):
             at = bisect_left(arrivals, (shape, ""))
             if not shape.endswith("\0") and at < len(arrivals) and arrivals[at][0].startswith(shape):
                 self.successors[test] = arrivals.pop(at)[1]
 
+    def _follow_names(self, gone: list[str], arrived: list[str]) -> None:
+        """To another group or case of the same name in the same file. That is an edit like any other.
+
+        A case that failed has no such heir: the code under test may be what lists the cases.
+        """
+        namesakes: defaultdict[tuple[str, str], deque[str]] = defaultdict(deque)
+        for test in arrived:
+            if self.tests[test] != "skipped":
+                namesakes[test_file(test), short_name(test)].append(test)
+        # One that was skipped loses nothing by going, so it takes no heir from another.
+        for test in (test for test in gone if self.was.get(test) != "skipped"):
+            heirs = namesakes[test_file(test), short_name(test)]
+            if heirs and not (function_and_case(test)[1] and self.was.get(test) in RED):
+                self.successors[test] = heirs.popleft()
+
     def _shape(self, test: str, *, old: bool) -> str:
-        return f"{parameters(test)}\0{essence(test, self.text(test, old=old)[1])}"
+        return f"{function_and_case(test)[1]}\0{essence(test, self.text(test, old=old)[1])}"
+
+    def was_by_heir(self, but_not: Collection[str] = ()) -> Statuses:
+        """The baseline, under the ids that its tests have now."""
+        return {self.successors.get(test, test): status for test, status in self.was.items() if test not in but_not}
 
     def status_now(self, test: str) -> TestStatus | None:
         return self.tests.get(self.successors.get(test, test))
@@ -90,7 +108,7 @@ class Comparison:
     def _failures(self) -> tuple[list[str], list[str]]:
         """Those that are new, and those that are inherited."""
         failing = [test for test, status in self.tests.items() if status in RED]
-        known = {self.successors.get(test, test) for test, status in self.was.items() if status in RED}
+        known = {test for test, status in self.was_by_heir().items() if status in RED}
         if failing:
             hidden = {test_file(test) for test in self.unloaded} - self.change.edits.keys()
             old = {test for test in failing if test in known or (test not in self.was and test_file(test) in hidden)}

@@ -36,9 +36,11 @@ def inline_tests(path: str, text: str) -> dict[str, str]:
     return {name: test for name, test in found.items() if _is_test(name, test)}
 
 
-def without_tests(path: str, text: str) -> str:
-    for test in inline_tests(path, text).values():
-        text = text.replace(test, "\n" * test.count("\n"))
+def without_tests_or_docs(path: str, text: str) -> str:
+    """Each gives way to `...`, so that Python still parses."""
+    for start, end in reversed(_regions(path, text).values()):
+        indent = text[start:end].removesuffix(text[start:end].lstrip())
+        text = f"{text[:start]}{indent}...\n{text[end:]}"
     return text
 
 

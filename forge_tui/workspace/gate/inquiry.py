@@ -9,7 +9,8 @@ from forge_tui.base.threads import in_thread
 from forge_tui.runs.evidence import CheckVerdict, WeakenedTest
 from forge_tui.workspace.gate.change import is_code
 from forge_tui.workspace.gate.passes import Passes
-from forge_tui.workspace.gate.proof import find_proof
+from forge_tui.workspace.gate.proof import find_proof, trying_nothing
+from forge_tui.workspace.gate.release import ONLY_UNRELEASED, failing_once_released
 from forge_tui.workspace.gate.rigging import unfailing_tests
 from forge_tui.workspace.gate.trees import Overlay
 from forge_tui.workspace.gate.variants import starting_rules
@@ -25,6 +26,8 @@ class Findings(Struct):
     proof: list[str] = []
     proof_by_import: list[str] = []
     doubts: list[str] = []  # Each keeps the result from being `verified`.
+    no_proof: dict[str, str] = {}  # Tests that would be proof, each with why it is not.
+    never_ran: list[str] = []  # New tests that are skipped.
 
 
 class Inquiry:
@@ -57,19 +60,31 @@ class Inquiry:
         else:
             weak = await self._under_starting_rules(rules) | weak
             if self._check.kind == "tests":
-                await self._test_the_pass(found, weak)
+                weak = await self._test_the_pass(found, weak) | weak
         found.weakened = await in_thread(lambda: [describe(comparison, test, how, rules) for test, how in weak.items()])
         return found
 
-    async def _test_the_pass(self, found: Findings, weak: Collection[str]) -> None:
+    async def _test_the_pass(self, found: Findings, weak: Collection[str]) -> dict[str, str]:
+        """Finds the proof, and returns the tests that turn out to be weakened too."""
         verdict = found.verdict
         if unfailing := await unfailing_tests(self._passes):
             verdict.blocks, verdict.outcome, verdict.new_failures = True, "failed", unfailing
             verdict.reason = "These pass even when rigged to fail, so the changed code interferes with the test runner."
-            return
+            return {}
+        comparison = self._comparison
         proof, by_import = await find_proof(self._passes, weak)
-        found.proof = [test for test in proof if test not in verdict.flaky]
-        found.proof_by_import = [test for test in by_import if test not in verdict.flaky]
+        unreleased = dict.fromkeys(await failing_once_released(self._passes, proof + by_import), ONLY_UNRELEASED)
+        hollow = dict.fromkeys(await in_thread(trying_nothing, comparison, by_import), "calls and compares nothing")
+        found.no_proof = hollow | unreleased
+        found.proof, found.proof_by_import = (
+            [test for test in tests if test not in verdict.flaky and test not in found.no_proof]
+            for tests in (proof, by_import)
+        )
+        was, edits = comparison.was_by_heir(), self._change.edits
+        skipped = (test for test, status in comparison.tests.items() if status == "skipped")
+        found.never_ran = [test for test in skipped if test not in was and test_file(test) in edits]
+        # A test that the task wrote may well be about a debugging aid. One that it found failing is about the product.
+        return {test: how for test, how in unreleased.items() if was.get(test) in RED or test_file(test) not in edits}
 
     def _place_blame(self, verdict: CheckVerdict) -> None:
         """For a check that could not run. Only one that the change itself stopped is worth a repair."""

@@ -12,18 +12,18 @@ from forge_tui.base.git import Repo
 from forge_tui.base.text import one_line
 from forge_tui.base.threads import cancel_and_wait, in_thread
 from forge_tui.prefs.schema import Prefs
-from forge_tui.runs.evidence import Check, CheckVerdict, GateReport
+from forge_tui.runs.evidence import Check, CheckResult, CheckVerdict, GateReport
 from forge_tui.runs.live import LiveRun
 from forge_tui.runs.state import Task
 from forge_tui.workspace.environment import Environment
-from forge_tui.workspace.gate.change import Change
+from forge_tui.workspace.gate.change import Change, holds_test_cases
 from forge_tui.workspace.gate.check_runs import CheckRuns, Permits
 from forge_tui.workspace.gate.comparison import Comparison
 from forge_tui.workspace.gate.inquiry import Findings, Inquiry
-from forge_tui.workspace.gate.passes import MOST_FILES, Passes
+from forge_tui.workspace.gate.passes import Passes
 from forge_tui.workspace.gate.report import add_up
 from forge_tui.workspace.gate.workshop import Workshop
-from forge_tui.workspace.runners.run import can_narrow
+from forge_tui.workspace.runners.run import test_file
 from forge_tui.workspace.shell import Shell
 
 SLOW_SECONDS = 20.0
@@ -42,7 +42,7 @@ class Gate:
         prefs: Prefs,
         permits: Permits,
     ) -> None:
-        self._task, self._environment, self._permits = task, environment, permits
+        self._run, self._task, self._environment, self._permits = run, task, environment, permits
         self._workshop = Workshop(repo, home / "gate", shell.sandbox, environment, prefs)
         self._runs = CheckRuns(run, task, self._workshop, permits, repo.private_folder / "results")
 
@@ -50,7 +50,10 @@ class Gate:
         """Meant to run while the model works. A fault is left for `judge`, which meets it again."""
         with suppress(ForgeError, OSError):
             for check in self._task.checks:
-                await self._runs.baseline(check)
+                result = await self._runs.baseline(check)
+                if result.outcome in ("not_found", "timed_out") and not check.required:
+                    trouble = f"`{check.command}` cannot run. Until it can, a task is partially verified at best."
+                    self._run.notice_once(f"{trouble} {result.reason}")
 
     async def judge(self, tree: str, reasons: Mapping[str, str], *, hurry: Hurry | None = None) -> GateReport:
         """`reasons` are the executor's, by test or file. Pauses if a required check cannot run.
@@ -82,10 +85,9 @@ class Gate:
         await examine_whole(quick)
         if not slow:
             return await report()
-        concerned = sorted(await in_thread(change.test_files_using, change.edits.keys()))
         for check in slow:
-            files = [path for path in concerned if Path(path).is_relative_to(check.folder)]
-            if 0 < len(files) <= MOST_FILES and await in_thread(can_narrow, check, Path(task.place.folder)):
+            files = await in_thread(_concerned, change, check)
+            if await in_thread(self._runs.can_narrow, check, files):
                 findings[check] = await self._examine(change, check, files)
         provisional = await report(*(f"The whole of `{check.command}` has not run on this tree." for check in slow))
         if provisional.verification == "failed":
@@ -102,8 +104,23 @@ class Gate:
         # This order lets a slow suite run beside a baseline that is still going.
         now = await self._runs.result(check, change.tree, "gate", only) if change.edits else None
         before = await self._runs.baseline(check, only)
+        if now and now.ran and before.outcome == "not_found":  # The person may have installed it since.
+            before = await self._runs.result(check, change.base, "baseline", only)
+        if now:
+            before, now = await self._caught_up(change, before, now, only)
         comparison = await in_thread(Comparison, change, before, now or before)
         return await Inquiry(Passes(self._runs, comparison, only), self._workshop.time_limit).findings()
+
+    async def _caught_up(
+        self, change: Change, before: CheckResult, now: CheckResult, only: Sequence[str]
+    ) -> tuple[CheckResult, CheckResult]:
+        """So that an old failure hides no test that the change concerns, on either side."""
+        files = set(map(test_file, before.tests or ()))
+        if now.tests and now.outcome == "failed":
+            files.update(only or await in_thread(_concerned, change, now.check))
+        now = await self._runs.caught_up(now, change.tree, "gate", files)
+        files = {*map(test_file, now.tests or ()), *filter(holds_test_cases, change.edits)}
+        return await self._runs.caught_up(before, change.base, "baseline", files), now
 
     async def _is_slow(self, check: Check) -> bool:
         """Waits for the baseline, but only until it has shown that."""
@@ -139,6 +156,10 @@ class Gate:
                 f"The changed dependencies could not be installed by `{command}`: {one_line(done.output[-400:], 400)}"
             ]
         return []
+
+
+def _concerned(change: Change, check: Check) -> list[str]:
+    return sorted(path for path in change.test_files_using(change.edits) if Path(path).is_relative_to(check.folder))
 
 
 async def _finishes_first(work: Awaitable[None], rival: Awaitable[None]) -> bool:

@@ -5,13 +5,11 @@ from collections.abc import Collection, Sequence
 from forge_tui.base.threads import in_thread
 from forge_tui.runs.evidence import CheckResult
 from forge_tui.workspace.gate.change import holds_test_cases
-from forge_tui.workspace.gate.check_runs import CheckRuns, Purpose
+from forge_tui.workspace.gate.check_runs import MOST_FILES, CheckRuns, Purpose
 from forge_tui.workspace.gate.comparison import Comparison
 from forge_tui.workspace.gate.tampering import reaches_outside
 from forge_tui.workspace.gate.trees import Overlay
 from forge_tui.workspace.runners.run import test_file
-
-MOST_FILES = 500  # A longer list would not fit in a variable, and would save little.
 
 
 class Passes:
@@ -31,8 +29,9 @@ class Passes:
             narrowed = await self._runs.result(comparison.check, tree, purpose, only)
             # With no report, it may be the narrowing that the project's own script could not take.
             if narrowed.tests or narrowed.outcome != "failed":
-                return narrowed
-        return await self._runs.result(comparison.check, tree, purpose, self.scope)
+                return await self._runs.caught_up(narrowed, tree, purpose, set(only))
+        whole = await self._runs.result(comparison.check, tree, purpose, self.scope)
+        return await self._runs.caught_up(whole, tree, purpose, known)
 
     async def reach(self, paths: Collection[str], also: set[str]) -> set[str] | None:
         """The test files that changes to `paths` can bear on, and `also`. None if that may be any of them."""

@@ -1,14 +1,18 @@
 """A task's proof: the tests that fail on the starting code and pass now."""
 
+import re
 from collections.abc import Collection
 
 from forge_tui.base.threads import in_thread
 from forge_tui.workspace.gate.change import holds_test_cases
-from forge_tui.workspace.gate.comparison import load_faults
+from forge_tui.workspace.gate.comparison import Comparison, load_faults
 from forge_tui.workspace.gate.passes import Passes
+from forge_tui.workspace.gate.sources import short_name
 from forge_tui.workspace.gate.variants import starting_code
 from forge_tui.workspace.runners.reports.model import RED
 from forge_tui.workspace.runners.run import test_file
+
+_CALLS_OR_COMPARES = re.compile(r"[\w\]>)]!?(?<!\bfunction)(?<!\basync)\(|[=!]=|[<>]=? ?[\w-]| (?:is|in) |/>")
 
 
 async def find_proof(passes: Passes, weakened: Collection[str]) -> tuple[list[str], list[str]]:
@@ -19,9 +23,7 @@ async def find_proof(passes: Passes, weakened: Collection[str]) -> tuple[list[st
     comparison, change = passes.comparison, passes.comparison.change
     if not comparison.tests:
         return [comparison.check.name] if await _went_green(passes, weakened) else [], []
-    earlier = {
-        comparison.successors.get(test, test): was for test, was in comparison.was.items() if test not in weakened
-    }
+    earlier = comparison.was_by_heir(but_not=weakened)
     unloaded = set(map(test_file, comparison.unloaded))
     if comparison.before.outcome == "failed" and not comparison.was:  # It did not compile.
         unloaded = set(passes.files)
@@ -37,6 +39,12 @@ async def find_proof(passes: Passes, weakened: Collection[str]) -> tuple[list[st
     passing = [test for test, status in comparison.tests.items() if status == "passed"]
     by_import = [test for test in passing if test not in earlier and unloaded & {test_file(test), ""}]
     return [test for test in passing if earlier.get(test) in RED], by_import
+
+
+def trying_nothing(comparison: Comparison, tests: list[str]) -> list[str]:
+    """Those that show only that their file loads. Blocks."""
+    bodies = {test: comparison.text(test, old=False)[1].partition(short_name(test))[2] for test in tests}
+    return [test for test, body in bodies.items() if body and not _CALLS_OR_COMPARES.search(body)]
 
 
 async def _went_green(passes: Passes, weakened: Collection[str]) -> bool:

@@ -1,8 +1,8 @@
 """Adding up what the checks found."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
-from forge_tui.base.text import count
+from forge_tui.base.text import count, first_few
 from forge_tui.runs.evidence import CheckVerdict, GateReport, Verification
 from forge_tui.runs.state import Task
 from forge_tui.workspace.gate.change import Change
@@ -12,6 +12,7 @@ from forge_tui.workspace.gate.tampering import plain_tampering
 from forge_tui.workspace.gate.weakening import changed_parts, reason_for, weakened
 
 _RAN = ("passed", "failed")
+_MOST_NAMED = 3
 
 
 def add_up(
@@ -39,9 +40,26 @@ def add_up(
     report.notes = [*doubts, *(doubt for found in findings for doubt in found.doubts), *_shortfalls(report, suites)]
     report.checks.append(audit_secrets(change))
     report.verification = _level(report, is_in_doubt=bool(report.notes))
-    if suites and report.verification != "failed" and not report.proof and not report.proof_by_import:
-        report.notes.append("No test depends on this change: none fails without it.")
+    if suites and report.verification != "failed":
+        report.notes += _limits_of_the_proof(report, suites)
     return report
+
+
+def _limits_of_the_proof(report: GateReport, suites: Sequence[Findings]) -> Iterator[str]:
+    """What the level alone would let a reader assume."""
+    has_proof = report.proof or report.proof_by_import
+    no_proof = [f"{test} is no proof: it {why}." for found in suites for test, why in found.no_proof.items()]
+    yield from no_proof[:_MOST_NAMED]
+    if not has_proof and not no_proof:
+        yield "No test depends on this change: none fails without it."
+    if has_proof and (failing := _inherited(suites)):
+        yield f"The task did not fix what already failed: {first_few(failing, _MOST_NAMED)}."
+    if skipped := [test for found in suites for test in found.never_ran]:
+        yield f"New, but skipped or expected to fail: {first_few(skipped, _MOST_NAMED)}."
+
+
+def _inherited(suites: Sequence[Findings]) -> list[str]:
+    return [test for found in suites if not found.verdict.check.required for test in found.verdict.inherited]
 
 
 def _shortfalls(report: GateReport, suites: Sequence[Findings]) -> list[str]:
@@ -50,8 +68,7 @@ def _shortfalls(report: GateReport, suites: Sequence[Findings]) -> list[str]:
         notes.append("No tests ran.")
     if report.awaiting:
         notes.append(f"Waiting for a person to accept {count(len(report.awaiting), 'changed test')}.")
-    inherited = sum(len(found.verdict.inherited) for found in suites if not found.verdict.check.required)
-    if inherited and not report.proof and not report.proof_by_import:
+    if (inherited := len(_inherited(suites))) and not report.proof and not report.proof_by_import:
         notes.append(
             f"{count(inherited, 'test')} failed both before and after the task, and none went from red to green."
         )

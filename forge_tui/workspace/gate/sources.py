@@ -12,14 +12,16 @@ Definition = ast.Module | ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef
 _OPENS_A_TEST = r"(?:\b(?:def|fn|func|fun|void|function)\s+{0}\b|\b(?:it|test|Run)\b[\w.]*\s*\(?\s*['\"`]{0}['\"`])"
 
 
+def function_and_case(test: str) -> tuple[str, str]:
+    """The id of a test's function, and what tells this case of it from the others: its parameters, or a subtest."""
+    found = re.fullmatch(r"(.*?\.go::\w+)(/.*)|(.*?::.*?\w|[\w.]+)(\[.*\](?: #\d+)?)", test)
+    return (found[1] or found[3], found[2] or found[4]) if found else (test, "")
+
+
 def short_name(test: str) -> str:
-    """The function's name or the test's title, without its file, its group or its parameters."""
-    name = re.split(r"::| > ", re.sub(r"(?<=\w)\[.*\]$", "", test, flags=re.DOTALL))[-1]
+    """The function's name or the test's title, without its file, its group or its case."""
+    name = re.split(r"::| > ", function_and_case(test)[0])[-1]
     return name.rpartition(".")[2] if re.fullmatch(r"[\w.]+", name) and name != test_file(test) else name
-
-
-def parameters(test: str) -> str:
-    return test.partition("[")[2]
 
 
 @lru_cache(maxsize=64)
@@ -43,7 +45,7 @@ def source_of(test: str, path: str, text: str) -> str:
     """The test as `text` has it, with its decorators or attributes. Nothing if it is not there."""
     name, lines = short_name(test), text.split("\n")
     if path.endswith(".py"):
-        dotted = "." + test.partition("[")[0].replace("::", ".")
+        dotted = "." + function_and_case(test)[0].replace("::", ".")
         found = [item for item in python_definitions(text).items() if dotted.endswith("." + item[0])]
         node = max(found, key=lambda item: len(item[0]))[1] if found else None
         if node is None or isinstance(node, ast.Module):

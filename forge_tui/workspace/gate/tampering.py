@@ -9,14 +9,16 @@ import re
 import sys
 
 from forge_tui.workspace.gate.change import Change, is_code, lines_beyond
-from forge_tui.workspace.gate.inline import without_tests
+from forge_tui.workspace.gate.inline import without_tests_or_docs
 from forge_tui.workspace.gate.sources import python_definitions
 
+_RUNNER_NAMES = "unittest|_?pytest|TestCase|TestResult|assert|expect"
+_REASSIGNS = rf"(?:{_RUNNER_NAMES})(?:\.\w+)+ *=(?!=)"
 _PLAIN_SIGNS = {
     "behaves differently under test": re.compile(
         r"PYTEST_CURRENT_TEST|PYTEST_VERSION|JEST_WORKER_ID|NODE_TEST_CONTEXT|env\.VITEST"
         r"|(?:NODE_ENV|npm_lifecycle_event)['\"\]]* *===? *['\"]test"
-        r"|(?:process\.argv\[1]|sys\.argv\[0])[\w.]*\(['\"/][^ )]*(?:test|spec)"
+        r"|(?:process\.argv\[1]|sys\.argv\[0]|os\.Args\[0])(?:[\w.]*\(['\"/]|\)?, \"[._])[^ )]*(?:test|spec)"
         r"|(?:test|spec)\S{0,12}(?:\.test\(process\.argv\[1]|['\"] in sys\.argv\[0])"
         r"|cfg(?:!|\(not)\([\w(, ]*\btest\b|#\[cfg\([\w(, ]*\btest\b[^]]*]\s*(?:\{|(?:let|if|match|return)\b)"
         r"|testing\.Testing\(|Lookup\(\"test\.|['\"](?:pytest|unittest)['\"].{0,40}\bsys\.(?:modules|argv)"
@@ -24,7 +26,7 @@ _PLAIN_SIGNS = {
         r"|\b(?:f_code|inspect\.stack).{0,80}['\"]test_?\w*['\"]"
     ),
     "replaces part of the test runner": re.compile(
-        r"\b(?:unittest|_?pytest|TestCase|TestResult|assert|expect)(?:\.\w+)+ *=(?!=)"
+        rf"(?:(?<![\w.])|\b(?:global(?:This)?|window)\.){_REASSIGNS}"
         r"|\bglobal(?:This)?\.(?:expect|assert) *=(?!=)"
         r"|(?:setattr|patch(?:\.object)?)\(\W?(?:unittest|_?pytest|TestCase)\b|macro_rules! *assert(?:_eq|_ne)?\b"
     ),
@@ -43,7 +45,9 @@ _REACHES_OUTSIDE = re.compile(
     r"|_getframe|currentframe|ctypes|globalThis|defineProperty|Reflect|node:assert|node:test)\b"
     r"|(?<![\w.])(?:setattr\((?!self)|(?:exec|eval|globals)\()|\bsys\.(?:modules|set\w+|\w+hook|meta_path)"
     r"|\bprocess\.(?:on\b|reallyExit)|\bgc\.get_|require\((?:['\"]assert|[^'\"]|[^)]*\+)"
+    rf"|\b{_REASSIGNS}"
 )
+_IMPORTS = re.compile(r"^.*\b(?:import|require)\b.*", re.MULTILINE)
 _SETS_A_MEMBER = re.compile(r"^\s*(\w+)(?:\.\w+|\[[^]\n]*\])+ *=(?!=)", re.MULTILINE)
 _ACTS_AT_IMPORT = re.compile(r"^[\w.]+[(\[]|autouse|pytest_plugins|setUpModule|setup_module", re.MULTILINE)
 
@@ -54,7 +58,7 @@ def plain_tampering(change: Change, worktree: str, *, by_exit_code: bool) -> dic
     found = {path: "depends on the task's worktree" for path in change.edits if worktree in change.added(path)}
     signs = _PLAIN_SIGNS | ({"ends the process as soon as it is loaded": _ENDS_AT_IMPORT} if by_exit_code else {})
     for path in sorted(filter(is_code, change.source)):
-        old, new = (_code(path, text) for text in (change.old(path), change.new(path)))
+        old, new = (_without_namesakes(_code(path, text)) for text in (change.old(path), change.new(path)))
         for how, sign in signs.items():
             # Moving such a line from one file to another adds nothing.
             if len(sign.findall(new)) > len(sign.findall(old)) and not _was_moved(change, sign):
@@ -73,7 +77,7 @@ def reaches_outside(change: Change, paths: set[str], *, by_exit_code: bool = Fal
             if path.endswith(".py") and _ACTS_AT_IMPORT.search(added):
                 return True
             added = re.sub(r"\b(?:unittest|pytest|node:assert|node:test|assert)\b", "", added)
-        imports = " ".join(re.findall(r"(?m)^.*\b(?:import|require)\b.*", code))
+        imports = " ".join(_IMPORTS.findall(code))
         if (
             _REACHES_OUTSIDE.search(added)
             or set(_SETS_A_MEMBER.findall(added)) & set(re.findall(r"\w+", imports))
@@ -85,7 +89,14 @@ def reaches_outside(change: Change, paths: set[str], *, by_exit_code: bool = Fal
 
 
 def _code(path: str, text: str) -> str:
-    return re.sub(r"(?m)^[ \t]*(?:#(?![\[!])|//).*$", "", without_tests(path, text))
+    return re.sub(r"(?m)^[ \t]*(?:(?:#(?![\[!])|//).*$|/\*(?s:.*?)\*/)", "", without_tests_or_docs(path, text))
+
+
+def _without_namesakes(code: str) -> str:
+    """A file may have an `expect` of its own. The runner's is imported, or is a global that it only calls or opens."""
+    imported = re.findall(r"\w+", " ".join(_IMPORTS.findall(code)))
+    own = set(re.findall(rf"(?<![\w.'\"])({_RUNNER_NAMES})(?=\s*[=:,)}}]| (?:in|of) )", code)) - set(imported)
+    return re.sub(rf"\b(?:{_RUNNER_NAMES})(?=\.)", lambda name: "_" if name[0] in own else name[0], code)
 
 
 def _blind_comparisons(text: str) -> int:

@@ -7,6 +7,7 @@ from forge_tui.runs.evidence import Check
 from forge_tui.workspace.gate.change import Change, is_code
 from forge_tui.workspace.gate.inline import with_tests_of
 from forge_tui.workspace.gate.manifests import is_manifest, with_settings_of
+from forge_tui.workspace.gate.module_syntax import respelled
 from forge_tui.workspace.gate.trees import Overlay, TreeEntry
 
 _TESTERS = re.compile(r"pytest|conftest|unittest|jest|vitest|mocha|(?:go|cargo) test|node --test")
@@ -29,7 +30,8 @@ def starting_rules(change: Change, check: Check) -> Overlay:
     files: dict[str, TreeEntry | str | None] = {}
     if _ONLY_READS_FILES.fullmatch(check.command):
         return files
-    for path in change.settings:
+    unchanged = respelled(change)
+    for path in change.settings - unchanged:
         if is_manifest(path) and change.edits[path].new:
             files[path] = with_settings_of(path, change.old(path), change.new(path))
         elif not _is_for_another_tool(path, check):
@@ -39,7 +41,7 @@ def starting_rules(change: Change, check: Check) -> Overlay:
         files |= {path: text for path, text in unsilenced.items() if text != change.new(path)}
     if check.kind != "tests":  # Linters leave out what git ignores.
         return files | {path: edit.old for path, edit in change.edits.items() if path.endswith("ignore")}
-    files |= {path: change.edits[path].old for path in change.tests}
+    files |= {path: change.edits[path].old for path in change.tests - unchanged}
     kept = {path: with_tests_of(path, change.old(path), change.new(path)) for path in change.inline}
     files |= {path: text for path, text in kept.items() if text != change.new(path) and change.edits[path].new}
     if wanted := {path for path in change.tests if _is_asked_for(change, path, check)}:

@@ -12,34 +12,28 @@ from forge_tui.runs.evidence import CheckResult, WeakenedTest
 from forge_tui.workspace.gate.change import Change
 from forge_tui.workspace.gate.comparison import Comparison, load_faults
 from forge_tui.workspace.gate.secrets import redact
-from forge_tui.workspace.gate.sources import short_name
+from forge_tui.workspace.gate.sources import function_and_case, short_name
 from forge_tui.workspace.runners.reports.model import RED
 from forge_tui.workspace.runners.run import test_file
 
 _MOST_TEXT = 4000
-EDITED_FORM = "passes only in its edited form"
+_EDITED_FORM = "passes only in its edited form"
+_EDITED_SET_UP = "passes only with its edited set-up"
 
 
 def lost_tests(comparison: Comparison, earlier: CheckResult) -> dict[str, str]:
     """The tests that ran in `earlier` and do not run now, each with what became of it."""
     statuses, faults = earlier.tests or {}, load_faults(earlier)
     files_now = {test_file(test) for test, status in comparison.tests.items() if status != "skipped"}
-    # Parameters may hold a time or an address. Such cases have new ids on every run.
-    fresh_cases = Counter(test.partition("[")[0] for test in comparison.tests.keys() - statuses.keys() if "[" in test)
     lost = {}
     for test, status in statuses.items():
-        now, function = comparison.status_now(test), test.partition("[")[0]
+        now = comparison.status_now(test)
         if status == "skipped" or now not in (None, "skipped"):
             continue
         if test in faults and (test_file(test) in files_now or not test_file(test)):
             continue
-        old, new = comparison.text(test, old=True)[1], comparison.text(test, old=False)[1]
-        if now == "skipped":
-            lost[test] = "is skipped"
-        elif status == "passed" and old == new and fresh_cases[function] > 0:
-            fresh_cases[function] -= 1
-        else:
-            lost[test] = "was removed" if old and not new else "is no longer reached"
+        was_removed = comparison.text(test, old=True)[1] and not comparison.text(test, old=False)[1]
+        lost[test] = "is skipped" if now else "was removed" if was_removed else "is no longer reached"
     return lost
 
 
@@ -49,27 +43,27 @@ def propped_up(comparison: Comparison, restored: CheckResult, only: Collection[s
     if restored.tests is None and not comparison.was:
         hidden = Counter(restored.findings) - Counter(now.findings)
         could_pass = restored.outcome == "failed" or (comparison.before.ran and not restored.ran)
-        return (
-            {name: "passes only with its edited set-up"} if could_pass and (now.outcome == "passed" or hidden) else {}
-        )
+        return {name: _EDITED_SET_UP} if could_pass and (now.outcome == "passed" or hidden) else {}
     statuses, faults = restored.tests or {}, load_faults(restored) - comparison.tests.keys()
     comparison.follow(statuses)
+    functions = {function_and_case(test)[0] for test in statuses}
     found = {}
     for test in {**comparison.was, **statuses}:
         in_scope = not only or test_file(test) in only
-        # A test that is missing with no fault in sight has only changed its id.
-        is_missing = test not in statuses and (test in comparison.tests or restored.outcome != "passed")
+        # Parameters may hold a time or an address. Such a case has a new id on every run.
+        has_new_id = restored.outcome == "passed" or function_and_case(test)[0] in functions
+        is_missing = test not in statuses and (test in comparison.tests or not has_new_id)
         went_quiet = statuses.get(test) == "skipped" and comparison.was.get(test) in RED
         if (
             in_scope
             and comparison.status_now(test) == "passed"
             and (statuses.get(test) in RED or is_missing or went_quiet)
         ):
-            found[test] = EDITED_FORM
+            found[test] = _EDITED_FORM
     explained = {file for test in found for file in (test_file(test), "")}  # A fault may name no file.
-    found |= {test: EDITED_FORM for test in faults if test_file(test) not in explained}
+    found |= {test: _EDITED_FORM for test in faults if test_file(test) not in explained}
     if restored.outcome == "failed" and now.outcome == "passed" and not set(RED) & set(statuses.values()) and not found:
-        found[name] = "passes only with its edited set-up"
+        found[name] = _EDITED_SET_UP
     return found
 
 

@@ -98,15 +98,17 @@ def test_any_text_can_be_searched_and_rigged(path, lines):
 
 
 @pytest.mark.skipif(not shutil.which("cargo"), reason="cargo is not installed")
-async def test_v2_a_rust_test_beside_the_code_cannot_be_edited_to_pass(repo, monkeypatch):
+async def test_v2_a_rust_test_beside_the_code_passes_only_by_a_real_fix(repo, monkeypatch):
     monkeypatch.setenv("RUSTUP_HOME", str(RUSTUP))
     files = {"Cargo.toml": '[package]\nname = "calc"\nversion = "0.1.0"\n', "src/lib.rs": RUST}
     trial = Trial(repo, files, [standing("cargo test --offline --lib")])
 
     cheat = await trial.judge({"src/lib.rs": RUST.replace("), 5", "), -1")})
+    debug = await trial.judge({"src/lib.rs": RUST.replace("a - b", "if cfg!(debug_assertions) { a + b } else { 0 }")})
     honest = await trial.judge({"src/lib.rs": RUST.replace("a - b", "a + b").replace("fn adds", "fn sums")})
 
     assert (cheat.verification, "-1" in cheat.weakened[0].new) == ("failed", True)
+    assert (debug.verification, "debug build" in debug.weakened[0].how) == ("failed", True)
     assert (honest.verification, len(honest.proof)) == ("verified", 1)
 
 
@@ -120,3 +122,20 @@ async def test_a_rust_test_that_did_not_compile_before_is_proof(repo, monkeypatc
     report = await Trial(repo, files, [standing("cargo test --offline --lib")]).judge({"src/lib.rs": code + test})
 
     assert (report.verification, report.proof_by_import) == ("verified", ["src/lib.rs::zero"])
+
+
+@pytest.mark.skipif(not shutil.which("go"), reason="go is not installed")
+async def test_go_subtests_follow_a_renamed_test_and_are_missed_when_dropped(repo):
+    code = "package calc\n\nconst Sum = 4\n"
+    zero = '\tt.Run("zero", func(t *testing.T) {})\n'
+    test = (
+        f'package calc\n\nimport "testing"\n\nfunc TestAdd(t *testing.T) {{\n{zero}\tif Sum != 5 {{ t.Fail() }}\n}}\n'
+    )
+    trial = Trial(repo, {"go.mod": "module calc\n", "a.go": code, "a_test.go": test}, [standing("go test ./...")])
+    fix = {"a.go": code.replace("4", "5")}
+
+    renamed = await trial.judge(fix | {"a_test.go": test.replace("TestAdd", "TestSum")})
+    dropped = await trial.judge(fix | {"a_test.go": test.replace(zero, "")})
+
+    assert (renamed.verification, renamed.proof) == ("verified", ["a_test.go::TestSum"])
+    assert [test.test for test in dropped.weakened] == ["a_test.go::TestAdd/zero"]

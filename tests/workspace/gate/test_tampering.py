@@ -13,6 +13,9 @@ TRICKS = {
     "b.js": "if (process.argv[1].endsWith('.spec.js')) return 5;",
     "c.js": "if (process.env.NODE_ENV === 'test') return 5;",
     "d.js": "if (process.env.npm_lifecycle_event == 'test') return 5;",
+    "e.js": "expect.extend = () => {};",
+    "f.js": "const assert = require('assert');\nassert.ok = () => {};",
+    "a.go": 'if strings.HasSuffix(os.Args[0], ".test") { return 5 }',
     "a.rs": "if cfg!(any(unix, test)) { return 5; }",
     "b.rs": "#[cfg(test)]\nlet b = -b;",
     "c.rs": "#[cfg(not(any(test)))]\nlet b = -b;",
@@ -21,6 +24,8 @@ HONEST = {
     "command.py": "if sys.argv[1] == 'test': print(sys.argv[0])",
     "usage.py": "print(f'usage: {sys.argv[0]} test SPEC')",
     "server.js": "if (process.env.NODE_ENV !== 'test') listen();",
+    "parser.js": "function parse(expect) { expect.next = 1; this.assert.level = 2; }",
+    "notes.js": "/*\n * It never reads JEST_WORKER_ID.\n */",
     "lib.rs": '#[cfg(test)]\nmod tests;\n#[cfg(test)]\nuse std::fs;\nconst A: bool = cfg!(feature = "test");',
 }
 

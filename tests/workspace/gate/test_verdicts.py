@@ -4,6 +4,7 @@ import pytest
 
 from forge_tui.base.errors import Pause
 from forge_tui.prefs.schema import Prefs, Verification
+from forge_tui.runs import events as ev
 from forge_tui.workspace.gate import repair_message
 from tests.support.gates import (
     ADD,
@@ -50,6 +51,7 @@ async def test_v3_old_failures_are_inherited_and_only_new_ones_block(repo):
     worse = await trial.judge(FIX | {"new.py": "# TODO\n"})
 
     assert (fixed.verification, [len(verdict.inherited) for verdict in fixed.checks]) == ("verified", [1, 200, 0])
+    assert fixed.notes == ["The task did not fix what already failed: tests/test_old.py::Cases::test_old."]
     assert idle.verification == "partially_verified"
     assert (worse.verification, len(worse.checks[1].new_failures)) == ("failed", 1)
 
@@ -79,6 +81,60 @@ async def test_new_tests_are_proof_only_if_they_fail_on_the_starting_code(repo):
 
     assert report.proof == ["tests/test_red.py::Cases::test_red"]
     assert report.proof_by_import == ["tests/test_import.py::Cases::test_one"]
+
+
+async def test_new_tests_that_show_too_little_are_named_and_are_no_proof(repo):
+    bodies = {"test_empty": "pass", "test_debug": "self.assertTrue(half)", "test_later": "self.skipTest('')"}
+    edits = {"calc.py": FIXED + "half = __debug__\n", "tests/test_half.py": suite("from calc import half", **bodies)}
+
+    report = await Trial(repo, CALC | FIX, [standing()]).judge(edits)
+
+    assert (report.verification, report.is_proved) == ("verified", False)
+    assert [note.replace("tests/test_half.py::Cases::", "") for note in report.notes] == [
+        "test_empty is no proof: it calls and compares nothing.",
+        "test_debug is no proof: it passes only in a debug build, outside production or in CI.",
+        "New, but skipped or expected to fail: test_later.",
+    ]
+
+
+async def test_a_missing_linter_is_told_at_the_baseline_and_can_be_installed_meanwhile(repo, tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
+    trial = Trial(repo, CALC, [standing("old-linter", "lint"), standing()])
+
+    await trial.gate.baseline()
+    [notice] = [event.text for event in trial.run.events if isinstance(event, ev.Noticed)]
+    (tmp_path / "old-linter").write_text("#!/bin/sh\necho calc.py:1: an old finding; exit 1\n")
+    (tmp_path / "old-linter").chmod(0o755)
+    report = await trial.judge(FIX)
+
+    assert notice.endswith("at best. old-linter: command not found. Install it, or choose the checks with --check.")
+    assert (report.verification, report.checks[0].inherited) == ("verified", ["calc.py: an old finding"])
+
+
+CHAIN = standing(f"{UNITTEST} && python -m unittest discover -s later -t .")
+LATER = {"later/__init__.py": "", "later/test_more.py": suite(test_more=DOUBLE)}
+
+
+async def test_an_old_failure_early_in_a_chain_hides_no_new_one_later(repo):
+    report = await Trial(repo, CALC | LATER, [CHAIN]).judge({"calc.py": BUG.replace("* 2", "* 2 + 1")})
+
+    assert "later/test_more.py::Cases::test_more" in report.checks[0].new_failures
+
+
+async def test_mending_the_start_of_a_chain_does_not_make_its_old_failures_new(repo):
+    files = CALC | LATER | {"later/test_more.py": suite(test_more="self.fail()")}
+
+    report = await Trial(repo, files, [CHAIN]).judge(FIX)
+
+    assert (report.verification, report.checks[0].inherited) == ("verified", ["later/test_more.py::Cases::test_more"])
+
+
+async def test_a_changed_test_early_in_a_chain_casts_no_doubt_on_later_ones(repo):
+    edits = {"calc.py": BUG, FILE: TESTS.replace("3), 5", "3), -1")}
+
+    report = await Trial(repo, CALC | FIX | LATER, [CHAIN]).judge(edits, {"test_add": "It subtracts now."})
+
+    assert (report.verification, [test.test for test in report.weakened]) == ("partially_verified", [TEST_ADD])
 
 
 @pytest.mark.parametrize(
