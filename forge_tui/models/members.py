@@ -31,7 +31,10 @@ class Member(NamedTuple):
 
     @property
     def kind(self) -> EngineKind:
-        return ENGINES.get(self.engine) or EngineKind(key=OWN_SERVER_KEYS + re.sub(r"\W", "_", self.engine).upper())
+        """A server of the user's own has no entry, even if it has taken the name of one."""
+        if (known := ENGINES.get(self.engine)) and (known.url or not self.url):
+            return known
+        return EngineKind(key=OWN_SERVER_KEYS + re.sub(r"\W", "_", self.engine).upper())
 
     @property
     def is_sidecar(self) -> bool:
