@@ -76,7 +76,7 @@ def _located(complaint: str, text: str, kind: type, source: str, first_line: int
         path.append(unknown[1])
         known = re.findall(r'"(\w+)":', msgspec.json.encode(msgspec.json.schema(kind)).decode())
         problem, next_step = "this key is not known", did_you_mean(unknown[1], known) or "Remove it."
-    elif problem.startswith("Invalid enum value") and (choices := _choices(kind, path[0])):
+    elif problem.startswith("Invalid enum value") and (choices := _choices(kind, path)):
         next_step = f"Use one of: {', '.join(choices)}."
     # A type's own rules name their key first, in backticks.
     line = _line_of(yaml.compose(text, _Loader), path or re.findall(r"`(\w+)`", problem)[:1])
@@ -85,7 +85,9 @@ def _located(complaint: str, text: str, kind: type, source: str, first_line: int
     return ForgeError(f"{source}:{first_line + line}:{key} {sentence}", next_step)
 
 
-def _choices(kind: type, key: str) -> list[str]:
+def _choices(kind: type, path: list[str]) -> list[str]:
+    """Of a top-level key, or of the items of its list."""
+    key = ".".join(part for part in path if not part.isdigit())
     schema = msgspec.json.encode(msgspec.json.schema(get_type_hints(kind).get(key, str))).decode()
     return re.findall(r'"(\w+)"', "".join(re.findall(r'"enum":(\[.*?\])', schema)))
 
