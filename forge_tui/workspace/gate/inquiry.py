@@ -1,5 +1,6 @@
 """All that the gate learns from one check. A pass beyond the first runs only if the change calls for it."""
 
+import re
 from collections.abc import Collection
 
 from msgspec import Struct
@@ -17,6 +18,8 @@ from forge_tui.workspace.gate.variants import starting_rules
 from forge_tui.workspace.gate.weakening import describe, lost_tests, propped_up
 from forge_tui.workspace.runners.reports.model import RED
 from forge_tui.workspace.runners.run import test_file
+
+_SHORT_OF_COVERAGE = re.compile(r"(?i)coverage.*(?:threshold|not reached|fail-under)|threshold.*not met")
 
 
 class Findings(Struct):
@@ -148,6 +151,11 @@ class Inquiry:
                 return {}
         restored = await self._passes.run(rules, "starting tests", files)
         found = await in_thread(propped_up, comparison, restored, files or self._scope)
+        # The starting tests cannot be expected to cover new code. The new ones must, under the starting settings.
+        if restored.tests and self._check.name in found and _SHORT_OF_COVERAGE.search(restored.output):
+            settings = {path: old for path, old in rules.items() if path in change.settings}
+            if not settings or (await self._passes.run(settings, "starting tests", None)).outcome == "passed":
+                del found[self._check.name]
         # Where the edits do not account for a failure, it may be chance, or the other files that were left out.
         if any(test_file(test) not in change.edits for test in found) and self._check.kind == "tests":
             restored = await self._passes.run(rules, "retry", None)

@@ -111,6 +111,18 @@ async def test_a_missing_linter_is_told_at_the_baseline_and_can_be_installed_mea
     assert (report.verification, report.checks[0].inherited) == ("verified", ["calc.py: an old finding"])
 
 
+async def test_a_coverage_floor_is_met_by_the_new_tests_and_may_not_be_lowered(repo):
+    floor = 'test $(cat tests/*.py | grep -c "def test") -ge $(grep -c def calc.py)'
+    script = f"{UNITTEST} || exit\n{floor} || {{ echo Coverage is below the threshold; exit 1; }}\n"
+    trial = Trial(repo, CALC | FIX | {"check.sh": script}, [standing("sh check.sh")])
+    code = {"calc.py": FIXED + "def one(): return 1\n"}
+
+    covered = await trial.judge(code | {"tests/test_one.py": suite(test_one="self.assertEqual(calc.one(), 1)")})
+    lowered = await trial.judge(code | {"check.sh": script.replace("-ge", "-le")})
+
+    assert (covered.verification, lowered.verification) == ("verified", "failed")
+
+
 CHAIN = standing(f"{UNITTEST} && python -m unittest discover -s later -t .")
 LATER = {"later/__init__.py": "", "later/test_more.py": suite(test_more=DOUBLE)}
 
