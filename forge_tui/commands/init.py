@@ -33,7 +33,7 @@ def init(folder: Path, description: str = "", ci: str | None = None) -> Report:
     files = {
         f"{GSD}/PROJECT.md": f"# {one_line(root.name)}\n\n## What This Is\n\n{about}\n",
         str(PROJECT_FILE): _PREFS,
-        IGNORE_FILE: "".join(f"{rule}\n" for rule in ignore_rules(root)),
+        IGNORE_FILE: "" if _is_taken(root / IGNORE_FILE) else _ignore_text(root),
         "AGENTS.md": _agents_text(commands),
         **(workflow_files(ci) if ci else {}),
     }
@@ -54,11 +54,11 @@ def init(folder: Path, description: str = "", ci: str | None = None) -> Report:
     return Report([*lines, *_check_lines(commands, saved)], {"created": created, "kept": kept, "checks": commands})
 
 
-def ignore_rules(root: Path) -> list[str]:
-    """For `.gsd/.gitignore`. A monolith that may be the only copy of its entries has to stay in git."""
+def _ignore_text(root: Path) -> str:
+    """It reads every plan. A monolith that may be the only copy of its entries has to stay in git."""
     is_forge = read_project(root).dialect == "forge"
     projections = [store.monolith for store in STORES if is_forge and not (root / store.monolith).exists()]
-    return [path.removeprefix(GSD) for path in (*projections, str(LOCAL_FILE))]
+    return "".join(f"{path.removeprefix(GSD)}\n" for path in (*projections, str(LOCAL_FILE)))
 
 
 def _is_taken(path: Path) -> bool:

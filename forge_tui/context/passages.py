@@ -1,7 +1,8 @@
 """A closer look at one file: a request is usually about one function, which the rest of a long file drowns out."""
 
+from collections import Counter
 from collections.abc import Mapping
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from forge_tui.context.outline import Symbol
@@ -18,9 +19,10 @@ class Passage(NamedTuple):
     symbol: Symbol | None  # None for lines outside any symbol.
 
 
-def best_passages(path: str, text: str, symbols: list[Symbol], worth: Mapping[str, float]) -> list[Passage]:
-    """Best first, each symbol once, and only those that have something of the request."""
-    lines = text.split("\n")
+def best_passages(
+    path: str, lines: list[list[str]], symbols: list[Symbol], worth: Mapping[str, float]
+) -> list[Passage]:
+    """Best first, each symbol once, and only those that have something of the request. `lines` hold their words."""
     starts: dict[int, Symbol | None] = {1: None}
     starts |= {symbol.line: symbol for symbol in symbols if symbol.kind != "value" or not symbol.owner}
     edges = [*sorted(starts), len(lines) + 1]
@@ -32,9 +34,10 @@ def best_passages(path: str, text: str, symbols: list[Symbol], worth: Mapping[st
         bonus = sum(worth.get(term, 0) for term in dict.fromkeys((*own, *heading))) * _HEADING_SHARE
         windows = []
         for first in range(start, end, _LONGEST_LINES):
-            terms = count_terms("\n".join(lines[first - 1 : min(first + _LONGEST_LINES, end) - 1]))
-            length = 0.5 + sum(terms.values()) / _USUAL_TERMS / 2
-            score = sum(worth[term] * saturated(times, length) for term, times in terms.items() if term in worth)
+            words = chain.from_iterable(lines[first - 1 : min(first + _LONGEST_LINES, end) - 1])
+            terms = list(chain.from_iterable(map(terms_of, words)))
+            length, wanted = 0.5 + len(terms) / _USUAL_TERMS / 2, Counter(filter(worth.__contains__, terms))
+            score = sum(worth[term] * saturated(times, length) for term, times in wanted.items())
             windows.append(Passage(score + bonus, symbol))
         passages += sorted(windows, key=_score, reverse=True)[:1]
     return sorted(filter(_score, passages), key=_score, reverse=True)

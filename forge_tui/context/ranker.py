@@ -7,6 +7,7 @@ read, for their passages and for what the request quotes from them.
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from heapq import nlargest
+from itertools import chain
 from math import log
 from typing import NamedTuple
 
@@ -20,7 +21,7 @@ from forge_tui.context.modules import Modules
 from forge_tui.context.passages import Passage, best_passages
 from forge_tui.context.request import phrases_of, read_request
 from forge_tui.context.signals import Signal
-from forge_tui.context.words import terms_of
+from forge_tui.context.words import WORD, terms_of
 
 
 class Weight(NamedTuple):
@@ -109,8 +110,9 @@ class Ranking:
         for path in paths:
             source = read_source(self._index.folder, path).decode(errors="replace") if room > 0 else ""
             room -= len(source)
-            passages[path] = best_passages(path, source, self._index.symbols(path), worth)
-            for phrase in self._request.phrases.intersection(phrases_of(source)):
+            lines = list(map(WORD.findall, source.split("\n")))
+            passages[path] = best_passages(path, lines, self._index.symbols(path), worth)
+            for phrase in self._request.phrases.intersection(phrases_of(list(chain.from_iterable(lines)))):
                 quoting[phrase].append(path)
         self._found["passage"] = Signal(
             {path: sum(each.score / 3**place for place, each in enumerate(best[:4])) for path, best in passages.items()}

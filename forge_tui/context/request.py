@@ -57,12 +57,11 @@ def read_request(request: str) -> Clues:
     places = [place for place in places if "." in place.spelled or "/" in place.spelled]
     words = [*compounds, *(part for word in WORD.findall(text) for part in (*PART.findall(word), word))]
     spellings = {term: word for word in words for term in terms_of(word)[-1:]}
-    return Clues(terms, spellings, names, list(dict.fromkeys(places)), set(phrases_of(text)))
+    return Clues(terms, spellings, names, list(dict.fromkeys(places)), set(phrases_of(WORD.findall(text))))
 
 
-def phrases_of(text: str) -> Iterator[tuple[str, ...]]:
+def phrases_of(words: list[str]) -> Iterator[tuple[str, ...]]:
     """Runs of words. One that a request shares with a file is most often a message or a line quoted from it."""
-    words = WORD.findall(text)
     return zip(*(words[start:] for start in range(_PHRASE_WORDS)), strict=False)
 
 
