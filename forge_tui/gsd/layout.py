@@ -47,14 +47,14 @@ def subfolders(root: Path, folder: str, problems: list[Problem]) -> list[str]:
     return sorted((entry.name for entry in entries if entry.is_dir() and entry.name[0] not in "._"), key=in_order)
 
 
-def read_shelf(root: Path, folder: str, only: str = "") -> Shelf:
+def read_shelf(root: Path, folder: str, only: str | None = None) -> Shelf:
     """Everything in the folder of a milestone or a loose task. With `only`, no other slice's folder is entered."""
     top = Shelf(folder.rpartition("/")[2], folder)
     _fill(root, folder, [top], only)
     return top
 
 
-def _fill(root: Path, folder: str, owners: list[Shelf], only: str, *, is_group: bool = False) -> None:
+def _fill(root: Path, folder: str, owners: list[Shelf], only: str | None, *, is_group: bool = False) -> None:
     """`owners` is the milestone, then the slice and the task that `folder` is in. A group is `slices/` or `tasks/`."""
     # `T01-PLAN.md` is shorter than `T01-old-PLAN.md`, and so comes first and wins.
     for entry in sorted(_entries(root, folder, owners[-1].problems), key=lambda entry: (len(entry.name), entry.name)):
@@ -70,8 +70,8 @@ def _fill(root: Path, folder: str, owners: list[Shelf], only: str, *, is_group: 
             elif (found := _FOLDER.fullmatch(entry.name)) and entry.name[0].upper() == letter:
                 child = owners[-1].child(found[1])
                 child.folder = child.folder or path
-                if not only or canonical(only) == canonical(found[1]):
-                    _fill(root, path, [*owners, child], "")
+                if only is None or canonical(only) == canonical(found[1]):
+                    _fill(root, path, [*owners, child], None)
 
 
 def _owner(front: str, owners: list[Shelf]) -> Shelf | None:

@@ -9,7 +9,7 @@ from forge_tui.gsd.documents import Documents
 from forge_tui.gsd.ids import canonical, in_order
 from forge_tui.gsd.layout import Shelf, read_shelf
 from forge_tui.gsd.model import Kind, Node, Problem, Status
-from forge_tui.gsd.outline import Entry, read_outline, references
+from forge_tui.gsd.outline import Listed, read_outline, references
 
 _NOT_FINISHED = {"active", "pending", "in_progress"}
 _FAILED = {"blocked", "failed", "failure", "incomplete"}
@@ -17,7 +17,7 @@ _BLOCKER = re.compile(r"^#\s+BLOCKER\b", re.MULTILINE | re.IGNORECASE)
 _NUMBERED = re.compile(r"(M\d+)(?:-[a-z0-9]{6}$)?", re.IGNORECASE)
 
 
-def read_milestone(root: Path, folder: str, only: str = "") -> Node:
+def read_milestone(root: Path, folder: str, only: str | None = None) -> Node:
     shelf = read_shelf(root, folder, only)
     documents = Documents(root, shelf)
     name = milestone_id(shelf)
@@ -65,7 +65,7 @@ def _milestone_status(node: Node, shelf: Shelf, documents: Documents) -> Status:
     return "parked" if "PARKED" in shelf.files else _status_of_children(node)
 
 
-def _slice(root: Path, milestone: Node, entry: Entry | None, shelf: Shelf) -> Node:
+def _slice(root: Path, milestone: Node, entry: Listed | None, shelf: Shelf) -> Node:
     documents = Documents(root, shelf)
     folder = shelf.folder or f"{milestone.stem.rpartition('/')[0]}/slices/{shelf.id}"
     name = entry.id if entry else shelf.id
@@ -80,7 +80,7 @@ def _slice(root: Path, milestone: Node, entry: Entry | None, shelf: Shelf) -> No
     return node
 
 
-def _task(root: Path, key: str, stem: str, entry: Entry | None, shelf: Shelf) -> Node:
+def _task(root: Path, key: str, stem: str, entry: Listed | None, shelf: Shelf) -> Node:
     documents = Documents(root, shelf)
     node = _node("task", key.rpartition("/")[2], key, stem, shelf, documents, entry)
     node.depends = node.depends or references(" ".join(documents.values("PLAN", "depends")), "T")
@@ -98,7 +98,7 @@ def _task(root: Path, key: str, stem: str, entry: Entry | None, shelf: Shelf) ->
 
 
 def _node(
-    kind: Kind, name: str, key: str, stem: str, shelf: Shelf, documents: Documents, entry: Entry | None = None
+    kind: Kind, name: str, key: str, stem: str, shelf: Shelf, documents: Documents, entry: Listed | None = None
 ) -> Node:
     plans = (shelf.files.get(kind) for kind in ("ROADMAP", "PLAN", "BRIEF", "CONTEXT", "CONTEXT-DRAFT"))
     node = Node(kind, name, key, stem=stem, plan=next(filter(None, plans), ""), summary=shelf.files.get("SUMMARY", ""))
@@ -110,8 +110,8 @@ def _node(
     return node
 
 
-def _paired(entries: list[Entry], shelf: Shelf, *, with_unlisted: bool) -> list[tuple[Entry | None, Shelf]]:
-    listed: list[tuple[Entry | None, Shelf]] = [(entry, shelf.child(entry.id)) for entry in entries]
+def _paired(entries: list[Listed], shelf: Shelf, *, with_unlisted: bool) -> list[tuple[Listed | None, Shelf]]:
+    listed: list[tuple[Listed | None, Shelf]] = [(entry, shelf.child(entry.id)) for entry in entries]
     known = {canonical(entry.id) for entry in entries}
     unlisted = [child for name, child in shelf.children.items() if name not in known] if with_unlisted else []
     return [*listed, *((None, child) for child in sorted(unlisted, key=lambda child: in_order(child.id)))]

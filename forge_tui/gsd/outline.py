@@ -42,7 +42,7 @@ _COLUMNS = {
 
 
 @dataclass(slots=True)
-class Entry:
+class Listed:
     """One mention of a slice or a task."""
 
     id: str
@@ -58,10 +58,10 @@ class Entry:
     mark_cell: int | None = None
 
 
-def read_outline(text: str, letter: Letter) -> list[Entry]:
+def read_outline(text: str, letter: Letter) -> list[Listed]:
     """The plainest listing decides what exists. Other mentions fill in what it leaves unsaid."""
     mentions = [entry for entry in _mentions(text, letter) if entry.id[0] == letter]
-    listed: dict[str, Entry] = {}
+    listed: dict[str, Listed] = {}
     for entry in _listing(mentions):
         listed.setdefault(canonical(entry.id), entry)
     for mention in mentions:
@@ -84,7 +84,7 @@ def references(text: str, letter: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(name for name in found if name[0] == letter))
 
 
-def _listing(mentions: list[Entry]) -> list[Entry]:
+def _listing(mentions: list[Listed]) -> list[Listed]:
     if declared := [entry for entry in mentions if entry.in_section and entry.form in ("checklist", "table")]:
         declared += [entry for entry in mentions if entry.form == "checklist" and not entry.in_section]
         ticked = {canonical(entry.id) for entry in declared if entry.form == "checklist"}
@@ -95,16 +95,16 @@ def _listing(mentions: list[Entry]) -> list[Entry]:
     return [entry for entry in mentions if entry.form == "bullet" and entry.in_section]
 
 
-def _mentions(text: str, letter: Letter) -> Iterator[Entry]:
+def _mentions(text: str, letter: Letter) -> Iterator[Listed]:
     section_depth = 0
     in_boundary_map = False
     table = _Table()
-    described: Entry | None = None  # The heading whose text this is.
+    described: Listed | None = None  # The heading whose text this is.
     for number, line, fenced in numbered_lines(text):
         entry = None
         if fenced:
             if found := _DRAWING.match(line):
-                yield Entry(found["id"].upper(), "drawing", number, False, done=found["box"] != " ", mark_line=number)
+                yield Listed(found["id"].upper(), "drawing", number, False, done=found["box"] != " ", mark_line=number)
         elif line.startswith("#"):
             depth = len(line) - len(line.lstrip("#"))
             if found := _HEADING.match(line):
@@ -134,7 +134,7 @@ class _Table:
         self.header: list[str] = []
         self._interrupted: tuple[list[str], bool] | None = None
 
-    def read(self, line: str, number: int, in_section: bool) -> Entry | None:
+    def read(self, line: str, number: int, in_section: bool) -> Listed | None:
         row, header = cells(line), self.header
         if self._interrupted and len(row) >= len(self._interrupted[0]) and _CELL.match(row[0]):
             header, in_section = self._interrupted
@@ -145,12 +145,12 @@ class _Table:
         return entry
 
 
-def _entry(found: re.Match[str], form: Form, line: int, in_section: bool) -> Entry | None:
+def _entry(found: re.Match[str], form: Form, line: int, in_section: bool) -> Listed | None:
     rest, box = found["rest"], found["box"].strip("[] \t")
     is_sentence = form == "checklist" and not found["bold"] and not (in_section and _SEPARATOR.match(rest))
     if is_sentence or _RELATION.match(rest):
         return None
-    entry = Entry(found["id"].upper(), form, line, in_section, mark_line=line)
+    entry = Listed(found["id"].upper(), form, line, in_section, mark_line=line)
     if form == "checklist" or box or "[" in found["box"]:
         entry.done = bool(_FINISHED.match(box))
     if form != "checklist" and (suffix := _FINISHED_SUFFIX.search(rest)):
@@ -173,11 +173,11 @@ def _title(rest: str, bold: str | None, name: str) -> str:
     return bare_title(re.split(r"`\w+:", after or inside, maxsplit=1)[0], name)
 
 
-def _table_entry(row: list[str], header: list[str], line: int, in_section: bool) -> Entry | None:
+def _table_entry(row: list[str], header: list[str], line: int, in_section: bool) -> Listed | None:
     at, found = next(((at, found) for at, cell in enumerate(row[:2]) if (found := _CELL.match(cell))), (0, None))
     if not found or (at and re.search(r"[^\W\dxX]", row[0])) or _RELATION.match(found["rest"]):
         return None
-    entry = Entry(found["id"].upper(), "table", line, in_section)
+    entry = Listed(found["id"].upper(), "table", line, in_section)
     values = {name: row[index] for name in _COLUMNS if (index := _column(header, name, at)) in range(len(row))}
     title = bare_title(found["rest"].replace("**", ""), entry.id) or values.get("title", "")
     entry.title = bare_title(title, entry.id)
@@ -195,7 +195,7 @@ def _column(header: list[str], name: str, id_column: int) -> int:
     return next((at for at, cell in enumerate(header) if at != id_column and _COLUMNS[name].match(cell.strip("*"))), -1)
 
 
-def _describe(entry: Entry, field: str, value: str, line: int) -> None:
+def _describe(entry: Listed, field: str, value: str, line: int) -> None:
     if field == "risk":
         entry.risk = entry.risk or "".join(re.findall(r"[\w-]+", value.lower())[:1]).strip("-")
     elif field != "status":

@@ -1,6 +1,6 @@
 """The documents of one milestone or loose task, of which only those that are asked for are opened."""
 
-from functools import cached_property, reduce
+from functools import cache, cached_property, partial, reduce
 from pathlib import Path
 
 from forge_tui.gsd.documents import read_loosely
@@ -8,7 +8,7 @@ from forge_tui.gsd.frontmatter import parse
 from forge_tui.gsd.ids import MILESTONE_ID, canonical
 from forge_tui.gsd.layout import LOOSE_TASKS, MILESTONES, Shelf, read_shelf
 from forge_tui.gsd.nodes import milestone_id
-from forge_tui.gsd.outline import Entry, read_outline
+from forge_tui.gsd.outline import Listed, read_outline
 from forge_tui.gsd.prose import section
 
 
@@ -17,14 +17,20 @@ class Papers:
 
     def __init__(self, root: Path, unit: str) -> None:
         self._root = root
-        self._top = read_shelf(root, f"{MILESTONES if MILESTONE_ID.fullmatch(unit) else LOOSE_TASKS}/{unit}")
+        folder = f"{MILESTONES if MILESTONE_ID.fullmatch(unit) else LOOSE_TASKS}/{unit}"
+        self._with_slice = cache(partial(read_shelf, root, folder))  # Entering them all would slow a long milestone.
+
+    @property
+    def _top(self) -> Shelf:
+        return self._with_slice("")
 
     def path(self, kind: str, *ids: str) -> str:
         """Where that document is, or else where it would go. Not for a task that has none."""
-        shelf = reduce(Shelf.child, ids, self._top)
+        top = self._with_slice(ids[0]) if ids else self._top
+        shelf = reduce(Shelf.child, ids, top)
         if kind in shelf.files:
             return shelf.files[kind]
-        folder = shelf.folder or "/".join([self._top.folder, "slices", *ids])
+        folder = shelf.folder or "/".join([top.folder, "slices", *ids])
         stem = f"{shelf.id if ids else milestone_id(shelf)}-{kind}"
         found = (file.name for file in (self._root / folder).glob("*.md") if file.stem.upper() in (kind, stem.upper()))
         return f"{folder}/{next(found, f'{stem}.md')}"
@@ -43,10 +49,10 @@ class Papers:
         return [shelf.id for shelf in self._top.children.values() if shelf.folder or shelf.files]
 
     @cached_property
-    def slices(self) -> list[Entry]:
+    def slices(self) -> list[Listed]:
         return read_outline(self.text("ROADMAP"), "S")
 
-    def slice(self, name: str) -> Entry | None:
+    def slice(self, name: str) -> Listed | None:
         return next((entry for entry in self.slices if canonical(entry.id) == canonical(name)), None)
 
     def slice_goal(self, name: str) -> str:

@@ -12,7 +12,7 @@ from forge_tui.gsd.frontmatter import parse, set_field
 from forge_tui.gsd.ids import canonical
 from forge_tui.gsd.layout import LOOSE_TASKS
 from forge_tui.gsd.model import Node, Project
-from forge_tui.gsd.outline import BLANKS, Entry, read_outline
+from forge_tui.gsd.outline import BLANKS, Listed, read_outline
 from forge_tui.gsd.stores.files import editable_text
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
@@ -67,7 +67,7 @@ def with_tick(text: str, letter: Literal["S", "T"], name: str) -> str:
     return "".join(lines)
 
 
-def _tick(line: str, entry: Entry) -> str:
+def _tick(line: str, entry: Listed) -> str:
     if status := _STATUS.match(line):  # Words that are more than a status stay, after ours.
         return line[: status.start(1)] + ("Done" if status[1] else "Done. ") + line[status.end() :]
     if entry.mark_cell is None:

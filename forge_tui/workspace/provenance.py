@@ -11,7 +11,7 @@ from forge_tui.base.git import Git, Repo
 from forge_tui.runs.index import FOOTPRINTS, PastRun, read_listed_run
 from forge_tui.runs.store import RunStore
 from forge_tui.workspace.trailers import Evidence, read_evidence
-from forge_tui.workspace.undo.changes import Change, turns_of
+from forge_tui.workspace.undo.changes import Undoable, turns_of
 
 _HUNK = re.compile(r"^@@ -\d+(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
 
@@ -34,7 +34,7 @@ class Origin(NamedTuple):
     evidence: Evidence | None = None
     run: PastRun | None = None  # None if no run wrote it, or if the journal is gone.
     task: str = ""
-    turn: Change | None = None
+    turn: Undoable | None = None
 
 
 def origin_of(repo: Repo, path: str, number: int) -> Origin:
@@ -74,15 +74,15 @@ def _blame(repo: Repo, path: str, number: int) -> Blamed:
     return Blamed(then, int(first_number), f"{commit}:{then}", text, at, commit, fields["author"], message)
 
 
-def _changes(run: PastRun) -> Iterator[Change]:
+def _changes(run: PastRun) -> Iterator[Undoable]:
     """Newest first, and steps ahead of the slices that hold them."""
     yield from reversed(turns_of(run))
     for task in reversed(run.state.tasks.values()):
         if task.shipped:
-            yield Change(task.id, task.title, "merge", f"{task.shipped.commit}^", task.shipped.commit)
+            yield Undoable(task.id, task.title, "merge", f"{task.shipped.commit}^", task.shipped.commit)
 
 
-def _writer(git: Git, changes: Iterable[Change], line: Blamed) -> Change | None:
+def _writer(git: Git, changes: Iterable[Undoable], line: Blamed) -> Undoable | None:
     """Follows the line back from one change to the next, as blame does through commits."""
     blob, number = line.blob, line.number
     for change in changes:

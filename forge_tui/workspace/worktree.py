@@ -126,7 +126,7 @@ class Worktree:
     def point_at(self, commit: str, staged: str | None = None) -> list[str]:
         """Moves the branch and HEAD, and leaves the files alone. Returns refs that keep any commits made by hand."""
         kept = self._move_branch(commit)
-        self.git.raw("read-tree", "--reset", staged or commit)
+        self.git.raw("reset", "-q", "--no-refresh", staged or commit, "--", ".")  # `read-tree` would open every folder.
         return kept
 
     def _move_branch(self, commit: str) -> list[str]:

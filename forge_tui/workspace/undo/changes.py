@@ -18,7 +18,7 @@ from forge_tui.workspace.undo.merging import overlap, take_back, with_texts
 Mode = Literal["merge", "apply", "records", "branch"]  # `records` are working files that no commit carried.
 
 
-class Change(NamedTuple):
+class Undoable(NamedTuple):
     task: str
     title: str  # For a turn of a chat, the person's words.
     mode: Mode
@@ -28,9 +28,9 @@ class Change(NamedTuple):
     turn: int = 0
 
 
-def turns_of(run: PastRun) -> list[Change]:
+def turns_of(run: PastRun) -> list[Undoable]:
     """Each stretch of a chat. What the person changed between two of them belongs to neither."""
-    turns: list[Change] = []
+    turns: list[Undoable] = []
     task = run.state.task
     if run.state.kind != "chat" or not task:
         return turns
@@ -43,7 +43,7 @@ def turns_of(run: PastRun) -> list[Change]:
                 words = event.text
             case ev.ModelReplied() | ev.ToolStarted() if not working:
                 working = True
-                turns.append(Change(task.id, words, "apply", tree, tree, turn=len(turns) + 1))
+                turns.append(Undoable(task.id, words, "apply", tree, tree, turn=len(turns) + 1))
             case ev.TreeChanged():
                 tree = event.tree
                 if working:
@@ -51,7 +51,7 @@ def turns_of(run: PastRun) -> list[Change]:
     return turns
 
 
-def shipped_changes(repo: Repo, run: PastRun, only: Task | None) -> list[Change]:
+def shipped_changes(repo: Repo, run: PastRun, only: Task | None) -> list[Undoable]:
     """Oldest first; of one task, or of the whole run."""
     state = run.state
     if only and only.kind == "step":
@@ -70,9 +70,9 @@ def shipped_changes(repo: Repo, run: PastRun, only: Task | None) -> list[Change]
             and _is_only_ours(repo, state, branch, sharing)
         ):
             if event is sharing[-1]:
-                changes.append(Change(task.id, task.title, "branch", "", event.commit, branch))
+                changes.append(Undoable(task.id, task.title, "branch", "", event.commit, branch))
             continue
-        changes.append(Change(task.id, task.title, mode, f"{event.commit}^", event.commit, branch))
+        changes.append(Undoable(task.id, task.title, mode, f"{event.commit}^", event.commit, branch))
         if event.mode != "branch":
             changes += _uncommitted_records(repo, task, task)
     return changes
@@ -95,7 +95,7 @@ def _is_only_ours(repo: Repo, state: RunState, branch: str, left_on_it: list[ev.
     return was_moved or repo.git.resolve(f"refs/heads/{branch}") == last.commit
 
 
-def _changes_of_step(repo: Repo, state: RunState, step: Task) -> Iterator[Change]:
+def _changes_of_step(repo: Repo, state: RunState, step: Task) -> Iterator[Undoable]:
     """It shipped inside its slice's commit, so that commit is set against one without the step."""
     owner = state.tasks[step.parent]
     if not (step.shipped and owner.shipped):
@@ -109,7 +109,7 @@ def _changes_of_step(repo: Repo, state: RunState, step: Task) -> Iterator[Change
     carried = [file.path for file in changed_files(repo.git, f"{commit}^", commit) if file.path.startswith(f"{GSD}/")]
     reopened = {path: _reopened(step, path, text_in(repo, commit, path)) for path in carried}
     mode, branch = _destination(repo, owner, owner.shipped)
-    yield Change(step.id, step.title, mode, with_texts(repo, without.tree, reopened), commit, branch)
+    yield Undoable(step.id, step.title, mode, with_texts(repo, without.tree, reopened), commit, branch)
     if owner.shipped.mode != "branch":
         yield from _uncommitted_records(repo, step, owner)
 
@@ -126,17 +126,19 @@ def _reopened(task: Task, path: str, text: str) -> str:
     return re.sub(rf"(?m)^(\s*[-*] )\[[xX]\](?= \W*{ticked})", r"\1[ ]", text)
 
 
-def _uncommitted_records(repo: Repo, task: Task, shipper: Task) -> list[Change]:
+def _uncommitted_records(repo: Repo, task: Task, shipper: Task) -> list[Undoable]:
     """Those that `shipper` wrote straight into the checkout."""
     kept_out = shipper.committed.kept_out if shipper.committed else []
     if not kept_out or (repo.root / GSD).is_symlink():  # git does not look behind a link.
         return []
     done = {path: text_at(repo.root / path) for path in kept_out}
     reopened = {path: _reopened(task, path, text) for path, text in done.items()}
-    return [Change(task.id, task.title, "records", with_texts(repo, "HEAD", reopened), with_texts(repo, "HEAD", done))]
+    return [
+        Undoable(task.id, task.title, "records", with_texts(repo, "HEAD", reopened), with_texts(repo, "HEAD", done))
+    ]
 
 
-def chosen_turn(run: PastRun, number: int | None) -> list[Change]:
+def chosen_turn(run: PastRun, number: int | None) -> list[Undoable]:
     """By default, the last one that changed a file."""
     turns = turns_of(run)
     if number is not None and not 1 <= number <= len(turns):

@@ -13,7 +13,7 @@ from forge_tui.runs.state import RunState
 from forge_tui.runs.store import RunStore
 from forge_tui.workspace.snapshot import changed_files
 from forge_tui.workspace.torn import mend
-from forge_tui.workspace.undo.changes import Change, chosen_turn, shipped_changes
+from forge_tui.workspace.undo.changes import Undoable, chosen_turn, shipped_changes
 from forge_tui.workspace.undo.merging import overlap, take_back, with_working_files
 
 _BY_HAND = "Take those edits out and try again, or undo it by hand."
@@ -28,7 +28,7 @@ class Target(NamedTuple):
 class Move(NamedTuple):
     """From the tree `now` to the tree `then`; for a branch, from one tip to another, where nothing means no branch."""
 
-    change: Change
+    change: Undoable
     now: str
     then: str
     files: list[FileChange]
@@ -74,7 +74,7 @@ def make_plan(repo: Repo, target: Target) -> Plan:
     return Plan(target.run_id, redo, moves)
 
 
-def _changes_of(repo: Repo, run: PastRun, target: Target) -> list[Change]:
+def _changes_of(repo: Repo, run: PastRun, target: Target) -> list[Undoable]:
     if changes := chosen_turn(run, target.turn) or shipped_changes(repo, run, run.state.tasks.get(target.task)):
         return changes
     why = "changed no file" if run.state.status == "completed" else "has shipped nothing"
@@ -83,7 +83,7 @@ def _changes_of(repo: Repo, run: PastRun, target: Target) -> list[Change]:
     )
 
 
-def _still_to_do(state: RunState, changes: list[Change]) -> tuple[list[Change], bool]:
+def _still_to_do(state: RunState, changes: list[Undoable]) -> tuple[list[Undoable], bool]:
     """The changes that stand, newest first. If none does, the undos themselves."""
     standing, undone = [], []
     for change in changes:
@@ -97,7 +97,7 @@ def _still_to_do(state: RunState, changes: list[Change]) -> tuple[list[Change], 
     return (standing[::-1], False) if standing else (undone, True)
 
 
-def _moves(repo: Repo, changes: list[Change]) -> Iterator[Move]:
+def _moves(repo: Repo, changes: list[Undoable]) -> Iterator[Move]:
     """Each builds on the one before it in the same place: a branch, or the working files."""
     trees: dict[str, str] = {}
     for change in changes:
@@ -116,7 +116,7 @@ def _moves(repo: Repo, changes: list[Change]) -> Iterator[Move]:
         yield Move(change, now, then, files)
 
 
-def _tree_now(repo: Repo, change: Change, changes: list[Change]) -> str:
+def _tree_now(repo: Repo, change: Undoable, changes: list[Undoable]) -> str:
     if not change.branch:
         steps = [(other.before, other.after) for other in changes if not other.branch]
         paths = {file.path for step in steps for file in changed_files(repo.git, *step)}
@@ -126,7 +126,7 @@ def _tree_now(repo: Repo, change: Change, changes: list[Change]) -> str:
     raise ForgeError(f"The branch {change.branch} no longer exists.", "There is nothing to undo on it.")
 
 
-def _branch_move(repo: Repo, change: Change) -> Move:
+def _branch_move(repo: Repo, change: Undoable) -> Move:
     tip, folder = repo.git.branch(change.branch)
     if folder:
         raise ForgeError(f"{change.branch} is checked out in {folder}.", "Switch to another branch, and try again.")
