@@ -3,6 +3,7 @@
 from functools import partial
 from pathlib import Path
 
+from forge_tui.base.progress import with_progress
 from forge_tui.gsd.cache import Cache
 from forge_tui.gsd.ids import MILESTONE_ID, Dialect
 from forge_tui.gsd.layout import GSD, LOOSE_TASKS, MILESTONES, subfolders
@@ -18,7 +19,10 @@ def read_project(root: Path) -> Project:
         folders = [
             f"{MILESTONES}/{name}" for name in subfolders(root, MILESTONES, problems) if MILESTONE_ID.fullmatch(name)
         ]
-        milestones = [cache.get(folder, [folder], partial(read_milestone, root, folder)) for folder in folders]
+        milestones = [
+            cache.get(folder, [folder], partial(read_milestone, root, folder))
+            for folder in with_progress("Reading plans", folders)
+        ]
         folders = [f"{LOOSE_TASKS}/{name}" for name in subfolders(root, LOOSE_TASKS, problems)]
         tasks = [cache.get(folder, [folder], partial(read_loose_task, root, folder)) for folder in folders]
     project = Project(_dialect(root, milestones), milestones, tasks)

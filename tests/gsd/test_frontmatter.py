@@ -48,6 +48,8 @@ def test_any_text_can_be_read_and_then_edited(text):
         ("K:\n- one\n  wrapped\n\n- CLI: prints JSON", ["one wrapped", "CLI: prints JSON"]),
         ("k: [S01, \"a, b\", 'it''s']  # why", ["S01", "a, b", "it's"]),
         ("k:\n  []", []),
+        ("k:\xa0pasted", ["pasted"]),
+        ("k:\n  -\xa0pasted", ["pasted"]),
         ('k: "C:\\Users\\x"', ["C:\\Users\\x"]),
         ("k: >-\n  folded\n  text", ["folded text"]),
         ("k: fixes #12: for good", ["fixes #12: for good"]),
