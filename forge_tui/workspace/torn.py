@@ -1,11 +1,11 @@
 """Git writes working files one by one, so a full disk or a power cut can leave a change half made."""
 
+import fcntl
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from filelock import FileLock
 from msgspec import Struct, json
 
 from forge_tui.base.files import write_atomically
@@ -44,7 +44,8 @@ def mend(repo: Repo) -> None:
 def _whole_checkout(repo: Repo) -> Iterator[Path]:
     """Under the lock, a note is never that of a change that is still going."""
     note = repo.private_folder / _NOTE
-    with FileLock(note.with_suffix(".lock")):
+    with note.with_suffix(".lock").open("a") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
         if note.exists():
             _take_back(json.decode(note.read_bytes(), type=Attempt))
             note.unlink()

@@ -2,7 +2,6 @@
 
 import tempfile
 from collections.abc import Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -58,17 +57,14 @@ def with_files(folder: Path, tree: str, files: Mapping[str, str]) -> str:
     """`tree`, with these texts at these paths."""
     if not files:
         return tree
-
-    def store(path: str) -> str:
-        """One call to each, since git's filters go by the path."""
-        blob = Git(folder).text("hash-object", "-w", "--stdin", f"--path={path}", feed=files[path].encode())
-        return f"100644 {blob}\t{path}"
-
-    with ThreadPoolExecutor() as pool:
-        entries = pool.map(store, files)
-        with index_of(folder, tree) as git:
-            git.raw("update-index", "-z", "--index-info", feed=nul_separated(list(entries)))
-            return git.text("write-tree")
+    with index_of(folder, tree) as git:
+        blobs = {
+            path: git.text("hash-object", "-w", "--stdin", f"--path={path}", feed=text.encode())
+            for path, text in files.items()
+        }
+        entries = [f"100644 {blob}\t{path}" for path, blob in blobs.items()]
+        git.raw("update-index", "-z", "--index-info", feed=nul_separated(entries))
+        return git.text("write-tree")
 
 
 @contextmanager
