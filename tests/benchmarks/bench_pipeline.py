@@ -99,6 +99,13 @@ def bare_git(repo):
     return time.perf_counter() - began
 
 
+def starting_git(times):
+    """From a shell, in turn, and with nothing for it to do."""
+    began = time.perf_counter()
+    subprocess.run(["sh", "-c", "git version;" * times], check=True, capture_output=True)
+    return time.perf_counter() - began
+
+
 async def against_bare_git(folder, files, rounds):
     repo = fresh_repo(folder, f"files{files}", BUGGY)
     add_sources(repo, files)
@@ -109,8 +116,11 @@ async def against_bare_git(folder, files, rounds):
         samples.append((*await small_task(repo), bare))
         repo.git("reset", "-q", "--hard", start)
     ours, calls, bare = map(statistics.median, zip(*samples, strict=True))
-    share = f"{ours:.2f} s of our own with {calls:.0f} calls to git; bare git {bare:.2f} s ({ours / bare:.1f} times)"
-    print(f"A small task beside {files:,} files: {share}", flush=True)
+    print(
+        f"A small task beside {files:,} files: {ours:.3f} s of ours, bare git {bare:.3f} s ({ours / bare:.1f} times)."
+        f" Just starting git for our {calls:.0f} calls takes {starting_git(int(calls)):.3f} s",
+        flush=True,
+    )
 
 
 async def main(folder, tasks):
