@@ -132,8 +132,10 @@ class Git:
         """With no tip if there is none of that name."""
         ref = f"refs/heads/{name}"
         found = self.text("for-each-ref", "--count=1", "--format=%(refname) %(objectname) %(worktreepath)", ref)
-        tip, _, folder = found.removeprefix(f"{ref} ").partition(" ")
-        return Branch(tip, Path(folder) if folder else None) if found.startswith(f"{ref} ") else Branch("", None)
+        if not found.startswith(f"{ref} "):  # The pattern also matches the branches below it.
+            return Branch("", None)
+        _, tip, folder = found.split(" ", 2)
+        return Branch(tip, Path(folder) if folder else None)
 
 
 def nul_separated(paths: list[str]) -> bytes:

@@ -17,6 +17,7 @@ from forge_tui.workspace.undo.changes import Undoable, chosen_turn, shipped_chan
 from forge_tui.workspace.undo.merging import overlap, take_back, with_working_files
 
 _BY_HAND = "Take those edits out and try again, or undo it by hand."
+_MOST_NAMED = 500  # More might not fit on a command line, so git is then asked about every file.
 
 
 class Target(NamedTuple):
@@ -110,7 +111,9 @@ def _moves(repo: Repo, changes: list[Undoable]) -> Iterator[Move]:
             raise overlap(conflicts, f"later commits on {change.branch}" if change.branch else "later edits", _BY_HAND)
         files = changed_files(repo.git, now, then)
         folder = repo.git.branch(change.branch).checkout if change.branch else None
-        if folder and (edited := {file.path for file in files}.intersection(Git(folder).uncommitted())):
+        paths = {file.path for file in files}
+        among = paths if len(paths) <= _MOST_NAMED else ()
+        if folder and (edited := paths.intersection(Git(folder).uncommitted(*among))):
             raise overlap(edited, "your uncommitted files", "Commit them and try again; your edits will be spared.")
         trees[change.branch] = then
         yield Move(change, now, then, files)
