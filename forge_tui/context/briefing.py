@@ -14,9 +14,7 @@ Level = Literal["none", "grep", "symbols", "map"]
 
 _CHARACTERS_PER_TOKEN = 3  # Paths and names make more tokens than prose does.
 _MOST_FILES = 8
-_MOST_SYMBOLS = 4
 _WEAKEST_FILE = 0.35  # Of the best one's score.
-_WEAKEST_SYMBOL = 0.5
 _FILES_SHARE = 0.55
 _MAP_SHARE = 0.4  # Of the room that the files leave.
 _TREE_HEADING = "Layout, with the number of files in brackets:"
@@ -50,9 +48,7 @@ def write_briefing(index: Index, ranking: Ranking, level: Level, tokens: int, *,
 
 def relevant_symbols(choice: Choice) -> list[str]:
     """Each as its name and lines."""
-    passages = choice.passages
-    strong = [symbol for score, symbol in passages if symbol and score >= _WEAKEST_SYMBOL * passages[0].score]
-    return [f"{one_line(symbol.full_name)} {symbol.line}-{symbol.last_line}" for symbol in strong[:_MOST_SYMBOLS]]
+    return [f"{one_line(symbol.full_name)} {symbol.line}-{symbol.last_line}" for symbol in choice.symbols]
 
 
 def _entry(choice: Choice, level: Level) -> str:

@@ -4,6 +4,7 @@ The index gives each candidate a first score. The best files pass some of theirs
 read, for their passages and for what the request quotes from them.
 """
 
+from bisect import bisect
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from heapq import nlargest
@@ -18,6 +19,7 @@ from forge_tui.context.files import read_source
 from forge_tui.context.history import change_rates, recent_commits, similar_changes
 from forge_tui.context.index import Index, Selection
 from forge_tui.context.modules import Modules
+from forge_tui.context.outline import Symbol
 from forge_tui.context.passages import Passage, best_passages
 from forge_tui.context.request import phrases_of, read_request
 from forge_tui.context.signals import Signal
@@ -52,6 +54,8 @@ _LEADERS = 8
 _GRAPH_FILES = 300
 _READ_CHARACTERS = 3_000_000
 _MOST_REASONS = 3
+_MOST_SYMBOLS = 4
+_WEAKEST_SYMBOL = 0.5  # Of the best one's score.
 
 
 class Choice(NamedTuple):
@@ -59,6 +63,12 @@ class Choice(NamedTuple):
     score: float
     reason: str
     passages: list[Passage]
+
+    @property
+    def symbols(self) -> list[Symbol]:
+        """Those worth a look, best first."""
+        strong = (symbol for score, symbol in self.passages if score >= _WEAKEST_SYMBOL * self.passages[0].score)
+        return list(filter(None, strong))[:_MOST_SYMBOLS]
 
 
 class Ranking:
@@ -85,7 +95,7 @@ class Ranking:
         scores = self._totals(files.lengths)
         leaders = _best(scores, _LEADERS)
         likely = [path for path in _best(scores, len(scores)) if self._shares[path] == 1]
-        sources = list(dict.fromkeys(likely + index.sources[:_GRAPH_FILES]))[:_GRAPH_FILES]
+        sources = list(dict.fromkeys(likely + _around(index.sources, "".join(leaders[:1]))))[:_GRAPH_FILES]
         self.importers = _importers(index, modules, {*leaders, *sources})
         self._follow_imports({path: scores[path] for path in leaders})
 
@@ -150,6 +160,12 @@ class Ranking:
         if name not in ("text", "path"):
             return "".join(causes[:1])
         return ", ".join(list(dict.fromkeys(self._request.spellings[term] for term in causes))[:3])
+
+
+def _around(sources: list[str], path: str) -> list[str]:
+    """Where few files match, those beside the best one say the most about what its part of the repository builds on."""
+    end = max(bisect(sources, path) + _GRAPH_FILES // 2, _GRAPH_FILES)
+    return sources[:end][-_GRAPH_FILES:]
 
 
 def _importers(index: Index, modules: Modules, paths: Iterable[str]) -> dict[str, set[str]]:
