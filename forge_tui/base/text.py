@@ -51,5 +51,6 @@ def did_you_mean(word: str, known: list[str]) -> str:
     """A sentence that suggests the nearest of `known`, or nothing."""
     from difflib import get_close_matches  # Only needed once something has gone wrong.
 
-    nearest = get_close_matches(word.lower(), known, n=1)
+    begun = [name for name in known if name.startswith(word.lower())]
+    nearest = begun if len(begun) == 1 else get_close_matches(word.lower(), known, n=1)
     return f"Did you mean `{nearest[0]}`?" if nearest else ""

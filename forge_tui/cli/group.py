@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 import click
-from click.shell_completion import CompletionItem
+from click.shell_completion import CompletionItem, FishComplete, add_completion_class
 
 from forge_tui import __version__
 from forge_tui.base.errors import ForgeError
@@ -25,10 +25,17 @@ Examples:
   forge-tui undo --help
 
 \b
-Tab completion, in ~/.bashrc (for zsh, zsh_source in ~/.zshrc):
+Tab completion, in ~/.bashrc (zsh_source and fish_source work alike):
   eval "$(_FORGE_TUI_COMPLETE=bash_source forge-tui)"
 
 Exit codes: 0 verified and shipped, 1 failed, 2 usage or set-up, 3 paused, 4 not fully verified."""
+
+
+@add_completion_class
+class _Fish(FishComplete):
+    def format_completion(self, item: CompletionItem) -> str:
+        """Click's script for fish cuts a description at its first comma."""
+        return super().format_completion(CompletionItem(item.value, item.type, (item.help or "").replace(",", ";")))
 
 
 class _TableCommand(click.Command):

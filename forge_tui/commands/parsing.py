@@ -4,11 +4,13 @@ import math
 import re
 import shlex
 from collections.abc import Callable
+from functools import partial
 
 import click
 
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.text import did_you_mean
+from forge_tui.commands.completing import shell_completions
 from forge_tui.commands.spec import Arguments, Command, Param
 from forge_tui.commands.table import COMMANDS
 
@@ -35,10 +37,12 @@ def to_click(
 
 def _to_parameter(param: Param) -> click.Parameter:
     kind = click.Choice(param.choices, case_sensitive=False) if param.choices else None
+    complete = (lambda _context, _parameter, typed: shell_completions(param, typed)) if param.names else None
+    argument = partial(click.Argument, [param.name], required=param.required, shell_complete=complete)
     if param.kind == "words":
-        return click.Argument([param.name], nargs=-1, required=param.required, callback=lambda _, __, w: " ".join(w))
+        return argument(nargs=-1, callback=lambda _, __, words: " ".join(words))
     if not param.name.startswith("--"):
-        return click.Argument([param.name], type=kind, required=param.required, nargs=-1 if param.kind == "many" else 1)
+        return argument(type=kind, nargs=-1 if param.kind == "many" else 1)
     names = [param.name, *filter(None, [param.short])]
     if param.kind == "flag":
         return click.Option(names, is_flag=True, help=param.help)
@@ -49,6 +53,7 @@ def _to_parameter(param: Param) -> click.Parameter:
         required=param.required,
         metavar=param.metavar or None,
         help=param.help,
+        shell_complete=complete,
     )
 
 

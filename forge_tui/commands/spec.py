@@ -18,6 +18,7 @@ class Param(NamedTuple):
     required: bool = False
     short: str = ""
     metavar: str = ""
+    names: Literal["", "run", "file", "pref"] = ""  # What Tab completes it with.
 
 
 class Report(NamedTuple):

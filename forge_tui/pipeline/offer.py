@@ -8,7 +8,7 @@ from forge_tui.pipeline.job import Job
 from forge_tui.pipeline.records import message_of
 from forge_tui.runs import events as ev
 from forge_tui.runs.evidence import GateReport, Verification
-from forge_tui.runs.questions import Choice, ShipOffer
+from forge_tui.runs.questions import Answer, Choice, ShipOffer
 from forge_tui.runs.state import Task
 from forge_tui.workspace.checkout import contains
 from forge_tui.workspace.snapshot import has_edits
@@ -43,7 +43,11 @@ async def offer(job: Job, report: GateReport, note: str) -> None:
         choices.insert(0, "merge")
     if not job.is_steered:
         question_id = f"ship:{task.id}:{len(task.gates)}:{state.pauses}"
-        notes = "\n".join([*filter(None, [note]), *cautions(task)])
+        while state.answers.get(question_id) == Answer("edit"):  # It changed nothing that would be committed.
+            question_id += "+"
+        is_edited = task.decision and task.decision.report.tree != report.tree
+        again = "The files have changed since you answered, so they were checked again." if is_edited else ""
+        notes = "\n".join([*filter(None, [again, note]), *cautions(task)])
         await job.run.ask(ShipOffer(task.id, choices, message_of(job, report), notes, id=question_id))
 
 

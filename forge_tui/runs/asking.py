@@ -8,7 +8,7 @@ from forge_tui.base.text import head_and_tail, printable, visible
 from forge_tui.runs.questions import Approval, Choice, Proposal, Query, Question, ShipOffer, TrustRequest
 from forge_tui.runs.state import RunState
 from forge_tui.runs.transcript import diff_lines
-from forge_tui.runs.wording import approval_title
+from forge_tui.runs.wording import always_allowed, approval_title, records_note
 
 _DIFF_CHARACTERS = 20_000
 
@@ -17,13 +17,12 @@ def question_lines(question: Question, state: RunState) -> list[Line]:
     """Blocks."""
     match question:
         case Approval():
+            always = f"always {always_allowed(question)}" if question.rules else ""
             lines = [[Span(f"{approval_title(question)} ", "title"), Span(visible(question.reason), "warn")]]
             for name, value in question.arguments.items():
                 lines += paragraph(visible(f"{name}: {value}"), "plain", "  ")
             lines += paragraph(f"in {question.folder}", "muted", "  ") + diff_lines(visible(question.diff), "  ")
-            return lines + paragraph(
-                "\n".join(f"always: allows {visible(rule)}" for rule in question.rules), "muted", "  "
-            )
+            return lines + paragraph(visible(always), "muted", "  ")
         case Query():
             options = "\n".join(f"{number}. {option}" for number, option in enumerate(question.options, 1))
             return paragraph(question.text, "title") + paragraph(options, "plain", "  ")
@@ -36,7 +35,8 @@ def question_lines(question: Question, state: RunState) -> list[Line]:
             diff = Git(Path(state.root)).text("diff-tree", "-p", "-M", task.place.base, task.gates[-1].tree)
             heading = f"Ship “{question.message.partition(chr(10))[0]}” to {task.place.target or 'a branch'}?"
             shown = diff_lines(head_and_tail(printable(diff), _DIFF_CHARACTERS), "  ")
-            return [*shown, *paragraph(question.note, "warn"), *paragraph(heading, "title")]
+            notes = [*paragraph(records_note(task), "muted"), *paragraph(question.note, "warn")]
+            return [*shown, *notes, *paragraph(heading, "title")]
         case Proposal():
             return [
                 *paragraph(question.document),

@@ -19,6 +19,7 @@ class Check(Struct, frozen=True, omit_defaults=True):
     folder: str = ""  # Relative to the root, for a package in a monorepo.
     required: bool = False  # Asked for by name, so it must pass outright.
     detected: bool = False  # Nobody named it, so it is judged like any command that the model runs.
+    is_missing: bool = False  # Its program was not installed when it was detected.
 
 
 class CheckResult(Struct, omit_defaults=True):

@@ -37,7 +37,7 @@ class TrustRequest(_Question, tag="trust"):
 
 
 class ShipOffer(_Question, tag="ship"):
-    """About the task's latest gate report. Answers: one of `choices`, or `revise`.
+    """About the task's latest gate report. Answers: one of `choices`, `revise`, or `edit` after editing its files.
 
     To merge or apply is also to accept the report's changed tests.
     """

@@ -1,12 +1,13 @@
 """How calls, evidence and money are put into words, the same in the cockpit and on the command line."""
 
 import re
+from itertools import groupby
 
 from forge_tui.base.lines import Line, Span, Tone, paragraph
 from forge_tui.base.text import count, one_line, printable
-from forge_tui.runs.evidence import CheckVerdict, GateReport, Verification
+from forge_tui.runs.evidence import Check, CheckVerdict, GateReport, Verification
 from forge_tui.runs.questions import Approval
-from forge_tui.runs.state import Call, RunState
+from forge_tui.runs.state import Call, RunState, Task
 
 VERIFICATION: dict[Verification, Span] = {
     "verified": Span("✓ verified", "good"),
@@ -14,6 +15,7 @@ VERIFICATION: dict[Verification, Span] = {
     "unverified": Span("○ unverified", "warn"),
     "failed": Span("✗ failed", "bad"),
 }
+WAYS_TO_MEND = "Install what is missing, or list your checks under `verification.preference_commands` in prefs."
 _VERBS = {
     "list_files": "list",
     "read_file": "read",
@@ -38,8 +40,10 @@ _REQUESTS = {
 _OUTCOMES = ("outcome", "verdict")
 _SUBJECTS = ("command", "pattern", "query", "question", "name", "path", "title")
 _STREAMED_SUBJECT = re.compile(rf'"(?:{"|".join(_SUBJECTS)})"\s*:\s*"((?:[^"\\]|\\.)*)')
+_CASE = re.compile(r"(?<=\w)\[.*\]$")
 _LISTED = 12
 _INHERITED_LISTED = 3
+_PROOF_LISTED = 5
 
 
 def money(state: RunState) -> str:
@@ -77,6 +81,22 @@ def _gist(value: object) -> str:
 
 def approval_title(asked: Approval) -> str:
     return _REQUESTS.get(asked.tool) or f"Allow {one_line(asked.tool)}?"
+
+
+def always_allowed(asked: Approval) -> str:
+    kinds = " and ".join(f"`{rule.removesuffix(' *')}`" for rule in asked.rules)
+    return f"would allow every {kinds} {'command' if asked.tool == 'run_command' else 'call'} in this repository"
+
+
+def records_note(task: Task) -> str:
+    """The diff leaves them out, so nobody should learn of them from `git log`."""
+    is_carried = task.committed and not task.committed.kept_out
+    return "It also commits the task's notes in .gsd/, unless git ignores that folder." if is_carried else ""
+
+
+def missing_checks(checks: list[Check]) -> str:
+    names = " and ".join(check.name for check in checks if check.is_missing)
+    return names and f"Not installed: {names}. So nothing can be fully verified. {WAYS_TO_MEND}"
 
 
 def gate_line(report: GateReport) -> Line:
@@ -119,11 +139,11 @@ def evidence_lines(report: GateReport) -> list[Line]:
         lines += _listed("flaky", verdict.flaky, "warn")
     if report.proof:
         lines.append([Span("proof ", "title"), Span(f"{count(len(report.proof), 'test')} went from red to green")])
-        lines += _listed("✓", report.proof, "good")
+        lines += _listed("✓", _by_function(report.proof), "good", _PROOF_LISTED)
     if report.proof_by_import:
         tests = count(len(report.proof_by_import), "passing test")
         lines.append([Span("proof ", "title"), Span(f"{tests} could not even load without the change")])
-        lines += _listed("✓", report.proof_by_import, "good")
+        lines += _listed("✓", _by_function(report.proof_by_import), "good", _PROOF_LISTED)
     for test in report.weakened:
         label = Span("accepted ", "muted") if test.accepted else Span("changed ", "warn")
         lines.append([label if test.reason or test.accepted else Span("weakened ", "bad"), Span(one_line(test.test))])
@@ -132,6 +152,12 @@ def evidence_lines(report: GateReport) -> list[Line]:
     said = tuple(verdict.reason for verdict in report.checks if verdict.reason)
     notes = (note for note in report.notes if not note.endswith(said))
     return lines + [line for note in notes for line in paragraph(printable(note), "warn")]
+
+
+def _by_function(tests: list[str]) -> list[str]:
+    """The cases of a parametrised test take one line."""
+    groups = ((name, list(cases)) for name, cases in groupby(tests, lambda test: _CASE.sub("", test)))
+    return [f"{name} ({len(cases)} cases)" if cases[1:] else cases[0] for name, cases in groups]
 
 
 def _listed(label: str, names: list[str], tone: Tone, most: int = _LISTED) -> list[Line]:

@@ -30,6 +30,9 @@ class BaseApp(App[None], inherit_bindings=False):
         self.set_reactive(App.theme, self.palette.theme.name)  # Assigning would apply every style sheet twice.
         self.stylesheet.set_variables(self.get_css_variables())
 
+    def _watch_app_focus(self, focus: bool) -> None:
+        """Textual would take the focus away while the person is in another window, and the panes would rearrange."""
+
     def remark(self, text: str) -> None:
         self.clear_notifications()
         self.notify(printable(text), markup=False)

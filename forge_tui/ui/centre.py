@@ -7,8 +7,9 @@ from textual.app import ComposeResult
 from textual.containers import Vertical
 
 from forge_tui.runs.orders import GiveAnswer
-from forge_tui.runs.questions import Question
+from forge_tui.runs.questions import Answer, Question, ShipOffer
 from forge_tui.runs.state import RunState
+from forge_tui.ui.panes.changes import Changes
 from forge_tui.ui.panes.deck import Deck
 from forge_tui.ui.prompt import Prompt
 from forge_tui.ui.session import Session
@@ -119,6 +120,14 @@ class Centre(Vertical):
 
     def on_question_card_answered(self, event: "QuestionCard.Answered") -> None:
         self._session.send(GiveAnswer(event.question_id, event.answer))
+        self.screen.set_focus(self._prompt)  # At once, or what is typed next would go with the card.
+
+    def on_changes_edited(self, event: Changes.Edited) -> None:
+        """An offer to ship is about the files as they were, so it is sent round the gate again."""
+        offers = [one for one in self._open if isinstance(one, ShipOffer) and one.task == event.task]
+        for offer in offers:
+            self._session.send(GiveAnswer(offer.id, Answer("edit")))
+        self.notify("Saved. It is being checked." if offers else "Saved. The diff has it after the run's next step.")
 
     def on_resize(self) -> None:
         self._session.changed(True)

@@ -13,6 +13,7 @@ from textual.strip import Strip
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.git import NOT_INSTALLED, Repo
 from forge_tui.base.text import one_line
+from forge_tui.commands.spec import Param
 from forge_tui.ui.bars import hint_row
 from forge_tui.ui.canvas import Canvas
 from forge_tui.ui.draw.rows import Row, fit, spread
@@ -72,7 +73,8 @@ class Completions:
             return word, _starting(word, {name: param.help for name, param in params.items()})
         if earlier[-1] in params:
             return word, _starting(word, dict.fromkeys(params[earlier[-1]].choices, ""))
-        return word, _starting(word, self._kept(_runs, repo)) if word and "run" in params else {}
+        named = next((param for param in params.values() if param.names and not param.name.startswith("--")), None)
+        return word, _starting(word, _values(named, repo)) if word and named else {}
 
     def _kept(self, read: Callable[[Repo], Choices], repo: Repo) -> Choices:
         with self._reading, suppress(ForgeError, OSError):
@@ -104,11 +106,12 @@ def _ids(repo: Repo) -> Choices:
     return {node.key: node.title for node in nodes} | dict(reversed(short.items())) | items
 
 
-def _runs(repo: Repo) -> Choices:
-    from forge_tui.runs.store import RunStore  # Kept off the start-up path.
+def _values(param: Param, repo: Repo) -> Choices:
+    from forge_tui.commands.completing import values_of  # With click, so kept off the start-up path.
 
-    ids = RunStore(repo).ids()
-    return dict.fromkeys(ids, "") | {run_id.rpartition("-")[2]: run_id for run_id in ids}
+    with suppress(ForgeError, OSError):
+        return values_of(param, repo.root)
+    return {}
 
 
 class Menu(Canvas):
@@ -138,9 +141,8 @@ class Menu(Canvas):
         height = min(len(choices), _MOST_ROWS, prompt.y - 2) + 1
         self.display = height > 1
         if self.display:
-            names, abouts = (max(map(cell_len, column)) for column in zip(*self._choices, strict=True))
-            self.styles.width, self.styles.height = min(prompt.width - 2, max(names + abouts + 4, 48), 110), height
-            self.styles.offset = (prompt.x + 1, prompt.y - height)
+            self.styles.width, self.styles.height = prompt.width, height
+            self.styles.offset = (prompt.x, prompt.y - height)
             self.redraw()
 
     def close(self) -> None:

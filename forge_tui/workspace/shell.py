@@ -206,4 +206,5 @@ def _inherited(*, for_installers: bool) -> tuple[dict[str, str], list[bytes]]:
     }
     secrets = [value for name, value in os.environ.items() if is_secret_variable(name, value)]
     # Without SHELL, bash asks the user database for it, which may be on the network.
-    return {"SHELL": _bash()} | variables | _UNATTENDED, [os.fsencode(value) for value in secrets if len(value) >= _SHORTEST_SECRET]
+    variables.setdefault("SHELL", _bash())
+    return variables | _UNATTENDED, [os.fsencode(value) for value in secrets if len(value) >= _SHORTEST_SECRET]

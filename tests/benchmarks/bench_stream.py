@@ -99,7 +99,7 @@ def stream_cpu(repo, open_screen):
 
 
 def long_stream(repo, speed):
-    """An hour's text, `speed` times as fast. The engine holds the conversation, which the mock never makes it compact."""
+    """An hour's text, `speed` times as fast. The mock never makes the engine compact the conversation."""
     turns = [[say(markdown(TURN_CHARACTERS, 100 * n)), call("run_command", command=f"echo {n}")] for n in range(TURNS)]
     with TimedApi([*turns, [say(END)]], pace=1 / 20 / speed, usage={"input_tokens": 10, "output_tokens": 1}) as api:
         screen = open_chat(repo)

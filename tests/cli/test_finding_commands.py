@@ -18,7 +18,13 @@ def test_help_fits_a_screen_and_leads_to_every_command():
 
 
 @pytest.mark.parametrize(
-    ("typed", "offered"), [("bac", ["backlog"]), ("backlog tri", ["triage"]), ("run it --ship m", ["merge"])]
+    ("typed", "offered"),
+    [
+        ("bac", ["backlog"]),
+        ("backlog tri", ["triage"]),
+        ("run it --ship m", ["merge"]),
+        ("prefs set ui.th", ["ui.theme"]),
+    ],
 )
 def test_the_shell_completes_commands_and_values(repo, typed, offered):
     asking = {"COMP_WORDS": f"forge-tui {typed}", "COMP_CWORD": str(len(typed.split()))}

@@ -309,6 +309,17 @@ async def test_an_edit_in_the_worktree_while_the_dialog_is_open_is_checked_and_o
     await forge.run(checks=[CHECK])
 
     assert (files_in(repo, "main"), len(forge.seen(ev.Asked))) == (["NEWS", "answer.txt"], 2)
+    assert "changed since you answered" in forge.seen(ev.Asked)[1].question.note
+
+
+async def test_saying_that_files_were_edited_brings_a_new_offer_and_ships_nothing(repo):
+    def edit_by_hand():
+        Path(forge.state.task.place.folder, "NEWS").write_text("Fixed.\n")
+
+    forge = Forge(repo, [[FIX, DONE]], answers=["edit", then("edit", edit_by_hand), "merge"])
+    await forge.run(checks=[CHECK])
+
+    assert (files_in(repo, "main"), len(forge.seen(ev.Asked))) == (["NEWS", "answer.txt"], 3)
 
 
 async def test_w5_a_worktree_is_out_of_the_way_of_the_users_own_tools(repo):

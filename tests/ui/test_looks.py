@@ -109,7 +109,7 @@ async def test_saved_themes_keys_and_header_fields_take_effect_at_once(repo):
         await ui.press(*"search the", "enter")
         await ui.sees("Find")
         save("themes/mine.yaml", "colours: [")
-        await ui.sees("mine.yaml:")
+        await ui.until(lambda: any("mine.yaml:" in toast.message for toast in ui.app._notifications))
         await ui.until(lambda: "#12141b" in backgrounds(ui))
 
 

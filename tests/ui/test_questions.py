@@ -35,7 +35,9 @@ async def test_an_approval_can_be_made_lasting_edited_or_rejected_with_a_reason(
     async with cockpit(repo) as ui:
         await ui.begin()
         await ask(ui, scenes.APPROVAL)
-        await ui.sees("pip install 'hypothesis>=6'", "It installs a package.", "/tmp/work", "pip install *")
+        await ui.sees(
+            "pip install 'hypothesis>=6'", "It installs a package.", "/tmp/work", "every `pip install` command"
+        )
         await ui.click("always allow")
         assert await answer(ui) == Answer("always")
         await ask(ui, scenes.APPROVAL)

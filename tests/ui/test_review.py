@@ -1,11 +1,15 @@
 from contextlib import nullcontext
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from textual.events import AppBlur
 
 from forge_tui.commands.prompt_history import History
 from forge_tui.runs import events as ev
+from forge_tui.runs.evidence import GateReport
 from forge_tui.runs.orders import GiveAnswer, Steer
+from forge_tui.runs.questions import Answer, ShipOffer
 from forge_tui.ui.draw.diff import Layout, hunk_blocks
 from forge_tui.ui.draw.patch import changed_words, parse_diff
 from forge_tui.ui.draw.rows import cells
@@ -103,6 +107,38 @@ async def test_no_finding_is_lost_and_the_editor_opens_at_its_line(repo, monkeyp
         monkeypatch.setenv("EDITOR", "no-such-editor")
         await ui.press("e")
         await ui.sees("Your editor cannot be started")
+
+
+async def test_an_edit_sends_an_offer_round_the_gate_again_and_the_diff_keeps_the_keys(repo, monkeypatch):
+    repo.commit({"a.py": OLD})
+    monkeypatch.setenv("EDITOR", """sh -c 'touch -t 203001010000 "$1"'""")
+    async with cockpit(repo) as ui:
+        tree = await open_diff(ui, {"a.py": NEW})
+        offer = ShipOffer("T-1", ["merge"], "fix: it", id="ship")
+        await ui.press("escape")
+        await ui.emit(ev.GateFinished("T-1", GateReport(tree, "verified")), ev.Asked(offer))
+        await ui.sees("Ship this change?")
+        await ui.press("escape", "tab", "tab")
+        ui.app.suspend = nullcontext
+        await ui.press("e")
+        assert await ui.order() == GiveAnswer("ship", Answer("edit"))
+        ui.app.post_message(AppBlur())
+        await ui.sees("It is being checked.")
+        await ui.press("c")
+        await ui.sees("Comment on a.py")
+
+
+@pytest.mark.parametrize(
+    ("path", "context"),
+    [("a.py", '    Returns it.\n    """'), ("a.py", 'def f():\n    """\n    Text.\n    """'), ("a.c", " * Text.\n */")],
+)
+def test_code_keeps_its_colours_wherever_a_hunk_begins(path, context):
+    size = context.count("\n") + 1
+    unchanged = "".join(f" {line}\n" for line in context.split("\n"))
+    [file] = parse_diff(f"--- a/{path}\n+++ b/{path}\n@@ -9,{size} +9,{size + 1} @@\n{unchanged}+    return 1\n")
+    *_, prose, _, code = hunk_blocks(file, Layout())[0].rows(60)
+    assert any("return" in text and "keyword" in roles for text, roles in code)
+    assert any("string" in roles or "comment" in roles for _, roles in prose)
 
 
 async def test_a_task_inside_a_slice_can_show_the_whole_slice(repo):

@@ -46,6 +46,7 @@ def _examinations() -> dict[str, _Examination]:
         "prefs": project.prefs,
         "git": machine.git,
         "credentials": machine.credentials,
+        "checks": machine.checks,
         "sandbox": machine.sandbox,
         "runs": runs.journals,
         "worktrees": runs.worktrees,

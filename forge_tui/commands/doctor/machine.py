@@ -1,15 +1,18 @@
-"""Examines git, the credentials and the sandbox. Nothing is sent anywhere, and no secret is shown."""
+"""Examines git, the credentials, the checks and the sandbox. Nothing is sent anywhere, and no secret is shown."""
 
 from collections.abc import Iterator
 from pathlib import Path
 
 from forge_tui.base.credentials import credential_findings
 from forge_tui.base.git import find_repo
+from forge_tui.base.text import one_line
 from forge_tui.commands.doctor.diagnosis import Diagnosis
 from forge_tui.models.routing import unready
 from forge_tui.prefs.load import load_prefs
+from forge_tui.runs.wording import missing_checks
 from forge_tui.workspace.checkout import unfinished_operation
 from forge_tui.workspace.commit import is_too_old
+from forge_tui.workspace.runners.detect import choose_checks
 from forge_tui.workspace.sandbox import find_sandbox
 from forge_tui.workspace.worktree import head_commit
 
@@ -37,6 +40,16 @@ def credentials(root: Path) -> Iterator[Diagnosis]:
     prefs = load_prefs(root, trusted=True).prefs
     yield from (Diagnosis(*finding) for finding in credential_findings(prefs.chosen_worker))
     yield from (Diagnosis("warning", problem) for problem in unready(prefs))
+
+
+def checks(root: Path) -> Iterator[Diagnosis]:
+    found = choose_checks(root, root, (), load_prefs(root, trusted=True).prefs)
+    if missing := missing_checks(found):
+        yield Diagnosis("warning", missing)
+    elif found:
+        yield Diagnosis("ok", one_line(" · ".join(check.command for check in found), 200))
+    else:
+        yield Diagnosis("warning", "None were found, so work will be unverified. Name one with --check.")
 
 
 def sandbox(_: Path) -> Iterator[Diagnosis]:

@@ -40,7 +40,7 @@ COMMANDS = (
         "Take back a run, a task or a chat's last turn, sparing your own edits.",
         "forge_tui.commands.undo:undo",
         (
-            Param("name", "A run or a task (default: the latest run). Undoing it again brings it back."),
+            Param("name", "A run or a task (default: the latest run). Undoing it again brings it back.", names="run"),
             Param("--turn", "An earlier turn of a chat, counted from 1.", metavar="N"),
             Param("--yes", "Do it. Without this, it is only previewed.", "flag"),
         ),
@@ -52,7 +52,7 @@ COMMANDS = (
         "why",
         "Show the task, request, decisions, checks and transcript behind a line.",
         "forge_tui.commands.why:why",
-        (Param("place", "FILE:LINE", "words", required=True),),
+        (Param("place", "FILE:LINE", "words", required=True, names="file"),),
         json=True,
         example="why src/pages.py:42",
     ),
@@ -64,7 +64,7 @@ COMMANDS = (
         (
             RUN,
             Param("--format", "Default: by the ending of --output, or else md.", choices=("md", "html", "trace")),
-            Param("--output", "A new file to write (default: print it).", short="-o", metavar="FILE"),
+            Param("--output", "A new file to write (default: print it).", short="-o", metavar="FILE", names="file"),
         ),
         action="export",
         example="export 3f2a --format html --output run.html",

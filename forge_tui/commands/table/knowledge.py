@@ -98,7 +98,7 @@ COMMANDS = (
         "Set a preference. The file's comments stay.",
         "forge_tui.commands.prefs:set_value",
         (
-            Param("key", required=True),
+            Param("key", required=True, names="pref"),
             Param("value", "Text, a number or a JSON list; null is the default.", "words", required=True),
             Param("--scope", "Which file to write (default: project).", choices=("project", "local", "user")),
         ),

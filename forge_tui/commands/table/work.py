@@ -10,7 +10,7 @@ TRUST = Param("--trust", "Trust this repository's configuration, for this run.",
 _SHIP = Param("--ship", "What to do with the finished change.", choices=("merge", "apply", "branch", "pr"))
 HEADLESS = Param("--headless", "Never ask and never merge; risky commands are refused.", "flag")
 EVENTS = Param("--events", "Print progress as JSON events, one to a line, on stderr.", "flag")
-RUN = Param("run", "The start or the end of a run's id (default: the latest).")
+RUN = Param("run", "The start or the end of a run's id (default: the latest).", names="run")
 START = "forge_tui.cli.work:start"
 RUN_OPTIONS = (
     Param("--check", "A command that must pass; replaces the detected checks.", "many", metavar="CMD"),

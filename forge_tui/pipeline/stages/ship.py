@@ -78,7 +78,7 @@ def _deliver_records(job: Job, mode: ev.ShipMode, amendments: Amendments, commit
 
 def _notes(job: Job, mode: ev.ShipMode, report: GateReport) -> list[str]:
     task = job.task
-    notes = cautions(task)
+    notes = [] if task.decision else cautions(task)  # Whoever decided has seen them.
     if install := job.environment.needed_install(task.place.base, report.tree):
         notes.append(f"The dependencies changed. In your checkout, run: {install}")
     if mode == "branch" and task.stacked and task.committed and task.committed.commit != task.stacked.commit:

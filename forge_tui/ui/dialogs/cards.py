@@ -10,7 +10,7 @@ from forge_tui.base.text import one_line, visible
 from forge_tui.runs.evidence import WeakenedTest
 from forge_tui.runs.questions import Approval, Proposal, Query, Question, ShipOffer, TrustRequest
 from forge_tui.runs.state import RunState, Task
-from forge_tui.runs.wording import approval_title, evidence_lines, gate_line
+from forge_tui.runs.wording import always_allowed, approval_title, evidence_lines, gate_line, records_note
 from forge_tui.ui.dialogs.question import Card, Option
 from forge_tui.ui.draw.blocks import Block, line_blocks, section, text_block
 from forge_tui.ui.draw.code import code_rows, highlight, language_of, shaded
@@ -24,6 +24,7 @@ from forge_tui.ui.work import short_name
 _SHOWN_BY_DIFF = ("content", "old_text", "new_text")
 _NUMBERED = 9
 _TRAILERS = re.compile(r"(?<![^\n])(\n[\w-]+: .*)+\Z")
+_FILES_TITLE = re.compile(r"\A# [MST][-\d]\S*: .*\n")  # An id and the request again. The card has a title of its own.
 _LABEL_WIDTH = 8
 
 
@@ -59,7 +60,7 @@ def _approval(asked: Approval) -> Card:
         *([] if command is None else [Block(partial(_command, argument_text(command)))]),
         *(_fact(name, argument_text(value)) for name, value in asked.arguments.items() if name not in hidden),
         _fact("folder", _from_home(asked.folder), "muted"),
-        *([_fact("always", f"would allow {', '.join(asked.rules)}", "muted")] if asked.rules else []),
+        *([_fact("always", always_allowed(asked), "muted")] if asked.rules else []),
         *diff_blocks(asked.diff),
     ]
     editing = Option("answer.edit", "edit", "edit", visible(str(command)), "Run this instead")
@@ -108,7 +109,7 @@ def _proposal(asked: Proposal) -> Card:
         *([editing] if asked.editable else []),
         Option("answer.reject", "reject", "reject", asks="What should be different?"),
     ]
-    return Card(one_line(asked.title), [*note, *markdown_blocks(asked.document)], options)
+    return Card(one_line(asked.title), [*note, *markdown_blocks(_FILES_TITLE.sub("", asked.document))], options)
 
 
 def _merge(offer: ShipOffer, task: Task, repo: Repo) -> Card:
@@ -122,6 +123,8 @@ def _merge(offer: ShipOffer, task: Task, repo: Repo) -> Card:
     body += [section("Commit", "muted"), text_block(subject, "title")]
     if description.strip():
         body.append(text_block(description.strip(), "muted"))
+    if note := records_note(task):
+        body.append(text_block(note, "faint"))
     body += [section("Evidence", "muted"), *line_blocks(evidence_lines(report)), *left_out_blocks(task)]
     for test in report.weakened:
         if not test.accepted and (test.old or test.new):

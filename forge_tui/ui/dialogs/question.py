@@ -24,7 +24,7 @@ from forge_tui.ui.field import Field
 from forge_tui.ui.keys import bind, keys_of, label
 from forge_tui.ui.view import BlockView
 
-_LEAST_ROWS_BEHIND = 6
+_LEAST_ROWS_BEHIND, _ROOMY = 9, 12
 
 
 class Option(NamedTuple):
@@ -121,7 +121,7 @@ class QuestionCard(Vertical):
         width = room.width - 2
         chrome = 2 + self._buttons.get_content_height(room, room, width) + 3 * bool(self._field)
         height = chrome + self.body.height_for(width, room.height) + 1
-        self.set_class(room.height >= 2 * _LEAST_ROWS_BEHIND, "-roomy")
+        self.set_class(room.height >= _ROOMY, "-roomy")
         leaves_room = height <= room.height - _LEAST_ROWS_BEHIND
         self.styles.height = height if leaves_room else room.height
         return leaves_room

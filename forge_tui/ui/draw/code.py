@@ -1,5 +1,6 @@
 """Colour for source code and for a command's output."""
 
+import re
 from functools import cache
 from pathlib import PurePath
 from typing import TYPE_CHECKING
@@ -14,6 +15,8 @@ if TYPE_CHECKING:
     from pygments.lexer import Lexer
 
 _LONGEST_COLOURED = 20_000  # Minified code would hold up a frame.
+_FIRST_DELIMITER = re.compile(r'"""|\'\'\'|(?<!\S)/\*|(?<!\S)\*/')
+_WANTS_A_TEXT = re.compile(r"([:=(,]|\breturn)\s*[rfb]{0,2}\Z")
 _TOKEN_ROLES = {
     "Keyword.Type": "type",
     "Keyword": "keyword",
@@ -80,6 +83,22 @@ def highlight(code: str, language: str) -> list[Row]:
             elif part:
                 rows[-1].append((part, role))
     return [*rows[: code.count("\n") + 1], *[()] * (code.count("\n") + 1 - len(rows))]
+
+
+def highlight_middle(code: str, language: str) -> list[Row]:
+    """For a part of a file, which may begin inside a docstring or a block comment."""
+    found = _FIRST_DELIMITER.search(code)
+    if found and _closes(found):
+        return highlight(f"{found[0][::-1]}\n{code}", language)[1:]
+    return highlight(code, language)
+
+
+def _closes(delimiter: re.Match[str]) -> bool:
+    """Triple quotes do if nothing follows them, and no code that wants a text comes before."""
+    if "*" in delimiter[0]:
+        return delimiter[0] == "*/"
+    before, after = delimiter.string[: delimiter.start()], delimiter.string[delimiter.end() :]
+    return not after.partition("\n")[0].strip(" ),") and not _WANTS_A_TEXT.search(before)
 
 
 def shaded(row: Row, width: int, role: str) -> Row:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from forge_tui.base.text import visible
 from forge_tui.ui.draw.blocks import Block, row_block
-from forge_tui.ui.draw.code import highlight, language_of, shaded
+from forge_tui.ui.draw.code import highlight, highlight_middle, language_of, shaded
 from forge_tui.ui.draw.patch import DiffLine, FileDiff, Hunk, Pair, changed_words, paired, parse_diff
 from forge_tui.ui.draw.rows import Row, cells, fit, spread, text_of, with_role_in, wrap, wrap_text
 
@@ -85,7 +85,8 @@ class Stretch(Block):
         for side in zip(*self._pairs, strict=True):
             lines = [line for line in side if line]
             source = "\n".join(visible(line.text).expandtabs(4) for line in lines)
-            code.update(zip(lines, highlight(source, language_of(self.file.path)), strict=False))
+            colour = highlight_middle if lines and lines[0].number > 1 else highlight
+            code.update(zip(lines, colour(source, language_of(self.file.path)), strict=False))
         for old, new in self._pairs:
             if old and new and old is not new:
                 gone, come = changed_words(text_of(code[old]), text_of(code[new]))

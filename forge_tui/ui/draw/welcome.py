@@ -5,6 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from forge_tui.base.text import count, one_line
+from forge_tui.runs.wording import missing_checks
 from forge_tui.ui.draw.blocks import Block, section, text_block
 from forge_tui.ui.draw.rows import Row, joined, wrap
 from forge_tui.ui.keys import label
@@ -36,6 +37,7 @@ def welcome_blocks(setup: Setup | None, project: "Project | None", live_runs: in
     if setup is None:
         return blocks
     checks = [[(check.command, "literal"), (check.folder and f" in {check.folder}", "muted")] for check in setup.checks]
+    warnings = [*filter(None, [missing_checks(setup.checks)]), *setup.warnings]
     sandbox = [(f"on ({setup.sandbox})", "good")] if setup.sandbox else [(_NO_SANDBOX, "warn")]
     return [
         *blocks,
@@ -44,7 +46,7 @@ def welcome_blocks(setup: Setup | None, project: "Project | None", live_runs: in
         _field(("key", "title"), [setup.credentials]),
         _field(("checks", "title"), joined(checks, (" · ", "faint")) or [(_NO_CHECKS, "warn")]),
         _field(("sandbox", "title"), sandbox),
-        *(text_block(warning, "warn", gap=True, margin=[("! ", "warn")]) for warning in setup.warnings),
+        *(text_block(warning, "warn", gap=True, margin=[("! ", "warn")]) for warning in warnings),
     ]
 
 

@@ -88,6 +88,10 @@ class Changes(DiffView):
     class Reviewed(Message):
         text: str
 
+    @dataclass
+    class Edited(Message):
+        task: str
+
     def __init__(self, repo: Repo) -> None:
         super().__init__([self._NOTHING])
         self._repo = repo
@@ -232,9 +236,14 @@ class Changes(DiffView):
         if line and isinstance(block, Stretch):  # A removed line has no place in the file, but its neighbours do.
             at = block.hunk.index(line)
             line = next((near for near in block.hunk[at:] + block.hunk[at::-1] if near.sign != "-"), None)
-        gone = f"{spot[0]} is not there to edit."
-        if problem := open_in_editor(self.app, path, line.number if line else 1) if path.is_file() else gone:
+        if not path.is_file():
+            self.cockpit.remark(f"{spot[0]} is not there to edit.")
+            return
+        saved_at = path.stat().st_mtime_ns
+        if problem := open_in_editor(self.app, path, line.number if line else 1):
             self.cockpit.remark(problem)
+        elif folder.is_dir() and not (path.exists() and path.stat().st_mtime_ns == saved_at):
+            self.post_message(self.Edited(self._subject.id))
 
 
 def _offer(key: str, does: str) -> Row:

@@ -4,6 +4,7 @@ import re
 
 from forge_tui.base.text import one_line
 from forge_tui.runs.evidence import Check, CheckOutcome
+from forge_tui.runs.wording import WAYS_TO_MEND
 from forge_tui.workspace.runners.command import is_prose
 from forge_tui.workspace.runners.reports.model import RED, RunnerReport
 from forge_tui.workspace.shell import blames_sandbox
@@ -58,7 +59,7 @@ def judge(check: Check, exit_code: int | None, output: str, reports: list[Runner
         if is_prose(check.command):
             return "not_found", "This is a sentence, not a command. Give the command that checks it."
         what = one_line(_SHELL_PREFIX.sub("", missing), 200).rstrip(".")
-        return "not_found", f"{what}. Install it, or choose the checks with --check."
+        return "not_found", f"{what}. {WAYS_TO_MEND}"
     if sandboxed and not cases and blames_sandbox(output):
         return _SANDBOXED
     if reports and not cases and (exit_code == _PYTHON_FOUND_NONE or re.search("No test(s| files) found", output)):

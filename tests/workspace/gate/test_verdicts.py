@@ -107,7 +107,7 @@ async def test_a_missing_linter_is_told_at_the_baseline_and_can_be_installed_mea
     (tmp_path / "old-linter").chmod(0o755)
     report = await trial.judge(FIX)
 
-    assert notice.endswith("at best. old-linter: command not found. Install it, or choose the checks with --check.")
+    assert "at best. old-linter: command not found. Install what is missing, or list your checks" in notice
     assert (report.verification, report.checks[0].inherited) == ("verified", ["calc.py: an old finding"])
 
 

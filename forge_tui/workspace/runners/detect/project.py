@@ -46,5 +46,5 @@ def is_within(path: str, folder: str) -> bool:
     return not folder or f"{path}/".startswith(f"{folder}/")
 
 
-def check_in(folder: str, name: str, command: str, kind: CheckKind) -> Check:
-    return Check(f"{name} ({folder})" if folder else name, command, kind, folder)
+def check_in(folder: str, name: str, command: str, kind: CheckKind, *, is_missing: bool = False) -> Check:
+    return Check(f"{name} ({folder})" if folder else name, command, kind, folder, is_missing=is_missing)

@@ -58,9 +58,10 @@ def _test_checks(project: ProjectFiles, folder: str, tests: list[str], inner: li
     declared = "pytest" in project.text(folder, *_CONFIGS, "setup.py", *requirements)
     wants_pytest = configured or declared or project.has(folder, "conftest.py", "test*/conftest.py")
     if needs_pytest or not tests or (wants_pytest and _launch(project, folder, "pytest")):
-        pytest = _launch(project, folder, "pytest") or "python3 -m pytest"
+        launch = _launch(project, folder, "pytest")
         ignored = [f"--ignore={package}" for package in inner]  # They get checks of their own.
-        yield check_in(folder, "pytest", f"{pytest} {shlex.join(ignored)}".strip(), "tests")
+        command = f"{launch or 'python3 -m pytest'} {shlex.join(ignored)}".strip()
+        yield check_in(folder, "pytest", command, "tests", is_missing=not launch)
     elif project.has(folder, "manage.py"):
         yield check_in(folder, "django", "python3 manage.py test", "tests")
     elif re.search("unittest|TestCase", sources):
@@ -84,8 +85,9 @@ def _lint_checks(project: ProjectFiles, folder: str) -> Iterator[Check]:
             section = re.search(
                 r"^\[(?:tool\.)?mypy\]\n(?:[^\[\n].*\n|\n)*?(?:files|packages)\s*=", settings, re.MULTILINE
             )
-            launch = _launch(project, folder, tool) or tool
-            yield check_in(folder, tool, launch if tool == "mypy" and section else launch + arguments, kind)
+            launch = _launch(project, folder, tool)
+            command = (launch or tool) + ("" if tool == "mypy" and section else arguments)
+            yield check_in(folder, tool, command, kind, is_missing=not launch)
 
 
 def _configures(project: ProjectFiles, folder: str, tool: str, files: tuple[str, ...]) -> bool:
