@@ -1,6 +1,7 @@
 """`doctor`: what stands in the way of a run, and what can be mended."""
 
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
 from pathlib import Path
 
@@ -24,7 +25,7 @@ _MARKS: dict[Level, Span] = {
 def doctor(folder: Path, fix: bool = False) -> Report:
     """Exits with 1 if there is an error. Warnings leave it at 0."""
     root = find_root(folder)
-    found = [(area, finding) for area, examine in _examinations().items() for finding in _examined(examine, root)]
+    found = _findings(root)
     if fix:
         found = [(area, _mended(finding)) for area, finding in found]
     lines = columns([_MARKS[finding.level], Span(area, "muted"), Span(finding.message)] for area, finding in found)
@@ -36,6 +37,16 @@ def doctor(folder: Path, fix: bool = False) -> Report:
         for area, finding in found
     ]
     return Report(lines, {"ok": is_well, "findings": findings}, 0 if is_well else 1)
+
+
+def _findings(root: Path) -> list[tuple[str, Diagnosis]]:
+    """Detecting the checks waits for git to walk the whole tree, so the others go on meanwhile."""
+    results = {area: _examined(examine, root) for area, examine in _examinations().items()}
+    with ThreadPoolExecutor() as threads:
+        checks = threads.submit(list, results["checks"])
+        others = {area: list(result) for area, result in results.items() if area != "checks"}
+    found = others | {"checks": checks.result()}
+    return [(area, finding) for area in results for finding in found[area]]
 
 
 def _examinations() -> dict[str, _Examination]:
