@@ -91,12 +91,18 @@ def run_row(run: Summary) -> Line:
     return [
         Span(run.id, "accent"),
         Span(time.strftime("%b %d %H:%M", time.localtime(run.started_at)), "muted"),
-        Span("undone", "warn") if run.undone and run.status == "completed" else Span(run.status, _TONES[run.status]),
+        _standing(run),
         VERIFICATION[run.verification] if run.verification else Span(run.kind, "muted"),
         Span(run.cost, "muted"),
         Span(duration(run.seconds), "muted"),
         Span(one_line(run.request, 60)),
     ]
+
+
+def _standing(run: Summary) -> Span:
+    if run.status == "running" and run.waiting:
+        return Span("needs you", "warn")
+    return Span("undone", "warn") if run.undone and run.status == "completed" else Span(run.status, _TONES[run.status])
 
 
 def duration(seconds: float) -> str:

@@ -113,9 +113,8 @@ def _reopening(state: RunState, order: ResumeRun | Replan) -> list[ev.Event]:
         if not planned:
             raise ForgeError("Nothing in this run has an unfinished plan.", "Carry on with `forge-tui resume`.")
         blocked = [task for task in planned if task.blocked] or planned
-        return opening + [
-            ev.ReplanAsked(task.id, f"{state.message} {order.text}".strip() or "Plan again.") for task in blocked
-        ]
+        why = state.message or "Plan again."
+        return opening + [ev.ReplanAsked(task.id, why, order.text.strip()) for task in blocked]
     words = _checked(order.text) if order.text.strip() else ""
     if words:
         opening.append(ev.Steered(words))

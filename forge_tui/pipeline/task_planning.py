@@ -86,7 +86,8 @@ class Planning:
         if earlier.left:
             parts["Replan"] = (
                 "First find the cause. If a better plan gets round it, submit tasks for all that is not done; they "
-                "replace those above, and may depend on done ones. Never drop a requirement or weaken a right check. "
+                "replace those above with their checks, start without their edits, and may depend on done ones. "
+                "Drop a requirement or a right check only if the user said to. "
                 "If it takes a decision, a credential or a tool that only a person has, submit `needs_person`."
             )
         return await planning_brief(

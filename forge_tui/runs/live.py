@@ -7,7 +7,6 @@ from collections.abc import Callable
 from pathlib import Path
 
 from forge_tui.base.errors import Pause
-from forge_tui.base.text import one_line
 from forge_tui.runs import events as ev
 from forge_tui.runs.fold import apply
 from forge_tui.runs.journal import Journal, encode
@@ -71,8 +70,8 @@ def _unanswered(question: Question, run_id: str) -> tuple[str, str]:
     resume = f"Run `forge-tui resume {run_id}` in a terminal"
     match question:
         case Approval():
-            subject = one_line(str(next(iter(question.arguments.values()), "")))
-            return f"{question.tool} `{subject}` needs approval: {question.reason}", f"{resume}, or add --approve all."
+            message = f"{question.tool} `{question.subject}` needs approval: {question.reason}"
+            return message, f"{resume}, or add --approve all."
         case Query():
             return f"The agent asks: {question.text}", f"{resume} to answer."
         case TrustRequest():

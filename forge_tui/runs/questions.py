@@ -4,6 +4,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from forge_tui.base.text import one_line
+
 Choice = Literal["approve", "always", "edit", "reject", "reply", "merge", "apply", "branch", "revise"]
 
 
@@ -21,6 +23,11 @@ class Approval(_Question, tag="approval"):
     risk: Literal["medium", "high"] = "high"
     diff: str = ""
     rules: list[str] = []
+
+    @property
+    def subject(self) -> str:
+        """Such as the command, or the path."""
+        return one_line(str(next(iter(self.arguments.values()), "")))
 
 
 class Query(_Question, tag="query"):

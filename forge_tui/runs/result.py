@@ -93,8 +93,9 @@ def closing_lines(state: RunState) -> list[Line]:
     files, report = changed_files(state), weakest_report(state)
     paths = list(dict.fromkeys(file.path for file in files))
     size = f"+{sum(file.added for file in files):,} −{sum(file.removed for file in files):,}"
+    unchanged = "only the plan, in .gsd/" if state.published else "no code"
     rows = {
-        "Changed": [Span(first_few([one_line(path) for path in paths], _NAMED_FILES) or "no code")],
+        "Changed": [Span(first_few([one_line(path) for path in paths], _NAMED_FILES) or unchanged)],
         "Result": gate_line(report) if report else [VERIFICATION["unverified"] if files else Span("nothing to check")],
         "Diff": [Span(f"{size} in {count(len(paths), 'file')} · {count(state.model_calls, 'call')} · {money(state)}")],
         "Rollback": [Span(_rollback(state))],

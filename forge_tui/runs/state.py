@@ -222,6 +222,10 @@ class RunState(Struct, eq=False):
         """The cap to offer once this one is reached."""
         return 2 * max(self.settings.budget, math.ceil(round(self.cost * 100, 6)) / 100)
 
+    def heed(self, words: str) -> None:
+        """For words that have reached their agent by another way. Steers that still wait stay last."""
+        self.guidance.insert(len(self.guidance) - len(self.steers), words)
+
     def children_of(self, parent: Task) -> list[Task]:
         return [task for task in self.tasks.values() if task.parent == parent.id and not task.discarded]
 

@@ -7,7 +7,7 @@ from textual.app import ComposeResult
 from textual.containers import Vertical
 
 from forge_tui.runs.orders import GiveAnswer
-from forge_tui.runs.questions import Answer, Question, ShipOffer
+from forge_tui.runs.questions import Answer, Proposal, Question, ShipOffer
 from forge_tui.runs.state import RunState
 from forge_tui.ui.panes.changes import Changes
 from forge_tui.ui.panes.deck import Deck
@@ -63,6 +63,7 @@ class Centre(Vertical):
         elif not questions:
             self._turn_to(None)
         self._prompt.holding = self._question is not None and not self._aside
+        self._prompt.demo_folder = _demo_folder(self._question, state) if state and self._prompt.holding else ""
         if self._card:
             self._card.display = not self._aside
             place = next(at for at, question in enumerate(questions, 1) if question is self._question)
@@ -131,3 +132,8 @@ class Centre(Vertical):
 
     def on_resize(self) -> None:
         self._session.changed(True)
+
+
+def _demo_folder(question: Question | None, state: RunState) -> str:
+    task = state.tasks.get(question.task) if isinstance(question, Proposal) and question.queued else None
+    return task.place.folder if task else ""

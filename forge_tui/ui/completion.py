@@ -34,10 +34,10 @@ def ranked(word: str, choices: Choices) -> Choices:
     word = word.casefold()
     scattered = re.compile("".join(f"[^{letter}]*+{letter}" for letter in map(re.escape, word)))
 
-    def rank(choice: str) -> tuple[int, int]:
+    def rank(choice: str) -> tuple[bool, int, int]:
         folded = choice.casefold()
         tests = (folded == word, folded.startswith(word), f"/{word[1:]}" in folded, word[1:] in folded, True)
-        return tests.index(True), len(choice) if word.startswith("@") else 0
+        return choice.startswith("@.gsd/"), tests.index(True), len(choice) if word.startswith("@") else 0
 
     fitting = (choice for choice in choices if scattered.match(choice.casefold()))
     return {choice: choices[choice] for choice in nsmallest(_MOST_CHOICES, fitting, key=rank)}

@@ -9,7 +9,7 @@ from forge_tui.ui.bars import Bar, clock
 from forge_tui.ui.draw.rows import Piece, Row, cells, joined, spread
 from forge_tui.ui.session import Session
 from forge_tui.ui.surroundings import Checkout, Setup
-from forge_tui.ui.work import is_held_up, progress_of
+from forge_tui.ui.work import is_held_up, progress_of, stage_name
 
 _DOING = {"plan": "planning", "execute": "executing", "gate": "checking", "review": "reviewing", "ship": "shipping"}
 _DIVIDER = (" │ ", "rule")
@@ -81,7 +81,7 @@ def _status(session: Session) -> Piece:
         return "needs you", "warn"
     if state.status == "running":
         stage = session.task.stage if session.task else ""
-        return _DOING.get(stage, stage or "working"), "accent"
+        return _DOING.get(stage, stage_name(stage) or "working"), "accent"
     if state.status == "completed":
         return ("your turn", "muted") if state.kind in ("chat", "ask") else ("done", "good")
     return state.status, "warn" if state.status == "paused" else "bad"

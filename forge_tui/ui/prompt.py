@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
 from textual import events, work
@@ -45,6 +46,7 @@ class Prompt(Field):
         self._repo, self._changed = repo, changed
         self._attached = ""
         self.holding = False  # While a question is on screen, Enter leaves the draft where it is.
+        self.demo_folder = ""  # While a demo is on screen, `!` runs there.
         self.output: ShellPane | None = None
         self._history = History()
         self._completions = Completions()
@@ -53,7 +55,8 @@ class Prompt(Field):
 
     def label(self, title: str, subtitle: str = "") -> None:
         if is_shell(self.document.get_line(0)):
-            super().label("Shell", "runs in your checkout; the agent does not see it")
+            place = "the demo's worktree" if self.demo_folder else "your checkout"
+            super().label("Shell", f"runs in {place}; the agent does not see it")
         else:
             super().label(title, self._attached or ("" if self.is_completing else subtitle))
 
@@ -158,7 +161,7 @@ class Prompt(Field):
             self.give_back(f"!{command}")
         elif command:
             await self._close_output()
-            self.output = ShellPane(command, self._repo.root)
+            self.output = ShellPane(command, Path(self.demo_folder or self._repo.root))
             await self.screen.mount(self.output, before=self)
 
     async def _close_output(self) -> None:

@@ -50,12 +50,13 @@ class Session:
 
     @property
     def task(self) -> Task | None:
-        """The chosen one; else the step that has been at work longest; else the one asked about; else the latest."""
+        """The chosen one; else the step at work longest; else the one asked about, or stuck; else the latest."""
         if not (state := self.state):
             return None
         steps = (task for task in state.tasks.values() if task.kind == "step" and task.status == "in_progress")
         asked_about = state.tasks.get(getattr(state.question, "task", "")) if is_held_up(state) else None
-        return state.tasks.get(self.scope) or next(steps, None) or asked_about or state.task
+        stuck = (task for task in state.tasks.values() if task.kind == "step" and task.status == "blocked")
+        return state.tasks.get(self.scope) or next(steps, None) or asked_about or next(stuck, None) or state.task
 
     @property
     def other_routes(self) -> list[str]:

@@ -9,7 +9,7 @@ from forge_tui.ui.draw.rows import Piece, Row, cells, joined, spread
 from forge_tui.ui.keys import label
 from forge_tui.ui.pacer import TICK
 from forge_tui.ui.session import Session
-from forge_tui.ui.work import has_parts, is_conversation, is_held_up, is_queued, subject_of
+from forge_tui.ui.work import has_parts, is_conversation, is_held_up, is_queued, stage_name, subject_of
 
 _SPINNER = "◐◓◑◒"
 _GAP, _DOT = ("   ", ""), (" · ", "faint")
@@ -51,7 +51,8 @@ def _waiting(session: Session) -> Row:
     elif len(questions) > 1:
         text, key = f"{len(questions)} questions", "app.go_on"
     elif others := session.others_waiting:
-        text, key = count(len(others), "other run needs you", "other runs need you"), "app.switch"
+        runs = "other run" if state else "run"
+        text, key = count(len(others), f"{runs} needs you", f"{runs}s need you"), "app.switch"
     else:
         return []
     return [(f"⚑ {text} ", "warn"), (label(key), "key")]
@@ -77,7 +78,7 @@ def _stages(state: RunState, task: Task | None) -> list[Row]:
     current = stages.index(task.stage) if task and task.stage in stages else -1
     if state.status == "completed" or (task and has_parts(state) and task.status == "done"):
         current = len(stages)
-    return [[_stage(one_line(name.replace("_", " ")), at - current, task)] for at, name in enumerate(stages)]
+    return [[_stage(stage_name(name), at - current, task)] for at, name in enumerate(stages)]
 
 
 def _stage(name: str, ahead: int, task: Task | None) -> Piece:

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, NamedTuple
 
 from forge_tui.base.lines import Span
+from forge_tui.base.text import one_line
 from forge_tui.runs.events import Json
 from forge_tui.runs.questions import Approval, Proposal, Query, Question, ShipOffer, TrustRequest
 from forge_tui.runs.state import RunState, Task
@@ -10,6 +11,8 @@ from forge_tui.runs.wording import approval_title
 
 if TYPE_CHECKING:
     from forge_tui.gsd.model import Project
+
+_PLAINER = {"audit": "check scope", "land": "hand in"}
 
 
 class Progress(NamedTuple):
@@ -30,6 +33,10 @@ def is_conversation(state: RunState) -> bool:
 def has_parts(state: RunState) -> bool:
     """Whether it is more than one loose task, or one talk."""
     return any(task.kind not in ("loose", "talk") for task in state.tasks.values())
+
+
+def stage_name(stage: str) -> str:
+    return _PLAINER.get(stage) or one_line(stage.replace("_", " "))
 
 
 def short_name(task: Task) -> str:
@@ -95,7 +102,7 @@ def standing(task: Task, state: RunState) -> Standing:
         return Standing(Span("◆", "good"), Span("built", "muted"))
     if state.status == "running":
         is_building = task.kind == "milestone" and state.children_of(task)  # Its own stages are behind it.
-        return Standing(Span("●", "accent"), Span("" if is_building else task.stage.replace("_", " "), "accent"))
+        return Standing(Span("●", "accent"), Span("" if is_building else stage_name(task.stage), "accent"))
     return Standing(Span("○", "muted") if state.status == "completed" else Span("‖", "warn"))
 
 

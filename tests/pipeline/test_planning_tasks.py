@@ -79,6 +79,22 @@ async def test_a_blocker_is_replanned_under_fresh_ids(repo):
     ]
 
 
+async def test_words_that_go_against_an_approved_plan_reach_the_planner_and_all_who_come_later(repo):
+    repo.commit({".gsd/contracts/routes/planned.md": "~~~yaml\nstages: [plan, execute, gate, ship]\n~~~\n"})
+    plans = {
+        "planner:Wave instead": [submit(tasks=[WAVE])],
+        "planner": [submit(tasks=[task("Bow", "bow.txt", "bow")])],
+        "executor:: Bow\n<": GIVES_UP["executor:: Bow\n<"] * 2,
+    }
+    forge = Forge(repo, plans | EXECUTORS)
+    state = await forge.run(route="planned", trust=True, ship="merge", approve="all")
+    assert "forge-tui replan" in state.next_step
+
+    state = await forge.resume("Wave instead")
+    assert (state.status, repo.read("wave.txt").strip()) == ("completed", "wave")
+    assert "Wave instead" in briefs(state, "executor")[-1]
+
+
 async def test_the_planner_can_say_that_a_blocker_needs_a_person(repo):
     repo.commit(ONE_SLICE | {f"{S1}/S01-PLAN.md": "## Tasks\n\n- [ ] **T01: Bow**\n"})
     script = {"executor": GIVES_UP["executor:: Bow\n<"], "planner": [submit(tasks=[], needs_person="Move the table.")]}

@@ -57,6 +57,10 @@ def test_a_table_lines_up_and_becomes_records_where_it_cannot():
     assert drawn(table, 10).split("\n") == ["Name: 你好", "Calls: 7"]
 
 
+def test_a_dunder_name_keeps_its_underscores():
+    assert drawn(markdown_blocks("pkg/__init__.py is **new**")) == "pkg/__init__.py is new"
+
+
 def test_a_link_shows_where_it_leads():
     assert drawn(markdown_blocks("[docs](https://example.com)")) == "docs (https://example.com)"
 

@@ -164,6 +164,10 @@ class Toolbox:
             raise Refusal(
                 "An edit in this reply failed, so nothing was submitted.", "Put that right, then submit again."
             )
+        asked = tuple(f"{CallContext(self._bench, unit, done).key}:" for done in unit.calls)
+        answers = (answer for name, answer in self._bench.run.state.answers.items() if name.startswith(asked))
+        if any(answer.choice == "reject" and answer.text for answer in answers):
+            raise Refusal("The user has just said something, so nothing was submitted.", "Heed it, then submit again.")
 
     def _finish(self, unit: Unit, call: Call, result: Result) -> None:
         hide, limit = self._bench.redactor.hide_keys, self._bench.limits.output_characters + _ROOM_FOR_NOTES

@@ -10,7 +10,7 @@ from forge_tui.gsd.papers import Papers
 from forge_tui.gsd.plan_rules import numbered, plan_problems
 from forge_tui.gsd.plan_texts import roadmap_text
 from forge_tui.gsd.plans import Roadmap
-from forge_tui.gsd.prose import bullets, inline
+from forge_tui.gsd.prose import bullets, inline, paragraphs
 from forge_tui.gsd.stores.files import editable_text
 from forge_tui.pipeline.brief import milestone_brief, sections
 from forge_tui.pipeline.desk import Desk
@@ -24,7 +24,7 @@ _CHOICES = ["Planner A's roadmap", "Planner B's roadmap"]
 
 async def run(desk: Desk) -> None:
     desk.enter("roadmap")
-    a, b = (Author(desk, name, name, Draft, partial(_text, desk), _problems) for name in ("planner_a", "planner_b"))
+    a, b = (Author(desk, name, name, Draft, _text, _problems) for name in ("planner_a", "planner_b"))
     agreed = await _debate(desk, a, b) if desk.route.debate_rounds else await a.draft(partial(milestone_brief, desk))
 
     async def revise(key: str, roadmap: Roadmap, reason: str) -> Roadmap:
@@ -35,7 +35,7 @@ async def run(desk: Desk) -> None:
         "roadmap",
         _roadmap(agreed),
         title="The roadmap",
-        render=partial(_text, desk),
+        render=_text,
         revise=revise,
         check=_problems,
     )
@@ -70,7 +70,7 @@ async def _answer(desk: Desk, key: str, planner: Planner, theirs: Draft) -> Draf
         return _problems(answer) if bullets(answer.objections) else []
 
     parts = {
-        "The other planner's roadmap": _text(desk, theirs),
+        "The other planner's roadmap": _text(theirs),
         "Their objections to yours": "\n".join(bullets(theirs.objections)),
         "Your turn": "To accept theirs, submit no slices and no objections. Otherwise submit both.",
     }
@@ -99,8 +99,16 @@ def _roadmap(draft: Draft) -> Roadmap:
     return Roadmap(numbered(draft.slices, "S"), draft.vision)
 
 
-def _text(desk: Desk, draft: Draft | Roadmap) -> str:
-    return roadmap_text(desk.task.id, desk.task.title, draft.vision, numbered(draft.slices, "S"))
+def _text(draft: Draft | Roadmap) -> str:
+    """For a person or another planner to read. The file has a terser form."""
+    parts = [paragraphs(draft.vision)]
+    for planned in numbered(draft.slices, "S"):
+        after = [f"after {', '.join(planned.depends)}"] * bool(planned.depends)
+        writes = [f"changes {', '.join(f'`{path}`' for path in planned.writes)}"] * bool(planned.writes)
+        facts = inline(" · ".join([f"{planned.risk} risk", *after, *writes]))
+        demo = planned.demo.strip() and f"After this: {inline(planned.demo)}"
+        parts += [f"### {planned.id}: {inline(planned.title)}\n*{facts}*", demo, "\n".join(bullets(planned.criteria))]
+    return "\n\n".join(filter(None, parts)) + "\n"
 
 
 def _problems(draft: Draft | Roadmap) -> list[str]:

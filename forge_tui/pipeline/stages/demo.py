@@ -13,6 +13,7 @@ from forge_tui.runs import events as ev
 from forge_tui.runs.evidence import Verification
 from forge_tui.runs.questions import Proposal
 
+_CHECK = "Check that this is so"
 _CHECKED: dict[Verification, str] = {
     "verified": "The automatic checks pass.",
     "partially_verified": "The automatic checks show only part of this, so try it with care.",
@@ -80,7 +81,7 @@ def _cases(job: Job, criteria: Criteria) -> list[DemoCase]:
     cases = [DemoCase("Try what is new", criteria.demo or job.task.title)]
     claims = [claim for claim in criteria.agreed or criteria.truths if claim != cases[0].expected]
     scenarios = [] if criteria.agreed else criteria.scenarios
-    cases += [DemoCase("Check that this is so", claim) for claim in claims]
+    cases += [DemoCase(_CHECK, claim) for claim in claims]
     return cases + [DemoCase(f"Given {test.given}, when {test.when}", test.then) for test in scenarios]
 
 
@@ -92,5 +93,6 @@ def _notes(job: Job) -> list[str]:
 
 def _invitation(job: Job, criteria: Criteria) -> str:
     cases = enumerate(_cases(job, criteria), 1)
-    listed = "\n".join(f"{number}. {inline(case.action)}: {inline(case.expected)}" for number, case in cases)
+    leads = ((number, "" if case.action == _CHECK else f"{inline(case.action)}: ", case) for number, case in cases)
+    listed = "\n".join(f"{number}. {lead}{inline(case.expected)}" for number, lead, case in leads)
     return f"## What to try\n\n{listed}\n\n{' '.join(_notes(job))}"

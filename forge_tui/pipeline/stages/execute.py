@@ -38,7 +38,9 @@ async def _steps_are_done(job: Job) -> bool:
         # A step that only waits for an approval or an answer has calls open, and no plan would help it.
         units = (job.run.state.units.get(step.id) for step in job.run.state.children_of(job.task) if step.blocked)
         is_stuck = pause.cause in _WORTH_A_NEW_PLAN and any(unit and not unit.open_calls for unit in units)
-        if not is_stuck or job.task.counts["replan"] >= job.route.replans:
+        # An agent that gives up after the person has spoken is often caught between their words and the plan.
+        is_torn = pause.cause == "needs_user_decision" and bool(job.run.state.guidance)
+        if not is_stuck or job.task.counts["replan"] >= max(job.route.replans, is_torn):
             raise
         job.run.emit(ev.ReplanAsked(job.task.id, pause.message))
         return False
@@ -68,8 +70,9 @@ async def _converse(job: Job, unit: Unit) -> None:
 
 def _blocked(job: Job) -> Pause:
     summary = job.unit.result.get("summary", "") if job.unit and job.unit.result else ""
+    replanning = " `forge-tui replan` with your advice changes the plan." if job.planned else ""
     return Pause(
         "needs_user_decision",
-        f"The agent is blocked: {one_line(summary, 600) or 'it gave no reason.'}",
-        f"Tell it how to go on in `forge-tui --continue`, or clear the way and run `{job.resume_command}`.",
+        f"The agent cannot go on: {one_line(summary, 600) or 'it gave no reason.'}",
+        f"Tell it what to do in `forge-tui --continue`, or clear the way and run `{job.resume_command}`.{replanning}",
     )

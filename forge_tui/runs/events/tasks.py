@@ -52,8 +52,11 @@ class Planned(BaseEvent):
 
 
 class ReplanAsked(BaseEvent):
+    """`text` says why, and `advice` is the person's."""
+
     task: str
     text: str
+    advice: str = ""
 
 
 class Forked(BaseEvent):

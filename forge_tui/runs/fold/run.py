@@ -4,7 +4,7 @@ from forge_tui.base.text import count
 from forge_tui.runs import events as ev
 from forge_tui.runs.fold.steps import step
 from forge_tui.runs.fold.units import drop_drafts, end_relayed_calls, reset_caps
-from forge_tui.runs.questions import Proposal, ShipOffer
+from forge_tui.runs.questions import Approval, Proposal, ShipOffer
 from forge_tui.runs.records import Record
 from forge_tui.runs.state import Note, RunState, Said, ShipDecision
 
@@ -58,7 +58,9 @@ def _run_paused(state: RunState, event: ev.RunPaused) -> None:
     state.pauses += 1
     for task in state.tasks.values():
         task.decision = None
-    state.entries.append(Note(f"Paused: {event.message}\n{event.next_step}", "warn"))
+    # A blocker has just been told in full.
+    is_told = any(task.blocked and event.message.endswith(task.blocked.message) for task in state.tasks.values())
+    state.entries.append(Note(f"Paused{'.' if is_told else f': {event.message}'}\n{event.next_step}", "warn"))
 
 
 @step
@@ -102,10 +104,15 @@ def _answered(state: RunState, event: ev.Answered) -> None:
     question, choice = state.questions.pop(event.id, None), event.answer.choice
     if isinstance(question, ShipOffer | Proposal) and choice in ("revise", "reject") and event.answer.text:
         state.entries.append(Said(event.answer.text, task=question.task))
+    elif isinstance(question, Proposal) and choice == "approve":
+        state.entries.append(Note(f"You approved: {question.title}.", "good", task=question.task))
+    if isinstance(question, Approval) and choice == "reject" and event.answer.text:
+        state.heed(f"Rejecting `{question.subject}`: {event.answer.text}")
     if isinstance(question, ShipOffer):
         task = state.tasks[question.task]
         if choice == "revise":
             task.feedback.append(event.answer.text)
+            state.heed(f"On seeing “{task.title}”: {event.answer.text}")
         elif task.gates and (choice == "merge" or choice == "apply" or choice == "branch"):
             task.decision = ShipDecision(choice, task.gates[-1])
 

@@ -6,7 +6,7 @@ from forge_tui.base.text import count
 from forge_tui.runs import events as ev
 from forge_tui.runs.fold.steps import step
 from forge_tui.runs.questions import ShipOffer
-from forge_tui.runs.state import Judged, Note, RunState, Task
+from forge_tui.runs.state import Judged, Note, RunState, Said, Task
 
 
 @step
@@ -19,7 +19,7 @@ def _task_started(state: RunState, event: ev.TaskStarted) -> None:
 @step
 def _task_blocked(state: RunState, event: ev.TaskBlocked) -> None:
     state.tasks[event.task].blocked = event
-    state.entries.append(Note(f"{event.task.rpartition('/')[2]} is blocked: {event.message}", "warn"))
+    state.entries.append(Note(f"{event.task.rpartition('/')[2]} is blocked. {event.message}", "warn"))
 
 
 @step
@@ -38,7 +38,10 @@ def _planned(state: RunState, event: ev.Planned) -> None:
 
 @step
 def _replan_asked(state: RunState, event: ev.ReplanAsked) -> None:
-    state.tasks[event.task].replan = event.text
+    state.tasks[event.task].replan = f"{event.text}\n\nThe user says: {event.advice}" if event.advice else event.text
+    if event.advice and event.advice not in state.guidance:
+        state.heed(event.advice)
+        state.entries.append(Said(event.advice))
     state.tasks[event.task].counts["replan"] += 1
 
 

@@ -40,6 +40,7 @@ def closing_blocks(state: RunState) -> list[Block]:
 
 def _as_typed_here(text: str, run_id: str) -> str:
     """A slash command acts on the run that is open, so it needs no id."""
+    text = text.replace("in `forge-tui --continue`", "at the prompt")
     return re.sub(rf"forge-tui (resume|undo|auto|next|replan)(?: {re.escape(run_id)}|(?=`))", r"/\1", text)
 
 

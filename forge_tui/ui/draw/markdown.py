@@ -93,7 +93,9 @@ def _inline(parent: "Token", role: str, soft_break: str) -> list[list[Piece]]:
     open_tags: Counter[str] = Counter()
     roles, address = role, ""
     for token in parent.children or ():
-        if token.nesting:
+        if token.markup == "__":  # Among programmers this is `__init__`, and bold is written with stars.
+            lines[-1].append((token.markup, roles))
+        elif token.nesting:
             open_tags["link" if token.tag == "a" else token.tag] += token.nesting
             roles = " ".join([role, *+open_tags])
             if token.type == "link_open":

@@ -68,6 +68,12 @@ async def test_submit_ends_the_unit_only_when_valid_last_and_after_edits_that_wo
     assert desk.unit.result["outcome"] == "done"
 
 
+async def test_submit_waits_until_the_reason_for_a_rejection_has_been_read(repo):
+    desk = Desk(repo, answers=[Answer("reject", "Keep it")])
+    assert "nothing was submitted" in (await desk.calls(("run_command", {"command": "rm README.md"}), SUBMIT))[1].output
+    assert desk.run.state.guidance == ["Rejecting `rm README.md`: Keep it"]
+
+
 async def test_ask_user_returns_the_persons_words(repo):
     desk = Desk(repo, answers=[Answer("reply", "Blue")])
     assert "Blue" in (await desk.call("ask_user", question="Which?", options=["Red", "Blue"])).output
