@@ -99,7 +99,8 @@ def _report(commit: str, evidence: Evidence, rerun: _Rerun) -> Report:
     if "failed" in standings:
         exit_code, heading = 1, Span("✗ The recorded checks fail", "bad")
     elif notes:
-        exit_code, heading = 4, Span("! Not fully verified", "warn")
+        only_old = len(notes) == 1 and "inherited" in standings
+        exit_code, heading = 4, Span("! Only older failures remain" if only_old else "! Not fully verified", "warn")
     else:
         exit_code, heading = 0, Span("✓ The recorded checks pass", "good")
     lines = [[heading, Span(f" on {commit[:10]}, shipped as {one_line(evidence.result) or 'unknown'}", "muted")]]

@@ -23,9 +23,9 @@ _LISTED = 20
 
 def prune(folder: Path, days: float | None = None, apply: bool = False) -> Report:
     repo, days = find_repo(folder), days or DEFAULT_DAYS
-    store, limit = RunStore(repo), time.time() - days * 86400
-    aged = [run for run in SUMMARIES.of(store, along=FOOTPRINTS).values() if run.updated_at < limit]
-    kept = remove_runs(repo, aged) if apply else reasons_to_keep(repo, aged)
+    aged, kept = aged_runs(repo, days)
+    if apply:
+        kept |= remove_runs(repo, [run for run in aged if run.id not in kept])
     old = [run for run in aged if run.id not in kept]
     lines = _cut(columns(map(run_row, old)))
     lines += _cut([[Span(f"Keeping {run_id}: {reason}.", "muted")] for run_id, reason in kept.items()])
@@ -33,6 +33,13 @@ def prune(folder: Path, days: float | None = None, apply: bool = False) -> Repor
     ending = f"Removed {what}." if apply else f"This would remove {what}, for good. To go ahead, add --apply."
     lines += paragraph(ending if old else f"Nothing older than {days:g} days can be removed.", "title")
     return Report(lines, {"applied": apply, "runs": [run.id for run in old], "kept": kept})
+
+
+def aged_runs(repo: Repo, days: float) -> tuple[list[Summary], dict[str, str]]:
+    """With the reason for each that has to stay."""
+    limit = time.time() - days * 86400
+    aged = [run for run in SUMMARIES.of(RunStore(repo), along=FOOTPRINTS).values() if run.updated_at < limit]
+    return aged, reasons_to_keep(repo, aged)
 
 
 def reasons_to_keep(repo: Repo, runs: list[Summary]) -> dict[str, str]:

@@ -5,8 +5,9 @@ from pathlib import Path
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.git import find_repo
 from forge_tui.base.lines import Line, Span, columns, paragraph
-from forge_tui.base.text import head_and_tail, one_line, printable
+from forge_tui.base.text import count, head_and_tail, one_line, printable
 from forge_tui.commands.spec import Report
+from forge_tui.runs.records import GSD
 from forge_tui.runs.store import RunStore
 from forge_tui.runs.transcript import diff_lines
 from forge_tui.workspace.undo import carry_out, kept_ref, plan_undo
@@ -43,6 +44,7 @@ def plan_lines(plan: Plan) -> list[Line]:
         what = f"turn {change.turn}" if change.turn else change.task
         lines.append([Span(f"{'Bring back' if plan.redo else 'Undo'} {what}: ", "title"), Span(one_line(change.title))])
         lines += paragraph(_how(plan, move), "muted", "  ")
+        records = {file.path for file in move.files if file.path.startswith(f"{GSD}/")}
         lines += columns(
             [
                 Span(f"  {_VERBS[file.status]}", "accent"),
@@ -50,7 +52,9 @@ def plan_lines(plan: Plan) -> list[Line]:
                 Span(f"+{file.added:,} −{file.removed:,}", "muted"),
             ]
             for file in move.files
+            if file.path not in records
         )
+        lines += paragraph(f"with {count(len(records), 'record')} in {GSD}/" if records else "", "muted", "  ")
     return lines
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from forge_tui.base.errors import ForgeError
-from forge_tui.base.git import Git, Repo, find_repo
+from forge_tui.base.git import Repo, find_repo
 from forge_tui.base.text import count, one_line
 from forge_tui.base.threads import in_thread
 from forge_tui.evals.judging import Verdict, listed
@@ -60,7 +60,7 @@ async def judge_tree(task: HistoryTask, prefs: Prefs, worked_in: Repo, tree: str
     repo = await in_thread(find_repo, Path(task.root))
     async with temporary_workshop(repo, prefs) as workshop:
         examiner = _Examiner(repo, workshop, task.checks)
-        await in_thread(copy_tree, tree, worked_in.git, examiner.store)
+        await in_thread(lambda: copy_tree(tree, worked_in.git, workshop.trees.git))
         passed = await examiner.passing(tree, task.commit) or set()
         if passed.issuperset(task.to_fix) and not passed.issuperset(task.to_keep):  # It may be a flaky test.
             passed |= await examiner.passing(tree, task.commit) or set()
@@ -79,7 +79,6 @@ async def judge_tree(task: HistoryTask, prefs: Prefs, worked_in: Repo, tree: str
 class _Examiner:
     def __init__(self, repo: Repo, workshop: Workshop, checks: list[Check]) -> None:
         self.trees = workshop.trees
-        self.store = Git(self.trees.folder.parent, {"GIT_DIR": str(self.trees.folder)})
         self._repo, self._workshop, self._checks = repo, workshop, checks
 
     def candidate(self, commit: str) -> tuple[HistoryTask, list[str]] | None:

@@ -9,6 +9,7 @@ from forge_tui.plain.output import print_bytes, print_lines
 from forge_tui.runs import events as ev
 from forge_tui.runs.state import Call, Entry, Prose, RunState
 from forge_tui.runs.transcript import entry_lines
+from forge_tui.runs.wording import purpose_of
 
 
 class Progress:
@@ -75,5 +76,5 @@ def _step_lines(event: ev.Event, state: RunState) -> list[Line]:
             points = (finding for finding in event.findings if finding.status in ("open", "conceded", "disputed"))
             return [[Span(f"Review: {one_line(point.located, 400)}", "warn")] for point in points]
         case ev.CheckStarted() if event.purpose != "baseline":
-            return [[Span(f"… {one_line(event.check.command)} ({event.purpose})", "muted")]]
+            return [[Span(f"… {one_line(event.check.command)} ({purpose_of(event)})", "muted")]]
     return []

@@ -5,6 +5,7 @@ from itertools import groupby
 
 from forge_tui.base.lines import Line, Span, Tone, paragraph
 from forge_tui.base.text import count, one_line, printable
+from forge_tui.runs.events import CheckStarted
 from forge_tui.runs.evidence import Check, CheckVerdict, GateReport, Verification
 from forge_tui.runs.questions import Approval
 from forge_tui.runs.state import Call, RunState, Task
@@ -37,6 +38,7 @@ _REQUESTS = {
     "write_file": "Write this file?",
     "call_mcp_tool": "Call this MCP tool?",
 }
+_PURPOSES = {"starting tests": "with the old tests", "starting code": "on the old code"}
 _OUTCOMES = ("outcome", "verdict")
 _SUBJECTS = ("command", "pattern", "query", "question", "name", "path", "title")
 _STREAMED_SUBJECT = re.compile(rf'"(?:{"|".join(_SUBJECTS)})"\s*:\s*"((?:[^"\\]|\\.)*)')
@@ -97,6 +99,10 @@ def records_note(task: Task) -> str:
 def missing_checks(checks: list[Check]) -> str:
     names = " and ".join(check.name for check in checks if check.is_missing)
     return names and f"Not installed: {names}. So nothing can be fully verified. {WAYS_TO_MEND}"
+
+
+def purpose_of(started: CheckStarted) -> str:
+    return _PURPOSES.get(started.purpose, started.purpose)
 
 
 def gate_line(report: GateReport) -> Line:

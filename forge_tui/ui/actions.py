@@ -144,7 +144,8 @@ class Actions(CockpitActions):
         state, turn = self._session.state, arguments["turn"]
         if turn is not None and not (turn.isdecimal() and len(turn) < 10):
             raise ForgeError("--turn takes the number of a turn.", "The first is --turn 1.")
-        return await self.past.undo(arguments["name"] or (state.id if state else None), int(turn) if turn else None)
+        open_run = state.id if state and state.kind != "ask" else None  # A question changes nothing.
+        return await self.past.undo(arguments["name"] or open_run, int(turn) if turn else None)
 
     async def export(self, arguments: Arguments) -> str:
         state = self._session.state

@@ -14,7 +14,7 @@ from forge_tui.ui.work import is_held_up, progress_of, stage_name
 _DOING = {"plan": "planning", "execute": "executing", "gate": "checking", "review": "reviewing", "ship": "shipping"}
 _DIVIDER = (" │ ", "rule")
 _ON_THE_LEFT = ("project", "branch", "progress", "status")
-_FIRST_TO_GO = ("run", "elapsed", "context", "model", "branch", "project", "progress", "cost")
+_FIRST_TO_GO = ("run", "elapsed", "context", "model", "progress", "branch", "project", "cost")
 _BAR_CELLS = 6
 
 
@@ -22,7 +22,7 @@ class Header(Bar):
     UNDER = "raised"
 
     def update(self, session: Session, checkout: Checkout, setup: Setup | None) -> None:
-        """Warnings are shown whichever fields were chosen, and however short room is."""
+        """Warnings are shown whichever fields were chosen. Where room is short, progress only loses its title."""
         state = session.state
         sandbox = state.settings.sandbox if state and state.settings.budget else setup and setup.sandbox
         known: dict[str, Row] = {
@@ -40,7 +40,7 @@ class Header(Bar):
             shown["sandbox"] = [("sandbox off", "warn")]
         for name in _FIRST_TO_GO:
             if cells(joined(shown.values(), _DIVIDER)) > self.room:
-                shown.pop(name, None)
+                shown[name] = shown.get(name, ())[1:] if name == "progress" else ()
         if shown.get("project") and shown.get("branch"):
             shown["project"] = joined([shown["project"], shown.pop("branch")], (" · ", "muted"))
         left = joined((row for name, row in shown.items() if name in _ON_THE_LEFT), _DIVIDER)

@@ -1,7 +1,6 @@
 """What can be done with a run that has happened. Whatever changes something is previewed first."""
 
 import asyncio
-import time
 from functools import partial
 
 from textual.app import App
@@ -92,18 +91,21 @@ class Past:
         return "It is back." if plan.redo else "Undone. Undoing it again brings it back."
 
     async def prune(self, days: float | None) -> str:
-        from forge_tui.commands.prune import DEFAULT_DAYS
+        from forge_tui.commands.prune import DEFAULT_DAYS, aged_runs
 
         days = days or DEFAULT_DAYS
-        runs = await apart(partial(summaries, self._store))
-        aged = [run for run in runs.values() if run.updated_at < time.time() - days * 86400]
-        return await self.remove(aged) if aged else f"No run is older than {days:g} days. Try /prune --days N."
+        aged, kept = await apart(partial(aged_runs, self._repo, days))
+        return await self._remove(aged, kept) if aged else f"No run is older than {days:g} days. Try /prune --days N."
 
     async def remove(self, runs: list[Summary]) -> str:
-        from forge_tui.commands.prune import reasons_to_keep, remove_runs
+        from forge_tui.commands.prune import reasons_to_keep
+
+        return await self._remove(runs, await apart(partial(reasons_to_keep, self._repo, runs)))
+
+    async def _remove(self, runs: list[Summary], kept: dict[str, str]) -> str:
+        from forge_tui.commands.prune import remove_runs
         from forge_tui.commands.runs import run_row
 
-        kept = await apart(partial(reasons_to_keep, self._repo, runs))
         reasons = [f"Run {run_id} stays: {reason}." for run_id, reason in kept.items()]
         if not (going := [run for run in runs if run.id not in kept]):
             raise ForgeError(reasons[0])

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from forge_tui.base.git import Repo
 from forge_tui.runs import events as ev
+from forge_tui.runs.evidence import Verification
 from forge_tui.runs.journal import FILE_NAME, fold_line
 from forge_tui.runs.state import Note, RunState
 from forge_tui.runs.store import RunStore
@@ -24,7 +25,7 @@ _UNSEEN = (ev.RunConfigured, ev.UnitStarted, ev.MessageAdded, ev.ToolStarted, ev
 class Landmark(NamedTuple):
     step: int
     event: type[ev.Event]
-    failed: bool
+    verification: Verification | None  # A gate's.
 
 
 class _Reading(LightFold):
@@ -136,8 +137,8 @@ class Recording:
 
     def _mark(self, event: ev.Event) -> None:
         if isinstance(event, ev.TaskStarted | ev.GateFinished | ev.Steered | ev.RunPaused | ev.Shipped):
-            failed = isinstance(event, ev.GateFinished) and event.report.verification == "failed"
-            self.landmarks.append(Landmark(len(self.steps), type(event), failed))
+            verification = event.report.verification if isinstance(event, ev.GateFinished) else None
+            self.landmarks.append(Landmark(len(self.steps), type(event), verification))
         self.steps.append(self._reading.offset)
 
 

@@ -295,4 +295,4 @@ class MainScreen(Screen[None]):
         if self.prompt.text:
             self.prompt.put("")
         else:
-            self.say(f"{label('app.back')} stops a run, and {label('app.quit')} quits.")
+            self.notify(f"{label('app.back')} stops a run, and {label('app.quit')} quits.", markup=False)

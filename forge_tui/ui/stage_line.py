@@ -4,6 +4,7 @@ from forge_tui.base.text import count, one_line
 from forge_tui.commands.intent import way_to_resume
 from forge_tui.runs import events as ev
 from forge_tui.runs.state import Call, Prose, RunState, Task
+from forge_tui.runs.wording import purpose_of
 from forge_tui.ui.bars import Bar, clock, hint_row
 from forge_tui.ui.draw.rows import Piece, Row, cells, joined, spread
 from forge_tui.ui.keys import label
@@ -106,7 +107,7 @@ def _activity(state: RunState, task: Task | None, now: float) -> Row:
     elif waiting:
         doing.append(timed("waiting for the model", waiting.at))
     for started in task.running_checks if task else ():
-        purpose = "" if started.purpose == "gate" else f" ({started.purpose})"
+        purpose = "" if started.purpose == "gate" else f" ({purpose_of(started)})"
         doing.append(timed(started.check.name + purpose, started.at))
     doing = doing or [("working", "muted")]
     if (workers := sum(one.kind == "step" and one.status == "in_progress" for one in state.tasks.values())) > 1:

@@ -12,7 +12,7 @@ from textual.strip import Strip
 from forge_tui.base.text import count, one_line
 from forge_tui.runs import events as ev
 from forge_tui.runs.state import Call, RunState
-from forge_tui.runs.wording import call_line, gate_line
+from forge_tui.runs.wording import VERIFICATION, call_line, gate_line
 from forge_tui.ui.canvas import Canvas
 from forge_tui.ui.draw.rows import Piece, Row, spread
 from forge_tui.ui.keys import bind
@@ -23,7 +23,6 @@ from forge_tui.ui.work import short_name, subject_of
 _PACES = (0.4, 0.1, 0.025)  # Seconds a step.
 _MARKS: dict[type[ev.Event], Piece] = {
     ev.TaskStarted: ("◆", "accent"),
-    ev.GateFinished: ("✓", "good"),
     ev.Steered: ("❯", "brand"),
     ev.RunPaused: ("‖", "warn"),
     ev.Shipped: ("■", "good"),
@@ -156,7 +155,10 @@ def _track(recording: Recording, width: int) -> Row:
 
 
 def _mark(landmark: Landmark) -> Piece:
-    return ("✗", "bad") if landmark.failed else _MARKS[landmark.event]
+    if landmark.verification:
+        text, tone = VERIFICATION[landmark.verification]
+        return text[0], tone
+    return _MARKS[landmark.event]
 
 
 def _happening(event: ev.Event | None, state: RunState) -> Row:

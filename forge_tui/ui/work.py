@@ -12,7 +12,7 @@ from forge_tui.runs.wording import approval_title
 if TYPE_CHECKING:
     from forge_tui.gsd.model import Project
 
-_PLAINER = {"audit": "check scope", "land": "hand in"}
+_PLAINER = {"audit": "check scope", "land": "hand in", "stack": "join"}
 
 
 class Progress(NamedTuple):
@@ -28,6 +28,11 @@ class Standing(NamedTuple):
 
 def is_conversation(state: RunState) -> bool:
     return state.kind in ("chat", "ask", "discuss")
+
+
+def is_glimpse(state: RunState) -> bool:
+    """Of a journal whose middle has not been read yet, so that no total is known. Every run has a budget."""
+    return not state.settings.budget
 
 
 def has_parts(state: RunState) -> bool:

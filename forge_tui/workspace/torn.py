@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from msgspec import Struct, json
+from msgspec import DecodeError, Struct, json
 
 from forge_tui.base.files import write_atomically
 from forge_tui.base.git import Git, Repo, nul_separated
@@ -47,7 +47,8 @@ def _whole_checkout(repo: Repo) -> Iterator[Path]:
     with note.with_suffix(".lock").open("a") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if note.exists():
-            _take_back(json.decode(note.read_bytes(), type=Attempt))
+            with suppress(DecodeError):  # The same power cut may have taken the note's text.
+                _take_back(json.decode(note.read_bytes(), type=Attempt))
             note.unlink()
         yield note
 

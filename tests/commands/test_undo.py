@@ -1,3 +1,5 @@
+from datetime import datetime, timedelta
+
 import pytest
 
 from forge_tui.base.errors import ForgeError
@@ -31,6 +33,19 @@ async def shipped(repo, mode, **more):
     state = await Forge(repo, [[FIX, SHELL, DONE]]).run(checks=[CHECK], ship=mode, approve="all")
     assert state.task.shipped.mode == mode
     return state, before
+
+
+async def test_an_applied_task_goes_whole_however_long_the_person_took_to_answer(repo, monkeypatch):
+    class Later(datetime):
+        now = classmethod(lambda cls, zone: datetime.now(zone) + timedelta(hours=1))
+
+    repo.commit(BUGGY)
+    before = files(repo)
+    answers = [lambda _: monkeypatch.setattr("forge_tui.gsd.ids.datetime", Later) or "apply"]
+    await Forge(repo, [[FIX, DONE]], answers=answers).run(checks=[CHECK])
+
+    assert "with 3 records in .gsd/" in plain(undo(repo.root, yes=True).lines)
+    assert files(repo) == before
 
 
 @pytest.mark.parametrize("mode", ["merge", "apply"])
@@ -91,7 +106,7 @@ async def test_g6_a_merge_is_reverted_once_the_edits_in_its_way_are_committed(re
     undo(repo.root, yes=True)
 
     assert repo.read("answer.txt") == TEXT.replace("top", "mine")
-    assert repo.git("log", "-1", "--format=%P %s") == f"{mine} revert: Fix the answer"
+    assert repo.git("log", "-1", "--format=%P %s") == f"{mine} revert: fix: give the right answer"
 
 
 async def test_a_branch_is_put_away_and_back_and_once_merged_by_hand_it_is_reverted(repo):

@@ -99,6 +99,16 @@ async def test_a_damaged_and_interrupted_journal_opens_as_far_as_it_can_be_read(
         assert "going" not in ui.app.main.session.farewell
 
 
+async def test_the_preview_of_a_long_run_gives_its_true_totals(repo):
+    story = Story(repo).task("T-1", "Fix it")
+    for number in range(400):
+        story.call("T-1", f"Thought {number}.", "read_file", f"f{number}.py", "1 line", f"output {number}")
+    story.save(ev.RunCompleted())
+    async with cockpit(repo) as ui:
+        await ui.press("ctrl+r")
+        await ui.sees("400 calls · $16.00")
+
+
 async def test_t3_a_long_run_shows_its_end_first_and_all_of_it_can_be_reached(repo, monkeypatch):
     monkeypatch.setattr(light, "KEPT_ENTRIES", 50)
     monkeypatch.setattr(transcript, "WINDOW", 400)

@@ -11,6 +11,7 @@ from forge_tui.runs import events as ev
 from forge_tui.runs.evidence import GateReport
 from forge_tui.workspace import checkout
 from forge_tui.workspace.torn import mend
+from forge_tui.workspace.trees import text_in
 from forge_tui.workspace.worktree import working_files_commit
 
 
@@ -70,7 +71,10 @@ async def _apply(job: Job, committed: ev.Committed) -> bool:
 def _deliver_records(job: Job, mode: ev.ShipMode, amendments: Amendments, committed: ev.Committed) -> list[str]:
     """Writes those that no commit brings, and returns all that the checkout now has."""
     in_place = list(amendments) if mode == "apply" else committed.kept_out
-    write_records(job.repo.root, as_in_checkout(job.repo, amendments, in_place))
+    # A new one is written as the commit has it, to the second, so that an undo knows it.
+    new = [path for path in in_place if path not in committed.kept_out and not (job.repo.root / path).exists()]
+    as_shipped = {path: text for path in new if (text := text_in(job.repo, committed.commit, path))}
+    write_records(job.repo.root, as_in_checkout(job.repo, amendments, in_place) | as_shipped)
     arrived = mode == "merge" and job.repo.git.current_branch() == job.task.place.target
     delivered = list(amendments) if arrived else in_place
     return [path for path in delivered if path in job.run.state.records]

@@ -162,7 +162,7 @@ class RunBrowser(ModalScreen[Picked | None]):
     async def _search(self) -> None:
         if self._words:
             with self._saying("searching transcripts…"):
-                await asyncio.sleep(_PAUSE_IN_TYPING)
+                await asyncio.sleep(_PAUSE_IN_TYPING if self._field.has_focus else 0)
                 self._hits = await apart(partial(mentions, RunStore(self._session.repo), self._words))
         self._list_runs()
 
@@ -210,6 +210,8 @@ class RunBrowser(ModalScreen[Picked | None]):
                 self._transcript.greet([text_block("The end of the selected run is shown here.", "faint", gap=True)])
             elif self._preview.display:
                 found = await asyncio.to_thread(read_run, self._session.repo, str(run_id))
+                self._transcript.update(found.recording.state)
+                await found.recording.complete()
                 self._transcript.update(found.recording.state)
         except (ForgeError, OSError) as error:
             self._transcript.greet([text_block(str(error), "warn", gap=True)])

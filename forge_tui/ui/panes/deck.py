@@ -198,7 +198,7 @@ class Deck(Horizontal):
             shown = {"plan", "transcript"} if tabbed or not files else {"plan", "transcript", "changes"}
         elif tabbed or (current == "changes" and files):
             shown = {current or "transcript"}
-        elif current == "plan":
+        elif current == "plan" or (current != "changes" and state and state.kind == "ask"):
             shown = {"plan", "transcript"}
         elif current == "changes" or (files and not is_branching and self.app.size.width < _ROOM_FOR_ALL):
             shown = {"transcript", "changes"}

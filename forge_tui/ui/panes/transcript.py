@@ -12,7 +12,7 @@ from forge_tui.ui.draw.entries import call_blocks, closing_blocks, gate_blocks, 
 from forge_tui.ui.draw.markdown import chunk_block
 from forge_tui.ui.light import Listing, in_full, is_open, shows
 from forge_tui.ui.view import BlockView
-from forge_tui.ui.work import family, is_conversation, short_name
+from forge_tui.ui.work import family, is_conversation, is_glimpse, short_name
 
 WINDOW = 1000  # Entries that have blocks at any one time.
 _EDGE = 100  # Blocks from an end of the window at which it slides.
@@ -124,7 +124,8 @@ class Transcript(BlockView):
             if settled := settled and not is_open(entry, state):
                 self._settled[at], self._unsettled, self._settled_blocks = entry, at + 1, start + len(blocks)
             previous = entry
-        if self._stop is None and state.status == "completed" and not self._scope and not is_conversation(state):
+        is_summed_up = state.status == "completed" and not (self._scope or is_conversation(state) or is_glimpse(state))
+        if self._stop is None and is_summed_up:
             if not self._summary or self._summary[0] != len(state.entries):
                 self._summary = len(state.entries), closing_blocks(state)
             blocks += self._summary[1]

@@ -13,7 +13,7 @@ from typing import NamedTuple, TypeVar
 import msgspec
 
 from forge_tui.base.digests import digest
-from forge_tui.base.errors import Pause
+from forge_tui.base.errors import Pause, is_disk_full
 from forge_tui.base.files import write_atomically
 from forge_tui.base.git import Git, GitError, Repo
 from forge_tui.base.text import head_and_tail, printable
@@ -243,5 +243,7 @@ def _as_set_up_fault() -> Iterator[None]:
     try:
         yield
     except (OSError, GitError) as error:
+        if is_disk_full(error):
+            raise
         message = f"The worktree's environment could not be prepared: {error}."
         raise Pause("environment", message, "Put that right, then resume.") from error

@@ -38,7 +38,7 @@ class Trees:
         self._texts: dict[str, str] = {}
 
     @cached_property
-    def _git(self) -> Git:
+    def git(self) -> Git:
         """The store is made at its first use, which for a task is while the model works."""
         self._borrow(self.folder, self._repo.common_dir)
         return Git(self.folder, {"GIT_DIR": str(self.folder)})
@@ -49,7 +49,7 @@ class Trees:
 
     def lend(self, git_dir: Path) -> None:
         """Makes `git_dir` a repository that sees all these objects."""
-        self._borrow(git_dir, self._git.folder)
+        self._borrow(git_dir, self.git.folder)
 
     def _borrow(self, git_dir: Path, lender: Path) -> None:
         """It is written by hand, so a kill cannot leave it locked."""
@@ -63,12 +63,12 @@ class Trees:
     def code_of(self, name: str) -> str:
         """The tree of a commit or tree id, without `.gsd/`."""
         if name not in self._code:
-            entries = [entry for entry in self._git.fields("ls-tree", "-z", name) if not entry.endswith("\t.gsd")]
-            self._code[name] = self._git.text("mktree", "-z", "--missing", feed=nul_separated(entries))
+            entries = [entry for entry in self.git.fields("ls-tree", "-z", name) if not entry.endswith("\t.gsd")]
+            self._code[name] = self.git.text("mktree", "-z", "--missing", feed=nul_separated(entries))
         return self._code[name]
 
     def edits(self, old: str, new: str) -> dict[str, Edit]:
-        fields = self._git.fields("diff-tree", "-r", "-z", "--no-renames", old, new)
+        fields = self.git.fields("diff-tree", "-r", "-z", "--no-renames", old, new)
         edits = {}
         for header, path in zip(fields[::2], fields[1::2], strict=True):
             old_mode, new_mode, old_blob, new_blob, _ = header[1:].split()
@@ -76,12 +76,12 @@ class Trees:
         return edits
 
     def paths(self, tree: str) -> list[str]:
-        return self._git.paths_in(tree)
+        return self.git.paths_in(tree)
 
     def load(self, entries: Iterable[TreeEntry | None]) -> None:
         """Reads many files with one process, so that `text` finds them ready."""
         blobs = {entry.blob for entry in entries if entry and entry.mode != _SUBMODULE} - self._texts.keys()
-        for blob, content in self._git.contents(blobs).items():
+        for blob, content in self.git.contents(blobs).items():
             is_text = len(content) <= _LARGEST_TEXT and b"\0" not in content
             self._texts[blob] = content.decode("utf-8-sig", "replace") if is_text else ""
 
@@ -93,7 +93,7 @@ class Trees:
     def read(self, tree: str, path: str) -> str:
         name = f"{tree}:{path}"
         if name not in self._texts:
-            self._texts[name] = self._git.file_at(tree, path).decode("utf-8-sig", "replace")
+            self._texts[name] = self.git.file_at(tree, path).decode("utf-8-sig", "replace")
         return self._texts[name]
 
     def mentioning(self, tree: str, words: Iterable[str]) -> set[str]:
@@ -101,7 +101,7 @@ class Trees:
         patterns = os.fsencode("\n".join(filter(None, words)))
         if not patterns:
             return set()
-        found = self._git.run("grep", "-lzwIF", "-f", "-", tree, feed=patterns).stdout
+        found = self.git.run("grep", "-lzwIF", "-f", "-", tree, feed=patterns).stdout
         return {name.partition(":")[2] for name in os.fsdecode(found).split("\0")[:-1]}
 
     def overlay(self, tree: str, files: Overlay) -> str:
@@ -111,14 +111,14 @@ class Trees:
         for path, content in sorted(files.items(), key=lambda item: item[1] is not None):
             entry = self._store(content) if isinstance(content, str) else content or TreeEntry("0", "0" * len(tree))
             records.append(f"{entry.mode} {entry.blob}\t{path}")
-        with tempfile.TemporaryDirectory(dir=self._git.folder) as scratch:
+        with tempfile.TemporaryDirectory(dir=self.git.folder) as scratch:
             git = Git(self.folder.parent, {"GIT_DIR": str(self.folder), "GIT_INDEX_FILE": f"{scratch}/index"})
             git.raw("read-tree", tree)
             git.raw("update-index", "--replace", "-z", "--index-info", feed=nul_separated(records))
             return git.text("write-tree")
 
     def _store(self, text: str) -> TreeEntry:
-        return TreeEntry("100644", self._git.text("hash-object", "-w", "--stdin", feed=text.encode()))
+        return TreeEntry("100644", self.git.text("hash-object", "-w", "--stdin", feed=text.encode()))
 
 
 def _entry(mode: str, blob: str) -> TreeEntry | None:

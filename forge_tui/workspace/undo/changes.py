@@ -72,7 +72,8 @@ def shipped_changes(repo: Repo, run: PastRun, only: Task | None) -> list[Undoabl
             if event is sharing[-1]:
                 changes.append(Undoable(task.id, task.title, "branch", "", event.commit, branch))
             continue
-        changes.append(Undoable(task.id, task.title, mode, f"{event.commit}^", event.commit, branch))
+        subject = repo.git.answer("show", "--no-patch", "--no-show-signature", "--format=%s", event.commit)
+        changes.append(Undoable(task.id, subject or task.title, mode, f"{event.commit}^", event.commit, branch))
         if event.mode != "branch":
             changes += _uncommitted_records(repo, task, task)
     return changes

@@ -103,6 +103,7 @@ async def test_a_missing_linter_is_told_at_the_baseline_and_can_be_installed_mea
 
     await trial.gate.baseline()
     [notice] = [event.text for event in trial.run.events if isinstance(event, ev.Noticed)]
+    assert (await trial.judge(FIX)).verification == "partially_verified"
     (tmp_path / "old-linter").write_text("#!/bin/sh\necho calc.py:1: an old finding; exit 1\n")
     (tmp_path / "old-linter").chmod(0o755)
     report = await trial.judge(FIX)
