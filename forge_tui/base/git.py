@@ -17,7 +17,7 @@ _NO_HOOKS = ["-c", f"core.hooksPath={os.devnull}", "-c", "core.fsmonitor=false"]
 # Git gives no cause when it has opened a ref, an index or a working file and then cannot fill it.
 _DISK_FULL = re.compile(
     rb"No space left on device|Disk quota exceeded|Out of diskspace"
-    rb"|couldn't write '.*\.lock'|(unable to|could not) write (new.index )?file",
+    rb"|couldn't write '.*\.lock'|(unable to|could not) write (new.index file|file [^'])",
     re.IGNORECASE,
 )
 # For `ls-files --others`, since many projects forget to ignore these.

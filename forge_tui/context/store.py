@@ -27,9 +27,10 @@ create table if not exists outlines (number integer primary key, imports blob, s
 create table if not exists postings (segment integer, term text, pairs blob, primary key (segment, term)) without rowid;
 create table if not exists histories (head text unique, commits blob);
 """
-_APPEND = (
-    "insert into postings values (?, ?, ?) on conflict do update set pairs = cast(pairs || excluded.pairs as blob)"
-)
+_APPEND = """
+insert into postings values (?, ?, ?)
+on conflict (segment, term) do update set pairs = cast(pairs || excluded.pairs as blob)
+"""
 
 
 class Bloated(Exception):

@@ -96,10 +96,12 @@ async def _carry_out(desk: Desk) -> None:
 @asynccontextmanager
 async def _with_earlier_work(desk: Desk) -> AsyncIterator[Desk]:
     """The run's branch is there for as long as it holds something unmerged, which the next slice will start from."""
-    repo, home, tip = desk.repo, desk.task.place, ""
+    repo, home, state, tip = desk.repo, desk.task.place, desk.run.state, ""
     async with turn_at(repo, home.stack):
-        if await in_thread(repo.git.resolve, f"refs/heads/{home.stack}"):
-            tip = await in_thread(catch_up, repo, home.stack, home.target or home.base, spent=is_spent(desk.run.state))
+        exists = await in_thread(repo.git.resolve, f"refs/heads/{home.stack}")
+        # Before anything is put on it, a branch of that name holds the work of a task that outgrew its route.
+        if exists and (state.stack or state.published):
+            tip = await in_thread(catch_up, repo, home.stack, home.target or home.base, spent=is_spent(state))
     async with desk.at(tip) if tip else nullcontext(desk) as there:
         yield there
 

@@ -14,7 +14,7 @@ from forge_tui.runs.fold import apply
 from forge_tui.runs.state import Call, Entry, Judged, Note, RunState
 from forge_tui.runs.wording import call_line
 
-KEPT_ENTRIES = 1000
+KEPT_ENTRIES = 400
 _USUAL_ROLES = ("executor", "chat", "ask")
 
 

@@ -4,9 +4,9 @@ from collections.abc import Collection
 from pathlib import Path
 
 from forge_tui.base.errors import Pause
-from forge_tui.base.git import Git, Repo, nul_separated
+from forge_tui.base.git import Git, GitError, Repo, nul_separated
 from forge_tui.workspace.snapshot import changed_files
-from forge_tui.workspace.torn import Attempt, changing
+from forge_tui.workspace.torn import Attempt, changing, mend
 
 _OPERATIONS = {
     "rebase-merge": "rebase",
@@ -75,14 +75,13 @@ def holds_change(repo: Repo, working: str, base: str, tree: str) -> bool:
 def apply_change(repo: Repo, base: str, tree: str) -> None:
     """To the working files, all or nothing. The index is not touched."""
     patch = repo.git.raw("diff-tree", "-p", "--binary", "--full-index", "--no-renames", base, tree)
-    with changing(repo, Attempt(str(repo.root), repo.git.resolve("HEAD"), base, tree, staged=False)):
-        done = repo.git.run("apply", "--whitespace=nowarn", feed=patch)
-    if done.returncode:
-        raise Pause(
-            "merge_conflict",
-            f"The change does not apply to your working files: {done.stderr.decode(errors='replace').strip()}",
-            f"Move those files out of the way and resume, {_OR_BRANCH}",
-        )
+    try:
+        with changing(repo, Attempt(str(repo.root), repo.git.resolve("HEAD"), base, tree, staged=False)):
+            repo.git.raw("apply", "--whitespace=nowarn", feed=patch)
+    except GitError as error:
+        mend(repo)  # Git removes files before it finds that it cannot write one.
+        message = f"The change does not apply to your working files: {error}."
+        raise Pause("merge_conflict", message, f"Move those files out of the way and resume, {_OR_BRANCH}") from error
 
 
 def uncommittable(repo: Repo, paths: Collection[str]) -> list[str]:

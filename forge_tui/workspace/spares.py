@@ -1,8 +1,9 @@
 """The files of a finished worktree serve the run's next one, which then writes only those that differ."""
 
+import os
 import shutil
 from contextlib import suppress
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from forge_tui.base.git import Git, GitError
 
@@ -21,19 +22,33 @@ def leave_spare(spares: Path, worktree: Git) -> None:
 def take_spare(spares: Path, worktree: Git, tree: str) -> bool:
     """Fills a worktree that has no files yet with those of `tree`, and no other. False if it is still empty."""
     spare = worktree.folder.with_name("spare")
-    files, index = spare / "files", spare / "index"
+    files, index = spare / "fresh", spare / "index"
     if not any(_claim(found.parent, spare) for found in spares.glob("*/files")):
         return False
     git = Git(files, {"GIT_DIR": str(worktree.own_folder), "GIT_WORK_TREE": str(files), "GIT_INDEX_FILE": str(index)})
     try:
-        git.raw("clean", "-ffdxq")
+        files.mkdir()
+        _move_files(spare / "files", files, set(git.fields("ls-files", "-z")))
+        git.run("update-index", "-q", "--refresh")
         git.raw("read-tree", "-u", "--reset", tree)
-    except GitError:  # Such as a folder that was left read-only.
+    except (GitError, OSError):  # Such as a folder that was left read-only.
         return False
     shutil.copy2(index, worktree.own_folder)
     (worktree.folder / ".git").replace(files / ".git")
     files.replace(worktree.folder)
     return True
+
+
+def _move_files(old: Path, new: Path, tracked: set[str]) -> None:
+    """Into new folders, since a server that somebody started in an old one would go on writing there."""
+    wanted = {str(folder) for path in tracked for folder in PurePath(path).parents}
+    for folder, inner, names in os.walk(old):
+        place = Path(folder).relative_to(old)
+        inner[:] = [name for name in inner if str(place / name) in wanted]
+        (new / place).mkdir(exist_ok=True)
+        for name in names:
+            if str(place / name) in tracked:
+                Path(folder, name).rename(new / place / name)
 
 
 def _claim(spare: Path, place: Path) -> bool:

@@ -10,7 +10,7 @@ from msgspec import DecodeError, Struct, json
 
 from forge_tui.base.files import write_atomically
 from forge_tui.base.git import Git, Repo, nul_separated
-from forge_tui.workspace.snapshot import changed_files
+from forge_tui.workspace.snapshot import changed_files, keep_snapshot
 
 _NOTE = "changing.json"
 
@@ -59,6 +59,7 @@ def _take_back(attempt: Attempt) -> None:
     if not git.folder.exists() or git.resolve("HEAD") != attempt.head or not git.resolve(f"{tree}^{{tree}}"):
         return
     files = changed_files(git, base, tree)
+    keep_snapshot(git.folder, "Before mending", [file.path for file in files])  # An edit of theirs can look like ours.
     if attempt.staged:
         unstaged = set(git.fields("diff-index", "--cached", "--name-only", "-z", tree))
         _restore(git, base, "--staged", [file.path for file in files if file.path not in unstaged])

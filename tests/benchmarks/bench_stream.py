@@ -14,7 +14,7 @@ from tests.support.repos import SampleRepo
 
 END = "Ω"
 KEYS = [chr(code) for code in range(0x410, 0x460)]
-TURNS, TURN_CHARACTERS = 240, 6000  # An hour at 100 tokens a second.
+TURNS_A_MINUTE, TURN_CHARACTERS = 4, 6000  # 100 tokens a second.
 
 
 def markdown(size, salt=0):
@@ -98,17 +98,18 @@ def stream_cpu(repo, open_screen):
     return used
 
 
-def long_stream(repo, speed):
-    """An hour's text, `speed` times as fast. The mock never makes the engine compact the conversation."""
-    turns = [[say(markdown(TURN_CHARACTERS, 100 * n)), call("run_command", command=f"echo {n}")] for n in range(TURNS)]
+def long_stream(repo, minutes, speed):
+    """So many minutes' text, `speed` times as fast. The mock never calls for compaction."""
+    numbers = range(TURNS_A_MINUTE * minutes)
+    turns = [[say(markdown(TURN_CHARACTERS, 100 * n)), call("run_command", command=f"echo {n}")] for n in numbers]
     with TimedApi([*turns, [say(END)]], pace=1 / 20 / speed, usage={"input_tokens": 10, "output_tokens": 1}) as api:
         screen = open_chat(repo)
-        for quarter in range(1, 5):
-            while len(api.arrivals) < TURNS * quarter // 4:
+        for minute in range(15, minutes + 1, 15):
+            while len(api.arrivals) < TURNS_A_MINUTE * minute:
                 screen.wait(0.05)
                 api.requests[:-1] = [None] * (len(api.requests) - 1)
             cockpit, engine, *_ = map(megabytes, processes(screen))
-            print(f"After {15 * quarter} minutes' text: cockpit {cockpit:.0f} MB, engine {engine:.0f} MB", flush=True)
+            print(f"After {minute} minutes' text: cockpit {cockpit:.0f} MB, engine {engine:.0f} MB", flush=True)
         screen.time("", END)
         screen.close()
 
@@ -117,14 +118,14 @@ def main(home):
     repo = SampleRepo(home / "project")
     repo.commit({"README.md": "# Sample\n"})
     if sys.argv[1:] == ["hour"]:
-        long_stream(repo, speed=1)
+        long_stream(repo, 60, speed=1)
         return
     print(f"A tool step: {step(repo, FORGE_TUI_SANDBOX='off'):.1f} ms; in the sandbox {step(repo):.1f} ms", flush=True)
     ours = median(stream_cpu(repo, open_chat) for _ in range(3))
     floor = median(stream_cpu(repo, lambda repo: Screen(repo, (*FLOOR, "stream"))) for _ in range(3))
     print(f"A stream of 30 KB: {ours:.2f} s of CPU; as plain text in a bare Textual app {floor:.2f} s", flush=True)
     print(f"The keys alone, in that app: {typing_cpu(repo):.2f} s", flush=True)
-    long_stream(repo, speed=100)
+    long_stream(repo, 90, speed=100)
 
 
 if __name__ == "__main__":

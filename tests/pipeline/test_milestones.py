@@ -85,6 +85,20 @@ async def test_a_route_that_proves_too_light_is_promoted_with_its_work(repo):
     assert (repo.read("NEWS"), repo.read("answer.txt"), repo.git("branch")) == ("Fixed.\n", "42\n", "* main")
 
 
+async def test_work_stays_on_its_branch_while_its_new_route_is_planned(repo):
+    def reroute_after_the_edit(event):
+        if isinstance(event, ev.ToolFinished) and "NEWS" in event.output:
+            forge.order(Reroute("high"))
+
+    script = story.SCRIPT | {"executor:Fix the answer": [[write("NEWS", "Begun.\n")], [say("On.")], [say("And on.")]]}
+    forge = Forge(repo, script, watch=reroute_after_the_edit, answers=[])
+    await forge.run(ship="merge")
+    await forge.ordering
+    await forge.engine.rest()
+
+    assert forge.state.status == "paused" and "wip:" in repo.git("log", "--branches", "--format=%s")
+
+
 async def test_one_order_changes_the_route_and_the_first_slice_takes_over_the_work(repo):
     def reroute_after_the_edit(event):
         if isinstance(event, ev.ToolFinished) and "NEWS" in event.output:

@@ -144,7 +144,7 @@ async def test_discuss_alone_adds_to_what_the_context_says(repo):
 
 async def test_plans_that_a_full_disk_left_half_written_are_committed_on_resuming(repo, monkeypatch, tmp_path):
     damage = 'for commit; do :; done; git archive "$commit" .gsd | tar x; : > "$(find .gsd -name "*ROADMAP.md")"'
-    fail_git_once(monkeypatch, tmp_path / "bin", "merge", damage, "error: unable to write file")
+    fail_git_once(monkeypatch, tmp_path / "bin", "merge", damage, "error: unable to write file a.md")
     forge = Forge(repo, SHAPING)
     assert (await plan(forge, approve="all")).message == "The disk is full."
 

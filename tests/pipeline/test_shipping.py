@@ -360,6 +360,15 @@ async def test_so_is_a_merge_that_wrote_everything_but_the_branch(repo, monkeypa
     assert (repo.read("answer.txt"), repo.git("status", "--porcelain")) == ("42\n", "")
 
 
+async def test_a_change_that_git_applies_only_in_part_is_taken_back(repo):
+    repo.commit({".gitignore": "*.log\n", "tool/a.py": "1"})
+    repo.write({"tool/ignored.log": ""})
+    forge = Forge(repo, [[FIX, call("run_command", command="rm -r tool; echo > tool"), DONE]])
+    state = await forge.run(checks=[CHECK], ship="apply", approve="all")
+
+    assert (state.cause, repo.git("status", "--porcelain")) == ("merge_conflict", "")
+
+
 async def test_what_the_user_wrote_after_such_a_merge_stays(repo, monkeypatch, tmp_path):
     fail_git_once(monkeypatch, tmp_path / "bin", "merge", "rm answer.txt", "fatal: Unable to write new index file")
     forge = Forge(repo, [[FIX, DONE]])

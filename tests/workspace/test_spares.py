@@ -1,3 +1,5 @@
+import subprocess
+
 import pytest
 
 from forge_tui.workspace.spares import leave_spare
@@ -20,11 +22,13 @@ def test_the_next_worktree_gets_the_files_that_still_serve_and_nothing_else(repo
     first = open_worktree(repo, "run1")
     SampleRepo.at(first.folder).write({"edited.txt": "2", "out/made.log": "", "new.txt": "", "README.md": None})
     written = (first.folder / "same.txt").stat().st_mtime_ns
+    server = subprocess.Popen(["sh", "-c", "read _; echo > dump.txt"], cwd=first.folder, stdin=subprocess.PIPE)
     leave_spare(spares_folder(repo.handle, "run"), first.git)
     first.remove()
     repo.commit({"moved.txt": "3", "gone.txt": None})
 
     second = SampleRepo.at(open_worktree(repo, "run2").folder)
+    server.communicate(b"\n")
 
     assert second.git("status", "--porcelain", "--ignored", "--branch") == "## forge/fix-run2"
     assert (second.read("edited.txt"), second.read("moved.txt")) == ("1", "3")

@@ -14,8 +14,8 @@ from forge_tui.ui.light import Listing, in_full, is_open, shows
 from forge_tui.ui.view import BlockView
 from forge_tui.ui.work import family, is_conversation, is_glimpse, short_name
 
-WINDOW = 1000  # Entries that have blocks at any one time.
-_EDGE = 100  # Blocks from an end of the window at which it slides.
+WINDOW = 400  # Entries that have blocks at any one time.
+_EDGE = 100  # It slides this many blocks from either end, or when it has grown by this many entries.
 _SILENT = text_block("Nothing has been said or done here yet.", "faint", gap=True)
 
 
@@ -64,7 +64,7 @@ class Transcript(BlockView):
             self._drawn, self._settled, self._summary = {}, {}, None
             self.show_afresh([])
             self._centre_on(len(state.entries))
-        elif self.following and len(self._settled) > 2 * WINDOW:
+        elif self.following and len(self._settled) > WINDOW + _EDGE:
             self._centre_on(len(state.entries))
         else:
             self._catch_up()

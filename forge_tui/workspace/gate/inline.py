@@ -76,5 +76,7 @@ def _docstrings(text: str) -> Iterator[tuple[int, int, str]]:
         if ast.get_docstring(node) is not None:
             first = node.body[0]
             start, end = starts[first.lineno - 1], starts[first.end_lineno or first.lineno]
-            if not text[start : start + first.col_offset].strip():
+            last_line = text[starts[(first.end_lineno or first.lineno) - 1] : end].encode()
+            follows = last_line[first.end_col_offset :].partition(b"#")[0]
+            if not text[start : start + first.col_offset].strip() and not follows.strip():
                 yield start, end, "doc " + name

@@ -42,7 +42,7 @@ class Inquiry:
     async def findings(self) -> Findings:
         comparison, now = self._comparison, self._comparison.now
         found = Findings(await in_thread(comparison.verdict), has_report=bool(now.tests))
-        rules = await in_thread(starting_rules, self._change, self._check)
+        rules = await in_thread(starting_rules, self._change, self._check, has_report=bool(comparison.was))
         if self._check.kind == "tests" and (code := list(filter(is_code, now.rewrote))) and not found.verdict.blocks:
             found.doubts.append(
                 f"`{self._check.command}` rewrites {code[0]}, so it did not test the files as they stand."
@@ -151,10 +151,11 @@ class Inquiry:
                 return {}
         restored = await self._passes.run(rules, "starting tests", files)
         found = await in_thread(propped_up, comparison, restored, files or self._scope)
-        # The starting tests cannot be expected to cover new code. The new ones must, under the starting settings.
+        # The starting tests cannot be expected to cover new code. The new ones must, with all else as it was.
         if restored.tests and self._check.name in found and _SHORT_OF_COVERAGE.search(restored.output):
-            settings = {path: old for path, old in rules.items() if path in change.settings}
-            if not settings or (await self._passes.run(settings, "starting tests", None)).outcome == "passed":
+            reported = set(map(test_file, [*restored.tests, *comparison.tests]))
+            others = {path: old for path, old in rules.items() if path not in reported}
+            if not others or (await self._passes.run(others, "starting tests", None)).outcome == "passed":
                 del found[self._check.name]
         # Where the edits do not account for a failure, it may be chance, or the other files that were left out.
         if any(test_file(test) not in change.edits for test in found) and self._check.kind == "tests":

@@ -24,14 +24,15 @@ _ONE_SPELLING = (
 )
 
 
-def respelled(change: Change) -> set[str]:
+def respelled(change: Change, *, may_move: bool) -> set[str]:
     """Tests and settings that take the same names from the same modules as before, and differ in nothing else.
 
-    The module system is the package's, like its dependencies, so their starting form could not even load.
+    The module system is the package's, like its dependencies, so their starting form could not even load. A file
+    `may_move` to another extension only where a report would show that its tests no longer run.
     """
-    versions: defaultdict[str, list[str]] = defaultdict(list)  # A file may have changed its extension too.
+    versions: defaultdict[str, list[str]] = defaultdict(list)
     for path in filter(_SCRIPT.search, change.edits):
-        versions[re.sub(r"\.[cm](?=[jt]s$)", ".", path)].append(path)
+        versions[re.sub(r"\.[cm](?=[jt]s$)", ".", path) if may_move else path].append(path)
     found: set[str] = set()
     for paths in versions.values():
         old, new = ([text for text in map(read, paths) if text] for read in (change.old, change.new))
@@ -41,10 +42,10 @@ def respelled(change: Change) -> set[str]:
 
 
 def _is_ambiguous(change: Change) -> bool:
-    """Whether a new file answers to the name of one that stays, so that an import could have changed sides."""
+    """Whether a new file answers to the name of another, so that an import could have changed sides."""
     added = {path for path, edit in change.edits.items() if not edit.old and _SCRIPT.search(path)}
     stayed = {_module(path) for path in change.trees.paths(change.tree) if path not in added and _SCRIPT.search(path)}
-    return not stayed.isdisjoint(map(_module, added))
+    return len({_module(path) for path in added} - stayed) < len(added)
 
 
 def _module(path: str) -> str:

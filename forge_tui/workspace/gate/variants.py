@@ -25,12 +25,12 @@ _SILENCES_A_LINE = re.compile(
 _SILENCES_THE_NEXT = re.compile(r"\s*(?://\s*(?:@ts-ignore|@ts-expect-error|eslint-disable-next-line)|#\[allow\()")
 
 
-def starting_rules(change: Change, check: Check) -> Overlay:
+def starting_rules(change: Change, check: Check, *, has_report: bool) -> Overlay:
     """What to put back so that the new code meets `check` as it was. Empty if the task touched none of it."""
     files: dict[str, TreeEntry | str | None] = {}
     if _ONLY_READS_FILES.fullmatch(check.command):
         return files
-    unchanged = respelled(change)
+    unchanged = respelled(change, may_move=has_report)
     for path in change.settings - unchanged:
         if is_manifest(path) and change.edits[path].new:
             files[path] = with_settings_of(path, change.old(path), change.new(path))
