@@ -51,7 +51,7 @@ class CockpitActions:
         if arguments["file"]:
             path = self._cockpit.repo.root / os.path.expanduser(arguments["file"])  # noqa: PTH111
             if path.exists():
-                raise ForgeError(f"{path} is already there.", "Name a new file.")
+                raise ForgeError(f"{arguments['file']} is already there.", "Name a new file.")
         else:
             descriptor, name = mkstemp(".txt", "forge-tui-")
             os.close(descriptor)

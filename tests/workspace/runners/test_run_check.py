@@ -29,7 +29,7 @@ async def check(repo, tmp_path):
 async def test_pytest_reports_every_test_even_when_told_to_stop_at_the_first_failure(check, repo):
     source = """import pytest
 def test_bad(): assert "sh: x: command not found" == "Network is unreachable"
-@pytest.mark.parametrize("path", [__file__])
+@pytest.mark.parametrize("path", [__file__], ids=str)
 def test_path(path): pass
 @pytest.mark.xfail
 def test_known(): assert False
