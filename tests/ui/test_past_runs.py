@@ -106,7 +106,7 @@ async def test_the_preview_of_a_long_run_gives_its_true_totals(repo):
     story.save(ev.RunCompleted())
     async with cockpit(repo) as ui:
         await ui.press("ctrl+r")
-        await ui.sees("400 calls · $16.00")
+        await ui.sees("400 calls · $16.00", "1 run ")
 
 
 async def test_t3_a_long_run_shows_its_end_first_and_all_of_it_can_be_reached(repo, monkeypatch):

@@ -106,8 +106,8 @@ def _text(draft: Draft | Roadmap) -> str:
         after = [f"after {', '.join(planned.depends)}"] * bool(planned.depends)
         writes = [f"changes {', '.join(f'`{path}`' for path in planned.writes)}"] * bool(planned.writes)
         facts = inline(" · ".join([f"{planned.risk} risk", *after, *writes]))
-        demo = planned.demo.strip() and f"After this: {inline(planned.demo)}"
-        parts += [f"### {planned.id}: {inline(planned.title)}\n*{facts}*", demo, "\n".join(bullets(planned.criteria))]
+        demo = [f"After this: {planned.demo}"] * bool(planned.demo.strip())
+        parts += [f"**{planned.id}: {inline(planned.title)}** · {facts}", "\n".join(bullets(demo + planned.criteria))]
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
