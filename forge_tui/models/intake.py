@@ -7,7 +7,7 @@ _LAST_BYTES_SECONDS = 0.25
 _WAIT_SECONDS = 0.001  # A chunk that took this long was waited for. No timer is finer, either.
 _TRICKLE_BYTES = 4096  # More than this between two waits is a flood, and is read without a rest.
 _LONGEST_REST_SECONDS = 0.03
-_REST_SHARE = 0.02  # Of the time that the response has taken so far.
+_REST_SHARE = 0.04  # Of the time that the response has taken so far.
 
 
 class Intake:

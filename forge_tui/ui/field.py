@@ -7,6 +7,7 @@ from textual import events
 from textual.content import Content
 from textual.geometry import Region
 from textual.message import Message
+from textual.strip import Strip
 from textual.widgets import TextArea
 from textual.widgets.text_area import Edit, EditResult
 
@@ -37,9 +38,10 @@ class Field(TextArea):
 
     def __init__(self, label: str = "") -> None:
         self._looks: dict[tuple[object, ...], Style] = {}
+        self._styled: object = None
         super().__init__(highlight_cursor_line=False)
         self.cursor_blink = False  # Blinking would be the only timer at rest.
-        self._labels = ("", "")
+        self._labels, self._height = ("", ""), 3
         if label:
             self.label(label)
 
@@ -52,6 +54,12 @@ class Field(TextArea):
     def notify_style_update(self) -> None:
         super().notify_style_update()
         self._looks.clear()
+        self._styled = None
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        """TextArea would also apply the style sheet to its theme again."""
+        is_styled, self._styled = self._styled is self._theme, self._theme
+        return super(TextArea, self).render_lines(crop) if is_styled else super().render_lines(crop)
 
     def label(self, title: str, subtitle: str = "") -> None:
         if (title, subtitle) != self._labels:
@@ -91,9 +99,14 @@ class Field(TextArea):
     def send(self) -> None:
         self.post_message(self.Sent(self.text.strip()))
 
-    def on_text_area_changed(self) -> None:
+    def on_text_area_changed(self, event: TextArea.Changed) -> None:
+        self._fit()
+
+    def _fit(self) -> None:
         # Not by `max-height`, whose excess would still be taken from the panes above.
-        self.styles.height = min(self.wrapped_document.height + 2, max(self.app.size.height * 35 // 100, 3))
+        height = min(self.wrapped_document.height + 2, max(self.app.size.height * 35 // 100, 3))
+        if height != self._height:
+            self.styles.height = self._height = height
 
     def on_resize(self) -> None:
-        self.call_later(self.on_text_area_changed)
+        self.call_later(self._fit)

@@ -6,9 +6,12 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 
 from forge_tui.base.git import find_repo
 from forge_tui.runs.orders import Order
+
+_OF_ITS_PALETTE = ("CommandListItem", "CommandPalette", "DiscoveryHit", "Hit", "Hits", "Provider", "SimpleProvider")
 
 
 def open_cockpit(folder: Path, *, resume: bool = False, first: Order | str | None = None) -> None:
@@ -37,9 +40,10 @@ def _import_textual() -> None:
     """At its default frame rate, a key that follows a frame waits up to 16 ms. Children do not inherit ours."""
     chosen = "TEXTUAL_FPS" in os.environ
     os.environ.setdefault("TEXTUAL_FPS", "250")
-    # Its palette wants one alias from `textual.types`, which would load four widgets that we never show.
-    sys.modules["textual.types"] = import_module("textual._types")
+    # Its own palette, which we never show, would load many kinds of widget. Only the names are needed.
+    palette = sys.modules["textual.command"] = ModuleType("textual.command")
+    vars(palette).update(dict.fromkeys(_OF_ITS_PALETTE, object))
     import_module("textual.app")
-    del sys.modules["textual.types"]
+    del sys.modules["textual.command"]
     if not chosen:
         del os.environ["TEXTUAL_FPS"]

@@ -40,8 +40,8 @@ class Prompt(Field):
     class Held(Message):
         """Enter was pressed while `holding`."""
 
-    def __init__(self, repo: Repo, changed: Callable[[], None]) -> None:
-        """`changed` is called when its labels may be out of date."""
+    def __init__(self, repo: Repo, changed: Callable[[bool], None]) -> None:
+        """`changed` is called when its labels may be out of date, and told whether that is urgent."""
         super().__init__()
         self._repo, self._changed = repo, changed
         self._attached = ""
@@ -117,7 +117,8 @@ class Prompt(Field):
             )
             self._menu.close()
 
-    def on_text_area_selection_changed(self) -> None:
+    def on_text_area_selection_changed(self, event: Field.SelectionChanged) -> None:
+        event.stop()
         if wants_completion(self._before_cursor) and self.text != self._settled:
             self._offer(self._before_cursor)
         elif self._menu:
@@ -139,9 +140,11 @@ class Prompt(Field):
             self.screen.mount(self._menu)
         if typed == self._before_cursor and self.has_focus:
             self._menu.open(typed, word, choices, self.region)
-            self._changed()
+            self._changed(True)
 
-    def on_text_area_changed(self) -> None:
+    def on_text_area_changed(self, event: Field.Changed) -> None:
+        event.stop()  # Each widget above would be woken for each key.
+        self._changed(False)
         if self._attached or any(suffix in self.text.lower() for suffix in SUFFIXES):
             self._look_for_images(self.text)
 
@@ -151,7 +154,7 @@ class Prompt(Field):
         refused = [f"{image.path.name} is not attached: {image.problem}" for image in images if image.problem]
         names = ", ".join(image.path.name for image in images)
         self._attached = one_line(refused[0] if refused else names and f"attaches {names}")
-        self._changed()
+        self._changed(True)
 
     async def _run_in_shell(self, command: str) -> None:
         from forge_tui.ui.panes.shell import ShellPane  # Kept off the start-up path.

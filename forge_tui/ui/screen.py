@@ -197,9 +197,6 @@ class MainScreen(Screen[None]):
     def on_descendant_focus(self) -> None:
         self.pacer.request()
 
-    def on_text_area_changed(self) -> None:
-        self.pacer.request(urgent=False)
-
     def on_resize(self) -> None:
         width, height = self.app.size
         self._too_small.display = width < SMALLEST[0] or height < SMALLEST[1]

@@ -1,5 +1,7 @@
 """Themes. Rows name roles and never colours, so this is the only place where text gets its look."""
 
+from functools import cache
+
 import textual.theme
 from rich.segment import Segment
 from rich.style import Style
@@ -17,15 +19,18 @@ class Palette:
         self.theme = textual.theme.Theme("forge", colours["primary"], dark=source.dark, variables=colours)
         for colour in _TEXTUAL_COLOURS:
             setattr(self.theme, colour, colours[colour])
-        self._styles: dict[str, Style] = {}
+        self._style = cache(self._combined)
 
     def strip(self, row: Row, width: int, under: str = "") -> Strip:
         """Exactly `width` cells, with the role `under` beneath all of them."""
-        pieces = (Segment(text, self._style(f"{under} {roles}")) for text, roles in fit(row, width))
-        return Strip(Segment.simplify(pieces), width)  # Each costs the terminal about 30 bytes.
+        segments: list[Segment] = []
+        for text, roles in fit(row, width):
+            style = self._style(under, roles)
+            if segments and segments[-1].style is style:  # Each costs the terminal about 30 bytes.
+                text = segments.pop().text + text
+            segments.append(Segment(text, style))
+        return Strip(segments, width)
 
-    def _style(self, roles: str) -> Style:
-        if roles not in self._styles:
-            named = (Style.parse(self.source.roles.get(role, "none")) for role in ("page", *roles.split()))
-            self._styles[roles] = Style.combine(named)
-        return self._styles[roles]
+    def _combined(self, under: str, roles: str) -> Style:
+        names = ("page", *under.split(), *roles.split())
+        return Style.combine(Style.parse(self.source.roles.get(role, "none")) for role in names)
