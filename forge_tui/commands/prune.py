@@ -23,9 +23,7 @@ _LISTED = 20
 
 def prune(folder: Path, days: float | None = None, apply: bool = False) -> Report:
     repo, days = find_repo(folder), days or DEFAULT_DAYS
-    aged, kept = aged_runs(repo, days)
-    if apply:
-        kept |= remove_runs(repo, [run for run in aged if run.id not in kept])
+    aged, kept = aged_runs(repo, days, remove=apply)
     old = [run for run in aged if run.id not in kept]
     lines = _cut(columns(map(run_row, old)))
     lines += _cut([[Span(f"Keeping {run_id}: {reason}.", "muted")] for run_id, reason in kept.items()])
@@ -35,11 +33,11 @@ def prune(folder: Path, days: float | None = None, apply: bool = False) -> Repor
     return Report(lines, {"applied": apply, "runs": [run.id for run in old], "kept": kept})
 
 
-def aged_runs(repo: Repo, days: float) -> tuple[list[Summary], dict[str, str]]:
+def aged_runs(repo: Repo, days: float, *, remove: bool = False) -> tuple[list[Summary], dict[str, str]]:
     """With the reason for each that has to stay."""
     limit = time.time() - days * 86400
     aged = [run for run in SUMMARIES.of(RunStore(repo), along=FOOTPRINTS).values() if run.updated_at < limit]
-    return aged, reasons_to_keep(repo, aged)
+    return aged, remove_runs(repo, aged) if remove else reasons_to_keep(repo, aged)
 
 
 def reasons_to_keep(repo: Repo, runs: list[Summary]) -> dict[str, str]:

@@ -21,6 +21,7 @@ from forge_tui.runs.evidence import GateReport
 from forge_tui.runs.records import text_at
 from forge_tui.workspace.commit import commit_message, subject_line
 from forge_tui.workspace.trailers import evidence_trailers
+from forge_tui.workspace.trees import texts_in
 
 # For each path, the new text given the text that is there: two slices can then tick one roadmap in any order.
 Amendments = Mapping[str, Callable[[str], str]]
@@ -45,8 +46,7 @@ async def amendments_of(job: Job, report: GateReport) -> Amendments:
 
 
 def as_committed(repo: Repo, base: str, amendments: Amendments, kept_out: Collection[str]) -> dict[str, str]:
-    paths = {f"{base}:{path}": path for path in amendments if path not in kept_out}
-    texts = {paths[name]: content.decode(errors="replace") for name, content in repo.git.contents(paths).items()}
+    texts = texts_in(repo, base, (path for path in amendments if path not in kept_out))
     return {path: amendments[path](text) for path, text in texts.items()}
 
 

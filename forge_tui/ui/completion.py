@@ -47,7 +47,7 @@ class Completions:
     """What is read from disk is kept until the prompt is sent."""
 
     def __init__(self) -> None:
-        self._read: dict[Callable[[Repo], Choices], Choices] = {}
+        self._read: dict[object, Choices] = {}
         self._reading = Lock()
 
     def forget(self) -> None:
@@ -74,13 +74,13 @@ class Completions:
         if earlier[-1] in params:
             return word, _starting(word, dict.fromkeys(params[earlier[-1]].choices, ""))
         named = next((param for param in params.values() if param.names and not param.name.startswith("--")), None)
-        return word, _starting(word, _values(named, repo)) if word and named else {}
+        return word, _starting(word, self._kept(_values, repo, named)) if word and named else {}
 
-    def _kept(self, read: Callable[[Repo], Choices], repo: Repo) -> Choices:
+    def _kept(self, read: Callable[..., Choices], *arguments: object) -> Choices:
         with self._reading, suppress(ForgeError, OSError):
-            if read not in (kept := self._read):
-                kept[read] = read(repo)
-            return kept[read]
+            if (key := (read, arguments)) not in (kept := self._read):
+                kept[key] = read(*arguments)
+            return kept[key]
         return {}
 
 
@@ -106,12 +106,10 @@ def _ids(repo: Repo) -> Choices:
     return {node.key: node.title for node in nodes} | dict(reversed(short.items())) | items
 
 
-def _values(param: Param, repo: Repo) -> Choices:
+def _values(repo: Repo, param: Param) -> Choices:
     from forge_tui.commands.completing import values_of  # With click, so kept off the start-up path.
 
-    with suppress(ForgeError, OSError):
-        return values_of(param, repo.root)
-    return {}
+    return values_of(param, repo.root)
 
 
 class Menu(Canvas):

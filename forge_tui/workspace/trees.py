@@ -1,7 +1,7 @@
 """Making and merging trees in git's object store, with no working files involved."""
 
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -37,6 +37,12 @@ def replay(git: Git, base: str, change: str, onto: str) -> Merged:
     if done.returncode > 1 or not tree:
         raise GitError(f"git merge-tree failed: {done.stderr.decode(errors='replace').strip()}")
     return Merged(tree, conflicts)
+
+
+def texts_in(repo: Repo, tree: str, paths: Iterable[str]) -> dict[str, str]:
+    """As `text_in`, for many files with one process."""
+    named = {f"{tree}:{path}": path for path in paths}
+    return {named[name]: content.decode(errors="replace") for name, content in repo.git.contents(named).items()}
 
 
 def text_in(repo: Repo, tree: str, path: str) -> str:

@@ -11,7 +11,7 @@ from forge_tui.runs import events as ev
 from forge_tui.runs.evidence import GateReport
 from forge_tui.workspace import checkout
 from forge_tui.workspace.torn import mend
-from forge_tui.workspace.trees import text_in
+from forge_tui.workspace.trees import texts_in
 from forge_tui.workspace.worktree import working_files_commit
 
 
@@ -73,7 +73,7 @@ def _deliver_records(job: Job, mode: ev.ShipMode, amendments: Amendments, commit
     in_place = list(amendments) if mode == "apply" else committed.kept_out
     # A new one is written as the commit has it, to the second, so that an undo knows it.
     new = [path for path in in_place if path not in committed.kept_out and not (job.repo.root / path).exists()]
-    as_shipped = {path: text for path in new if (text := text_in(job.repo, committed.commit, path))}
+    as_shipped = {path: text for path, text in texts_in(job.repo, committed.commit, new).items() if text}
     write_records(job.repo.root, as_in_checkout(job.repo, amendments, in_place) | as_shipped)
     arrived = mode == "merge" and job.repo.git.current_branch() == job.task.place.target
     delivered = list(amendments) if arrived else in_place
