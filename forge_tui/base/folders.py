@@ -1,5 +1,6 @@
 """Where forge-tui keeps things outside a repository."""
 
+import os
 from pathlib import Path
 
 import platformdirs
@@ -14,8 +15,20 @@ def config_folder() -> Path:
 
 
 def state_folder() -> Path:
-    """Worktrees and prompt history."""
-    return platformdirs.user_state_path(_NAME)
+    """Worktrees and evaluations. It never lies in the config folder, which no agent may touch.
+
+    macOS has one folder for both. The second choice also has no space in its name, which many build tools trip over.
+    """
+    config = Path(os.path.realpath(config_folder()))
+    for folder in (platformdirs.user_state_path(_NAME), Path.home() / ".local/state" / _NAME):
+        if not Path(os.path.realpath(folder)).is_relative_to(config):
+            return folder
+    return config.with_name(f"{config.name}-state")
+
+
+def history_file() -> Path:
+    """What the person has typed at the prompt."""
+    return platformdirs.user_state_path(_NAME) / "history.jsonl"
 
 
 def cache_folder() -> Path:

@@ -6,7 +6,7 @@ from collections import deque
 from contextlib import suppress
 from functools import cached_property, partial
 
-from forge_tui.base.folders import state_folder
+from forge_tui.base.folders import history_file
 
 _RECALLED = 1000
 
@@ -18,7 +18,7 @@ class History:
     """
 
     def __init__(self) -> None:
-        self._path = state_folder() / "history.jsonl"
+        self._path = history_file()
         self._steps_back = 0
         self._draft = ""
 
