@@ -32,6 +32,13 @@ class Loaded(NamedTuple):
     claimed: list[Setting]  # The repository's values that need trust, whether or not they have it.
     unused: list[Setting]
     applied: list[Setting]  # Each file's own values that took effect, in order.
+    faults: list[ForgeError]  # The mistakes that may have dropped a restriction. Each is among the warnings too.
+
+    def require_sound(self) -> "Loaded":
+        """Returns itself, or raises the first fault. Call it before running anything under these prefs."""
+        if self.faults:
+            raise self.faults[0]
+        return self
 
 
 def user_file() -> Path:
@@ -62,7 +69,7 @@ def load_prefs(root: Path, *, trusted: bool) -> Loaded:
     for name, setting in settings.items():
         section, _, leaf = name.partition(".")
         nested.setdefault(section, {})[leaf] = setting.value
-    return Loaded(msgspec.convert(nested, Prefs), reader.warnings, settings, claimed, reader.unused, applied)
+    return Loaded(msgspec.convert(nested, Prefs), reader.warnings, settings, claimed, reader.unused, applied, [])
 
 
 def _apply(settings: dict[str, Setting], setting: Setting) -> None:
