@@ -178,6 +178,7 @@ class RunState(Struct, eq=False):
     pull_request: ev.PullRequested | None = None
     indexing: ev.Indexed | None = None
     undos: list[ev.Undone] = []
+    discarded: ev.RunDiscarded | None = None
     answers: dict[str, Answer] = {}
     results: dict[str, CheckResult] = {}
     waiting: ev.RequestSent | ev.RetryScheduled | None = None  # While the model has not begun to answer.

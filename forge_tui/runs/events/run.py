@@ -70,6 +70,12 @@ class RunCompleted(BaseEvent):
     """For a chat, the end of a turn."""
 
 
+class RunDiscarded(BaseEvent):
+    """The person gave the run up. It counts as completed, and cannot be resumed."""
+
+    kept: list[str] = []  # The refs and folders that hold its unshipped work.
+
+
 class Steered(BaseEvent):
     """The person's words, kept at once. They wait here until a `MessageAdded` of origin `steer` delivers them."""
 
@@ -128,7 +134,10 @@ class PullRequested(BaseEvent):
 
 
 class Undone(BaseEvent):
-    """`before` and `after` are the commits, or the trees of the working files, on either side of the undo."""
+    """`before` and `after` are the commits, or the trees of the working files, on either side of the undo.
+
+    In the mode `files`, `after` is a record like that of `FilesChanged`.
+    """
 
     task: str
     mode: str
@@ -152,6 +161,7 @@ RunEvent = (
     | RunPaused
     | RunFailed
     | RunCompleted
+    | RunDiscarded
     | Steered
     | Concluded
     | Recorded

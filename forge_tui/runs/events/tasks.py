@@ -104,6 +104,13 @@ class TreeChanged(BaseEvent):
     left_out: dict[str, str] = {}  # Paths that stay out of the commit, and why.
 
 
+class FilesChanged(BaseEvent):
+    """A chat's tool changed files in the checkout. `record` names the list of their exact copies, for `undo`."""
+
+    task: str
+    record: str
+
+
 class CheckStarted(BaseEvent):
     passing = True
     task: str
@@ -167,6 +174,7 @@ TaskEvent = (
     | ContextChosen
     | Reviewed
     | TreeChanged
+    | FilesChanged
     | CheckStarted
     | CheckFinished
     | GateFinished

@@ -76,6 +76,19 @@ def _run_completed(state: RunState, event: ev.RunCompleted) -> None:
     state.status = "completed"
 
 
+@step
+def _run_discarded(state: RunState, event: ev.RunDiscarded) -> None:
+    _come_to_rest(state)
+    state.status, state.cause, state.message, state.next_step = "completed", None, "", ""
+    state.discarded = event
+    state.records.clear()
+    for task in state.tasks.values():
+        if not task.shipped:
+            task.discarded = True
+    where = f" Its work is kept as {', '.join(event.kept)}." if event.kept else ""
+    state.entries.append(Note(f"Discarded.{where}", "warn"))
+
+
 def _come_to_rest(state: RunState) -> None:
     state.questions.clear()
     state.waiting = state.indexing = None

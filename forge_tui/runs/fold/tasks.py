@@ -95,6 +95,11 @@ def _tree_changed(state: RunState, event: ev.TreeChanged) -> None:
 
 
 @step
+def _files_changed(state: RunState, event: ev.FilesChanged) -> None:
+    """Only `undo` needs it, and reads it from the events."""
+
+
+@step
 def _check_started(state: RunState, event: ev.CheckStarted) -> None:
     state.tasks[event.task].running_checks.append(event)
 
