@@ -57,6 +57,8 @@ def _task_rebased(state: RunState, event: ev.TaskRebased) -> None:
     task.rebases.append(event)
     task.changes, task.committed, task.judged = None, None, False
     task.counts[event.moved] += 1
+    if event.conflicts:
+        task.decision = None  # However it is settled, the change is no longer the one that the person saw.
     if event.moved == "steps":
         task.fork = ""
         task.gathered += 1
