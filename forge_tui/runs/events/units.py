@@ -31,6 +31,7 @@ class MessageAdded(BaseEvent):
     origin: Origin = "engine"
     purpose: str = ""  # A word by which caps count such messages, such as `repair`.
     images: list[Json] = []
+    is_nudge: bool = False  # Only about the reply before it, so a summary may leave it out.
 
 
 class RequestSent(BaseEvent):

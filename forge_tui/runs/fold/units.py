@@ -75,7 +75,8 @@ def drop_drafts(state: RunState, unit: Unit) -> None:
 def _retry_scheduled(state: RunState, event: ev.RetryScheduled) -> None:
     drop_drafts(state, state.units[event.unit])
     state.waiting = event
-    retry = f"Retry {event.attempt} of {event.limit} in {event.delay:.0f} s."
+    wait = f"{event.delay:.0f} s" if event.delay < 600 else f"{event.delay / 60:,.0f} min"
+    retry = f"Retry {event.attempt} of {event.limit} in {wait}."
     state.entries.append(Note(f"{event.reason} {retry}", "warn"))
 
 
