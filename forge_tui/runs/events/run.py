@@ -31,6 +31,7 @@ class RunStarted(BaseEvent):
 class RunResumed(BaseEvent):
     options: Options = field(default_factory=Options)
     by_request: bool = True  # False after a crash, which must not reset the caps.
+    root: str = ""  # Where the checkout is now, if its folder was renamed or moved.
 
 
 class RunConfigured(BaseEvent):

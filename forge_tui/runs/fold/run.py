@@ -1,5 +1,7 @@
 """What concerns a run as a whole: its life, its questions and its records."""
 
+from msgspec import structs
+
 from forge_tui.base.text import count
 from forge_tui.runs import events as ev
 from forge_tui.runs.fold.steps import step
@@ -19,12 +21,21 @@ def _run_started(state: RunState, event: ev.RunStarted) -> None:
 @step
 def _run_resumed(state: RunState, event: ev.RunResumed) -> None:
     state.options = state.options.updated(event.options)
+    if event.root:
+        _move_checkout(state, event.root)
     if state.status in ("paused", "failed"):
         state.entries.append(Note("Resumed."))
     _come_to_rest(state)
     state.status, state.cause, state.message, state.next_step = "running", None, "", ""
     if event.by_request:
         _reset_all_caps(state)
+
+
+def _move_checkout(state: RunState, root: str) -> None:
+    for task in state.tasks.values():
+        if task.place.folder == state.root:
+            task.place = structs.replace(task.place, folder=root)
+    state.root = root
 
 
 def _reset_all_caps(state: RunState) -> None:
