@@ -11,6 +11,7 @@ from forge_tui.runs import events as ev
 from forge_tui.runs.fold import apply
 from forge_tui.runs.journal import Journal, encode
 from forge_tui.runs.questions import Answer, Approval, Proposal, Query, Question, ShipOffer, TrustRequest
+from forge_tui.runs.spending import Spending
 from forge_tui.runs.state import Note, RunState
 
 Watcher = Callable[[ev.Event, bytes], None]
@@ -22,6 +23,7 @@ class LiveRun:
         self.state = state
         self.attended = attended  # Whether a person can answer, now or on coming back.
         self.watchers: list[Watcher] = []
+        self.spending = Spending()
         self._journal = Journal(folder)
         self._answered: defaultdict[str, asyncio.Event] = defaultdict(asyncio.Event)
 

@@ -26,8 +26,11 @@ class Boundary:
         self._checkout = real(repo.root)
         self._terms = terms
         self._off_limits = repo.off_limits
-        self._ours = [real(path) for path in (repo.common_dir, config_folder())]
-        self._personal = [real(path) for path in (Path.home(), state_folder())]
+        config = real(config_folder())
+        # An older run's journal may name a worktree in the config folder, the rest of which is outside the workspace.
+        is_in_config = self.folder.is_relative_to(config / "worktrees")
+        self._ours = [real(repo.common_dir)] if is_in_config else [real(repo.common_dir), config]
+        self._personal = [real(path) for path in (Path.home(), state_folder(), config)]
         self._temporary = {real(Path(tempfile.gettempdir())), real(Path("/tmp"))}
 
     @property
