@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from forge_tui.base.file_names import spell_bytes
+
 _ESCAPE_SEQUENCE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)?|[ -/]*[0-~])")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _COLOUR = re.compile(r"(\x1b\[[0-9;]*m)")
@@ -10,7 +12,7 @@ _COLOUR = re.compile(r"(\x1b\[[0-9;]*m)")
 
 def printable(text: str) -> str:
     """Without anything that a terminal would obey. Newlines and tabs stay."""
-    return _CONTROL.sub("", _ESCAPE_SEQUENCE.sub("", text))
+    return _CONTROL.sub("", _ESCAPE_SEQUENCE.sub("", spell_bytes(text)))
 
 
 def terminal_output(text: str) -> str:
@@ -21,7 +23,7 @@ def terminal_output(text: str) -> str:
 
 def visible(text: str) -> str:
     """With control characters spelled out, so that nothing hides from someone who is asked to approve it."""
-    return _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+    return _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), spell_bytes(text))
 
 
 def one_line(text: str, limit: int = 120) -> str:

@@ -9,6 +9,7 @@ from contextlib import asynccontextmanager, suppress
 import msgspec
 
 from forge_tui.base.errors import ForgeError
+from forge_tui.base.json_text import encode_json
 from forge_tui.runs import events as ev
 from forge_tui.runs.journal import encode, read_journal
 from forge_tui.runs.live import LiveRun, Watcher
@@ -62,9 +63,9 @@ class Listener:
         try:
             await self.obey(order)
         except ForgeError as error:
-            client.write(encode(Refused(error.message, error.next_step)) + b"\n")
+            client.write(encode_json(Refused(error.message, error.next_step)) + b"\n")
         except OSError as error:
-            client.write(encode(Refused(f"The system refused: {error}.", "Fix that and try again.")) + b"\n")
+            client.write(encode_json(Refused(f"The system refused: {error}.", "Fix that and try again.")) + b"\n")
 
     def _catch_up(self, client: asyncio.StreamWriter) -> None:
         if self._run:

@@ -3,6 +3,7 @@
 import msgspec
 from msgspec import Struct
 
+from forge_tui.base.file_names import real_name
 from forge_tui.base.threads import in_thread
 from forge_tui.gsd.plans import LockedTest
 from forge_tui.pipeline.job import Job
@@ -50,7 +51,7 @@ def _edited(job: Job, tree: str) -> dict[str, str]:
     for name, lock in locks_of(job).items():
         is_as_locked = name == task.id and lock.replays == len(task.rebases)
         source = lock.tree if is_as_locked else starting_tree
-        paths = [f":(literal){path}" for path in lock.files]
+        paths = [f":(literal){real_name(path)}" for path in lock.files]
         differing = job.repo.git.fields("diff-tree", "-r", "-z", "--name-only", source, tree, "--", *paths)
         edited |= {path: source for path in differing if not (replay and path in replay.conflicts)}
     return edited

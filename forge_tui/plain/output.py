@@ -33,7 +33,9 @@ def print_bytes(data: bytes, stream: TextIO) -> None:
 def print_json(data: object) -> None:
     from msgspec import json  # Here, so that `--help` and `--version` do not wait for it.
 
-    click.echo(json.format(json.encode(data)))
+    from forge_tui.base.json_text import encode_json
+
+    click.echo(json.format(encode_json(data)))
 
 
 def complain(error: ForgeError | OSError) -> int:

@@ -9,18 +9,32 @@ from pathlib import Path
 import msgspec
 
 from forge_tui.base.errors import ForgeError
+from forge_tui.base.json_text import encode_json
 from forge_tui.runs import events as ev
 from forge_tui.runs.fold import apply
 from forge_tui.runs.records import Record
 from forge_tui.runs.state import RunState
 
 FILE_NAME = "journal.jsonl"
-encode = msgspec.json.Encoder().encode
 decode = msgspec.json.Decoder(ev.Event).decode
 
 # Every record survives a killed process. These also wait for the disk, and take all before them along.
 _LANDMARKS = (ev.RunPaused, ev.RunFailed, ev.RunCompleted, ev.TaskStarted, ev.Committed, ev.Shipped)
 _ABOUT_RECORDS = tuple(b'{"type":"%s"' % kind for kind in (b"task_started", b"recorded", b"published", b"shipped"))
+
+
+def encode(event: ev.Event) -> bytes:
+    """Returns the event's record. A file name that is not UTF-8 is spelled out, also in the event itself.
+
+    So the state of a live run is what a reader of its journal gets, and any text in it can be shown or sent.
+    """
+    try:
+        return msgspec.json.encode(event)
+    except UnicodeEncodeError:
+        record = encode_json(event)
+    for name, value in msgspec.structs.asdict(decode(record)).items():
+        setattr(event, name, value)
+    return record
 
 
 class Journal:

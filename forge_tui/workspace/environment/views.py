@@ -1,5 +1,6 @@
 """One folder's view of the user's environment. Calls block, and each can be repeated after a crash."""
 
+import json
 import os
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -41,8 +42,9 @@ class View:
         self.is_worktree = folder.parent == home
         self._crates = [str(crate / "target") for crate in survey.manifests["Cargo.toml"][:1]]
         self.record = Furnishing()
-        with suppress(OSError, msgspec.DecodeError):
-            self.record = msgspec.json.decode((self.store / "record.json").read_bytes(), type=Furnishing)
+        # The standard library's JSON, because it can carry a file name that is not UTF-8 there and back.
+        with suppress(OSError, ValueError):
+            self.record = msgspec.convert(json.loads((self.store / "record.json").read_bytes()), Furnishing)
 
     @property
     def provided(self) -> set[str]:
@@ -56,7 +58,7 @@ class View:
         return self._own.is_dir() and all(self.place(name).exists() for name in self.record.stamps)
 
     def save(self) -> None:
-        write_atomically(self.store / "record.json", msgspec.json.encode(self.record))
+        write_atomically(self.store / "record.json", json.dumps(msgspec.to_builtins(self.record)))
 
     def place(self, name: str) -> Path:
         """As in the checkout, so that `.venv/bin/pytest` works too."""
