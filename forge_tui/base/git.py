@@ -13,7 +13,27 @@ from forge_tui.base.environ import child_environment
 from forge_tui.base.errors import ForgeError
 
 _TIME_LIMIT = 600
-_NO_HOOKS = ["-c", f"core.hooksPath={os.devnull}", "-c", "core.fsmonitor=false"]
+# A hook inherits these, so they are few. The commit that we merge is the user's own, signed only if they sign theirs.
+_ALWAYS = ("core.quotePath=false", "merge.verifySignatures=false")
+# The events that our plumbing raises. `core.hooksPath` does not silence hooks that are defined in git's config.
+_EVENTS = ("post-checkout", "post-merge", "post-index-change", "reference-transaction", "pre-auto-gc")
+_NO_HOOKS = (
+    *(f"core.hooksPath={os.devnull}", "core.fsmonitor=false"),
+    *(f"hook.{event}.enabled=false" for event in _EVENTS),
+)
+# Preferences for git at a terminal, which would change what our commands do or print. Settings that decide a file's
+# content, such as filters and line endings, are left as the user has them.
+_NO_PREFERENCES = (
+    *("submodule.recurse=false", "diff.ignoreSubmodules=none", "diff.submodule=short"),
+    *("core.safecrlf=false", "core.ignoreStat=false", "core.splitIndex=false", "diff.autoRefreshIndex=true"),
+    *("sparse.expectFilesOutsideOfPatterns=false", "worktree.useRelativePaths=false"),
+    *("apply.whitespace=nowarn", "apply.ignoreWhitespace=no", "status.showUntrackedFiles=normal"),
+    *("color.ui=false", "color.diff=false", "color.grep=false", "color.status=false"),
+    *("diff.noprefix=false", "diff.mnemonicPrefix=false", "diff.suppressBlankEmpty=false", "diff.context=3"),
+    *(f"diff.orderFile={os.devnull}", "grep.lineNumber=false", "grep.column=false", "grep.patternType=basic"),
+    *("log.showSignature=false", "log.follow=false", "i18n.logOutputEncoding=UTF-8", "i18n.commitEncoding=UTF-8"),
+)
+_PREFERENCE = re.compile(r"GIT_(DIFF_OPTS|EXTERNAL_DIFF|CONFIG|\w+_PATHSPECS)")
 # Git gives no cause when it has opened a ref, an index or a working file and then cannot fill it.
 _DISK_FULL = re.compile(
     rb"No space left on device|Disk quota exceeded|Out of diskspace"
@@ -38,12 +58,16 @@ class Git:
 
     def __init__(self, folder: Path, env: Mapping[str, str] | None = None, *, hooks: bool = False) -> None:
         self.folder = folder
-        self._env = {**child_environment(), "GIT_OPTIONAL_LOCKS": "0", "LANGUAGE": "en", **(env or {})}
-        self._settings = ["-c", "core.quotePath=false", *([] if hooks else _NO_HOOKS)]
+        inherited = {name: text for name, text in child_environment().items() if not _PREFERENCE.fullmatch(name)}
+        self._env = {**inherited, "GIT_OPTIONAL_LOCKS": "0", "LANGUAGE": "en", **(env or {})}
+        settings = _ALWAYS if hooks else (*_ALWAYS, *_NO_HOOKS, *_NO_PREFERENCES)
+        self._settings = [word for setting in settings for word in ("-c", setting)]
 
     @property
     def own_folder(self) -> Path:
         """Where the index and HEAD are, for a folder that is the top of a checkout."""
+        if "GIT_DIR" in self._env:
+            return Path(self._env["GIT_DIR"])
         entry = self.folder / ".git"
         if not entry.is_file():
             return entry
@@ -118,6 +142,16 @@ class Git:
     def paths_in(self, tree: str) -> list[str]:
         return self.fields("ls-tree", "-r", "-z", "--name-only", tree)
 
+    def present_files(self, *among: str) -> list[str]:
+        """The tracked and new files, without those that are ignored, deleted or outside a sparse checkout."""
+        listed = self.fields("ls-files", "-z", "-t", "-cod", "--exclude-standard", "--", *among)
+        absent = {entry[2:] for entry in listed if entry[0] == "R" or self.is_sparse(entry)}
+        return sorted({entry[2:] for entry in listed} - absent)
+
+    def is_sparse(self, entry: str) -> bool:
+        """Whether a line of `ls-files -t` is that of a file which a sparse checkout leaves out."""
+        return entry[0] == "S" and not os.path.lexists(f"{self.folder}/{entry[2:]}")
+
     def uncommitted(self, *among: str) -> list[str]:
         """The files that are new, changed or gone, whether staged or not."""
         entries = self.fields("--literal-pathspecs", "status", "-z", "-uall", "--no-renames", "--", *among)
@@ -131,10 +165,13 @@ class Git:
     def branch(self, name: str) -> Branch:
         """With no tip if there is none of that name."""
         ref = f"refs/heads/{name}"
-        found = self.text("for-each-ref", "--count=1", "--format=%(refname) %(objectname) %(worktreepath)", ref)
-        if not found.startswith(f"{ref} "):  # The pattern also matches the branches below it.
+        columns = "--format=%(refname)%00%(objectname)%00%(HEAD)%00%(worktreepath)"
+        found = os.fsdecode(self.raw("for-each-ref", "--count=1", columns, ref)).removesuffix("\n")
+        if not found.startswith(f"{ref}\0"):  # The pattern also matches the branches below it.
             return Branch("", None)
-        _, tip, folder = found.split(" ", 2)
+        _, tip, mark, folder = found.split("\0")
+        if mark == "*":  # Git's own path is wrong for a checkout that was moved, or whose git folder lies elsewhere.
+            return Branch(tip, self.folder)
         return Branch(tip, Path(folder) if folder else None)
 
 

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from msgspec import structs
 
 from forge_tui.base.errors import ForgeError
-from forge_tui.base.git import Repo
+from forge_tui.base.file_names import spell_bytes
+from forge_tui.base.git import Repo, repo_around
 from forge_tui.gsd.backlog import Item, find_open_item
 from forge_tui.models import Model
 from forge_tui.models.engines import Engines
@@ -24,6 +25,7 @@ from forge_tui.runs.store import RunStore
 from forge_tui.workspace.commit import check_can_commit
 from forge_tui.workspace.queue import claim, unclaimed
 from forge_tui.workspace.runners.detect import choose_checks
+from forge_tui.workspace.worktree import reconnect_worktrees
 
 MAX_REQUEST_CHARACTERS = 400_000
 
@@ -40,6 +42,7 @@ class Admitted(NamedTuple):
 def admit(repo: Repo, order: Opening, held: ExitStack, socket: str, model: Model | None, *, attended: bool) -> Admitted:
     """The run's lock is left in `held`."""
     store = RunStore(repo)
+    _check_folder_name(repo)
     if isinstance(order, StartRun):
         return _admit_start(repo, order, held, socket, model, attended)
     run_id = store.find(order.run_id)
@@ -51,7 +54,8 @@ def admit(repo: Repo, order: Opening, held: ExitStack, socket: str, model: Model
     state = read_journal(store.folder / run_id)
     options = state.options.updated(order.options)
     _check_resume(state, order.options)
-    setup, opening = check_route(repo, state, options), _reopening(state, order)
+    reconnect_worktrees(repo, state)
+    setup, opening = check_route(repo, state, options), _reopening(repo, state, order)
     return Admitted(store.folder / run_id, state, options, setup, _connect(model, setup, options, attended), opening)
 
 
@@ -94,6 +98,15 @@ def _check_start(repo: Repo, order: StartRun) -> tuple[str, ev.Options, Setup]:
     return request, options, setup
 
 
+def _check_folder_name(repo: Repo) -> None:
+    shown = spell_bytes(str(repo.root))
+    if shown != str(repo.root):
+        raise ForgeError(
+            f"The path of this checkout, {shown}, is not UTF-8, so neither a model nor a test report could name it.",
+            "Rename the folder. The names of the files in it can stay as they are.",
+        )
+
+
 def _check_resume(state: RunState, given: ev.Options) -> None:
     if not state.request:
         raise ForgeError(f"The start of run {state.id}'s journal is damaged.", "Start the request again as a new run.")
@@ -103,8 +116,17 @@ def _check_resume(state: RunState, given: ev.Options) -> None:
         raise ForgeError("A task's checks are fixed when it starts.", "Resume without --check, or start a new run.")
 
 
-def _reopening(state: RunState, order: ResumeRun | Replan) -> list[ev.Event]:
-    opening: list[ev.Event] = [ev.RunResumed(order.options, by_request=state.status != "running")]
+def _new_root(repo: Repo, state: RunState) -> str:
+    """Returns this checkout if the one where the run began is no longer of this repository, and otherwise nothing."""
+    if state.root == str(repo.root):
+        return ""
+    began_in = repo_around(Path(state.root))
+    return "" if began_in == Repo(Path(state.root), repo.common_dir) else str(repo.root)
+
+
+def _reopening(repo: Repo, state: RunState, order: ResumeRun | Replan) -> list[ev.Event]:
+    resumed = ev.RunResumed(order.options, by_request=state.status != "running", root=_new_root(repo, state))
+    opening: list[ev.Event] = [resumed]
     if state.damaged_lines:
         lines = ", ".join(map(str, state.damaged_lines[:10]))
         opening.append(ev.Noticed(f"Some of the journal could not be read (line {lines}). The rest is whole.", "warn"))

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import shutil
+from functools import cached_property
 from pathlib import Path
 
 from filelock import FileLock
@@ -11,10 +12,13 @@ from forge_tui.base.errors import ForgeError, Pause
 from forge_tui.base.folders import state_folder
 from forge_tui.base.git import Git, GitError, Repo
 from forge_tui.runs.events import Place
+from forge_tui.runs.state import RunState
 from forge_tui.runs.store import MARKERS
+from forge_tui.workspace.borrowing import Lender, point_to
 from forge_tui.workspace.snapshot import keep_snapshot, take_snapshot
 from forge_tui.workspace.spares import take_spare
 from forge_tui.workspace.trees import internal_commit
+from forge_tui.workspace.working_files import complete_files, link_filter_folders, write_tree
 
 BRANCH_PREFIX = "forge/"
 
@@ -77,12 +81,20 @@ def choose_place(repo: Repo, run_id: str, name: str, *, from_edits: bool, start:
     )
 
 
+def reconnect_worktrees(repo: Repo, state: RunState) -> None:
+    """Makes a run's worktrees usable again, in case the project's folder was renamed or moved."""
+    for task in state.tasks.values():
+        if task.kind in ("loose", "slice", "step"):
+            Worktree(repo, task.place).reconnect()
+
+
 class Worktree:
     def __init__(self, repo: Repo, place: Place) -> None:
         self.folder = Path(place.folder)
         self.home = self.folder.parent
         self.git = Git(self.folder)
         self._repo = repo
+        self._base = place.base
         self._branch = f"refs/heads/{place.branch}"
         # Where we last put the branch. It also keeps the run's commits from being collected.
         self._marker = f"{MARKERS}/{self.home.name}"
@@ -108,8 +120,11 @@ class Worktree:
         try:
             with self._registry_lock():  # Forced, since git may still know an earlier one in this place.
                 self._repo.git.raw("worktree", "add", "-qff", "--detach", "--no-checkout", str(self.folder), base)
-            if not (spares and take_spare(spares, self.git, tree or base)):
-                self.load(tree or base)
+            link_filter_folders(self._repo, self.git.own_folder)
+            if spares and take_spare(spares, self.git, tree or base):
+                complete_files(self.git, tree or base, base, self._lf_files)
+            else:
+                write_tree(self.git, tree or base, base, self._lf_files)
         except GitError as error:
             hint = "Install the filter that git names (for LFS: git-lfs)" if "filter" in error.message else "Fix that"
             raise Pause("environment", f"The worktree could not be made. {error}", f"{hint}, then resume.") from error
@@ -121,7 +136,29 @@ class Worktree:
 
     def load(self, tree: str) -> None:
         """Makes the files those of `tree`."""
-        self.git.raw("read-tree", "-u", "--reset", tree)
+        write_tree(self.git, tree, self._base, self._lf_files)
+
+    def reconnect(self) -> None:
+        """Points the worktree at its repository again, after the project's folder was renamed or moved."""
+        if not (self.folder / ".git").is_file():
+            return
+        known = self.git.own_folder
+        registered = self._repo.common_dir / "worktrees" / known.name
+        if self._is_registered_at(known) and known.resolve() != registered.resolve():
+            raise ForgeError(
+                f"This repository is a copy, and the run's worktree belongs to the original at {known.parent.parent}.",
+                "Resume the run there, or move the original away first.",
+            )
+        if self._is_registered_at(registered):
+            point_to(self.folder, registered)
+            link_filter_folders(self._repo, registered)
+
+    def _is_registered_at(self, git_dir: Path) -> bool:
+        record = git_dir / "gitdir"
+        if not record.is_file():
+            return False
+        checkout = (git_dir / os.fsdecode(record.read_bytes().rstrip(b"\n"))).parent
+        return checkout.resolve() == self.folder.resolve()
 
     def point_at(self, commit: str, staged: str | None = None) -> list[str]:
         """Moves the branch and HEAD, and leaves the files alone. Returns refs that keep any commits made by hand."""
@@ -132,7 +169,7 @@ class Worktree:
     def _move_branch(self, commit: str) -> list[str]:
         kept = self._keep_foreign_commits(commit)
         moves = f"update {self._branch} {commit}\nupdate {self._marker} {commit}\n"
-        self.git.raw("update-ref", "--stdin", feed=moves.encode())
+        self.git.raw("update-ref", "--stdin", feed=os.fsencode(moves))
         if (self.git.own_folder / "HEAD").read_bytes() != os.fsencode(f"ref: {self._branch}\n"):
             self.git.raw("symbolic-ref", "HEAD", self._branch)
         return kept
@@ -173,6 +210,10 @@ class Worktree:
     def delete_steps_branch(self) -> None:
         """Each step's commit stays, under its own marker."""
         self._repo.git.run("update-ref", "-d", self.steps_ref)
+
+    @cached_property
+    def _lf_files(self) -> set[str]:
+        return Lender(self._repo).lf_files
 
     def _registry_lock(self) -> FileLock:
         """git trips over a worktree that another process is half way through adding."""

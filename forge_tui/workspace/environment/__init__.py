@@ -19,6 +19,7 @@ from forge_tui.base.git import Git, GitError, Repo
 from forge_tui.base.text import head_and_tail, printable
 from forge_tui.base.threads import in_thread
 from forge_tui.prefs.schema import Prefs
+from forge_tui.workspace.borrowing import borrow_checkout
 from forge_tui.workspace.environment import python
 from forge_tui.workspace.environment.copies import fill_submodules, remove
 from forge_tui.workspace.environment.manifests import plan_install
@@ -122,12 +123,11 @@ class Environment:
         return Prepared(Access(activation(root / venv if venv else None, root, self._survey, os.environ)), "", [])
 
     def _clean_stage(self, tree: str) -> View:
-        """A clone, because a build may ask git for the project's version."""
+        """A repository, because a build may ask git for the project's version."""
         self._receipt.unlink(missing_ok=True)
         remove(self._stage)
         remove(self._view(self._stage).store)
-        self._repo.git.raw("clone", "-qsn", "--template=", str(self._repo.common_dir), str(self._stage))
-        Git(self._stage).raw("read-tree", "--reset", "-u", tree)
+        borrow_checkout(self._repo, self._stage, self._repo.git.resolve("HEAD"), tree)
         return self._view(self._stage)
 
     async def _furnish(self, view: View, install: str) -> Prepared:

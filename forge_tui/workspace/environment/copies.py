@@ -7,11 +7,12 @@ import sys
 from pathlib import Path
 
 from forge_tui.base.environ import child_environment
-from forge_tui.base.git import Git
+from forge_tui.base.git import Git, find_repo
+from forge_tui.workspace.borrowing import Lender, borrow_checkout, has_lender
 
 # Where the file system can share blocks, a copy takes no space and almost no time.
 _COPY = ["/bin/cp", "-Rpc"] if sys.platform == "darwin" else ["cp", "-a", "--reflink=auto"]
-_GITLINK = "160000"
+_GITLINK = "H 160000"  # Outside a sparse checkout, its tag is another.
 
 
 def remove(path: Path) -> None:
@@ -65,21 +66,21 @@ def fill_submodules(checkout: Path, folder: Path, store: Path) -> tuple[list[Pat
     notes: list[str] = []
     if not (folder / ".gitmodules").is_file():
         return pointers, notes
-    for entry in Git(folder).fields("ls-files", "-z", "--stage"):
+    for entry in Git(folder).fields("ls-files", "-z", "-t", "--stage"):
         if not entry.startswith(_GITLINK):
             continue
-        commit, name = entry.split()[1], entry.partition("\t")[2]
+        commit, name = entry.split()[2], entry.partition("\t")[2]
         theirs, ours, git_dir = checkout / name, folder / name, store / os.fsencode(name).hex()
         if not (theirs / ".git").exists() or not Git(theirs).resolve(f"{commit}^{{commit}}"):
             notes.append(f"The submodule {name} is empty in the worktree. Run `git submodule update --init` first.")
             continue
         if not (git_dir / "index").exists() or not (ours / ".git").exists():
             remove(git_dir)
-            store.mkdir(parents=True, exist_ok=True)
-            place = str(clear_place(folder, name))
-            Git(folder).raw("clone", "-qsn", "--template=", f"--separate-git-dir={git_dir}", str(theirs), place)
+            borrow_checkout(find_repo(theirs), clear_place(folder, name), commit, git_dir=git_dir)
+        elif not has_lender(git_dir):  # The project was moved. Edits in the submodule stay.
+            Lender(find_repo(theirs)).lend_checkout(git_dir)
         git = Git(ours, {"GIT_DIR": str(git_dir), "GIT_WORK_TREE": str(ours)})
-        if git.resolve("HEAD") != commit or not (git_dir / "index").exists():
+        if git.resolve("HEAD") != commit:
             git.raw("checkout", "-q", "--detach", commit)
         inner_pointers, inner_notes = fill_submodules(theirs, ours, git_dir / "nested")
         pointers += [ours / ".git", *inner_pointers]

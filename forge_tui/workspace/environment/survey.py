@@ -42,7 +42,7 @@ class Survey(NamedTuple):
 def take_survey(root: Path, copy_globs: Sequence[str]) -> Survey:
     git = Git(root)
     tagged = git.fields("ls-files", "-ztco", "--exclude-standard", "--directory", "--no-empty-directory")
-    tracked = {entry[2:] for entry in tagged if entry[0] != "?"}
+    tracked = {entry[2:] for entry in tagged if entry[0] != "?" and not git.is_sparse(entry)}
     uncommitted = [entry[2:].rstrip("/") for entry in tagged if entry[0] == "?"]
     ignored = untracked(git, "-i", "--directory")
     foreign = [path for path in sorted({*uncommitted, *ignored}) if path.partition("/")[0] != ".gsd"]

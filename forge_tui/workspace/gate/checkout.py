@@ -7,8 +7,11 @@ import tempfile
 from collections.abc import Collection
 from pathlib import Path
 
-from forge_tui.base.git import Git, GitError, Repo
+from forge_tui.base.file_names import spell_bytes
+from forge_tui.base.git import GitError, Repo
+from forge_tui.workspace.borrowing import point_to
 from forge_tui.workspace.gate.trees import Trees
+from forge_tui.workspace.working_files import write_tree
 
 # Their tools check them against the sources before use. Bytecode is not here: it trusts a size and a whole second.
 _BUILD_CACHES = (".mypy_cache/", ".ruff_cache/", ".gradle/")
@@ -28,45 +31,33 @@ class Checkout:
     def __init__(self, repo: Repo, trees: Trees, folder: Path) -> None:
         self.root = folder / repo.root.name
         self.git_dir = folder.with_suffix(".git")
-        self._git = Git(self.root, {"GIT_DIR": str(self.git_dir), "GIT_WORK_TREE": str(self.root), **_NOBODY})
+        places = {"GIT_DIR": str(self.git_dir), "GIT_WORK_TREE": str(self.root)}
+        self._git = trees.lender.git(self.root, places | _NOBODY)
+        self._lender = trees.lender
         self.root.mkdir(parents=True, exist_ok=True)
-        trees.lend(self.git_dir)
-        (self.git_dir / "index.lock").unlink(missing_ok=True)
-        self._inherit(repo)
-
-    def _inherit(self, repo: Repo) -> None:
-        """Tags give a package its version, and filters (LFS, git-crypt) give files their content."""
-        tags = repo.git.raw("for-each-ref", "--format=%(objectname) %(refname)", "refs/tags")
-        (self.git_dir / "packed-refs").write_bytes(tags)
-        for name in ("shallow", "lfs", "git-crypt"):
-            if (repo.common_dir / name).exists() and not (self.git_dir / name).exists():
-                (self.git_dir / name).symlink_to(repo.common_dir / name)
-        (self.git_dir / "config.lock").unlink(missing_ok=True)
-        for setting in repo.git.answer("config", "-z", "--local", "--get-regexp", r"^filter\.").split("\0")[:-1]:
-            self._git.raw("config", *setting.split("\n", 1))
+        trees.lender.lend_checkout(self.git_dir, through=trees.git.folder)
 
     def hold(self, tree: str, base: str, provided: Collection[str]) -> None:
         """Afterwards the folder has `tree`, committed on `base`, and besides only `provided` and build caches."""
-        pointer = self.root / ".git"
-        self._discard(pointer)
-        pointer.write_bytes(b"gitdir: " + os.fsencode(self.git_dir) + b"\n")
+        self._discard(self.root / ".git")
+        point_to(self.root, self.git_dir)
         committing = ("commit-tree", "--no-gpg-sign", "-m", "The tree under test", tree)
         commit = self._git.answer(*committing, "-p", base) or self._git.text(*committing)  # `base` may be a mere tree.
         (self.git_dir / "HEAD").write_text(commit + "\n")
         try:
-            self._reset(tree, provided)
+            self._reset(tree, base, provided)
         except GitError:  # A check left something that git cannot remove, such as a read-only folder.
             self._empty(provided)
-            self._reset(tree, provided)
+            self._reset(tree, base, provided)
 
     def rewritten(self) -> list[str]:
         """Tracked files that no longer hold what `hold` put there."""
-        return self._git.fields("diff", "--name-only", "-z", "--no-ext-diff", "--ignore-submodules", "HEAD")
+        paths = self._git.fields("diff", "--name-only", "-z", "--no-ext-diff", "--ignore-submodules", "HEAD")
+        return [spell_bytes(path) for path in paths]
 
-    def _reset(self, tree: str, provided: Collection[str]) -> None:
-        self._git.raw("read-tree", "--reset", "-u", tree)
+    def _reset(self, tree: str, base: str, provided: Collection[str]) -> None:
+        write_tree(self._git, tree, base, self._lender.lf_files)
         kept = [*_BUILD_CACHES, *("/" + re.sub(r"([\\*?\[ ])", r"\\\1", path) for path in provided)]
-        (self.git_dir / "info").mkdir(exist_ok=True)
         (self.git_dir / "info/exclude").write_bytes(os.fsencode("\n".join(kept)))
         self._git.raw("clean", "-ffdxq", *(f"--exclude={pattern}" for pattern in kept))
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from forge_tui.base.git import Git, Repo, nul_separated
+from forge_tui.workspace.borrowing import Lender
 
 _LARGEST_TEXT = 4 * 1024 * 1024
 _SUBMODULE = "160000"
@@ -40,25 +41,12 @@ class Trees:
     @cached_property
     def git(self) -> Git:
         """The store is made at its first use, which for a task is while the model works."""
-        self._borrow(self.folder, self._repo.common_dir)
-        return Git(self.folder, {"GIT_DIR": str(self.folder)})
+        self.lender.lend_objects(self.folder)
+        return self.lender.git(self.folder, {"GIT_DIR": str(self.folder)})
 
     @cached_property
-    def _hashing(self) -> str:
-        return self._repo.git.text("rev-parse", "--show-object-format")
-
-    def lend(self, git_dir: Path) -> None:
-        """Makes `git_dir` a repository that sees all these objects."""
-        self._borrow(git_dir, self.git.folder)
-
-    def _borrow(self, git_dir: Path, lender: Path) -> None:
-        """It is written by hand, so a kill cannot leave it locked."""
-        for part in ("objects/info", "refs"):
-            (git_dir / part).mkdir(parents=True, exist_ok=True)
-        config = f"[core]\nrepositoryformatversion=1\n[extensions]\nobjectformat={self._hashing}\n"
-        (git_dir / "config").write_text(config)
-        (git_dir / "HEAD").write_text("ref: refs/heads/none\n")
-        (git_dir / "objects/info/alternates").write_bytes(os.fsencode(lender / "objects") + b"\n")
+    def lender(self) -> Lender:
+        return Lender(self._repo)
 
     def code_of(self, name: str) -> str:
         """The tree of a commit or tree id, without `.gsd/`."""
@@ -101,7 +89,9 @@ class Trees:
         patterns = os.fsencode("\n".join(filter(None, words)))
         if not patterns:
             return set()
-        found = self.git.run("grep", "-lzwIF", "-f", "-", tree, feed=patterns).stdout
+        # Without the lender's settings it cannot fetch, so it passes over what a partial clone has left out.
+        local = Git(self.git.folder, {"GIT_DIR": str(self.folder)})
+        found = local.run("grep", "-lzwIF", "-f", "-", tree, feed=patterns).stdout
         return {name.partition(":")[2] for name in os.fsdecode(found).split("\0")[:-1]}
 
     def overlay(self, tree: str, files: Overlay) -> str:
@@ -112,10 +102,11 @@ class Trees:
             entry = self._store(content) if isinstance(content, str) else content or TreeEntry("0", "0" * len(tree))
             records.append(f"{entry.mode} {entry.blob}\t{path}")
         with tempfile.TemporaryDirectory(dir=self.git.folder) as scratch:
-            git = Git(self.folder.parent, {"GIT_DIR": str(self.folder), "GIT_INDEX_FILE": f"{scratch}/index"})
+            places = {"GIT_DIR": str(self.folder), "GIT_INDEX_FILE": f"{scratch}/index"}
+            git = self.lender.git(self.folder.parent, places)
             git.raw("read-tree", tree)
             git.raw("update-index", "--replace", "-z", "--index-info", feed=nul_separated(records))
-            return git.text("write-tree")
+            return git.text("write-tree", "--missing-ok")
 
     def _store(self, text: str) -> TreeEntry:
         return TreeEntry("100644", self.git.text("hash-object", "-w", "--stdin", feed=text.encode()))

@@ -22,8 +22,7 @@ class ProjectFiles:
     def __init__(self, root: Path, checkout: Path) -> None:
         self.root = root
         self.checkout = checkout
-        listing = ("ls-files", "-z", "--cached", "--others", "--exclude-standard")
-        files = Git(root).fields(*listing) if (root / ".git").exists() else walk(root)
+        files = Git(root).present_files() if (root / ".git").exists() else walk(root)
         self.files = sorted(files)
 
     def packages(self, *manifests: str) -> list[str]:

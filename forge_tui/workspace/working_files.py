@@ -1,0 +1,52 @@
+"""Writing a tree into a folder of ours, with the content that its files have in the user's checkout. Calls block."""
+
+import shutil
+from collections.abc import Set
+from pathlib import Path
+from typing import Literal
+
+from forge_tui.base.git import Git, Repo, nul_separated
+
+# What LFS, git-crypt and transcrypt keep in the git folder.
+_FILTER_FOLDERS = ("lfs", "git-crypt", "crypt")
+
+
+def link_filter_folders(repo: Repo, git_dir: Path) -> None:
+    """Lets the filters that run with `git_dir` find the keys and the objects that they have in the user's checkout."""
+    for name in _FILTER_FOLDERS:
+        link = git_dir / name
+        if link.is_symlink():
+            link.unlink()
+        found = [folder / name for folder in (repo.git.own_folder, repo.common_dir) if (folder / name).is_dir()]
+        if found and not link.exists():
+            link.symlink_to(found[0])
+
+
+def write_tree(git: Git, tree: str, base: str, lf_files: Set[str]) -> None:
+    """Makes the index and the files those of `tree`."""
+    git.raw("read-tree", "--reset", "-u", tree)
+    complete_files(git, tree, base, lf_files)
+
+
+def complete_files(git: Git, tree: str, base: str, lf_files: Set[str]) -> None:
+    """Does what `read-tree` leaves undone.
+
+    It writes the changes from `base` that lie outside a sparse checkout, puts content in place of LFS pointers, and
+    takes back the CRLF that `core.autocrlf` gave to any of `lf_files`.
+    """
+    if (git.own_folder / "info/sparse-checkout").exists() and tree != base:
+        changed = git.raw("diff-tree", "-r", "-z", "--name-only", "--no-renames", "--diff-filter=d", base, tree)
+        git.raw("checkout-index", "-fu", "--ignore-skip-worktree-bits", "-z", "--stdin", feed=changed)
+    if (git.own_folder / "lfs/objects").is_dir() and shutil.which("git-lfs"):
+        # After `git lfs install --skip-smudge`, git writes a pointer even for a file that the user has pulled.
+        git.run("lfs", "checkout")
+    if lf_files and (converted := sorted(lf_files & files_ending_lines(git, "crlf"))):
+        for path in converted:
+            (git.folder / path).unlink()  # Git would take it for up to date.
+        git.raw("-c", "core.autocrlf=input", "checkout-index", "-u", "-z", "--stdin", feed=nul_separated(converted))
+
+
+def files_ending_lines(git: Git, ending: Literal["lf", "crlf"]) -> set[str]:
+    """Returns the files that have LF in the index and `ending` on disk, unless an attribute decides that."""
+    entries = (entry.split("\t", 1) for entry in git.fields("ls-files", "-z", "--eol"))
+    return {path for about, path in entries if about.split()[:2] == ["i/lf", f"w/{ending}"] and "eol=" not in about}
