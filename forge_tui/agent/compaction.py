@@ -58,7 +58,6 @@ class Compactor:
     def _replace(self, unit: Unit, notes: str) -> None:
         brief, *later = unit.said
         words = [message.text for message in later if message.origin != "engine"]
-        feedback = [message.text for message in later if message.purpose == "repair"]
         calls = [
             (entry, entry.finished)
             for entry in self._run.state.entries
@@ -68,18 +67,28 @@ class Compactor:
         changes = self._run.state.tasks[unit.started.task].changes
         edited |= {file.path for file in changes.files} if changes else set()
         answers = [_described(call, finished) for call, finished in calls if call.tool == "ask_user"]
+        submitted_at = max((finished.at for _, finished in calls if finished.result is not None), default=0)
+        answered, pending = _instructions(later, submitted_at)
         sections = {
             "first_request": brief.text,
             "earlier_user_messages": _bounded(words[:-1]),
             "user_answers": _bounded(answers),
-            "latest_failed_checks": _bounded(feedback[-1:]),
+            "instructions_before_your_last_submit": "\n\n".join(_bounded([text]) for text in answered),
             "your_notes": _bounded([notes] if notes.strip() else _remarks(unit)),
             "files_changed": _bounded(["\n".join(sorted(edited))]),
             "last_calls": _bounded([_described(*pair) for pair in calls[-_LAST_CALLS:]]),
+            "instructions_to_act_on_now": "\n\n".join(pending),
             "latest_user_message": "".join(words[-1:]),
         }
         parts = [f"<{name}>\n{text}\n</{name}>" for name, text in sections.items() if text]
         self._run.emit(ev.Compacted(unit.id, "\n\n".join([_PREFACE, *parts])))
+
+
+def _instructions(messages: list[ev.MessageAdded], submitted_at: float) -> tuple[list[str], list[str]]:
+    """Returns what the engine said before the last submit (the latest of each purpose), and all since."""
+    given = [message for message in messages if message.origin == "engine" and not message.is_nudge]
+    answered = {message.purpose: message.text for message in given if message.at < submitted_at}
+    return list(answered.values()), [message.text for message in given if message.at >= submitted_at]
 
 
 def _remarks(unit: Unit) -> list[str]:

@@ -84,7 +84,7 @@ class Agent:
     def _reject_reply(self, unit: Unit, *, cut_off: bool) -> None:
         advice = self._terms.cut_off if cut_off else self._terms.malformed
         self._toolbox.decline(unit, "the reply was cut off." if cut_off else "the reply was malformed.")
-        self._tell(unit, advice, "broken_reply")
+        self._nudge(unit, advice, "broken_reply")
         trouble = "ran past the output limit" if cut_off else "had a malformed tool call"
         if unit.counts["broken_reply"] > self._terms.broken_replies:
             raise Pause("agent_error", f"Yet another reply from the model {trouble}.", STEER_ON)
@@ -93,7 +93,7 @@ class Agent:
     def _remind(self, unit: Unit) -> None:
         if unit.counts["reminder"] >= self._terms.reminders:
             raise Pause("agent_error", f"The {unit.started.role} keeps stopping without submitting a result.", STEER_ON)
-        self._tell(unit, self._terms.reminder, "reminder")
+        self._nudge(unit, self._terms.reminder, "reminder")
 
     def _watch_for_repeats(self, unit: Unit) -> None:
         has_fresh_results = all(block["type"] == "tool_result" for block in unit.messages[-1]["content"])
@@ -103,7 +103,7 @@ class Agent:
             self._run.emit(ev.Noticed("The model is repeating itself, and was told so.", "warn"))
         elif times >= self._terms.repeats_to_pause:
             raise Pause("agent_error", f"The model made the same call {times} times, with the same result.", STEER_ON)
-        self._tell(unit, self._terms.repeating, "repeating")
+        self._nudge(unit, self._terms.repeating, "repeating")
 
     def _cap_bad_results(self, unit: Unit) -> None:
         latest = unit.past_calls[-self._terms.broken_replies - 1 :]
@@ -121,8 +121,8 @@ class Agent:
         except HistoryRefused as refusal:
             self._compactor.compact_locally(unit, refusal)
 
-    def _tell(self, unit: Unit, text: str, purpose: str) -> None:
-        self._run.emit(ev.MessageAdded(unit.id, text, purpose=purpose))
+    def _nudge(self, unit: Unit, text: str, purpose: str) -> None:
+        self._run.emit(ev.MessageAdded(unit.id, text, purpose=purpose, is_nudge=True))
 
 
 def _stop_reason(unit: Unit) -> str:
