@@ -49,7 +49,7 @@ def verify(folder: Path, commit: str | None, trust: bool) -> Report:
             f"Commit {commit[:10]} was not shipped from this repository, and its message asks to run:{commands}\n",
             "If you trust these commands, add --trust.",
         )
-    prefs = prefs_in_force(repo.root, trust=trust).prefs
+    prefs = prefs_in_force(repo.root, trust=trust).require_sound().prefs
     return _report(commit, evidence, asyncio.run(_run_again(repo, prefs, commit, evidence)))
 
 

@@ -6,13 +6,14 @@ from pathlib import Path
 from msgspec.structs import asdict
 
 from forge_tui.base.lines import Line, Span
-from forge_tui.base.text import count
+from forge_tui.base.text import count, one_line
 from forge_tui.commands.spec import Report
 from forge_tui.gsd.layout import GSD, find_root
 from forge_tui.gsd.model import Node, Problem, Project
 from forge_tui.gsd.project import read_project
 from forge_tui.gsd.stores import store_summary
 from forge_tui.gsd.wording import next_step, node_line
+from forge_tui.prefs.places import project_files, user_files
 from forge_tui.runs.unshipped import plans_root
 
 _FINISHED_SHOWN = 10
@@ -25,6 +26,7 @@ def status(folder: Path, all: bool = False) -> Report:
     project = read_project(plans)
     stores = store_summary(root)
     problems = [*project.problems, *stores.problems]
+    faults = _prefs_faults(root)
     data = {
         "dialect": project.dialect,
         "milestones": [node_data(node) for node in project.milestones],
@@ -33,10 +35,22 @@ def status(folder: Path, all: bool = False) -> Report:
         "active": {node.kind: node.id for node in project.active},
         "next": {"unit": project.next_unit, "key": project.active[-1].key} if project.next_unit else None,
         "problems": [asdict(problem) for problem in problems],
+        "prefs_faults": faults,
     }
-    if not (plans / GSD).is_dir():
-        return Report([[Span(f"There is no {GSD} folder here. `forge-tui init` or a first task makes one.")]], data)
-    return Report([*_plan_lines(project, all), *_closing_lines(project, stores.counts, problems)], data)
+    if (plans / GSD).is_dir():
+        lines = [*_plan_lines(project, all), *_closing_lines(project, stores.counts, problems)]
+    else:
+        lines = [[Span(f"There is no {GSD} folder here. `forge-tui init` or a first task makes one.")]]
+    lines += [[Span(f"⚠ No run can start. {one_line(fault, 1000)}", "bad")] for fault in faults[:_PROBLEMS_SHOWN]]
+    return Report(lines, data)
+
+
+def _prefs_faults(root: Path) -> list[str]:
+    if not (user_files() or project_files(root)):
+        return []
+    from forge_tui.prefs.load import load_prefs  # Slow to import, and most projects have no prefs.
+
+    return [str(fault) for fault in load_prefs(root, trusted=False).faults]
 
 
 def node_data(node: Node) -> dict[str, object]:

@@ -43,7 +43,7 @@ def configure(folder: Path, wishes: Wishes) -> tuple[Configuration, list[str]]:
     repo = repo_around(folder)  # The built-in suite runs anywhere.
     root = repo.root if repo else folder
     untrusted = None if wishes.trust else untrusted_claims(root)
-    loaded = load_prefs(root, trusted=not untrusted)
+    loaded = load_prefs(root, trusted=not untrusted).require_sound()
     prefs, warnings = loaded.prefs, loaded.warnings
     if untrusted:
         warnings.append(f"Not trusted, so not in effect without --trust: {'; '.join(untrusted.items)}.")

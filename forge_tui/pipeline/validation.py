@@ -1,6 +1,7 @@
 """A project's own contracts are all read before a run starts, so that a mistake costs nothing."""
 
 from collections.abc import Iterator
+from difflib import get_close_matches
 from pathlib import PurePosixPath
 
 from forge_tui.agent.limits import LoopTerms
@@ -15,6 +16,7 @@ from forge_tui.pipeline.review.terms import ReviewTerms
 from forge_tui.pipeline.routes import Route, TriageTerms, load_route, reviewer_of
 from forge_tui.prefs.contracts import PROJECT_CONTRACTS, Contracts
 
+_MISSPELT_RATIO = 0.8
 _KINDS: dict[str, type] = {
     "agent": AgentTerms,
     "loop": LoopTerms,
@@ -36,6 +38,9 @@ def validate_contracts(contracts: Contracts) -> None:
         elif meant := [other for other in built_in if PurePosixPath(other).name == name]:
             path = PROJECT_CONTRACTS / f"{name}.md"
             raise ForgeError(f"{path} is in the wrong folder.", f"Move it to {PROJECT_CONTRACTS / meant[0]}.md.")
+        elif not name.startswith("skills/") and (meant := get_close_matches(name, built_in, 1, _MISSPELT_RATIO)):
+            path = PROJECT_CONTRACTS / f"{name}.md"
+            raise ForgeError(f"{path} is no contract, so it has no effect.", f"Rename it to {meant[0]}.md.")
     for name in (name for name in contracts.overridden() if name.startswith("routes/")):
         for key, problem, next_step in _broken_references(contracts, name.removeprefix("routes/")):
             if place := contracts.place_of(name, key):  # If not, the mistake is in another of the project's files.

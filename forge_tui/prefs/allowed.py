@@ -2,13 +2,16 @@
 
 import hashlib
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from forge_tui.base.files import read_document
+from forge_tui.base.errors import ForgeError
 from forge_tui.base.folders import config_folder
+from forge_tui.prefs.presence import read_settings
 
 _RULES = "always-allow.txt"
+TRUSTED = "trusted.txt"
+SERVER_DECISIONS = "mcp-servers.txt"
 
 
 def grants_folder(root: Path) -> Path:
@@ -17,8 +20,22 @@ def grants_folder(root: Path) -> Path:
 
 
 def read_lines(path: Path) -> list[str]:
-    lines = read_document(path).split("\n") if path.is_file() else []
+    """Returns the distinct lines. A file that cannot be read grants nothing, and `unreadable_grants` names it."""
+    try:
+        lines = read_settings(path).split("\n")
+    except ForgeError:
+        return []
     return list(dict.fromkeys(filter(None, map(str.strip, lines))))
+
+
+def unreadable_grants(root: Path) -> Iterator[ForgeError]:
+    """Yields what is wrong with each file of grants. Without its trust, a run would lack the project's contracts."""
+    folder = grants_folder(root)
+    for name in (_RULES, TRUSTED, SERVER_DECISIONS):
+        try:
+            read_settings(folder / name)
+        except ForgeError as error:
+            yield error
 
 
 def append_lines(path: Path, lines: Iterable[str]) -> None:

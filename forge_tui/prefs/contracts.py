@@ -1,5 +1,6 @@
 """Contracts: prose for the model, and a `~~~yaml` block for the runtime."""
 
+import os
 import re
 from dataclasses import dataclass
 from functools import cache
@@ -9,12 +10,12 @@ from typing import Any, Generic, TypeVar
 import msgspec
 
 from forge_tui.base.errors import ForgeError
-from forge_tui.base.files import read_document
 from forge_tui.base.folders import bundled
 from forge_tui.base.typed_yaml import line_of, load_yaml
+from forge_tui.prefs.places import PROJECT_CONTRACTS as PROJECT_CONTRACTS
+from forge_tui.prefs.presence import read_settings
 
 T = TypeVar("T")
-PROJECT_CONTRACTS = Path(".gsd/contracts")
 _OPENING = re.compile(r"^ {0,3}(~~~+|```+)[ \t]*ya?ml[ \t]*\n", re.IGNORECASE | re.MULTILINE)
 _TITLE = re.compile(r"\A\s*# .*\n?")
 
@@ -74,7 +75,8 @@ def _built_in_files() -> dict[str, Path]:
 
 
 def _files_in(folder: Path) -> dict[str, Path]:
-    paths = sorted(path for path in folder.rglob("*") if path.suffix.lower() == ".md")
+    walked = (Path(parent, name) for parent, _, names in os.walk(folder) for name in names)
+    paths = sorted(path for path in walked if path.suffix.lower() == ".md")
     return {path.relative_to(folder).with_suffix("").as_posix().lower(): path for path in paths}
 
 
@@ -87,7 +89,7 @@ def _read(path: Path, kind: type[T], under: Contract[T] | None) -> Contract[T]:
 
 def _parts_of(path: Path) -> tuple[str, str, int]:
     """The prose, the block, and the line on which the block begins."""
-    text = read_document(path)
+    text = read_settings(path)
     openings = list(_OPENING.finditer(text))
     if not openings:
         return text, "", 1

@@ -22,6 +22,13 @@ class Extent(NamedTuple):
     end: int
 
 
+class Layout(NamedTuple):
+    """Where things are in valid JSONC, by their dotted, lower-case names."""
+
+    members: dict[str, Extent]  # The whole object is named "".
+    keys: list[tuple[str, int]]  # Every key with its offset, in order, repeats included.
+
+
 def decode(text: str, source: str) -> dict[str, Any]:
     """A file of nothing but comments is an empty object."""
     if _is_blank(text):
@@ -48,8 +55,9 @@ def _is_blank(text: str) -> bool:
     return True
 
 
-def members(text: str) -> dict[str, Extent]:
-    """Where each value of valid JSONC is, by its dotted, lower-case name. The whole object is named ``""``."""
+def layout(text: str) -> Layout:
+    """Returns where each key and value of valid JSONC is."""
+    keys = []
     tokens = [token for token in _TOKEN.finditer(text) if not token["comment"]]
 
     def walk(index: int, name: str, key: int) -> tuple[dict[str, Extent], int]:
@@ -61,6 +69,7 @@ def members(text: str) -> dict[str, Extent]:
                 if first[0] == "{":
                     word = tokens[index][0].strip("\"'")
                     below = f"{name}.{word}".lower().removeprefix(".")
+                    keys.append((below, tokens[index].start()))
                     children[word], index = walk(index + 2, below, tokens[index].start())
                 else:
                     _, index = walk(index, name, key)
@@ -68,7 +77,7 @@ def members(text: str) -> dict[str, Extent]:
         found = {below: member for child in children.values() for below, member in child.items()}
         return {**found, name: Extent(key, first.start(), tokens[index].end())}, index + 1
 
-    return walk(0, "", tokens[0].start())[0] if tokens else {}
+    return Layout(walk(0, "", tokens[0].start())[0] if tokens else {}, keys)
 
 
 def with_value(text: str, name: str, value: Any) -> str:
@@ -76,7 +85,7 @@ def with_value(text: str, name: str, value: Any) -> str:
     newline = "\r\n" if "\r\n" in text else "\n"
     if _is_blank(text):
         text += f"{newline if text.strip() else ''}{{}}{newline}"
-    found = members(text)
+    found = layout(text).members
     parts = name.split(".")
     depth = next(depth for depth in range(len(parts), -1, -1) if ".".join(parts[:depth]) in found)
     member, missing = found[".".join(parts[:depth])], parts[depth:]

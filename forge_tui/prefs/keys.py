@@ -53,6 +53,12 @@ _CAPS = {
     "retry.max_transient_retries",
     "token_budget.auto_memory",
 }
+# A mistake in these costs only comfort. Any other key may restrict, so one that is added to the schema does too.
+_COMFORTS = ("ui", "phases", "retry.base_backoff_ms", "retry.max_backoff_ms")
+_GUARD_SECTIONS = ("permissions", "budget")
+_GUARD_WORDS = {"permissions": "permissions", "deny": DENY, "approve": _APPROVE}
+_GUARD_WORDS |= {"task_usd": "budget.task_usd", "milestone_usd": "budget.milestone_usd"}
+_MISSPELT_RATIO = 0.8
 _APPROVAL_MODES = ("ask", "safe", "all")
 
 
@@ -63,6 +69,40 @@ def key_of(name: str) -> Key | None:
 
 def is_unused(name: str) -> bool:
     return name in UNUSED or name.partition(".")[0] in UNUSED
+
+
+def may_restrict(name: str) -> bool:
+    """Whether losing this key or section could let a run do or spend more than the user meant."""
+    return name not in _COMFORTS and name.partition(".")[0] not in _COMFORTS
+
+
+def restriction_meant(name: str, value: Any) -> str:
+    """Returns the restricting key or section that an unknown one may stand for or enclose, or else nothing."""
+    section, _, leaf = name.rpartition(".")
+    if guard := _GUARD_WORDS.get(leaf) or _guard_inside(value):
+        return guard
+    if is_unused(name):
+        return ""
+    from difflib import get_close_matches  # Only needed once something has gone wrong.
+
+    known = [*KEYS, *SECTIONS, *ALIASES, *UNUSED]
+    siblings = {other.rpartition(".")[2]: other for other in known if other.rpartition(".")[0] == section}
+    # A guard's section holds nothing but restrictions, so any key that is unknown there was meant as one.
+    cutoff = 0 if section in _GUARD_SECTIONS else _MISSPELT_RATIO
+    nearest = [siblings[word] for word in get_close_matches(leaf, siblings, n=1, cutoff=cutoff)]
+    nearest += [other for other in known if other.rpartition(".")[2] == leaf]  # In the wrong section.
+    if section not in SECTIONS:  # A dotted name at the top.
+        nearest += get_close_matches(name, known, n=1, cutoff=_MISSPELT_RATIO)
+    meant = ALIASES.get(nearest[0], nearest[0]) if nearest else ""
+    return meant if may_restrict(meant) and not is_unused(meant) else ""
+
+
+def _guard_inside(value: Any) -> str:
+    """A misplaced brace can put a whole section inside another."""
+    for word, inner in value.items() if isinstance(value, dict) else ():
+        if guard := _GUARD_WORDS.get(word.lower()) or _guard_inside(inner):
+            return guard
+    return ""
 
 
 def suggestion(name: str) -> str:

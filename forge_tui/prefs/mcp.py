@@ -15,7 +15,7 @@ from forge_tui.base.errors import ForgeError
 from forge_tui.base.files import read_document, write_atomically
 from forge_tui.base.text import one_line, visible
 from forge_tui.prefs import jsonc
-from forge_tui.prefs.allowed import append_lines, grants_folder, read_lines
+from forge_tui.prefs.allowed import SERVER_DECISIONS, append_lines, grants_folder, read_lines
 from forge_tui.prefs.edit import set_pref
 from forge_tui.prefs.keys import SERVERS
 from forge_tui.prefs.load import load_prefs
@@ -23,7 +23,6 @@ from forge_tui.prefs.trust import prefs_in_force, untrusted_claims
 
 SHARED_FILE = ".mcp.json"
 _SHARED_KEY = "mcpServers"
-_DECISIONS = "mcp-servers.txt"
 _NAME = re.compile(r"[A-Za-z0-9]+([._-][A-Za-z0-9]+)*")  # Never `__`, which parts a server from its tool in a rule.
 _MAX_SERVERS = 100
 
@@ -78,7 +77,7 @@ class Configured(NamedTuple):
 def configured_servers(root: Path, *, trust_all: bool = False) -> Configured:
     """Never fails. Of two with one name the later file's wins, but an untrusted one never displaces another."""
     found = Configured({}, [])
-    decisions = set(read_lines(grants_folder(root) / _DECISIONS))
+    decisions = set(read_lines(grants_folder(root) / SERVER_DECISIONS))
     try:
         shared = _shared_file(root)[_SHARED_KEY]
     except (ForgeError, OSError) as error:
@@ -99,7 +98,7 @@ def configured_servers(root: Path, *, trust_all: bool = False) -> Configured:
 
 def decide(root: Path, servers: Iterable[Server], trust: Trust) -> None:
     """About servers of `.mcp.json`, exactly as they are now. Those in prefs are trusted with the rest of prefs."""
-    append_lines(grants_folder(root) / _DECISIONS, [f"{trust} {server.digest}" for server in servers])
+    append_lines(grants_folder(root) / SERVER_DECISIONS, [f"{trust} {server.digest}" for server in servers])
 
 
 def read_definition(name: str, entry: object) -> Definition:

@@ -2,16 +2,15 @@
 
 import hashlib
 import json
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from forge_tui.base.files import write_atomically
 from forge_tui.base.text import visible
-from forge_tui.prefs.allowed import append_lines, grants_folder, read_lines
+from forge_tui.prefs.allowed import TRUSTED, append_lines, grants_folder, read_lines
 from forge_tui.prefs.contracts import project_contracts
 from forge_tui.prefs.load import Loaded, Setting, load_prefs
-
-_FILE = "trusted.txt"
 
 
 class Claims(NamedTuple):
@@ -28,19 +27,19 @@ def untrusted_claims(root: Path) -> Claims | None:
         named = {str(path.relative_to(root)): _content_hash(path) for path in contracts}
         items += [f"{name} changes what agents are told and may do" for name in named]
         hashes.append(_hash(named))
-    if not hashes or set(hashes) <= set(read_lines(grants_folder(root) / _FILE)):
+    if not hashes or set(hashes) <= set(read_lines(grants_folder(root) / TRUSTED)):
         return None
     return Claims([visible(item).replace("\n", "\\n") for item in items], " ".join(hashes))
 
 
 def grant_trust(root: Path, claims: Claims) -> None:
     """Trusts what was shown, even if the files have changed since, and no longer what was trusted before."""
-    write_atomically(grants_folder(root) / _FILE, "".join(f"{part}\n" for part in claims.digest.split()))
+    write_atomically(grants_folder(root) / TRUSTED, "".join(f"{part}\n" for part in claims.digest.split()))
 
 
 def trust_own_edit(root: Path, setting: Setting) -> None:
     """Whatever else the repository claims stays as trusted, or as untrusted, as it was."""
-    append_lines(grants_folder(root) / _FILE, [_hash_of(setting)])
+    append_lines(grants_folder(root) / TRUSTED, [_hash_of(setting)])
 
 
 def _hash_of(setting: Setting) -> str:
@@ -52,10 +51,12 @@ def _hash(value: object) -> str:
 
 
 def _content_hash(path: Path) -> str:
-    if not path.is_file():
-        return ""
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    """A contract that cannot be read has no hash here, and is refused where it is loaded."""
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                return hashlib.file_digest(file, "sha256").hexdigest()
+    return ""
 
 
 def prefs_in_force(root: Path, *, trust: bool = False) -> Loaded:
