@@ -4,7 +4,9 @@ Python holds each stray byte of such a name as half a character, which no JSON, 
 the byte is spelled out, as in `caf\xe9.txt`, and the spelling leads back to the file.
 """
 
+import os
 import re
+from pathlib import Path
 
 _HALF_CHARACTER = re.compile(r"[\ud800-\udfff]")
 _SPELLED_BYTE = re.compile(r"\\x([89a-f][0-9a-f])")
@@ -19,6 +21,12 @@ def spell_bytes(text: str) -> str:
 def real_name(spelled: str) -> str:
     """Returns the file name that `spell_bytes` would spell this way."""
     return _SPELLED_BYTE.sub(lambda found: chr(_BYTE_OFFSET + int(found[1], 16)), spelled)
+
+
+def path_named(folder: Path, given: str) -> Path:
+    """Returns `folder / given`, unless that does not exist and `given` spells the name of something that does."""
+    plain, spelled = folder / given, folder / real_name(given)
+    return spelled if spelled != plain and not os.path.lexists(plain) and os.path.lexists(spelled) else plain
 
 
 def _spell(found: re.Match[str]) -> str:

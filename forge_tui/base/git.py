@@ -136,6 +136,10 @@ class Git:
             contents[name] = stream.read(int(header) + 1)[:-1] if header.isdigit() else b""
         return contents
 
+    def write_tree(self) -> str:
+        """Returns the index as a tree. A partial clone fetches nothing for it."""
+        return self.text("write-tree", "--missing-ok")
+
     def message_of(self, commit: str) -> str:
         return self.text("show", "--no-patch", "--no-show-signature", "--format=%B", commit)
 

@@ -54,7 +54,7 @@ class Completer(completion.Completer):
         return RunStore(self._repo).ids() if run_param(command) else []
 
     def _files(self) -> list[str]:
-        return self._repo.git.fields("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+        return [path for path in self._repo.git.present_files() if path.isprintable()]
 
 
 class SharedHistory(history.History):

@@ -106,7 +106,7 @@ class Trees:
             git = self.lender.git(self.folder.parent, places)
             git.raw("read-tree", tree)
             git.raw("update-index", "--replace", "-z", "--index-info", feed=nul_separated(records))
-            return git.text("write-tree", "--missing-ok")
+            return git.write_tree()
 
     def _store(self, text: str) -> TreeEntry:
         return TreeEntry("100644", self.git.text("hash-object", "-w", "--stdin", feed=text.encode()))
