@@ -99,7 +99,7 @@ def _activity(state: RunState, task: Task | None, now: float) -> Row:
     unit = next((unit for unit in reversed(state.units.values()) if not task or unit.started.task == task.id), None)
     if isinstance(waiting, ev.RetryScheduled):
         left = max(waiting.at + waiting.delay - now, 0)
-        doing.append((f"retry {waiting.attempt} of {waiting.limit} in {left:.0f} s", "warn"))
+        doing.append((f"retry {waiting.attempt} of {waiting.limit} in {clock(round(left))}", "warn"))
     elif unit and unit.drafts:
         doing.append((_drafting(next(reversed(unit.drafts.values()))), "muted"))
     elif unit and (calls := [timed(call.tool, call.started.at) for call in unit.open_calls if call.started]):
