@@ -72,7 +72,7 @@ class Job(Desk):
         """Makes `steps`, which are those still to do, the task's plan. Their checks become the task's too."""
         if (data := msgspec.to_builtins(steps)) != self.task.plan or self.task.replan:
             done = [step for step in self.run.state.children_of(self.task) if step.shipped]
-            proved = [check for step in done for check in step.checks if check.required]
+            proved = [check for step in done for check in step.checks if check.origin == "plan"]
             promised = await in_thread(self.planned_checks, [command for step in steps for command in step.verify])
             checks = with_required(self.task.first_checks, [*proved, *promised])
             self.run.emit(ev.Planned(self.task.id, data, checks))
@@ -82,8 +82,8 @@ class Job(Desk):
         checks = choose_checks(self.folder, self.repo.root, commands, self.setup.prefs) if commands else []
         # Several often share a runner, and are told apart by what they are given.
         names = (one_line(f"{check.name.partition(' #')[0]} {check.command.split()[-1]}", 40) for check in checks)
-        named = (structs.replace(check, name=name, detected=True) for check, name in zip(checks, names, strict=True))
-        return [check for check in named if check.required]
+        named = zip(checks, names, strict=True)
+        return [structs.replace(check, name=name, origin="plan") for check, name in named if check.required]
 
     @property
     def result(self) -> ExecutorResult:
@@ -176,8 +176,9 @@ def turn_at(repo: Repo, branch: str) -> AsyncFileLock:
 
 
 def with_required(standing: Sequence[Check], required: Sequence[Check]) -> list[Check]:
-    """A command that is both runs once, and must pass."""
-    return list({(check.command, check.folder): check for check in (*standing, *required)}.values())
+    """A command that is both runs once, and must pass. A plan that repeats the user's check leaves it theirs."""
+    binding = [check for check in standing if check.required]
+    return list({(check.command, check.folder): check for check in (*standing, *required, *binding)}.values())
 
 
 def submitted(state: RunState, task: Task) -> ExecutorResult:

@@ -6,8 +6,11 @@ from msgspec import Struct, structs
 
 Verification = Literal["verified", "partially_verified", "unverified", "failed"]
 CheckKind = Literal["tests", "lint", "types", "build", "audit"]
+CheckOrigin = Literal["user", "prefs", "detected", "plan"]
 TestStatus = Literal["passed", "failed", "skipped", "error"]
 CheckOutcome = Literal["passed", "failed", "no_tests", "not_found", "timed_out", "sandboxed", "refused"]
+
+_ORIGIN_BY_FLAGS = {(True, False): "user", (False, False): "prefs", (False, True): "detected", (True, True): "plan"}
 
 
 class Check(Struct, frozen=True, omit_defaults=True):
@@ -17,9 +20,16 @@ class Check(Struct, frozen=True, omit_defaults=True):
     command: str
     kind: CheckKind = "tests"
     folder: str = ""  # Relative to the root, for a package in a monorepo.
-    required: bool = False  # Asked for by name, so it must pass outright.
-    detected: bool = False  # Nobody named it, so it is judged like any command that the model runs.
+    required: bool = False  # It must pass outright, whatever failed before.
+    detected: bool = False  # No person named it. Follows from `origin`.
     is_missing: bool = False  # Its program was not installed when it was detected.
+    origin: CheckOrigin = "prefs"  # Who asked for it. `user` is `--check`.
+
+    def __post_init__(self) -> None:
+        """Older journals and trailers have no `origin`, and tell it by the two flags."""
+        if self.origin == "prefs":
+            structs.force_setattr(self, "origin", _ORIGIN_BY_FLAGS[self.required, self.detected])
+        structs.force_setattr(self, "detected", self.origin in ("detected", "plan"))
 
 
 class CheckResult(Struct, omit_defaults=True):
@@ -93,6 +103,6 @@ class GateReport(Struct, omit_defaults=True):
 
     @property
     def is_proved(self) -> bool:
-        """Whether it may be merged with nobody watching."""
-        asked_for = any(verdict.check.required and verdict.outcome == "passed" for verdict in self.checks)
+        """Whether it may be merged with nobody watching. Only the user's `--check` stands in for proof."""
+        asked_for = any(verdict.check.origin == "user" and verdict.outcome == "passed" for verdict in self.checks)
         return self.verification == "verified" and bool(self.proof or self.proof_by_import or asked_for)

@@ -97,7 +97,7 @@ class Inquiry:
         if before.ran and outcome not in ("sandboxed", "refused") and not was_near_the_limit:
             verdict.blocks = True
             verdict.reason = f"It ran at the start and cannot run now. {verdict.reason}".strip()
-        elif self._check.required and self._check.detected and is_unmade and not self._scope:
+        elif self._check.origin == "plan" and is_unmade and not self._scope:
             verdict.blocks = verdict.unmade = True
         elif self._check.required and not self._scope:
             next_step = (

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.text import one_line
 from forge_tui.prefs.schema import Prefs
-from forge_tui.runs.evidence import Check
+from forge_tui.runs.evidence import Check, CheckOrigin
 from forge_tui.workspace.runners.command import can_fail, describe, is_prose, is_well_formed
 from forge_tui.workspace.runners.detect.compiled import cargo_checks, go_checks
 from forge_tui.workspace.runners.detect.make import with_make
@@ -26,20 +26,21 @@ def detect_checks(folder: Path, checkout: Path | None = None) -> list[Check]:
     project = ProjectFiles(folder, checkout or folder)
     native = [check for find in (python_checks, node_checks, cargo_checks, go_checks) for check in find(project)]
     checks = sorted(with_make(project, native), key=lambda check: _CHEAPEST_FIRST.index(check.kind))
-    return _uniquely_named([replace(check, detected=True) for check in checks])
+    return _uniquely_named([replace(check, origin="detected") for check in checks])
 
 
 def choose_checks(folder: Path, checkout: Path, named: Sequence[str], prefs: Prefs) -> list[Check]:
     settings = prefs.verification
     commands = dict.fromkeys(command.strip() for command in named or settings.preference_commands)
-    checks = [_named_check(command, required=bool(named)) for command in commands] or detect_checks(folder, checkout)
+    origin: CheckOrigin = "user" if named else "prefs"
+    checks = [_named_check(command, origin) for command in commands] or detect_checks(folder, checkout)
     if (audit := settings.audit_command.strip()) and audit not in commands:
-        checks = [check for check in checks if not (check.detected and check.kind == "audit")]
-        checks.append(replace(_named_check(audit, required=False), kind="audit"))
+        checks = [check for check in checks if not (check.origin == "detected" and check.kind == "audit")]
+        checks.append(replace(_named_check(audit, "prefs"), kind="audit"))
     return _uniquely_named(checks)
 
 
-def _named_check(command: str, *, required: bool) -> Check:
+def _named_check(command: str, origin: CheckOrigin) -> Check:
     subject = f"The check `{one_line(command, 80)}`"
     if len(command) > MAX_COMMAND:
         raise ForgeError(f"{subject} is longer than {MAX_COMMAND:,} characters.", "Put it in a script and name that.")
@@ -55,7 +56,7 @@ def _named_check(command: str, *, required: bool) -> Check:
             "Give a command that exits with an error when something is wrong, with no fallback such as `|| true`.",
         )
     name, kind = describe(command)
-    return Check(name, command, kind, required=required)
+    return Check(name, command, kind, required=origin == "user", origin=origin)
 
 
 def _uniquely_named(checks: list[Check]) -> list[Check]:
