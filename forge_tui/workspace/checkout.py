@@ -1,5 +1,6 @@
 """The only changes that we make to the user's checkout. None of them stashes, resets or cleans."""
 
+import os
 from collections.abc import Collection
 from pathlib import Path
 
@@ -15,6 +16,13 @@ _OPERATIONS = {
     "CHERRY_PICK_HEAD": "cherry-pick",
     "REVERT_HEAD": "revert",
     "BISECT_LOG": "bisect",
+}
+# These operations detach HEAD, and name in these files the branches that they will move or return to.
+_BRANCH_CLAIMS = {
+    "rebase-merge/head-name": "rebase",
+    "rebase-merge/update-refs": "rebase",
+    "rebase-apply/head-name": "rebase",
+    "BISECT_START": "bisect",
 }
 _OR_BRANCH = "or resume with --ship branch."
 
@@ -40,11 +48,33 @@ def refuse_during_operation(folder: Path) -> None:
         raise Pause("environment", f"A {operation} is under way in {folder}.", "Finish or abort it, then resume.")
 
 
+def refuse_if_claimed(repo: Repo, branch: str) -> None:
+    """Pauses while any worktree rebases or bisects `branch`. Git does not list it as checked out then."""
+    names = {os.fsencode(branch), os.fsencode(f"refs/heads/{branch}")}
+    for git_dir in (repo.common_dir, *repo.common_dir.glob("worktrees/*")):
+        for file, operation in _BRANCH_CLAIMS.items():
+            if names.isdisjoint(_lines_of(git_dir / file)):
+                continue
+            pointer = _lines_of(git_dir / "gitdir")
+            folder = (git_dir / os.fsdecode(pointer[0])).resolve().parent if pointer else repo.git.checkouts()[0]
+            way_out = "Finish or abort it" if folder.exists() else "That folder is gone, so run `git worktree prune`"
+            message = f"A {operation} of {branch} is under way in {folder}."
+            raise Pause("environment", message, f"{way_out}, then resume.")
+
+
+def _lines_of(file: Path) -> list[bytes]:
+    try:
+        return file.read_bytes().splitlines()
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+
+
 def fast_forward(repo: Repo, target: str, base: str, commit: str) -> bool:
     """False if the target has gone from `base` to anywhere else."""
     tip, holder = repo.git.branch(target)
     if tip != base:
         return contains(repo, target, commit)
+    refuse_if_claimed(repo, target)
     if holder:
         refuse_during_operation(holder)
         options = ("--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore", "--quiet")

@@ -2,7 +2,7 @@
 
 from forge_tui.base.git import Repo
 from forge_tui.runs.state import RunState
-from forge_tui.workspace.checkout import contains, fast_forward
+from forge_tui.workspace.checkout import contains, fast_forward, refuse_if_claimed
 from forge_tui.workspace.commit import make_commit
 
 
@@ -11,6 +11,7 @@ def catch_up(repo: Repo, stack: str, target: str, *, spent: bool) -> str:
     git, ref = repo.git, f"refs/heads/{stack}"
     tip, theirs = git.resolve(ref), git.resolve(f"refs/heads/{target}") or git.resolve(target)
     if not tip or (spent and theirs and not git.branch(stack).checkout):
+        refuse_if_claimed(repo, stack)
         git.raw("update-ref", ref, theirs or "HEAD")
     elif theirs and not contains(repo, stack, theirs):
         # After a conflict it stays as it is. Each slice then meets that conflict as it ships, with an agent at hand.
