@@ -1,9 +1,67 @@
-"""Conflicts that a replay left in a task's files. The executor gets one try at them."""
+"""Conflicts in a replay. The executor gets one try at those in text, and a person settles any other."""
 
+from typing import Literal
+
+from forge_tui.base.digests import digest
 from forge_tui.base.errors import Pause
+from forge_tui.base.text import first_few, visible
 from forge_tui.base.threads import in_thread
 from forge_tui.pipeline.job import Job
-from forge_tui.workspace.trees import with_conflict_markers
+from forge_tui.runs.questions import Query
+from forge_tui.workspace.conflicts import Conflict, ConflictKind, Side, with_conflict_markers
+from forge_tui.workspace.trees import Replayed, replay, with_side
+
+Mover = Literal["target", "siblings", "steps"]
+
+_MOST_NAMED = 20
+_NEWER_CODE: dict[Mover, str] = {
+    "target": "your newer code",
+    "siblings": "the work that landed first",
+    "steps": "your edits in the worktree",
+}
+_IN_WORDS: dict[ConflictKind, str] = {
+    "deleted": "deleted there, and changed or moved by the task",
+    "deleted_by_change": "changed or moved there, and deleted by the task",
+    "binary": "changed by both, and not merged as text",
+    "file_folder": "a file on one side and a folder on the other",
+    "rename": "moved differently by the two",
+    "mode": "added by both, with different modes",
+    "symlink": "changed by both, and a symbolic link",
+    "submodule": "changed by both, and a submodule",
+}
+
+
+async def replay_settled(job: Job, base: str, change: str, onto: str, mover: Mover) -> Replayed:
+    """Returns the replay, with no conflict left but those that have markers.
+
+    Until a person has chosen a side for the others, nothing is changed and the run pauses.
+    """
+    merged = await in_thread(replay, job.repo.git, base, change, onto)
+    unmarked = [conflict for conflict in merged.details if conflict.kind != "text"]
+    if not unmarked:
+        return merged
+    side = await _choose_side(job, unmarked, _NEWER_CODE[mover])
+    return merged._replace(tree=await in_thread(with_side, job.repo.root, merged.tree, unmarked, side))
+
+
+async def _choose_side(job: Job, conflicts: list[Conflict], newer: str) -> Side:
+    named = [f"{visible(conflict.path)} ({_IN_WORDS[conflict.kind]})" for conflict in conflicts]
+    message = f"The change conflicts with {newer} in {first_few(named, _MOST_NAMED)}."
+    if job.run.attended:
+        await job.end_turn()
+        sides: dict[str, Side] = {f"Keep {newer}": "onto", "Keep the task's change": "change"}
+        subject = digest(*(ascii((conflict.path, conflict.versions)) for conflict in conflicts))
+        question_id = f"conflict:{job.task.id}:{job.run.state.pauses}:{subject}"
+        text = f"{message} Which side do you want in those files? The rest of the change is merged either way."
+        answer = await job.run.ask(Query(text, [*sides, "Not now"], id=question_id))
+        if answer.text in sides:
+            return sides[answer.text]
+    raise Pause(
+        "merge_conflict",
+        f"{message} Both sides are kept.",
+        f"Run `{job.resume_command}` in a terminal to choose a side, or first make the two sides agree in those "
+        f"files. The task's are in {job.folder}",
+    )
 
 
 async def unresolved_conflicts(job: Job) -> list[str]:

@@ -1,8 +1,7 @@
 """Committing what passed, and moving a branch to it. A branch that has moved is replayed on, in the worktree."""
 
-from typing import Literal
-
 from forge_tui.base.threads import in_thread
+from forge_tui.pipeline.conflicts import Mover, replay_settled
 from forge_tui.pipeline.hooks import run_hook
 from forge_tui.pipeline.job import Job
 from forge_tui.pipeline.records import Amendments, as_committed, message_of
@@ -10,9 +9,8 @@ from forge_tui.runs import events as ev
 from forge_tui.runs.evidence import GateReport
 from forge_tui.workspace import checkout
 from forge_tui.workspace.commit import make_commit
-from forge_tui.workspace.trees import replay, with_files
+from forge_tui.workspace.trees import with_files
 
-Mover = Literal["target", "siblings"]
 _MOST_REPLAYS = 10
 
 
@@ -67,7 +65,7 @@ async def replay_onto(job: Job, onto: str, committed: ev.Committed, mover: Mover
     task, replays = job.task, job.task.counts[mover]
     if replays >= _MOST_REPLAYS:
         raise job.stuck("merge_conflict", f"The code moved {replays} times while the change was being shipped.")
-    merged = await in_thread(replay, job.repo.git, task.place.base, committed.tree, onto)
+    merged = await replay_settled(job, task.place.base, committed.tree, onto, mover)
     # Only someone who is there can take a tree that was not checked.
     unchecked = mover == "target" and job.run.attended and not merged.conflicts and replays >= job.route.regates
     await job.rebase(ev.TaskRebased(task.id, onto, merged.tree, merged.conflicts, unchecked, mover))

@@ -7,13 +7,14 @@ from msgspec import structs
 from forge_tui.base.errors import Pause
 from forge_tui.base.threads import in_thread
 from forge_tui.gsd.plans import PlannedTask
+from forge_tui.pipeline.conflicts import replay_settled
 from forge_tui.pipeline.course import follow
 from forge_tui.pipeline.job import Job, with_required
 from forge_tui.pipeline.teardown import tear_down
 from forge_tui.pipeline.workers import Work, work_through
 from forge_tui.runs import events as ev
 from forge_tui.runs.state import Task
-from forge_tui.workspace.trees import internal_commit, replay
+from forge_tui.workspace.trees import internal_commit
 from forge_tui.workspace.worktree import place_beside
 
 _WITHOUT_A_GATE = ["execute", "land"]
@@ -56,7 +57,7 @@ async def _fork(job: Job) -> None:
 async def _gather(job: Job) -> None:
     """As a replay, so that edits made by hand in the worktree meanwhile are kept."""
     task, mine = job.task, (await job.changes.refresh()).tree
-    merged = await in_thread(replay, job.repo.git, task.fork, job.worktree.steps_ref, mine)
+    merged = await replay_settled(job, task.fork, job.worktree.steps_ref, mine, "steps")
     await job.rebase(ev.TaskRebased(task.id, task.place.base, merged.tree, merged.conflicts, moved="steps"))
 
 

@@ -1,19 +1,31 @@
 """Making and merging trees in git's object store, with no working files involved."""
 
+import os
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 from forge_tui.base.git import Git, GitError, Repo, nul_separated
+from forge_tui.workspace.conflicts import Conflict, Side, read_conflicts
 
 _OURS = ("-c", "user.name=forge-tui", "-c", "user.email=forge-tui@localhost")
 
 
 class Merged(NamedTuple):
     tree: str  # With conflict markers, if there are conflicts.
-    conflicts: list[str]
+    conflicts: list[str]  # Paths.
+
+
+class Replayed(NamedTuple):
+    tree: str  # With markers where a conflict is in text, and with git's guess at any other.
+    details: list[Conflict]
+
+    @property
+    def conflicts(self) -> list[str]:
+        """Their paths."""
+        return [conflict.path for conflict in self.details]
 
 
 def empty_tree(git: Git) -> str:
@@ -25,18 +37,27 @@ def internal_commit(git: Git, tree: str, parent: str, message: str) -> str:
     return git.text(*_OURS, "commit-tree", "--no-gpg-sign", "-m", message, *(["-p", parent] if parent else []), tree)
 
 
-def replay(git: Git, base: str, change: str, onto: str) -> Merged:
+def replay(git: Git, base: str, change: str, onto: str) -> Replayed:
     """Only the step from `base` to `change`, on top of `onto`.
 
     Both sides are given `base` as their parent. By the real history, a merge would bring back whatever the user has
     amended away since.
     """
     sides = [internal_commit(git, f"{side}^{{tree}}", base, "Replay") for side in (onto, change)]
-    done = git.run("merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", *sides)
-    tree, *conflicts = done.stdout.decode(errors="replace").removesuffix("\0").split("\0")
+    done = git.run("merge-tree", "--write-tree", "-z", *sides)
+    tree, _, report = os.fsdecode(done.stdout).partition("\0")
     if done.returncode > 1 or not tree:
         raise GitError(f"git merge-tree failed: {done.stderr.decode(errors='replace').strip()}")
-    return Merged(tree, conflicts)
+    return Replayed(tree, read_conflicts(git, tree, report, sides) if done.returncode else [])
+
+
+def with_side(folder: Path, tree: str, conflicts: Sequence[Conflict], side: Side) -> str:
+    """The `tree` of a `replay`, with these conflicts settled for one side."""
+    removed = [f"0 {'0' * len(tree)}\t{place}" for conflict in conflicts for place in conflict.places]
+    kept = [f"{conflict.versions[side]}\t{conflict.path}" for conflict in conflicts if side in conflict.versions]
+    with index_of(folder, tree) as git:
+        git.raw("update-index", "-z", "--index-info", feed=nul_separated([*removed, *kept]))
+        return git.text("write-tree")
 
 
 def texts_in(repo: Repo, tree: str, paths: Iterable[str]) -> dict[str, str]:
@@ -83,10 +104,3 @@ def checked_out(repo: Repo, commit: str) -> Iterator[Path]:
         repo.git.raw("clone", "-q", "--shared", "--no-checkout", "--template=", str(repo.root), scratch)
         Git(Path(scratch)).raw("checkout", "-q", "--detach", commit)
         yield Path(scratch)
-
-
-def with_conflict_markers(git: Git, tree: str, paths: list[str]) -> list[str]:
-    """Those of `paths` that still have the markers of a `replay`."""
-    marker = "^(<{7}|>{7}) [0-9a-f]{40}"
-    found = git.answer("--literal-pathspecs", "grep", "-lzE", marker, tree, "--", *paths) if paths else ""
-    return [name.removeprefix(f"{tree}:") for name in found.split("\0")[:-1]]
