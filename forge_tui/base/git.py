@@ -4,7 +4,7 @@ import errno
 import os
 import re
 import subprocess
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from io import BytesIO
 from pathlib import Path
 from typing import NamedTuple
@@ -87,7 +87,7 @@ class Git:
         except FileNotFoundError as error:
             raise ForgeError("git was not found on PATH.", "Install git 2.38 or later and try again.") from error
         except subprocess.TimeoutExpired as error:
-            raise GitError(f"git {args[0]} did not finish within {timeout:g} seconds.") from error
+            raise GitError(f"git {_command(args)} did not finish within {timeout:g} seconds.") from error
         if done.returncode and _DISK_FULL.search(done.stderr):
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
         return done
@@ -95,7 +95,8 @@ class Git:
     def raw(self, *args: str, feed: bytes = b"", timeout: float = _TIME_LIMIT) -> bytes:
         done = self.run(*args, feed=feed, timeout=timeout)
         if done.returncode:
-            raise GitError(f"git {args[0]} failed: {(done.stderr or done.stdout).decode(errors='replace').strip()}")
+            complaint = (done.stderr or done.stdout).decode(errors="replace").strip()
+            raise GitError(f"git {_command(args)} failed: {complaint}")
         return done.stdout
 
     def text(self, *args: str, feed: bytes = b"", timeout: float = _TIME_LIMIT) -> str:
@@ -177,6 +178,11 @@ class Git:
         if mark == "*":  # Git's own path is wrong for a checkout that was moved, or whose git folder lies elsewhere.
             return Branch(tip, self.folder)
         return Branch(tip, Path(folder) if folder else None)
+
+
+def _command(args: Sequence[str]) -> str:
+    """Returns the name of the subcommand, after any options and settings."""
+    return next((word for word in args if not word.startswith("-") and "=" not in word), args[0])
 
 
 def nul_separated(paths: list[str]) -> bytes:

@@ -15,6 +15,7 @@ from forge_tui.pipeline.routes import load_route, scored_routes
 from forge_tui.pipeline.setup import announce
 from forge_tui.pipeline.triage import triage
 from forge_tui.runs import events as ev
+from forge_tui.workspace.working_files import check_filters
 
 MILESTONE_ROUTE = "high"
 _BECOMES = {"task": run_loose_task, "milestone": run_milestone, "milestones": run_epic}
@@ -25,12 +26,22 @@ async def carry_out(crew: Crew) -> None:
     indexing = asyncio.create_task(_finish_index(crew))
     try:
         with suppress(Enough):
+            await _check_repository(crew)
             await _settle_route(crew)
             while crew.run.state.options.until != "routed" and not await _attempt(crew):
                 pass
     finally:
         await cancel_and_wait(indexing)
         await in_thread(shutil.rmtree, crew.spares, ignore_errors=True)
+
+
+async def _check_repository(crew: Crew) -> None:
+    """Triage and planning are paid for before any worktree is made, so what would stop one is looked for first."""
+    state = crew.run.state
+    named = state.options.route
+    begins_with_worktree = named and load_route(crew.setup.contracts, named).becomes == "task"
+    if not begins_with_worktree and not state.model_calls:
+        await in_thread(check_filters, crew.setup.repo)
 
 
 async def _settle_route(crew: Crew) -> None:

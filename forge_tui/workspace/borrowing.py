@@ -101,7 +101,8 @@ def has_lender(git_dir: Path) -> bool:
 
 def point_to(folder: Path, git_dir: Path) -> None:
     """Writes the `.git` file that makes `folder` the checkout of `git_dir`."""
-    (folder / ".git").unlink(missing_ok=True)  # A command may have left a link here, which is not to be followed.
+    if (folder / ".git").is_symlink():  # A command left it, and it is not to be followed.
+        (folder / ".git").unlink()
     write_atomically(folder / ".git", b"gitdir: " + os.fsencode(git_dir) + b"\n")
 
 

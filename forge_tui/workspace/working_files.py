@@ -5,10 +5,35 @@ from collections.abc import Set
 from pathlib import Path
 from typing import Literal
 
-from forge_tui.base.git import Git, Repo, nul_separated
+from forge_tui.base.errors import Pause
+from forge_tui.base.git import Git, GitError, Repo, nul_separated
 
 # What LFS, git-crypt and transcrypt keep in the git folder.
 _FILTER_FOLDERS = ("lfs", "git-crypt", "crypt")
+# An LFS object that is neither here nor to be had stays a pointer, as it is in the user's checkout.
+_OFFLINE_LFS = ("-c", "lfs.skipdownloaderrors=true")
+
+
+def check_filters(repo: Repo) -> None:
+    """Pauses if a filter that the checkout's files need cannot run. Each is tried on the smallest of its files."""
+    git = repo.git
+    keys = git.answer("config", "--name-only", "--get-regexp", r"^filter\.[a-z0-9_-]+\.required$").split()
+    for name in sorted({key.split(".")[1] for key in keys}):
+        files = [
+            path for path in git.fields("ls-files", "-z", f":(attr:filter={name})") if (repo.root / path).is_file()
+        ]
+        smallest = min(files, key=lambda path: (repo.root / path).stat().st_size, default="")
+        if not smallest or not git.resolve(f"HEAD:{smallest}"):
+            continue
+        try:
+            git.raw(*_OFFLINE_LFS, "cat-file", "--filters", f"HEAD:{smallest}")
+        except GitError as error:
+            raise cannot_write_files(error) from error
+
+
+def cannot_write_files(error: GitError) -> Pause:
+    hint = "Install the filter that git names (for LFS: git-lfs)" if "filter" in error.message else "Fix that"
+    return Pause("environment", f"The worktree could not be made. {error}", f"{hint}, then resume.")
 
 
 def link_filter_folders(repo: Repo, git_dir: Path) -> None:
@@ -24,7 +49,7 @@ def link_filter_folders(repo: Repo, git_dir: Path) -> None:
 
 def write_tree(git: Git, tree: str, base: str, lf_files: Set[str]) -> None:
     """Makes the index and the files those of `tree`."""
-    git.raw("read-tree", "--reset", "-u", tree)
+    git.raw(*_OFFLINE_LFS, "read-tree", "--reset", "-u", tree)
     complete_files(git, tree, base, lf_files)
 
 

@@ -18,7 +18,7 @@ from forge_tui.workspace.borrowing import Lender, point_to
 from forge_tui.workspace.snapshot import keep_snapshot, take_snapshot
 from forge_tui.workspace.spares import take_spare
 from forge_tui.workspace.trees import internal_commit
-from forge_tui.workspace.working_files import complete_files, link_filter_folders, write_tree
+from forge_tui.workspace.working_files import cannot_write_files, complete_files, link_filter_folders, write_tree
 
 BRANCH_PREFIX = "forge/"
 
@@ -126,8 +126,7 @@ class Worktree:
             else:
                 write_tree(self.git, tree or base, base, self._lf_files)
         except GitError as error:
-            hint = "Install the filter that git names (for LFS: git-lfs)" if "filter" in error.message else "Fix that"
-            raise Pause("environment", f"The worktree could not be made. {error}", f"{hint}, then resume.") from error
+            raise cannot_write_files(error) from error
         if tree:
             self.point_at(base)
         else:
@@ -144,14 +143,16 @@ class Worktree:
             return
         known = self.git.own_folder
         registered = self._repo.common_dir / "worktrees" / known.name
-        if self._is_registered_at(known) and known.resolve() != registered.resolve():
+        if known.resolve() == registered.resolve():
+            return
+        if self._is_registered_at(known):
             raise ForgeError(
                 f"This repository is a copy, and the run's worktree belongs to the original at {known.parent.parent}.",
                 "Resume the run there, or move the original away first.",
             )
         if self._is_registered_at(registered):
-            point_to(self.folder, registered)
             link_filter_folders(self._repo, registered)
+            point_to(self.folder, registered)
 
     def _is_registered_at(self, git_dir: Path) -> bool:
         record = git_dir / "gitdir"

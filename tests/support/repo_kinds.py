@@ -123,6 +123,13 @@ def lfs_skip_smudge(repo):
     return repo
 
 
+def lfs_not_pulled_offline(repo):
+    """One file is only a pointer, and there is no server to ask for it."""
+    pointer = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'a' * 64}\nsize 5\n"
+    lfs(repo).commit({"far/absent.bin": pointer})
+    return repo
+
+
 def git_crypt(repo):
     needs("git-crypt")
     repo.git("crypt", "init")
@@ -198,7 +205,15 @@ def preferences(repo):
 
 KINDS = [
     *(submodule_recurse, blobless, treeless, shallow, sparse_cone, sparse_patterns, sparse_index),
-    *(sparse_blobless_offline, lfs, lfs_skip_smudge, git_crypt, autocrlf, eol_in_local_attributes),
+    *(
+        sparse_blobless_offline,
+        lfs,
+        lfs_skip_smudge,
+        lfs_not_pulled_offline,
+        git_crypt,
+        autocrlf,
+        eol_in_local_attributes,
+    ),
     *(separate_git_folder, linked_worktree, worktree_of_bare, inside_a_submodule, sha256, reftable),
     *(latin_1_name, no_modes_or_links, preferences),
 ]

@@ -10,6 +10,7 @@ from forge_tui.workspace.environment.copies import fill_submodules
 from forge_tui.workspace.gate.checkout import Checkout
 from forge_tui.workspace.gate.trees import Trees
 from forge_tui.workspace.snapshot import take_snapshot
+from forge_tui.workspace.working_files import check_filters
 from forge_tui.workspace.worktree import Worktree, choose_place
 from tests.support import repo_kinds as kinds
 from tests.support.repos import SampleRepo
@@ -39,6 +40,7 @@ def gate_of(repo, folder):
 def test_the_worktree_and_the_gate_see_the_users_files_and_the_change_merges(kind, repo, tmp_path):
     user = kind(kinds.fill(repo))
     handle, place, worktree = start_task(user)
+    check_filters(handle)
     fill_submodules(user.root, worktree.folder, tmp_path / "submodules/work")
     assert files_of(worktree.folder) == files_of(user.root)
 
