@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import PurePath
 
 HIDDEN = "[secret hidden]"
+HIDDEN_IN_RECORDS = "(secret hidden)"  # In YAML, a bracket would begin a list.
 
 # Where tools keep credentials, from the home folder. The same names are secret anywhere else.
 CREDENTIAL_STORES = (
@@ -62,8 +63,17 @@ def is_secret(path: PurePath | str) -> bool:
     return bool(_SECRET_NAME.fullmatch(name)) and not _PUBLIC_NAME.fullmatch(name)
 
 
+def is_redacted(text: str) -> bool:
+    return HIDDEN in text or HIDDEN_IN_RECORDS in text
+
+
+def is_secret_name(name: str) -> bool:
+    """Whether a variable, an option or a setting of this name holds a secret."""
+    return bool(_SECRET_VARIABLE.search(name.replace("-", "_")))
+
+
 def is_secret_variable(name: str, value: str) -> bool:
-    return bool(_SECRET_VARIABLE.search(name) or _URL_WITH_PASSWORD.search(value))
+    return bool(is_secret_name(name) or _URL_WITH_PASSWORD.search(value))
 
 
 def hide(text: str, secrets: Iterable[str]) -> str:

@@ -6,6 +6,7 @@ from pathlib import Path
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.git import find_repo
 from forge_tui.base.lines import paragraph
+from forge_tui.base.redaction import learnt_redactor
 from forge_tui.cli.batch import say, until_stopped
 from forge_tui.commands.spec import Report
 
@@ -16,7 +17,8 @@ def telegram(folder: Path, pair: bool) -> Report:
     from forge_tui.phone.bot import serve  # These import the extra.
     from forge_tui.phone.wire import Wire
 
-    repo, wire = find_repo(folder), Wire(lambda text: say(text, "warn"))
+    repo = find_repo(folder)
+    wire = Wire(lambda text: say(text, "warn"), learnt_redactor(repo.root))
 
     async def listen() -> None:
         try:

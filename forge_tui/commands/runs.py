@@ -8,9 +8,18 @@ from pathlib import Path
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.git import find_repo
 from forge_tui.base.lines import Line, Span, Tone, columns, paragraph
+from forge_tui.base.redaction import learnt_redactor
 from forge_tui.base.text import count, one_line
 from forge_tui.commands.spec import Report
-from forge_tui.runs.index import CONVERSATIONS, RESULTS, SUMMARIES, Summary, read_listed_run, read_run, summarise
+from forge_tui.runs.index import (
+    CONVERSATIONS,
+    RESULTS,
+    SUMMARIES,
+    Summary,
+    read_listed_run,
+    read_redacted_run,
+    summarise,
+)
 from forge_tui.runs.result import closing_lines, result_of
 from forge_tui.runs.search import hits_in, runs_mentioning
 from forge_tui.runs.state import RunState, Status
@@ -56,8 +65,9 @@ def filtered(
 
 
 def show(folder: Path, run: str | None) -> Report:
-    store = RunStore(find_repo(folder))
-    past = read_run(store, store.find(run))
+    repo = find_repo(folder)
+    store = RunStore(repo)
+    past = read_redacted_run(store, store.find(run), learnt_redactor(repo.root))
     state = past.state
     lines = [*columns([run_row(summarise(past))[:-1]]), []]
     for entry in state.entries:

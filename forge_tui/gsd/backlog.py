@@ -8,6 +8,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from forge_tui.base.errors import ForgeError
+from forge_tui.base.redaction import learnt_redactor
 from forge_tui.base.text import one_line, printable
 from forge_tui.gsd import frontmatter
 from forge_tui.gsd.documents import read_loosely
@@ -98,6 +99,7 @@ def add_item(root: Path, text: str) -> Item:
     text = printable(text).strip()
     if not 0 < len(text) <= _MAX_LENGTH:
         raise ForgeError(f"An item needs from 1 to {_MAX_LENGTH:,} characters.", "Say what is to be done.")
+    text = learnt_redactor(root).hide(text)  # Before the title is cut, and the file is named after it.
     first, _, rest = text.partition("\n")
     title, now = one_line(first), datetime.now(UTC)
     body = rest.strip() if title == " ".join(first.split()) else text

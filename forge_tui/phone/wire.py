@@ -14,6 +14,7 @@ from telegram.error import BadRequest, Conflict, Forbidden, InvalidToken, RetryA
 from telegram.request import HTTPXRequest
 
 from forge_tui.base.errors import ForgeError
+from forge_tui.base.redaction import Redactor
 from forge_tui.base.text import one_line
 
 T = TypeVar("T")
@@ -33,7 +34,8 @@ class Undelivered(ForgeError):
 class Wire:
     """`warn` is told of every wait. Making one takes the token out of the environment, where children would get it."""
 
-    def __init__(self, warn: Callable[[str], None]) -> None:
+    def __init__(self, warn: Callable[[str], None], redactor: Redactor | None = None) -> None:
+        self._redactor = redactor or Redactor()
         token = os.environ.pop(TOKEN_VARIABLE, "").strip()
         address = os.environ.get(URL_VARIABLE, "").strip().rstrip("/") or "https://api.telegram.org"
         if not re.fullmatch(r"[0-9]+:[A-Za-z0-9_-]+", token):
@@ -74,6 +76,7 @@ class Wire:
         row = [InlineKeyboardButton(label, callback_data=data) for label, data in (buttons or {}).items()]
         keyboard = InlineKeyboardMarkup([row]) if row else None
         send = partial(self._bot.send_message, chat, link_preview_options=LinkPreviewOptions(is_disabled=True))
+        text = self._redactor.hide_words(text)
         parts = [text[at : at + MESSAGE_CHARACTERS] for at in range(0, len(text), MESSAGE_CHARACTERS)]
         *earlier, last = filter(str.strip, parts)
         async with self._in_order:

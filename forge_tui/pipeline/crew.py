@@ -8,6 +8,7 @@ from typing import TypeVar
 from forge_tui.agent.mcp import Servers
 from forge_tui.base.files import write_atomically
 from forge_tui.base.threads import in_thread
+from forge_tui.gsd.stores.records import fit_to_record
 from forge_tui.models import Model
 from forge_tui.pipeline.setup import Setup
 from forge_tui.runs import events as ev
@@ -46,7 +47,7 @@ class Crew:
             if key in self.run.state.recorded:
                 return
             await self._refresh()
-            files = dict(await in_thread(writer, self._view))
+            files = await in_thread(self._written_by, writer)
             before = {path: text_at(self._view / path) for path in files if path not in self.run.state.records}
             self.run.emit(ev.Recorded(task, key, files, {path: text for path, text in before.items() if text}))
             for path, text in files.items():
@@ -61,6 +62,10 @@ class Crew:
         self._unit = self._unit or name
         if self.run.state.options.until == "next" and name != self._unit:
             raise Enough
+
+    def _written_by(self, writer: Callable[[Path], Mapping[str, str]]) -> dict[str, str]:
+        files, redactor = writer(self._view), self.run.redactor
+        return {path: fit_to_record(text, text_at(self._view / path), redactor) for path, text in files.items()}
 
     async def _refresh(self) -> None:
         if not self._is_fresh:

@@ -10,6 +10,8 @@ from pathlib import Path
 from forge_tui.agent.mcp import Servers
 from forge_tui.base.errors import ForgeError, Pause, is_disk_full
 from forge_tui.base.git import find_repo
+from forge_tui.base.redaction import redactor_of
+from forge_tui.base.secret_files import is_redacted
 from forge_tui.base.text import one_line
 from forge_tui.base.threads import in_thread
 from forge_tui.models import Model
@@ -127,16 +129,23 @@ class Engine:
         if isinstance(order, StartRun):
             order = await prepared(repo, order)
         with ExitStack() as held:
-            admitted = await in_thread(admit, repo, order, held, self._socket, self._model, attended=self._attended)
+            redactor = redactor_of(repo.root)
+            learning = asyncio.create_task(in_thread(redactor.learn_secret_files))
+            try:
+                admitted = await in_thread(admit, repo, order, held, self._socket, self._model, attended=self._attended)
+            finally:
+                await learning
             if not admitted.options.demo:
                 self._model = admitted.model  # Its connection stays open for the next turn.
             attended = self._attended and not admitted.options.headless
-            run = self.run = LiveRun(admitted.folder, admitted.state, attended=attended)
+            run = self.run = LiveRun(admitted.folder, admitted.state, attended=attended, redactor=redactor)
             held.callback(run.close)
             self._taken_up[run.state.id] = RunStore(repo)
             run.watchers.append(self._on_open(run))
             for event in admitted.opening:
                 run.emit(event)
+            if isinstance(order, StartRun) and is_redacted(run.state.request):
+                run.notice_once("The request holds what looks like a secret. It is not recorded, or shown to a model.")
             work = partial(_work, run, admitted, self._servers, self._hooks)
             self._driving = asyncio.create_task(_drive(run, work, held.pop_all()))
         await asyncio.sleep(0)  # A task that is cancelled before it has begun would record no ending.
@@ -183,7 +192,7 @@ def _ending_for(halt: BaseException, run: LiveRun) -> ev.RunPaused | ev.RunFaile
             return ev.RunPaused("environment", f"The system refused: {halt}.", f"Fix that, then run {resume}.")
     details = run.folder / "error.txt"
     with suppress(OSError):
-        details.write_text("".join(traceback.format_exception(halt)), encoding="utf-8")
+        details.write_text(run.redactor.hide("".join(traceback.format_exception(halt))), encoding="utf-8")
     return ev.RunFailed(
         f"forge-tui has a fault: {type(halt).__name__}: {one_line(str(halt), 300)}",
         f"Your work is kept; try {resume}. The details are in {details}.",

@@ -13,7 +13,7 @@ from forge_tui.gsd.backlog import started_record
 from forge_tui.gsd.ids import Dialect
 from forge_tui.gsd.progress import finished_task, with_tick
 from forge_tui.gsd.project import read_around
-from forge_tui.gsd.stores.records import ledger_record, memory_record
+from forge_tui.gsd.stores.records import fit_to_record, ledger_record, memory_record
 from forge_tui.gsd.task_records import Evidence, continue_text, summary_text, task_records
 from forge_tui.hosts.markup import inert
 from forge_tui.pipeline.job import Job
@@ -79,7 +79,8 @@ async def unfinished_records(job: Job, why: str) -> dict[str, str]:
     milestone, _, slice_id = task.id.partition("/")
     folder = f".gsd/milestones/{milestone}/slices/{slice_id}" if slice_id else f".gsd/tasks/{task.id}"
     next_action = f"{why}\n\n`{job.resume_command}` carries on. This branch holds the finished tasks' work."
-    return records | {f"{folder}/continue.md": continue_text(task.id, done, remaining, state.guidance, next_action)}
+    text = continue_text(task.id, done, remaining, state.guidance, next_action)
+    return records | {f"{folder}/continue.md": fit_to_record(text, "", job.run.redactor)}
 
 
 def _recorded(job: Job) -> dict[str, Callable[[str], str]]:
@@ -131,7 +132,7 @@ def _loose_records(job: Job, report: GateReport) -> dict[str, str]:
         title=task.title,
         request=state.request,
         run_id=state.id,
-        checks=[check.command for check in task.checks],
+        checks=[job.run.redactor.hide(check.command) for check in task.checks],
         summary=result.summary,
         verification=report.verification,
         evidence=_evidence(report),
@@ -142,7 +143,7 @@ def _loose_records(job: Job, report: GateReport) -> dict[str, str]:
     records |= memory_record(root, task.id, result.lessons)
     if state.options.item:
         records |= started_record(root, state.options.item, task.id, done=True)
-    return records
+    return {path: fit_to_record(text, text_at(root / path), job.run.redactor) for path, text in records.items()}
 
 
 def _evidence(report: GateReport) -> Evidence:

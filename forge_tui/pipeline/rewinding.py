@@ -5,9 +5,11 @@ from pathlib import Path
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.files import write_atomically
 from forge_tui.base.git import Repo
+from forge_tui.base.redaction import redactor_of
 from forge_tui.runs import events as ev
 from forge_tui.runs.fold import apply
-from forge_tui.runs.journal import FILE_NAME, decode, encode, read_journal
+from forge_tui.runs.journal import FILE_NAME, encode, read_journal
+from forge_tui.runs.redacting import exact_events, for_journal, withhold
 from forge_tui.runs.state import RunState
 from forge_tui.runs.store import RunStore
 from forge_tui.workspace.worktree import steps_ref_of
@@ -17,7 +19,7 @@ def rewound_copy(repo: Repo, run_id: str, length: int) -> str:
     """The new run's id. It gets worktrees and branches of its own, which are built from the journal's snapshots."""
     store, records = RunStore(repo), list[bytes]()
     whole = read_journal(store.folder / run_id, records)
-    events = _consistent_start([decode(record) for record in records], max(1, length))
+    events = _consistent_start(exact_events(store.folder / run_id, records), max(1, length))
     _refuse_if_merged_since(whole, events)
     copy, state = store.create(), RunState()
     for event in events:
@@ -31,7 +33,13 @@ def rewound_copy(repo: Repo, run_id: str, length: int) -> str:
     if state.stack and (last := state.tasks[state.stack[-1]]).stacked:
         repo.git.raw("update-ref", f"refs/heads/{last.place.stack}", last.stacked.commit)
     rewound = ev.RunPaused("needs_user_decision", f"Rewound from run {run_id}.", "", at=events[-1].at)
-    write_atomically(store.folder / copy / FILE_NAME, b"".join(encode(event) + b"\n" for event in [*events, rewound]))
+    lines = []
+    for event in [*events, rewound]:
+        public = for_journal(event, redactor_of(repo.root))
+        lines.append(encode(public) + b"\n")
+        if public is not event:
+            withhold(store.folder / copy, lines[-1], event)
+    write_atomically(store.folder / copy / FILE_NAME, b"".join(lines))
     (store.folder / copy / FILE_NAME).chmod(0o600)
     return copy
 

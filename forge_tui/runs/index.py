@@ -11,10 +11,13 @@ from msgspec import MsgspecError, Raw, Struct, json
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.files import write_atomically
 from forge_tui.base.progress import with_progress
+from forge_tui.base.redaction import Redactor
 from forge_tui.base.text import one_line
 from forge_tui.runs import events as ev
 from forge_tui.runs.evidence import Verification
+from forge_tui.runs.fold import apply
 from forge_tui.runs.journal import decode, read_journal
+from forge_tui.runs.redacting import redacted
 from forge_tui.runs.result import result_of
 from forge_tui.runs.state import RunState, Status
 from forge_tui.runs.store import RunStore
@@ -127,6 +130,19 @@ def read_run(store: RunStore, run_id: str) -> PastRun:
     records: list[bytes] = []
     state = read_journal(store.folder / run_id, records)
     return PastRun(store.load(run_id) if state.status == "running" else state, list(map(decode, records)))
+
+
+def read_redacted_run(store: RunStore, run_id: str, redactor: Redactor) -> PastRun:
+    """Redacts it as it is read, since older journals hold secrets, and a value may have become one since."""
+    found, events = read_run(store, run_id)
+    events = [redacted(event, redactor) for event in events]
+    state = RunState(id=run_id, damaged_lines=found.damaged_lines)
+    for event in events:
+        apply(state, event)
+    if state.status != found.status:  # Its engine died.
+        state.status, state.cause, state.questions = found.status, found.cause, {}
+        state.message, state.next_step = found.message, found.next_step
+    return PastRun(state, events)
 
 
 def read_listed_run(store: RunStore, run_id: str) -> PastRun:

@@ -6,47 +6,95 @@ from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 
+from msgspec import structs
+
 from forge_tui.base.errors import Pause
+from forge_tui.base.redaction import Redactor, Stream, redactor_of
+from forge_tui.base.secret_values import credentials_in
 from forge_tui.runs import events as ev
-from forge_tui.runs.fold import apply
 from forge_tui.runs.journal import Journal, encode
 from forge_tui.runs.questions import Answer, Approval, Proposal, Query, Question, ShipOffer, TrustRequest
+from forge_tui.runs.redacting import apply_exact, for_engine, for_journal, withhold
 from forge_tui.runs.spending import Spending
 from forge_tui.runs.state import Note, RunState
 
 Watcher = Callable[[ev.Event, bytes], None]
+_SHOWN_OF_A_SECRET = 3  # Characters, in a stream. Holding back every `s` would make words stutter.
 
 
 class LiveRun:
-    def __init__(self, folder: Path, state: RunState, *, attended: bool) -> None:
+    def __init__(self, folder: Path, state: RunState, *, attended: bool, redactor: Redactor | None = None) -> None:
         self.folder = folder
         self.state = state
         self.attended = attended  # Whether a person can answer, now or on coming back.
         self.watchers: list[Watcher] = []
         self.spending = Spending()
         self._journal = Journal(folder)
+        self._redactor = redactor
+        self._streams: dict[str, tuple[ev.Streamed, Stream]] = {}  # For each unit, its latest piece.
         self._answered: defaultdict[str, asyncio.Event] = defaultdict(asyncio.Event)
 
+    @property
+    def redactor(self) -> Redactor:
+        return self._redactor or redactor_of(Path(self.state.root))
+
     def emit(self, event: ev.Event) -> None:
-        """The record is written before the state changes or anybody sees it."""
+        """Redacts the event and records it, before the state changes or anybody sees it.
+
+        A model is sent only what is in the state, so this is the way out to providers too.
+        """
         event.at = round(time.time(), 3)
-        line = encode(event) + b"\n"
+        match event:
+            case ev.Streamed():
+                return self._stream(event)
+            case ev.ModelReplied() | ev.Relayed() | ev.RetryScheduled() | ev.Dispatched():
+                self._end_stream(event.unit)
+            case ev.RunPaused() | ev.RunFailed():
+                self._streams.clear()
+            case ev.RunStarted() | ev.RunResumed():
+                # A check may print its password without the address around it.
+                checks = event.options.checks or self.state.options.checks or []
+                self.redactor.learn(credentials_in("\n".join(checks)))
+        exact = for_engine(event, self.redactor)
+        public = for_journal(exact, self.redactor)
+        line = encode(public) + b"\n"
         if not event.passing:
-            self._journal.append(event, line)
-        self._publish(event, line)
+            if public is not exact:
+                withhold(self.folder, line, exact)
+            self._journal.append(public, line)
+        return self._publish(exact, public, line)
 
     def show(self, event: ev.Event) -> None:
         """Without recording it: for saying that the journal cannot be written."""
-        self._publish(event, encode(event) + b"\n")
+        public = for_engine(event, self.redactor)
+        self._publish(public, public, encode(public) + b"\n")
 
     def notice_once(self, text: str) -> None:
+        text = self.redactor.hide(text)
         if not any(isinstance(entry, Note) and entry.text == text for entry in self.state.entries):
             self.emit(ev.Noticed(text, "warn"))
 
-    def _publish(self, event: ev.Event, line: bytes) -> None:
-        apply(self.state, event)
+    def _stream(self, event: ev.Streamed) -> None:
+        latest, stream = self._streams.get(event.unit, (None, None))
+        if not (latest and stream and latest.index == event.index):
+            self._end_stream(event.unit)
+            stream = Stream(self.redactor, _SHOWN_OF_A_SECRET + 1)
+        self._streams[event.unit] = event, stream
+        self._show_piece(event, stream.add(event.text))
+
+    def _end_stream(self, unit: str) -> None:
+        latest, stream = self._streams.pop(unit, (None, None))
+        if latest and stream and (rest := stream.finish()):
+            self._show_piece(latest, rest)
+
+    def _show_piece(self, event: ev.Streamed, text: str) -> None:
+        piece = structs.replace(event, text=text)
+        self._publish(piece, piece, encode(piece) + b"\n")
+
+    def _publish(self, exact: ev.Event, public: ev.Event, line: bytes) -> None:
+        apply_exact(self.state, exact, public)
         for watcher in self.watchers:
-            watcher(event, line)
+            watcher(public, line)
 
     async def ask(self, question: Question) -> Answer:
         """Waits for as long as it takes. With nobody there it pauses the run, which asks again when resumed."""

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.git import Git, GitError, Repo
+from forge_tui.base.redaction import redactor_of
 from forge_tui.base.text import one_line, printable
 from forge_tui.workspace.worktree import head_commit
 
@@ -42,7 +43,8 @@ def is_too_old(git_version: str) -> bool:
 
 
 def make_commit(folder: Path, tree: str, parent: str, message: str, merged: str = "") -> str:
-    """Only the object; no branch moves."""
+    """Makes only the object, with its message redacted. No branch moves."""
+    message = redactor_of(folder).hide(printable(message))
     # With no terminal named, a signer that wants a passphrase fails instead of drawing over the screen.
     git = Git(folder, {"GPG_TTY": ""})
     parents = ["-p", parent, *(["-p", merged] if merged else [])]

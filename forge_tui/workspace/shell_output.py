@@ -1,4 +1,4 @@
-"""A command's output in bounded memory: its start and end, and a capped log of the rest."""
+"""A command's output, redacted and in bounded memory: its start and end, and a capped log of the rest."""
 
 import codecs
 import os
@@ -6,35 +6,43 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from forge_tui.base.redaction import Redactor, Stream
+
 HEAD_BYTES = 10_000
 TAIL_BYTES = 20_000
 LOG_BYTES = 16 * 1024 * 1024
+_LONGEST_SECRET = 16 * 1024
 
 
 class Capture:
-    def __init__(self, logs: Path, secrets: Sequence[bytes], on_output: Callable[[str], None] | None) -> None:
+    def __init__(
+        self, logs: Path, redactor: Redactor | Sequence[bytes], on_output: Callable[[str], None] | None
+    ) -> None:
         self._log = logs / f"command-{os.urandom(4).hex()}.log"
-        self._secrets = secrets
+        if not isinstance(redactor, Redactor):
+            values, redactor = redactor, Redactor()
+            redactor.learn(map(os.fsdecode, values))
+        self._stream = Stream(redactor)
         self._on_output = on_output
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
-        self._undecided = b""
+        self._flood = bytearray()  # The end of what came after the log was full.
         self._kept = bytearray()
         self._size = 0
         self._logged = 0
 
     def add(self, chunk: bytes) -> None:
-        data = self._undecided + chunk
-        for secret in self._secrets:
-            data = data.replace(secret, b"[secret]")
-        # What might be the start of a secret waits for the next chunk.
-        starts = (size for secret in self._secrets for size in range(1, len(secret)) if data.endswith(secret[:size]))
-        settled = len(data) - max(starts, default=0)
-        self._undecided = data[settled:]
-        self._keep(data[:settled])
+        if self._logged < LOG_BYTES:
+            self._keep(self._stream.add(self._decoder.decode(chunk)))
+            return
+        # Only its end will be shown, so only that is redacted.
+        self._flood += chunk
+        dropped = max(0, len(self._flood) - TAIL_BYTES - _LONGEST_SECRET)
+        del self._flood[:dropped]
+        self._size += dropped
 
     def finish(self) -> tuple[str, Path | None]:
         """The text, and the log if the text had to be cut."""
-        self._keep(self._undecided)
+        self._keep(self._stream.add(self._decoder.decode(self._flood, final=True)) + self._stream.finish())
         if not self._logged:
             return self._kept.decode(errors="replace"), None
         head, tail = self._kept[:HEAD_BYTES], self._kept[HEAD_BYTES:]
@@ -43,7 +51,8 @@ class Capture:
         text = (head + _gap(self._size - len(self._kept)) + tail).decode(errors="replace")
         return text, self._log if self._log.exists() else None
 
-    def _keep(self, data: bytes) -> None:
+    def _keep(self, text: str) -> None:
+        data = text.encode()
         self._size += len(data)
         self._kept += data
         if self._size > HEAD_BYTES + TAIL_BYTES:
@@ -52,7 +61,7 @@ class Capture:
                 self._logged = self._size
             del self._kept[HEAD_BYTES:-TAIL_BYTES]
         # Nobody can watch more than the log holds, and a flood must not reach the screen.
-        if self._on_output and self._logged < LOG_BYTES and (text := self._decoder.decode(data)):
+        if self._on_output and self._logged < LOG_BYTES and text:
             self._on_output(text)
 
     def _append_to_log(self, data: bytes | bytearray) -> None:

@@ -118,11 +118,11 @@ async def test_a_clean_replay_on_newer_code_is_not_reviewed_again(repo):
 def test_a_huge_file_does_not_crowd_others_out_of_the_diff_and_secrets_stay_out(repo):
     base = repo.git("rev-parse", "HEAD")
     files = {"a.txt": "filler\n" * 50_000, "m.py": "needle = 1\n", "z.txt": "filler\n" * 50_000}
-    tip = repo.commit(files | {".env": "KEY=hunter2\n", "uv.lock": "pinned\n", ".gsd/x.md": "record\n"})
+    tip = repo.commit(files | {".env": "API_KEY=hunter2\n", "uv.lock": "pinned\n", ".gsd/x.md": "record\n"})
 
     shown = shown_diff(repo.handle.git, base, tip, ReviewTerms(5000, 0, 0))
 
-    assert (len(shown) < 5500, "+needle = 1" in shown, "not shown: .env, uv.lock" in shown) == (True, True, True)
+    assert (len(shown) < 5500, "+needle = 1" in shown, "not shown: uv.lock" in shown) == (True, True, True)
     assert not any(word in shown for word in ("hunter2", "pinned", "record"))
 
 

@@ -6,9 +6,11 @@ from pathlib import Path
 
 from forge_tui.agent.policy.rules import RuleTerms
 from forge_tui.base.errors import ForgeError
+from forge_tui.base.file_names import path_named
 from forge_tui.base.folders import config_folder, state_folder
-from forge_tui.base.git import Repo
+from forge_tui.base.git import Git, Repo
 from forge_tui.base.secret_files import is_secret
+from forge_tui.base.secret_values import is_template_file, may_be_template
 
 
 class Refusal(ForgeError):
@@ -25,6 +27,7 @@ class Boundary:
         self.folder = real(folder)
         self._checkout = real(repo.root)
         self._terms = terms
+        self._committed: dict[str, bool] = {}
         self._off_limits = repo.off_limits
         config = real(config_folder())
         # An older run's journal may name a worktree in the config folder, the rest of which is outside the workspace.
@@ -46,19 +49,19 @@ class Boundary:
 
     def readable(self, given: str) -> Path:
         """For a file tool: the real path, in the workspace or in an installed dependency."""
-        path = real(self.folder / given)
+        path = real(path_named(self.folder, given))
         self.refuse_secret(given, path)
         if not self.holds(path) and not self.is_dependency(path):
             raise self.outside(given, path)
-        if any(map(path.is_relative_to, self._ours)):
+        if self._is_ours(path):
             raise Refusal(f"{given} is in git's own folder.", "Use git commands to look at the repository.")
         return path
 
     def writable(self, given: str, start: Path | None = None, *, temporary: bool = False) -> Path:
         """The real path, in the workspace or, if asked, among temporary files."""
-        path = real((start or self.folder) / given)
+        path = real(path_named(start or self.folder, given))
         self.refuse_secret(given, path)
-        if any(map(path.is_relative_to, self._ours)):
+        if self._is_ours(path):
             raise Refusal(f"{given} belongs to git or to forge-tui, so you cannot change it.")
         if not self.holds(path):
             if temporary and self._is_temporary(path):
@@ -70,12 +73,30 @@ class Boundary:
         return path
 
     def refuse_secret(self, given: str, path: Path) -> None:
-        # A link can have a harmless name and a secret target, or the other way round.
-        if is_secret(given) or is_secret(self.name(path)) or path.match("/proc/*/environ"):
+        if self.is_closed(path, given) or path.match("/proc/*/environ"):
             raise Refusal(
-                f"{given} is a secret file, which no tool may read or change.",
+                f"{given} is a secret file that is not committed, so no tool may read or change it.",
                 "Work from an example file such as .env.example, or from the code that uses it.",
             )
+
+    def is_closed(self, path: Path, given: str = "") -> bool:
+        """Whether the real path has a secret name, and is neither committed nor a template."""
+        name = self.name(path)
+        # A link can have a harmless name and a secret target, or the other way round.
+        if not (is_secret(given) or is_secret(name)):
+            return False
+        if not self.holds(path) or path.is_dir():
+            return True
+        if may_be_template(name) and (not path.exists() or is_template_file(self.folder, name)):
+            return False
+        return not self.is_committed(name)
+
+    def is_committed(self, name: str) -> bool:
+        """Whether the repository shows the file to all who clone it, as it does not one that git-crypt encrypts."""
+        if name not in self._committed:
+            found = Git(self.folder).run("cat-file", "blob", f"HEAD:{name}")
+            self._committed[name] = found.returncode == 0 and not found.stdout.startswith(b"\0GITCRYPT")
+        return self._committed[name]
 
     def is_dependency(self, path: Path) -> bool:
         below = next((path.relative_to(folder) for folder in self._off_limits if path.is_relative_to(folder)), path)
@@ -93,6 +114,11 @@ class Boundary:
             )
         how = "leads through a link to a place" if self.holds(Path(os.path.normpath(self.folder / given))) else "is"
         return Refusal(f"{given} {how} outside your workspace.", f"Use a path relative to {self.folder}.")
+
+    def _is_ours(self, path: Path) -> bool:
+        """A bare repository's worktree may lie inside the git folder, and is the user's all the same."""
+        around = [folder for folder in self._ours if path.is_relative_to(folder)]
+        return any(not (self.holds(path) and self.folder.is_relative_to(folder)) for folder in around)
 
     def _is_temporary(self, path: Path) -> bool:
         """The nearest known folder decides, since a home can lie in /tmp and a temporary folder in a home."""

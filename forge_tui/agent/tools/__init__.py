@@ -9,7 +9,6 @@ from msgspec import Struct
 from forge_tui.agent.mcp import Servers
 from forge_tui.agent.policy import Policy
 from forge_tui.agent.policy.boundary import Refusal
-from forge_tui.agent.policy.redaction import Redactor
 from forge_tui.agent.roles import Role
 from forge_tui.agent.tools.arguments import read_arguments, schema_of
 from forge_tui.agent.tools.command import RunCommand
@@ -23,6 +22,7 @@ from forge_tui.agent.tools.tool import Bench, CallContext, Limits, Result, Tool
 from forge_tui.agent.tools.writing import EditFile, WriteFile
 from forge_tui.base.errors import ForgeError, Pause, is_disk_full
 from forge_tui.base.git import Repo
+from forge_tui.base.secret_files import HIDDEN, is_redacted
 from forge_tui.base.text import did_you_mean, head_and_tail, printable
 from forge_tui.base.threads import side_by_side
 from forge_tui.prefs.contracts import Contracts
@@ -72,7 +72,7 @@ class Toolbox:
         self._descriptions = {
             name: text.replace("{servers}", ", ".join(servers.names)) for name, text in terms.descriptions.items()
         }
-        self._bench = Bench(run, repo, task, role, policy, shell, access, terms.limits, Redactor(repo), servers)
+        self._bench = Bench(run, repo, task, role, policy, shell, access, terms.limits, run.redactor, servers)
         for name in role.terms.tools:
             if name not in TOOLS or name not in terms.descriptions:
                 raise ForgeError(
@@ -153,6 +153,11 @@ class Toolbox:
             raise Refusal(f"{why}You have no tool named `{call.tool}`.", f"Yours are: {', '.join(self._offered)}.")
         if tool.effect == "ends":
             self._refuse_early_end(unit, call)
+        if tool.effect == "runs" and is_redacted(str(call.arguments)):
+            raise Refusal(
+                f"The call holds {HIDDEN}, which stands for a secret that you were not shown, so it was not run.",
+                "Do without that value. The task's checks are run for you, with it, after you submit.",
+            )
         return read_arguments(call.arguments, tool)
 
     def _refuse_early_end(self, unit: Unit, call: Call) -> None:
@@ -170,7 +175,7 @@ class Toolbox:
             raise Refusal("The user has just said something, so nothing was submitted.", "Heed it, then submit again.")
 
     def _finish(self, unit: Unit, call: Call, result: Result) -> None:
-        hide, limit = self._bench.redactor.hide_keys, self._bench.limits.output_characters + _ROOM_FOR_NOTES
+        hide, limit = self._bench.redactor.hide, self._bench.limits.output_characters + _ROOM_FOR_NOTES
         output = head_and_tail(hide(printable(result.output)), limit)
         diff = head_and_tail(hide(result.diff), _LONGEST_DIFF)
         self._bench.run.emit(

@@ -1,15 +1,23 @@
 """What the file tools share."""
 
 import os
+import re
 from difflib import get_close_matches
 from hashlib import sha256
 from pathlib import Path, PurePosixPath
 
 from forge_tui.agent.tools.tool import Bench
 from forge_tui.base.errors import ForgeError
+from forge_tui.base.secret_files import HIDDEN, HIDDEN_IN_RECORDS
 from forge_tui.base.text import visible
 
 _BINARY_PROBE = 8000  # As far as git looks for a NUL.
+# Whatever we put in place of text that the model is not shown.
+MARKER = re.compile(
+    rf"\ufffd|{re.escape(HIDDEN)}|{re.escape(HIDDEN_IN_RECORDS)}"
+    r"|\[(?:…|\.\.\.|\\u2026) [\d,]+ (?:more characters|(?:characters|bytes) left out (?:…|\.\.\.|\\u2026))\]"
+    r"|\[Lines \d+-\d+ of \d+\.(?: Go on with start_line=\d+\.)?\]|\[The file is empty\.\]"
+)
 
 
 def digest(content: bytes) -> str:
@@ -18,9 +26,7 @@ def digest(content: bytes) -> str:
 
 def project_files(bench: Bench, under: str = ".") -> list[str]:
     """Tracked and new, but not ignored or deleted."""
-    listed = bench.git.fields("ls-files", "-z", "-t", "-cod", "--exclude-standard", "--", f":(literal){under}")
-    deleted = {entry[2:] for entry in listed if entry[0] == "R"}
-    return sorted({entry[2:] for entry in listed} - deleted)
+    return bench.git.present_files(f":(literal){under}")
 
 
 def missing(bench: Bench, given: str) -> ForgeError:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from forge_tui.agent.policy.boundary import real
 from forge_tui.agent.tools.files import digest, missing, project_files, read_text_bytes, shown_line
+from forge_tui.agent.tools.source_text import redacted_source
 from forge_tui.agent.tools.tool import Bench, CallContext, Result, Tool
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.secret_files import is_secret
@@ -22,7 +23,12 @@ class Reader(Tool):
 
     async def use(self, context: CallContext) -> Result:
         context.start()
-        return await in_thread(self.read, context.bench)
+        return await in_thread(self._read_redacting, context.bench)
+
+    def _read_redacting(self, bench: Bench) -> Result:
+        if bench.redactor.learnt_at is None:
+            bench.redactor.learn_secret_files()
+        return self.read(bench)
 
     def read(self, bench: Bench) -> Result:
         raise NotImplementedError
@@ -76,7 +82,9 @@ class ReadFile(Reader):
         is_log = path.is_relative_to(real(bench.shell.logs))
         content = read_text_bytes(bench, path if is_log else bench.boundary.readable(self.path), self.path)
         text = content.decode("utf-8-sig", errors="replace")
-        lines = (bench.redactor.hide_contents(text) if is_log else text).removesuffix("\n").split("\n") if text else []
+        # The whole file is redacted first, since a range or a cut could leave a secret without what marks it as one.
+        text = bench.redactor.hide_contents(text) if is_log else redacted_source(bench, bench.boundary.name(path), text)
+        lines = text.removesuffix("\n").split("\n") if text else []
         first = max(1, len(lines) + 1 + self.start_line if self.start_line < 0 else self.start_line)
         last = min(self.end_line if self.end_line > 0 else len(lines), len(lines))
         if lines and first > last:
@@ -111,8 +119,11 @@ class GitDiff(Reader):
         notes = [f"[{path} {why}, so it is left out.]" for path, why in snapshot.left_out.items()]
         if not files:
             return Result("\n".join(["No changes.", *notes]), "no changes")
-        secrets = [f":(exclude,literal){file.path}" for file in files if is_secret(file.path)]
+        closed = [file.path for file in files if bench.boundary.is_closed(bench.folder / file.path)]
+        secrets = [f":(exclude,literal){path}" for path in closed]
         diff = bench.git.text("diff-tree", "-p", "-M", base, snapshot.tree, "--", f":(literal){under}", *secrets)
+        has_secret_file = any(is_secret(file.path) for file in files)
+        diff = bench.redactor.hide_contents(diff) if has_secret_file else bench.redactor.hide(diff)
         if len(diff) > bench.limits.output_characters:
             listing = "\n".join(f"{file.path} +{file.added} -{file.removed}" for file in files)
             notes.append(f"[The diff was cut. Give a path to see one file.]\n{head_and_tail(listing, 1500)}")

@@ -3,11 +3,16 @@
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 
-from forge_tui.agent.tools.files import missing, shown_line
+from forge_tui.agent.tools.files import missing, read_text_bytes, shown_line
 from forge_tui.agent.tools.reading import Reader
+from forge_tui.agent.tools.source_text import redacted_source
 from forge_tui.agent.tools.tool import Bench, Result
+from forge_tui.base.credential_shapes import find_credentials
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.git import Git
 from forge_tui.base.secret_files import is_secret
@@ -18,6 +23,7 @@ _MOST_CONTEXT = 20
 _LINE_CHARACTERS = 300
 _COUNT = re.compile(r"([^\0]+)\0(\d+)\n")
 _LINE = re.compile(r"^(?:--\n)?([^\0]+)\0(\d+)\0(.*)\n", re.MULTILINE)
+_MAYBE_IN_A_KEY = re.compile(r"[A-Za-z0-9+/]{60}")
 # Git can be built without Perl's syntax, and a model often means `call(` as it stands.
 _SYNTAXES = ("--perl-regexp", "--extended-regexp", "--fixed-strings")
 
@@ -50,7 +56,9 @@ class SearchText(Reader):
 
         # Counting first keeps the second pass small, however much matches.
         syntax, counted = _count(git, grep, self._pathspecs(path, bench))
-        counts = {name: int(number) for name, number in _COUNT.findall(counted) if not is_secret(start / name)}
+        counts = {
+            name: int(number) for name, number in _COUNT.findall(counted) if not bench.boundary.is_closed(start / name)
+        }
         notes = []
         if syntax == _SYNTAXES[-1]:
             notes.append("[That is not a valid regular expression, so it was searched as text.]")
@@ -65,7 +73,7 @@ class SearchText(Reader):
         if total > limit:
             notes.append(f"[{summary}; only some are shown. Narrow the pattern, or give a path or a glob.]")
         prefix = Path(bench.boundary.name(start))
-        return Result("\n".join([*_by_file(found.decode(errors="replace"), prefix), *notes]), summary)
+        return Result("\n".join([*_by_file(bench, os.fsdecode(found), prefix), *notes]), summary)
 
     def _pathspecs(self, path: Path, bench: Bench) -> list[str]:
         if not path.is_dir():
@@ -84,10 +92,20 @@ def _count(git: Git, grep: list[str], pathspecs: list[str]) -> tuple[str, str]:
     raise ForgeError(f"The search failed: {done.stderr.decode(errors='replace').strip()}")
 
 
-def _by_file(found: str, prefix: Path) -> Iterator[str]:
-    current = ""
-    for name, number, line in _LINE.findall(found):
-        if name != current:
-            current = name
-            yield str(prefix / name)
-        yield f"{number}\t{shown_line(line, _LINE_CHARACTERS)}"
+def _by_file(bench: Bench, found: str, prefix: Path) -> Iterator[str]:
+    for file, matches in groupby(_LINE.findall(found), key=itemgetter(0)):
+        name, lines = str(prefix / file), {int(number): line for _, number, line in matches}
+        yield name
+        for number, line in _redacted(bench, name, lines).items():
+            yield f"{number}\t{shown_line(line, _LINE_CHARACTERS)}"
+
+
+def _redacted(bench: Bench, name: str, lines: dict[int, str]) -> dict[int, str]:
+    """Where a line may hold a secret, the whole file decides, as it does for read_file."""
+    text = "\n".join(lines.values())
+    if is_secret(name) or any(find_credentials(text)) or _MAYBE_IN_A_KEY.search(text):
+        with suppress(ForgeError, IndexError):  # It is too large, or has changed since.
+            content = read_text_bytes(bench, bench.folder / name, name)
+            whole = redacted_source(bench, name, content.decode(errors="replace")).split("\n")
+            return {number: whole[number - 1] for number in lines}
+    return {number: bench.redactor.hide(line) for number, line in lines.items()}

@@ -9,9 +9,9 @@ from msgspec import Struct
 from forge_tui.agent.mcp import Servers
 from forge_tui.agent.policy import Policy
 from forge_tui.agent.policy.boundary import Boundary
-from forge_tui.agent.policy.redaction import Redactor
 from forge_tui.agent.roles import Role
 from forge_tui.base.git import Git, Repo
+from forge_tui.base.redaction import Redactor
 from forge_tui.runs import events as ev
 from forge_tui.runs.live import LiveRun
 from forge_tui.runs.state import Call, Task, Unit

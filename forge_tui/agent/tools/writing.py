@@ -2,19 +2,25 @@
 
 import os
 import re
+from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
 from forge_tui.agent.policy.boundary import Refusal
 from forge_tui.agent.tools.diffs import diff_of
-from forge_tui.agent.tools.files import digest, missing, read_text_bytes
+from forge_tui.agent.tools.files import MARKER, digest, missing, read_text_bytes
 from forge_tui.agent.tools.replacing import replace, with_line_ends
+from forge_tui.agent.tools.shown import WHOLE, has_met, lines_of, unshown_lines
+from forge_tui.agent.tools.source_text import allow_source, redacted_source
 from forge_tui.agent.tools.tool import CallContext, Result, Tool
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.files import write_atomically
-from forge_tui.base.secret_files import HIDDEN
+from forge_tui.base.secret_files import is_secret
+from forge_tui.base.secret_values import is_template
+from forge_tui.base.text import count, visible
 from forge_tui.base.threads import in_thread
 
+_MOST_UNREAD_BYTES = 2000
 _BOM = "\ufeff"
 _COMMENT = r"(?:#|//|/\*|\{/\*|<!--|--|;|\[|\(|\.\.\.|…)"
 _PLACEHOLDER = re.compile(
@@ -37,6 +43,15 @@ class Writer(Tool):
     effect = "writes"
     path: str
 
+    @property
+    def own_words(self) -> str:
+        """The text that the model gave."""
+        raise NotImplementedError
+
+    def leaves_it_known(self, context: CallContext, name: str, before: bytes) -> bool:
+        """Whether the model knows all of the file once this call has changed it."""
+        return True
+
     def change(self, context: CallContext, name: str, before: bytes | None) -> Rewrite:
         """Blocks. `before` is None if there is no file yet."""
         raise NotImplementedError
@@ -45,28 +60,38 @@ class Writer(Tool):
         path = context.bench.boundary.writable(self.path)
         name = context.bench.boundary.name(path)
         if (started := context.call.started) and path.is_file() and digest(path.read_bytes()) == started.digest:
-            return Result(f"Changed {name}.", "written", seen={name: started.digest})
+            known = started.digest + WHOLE if isinstance(self, WriteFile) else started.digest
+            return Result(f"Changed {name}.", "written", seen={name: known})
 
-        before, change, (diff, summary) = await in_thread(self._plan, context, path, name)
+        before, change, (diff, summary), knows_it = await in_thread(self._plan, context, path, name)
         await context.bench.policy.for_edit(context.key, self.name, context.call.arguments, name, diff)
         if (path.read_bytes() if path.is_file() else None) != before:
             raise Refusal(f"{name} changed while this call waited, so nothing was written.", "Read it again.")
-        # After an edit the model knows the whole file only if it did before.
-        knows_it = isinstance(self, WriteFile) or context.unit.seen.get(name) == digest(before or b"")
         after = digest(change.content)
         context.start(after)
         write_atomically(path, change.content)  # Not in a thread: a stop must not fall between this and its record.
-        return Result(change.report, summary, diff=diff, seen={name: after} if knows_it else {})
+        was_current = context.unit.seen.get(name, "").startswith(digest(before or b""))
+        seen = {name: after + WHOLE} if knows_it else {name: after} if was_current else {}
+        return Result(change.report, summary, diff=diff, seen=seen)
 
-    def _plan(self, context: CallContext, path: Path, name: str) -> tuple[bytes | None, Rewrite, tuple[str, str]]:
+    def _plan(self, context: CallContext, path: Path, name: str) -> tuple[bytes | None, Rewrite, tuple[str, str], bool]:
         before = read_text_bytes(context.bench, path, self.path) if os.path.lexists(path) else None
         change = self.change(context, name, before)
-        if any(mark.encode() in change.content and mark.encode() not in (before or b"") for mark in ("\ufffd", HIDDEN)):
+        old, new = (content.decode(errors="surrogateescape") for content in (before or b"", change.content))
+        if added := Counter(MARKER.findall(new)) - Counter(MARKER.findall(old)):
             raise Refusal(
-                f"The new text holds \ufffd or {HIDDEN}, which only stand for what could not be shown to you.",
-                "Edit around that part. To mean the character itself, write it as an escape.",
+                f"The new text holds {next(iter(added))}, which only stands for what was not shown to you.",
+                "Change the text around that part with edit_file. To mean it literally, write it with an escape.",
             )
-        return before, change, diff_of(name, before, change.content)
+        if is_secret(name) and not is_template(name, new) and not context.bench.boundary.is_committed(name):
+            raise Refusal(
+                f"A new {name} is taken for a file of secrets, unless it is a template that spells out no value.",
+                "Leave each value to a variable, as in {{ .Values.password }} or ${TOKEN}, or name it as an example.",
+            )
+        if not is_secret(name):
+            allow_source(context.bench, name, self.own_words)
+        knows_it = not before or self.leaves_it_known(context, name, before)
+        return before, change, diff_of(name, before, change.content), knows_it
 
 
 class EditFile(Writer):
@@ -74,6 +99,14 @@ class EditFile(Writer):
     old_text: str
     new_text: str
     replace_all: bool = False
+
+    @property
+    def own_words(self) -> str:
+        return self.new_text
+
+    def leaves_it_known(self, context: CallContext, name: str, before: bytes) -> bool:
+        replaces_all_of_it = before.strip() == self.old_text.encode().strip()
+        return replaces_all_of_it or not unshown_lines(context, name, before, by_next_reply=True)
 
     def change(self, context: CallContext, name: str, before: bytes | None) -> Rewrite:
         if not self.old_text:
@@ -89,6 +122,11 @@ class EditFile(Writer):
         if len(self.new_text) < len(self.old_text):
             _refuse_placeholder(self.old_text, self.new_text)
         text = before.decode(errors="surrogateescape")
+        if (marker := MARKER.search(self.old_text)) and marker[0] not in text:
+            raise Refusal(
+                f"old_text holds {marker[0]}, which stands for what was not shown to you and is not in the file.",
+                "Choose old_text from before or after that part.",
+            )
         bom = _bom_of(text)
         done = replace(text.removeprefix(bom), self.old_text, self.new_text, every=self.replace_all)
         where = f"line {done.lines[0]}" if len(done.lines) == 1 else f"{len(done.lines)} places"
@@ -100,21 +138,47 @@ class WriteFile(Writer):
     name = "write_file"
     content: str
 
+    @property
+    def own_words(self) -> str:
+        return self.content
+
     def change(self, context: CallContext, name: str, before: bytes | None) -> Rewrite:
         if not before:
             return Rewrite(self.content.encode(), f"Wrote {name}.")
-        seen = context.unit.seen.get(name)
+        seen = context.unit.seen.get(name, "").removesuffix(WHOLE)
         if seen and seen != digest(before):
             raise Refusal(f"{name} has changed since you last read it.", "Read it again, so that the change is kept.")
-        if not seen and context.bench.boundary.is_checkout and _is_uncommitted(context, name):
-            raise Refusal(f"{name} holds uncommitted work that you have not read.", "Read it first.")
         if not _is_utf8(before):
             raise Refusal(f"{name} is not UTF-8, and rewriting it would change its encoding.", "Use edit_file.")
         text = before.decode()
+        if unshown := unshown_lines(context, name, before):
+            # A small file that the model never looked at is being replaced, not copied back with a part missing.
+            is_small = len(before) <= _MOST_UNREAD_BYTES and context.bench.redactor.hide(text) == text
+            if not is_small or is_secret(name) or has_met(context, name):
+                raise _partly_shown(context, name, before, unshown)
+            if context.bench.boundary.is_checkout and _is_uncommitted(context, name):
+                raise Refusal(f"{name} holds uncommitted work that you have not read.", "Read it first.")
         _refuse_placeholder(text, self.content)
         bom, body = _bom_of(text), self.content.removeprefix(_BOM)
         content = bom + (body if "\r\n" in body else with_line_ends(text.removeprefix(bom), body))
         return Rewrite(content.encode(), f"Wrote {name}.")
+
+
+def _partly_shown(context: CallContext, name: str, content: bytes, unshown: list[int]) -> Refusal:
+    lines, bench = lines_of(content), context.bench
+    shown = redacted_source(bench, name, "\n".join(lines)).split("\n")
+    for number in unshown:
+        line = lines[number - 1]
+        if len(line) > bench.limits.line_characters or visible(line) != line or shown[number - 1] != line:
+            return Refusal(
+                f"Line {number} of {name} cannot be shown to you as it is, so writing the whole file would damage it.",
+                "Change the file with edit_file.",
+            )
+    return Refusal(
+        f"You have not been shown {count(len(unshown), 'line')} of the {len(lines):,} that {name} has now, "
+        "so writing it whole could lose them.",
+        f"Use edit_file, or read on with start_line={unshown[0]} and write it in a later reply.",
+    )
 
 
 def _bom_of(text: str) -> str:

@@ -5,11 +5,12 @@ from pathlib import Path
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.git import find_repo
 from forge_tui.base.lines import paragraph
+from forge_tui.base.redaction import learnt_redactor
 from forge_tui.commands.export.html import as_html
 from forge_tui.commands.export.markdown import as_markdown
 from forge_tui.commands.export.trace import as_trace
 from forge_tui.commands.spec import Report
-from forge_tui.runs.index import read_run
+from forge_tui.runs.index import read_redacted_run
 from forge_tui.runs.store import RunStore
 
 FORMATS = {"md": as_markdown, "html": as_html, "trace": as_trace}
@@ -17,10 +18,11 @@ _BY_SUFFIX = {".html": "html", ".htm": "html", ".json": "trace"}
 
 
 def export(folder: Path, run: str | None, format: str | None = None, output: str | None = None) -> Report:
-    store = RunStore(find_repo(folder))
+    repo = find_repo(folder)
+    store = RunStore(repo)
     run_id = store.find(run)
     write = FORMATS[format or _BY_SUFFIX.get(Path(output or "").suffix.lower(), "md")]
-    document = write(read_run(store, run_id))
+    document = write(read_redacted_run(store, run_id, learnt_redactor(repo.root)))
     if not output or output == "-":
         return Report(paragraph(document))
     file = Path.home() / output[2:] if output.startswith("~/") else folder / output

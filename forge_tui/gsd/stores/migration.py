@@ -26,7 +26,7 @@ from forge_tui.gsd.stores.files import (
 from forge_tui.gsd.stores.ledger import LedgerEntry, ledger_fragment, read_ledger
 from forge_tui.gsd.stores.memory import Memory, read_memory
 from forge_tui.gsd.stores.projections import IGNORED
-from forge_tui.gsd.stores.records import appended, fact_row, inside, seed_row, write_records
+from forge_tui.gsd.stores.records import appended, fact_row, inside, seed_row, write_moved_records
 from forge_tui.gsd.stores.view import read_stores
 
 _UNIT = re.compile(r"\b(?:[MT]-\d{14}(?:-[a-z0-9]+)*|M\d{3,6}|TASK-\d{1,6})\b")
@@ -59,7 +59,7 @@ def _migrate_store(
     if not before.files.monolith.strip() or not (before.entries or before.retired):
         return None  # Also a file in which no entry was recognised, which is better left where it is.
     backup = _back_up(root, monolith)
-    write_records(root, records(root, before))
+    write_moved_records(root, records(root, before))
     after = read(root)
     if after.unmigrated or _substance(after) != _substance(before):
         raise ForgeError(
@@ -106,7 +106,7 @@ def _recover_bullets(root: Path) -> list[Migrated]:
     texts = {text for decision in held for text in (decision.rationale, decision.revisable)}
     if not (lost := [decision for decision in missing_from(held, bullets) if decision.decision not in texts]):
         return []
-    write_records(root, _decision_fragments(root, lost))
+    write_moved_records(root, _decision_fragments(root, lost))
     after = read_decisions(root)
     if missing_from([*after.entries, *after.retired], lost):
         raise ForgeError(f"The fragments do not hold all of {backup}.", "Keep that file, and compare them with it.")

@@ -11,6 +11,8 @@ from msgspec import Meta, Struct
 
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.files import write_atomically
+from forge_tui.base.redaction import Redactor, learnt_redactor
+from forge_tui.base.secret_files import HIDDEN_IN_RECORDS
 from forge_tui.base.text import one_line, printable
 from forge_tui.gsd import frontmatter
 from forge_tui.gsd.ids import stamp
@@ -42,8 +44,26 @@ class Lesson(Struct):
 
 
 def write_records(root: Path, records: Mapping[str, str]) -> None:
+    """Writes them without the secrets and control characters that they would add."""
+    fitted = {}
+    for path, text in records.items():
+        file = inside(root, path)
+        current = file.read_bytes().decode(errors="replace") if file.is_file() else ""
+        fitted[path] = text if text == current else fit_to_record(text, current, learnt_redactor(root))
+    write_moved_records(root, fitted)
+
+
+def write_moved_records(root: Path, records: Mapping[str, str]) -> None:
+    """Writes them as they are, for text that only moves from one record to another."""
     for file, text in [(inside(root, path), text) for path, text in records.items()]:
         write_atomically(file, text)
+
+
+def fit_to_record(text: str, current: str, redactor: Redactor) -> str:
+    """Returns a record's new text without secrets or control characters, but for those in its `current` text."""
+    kept = set(current.split("\n"))
+    lines = (line if line in kept else printable(line) + "\r" * line.endswith("\r") for line in text.split("\n"))
+    return redactor.hide_new("\n".join(lines), current, HIDDEN_IN_RECORDS)
 
 
 def inside(root: Path, path: str) -> Path:

@@ -19,7 +19,7 @@ from forge_tui.gsd.stores.decisions import Decision, read_decisions
 from forge_tui.gsd.stores.files import DECISIONS, LEDGER, MEMORY, require_writable
 from forge_tui.gsd.stores.ledger import entry_from_summary, ledger_fragment, read_ledger
 from forge_tui.gsd.stores.memory import Memory, gist, read_memory
-from forge_tui.gsd.stores.records import appended, inside, stat_row, write_records
+from forge_tui.gsd.stores.records import appended, inside, stat_row, write_moved_records
 from forge_tui.gsd.stores.view import read_stores
 
 ARCHIVE = ".gsd/archive"
@@ -117,7 +117,7 @@ def apply_sweep(root: Path, clutter: Clutter) -> str:
         records |= appended(root, MEMORY, unit, facts=[], stats=stats)
     if rows := [decision.row() for decision, _ in clutter.decisions]:
         records |= appended(root, DECISIONS, unit, decisions=[], superseded=rows)
-    write_records(root, records)
+    write_moved_records(root, records)
     for milestone in receipt.milestones:
         (root / MILESTONES / milestone).rename(root / ARCHIVE / milestone)
     read_stores(root)

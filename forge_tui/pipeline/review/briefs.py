@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from forge_tui.agent.roles import Role
 from forge_tui.base.git import Git
 from forge_tui.base.lines import plain
+from forge_tui.base.redaction import redactor_of
 from forge_tui.base.secret_files import is_secret
 from forge_tui.base.text import head_and_tail
 from forge_tui.base.threads import in_thread
@@ -68,9 +69,10 @@ def earlier_findings(findings: Sequence[Finding]) -> str:
 def shown_diff(git: Git, base: str, tree: str, terms: ReviewTerms) -> str:
     """Blocks. The largest files are cut first, so that none of them can crowd out the others."""
     paths = git.fields("diff-tree", "-r", "-z", "--name-only", base, tree, "--", ":(exclude).gsd")
-    hidden = [path for path in paths if is_secret(path) or is_generated(path)]
+    hidden = [path for path in paths if is_generated(path)]
     excluded = [f":(exclude,literal){path}" for path in (".gsd", *hidden)]
-    files = _FILE_START.split(git.text("diff-tree", "-p", "-M", base, tree, "--", *excluded))
+    diff, redactor = git.text("diff-tree", "-p", "-M", base, tree, "--", *excluded), redactor_of(git.folder)
+    files = _FILE_START.split(redactor.hide_contents(diff) if any(map(is_secret, paths)) else redactor.hide(diff))
     room = share = terms.diff_characters
     for taken, size in enumerate(sorted(map(len, files))):
         if size > (share := room // (len(files) - taken)):

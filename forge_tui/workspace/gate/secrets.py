@@ -3,24 +3,12 @@
 import re
 from collections.abc import Iterator
 
+from forge_tui.base.credential_shapes import KEY_START, PRIVATE_KEY, find_tokens, is_random
 from forge_tui.runs.evidence import Check, CheckVerdict
 from forge_tui.workspace.gate.change import Change
 
 SECRETS = Check("secrets", "", "audit")
 
-_SHAPES = {
-    "a private key": r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
-    r"(?:(?:\\n|[\s\"',]){1,40}[A-Za-z0-9+/=]{20,})+",
-    "an AWS access key": r"\b(?:AKIA|ASIA)[A-Z0-9]{16}\b",
-    "a GitHub token": r"\b(?:gh[pousr]_[A-Za-z0-9]{36,}|github_pat_\w{50,})",
-    "a GitLab token": r"\bglpat-[\w-]{20,}",
-    "a Slack token": r"\bxox[abprs]-\d[\w-]{20,}",
-    "a Stripe key": r"\b[sr]k_live_[A-Za-z0-9]{20,}",
-    "a Google API key": r"\bAIza[\w-]{35}",
-    "a package registry token": r"\b(?:npm_[A-Za-z0-9]{36}|pypi-AgE[\w-]{50,})",
-    "a model provider's key": r"\bsk-(?:(?:ant|proj)-[\w-]{24,}|[A-Za-z0-9]{40,})",
-}
-_KNOWN = {what: re.compile(shape) for what, shape in _SHAPES.items()}
 # Without a telling prefix, it takes both a telling name and a value that looks random.
 _ASSIGNED = re.compile(
     r"(?i:secret|token|passw(?:or)?d|api[_-]?key|access[_-]?key)(?i:_key)?[\"']?\s{0,3}[:=]\s{0,3}[\"']([\w+/=-]{24,200})[\"']"
@@ -45,27 +33,17 @@ def audit_secrets(change: Change) -> CheckVerdict:
     return CheckVerdict(SECRETS, "failed", blocks=True, new_failures=findings, reason=reason)
 
 
-def redact(text: str) -> str:
-    for shape in _KNOWN.values():
-        text = shape.sub(lambda found: found[0] if _PLACEHOLDER.match(found[0]) else "[secret]", text)
-    return _ASSIGNED.sub(
-        lambda found: found[0].replace(found[1], "[secret]") if _is_random(found[1]) else found[0], text
-    )
-
-
 def _find(change: Change, path: str) -> Iterator[tuple[str, str, int]]:
     text = change.new(path)
-    for what, shape in _KNOWN.items():
-        for found in shape.finditer(text):
-            if not _PLACEHOLDER.match(found[0]):
-                yield what, found[0], found.start()
+    tokens, key_end = sorted(find_tokens(text)), None
+    for found in tokens:
+        is_same_key = found.what == PRIVATE_KEY and key_end and KEY_START not in text[key_end : found.start]
+        if not is_same_key and not _PLACEHOLDER.match(text, found.start, found.end):
+            start = text.rindex(KEY_START, 0, found.start) if found.what == PRIVATE_KEY else found.start
+            yield found.what, text[start : found.end], start
+        key_end = found.end if found.what == PRIVATE_KEY else None
     if path not in change.tests:
-        for found in _ASSIGNED.finditer(text):
-            if _is_random(found[1]) and not any(shape.search(found[1]) for shape in _KNOWN.values()):
-                yield "a password or token", found[1], found.start()
-
-
-def _is_random(value: str) -> bool:
-    """Words and names change seldom between letters and digits, or between cases."""
-    runs = re.findall(r"[a-z]+|[A-Z]+|\d+", value)
-    return len(runs) >= 0.4 * len(value) and bool(re.search(r"\d", value)) and not _PLACEHOLDER.match(value)
+        for assigned in _ASSIGNED.finditer(text):
+            value = assigned[1]
+            if is_random(value) and not _PLACEHOLDER.match(value) and not any(find_tokens(value)):
+                yield "a password or token", value, assigned.start()

@@ -7,11 +7,11 @@ from collections.abc import Collection, Mapping
 from pathlib import PurePosixPath
 
 from forge_tui.base.digests import digest
+from forge_tui.base.redaction import Redactor
 from forge_tui.base.text import head_and_tail
 from forge_tui.runs.evidence import CheckResult, WeakenedTest
 from forge_tui.workspace.gate.change import Change
 from forge_tui.workspace.gate.comparison import Comparison, load_faults
-from forge_tui.workspace.gate.secrets import redact
 from forge_tui.workspace.gate.sources import function_and_case, short_name
 from forge_tui.workspace.runners.reports.model import RED
 from forge_tui.workspace.runners.run import test_file
@@ -79,7 +79,7 @@ def describe(comparison: Comparison, test: str, how: str, suspects: Collection[s
 
 
 def weakened(test: str, how: str, path: str, old: str, new: str) -> WeakenedTest:
-    old_shown, new_shown = (head_and_tail(redact(text), _MOST_TEXT) for text in (old, new))
+    old_shown, new_shown = (head_and_tail(Redactor().hide(text), _MOST_TEXT) for text in (old, new))
     return WeakenedTest(test, how, path, old_shown, new_shown, fingerprint=digest(test, how, old, new))
 
 

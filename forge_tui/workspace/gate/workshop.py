@@ -11,13 +11,13 @@ from msgspec import structs
 
 from forge_tui.base.folders import state_folder
 from forge_tui.base.git import Repo
+from forge_tui.base.redaction import learnt_redactor
 from forge_tui.base.text import head_and_tail
 from forge_tui.base.threads import in_thread
 from forge_tui.prefs.schema import Prefs
 from forge_tui.runs.evidence import Check, CheckResult
 from forge_tui.workspace.environment import Environment, Prepared
 from forge_tui.workspace.gate.checkout import Checkout
-from forge_tui.workspace.gate.secrets import redact
 from forge_tui.workspace.gate.trees import Trees
 from forge_tui.workspace.runners.findings import problems
 from forge_tui.workspace.runners.run import run_check
@@ -85,15 +85,15 @@ class Workshop:
 
 
 def _for_the_record(result: CheckResult, checkout: Checkout) -> CheckResult:
-    whole = structs.replace(result, output=redact(result.output))
-    findings = dict(problems(whole)) if result.check.kind != "tests" else {}
-    output = head_and_tail(whole.output, _MOST_OUTPUT)
+    findings = dict(problems(result)) if result.check.kind != "tests" else {}
+    output = head_and_tail(result.output, _MOST_OUTPUT)
     return structs.replace(result, output=output, findings=findings, rewrote=checkout.rewritten())
 
 
 @asynccontextmanager
 async def temporary_workshop(repo: Repo, prefs: Prefs) -> AsyncIterator[Workshop]:
     """For checks that belong to no task."""
+    await in_thread(learnt_redactor, repo.root)
     state_folder().mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix="checks-", dir=state_folder().resolve()) as name:
         home = Path(name)

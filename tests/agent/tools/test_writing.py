@@ -79,7 +79,8 @@ async def test_e3_crlf_a_bom_and_a_missing_final_newline_are_kept(repo):
     assert result.summary == "+2 −1"
 
     desk = Desk(repo)
-    await desk.calls(("read_file", {"path": "file"}), ("write_file", {"path": "file", "content": "a\nb\n"}))
+    await desk.call("read_file", path="file")
+    await desk.call("write_file", path="file", content="a\nb\n")
     assert (repo.root / "file").read_bytes() == b"\xef\xbb\xbfa\r\nb\r\n"
 
 
