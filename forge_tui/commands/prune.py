@@ -13,9 +13,11 @@ from forge_tui.commands.runs import run_row
 from forge_tui.commands.spec import Report
 from forge_tui.runs.index import FOOTPRINTS, SUMMARIES, Footprint, Summary
 from forge_tui.runs.journal import FILE_NAME
-from forge_tui.runs.store import MARKERS, RunStore
+from forge_tui.runs.store import RunStore
 from forge_tui.runs.unshipped import open_milestones
 from forge_tui.runs.upkeep import forget_runs
+from forge_tui.workspace.backup import remove_unused_copies
+from forge_tui.workspace.kept import expired, is_kept_work, release
 
 DEFAULT_DAYS = 90
 _LISTED = 20
@@ -23,21 +25,41 @@ _LISTED = 20
 
 def prune(folder: Path, days: float | None = None, apply: bool = False) -> Report:
     repo, days = find_repo(folder), days or DEFAULT_DAYS
-    aged, kept = aged_runs(repo, days, remove=apply)
+    aged, kept = aged_runs(repo, days)
+    work = kept_work(repo, {run.id for run in aged} - kept.keys(), days)
+    if apply:
+        kept = remove_runs(repo, aged, days)
     old = [run for run in aged if run.id not in kept]
-    lines = _cut(columns(map(run_row, old)))
+    lines = _cut(columns(map(run_row, old))) + kept_work_lines(work)
     lines += _cut([[Span(f"Keeping {run_id}: {reason}.", "muted")] for run_id, reason in kept.items()])
-    what = f"{count(len(old), 'run')} untouched for {days:g} days"
+    what = f"{counted(old, work)} untouched for {days:g} days"
     ending = f"Removed {what}." if apply else f"This would remove {what}, for good. To go ahead, add --apply."
-    lines += paragraph(ending if old else f"Nothing older than {days:g} days can be removed.", "title")
-    return Report(lines, {"applied": apply, "runs": [run.id for run in old], "kept": kept})
+    lines += paragraph(ending if old or work else f"Nothing older than {days:g} days can be removed.", "title")
+    return Report(lines, {"applied": apply, "runs": [run.id for run in old], "kept": kept, "snapshots": work})
 
 
-def aged_runs(repo: Repo, days: float, *, remove: bool = False) -> tuple[list[Summary], dict[str, str]]:
+def aged_runs(repo: Repo, days: float) -> tuple[list[Summary], dict[str, str]]:
     """With the reason for each that has to stay."""
-    limit = time.time() - days * 86400
-    aged = [run for run in SUMMARIES.of(RunStore(repo), along=FOOTPRINTS).values() if run.updated_at < limit]
-    return aged, remove_runs(repo, aged) if remove else reasons_to_keep(repo, aged)
+    aged = [run for run in SUMMARIES.of(RunStore(repo), along=FOOTPRINTS).values() if run.updated_at < _limit(days)]
+    return aged, reasons_to_keep(repo, aged)
+
+
+def kept_work(repo: Repo, going: set[str], days: float | None) -> list[str]:
+    """The refs and folders of work that go with those runs, and with `days`, the old ones that belong to no run."""
+    return list(filter(is_kept_work, expired(repo, going, set(RunStore(repo).ids()), _limit(days))))
+
+
+def kept_work_lines(work: list[str]) -> list[Line]:
+    return _cut([[Span(name, "warn")] for name in work])
+
+
+def counted(runs: list[Summary], work: list[str]) -> str:
+    parts = ((len(runs), "run"), (len(work), "kept snapshot"))
+    return " and ".join(count(number, noun) for number, noun in parts if number)
+
+
+def _limit(days: float | None) -> float:
+    return time.time() - days * 86400 if days else 0
 
 
 def reasons_to_keep(repo: Repo, runs: list[Summary]) -> dict[str, str]:
@@ -53,13 +75,13 @@ def reasons_to_keep(repo: Repo, runs: list[Summary]) -> dict[str, str]:
     return {run_id: reason for run_id, reason in reasons.items() if reason}
 
 
-def remove_runs(repo: Repo, runs: list[Summary]) -> dict[str, str]:
-    """Returns those that stay, each with the reason."""
+def remove_runs(repo: Repo, runs: list[Summary], days: float | None = None) -> dict[str, str]:
+    """Returns those that stay, each with the reason. What `kept_work` names goes too."""
     store, kept = RunStore(repo), reasons_to_keep(repo, runs)
     for run in with_progress("Removing runs", runs):
         if run.id not in kept and not _remove(store, run.id):
             kept[run.id] = "it has just been resumed"
-    _forget(repo, store, {run.id for run in runs} - kept.keys())
+    _forget(repo, store, {run.id for run in runs} - kept.keys(), days)
     return kept
 
 
@@ -86,12 +108,9 @@ def _remove(store: RunStore, run_id: str) -> bool:
     return True
 
 
-def _forget(repo: Repo, store: RunStore, run_ids: set[str]) -> None:
-    """A run's id may be followed by more, in the names of its tasks' refs."""
-    refs = repo.git.text("for-each-ref", "--format=%(refname)", MARKERS).splitlines()
-    starts = tuple(f"{MARKERS}/{run_id}" for run_id in run_ids)
-    orders = "".join(f"delete {ref}\n" for ref in refs if ref.startswith(starts))
-    repo.git.raw("update-ref", "--stdin", feed=orders.encode())
+def _forget(repo: Repo, store: RunStore, run_ids: set[str], days: float | None) -> None:
+    release(repo, expired(repo, run_ids, set(store.ids()), _limit(days)))
+    remove_unused_copies(repo)
     if run_ids:
         forget_runs(store, run_ids)
 

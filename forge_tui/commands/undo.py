@@ -55,6 +55,9 @@ def plan_lines(plan: Plan) -> list[Line]:
             if file.path not in records
         )
         lines += paragraph(f"with {count(len(records), 'record')} in {GSD}/" if records else "", "muted", "  ")
+        for path, copy in move.restoration.spared.items() if move.restoration else ():
+            earlier = f" As it was before the turn: {copy}" if copy else ""
+            lines += paragraph(f"{one_line(path, 200)} has changed again since, and stays.{earlier}", "warn", "  ")
     return lines
 
 

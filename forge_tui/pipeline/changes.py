@@ -5,12 +5,14 @@ from collections.abc import AsyncIterator, Callable, Collection
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
-from forge_tui.base.git import GitError
+from forge_tui.base.git import Git, GitError
 from forge_tui.base.threads import cancel_and_wait, in_thread
 from forge_tui.runs import events as ev
 from forge_tui.runs.live import LiveRun
 from forge_tui.runs.state import Task
-from forge_tui.workspace.snapshot import take_snapshot
+from forge_tui.workspace.ignored_work import Traces, traces_of
+from forge_tui.workspace.kept import Pins
+from forge_tui.workspace.snapshot import Snapshot, take_snapshot
 
 _SETTLE_SECONDS = 0.2
 
@@ -19,15 +21,24 @@ class Changes:
     def __init__(self, run: LiveRun, task: Task, not_the_tasks: Callable[[], Collection[str]]) -> None:
         self._run, self._task, self._not_the_tasks = run, task, not_the_tasks
         self._stale = asyncio.Event()
+        self._pins = Pins(Git(Path(task.place.folder)), run.state.id, task.id)
 
     async def refresh(self) -> ev.TreeChanged:
         task, known = self._task, self._task.changes
-        snapshot = await in_thread(take_snapshot, Path(task.place.folder), task.place.base, self._not_the_tasks())
+        traces = None if task.kind == "talk" else traces_of(self._run.state, task)
+        snapshot = await in_thread(self._snapshot, self._not_the_tasks(), traces)
         if known and (known.tree, known.left_out) == (snapshot.tree, snapshot.left_out):
             return known
         changes = ev.TreeChanged(task.id, *snapshot)
         self._run.emit(changes)
         return changes
+
+    def _snapshot(self, skip: Collection[str], traces: Traces | None) -> Snapshot:
+        place = self._task.place
+        snapshot = take_snapshot(Path(place.folder), place.base, skip, traces=traces, is_checkout=not traces)
+        if snapshot.files:
+            self._pins.add(snapshot.tree)
+        return snapshot
 
     @asynccontextmanager
     async def following(self) -> AsyncIterator[None]:

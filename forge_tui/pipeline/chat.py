@@ -2,7 +2,7 @@
 
 from forge_tui.base.git import Repo
 from forge_tui.base.text import one_line
-from forge_tui.base.threads import in_thread
+from forge_tui.base.threads import in_thread, to_its_end
 from forge_tui.pipeline.changes import Changes
 from forge_tui.pipeline.crew import Crew
 from forge_tui.pipeline.desk import Desk
@@ -10,6 +10,8 @@ from forge_tui.pipeline.foresight import advice_for
 from forge_tui.pipeline.routes import load_route
 from forge_tui.pipeline.setup import announce
 from forge_tui.runs import events as ev
+from forge_tui.runs.state import RunState
+from forge_tui.workspace.kept import Pins
 from forge_tui.workspace.snapshot import take_snapshot
 from forge_tui.workspace.trees import empty_tree
 
@@ -19,13 +21,15 @@ async def talk(crew: Crew) -> None:
     run, state = crew.run, crew.run.state
     announce(run, crew.setup, None)
     is_new = not state.task
-    if is_new:
-        place = await in_thread(_place, crew.setup.repo)
+    # A chat of an earlier version kept its start under no ref, so `git gc` may have taken it.
+    if not state.task or not await in_thread(crew.setup.repo.git.resolve, f"{state.task.place.base}^{{tree}}"):
+        place = await in_thread(_place, crew.setup.repo, state)
         run.emit(ev.TaskStarted(state.kind, one_line(state.request, 80), place, kind="talk"))
         run.emit(ev.TreeChanged(state.kind, place.base, []))
     desk = Desk(crew, state.tasks[state.kind], load_route(crew.setup.contracts, "small"), state.request)
     agent, changes = desk.agent(desk.role(state.kind)), Changes(run, desk.task, tuple)
     if not is_new:
+        await desk.policy.backup.finish_interrupted()
         await changes.refresh()  # So that `undo` can tell this turn's changes from the person's own.
     advice = await advice_for(desk) if state.options.skill else ""
     unit = agent.open(state.kind, f"{state.request}\n\n{advice}".strip(), "user")
@@ -38,13 +42,16 @@ async def talk(crew: Crew) -> None:
                 await agent.converse(unit)
         finally:
             await desk.close()
+            await to_its_end(desk.policy.backup.finish())
             if unit.past_calls:
                 await changes.refresh()
         if not state.steers:
             return
 
 
-def _place(repo: Repo) -> ev.Place:
+def _place(repo: Repo, state: RunState) -> ev.Place:
     """The diff shows what the conversation changed, not what the user had already."""
-    start = take_snapshot(repo.root, repo.git.resolve("HEAD") or empty_tree(repo.git))
+    start = take_snapshot(repo.root, repo.git.resolve("HEAD") or empty_tree(repo.git), is_checkout=True)
+    if start.files:
+        Pins(repo.git, state.id, state.kind).add(start.tree)
     return ev.Place(str(repo.root), start.tree, target=repo.git.current_branch())

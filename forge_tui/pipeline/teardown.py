@@ -1,7 +1,10 @@
 """Clearing up after a task has shipped or been discarded. Whatever did not ship is kept first."""
 
+from forge_tui.base.text import first_few
 from forge_tui.base.threads import in_thread
 from forge_tui.pipeline.job import Job
+from forge_tui.workspace.ignored_work import BY_PRODUCT, IGNORED, traces_of
+from forge_tui.workspace.kept import kept_folder, set_aside
 from forge_tui.workspace.snapshot import DEPENDENCIES, take_snapshot
 from forge_tui.workspace.spares import leave_spare
 
@@ -15,11 +18,15 @@ async def tear_down(job: Job) -> None:
     if worktree.exists:
         provided = await in_thread(job.environment.provided, worktree.folder)
         base = task.committed.commit if task.shipped and task.committed else task.place.base
-        now = await in_thread(take_snapshot, worktree.folder, base, provided)
+        now = await in_thread(take_snapshot, worktree.folder, base, provided, traces=traces_of(job.run.state, task))
         differ = now.tree != task.changes.tree if task.changes and not task.shipped else bool(now.files)
         for ref in await in_thread(worktree.keep_extras, files_differ=differ):
             job.run.notice_once(f"The worktree held more than was shipped. That is kept as {ref}.")
-        precious = [path for path, reason in now.left_out.items() if reason != DEPENDENCIES]
+        if ignored := [path for path, reason in now.left_out.items() if reason in (IGNORED, BY_PRODUCT)]:
+            folder = kept_folder(job.repo, worktree.home.name)
+            job.run.notice_once(f"git ignores {first_few(ignored, 10)}, so no commit has that. It is kept in {folder}")
+            await in_thread(set_aside, worktree.folder, ignored, folder, move=True)
+        precious = [path for path, reason in now.left_out.items() if reason != DEPENDENCIES and path not in ignored]
         if precious:
             await in_thread(worktree.release_branch)
         else:

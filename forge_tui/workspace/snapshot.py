@@ -1,22 +1,28 @@
 """A folder's files as a git tree, taken without touching its index."""
 
+import os
 import shutil
 import tempfile
-import time
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from typing import Literal, NamedTuple
 
-from forge_tui.base.git import Git, Repo, nul_separated
+from forge_tui.base.git import Git, Repo, find_repo, nul_separated
 from forge_tui.base.secret_files import is_secret
 from forge_tui.runs.events import FileChange
-from forge_tui.workspace.trees import internal_commit
+from forge_tui.workspace.backup.scan import MAX_FILE_BYTES, is_within
+from forge_tui.workspace.encryption import UNENCRYPTED, unencrypted
+from forge_tui.workspace.ignored_work import Traces, ignored_work
+from forge_tui.workspace.kept import KEPT, dated_name, kept_folder, set_aside
+from forge_tui.workspace.replaceable import holds_dependencies, is_cache
+from forge_tui.workspace.trees import index_of, internal_commit
 
 MAX_NEW_FILE_BYTES = 20 * 1024 * 1024
 REPOSITORY = "is a git repository of its own"
 DEPENDENCIES = "holds installed dependencies"
-_CACHE_NAMES = frozenset({"__pycache__", ".pytest_cache", ".hypothesis", ".coverage", ".DS_Store", ".eslintcache"})
+SECRET = "looks like a secret"
+LARGE = f"is larger than {MAX_NEW_FILE_BYTES >> 20} MB"
 _STATUS: dict[str, Literal["added", "deleted"]] = {"A": "added", "D": "deleted"}
 
 
@@ -26,34 +32,78 @@ class Snapshot(NamedTuple):
     left_out: dict[str, str]
 
 
-def take_snapshot(folder: Path, base: str, skip: Collection[str] = ()) -> Snapshot:
-    """What would be committed, set against `base`. `.gsd/` is as `base` has it, since only we write there."""
-    screen = _Screen(folder, skip)
+def take_snapshot(
+    folder: Path, base: str, skip: Collection[str] = (), *, traces: Traces | None = None, is_checkout: bool = False
+) -> Snapshot:
+    """What would be committed, set against `base`. `.gsd/` is as `base` has it, since only we write there.
+
+    With `traces`, a task's own ignored files are among those left out. With `is_checkout`, so are changes to tracked
+    files that are secret or large, since those are the user's and a ref will hold the tree.
+    """
+    screen, ignored = _Screen(folder, skip), list[str]()
+
+    def is_unwanted(file: FileChange) -> bool:
+        is_screened = file.status == "added" or (is_checkout and file.status == "changed")
+        return _is_record(file.path) or (is_screened and screen.bars(file.path))
+
     with _scratch_index(folder) as git:
-        _add_changes(git, screen)
-        tree = git.text("write-tree")
+        changed = _changed_paths(git, screen, ignored=ignored if traces else None)
+        _stage(git, [path for path in changed if not _is_record(path)])
+        tree = git.write_tree()
         files = changed_files(git, base, tree)
         # What was staged or committed by hand did not pass the screen above.
-        unwanted = [
-            file.path for file in files if _is_record(file.path) or (file.status == "added" and screen.bars(file.path))
-        ]
+        unwanted = [file.path for file in files if is_unwanted(file)]
+        for path in unencrypted(git, base, tree, [file.path for file in files if file.path not in unwanted]):
+            screen.left_out[path] = UNENCRYPTED
+            unwanted.append(path)
         if unwanted:
-            git.raw("reset", "-q", base, "--pathspec-from-file=-", "--pathspec-file-nul", feed=nul_separated(unwanted))
-            tree = git.text("write-tree")
+            tree = _reset(git, base, unwanted)
             files = changed_files(git, base, tree)
+        if traces and ignored:
+            paths = {file.path for file in files}
+            screen.left_out |= ignored_work(git, ignored, traces, screen.is_replaceable, paths)
     return Snapshot(tree, files, screen.left_out)
 
 
-def keep_snapshot(folder: Path, label: str, ignored: Collection[str] = ()) -> str:
-    """Saves HEAD, all that is not ignored, and the paths in `ignored` under a new ref, and returns the ref."""
-    with _scratch_index(folder) as git:
-        git.run("add", "--all", "--ignore-errors")
-        if present := [path for path in ignored if (folder / path).exists()]:
-            git.run("add", "--force", "--pathspec-from-file=-", "--pathspec-file-nul", feed=nul_separated(present))
-        commit = internal_commit(git, git.text("write-tree"), git.resolve("HEAD"), label)
-    ref = f"refs/forge-tui/kept/{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{commit[:7]}"
-    Git(folder).raw("update-ref", ref, commit)
+def keep_snapshot(folder: Path, label: str, ignored: Collection[str] = (), name: str = "") -> str:
+    """Saves HEAD, all that is not ignored, and the paths in `ignored` under a new ref, and returns the ref.
+
+    A push can send any ref, so secret and large files and nested repositories go to the ref's `kept_folder` instead.
+    """
+    screen, plain = _Screen(folder, ()), Git(folder)
+    named = [path for path in ignored if (folder / path).exists()]
+    inside = plain.fields("--literal-pathspecs", "ls-files", "-zo", "--", *named) if named else []
+    changed = plain.uncommitted()
+    asked_for = {path.removesuffix("/") for path in inside}
+    paths = asked_for | {path.removesuffix("/") for path in changed}
+    tracked = set(plain.fields("ls-files", "-z")) if any(map(screen.bars, paths)) else set()
+    withheld = {path for path in paths if screen.left_out.get(path) in (SECRET, LARGE, REPOSITORY)}
+    withheld = {path for path in withheld if os.path.lexists(folder / path)}
+    wanted = [path for path in paths - withheld if path in tracked or not screen.bars(path)]
+    head = plain.resolve("HEAD")
+    with index_of(folder, head or "--empty") as git:
+        _stage(git, [path for path in sorted(wanted) if _can_be_staged(folder / path)])
+        tree = git.write_tree()
+        if head and (readable := unencrypted(git, head, tree, wanted)):
+            tree = _reset(git, head, readable)
+            withheld.update(readable)
+    copied = [path for path in withheld if path in asked_for or _is_small_file(folder / path)]
+    note = "\n\nSecret and large files are in .git/forge-tui/kept/, under this ref's name." if copied else ""
+    commit = internal_commit(plain, tree, head, label + note)
+    ref = f"{KEPT}/{name or dated_name(commit)}"
+    if copied:
+        set_aside(folder, copied, kept_folder(find_repo(folder), ref), move=False)
+    plain.raw("update-ref", ref, commit)
     return ref
+
+
+def _can_be_staged(path: Path) -> bool:
+    """One file that cannot be read must not keep the others from being saved."""
+    return path.is_symlink() or not path.exists() or os.access(path, os.R_OK)
+
+
+def _is_small_file(path: Path) -> bool:
+    return path.is_file() and os.access(path, os.R_OK) and path.stat().st_size <= MAX_FILE_BYTES
 
 
 def ignored_paths(folder: Path) -> list[str]:
@@ -92,16 +142,30 @@ def _scratch_index(folder: Path) -> Iterator[Git]:
         yield Git(folder, {"GIT_INDEX_FILE": str(index), "GIT_LITERAL_PATHSPECS": "1"})
 
 
-def _add_changes(git: Git, screen: "_Screen") -> None:
-    if paths := [path for path in _changed_paths(git, screen) if not _is_record(path)]:
+def _reset(git: Git, base: str, paths: list[str]) -> str:
+    """Returns the index's tree, with these paths as `base` has them."""
+    listed = ("--pathspec-from-file=-", "--pathspec-file-nul")
+    git.raw("--literal-pathspecs", "reset", "-q", base, *listed, feed=nul_separated(paths))
+    return git.write_tree()
+
+
+def _stage(git: Git, paths: list[str]) -> None:
+    if paths:
         git.raw("update-index", "--add", "--remove", "--replace", "-z", "--stdin", feed=nul_separated(paths))
 
 
-def _changed_paths(git: Git, screen: "_Screen", *, staged: bool = False) -> Iterator[str]:
-    for entry in git.fields("status", "--porcelain=v2", "-z", "--untracked-files=all", "--no-renames"):
+def _changed_paths(
+    git: Git, screen: "_Screen", *, staged: bool = False, ignored: list[str] | None = None
+) -> Iterator[str]:
+    """With `ignored`, the same call of git adds the ignored files and folders to that list."""
+    listing = "--ignored=no" if ignored is None else "--ignored=matching"
+    for entry in git.fields("status", "--porcelain=v2", "-z", "--untracked-files=all", "--no-renames", listing):
         if entry[0] == "?":
             if not screen.bars(entry[2:]):
                 yield entry[2:]
+        elif entry[0] == "!":
+            if ignored is not None and not _is_record(entry[2:]):
+                ignored.append(entry[2:].removesuffix("/"))
         elif entry[0] in "1u":
             _, states, submodule, *_, path = entry.split(" ", 8 if entry[0] == "1" else 10)
             if submodule[0] == "S" and states[1] != "D":
@@ -120,7 +184,13 @@ class _Screen:
     def __init__(self, folder: Path, skip: Collection[str]) -> None:
         self.left_out: dict[str, str] = {}
         self._folder = folder
+        self._skip = skip
         self._barred = dict.fromkeys(skip, True)
+
+    def is_replaceable(self, path: str) -> bool:
+        """Whether we put it there, or a tool can make it again."""
+        place = self._folder / path
+        return is_within(path, self._skip) or is_cache(place) or holds_dependencies(place)
 
     def bars(self, path: str) -> bool:
         new = PurePosixPath(path)
@@ -136,16 +206,14 @@ class _Screen:
 
     def _reason(self, file: Path, path: str) -> str | None:
         """Nothing to say about a cache; None for a file that belongs."""
-        if file.name in _CACHE_NAMES or file.suffix in (".pyc", ".egg-info") or file.match(".forge-tui-*.draft"):
-            return ""
-        if file.name == "node_modules" or (file / "pyvenv.cfg").exists():
+        if holds_dependencies(file):
             return DEPENDENCIES
-        if (file / "CACHEDIR.TAG").exists():
+        if is_cache(file):
             return ""
         if (file / ".git").exists() and not file.is_symlink():
             return REPOSITORY
         if not file.is_dir() and is_secret(path):
-            return "looks like a secret"
+            return SECRET
         if file.is_file() and file.lstat().st_size > MAX_NEW_FILE_BYTES:
-            return f"is larger than {MAX_NEW_FILE_BYTES >> 20} MB"
+            return LARGE
         return None

@@ -11,8 +11,9 @@ from forge_tui.agent.policy.assessment import Assessment, Assessor, Concern, Gro
 from forge_tui.agent.policy.boundary import Boundary, Refusal
 from forge_tui.agent.policy.rules import Rules, RuleTerms
 from forge_tui.agent.policy.shell_syntax import Unparsable, parse, parts_of
-from forge_tui.base.git import Git, Repo
-from forge_tui.base.text import first_few, visible
+from forge_tui.agent.policy.stakes import at_stake, cannot_come_back, reached, starts_background
+from forge_tui.base.digests import digest
+from forge_tui.base.git import Repo
 from forge_tui.base.threads import in_thread
 from forge_tui.prefs.allowed import save_rules, saved_rules
 from forge_tui.prefs.contracts import Contracts
@@ -21,11 +22,15 @@ from forge_tui.runs.events import Json
 from forge_tui.runs.evidence import Check
 from forge_tui.runs.live import LiveRun
 from forge_tui.runs.questions import Answer, Approval
+from forge_tui.workspace.backup import Backup
+from forge_tui.workspace.backup.scan import Scan
 from forge_tui.workspace.gate import Permission
 from forge_tui.workspace.sandbox import Sandbox
 
 _ASKED_ABOUT = {"ask": ("medium", "high"), "safe": ("high",), "all": ()}
-_FILES_NAMED = 20
+SIDECAR = "sidecar"  # As the tool of an edit, it stands for a whole run of a CLI.
+_MOST_PROTECTED = 200  # Each one is a mount.
+_APPROVING = ("approve", "always")
 
 
 class Cleared(NamedTuple):
@@ -36,6 +41,7 @@ class Cleared(NamedTuple):
     writes_git: bool
     wants_snapshot: bool
     hints: list[str]
+    protected: Sequence[Path] = ()  # The user's files that are too large to copy, which the sandbox keeps read-only.
 
 
 class Policy:
@@ -53,6 +59,7 @@ class Policy:
     ) -> None:
         rules = Rules(contracts.load("rules", RuleTerms).terms)
         self.boundary = Boundary(repo, folder, rules.terms)
+        self.backup = Backup(run, repo)  # Only used in the checkout.
         self._run, self._repo = run, repo
         self._sandboxed = bool(sandbox.name)
         allow = [rule for rule in (*prefs.permissions.allow, *saved_rules(repo.root)) if rule.strip()]
@@ -75,22 +82,65 @@ class Policy:
             self._refuse_changes(found, leaves)
         if leaves:
             found.concerns.insert(0, Concern("high", f"It asks to run outside the sandbox: {outside}"))
+        scan = await self._scan_before(found, read_only)
+        lost = await in_thread(reached, self.boundary, found, self.backup.unprotected(scan)) if scan else []
+        if lost:
+            found.concerns.insert(0, Concern("high", cannot_come_back(lost)))
         if approval := self._approval(key, "run_command", arguments, found.concerns):
             if found.destroys:
-                approval.reason += await in_thread(self._at_stake, found)
+                approval.reason += await in_thread(at_stake, self.boundary, found, scan)
             answer = await self._ask(approval)
             if answer.choice == "edit":
                 command, found = answer.text, self.assess(answer.text, outside=leaves)
-        overwrites = self.boundary.is_checkout and any(path.is_file() for path in found.written)
+            scan = await self._scan_before(found, read_only)  # The person may have saved files meanwhile.
         confined = not leaves and "network" not in found.needs
-        hints = list(dict.fromkeys(found.hints)) if confined and self._sandboxed else []
-        return Cleared(command, confined, "git" in found.needs, found.destroys or overwrites, hints)
+        is_sandboxed = confined and self._sandboxed
+        protected = []
+        if scan:
+            protected = [path for path in self.backup.unprotected(scan) if path not in lost]
+            if not is_sandboxed or len(protected) > _MOST_PROTECTED:
+                scan, protected = await self._go_on_without_copies(key, "run_command", arguments, scan, protected), []
+            await self.backup.begin(scan, in_background=starts_background(command))
+        hints = list(dict.fromkeys(found.hints)) if is_sandboxed else []
+        wants_snapshot = found.destroys and not self.boundary.is_checkout
+        paths = [self.boundary.folder / path for path in protected]
+        return Cleared(command, confined, "git" in found.needs, wants_snapshot, hints, paths)
 
     async def for_edit(self, key: str, tool: str, arguments: Json, name: str, diff: str) -> None:
-        """Raises `Refusal`."""
+        """Raises `Refusal`. In the checkout, the file has an exact copy afterwards; for a sidecar, all files have."""
+        await self.backup.finish_unless_busy()
         if approval := self._approval(key, tool, arguments, [Concern("medium", f"It changes {name}.")]):
             approval.diff = diff
             await self._ask(approval)
+        if tool == SIDECAR:
+            await self._copy_everything(key, tool, arguments)
+        elif self.boundary.is_checkout:
+            await self.backup.begin_edit(name)
+
+    async def _scan_before(self, found: Assessment, read_only: bool) -> Scan | None:
+        """None if the command cannot change the user's own files."""
+        if read_only or found.only_reads or not self.boundary.is_checkout:
+            return None
+        return await self.backup.scan()
+
+    async def _copy_everything(self, key: str, tool: str, arguments: Json) -> None:
+        """Before a program that works outside our sandbox."""
+        if self.boundary.is_checkout:
+            scan = await self.backup.scan()
+            uncopied = self.backup.unprotected(scan)
+            await self.backup.begin(await self._go_on_without_copies(key, tool, arguments, scan, uncopied))
+
+    async def _go_on_without_copies(self, key: str, tool: str, arguments: Json, scan: Scan, paths: list[str]) -> Scan:
+        """Asks, once in a chat, where nothing protects `paths`. Returns the scan from which the change starts."""
+        mark, answers = f":uncopied {digest(paths)}", self._run.state.answers
+        if not paths or any(mark in name and answer.choice in _APPROVING for name, answer in answers.items()):
+            return scan
+        reason = f"No sandbox protects your files from it. {cannot_come_back(paths)} This is asked once in a chat."
+        if not (approval := self._approval(key + mark, tool, arguments, [Concern("high", reason)])):
+            return scan
+        if (await self._ask(approval)).choice == "edit":
+            raise Refusal("The user did not approve this as it is, so it did not run.")
+        return await self.backup.scan()
 
     def rule_against(self, offer: Offer) -> str:
         return next(filter(offer.is_covered_by, self._ground_rules.deny), "")
@@ -103,6 +153,8 @@ class Policy:
         approval = self._approval(key, tool, arguments, [] if is_allowed else concerns)
         if approval and (await self._ask(approval)).choice == "edit":
             raise Refusal("The user did not approve this as it is, so it did not run.")
+        if not offer.only_reads:
+            await self._copy_everything(key, tool, arguments)
 
     async def for_check(self, check: Check) -> Permission:
         if not check.detected:
@@ -155,7 +207,7 @@ class Policy:
         if answer.choice == "always" and approval.rules:
             save_rules(self._repo.root, approval.rules)
             self._ground_rules.allow.extend(approval.rules)
-        if answer.choice not in ("approve", "always") and not (answer.choice == "edit" and not approval.diff):
+        if answer.choice not in _APPROVING and not (answer.choice == "edit" and not approval.diff):
             words = f" They said: {answer.text}" if answer.text else " Do not try the same thing another way."
             raise Refusal(f"The user rejected this, so it did not run.{words}")
         return answer
@@ -167,14 +219,6 @@ class Policy:
         )
         if leaves or (not found.only_reads and (acts or not self._sandboxed)):
             raise Refusal("Your role is read-only, and this could change something.", "Use commands that only read.")
-
-    def _at_stake(self, found: Assessment) -> str:
-        names = [self.boundary.name(path) for path in found.written if path.exists()]
-        if not found.written or "git" in found.needs:
-            names += Git(self.boundary.folder).uncommitted()
-        names = list(dict.fromkeys(names))
-        listed = f" At stake: {visible(first_few(names, _FILES_NAMED))}." if names else ""
-        return f"{listed} A snapshot of all but ignored files is kept first."
 
 
 def _is_planned(check: Check) -> bool:

@@ -38,6 +38,7 @@ class Assessment:
     needs: set[str] = field(default_factory=set)
     hints: list[str] = field(default_factory=list)
     written: list[Path] = field(default_factory=list)
+    cleans: list[tuple[Path, Invocation]] = field(default_factory=list)  # Each `git clean`, with its folder.
     destroys: bool = False
     only_reads: bool = True  # Whatever the allow rules say.
 
@@ -128,6 +129,8 @@ class Assessor:
         if group is _UNLISTED and is_check:
             group = _CHECK
         self.result.destroys |= group.destroys
+        if group.destroys and (call.program, call.operands[:1]) == ("git", ["clean"]):
+            self.result.cleans.append((folder, call))
         if group.hint:
             self.result.hints.append(group.hint)
         if group.risk == "low":

@@ -5,12 +5,15 @@ from collections.abc import Iterator
 from forge_tui.agent.policy import Cleared
 from forge_tui.agent.tools.tool import Bench, CallContext, Result, Tool
 from forge_tui.base.errors import ForgeError, Pause
+from forge_tui.base.file_names import real_name
 from forge_tui.base.git import GitError
-from forge_tui.base.text import head_and_tail, one_line, printable, terminal_output
+from forge_tui.base.text import first_few, head_and_tail, one_line, printable, terminal_output
 from forge_tui.base.threads import in_thread
 from forge_tui.runs import events as ev
+from forge_tui.workspace.ignored_work import traces_of
+from forge_tui.workspace.kept import kept_folder
 from forge_tui.workspace.shell import MAX_COMMAND_BYTES, Finished, blames_sandbox
-from forge_tui.workspace.snapshot import keep_snapshot
+from forge_tui.workspace.snapshot import DEPENDENCIES, keep_snapshot
 
 
 class RunCommand(Tool):
@@ -29,6 +32,7 @@ class RunCommand(Tool):
         access = await bench.access()
         if cleared.writes_git:
             access = access._replace(writable=(*access.writable, bench.repo.common_dir))
+        access = access._replace(readable=(*access.readable, *cleared.protected))
         if not bench.redactor.has_learnt:
             await in_thread(bench.redactor.learn_secret_files)
         if cleared.wants_snapshot:
@@ -49,6 +53,7 @@ class RunCommand(Tool):
             read_only=read_only,
             on_output=show,
         )
+        await bench.policy.backup.finish_unless_busy()
         status = f"timed out after {timeout:g} s" if done.timed_out else f"exit {done.exit_code}"
         printed = bench.redactor.hide_contents(printable(terminal_output(done.output))).rstrip("\n")
         notes = [f"[{note}]" for note in (status, *self._notes(bench, cleared, done))]
@@ -63,6 +68,12 @@ class RunCommand(Tool):
         if done.log:
             yield f"The output was cut. read_file can show more of it: {done.log}"
         yield from cleared.hints
+        if cleared.protected and done.exit_code:
+            names = first_few([bench.boundary.name(path) for path in cleared.protected], 5)
+            yield (
+                f"These are too large to copy, so they are read-only here: {names}. To change one, name it in rm, mv, "
+                "touch or a redirect on the same command line, which needs approval."
+            )
         if cleared.confined and bench.shell.sandbox.name and blames_sandbox(done.output):
             if bench.role.terms.read_only:
                 yield "Your role is read-only, so the sandbox allows no writes and no network."
@@ -74,9 +85,15 @@ class RunCommand(Tool):
 
 
 async def _keep_snapshot(bench: Bench, command: str) -> None:
+    written, changes = traces_of(bench.run.state, bench.task).written, bench.task.changes
+    left_out = (
+        [real_name(path) for path, reason in changes.left_out.items() if reason != DEPENDENCIES] if changes else []
+    )
     try:
-        ref = await in_thread(keep_snapshot, bench.folder, f"Before {command}")
+        ref = await in_thread(keep_snapshot, bench.folder, f"Before {command}", [*written, *left_out])
     except GitError as error:  # The fault is not the model's, which would only work round it.
         message = f"`{command}` was not run, since no snapshot could be kept first: {error}"
         raise Pause("environment", message, "") from error
-    bench.run.emit(ev.Noticed(f"Kept a snapshot first. To get files back: git restore --source {ref} -- PATH"))
+    folder = kept_folder(bench.repo, ref)
+    others = f"\nSecret and large files are in {folder}" if folder.exists() else ""
+    bench.run.emit(ev.Noticed(f"Kept a snapshot first. To get files back: git restore --source {ref} -- PATH{others}"))

@@ -15,7 +15,8 @@ from forge_tui.workspace.snapshot import changed_files
 from forge_tui.workspace.trees import text_in
 from forge_tui.workspace.undo.merging import overlap, take_back, with_texts
 
-Mode = Literal["merge", "apply", "records", "branch"]  # `records` are working files that no commit carried.
+# `records` are working files that no commit carried. `files` are a chat's, of which there are exact copies.
+Mode = Literal["merge", "apply", "records", "branch", "files"]
 
 
 class Undoable(NamedTuple):
@@ -26,24 +27,36 @@ class Undoable(NamedTuple):
     after: str
     branch: str = ""
     turn: int = 0
+    copies: tuple[str, ...] = ()  # For `files`: the backup's records, oldest first.
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.copies if self.mode == "files" else self.before == self.after
 
 
 def turns_of(run: PastRun) -> list[Undoable]:
-    """Each stretch of a chat. What the person changed between two of them belongs to neither."""
+    """Each stretch of a chat. What the person changed between two of them belongs to neither.
+
+    The turns of an earlier version have no exact copies, and are undone by their trees.
+    """
     turns: list[Undoable] = []
     task = run.state.task
     if run.state.kind != "chat" or not task:
         return turns
     tree, words, working = task.place.base, run.state.request, False
+    mode: Mode = "apply"
     for event in run.events:
         match event:
             case ev.RunResumed():
                 working = False
             case ev.Steered() if not working:
                 words = event.text
-            case ev.ModelReplied() | ev.ToolStarted() if not working:
+            case ev.ModelReplied() | ev.ToolStarted() | ev.Dispatched() if not working:
                 working = True
-                turns.append(Undoable(task.id, words, "apply", tree, tree, turn=len(turns) + 1))
+                turns.append(Undoable(task.id, words, mode, tree, tree, turn=len(turns) + 1))
+            case ev.FilesChanged() if turns:
+                mode = "files"
+                turns[-1] = turns[-1]._replace(mode=mode, copies=(*turns[-1].copies, event.record))
             case ev.TreeChanged():
                 tree = event.tree
                 if working:
@@ -144,4 +157,4 @@ def chosen_turn(run: PastRun, number: int | None) -> list[Undoable]:
     turns = turns_of(run)
     if number is not None and not 1 <= number <= len(turns):
         raise ForgeError(f"Run {run.state.id} has no turn {number}.", f"It is a {run.state.kind} with {len(turns)}.")
-    return [turn for turn in turns if turn.before != turn.after and number in (None, turn.turn)][-1:]
+    return [turn for turn in turns if not turn.is_empty and number in (None, turn.turn)][-1:]

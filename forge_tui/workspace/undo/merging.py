@@ -8,6 +8,8 @@ from forge_tui.base.git import Repo, nul_separated
 from forge_tui.runs.records import GSD
 from forge_tui.workspace.trees import Merged, index_of, internal_commit, replay, text_in, with_files
 
+BY_HAND = "Take those edits out and try again, or undo it by hand."
+
 
 def take_back(repo: Repo, before: str, after: str, current: str) -> Merged:
     """`current` without the step from `before` to `after`. Records never stand in the way."""
@@ -53,4 +55,4 @@ def _updated(repo: Repo, tree: str, paths: list[str], *how: str) -> str:
         return repo.git.text("rev-parse", f"{tree}^{{tree}}")
     with index_of(repo.root, tree) as git:
         git.raw("update-index", *how, "-z", "--stdin", feed=nul_separated(paths))
-        return git.text("write-tree")
+        return git.write_tree()

@@ -14,9 +14,9 @@ from forge_tui.runs.store import RunStore
 from forge_tui.workspace.snapshot import changed_files
 from forge_tui.workspace.torn import mend
 from forge_tui.workspace.undo.changes import Undoable, chosen_turn, shipped_changes
-from forge_tui.workspace.undo.merging import overlap, take_back, with_working_files
+from forge_tui.workspace.undo.files import Restoration, plan_restoration
+from forge_tui.workspace.undo.merging import BY_HAND, overlap, take_back, with_working_files
 
-_BY_HAND = "Take those edits out and try again, or undo it by hand."
 _MOST_NAMED = 500  # More might not fit on a command line, so git is then asked about every file.
 
 
@@ -33,6 +33,11 @@ class Move(NamedTuple):
     now: str
     then: str
     files: list[FileChange]
+    restoration: Restoration | None = None  # For exact copies, which have no trees.
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.restoration.delta if self.restoration else self.now == self.then
 
 
 class Plan(NamedTuple):
@@ -42,6 +47,8 @@ class Plan(NamedTuple):
 
     def patch(self, repo: Repo) -> str:
         """Of the code alone, which the records would bury."""
+        if restorations := [move.restoration for move in self.moves if move.restoration]:
+            return "".join(restoration.patch for restoration in restorations).removesuffix("\n")
         steps = [(move.now, move.then) for move in self.moves if move.change.mode != "branch"]
         return "\n".join(repo.git.text("diff-tree", "-p", "-M", *step, "--", f":!{GSD}") for step in steps)
 
@@ -65,11 +72,12 @@ def make_plan(repo: Repo, target: Target) -> Plan:
     run = read_run(RunStore(repo), target.run_id)
     changes, redo = _still_to_do(run.state, _changes_of(repo, run, target))
     for change in changes:
-        if not all(repo.git.resolve(f"{side}^{{tree}}") for side in (change.before, change.after) if side):
+        sides = () if change.mode == "files" else (change.before, change.after)
+        if not all(repo.git.resolve(f"{side}^{{tree}}") for side in sides if side):
             raise ForgeError(
                 f"git no longer has the files of “{one_line(change.title)}”.", "`forge-tui show` has its edits."
             )
-    moves = [move for move in _moves(repo, changes) if move.now != move.then]
+    moves = [move for move in _moves(repo, changes) if not move.is_empty]
     if not moves:
         raise ForgeError(f"What run {target.run_id} changed has been taken back already.", "There is nothing to do.")
     return Plan(target.run_id, redo, moves)
@@ -91,9 +99,11 @@ def _still_to_do(state: RunState, changes: list[Undoable]) -> tuple[list[Undoabl
         key = (change.task, change.mode, change.turn)
         undos = [undo for undo in state.undos if (undo.task, undo.mode, undo.turn) == key]
         latest = change._replace(before=undos[-1].before, after=undos[-1].after) if undos else change
+        if undos and change.mode == "files":
+            latest = latest._replace(copies=(undos[-1].after,))
         if len(undos) % 2:
             undone.append(latest)
-        elif latest.before != latest.after:
+        elif not latest.is_empty:
             standing.append(latest)
     return (standing[::-1], False) if standing else (undone, True)
 
@@ -105,10 +115,14 @@ def _moves(repo: Repo, changes: list[Undoable]) -> Iterator[Move]:
         if change.mode == "branch":
             yield _branch_move(repo, change)
             continue
+        if change.mode == "files":
+            restoration = plan_restoration(repo, change.copies)
+            yield Move(change, "", "", restoration.files, restoration)
+            continue
         now = trees.get(change.branch) or _tree_now(repo, change, changes)
         then, conflicts = take_back(repo, change.before, change.after, now)
         if conflicts:
-            raise overlap(conflicts, f"later commits on {change.branch}" if change.branch else "later edits", _BY_HAND)
+            raise overlap(conflicts, f"later commits on {change.branch}" if change.branch else "later edits", BY_HAND)
         files = changed_files(repo.git, now, then)
         folder = repo.git.branch(change.branch).checkout if change.branch else None
         paths = {file.path for file in files}

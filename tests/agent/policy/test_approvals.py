@@ -7,6 +7,7 @@ from forge_tui.prefs.allowed import saved_rules
 from forge_tui.runs import events as ev
 from forge_tui.runs.evidence import Check
 from forge_tui.runs.questions import Answer
+from forge_tui.workspace.backup.store import Store
 from tests.support.toolbox import Desk, add_worktree, command, real_sandbox
 
 YES = Answer("approve")
@@ -87,8 +88,14 @@ async def test_g3_a_discard_names_the_files_keeps_a_snapshot_and_works(repo, mod
     assert not result.failed, result.output
     assert (folder / "README.md").read_text() == "# Sample\n" and not (folder / "new.txt").exists()
     assert ["README.md, new.txt" in question.reason for question in desk.questions] == [True] * (mode == "safe")
-    ref = re.search(r"refs/\S+", next(event.text for event in desk.run.events if isinstance(event, ev.Noticed)))[0]
-    assert (repo.git("show", f"{ref}:README.md"), repo.git("show", f"{ref}:new.txt")) == ("edited", "untracked")
+    if in_worktree:
+        ref = re.search(r"refs/\S+", next(event.text for event in desk.run.events if isinstance(event, ev.Noticed)))[0]
+        kept = [repo.git("show", f"{ref}:{name}") for name in ("README.md", "new.txt")]
+    else:
+        store = Store(repo.handle)
+        delta = store.load(next(event.record for event in desk.run.events if isinstance(event, ev.FilesChanged)))
+        kept = [store.read(delta[name][0]).decode() for name in ("README.md", "new.txt")]
+    assert kept == ["edited", "untracked"]
 
 
 @pytest.mark.parametrize("sandboxed", [False, True])

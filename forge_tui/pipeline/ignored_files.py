@@ -1,0 +1,39 @@
+"""What the gate stage does about files that a task wrote and git ignores, which no commit will hold."""
+
+from forge_tui.base.text import first_few
+from forge_tui.pipeline.job import Job
+from forge_tui.runs import events as ev
+from forge_tui.runs.evidence import GateReport
+from forge_tui.runs.state import Task
+from forge_tui.workspace.ignored_work import IGNORED
+
+_PURPOSE = "ignored files"
+
+
+def tell_of_ignored_files(job: Job) -> bool:
+    """Returns whether the executor was sent back, which it is once."""
+    paths, unit = _ignored_by(job.task), job.unit
+    if not paths or not unit or any(message.purpose == _PURPOSE for message in unit.said):
+        return False
+    text = (
+        f"git ignores these files that you made, so the commit would lack them: {first_few(paths, 20)}.\n\n"
+        "If one belongs in the change, add an exception such as `!PATH` to .gitignore, or give it another name. Delete "
+        "any that was only for trying things out. If one is meant to stay uncommitted, leave it and say so: it is kept "
+        "for the user, who then decides about the merge. Then submit again."
+    )
+    job.run.emit(ev.MessageAdded(unit.id, text, purpose=_PURPOSE))
+    return True
+
+
+def with_ignored_files(job: Job, report: GateReport) -> GateReport:
+    """Returns the report in doubt, if the change lacks files that the task or one of its steps wrote."""
+    task = job.task
+    committed = {file.path for file in task.changes.files} if task.changes else set()
+    parts = [task, *job.run.state.children_of(task)]
+    paths = sorted({path for part in parts for path in _ignored_by(part)} - committed)
+    note = f"The change lacks {first_few(paths, 5)}, which the task wrote and git ignores."
+    return report.in_doubt(note) if paths and note not in report.notes else report
+
+
+def _ignored_by(task: Task) -> list[str]:
+    return [path for path, reason in task.changes.left_out.items() if reason == IGNORED] if task.changes else []

@@ -1,0 +1,128 @@
+"""Keeps exact copies of the user's files before a chat's tool can change them, and records what each tool changed."""
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+
+from forge_tui.base.git import Repo
+from forge_tui.base.threads import in_thread
+from forge_tui.runs import events as ev
+from forge_tui.runs.live import LiveRun
+from forge_tui.runs.store import RunStore
+from forge_tui.workspace.backup.scan import Scan, Scanner, is_within, version_at
+from forge_tui.workspace.backup.store import Delta, Store, Version
+
+_OPEN_CHANGE = "open-change.json"  # In a run's folder: the files as they were before a change that has no record yet.
+
+
+class Backup:
+    """A change lasts from `begin` to the next `finish` or `scan`. What happens at other times is the person's."""
+
+    def __init__(self, run: LiveRun, repo: Repo) -> None:
+        self._run, self._repo, self._store = run, repo, Store(repo)
+        self._open_change = run.folder / _OPEN_CHANGE
+        self._before: Scan | None = None
+        self._made: set[str] = set()  # Too large to copy, but made by this turn and so not the person's.
+        self._has_background = False
+
+    @cached_property
+    def _scanner(self) -> Scanner:
+        return Scanner(self._repo, self._store)
+
+    async def scan(self) -> Scan:
+        """Copies the whole checkout as it is now."""
+        now = await in_thread(lambda: self._scanner.scan())
+        await self.finish(now)
+        return now
+
+    def unprotected(self, scan: Scan) -> list[str]:
+        """The person's files and folders of which there is no copy."""
+        return sorted(set(scan.uncopied) - self._made)
+
+    async def begin(self, scan: Scan, *, in_background: bool = False) -> None:
+        self._has_background |= in_background
+        await in_thread(lambda: self._store.write(self._open_change, json.dumps(scan)))
+        self._before = scan
+
+    async def begin_edit(self, path: str) -> None:
+        """For a change to one file, which needs no walk."""
+        if self._has_background and path in (whole := await self.scan()).files:
+            await self.begin(whole)
+            return
+        await self.finish()
+        paths = [path, *map(str, PurePosixPath(path).parents[:-1])]
+        await self.begin(await in_thread(self._scan_among, paths))
+
+    async def finish_unless_busy(self) -> None:
+        """What a command left in the background may still be changing files."""
+        if not self._has_background:
+            await self.finish()
+
+    async def finish(self, now: Scan | None = None) -> None:
+        if self._before:
+            self._record(await in_thread(self._save, self._before, now))
+
+    async def finish_interrupted(self) -> None:
+        """Records a change during which the engine died."""
+        self._record(await in_thread(self._save_interrupted))
+
+    def finish_interrupted_blocking(self) -> None:
+        self._record(self._save_interrupted())
+
+    def _save_interrupted(self) -> str:
+        before = _read_open_change(self._open_change)
+        return self._save(before, None) if before else ""
+
+    def _record(self, record: str) -> None:
+        if record:
+            self._run.emit(ev.FilesChanged(self._run.state.kind, record))
+        self._before = None
+        self._open_change.unlink(missing_ok=True)
+
+    def _save(self, before: Scan, now: Scan | None) -> str:
+        after = self._scan_among(before.among) if before.among else now or self._scanner.scan()
+        self._made |= set(after.uncopied) - set(before.uncopied) - before.files.keys()
+        delta = _differences(before, after)
+        return self._store.save(self._run.state.id, delta) if delta else ""
+
+    def _scan_among(self, paths: list[str]) -> Scan:
+        versions = {path: version_at(self._store, self._repo.root, path) for path in paths}
+        return Scan({path: version for path, version in versions.items() if version}, [], [], paths)
+
+
+def was_interrupted(run_folder: Path) -> bool:
+    return (run_folder / _OPEN_CHANGE).exists()
+
+
+def remove_unused_copies(repo: Repo) -> None:
+    """Removes the records of runs that are gone, and the copies that nothing needs. A live run puts that off."""
+    runs, store = RunStore(repo), Store(repo)
+    if store.folder.exists() and not runs.live_ids():
+        archived = [folder.name for folder in runs.folder.with_name("archive").glob("*/*")]  # `sweep` can restore them.
+        store.keep_only({*runs.ids(), *archived}, _held_open(runs))
+
+
+def _held_open(runs: RunStore) -> Iterator[str]:
+    for file in runs.folder.glob(f"*/{_OPEN_CHANGE}"):
+        if scan := _read_open_change(file):
+            yield from (version.digest for version in scan.files.values())
+
+
+def _read_open_change(file: Path) -> Scan | None:
+    with suppress(FileNotFoundError, ValueError):
+        files, uncopied, skipped, among = json.loads(file.read_bytes())
+        return Scan({path: Version(*version) for path, version in files.items()}, uncopied, skipped, among)
+    return None
+
+
+def _differences(before: Scan, after: Scan) -> Delta:
+    """A file that was not looked at before is not new, however it looks now."""
+    unknown = {*before.uncopied, *before.skipped}
+    changed = {path for path, _ in before.files.items() ^ after.files.items()}
+    return {
+        path: (before.files.get(path), after.files.get(path))
+        for path in sorted(changed)
+        if not is_within(path, unknown)
+    }
