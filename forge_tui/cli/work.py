@@ -18,7 +18,8 @@ def start(command: Command, folder: Path, *, events: bool = False, **arguments: 
         return Report(paragraph(order), {"message": order})
     if command.name == "resume" and isinstance(order, ResumeRun):
         state = RunStore(find_repo(folder)).load(order.run_id)
-        if state.status == "completed" and order.options.ship != "pr":  # It only gives its result again.
+        # A finished run only gives its result again. The engine refuses one that was discarded.
+        if state.status == "completed" and not state.discarded and order.options.ship != "pr":
             return report_on(state)
     # The engine is most of the product, and the answers above need none of it.
     from forge_tui.cli.foreground import drive, has_terminal

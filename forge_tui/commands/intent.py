@@ -40,7 +40,7 @@ def intent_of_words(session: Session, from_edits: bool) -> Intent:
             return Intent("Reject with a reason", example, lambda text: GiveAnswer(question.id, Answer("reject", text)))
     if session.is_live:
         return Intent("Steer the run", "The agent reads this before its next step", Steer)
-    if state and (state.kind in _NEXT_TURN or state.status != "completed"):
+    if state and not state.discarded and (state.kind in _NEXT_TURN or state.status != "completed"):
         label = _NEXT_TURN.get(state.kind, "Resume with new words")
         return Intent(label, "or /new to start a task instead", lambda text: ResumeRun(state.id, text))
     options = Options(from_edits=from_edits or None)

@@ -19,6 +19,7 @@ def result_of(state: RunState) -> dict[str, object]:
         "request": state.request,
         "route": state.route.route if state.route else None,
         "status": state.status,
+        "discarded": bool(state.discarded),
         "cause": state.cause,
         "message": state.message or None,
         "next_step": state.next_step or None,
@@ -111,6 +112,9 @@ def _rollback(state: RunState) -> str:
 
 
 def _next_step(state: RunState) -> str:
+    if state.discarded:
+        kept = first_few(state.discarded.kept, 2)
+        return f"It was discarded. Its work is kept as {kept}" if kept else "It was discarded."
     if state.status != "completed":
         lacks_command = "resume" in state.next_step.lower() and state.id not in state.next_step
         command = f" (`forge-tui resume {state.id}`)" if lacks_command else ""

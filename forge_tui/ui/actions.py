@@ -147,6 +147,16 @@ class Actions(CockpitActions):
         open_run = state.id if state and state.kind != "ask" else None  # A question changes nothing.
         return await self.past.undo(arguments["name"] or open_run, int(turn) if turn else None)
 
+    async def discard(self, arguments: Arguments) -> str:
+        state = self._session.state
+        name = arguments["run"] or (state.id if state else None)
+        return await self.past.discard(await asyncio.to_thread(RunStore(self._session.repo).find, name))
+
+    async def discard_open_run(self) -> str:
+        if not self._session.state:
+            return f"Open a run first: {label('app.runs')} lists them."
+        return await self.past.discard(self._session.state.id)
+
     async def export(self, arguments: Arguments) -> str:
         state = self._session.state
         name = arguments["run"] or (state.id if state else None)

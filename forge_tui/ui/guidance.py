@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from forge_tui.commands.intent import intent_of_words
+from forge_tui.commands.intent import intent_of_words, way_to_resume
 from forge_tui.ui.bars import Hint
 from forge_tui.ui.centre import Centre
 from forge_tui.ui.help import offered
@@ -49,6 +49,7 @@ def hints_for(session: Session, centre: Centre, timeline: "Timeline | None") -> 
         ("app.next", "panes"): True,
         ("app.switch", "other run"): session.others_live,
         ("app.runs", "runs"): True,
+        ("app.discard", "discard"): not session.is_live and not session.is_replaying and way_to_resume(session.state),
         ("app.timeline", "timeline"): session.state and not session.is_live,
         ("prompt.new_line", "new line"): True,
         ("app.unfold", "unfold"): session.state,

@@ -82,6 +82,8 @@ def _status(session: Session) -> Piece:
     if state.status == "running":
         stage = session.task.stage if session.task else ""
         return _DOING.get(stage, stage_name(stage) or "working"), "accent"
+    if state.discarded:
+        return "discarded", "muted"
     if state.status == "completed":
         return ("your turn", "muted") if state.kind in ("chat", "ask") else ("done", "good")
     return state.status, "warn" if state.status == "paused" else "bad"

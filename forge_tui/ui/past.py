@@ -7,7 +7,7 @@ from textual.app import App
 
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.lines import columns, plain
-from forge_tui.base.text import count, one_line
+from forge_tui.base.text import one_line
 from forge_tui.base.threads import in_thread
 from forge_tui.runs.index import Summary, summaries
 from forge_tui.runs.orders import Rewind
@@ -86,40 +86,61 @@ class Past:
         if not await self._confirm(Card(f"{verb.capitalize()}?", body, [Option("answer.approve", verb, "approve")])):
             return ""
         await in_thread(carry_out, self._repo, target)
-        if self._session.state and self._session.state.id == target.run_id:
-            self._session.open(await asyncio.to_thread(read_run, self._repo, target.run_id), scope=self._session.scope)
+        await self._read_again(target.run_id)
         return "It is back." if plan.redo else "Undone. Undoing it again brings it back."
+
+    async def discard(self, run_id: str) -> str:
+        from forge_tui.commands.discard import leftover_lines, promise
+        from forge_tui.workspace.discard import discard_run, plan_discard
+
+        found = await asyncio.to_thread(plan_discard, self._repo, run_id)
+        body = [*line_blocks(leftover_lines(found)), text_block(promise(found), "muted", gap=True)]
+        if not await self._confirm(Card("Give up this run?", body, [Option("answer.approve", "discard", "approve")])):
+            return ""
+        await in_thread(discard_run, self._repo, run_id)
+        await self._read_again(run_id)
+        return "Discarded."
+
+    async def _read_again(self, run_id: str) -> None:
+        """If it is the open one."""
+        if self._session.state and self._session.state.id == run_id:
+            self._session.open(await asyncio.to_thread(read_run, self._repo, run_id), scope=self._session.scope)
 
     async def prune(self, days: float | None) -> str:
         from forge_tui.commands.prune import DEFAULT_DAYS, aged_runs
 
         days = days or DEFAULT_DAYS
         aged, kept = await apart(partial(aged_runs, self._repo, days))
-        return await self._remove(aged, kept) if aged else f"No run is older than {days:g} days. Try /prune --days N."
+        return await self._remove(aged, kept, days)
 
     async def remove(self, runs: list[Summary]) -> str:
         from forge_tui.commands.prune import reasons_to_keep
 
-        return await self._remove(runs, await apart(partial(reasons_to_keep, self._repo, runs)))
+        return await self._remove(runs, await apart(partial(reasons_to_keep, self._repo, runs)), None)
 
-    async def _remove(self, runs: list[Summary], kept: dict[str, str]) -> str:
-        from forge_tui.commands.prune import remove_runs
+    async def _remove(self, runs: list[Summary], kept: dict[str, str], days: float | None) -> str:
+        from forge_tui.commands.prune import counted, kept_work, kept_work_lines, remove_runs
         from forge_tui.commands.runs import run_row
 
         reasons = [f"Run {run_id} stays: {reason}." for run_id, reason in kept.items()]
-        if not (going := [run for run in runs if run.id not in kept]):
-            raise ForgeError(reasons[0])
+        going = [run for run in runs if run.id not in kept]
+        work = await asyncio.to_thread(kept_work, self._repo, {run.id for run in going}, days)
+        if not going and not work:
+            if reasons:
+                raise ForgeError(reasons[0])
+            return f"No run is older than {days:g} days. Try /prune --days N."
         body = [
-            text_block("The transcript and the undo go for good. Commits and files stay.", "warn"),
-            *line_blocks([[], *columns(map(run_row, going))]),
+            text_block("The transcript and the undo go for good. Your branches and files stay.", "warn"),
+            *line_blocks([[], *columns(map(run_row, going)), *kept_work_lines(work)]),
             *(text_block(reason, "muted") for reason in reasons),
         ]
-        card = Card(f"Remove {count(len(going), 'run')}?", body, [Option("answer.approve", "remove", "approve")])
+        card = Card(f"Remove {counted(going, work)}?", body, [Option("answer.approve", "remove", "approve")])
         if not await self._confirm(card):
             return ""
-        gone = {run.id for run in going} - (await in_thread(remove_runs, self._repo, going)).keys()
-        self._session.forget(gone)
-        return f"Removed {count(len(gone), 'run')}."
+        staying = await in_thread(remove_runs, self._repo, going, days)
+        gone = [run for run in going if run.id not in staying]
+        self._session.forget({run.id for run in gone})
+        return f"Removed {counted(gone, work) or 'nothing'}."
 
     async def rewind(self, words: str) -> bool:
         """To the moment that the timeline shows. Returns whether they went ahead."""

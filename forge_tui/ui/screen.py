@@ -53,6 +53,7 @@ class MainScreen(Screen[None]):
         bind("app.previous", "move(-1)", priority=True),
         bind("app.back", "back_out"),
         bind("app.go_on", "go_on"),
+        bind("app.discard", "discard"),
         bind("app.unfold", "fold_all"),
         bind("app.start", "switch_start"),
         bind("app.runs", "runs"),
@@ -276,6 +277,9 @@ class MainScreen(Screen[None]):
         elif resume := way_to_resume(self.session.state):
             self.say("")
             self.session.send(resume[1])
+
+    def action_discard(self) -> None:
+        self._act(lambda actions: actions.discard_open_run())
 
     def action_fold_all(self) -> None:
         self.centre.deck.transcript.fold_all()

@@ -73,6 +73,8 @@ def _name(state: RunState, task: Task | None) -> Row:
 
 
 def _stages(state: RunState, task: Task | None) -> list[Row]:
+    if state.discarded:
+        return [[("discarded", "muted")]]
     if is_conversation(state):
         return [[(state.kind, "title"), (" · in your checkout" if state.kind == "chat" else " · read-only", "muted")]]
     stages = (task and task.stages) or state.settings.stages

@@ -114,6 +114,8 @@ def standing(task: Task, state: RunState) -> Standing:
 def run_standing(state: RunState) -> Standing:
     if state.questions:
         return Standing(Span("⚑", "warn"), Span("needs you", "warn"))
+    if state.discarded:
+        return Standing(Span("–", "muted"), Span("discarded", "muted"))
     return Standing(RUN_MARKS[state.status])
 
 

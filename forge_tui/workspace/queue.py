@@ -75,7 +75,7 @@ def unclaimed(repo: Repo, item: Item) -> Iterator[None]:
 
 
 def claim(repo: Repo, item: Item, run_id: str) -> None:
-    write_atomically(_file(repo), json.encode(_claims(repo) | {item.id: run_id}))
+    _write_claims(repo, _claims(repo) | {item.id: run_id})
 
 
 def release(repo: Repo, item: Item) -> None:
@@ -85,7 +85,22 @@ def release(repo: Repo, item: Item) -> None:
             if (entry := entry_of(repo, item)).standing == "doing" and entry.run:
                 raise ForgeError(f"Run {entry.run.id} is working on {item.id}.", "Stop it first, or let it finish.")
             others = {name: run_id for name, run_id in _claims(repo).items() if name != item.id}
-            write_atomically(_file(repo), json.encode(others))
+            _write_claims(repo, others)
+
+
+def items_of(repo: Repo, run_id: str) -> list[str]:
+    return [name for name, holder in _claims(repo).items() if holder == run_id]
+
+
+def release_items(repo: Repo, names: list[str]) -> None:
+    """For a run that is given up. The items are ready to be taken again."""
+    if names:
+        with _turn(repo):
+            _write_claims(repo, {name: run_id for name, run_id in _claims(repo).items() if name not in names})
+
+
+def _write_claims(repo: Repo, claims: dict[str, str]) -> None:
+    write_atomically(_file(repo), json.encode(claims))
 
 
 def set_aside(repo: Repo, state: RunState) -> None:

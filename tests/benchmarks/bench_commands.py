@@ -38,7 +38,7 @@ mcps remove m{n}; eval tasks; show; copy; save; new; stop; help; config; theme; 
 )
 # Besides those that start a run: these wait for a model, a network, a check or a server, or need a finished evaluation.
 UNTIMED = {"verify", "demo", "queue add", "queue run", "telegram", "ci ready", "ci take", "ci release", "mcps test"}
-UNTIMED |= {"eval", "eval resume", "eval report"}
+UNTIMED |= {"eval", "eval resume", "eval report", "discard"}
 NEED_A_SCREEN = ("copy", "save", "config", "theme", "mouse")
 # What the cockpit has drawn once it has answered. A report opens the browser.
 IN_THE_BROWSER = "Esc closes"

@@ -49,6 +49,15 @@ COMMANDS = (
         example="undo 3f2a --yes",
     ),
     Command(
+        "discard",
+        "Give up a run: keep its work under a ref, and free its disk.",
+        "forge_tui.commands.discard:discard",
+        (RUN, Param("--yes", "Do it. Without this, it is only previewed.", "flag")),
+        action="discard",
+        json=True,
+        example="discard 3f2a --yes",
+    ),
+    Command(
         "why",
         "Show the task, request, decisions, checks and transcript behind a line.",
         "forge_tui.commands.why:why",
@@ -71,7 +80,7 @@ COMMANDS = (
     ),
     Command(
         "prune",
-        "Remove old, finished runs. Unshipped work always stays.",
+        "Remove old, finished runs and old snapshots. Unfinished runs always stay.",
         "forge_tui.commands.prune:prune",
         (
             Param("--days", "How long a run must have lain untouched (default: 90).", "amount", metavar="N"),

@@ -53,6 +53,7 @@ _HINTS = (
     ("runs.undo", "undo"),
     ("runs.export", "export"),
     ("runs.resume", "resume"),
+    ("runs.discard", "discard"),
     ("runs.remove", "remove"),
     ("runs.prune", "prune old"),
 )
@@ -107,6 +108,7 @@ class RunBrowser(ModalScreen[Picked | None]):
         bind("runs.resume", "pick('resume')"),
         bind("runs.export", "export"),
         bind("runs.undo", "undo"),
+        bind("runs.discard", "discard"),
         bind("runs.remove", "remove"),
         bind("runs.prune", "prune"),
     ]
@@ -264,6 +266,10 @@ class RunBrowser(ModalScreen[Picked | None]):
     def action_undo(self) -> None:
         if run := self._selected:
             self._do(lambda past: past.undo(run.id))
+
+    def action_discard(self) -> None:
+        if run := self._selected:
+            self._do(lambda past: past.discard(run.id))
 
     def action_remove(self) -> None:
         if run := self._selected:
