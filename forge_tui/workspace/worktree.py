@@ -17,6 +17,7 @@ from forge_tui.runs.store import MARKERS
 from forge_tui.workspace.borrowing import Lender, point_to
 from forge_tui.workspace.snapshot import keep_snapshot, take_snapshot
 from forge_tui.workspace.spares import take_spare
+from forge_tui.workspace.submodules import submodules_following
 from forge_tui.workspace.trees import internal_commit
 from forge_tui.workspace.working_files import cannot_write_files, complete_files, link_filter_folders, write_tree
 
@@ -135,7 +136,8 @@ class Worktree:
 
     def load(self, tree: str) -> None:
         """Makes the files those of `tree`."""
-        write_tree(self.git, tree, self._base, self._lf_files)
+        with submodules_following(self.folder):
+            write_tree(self.git, tree, self._base, self._lf_files)
 
     def reconnect(self) -> None:
         """Points the worktree at its repository again, after the project's folder was renamed or moved."""

@@ -97,3 +97,22 @@ def test_a_change_outside_a_sparse_checkout_is_gated_and_outlives_its_worktree(k
     worktree.create(place.base, tree)
     assert take_snapshot(worktree.folder, place.base).tree == tree
     assert "far/notes.txt" not in handle.git.present_files()
+
+
+@pytest.mark.parametrize("move", ["to a new commit", "to a commit that was not fetched", "away"])
+def test_a_submodule_that_the_user_moves_meanwhile_is_not_the_tasks_change(move, repo, tmp_path):
+    user = kinds.submodule_recurse(repo)
+    _, _, worktree = start_task(user)
+    fill_submodules(user.root, worktree.folder, tmp_path / "submodules")
+    if move == "away":
+        user.git("rm", "-q", "lib")
+    else:
+        library = SampleRepo.at(user.root / "lib" if move == "to a new commit" else user.root.with_name("library"))
+        user.git("update-index", "--cacheinfo", f"160000,{library.commit({'more.txt': ''})},lib")
+    user.git("commit", "-qm", "Move the library")
+    newer = user.git("rev-parse", "HEAD")
+    worktree.load(newer)
+
+    snapshot = take_snapshot(worktree.folder, newer)
+    assert (snapshot.files, snapshot.left_out) == ([], {})
+    assert (worktree.folder / "lib/more.txt").exists() == (move == "to a new commit")

@@ -9,10 +9,10 @@ from pathlib import Path
 from forge_tui.base.environ import child_environment
 from forge_tui.base.git import Git, find_repo
 from forge_tui.workspace.borrowing import Lender, borrow_checkout, has_lender
+from forge_tui.workspace.submodules import recorded_commits
 
 # Where the file system can share blocks, a copy takes no space and almost no time.
 _COPY = ["/bin/cp", "-Rpc"] if sys.platform == "darwin" else ["cp", "-a", "--reflink=auto"]
-_GITLINK = "H 160000"  # Outside a sparse checkout, its tag is another.
 
 
 def remove(path: Path) -> None:
@@ -64,12 +64,7 @@ def fill_submodules(checkout: Path, folder: Path, store: Path) -> tuple[list[Pat
     """
     pointers: list[Path] = []
     notes: list[str] = []
-    if not (folder / ".gitmodules").is_file():
-        return pointers, notes
-    for entry in Git(folder).fields("ls-files", "-z", "-t", "--stage"):
-        if not entry.startswith(_GITLINK):
-            continue
-        commit, name = entry.split()[2], entry.partition("\t")[2]
+    for name, commit in recorded_commits(folder).items():
         theirs, ours, git_dir = checkout / name, folder / name, store / os.fsencode(name).hex()
         if not (theirs / ".git").exists() or not Git(theirs).resolve(f"{commit}^{{commit}}"):
             notes.append(f"The submodule {name} is empty in the worktree. Run `git submodule update --init` first.")
