@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 from collections.abc import Collection, Mapping, Sequence
+from functools import cache
 from io import BytesIO
 from pathlib import Path
 from typing import NamedTuple
@@ -62,6 +63,7 @@ class Git:
         self._env = {**inherited, "GIT_OPTIONAL_LOCKS": "0", "LANGUAGE": "en", **(env or {})}
         settings = _ALWAYS if hooks else (*_ALWAYS, *_NO_HOOKS, *_NO_PREFERENCES)
         self._settings = [word for setting in settings for word in ("-c", setting)]
+        self._runs_hooks = hooks
 
     @property
     def own_folder(self) -> Path:
@@ -77,7 +79,7 @@ class Git:
         """Whatever the exit code, except that a full disk must never pass for git saying no."""
         try:
             done = subprocess.run(
-                ["git", "-C", str(self.folder), *self._settings, *args],
+                ["git", "-C", str(self.folder), *self._settings, *self._hooks_by_name(), *args],
                 input=feed,
                 capture_output=True,
                 env=self._env,
@@ -91,6 +93,14 @@ class Git:
         if done.returncode and _DISK_FULL.search(done.stderr):
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
         return done
+
+    def _hooks_by_name(self) -> list[str]:
+        """Returns the settings that silence git 2.54, which has hooks in its config and no switch for an event."""
+        if self._runs_hooks or not _version(self._env.get("PATH", os.defpath)).startswith("git version 2.54."):
+            return []
+        query = ("config", "-z", "--name-only", "--get-regexp", r"^hook\..+\.event$")
+        keys = Git(self.folder, self._env, hooks=True).answer(*query).split("\0")[:-1]
+        return [word for key in keys for word in ("-c", f"{key.removesuffix('event')}enabled=false")]
 
     def raw(self, *args: str, feed: bytes = b"", timeout: float = _TIME_LIMIT) -> bytes:
         done = self.run(*args, feed=feed, timeout=timeout)
@@ -183,6 +193,11 @@ class Git:
 def _command(args: Sequence[str]) -> str:
     """Returns the name of the subcommand, after any options and settings."""
     return next((word for word in args if not word.startswith("-") and "=" not in word), args[0])
+
+
+@cache
+def _version(search_path: str) -> str:
+    return subprocess.run(["git", "version"], capture_output=True, text=True, env={"PATH": search_path}).stdout
 
 
 def nul_separated(paths: list[str]) -> bytes:

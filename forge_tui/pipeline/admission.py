@@ -18,8 +18,8 @@ from forge_tui.pipeline.routes import load_route, scored_routes
 from forge_tui.pipeline.setup import Setup, load_setup
 from forge_tui.pipeline.staffing import check_engines
 from forge_tui.runs import events as ev
-from forge_tui.runs.journal import read_journal
 from forge_tui.runs.orders import Opening, Replan, ResumeRun, Rewind, StartRun
+from forge_tui.runs.redacting import read_exact_state
 from forge_tui.runs.state import RunState
 from forge_tui.runs.store import RunStore
 from forge_tui.workspace.commit import check_can_commit
@@ -51,7 +51,7 @@ def admit(repo: Repo, order: Opening, held: ExitStack, socket: str, model: Model
         model = _connect(model, load_setup(repo, options), options, attended)
         order = ResumeRun(run_id := rewound_copy(repo, run_id, order.record), order.text)
     held.enter_context(store.hold(run_id, socket))
-    state = read_journal(store.folder / run_id)
+    state = read_exact_state(store.folder / run_id)
     options = state.options.updated(order.options)
     _check_resume(state, order.options)
     reconnect_worktrees(repo, state)
@@ -110,6 +110,8 @@ def _check_folder_name(repo: Repo) -> None:
 def _check_resume(state: RunState, given: ev.Options) -> None:
     if not state.request:
         raise ForgeError(f"The start of run {state.id}'s journal is damaged.", "Start the request again as a new run.")
+    if state.discarded:
+        raise ForgeError(f"Run {state.id} was discarded.", f"`forge-tui show {state.id}` says where its work is kept.")
     if state.status == "completed" and given.ship != "pr" and any(task.kind == "loose" for task in state.deliverables):
         raise ForgeError(f"Run {state.id} is finished.", "Start a new task for any further change.")
     if state.deliverables and given.checks not in (None, state.options.checks):

@@ -51,7 +51,7 @@ class Lender:
             (git_dir / part).mkdir(parents=True, exist_ok=True)
         settings = [("core.repositoryformatversion", "1"), ("extensions.objectformat", self._object_format)]
         settings += [(key, value) for key, value in self._settings if _DECIDES_CONTENT.match(key)]
-        (git_dir / "config").write_bytes(os.fsencode("".join(_config_entry(*setting) for setting in settings)))
+        (git_dir / "config").write_bytes(os.fsencode("".join(config_entry(*setting) for setting in settings)))
         if not (git_dir / "HEAD").is_file() or not (git_dir / "HEAD").stat().st_size:
             (git_dir / "HEAD").write_text("ref: refs/heads/none\n")
         # Both are listed, because git-lfs does not follow one list of alternates to the next.
@@ -112,7 +112,7 @@ def _mirror(source: Path, target: Path, name: str) -> None:
         shutil.copyfile(source / name, target / name)
 
 
-def _config_entry(key: str, value: str) -> str:
+def config_entry(key: str, value: str) -> str:
     section, _, rest = key.partition(".")
     subsection, _, name = rest.rpartition(".")
     heading = f"{section} {_quoted(subsection)}" if subsection else section
