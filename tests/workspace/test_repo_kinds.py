@@ -112,6 +112,7 @@ def test_a_submodule_that_the_user_moves_meanwhile_is_not_the_tasks_change(move,
     user.git("commit", "-qm", "Move the library")
     newer = user.git("rev-parse", "HEAD")
     worktree.load(newer)
+    worktree.point_at(newer)
 
     snapshot = take_snapshot(worktree.folder, newer)
     assert (snapshot.files, snapshot.left_out) == ([], {})
