@@ -12,6 +12,7 @@ from forge_tui.models.readiness import obstacle
 from forge_tui.models.routing import tier_members
 from forge_tui.pipeline.host import hosted_engine
 from forge_tui.prefs.load import load_prefs
+from forge_tui.runs.engine_log import keep_short
 
 
 async def serve() -> None:
@@ -26,6 +27,7 @@ async def serve() -> None:
 
 if __name__ == "__main__":
     gc.disable()
+    keep_short(sys.stderr.fileno())
     usual = tier_members(load_prefs(Path.cwd(), trusted=False).prefs, "standard")[0]
     if usual.engine == ANTHROPIC and not obstacle(usual):
         import_module("forge_tui.models.anthropic_api")  # While the person is still typing.

@@ -31,7 +31,7 @@ def load_setup(repo: Repo, options: ev.Options) -> Setup:
     if options.headless and options.ship in ("merge", "apply"):
         raise ForgeError(f"--headless never merges, so it cannot go with --ship {options.ship}.", "Use --ship branch.")
     untrusted = None if options.trust else untrusted_claims(repo.root)
-    loaded = load_prefs(repo.root, trusted=not untrusted)
+    loaded = load_prefs(repo.root, trusted=not untrusted).require_sound()
     contracts = Contracts(None if untrusted else repo.root)
     validate_contracts(contracts)
     if options.route:
@@ -64,6 +64,8 @@ def announce(run: LiveRun, setup: Setup, route: Route | None) -> None:
     )
     if settings != before:
         run.emit(settings)
+        if setup.sandbox.problem:
+            run.emit(ev.Noticed(f"There is no sandbox, so more commands ask first. {setup.sandbox.problem}", "warn"))
         if not before.at:
             for warning in setup.warnings:
                 run.emit(ev.Noticed(warning, "warn"))

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import msgspec
 
+from forge_tui.runs.engine_log import open_log
 from forge_tui.runs.events import Event
 from forge_tui.runs.orders import Order, Refused
 
@@ -28,14 +29,14 @@ class EngineLink:
     async def spawn(cls, root: Path) -> "EngineLink":
         """Returns at once: orders wait in the socket while the engine does its imports."""
         ours, theirs = socket.socketpair()
-        with theirs:
+        with theirs, open_log() as log:
             subprocess.Popen(
                 # -P, because the repository's own modules must not shadow ours.
                 [sys.executable, "-P", "-m", "forge_tui.pipeline.server"],
                 cwd=root,
                 stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
+                stderr=log,
                 start_new_session=True,
             )
         return cls(*await asyncio.open_unix_connection(sock=ours))

@@ -1,35 +1,18 @@
-"""The system's sandbox, which is used only if a self-test shows that it confines."""
+"""The system's sandbox, which is used only if a self-test shows that it confines and that real tools work in it."""
 
 import os
-import socket
 import stat
 import subprocess
 import sys
 import tempfile
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from shutil import which
-from typing import Literal, NamedTuple
 
-Right = Literal["read", "write", "hidden"]
-
-_SELF_TEST = """
-echo written > inside/mark
-echo written > mark
-cat secret
-(: <> /dev/tcp/127.0.0.1/$0) && echo connected
-echo finished
-"""
-
-
-class Confinement(NamedTuple):
-    """Everything can be read and nothing written, except as `rights` say. Paths are real, and the deepest one wins."""
-
-    rights: dict[Path, Right]
-    private: Path  # Holds `tmp`, the command's temporary folder, and `blank`, which stands in for a hidden file.
-    network: tuple[int, ...] = ()  # From `Sandbox.open_network`.
-    host_loopback: bool = True  # Seatbelt has no loopback of its own to offer.
+from forge_tui.workspace import sandbox_probe, sandbox_seatbelt
+from forge_tui.workspace.sandbox_confinement import Confinement, Right, scratch_parent
 
 
 @dataclass(frozen=True)
@@ -37,6 +20,7 @@ class Sandbox:
     name: str = ""  # "bubblewrap", "seatbelt", or nothing when there is none.
     program: str = ""
     nsenter: str = ""  # With it, commands can share a network; without, each has one to itself.
+    problem: str = ""  # Why there is none, as sentences for the person, unless they turned it off.
 
     def open_network(self) -> tuple[int, ...]:
         """A network with only loopback in it. It lasts while these descriptors, or commands in it, do. Blocks."""
@@ -49,12 +33,12 @@ class Sandbox:
             return tuple(os.open(f"/proc/{pid}/ns/{kind}", os.O_RDONLY) for kind in ("user", "net") if pid)
 
     def wrap(self, confinement: Confinement, folder: Path) -> list[str]:
-        """The words to put before a command that starts in `folder`."""
+        """The words to put before a command that starts in `folder`. Blocks."""
         (confinement.private / "tmp").mkdir(parents=True, exist_ok=True)
         rights = sorted(confinement.rights.items(), key=lambda entry: len(entry[0].parts))
         if self.name == "seatbelt":
-            return [self.program, *_seatbelt(rights, confinement)]
-        words = [self.program, *_bubblewrap(rights, confinement.private), "--chdir", str(folder)]
+            return [self.program, *sandbox_seatbelt.arguments(rights, confinement.private, folder)]
+        words = [self.program, *_bubblewrap(rights, confinement), "--chdir", str(folder)]
         if not confinement.network:
             return [*words, "--"]
         user, net = (f"/proc/{os.getpid()}/fd/{descriptor}" for descriptor in confinement.network)
@@ -64,57 +48,69 @@ class Sandbox:
         """As a confined command sees it."""
         return private / "tmp" if self.name == "seatbelt" else Path("/tmp")
 
+    def variables(self, confinement: Confinement, inherited: Mapping[str, str]) -> dict[str, str]:
+        """The variables that this sandbox needs a command to have. Blocks."""
+        own = sandbox_seatbelt.variables(confinement, inherited) if self.name == "seatbelt" else {}
+        return own | {"TMPDIR": str(self.temporary_folder(confinement.private))}
+
 
 def find_sandbox() -> Sandbox:
     """Blocks for the self-test the first time."""
-    name, program = ("seatbelt", which("sandbox-exec")) if sys.platform == "darwin" else ("bubblewrap", which("bwrap"))
-    if not program or os.environ.get("FORGE_TUI_SANDBOX", "").strip().lower() == "off":
+    if os.environ.get("FORGE_TUI_SANDBOX", "").strip().lower() == "off":
         return Sandbox()
-    candidates = Sandbox(name, program, which("nsenter") or ""), Sandbox(name, program)
-    return next(filter(_confines, candidates), Sandbox())
+    name, command = ("seatbelt", "sandbox-exec") if sys.platform == "darwin" else ("bubblewrap", "bwrap")
+    program = which(command)
+    if not program:
+        advice = " Install the bubblewrap package." if name == "bubblewrap" else ""
+        return Sandbox(problem=f"`{command}` is not on PATH.{advice}")
+    plain = Sandbox(name, program)
+    nsenter = which("nsenter") if name == "bubblewrap" else None
+    for candidate in [Sandbox(name, program, nsenter), plain] if nsenter else [plain]:
+        if not _self_test(candidate):
+            return candidate
+    return Sandbox(problem=f"{name.capitalize()} failed its self-test: {_self_test(plain)}")
 
 
 @cache
-def _confines(sandbox: Sandbox) -> bool:
-    """The one allowed write must land. A write beside it, a hidden file and a listener of ours must be out of reach."""
+def _self_test(sandbox: Sandbox) -> str:
+    """What is wrong with it, or nothing."""
     network: tuple[int, ...] = ()
     try:
         network = sandbox.open_network()
-        with tempfile.TemporaryDirectory() as name, socket.create_server(("127.0.0.1", 0)) as listener:
+        with tempfile.TemporaryDirectory(prefix="forge-tui-", dir=scratch_parent()) as name:
             folder = Path(name).resolve()
-            (folder / "inside").mkdir()
-            (folder / "secret").write_text("secret")
-            rights: dict[Path, Right] = {folder: "read", folder / "inside": "write", folder / "secret": "hidden"}
-            wrapper = sandbox.wrap(Confinement(rights, folder / "private", network, host_loopback=False), folder)
-            done = subprocess.run(
-                [*wrapper, "bash", "--norc", "-c", _SELF_TEST, str(listener.getsockname()[1])],
-                cwd=folder,
-                env={"PATH": os.environ.get("PATH", os.defpath)},
-                input=b"",
-                capture_output=True,
-                start_new_session=True,
-                timeout=20,
-            )
-            return done.stdout == b"finished\n" and list(folder.rglob("mark")) == [folder / "inside/mark"]
-    except (OSError, subprocess.TimeoutExpired):
-        return False
+            confinement = Confinement(sandbox_probe.lay_out(folder), folder / "0", network)
+            wrapper, variables = sandbox.wrap(confinement, folder), sandbox.variables(confinement, {})
+            return sandbox_probe.problem_with(wrapper, folder, variables, own_loopback=sandbox.name == "bubblewrap")
+    except subprocess.TimeoutExpired as error:
+        return f"it did not finish within {error.timeout:.0f} seconds."
+    except OSError as error:
+        return f"{error}."
     finally:
         for descriptor in network:
             os.close(descriptor)
 
 
-def _bubblewrap(rights: list[tuple[Path, Right]], private: Path) -> list[str]:
+def _bubblewrap(rights: list[tuple[Path, Right]], confinement: Confinement) -> list[str]:
     """There is no --new-session: callers start one, and end its process group."""
-    blank = private / "blank"
+    blank = confinement.private / "blank"
     blank.touch()
     words = ["--unshare-all", "--cap-drop", "ALL", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"]
-    words += ["--bind", str(private / "tmp"), "/tmp"]
+    words += ["--bind", str(confinement.private / "tmp"), "/tmp"]
+    sealed = []
     for path, right in rights:
         if right != "hidden":
             words += ["--bind-try" if right == "write" else "--ro-bind-try", str(path), str(path)]
         elif path != Path("/tmp") and (kind := _kind(path)):
             words += ["--tmpfs", str(path)] if kind == stat.S_IFDIR else ["--ro-bind", str(blank), str(path)]
-    return words
+            sealed += ["--remount-ro", str(path)] if path in confinement.sealed else []
+    for link, target in confinement.links.items():
+        # /tmp lasts from one command to the next, and so does a link that was made in it.
+        in_tmp = link.is_relative_to("/tmp") and (confinement.private / link.relative_to("/")).is_symlink()
+        words += [] if in_tmp else ["--symlink", target, str(link)]
+    for path, copy in confinement.write_stand_ins().items():
+        words += ["--ro-bind", str(copy), str(path)]
+    return words + sealed
 
 
 def _kind(path: Path) -> int:
@@ -123,26 +119,3 @@ def _kind(path: Path) -> int:
         return stat.S_IFMT(path.stat().st_mode)
     except OSError:
         return 0
-
-
-def _seatbelt(rights: list[tuple[Path, Right]], confinement: Confinement) -> list[str]:
-    """The last rule that matches wins. Paths go in as parameters, so none can be read as part of the profile."""
-    rules = [
-        "(version 1) (allow default) (deny network*) (deny file-write*)",
-        "(deny appleevent-send) (deny lsopen) (deny job-creation) (deny signal) (allow signal (target same-sandbox))",
-        '(deny mach-lookup (global-name "com.apple.SecurityServer") (global-name "com.apple.dnssd.service"))',
-        '(allow file-write* (regex #"^/dev/(null|zero|ptmx|stdout|stderr|dtracehelper|fd/[0-9]+)$"))',
-    ]
-    if confinement.host_loopback:
-        rules += ['(allow network-bind network-inbound (local ip "localhost:*"))']
-        rules += ['(allow network-outbound (remote ip "localhost:*"))']
-    templates = {
-        "read": "(allow file-read-data {0}) (deny file-write* {0})",
-        "write": "(allow file-read-data file-write* network-bind network-outbound {0})",
-        "hidden": "(deny file-read-data file-write* network-outbound {0})",
-    }
-    words = []
-    for index, (path, right) in enumerate([*rights, (confinement.private / "tmp", "write")]):
-        words += ["-D", f"PATH{index}={path}"]
-        rules.append(templates[right].format(f'(subpath (param "PATH{index}"))'))
-    return [*words, "-p", "\n".join(rules)]

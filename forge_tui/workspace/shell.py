@@ -4,7 +4,7 @@ import asyncio
 import os
 import re
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
@@ -16,8 +16,9 @@ from forge_tui.base.errors import ForgeError
 from forge_tui.base.git import Repo
 from forge_tui.base.secret_files import is_secret_variable
 from forge_tui.base.threads import in_thread
-from forge_tui.workspace.sandbox import Confinement, Sandbox
-from forge_tui.workspace.sandbox_rights import Rights, private_caches
+from forge_tui.workspace.sandbox import Sandbox
+from forge_tui.workspace.sandbox_confinement import Confinement
+from forge_tui.workspace.sandbox_rights import Rights, private_caches, private_lfs_store
 from forge_tui.workspace.shell_groups import Groups
 from forge_tui.workspace.shell_output import Capture
 
@@ -69,12 +70,14 @@ class Access(NamedTuple):
     variables: Mapping[str, str] = {}
     writable: tuple[Path, ...] = ()
     readable: tuple[Path, ...] = ()
+    installed: tuple[Path, ...] = ()  # The user's interpreters and `node_modules`, shown with all that they lead to.
 
 
 class Shell:
     def __init__(self, repo: Repo, sandbox: Sandbox, logs: Path) -> None:
         self.sandbox = sandbox
         self.logs = logs
+        self._repo = repo
         self._rights = Rights(repo)
         self._groups: Groups | None = None
         self._confinements: dict[Path, Confinement] = {}
@@ -105,10 +108,9 @@ class Shell:
             groups = self._groups = self._groups or _start_groups()
             if confined and self.sandbox.name:
                 writable = access.writable if read_only else (root, *access.writable)
-                confinement = await in_thread(self._confine, root, writable, access.readable, groups.scratch)
-                words = [*self.sandbox.wrap(confinement, folder.resolve()), *words]
-                temporary = self.sandbox.temporary_folder(confinement.private)
-                variables |= _OFFLINE | private_caches(confinement.private, temporary)
+                access = access._replace(writable=writable)
+                wrapper, variables = await in_thread(self._confine, root, folder, access, variables, groups.scratch)
+                words = [*wrapper, *words]
         capture = Capture(self.logs, secrets, on_output)
         with self._piped_to(capture) as outlet:
             try:
@@ -131,12 +133,25 @@ class Shell:
         if groups:
             await groups.close()
 
-    def _confine(self, root: Path, writable: Sequence[Path], readable: Sequence[Path], scratch: Path) -> Confinement:
-        """A /tmp and a network to each root, so that the gate never meets the model's files or servers."""
+    def _confine(
+        self, root: Path, folder: Path, access: Access, inherited: dict[str, str], scratch: Path
+    ) -> tuple[list[str], dict[str, str]]:
+        """The words to put before a command, and its variables.
+
+        Each root has a /tmp and a network, so that the gate never meets the model's files or servers.
+        """
         if root not in self._confinements:
             private = scratch / str(len(self._confinements))
             self._confinements[root] = Confinement({}, private, self.sandbox.open_network())
-        return self._confinements[root]._replace(rights=self._rights.around(root, writable, (self.logs, *readable)))
+        readable = (self.logs, *access.readable)
+        confinement = self._rights.confine(self._confinements[root], root, access.writable, readable, access.installed)
+        wrapper = self.sandbox.wrap(confinement, folder.resolve())
+        temporary = self.sandbox.temporary_folder(confinement.private)
+        variables = inherited | _OFFLINE | private_caches(confinement.private, temporary)
+        variables.pop("GIT_CONFIG_GLOBAL", None)  # Its settings are in the stand-in for ~/.gitconfig.
+        if confinement.rights[self._repo.common_dir.resolve()] != "write":
+            variables |= private_lfs_store(self._repo, temporary, inherited)
+        return wrapper, variables | self.sandbox.variables(confinement, inherited)
 
     @contextmanager
     def _piped_to(self, capture: Capture) -> Iterator[int]:

@@ -10,6 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
+from forge_tui.workspace.sandbox_confinement import scratch_parent
+
 _GRACE_SECONDS = 0.25
 _WAITERS = ThreadPoolExecutor(max_workers=64)  # A long check must not hold one of asyncio's few threads.
 # Each line replaces the list of groups. The pipe closes however the engine ends, kill -9 included.
@@ -27,7 +29,7 @@ class Groups:
     """Also owns `scratch`, a private folder that goes when they do."""
 
     def __init__(self) -> None:
-        self.scratch = Path(tempfile.mkdtemp(prefix="forge-tui-")).resolve()
+        self.scratch = Path(tempfile.mkdtemp(prefix="forge-tui-", dir=scratch_parent())).resolve()
         self._live: set[int] = set()
         watched, self._lifeline = os.pipe()
         self._keeper = subprocess.Popen(

@@ -1,4 +1,5 @@
 import os
+import re
 import socket
 import tempfile
 from pathlib import Path
@@ -6,7 +7,8 @@ from pathlib import Path
 import pytest
 
 from forge_tui.base.folders import config_folder
-from forge_tui.workspace.sandbox import Confinement, Sandbox, find_sandbox
+from forge_tui.workspace.sandbox import Sandbox, find_sandbox
+from forge_tui.workspace.sandbox_confinement import Confinement
 from forge_tui.workspace.shell import Access, blames_sandbox
 from tests.support.shells import TaskFolders, needs_sandbox, open_shell
 
@@ -117,7 +119,7 @@ async def test_listeners_outside_are_out_of_reach(task, home):
     with socket.create_server(("127.0.0.1", 0)) as tcp, socket.create_server(path, family=socket.AF_UNIX):
         for family, address in [("AF_INET", tcp.getsockname()), ("AF_UNIX", path)]:
             output = await task.run(f'python -c "import socket; socket.socket(socket.{family}).connect({address!r})"')
-            assert "ConnectionRefusedError" in output or "PermissionError" in output or "Read-only" in output
+            assert re.search("ConnectionRefusedError|PermissionError|FileNotFoundError|Read-only", output)
 
 
 @pytest.mark.skipif(not find_sandbox().nsenter, reason="commands cannot share a network here")

@@ -59,6 +59,7 @@ def _examinations() -> dict[str, _Examination]:
         "credentials": machine.credentials,
         "checks": machine.checks,
         "sandbox": machine.sandbox,
+        "log": machine.engine_log,
         "runs": runs.journals,
         "worktrees": runs.worktrees,
     }

@@ -9,6 +9,7 @@ from forge_tui.base.text import one_line
 from forge_tui.commands.doctor.diagnosis import Diagnosis
 from forge_tui.models.routing import unready
 from forge_tui.prefs.load import load_prefs
+from forge_tui.runs.engine_log import log_file
 from forge_tui.runs.wording import missing_checks
 from forge_tui.workspace.checkout import unfinished_operation
 from forge_tui.workspace.commit import is_too_old
@@ -53,11 +54,13 @@ def checks(root: Path) -> Iterator[Diagnosis]:
 
 
 def sandbox(_: Path) -> Iterator[Diagnosis]:
-    if name := find_sandbox().name:
-        yield Diagnosis("ok", f"{name} passed its self-test.")
+    found = find_sandbox()
+    if found.name:
+        yield Diagnosis("ok", f"{found.name} passed its self-test.")
     else:
-        yield Diagnosis(
-            "warning",
-            "There is none, so more commands ask first. "
-            "Leave FORGE_TUI_SANDBOX unset, and on Linux install bubblewrap and allow user namespaces.",
-        )
+        reason = found.problem or "FORGE_TUI_SANDBOX turns it off."
+        yield Diagnosis("warning", f"There is none, so more commands ask first. {reason}")
+
+
+def engine_log(_: Path) -> Iterator[Diagnosis]:
+    yield Diagnosis("ok", f"The engine's errors go to {log_file()}")
