@@ -1,41 +1,170 @@
-"""The repository's own commit hooks."""
+"""The user's git hooks around a task's commit and its merge.
+
+They are the checkout's, which the task cannot edit. They may run the task's code, so they leave the sandbox only after
+a question that says so.
+"""
 
 import os
 import shlex
-from pathlib import Path
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from forge_tui.base.text import head_and_tail, printable
 from forge_tui.base.threads import in_thread
+from forge_tui.pipeline.desk import Desk
 from forge_tui.pipeline.job import Job
-from forge_tui.workspace.shell import blames_sandbox
+from forge_tui.workspace.hooks.copy import Copy
+from forge_tui.workspace.hooks.installed import Hooks
+from forge_tui.workspace.hooks.scratch import Scratch
+from forge_tui.workspace.shell import Access, Finished, blames_sandbox
 
+UNCONFINED = "It would run outside the sandbox, and may run code that a model wrote."
 _OUTPUT_CHARACTERS = 8000
+_CANNOT_START = (126, 127)
+_MERGE_EVENTS = ("post-merge", "reference-transaction", "post-index-change")
 
 
-async def run_hook(job: Job, name: str, tree: str, file: Path | None = None) -> str | None:
-    """With `tree` staged. Returns what to tell the executor, nothing if the hook passed, and None if there is none.
+class Message(NamedTuple):
+    text: str
+    complaint: str = ""  # What to tell the executor, if a hook rejected it.
 
-    The hook is the checkout's, which the task cannot edit. It may run the task's code, so it starts in the sandbox.
-    """
-    hooks = await in_thread(lambda: job.hooks_folder)
-    if not os.access(hooks / name, os.X_OK):
+
+class _Call(NamedTuple):
+    event: str
+    tree: str  # What is staged.
+    message: str = ""
+    arguments: Sequence[str] = ()
+
+
+async def run_pre_commit(job: Job, tree: str) -> str | None:
+    """Returns what to tell the executor, nothing if the hook passed, and None if there is none."""
+    if not await _has(job, "pre-commit"):
         return None
     await job.point_at(job.task.place.base, tree)
-    arguments = ["--", str(file)] if file else []
-    command = shlex.join(["git", "-c", f"core.hooksPath={hooks}", "hook", "run", name, *arguments])
-    access = await job.access()
-    access = access._replace(
-        readable=(*access.readable, hooks), writable=(*access.writable, *([file.parent] if file else []))
-    )
-    folder, timeout = job.worktree.folder, job.setup.prefs.verification.command_timeout_ms / 1000
-    done = await job.shell.run(command, folder, timeout=timeout, access=access)
-    if done.exit_code and job.setup.sandbox.name and blames_sandbox(done.output):
-        why = f"Your {name} hook needs more than the sandbox allows."
-        if await job.policy.for_risk(f"hook:{name}", str(hooks / name), why):
-            done = await job.shell.run(command, folder, timeout=timeout, access=access, confined=False)
+    return await _run_to_a_verdict(job, _Call("pre-commit", tree))
+
+
+async def run_message_hooks(job: Job, tree: str, text: str) -> Message:
+    """Returns the message as `git commit -m` would have it after its hooks."""
+    for event, more in (("prepare-commit-msg", ["message"]), ("commit-msg", [])):
+        if not await _has(job, event):
+            continue
+        await job.point_at(job.task.place.base, tree)
+        scratch = _scratch(job)
+        if complaint := await _run_to_a_verdict(job, _Call(event, tree, text, [str(scratch.message), *more])):
+            return Message(text, complaint)
+        text = await in_thread(_cleaned_message, job, scratch)
+        if not text.strip():
+            return Message(text, f"The repository's {event} hook left the commit message empty.")
+    return Message(text)
+
+
+async def run_post_commit(job: Job, tree: str, message: str) -> None:
+    """With the branch at the new commit. As in git, nothing that the hook does can stop the commit."""
+    if not await _has(job, "post-commit"):
+        return
+    call = _Call("post-commit", tree, message)
+    done = await _run(job, call, confined=True)
+    if _was_held_back(job, done) and await _allows_optional(job, ["post-commit"], str(job.revision)):
+        await _run(job, call, confined=False)
+
+
+async def may_run_merge_hooks(desk: Desk, hooks: Hooks, branch: str, subject: str) -> bool:
+    """Whether git may run its hooks as it moves `branch`. They work on the user's checkout, so no sandbox will do.
+
+    One answer covers one `subject`. Without a question, no hook runs that the merge itself brings.
+    """
+    events = await in_thread(lambda: [event for event in _MERGE_EVENTS if hooks.has(event)])
+    if not events:
+        return await in_thread(hooks.is_only_lfs, "post-merge")
+    is_checked_out = bool((await in_thread(desk.repo.git.branch, branch)).checkout)
+    return is_checked_out and await _allows_optional(desk, events, subject)
+
+
+async def _allows_optional(desk: Desk, events: list[str], subject: str) -> bool:
+    """For hooks that the work can ship without. So with nobody to ask they are left out, and the run goes on."""
+    named = f"Your {' and '.join(events)} hook"
+    if desk.run.attended or desk.run.state.settings.approve == "all":
+        return await _allows(desk, events, subject, f"{named} is due.")
+    desk.run.notice_once(f"{named} is left out, since nobody is there to approve it. {UNCONFINED}")
+    return False
+
+
+async def _allows(desk: Desk, events: list[str], subject: str, why: str) -> bool:
+    command = " && ".join(f"git hook run {event}" for event in events)
+    return await desk.policy.for_risk(f"hook:{desk.task.id}:{subject}", command, f"{why} {UNCONFINED}")
+
+
+async def _has(job: Job, event: str) -> bool:
+    return await in_thread(lambda: job.hooks.has(event))
+
+
+def _scratch(job: Job) -> Scratch:
+    return Scratch(job.repo, job.worktree, job.hooks)
+
+
+def _was_held_back(job: Job, done: Finished) -> bool:
+    is_denied = done.exit_code in _CANNOT_START or blames_sandbox(done.output)
+    return bool(done.exit_code and job.setup.sandbox.name and is_denied)
+
+
+async def _run_to_a_verdict(job: Job, call: _Call) -> str:
+    """Returns what to tell the executor, or nothing if the hook passed."""
+    done = await _run(job, call, confined=True)
+    why = f"Your {call.event} hook needs more than the sandbox allows."
+    if _was_held_back(job, done) and await _allows(job, [call.event], str(job.revision), why):
+        done = await _run(job, call, confined=False)
+    if done.timed_out:
+        raise job.stuck("environment", f"The {call.event} hook did not finish within {_time_limit(job):g} seconds.")
+    if call.event == "pre-commit":
+        await in_thread(Copy(job.worktree, _scratch(job)).bring_back, call.tree)
     if done.exit_code == 0:
         return ""
-    if done.timed_out:
-        raise job.stuck("environment", f"The {name} hook did not finish within {timeout:g} seconds.")
     output = head_and_tail(printable(done.output), _OUTPUT_CHARACTERS)
-    return f"The repository's {name} hook rejected the commit:\n\n{output}\n\nFix that, then submit again."
+    return f"The repository's {call.event} hook rejected the commit:\n\n{output}\n\nFix that, then submit again."
+
+
+async def _run(job: Job, call: _Call, *, confined: bool) -> Finished:
+    command, access = await in_thread(_prepare, job, call, await job.access(), confined)
+    return await job.shell.run(
+        command, job.folder, timeout=_time_limit(job), access=access, confined=confined, keep_children=False
+    )
+
+
+def _prepare(job: Job, call: _Call, access: Access, confined: bool) -> tuple[str, Access]:
+    """Makes the hook's git folder, and returns the command and what it may reach. Blocks."""
+    scratch, folder = _scratch(job), job.folder
+    variables = {**access.variables, **scratch.variables()}
+    if call.event == "pre-commit":
+        copy = Copy(job.worktree, scratch)
+        copy.fill(call.tree)
+        folder = copy.folder
+    else:
+        scratch.create(job.worktree.git.own_folder / "index")
+        scratch.message.write_text(call.message, encoding="utf-8")
+        variables["GIT_DIR"] = str(scratch.git_dir)
+    readable = [*access.readable, *job.hooks.needs(call.event)]
+    if confined and job.setup.sandbox.name:
+        lent, users_store = scratch.lend_pre_commit_store()
+        variables["PRE_COMMIT_HOME"] = str(lent)
+        readable.append(users_store)
+    command = as_at_a_terminal(shlex.join(["git", "hook", "run", call.event, "--", *call.arguments]))
+    writable = (*access.writable, scratch.folder, folder)
+    access = access._replace(variables=variables, writable=writable, readable=tuple(readable))
+    return f"cd {shlex.quote(str(folder))} && {command}", access
+
+
+def as_at_a_terminal(command: str) -> str:
+    """Returns the command without the `CI` that we set for all others, at which many hooks do nothing."""
+    return command if "CI" in os.environ else f"env -u CI {command}"
+
+
+def _cleaned_message(job: Job, scratch: Scratch) -> str:
+    written, cleanup = scratch.read_message(), job.hooks.value_of("commit.cleanup")
+    if cleanup != "verbatim":
+        written = job.repo.git.raw("stripspace", *(["--strip-comments"] if cleanup == "strip" else []), feed=written)
+    return written.decode(errors="replace")
+
+
+def _time_limit(job: Job) -> float:
+    return job.setup.prefs.verification.command_timeout_ms / 1000

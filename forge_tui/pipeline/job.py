@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from functools import cached_property
-from pathlib import Path
 
 import msgspec
 from filelock import AsyncFileLock
@@ -14,7 +13,7 @@ from forge_tui.agent.loop import Agent
 from forge_tui.agent.results.executor import Result as ExecutorResult
 from forge_tui.base.digests import digest
 from forge_tui.base.errors import Cause, Pause
-from forge_tui.base.git import Git, Repo
+from forge_tui.base.git import Repo
 from forge_tui.base.text import count, one_line
 from forge_tui.base.threads import cancel_and_wait, in_thread, side_by_side
 from forge_tui.gsd.plans import PlannedTask
@@ -27,6 +26,7 @@ from forge_tui.runs import events as ev
 from forge_tui.runs.evidence import Check
 from forge_tui.runs.state import RunState, Task, Unit
 from forge_tui.workspace.gate import Gate
+from forge_tui.workspace.hooks.installed import Hooks
 from forge_tui.workspace.runners.detect import choose_checks
 from forge_tui.workspace.worktree import Worktree
 
@@ -51,9 +51,9 @@ class Job(Desk):
         return self.agent(role, self.planned.worker if self.planned else "")
 
     @cached_property
-    def hooks_folder(self) -> Path:
+    def hooks(self) -> Hooks:
         """The checkout's. Blocks the first time."""
-        return Path(Git(self.repo.root, hooks=True).text("rev-parse", "--path-format=absolute", "--git-path", "hooks"))
+        return Hooks(self.repo)
 
     @property
     def unit(self) -> Unit | None:

@@ -2,7 +2,7 @@
 
 from forge_tui.base.threads import in_thread
 from forge_tui.pipeline.conflicts import Mover, replay_settled
-from forge_tui.pipeline.hooks import run_hook
+from forge_tui.pipeline.hooks import may_run_merge_hooks, run_message_hooks, run_post_commit
 from forge_tui.pipeline.job import Job
 from forge_tui.pipeline.records import Amendments, as_committed, message_of
 from forge_tui.runs import events as ev
@@ -29,19 +29,21 @@ async def commit(job: Job, report: GateReport, amendments: Amendments) -> ev.Com
     committed = task.committed
     # Once the commit has landed, its records look like anyone's files. A resumed run must not commit again.
     if not committed or (committed.kept_out != kept_out and not await has_landed(job, task.place.target, committed)):
-        file = job.worktree.home / "message" / "COMMIT_EDITMSG"
-        file.parent.mkdir(exist_ok=True)
-        file.write_text(message_of(job, report), encoding="utf-8")
-        if complaint := await run_hook(job, "commit-msg", report.tree, file):
+        message, complaint = await run_message_hooks(job, report.tree, message_of(job, report))
+        if complaint:
             advice = "The message is made of the `title` and the `summary` that you submit."
-            await job.repair(f"{complaint} {advice}", "The commit-msg hook rejects the message")
+            await job.repair(f"{complaint} {advice}", "A hook rejects the commit message")
             return None
         records = await in_thread(as_committed, repo, task.place.base, amendments, kept_out)
         tree = await in_thread(with_files, repo.root, report.tree, records)
-        made = await in_thread(make_commit, repo.root, tree, task.place.base, file.read_text(encoding="utf-8"))
+        made = await in_thread(make_commit, repo.root, tree, task.place.base, message)
         committed = ev.Committed(task.id, made, report.tree, kept_out)
         job.run.emit(committed)
-    await job.point_at(committed.commit)
+        await job.point_at(made)
+        if task.kind != "step":  # A step's commit is squashed, and never ships.
+            await run_post_commit(job, tree, message)
+    else:
+        await job.point_at(committed.commit)
     return committed
 
 
@@ -51,11 +53,15 @@ async def has_landed(job: Job, branch: str, committed: ev.Committed) -> bool:
 
 async def merge_into(job: Job, branch: str, committed: ev.Committed, mover: Mover) -> bool:
     """False if the branch had moved. The route then takes the replayed tree through the gate."""
+    with_hooks = False
+    if mover == "target":
+        hooks = await in_thread(lambda: job.hooks)
+        with_hooks = await may_run_merge_hooks(job, hooks, branch, str(job.revision))
     await job.take_turn(branch)
     is_busy = mover == "target" and checkout.unfinished_operation(job.repo.root)
     if is_busy and not await has_landed(job, branch, committed):
         checkout.refuse_during_operation(job.repo.root)
-    if await in_thread(checkout.fast_forward, job.repo, branch, job.task.place.base, committed.commit):
+    if await in_thread(checkout.fast_forward, job.repo, branch, job.task.place.base, committed.commit, with_hooks):
         return True
     await replay_onto(job, await in_thread(checkout.tip_of, job.repo, branch), committed, mover)
     return False

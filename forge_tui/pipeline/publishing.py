@@ -4,11 +4,13 @@ from forge_tui.base.errors import Pause
 from forge_tui.base.threads import in_thread
 from forge_tui.gsd.stores.records import write_records
 from forge_tui.pipeline.desk import Desk
+from forge_tui.pipeline.hooks import may_run_merge_hooks
 from forge_tui.pipeline.job import turn_at
 from forge_tui.pipeline.records import Amendments, as_committed, as_in_checkout
 from forge_tui.runs import events as ev
 from forge_tui.workspace import checkout
 from forge_tui.workspace.commit import commit_message, make_commit
+from forge_tui.workspace.hooks.installed import Hooks
 from forge_tui.workspace.torn import mend
 from forge_tui.workspace.trees import with_files
 
@@ -27,13 +29,14 @@ async def publish(desk: Desk, subject: str, *, asked_for: bool = False, or_wait:
     if not merges and or_wait:
         return
     branch = place.target if merges else place.stack
+    with_hooks = merges and await may_run_merge_hooks(desk, await in_thread(Hooks, desk.repo), branch, subject)
     async with turn_at(desk.repo, branch):
-        commit = await in_thread(_land, desk, branch, amendments, commit_message(subject, "", ""))
+        commit = await in_thread(_land, desk, branch, amendments, commit_message(subject, "", ""), with_hooks)
     merged = merges and await in_thread(desk.repo.git.current_branch) == branch
     desk.run.emit(ev.Published(desk.task.id, sorted(amendments), branch, commit, merged))
 
 
-def _land(desk: Desk, branch: str, amendments: Amendments, message: str) -> str:
+def _land(desk: Desk, branch: str, amendments: Amendments, message: str, with_hooks: bool) -> str:
     """Done twice, it finds nothing left to commit."""
     repo = desk.repo
     mend(repo)
@@ -44,7 +47,7 @@ def _land(desk: Desk, branch: str, amendments: Amendments, message: str) -> str:
     tree = with_files(repo.root, f"{tip}^{{tree}}", as_committed(repo, tip, amendments, kept_out))
     if not repo.git.succeeds("diff-tree", "--quiet", tip, tree):
         commit = make_commit(repo.root, tree, tip, message)
-        if not checkout.fast_forward(repo, branch, tip, commit):
+        if not checkout.fast_forward(repo, branch, tip, commit, with_hooks):
             raise Pause("merge_conflict", f"{branch} moved just as the plans were committed.", "Resume to try again.")
     write_records(repo.root, as_in_checkout(repo, amendments, kept_out))
     return commit if len(kept_out) < len(amendments) else ""

@@ -69,8 +69,8 @@ def _lines_of(file: Path) -> list[bytes]:
         return []
 
 
-def fast_forward(repo: Repo, target: str, base: str, commit: str) -> bool:
-    """False if the target has gone from `base` to anywhere else."""
+def fast_forward(repo: Repo, target: str, base: str, commit: str, with_hooks: bool = False) -> bool:
+    """False if the target has gone from `base` to anywhere else. Hooks run unconfined, so ask before `with_hooks`."""
     tip, holder = repo.git.branch(target)
     if tip != base:
         return contains(repo, target, commit)
@@ -79,7 +79,7 @@ def fast_forward(repo: Repo, target: str, base: str, commit: str) -> bool:
         refuse_during_operation(holder)
         options = ("--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore", "--quiet")
         with changing(repo, Attempt(str(holder), base, base, commit, staged=True)):
-            done = Git(holder, hooks=True).run("merge", *options, commit)
+            done = Git(holder, hooks=with_hooks).run("merge", *options, commit)
     else:
         done = repo.git.run("update-ref", "-m", "forge-tui: merge", f"refs/heads/{target}", commit, base)
     if contains(repo, target, commit):

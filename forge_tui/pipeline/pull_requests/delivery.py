@@ -14,6 +14,7 @@ from forge_tui.hosts.markup import inert
 from forge_tui.hosts.remote import Diverged, Remote
 from forge_tui.pipeline.pull_requests.blocks import subject, with_block
 from forge_tui.pipeline.pull_requests.description import Delivered, describe
+from forge_tui.pipeline.pull_requests.pre_push import push_with_hook
 from forge_tui.pipeline.pull_requests.preparing import check_can_push
 from forge_tui.pipeline.setup import Setup
 from forge_tui.runs import events as ev
@@ -57,7 +58,7 @@ async def deliver(run: LiveRun, setup: Setup) -> None:
     title = inert(delivered[0].subject if owner.kind == "loose" else owner.title)
     async with _reaching(state, setup) as (host, remote):
         try:
-            await remote.push(tip, f"refs/heads/{head}")
+            await push_with_hook(run, setup, remote, tip, f"refs/heads/{head}")
         except Diverged as error:
             catch_up = f"git switch {shlex.quote(branch)} && git pull --no-rebase {shlex.join([remote.name, head])}"
             finish = f"Take them in and finish with: {catch_up} && forge-tui resume {state.id}"

@@ -4,7 +4,7 @@ from msgspec import structs
 
 from forge_tui.base.errors import Pause
 from forge_tui.base.text import one_line
-from forge_tui.pipeline.hooks import run_hook
+from forge_tui.pipeline.hooks import run_pre_commit
 from forge_tui.pipeline.job import Job
 from forge_tui.pipeline.locks import send_back_edited_locks
 from forge_tui.pipeline.offer import offer
@@ -84,7 +84,7 @@ def _record(job: Job, report: GateReport) -> None:
 async def _pre_commit(job: Job, changes: ev.TreeChanged) -> str:
     """It runs before the checks, so that they see what it reformats. Such a hook fails once, and then passes."""
     for _ in range(2):
-        complaint = await run_hook(job, "pre-commit", changes.tree)
+        complaint = await run_pre_commit(job, changes.tree)
         if complaint is None:
             return ""
         before, changes = changes, await job.changes.refresh()

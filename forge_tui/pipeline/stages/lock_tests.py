@@ -1,6 +1,6 @@
 """A step's locked tests are written before its code, and we see them fail. The gate then sees them pass."""
 
-from forge_tui.pipeline.hooks import run_hook
+from forge_tui.pipeline.hooks import run_pre_commit
 from forge_tui.pipeline.job import Job
 from forge_tui.pipeline.locks import LOCK, Lock, locks_of
 from forge_tui.pipeline.review.briefs import bullet_list, in_words
@@ -43,7 +43,7 @@ async def _tell_once(job: Job, text: str) -> None:
 async def _seen_red(job: Job) -> list[str]:
     """The files to lock, or none if the step was sent back."""
     job.enter("lock_tests")
-    await run_hook(job, "pre-commit", (await job.changes.refresh()).tree)  # Later, its reformatting would be an edit.
+    await run_pre_commit(job, (await job.changes.refresh()).tree)  # Later, its reformatting would be an edit.
     changes = await job.changes.refresh()
     material = [file.path for file in changes.files if file.status != "deleted" and is_test_material(file.path)]
     files = list(filter(holds_test_cases, material)) or material

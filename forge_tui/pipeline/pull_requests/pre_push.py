@@ -1,0 +1,55 @@
+"""The user's `pre-push` hook. It is handed a model's commits, so it starts in the sandbox."""
+
+import shlex
+
+from forge_tui.agent.policy import Policy
+from forge_tui.base.errors import Pause
+from forge_tui.base.text import one_line
+from forge_tui.base.threads import in_thread, to_its_end
+from forge_tui.hosts.remote import Remote
+from forge_tui.pipeline.hooks import UNCONFINED, as_at_a_terminal
+from forge_tui.pipeline.setup import Setup
+from forge_tui.runs.live import LiveRun
+from forge_tui.workspace.hooks.installed import Hooks
+from forge_tui.workspace.shell import Access, Finished, Shell, blames_sandbox
+
+_EVENT = "pre-push"
+
+
+async def push_with_hook(run: LiveRun, setup: Setup, remote: Remote, commit: str, ref: str) -> None:
+    """Pushes only if the hook passes, since it may be what uploads large files or looks for secrets."""
+    repo = setup.repo
+    hooks = await in_thread(Hooks, repo)
+    if not setup.sandbox.name or run.state.settings.approve == "all" or not await in_thread(hooks.has, _EVENT):
+        return await remote.push(commit, ref)
+    theirs = (await remote.refs(ref)).get(ref, "0" * len(commit))
+    done = await _run_confined(run, setup, hooks, remote.name, f"{commit} {commit} {ref} {theirs}\n")
+    if done.exit_code == 0 and not blames_sandbox(done.output):
+        return await remote.push(commit, ref, "--no-verify")
+    trouble = f"Your {_EVENT} hook did not pass in the sandbox: {one_line(done.output, 600) or 'it gave no reason.'}"
+    policy = await in_thread(Policy, run, repo, repo.root, setup.contracts, setup.prefs, setup.sandbox, [])
+    if not await policy.for_risk(
+        f"hook:{commit}:{run.state.pauses}", f"git hook run {_EVENT}", f"{trouble} {UNCONFINED}"
+    ):
+        allow = f"`forge-tui resume {run.state.id} --approve all` runs it outside, where it may run a model's code."
+        raise Pause("environment", trouble, f"Put that right and resume. Otherwise {allow}")
+    return await remote.push(commit, ref)
+
+
+async def _run_confined(run: LiveRun, setup: Setup, hooks: Hooks, remote_name: str, update: str) -> Finished:
+    """In the user's checkout, which it can only read."""
+    shell, file = Shell(setup.repo, setup.sandbox, run.folder / "logs"), run.folder / _EVENT
+    await in_thread(file.write_text, update)
+    url = await in_thread(setup.repo.git.answer, "remote", "get-url", "--push", "--", remote_name)
+    if await in_thread(hooks.has_in_config, _EVENT):
+        command = shlex.join(["git", "hook", "run", f"--to-stdin={file}", _EVENT, "--", remote_name, url])
+    else:  # `--to-stdin` came with git 2.40.
+        command = f"{shlex.join([str(hooks.folder / _EVENT), remote_name, url])} <{shlex.quote(str(file))}"
+    access = Access(readable=(file, *await in_thread(hooks.needs, _EVENT)))
+    timeout = setup.prefs.verification.command_timeout_ms / 1000
+    try:
+        return await shell.run(
+            as_at_a_terminal(command), setup.repo.root, timeout=timeout, access=access, read_only=True
+        )
+    finally:
+        await to_its_end(shell.close())
