@@ -4,6 +4,7 @@ from typing import Literal
 
 from forge_tui.base.digests import digest
 from forge_tui.base.errors import Pause
+from forge_tui.base.file_names import real_name
 from forge_tui.base.text import first_few, visible
 from forge_tui.base.threads import in_thread
 from forge_tui.pipeline.job import Job
@@ -65,7 +66,7 @@ async def _choose_side(job: Job, conflicts: list[Conflict], newer: str) -> Side:
 
 
 async def unresolved_conflicts(job: Job) -> list[str]:
-    conflicts = [path for rebase in job.task.rebases for path in rebase.conflicts]
+    conflicts = [real_name(path) for rebase in job.task.rebases for path in rebase.conflicts]
     if not conflicts:
         return []
     return await in_thread(with_conflict_markers, job.repo.git, (await job.changes.refresh()).tree, conflicts)

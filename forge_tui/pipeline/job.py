@@ -131,6 +131,8 @@ class Job(Desk):
                 self.run.emit(ev.Noticed("Built the worktree from the task's last snapshot."))
         elif task.rebases and not task.changes:
             await self._settle_rebase()
+        if self.setup.prefs.worktree.setup:
+            await self.access()  # Before the first edit, the setup command runs only the user's own code.
 
     async def rebase(self, event: ev.TaskRebased) -> None:
         await self.point_at(self.task.place.base, (await self.changes.refresh()).tree)

@@ -39,8 +39,12 @@ def contains(repo: Repo, target: str, commit: str) -> bool:
 
 def unfinished_operation(folder: Path) -> str:
     """Such as `rebase`, or nothing."""
-    git_dir = Git(folder).own_folder
-    return next((operation for name, operation in _OPERATIONS.items() if (git_dir / name).exists()), "")
+    git = Git(folder)
+    has_reftable = (git.own_folder / "reftable").is_dir()  # Then some of these are refs, and not files.
+    for name, operation in _OPERATIONS.items():
+        if (git.own_folder / name).exists() or (has_reftable and name.endswith("_HEAD") and git.resolve(name)):
+            return operation
+    return ""
 
 
 def refuse_during_operation(folder: Path) -> None:
@@ -118,5 +122,5 @@ def uncommittable(repo: Repo, paths: Collection[str]) -> list[str]:
     """Records that a commit cannot carry: git ignores them, or the user's own uncommitted version is in the way."""
     if (repo.root / ".gsd").is_symlink():
         return sorted(paths)
-    ignored = repo.git.run("check-ignore", "-z", "--stdin", feed=nul_separated(list(paths))).stdout.decode()
+    ignored = os.fsdecode(repo.git.run("check-ignore", "-z", "--stdin", feed=nul_separated(list(paths))).stdout)
     return sorted({*ignored.split("\0")[:-1], *repo.git.uncommitted(*paths)})

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from forge_tui.base.git import Git, GitError, Repo, nul_separated
+from forge_tui.workspace.borrowing import borrow_checkout
 from forge_tui.workspace.conflicts import Conflict, Side, read_conflicts
 
 _OURS = ("-c", "user.name=forge-tui", "-c", "user.email=forge-tui@localhost")
@@ -57,7 +58,7 @@ def with_side(folder: Path, tree: str, conflicts: Sequence[Conflict], side: Side
     kept = [f"{conflict.versions[side]}\t{conflict.path}" for conflict in conflicts if side in conflict.versions]
     with index_of(folder, tree) as git:
         git.raw("update-index", "-z", "--index-info", feed=nul_separated([*removed, *kept]))
-        return git.text("write-tree")
+        return git.write_tree()
 
 
 def texts_in(repo: Repo, tree: str, paths: Iterable[str]) -> dict[str, str]:
@@ -91,7 +92,7 @@ def with_files(folder: Path, tree: str, files: Mapping[str, str]) -> str:
         }
         entries = [f"100644 {blob}\t{path}" for path, blob in blobs.items()]
         git.raw("update-index", "-z", "--index-info", feed=nul_separated(entries))
-        return git.text("write-tree")
+        return git.write_tree()
 
 
 @contextmanager
@@ -101,6 +102,5 @@ def checked_out(repo: Repo, commit: str) -> Iterator[Path]:
         yield repo.root
         return
     with tempfile.TemporaryDirectory(prefix="forge-tui-") as scratch:
-        repo.git.raw("clone", "-q", "--shared", "--no-checkout", "--template=", str(repo.root), scratch)
-        Git(Path(scratch)).raw("checkout", "-q", "--detach", commit)
+        borrow_checkout(repo, Path(scratch), commit)
         yield Path(scratch)

@@ -49,7 +49,7 @@ class Copy:
         if not paths:
             return
         self._git.raw("update-index", "--add", "--remove", "--replace", "-z", "--stdin", feed=nul_separated(paths))
-        new_tree = self._git.text("write-tree")
+        new_tree = self._git.write_tree()
         if changed := self._git.raw("diff-tree", "-r", "--name-only", "-z", tree, new_tree):
             restore = ("restore", "--worktree", "--source", new_tree, "--pathspec-from-file=-", "--pathspec-file-nul")
             self._worktree.git.raw("--literal-pathspecs", *restore, feed=changed)
