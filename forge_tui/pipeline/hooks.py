@@ -5,8 +5,10 @@ a question that says so.
 """
 
 import os
+import re
 import shlex
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from forge_tui.base.text import head_and_tail, printable
@@ -14,13 +16,14 @@ from forge_tui.base.threads import in_thread
 from forge_tui.pipeline.desk import Desk
 from forge_tui.pipeline.job import Job
 from forge_tui.workspace.hooks.copy import Copy
-from forge_tui.workspace.hooks.installed import Hooks
+from forge_tui.workspace.hooks.installed import Hooks, paths_named_in
 from forge_tui.workspace.hooks.scratch import Scratch
 from forge_tui.workspace.shell import Access, Finished, blames_sandbox
 
 UNCONFINED = "It would run outside the sandbox, and may run code that a model wrote."
 _OUTPUT_CHARACTERS = 8000
 _CANNOT_START = (126, 127)
+_MISSING = re.compile(r"no such file|not found|can(no|')t open|ENOENT", re.IGNORECASE)
 _MERGE_EVENTS = ("post-merge", "reference-transaction", "post-index-change")
 
 
@@ -65,7 +68,7 @@ async def run_post_commit(job: Job, tree: str, message: str) -> None:
         return
     call = _Call("post-commit", tree, message)
     done = await _run(job, call, confined=True)
-    if _was_held_back(job, done) and await _allows_optional(job, ["post-commit"], str(job.revision)):
+    if await _was_held_back(job, done) and await _allows_optional(job, ["post-commit"], str(job.revision)):
         await _run(job, call, confined=False)
 
 
@@ -78,6 +81,8 @@ async def may_run_merge_hooks(desk: Desk, hooks: Hooks, branch: str, subject: st
     if not events:
         return await in_thread(hooks.is_only_lfs, "post-merge")
     is_checked_out = bool((await in_thread(desk.repo.git.branch, branch)).checkout)
+    if is_checked_out and "reference-transaction" in events:  # It may refuse the move, so only a person leaves it out.
+        return await _allows(desk, events, subject, f"Your {' and '.join(events)} hook is due.")
     return is_checked_out and await _allows_optional(desk, events, subject)
 
 
@@ -103,16 +108,26 @@ def _scratch(job: Job) -> Scratch:
     return Scratch(job.repo, job.worktree, job.hooks)
 
 
-def _was_held_back(job: Job, done: Finished) -> bool:
-    is_denied = done.exit_code in _CANNOT_START or blames_sandbox(done.output)
-    return bool(done.exit_code and job.setup.sandbox.name and is_denied)
+async def _was_held_back(job: Job, done: Finished) -> bool:
+    """Whether the hook failed for want of something that the sandbox withholds."""
+    if not done.exit_code or not job.setup.sandbox.name:
+        return False
+    if done.exit_code in _CANNOT_START or blames_sandbox(done.output):
+        return True
+    missed = [path for line in done.output.splitlines() if _MISSING.search(line) for path in paths_named_in(line)]
+    return await in_thread(lambda: any(os.path.exists(path) for path in missed if _is_hidden(job, path)))  # noqa: PTH110
+
+
+def _is_hidden(job: Job, path: Path) -> bool:
+    shown = (job.repo.root, job.worktree.home, job.hooks.folder)
+    return path.is_relative_to(Path.home()) and not any(map(path.is_relative_to, shown))
 
 
 async def _run_to_a_verdict(job: Job, call: _Call) -> str:
     """Returns what to tell the executor, or nothing if the hook passed."""
     done = await _run(job, call, confined=True)
     why = f"Your {call.event} hook needs more than the sandbox allows."
-    if _was_held_back(job, done) and await _allows(job, [call.event], str(job.revision), why):
+    if await _was_held_back(job, done) and await _allows(job, [call.event], str(job.revision), why):
         done = await _run(job, call, confined=False)
     if done.timed_out:
         raise job.stuck("environment", f"The {call.event} hook did not finish within {_time_limit(job):g} seconds.")
@@ -137,7 +152,7 @@ def _prepare(job: Job, call: _Call, access: Access, confined: bool) -> tuple[str
     variables = {**access.variables, **scratch.variables()}
     if call.event == "pre-commit":
         copy = Copy(job.worktree, scratch)
-        copy.fill(call.tree)
+        copy.fill(call.tree, job.task.place.base)
         folder = copy.folder
     else:
         scratch.create(job.worktree.git.own_folder / "index")

@@ -10,8 +10,10 @@ from pathlib import Path
 
 from forge_tui.base.git import Git, nul_separated
 from forge_tui.runs.records import GSD
+from forge_tui.workspace.borrowing import point_to
 from forge_tui.workspace.environment.copies import remove
 from forge_tui.workspace.hooks.scratch import Scratch
+from forge_tui.workspace.working_files import write_tree
 from forge_tui.workspace.worktree import Worktree
 
 _GITLINK = "160000 "
@@ -24,15 +26,15 @@ class Copy:
         self._location = {"GIT_DIR": str(worktree.git.own_folder), "GIT_WORK_TREE": str(self.folder)}
         self._git = Git(self.folder, self._location | {"GIT_INDEX_FILE": str(self._index)})
 
-    def fill(self, tree: str) -> None:
+    def fill(self, tree: str, base: str) -> None:
         """With `tree`, all staged in a new scratch folder. What else the worktree has, such as packages, is linked."""
         self.folder.mkdir(parents=True, exist_ok=True)
         remove(self.folder / ".git")
         self._index.with_suffix(".lock").unlink(missing_ok=True)
-        self._git.raw("read-tree", "-u", "--reset", "--no-recurse-submodules", tree)
+        write_tree(self._git, tree, base, self._scratch.lender.lf_files)
         self._git.raw("clean", "-ffdxq")
         self._scratch.create(self._index)
-        (self.folder / ".git").write_bytes(os.fsencode(f"gitdir: {self._scratch.git_dir}\n"))
+        point_to(self.folder, self._scratch.git_dir)
         with (self._scratch.git_dir / "info/exclude").open("ab") as exclude:
             for name in self._untracked():
                 link = self.folder / name
@@ -51,8 +53,9 @@ class Copy:
         self._git.raw("update-index", "--add", "--remove", "--replace", "-z", "--stdin", feed=nul_separated(paths))
         new_tree = self._git.write_tree()
         if changed := self._git.raw("diff-tree", "-r", "--name-only", "-z", tree, new_tree):
-            restore = ("restore", "--worktree", "--source", new_tree, "--pathspec-from-file=-", "--pathspec-file-nul")
-            self._worktree.git.raw("--literal-pathspecs", *restore, feed=changed)
+            restore = ("restore", "--worktree", "--ignore-skip-worktree-bits", "--source", new_tree)
+            listed = ("--pathspec-from-file=-", "--pathspec-file-nul")
+            self._worktree.git.raw("--literal-pathspecs", *restore, *listed, feed=changed)
 
     def _untracked(self) -> Iterator[str]:
         """Yields the worktree's paths that a checkout of its tree lacks. Each submodule is emptied for its own."""

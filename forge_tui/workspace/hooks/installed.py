@@ -10,7 +10,7 @@ from forge_tui.base.git import Git, Repo
 
 # As `git lfs install` writes it. It runs none of the project's code.
 _LFS_HOOK = re.compile(r'#!/bin/sh\ncommand -v git-lfs [^\n]*; exit 2; \}\ngit lfs [a-z-]+ "\$@"\n?')
-_ABSOLUTE_PATH = re.compile(r"""(?<![\w.$})/])/[^\s'";|&()<>\0]+""")
+_ABSOLUTE_PATH = re.compile(r"""(?<![\w.$})/])/[^\s'":;|&()<>\0]+""")
 _LONGEST_SCRIPT = 64_000
 
 
@@ -48,7 +48,7 @@ class Hooks:
     def needs(self, event: str) -> tuple[Path, ...]:
         """Returns what a sandbox has to show: the hook, and the programs that its installer named by their paths."""
         commands = [value for _, key, value in self.settings if re.fullmatch(r"hook\..+\.command", key)]
-        named = map(Path, _ABSOLUTE_PATH.findall("\n".join([self._script(event), *commands])))
+        named = paths_named_in("\n".join([self._script(event), *commands]))
         programs = [path for path in named if os.path.isfile(path) and os.access(path, os.X_OK)]  # noqa: PTH113
         venvs = [path.parent.parent for path in programs if (path.parent.parent / "pyvenv.cfg").exists()]
         husky_settings = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "husky")
@@ -64,6 +64,11 @@ class Hooks:
         with suppress(OSError), (self.folder / event).open("rb") as file:
             return os.fsdecode(file.read(_LONGEST_SCRIPT))
         return ""
+
+
+def paths_named_in(text: str) -> list[Path]:
+    """Returns the absolute paths in a script or in its output."""
+    return [Path(name) for name in _ABSOLUTE_PATH.findall(text)]
 
 
 def _setting(scope: str, entry: str) -> Setting:

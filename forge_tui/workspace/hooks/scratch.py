@@ -8,9 +8,11 @@ import os
 import re
 import shutil
 from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
 
 from forge_tui.base.git import Repo
+from forge_tui.workspace.borrowing import Lender
 from forge_tui.workspace.environment.copies import remove
 from forge_tui.workspace.hooks.installed import Hooks
 from forge_tui.workspace.worktree import Worktree
@@ -18,7 +20,6 @@ from forge_tui.workspace.worktree import Worktree
 _ABOUT_THE_FOLDER = re.compile(r"core\.(bare|worktree|repositoryformatversion|fsmonitor)|(extensions|include(if)?)\..*")
 # Git reads the wider scopes by itself, but for what they include only for the user's own git folder.
 _FROM_ANY_SCOPE = ("user.", "author.", "committer.", "commit.", "hook.")
-_SHA_256_DIGITS = 64
 
 
 class Scratch:
@@ -28,25 +29,24 @@ class Scratch:
         self.git_dir = self.folder / "git"
         self.index, self.message = self.git_dir / "index", self.git_dir / "COMMIT_EDITMSG"
 
+    @cached_property
+    def lender(self) -> Lender:
+        return Lender(self._repo)
+
     def create(self, index: Path) -> None:
         """With the worktree's HEAD, the user's branches and tags, and a copy of `index`."""
-        common, own, git_dir = self._repo.common_dir, self._worktree.git.own_folder, self.git_dir
+        git_dir = self.git_dir
         remove(self.folder)
-        for name in ("objects/info", "refs", "info"):
-            (git_dir / name).mkdir(parents=True)
-        (git_dir / "objects/info/alternates").write_bytes(os.fsencode(f"{common / 'objects'}\n"))
+        self.lender.lend_checkout(git_dir)
         listing = ("for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/remotes", "refs/tags")
-        refs = self._repo.git.raw(*listing)
-        (git_dir / "packed-refs").write_bytes(refs)
+        (git_dir / "packed-refs").write_bytes(self._repo.git.raw(*listing))
         (git_dir / "HEAD").write_bytes(os.fsencode(f"ref: refs/heads/{self._worktree.git.current_branch()}\n"))
-        is_sha_256 = refs.find(b" ") == _SHA_256_DIGITS
-        (git_dir / "config").write_bytes(os.fsencode("".join(self._config(is_sha_256=is_sha_256))))
+        with (git_dir / "config").open("ab") as config:
+            config.write(os.fsencode("".join(self._more_config())))
         shutil.copy2(index, self.index)
-        for file in (*common.glob("info/*"), *own.glob("info/*")):
-            if file.is_file():
-                shutil.copyfile(file, git_dir / "info" / file.name)
-        for shared in (*own.glob("sharedindex.*"), *common.glob("shallow"), *common.glob("git-crypt")):
-            (git_dir / shared.name).symlink_to(shared)
+        for name in ("info/exclude", "info/lefthook.checksum"):  # Without the second, lefthook installs itself again.
+            if (self._repo.common_dir / name).is_file():
+                shutil.copyfile(self._repo.common_dir / name, git_dir / name)
 
     def variables(self) -> dict[str, str]:
         """Returns those that `git commit` sets for a hook."""
@@ -70,15 +70,14 @@ class Scratch:
         is_plain = self.message.is_file() and self.message.resolve() == self.folder.resolve() / "git/COMMIT_EDITMSG"
         return self.message.read_bytes() if is_plain else b""
 
-    def _config(self, *, is_sha_256: bool) -> Iterator[str]:
-        yield _entry("core.repositoryformatversion", "1")
-        yield _entry("extensions.objectformat", "sha256" if is_sha_256 else "sha1")
+    def _more_config(self) -> Iterator[str]:
         for scope, key, value in self._hooks.settings:
             is_wanted = scope in ("local", "worktree") or key.startswith(_FROM_ANY_SCOPE)
             if is_wanted and not _ABOUT_THE_FOLDER.fullmatch(key):
                 yield _entry(key, value)
         yield _entry("core.hookspath", str(self._hooks.folder))
         yield _entry("core.fsmonitor", "false")
+        yield _entry("lfs.storage", str(self.folder / "lfs"))  # LFS reads the user's store as that of an alternate.
 
 
 def _entry(key: str, value: str) -> str:
