@@ -5,6 +5,7 @@ from msgspec import structs
 from forge_tui.base.errors import Pause
 from forge_tui.base.text import one_line
 from forge_tui.pipeline.hooks import run_pre_commit
+from forge_tui.pipeline.ignored_files import tell_of_ignored_files, with_ignored_files
 from forge_tui.pipeline.job import Job
 from forge_tui.pipeline.locks import send_back_edited_locks
 from forge_tui.pipeline.offer import offer
@@ -21,6 +22,8 @@ async def run(job: Job) -> bool:
         job.enter("gate")
     changes = await job.changes.refresh()
     _refuse_repositories(job, changes)
+    if tell_of_ignored_files(job):
+        return False
     if changes.files and not (task.report and task.report.verification != "failed"):
         if complaint := await _pre_commit(job, changes):
             await job.repair(complaint, "The pre-commit hook rejects the change")
@@ -28,7 +31,7 @@ async def run(job: Job) -> bool:
         changes = task.changes or changes
     if await send_back_edited_locks(job, changes.tree):
         return False
-    report = waivers.with_open_risks(job, await _judge(job, changes.tree))
+    report = waivers.with_open_risks(job, with_ignored_files(job, await _judge(job, changes.tree)))
     # A slice whose tasks were all done before the run has only its records to ship.
     if not changes.files and task.plan != [] and report.verification != "failed":
         ruling = await waivers.ruling_on_nothing(job)
