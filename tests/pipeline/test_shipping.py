@@ -170,9 +170,9 @@ async def test_g8_a_conflict_that_the_agent_does_not_resolve_pauses(repo, attemp
 
 
 async def test_the_agent_gets_one_try_at_a_conflict(repo):
-    resolve = [call("read_file", path="answer.txt"), write("answer.txt", "42\n"), DONE]
+    resolve = [[call("read_file", path="answer.txt")], [write("answer.txt", "42\n"), DONE]]
     move = meanwhile(lambda: repo.commit({"answer.txt": "40\n", "notes.txt": "newer\n"}))
-    state = await Forge(repo, [[FIX, DONE], resolve], watch=move).run(checks=[CHECK], ship="merge")
+    state = await Forge(repo, [[FIX, DONE], *resolve], watch=move).run(checks=[CHECK], ship="merge")
 
     assert (exit_code(state), repo.read("answer.txt"), repo.read("notes.txt")) == (0, "42\n", "newer\n")
 

@@ -53,8 +53,8 @@ async def test_a_conflict_cancels_the_answer_to_merge(repo):
 
 
 async def test_the_executor_still_gets_the_text_conflicts_beside_a_settled_one(repo):
-    resolve = [call("read_file", path="answer.txt"), write("answer.txt", "42\n"), DONE]
+    resolve = [[call("read_file", path="answer.txt")], [write("answer.txt", "42\n"), DONE]]
     move = meanwhile(lambda: repo.commit({"old.txt": None, "answer.txt": "40\n"}))
-    state = await Forge(repo, [WORK, resolve], answers=[option(0)], watch=move).run(checks=[CHECK], ship="merge")
+    state = await Forge(repo, [WORK, *resolve], answers=[option(0)], watch=move).run(checks=[CHECK], ship="merge")
 
     assert (exit_code(state), repo.read("answer.txt")) == (0, "42\n") and "old.txt" not in state.unit.said[1].text
