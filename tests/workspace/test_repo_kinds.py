@@ -6,6 +6,7 @@ from forge_tui.base.git import find_repo
 from forge_tui.workspace.borrowing import borrow_checkout
 from forge_tui.workspace.checkout import fast_forward
 from forge_tui.workspace.commit import make_commit
+from forge_tui.workspace.encryption import UNENCRYPTED
 from forge_tui.workspace.environment.copies import fill_submodules
 from forge_tui.workspace.gate.checkout import Checkout
 from forge_tui.workspace.gate.trees import Trees
@@ -117,3 +118,18 @@ def test_a_submodule_that_the_user_moves_meanwhile_is_not_the_tasks_change(move,
     snapshot = take_snapshot(worktree.folder, newer)
     assert (snapshot.files, snapshot.left_out) == ([], {})
     assert (worktree.folder / "lib/more.txt").exists() == (move == "to a new commit")
+
+
+@pytest.mark.parametrize("mishap", ["locked", "attribute removed"])
+def test_what_git_crypt_would_not_encrypt_stays_out_of_the_commit(mishap, repo):
+    user = kinds.git_crypt(kinds.fill(repo))
+    if mishap == "locked":
+        user.git("crypt", "lock")
+    _, place, worktree = start_task(user)
+    other = {"app/new.bin": "secret\n"} if mishap == "locked" else {".gitattributes": ""}
+    SampleRepo.at(worktree.folder).write({"app/data.bin": "secret\n", "app/answer.txt": "42\n", **other})
+    snapshot = take_snapshot(worktree.folder, place.base)
+
+    assert not worktree.git.succeeds("grep", "-q", "secret", snapshot.tree)
+    assert snapshot.left_out["app/data.bin"] == UNENCRYPTED
+    assert "app/answer.txt" in [file.path for file in snapshot.files]
