@@ -5,6 +5,7 @@ import os
 from collections import deque
 from contextlib import suppress
 from functools import cached_property, partial
+from pathlib import Path
 
 from forge_tui.base.folders import history_file
 
@@ -37,8 +38,11 @@ class History:
             self.past.append(text)
             with suppress(OSError):
                 self._path.parent.mkdir(parents=True, exist_ok=True)
+                from forge_tui.base.redaction import redactor_of  # Kept off the start-up path.
+
+                kept = redactor_of(Path.cwd()).hide(text)
                 with open(self._path, "a", opener=partial(os.open, mode=0o600)) as file:
-                    file.write(json.dumps(text) + "\n")
+                    file.write(json.dumps(kept) + "\n")
 
     def step(self, back: int, current: str) -> str | None:
         """The next older (1) or newer (-1) text, if there is one. Past the newest, the draft comes back."""

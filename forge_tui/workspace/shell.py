@@ -14,6 +14,7 @@ from typing import NamedTuple
 from forge_tui.base.environ import child_environment
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.git import Repo
+from forge_tui.base.redaction import redactor_of
 from forge_tui.base.secret_files import is_secret_variable
 from forge_tui.base.threads import in_thread
 from forge_tui.workspace.sandbox import Sandbox
@@ -24,7 +25,6 @@ from forge_tui.workspace.shell_output import Capture
 
 MAX_COMMAND_BYTES = 120_000  # Linux takes no longer argument.
 _PIPE_BYTES = 1024 * 1024
-_SHORTEST_SECRET = 12
 _UNATTENDED = {
     "CI": "1",
     "TERM": "dumb",
@@ -102,7 +102,7 @@ class Shell:
         folder = root / subfolder
         if problem := _unrunnable(command, folder):
             return Finished(126, problem, 0.0)
-        variables, secrets = _inherited(for_installers=not confined)
+        variables = _inherited(for_installers=not confined)
         words = [_bash(), "--norc", "-c", "--", command]
         async with self._changing:
             groups = self._groups = self._groups or _start_groups()
@@ -111,7 +111,7 @@ class Shell:
                 access = access._replace(writable=writable)
                 wrapper, variables = await in_thread(self._confine, root, folder, access, variables, groups.scratch)
                 words = [*wrapper, *words]
-        capture = Capture(self.logs, secrets, on_output)
+        capture = Capture(self.logs, redactor_of(self._repo.root), on_output)
         with self._piped_to(capture) as outlet:
             try:
                 process = groups.start(words, folder, {**variables, **access.variables}, outlet)
@@ -208,8 +208,8 @@ def _unrunnable(command: str, folder: Path) -> str:
     return "" if folder.is_dir() else f"The folder {folder} does not exist."
 
 
-def _inherited(*, for_installers: bool) -> tuple[dict[str, str], list[bytes]]:
-    """The variables to pass on, and the values to blank out of the output.
+def _inherited(*, for_installers: bool) -> dict[str, str]:
+    """Returns the variables to pass on.
 
     Installers keep their credentials: without them they would fetch a private package's name from a public index.
     """
@@ -219,7 +219,6 @@ def _inherited(*, for_installers: bool) -> tuple[dict[str, str], list[bytes]]:
         if name not in _NOT_INHERITED
         and (not is_secret_variable(name, value) or (for_installers and _FOR_INSTALLERS.fullmatch(name)))
     }
-    secrets = [value for name, value in os.environ.items() if is_secret_variable(name, value)]
     # Without SHELL, bash asks the user database for it, which may be on the network.
     variables.setdefault("SHELL", _bash())
-    return variables | _UNATTENDED, [os.fsencode(value) for value in secrets if len(value) >= _SHORTEST_SECRET]
+    return variables | _UNATTENDED

@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from forge_tui.base.secret_files import is_secret
+from forge_tui.base.redaction import Redactor
+from forge_tui.base.secret_files import HIDDEN, is_secret
 from forge_tui.workspace.shell import blames_sandbox
 from forge_tui.workspace.shell_output import LOG_BYTES, TAIL_BYTES, Capture
 from tests.support.shells import WITH_AND_WITHOUT, Lifeline, open_shell
@@ -121,7 +122,7 @@ async def test_p6_secret_variables_reach_no_command(repo, shell, monkeypatch):
 async def test_p6_an_installer_keeps_its_token_but_cannot_show_it(repo, shell, monkeypatch):
     monkeypatch.setenv("NPM_TOKEN", "dummy-registry-token")
     assert (await shell.run("echo $NPM_TOKEN", repo.root, timeout=60)).output == "\n"
-    assert (await shell.run("echo $NPM_TOKEN", repo.root, timeout=60, confined=False)).output == "[secret]\n"
+    assert (await shell.run("echo $NPM_TOKEN", repo.root, timeout=60, confined=False)).output == f"{HIDDEN}\n"
 
 
 @given(st.lists(st.sampled_from(["é", "hunter", "hunter2", "\n", "x" * TAIL_BYTES]), max_size=8), st.data())
@@ -129,11 +130,13 @@ def test_p6_output_is_the_same_however_it_is_cut_up(tmp_path_factory, words, dat
     whole = "".join(words)
     raw, shown = whole.encode(), []
     cuts = sorted(data.draw(st.lists(st.integers(0, len(raw)), max_size=6)))
-    capture = Capture(tmp_path_factory.getbasetemp() / "logs", [b"hunter2"], shown.append)
+    redactor = Redactor()
+    redactor.learn(["hunter2"])
+    capture = Capture(tmp_path_factory.getbasetemp() / "logs", redactor, shown.append)
     for start, end in zip([0, *cuts], [*cuts, len(raw)], strict=True):
         capture.add(raw[start:end])
     text, log = capture.finish()
-    assert "".join(shown) == (log.read_text() if log else text) == whole.replace("hunter2", "[secret]")
+    assert "".join(shown) == (log.read_text() if log else text) == whole.replace("hunter2", HIDDEN)
 
 
 async def test_a_file_rewritten_at_the_same_size_and_second_runs_as_rewritten(repo, shell):
