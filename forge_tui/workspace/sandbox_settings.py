@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from forge_tui.base.git import Git
 from forge_tui.base.secret_files import is_secret_name, is_secret_variable
+from forge_tui.workspace.borrowing import config_entry
 from forge_tui.workspace.sandbox_toolchains import base_folder, named_by
 
 # Signing, credentials, URL rewriting, HTTP and mail are left out, with all sections that git itself does not define.
@@ -65,20 +66,14 @@ def _git_settings(root: Path, files: tuple[tuple[Path, int], ...]) -> tuple[byte
     lines, named = [], []
     for scope, entry in zip(fields[::2], fields[1::2], strict=False):
         key, has_value, value = entry.partition("\n")
-        section, _, rest = key.partition(".")
-        subsection, _, name = rest.rpartition(".")
+        section, name = key.partition(".")[0], key.rpartition(".")[2]
         is_secret = is_secret_variable(name, value) or _CREDENTIAL_IN_COMMAND.search(value)
         if scope != "global" or section not in _GIT_SECTIONS or is_secret:
             continue
-        lines.append(f"[{section} {_git_quoted(subsection)}]" if subsection else f"[{section}]")
-        lines.append(f"{name} = {_git_quoted(_LOGIN_IN_URL.sub('', value))}" if has_value else name)
+        lines.append(config_entry(key, _LOGIN_IN_URL.sub("", value) if has_value else "true"))
         if key in _GIT_PATHS and value.startswith(("/", "~/")):
             named.append(Path(value).expanduser())
-    return os.fsencode("".join(f"{line}\n" for line in lines)), named
-
-
-def _git_quoted(text: str) -> str:
-    return '"' + text.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'
+    return os.fsencode("".join(lines)), named
 
 
 def _cargo(text: str) -> str:

@@ -150,7 +150,9 @@ def _word(pieces: list[Node]) -> Word:
     unquoted = "".join(_ESCAPED.sub("_", _text(piece)) if piece.type == "word" else "_" for piece in pieces)
     if unquoted == "~" or unquoted.startswith("~/"):
         text = str(Path.home()) + text[1:]
-    elif unquoted.startswith("~") or _BRACES.search(unquoted):
+    elif unquoted.startswith("~"):
+        text += UNKNOWN
+    if _BRACES.search(unquoted):
         text += UNKNOWN
     return Word(text, any(mark in unquoted for mark in "*?["))
 
