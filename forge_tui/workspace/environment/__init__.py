@@ -22,9 +22,10 @@ from forge_tui.prefs.schema import Prefs
 from forge_tui.workspace.borrowing import borrow_checkout
 from forge_tui.workspace.environment import python
 from forge_tui.workspace.environment.copies import fill_submodules, remove
-from forge_tui.workspace.environment.manifests import plan_install
+from forge_tui.workspace.environment.manifests import Install, plan_install
 from forge_tui.workspace.environment.python_scripts import DESCRIBE, LOCATE
-from forge_tui.workspace.environment.survey import Survey, take_survey, untracked
+from forge_tui.workspace.environment.setup_command import Consent, foreign_files, run_setup
+from forge_tui.workspace.environment.survey import Survey, take_survey
 from forge_tui.workspace.environment.views import ACTIVE, Pythons, View, activation
 from forge_tui.workspace.shell import Access, Finished, Shell
 
@@ -46,8 +47,9 @@ class Prepared(NamedTuple):
 class Environment:
     """One task's. All that it keeps is in `home`, so it carries on after a crash and goes when the task does."""
 
-    def __init__(self, repo: Repo, home: Path, prefs: Prefs, shell: Shell) -> None:
+    def __init__(self, repo: Repo, home: Path, prefs: Prefs, shell: Shell, consent: Consent | None = None) -> None:
         self._repo, self._home, self._prefs, self._shell = repo, home, prefs, shell
+        self._consent = consent or Consent(partial(repo.git.resolve, "HEAD"))
         self._stage = home / "install" / repo.root.name
         self._receipt = home / "installed"
         self._turns: defaultdict[Path, asyncio.Lock] = defaultdict(asyncio.Lock)
@@ -83,9 +85,13 @@ class Environment:
         plan = self._plan(base, tree)
         return plan.command if plan else ""
 
-    def is_installed(self, base: str, tree: str) -> bool:
+    def pending_install(self, base: str, tree: str) -> Install | None:
+        """What `install` would do, if anything. Blocks."""
         plan = self._plan(base, tree)
-        return plan is None or plan.digest == self._installed()
+        return plan if plan and plan.digest != self._installed() else None
+
+    def is_installed(self, base: str, tree: str) -> bool:
+        return self.pending_install(base, tree) is None
 
     async def install(self, folder: Path, base: str, tree: str) -> Finished | None:
         """Unconfined, so get approval first. None if there is nothing left to install.
@@ -120,7 +126,9 @@ class Environment:
 
     def _checkout_as_it_is(self) -> Prepared:
         venv, root = python.main_venv(self._survey), self._repo.root
-        return Prepared(Access(activation(root / venv if venv else None, root, self._survey, os.environ)), "", [])
+        variables = activation(root / venv if venv else None, root, self._survey, os.environ)
+        names = [*(f"{name}/bin/python" for name in self._survey.venvs), *self._survey.node_modules]
+        return Prepared(Access(variables, installed=tuple(root / name for name in names)), "", [])
 
     def _clean_stage(self, tree: str) -> View:
         """A repository, because a build may ask git for the project's version."""
@@ -160,8 +168,7 @@ class Environment:
         """None if it does not run. A check that needs it then says so, and a project that does not is left in peace."""
         root = self._repo.root
         # Only our own probe runs here, and it has to see where an editable install leads.
-        places = (Path(program).parent.parent, Path(program).resolve().parent.parent, *self._repo.off_limits)
-        access = Access(readable=places)
+        access = Access(readable=tuple(self._repo.off_limits), installed=(Path(program),))
         try:
             found = await self._ask([program, "-c", DESCRIBE], root, access, python.Interpreter)
         except Pause:
@@ -209,24 +216,23 @@ class Environment:
         stamp = digest(prepared.fingerprint, await in_thread(git.resolve, "HEAD^{tree}"))
         if view.record.set_up == stamp and all((view.folder / name).exists() for name in view.record.made_by_setup):
             return
-        before = await in_thread(_foreign_files, git) - set(view.record.made_by_setup)
+        before = await in_thread(foreign_files, git) - set(view.record.made_by_setup)
+        # The git folders of the gate's checkouts lie there.
+        access = prepared.access._replace(readable=(*prepared.access.readable, self._home / "gate"))
         try:
-            done = await self._shell.run(
-                command, view.folder, timeout=_INSTALL_SECONDS, access=prepared.access, confined=False
-            )
+            done, confined = await run_setup(command, view, self._shell, access, self._consent)
         finally:
-            view.record.made_by_setup = sorted(await in_thread(_foreign_files, git) - before)
+            view.record.made_by_setup = sorted(await in_thread(foreign_files, git) - before)
             view.save()
+        if done.exit_code != 0 and confined:
+            what = f"The setup command `{command}` failed in the sandbox, and had no approval to run outside it"
+            raise _fault(what, done, "Make `worktree.setup` work offline, or run again with FORGE_TUI_SANDBOX=off.")
         if done.exit_code != 0:
             raise _fault(
                 f"The setup command `{command}` failed", done, "Fix `worktree.setup` in your prefs, then resume."
             )
         view.record.set_up = stamp
         view.save()
-
-
-def _foreign_files(git: Git) -> set[str]:
-    return {*untracked(git), *untracked(git, "-i", "--directory")}
 
 
 def _under(path: str, folders: Iterable[Path | str]) -> bool:

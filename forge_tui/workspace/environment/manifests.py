@@ -23,6 +23,7 @@ _NODE_TOOLS = {
 _PYTHON_TOOLS = {"uv.lock": "uv sync --inexact", "poetry.lock": "poetry install", "pdm.lock": "pdm install"}
 _FETCHERS = {"Cargo.lock": "cargo fetch", "go.sum": "go mod download", "go.mod": "go mod download"}
 _NODE_KEYS = re.compile(r"\w*[dD]ependencies|workspaces|overrides|resolutions")
+_INSTALL_SCRIPT = re.compile(r"(pre|post)?(install|prepare|dependencies)|prepublish|pnpm:devPreinstall")
 _REQUIREMENTS = re.compile(r"(.*/)?(requirements/[^/]*|[^/]*requirements[^/]*)\.txt")
 _SAMPLES = re.compile(r"(^|/)(_*fixtures?_*|testdata|examples?|samples?|node_modules|vendor)/")
 
@@ -30,6 +31,8 @@ _SAMPLES = re.compile(r"(^|/)(_*fixtures?_*|testdata|examples?|samples?|node_mod
 class Install(NamedTuple):
     command: str
     digest: str  # Of what is declared: the same command can have more to install later.
+    added: list[str]  # The new dependencies, as the person is shown them.
+    scripts: list[str]  # The install scripts that the task added or changed.
 
 
 class _Tree:
@@ -56,9 +59,14 @@ def plan_install(git: Git, base: str, tree: str) -> Install | None:
     old, new = _Tree(git, base), _Tree(git, tree)
     steps: dict[tuple[PurePosixPath, str], set[str]] = {}
     evidence = []
+    shown: list[str] = []
+    scripts: list[str] = []
     for name in git.fields("diff-tree", "-r", "-z", "--name-only", "--no-renames", "--diff-filter=d", base, tree):
         path = PurePosixPath(name)
         reader = _requirements if _REQUIREMENTS.fullmatch(name) else _READERS.get(path.name)
+        if path.name == "package.json":
+            changed = new.declared(path, _install_scripts) - old.declared(path, _install_scripts)
+            scripts += [f"{script} in {name}: {line}" for script, line in sorted(changed)]
         if reader is None or _SAMPLES.search(name):
             continue
         declared = new.declared(path, reader)
@@ -66,11 +74,12 @@ def plan_install(git: Git, base: str, tree: str) -> Install | None:
             folder, command, arguments = _step(path, added, new)
             steps.setdefault((folder, command), set()).update(arguments)
             evidence.append((name, sorted(declared)))
+            shown += [f"whatever {name} now pins"] if reader is _lines else [entry for _, entry in added]
     commands = []
     for (folder, command), words in steps.items():
         line = " ".join([command, *sorted(words)])
         commands.append(f"(cd {shlex.quote(f'./{folder}')} && {line})" if folder.parts else line)
-    return Install(" && ".join(commands), digest(evidence)) if steps else None
+    return Install(" && ".join(commands), digest(evidence), shown, scripts) if steps else None
 
 
 def _step(path: PurePosixPath, added: list[tuple[str, str]], tree: _Tree) -> tuple[PurePosixPath, str, list[str]]:
@@ -100,7 +109,13 @@ def _package_json(text: str) -> Iterator[tuple[str, str]]:
     manifest = json.loads(text)
     for key, entries in manifest.items():
         if _NODE_KEYS.fullmatch(key):
-            yield from ((key, repr(entry)) for entry in (entries.items() if isinstance(entries, dict) else entries))
+            named = [f"{name}@{wanted}" for name, wanted in entries.items()] if isinstance(entries, dict) else entries
+            yield from ((key, str(entry)) for entry in named)
+
+
+def _install_scripts(text: str) -> Iterator[tuple[str, str]]:
+    scripts = json.loads(text).get("scripts", {})
+    return ((name, str(line)) for name, line in scripts.items() if _INSTALL_SCRIPT.fullmatch(name))
 
 
 def _pyproject(text: str) -> Iterator[tuple[str, str]]:

@@ -30,6 +30,7 @@ class Furnishing(msgspec.Struct):
     proved: str = ""
     set_up: str = ""
     made_by_setup: list[str] = []
+    ran_models_code: bool = False
 
 
 class View:
@@ -124,9 +125,10 @@ class View:
             cache.mkdir(parents=True, exist_ok=True)
             variables["GOCACHE"] = str(cache)
             writable.append(cache)
-        borrowed = [path for python in pythons.values() for path in (python.base, python.executable)]
-        readable = [self._home / "install", self._home / "views", *(Path(path).parent.parent for path in borrowed)]
-        return Access(variables, tuple(writable), tuple(readable))
+        borrowed = [Path(path) for python in pythons.values() for path in (python.base, python.executable)]
+        borrowed += [root / name for name in self._survey.node_modules]
+        readable = (self._home / "install", self._home / "views")
+        return Access(variables, tuple(writable), readable, tuple(borrowed))
 
     def _build_venv(self, name: str, python: Interpreter, stage: "View | None") -> None:
         if name == ACTIVE:
