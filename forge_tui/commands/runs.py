@@ -112,6 +112,8 @@ def run_row(run: Summary) -> Line:
 def _standing(run: Summary) -> Span:
     if run.status == "running" and run.waiting:
         return Span("needs you", "warn")
+    if run.discarded:
+        return Span("discarded", "muted")
     return Span("undone", "warn") if run.undone and run.status == "completed" else Span(run.status, _TONES[run.status])
 
 

@@ -49,6 +49,7 @@ class Summary(Struct, array_like=True, gc=False):
     undone: bool  # Whether any of its changes is taken back at present.
     waiting: bool  # For a person to answer.
     is_talk: bool
+    discarded: bool = False
 
 
 class Footprint(Struct, array_like=True, gc=False):
@@ -184,6 +185,7 @@ def summarise(run: PastRun) -> Summary:
         bool(state.undone),
         bool(state.questions),
         state.is_talk,
+        bool(state.discarded),
     )
 
 
