@@ -1,6 +1,7 @@
 """Finds credentials by their form. The redactor and the gate's audit share these rules.
 
 Each search starts from a literal, and its repeats are bounded or never backtrack, so the time is linear in the text.
+Patterns that are kept as text are compiled when their literal is first met, which keeps them out of the start-up time.
 """
 
 import re
@@ -38,9 +39,7 @@ _TOKENS = (
     _Token("a Hugging Face token", ("hf_",), r"[A-Za-z0-9]{34}\b"),
     _Token("a model provider's key", ("sk-",), r"(?:(?:ant|proj|or)-[\w-]{24,}|[A-Za-z0-9]{40,})"),
 )
-_TOKEN_PATTERNS = {
-    prefix: (token.what, re.compile(prefix + token.rest, re.ASCII)) for token in _TOKENS for prefix in token.prefixes
-}
+_TOKEN_PATTERNS = {prefix: (token.what, prefix + token.rest) for token in _TOKENS for prefix in token.prefixes}
 # In escaped text and in coloured output, a letter or a digit can come right before a token.
 _ENDS_A_WORD = re.compile(r"(?:\\[nrt]|%[0-9A-Fa-f]{2}|\x1b\[[0-9;]*m|[^A-Za-z0-9]|^)\Z")
 _WEB_TOKEN = re.compile(r"eyJ(?<![\w-]eyJ)[\w-]{10,}+\.eyJ[\w-]{10,}+\.[\w-]{16,}")
@@ -57,18 +56,14 @@ _KEY_LINE = re.compile(
 _URL_LOGIN = re.compile(r"""://([^\s/@:"'<>\\]{0,200}+)(?::([^\s/"'<>`\\]{1,500}))?@(?=[\w\[])""")
 # These are matched against the text in lower case. The last group is the secret.
 _AFTER_A_LEAD = {
-    "authorization": re.compile(
-        r"""authorization\\?["']?[ \t]{0,3}[:=][ \t]{0,3}\\?["']?(?:[a-z]{3,12} +)?([\w.~+/=:-]{8,})"""
-    ),
-    "bearer ": re.compile(r"bearer ([\w.~+/=-]{16,})"),
-    "cookie: ": re.compile(r"""cookie: ([\w.-]{1,80}=[^\n"'\\]{8,})"""),
-    "curl ": re.compile(r"""curl [^\n|;]{0,200}?(?:-u ?|--user[ =])["']?[^\s:"']{0,80}:([^\s"'\\]{4,})"""),
-    "mysql": re.compile(r"""mysql[^\n|;]{0,200}? -p["']?([^\s"'\\]{4,})"""),
+    "authorization": r"""authorization\\?["']?[ \t]{0,3}[:=][ \t]{0,3}\\?["']?(?:[a-z]{3,12} +)?([\w.~+/=:-]{8,})""",
+    "bearer ": r"bearer ([\w.~+/=-]{16,})",
+    "cookie: ": r"""cookie: ([\w.-]{1,80}=[^\n"'\\]{8,})""",
+    "curl ": r"""curl [^\n|;]{0,200}?(?:-u ?|--user[ =])["']?[^\s:"']{0,80}:([^\s"'\\]{4,})""",
+    "mysql": r"""mysql[^\n|;]{0,200}? -p["']?([^\s"'\\]{4,})""",
 }
 _NAME_WORDS = ("secret", "pass", "token", "key", "credential", "pwd", "auth", "_pat", "dsn", "cookie")
-_NAME_ENDS = {
-    word: re.compile(word + r"""([\w-]{0,30}+)(\\?["']?[ \t]{0,3}[:=][ \t]{0,3}| )""") for word in _NAME_WORDS
-}
+_NAME_END = r"""([\w-]{0,30}+)(\\?["']?[ \t]{0,3}[:=][ \t]{0,3}| )"""
 _NAME_START = re.compile(r"[\w-]*")
 _LONGEST_NAME = 60
 _VALUE = re.compile(r"""\\?"([^"\\\n]{1,500}+)\\?"|'([^'\n]{1,500}+)'|([^\s"'`\\;&|<>()\[\]{},]++)(?![(\[{])""")
@@ -99,7 +94,7 @@ def find_credentials(text: str) -> Iterator[Found]:
         yield from _in_addresses(text)
     lower = _lower_case(text)
     for lead, pattern in _AFTER_A_LEAD.items():
-        for found in pattern.finditer(lower) if lead in lower else ():
+        for found in re.finditer(pattern, lower) if lead in lower else ():
             value = text[found.start(1) : found.end(1)]
             if is_literal(value) and not _is_a_name(value):
                 yield Found(*found.span(1), "a password or token")
@@ -109,7 +104,7 @@ def find_credentials(text: str) -> Iterator[Found]:
 def find_tokens(text: str) -> Iterator[Found]:
     """Yields the tokens that have an issuer's prefix, and each line of a private key."""
     for prefix, (what, pattern) in _TOKEN_PATTERNS.items():
-        for found in pattern.finditer(text) if prefix in text else ():
+        for found in re.finditer(pattern, text, re.ASCII) if prefix in text else ():
             before = text[max(found.start() - 16, 0) : found.start()]
             if _ENDS_A_WORD.search(before) and not _EXAMPLE.search(found[0][:70]):
                 yield Found(*found.span(), what, is_certain=True)
@@ -160,8 +155,8 @@ def _in_addresses(text: str) -> Iterator[Found]:
 
 
 def _in_settings(text: str, lower: str) -> Iterator[Found]:
-    for word, pattern in _NAME_ENDS.items():
-        position = 0 if word in lower else len(text)
+    for word in filter(lower.__contains__, _NAME_WORDS):
+        pattern, position = re.compile(word + _NAME_END), 0
         while found := pattern.search(lower, position):
             position = found.end()
             before = text[max(found.start() - _LONGEST_NAME, 0) : found.start()]

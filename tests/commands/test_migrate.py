@@ -55,8 +55,10 @@ def test_stopped_at_any_write_it_loses_nothing_and_ends_the_same(repo, tmp_path,
 
 def test_a_monolith_stays_if_the_fragments_do_not_hold_all_of_it(repo, monkeypatch):
     repo.write({".gsd/DECISIONS.md": REGISTER})
-    write = migration.write_records
-    monkeypatch.setattr(migration, "write_records", lambda root, records: write(root, dict(list(records.items())[1:])))
+    write = migration.write_moved_records
+    monkeypatch.setattr(
+        migration, "write_moved_records", lambda root, records: write(root, dict(list(records.items())[1:]))
+    )
 
     with pytest.raises(ForgeError, match="do not hold all"):
         migrate(repo.root)
