@@ -12,6 +12,7 @@ from forge_tui.pipeline.offer import offer
 from forge_tui.pipeline.review import waivers
 from forge_tui.runs import events as ev
 from forge_tui.runs.evidence import GateReport
+from forge_tui.runs.redacting import redacted
 from forge_tui.workspace.gate import repair_message
 from forge_tui.workspace.snapshot import REPOSITORY
 
@@ -80,7 +81,7 @@ def _carried_over(report: GateReport, tree: str) -> GateReport:
 
 
 def _record(job: Job, report: GateReport) -> None:
-    if not job.task.judged or report != job.task.report:
+    if not job.task.judged or redacted(report, job.run.redactor) != job.task.report:
         job.run.emit(ev.GateFinished(job.task.id, report))
 
 

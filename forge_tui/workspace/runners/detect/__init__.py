@@ -7,6 +7,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from forge_tui.base.errors import ForgeError
+from forge_tui.base.secret_files import is_redacted
 from forge_tui.base.text import one_line
 from forge_tui.prefs.schema import Prefs
 from forge_tui.runs.evidence import Check, CheckOrigin
@@ -44,6 +45,11 @@ def _named_check(command: str, origin: CheckOrigin) -> Check:
     subject = f"The check `{one_line(command, 80)}`"
     if len(command) > MAX_COMMAND:
         raise ForgeError(f"{subject} is longer than {MAX_COMMAND:,} characters.", "Put it in a script and name that.")
+    if is_redacted(command):
+        raise ForgeError(
+            f"{subject} has had a secret taken out, so it cannot run.",
+            "Give one that reads it from a file or a variable.",
+        )
     if is_prose(command):
         raise ForgeError(
             f"{subject} is a sentence, not a command.", "Give the command that checks it, such as `pytest`."
