@@ -158,7 +158,8 @@ def _prepare(job: Job, call: _Call, access: Access, confined: bool) -> tuple[str
         scratch.create(job.worktree.git.own_folder / "index")
         scratch.message.write_text(call.message, encoding="utf-8")
         variables["GIT_DIR"] = str(scratch.git_dir)
-    readable = [*access.readable, *job.hooks.needs(call.event)]
+    access = job.hooks.opened(call.event, access)
+    readable = list(access.readable)
     if confined and job.setup.sandbox.name:
         lent, users_store = scratch.lend_pre_commit_store()
         variables["PRE_COMMIT_HOME"] = str(lent)

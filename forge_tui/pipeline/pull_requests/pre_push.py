@@ -45,7 +45,7 @@ async def _run_confined(run: LiveRun, setup: Setup, hooks: Hooks, remote_name: s
         command = shlex.join(["git", "hook", "run", f"--to-stdin={file}", _EVENT, "--", remote_name, url])
     else:  # `--to-stdin` came with git 2.40.
         command = f"{shlex.join([str(hooks.folder / _EVENT), remote_name, url])} <{shlex.quote(str(file))}"
-    access = Access(readable=(file, *await in_thread(hooks.needs, _EVENT)))
+    access = await in_thread(hooks.opened, _EVENT, Access(readable=(file,)))
     timeout = setup.prefs.verification.command_timeout_ms / 1000
     try:
         return await shell.run(

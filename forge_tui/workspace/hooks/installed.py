@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from forge_tui.base.git import Git, Repo
+from forge_tui.workspace.shell import Access
 
 # As `git lfs install` writes it. It runs none of the project's code.
 _LFS_HOOK = re.compile(r'#!/bin/sh\ncommand -v git-lfs [^\n]*; exit 2; \}\ngit lfs [a-z-]+ "\$@"\n?')
@@ -45,14 +46,14 @@ class Hooks:
         """Whether the hook is LFS's own, in a folder that no commit can change."""
         return self.folder.is_relative_to(self._repo.common_dir) and bool(_LFS_HOOK.fullmatch(self._script(event)))
 
-    def needs(self, event: str) -> tuple[Path, ...]:
-        """Returns what a sandbox has to show: the hook, and the programs that its installer named by their paths."""
+    def opened(self, event: str, access: Access) -> Access:
+        """Returns `access`, with the hook and the programs that its installer named by their paths."""
         commands = [value for _, key, value in self.settings if re.fullmatch(r"hook\..+\.command", key)]
         named = paths_named_in("\n".join([self._script(event), *commands]))
-        programs = [path for path in named if os.path.isfile(path) and os.access(path, os.X_OK)]  # noqa: PTH113
-        venvs = [path.parent.parent for path in programs if (path.parent.parent / "pyvenv.cfg").exists()]
+        programs = [path for path in named if os.access(path, os.X_OK) and path.is_file()]
         husky_settings = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "husky")
-        return (self.folder, self.folder / event, husky_settings, *programs, *venvs)
+        readable = (*access.readable, self.folder, self.folder / event, husky_settings, *programs)
+        return access._replace(readable=readable, installed=(*access.installed, *programs))
 
     def _has_file(self, event: str) -> bool:
         file = self.folder / event

@@ -12,7 +12,7 @@ from functools import cached_property
 from pathlib import Path
 
 from forge_tui.base.git import Repo
-from forge_tui.workspace.borrowing import Lender
+from forge_tui.workspace.borrowing import Lender, config_entry
 from forge_tui.workspace.environment.copies import remove
 from forge_tui.workspace.hooks.installed import Hooks
 from forge_tui.workspace.worktree import Worktree
@@ -74,18 +74,9 @@ class Scratch:
         for scope, key, value in self._hooks.settings:
             is_wanted = scope in ("local", "worktree") or key.startswith(_FROM_ANY_SCOPE)
             if is_wanted and not _ABOUT_THE_FOLDER.fullmatch(key):
-                yield _entry(key, value)
-        yield _entry("core.hookspath", str(self._hooks.folder))
-        yield _entry("core.fsmonitor", "false")
-        yield _entry("lfs.storage", str(self.folder / "lfs"))  # LFS reads the user's store as that of an alternate.
-
-
-def _entry(key: str, value: str) -> str:
-    section, _, rest = key.partition(".")
-    subsection, has_subsection, name = rest.rpartition(".")
-    header = f"{section} {_quoted(subsection)}" if has_subsection else section
-    return f"[{header}]\n{name} = {_quoted(value)}\n"
-
-
-def _quoted(text: str) -> str:
-    return '"' + text.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'
+                yield config_entry(key, value)
+        yield config_entry("core.hookspath", str(self._hooks.folder))
+        yield config_entry("core.fsmonitor", "false")
+        yield config_entry(
+            "lfs.storage", str(self.folder / "lfs")
+        )  # LFS reads the user's store as that of an alternate.
