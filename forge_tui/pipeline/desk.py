@@ -28,6 +28,7 @@ from forge_tui.pipeline.staffing import staff
 from forge_tui.runs import events as ev
 from forge_tui.runs.state import Task
 from forge_tui.workspace.environment import Environment
+from forge_tui.workspace.environment.setup_command import Consent
 from forge_tui.workspace.shell import Access, Shell
 from forge_tui.workspace.trees import checked_out
 
@@ -48,7 +49,7 @@ class Desk:
         self.folder = Path(task.place.folder)
         home, prefs = home or self.run.folder, self.setup.prefs
         self.shell = Shell(self.repo, self.setup.sandbox, home / "logs")
-        self.environment = Environment(self.repo, home, prefs, self.shell)
+        self.environment = Environment(self.repo, home, prefs, self.shell, Consent(self._own_commit, self._may_set_up))
         self.policy = Policy(
             self.run, self.repo, self.folder, self.setup.contracts, prefs, self.setup.sandbox, task.checks
         )
@@ -88,6 +89,15 @@ class Desk:
         for note in prepared.notes:
             self.run.notice_once(note)
         return prepared.access
+
+    def _own_commit(self) -> str:
+        """The base of the run's first task. A later one may build on a model's work."""
+        return next(iter(self.run.state.tasks.values()), self.task).place.base
+
+    async def _may_set_up(self, edits: str, command: str, why: str) -> bool:
+        """One yes serves all the trees that the gate derives from the task's present one."""
+        tree = self.task.changes.tree if self.task.changes else self.task.place.base
+        return await self.policy.for_risk(f"setup-{tree}-{edits}", command, why)
 
     async def context(self, about: str, *, code: bool = False) -> str:
         """The layout and the likely files, which save a unit its first searches."""

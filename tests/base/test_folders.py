@@ -4,6 +4,7 @@ import sys
 import pytest
 
 from forge_tui.base.folders import config_folder, history_file, state_folder
+from forge_tui.workspace import worktree
 from tests.support.forge import BUGGY, CHECK, DONE, FIX, Forge
 from tests.support.macos_folders import use_macos_folders
 
@@ -32,4 +33,16 @@ async def test_a_task_merges_under_the_folders_of_macos(repo, monkeypatch):
     use_macos_folders(monkeypatch)
     repo.commit(BUGGY)
     await Forge(repo, [[FIX, DONE]]).run(checks=[CHECK], ship="merge")
+    assert repo.git("show", "HEAD:answer.txt") == "42"
+
+
+async def test_a_paused_run_whose_worktree_is_in_the_config_folder_resumes(repo, monkeypatch):
+    use_macos_folders(monkeypatch)
+    repo.commit(BUGGY)
+    with monkeypatch.context() as earlier:
+        earlier.setattr(worktree, "state_folder", config_folder)
+        paused = await Forge(repo, [[FIX]]).run(checks=[CHECK], ship="merge", approve="ask")
+    assert paused.status == "paused" and list(config_folder().glob("worktrees/*/*/work"))
+    state = await Forge(repo, [[FIX], [DONE]]).resume(approve="safe")
+    assert state.status == "completed", state.message
     assert repo.git("show", "HEAD:answer.txt") == "42"

@@ -12,8 +12,8 @@ SUITE = {task.name: task for task in load_suite()}
 
 
 @pytest.fixture
-async def judge(tmp_path):
-    shell = Shell(None, Sandbox(), tmp_path / "logs")
+async def judge(repo, tmp_path):
+    shell = Shell(repo.handle, Sandbox(), tmp_path / "logs")
     yield lambda task, files: judge_files(task, files, shell, tmp_path)
     await shell.close()
 

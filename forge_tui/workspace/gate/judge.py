@@ -9,13 +9,14 @@ from pathlib import Path
 from forge_tui.base.digests import digest
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.git import Repo
-from forge_tui.base.text import one_line
+from forge_tui.base.text import first_few, one_line
 from forge_tui.base.threads import cancel_and_wait, in_thread
 from forge_tui.prefs.schema import Prefs
 from forge_tui.runs.evidence import Check, CheckResult, CheckVerdict, GateReport
 from forge_tui.runs.live import LiveRun
 from forge_tui.runs.state import Task
 from forge_tui.workspace.environment import Environment
+from forge_tui.workspace.environment.manifests import Install
 from forge_tui.workspace.gate.change import Change, holds_test_cases
 from forge_tui.workspace.gate.check_runs import CheckRuns, Permits
 from forge_tui.workspace.gate.comparison import Comparison
@@ -27,6 +28,7 @@ from forge_tui.workspace.runners.run import test_file
 from forge_tui.workspace.shell import Shell
 
 SLOW_SECONDS = 20.0
+_MOST_NAMED = 30
 Hurry = Callable[[GateReport], Awaitable[None]]
 
 
@@ -145,10 +147,10 @@ class Gate:
         base, environment = self._task.place.base, self._environment
         command = await in_thread(environment.needed_install, base, tree)
         self._runs.has_new_dependencies = bool(command)
-        if not command or await in_thread(environment.is_installed, base, tree):
+        install = await in_thread(environment.pending_install, base, tree)
+        if not install:
             return []
-        why = "The task changed the project's dependencies. They go into its own environment, not yours."
-        if not await self._permits.for_risk(f"install-{digest(command)}", command, why):
+        if not await self._may_install(install, tree):
             return [f"The changed dependencies were not installed: `{command}` was not approved."]
         done = await environment.install(Path(self._task.place.folder), base, tree)
         if done and done.exit_code != 0:
@@ -156,6 +158,26 @@ class Gate:
                 f"The changed dependencies could not be installed by `{command}`: {one_line(done.output[-400:], 400)}"
             ]
         return []
+
+    async def _may_install(self, install: Install, tree: str) -> bool:
+        """A yes is for this tree alone, since a script can run any file in it. A no holds for these dependencies."""
+        subject = f"install-{install.digest}"
+        if any(
+            key.startswith(subject) and answer.choice == "reject" for key, answer in self._run.state.answers.items()
+        ):
+            return False
+        return await self._permits.for_risk(f"{subject}-{digest(tree)}", install.command, _install_question(install))
+
+
+def _install_question(install: Install) -> str:
+    added = first_few([one_line(entry, 200) for entry in install.added], _MOST_NAMED)
+    scripts = first_few([one_line(script, 300) for script in install.scripts], _MOST_NAMED)
+    question = (
+        f"The task adds these dependencies: {added}. They go into its own environment, not yours. "
+        "Their install scripts and the project's will run outside the sandbox with your rights, "
+        "and can run any file that the task has changed."
+    )
+    return f"{question} The task wrote these scripts: {scripts}" if scripts else question
 
 
 def _concerned(change: Change, check: Check) -> list[str]:
