@@ -142,6 +142,8 @@ class Job(Desk):
     async def _settle_rebase(self) -> None:
         """Until the files have caught up with the new base, they would read as undoing it."""
         await in_thread(self.worktree.load, self.task.rebases[-1].tree)
+        # Against the old HEAD, a submodule that the newer code moved would read as the task's edit.
+        await self.point_at(self.task.place.base, self.task.rebases[-1].tree)
         await self.changes.refresh()
 
     async def point_at(self, commit: str, staged: str | None = None) -> None:
