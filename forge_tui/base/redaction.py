@@ -49,6 +49,7 @@ class Redactor:
         if self._root:
             secrets = secret_values.in_checkout(self._root)
             self.learn(secrets.values)
+            self.allow(secrets.defaults)
             self._lines |= secrets.lines
         self.learnt_at = time.monotonic()
 

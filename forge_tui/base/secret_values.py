@@ -21,12 +21,14 @@ _MOST_FILES = 200
 _MOST_FOLDERS = 200
 _INSTALLED = frozenset({"node_modules", "site-packages", ".venv", "venv", "target", "__pycache__", ".git", ".tox"})
 _SETTING = re.compile(
-    r"""(?:export +|- +|//\S{1,200}/:)?["']?([\w.-]+)["']? *[=:] *(?:"([^"]+)"|'([^']+)'|(.+?))(?:,|\s+#.{0,200})?"""
+    r"""(?:export +|- +|//\S{1,200}/:)?["']?([\w.-]+)["']? *[=:] *"""
+    r"""(?:"([^"]+)"|'([^']+)'|(.+?))(?:,|\s{1,9}#.{0,200})?"""
 )
 _INLINE_SETTING = re.compile(r'"([\w.-]{1,60})" *: *"([^"\n]+)"')
 _NETRC_PASSWORD = re.compile(r"\b(password) +([^\s=:]+)$")
 _SWITCH = re.compile(r"\d{1,5}|true|false|yes|no|on|off|\W*", re.IGNORECASE)
 _ENCODED = re.compile(r"[\w+/=-]{32,}")
+_PLAIN_WORDS = re.compile(r"[a-z_. -]+")
 _DATA_BLOCK = re.compile(r"^(?:data|stringData):[ \t]*\r?\n((?:(?:[ \t#{].*)?\r?\n|[ \t].*\Z)*)", re.MULTILINE)
 _MANIFEST_NAME = re.compile(r"secrets?\.ya?ml")
 
@@ -34,6 +36,7 @@ _MANIFEST_NAME = re.compile(r"secrets?\.ya?ml")
 class Secrets(NamedTuple):
     values: set[str]
     lines: set[str]  # Whole settings of uncommitted files. Alone, their values could be ordinary words.
+    defaults: set[str]  # Committed, and plain words, such as the password of a development database.
 
 
 def in_variables() -> set[str]:
@@ -49,15 +52,17 @@ def in_variables() -> set[str]:
 
 def in_checkout(root: Path) -> Secrets:
     """Reads the checkout's secret files. Of what is committed, only what looks like a credential counts. Blocks."""
-    git, secrets = Git(root), Secrets(set(), set())
+    git, secrets = Git(root), Secrets(set(), set(), set())
     tracked, others = _secret_files(git)
     committed = git.contents([f"HEAD:{name}" for name in tracked if "\n" not in name])
     for name in [*others, *tracked][:_MOST_FILES]:
         text = _start_of(root / name)
-        shared = _lines(committed.get(f"HEAD:{name}", b"").decode("utf-8-sig", errors="replace"))
+        shared = committed.get(f"HEAD:{name}", b"").decode("utf-8-sig", errors="replace")
+        shaped = (shared[found.start : found.end] for found in find_credentials(shared) if not found.is_certain)
+        secrets.defaults.update(value for value in shaped if _PLAIN_WORDS.fullmatch(value))
         examples = "\n".join(_start_of(root / f"{name}.{kind}") for kind in ("example", "sample", "template"))
         secrets.values.update(in_secret_file(text))
-        for line in () if is_template(name, text) else _lines(text) - shared - _lines(examples):
+        for line in () if is_template(name, text) else _lines(text) - _lines(shared) - _lines(examples):
             _note_private_line(line, secrets)
     return secrets
 
@@ -65,8 +70,9 @@ def in_checkout(root: Path) -> Secrets:
 def in_secret_file(text: str) -> set[str]:
     """Returns what looks like a real credential in a secret file that may also hold defaults and templates."""
     named = [value for line in _lines(text) for name, value in _settings(line) if _names_a_value(name)]
-    mixed = {value for value in (*named, *_manifest_data(text)) if has_letters_and_digits(value) or is_random(value)}
-    return credentials_in(text) | {value for value in mixed if _is_telling(value) and is_literal(value)}
+    mixed = {value for value in (*named, *_manifest_data(text)) if has_letters_and_digits(value)}
+    shaped = {value for value in credentials_in(text) if not _PLAIN_WORDS.fullmatch(value)}
+    return shaped | {value for value in mixed if _is_telling(value) and is_literal(value)}
 
 
 def credentials_in(text: str) -> set[str]:
@@ -113,7 +119,7 @@ def _is_telling(value: str) -> bool:
 
 def _names_a_value(name: str) -> bool:
     """Manifests also have settings that say where a secret is kept."""
-    refers = re.search(r"(?i)^(key|secret_?key(?<=secretkey)|existing.*)$|(name|ref|file|path|url|uri)$", name)
+    refers = re.search(r"(?i)^(key|secretkey|existing.*)$|(name|ref|file|path|url|uri)$", name)
     return is_secret_name(name) and not refers
 
 
@@ -123,9 +129,10 @@ def _note_private_line(line: str, secrets: Secrets) -> None:
     for name, value in _settings(line):
         if is_secret_name(name) or not _SWITCH.fullmatch(value):
             secrets.lines.add(line)
-        looks_random = len(value) >= 16 and is_random(value) and not re.search(r"[\s:]", value)
-        if _is_telling(value) and (is_secret_name(name) or looks_random):
+        if _is_telling(value) and (_names_a_value(name) or name.lower() == "key"):
             secrets.values.add(value)
+        # Whatever its name, as the end of a webhook's address.
+        secrets.values.update(filter(is_random, re.findall(r"[\w+-]{16,}", value)))
 
 
 def _settings(line: str) -> Iterator[tuple[str, str]]:

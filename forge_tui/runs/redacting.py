@@ -137,7 +137,9 @@ def _walk(value: Any, hide: Callable[[str], str], *, keep_exact: bool) -> Any:
     if isinstance(value, dict):
         skipped = _OPAQUE_KEYS | _EXACT_KEYS if keep_exact else _OPAQUE_KEYS
         changes = _changes({key: value[key] for key in value if key not in skipped}, hide, keep_exact=keep_exact)
-        return value | changes if changes else value
+        value = value | changes if changes else value
+        keys = "\n".join(value)  # The names of tests hold their parameters.
+        return value if keep_exact or hide(keys) == keys else {hide(key): item for key, item in value.items()}
     if isinstance(value, Struct):
         exact = _EXACT_FIELDS.get(type(value), ()) if keep_exact else ()
         names = (name for name in value.__struct_fields__ if name not in _IDENTIFIERS and name not in exact)

@@ -2,7 +2,7 @@
 
 import codecs
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,13 +15,8 @@ _LONGEST_SECRET = 16 * 1024
 
 
 class Capture:
-    def __init__(
-        self, logs: Path, redactor: Redactor | Sequence[bytes], on_output: Callable[[str], None] | None
-    ) -> None:
+    def __init__(self, logs: Path, redactor: Redactor, on_output: Callable[[str], None] | None) -> None:
         self._log = logs / f"command-{os.urandom(4).hex()}.log"
-        if not isinstance(redactor, Redactor):
-            values, redactor = redactor, Redactor()
-            redactor.learn(map(os.fsdecode, values))
         self._stream = Stream(redactor)
         self._on_output = on_output
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")

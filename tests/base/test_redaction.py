@@ -102,13 +102,13 @@ def test_a_known_value_is_hidden_in_an_address_and_in_base64_at_any_offset(monke
 
 def test_secret_files_give_their_secrets_and_not_their_defaults(repo):
     repo.commit({"app.env": "DB_PASSWORD=postgres\nSECRET_KEY=insecure-development-key\nAPI_TOKEN=a1b2c3d4e5f6\n"})
-    private = "HOST=db.internal.invalid\nexport PASSWORD='correct horse battery' # mine\n"
+    private = "HOST=db.internal.invalid\nexport PASSWORD='correct horse battery' # mine\nHOOK=https://a.invalid/T0a1B2c3D4e5F6g7"
     repo.write({"deploy/prod/.env": private, "credentials.json": '{"user": "me", "password": "tr0ub4dor"}'})
     redactor = Redactor(repo.root)
     redactor.learn_secret_files()
 
-    assert redactor.hide("a1b2c3d4e5f6, correct horse battery, tr0ub4dor") == ", ".join([HIDDEN] * 3)
-    assert HIDDEN not in redactor.hide("postgres insecure-development-key HOST=db.internal.invalid")
+    assert redactor.hide("a1b2c3d4e5f6, correct horse battery, tr0ub4dor, T0a1B2c3D4e5F6g7") == ", ".join([HIDDEN] * 4)
+    assert HIDDEN not in redactor.hide("postgres SECRET_KEY=insecure-development-key HOST=db.internal.invalid")
     assert redactor.hide_contents(".env:HOST=db.internal.invalid") == f".env:{HIDDEN}"
 
 
