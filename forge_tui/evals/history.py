@@ -37,7 +37,7 @@ async def find_tasks(repo: Repo, prefs: Prefs, limit: int, say: Callable[[str], 
     log = await in_thread(repo.git.text, "rev-list", "--min-parents=1", "--max-parents=1", f"-{COMMITS_SEARCHED}", head)
     tasks: list[HistoryTask] = []
     tried = 0
-    async with temporary_workshop(repo, prefs) as workshop:
+    async with temporary_workshop(repo, prefs, own_code=True) as workshop:
         examiner = _Examiner(repo, workshop, checks)
         for commit in log.split():
             if len(tasks) == limit or tried == limit * _TRIES_PER_TASK:

@@ -17,6 +17,7 @@ from forge_tui.base.threads import in_thread
 from forge_tui.prefs.schema import Prefs
 from forge_tui.runs.evidence import Check, CheckResult
 from forge_tui.workspace.environment import Environment, Prepared
+from forge_tui.workspace.environment.setup_command import Consent
 from forge_tui.workspace.gate.checkout import Checkout
 from forge_tui.workspace.gate.trees import Trees
 from forge_tui.workspace.runners.findings import problems
@@ -91,14 +92,20 @@ def _for_the_record(result: CheckResult, checkout: Checkout) -> CheckResult:
 
 
 @asynccontextmanager
-async def temporary_workshop(repo: Repo, prefs: Prefs) -> AsyncIterator[Workshop]:
-    """For checks that belong to no task."""
+async def temporary_workshop(repo: Repo, prefs: Prefs, *, own_code: bool = False) -> AsyncIterator[Workshop]:
+    """For checks that belong to no task. With `own_code`, all its trees are from the user's own history."""
+
+    async def may_leave_sandbox(_edits: str, _command: str, _why: str) -> bool:
+        return own_code
+
     await in_thread(learnt_redactor, repo.root)
     state_folder().mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix="checks-", dir=state_folder().resolve()) as name:
         home = Path(name)
         shell = Shell(repo, await in_thread(find_sandbox), home / "logs")
-        environment = Environment(repo, home, prefs, shell)
+        environment = Environment(
+            repo, home, prefs, shell, Consent(lambda: repo.git.resolve("HEAD"), may_leave_sandbox)
+        )
         try:
             yield await in_thread(Workshop, repo, home / "gate", shell.sandbox, environment, prefs)
         finally:
