@@ -28,6 +28,7 @@ from forge_tui.base.threads import side_by_side
 from forge_tui.prefs.contracts import Contracts
 from forge_tui.runs import events as ev
 from forge_tui.runs.live import LiveRun
+from forge_tui.runs.redacting import redacted
 from forge_tui.runs.state import Call, Task, Unit
 from forge_tui.workspace.shell import Access, Shell
 
@@ -175,6 +176,7 @@ class Toolbox:
             raise Refusal("The user has just said something, so nothing was submitted.", "Heed it, then submit again.")
 
     def _finish(self, unit: Unit, call: Call, result: Result) -> None:
+        call.arguments = redacted(call.arguments, self._bench.redactor)  # From here on they are only shown.
         hide, limit = self._bench.redactor.hide, self._bench.limits.output_characters + _ROOM_FOR_NOTES
         output = head_and_tail(hide(printable(result.output)), limit)
         diff = head_and_tail(hide(result.diff), _LONGEST_DIFF)

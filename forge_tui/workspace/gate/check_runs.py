@@ -130,7 +130,9 @@ class CheckRuns:
     def _shelve(self, key: str, result: CheckResult) -> None:
         if result.outcome == "passed":
             with suppress(OSError):  # It only saves time.
-                write_atomically(self._shelf / key, json.encode(result))
+                # The key stands for the command, which may hold a password.
+                kept = structs.replace(result, check=Check(result.check.name, ""))
+                write_atomically(self._shelf / key, json.encode(kept))
                 for path in self._shelf.iterdir():
                     if time.time() - path.stat().st_mtime > _SHELF_LIFE:
                         path.unlink()
