@@ -1,11 +1,12 @@
-"""What the gate stage does about files that a task wrote and git ignores, which no commit will hold."""
+"""What the gate stage does about files that a task wrote and no commit takes, such as those that git ignores."""
 
 from forge_tui.base.text import first_few
 from forge_tui.pipeline.job import Job
 from forge_tui.runs import events as ev
 from forge_tui.runs.evidence import GateReport
 from forge_tui.runs.state import Task
-from forge_tui.workspace.ignored_work import IGNORED
+from forge_tui.workspace.ignored_work import BY_PRODUCT, IGNORED
+from forge_tui.workspace.snapshot import DEPENDENCIES
 
 _PURPOSE = "ignored files"
 
@@ -30,9 +31,14 @@ def with_ignored_files(job: Job, report: GateReport) -> GateReport:
     task = job.task
     committed = {file.path for file in task.changes.files} if task.changes else set()
     parts = [task, *job.run.state.children_of(task)]
-    paths = sorted({path for part in parts for path in _ignored_by(part)} - committed)
-    note = f"The change lacks {first_few(paths, 5)}, which the task wrote and git ignores."
+    paths = sorted({path for part in parts for path in _lacking(part)} - committed)
+    note = f"The change lacks {first_few(paths, 5)}, which the task wrote and no commit takes."
     return report.in_doubt(note) if paths and note not in report.notes else report
+
+
+def _lacking(task: Task) -> list[str]:
+    left_out = task.changes.left_out if task.changes else {}
+    return [path for path, reason in left_out.items() if reason not in (DEPENDENCIES, BY_PRODUCT)]
 
 
 def _ignored_by(task: Task) -> list[str]:

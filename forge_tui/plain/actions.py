@@ -29,6 +29,7 @@ class Actions:
         self._own: dict[str, Callable[[Arguments], Awaitable[list[Line]]]] = {
             "open_run": self.open_run,
             "leave_run": self._leave_run,
+            "discard": self._discard,
             "stop_run": self.stop_run,
             "show_help": self._show_help,
             "quit": self._quit,
@@ -70,6 +71,14 @@ class Actions:
             return paragraph("Nothing is running. Ctrl+D quits.", "muted")
         await self._follower.send(Stop())
         return []
+
+    async def _discard(self, arguments: Arguments) -> list[Line]:
+        """The open run is left once it is gone, so that the next words start a task."""
+        report = await in_thread(lambda: COMMANDS["discard"].load()(self._repo.root, **arguments))
+        state = self._follower.state
+        if state and (await in_thread(RunStore(self._repo).load, state.id)).discarded:
+            await self._follower.open(None)
+        return report.lines
 
     async def _leave_run(self, _: Arguments) -> list[Line]:
         remark = self._remark_on_leaving()

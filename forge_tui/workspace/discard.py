@@ -5,14 +5,14 @@ from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
-from forge_tui.base.errors import ForgeError
+from forge_tui.base.errors import ForgeError, Pause
 from forge_tui.base.git import Repo
 from forge_tui.runs import events as ev
 from forge_tui.runs.live import LiveRun
 from forge_tui.runs.state import RunState, Task
 from forge_tui.runs.store import RunStore
 from forge_tui.runs.unshipped import open_milestones, release_milestone
-from forge_tui.workspace.checkout import contains
+from forge_tui.workspace.checkout import contains, refuse_if_claimed
 from forge_tui.workspace.environment.survey import take_survey
 from forge_tui.workspace.environment.views import View
 from forge_tui.workspace.ignored_work import traces_of
@@ -46,8 +46,13 @@ def discard_run(repo: Repo, run_id: str) -> tuple[Leftovers, list[str]]:
     store = RunStore(repo)
     with store.hold(run_id, ""):
         state = store.load(run_id)
-        found = _leftovers(repo, state)
         reconnect_worktrees(repo, state)
+        found = _leftovers(repo, state)
+        try:
+            for branch in found.branches:
+                refuse_if_claimed(repo, branch)
+        except Pause as obstacle:  # Its advice is for a run that is shipping.
+            raise ForgeError(obstacle.message, "Clear that up, and discard again.") from obstacle
         if not state.discarded:
             kept = _keep_work(repo, found)
             with closing(LiveRun(store.folder / run_id, state, attended=False)) as run:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from forge_tui.base.file_names import real_name
 from forge_tui.base.git import Git, nul_separated
 from forge_tui.runs.state import Call, RunState, Task
-from forge_tui.workspace.replaceable import has_output_name, is_compiled, start_of
+from forge_tui.workspace.replaceable import has_build_name, has_scratch_name, is_compiled, start_of
 
 IGNORED = "was written by the task, but git ignores it"
 BY_PRODUCT = "was left by a command, and git ignores it"
@@ -65,7 +65,7 @@ def ignored_work(
 
 def _files_at(top: Path, path: str, is_skipped: Callable[[str], bool]) -> Iterator[str]:
     place = top / path
-    if has_output_name(path) or is_skipped(path):
+    if has_build_name(place.name) or has_scratch_name(place.name) or is_skipped(path):
         return
     if place.is_symlink() or (place.is_file() and not is_compiled(place)):
         yield path

@@ -1,24 +1,24 @@
 """Recognises what a tool can make again: installed dependencies, caches and build output."""
 
 from contextlib import suppress
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 _CACHE_NAMES = frozenset(
     {"__pycache__", ".pytest_cache", ".hypothesis", ".coverage", ".DS_Store", ".eslintcache", ".mypy_cache"}
     | {".ruff_cache", ".tox", ".nox", ".parcel-cache", ".turbo", ".nyc_output"}
 )
-_OUTPUT_NAMES = frozenset(
-    {"build", "dist", "out", "target", "obj", "_build", "_site", "coverage", "htmlcov", "tmp", "temp", "log", "logs"}
-    | {".build", ".cache", ".gradle", ".next", ".nuxt", ".output", ".svelte-kit", ".angular", ".vite", ".dart_tool"}
-    | {".eggs", ".benchmarks", ".terraform", ".yarn", ".pnpm-store", "vendor", "deps", "Pods", "DerivedData"}
-    | {"CMakeFiles", "test-results", "playwright-report", "storybook-static", ".idea", ".vscode", ".claude"}
-    | {"coverage.xml", "coverage.json", "coverage.out", "lcov.info", "junit.xml", "nohup.out", "Thumbs.db"}
+_BUILD_NAMES = frozenset(
+    {"build", "dist", "target", "obj", "_build", "_site", ".build", "CMakeFiles", "DerivedData", "storybook-static"}
+    | {".cache", ".gradle", ".next", ".nuxt", ".output", ".svelte-kit", ".angular", ".vite", ".dart_tool", ".eggs"}
+    | {".yarn", ".pnpm-store", ".terraform", "vendor", "deps", "Pods", "coverage", "htmlcov"}
+)
+_BUILD_SUFFIXES = (".o", ".a", ".so", ".dylib", ".dll", ".class", ".pyo", ".pyd", ".node", ".tsbuildinfo", ".log")
+_SCRATCH_NAMES = frozenset(
+    {"out", "tmp", "temp", "log", "logs", ".benchmarks", "test-results", "playwright-report", "nohup.out"}
+    | {"coverage.xml", "coverage.json", "coverage.out", "lcov.info", "junit.xml", ".idea", ".vscode", ".claude"}
     | {"package-lock.json", "yarn.lock", "pnpm-lock.yaml", "Cargo.lock", "uv.lock", "poetry.lock", "Gemfile.lock"}
 )
-_OUTPUT_SUFFIXES = frozenset(
-    {".o", ".a", ".d", ".so", ".dylib", ".dll", ".exe", ".class", ".pyo", ".pyd", ".node", ".map", ".tsbuildinfo"}
-    | {".log", ".tmp", ".pid", ".swp", ".bak", ".orig", ".rej", ".gcda", ".gcno", ".profraw", ".prof"}
-)
+_SCRATCH_SUFFIXES = (".exe", ".map", ".tmp", ".pid", ".swp", ".bak", ".orig", ".rej", ".gcda", ".gcno", ".profraw")
 _PROGRAM_STARTS = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
 
 
@@ -35,11 +35,14 @@ def holds_dependencies(path: Path) -> bool:
     return path.name == "node_modules" or (path / "pyvenv.cfg").exists()
 
 
-def has_output_name(path: str) -> bool:
-    """Whether builds, test runs and editors commonly write there. It is a guess, and only for what git ignores."""
-    parts = PurePosixPath(path)
-    is_named = not _OUTPUT_NAMES.isdisjoint(parts.parts) or parts.name.startswith(".coverage.")
-    return is_named or parts.suffix in _OUTPUT_SUFFIXES
+def has_build_name(name: str) -> bool:
+    """Whether builds commonly make a file or folder of that name. It is only a guess, for what git does not track."""
+    return name in _BUILD_NAMES or name.endswith(_BUILD_SUFFIXES)
+
+
+def has_scratch_name(name: str) -> bool:
+    """Whether test runs, installers and editors commonly leave it. In the checkout it may still be an only copy."""
+    return name in _SCRATCH_NAMES or name.endswith(_SCRATCH_SUFFIXES) or name.startswith(".coverage.")
 
 
 def is_compiled(file: Path) -> bool:

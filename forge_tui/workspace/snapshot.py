@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 
 from forge_tui.base.git import Git, Repo, find_repo, nul_separated
 from forge_tui.base.secret_files import is_secret
+from forge_tui.base.secret_values import is_template_file
 from forge_tui.runs.events import FileChange
 from forge_tui.workspace.backup.scan import MAX_FILE_BYTES, is_within
 from forge_tui.workspace.encryption import UNENCRYPTED, unencrypted
@@ -76,10 +77,11 @@ def keep_snapshot(folder: Path, label: str, ignored: Collection[str] = (), name:
     changed = plain.uncommitted()
     asked_for = {path.removesuffix("/") for path in inside}
     paths = asked_for | {path.removesuffix("/") for path in changed}
-    tracked = set(plain.fields("ls-files", "-z")) if any(map(screen.bars, paths)) else set()
-    withheld = {path for path in paths if screen.left_out.get(path) in (SECRET, LARGE, REPOSITORY)}
-    withheld = {path for path in withheld if os.path.lexists(folder / path)}
-    wanted = [path for path in paths - withheld if path in tracked or not screen.bars(path)]
+    barred = set(filter(screen.bars, paths))
+    tracked = set(plain.fields("ls-files", "-z")) if barred else set()
+    unfit = {path for path in barred if screen.left_out.get(path) in (SECRET, LARGE, REPOSITORY)}
+    withheld = {path for path in unfit if os.path.lexists(folder / path)}
+    wanted = [path for path in paths - withheld if path in tracked or path not in barred]
     head = plain.resolve("HEAD")
     with index_of(folder, head or "--empty") as git:
         _stage(git, [path for path in sorted(wanted) if _can_be_staged(folder / path)])
@@ -212,7 +214,7 @@ class _Screen:
             return ""
         if (file / ".git").exists() and not file.is_symlink():
             return REPOSITORY
-        if not file.is_dir() and is_secret(path):
+        if not file.is_dir() and is_secret(path) and not is_template_file(self._folder, path):
             return SECRET
         if file.is_file() and file.lstat().st_size > MAX_NEW_FILE_BYTES:
             return LARGE

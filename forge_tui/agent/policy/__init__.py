@@ -223,7 +223,7 @@ class Policy:
 
 def _is_planned(check: Check) -> bool:
     """A model or a file in the repository wrote it, so it earns no trust by being a check."""
-    return check.required and check.detected
+    return check.origin == "plan"
 
 
 def _programs(command: str) -> list[list[str]]:

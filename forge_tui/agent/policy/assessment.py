@@ -158,7 +158,8 @@ class Assessor:
         for path in filter(None, [*operands, *attached]):
             self._read(path, folder, contents=group.operands != "names")
             if call.program == "git" and ":" in path:
-                self._boundary.refuse_secret(path.partition(":")[2], folder)
+                in_commit = path.partition(":")[2]
+                self._boundary.refuse_secret(in_commit, self._boundary.folder / in_commit)
         if UNKNOWN in "".join(call.flags):
             self._unknown("Some of its options are only known when it runs")
 

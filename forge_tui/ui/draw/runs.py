@@ -35,6 +35,8 @@ def _outcome(run: Summary) -> Piece:
     mark, tone = RUN_MARKS[run.status]
     if run.waiting:
         return "⚑ waiting", "warn"
+    if run.discarded:
+        return "– discarded", "muted"
     if run.undone:
         return "↶ undone", "muted"
     return f"{mark} {_SHIPPED.get(run.shipped or '', 'done') if run.status == 'completed' else run.status}", tone

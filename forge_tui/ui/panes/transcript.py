@@ -124,7 +124,8 @@ class Transcript(BlockView):
             if settled := settled and not is_open(entry, state):
                 self._settled[at], self._unsettled, self._settled_blocks = entry, at + 1, start + len(blocks)
             previous = entry
-        is_summed_up = state.status == "completed" and not (self._scope or is_conversation(state) or is_glimpse(state))
+        is_done = state.status == "completed" and not state.discarded
+        is_summed_up = is_done and not (self._scope or is_conversation(state) or is_glimpse(state))
         if self._stop is None and is_summed_up:
             if not self._summary or self._summary[0] != len(state.entries):
                 self._summary = len(state.entries), closing_blocks(state)

@@ -48,9 +48,11 @@ class Backup:
 
     async def begin_edit(self, path: str) -> None:
         """For a change to one file, which needs no walk."""
-        if self._has_background and path in (whole := await self.scan()).files:
-            await self.begin(whole)
-            return
+        if self._has_background:
+            whole = await self.scan()
+            if not is_within(path, {*whole.uncopied, *whole.skipped}):
+                await self.begin(whole)
+                return
         await self.finish()
         paths = [path, *map(str, PurePosixPath(path).parents[:-1])]
         await self.begin(await in_thread(self._scan_among, paths))

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from forge_tui.base.git import Repo
 from forge_tui.workspace.backup.store import Store, Version, algorithm_of, digest_of
-from forge_tui.workspace.replaceable import has_cache_name, has_output_name, holds_dependencies, is_cache
+from forge_tui.workspace.replaceable import has_build_name, has_cache_name, holds_dependencies, is_cache
 
 MAX_FILE_BYTES = 100 << 20
 MAX_FOLDER_BYTES = 500 << 20  # These two are for a folder in which git tracks nothing.
@@ -135,7 +135,8 @@ class Scanner:
 
     def _leave(self, path: str, found: Scan) -> None:
         """Large build output stays unprotected, or no build could run."""
-        is_output = path not in self._tracked and has_output_name(path)
+        places = (PurePosixPath(path), *PurePosixPath(path).parents)
+        is_output = any(has_build_name(place.name) and str(place) not in self._tracked for place in places)
         (found.skipped if is_output else found.uncopied).append(path)
 
     def _copy(self, path: str, status: os.stat_result) -> str:

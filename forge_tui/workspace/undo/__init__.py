@@ -66,6 +66,7 @@ def _make(repo: Repo, plan: Plan, move: Move) -> tuple[str, str]:
         restore(repo, move.restoration.delta)
         return "", record
     if move.change.mode == "branch":
+        checkout.refuse_if_claimed(repo, branch)
         order = f"delete refs/heads/{branch} {move.now}" if move.now else f"create refs/heads/{branch} {move.then}"
         git.raw(
             "update-ref", "--stdin", feed=f"update {kept_ref(plan, move)} {move.now or move.then}\n{order}\n".encode()
