@@ -55,6 +55,19 @@ async def test_a_paused_task_merges_after_the_project_is_renamed_and_not_from_a_
     assert (moved.read("answer.txt"), moved.read("draft.txt")) == ("42\n", "begun\n")
 
 
+async def test_a_task_merges_though_the_user_moves_a_submodule_meanwhile(repo):
+    def move_library(_question):
+        SampleRepo.at(repo.root / "lib").commit({"more.txt": ""})
+        repo.commit({})
+        return "merge"
+
+    kinds.submodule_recurse(repo).commit(BUGGY)
+    state = await Forge(repo, [[FIX, DONE]], answers=[move_library]).run(checks=[CHECK])
+
+    assert state.task.shipped.mode == "merge" and state.task.rebases
+    assert repo.git("show", "--format=", "--name-only", "--", ":!.gsd") == "answer.txt"
+
+
 async def test_a_paused_chat_goes_on_in_the_renamed_folder(repo):
     repo.commit(BUGGY)
     await Forge(repo, [[ASKS]]).run(kind="chat", route=None)
