@@ -63,7 +63,8 @@ _AFTER_A_LEAD = {
     "mysql": r"""mysql[^\n|;]{0,200}? -p["']?([^\s"'\\]{4,})""",
 }
 _NAME_WORDS = ("secret", "pass", "token", "key", "credential", "pwd", "auth", "_pat", "dsn", "cookie")
-_NAME_END = r"""([\w-]{0,30}+)(\\?["']?[ \t]{0,3}[:=][ \t]{0,3}| )"""
+_NAME_END = r"""([\w-]{0,30}+)(\\?["']?[ \t]{0,3}[:=][ \t]{0,3})"""
+_OPTION = r"--([a-z][\w-]{0,60}+)( )"
 _NAME_START = re.compile(r"[\w-]*")
 _LONGEST_NAME = 60
 _VALUE = re.compile(r"""\\?"([^"\\\n]{1,500}+)\\?"|'([^'\n]{1,500}+)'|([^\s"'`\\;&|<>()\[\]{},]++)(?![(\[{])""")
@@ -155,8 +156,9 @@ def _in_addresses(text: str) -> Iterator[Found]:
 
 
 def _in_settings(text: str, lower: str) -> Iterator[Found]:
-    for word in filter(lower.__contains__, _NAME_WORDS):
-        pattern, position = re.compile(word + _NAME_END), 0
+    names = [word + _NAME_END for word in _NAME_WORDS if word in lower]
+    for pattern in map(re.compile, [*names, _OPTION] if names else []):
+        position = 0
         while found := pattern.search(lower, position):
             position = found.end()
             before = text[max(found.start() - _LONGEST_NAME, 0) : found.start()]
