@@ -3,33 +3,53 @@
 import asyncio
 import time
 
-from forge_tui.models import Model, ModelError, Request
+from msgspec import structs
+
+from forge_tui.agent.budget import Budget
+from forge_tui.models import Model, ModelError, ReplyTooLong, Request
 from forge_tui.models.reply import Reply
 from forge_tui.runs import events as ev
 from forge_tui.runs.live import LiveRun
+from forge_tui.runs.spending import Hold
 
 _DISCARDED = ("refusal", "model_context_window_exceeded", "schema_enforcement_failed")
 _SHOW_WAIT_SECONDS = 5
 _FRAME_SECONDS = 0.04
+_OVERRUN = 1.5  # Of the output limit. Tokens are only estimated, and a reply within the limit must not be cut.
+_SHORT_REPLY_TOKENS = 8000  # One of this size may finish although it crosses the cap.
+
+
+class CapReached(ModelError):
+    """The reply was cut off because the run had reached a spend cap."""
 
 
 class Attempt:
     """The reply to an `aside` is neither shown nor added to the history."""
 
-    def __init__(self, run: LiveRun, unit_id: str, model: Model, request: Request, *, aside: bool) -> None:
+    def __init__(
+        self, run: LiveRun, unit_id: str, model: Model, request: Request, budget: Budget, *, aside: bool
+    ) -> None:
         self._run, self._unit_id, self._model, self._request, self._aside = run, unit_id, model, request, aside
-        self._reply = Reply(self._show_soon)
+        self._budget, self._most_tokens = budget, int(request.output_tokens * _OVERRUN)
+        self._hold: Hold | None = None
+        self._reply = Reply(self._show_soon, self._check_growth)
         self._began = time.monotonic()
         self._timer: asyncio.Handle | None = None
         self._is_due, self._shown_at = False, 0.0
 
     async def make(self) -> Reply:
+        """Call it as soon as the budget has room."""
+        largest = ev.Usage(self._run.state.units[self._unit_id].context_tokens, self._request.output_tokens)
+        with self._budget.hold(lambda: self._charge_for(largest)) as self._hold:
+            return await self._stream()
+
+    async def _stream(self) -> Reply:
         reply = self._reply
         self._show_wait()
         try:
             await self._model.stream(self._request, reply)
         except BaseException as error:
-            reply.cut_short()
+            reply.cut_short(self._most_tokens)
             # A retry will say it all again, but after a stop the person keeps what they were reading.
             failed = isinstance(error, ModelError)
             if reply.usage.total:
@@ -40,6 +60,19 @@ class Attempt:
         usable = reply.stop_reason not in _DISCARDED
         self._record(reply.stop_reason, shown=usable, kept=usable)
         return reply
+
+    def _check_growth(self) -> None:
+        """Not every server keeps to the output limit, and some protocols send none."""
+        tokens = self._reply.estimated_output
+        if tokens > self._most_tokens:
+            raise ReplyTooLong(f"The model's reply went on past its limit of {self._request.output_tokens:,} tokens.")
+        if self._hold and tokens > _SHORT_REPLY_TOKENS:
+            self._hold.so_far = self._charge_for(structs.replace(self._reply.usage, output=tokens))
+            if self._budget.is_spent:
+                raise CapReached("The reply was cut off at the spend cap.")
+
+    def _charge_for(self, usage: ev.Usage) -> float:
+        return self._budget.charge_for(usage, self._model.cost(self._request.model, usage))
 
     def _show_soon(self) -> None:
         """The first news goes out at once, and later news no faster than a screen would draw it."""

@@ -1,4 +1,4 @@
-"""The limits of contracts/loop.md and the spend cap. Each is judged from the fold, so a crash resets none."""
+"""The limits of contracts/loop.md. Each is judged from the fold, so a crash resets none."""
 
 from collections import Counter
 from typing import Annotated
@@ -8,8 +8,7 @@ from msgspec import Meta, Struct
 
 from forge_tui.base.errors import Pause
 from forge_tui.base.text import count
-from forge_tui.runs.state import RunState, Unit
-from forge_tui.runs.wording import money
+from forge_tui.runs.state import Unit
 
 Positive = Annotated[int, Meta(gt=0)]
 Count = Annotated[int, Meta(ge=0)]
@@ -40,27 +39,12 @@ class LoopTerms(Struct, forbid_unknown_fields=True):
     repeating: Words
 
 
-def check_limits(state: RunState, unit: Unit, terms: LoopTerms) -> None:
+def check_limits(unit: Unit, terms: LoopTerms) -> None:
     """Called before every request, retries and summaries included."""
-    check_budget(state, terms)
     if unit.steps >= terms.steps:
         raise Pause("agent_error", f"The model has not finished after {count(unit.steps, 'request')}.", STEER_ON)
     if seconds_left(unit, terms) <= 0:
         raise out_of_time(terms)
-
-
-def check_budget(state: RunState, terms: LoopTerms, margin: float = 0) -> None:
-    budget = state.settings.budget
-    if usd_left(state, terms) <= margin:
-        raise Pause(
-            "budget_exhausted",
-            f"The run has reached its cap of ${budget:g}: it has spent {money(state)}.",
-            f"To raise the cap: forge-tui resume {state.id} --budget {state.raised_budget:g}",
-        )
-
-
-def usd_left(state: RunState, terms: LoopTerms) -> float:
-    return state.settings.budget - (state.cost + state.unpriced_tokens / terms.unpriced_tokens_per_usd)
 
 
 def seconds_left(unit: Unit, terms: LoopTerms) -> float:

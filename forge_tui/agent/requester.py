@@ -5,15 +5,17 @@ import random
 from pathlib import Path
 from typing import NamedTuple
 
-from forge_tui.agent.attempt import Attempt
+from forge_tui.agent.attempt import Attempt, CapReached
+from forge_tui.agent.budget import Budget
 from forge_tui.agent.images import images_in
-from forge_tui.agent.limits import LoopTerms, check_limits, out_of_time, seconds_left
+from forge_tui.agent.limits import STEER_ON, LoopTerms, check_limits, out_of_time, seconds_left
 from forge_tui.agent.roles import Role
 from forge_tui.agent.sidecar import SidecarFailed, Sidecars
+from forge_tui.agent.sidecar.waiting import LimitReached, wait_for_reset
 from forge_tui.base.engines import ANTHROPIC
 from forge_tui.base.errors import ForgeError, Pause
 from forge_tui.base.text import count
-from forge_tui.models import HistoryRefused, Model, Request, ThinkingRefused, Transient, Unavailable
+from forge_tui.models import HistoryRefused, Model, ReplyTooLong, Request, ThinkingRefused, Transient, Unavailable
 from forge_tui.models.members import Member
 from forge_tui.models.readiness import obstacle
 from forge_tui.models.reply import Reply
@@ -40,6 +42,7 @@ class Requester:
         self, run: LiveRun, role: Role, terms: LoopTerms, prefs: Prefs, model: Model, staff: Staff | None = None
     ) -> None:
         self._run, self._role, self._terms, self._retry, self._model = run, role, terms, prefs.retry, model
+        self._budget = Budget(run, terms.unpriced_tokens_per_usd)
         wanted, self._sidecars = staff or Staff(tier_members(prefs, role.terms.tier))
         named = {member.name: member for member in wanted}
         self.models = model.candidates(list(named))
@@ -56,8 +59,22 @@ class Requester:
 
     async def request(self, unit: Unit, aside: str = "") -> Reply:
         """`aside` is a question that stays out of the history, as does its answer. Raises HistoryRefused or Pause."""
+        waits = 0
+        while True:
+            try:
+                return await self._from_chain(unit, aside)
+            except LimitReached as limit:
+                waits += 1
+                await wait_for_reset(self._run, unit, limit, waits)
+            self.deliver_steers(unit)
+
+    async def _from_chain(self, unit: Unit, aside: str) -> Reply:
+        """Raises LimitReached, for the limit that resets first, if the last member to try is at one."""
         # A unit stays with the model that last answered, whose cache is warm.
         untried, failures = sorted(self._members, key=lambda member: member.name != unit.model), 0
+        limits: list[LimitReached] = []
+        if unit.start and untried[0].name != unit.model:
+            self._dispatch(unit, untried[0])
         while True:
             member = untried[0]
             try:
@@ -69,17 +86,30 @@ class Requester:
             except (Unavailable, Pause) as error:
                 failures += isinstance(error, SidecarFailed)
                 untried = _successors(member, untried[1:], error) if failures < _SIDECAR_FAILURES else []
-                if not untried and isinstance(error, Pause):
+                message = error.message
+                if isinstance(error, SidecarFailed):
+                    message += await error.see_to_files(bool(untried))
+                if isinstance(error, LimitReached):
+                    limits.append(error)
+                if untried:
+                    self._fall_back(unit, member, untried[0], message)
+                elif isinstance(error, LimitReached):
+                    raise min(limits, key=LimitReached.seconds_left) from None
+                elif isinstance(error, Pause):
                     raise
-                if not untried:
-                    raise Pause("environment", error.message, error.next_step) from error
-                self._fall_back(unit, member, untried[0], error)
+                else:
+                    raise Pause("environment", message, error.next_step) from error
 
-    def _fall_back(self, unit: Unit, failed: Member, successor: Member, error: ForgeError) -> None:
+    def _fall_back(self, unit: Unit, failed: Member, successor: Member, message: str) -> None:
         side = "review" if self._role.name.endswith(("reviewer", "advocate")) else "worker"
         reason = f" ({side}-engine-fallback)" if failed.engine != successor.engine else ""
-        self._run.emit(ev.Dispatched(unit.id, successor.name))
-        self._run.emit(ev.Noticed(f"{error.message} Using `{successor.name}` instead.{reason}", "warn"))
+        self._dispatch(unit, successor)
+        self._run.emit(ev.Noticed(f"{message} Using `{successor.name}` instead.{reason}", "warn"))
+
+    def _dispatch(self, unit: Unit, member: Member) -> None:
+        if unit.start and self._sidecars and not self._role.terms.read_only:
+            self._sidecars.tell_of_unfinished_work(unit)
+        self._run.emit(ev.Dispatched(unit.id, member.name))
 
     async def _from(self, member: Member, unit: Unit, aside: str) -> Reply:
         if member.vendor not in self._usual_vendors and not obstacle(member):
@@ -88,8 +118,7 @@ class Requester:
             return await self._with_retries(unit, member, aside)
         if aside:
             raise HistoryRefused("A sidecar writes no summary.")
-        check_limits(self._run.state, unit, self._terms)
-        await self._sidecars.reply(unit, self._role, member, self._terms)
+        await self._sidecars.reply(unit, self._role, member, self._terms, self._budget)
         return Reply()
 
     async def _with_retries(self, unit: Unit, member: Member, aside: str) -> Reply:
@@ -97,6 +126,10 @@ class Requester:
         while True:
             try:
                 return await self._once(unit, member, aside)
+            except CapReached:
+                continue  # The next try pauses, once every request under way has been counted.
+            except ReplyTooLong as error:
+                raise Pause("agent_error", f"{error.message} It was cut off and dropped.", STEER_ON) from error
             except Transient as error:
                 if retries == limit:
                     message = f"{error.message} Gave up after {count(retries, 'retry', 'retries')}."
@@ -117,7 +150,8 @@ class Requester:
 
     async def _once(self, unit: Unit, member: Member, aside: str) -> Reply:
         terms = self._terms
-        check_limits(self._run.state, unit, terms)
+        await self._budget.wait_for_room()
+        check_limits(unit, terms)
         question = [{"role": "user", "content": [{"type": "text", "text": aside}]}] if aside else []
         request = Request(
             model=member.name,
@@ -132,7 +166,7 @@ class Requester:
         )
         try:
             async with asyncio.timeout(seconds_left(unit, terms)):
-                reply = await Attempt(self._run, unit.id, self._model, request, aside=bool(aside)).make()
+                reply = await Attempt(self._run, unit.id, self._model, request, self._budget, aside=bool(aside)).make()
         except TimeoutError:
             raise out_of_time(terms) from None
         match reply.stop_reason:

@@ -2,6 +2,7 @@
 
 import asyncio
 import shutil
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -51,7 +52,9 @@ class TrialRun:
         """None if the evaluation's budget ran out first. Raises if the provider is down."""
         if order := await self._next_order():
             metered = Metered(model, self._purse, self._interrupted.touch)
-            await metered.drive(Engine(self._repo.root, self._open, attended=True, model=metered), order)
+            await metered.drive(
+                Engine(self._repo.root, partial(self._open, metered), attended=True, model=metered), order
+            )
             if self._interrupted.exists():
                 return None
         run = await in_thread(read_run, self._store, self._purse.open_runs[self._trial.number].id)
@@ -75,7 +78,8 @@ class TrialRun:
         )
         return StartRun("ask" if task.kind == "ask" else "task", task.request, options)
 
-    def _open(self, run: LiveRun) -> Watcher:
+    def _open(self, metered: Metered, run: LiveRun) -> Watcher:
+        run.spending.shared = metered
         self._purse.open_runs[self._trial.number] = run.state
 
         def stand_in(event: ev.Event, _line: bytes) -> None:

@@ -53,6 +53,10 @@ class Unavailable(ModelError):
     """This model will not serve the request, but another may."""
 
 
+class ReplyTooLong(ModelError):
+    """The reply did not end where it should have, and was cut off."""
+
+
 class HistoryRefused(ModelError):
     """The conversation is too long, or holds something that the provider will never take."""
 

@@ -1,5 +1,6 @@
 """Every API behind the one interface. An engine is imported and connected when a request first needs it."""
 
+import math
 from pkgutil import resolve_name
 
 from forge_tui.base.engines import ANTHROPIC
@@ -35,7 +36,9 @@ class Engines(Model):
         await engine.stream(request._replace(model=member.model), reply)
 
     def cost(self, model: str, usage: Usage) -> float | None:
-        return self._serving[model].cost(model, usage)
+        """While its engine is still being connected, a model may cost anything."""
+        engine = self._serving.get(model)
+        return engine.cost(model, usage) if engine else math.inf
 
     async def close(self) -> None:
         while self._connected:

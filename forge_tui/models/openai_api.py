@@ -8,6 +8,7 @@ import msgspec
 from forge_tui.base.engines import OPENAI
 from forge_tui.base.errors import ForgeError
 from forge_tui.models import HistoryRefused, Model, Request, Transient
+from forge_tui.models.billing import is_self_hosted
 from forge_tui.models.members import Member
 from forge_tui.models.openai_chat import ChatCompletions
 from forge_tui.models.openai_history import Exchange
@@ -42,6 +43,8 @@ class OpenAIModel(Model):
 
     def cost(self, model: str, usage: Usage) -> float | None:
         engine = self._member.engine
+        if is_self_hosted(self._member._replace(model=model.removeprefix(f"{engine}/"))):
+            return 0
         return price(engine, model.removeprefix(f"{engine}/"), usage) if self._member.kind.is_paid else None
 
     async def close(self) -> None:
@@ -62,6 +65,9 @@ class OpenAIModel(Model):
             raise Transient(f"The model was silent for {patience:g} s.") from None
         except httpx2.RequestError:
             raise Transient("The connection to the model was lost.") from None
+        finally:
+            if reply.size and not reply.stop_reason and not reply.usage.total:  # The count comes only at the end.
+                reply.usage.input = _tokens_in(request)
         if not reply.usage.total:  # Not every server counts, and the cap goes by the count.
             reply.usage = Usage(input=_tokens_in(request), output=_tokens_of(reply.blocks))
 

@@ -48,21 +48,28 @@ def _ways_without_a_key() -> str:
 
 def logged_out(member: Member) -> ForgeError | None:
     """Asks the CLI, so it blocks. One that gives no clear answer has the benefit of the doubt."""
+    done = login_status(member)
+    if done and done.returncode and _LOGGED_OUT.search(done.stdout + done.stderr):
+        return ForgeError(f"`{member.kind.program}` is not logged in.", how_to_log_in(member))
+    return None
+
+
+def login_status(member: Member) -> subprocess.CompletedProcess[str] | None:
+    """Returns what the CLI says of its login, or None if it does not work by one or does not answer. Blocks."""
     kind = member.kind
     if not kind.login_status or (member.engine == CODEX and _codex_needs_no_login()):
         return None
     with suppress(OSError, subprocess.TimeoutExpired), tempfile.TemporaryDirectory() as elsewhere:
-        done = subprocess.run(
+        return subprocess.run(
             [kind.program, *kind.login_status.split()],
             cwd=elsewhere,  # So that it reads none of the repository's settings.
             env=sidecar_environment(kind),
-            input=b"",
+            input="",
             capture_output=True,
+            errors="replace",
             start_new_session=True,
             timeout=_STATUS_SECONDS,
         )
-        if done.returncode and _LOGGED_OUT.search((done.stdout + done.stderr).decode(errors="replace")):
-            return ForgeError(f"`{kind.program}` is not logged in.", how_to_log_in(member))
     return None
 
 

@@ -9,6 +9,7 @@ import msgspec
 from forge_tui.runs.events import Json, Usage
 
 CHARACTERS_PER_TOKEN = 4
+_GROWTH_CHARACTERS = 4000
 INVALID_ARGUMENTS = "invalid_arguments"  # Our own stop reason: a call's arguments were not a JSON object.
 NATIVE = "native"  # The key of a block under which another vendor's engine keeps what only it may be sent.
 
@@ -28,9 +29,14 @@ class _Draft:
 
 
 class Reply:
-    """`on_news` is called once when there is something to take, and not again until it has been taken."""
+    """`on_news` is called once when there is something to take, and not again until it has been taken.
 
-    def __init__(self, on_news: Callable[[], object] = lambda: None) -> None:
+    `on_growth` is called after every few thousand characters, and may raise to end the stream.
+    """
+
+    def __init__(
+        self, on_news: Callable[[], object] = lambda: None, on_growth: Callable[[], object] = lambda: None
+    ) -> None:
         self.usage = Usage()
         self.stop_reason = ""  # Empty until the reply is whole.
         self.stop_detail = ""
@@ -38,6 +44,8 @@ class Reply:
         self._drafts: dict[int, _Draft] = {}
         self._on_news = on_news
         self._has_news = False
+        self._on_growth = on_growth
+        self._characters = self._characters_reported = 0
 
     def begin(self, index: int, block: Json) -> None:
         """Raises KeyError for a block that lacks what its type needs."""
@@ -47,6 +55,7 @@ class Reply:
             call_id = f"{block['id']}_{index}" if is_taken else block["id"]
             block = {**block, "id": call_id, "name": block["name"], "input": block.get("input") or {}}
         self._drafts[index] = _Draft(block)
+        self._grow(CHARACTERS_PER_TOKEN)  # Even an empty block is a token.
         if block["type"] in ("text", "thinking", "tool_use"):
             self.extend(index, block.get(block["type"], ""))
 
@@ -56,6 +65,18 @@ class Reply:
         if not self._has_news:
             self._has_news = True
             self._on_news()
+        self._grow(len(text))
+
+    def _grow(self, characters: int) -> None:
+        self._characters += characters
+        if self._characters - self._characters_reported >= _GROWTH_CHARACTERS:
+            self._characters_reported = self._characters
+            self._on_growth()
+
+    @property
+    def estimated_output(self) -> int:
+        """In tokens. A server counts its output only at the end of a stream."""
+        return self._characters // CHARACTERS_PER_TOKEN
 
     def sign(self, index: int, signature: str) -> None:
         block = self._drafts[index].block
@@ -84,10 +105,9 @@ class Reply:
         self.stop_reason = stop_reason
         self.blocks = [self._whole(draft) for draft in self._drafts.values()]
 
-    def cut_short(self) -> None:
-        """Output is counted only at the end of a stream, but a part is billed too, so it is estimated."""
-        characters = sum(len(piece) for draft in self._drafts.values() for piece in draft.pieces)
-        self.usage.output = max(self.usage.output, characters // CHARACTERS_PER_TOKEN)
+    def cut_short(self, most_tokens: int) -> None:
+        """Ends the reply where it is. A part is billed too, so its output is estimated, up to `most_tokens`."""
+        self.usage.output = max(self.usage.output, min(self.estimated_output, most_tokens))
         self.finish("")
 
     def _whole(self, draft: _Draft) -> Json:

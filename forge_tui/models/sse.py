@@ -2,10 +2,14 @@
 
 from collections.abc import AsyncIterator
 
-from forge_tui.models import Transient
+from forge_tui.models import ReplyTooLong, Transient
 from forge_tui.models.intake import Intake
 from forge_tui.models.reply import Reply
 from forge_tui.runs.events import Json
+
+# Far above any real reply. They end a flood that adds nothing to the reply, and so escapes its own limit.
+_MOST_EVENT_BYTES = 8 << 20
+_MOST_STREAM_BYTES = 96 << 20
 
 
 class ErrorEvent(Exception):
@@ -22,6 +26,7 @@ class EventReader:
         self.reply = reply
         self._rest = b""
         self._data: list[bytes] = []
+        self._received = self._received_at_event = 0
 
     def take(self, data: bytes) -> None:
         """One event. Raises ValueError or KeyError if it makes no sense."""
@@ -33,17 +38,23 @@ class EventReader:
 
     def feed(self, chunk: bytes) -> bool:
         """Whether the reply is now whole."""
+        self._received += len(chunk)
         *lines, self._rest = (self._rest + chunk).split(b"\n")
         for line in lines:
             if line.startswith(b"data:"):
                 self._data.append(line[5:])
             elif self._data and line in (b"", b"\r") and not self.reply.stop_reason:
                 data, self._data = b"\n".join(self._data), []
+                self._received_at_event = self._received
                 try:
                     self.take(data)
                 except (ValueError, KeyError) as error:
                     raise Transient("The model's reply was garbled.") from error
-        return bool(self.reply.stop_reason)
+        if self.reply.stop_reason:
+            return True
+        if self._received > min(self._received_at_event + _MOST_EVENT_BYTES, _MOST_STREAM_BYTES):
+            raise ReplyTooLong("The model's server sent far more than any reply holds.")
+        return False
 
     async def read(self, chunks: AsyncIterator[bytes]) -> None:
         await Intake(self.feed).read(chunks)

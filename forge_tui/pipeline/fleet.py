@@ -4,12 +4,13 @@ import asyncio
 from collections import deque
 from collections.abc import Awaitable, Callable, Hashable, Iterable
 
-from forge_tui.base.errors import ForgeError, Pause
+from forge_tui.base.errors import ForgeError
 from forge_tui.models import HistoryRefused, Model, Request
 from forge_tui.models.reply import Reply
 from forge_tui.pipeline.engine import Engine
 from forge_tui.runs.events import Usage
 from forge_tui.runs.orders import Order
+from forge_tui.runs.spending import Hold
 from forge_tui.runs.state import RunState
 
 
@@ -18,6 +19,8 @@ class Purse:
         self.budget = budget
         self.open_runs: dict[Hashable, RunState] = {}
         self.settled = settled
+        self.holds: list[Hold] = []
+        self.width = 1  # How many runs go at a time.
         self._rate = unpriced_tokens_per_usd
 
     @property
@@ -45,6 +48,7 @@ class Fleet:
 
     async def work_through(self, jobs: Iterable[Callable[[], Awaitable[None]]], at_a_time: int) -> None:
         waiting = deque(jobs)
+        self.purse.width = min(at_a_time, len(waiting))
         async with asyncio.TaskGroup() as workers:
             for _ in range(at_a_time):
                 workers.create_task(self._work(waiting))
@@ -65,11 +69,36 @@ class ProviderDown(ForgeError):
 
 
 class Metered:
-    """One run's use of the shared model. `set_aside` is called when the run halts for no fault of its own."""
+    """One run's use of the shared model and budget. Set it as the run's `spending.shared` when the run opens.
+
+    `set_aside` is called when the run halts for no fault of its own.
+    """
 
     def __init__(self, model: Model, purse: Purse, set_aside: Callable[[], None]) -> None:
         self._model, self._purse, self._set_aside = model, purse, set_aside
         self._is_down = False  # The provider failed the latest request.
+
+    @property
+    def budget(self) -> float:
+        return self._purse.budget
+
+    @property
+    def spent(self) -> float:
+        return self._purse.spent
+
+    @property
+    def holds(self) -> list[Hold]:
+        return self._purse.holds
+
+    @property
+    def width(self) -> int:
+        return self._purse.width
+
+    def set_aside(self) -> None:
+        self._set_aside()
+
+    def note_provider_down(self) -> None:
+        self._is_down = True
 
     async def drive(self, engine: Engine, order: Order) -> None:
         """Until the run rests. `engine` must have been given this as its model, and is closed afterwards."""
@@ -88,10 +117,6 @@ class Metered:
         return self._model.candidates(wanted)
 
     async def stream(self, request: Request, reply: Reply) -> None:
-        if self._purse.is_empty:
-            self._set_aside()
-            message = f"The ${self._purse.budget:g} that this run shares with others is spent."
-            raise Pause("budget_exhausted", message, "It goes on when they are given more.")
         self._is_down = False
         try:
             await self._model.stream(request, reply)

@@ -70,13 +70,8 @@ class QueueRun(Fleet):
                 self._note(QueueEntry(item, "doing", run.state))
             purse.settled -= purse.charge_for(run.state)  # An earlier budget paid for that.
             purse.open_runs[item.id] = run.state
-            return stop_sidecar
-
-        def stop_sidecar(event: ev.Event, _line: bytes) -> None:
-            """Another agent's command line spends without asking our model."""
-            if isinstance(event, ev.Dispatched) and purse.is_empty:
-                set_aside(self._repo, purse.open_runs[item.id])
-                engine.stop()
+            run.spending.shared = model
+            return lambda _event, _line: None
 
         model = Metered(self._model, purse, lambda: set_aside(self._repo, purse.open_runs[item.id]))
         async with listening_engine(self._repo.root, attended=False, watch=watch, model=model) as (engine, _):

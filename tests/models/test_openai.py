@@ -48,13 +48,13 @@ async def test_a_task_goes_through_responses_with_its_reasoning_replayed(repo, m
     assert (usage.input, usage.cache_read, state.unpriced_tokens, state.cost > 0) == (600, 400, 0, True)
 
 
-async def test_l2_a_local_model_does_every_tier_and_its_unknown_price_is_counted_in_tokens(repo):
+async def test_l2_a_local_model_does_every_tier_and_costs_nothing(repo):
     repo.commit(BUGGY)
     with MockOpenAI([[call("submit", files=1)], [think("Hm."), READ], [FIX, DONE]], OLLAMA) as api:
         use(api, "lab/qwen3")
         state = await Staffed(repo).run(route=None, checks=[CHECK], ship="merge")
 
-    assert (state.status, state.cost, state.unpriced_tokens, api.keys) == ("completed", 0, 3150, {None})
+    assert (state.status, state.cost, state.unpriced_tokens, api.keys) == ("completed", 0, 0, {None})
     assert api.requests[2]["messages"][2]["reasoning_content"] == "Hm."
     assert "second vendor" not in notes(state)
 

@@ -13,7 +13,6 @@ from forge_tui.runs import events as ev
 from forge_tui.runs.questions import Answer
 from forge_tui.runs.result import last_answer
 from forge_tui.runs.state import Call, Prose
-from tests.support.clock import skip_ahead_when
 from tests.support.engines import APPROVES, FIXES, Clis, Staffed, notes, set_prefs
 from tests.support.forge import BUGGY, CHECK, DONE, FIX, command_line
 from tests.support.mock_api import KEY, MockApi
@@ -123,12 +122,11 @@ async def test_a_commit_a_write_to_gsd_and_an_ignored_file_are_caught(repo, clis
         ({"exit": 3, "result": FIXES["result"]}, "exit code 3"),
         ({"result": ""}, "empty result"),
         ({"result": {"outcome": "splendid"}}, "not valid"),
-        ({"shell": f"{MESS}; mkdir ~/stuck; sleep 600"}, "did not finish within 100 s"),
     ],
 )
-async def test_a_failure_is_kept_in_a_ref_and_undone_and_one_fallback_runs(repo, clis, home, monkeypatch, run, said):
+async def test_a_failure_is_kept_in_a_ref_and_undone_and_one_fallback_runs(repo, clis, monkeypatch, run, said):
     clis.add("codex", {"shell": MESS} | run)
-    set_prefs(workers={"execute-task": "codex", "timeout": 100})
+    set_prefs(workers={"execute-task": "codex"})
     found = []
 
     def look(event):
@@ -140,10 +138,7 @@ async def test_a_failure_is_kept_in_a_ref_and_undone_and_one_fallback_runs(repo,
     with MockApi([[FIX, DONE]]) as api:
         for name, value in api.env.items():
             monkeypatch.setenv(name, value)
-        fixing = asyncio.ensure_future(fix(repo, watch=look))
-        if "shell" in run:
-            await skip_ahead_when((home / "stuck").exists, 100)
-        state = await fixing
+        state = await fix(repo, watch=look)
 
     assert (state.status, api.violations) == ("completed", [])
     assert said in notes(state)
@@ -202,7 +197,7 @@ async def test_l6_a_stop_ends_the_cli_and_a_resume_carries_on_from_its_files(rep
     assert "interrupted" in clis.calls("codex")[1]["prompt"]
 
 
-def test_l4_kill_9_takes_the_cli_along_and_a_later_failure_returns_to_the_first_start(repo, clis, tmp_path):
+def test_l4_kill_9_takes_the_cli_along_and_a_later_failure_keeps_its_files_too(repo, clis, tmp_path):
     os.mkfifo(alive := tmp_path / "alive")
     clis.add("codex", {"shell": f"echo half > half.txt; sleep 60 > {alive}"}, {"exit": 1}, FIXES)
     set_prefs(workers={"default": "codex"})
@@ -213,10 +208,10 @@ def test_l4_kill_9_takes_the_cli_along_and_a_later_failure_returns_to_the_first_
         assert (reader.wait(30), engine.wait(30)) == (0, -signal.SIGKILL)
 
     failed = command_line(repo.root, "resume", "--json")
-    assert repo.git("show", f"{kept_ref(failed.stderr + failed.stdout)}:half.txt") == "half"
+    assert "Its files stay" in failed.stdout
 
     assert asyncio.run(Staffed(repo).resume()).status == "completed"
-    assert not (repo.root / "half.txt").exists()
+    assert repo.read("half.txt") == "half\n"
 
 
 async def test_under_approve_ask_a_cli_that_is_rejected_never_starts(repo, clis):

@@ -12,6 +12,7 @@ from forge_tui.base.files import write_atomically
 from forge_tui.pipeline.engine import Engine
 from forge_tui.prefs.load import user_file
 from forge_tui.runs.state import Note
+from forge_tui.workspace.shell import _bash
 from tests.support.forge import Forge
 
 FIXES = {"shell": "echo 42 > answer.txt", "result": {"outcome": "done", "title": "fix: give the right answer"}}
@@ -41,18 +42,22 @@ class Staffed(Forge):
 
 
 class Clis:
-    """`add("codex", run, ...)`: each run may have a `shell` command, a `result`, an `error` and an `exit` code."""
+    """`add("codex", run, ...)`: each run may have a `shell` command, a `result`, an `error` and an `exit` code.
+
+    One of claude's may also print further `events`, or be `greedy` and spend all that it is given.
+    """
 
     def __init__(self, folder, monkeypatch):
         """No real CLI stays in reach, wherever it is installed."""
         self.folder = folder
+        _bash()  # It is looked up once, and a later test's sandbox would not see the link made here.
         for tool in ("git", "sh", "bash", "grep", "rm", "chmod", "mkdir", "cat", "cp", "sleep", "env"):
             (folder / tool).symlink_to(shutil.which(tool))
         monkeypatch.setenv("PATH", str(folder))
         monkeypatch.setenv("FORGE_TUI_SANDBOX", "off")
 
-    def add(self, name, *runs, logged_in=True):
-        (self.folder / f"{name}.json").write_text(json.dumps({"runs": runs, "logged_in": logged_in}))
+    def add(self, name, *runs, logged_in=True, login=""):
+        (self.folder / f"{name}.json").write_text(json.dumps({"runs": runs, "logged_in": logged_in, "login": login}))
         script = Path(__file__).with_name("stand_in.py")
         (self.folder / name).write_text(
             f'#!/bin/sh\nexec "{sys.executable}" -IS "{script}" {name} "{self.folder}" "$@"\n'

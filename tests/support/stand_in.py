@@ -34,8 +34,13 @@ def claude(run, answer):
     if "shell" in run:
         message("assistant", {"type": "tool_use", "id": "toolu_1", "name": "Bash", "input": {"command": run["shell"]}})
         message("user", {"type": "tool_result", "tool_use_id": "toolu_1", "content": shell(run)})
+    for event in run.get("events", ()):
+        emit(**event)
     structured = {"structured_output": run["result"]} if isinstance(run.get("result"), dict) else {}
     failure = {"is_error": True, "result": run["error"]} if "error" in run else {}
+    if run.get("greedy"):
+        share = float(sys.argv[sys.argv.index("--max-budget-usd") + 1])
+        failure = {"is_error": True, "terminal_reason": "budget_exhausted", "total_cost_usd": share + 0.01}
     emit(**{"type": "result", "is_error": False, "result": answer, "total_cost_usd": 0.25, **structured, **failure})
 
 
@@ -69,6 +74,7 @@ def main(name, folder, *arguments):
     with open(f"{folder}/{name}.json") as file:  # noqa: PTH123 (pathlib would double its start-up)
         script = json.load(file)
     if arguments[1:] == ("status",):
+        print(script["login"])
         sys.exit(0 if script["logged_in"] else 'Not logged in {"loggedIn": false}')
     with open(f"{folder}/{name}.calls", "a+") as calls:  # noqa: PTH123
         calls.seek(0)

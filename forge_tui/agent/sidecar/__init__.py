@@ -11,25 +11,29 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from pkgutil import resolve_name
+from typing import NamedTuple
 
 import msgspec
 
-from forge_tui.agent.limits import LoopTerms, check_budget, usd_left
+from forge_tui.agent.budget import SIDECAR_REQUEST_USD, Budget
+from forge_tui.agent.limits import LoopTerms, check_limits
 from forge_tui.agent.policy import Policy
 from forge_tui.agent.policy.boundary import Refusal
-from forge_tui.agent.policy.redaction import Redactor
 from forge_tui.agent.roles import Role
 from forge_tui.agent.sidecar.cli import Assignment, Cli, result_in
 from forge_tui.agent.sidecar.process import Exit, run_process
-from forge_tui.agent.sidecar.prompt import write_prompt
+from forge_tui.agent.sidecar.prompt import SidecarTerms, write_prompt
 from forge_tui.agent.sidecar.relay import Relay
+from forge_tui.agent.sidecar.usage_limit import usage_limit_in
+from forge_tui.agent.sidecar.waiting import LimitReached
 from forge_tui.agent.tools.arguments import read_arguments
 from forge_tui.base.environ import sidecar_environment
-from forge_tui.base.errors import ForgeError, Pause
+from forge_tui.base.errors import ForgeError
 from forge_tui.base.git import Repo
 from forge_tui.base.text import one_line
 from forge_tui.base.threads import in_thread
 from forge_tui.models import Unavailable
+from forge_tui.models.billing import is_on_subscription
 from forge_tui.models.members import Member
 from forge_tui.models.readiness import how_to_log_in, obstacle
 from forge_tui.prefs.allowed import saved_rules
@@ -45,7 +49,23 @@ _NEEDS_LOGIN = re.compile(r"log ?in|logged|sign.?in|unauthori[sz]ed|authenticat|
 
 
 class SidecarFailed(Unavailable):
-    """It ran, and whatever it left has been put aside."""
+    """It ran and failed. `see_to_files` is told whether another engine takes over, and says what it did."""
+
+    def __init__(self, message: str, next_step: str, see_to_files: Callable[[bool], Awaitable[str]]) -> None:
+        super().__init__(message, next_step)
+        self.see_to_files = see_to_files
+
+
+class _ShareSpent(Exception):
+    """A CLI has spent the part of the budget that it was given."""
+
+
+class _Files(NamedTuple):
+    """The folder that one run of a CLI works in."""
+
+    custody: Custody
+    start: Look  # Before the first of the runs that have not finished.
+    found: Look  # Before this run.
 
 
 class Sidecars:
@@ -64,44 +84,74 @@ class Sidecars:
         self._run, self._repo, self._task, self._contracts = run, repo, task, contracts
         self._prefs, self._policy, self._access = prefs, policy, access
 
-    async def reply(self, unit: Unit, role: Role, member: Member, terms: LoopTerms) -> None:
-        """Raises Unavailable or Pause. After a stop or a crash, the next run carries on from the files."""
-        run, program, writes = self._run, member.kind.program, not role.terms.read_only
-        await self._clear(unit, member, writes=writes)
-        variables = dict((await self._access()).variables) if writes else {}
-        custody = Custody(self._repo, self._task.place)
-        start = await in_thread(custody.look)
-        if writes and unit.start and not custody.is_checkout:  # It was cut short, and HEAD has been seen to since.
-            start = msgspec.structs.replace(msgspec.convert(unit.start, Look), head=start.head, branch=start.branch)
-        assignment = self._assignment(unit, role, member, usd_left(run.state, terms))
-        cli = _cli_of(member)(assignment, Relay(run, unit.id, member.name, self._cleaner()))
-        if writes:
+    async def reply(self, unit: Unit, role: Role, member: Member, terms: LoopTerms, budget: Budget) -> None:
+        """Raises Unavailable or Pause. Whatever cuts a run of the CLI short, the next one carries on from the files."""
+        await self._clear(unit, member, writes=not role.terms.read_only)
+        is_flat = await in_thread(is_on_subscription, member)
+        variables = {} if role.terms.read_only else dict((await self._access()).variables)
+        env = sidecar_environment(member.kind) | variables | {"PYTHONDONTWRITEBYTECODE": "1"}
+        width = self._prefs.parallelism.max_concurrent if self._task.kind in ("slice", "step") else 1
+        # A role's steps are sized for our own loop. Within a CLI's work, only the loop's general limit holds.
+        inner_terms = msgspec.structs.replace(terms, steps=self._contracts.load("loop", LoopTerms).terms.steps)
+        has_spent_a_share = False
+        while True:
+            await budget.wait_for_room()
+            check_limits(unit, inner_terms if unit.start or has_spent_a_share else terms)
+            # Each new start loses the CLI's context, so one that has outgrown its share gets all that is free.
+            usd = budget.room() if has_spent_a_share else budget.share(width)
+            relay = Relay(self._run, unit.id, member.name, self._cleaner())
+            relay.is_flat = is_flat
+            cli = _cli_of(member)(self._assignment(unit, role, member, None if is_flat else usd), relay)
+            with budget.hold(partial(_may_still_spend, cli, budget)), suppress(_ShareSpent):
+                await self._run_once(unit, role, member, cli, env, partial(_take, cli, unit, inner_terms, budget))
+                return
+            has_spent_a_share = True
+
+    def tell_of_unfinished_work(self, unit: Unit) -> None:
+        """Tells the engine that takes the unit over that the folder holds a sidecar's work."""
+        text = self._contracts.load("sidecar", SidecarTerms).terms.interrupted
+        self._run.emit(ev.MessageAdded(unit.id, text, purpose="taken over"))
+
+    async def _run_once(
+        self, unit: Unit, role: Role, member: Member, cli: Cli, env: dict[str, str], take: Callable[[bytes], None]
+    ) -> None:
+        run, program, assignment = self._run, member.kind.program, cli.assignment
+        files = await self._look(unit, writes=assignment.writes)
+        if assignment.writes:
             run.notice_once(f"`{program}` works under its own permissions and sandbox. The gate judges what it leaves.")
         if self._prefs.permissions.deny and not cli.takes_rules:
             run.notice_once(f"`{program}` does not know your deny rules.")
-        run.emit(ev.Dispatched(unit.id, member.name, msgspec.to_builtins(start)))
+        run.emit(ev.Dispatched(unit.id, member.name, msgspec.to_builtins(files.start)))
         run.emit(ev.RequestSent(unit.id))
-        began, env = time.monotonic(), sidecar_environment(member.kind) | variables | {"PYTHONDONTWRITEBYTECODE": "1"}
-        ended = await run_process(cli.launch, custody.folder, env, assignment.seconds, partial(self._take, cli, terms))
-        after = await in_thread(custody.look)
-        has_strayed = not writes and after.tree != start.tree
+        began = time.monotonic()
         try:
-            if cli.is_out_of_money:
-                check_budget(run.state, terms, margin=0.001)
-            blocks = _blocks(cli, ended, role)
-            if has_strayed and not custody.is_checkout:
-                raise ForgeError("changed files, though it was only to read.")
-        except Pause:
+            ended = await run_process(cli.launch, files.custody.folder, env, assignment.seconds, take)
+            _check_not_cut_short(cli, ended, member)
+        except (_ShareSpent, LimitReached):
+            await self._leave_files(unit, member, files, stay=assignment.writes)
             raise
+        after = await in_thread(files.custody.look)
+        has_strayed = not assignment.writes and after.tree != files.start.tree
+        try:
+            blocks = _blocks(cli, ended, role)
+            if has_strayed and not files.custody.is_checkout:
+                raise ForgeError("changed files, though it was only to read.")
         except ForgeError as failure:
-            raise await self._failed(unit, member, failure, partial(custody.take_back, start)) from None
+            raise self._failure(unit, member, cli, files, failure, timed_out=ended.code is None) from None
         strayed = ["ran while files changed in your checkout. If that was not you, look."] if has_strayed else []
-        for words in await in_thread(custody.settle, start, after) or strayed:
+        for words in await in_thread(files.custody.settle, files.start, after) or strayed:
             run.emit(ev.Noticed(f"`{program}` {words}", "warn"))
         if not assignment.schema and cli.answer.strip() != cli.relay.last_words.strip():
             cli.relay.say(cli.answer)
         stop_reason, seconds = "tool_use" if assignment.schema else "end_turn", round(time.monotonic() - began, 3)
         run.emit(ev.ModelReplied(unit.id, member.name, blocks, stop_reason, ev.Usage(), 0, seconds))
+
+    async def _look(self, unit: Unit, *, writes: bool) -> _Files:
+        custody = Custody(self._repo, self._task.place)
+        start = found = await in_thread(custody.look)
+        if writes and unit.start and not custody.is_checkout:  # It was cut short, and HEAD has been seen to since.
+            start = msgspec.structs.replace(msgspec.convert(unit.start, Look), head=found.head, branch=found.branch)
+        return _Files(custody, start, found)
 
     async def _clear(self, unit: Unit, member: Member, *, writes: bool) -> None:
         """Its single edits cannot be approved, so under `--approve ask` the whole of it is."""
@@ -117,7 +167,7 @@ class Sidecars:
                 f"`{member.name}` was not approved.", "Use another engine, or --approve safe."
             ) from refusal
 
-    def _assignment(self, unit: Unit, role: Role, member: Member, usd: float) -> Assignment:
+    def _assignment(self, unit: Unit, role: Role, member: Member, usd: float | None) -> Assignment:
         schema = next((tool["input_schema"] for tool in unit.started.tools if tool["name"] == "submit"), None)
         writes, permissions = not role.terms.read_only, self._prefs.permissions
         spell_out = not _cli_of(member).takes_schema
@@ -132,33 +182,74 @@ class Sidecars:
             writes=writes,
             allow=["*"] if self._run.state.settings.approve == "all" else allowed,
             deny=permissions.deny,
-            usd_left=usd,
+            usd=usd,
             seconds=self._prefs.workers.timeout,
         )
 
     def _cleaner(self) -> Callable[[str], str]:
-        """A CLI reports whole paths, and what its commands print may hold a key."""
-        redactor, prefix = Redactor(self._repo), f"{Path(self._task.place.folder)}/"
-        return lambda text: redactor.hide_keys(text.encode(errors="replace").decode()).replace(prefix, "")
+        """A CLI reports whole paths."""
+        prefix = f"{Path(self._task.place.folder)}/"
+        return lambda text: text.encode(errors="replace").decode().replace(prefix, "")
 
-    def _take(self, cli: Cli, terms: LoopTerms, line: bytes) -> None:
-        """It may finish the request that crosses the cap, as any engine may, but it may not pay for another."""
-        state = self._run.state
-        was_over, tokens = usd_left(state, terms) <= 0, cli.relay.tokens
-        with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):  # Formats grow and drift.
-            cli.take(msgspec.json.decode(line, type=ev.Json))
-        if was_over and cli.relay.tokens > tokens and not cli.answer:
-            check_budget(state, terms)
-
-    async def _failed(
-        self, unit: Unit, member: Member, failure: ForgeError, take_back: Callable[[], str]
+    def _failure(
+        self, unit: Unit, member: Member, cli: Cli, files: _Files, failure: ForgeError, *, timed_out: bool
     ) -> SidecarFailed:
-        kept = await in_thread(take_back)
-        self._run.emit(ev.Dispatched(unit.id, member.name))
+        async def see_to_files(is_taken_over: bool) -> str:
+            """Another engine starts afresh after a run that went wrong, but not after one that only lacked time."""
+            stay = cli.assignment.writes and (timed_out or not is_taken_over)
+            return await self._leave_files(unit, member, files, stay=stay)
+
         said = self._cleaner()(failure.message)
-        where = f" What it did is kept as {kept}, and the worktree is as it was before." if kept else ""
         next_step = how_to_log_in(member) if _NEEDS_LOGIN.search(said) else "Resume to try again."
-        return SidecarFailed(f"`{member.name}` {said}{where}", failure.next_step or next_step)
+        return SidecarFailed(f"`{member.name}` {said}", failure.next_step or next_step, see_to_files)
+
+    async def _leave_files(self, unit: Unit, member: Member, files: _Files, *, stay: bool) -> str:
+        """Leaves an unfinished run's files in place, or puts them aside under a ref. Returns words that say which."""
+        custody = files.custody
+        if not stay:
+            kept = await in_thread(custody.take_back, files.found)
+            self._run.emit(ev.Dispatched(unit.id, member.name))
+            return f" What it did is kept as {kept}, and the worktree is as it was before." if kept else ""
+        after = await in_thread(custody.look)
+        for words in await in_thread(custody.settle, files.start, after):
+            self._run.notice_once(f"`{member.kind.program}` {words}")
+        return "" if after.tree == files.start.tree else " Its files stay, and the work goes on from them."
+
+
+def _charged(relay: Relay, budget: Budget) -> float:
+    return relay.cost + budget.charge_for(ev.Usage(relay.unpriced_tokens), None)
+
+
+def _may_still_spend(cli: Cli, budget: Budget) -> float:
+    if cli.relay.is_flat:
+        return 0
+    return max(0, (cli.assignment.usd or 0) - _charged(cli.relay, budget)) + SIDECAR_REQUEST_USD
+
+
+def _take(cli: Cli, unit: Unit, terms: LoopTerms, budget: Budget, line: bytes) -> None:
+    """It may finish the request that crosses its share, as any engine may, but it may not pay for another."""
+    before, tokens, share = _charged(cli.relay, budget), cli.relay.tokens, cli.assignment.usd
+    was_over = budget.is_spent or (share is not None and before >= share)
+    with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):  # Formats grow and drift.
+        cli.take(msgspec.json.decode(line, type=ev.Json))
+    if cli.answer or cli.relay.tokens == tokens:
+        return
+    if was_over and _charged(cli.relay, budget) > before:
+        raise _ShareSpent
+    if cli.relay.is_flat and unit.steps > terms.steps:  # No cap would end it.
+        check_limits(unit, terms)
+
+
+def _check_not_cut_short(cli: Cli, ended: Exit, member: Member) -> None:
+    """Raises if the CLI stopped for want of money or at a usage limit, neither of which is a failure."""
+    if cli.is_out_of_money and (cli.relay.cost or cli.relay.tokens):
+        raise _ShareSpent
+    if ended.code == 0 and not cli.error and cli.answer.strip():
+        return
+    in_words = usage_limit_in(cli.error or ended.errors, time.time())
+    limits = [limit for limit in (cli.usage_limit, in_words) if limit]
+    if limits:
+        raise LimitReached(member.name, limits[0].resets_at or limits[-1].resets_at)
 
 
 def _cli_of(member: Member) -> type[Cli]:

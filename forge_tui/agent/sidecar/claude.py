@@ -6,10 +6,12 @@ from pathlib import Path
 from forge_tui.agent.sidecar.cli import Assignment, Cli, usage_of
 from forge_tui.agent.sidecar.process import Launch
 from forge_tui.agent.sidecar.relay import Relay
+from forge_tui.agent.sidecar.usage_limit import UsageLimit
 from forge_tui.runs.events import Json, Usage
 
 _READING = {"Read": "read_file", "Grep": "search_text", "Glob": "list_files"}
 _WRITING = {"Edit": "edit_file", "Write": "write_file", "Bash": "run_command"}
+_LATEST_RESET = 1e10  # In seconds since the epoch.
 _NEVER = ["Read(.env)", "Read(.env.local)", "Read(*.pem)", "Edit(.gsd/**)", "Bash(git push *)"]
 
 
@@ -20,6 +22,7 @@ class Claude(Cli):
         super().__init__(assignment, relay)
         self._model = ""
         self._counts: Json = {}
+        self._list_price = 0.0  # Of the requests that it has reported so far.
 
     def launch(self, scratch: Path) -> Launch:
         """`-p` skips its question of trust, so it is told not to load the repository's hooks and servers."""
@@ -38,7 +41,8 @@ class Claude(Cli):
             *("--no-session-persistence", "--strict-mcp-config", "--setting-sources", "user"),
             *("--settings", str(scratch / "settings.json"), "--tools", ",".join(tools)),
             *("--permission-prompts", "none", "--permission-mode", "acceptEdits" if asked.writes else "dontAsk"),
-            *("--max-budget-usd", f"{max(asked.usd_left, 0.0001):.4f}", *self.model_option()),
+            *(() if asked.usd is None else ("--max-budget-usd", f"{max(asked.usd, 0.0001):.4f}")),
+            *self.model_option(),
             *(("--effort", asked.effort) if asked.effort else ()),
             *(("--json-schema", json.dumps(asked.schema)) if asked.schema else ()),
         ]
@@ -49,9 +53,21 @@ class Claude(Cli):
             self._follow(event["event"])
         elif event["type"] == "result":
             self._conclude(event)
+        elif event["type"] == "rate_limit_event":
+            self._note_limits(event["rate_limit_info"])
+        elif event["type"] == "system" and event.get("apiKeySource", "none") != "none":
+            self.relay.is_flat = False
         elif event["type"] in ("assistant", "user") and event["message"].get("model") != "<synthetic>":
             for block in event["message"]["content"]:
                 self._relay(block)
+
+    def _note_limits(self, limits: Json) -> None:
+        """Only a subscription has these. Past its limit it may go on as extra usage, which is billed."""
+        self.relay.is_flat = not limits.get("isUsingOverage")
+        is_stopped = limits["status"] == "rejected" and self.relay.is_flat
+        resets_at = limits.get("resetsAt")
+        is_a_time = isinstance(resets_at, int | float) and 0 < resets_at < _LATEST_RESET
+        self.usage_limit = UsageLimit(resets_at if is_a_time else None) if is_stopped else None
 
     def _follow(self, event: Json) -> None:
         """Each request is paid for as it ends, so that a stop or a crash loses none of the account."""
@@ -64,7 +80,9 @@ class Claude(Cli):
             from forge_tui.models.prices import price  # Its table takes a fifth of a second to load.
 
             usage = _usage(self._counts | {name: count for name, count in event["usage"].items() if count})
-            self.relay.spend(usage, price("anthropic", self._model, usage) or 0)
+            cost = price("anthropic", self._model, usage) or 0
+            self._list_price += cost
+            self.relay.spend(usage, cost)
 
     def _relay(self, block: Json) -> None:
         if block["type"] == "text":
@@ -81,8 +99,10 @@ class Claude(Cli):
 
     def _conclude(self, event: Json) -> None:
         uncounted = Usage() if self.relay.tokens else _usage(event.get("usage") or {})
-        self.relay.spend(uncounted, max(0.0, round((event.get("total_cost_usd") or 0) - self.relay.cost, 6)))
-        self.is_out_of_money = event.get("terminal_reason") == "budget_exhausted"
+        self.relay.spend(uncounted, max(0.0, round((event.get("total_cost_usd") or 0) - self._list_price, 6)))
+        self.is_out_of_money = (
+            event.get("terminal_reason") == "budget_exhausted" or event.get("subtype") == "error_max_budget_usd"
+        )
         said, structured = str(event.get("result") or ""), event.get("structured_output")
         if event.get("is_error"):
             self.error = said or str(event.get("errors") or event.get("subtype"))

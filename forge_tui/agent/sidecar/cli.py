@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from forge_tui.agent.sidecar.process import Launch
 from forge_tui.agent.sidecar.relay import Relay
+from forge_tui.agent.sidecar.usage_limit import UsageLimit
 from forge_tui.models import Effort
 from forge_tui.runs.events import Json, Usage
 
@@ -19,7 +20,7 @@ class Assignment(NamedTuple):
     writes: bool
     allow: list[str]  # Commands, as our own rules spell them.
     deny: list[str]
-    usd_left: float
+    usd: float | None  # Its share of the budget. None under a subscription.
     seconds: float
 
 
@@ -34,6 +35,7 @@ class Cli:
         self.answer = ""  # Its last words, or its result as JSON.
         self.error = ""
         self.is_out_of_money = False
+        self.usage_limit: UsageLimit | None = None  # One that it has reported as an event.
 
     def launch(self, scratch: Path) -> Launch:
         raise NotImplementedError

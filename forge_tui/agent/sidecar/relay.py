@@ -11,18 +11,25 @@ _LONGEST_TEXT = 200_000
 
 
 class Relay:
-    def __init__(self, run: LiveRun, unit: str, model: str, hide: Callable[[str], str]) -> None:
-        self._run, self._unit, self._model, self.hide = run, unit, model, hide
+    def __init__(self, run: LiveRun, unit: str, model: str, clean: Callable[[str], str]) -> None:
+        self._run, self._unit, self._model, self._clean = run, unit, model, clean
         self._draft: list[str] = []
         self.last_words = ""
+        self.is_flat = False  # Whether a subscription pays for its requests at present.
         self.cost = 0.0
-        self.tokens = 0
+        self.tokens = self.unpriced_tokens = 0
+
+    def hide(self, text: str) -> str:
+        """Redacts a whole text, which must come before it is cut. The run redacts what streams."""
+        return self._run.redactor.hide_contents(self._clean(text))
 
     def stream(self, text: str, *, thinking: bool = False) -> None:
         """More of the words that `say` will give whole."""
         if text:
             self._draft += [] if thinking else [text]
-            self._run.emit(ev.Streamed(self._unit, int(thinking), "thinking" if thinking else "text", self.hide(text)))
+            self._run.emit(
+                ev.Streamed(self._unit, int(thinking), "thinking" if thinking else "text", self._clean(text))
+            )
 
     def say(self, text: str, *, thinking: bool = False) -> None:
         self._draft.clear()
@@ -44,7 +51,10 @@ class Relay:
             self._run.emit(ev.Relayed(self._unit, self._bounded(output), call=call, failed=failed))
 
     def spend(self, usage: ev.Usage, cost: float | None) -> None:
+        """`cost` is the list price, or None if that is not known."""
+        cost = 0 if self.is_flat else cost
         if usage.total or cost:
+            self.unpriced_tokens += usage.total if cost is None else 0
             self.cost, self.tokens = self.cost + (cost or 0), self.tokens + usage.total
             self._run.emit(ev.ModelReplied(self._unit, self._model, [], "relayed", usage, cost, kept=False))
 
