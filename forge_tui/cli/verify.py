@@ -1,17 +1,21 @@
 """`forge-tui verify`: a shipped commit's recorded checks, run again in a clean checkout."""
 
 import asyncio
+import re
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.git import Repo, find_repo
 from forge_tui.base.lines import Line, Span, Tone, paragraph
+from forge_tui.base.redaction import redactor_of
+from forge_tui.base.secret_files import HIDDEN, is_redacted
 from forge_tui.base.text import head_and_tail, one_line, visible
 from forge_tui.commands.spec import Report
 from forge_tui.prefs.schema import Prefs
 from forge_tui.prefs.trust import prefs_in_force
-from forge_tui.runs.evidence import CheckResult, CheckVerdict
+from forge_tui.runs.evidence import Check, CheckResult, CheckVerdict
+from forge_tui.runs.redacting import read_exact_state, redacted
 from forge_tui.runs.store import RunStore
 from forge_tui.workspace.gate.change import Change
 from forge_tui.workspace.gate.comparison import Comparison
@@ -20,6 +24,8 @@ from forge_tui.workspace.trailers import Evidence, read_evidence
 
 Standing = Literal["passed", "failed", "inherited", "did not run"]
 _TONES: dict[Standing, Tone] = {"passed": "good", "failed": "bad", "inherited": "warn", "did not run": "warn"}
+
+_REDACTED = "This check was redacted when it was recorded, because it held a secret. Run it yourself with the value."
 
 
 class _Rerun(NamedTuple):
@@ -43,23 +49,33 @@ def verify(folder: Path, commit: str | None, trust: bool) -> Report:
             f"Commit {commit[:10]} records no checks: it has no forge-tui trailers.",
             "Find one that does with `git log --grep=^Forge-Run:`.",
         )
-    if evidence.checks and not trust and not _shipped_here(repo, commit, evidence):
+    own_checks = _as_shipped_here(repo, commit, evidence)
+    if evidence.checks and not trust and own_checks is None:
         commands = "".join(f"\n  {visible(check.command)}" for check in evidence.checks)
         raise ForgeError(
             f"Commit {commit[:10]} was not shipped from this repository, and its message asks to run:{commands}\n",
             "If you trust these commands, add --trust.",
         )
     prefs = prefs_in_force(repo.root, trust=trust).require_sound().prefs
-    return _report(commit, evidence, asyncio.run(_run_again(repo, prefs, commit, evidence)))
+    rerun = asyncio.run(_run_again(repo, prefs, commit, evidence._replace(checks=own_checks or evidence.checks)))
+    return _report(commit, evidence, rerun._replace(verdicts=redacted(rerun.verdicts, redactor_of(repo.root))))
 
 
-def _shipped_here(repo: Repo, commit: str, evidence: Evidence) -> bool:
+def _as_shipped_here(repo: Repo, commit: str, evidence: Evidence) -> list[Check] | None:
+    """Returns the commit's checks with their secrets put back, or None if no run of this repository made it."""
     store = RunStore(repo)
-    task = store.load(evidence.run_id).tasks.get(evidence.task_id) if evidence.run_id in store.ids() else None
-    if not task:
-        return False
-    is_ours = commit in [record.commit for record in (task.committed, task.shipped) if record]
-    return is_ours and set(evidence.checks) <= set(task.checks)
+    if evidence.run_id not in store.ids():
+        return None
+    task = read_exact_state(store.folder / evidence.run_id).tasks.get(evidence.task_id)
+    if not task or commit not in [record.commit for record in (task.committed, task.shipped) if record]:
+        return None
+    checks = [next((own for own in task.checks if _is_recorded_as(own, check)), check) for check in evidence.checks]
+    return checks if set(checks) <= set(task.checks) else None
+
+
+def _is_recorded_as(own: Check, recorded: Check) -> bool:
+    pattern = ".+".join(map(re.escape, recorded.command.split(HIDDEN)))
+    return own.folder == recorded.folder and own.name == recorded.name and bool(re.fullmatch(pattern, own.command))
 
 
 async def _run_again(repo: Repo, prefs: Prefs, commit: str, evidence: Evidence) -> _Rerun:
@@ -68,6 +84,9 @@ async def _run_again(repo: Repo, prefs: Prefs, commit: str, evidence: Evidence) 
     async with temporary_workshop(repo, prefs) as workshop:
         change = Change(workshop.trees, parent, commit, evidence.checks)
         for check in evidence.checks:
+            if is_redacted(check.command):
+                verdicts.append(CheckVerdict(check, "refused", reason=_REDACTED))
+                continue
             async with workshop.site(change.tree, parent) as site:
                 now = await workshop.run(check, site)
             before = CheckResult(check, "passed")
