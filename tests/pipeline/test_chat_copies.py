@@ -15,6 +15,7 @@ from forge_tui.runs import events as ev
 from forge_tui.runs.questions import Answer
 from forge_tui.workspace.backup import Backup, scan
 from forge_tui.workspace.undo.files import plan_restoration, restore
+from tests.support.engines import Clis, Staffed, set_prefs
 from tests.support.forge import Forge, call, say, write
 from tests.support.repos import SampleRepo
 from tests.support.runs import start_run
@@ -272,3 +273,14 @@ async def test_a_name_that_is_not_utf8_comes_back(repo):
 
     assert undo(repo.root, yes=True).data["changed_files"] == ["caf\\xe9.txt"]
     assert everything(repo) == before
+
+
+async def test_what_a_sidecar_destroyed_before_it_failed_comes_back(awkward, tmp_path_factory, monkeypatch):
+    Clis(tmp_path_factory.mktemp("bin"), monkeypatch).add("codex", {"shell": "rm -r local; : >.env", "exit": 1})
+    set_prefs(workers={"default": "codex"})
+    before = everything(awkward)
+    await Staffed(awkward).run("Tidy up", "chat")
+    assert awkward.read(".env") == ""
+
+    undo(awkward.root, yes=True)
+    assert everything(awkward) == before

@@ -1,5 +1,6 @@
 """A task's own ignored files are kept, told of, and keep its change from merging unattended."""
 
+import shutil
 from pathlib import Path
 
 import pytest
@@ -98,3 +99,14 @@ async def test_a_file_that_one_step_of_a_plan_wrote_keeps_the_whole_task_from_me
     assert (exit_code(state), repo.git("rev-parse", "main")) == (4, start), state.message
     assert any("lacks 002.sql" in note for note in state.task.report.notes)
     assert [file.read_text() for file in kept_folder(repo.handle, "").glob("*/002.sql")] == ["mine\n"]
+
+
+async def test_a_paused_tasks_snapshots_outlast_gc_and_the_loss_of_its_worktree(repo):
+    repo.commit(BUGGY | {".gsd/PROJECT.md": "# Sample\n"})
+    forge = Forge(repo, [[FIX, call("run_command", command="git push")], [DONE]], answers=[None, "reject"])
+    state = await forge.run(checks=[CHECK], ship="merge")
+    shutil.rmtree(state.task.place.folder)
+    repo.git("worktree", "prune")
+    repo.git("gc", "-q", "--prune=now")
+
+    assert exit_code(await forge.resume()) == 0 and repo.read("answer.txt") == "42\n"

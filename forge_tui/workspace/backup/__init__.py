@@ -121,6 +121,8 @@ def _read_open_change(file: Path) -> Scan | None:
 
 def _differences(before: Scan, after: Scan) -> Delta:
     """A file that was not looked at before is not new, however it looks now."""
+    if before.files == after.files:
+        return {}
     unknown = {*before.uncopied, *before.skipped}
     changed = {path for path, _ in before.files.items() ^ after.files.items()}
     return {
