@@ -1,8 +1,6 @@
 """Taking back what a run changed, and nothing else. An undo is recorded as a change too, so it can be undone."""
 
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from stat import S_IMODE, S_IXUSR
+from contextlib import closing
 
 from forge_tui.base.errors import ForgeError, Pause
 from forge_tui.base.git import Repo
@@ -11,8 +9,9 @@ from forge_tui.runs import events as ev
 from forge_tui.runs.live import LiveRun
 from forge_tui.runs.store import RunStore
 from forge_tui.workspace import checkout
+from forge_tui.workspace.applying import apply_with_copies, versions_of
 from forge_tui.workspace.backup import Backup, was_interrupted
-from forge_tui.workspace.backup.store import Store
+from forge_tui.workspace.backup.store import Store, Version
 from forge_tui.workspace.commit import make_commit
 from forge_tui.workspace.kept import KEPT
 from forge_tui.workspace.trees import internal_commit
@@ -81,20 +80,20 @@ def _make(repo: Repo, plan: Plan, move: Move) -> tuple[str, str]:
     checkout.refuse_during_operation(repo.root)
     both = internal_commit(git, move.now, internal_commit(git, move.then, "", "After the undo"), "Before the undo")
     git.raw("update-ref", kept_ref(plan, move), both)
-    with _keeping_permissions(repo, move):
-        checkout.apply_change(repo, move.now, move.then)
+    originals = _originals(repo, plan, move)
+    apply_with_copies(repo, plan.run_id, move.now, move.then)
+    restore(repo, {path: (None, original) for path, original in originals.items()})
     return move.now, move.then
 
 
-@contextmanager
-def _keeping_permissions(repo: Repo, move: Move) -> Iterator[None]:
-    """git writes a file afresh, and knows only whether it is executable."""
-    files = [repo.root / file.path for file in move.files if file.status == "changed"]
-    modes = {file: S_IMODE(file.stat().st_mode) for file in files if file.is_file() and not file.is_symlink()}
-    yield
-    for file, mode in modes.items():
-        if not file.is_symlink() and file.stat().st_mode & S_IXUSR == mode & S_IXUSR:
-            file.chmod(mode)
+def _originals(repo: Repo, plan: Plan, move: Move) -> dict[str, Version]:
+    """The exact files from before a task was applied, of those that nobody has touched since."""
+    if plan.redo or not move.change.copies:
+        return {}
+    applied = Store(repo).load(move.change.copies[-1])
+    now = versions_of(repo, applied)
+    untouched = {path: old for path, (old, new) in applied.items() if path in now and now[path] == new}
+    return {path: old for path, old in untouched.items() if old and not old.is_folder}
 
 
 def _message(plan: Plan, move: Move) -> str:

@@ -27,7 +27,7 @@ class Undoable(NamedTuple):
     after: str
     branch: str = ""
     turn: int = 0
-    copies: tuple[str, ...] = ()  # For `files`: the backup's records, oldest first.
+    copies: tuple[str, ...] = ()  # The backup's records, oldest first.
 
     @property
     def is_empty(self) -> bool:
@@ -86,7 +86,9 @@ def shipped_changes(repo: Repo, run: PastRun, only: Task | None) -> list[Undoabl
                 changes.append(Undoable(task.id, task.title, "branch", "", event.commit, branch))
             continue
         subject = repo.git.answer("show", "--no-patch", "--no-show-signature", "--format=%s", event.commit)
-        changes.append(Undoable(task.id, subject or task.title, mode, f"{event.commit}^", event.commit, branch))
+        copies = tuple(one.record for one in run.events if isinstance(one, ev.FilesChanged) and one.task == task.id)
+        title = subject or task.title
+        changes.append(Undoable(task.id, title, mode, f"{event.commit}^", event.commit, branch, copies=copies))
         if event.mode != "branch":
             changes += _uncommitted_records(repo, task, task)
     return changes
