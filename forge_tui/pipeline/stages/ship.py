@@ -10,6 +10,7 @@ from forge_tui.pipeline.records import Amendments, amendments_of, as_in_checkout
 from forge_tui.runs import events as ev
 from forge_tui.runs.evidence import GateReport
 from forge_tui.workspace import checkout
+from forge_tui.workspace.applying import apply_with_copies
 from forge_tui.workspace.torn import mend
 from forge_tui.workspace.trees import texts_in
 from forge_tui.workspace.worktree import working_files_commit
@@ -62,7 +63,8 @@ async def _apply(job: Job, committed: ev.Committed) -> bool:
     if await in_thread(checkout.holds_change, repo, working, place.base, committed.tree):
         return True
     if await in_thread(repo.git.succeeds, "diff-tree", "--quiet", place.base, working):
-        await in_thread(checkout.apply_change, repo, place.base, committed.tree)
+        record = await in_thread(apply_with_copies, repo, job.run.state.id, place.base, committed.tree)
+        job.run.emit(ev.FilesChanged(job.task.id, record))
         return True
     await replay_onto(job, working, committed, "target")
     return False

@@ -105,7 +105,7 @@ class TreeChanged(BaseEvent):
 
 
 class FilesChanged(BaseEvent):
-    """A chat's tool changed files in the checkout. `record` names the list of their exact copies, for `undo`."""
+    """A chat's tool or an applied task changed working files. `record` lists their exact copies, for `undo`."""
 
     task: str
     record: str
