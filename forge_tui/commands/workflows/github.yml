@@ -93,7 +93,7 @@ jobs:
       - name: Bundle unfinished work
         if: failure() || cancelled()
         run: git bundle create "$RUNNER_TEMP/work.bundle" --branches='forge*' --not HEAD || true
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         if: failure() || cancelled()
         with:
           name: ${{ matrix.work }}
