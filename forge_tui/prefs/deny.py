@@ -12,6 +12,8 @@ def advice_on(rule: str) -> str:
     words = rule.split()
     if not words:
         return ""
+    if not "".join(words).isprintable():
+        return "It holds a character that cannot be seen. Type it again."
     if wrapped := _TOOL_WRAPPER.fullmatch(rule.strip()):
         return f"A rule is the command alone, such as `{wrapped[1] if rule.startswith('Bash') else 'git push'}`."
     if any(_SHELL_OPERATOR.fullmatch(word) for word in words) or any(word.endswith(",") for word in words):

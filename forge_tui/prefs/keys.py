@@ -81,7 +81,7 @@ def restriction_meant(name: str, value: Any) -> str:
     section, _, leaf = name.rpartition(".")
     if guard := _GUARD_WORDS.get(leaf) or _guard_inside(value):
         return guard
-    if is_unused(name):
+    if is_unused(name) or leaf.strip("_$/#") in ("", "comment"):  # How plain JSON is annotated.
         return ""
     from difflib import get_close_matches  # Only needed once something has gone wrong.
 
