@@ -81,7 +81,8 @@ def _is_recorded_as(own: Check, recorded: Check) -> bool:
 async def _run_again(repo: Repo, prefs: Prefs, commit: str, evidence: Evidence) -> _Rerun:
     parent = repo.git.resolve(f"{commit}^") or commit
     verdicts = []
-    async with temporary_workshop(repo, prefs) as workshop:
+    is_merged = repo.git.succeeds("merge-base", "--is-ancestor", commit, "HEAD")
+    async with temporary_workshop(repo, prefs, own_code=is_merged) as workshop:
         change = Change(workshop.trees, parent, commit, evidence.checks)
         for check in evidence.checks:
             if is_redacted(check.command):
