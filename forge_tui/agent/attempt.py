@@ -6,6 +6,7 @@ import time
 from msgspec import structs
 
 from forge_tui.agent.budget import Budget
+from forge_tui.agent.limits import longest_reply, reply_too_long
 from forge_tui.models import Model, ModelError, ReplyTooLong, Request
 from forge_tui.models.reply import Reply
 from forge_tui.runs import events as ev
@@ -15,7 +16,6 @@ from forge_tui.runs.spending import Hold
 _DISCARDED = ("refusal", "model_context_window_exceeded", "schema_enforcement_failed")
 _SHOW_WAIT_SECONDS = 5
 _FRAME_SECONDS = 0.04
-_OVERRUN = 1.5  # Of the output limit. Tokens are only estimated, and a reply within the limit must not be cut.
 _SHORT_REPLY_TOKENS = 8000  # One of this size may finish although it crosses the cap.
 
 
@@ -30,7 +30,7 @@ class Attempt:
         self, run: LiveRun, unit_id: str, model: Model, request: Request, budget: Budget, *, aside: bool
     ) -> None:
         self._run, self._unit_id, self._model, self._request, self._aside = run, unit_id, model, request, aside
-        self._budget, self._most_tokens = budget, int(request.output_tokens * _OVERRUN)
+        self._budget, self._most_tokens = budget, longest_reply(request.output_tokens)
         self._hold: Hold | None = None
         self._reply = Reply(self._show_soon, self._check_growth)
         self._began = time.monotonic()
@@ -65,7 +65,7 @@ class Attempt:
         """Not every server keeps to the output limit, and some protocols send none."""
         tokens = self._reply.estimated_output
         if tokens > self._most_tokens:
-            raise ReplyTooLong(f"The model's reply went on past its limit of {self._request.output_tokens:,} tokens.")
+            raise ReplyTooLong(reply_too_long(self._request.output_tokens))
         if self._hold and tokens > _SHORT_REPLY_TOKENS:
             self._hold.so_far = self._charge_for(structs.replace(self._reply.usage, output=tokens))
             if self._budget.is_spent:

@@ -17,6 +17,7 @@ Words = Annotated[str, Meta(pattern=r"\S")]
 
 STEER_ON = "Resume to let it go on, or tell it what to do differently."
 _CALLS_COMPARED = 48
+_OVERRUN = 1.5
 
 
 class LoopTerms(Struct, forbid_unknown_fields=True):
@@ -37,6 +38,19 @@ class LoopTerms(Struct, forbid_unknown_fields=True):
     cut_off: Words
     malformed: Words
     repeating: Words
+
+
+def longest_reply(output_tokens: int) -> int:
+    """Returns the estimated tokens at which a reply is cut off. One within the limit must never be."""
+    return int(output_tokens * _OVERRUN)
+
+
+def reply_too_long(output_tokens: int) -> str:
+    return f"The model's reply went on past its limit of {output_tokens:,} tokens."
+
+
+def cut_off(reason: str) -> Pause:
+    return Pause("agent_error", f"{reason} It was cut off and dropped.", STEER_ON)
 
 
 def check_limits(unit: Unit, terms: LoopTerms) -> None:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from forge_tui.agent.attempt import Attempt, CapReached
 from forge_tui.agent.budget import Budget
 from forge_tui.agent.images import images_in
-from forge_tui.agent.limits import STEER_ON, LoopTerms, check_limits, out_of_time, seconds_left
+from forge_tui.agent.limits import LoopTerms, check_limits, cut_off, out_of_time, seconds_left
 from forge_tui.agent.roles import Role
 from forge_tui.agent.sidecar import SidecarFailed, Sidecars
 from forge_tui.agent.sidecar.waiting import LimitReached, wait_for_reset
@@ -129,7 +129,7 @@ class Requester:
             except CapReached:
                 continue  # The next try pauses, once every request under way has been counted.
             except ReplyTooLong as error:
-                raise Pause("agent_error", f"{error.message} It was cut off and dropped.", STEER_ON) from error
+                raise cut_off(error.message) from error
             except Transient as error:
                 if retries == limit:
                     message = f"{error.message} Gave up after {count(retries, 'retry', 'retries')}."

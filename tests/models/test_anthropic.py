@@ -62,7 +62,7 @@ def test_a_damaged_stream_is_only_ever_a_reason_to_retry(place, length, junk):
     at = int(place * len(stream))
     with suppress(Transient):
         StreamReader(reply).feed(stream[:at] + junk + stream[at + length :])
-    reply.cut_short()
+    reply.cut_short(most_tokens=1000)
     assert all("type" in block for block in reply.blocks)
 
 

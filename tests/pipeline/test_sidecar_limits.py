@@ -129,6 +129,17 @@ async def test_a_subscription_is_not_stopped_by_a_list_price_but_its_extra_usage
     assert (state.cause, state.cost) == ("budget_exhausted", pytest.approx(0.25, abs=0.01))
 
 
+async def test_a_clis_endless_reply_is_cut_off_and_paid_for(repo, clis):
+    more = {"type": "content_block_delta", "delta": {"partial_json": "and so on " * 5000}}
+    clis.add("claude", HALF | {"events": [{"type": "stream_event", "event": more}] * 10})
+    set_prefs(workers={"default": "claude"})
+
+    state = await Staffed(repo).run(**TASK)
+
+    assert ("cut off" in state.message, state.cost) == (True, pytest.approx(0.96, abs=0.05))
+    assert Path(state.task.place.folder, "half.txt").exists()
+
+
 async def test_the_step_limit_ends_a_subscription_that_never_finishes(repo, clis):
     clis.add("claude", {"requests": 500, "shell": "sleep 60"}, login=SUBSCRIBED)
     set_prefs(workers={"default": "claude"})

@@ -16,7 +16,7 @@ from typing import NamedTuple
 import msgspec
 
 from forge_tui.agent.budget import SIDECAR_REQUEST_USD, Budget
-from forge_tui.agent.limits import LoopTerms, check_limits
+from forge_tui.agent.limits import LoopTerms, check_limits, cut_off, longest_reply, reply_too_long
 from forge_tui.agent.policy import Policy
 from forge_tui.agent.policy.boundary import Refusal
 from forge_tui.agent.roles import Role
@@ -36,6 +36,7 @@ from forge_tui.models import Unavailable
 from forge_tui.models.billing import is_on_subscription
 from forge_tui.models.members import Member
 from forge_tui.models.readiness import how_to_log_in, obstacle
+from forge_tui.models.reply import CHARACTERS_PER_TOKEN
 from forge_tui.prefs.allowed import saved_rules
 from forge_tui.prefs.contracts import Contracts
 from forge_tui.prefs.schema import Prefs
@@ -232,6 +233,10 @@ def _take(cli: Cli, unit: Unit, terms: LoopTerms, budget: Budget, line: bytes) -
     was_over = budget.is_spent or (share is not None and before >= share)
     with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):  # Formats grow and drift.
         cli.take(msgspec.json.decode(line, type=ev.Json))
+    most_tokens = longest_reply(terms.output_tokens)
+    if cli.streamed_characters > most_tokens * CHARACTERS_PER_TOKEN:
+        cli.pay_for_part(most_tokens)
+        raise cut_off(reply_too_long(terms.output_tokens))
     if cli.answer or cli.relay.tokens == tokens:
         return
     if was_over and _charged(cli.relay, budget) > before:

@@ -73,16 +73,24 @@ class Claude(Cli):
         """Each request is paid for as it ends, so that a stop or a crash loses none of the account."""
         if event["type"] == "content_block_delta":
             delta = event["delta"]
+            self.streamed_characters += len(delta.get("text") or delta.get("thinking") or delta.get("partial_json", ""))
             self.relay.stream(delta.get("text") or delta.get("thinking", ""), thinking="thinking" in delta)
         elif event["type"] == "message_start":
             self._model, self._counts = event["message"]["model"], event["message"]["usage"]
+            self.streamed_characters = 0
         elif event["type"] == "message_delta":
-            from forge_tui.models.prices import price  # Its table takes a fifth of a second to load.
+            self._pay({name: count for name, count in event["usage"].items() if count})
 
-            usage = _usage(self._counts | {name: count for name, count in event["usage"].items() if count})
-            cost = price("anthropic", self._model, usage) or 0
-            self._list_price += cost
-            self.relay.spend(usage, cost)
+    def pay_for_part(self, tokens: int) -> None:
+        self._pay({"output_tokens": tokens})
+
+    def _pay(self, counts: Json) -> None:
+        from forge_tui.models.prices import price  # Its table takes a fifth of a second to load.
+
+        usage = _usage(self._counts | counts)
+        cost = price("anthropic", self._model, usage) or 0
+        self._list_price += cost
+        self.relay.spend(usage, cost)
 
     def _relay(self, block: Json) -> None:
         if block["type"] == "text":

@@ -35,6 +35,7 @@ class Cli:
         self.answer = ""  # Its last words, or its result as JSON.
         self.error = ""
         self.is_out_of_money = False
+        self.streamed_characters = 0  # Of the reply under way, if it shows its replies one by one.
         self.usage_limit: UsageLimit | None = None  # One that it has reported as an event.
 
     def launch(self, scratch: Path) -> Launch:
@@ -42,6 +43,9 @@ class Cli:
 
     def take(self, event: Json) -> None:
         raise NotImplementedError
+
+    def pay_for_part(self, tokens: int) -> None:
+        """Puts the reply under way on the account, at this estimate of its output."""
 
     def model_option(self) -> list[str]:
         return ["--model", self.assignment.model] if self.assignment.model else []
