@@ -138,8 +138,7 @@ def _walk(value: Any, hide: Callable[[str], str], *, keep_exact: bool) -> Any:
         skipped = _OPAQUE_KEYS | _EXACT_KEYS if keep_exact else _OPAQUE_KEYS
         changes = _changes({key: value[key] for key in value if key not in skipped}, hide, keep_exact=keep_exact)
         value = value | changes if changes else value
-        keys = "\n".join(value)  # The names of tests hold their parameters.
-        return value if keep_exact or hide(keys) == keys else {hide(key): item for key, item in value.items()}
+        return value if keep_exact else _with_hidden_keys(value, hide)
     if isinstance(value, Struct):
         exact = _EXACT_FIELDS.get(type(value), ()) if keep_exact else ()
         names = (name for name in value.__struct_fields__ if name not in _IDENTIFIERS and name not in exact)
@@ -151,3 +150,11 @@ def _walk(value: Any, hide: Callable[[str], str], *, keep_exact: bool) -> Any:
 def _changes(values: dict[str, Any], hide: Callable[[str], str], *, keep_exact: bool) -> dict[str, Any]:
     after = {name: _walk(value, hide, keep_exact=keep_exact) for name, value in values.items() if value}
     return {name: value for name, value in after.items() if value is not values[name]}
+
+
+def _with_hidden_keys(mapping: dict[Any, Any], hide: Callable[[str], str]) -> dict[Any, Any]:
+    """The names of tests are keys, and hold their parameters."""
+    keys = "\n".join(map(str, mapping))
+    if hide(keys) == keys:
+        return mapping
+    return {hide(key) if isinstance(key, str) else key: item for key, item in mapping.items()}
