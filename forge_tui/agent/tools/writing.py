@@ -59,19 +59,19 @@ class Writer(Tool):
     async def use(self, context: CallContext) -> Result:
         path = context.bench.boundary.writable(self.path)
         name = context.bench.boundary.name(path)
-        if (started := context.call.started) and path.is_file() and digest(path.read_bytes()) == started.digest:
-            known = started.digest + WHOLE if isinstance(self, WriteFile) else started.digest
-            return Result(f"Changed {name}.", "written", seen={name: known})
+        started = context.call.started
+        if started and path.is_file() and digest(path.read_bytes()) == started.digest.removesuffix(WHOLE):
+            return Result(f"Changed {name}.", "written", seen={name: started.digest})
 
         before, change, (diff, summary), knows_it = await in_thread(self._plan, context, path, name)
         await context.bench.policy.for_edit(context.key, self.name, context.call.arguments, name, diff)
         if (path.read_bytes() if path.is_file() else None) != before:
             raise Refusal(f"{name} changed while this call waited, so nothing was written.", "Read it again.")
-        after = digest(change.content)
+        after = digest(change.content) + (WHOLE if knows_it else "")
         context.start(after)
         write_atomically(path, change.content)  # Not in a thread: a stop must not fall between this and its record.
         was_current = context.unit.seen.get(name, "").startswith(digest(before or b""))
-        seen = {name: after + WHOLE} if knows_it else {name: after} if was_current else {}
+        seen = {name: after} if knows_it or was_current else {}
         return Result(change.report, summary, diff=diff, seen=seen)
 
     def _plan(self, context: CallContext, path: Path, name: str) -> tuple[bytes | None, Rewrite, tuple[str, str], bool]:
