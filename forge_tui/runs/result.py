@@ -91,7 +91,7 @@ def last_answer(state: RunState) -> str:
 
 def closing_lines(state: RunState) -> list[Line]:
     """The five lines that end a run: files, verification, size, how to go back, and what to do next."""
-    files, report = changed_files(state), weakest_report(state)
+    files, report = changed_files(state) or _given_up(state), weakest_report(state)
     paths = list(dict.fromkeys(file.path for file in files))
     size = f"+{sum(file.added for file in files):,} −{sum(file.removed for file in files):,}"
     unchanged = "only the plan, in .gsd/" if state.published else "no code"
@@ -103,6 +103,11 @@ def closing_lines(state: RunState) -> list[Line]:
         "Next": [Span(one_line(_next_step(state), 600))],
     }
     return [[Span(f"{label:<10}", "muted"), *spans] for label, spans in rows.items()]
+
+
+def _given_up(state: RunState) -> list[FileChange]:
+    tasks = state.tasks.values() if state.discarded else ()
+    return [file for task in tasks if task.changes for file in task.changes.files]
 
 
 def _rollback(state: RunState) -> str:

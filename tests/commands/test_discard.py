@@ -13,6 +13,7 @@ from forge_tui.commands.prune import prune
 from forge_tui.commands.runs import runs
 from forge_tui.commands.table import COMMANDS
 from forge_tui.commands.undo import undo
+from forge_tui.runs.result import closing_lines
 from forge_tui.runs.store import RunStore
 from forge_tui.runs.unshipped import open_milestones
 from forge_tui.workspace.queue import read_queue
@@ -58,6 +59,7 @@ async def test_a_paused_task_is_previewed_then_given_up_with_all_of_its_work_kep
     assert repo.git("diff", "--name-only", "main", ref).split() == ["answer.txt", "by_hand.txt"]
     assert sorted(file.name for file in Path(folder).iterdir()) == ["key.pem", "local.txt"] and holds_nothing(repo)
     assert "paused" not in plain(runs(repo.root).lines)
+    assert "answer.txt" in plain(closing_lines(RunStore(repo.handle).load(forge.state.id))[:1])
     with pytest.raises(ForgeError, match="was discarded"):
         await forge.resume()
     with pytest.raises(ForgeError, match="discarded already"):
