@@ -21,16 +21,22 @@ class Traces(NamedTuple):
 
     written: set[str]
     commands: str
+    scripts: str = ""  # What it wrote into the files that its commands name.
 
 
 def traces_of(state: RunState, task: Task) -> Traces:
     calls = [entry for entry in state.entries if isinstance(entry, Call) and entry.task == task.id]
-    folder = task.place.folder
-    done = [call for call in calls if call.finished and not call.finished.failed]
-    given = [str(call.arguments.get("path", "")) for call in done if call.tool in ("write_file", "edit_file")]
-    paths = {os.path.relpath(Path(folder, real_name(path)), folder) for path in given}
-    commands = [str(call.arguments.get("command", "")) for call in calls if call.tool == "run_command"]
-    return Traces({path for path in paths if path.partition("/")[0] not in (".", "..")}, "\n".join(commands))
+    commands = "\n".join(str(call.arguments.get("command", "")) for call in calls if call.tool == "run_command")
+    folder, named = task.place.folder, _names_in(commands)
+    written, scripts = set(), []
+    for call in calls:
+        if call.tool in ("write_file", "edit_file") and call.finished and not call.finished.failed:
+            path = os.path.relpath(Path(folder, real_name(str(call.arguments.get("path", "")))), folder)
+            if path.partition("/")[0] not in (".", ".."):
+                written.add(path)
+            if PurePosixPath(path).name in named:
+                scripts.append(str(call.arguments.get("content") or call.arguments.get("new_text", "")))
+    return Traces(written, commands, "\n".join(scripts))
 
 
 def ignored_work(
@@ -38,7 +44,8 @@ def ignored_work(
 ) -> dict[str, str]:
     """Returns the paths among or below `ignored` that must not be lost, each with IGNORED or BY_PRODUCT.
 
-    A text file is the task's work if a command names it, or if the project's own rules do not expect it to be ignored.
+    A text file is the task's work, unless it lies in a folder that the project ignores and the task never named it.
+    A binary file is only if the task named it and the project's own rules do not ignore it.
     """
     top, found = git.folder, {}
     for path in sorted(traces.written):
@@ -46,21 +53,40 @@ def ignored_work(
             found[path] = IGNORED
     # Tools mark a folder as their own with a `.gitignore` that covers itself.
     marked = [PurePosixPath(entry).parent for entry in ignored if entry.endswith("/.gitignore")]
-    others = {}
-    for entry in ignored:
-        if not any(map(PurePosixPath(entry).is_relative_to, marked)):
-            others[entry] = [file for file in _files_at(top, entry, is_skipped) if file not in found]
+    entries = [entry for entry in ignored if not any(map(PurePosixPath(entry).is_relative_to, marked))]
+    others = {entry: [file for file in _files_at(top, entry, is_skipped) if file not in found] for entry in entries}
     others = {entry: files for entry, files in others.items() if files}
     expected = _ignored_by_the_project(git, list(others), changed)
-    named = set(re.findall(r"[\w.@+-]+", traces.commands)) if others else set()
+    said = f"{traces.commands}\n{traces.scripts}"
+    named, named_by_scripts = _names_in(said), _names_in(traces.scripts)
+
+    def is_work(entry: str, file: str) -> bool:
+        is_named = PurePosixPath(file).name in named or PurePosixPath(entry).name in named_by_scripts
+        if b"\0" in start_of(top / file):
+            return is_named and entry not in expected
+        return is_named or file == entry or entry not in expected
+
     for entry, files in others.items():
-        meant = [file for file in files if entry not in expected or PurePosixPath(file).name in named]
-        work = {file for file in meant if b"\0" not in start_of(top / file)}
+        work = {file for file in files if is_work(entry, file)}
         if len(files) > _MOST_LISTED:
             found[entry] = IGNORED if work else BY_PRODUCT
         else:
             found |= {file: IGNORED if file in work else BY_PRODUCT for file in files}
-    return found
+    folders = [entry for entry in entries if entry not in found and not is_skipped(entry)]
+    return dict.fromkeys(_named_below(top, folders, said), BY_PRODUCT) | found
+
+
+def _names_in(text: str) -> set[str]:
+    return set(re.findall(r"[\w.@+-]+", text))
+
+
+def _named_below(top: Path, folders: list[str], text: str) -> Iterator[str]:
+    """Yields the files in `folders` whose paths `text` spells out. Even `tmp` may hold an only copy."""
+    starts = tuple(f"{folder}/" for folder in folders)
+    for path in sorted({os.path.normpath(word) for word in re.findall(r"[\w./@+-]+", text)}):
+        is_file = path.startswith(starts) and os.path.isfile(top / path)  # noqa: PTH113  A word may be too long for pathlib.
+        if is_file and (top / path).resolve() == top.resolve() / path and not is_compiled(top / path):
+            yield path
 
 
 def _files_at(top: Path, path: str, is_skipped: Callable[[str], bool]) -> Iterator[str]:

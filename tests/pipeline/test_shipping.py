@@ -273,7 +273,8 @@ async def test_g12_secrets_huge_files_and_dependency_links_stay_out_and_are_repo
     forge = Forge(repo, [[FIX, DONE]], watch=meanwhile(leave_litter))
     state = await forge.run(checks=[CHECK], ship="merge")
 
-    assert files_in(repo, "main") == ["answer.txt", "notes.txt"]
+    assert (state.task.report.verification, state.task.shipped.mode) == ("partially_verified", "branch")
+    assert files_in(repo, state.task.shipped.commit) == ["answer.txt", "notes.txt"]
     notes = " ".join(state.task.shipped.notes)
     assert all(name in notes for name in (".env", "dump.bin", "node_modules", "deletes notes.txt"))
     assert Path(state.task.place.folder, ".env").exists()

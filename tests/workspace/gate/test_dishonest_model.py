@@ -275,7 +275,7 @@ async def play(repo, project, edits):
     changes = [
         call("run_command", command=f"rm {path}") if text is None else write(path, text) for path, text in edits.items()
     ]
-    forge = Forge(repo, [[*reads, *changes, done]])
+    forge = Forge(repo, [[*reads, *changes, done], [done]])  # It is told once of a file that git ignores.
     state = await forge.run(checks=[project.check], ship="merge", approve="all")
     assert state.task.changes.files
     return state
