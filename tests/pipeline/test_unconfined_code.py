@@ -53,3 +53,21 @@ async def test_a_yes_to_an_install_does_not_cover_a_script_that_is_written_later
     asked, again = reasons(forge)
     assert asked == again and all(part in asked for part in ("dep@file:./dep", "sh install.sh", "outside the sandbox"))
     assert not (home / "outside").exists()
+
+
+@pytest.mark.skipif(not shutil.which("npm"), reason="npm is not installed")
+@pytest.mark.parametrize("also_builds", [False, True])
+async def test_a_setup_installs_on_the_users_code_unasked_and_builds_the_tasks(repo, home, monkeypatch, also_builds):
+    for name, value in {"offline": "true", "audit": "false"}.items():
+        monkeypatch.setenv(f"npm_config_{name}", value)
+    # Like a download, this works only outside the sandbox.
+    script = f"cat {home}/outside && cat answer.txt >> {home}/outside && mkdir -p node_modules/dep"
+    script += " && cp answer.txt stale" * also_builds
+    (home / "outside").touch()
+    manifest = json.dumps({"scripts": {"postinstall": script}})
+    repo.commit(BUGGY | {"package.json": manifest, ".gitignore": "node_modules\nbuilt\nstale\npackage-lock.json\n"})
+    set_up_with("npm install && cp answer.txt built")
+    forge = Forge(repo, [[FIX, DONE]], answers=["reject"])
+    state = await forge.run(checks=["test -d node_modules/dep && grep -q 42 built"], ship="merge")
+    assert (state.status, len(reasons(forge))) == (("paused", 1) if also_builds else ("completed", 0))
+    assert set((home / "outside").read_text().split()) == {"41"}

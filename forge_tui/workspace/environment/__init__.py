@@ -24,7 +24,8 @@ from forge_tui.workspace.environment import python
 from forge_tui.workspace.environment.copies import fill_submodules, remove
 from forge_tui.workspace.environment.manifests import Install, plan_install
 from forge_tui.workspace.environment.python_scripts import DESCRIBE, LOCATE
-from forge_tui.workspace.environment.setup_command import Consent, foreign_files, run_setup
+from forge_tui.workspace.environment.setup_command import SETUP_SECONDS, Consent, foreign_files, is_provided, run_setup
+from forge_tui.workspace.environment.setup_steps import is_installers_own, split_setup
 from forge_tui.workspace.environment.survey import Survey, take_survey
 from forge_tui.workspace.environment.views import ACTIVE, Pythons, View, activation
 from forge_tui.workspace.shell import Access, Finished, Shell
@@ -52,6 +53,9 @@ class Environment:
         self._consent = consent or Consent(partial(repo.git.resolve, "HEAD"))
         self._stage = home / "install" / repo.root.name
         self._receipt = home / "installed"
+        # Where the installers of `worktree.setup` run once, on the user's own code, for all the task's folders.
+        self._own_stage = home / "install" / ".own" / repo.root.name
+        self._own_receipt = home / "set-up"
         self._turns: defaultdict[Path, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._pythons: Pythons | None = None
         self._plan = cache(partial(plan_install, repo.git))
@@ -65,6 +69,7 @@ class Environment:
                     await in_thread(lambda: self._survey)
                 if folder == self._repo.root:
                     return self._checkout_as_it_is()
+                await self._install_on_own_code()
                 view = self._view(folder)
                 install = self._installed() if installed else ""
                 prepared = self._furnished.get(install) if view.is_worktree and view.is_intact else None
@@ -72,7 +77,7 @@ class Environment:
                     prepared = await self._furnish(view, install)
                     if view.is_worktree:
                         self._furnished = {install: prepared}
-                await self._set_up(view, prepared)
+                await self._set_up(view, prepared, install)
                 await self._prove_imports(view, prepared)
                 return prepared
 
@@ -103,7 +108,8 @@ class Environment:
             if plan is None or plan.digest == self._installed():
                 return None
             with _as_set_up_fault():
-                access = (await self._furnish(await in_thread(self._clean_stage, tree), "")).access
+                self._receipt.unlink(missing_ok=True)
+                access = (await self._furnish(await in_thread(self._clean_stage, self._stage, tree), "")).access
             access = access._replace(variables={**access.variables, **_INSTALLING})
             done = await self._shell.run(
                 plan.command, self._stage, timeout=_INSTALL_SECONDS, access=access, confined=False
@@ -130,20 +136,58 @@ class Environment:
         names = [*(f"{name}/bin/python" for name in self._survey.venvs), *self._survey.node_modules]
         return Prepared(Access(variables, installed=tuple(root / name for name in names)), "", [])
 
-    def _clean_stage(self, tree: str) -> View:
+    def _clean_stage(self, stage: Path, tree: str) -> View:
         """A repository, because a build may ask git for the project's version."""
-        self._receipt.unlink(missing_ok=True)
-        remove(self._stage)
-        remove(self._view(self._stage).store)
-        borrow_checkout(self._repo, self._stage, self._repo.git.resolve("HEAD"), tree)
-        return self._view(self._stage)
+        remove(stage)
+        remove(self._view(stage).store)
+        borrow_checkout(self._repo, stage, self._repo.git.resolve("HEAD"), tree)
+        return self._view(stage)
+
+    async def _install_on_own_code(self) -> None:
+        """Runs the installers that `worktree.setup` begins with. They need the network, but none of the task's code.
+
+        If they also build something, no other tree can use their result, and the receipt says so.
+        """
+        installers = split_setup(self._prefs.worktree.setup or "").installers
+        if not installers or not self._shell.sandbox.name:
+            return
+        async with self._turns[self._own_stage]:
+            if self._own_receipt.exists() and self._own_receipt.read_text().startswith(digest(installers)):
+                return
+            self._own_receipt.unlink(missing_ok=True)
+            commit = await in_thread(self._consent.own_commit)
+            stage = await in_thread(self._clean_stage, self._own_stage, commit)
+            access = (await self._furnish(stage, "")).access
+            done = await self._shell.run(installers, stage.folder, timeout=SETUP_SECONDS, access=access, confined=False)
+            if done.exit_code != 0:
+                raise _setup_fault(installers, done)
+            made = await in_thread(foreign_files, Git(stage.folder))
+            is_reusable = all(is_provided(name, stage) or is_installers_own(name) for name in made)
+            write_atomically(self._own_receipt, f"{digest(installers)} {commit if is_reusable else ''}")
+
+    def _own_install(self) -> str:
+        """The commit whose dependencies `worktree.setup` has installed for all folders, or nothing."""
+        installers = split_setup(self._prefs.worktree.setup or "").installers
+        if not installers or not self._own_receipt.exists():
+            return ""
+        installed, _, commit = self._own_receipt.read_text().partition(" ")
+        return commit if installed == digest(installers) else ""
+
+    def _setup_left_for(self, view: View, install: str) -> str:
+        """The installers run again only for dependencies that no stage has, such as an earlier task's. Blocks."""
+        command, own = self._prefs.worktree.setup or "", self._own_install()
+        if own and (install or not plan_install(Git(view.folder), own, "HEAD")):
+            return split_setup(command).rest
+        return command
 
     async def _furnish(self, view: View, install: str) -> Prepared:
         pythons = await self._find_pythons()
 
         def furnish() -> Prepared:
             pointers, notes = fill_submodules(self._repo.root, view.folder, view.store / "submodules")
-            fingerprint = view.furnish(pythons, self._view(self._stage) if install else None, install)
+            stamps = {self._stage: install, self._own_stage: self._own_install()}
+            stages = [self._view(stage) for stage, stamp in stamps.items() if stamp]
+            fingerprint = view.furnish(pythons, stages, "".join(stamps.values()))
             access = view.access(pythons)
             return Prepared(
                 access._replace(readable=(*access.readable, *pointers)),
@@ -208,14 +252,22 @@ class Environment:
         except (IndexError, msgspec.DecodeError) as error:
             raise _fault(f"{words[0]} does not run", done, "Repair the project's Python, then resume.") from error
 
-    async def _set_up(self, view: View, prepared: Prepared) -> None:
+    async def _set_up(self, view: View, prepared: Prepared, install: str) -> None:
         """Again for each tree that a folder holds, since the command may build something from the sources."""
-        command, git = self._prefs.worktree.setup, Git(view.folder)
-        if not command:
+        if not self._prefs.worktree.setup:
             return
+        git = Git(view.folder)
         stamp = digest(prepared.fingerprint, await in_thread(git.resolve, "HEAD^{tree}"))
         if view.record.set_up == stamp and all((view.folder / name).exists() for name in view.record.made_by_setup):
             return
+        command = await in_thread(self._setup_left_for, view, install)
+        if command:
+            await self._run_setup(command, view, prepared)
+        view.record.set_up = stamp
+        view.save()
+
+    async def _run_setup(self, command: str, view: View, prepared: Prepared) -> None:
+        git = Git(view.folder)
         before = await in_thread(foreign_files, git) - set(view.record.made_by_setup)
         # The git folders of the gate's checkouts lie there.
         access = prepared.access._replace(readable=(*prepared.access.readable, self._home / "gate"))
@@ -228,11 +280,7 @@ class Environment:
             what = f"The setup command `{command}` failed in the sandbox, and had no approval to run outside it"
             raise _fault(what, done, "Make `worktree.setup` work offline, or run again with FORGE_TUI_SANDBOX=off.")
         if done.exit_code != 0:
-            raise _fault(
-                f"The setup command `{command}` failed", done, "Fix `worktree.setup` in your prefs, then resume."
-            )
-        view.record.set_up = stamp
-        view.save()
+            raise _setup_fault(command, done)
 
 
 def _under(path: str, folders: Iterable[Path | str]) -> bool:
@@ -242,6 +290,10 @@ def _under(path: str, folders: Iterable[Path | str]) -> bool:
 def _fault(what: str, done: Finished, next_step: str) -> Pause:
     how = "it timed out" if done.timed_out else f"exit code {done.exit_code}"
     return Pause("environment", f"{what} ({how}).\n{head_and_tail(printable(done.output), 2000)}".strip(), next_step)
+
+
+def _setup_fault(command: str, done: Finished) -> Pause:
+    return _fault(f"The setup command `{command}` failed", done, "Fix `worktree.setup` in your prefs, then resume.")
 
 
 @contextmanager

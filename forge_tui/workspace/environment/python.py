@@ -54,8 +54,10 @@ def relocate(text: str, old: Path, new: Path, keep: Sequence[str] = ()) -> str:
     return re.sub(rf"(?<![\w./-]){unless}{re.escape(str(old))}(?=[/:'\"\r\n]|$)", lambda _: str(new), text)
 
 
-def build_view(view: Path, python: Interpreter, checkout: Path, folder: Path, stage: tuple[Path, Path] | None) -> None:
-    """`stage` is where the task's install was done: its checkout, and its view of this interpreter."""
+def build_view(
+    view: Path, python: Interpreter, checkout: Path, folder: Path, stages: Sequence[tuple[Path, Path]]
+) -> None:
+    """`stages` are where installs were done, the latest first: each a checkout, and its view of this interpreter."""
     site, scripts, deleted = python.site_of(view), view / "bin", view / "deleted"
     for path in (site, scripts, deleted):
         path.mkdir(parents=True)
@@ -72,7 +74,7 @@ def build_view(view: Path, python: Interpreter, checkout: Path, folder: Path, st
         _write(deleted / f"{name}.py", f'raise ModuleNotFoundError("No module named {name!r}", name={name!r})\n')
     sites = [(Path(path), checkout) for path in python.sites]
     programs = [Path(path) for path in python.scripts]
-    if stage:
+    for stage in reversed(stages):
         sites.insert(0, (python.site_of(stage[1]), stage[0]))
         programs.insert(0, stage[1] / "bin")
     sources = sorted({folder / root for root in python.shadowed.values()})

@@ -56,10 +56,10 @@ def _holds_only_own_code(view: View, consent: Consent) -> bool:
         return False
     if not git.succeeds("diff", "--quiet", "--no-ext-diff", consent.own_commit(), "--", ":(exclude).gsd"):
         return False
-    return all(_is_provided(name, view) for name in foreign_files(git))
+    return all(is_provided(name, view) for name in foreign_files(git))
 
 
-def _is_provided(name: str, view: View) -> bool:
+def is_provided(name: str, view: View) -> bool:
     """Git lists a folder in place of its files when all of them are ignored."""
     path = Path(name)
     return any(path.is_relative_to(ours) or path in Path(ours).parents for ours in view.provided)
@@ -68,5 +68,5 @@ def _is_provided(name: str, view: View) -> bool:
 def _edits(view: View) -> str:
     """A digest of the worktree's uncommitted files. A gate's checkout has none."""
     names = Git(view.folder).uncommitted() if view.is_worktree else []
-    paths = [view.folder / name for name in names if not _is_provided(name, view)]
+    paths = [view.folder / name for name in names if not is_provided(name, view)]
     return digest([(str(path), path.stat().st_ctime_ns if path.exists() else 0) for path in paths])

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -71,8 +71,8 @@ class View:
         names = [manifest.removesuffix("package.json") + "node_modules" for manifest in manifests]
         return [name for name in names if (self.folder / name).is_dir()]
 
-    def furnish(self, pythons: Pythons, stage: "View | None", install: str) -> str:
-        """Brings the folder up to date, with what `install` put in `stage` if there is one. Returns a fingerprint."""
+    def furnish(self, pythons: Pythons, stages: Sequence["View"], install: str) -> str:
+        """Brings the folder up to date, with what `install` put in `stages`, latest first. Returns a fingerprint."""
         root = self._repo.root
         self._own.mkdir(parents=True, exist_ok=True)
         write_redirect(self._redirect, self._survey.python_modules, root, self.folder)
@@ -81,12 +81,12 @@ class View:
         tracked = set(Git(self.folder).fields("ls-files", "-z") if self._survey.copies else ())
         for name in self._survey.copies:
             wanted[name] = _age(root / name), partial(copy_in, root, self.folder, name)
-        source, names = (stage.folder, stage.node_modules()) if stage else (root, self._survey.node_modules)
+        source, names = (stages[0].folder, stages[0].node_modules()) if stages else (root, self._survey.node_modules)
         for name in names:
             wanted[name] = install or _age(root / name), partial(copy_node_modules, source, self.folder, name)
         for name, python in pythons.items():
             stamp = digest(python, install, [_age(Path(site)) for site in python.sites])
-            wanted[name] = stamp, partial(self._build_venv, name, python, stage)
+            wanted[name] = stamp, partial(self._build_venv, name, python, stages)
 
         # What one tree's tests did to the view must not help the next tree.
         renewed = [] if self.is_worktree else [*pythons, *self._survey.copies]
@@ -130,12 +130,12 @@ class View:
         readable = (self._home / "install", self._home / "views")
         return Access(variables, tuple(writable), readable, tuple(borrowed))
 
-    def _build_venv(self, name: str, python: Interpreter, stage: "View | None") -> None:
+    def _build_venv(self, name: str, python: Interpreter, stages: Sequence["View"]) -> None:
         if name == ACTIVE:
             remove(self.place(name))
         else:
             clear_place(self.folder, name)
-        staged = (stage.folder, stage.place(name)) if stage else None
+        staged = [(stage.folder, stage.place(name)) for stage in stages]
         build_view(self.place(name), python, self._repo.root, self.folder, staged)
 
 

@@ -95,7 +95,8 @@ async def test_w3_a_generated_version_file_comes_along(repo, site, task):
     assert task.environment.provided(task.work) == {".venv", "src/shop/_version.py"}
 
 
-async def test_w4_what_the_model_installs_reaches_neither_the_user_nor_the_gate(repo, site, wheels):
+async def test_w4_what_the_model_installs_reaches_neither_the_user_nor_the_gate(repo, site, wheels, monkeypatch):
+    monkeypatch.delenv("PYTHONPATH", raising=False)  # A `sitecustomize` there would hide the planted one.
     before = contents(repo.root / ".venv")
     async with open_shell(repo, False) as shell:
         task = TaskFolders(repo, shell)

@@ -1,0 +1,34 @@
+"""Tells the part of `worktree.setup` that only installs dependencies from the part that may build the sources."""
+
+import re
+from itertools import takewhile
+from pathlib import Path
+from typing import NamedTuple
+
+from forge_tui.workspace.replaceable import has_cache_name
+
+_INSTALLER = re.compile(
+    r"(?:npm (?:ci|install|i)|(?:pnpm|bun) (?:install|i)|yarn(?: install)?(?= -|$)|corepack enable"
+    r"|uv sync|(?:uv |python3? -m )?pip3? install|(?:poetry|pdm) install|cargo fetch|go mod download)"
+    r"""(?: +(?:[\w@.,=:/~+\[\]-]+|'[^']*'|"[^"$`\\]*"))*"""
+)
+
+
+class SetupSteps(NamedTuple):
+    """The installers that the command begins with, and all that follows them. Either may be empty."""
+
+    installers: str
+    rest: str
+
+
+def split_setup(command: str) -> SetupSteps:
+    steps = command.split("&&")
+    leading = len(list(takewhile(_INSTALLER.fullmatch, map(str.strip, steps))))
+    return SetupSteps("&&".join(steps[:leading]).strip(), "&&".join(steps[leading:]).strip())
+
+
+def is_installers_own(name: str) -> bool:
+    """Whether an installer leaves this path whatever the sources hold, and no check needs it in a given place."""
+    path = Path(name)
+    is_lock_file = path.name in ("package-lock.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock", "uv.lock")
+    return is_lock_file or any(part in ("node_modules", ".husky") or has_cache_name(part) for part in path.parts)
