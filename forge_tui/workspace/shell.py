@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from forge_tui.base.environ import child_environment
 from forge_tui.base.errors import ForgeError
+from forge_tui.base.folders import state_folder
 from forge_tui.base.git import Repo
 from forge_tui.base.redaction import redactor_of
 from forge_tui.base.secret_files import is_secret_variable
@@ -24,6 +25,7 @@ from forge_tui.workspace.shell_groups import Groups
 from forge_tui.workspace.shell_output import Capture
 
 MAX_COMMAND_BYTES = 120_000  # Linux takes no longer argument.
+_MOST_LINES_TRIED = 20
 _PIPE_BYTES = 1024 * 1024
 _UNATTENDED = {
     "CI": "1",
@@ -52,6 +54,7 @@ _DENIED = re.compile(
     r"|but --offline was specified|network (connectivity is|was) disabled|you're using offline mode",
     re.IGNORECASE,
 )
+_NOT_FOUND = re.compile(r"no such file|\bENOENT\b|not found|not exist|cannot (find|open)", re.IGNORECASE)
 
 
 class Finished(NamedTuple):
@@ -176,8 +179,20 @@ class Shell:
 
 
 def blames_sandbox(output: str) -> bool:
-    """Whether the output shows a denied network or a denied write."""
-    return bool(_DENIED.search(output))
+    """Whether the output shows a denied network, a denied write, or a file that the sandbox hides."""
+    return bool(_DENIED.search(output) or hidden_file(output))
+
+
+def hidden_file(output: str) -> str:
+    """Returns a file in HOME that a confined command did not find although it is there, or nothing."""
+    home = f"{Path.home()}/"
+    lines = [line for line in output.split("\n") if home in line and _NOT_FOUND.search(line)][:_MOST_LINES_TRIED]
+    for line in lines:
+        # In `PROGRAM: FILE: not found` and the like, the last path is the one that was missed.
+        path = home + re.split(r"""["'`:,)]|\s(?:was|is|does|not)\b""", line.rpartition(home)[2])[0].strip()
+        if path != home and not Path(path).is_relative_to(state_folder()) and os.access(path, os.F_OK):
+            return path
+    return ""
 
 
 def _read(pipe: int, take: Callable[[bytes], object], at_end: Callable[[int], object]) -> None:

@@ -79,8 +79,9 @@ class RunCommand(Tool):
                 yield "Your role is read-only, so the sandbox allows no writes and no network."
             elif done.exit_code and (bench.boundary.is_checkout or not cleared.hints):
                 yield (
-                    "The sandbox may be the cause: it has no network, and only your folder and /tmp can be written. "
-                    "If the task needs more, run the command again with outside_sandbox_reason, which needs approval."
+                    "The sandbox may be the cause: it has no network, hides most of HOME, and only your folder and "
+                    "/tmp can be written. If the task needs more, run the command again with "
+                    "outside_sandbox_reason, which needs approval."
                 )
 
 

@@ -7,7 +7,7 @@ from forge_tui.runs.evidence import Check, CheckOutcome
 from forge_tui.runs.wording import WAYS_TO_MEND
 from forge_tui.workspace.runners.command import is_prose
 from forge_tui.workspace.runners.reports.model import RED, RunnerReport
-from forge_tui.workspace.shell import blames_sandbox
+from forge_tui.workspace.shell import blames_sandbox, hidden_file
 
 Verdict = tuple[CheckOutcome, str]
 
@@ -48,13 +48,15 @@ def judge(check: Check, exit_code: int | None, output: str, reports: list[Runner
     failures = [case.why for case in cases if case.status in RED]
     finished = all(report.finished for report in reports)
     if failures and sandboxed and all(blames_sandbox(why) and not _ASSERTION.search(why) for why in failures):
-        return _SANDBOXED
+        return _sandboxed("\n".join(failures))
     if failures or (exit_code == 0 and not finished):
         return "failed", "" if finished else "The test runner stopped before it had run every test."
     if exit_code == 0:
         return _NO_TESTS if reports and not cases else ("passed", "")
     if not cases and _YARN_WANTS_AN_INSTALL.search(output):
         return _NOT_INSTALLED
+    if sandboxed and not cases and hidden_file(output):
+        return _sandboxed(output)
     if missing := _missing(exit_code, output):
         if is_prose(check.command):
             return "not_found", "This is a sentence, not a command. Give the command that checks it."
@@ -65,6 +67,15 @@ def judge(check: Check, exit_code: int | None, output: str, reports: list[Runner
     if reports and not cases and (exit_code == _PYTHON_FOUND_NONE or re.search("No test(s| files) found", output)):
         return _NO_TESTS
     return "failed", ""
+
+
+def _sandboxed(output: str) -> Verdict:
+    if hidden := hidden_file(output):
+        return (
+            "sandboxed",
+            f"It needs {one_line(hidden, 200)}, which the sandbox hides. Let it run outside the sandbox.",
+        )
+    return _SANDBOXED
 
 
 def _missing(exit_code: int | None, output: str) -> str:
