@@ -16,6 +16,7 @@ from forge_tui.base.text import one_line
 from forge_tui.models import Model, Request, Transient
 from forge_tui.models.anthropic_request import request_body
 from forge_tui.models.anthropic_stream import StreamReader
+from forge_tui.models.billing import is_open_model_here
 from forge_tui.models.prices import price
 from forge_tui.models.refusals import CONNECT_SECONDS, LIMITS, Endpoint
 from forge_tui.models.reply import Reply
@@ -85,7 +86,8 @@ class AnthropicModel:
         return wanted
 
     def cost(self, model: str, usage: Usage) -> float | None:
-        return price(self._platform.prices, model.removeprefix(f"{self._engine}/"), usage)
+        listed = price(self._platform.prices, model.removeprefix(f"{self._engine}/"), usage)
+        return 0 if listed is None and is_open_model_here(model, str(self._client.base_url)) else listed
 
     async def close(self) -> None:
         await self._client.close()

@@ -8,8 +8,8 @@ from ipaddress import ip_address
 import msgspec
 from msgspec import Struct
 
-from forge_tui.base.engines import CLAUDE_CLI, CODEX
-from forge_tui.models.members import Member, host_of
+from forge_tui.base.engines import CLAUDE_CLI, CODEX, OPENAI
+from forge_tui.models.members import LOOPBACK_HOSTS, Member, host_of
 from forge_tui.models.readiness import key_of, login_status
 
 # Models that nobody can run for themselves, and those that Ollama passes on to its cloud.
@@ -24,9 +24,16 @@ class _ClaudeLogin(Struct, rename="camel"):
 
 def is_self_hosted(member: Member) -> bool:
     """Whether an open model is served on this machine, or without a key on a private network."""
-    if member.kind.is_paid or _HOSTED_ONLY.search(member.model):
+    if _HOSTED_ONLY.search(member.model):
         return False
+    if member.kind.is_paid:
+        return member.engine == OPENAI and is_open_model_here(member.model, member.url)
     return not member.vendor or (_is_private(host_of(member.url)) and not key_of(member))
+
+
+def is_open_model_here(model: str, url: str) -> bool:
+    """Whether a vendor's address was moved to this machine for a model that is not the vendor's, as Ollama asks."""
+    return host_of(url) in LOOPBACK_HOSTS and not _HOSTED_ONLY.search(model)
 
 
 def _is_private(host: str) -> bool:

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 from forge_tui.base.engines import ANTHROPIC, CLAUDE_CLI, CODEX, ENGINES, OPENAI, OWN_SERVER_KEYS, EngineKind
 from forge_tui.prefs.schema import Prefs, TierModels
 
+LOOPBACK_HOSTS = ("127.0.0.1", "localhost", "::1")
 _FAMILIES = {"claude": r"claude", "gpt": r"gpt|codex|(^|/)o\d", "gemini": r"gemini|^agy"}
 _ALIASES = {"haiku": "light", "sonnet": "standard", "opus": "heavy", "fable": "max"}
 _NAME = re.compile(r"\w[^\s\x00-\x1f]{0,299}")
@@ -44,7 +45,7 @@ class Member(NamedTuple):
     def vendor(self) -> str:
         """Nothing for a server on this machine."""
         host = host_of(self.url)
-        return self.kind.vendor or ("" if host in ("127.0.0.1", "localhost", "::1") else host)
+        return self.kind.vendor or ("" if host in LOOPBACK_HOSTS else host)
 
 
 def member_named(spelt: str, prefs: Prefs) -> Member | None:

@@ -42,10 +42,9 @@ class OpenAIModel(Model):
         self._contexts: dict[str, int | None] = {}
 
     def cost(self, model: str, usage: Usage) -> float | None:
-        engine = self._member.engine
-        if is_self_hosted(self._member._replace(model=model.removeprefix(f"{engine}/"))):
-            return 0
-        return price(engine, model.removeprefix(f"{engine}/"), usage) if self._member.kind.is_paid else None
+        member = self._member._replace(model=model.removeprefix(f"{self._member.engine}/"))
+        listed = price(member.engine, member.model, usage) if member.kind.is_paid else None
+        return 0 if listed is None and is_self_hosted(member) else listed
 
     async def close(self) -> None:
         await self._http.aclose()

@@ -171,6 +171,8 @@ async def test_a_request_that_is_stopped_frees_what_it_held(repo):
         ("lab", "coder", "models.example.invalid", False),
         ("lab", "claude-sonnet-5-6", "127.0.0.1", False),
         ("ollama", "qwen3-coder:480b-cloud", "127.0.0.1", False),
+        ("openai", "qwen3:8b", "127.0.0.1", True),
+        ("openai", "qwen3:8b", "gateway.example.invalid", False),
         ("openrouter", "coder", "127.0.0.1", False),
     ],
 )
