@@ -5,7 +5,7 @@ from pathlib import Path
 
 _CACHE_NAMES = frozenset(
     {"__pycache__", ".pytest_cache", ".hypothesis", ".coverage", ".DS_Store", ".eslintcache", ".mypy_cache"}
-    | {".ruff_cache", ".tox", ".nox", ".parcel-cache", ".turbo", ".nyc_output"}
+    | {".ruff_cache", ".tox", ".nox", ".parcel-cache", ".turbo", ".nyc_output", ".cc-writes"}
 )
 _BUILD_NAMES = frozenset(
     {"build", "dist", "target", "obj", "_build", "_site", ".build", "CMakeFiles", "DerivedData", "storybook-static"}
