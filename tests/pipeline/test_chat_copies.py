@@ -208,6 +208,23 @@ async def test_in_the_sandbox_what_is_too_large_to_copy_is_read_only_until_it_is
     assert "cannot bring back: big.db." in desk.questions[0].reason
 
 
+async def test_what_is_too_large_to_copy_stays_read_only_after_a_script_moved_it(too_large):
+    too_large.commit({"data/README": "", "move.sh": "mv data moved\n", "harm.sh": "rm moved/only.db\n"})
+    too_large.write({"data/only.db": "x" * 101})
+    desk = Desk(too_large, sandbox=real_sandbox())
+    await desk.sh("sh move.sh")
+    await desk.sh("sh harm.sh")
+
+    assert list(too_large.root.glob("*/only.db"))
+
+
+async def test_source_in_a_folder_that_is_also_a_venv_is_copied(repo):
+    repo.write({"tool/pyvenv.cfg": "", "tool/lib/package.py": "installed", "tool/main.py": "mine"})
+    found = await Backup(start_run(repo), repo.handle).scan()
+
+    assert "tool/main.py" in found.files and "tool/lib" in found.skipped
+
+
 async def test_with_no_sandbox_it_is_asked_about_once(too_large):
     desk = Desk(too_large, allow=["sh *"], answers=[NO, YES])
     assert (await desk.sh("sh harm.sh")).summary == "refused" and (too_large.root / "big.db").exists()

@@ -85,7 +85,8 @@ class Backup:
 
     def _save(self, before: Scan, now: Scan | None) -> str:
         after = self._scan_among(before.among) if before.among else now or self._scanner.scan()
-        self._made |= set(after.uncopied) - set(before.uncopied) - before.files.keys()
+        if set(self.unprotected(before)) <= set(after.uncopied):  # Or what looks new may be the person's, moved.
+            self._made |= set(after.uncopied) - set(before.uncopied) - before.files.keys()
         delta = _differences(before, after)
         return self._store.save(self._run.state.id, delta) if delta else ""
 

@@ -18,6 +18,9 @@ MAX_FILE_BYTES = 100 << 20
 MAX_FOLDER_BYTES = 500 << 20  # These two are for a folder in which git tracks nothing.
 MAX_FOLDER_FILES = 20_000
 MAX_TOTAL_BYTES = 2 << 30
+_VENV_NAMES = frozenset(
+    {"bin", "lib", "lib64", "include", "share", "etc", "man", "pyvenv.cfg", ".gitignore", ".lock", ".DS_Store"}
+)
 _SMALL_BYTES = 1 << 20  # Source files are copied whatever else has been.
 _UNSETTLED_NANOSECONDS = 2 * 10**9  # A file this new could change again and keep its timestamps.
 
@@ -116,7 +119,7 @@ class Scanner:
         if not entry.is_dir(follow_symlinks=False):
             return has_cache_name(entry.name)
         folder = Path(entry.path)
-        return entry.path == self._git_folder or is_cache(folder) or holds_dependencies(folder)
+        return entry.path == self._git_folder or is_cache(folder) or _holds_only_dependencies(folder)
 
     def _take(self, path: str, status: os.stat_result, found: Scan) -> None:
         if stat.S_ISDIR(status.st_mode):
@@ -167,6 +170,13 @@ class Scanner:
             for path, (stamp, digest) in entries.items()
             if digest in self._blobs or self._store.path_of(digest).exists()
         }
+
+
+def _holds_only_dependencies(folder: Path) -> bool:
+    """`python -m venv .` makes a venv of a folder that has source in it. Only the venv's own parts count then."""
+    if (folder / "pyvenv.cfg").exists():
+        return all(entry.name in _VENV_NAMES for entry in folder.iterdir())
+    return holds_dependencies(folder) or (folder.name in _VENV_NAMES and (folder.parent / "pyvenv.cfg").exists())
 
 
 def _has_content(status: os.stat_result) -> bool:
