@@ -148,16 +148,12 @@ async def _run(job: Job, call: _Call, *, confined: bool) -> Finished:
 
 def _prepare(job: Job, call: _Call, access: Access, confined: bool) -> tuple[str, Access]:
     """Makes the hook's git folder, and returns the command and what it may reach. Blocks."""
-    scratch, folder = _scratch(job), job.folder
-    variables = {**access.variables, **scratch.variables()}
-    if call.event == "pre-commit":
-        copy = Copy(job.worktree, scratch)
-        copy.fill(call.tree, job.task.place.base)
-        folder = copy.folder
-    else:
-        scratch.create(job.worktree.git.own_folder / "index")
+    scratch = _scratch(job)
+    copy = Copy(job.worktree, scratch)
+    copy.fill(call.tree, job.task.place.base)
+    folder, variables = copy.folder, {**access.variables, **scratch.variables()}
+    if call.message:
         scratch.message.write_text(call.message, encoding="utf-8")
-        variables["GIT_DIR"] = str(scratch.git_dir)
     access = job.hooks.opened(call.event, access)
     readable = list(access.readable)
     if confined and job.setup.sandbox.name:

@@ -54,6 +54,15 @@ async def test_the_hooks_of_a_commit_get_what_git_gives_them(repo, monkeypatch, 
     assert ours == log.read_text() and ours.count("\n") == 4
 
 
+async def test_a_hook_finds_its_helpers_and_the_message_below_dot_git(repo):
+    repo.write({".git/hooks/helper": "test -f .git/index\n"})
+    hook(repo, "pre-commit", "sh .git/hooks/helper")
+    hook(repo, "commit-msg", "sh .git/hooks/helper && echo 'Seen: yes' >>.git/COMMIT_EDITMSG")
+
+    assert exit_code(await Forge(repo, [[FIX, DONE]]).run(**MERGE)) == 0
+    assert repo.git("log", "-1", "--format=%B").endswith("Seen: yes")
+
+
 @needs_sandbox
 async def test_a_hook_that_needs_more_leaves_the_sandbox_only_after_a_question_that_says_so(repo):
     mark = repo.root / ".git/mark"

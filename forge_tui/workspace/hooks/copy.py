@@ -1,4 +1,4 @@
-"""A copy of the task's files, for `pre-commit` to work on. Calls block.
+"""A copy of the task's files, for the commit hooks to work on. Calls block.
 
 Tools such as lint-staged drop GIT_DIR and follow `.git`, and the worktree's has to stay the real one.
 """
@@ -10,7 +10,6 @@ from pathlib import Path
 
 from forge_tui.base.git import Git, nul_separated
 from forge_tui.runs.records import GSD
-from forge_tui.workspace.borrowing import point_to
 from forge_tui.workspace.environment.copies import remove
 from forge_tui.workspace.hooks.scratch import Scratch
 from forge_tui.workspace.working_files import write_tree
@@ -22,19 +21,18 @@ _GITLINK = "160000 "
 class Copy:
     def __init__(self, worktree: Worktree, scratch: Scratch) -> None:
         self._worktree, self._scratch = worktree, scratch
-        self.folder, self._index = worktree.home / "hooks/files", worktree.home / "hooks/index"
+        self.folder, self._index = scratch.git_dir.parent, worktree.home / "hooks/index"
         self._location = {"GIT_DIR": str(worktree.git.own_folder), "GIT_WORK_TREE": str(self.folder)}
         self._git = Git(self.folder, self._location | {"GIT_INDEX_FILE": str(self._index)})
 
     def fill(self, tree: str, base: str) -> None:
         """With `tree`, all staged in a new scratch folder. What else the worktree has, such as packages, is linked."""
         self.folder.mkdir(parents=True, exist_ok=True)
-        remove(self.folder / ".git")
+        remove(self._scratch.git_dir)
         self._index.with_suffix(".lock").unlink(missing_ok=True)
         write_tree(self._git, tree, base, self._scratch.lender.lf_files)
         self._git.raw("clean", "-ffdxq")
         self._scratch.create(self._index)
-        point_to(self.folder, self._scratch.git_dir)
         with (self._scratch.git_dir / "info/exclude").open("ab") as exclude:
             for name in self._untracked():
                 link = self.folder / name

@@ -17,6 +17,7 @@ from forge_tui.workspace.environment.copies import remove
 from forge_tui.workspace.hooks.installed import Hooks
 from forge_tui.workspace.worktree import Worktree
 
+_GIT_DIR = "hooks/files/.git"  # In the copy of the files, since hooks name paths such as `.git/hooks/helper`.
 _ABOUT_THE_FOLDER = re.compile(r"core\.(bare|worktree|repositoryformatversion|fsmonitor)|(extensions|include(if)?)\..*")
 # Git reads the wider scopes by itself, but for what they include only for the user's own git folder.
 _FROM_ANY_SCOPE = ("user.", "author.", "committer.", "commit.", "hook.")
@@ -26,7 +27,7 @@ class Scratch:
     def __init__(self, repo: Repo, worktree: Worktree, hooks: Hooks) -> None:
         self._repo, self._worktree, self._hooks = repo, worktree, hooks
         self.folder = worktree.home / "hooks/scratch"
-        self.git_dir = self.folder / "git"
+        self.git_dir = worktree.home / _GIT_DIR
         self.index, self.message = self.git_dir / "index", self.git_dir / "COMMIT_EDITMSG"
 
     @cached_property
@@ -37,7 +38,9 @@ class Scratch:
         """With the worktree's HEAD, the user's branches and tags, and a copy of `index`."""
         git_dir = self.git_dir
         remove(self.folder)
+        self.folder.mkdir()
         self.lender.lend_checkout(git_dir)
+        (git_dir / "hooks").symlink_to(self._repo.common_dir / "hooks")
         listing = ("for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/remotes", "refs/tags")
         (git_dir / "packed-refs").write_bytes(self._repo.git.raw(*listing))
         (git_dir / "HEAD").write_bytes(os.fsencode(f"ref: refs/heads/{self._worktree.git.current_branch()}\n"))
@@ -67,7 +70,8 @@ class Scratch:
 
     def read_message(self) -> bytes:
         """A link would have us read, outside the sandbox, a file that the hook may not."""
-        is_plain = self.message.is_file() and self.message.resolve() == self.folder.resolve() / "git/COMMIT_EDITMSG"
+        expected = self._worktree.home.resolve() / _GIT_DIR / self.message.name
+        is_plain = self.message.is_file() and self.message.resolve() == expected
         return self.message.read_bytes() if is_plain else b""
 
     def _more_config(self) -> Iterator[str]:
