@@ -14,6 +14,12 @@ from forge_tui.models.readiness import key_of, login_status
 
 # Models that nobody can run for themselves, and those that Ollama passes on to its cloud.
 _HOSTED_ONLY = re.compile(r"(^|/)(anthropic\.)?(claude|gemini|grok|gpt-\d|o\d)|[:-]cloud$", re.IGNORECASE)
+# A family with open weights, a weights file, or Ollama's `name:tag`.
+_OPEN = re.compile(
+    r"(^|/)(qwen|qwq|(code|meta-)?llama|gemma|(mi|dev|code)stral|deepseek|glm|gpt-oss|phi|granite|nemotron)"
+    r"|\.gguf$|:(latest|\d[\d.]*b)",
+    re.IGNORECASE,
+)
 
 
 class _ClaudeLogin(Struct, rename="camel"):
@@ -32,8 +38,11 @@ def is_self_hosted(member: Member) -> bool:
 
 
 def is_open_model_here(model: str, url: str) -> bool:
-    """Whether a vendor's address was moved to this machine for a model that is not the vendor's, as Ollama asks."""
-    return host_of(url) in LOOPBACK_HOSTS and not _HOSTED_ONLY.search(model)
+    """Whether a vendor's address was moved to this machine for an open model.
+
+    A gateway there may give a paid model any alias, so the name itself must be that of an open one.
+    """
+    return host_of(url) in LOOPBACK_HOSTS and bool(_OPEN.search(model)) and not _HOSTED_ONLY.search(model)
 
 
 def _is_private(host: str) -> bool:

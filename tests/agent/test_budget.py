@@ -173,6 +173,7 @@ async def test_a_request_that_is_stopped_frees_what_it_held(repo):
         ("ollama", "qwen3-coder:480b-cloud", "127.0.0.1", False),
         ("openai", "qwen3:8b", "127.0.0.1", True),
         ("openai", "qwen3:8b", "gateway.example.invalid", False),
+        ("openai", "team-default", "127.0.0.1", False),
         ("openrouter", "coder", "127.0.0.1", False),
     ],
 )
