@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Collection, Iterator
+from itertools import filterfalse
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -45,7 +46,7 @@ def ignored_work(
     """Returns the paths among or below `ignored` that must not be lost, each with IGNORED or BY_PRODUCT.
 
     A text file is the task's work, unless it lies in a folder that the project ignores and the task never named it.
-    A binary file is only if the task named it and the project's own rules do not ignore it.
+    A binary file, or one named like output, is only if the task named it and the rule is not the project's own.
     """
     top, found = git.folder, {}
     for path in sorted(traces.written):
@@ -56,13 +57,18 @@ def ignored_work(
     entries = [entry for entry in ignored if not any(map(PurePosixPath(entry).is_relative_to, marked))]
     others = {entry: [file for file in _files_at(top, entry, is_skipped) if file not in found] for entry in entries}
     others = {entry: files for entry, files in others.items() if files}
-    expected = _ignored_by_the_project(git, list(others), changed)
     said = f"{traces.commands}\n{traces.scripts}"
+    spelled = _files_spelled_out(top, said)
+    # Whatever its name suggests, a file whose path the task gave may be an only copy.
+    places = [entry for entry in entries if entry not in others and not is_skipped(entry)]
+    others |= {entry: [entry] for entry in spelled & set(places) - found.keys()}
+    below = {path for path in spelled if any(PurePosixPath(path).is_relative_to(entry) for entry in places)}
+    expected = _ignored_by_the_project(git, list(others), changed)
     named, named_by_scripts = _names_in(said), _names_in(traces.scripts)
 
     def is_work(entry: str, file: str) -> bool:
         is_named = PurePosixPath(file).name in named or PurePosixPath(entry).name in named_by_scripts
-        if b"\0" in start_of(top / file):
+        if b"\0" in start_of(top / file) or entry in places:
             return is_named and entry not in expected
         return is_named or file == entry or entry not in expected
 
@@ -72,20 +78,30 @@ def ignored_work(
             found[entry] = IGNORED if work else BY_PRODUCT
         else:
             found |= {file: IGNORED if file in work else BY_PRODUCT for file in files}
-    folders = [entry for entry in entries if entry not in found and not is_skipped(entry)]
-    return dict.fromkeys(_named_below(top, folders, said), BY_PRODUCT) | found
+    in_submodules = _ignored_in_submodules(top, traces.written | set(filterfalse(is_skipped, spelled)))
+    return dict.fromkeys(sorted(below), BY_PRODUCT) | dict.fromkeys(in_submodules, IGNORED) | found
 
 
 def _names_in(text: str) -> set[str]:
     return set(re.findall(r"[\w.@+-]+", text))
 
 
-def _named_below(top: Path, folders: list[str], text: str) -> Iterator[str]:
-    """Yields the files in `folders` whose paths `text` spells out. Even `tmp` may hold an only copy."""
-    starts = tuple(f"{folder}/" for folder in folders)
-    for path in sorted({os.path.normpath(word) for word in re.findall(r"[\w./@+-]+", text)}):
-        is_file = path.startswith(starts) and os.path.isfile(top / path)  # noqa: PTH113  A word may be too long for pathlib.
-        if is_file and (top / path).resolve() == top.resolve() / path and not is_compiled(top / path):
+def _files_spelled_out(top: Path, text: str) -> set[str]:
+    """Returns the files below `top` whose paths are in `text`, without programs and what lies behind a link."""
+    words = {os.path.normpath(word) for word in re.findall(r"[\w./@+-]+", text) if not word.startswith("/")}
+    files = [word for word in words if os.path.isfile(top / word)]  # noqa: PTH113 - pathlib raises for a long word.
+    return {path for path in files if (top / path).resolve() == top.resolve() / path and not is_compiled(top / path)}
+
+
+def _ignored_in_submodules(top: Path, paths: set[str]) -> Iterator[str]:
+    """Yields those that a submodule ignores, which its parent's status does not show."""
+    for path in sorted(paths):
+        inner = next((above for above in Path(path).parents[:-1] if (top / above / ".git").is_file()), None)
+        if (
+            inner
+            and (top / path).is_file()
+            and Git(top / inner).succeeds("check-ignore", "-q", f"./{Path(path).relative_to(inner)}")
+        ):
             yield path
 
 

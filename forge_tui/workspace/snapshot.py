@@ -60,7 +60,7 @@ def take_snapshot(
         if unwanted:
             tree = _reset(git, base, unwanted)
             files = changed_files(git, base, tree)
-        if traces and ignored:
+        if traces:
             paths = {file.path for file in files}
             screen.left_out |= ignored_work(git, ignored, traces, screen.is_replaceable, paths)
     return Snapshot(tree, files, screen.left_out)

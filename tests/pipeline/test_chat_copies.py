@@ -218,6 +218,11 @@ async def test_what_is_too_large_to_copy_stays_read_only_after_a_script_moved_it
     assert list(too_large.root.glob("*/only.db"))
 
 
+async def test_a_log_that_is_too_large_to_copy_is_not_taken_for_build_output(too_large):
+    too_large.write({"server.log": "x" * 101})
+    assert "server.log" in (await Backup(start_run(too_large), too_large.handle).scan()).uncopied
+
+
 async def test_source_in_a_folder_that_is_also_a_venv_is_copied(repo):
     repo.write({"tool/pyvenv.cfg": "", "tool/lib/package.py": "installed", "tool/main.py": "mine"})
     found = await Backup(start_run(repo), repo.handle).scan()

@@ -14,6 +14,7 @@ from forge_tui.workspace.kept import kept_folder
 from forge_tui.workspace.snapshot import keep_snapshot, take_snapshot
 from tests.support.forge import BUGGY, CHECK, DONE, FIX, Forge, call, write
 from tests.support.milestone_story import REVIEWS, submit, task
+from tests.support.repos import SampleRepo
 
 RULES = "dist/\nlib/\n*.log\n*.db\n*.js\napp\nlocal_*\nnode_modules/\ndata/\n"
 
@@ -39,16 +40,29 @@ def ignore_globally(home, text):
         ({"node_modules/a": "x"}, Traces(set(), "cat node_modules/a"), {}),
         ({"test.db": b"\0"}, Traces(set(), "sqlite3 test.db"), {"test.db": BY_PRODUCT}),
         ({f"lib/{number}": "x" for number in range(9)}, Traces(set(), ""), {"lib": BY_PRODUCT}),
-        ({"dist/a": "x", "a.log": "x", "app": b"\x7fELF", "main.js": "x"}, Traces(set(), "make app >a.log"), {}),
+        ({"dist/a": "x", "a.log": "x", "app": b"\x7fELF", "main.js": "x"}, Traces(set(), "make app"), {}),
+        ({"a.log": "x"}, Traces(set(), "make >a.log"), {"a.log": BY_PRODUCT}),
+        ({"seed.bak": "x"}, Traces(set(), "dump >seed.bak"), {"seed.bak": IGNORED}),
         ({"node_modules/a": "x", "hooks/_/.gitignore": "*", "hooks/_/h": "x", "data/a": "x"}, Traces(set(), ""), {}),
     ],
 )
 def test_a_tasks_work_is_told_from_build_output_and_from_what_we_provided(repo, home, files, traces, expected):
-    ignore_globally(home, "*.sql\n")
+    ignore_globally(home, "*.sql\n*.bak\n")
     base = repo.commit({".gitignore": RULES, "main.ts": "", "build/README": ""})
     repo.write(files)
 
     assert take_snapshot(repo.root, base, {"data/a"}, traces=traces).left_out == expected
+
+
+def test_a_file_that_a_submodule_ignores_is_the_tasks_work(repo, home, tmp_path):
+    ignore_globally(home, "*.sql\n")
+    SampleRepo(tmp_path / "library").commit({"a.txt": "a"})
+    repo.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", str(tmp_path / "library"), "module")
+    base = repo.commit({})
+    repo.write({"module/a.sql": "x"})
+
+    traces = Traces({"module/a.sql"}, "cat module/a.txt")
+    assert take_snapshot(repo.root, base, traces=traces).left_out == {"module/a.sql": IGNORED}
 
 
 async def test_the_model_is_told_once_and_the_file_outlives_the_worktree(repo, home):

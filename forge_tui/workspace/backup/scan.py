@@ -137,10 +137,10 @@ class Scanner:
                 self._leave(path, found)
 
     def _leave(self, path: str, found: Scan) -> None:
-        """Large build output stays unprotected, or no build could run."""
+        """Large build output stays unprotected, or no build could run. A log cannot be made again."""
         places = (PurePosixPath(path), *PurePosixPath(path).parents)
         is_output = any(has_build_name(place.name) and str(place) not in self._tracked for place in places)
-        (found.skipped if is_output else found.uncopied).append(path)
+        (found.skipped if is_output and not path.endswith(".log") else found.uncopied).append(path)
 
     def _copy(self, path: str, status: os.stat_result) -> str:
         """Returns the file's digest, or nothing if there is no room for it."""
