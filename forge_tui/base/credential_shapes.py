@@ -79,6 +79,10 @@ _STANDS_FOR_A_VALUE = re.compile(
     re.DOTALL,
 )
 _NAME_IN_CODE = re.compile(r"[A-Za-z_]\w*(?:\.[A-Za-z_]+)+|[A-Z]+(?:_[A-Z0-9]+)+")
+# As in `password=password2`, `token=self.token1` and `secret=base64_secret`.
+_ARGUMENT_IN_CODE = re.compile(
+    r"(?:self\.)?(?:[a-z]+(?:_[a-z]+)*_?\d|(?:[a-z]+\d{0,3}_)+(?:token|secret|key|password))"
+)
 _LEAD = re.compile(
     rf"(?:{'|'.join(_NAME_WORDS)})[\w-]{{0,30}}\\?[\"']? ?[:=]|--[\w-]*(?:pass|token|key|secret)|bearer "
 )
@@ -186,5 +190,5 @@ def _is_a_secret_setting(name: str, separator: str, value: str) -> bool:
     if separator == "=" and (name.isupper() or name.startswith("--")):
         return value.upper() != value or not value.isalpha()
     if separator in ("=", " ") or name.lower().startswith("x-"):
-        return is_mixed and not re.fullmatch(r"[a-z]+(?:_[a-z]+)*_?\d", value)
+        return is_mixed and not _ARGUMENT_IN_CODE.fullmatch(value)
     return bool(_ENCODED.fullmatch(value)) and is_random(value)

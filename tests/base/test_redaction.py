@@ -153,3 +153,8 @@ def test_the_end_of_a_flood_is_redacted_too(tmp_path):
         capture.add(chunk)
     text, log = capture.finish()
     assert text.endswith(f"TOKEN={HIDDEN}\n") and secret not in log.read_text()
+
+
+def test_keyword_arguments_that_name_variables_are_left_alone():
+    code = "connect(token=self.token1, secret=base64_secret, access_token=oauth2_token)"
+    assert Redactor().hide(code) == code
