@@ -12,6 +12,8 @@ _INSTALLER = re.compile(
     r"|uv sync|(?:uv |python3? -m )?pip3? install|(?:poetry|pdm) install|cargo fetch|go mod download)"
     r"""(?: +(?:[\w@.,=:/~+\[\]-]+|'[^']*'|"[^"$`\\]*"))*"""
 )
+_COPIES_THE_PROJECT = re.compile(r"""pip3? install.*(?<!-[erc])(?<!--editable) ['"]?\.|--no-editable""")
+_CHANGE_OF_FOLDER = re.compile(r"cd [\w./-]+")
 
 
 class SetupSteps(NamedTuple):
@@ -23,8 +25,17 @@ class SetupSteps(NamedTuple):
 
 def split_setup(command: str) -> SetupSteps:
     steps = command.split("&&")
-    leading = len(list(takewhile(_INSTALLER.fullmatch, map(str.strip, steps))))
-    return SetupSteps("&&".join(steps[:leading]).strip(), "&&".join(steps[leading:]).strip())
+    leading = list(takewhile(_needs_no_sources, map(str.strip, steps)))
+    moves = [step for step in leading if _CHANGE_OF_FOLDER.fullmatch(step)]
+    if leading == moves:
+        return SetupSteps("", command)
+    rest = "&&".join(steps[len(leading) :]).strip()
+    return SetupSteps(" && ".join(leading), " && ".join([*moves, rest]) if rest else "")
+
+
+def _needs_no_sources(step: str) -> bool:
+    is_installer = _INSTALLER.fullmatch(step) and not _COPIES_THE_PROJECT.search(step)
+    return bool(is_installer or _CHANGE_OF_FOLDER.fullmatch(step))
 
 
 def is_installers_own(name: str) -> bool:

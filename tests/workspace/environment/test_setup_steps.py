@@ -8,6 +8,9 @@ from forge_tui.workspace.environment.setup_steps import split_setup
     [
         ("npm ci", "npm ci", ""),
         ("yarn && pip install -e '.[dev]' && make && npm ci", "yarn && pip install -e '.[dev]'", "make && npm ci"),
+        ("cd web && npm ci && npm run build", "cd web && npm ci", "cd web && npm run build"),
+        ("cd web && make", "", "cd web && make"),
+        ("pip install .", "", "pip install ."),
         ("yarn build", "", "yarn build"),
         ("npm ci; make", "", "npm ci; make"),
         ("npm ci\nmake", "", "npm ci\nmake"),
