@@ -1,6 +1,8 @@
+import gc
 import os
 import sys
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 from hypothesis import settings
@@ -11,11 +13,32 @@ from tests.support.repos import SampleRepo
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 # Hypothesis mixes in constants from whichever of our modules are loaded, so its examples would depend on earlier tests.
-providers._get_local_constants = lambda: providers._local_constants
+# It has no setting for that.
+patch.object(providers, "_get_local_constants", lambda: providers._local_constants).start()
 
 KEPT_VARIABLES = ("PATH", "LANG", "TMPDIR", "PYTEST_CURRENT_TEST")
 # Newer gits do their maintenance in the background, and write to the repository while a test reads it.
 GIT_SETTINGS = "[user]\nname = Test\nemail = test@example.invalid\n[maintenance]\nauto = false\n"
+# Without it, rustup's `cargo` looks for its toolchains in the test's empty home.
+RUSTUP_HOME = os.environ.get("RUSTUP_HOME", str(Path.home() / ".rustup"))
+
+
+def search_path():
+    """Returns our Python's folder, then PATH without repeats and without pyenv, whose shims are slow shell scripts."""
+    inherited = [folder for folder in os.get_exec_path() if ".pyenv" not in Path(folder).parts]
+    return os.pathsep.join(dict.fromkeys([str(Path(sys.executable).parent), *inherited]))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """Keeps the garbage collector from walking all that the imports made, again and again."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.set_threshold(50_000)
+        gc.enable()
 
 
 @pytest.fixture(autouse=True)
@@ -27,7 +50,9 @@ def home(tmp_path_factory, monkeypatch):
         monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(folder))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
-    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    monkeypatch.setenv("PATH", search_path())
+    monkeypatch.setenv("RUSTUP_HOME", RUSTUP_HOME)
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")  # A sample project's pytest needs none of our plugins.
     return folder
 
 

@@ -4,6 +4,7 @@ A story is a module with FILES, SCRIPT and OPTIONS. The user commits once while 
 """
 
 import asyncio
+import gc
 import itertools
 import json
 import os
@@ -124,6 +125,7 @@ def filled_at(story, root, record):
 def main(story_name, folder, fault, first, stride):
     """Prints the unbroken run's outcome, then each broken one's. It forks, so it needs a process of its own."""
     story = import_module(story_name)
+    gc.freeze()  # Or each child copies every page that its collector walks.
     breaking = filled_at if fault == "full" else partial(killed_at, written=fault == "after")
 
     def finish(repo):

@@ -82,6 +82,11 @@ class Forge:
         return self.engine.run.answer(question.id, Answer(answer) if isinstance(answer, str) else answer)
 
 
+def own_tracebacks(output):
+    """Returns the lines that open a traceback, except in a check's output, which the gate quotes behind a bar."""
+    return [line for line in output.splitlines() if "Traceback" in line and not line.startswith("  │ ")]
+
+
 def command_line(folder, *args, env=None, **popen):
     """The finished process. With `--json`, `.result` is what it printed."""
     done = subprocess.run(
@@ -93,6 +98,6 @@ def command_line(folder, *args, env=None, **popen):
         timeout=120,
         **{"stdin": subprocess.DEVNULL} | popen,
     )
-    assert "Traceback" not in done.stderr or "Gate:" in done.stderr, done.stderr
+    assert not own_tracebacks(done.stderr), done.stderr
     done.result = json.loads(done.stdout) if "--json" in args and done.stdout else None
     return done
