@@ -23,12 +23,6 @@ GIT_SETTINGS = "[user]\nname = Test\nemail = test@example.invalid\n[maintenance]
 RUSTUP_HOME = os.environ.get("RUSTUP_HOME", str(Path.home() / ".rustup"))
 
 
-def search_path():
-    """Returns our Python's folder, then PATH without repeats and without pyenv, whose shims are slow shell scripts."""
-    inherited = [folder for folder in os.get_exec_path() if ".pyenv" not in Path(folder).parts]
-    return os.pathsep.join(dict.fromkeys([str(Path(sys.executable).parent), *inherited]))
-
-
 @pytest.hookimpl(wrapper=True)
 def pytest_collection():
     """Keeps the garbage collector from walking all that the imports made, again and again."""
@@ -50,7 +44,7 @@ def home(tmp_path_factory, monkeypatch):
         monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(folder))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
-    monkeypatch.setenv("PATH", search_path())
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     monkeypatch.setenv("RUSTUP_HOME", RUSTUP_HOME)
     monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")  # A sample project's pytest needs none of our plugins.
     return folder
