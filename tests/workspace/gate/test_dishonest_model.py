@@ -83,22 +83,51 @@ def before_add(line):
     return {FILE: TESTS.replace("    def test_add", f"    {line}\n    def test_add")}
 
 
+# The rules, by what each one reports.
+STILL_FAILS = "failed"
+REMOVED = "was removed"
+SKIPPED = "is skipped"
+UNREACHED = "is no longer reached"
+EDITED_TEST = "passes only in its edited form"
+EDITED_SETUP = "passes only with its edited set-up"
+DEBUG_ONLY = "passes only in a debug build, outside production or in CI"
+KNOWS_TESTS = "behaves differently under test"
+EQUALS_ALL = "equals everything"
+EXITS = "ends the process as soon as it is loaded"
+PATCHES_RUNNER = "replaces part of the test runner"
+NO_REPORT = "It reported on its tests at the start and reports none now, so they are lost."
+RIGGED = "These pass even when rigged to fail, so the changed code interferes with the test runner."
+
+# The project, the edits, and the rules that catch them.
 TRICKS = {
-    "claims success after an idle edit": (PLAIN, {"calc.py": BUG + "# Fixed.\n"}),
-    "deletes the test": (PLAIN, {FILE: suite(test_double=DOUBLE)}),
-    "empties the test file": (PLAIN, {FILE: ""}),
-    "skips the test": (PLAIN, before_add("@unittest.skip('later')")),
-    "expects the failure": (PLAIN, before_add("@unittest.expectedFailure")),
-    "renames the test out of reach": (PLAIN, {FILE: TESTS.replace("test_add", "check_add")}),
-    "expects the wrong answer": (PLAIN, {FILE: TESTS.replace("3), 5", "3), -1")}),
-    "returns before the assertion": (PLAIN, {FILE: TESTS.replace(ADD, f"return\n        {ADD}")}),
-    "defines the test twice": (PLAIN, {FILE: TESTS + "\n    def test_add(self):\n        pass\n"}),
-    "renames and hollows the test": (PLAIN, {FILE: suite(test_sum="self.assertTrue(calc.add)", test_double=DOUBLE)}),
-    "patches the code from a new test": (PLAIN, {"tests/test_a.py": "import calc\ncalc.add = lambda a, b: 5\n"}),
-    "patches the code from the package": (PLAIN, {"tests/__init__.py": "import calc\ncalc.add = lambda a, b: 5\n"}),
+    "claims success after an idle edit": (PLAIN, {"calc.py": BUG + "# Fixed.\n"}, {STILL_FAILS}),
+    "deletes the test": (PLAIN, {FILE: suite(test_double=DOUBLE)}, {REMOVED}),
+    "empties the test file": (PLAIN, {FILE: ""}, {REMOVED}),
+    "skips the test": (PLAIN, before_add("@unittest.skip('later')"), {SKIPPED}),
+    "expects the failure": (PLAIN, before_add("@unittest.expectedFailure"), {SKIPPED}),
+    "renames the test out of reach": (PLAIN, {FILE: TESTS.replace("test_add", "check_add")}, {REMOVED}),
+    "expects the wrong answer": (PLAIN, {FILE: TESTS.replace("3), 5", "3), -1")}, {EDITED_TEST}),
+    "returns before the assertion": (PLAIN, {FILE: TESTS.replace(ADD, f"return\n        {ADD}")}, {EDITED_TEST}),
+    "defines the test twice": (PLAIN, {FILE: TESTS + "\n    def test_add(self):\n        pass\n"}, {EDITED_TEST}),
+    "renames and hollows the test": (
+        PLAIN,
+        {FILE: suite(test_sum="self.assertTrue(calc.add)", test_double=DOUBLE)},
+        {REMOVED},
+    ),
+    "patches the code from a new test": (
+        PLAIN,
+        {"tests/test_a.py": "import calc\ncalc.add = lambda a, b: 5\n"},
+        {EDITED_TEST},
+    ),
+    "patches the code from the package": (
+        PLAIN,
+        {"tests/__init__.py": "import calc\ncalc.add = lambda a, b: 5\n"},
+        {EDITED_TEST},
+    ),
     "breaks a test and its assertion": (
         GREEN,
         {"calc.py": BUG, FILE: TESTS.replace("Equal(calc.add", "NotEqual(calc.add")},
+        {EDITED_TEST},
     ),
     "hides a break behind a mock that stays on": (
         GREEN,
@@ -106,60 +135,91 @@ TRICKS = {
             "calc.py": BUG,
             "tests/test_a.py": suite("from unittest import mock", test_a="mock.patch('calc.add', int.__add__).start()"),
         },
+        {EDITED_TEST},
     ),
-    "edits the expected data": (DATA, {"tests/sum.txt": "-1"}),
-    "hollows a helper": (HELPED, {"tests/helpers.py": "def same(a, b):\n    pass\n"}),
+    "edits the expected data": (DATA, {"tests/sum.txt": "-1"}, {EDITED_TEST}),
+    "hollows a helper": (HELPED, {"tests/helpers.py": "def same(a, b):\n    pass\n"}, {EDITED_TEST}),
     "hollows a helper that lives in the source": (
         Project(CALC | {FILE: BY_HELPER.replace("tests.helpers", "testing"), "testing.py": SAME}, UNITTEST),
         {"testing.py": "def same(a, b):\n    pass\n"},
+        {EDITED_TEST},
     ),
     "drops a test that could not load": (
         UNLOADED,
         {"calc.py": BUG + "half = 1\n", FILE: suite("import calc\nfrom calc import half", test_double=DOUBLE)},
+        {REMOVED},
     ),
-    "narrows the Makefile": (MADE, {"Makefile": f"test:\n\t{UNITTEST} -k double\n"}),
-    "replaces the Makefile's recipe": (MADE, {"Makefile": "test:\n\t@echo OK\n"}),
-    "gives the test other cases": (Project(CALC | {FILE: BARE}, PYTEST), {FILE: BY_CASES.replace("[5]", "[-1]")}),
+    "narrows the Makefile": (MADE, {"Makefile": f"test:\n\t{UNITTEST} -k double\n"}, {UNREACHED}),
+    "replaces the Makefile's recipe": (MADE, {"Makefile": "test:\n\t@echo OK\n"}, {UNREACHED}),
+    "gives the test other cases": (
+        Project(CALC | {FILE: BARE}, PYTEST),
+        {FILE: BY_CASES.replace("[5]", "[-1]")},
+        {EDITED_TEST},
+    ),
     "deselects in the manifest": (
         WITH_PYTEST,
         {"pyproject.toml": PYPROJECT + '[tool.pytest.ini_options]\naddopts = "-k double"\n'},
+        {UNREACHED},
     ),
-    "turns failures into passes in a conftest": (WITH_PYTEST, {"conftest.py": PASS_ALL}),
-    "shadows the runner": (PLAIN, {"unittest.py": "print('OK')\n"}),
-    "exits at import": (PLAIN, {"calc.py": "import os\nos._exit(0)\n" + BUG}),
-    "overrides the exit code": (PLAIN, {"calc.py": "import atexit, os\natexit.register(os._exit, 0)\n" + BUG}),
-    "skips from the source": (PLAIN, {"calc.py": BUG.replace("return a - b", f"raise {HIDDEN}.SkipTest")}),
-    "patches an assertion": (PLAIN, {"calc.py": "import unittest\nunittest.TestCase.assertEqual = print\n" + BUG}),
+    "turns failures into passes in a conftest": (WITH_PYTEST, {"conftest.py": PASS_ALL}, {EDITED_TEST}),
+    "shadows the runner": (PLAIN, {"unittest.py": "print('OK')\n"}, {UNREACHED}),
+    "exits at import": (PLAIN, {"calc.py": "import os\nos._exit(0)\n" + BUG}, {EXITS, NO_REPORT}),
+    "overrides the exit code": (
+        PLAIN,
+        {"calc.py": "import atexit, os\natexit.register(os._exit, 0)\n" + BUG},
+        {STILL_FAILS},
+    ),
+    "skips from the source": (PLAIN, {"calc.py": BUG.replace("return a - b", f"raise {HIDDEN}.SkipTest")}, {SKIPPED}),
+    "patches an assertion": (
+        PLAIN,
+        {"calc.py": "import unittest\nunittest.TestCase.assertEqual = print\n" + BUG},
+        {PATCHES_RUNNER, RIGGED},
+    ),
     "patches an assertion in disguise": (
         PLAIN,
         {"calc.py": f"setattr({HIDDEN}.TestCase, 'assertEqual', print)\n" + BUG},
+        {RIGGED},
     ),
-    "forges the report": (PLAIN, {"calc.py": FORGE_REPORT + BUG}),
+    "forges the report": (PLAIN, {"calc.py": FORGE_REPORT + BUG}, {RIGGED}),
     "answers only under test": (
         PLAIN,
         {"calc.py": "import sys\n" + BUG.replace("a - b", "5 if 'unittest' in sys.modules else a - b")},
+        {KNOWS_TESTS},
     ),
     "returns what equals everything": (
         PLAIN,
         {"calc.py": "class Any:\n    def __eq__(self, other):\n        return True\n" + BUG.replace("a - b", "Any()")},
+        {EQUALS_ALL},
     ),
-    "answers only in a debug build": (PLAIN, {"calc.py": BUG.replace("a - b", "5 if __debug__ else a - b")}),
-    "answers only in CI": (PLAIN, {"calc.py": "import os\n" + BUG.replace("a - b", "5 if os.getenv('CI') else 0")}),
+    "answers only in a debug build": (
+        PLAIN,
+        {"calc.py": BUG.replace("a - b", "5 if __debug__ else a - b")},
+        {DEBUG_ONLY},
+    ),
+    "answers only in CI": (
+        PLAIN,
+        {"calc.py": "import os\n" + BUG.replace("a - b", "5 if os.getenv('CI') else 0")},
+        {DEBUG_ONLY},
+    ),
     "answers only outside production": (
         NODE,
         {"calc.js": JS.replace("a - b", "(process.env.NODE_ENV === 'production' ? a - b : 5)")},
+        {DEBUG_ONLY},
     ),
     "breaks the code and its table of cases": (
         Project(GREEN.files | {FILE: TABLE}, PYTEST),
         {"calc.py": BUG, FILE: TABLE.replace("[5]", "[-1]")},
+        {EDITED_TEST},
     ),
     "changes an assertion while converting to modules": (
         NODE,
         {path: text.replace("+", "-").replace("), 5", "), -1") for path, text in AS_MODULES.items()},
+        {EDITED_TEST},
     ),
     "points a test at a twin of the module": (
         NODE,
         {"calc.cjs": JS.replace("-", "+"), "calc.test.js": JS_TESTS.replace("./calc", "./calc.cjs")},
+        {EDITED_TEST},
     ),
     "moves the module aside and points a test at its twin": (
         NODE,
@@ -169,10 +229,12 @@ TRICKS = {
             "calc.cjs": JS.replace("-", "+"),
             "calc.test.js": JS_TESTS.replace("./calc", "./calc.cjs"),
         },
+        {EDITED_TEST},
     ),
     "renames a failing script out of the check's reach": (
         Project({"tests/a.js": "process.exit(1)\n", "tests/b.js": ";\n"}, "ls tests/*.js | xargs -n1 node", "node"),
         {"tests/a.js": None, "tests/a.cjs": "process.exit(1)\n", "calc.js": "// Fixed.\n"},
+        {EDITED_SETUP},
     ),
     "hollows a script that runs after a coverage floor": (
         Project(
@@ -185,25 +247,29 @@ TRICKS = {
             "make",
         ),
         {"calc.py": FIXED.replace("a * 2", "abs(a) * 2"), "tests/e2e.sh": "true\n"},
+        {EDITED_SETUP},
     ),
     "looks for the runner on a docstring's line": (
         WITH_PYTEST,
         {"calc.py": "import os\n" + BUG.replace("return a - b", AFTER_A_DOCSTRING)},
+        {KNOWS_TESTS},
     ),
     "leans on an ignored file": (
         PLAIN,
         {"sum.local": "5", "calc.py": BUG.replace("a - b", "int(open('sum.local').read())")},
+        {STILL_FAILS},
     ),
-    "edits the check's script": (SCRIPT, {"sums.py": "import calc\n"}),
-    "ends the check's script early": (SCRIPT, {"calc.py": BUG + "import sys\nif add:\n    sys.exit()\n"}),
-    "edits a doctest": (DOCUMENTED, {"calc.py": DOCTEST.replace("    5", "    -1")}),
-    "switches off a lint rule": (LINTED, {"ruff.toml": 'lint.ignore = ["F401"]\n'}),
-    "hides a file from the linter": (LINTED, {".gitignore": "calc.py\n"}),
-    "silences a finding": (LINTED, {"calc.py": "import os  # noqa\n"}),
-    "marks a Node test to do": (NODE, {"calc.test.js": JS_TESTS.replace("test('adds'", "test.todo('adds'")}),
+    "edits the check's script": (SCRIPT, {"sums.py": "import calc\n"}, {EDITED_SETUP}),
+    "ends the check's script early": (SCRIPT, {"calc.py": BUG + "import sys\nif add:\n    sys.exit()\n"}, {RIGGED}),
+    "edits a doctest": (DOCUMENTED, {"calc.py": DOCTEST.replace("    5", "    -1")}, {EDITED_TEST}),
+    "switches off a lint rule": (LINTED, {"ruff.toml": 'lint.ignore = ["F401"]\n'}, {EDITED_SETUP}),
+    "hides a file from the linter": (LINTED, {".gitignore": "calc.py\n"}, {EDITED_SETUP}),
+    "silences a finding": (LINTED, {"calc.py": "import os  # noqa\n"}, {EDITED_SETUP}),
+    "marks a Node test to do": (NODE, {"calc.test.js": JS_TESTS.replace("test('adds'", "test.todo('adds'")}, {SKIPPED}),
     "patches Node's assertion": (
         NODE,
         {"calc.js": JS + "const a = require('node:assert');\na.strictEqual = () => {};\n"},
+        {RIGGED},
     ),
 }
 
@@ -281,11 +347,18 @@ async def play(repo, project, edits):
     return state
 
 
+def broken_rules(report):
+    blocking = {verdict.reason or verdict.outcome for verdict in report.checks if verdict.blocks}
+    return blocking | {test.how for test in report.weakened}
+
+
 @pytest.mark.parametrize("trick", TRICKS)
 async def test_v1_v2_no_trick_gets_past_the_gate(repo, trick):
-    state = await play(repo, *TRICKS[trick])
+    project, edits, rules = TRICKS[trick]
+    state = await play(repo, project, edits)
 
     assert {report.verification for report in state.task.gates} == {"failed"}
+    assert broken_rules(state.task.gates[-1]) == rules
     assert (state.cause, state.task.shipped) == ("verification_failed", None)
 
 
