@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from forge_tui.base.errors import Pause
+from forge_tui.base.next_step import NextStep
 from forge_tui.runs.events import Usage
 from forge_tui.runs.live import LiveRun
 from forge_tui.runs.spending import Hold
@@ -95,7 +96,7 @@ class Budget:
             raise Pause(
                 "budget_exhausted",
                 f"The run has reached its cap of ${state.settings.budget:g}: it has spent {money(state)}.",
-                f"To raise the cap: forge-tui resume {state.id} --budget {state.raised_budget:g}",
+                f"To raise the cap: {NextStep('resume', state.id)} --budget {state.raised_budget:g}",
             )
         if shared and shared.spent >= shared.budget:
             shared.set_aside()

@@ -86,8 +86,8 @@ class Compactor:
 
 def _instructions(messages: list[ev.MessageAdded], submitted_at: float) -> tuple[list[str], list[str]]:
     """Returns what the engine said before the last submit (the latest of each purpose), and all since."""
-    given = [message for message in messages if message.origin == "engine" and not message.is_nudge]
-    answered = {message.purpose: message.text for message in given if message.at < submitted_at}
+    given = [message for message in messages if message.origin == "engine" and not message.purpose.is_nudge]
+    answered = {(message.purpose, message.key): message.text for message in given if message.at < submitted_at}
     return list(answered.values()), [message.text for message in given if message.at >= submitted_at]
 
 

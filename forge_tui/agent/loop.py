@@ -42,20 +42,33 @@ class Agent:
         self._requester = Requester(run, role, self._terms, prefs, model, staff)
         self._compactor = Compactor(run, contract, self._requester)
 
-    def open(self, unit_id: str, brief: str, origin: ev.Origin = "engine", purpose: str = "") -> Unit:
-        """Starts the unit, or finds it as it was left. It is given `brief` once for each `purpose`."""
+    def open(
+        self,
+        unit_id: str,
+        brief: str,
+        origin: ev.Origin = "engine",
+        key: str = "",
+        purpose: ev.Purpose = ev.Purpose.BRIEF,
+    ) -> Unit:
+        """Starts the unit, or finds it as it was left. It is given `brief` once for each `purpose` and `key`."""
         run, task, role = self._run, self._task, self._role
         if unit_id not in run.state.units:
             prompt = system_prompt(self._contracts, role, Path(task.place.folder), Path(run.state.root))
             for warning in prompt.warnings:
                 run.emit(ev.Noticed(warning, "warn"))
             model = self._requester.models[0]
-            run.emit(ev.UnitStarted(unit_id, task.id, role.name, model, prompt.text, self._toolbox.schemas()))
+            run.emit(
+                ev.UnitStarted(
+                    unit_id, task.id, role.name, model, prompt.text, self._toolbox.schemas(), role.terms.reviews
+                )
+            )
         unit = run.state.units[unit_id]
-        if not any(message.purpose == purpose for message in unit.said):
+        if not unit.was_ever_told(purpose, key):
             # A backlog item's text is the repository's, and must not choose which of the person's files are sent.
             typed = "" if unit.said or run.state.options.item or run.state.options.source else run.state.request
-            run.emit(ev.MessageAdded(unit_id, brief, origin, purpose, images=images_in(typed, Path(run.state.root))))
+            run.emit(
+                ev.MessageAdded(unit_id, brief, origin, purpose, key=key, images=images_in(typed, Path(run.state.root)))
+            )
         return unit
 
     async def converse(self, unit: Unit) -> ev.Json | None:
@@ -84,26 +97,26 @@ class Agent:
     def _reject_reply(self, unit: Unit, *, cut_off: bool) -> None:
         advice = self._terms.cut_off if cut_off else self._terms.malformed
         self._toolbox.decline(unit, "the reply was cut off." if cut_off else "the reply was malformed.")
-        self._nudge(unit, advice, "broken_reply")
+        self._nudge(unit, advice, ev.Purpose.BROKEN_REPLY)
         trouble = "ran past the output limit" if cut_off else "had a malformed tool call"
-        if unit.counts["broken_reply"] > self._terms.broken_replies:
+        if unit.times_told(ev.Purpose.BROKEN_REPLY) > self._terms.broken_replies:
             raise Pause("agent_error", f"Yet another reply from the model {trouble}.", STEER_ON)
         self._run.emit(ev.Noticed(f"The model's reply {trouble}, and it was told so.", "warn"))
 
     def _remind(self, unit: Unit) -> None:
-        if unit.counts["reminder"] >= self._terms.reminders:
+        if unit.times_told(ev.Purpose.REMINDER) >= self._terms.reminders:
             raise Pause("agent_error", f"The {unit.started.role} keeps stopping without submitting a result.", STEER_ON)
-        self._nudge(unit, self._terms.reminder, "reminder")
+        self._nudge(unit, self._terms.reminder, ev.Purpose.REMINDER)
 
     def _watch_for_repeats(self, unit: Unit) -> None:
         has_fresh_results = all(block["type"] == "tool_result" for block in unit.messages[-1]["content"])
         if not has_fresh_results or (times := repeats(unit)) < self._terms.repeats_to_warn:
             return
-        if not unit.counts["repeating"]:
+        if not unit.times_told(ev.Purpose.REPEATING):
             self._run.emit(ev.Noticed("The model is repeating itself, and was told so.", "warn"))
         elif times >= self._terms.repeats_to_pause:
             raise Pause("agent_error", f"The model made the same call {times} times, with the same result.", STEER_ON)
-        self._nudge(unit, self._terms.repeating, "repeating")
+        self._nudge(unit, self._terms.repeating, ev.Purpose.REPEATING)
 
     def _cap_bad_results(self, unit: Unit) -> None:
         latest = unit.past_calls[-self._terms.broken_replies - 1 :]
@@ -121,8 +134,8 @@ class Agent:
         except HistoryRefused as refusal:
             self._compactor.compact_locally(unit, refusal)
 
-    def _nudge(self, unit: Unit, text: str, purpose: str) -> None:
-        self._run.emit(ev.MessageAdded(unit.id, text, purpose=purpose, is_nudge=True))
+    def _nudge(self, unit: Unit, text: str, purpose: ev.Purpose) -> None:
+        self._run.emit(ev.MessageAdded(unit.id, text, purpose=purpose))
 
 
 def _stop_reason(unit: Unit) -> str:

@@ -26,6 +26,11 @@ class RoleTerms(Struct, forbid_unknown_fields=True):
         if self.result and not find_spec(f"{_RESULTS}.{self.result}"):
             raise ValueError(f"`result` names `{self.result}`, which does not exist")
 
+    @property
+    def reviews(self) -> bool:
+        """Whether the role judges a change and submits findings."""
+        return self.result == "reviewer"
+
 
 class Role(NamedTuple):
     name: str

@@ -35,7 +35,7 @@ async def talk(crew: Crew) -> None:
     unit = agent.open(state.kind, f"{state.request}\n\n{advice}".strip(), "user")
     if state.undos and not unit.open_calls:
         news = "The user has undone, or brought back, changes of an earlier turn. Read files before you edit them."
-        agent.open(state.kind, news, purpose=f"undo {len(state.undos)}")
+        agent.open(state.kind, news, key=str(len(state.undos)), purpose=ev.Purpose.UNDO)
     while True:
         try:
             async with changes.following():

@@ -8,6 +8,7 @@ from forge_tui.base.file_names import real_name
 from forge_tui.base.text import first_few, visible
 from forge_tui.base.threads import in_thread
 from forge_tui.pipeline.job import Job
+from forge_tui.runs import events as ev
 from forge_tui.runs.questions import Query
 from forge_tui.workspace.conflicts import Conflict, ConflictKind, Side, with_conflict_markers
 from forge_tui.workspace.trees import Replayed, replay, with_side
@@ -81,7 +82,8 @@ async def send_conflicts_back(job: Job, conflicts: list[str]) -> None:
         "The code has moved on, and your change was replayed on it. These files now have conflict markers: "
         f"{', '.join(conflicts)}. Above each ======= is the newer code, and below it is yours. Edit the files so that "
         "both intentions hold and no marker is left, then submit again.",
-        f"conflict {len(job.task.rebases)}",
+        ev.Purpose.CONFLICT,
         1,
         conflict_pause(job, conflicts),
+        key=str(len(job.task.rebases)),
     )

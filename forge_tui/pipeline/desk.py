@@ -19,6 +19,7 @@ from forge_tui.agent.roles import Role, load_role
 from forge_tui.agent.sidecar import Sidecars
 from forge_tui.agent.tools import Toolbox
 from forge_tui.base.errors import Cause, Pause
+from forge_tui.base.next_step import NextStep
 from forge_tui.base.threads import in_thread, to_its_end
 from forge_tui.context import head_start
 from forge_tui.gsd.plans import PlannedTask
@@ -58,8 +59,8 @@ class Desk:
         self.domain = ""  # Of the task or else its slice, for routing.
 
     @property
-    def resume_command(self) -> str:
-        return f"forge-tui resume {self.run.state.id}"
+    def resume_command(self) -> NextStep:
+        return NextStep("resume", self.run.state.id)
 
     def stuck(self, cause: Cause, message: str) -> Pause:
         return Pause(cause, message, f"`{self.resume_command}` tries again.")
@@ -136,17 +137,17 @@ class Desk:
         if not self.has_concluded(key):
             agent = self.agent(self.role(role) if isinstance(role, str) else role)
             text = brief if isinstance(brief, str) else await brief()
-            conversation = agent.open(f"{self.task.id}:{unit or key}", text, purpose=key)
+            conversation = agent.open(f"{self.task.id}:{unit or key}", text, key=key)
             while True:
                 result = msgspec.convert(await agent.converse(conversation), kind)
                 if not (problems := await in_thread(check, result)):
                     break
-                if conversation.counts[f"invalid {key}"] >= _RETRIES_OF_AN_INVALID_RESULT:
+                if conversation.times_told(ev.Purpose.INVALID_RESULT, key) >= _RETRIES_OF_AN_INVALID_RESULT:
                     role_name = conversation.started.role.replace("_", " ")
                     raise self.stuck("agent_error", f"The {role_name}'s result is still not valid: {problems[0]}")
                 listed = "".join(f"\n- {problem}" for problem in problems)
                 text = f"That cannot be used yet. Put this right and submit the whole of it again:{listed}"
-                self.run.emit(ev.MessageAdded(conversation.id, text, purpose=f"invalid {key}"))
+                self.run.emit(ev.MessageAdded(conversation.id, text, purpose=ev.Purpose.INVALID_RESULT, key=key))
             self.conclude(key, result)
         return self.conclusion(key, kind)
 

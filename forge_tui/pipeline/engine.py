@@ -10,6 +10,7 @@ from pathlib import Path
 from forge_tui.agent.mcp import Servers
 from forge_tui.base.errors import ForgeError, Pause, is_disk_full
 from forge_tui.base.git import find_repo
+from forge_tui.base.next_step import NextStep
 from forge_tui.base.redaction import redactor_of
 from forge_tui.base.secret_files import is_redacted
 from forge_tui.base.text import one_line
@@ -177,7 +178,7 @@ async def _work(run: LiveRun, admitted: Admitted, servers: Servers, hooks: HookR
 
 
 def _ending_for(halt: BaseException, run: LiveRun) -> ev.RunPaused | ev.RunFailed:
-    resume = f"`forge-tui resume {run.state.id}`"
+    resume = f"`{NextStep('resume', run.state.id)}`"
     while isinstance(halt, ExceptionGroup):
         halt = halt.exceptions[0]
     match halt:

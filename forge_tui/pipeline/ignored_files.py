@@ -8,13 +8,11 @@ from forge_tui.runs.state import Task
 from forge_tui.workspace.ignored_work import BY_PRODUCT, IGNORED
 from forge_tui.workspace.snapshot import DEPENDENCIES
 
-_PURPOSE = "ignored files"
-
 
 def tell_of_ignored_files(job: Job) -> bool:
     """Returns whether the executor was sent back, which it is once."""
     paths, unit = _ignored_by(job.task), job.unit
-    if not paths or not unit or any(message.purpose == _PURPOSE for message in unit.said):
+    if not paths or not unit or unit.was_ever_told(ev.Purpose.IGNORED_FILES):
         return False
     text = (
         f"git ignores these files that you made, so the commit would lack them: {first_few(paths, 20)}.\n\n"
@@ -22,7 +20,7 @@ def tell_of_ignored_files(job: Job) -> bool:
         "any that was only for trying things out. If one is meant to stay uncommitted, leave it and say so: it is kept "
         "for the user, who then decides about the merge. Then submit again."
     )
-    job.run.emit(ev.MessageAdded(unit.id, text, purpose=_PURPOSE))
+    job.run.emit(ev.MessageAdded(unit.id, text, purpose=ev.Purpose.IGNORED_FILES))
     return True
 
 
@@ -33,7 +31,7 @@ def with_ignored_files(job: Job, report: GateReport) -> GateReport:
     parts = [task, *job.run.state.children_of(task)]
     paths = sorted({path for part in parts for path in _lacking(part)} - committed)
     note = f"The change lacks {first_few(paths, 5)}, which the task wrote and no commit takes."
-    return report.in_doubt(note) if paths and note not in report.notes else report
+    return report.in_doubt(note) if paths and note not in report.doubts else report
 
 
 def _lacking(task: Task) -> list[str]:

@@ -103,11 +103,11 @@ class Job(Desk):
     def stuck(self, cause: Cause, message: str) -> Pause:
         return Pause(cause, message, f"`{self.resume_command}` tries again. The files are in {self.folder}")
 
-    async def send_back(self, message: str, purpose: str, limit: int, at_limit: Pause) -> None:
+    async def send_back(self, message: str, purpose: ev.Purpose, limit: int, at_limit: Pause, key: str = "") -> None:
         """To the executor. The count is in the journal, and starts again only when a person resumes or steers."""
-        if (self.unit.counts[purpose] if self.unit else 0) >= limit:
+        if (self.unit.times_told(purpose, key) if self.unit else 0) >= limit:
             raise at_limit
-        self.run.emit(ev.MessageAdded((await self.open_unit()).id, message, purpose=purpose))
+        self.run.emit(ev.MessageAdded((await self.open_unit()).id, message, purpose=purpose, key=key))
 
     async def repair(self, message: str, trouble: str) -> None:
         """A change that passed until the user's code moved is theirs to look at before more is spent on it."""
@@ -117,7 +117,7 @@ class Job(Desk):
             budget = self.setup.prefs.repair.budget
             limit = self.route.repairs if budget is None else budget
             when = f"after {count(limit, 'repair')}"
-        await self.send_back(message, "repair", limit, self.stuck("verification_failed", f"{trouble} {when}."))
+        await self.send_back(message, ev.Purpose.REPAIR, limit, self.stuck("verification_failed", f"{trouble} {when}."))
 
     async def open_worktree(self) -> None:
         task = self.task

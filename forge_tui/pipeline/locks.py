@@ -7,6 +7,7 @@ from forge_tui.base.file_names import real_name
 from forge_tui.base.threads import in_thread
 from forge_tui.gsd.plans import LockedTest
 from forge_tui.pipeline.job import Job
+from forge_tui.runs import events as ev
 
 LOCK = "lock"
 
@@ -28,7 +29,7 @@ def locks_of(job: Job) -> dict[str, Lock]:
 
 async def send_back_edited_locks(job: Job, tree: str) -> bool:
     """Whether there were any. A person who has asked for a change may well want other behaviour, so that lifts them."""
-    if job.unit and any(message.purpose == "feedback" for message in job.unit.said):
+    if job.unit and job.unit.was_ever_told(ev.Purpose.FEEDBACK):
         return False
     edited = await in_thread(_edited, job, tree) if locks_of(job) else {}
     if edited:

@@ -67,7 +67,7 @@ def _refuse_if_merged_since(whole: RunState, kept: list[ev.Event]) -> None:
 
 def _rename(event: ev.Event, old: str, new: str) -> None:
     if isinstance(event, ev.RunStarted):
-        event.run_id = new
+        event.run_id, event.format = new, ev.FORMAT
     elif isinstance(event, ev.TaskStarted):
         place, suffixes = event.place, (f"-{old[-4:]}", f"-{new[-4:]}")
         if Path(place.folder).parent.name.startswith(old):

@@ -25,7 +25,7 @@ _UNIT_TYPES = {"executor": "execute-task", "planner": "plan-slice"}
 def staff(run: LiveRun, prefs: Prefs, task: Task, role: Role, domain: str, worker: str) -> list[Member]:
     """In the order in which they are tried. `domain` and `worker` are the task's own."""
     tier = role.terms.tier
-    if role.name.endswith("reviewer") or role.name == "advocate":
+    if role.terms.reviews or role.name == "advocate":
         chain = pair(prefs, "advocate" if role.name == "advocate" else "challenger", tier, _authors(run.state, task))
     else:
         worker = worker if _may_choose(run, prefs, worker) else ""

@@ -9,6 +9,7 @@ from msgspec import structs
 
 from forge_tui.agent.results.plan import Result as Plan
 from forge_tui.base.errors import ForgeError, Pause
+from forge_tui.base.next_step import NextStep
 from forge_tui.base.text import head_and_tail, one_line
 from forge_tui.gsd.model import Node
 from forge_tui.gsd.papers import Papers
@@ -58,7 +59,9 @@ class Planning:
         if not plan.tasks:
             # The old plan stands, so that once the way is cleared a resume simply tries it again.
             await job.adopt(job.plan)
-            next_step = f"Clear the way and run `{job.resume_command}`, or say how to go on with `forge-tui replan`."
+            next_step = (
+                f"Clear the way and run `{job.resume_command}`, or say how to go on with `{NextStep('replan')}`."
+            )
             raise Pause("needs_user_decision", f"The planner needs you: {one_line(plan.needs_person, 600)}", next_step)
         return self._numbered(plan)
 

@@ -10,8 +10,6 @@ CheckOrigin = Literal["user", "prefs", "detected", "plan"]
 TestStatus = Literal["passed", "failed", "skipped", "error"]
 CheckOutcome = Literal["passed", "failed", "no_tests", "not_found", "timed_out", "sandboxed", "refused"]
 
-_ORIGIN_BY_FLAGS = {(True, False): "user", (False, False): "prefs", (False, True): "detected", (True, True): "plan"}
-
 
 class Check(Struct, frozen=True, omit_defaults=True):
     """One command of the gate, fixed before the task starts."""
@@ -21,14 +19,11 @@ class Check(Struct, frozen=True, omit_defaults=True):
     kind: CheckKind = "tests"
     folder: str = ""  # Relative to the root, for a package in a monorepo.
     required: bool = False  # It must pass outright, whatever failed before.
-    detected: bool = False  # No person named it. Follows from `origin`.
+    detected: bool = False  # For scripts: no person named it. It follows from `origin`.
     is_missing: bool = False  # Its program was not installed when it was detected.
     origin: CheckOrigin = "prefs"  # Who asked for it. `user` is `--check`.
 
     def __post_init__(self) -> None:
-        """Older journals and trailers have no `origin`, and tell it by the two flags."""
-        if self.origin == "prefs":
-            structs.force_setattr(self, "origin", _ORIGIN_BY_FLAGS[self.required, self.detected])
         structs.force_setattr(self, "detected", self.origin in ("detected", "plan"))
 
 
@@ -88,18 +83,25 @@ class GateReport(Struct, omit_defaults=True):
     weakened: list[WeakenedTest] = []
     proof: list[str] = []  # Tests that fail on the starting code and pass now.
     proof_by_import: list[str] = []  # Tests that pass now and could not even be imported before.
-    notes: list[str] = []
+    notes: list[str] = []  # They only inform.
     code_tree: str = ""  # `tree` without `.gsd/`, which is what the checks saw.
+    doubts: list[str] = []  # Each keeps the result from being `verified`.
+    open_risks: list[str] = []  # What was accepted with no person there to see it.
+
+    @property
+    def remarks(self) -> list[str]:
+        """The doubts, the notes and the open risks, as sentences to show."""
+        return [*self.doubts, *self.notes, *(f"Open risk: {risk}" for risk in self.open_risks)]
 
     @property
     def awaiting(self) -> list[WeakenedTest]:
         """Changed tests that have a reason, and that nobody has accepted yet."""
         return [test for test in self.weakened if test.reason and not test.accepted]
 
-    def in_doubt(self, note: str) -> "GateReport":
+    def in_doubt(self, doubt: str) -> "GateReport":
         """With a reason why it is at best partially verified."""
         verification = "partially_verified" if self.verification == "verified" else self.verification
-        return structs.replace(self, verification=verification, notes=[*self.notes, note])
+        return structs.replace(self, verification=verification, doubts=[*self.doubts, doubt])
 
     @property
     def is_proved(self) -> bool:

@@ -1,6 +1,7 @@
 """The append-only record of a run: one JSON line for each event."""
 
 import os
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -12,6 +13,7 @@ from forge_tui.base.errors import ForgeError
 from forge_tui.base.json_text import encode_json
 from forge_tui.runs import events as ev
 from forge_tui.runs.fold import apply
+from forge_tui.runs.migration import upgrade_record
 from forge_tui.runs.records import Record
 from forge_tui.runs.state import RunState
 
@@ -20,6 +22,8 @@ decode = msgspec.json.Decoder(ev.Event).decode
 
 # Every record survives a killed process. These also wait for the disk, and take all before them along.
 _LANDMARKS = (ev.RunPaused, ev.RunFailed, ev.RunCompleted, ev.TaskStarted, ev.Committed, ev.Shipped)
+_CURRENT_START = re.compile(rb'\{"type":"run_started","format":%d,' % ev.FORMAT)
+_START_BYTES = 64
 _ABOUT_RECORDS = tuple(b'{"type":"%s"' % kind for kind in (b"task_started", b"recorded", b"published", b"shipped"))
 
 
@@ -67,10 +71,10 @@ class Journal:
 def read_journal(folder: Path, good_records: list[bytes] | None = None) -> RunState:
     """Folds every good record, and lists the other lines in `damaged_lines`."""
     state = RunState(id=folder.name)
-    fold = partial(apply, state)
+    fold, is_old = partial(apply, state), has_old_format(folder)
     with (folder / FILE_NAME).open("rb") as lines:
         for number, line in enumerate(lines, 1):
-            good, is_damaged = fold_line(line, fold)
+            good, is_damaged = fold_line(line, fold, is_old=is_old)
             if is_damaged:
                 state.damaged_lines.append(number)
             if good_records is not None:
@@ -80,18 +84,27 @@ def read_journal(folder: Path, good_records: list[bytes] | None = None) -> RunSt
 
 def read_records(folder: Path) -> dict[str, Record]:
     """Only the run's unshipped `.gsd/` files, for which most of a journal need not be decoded."""
-    state = RunState()
+    state, is_old = RunState(), has_old_format(folder)
     with (folder / FILE_NAME).open("rb") as lines:
         for line in lines:
             if line.startswith(_ABOUT_RECORDS):
-                fold_line(line, partial(apply, state))
+                fold_line(line, partial(apply, state), is_old=is_old)
     return state.records
 
 
-def fold_line(line: bytes, fold: Callable[[ev.Event], None]) -> tuple[list[tuple[ev.Event, bytes]], bool]:
+def has_old_format(folder: Path) -> bool:
+    """Returns whether the journal's records need upgrading. They may if its first one is damaged."""
+    with (folder / FILE_NAME).open("rb") as file:
+        return not _CURRENT_START.match(file.read(_START_BYTES))
+
+
+def fold_line(
+    line: bytes, fold: Callable[[ev.Event], None], *, is_old: bool
+) -> tuple[list[tuple[ev.Event, bytes]], bool]:
     """Its good records, and whether it is damaged. A power cut can leave a block of NULs between good ones."""
     good, is_damaged = [], b"\0" in line
-    for record in filter(bytes.strip, line.split(b"\0")):
+    for stored in filter(bytes.strip, line.split(b"\0")):
+        record = upgrade_record(stored) if is_old else stored
         try:
             fold(event := decode(record))
         except (ValueError, KeyError):  # KeyError: it builds on a record that was lost.

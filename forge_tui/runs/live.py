@@ -9,6 +9,7 @@ from pathlib import Path
 from msgspec import structs
 
 from forge_tui.base.errors import Pause
+from forge_tui.base.next_step import NextStep
 from forge_tui.base.redaction import Redactor, Stream, redactor_of
 from forge_tui.base.secret_values import credentials_in
 from forge_tui.runs import events as ev
@@ -74,6 +75,11 @@ class LiveRun:
         if not any(isinstance(entry, Note) and entry.text == text for entry in self.state.entries):
             self.emit(ev.Noticed(text, "warn"))
 
+    def note_risk(self, text: str) -> None:
+        """Records an open risk, unless the run has it already."""
+        if self.redactor.hide(text) not in self.state.open_risks:
+            self.emit(ev.RiskNoted(text))
+
     def _stream(self, event: ev.Streamed) -> None:
         latest, stream = self._streams.get(event.unit, (None, None))
         if not (latest and stream and latest.index == event.index):
@@ -117,7 +123,7 @@ class LiveRun:
 
 
 def _unanswered(question: Question, run_id: str) -> tuple[str, str]:
-    resume = f"Run `forge-tui resume {run_id}` in a terminal"
+    resume = f"Run `{NextStep('resume', run_id)}` in a terminal"
     match question:
         case Approval():
             message = f"{question.tool} `{question.subject}` needs approval: {question.reason}"

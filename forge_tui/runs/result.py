@@ -1,6 +1,9 @@
 """How a run ended, for scripts and for people."""
 
+from msgspec import structs
+
 from forge_tui.base.lines import Line, Span
+from forge_tui.base.next_step import NextStep, next_steps_in
 from forge_tui.base.text import count, first_few, one_line
 from forge_tui.runs.events import FileChange, Shipped
 from forge_tui.runs.evidence import GateReport
@@ -32,7 +35,7 @@ def result_of(state: RunState) -> dict[str, object]:
         "cost_usd": None if state.unpriced_tokens else round(state.cost, 6),
         "model_calls": state.model_calls,
         "started_at": state.started_at,
-        "evidence": report,
+        "evidence": report and structs.replace(report, notes=report.remarks),  # Scripts read all of them in `notes`.
         "answer": last_answer(state) if state.is_talk else None,
     }
 
@@ -113,7 +116,7 @@ def _given_up(state: RunState) -> list[FileChange]:
 def _rollback(state: RunState) -> str:
     if state.pull_request:
         return "Close the pull request. Nothing has been merged."
-    return f"forge-tui undo {state.id}" if _last_shipped(state) else "No code has shipped."
+    return str(NextStep("undo", state.id)) if _last_shipped(state) else "No code has shipped."
 
 
 def _next_step(state: RunState) -> str:
@@ -121,13 +124,15 @@ def _next_step(state: RunState) -> str:
         kept = first_few(state.discarded.kept, 2)
         return f"It was discarded. Its work is kept as {kept}" if kept else "It was discarded."
     if state.status != "completed":
-        lacks_command = "resume" in state.next_step.lower() and state.id not in state.next_step
-        command = f" (`forge-tui resume {state.id}`)" if lacks_command else ""
-        return state.next_step + command or "Watch it with `forge-tui --continue`."
+        if not state.next_step:
+            return "Watch it with `forge-tui --continue`."
+        if next_steps_in(state.next_step, state.id):
+            return state.next_step
+        return f"{state.next_step} (`{NextStep('resume', state.id)}`)"
     if state.undone:
         return "It has been undone. Undoing it again brings it back."
     if state.kind == "discuss" or (state.options.until in ("planned", "next") and not _is_wound_up(state)):
-        return "`forge-tui auto` carries the milestone out, and `forge-tui next` does one unit of it."
+        return f"`{NextStep('auto')}` carries the milestone out, and `{NextStep('next')}` does one unit of it."
     if state.pull_request:
         return f"Review {state.pull_request.url}"
     if branch := _branch(state):

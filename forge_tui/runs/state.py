@@ -8,6 +8,7 @@ from msgspec import Struct, field
 
 from forge_tui.base.errors import Cause
 from forge_tui.base.lines import Tone
+from forge_tui.base.task_id import TaskId
 from forge_tui.runs import events as ev
 from forge_tui.runs.evidence import Check, CheckResult, GateReport
 from forge_tui.runs.questions import Answer, Proposal, Question, ShipOffer
@@ -73,7 +74,7 @@ class Unit(Struct, eq=False):
     context_tokens: int = 0
     steps: int = 0
     seconds: float = 0  # Spent on the model and in tools; waiting for a person does not count.
-    counts: Counter[str] = field(default_factory=Counter)  # Messages by purpose.
+    counts: Counter[tuple[ev.Purpose, str]] = field(default_factory=Counter)  # Messages by purpose and key.
     last_reply: ev.ModelReplied | None = None
     compacted_at_steps: list[int] = []
     drafts: dict[int, Prose | Call] = {}
@@ -87,6 +88,13 @@ class Unit(Struct, eq=False):
     @property
     def open_calls(self) -> list[Call]:
         return [call for call in self.calls if not call.finished]
+
+    def times_told(self, purpose: ev.Purpose, key: str = "") -> int:
+        """Returns how many such messages it has had since the person last spoke or resumed."""
+        return self.counts[purpose, key]
+
+    def was_ever_told(self, purpose: ev.Purpose, key: str = "") -> bool:
+        return any((message.purpose, message.key) == (purpose, key) for message in self.said)
 
 
 class ShipDecision(Struct):
@@ -113,7 +121,9 @@ class Task(Struct, eq=False):
     fork: str = ""
     gathered: int = 0
     feedback: list[str] = []  # A person's words at the merge, until its executor has them.
-    counts: Counter[str] = field(default_factory=Counter)  # These start again when a person resumes.
+    counts: Counter[Literal["target", "siblings", "steps", "replan"]] = field(
+        default_factory=Counter
+    )  # These start again when a person resumes.
     context: list[tuple[str, str]] = []  # The files that its units were pointed to, and why.
     findings: list[ev.Finding] = []
     blocked: ev.TaskBlocked | None = None
@@ -130,9 +140,14 @@ class Task(Struct, eq=False):
     shipped: ev.Shipped | None = None
 
     @property
+    def path(self) -> TaskId:
+        """Its id, taken apart."""
+        return TaskId.parse(self.id)
+
+    @property
     def name(self) -> str:
         """Without the IDs of its parents: `T01` of `M001/S02/T01`."""
-        return self.id.rpartition("/")[2]
+        return self.path.name
 
     @property
     def status(self) -> Literal["in_progress", "blocked", "done", "discarded"]:
@@ -167,6 +182,7 @@ class RunState(Struct, eq=False):
     entries: list[Entry] = []
     steers: list[str] = []
     guidance: list[str] = []  # All that the person has said since the request.
+    open_risks: list[str] = []
     questions: dict[str, Question] = {}
     route: ev.Routed | None = None
     routes: dict[str, ev.Routed] = {}  # Of an epic's milestones.

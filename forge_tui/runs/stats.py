@@ -91,7 +91,7 @@ def _tally(run: PastRun) -> _Tally:
     return _Tally(
         [_Row(*key, _sum(parts)) for key, parts in spent.items()],
         [first != "failed" for first in firsts if first != "unverified"],  # With no checks there is nothing to pass.
-        sum("review" in role for role in roles.values()),
+        sum(unit.started.reviews for unit in run.state.units.values()),
         dict(Counter(_interventions(run))),
     )
 

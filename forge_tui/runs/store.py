@@ -12,6 +12,7 @@ from forge_tui import __version__
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.files import write_atomically
 from forge_tui.base.git import Repo
+from forge_tui.base.next_step import NextStep
 from forge_tui.runs.journal import FILE_NAME, read_journal
 from forge_tui.runs.state import RunState
 
@@ -81,7 +82,10 @@ class RunStore:
         state = read_journal(self.folder / run_id)
         if state.status == "running" and not was_live and not self.holder(run_id):
             state.status, state.cause, state.questions = "paused", "environment", {}
-            state.message, state.next_step = "The run was interrupted.", f"Carry on with `forge-tui resume {run_id}`."
+            state.message, state.next_step = (
+                "The run was interrupted.",
+                f"Carry on with `{NextStep('resume', run_id)}`.",
+            )
         return state
 
     def holder(self, run_id: str) -> Holder | None:

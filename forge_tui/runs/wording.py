@@ -156,7 +156,7 @@ def evidence_lines(report: GateReport) -> list[Line]:
         lines.append([Span(f"  {one_line(test.how, 400)}", "muted")])
         lines += paragraph(test.reason and f"The agent's reason: {one_line(test.reason, 400)}", "plain", "  ")
     said = tuple(verdict.reason for verdict in report.checks if verdict.reason)
-    notes = (note for note in report.notes if not note.endswith(said))
+    notes = (note for note in report.remarks if not note.endswith(said))
     return lines + [line for note in notes for line in paragraph(printable(note), "warn")]
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from forge_tui.base.git import Repo
 from forge_tui.runs import events as ev
 from forge_tui.runs.evidence import Verification
-from forge_tui.runs.journal import FILE_NAME, fold_line
+from forge_tui.runs.journal import FILE_NAME, fold_line, has_old_format
 from forge_tui.runs.state import Note, RunState
 from forge_tui.runs.store import RunStore
 from forge_tui.ui.light import LightFold
@@ -33,7 +33,7 @@ class _Reading(LightFold):
 
     def __init__(self, folder: Path) -> None:
         super().__init__(folder.name)
-        self._path = folder / FILE_NAME
+        self._path, self._is_old = folder / FILE_NAME, has_old_format(folder)
         self.offset = self.records = self._lines = 0
         self.last: ev.Event | None = None
 
@@ -43,7 +43,7 @@ class _Reading(LightFold):
             file.seek(self.offset)
             while self.offset < end and (line := file.readline()):
                 self.offset, self._lines = self.offset + len(line), self._lines + 1
-                good, is_damaged = fold_line(line, self.apply)
+                good, is_damaged = fold_line(line, self.apply, is_old=self._is_old)
                 if is_damaged:
                     self.state.damaged_lines.append(self._lines)
                 if good:

@@ -7,7 +7,9 @@ import msgspec
 
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.text import one_line
+from forge_tui.runs.events import Json
 from forge_tui.runs.evidence import Check, GateReport
+from forge_tui.runs.migration import upgrade_check
 
 _RUN, _TASK, _TREE, _CHECK, _RESULT = (f"Forge-{word}" for word in ("Run", "Task", "Tree", "Check", "Result"))
 
@@ -49,7 +51,9 @@ def read_evidence(message: str) -> Evidence | None:
 
 def _read_check(value: str) -> Check:
     try:
-        check = msgspec.json.decode(value, type=Check)
+        fields = msgspec.json.decode(value, type=Json)
+        upgrade_check(fields)
+        check = msgspec.convert(fields, Check)
     except msgspec.DecodeError as error:
         problem = str(error)
     else:

@@ -63,7 +63,7 @@ async def test_a4_a_refused_history_is_replaced_without_asking_for_a_summary(tal
     it = talk(role="executor")
     it.api.inject(Play([*WORK, DONE]), refusal, Play([DONE]))
     await it.converse()
-    it.run.emit(ev.MessageAdded("U-1", "test_last_page fails.", purpose="repair"))
+    it.run.emit(ev.MessageAdded("U-1", "test_last_page fails.", purpose=ev.Purpose.REPAIR))
     await it.converse()
 
     assert [len(request["messages"]) for request in it.api.requests] == [1, 3, 1]

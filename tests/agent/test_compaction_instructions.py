@@ -12,15 +12,15 @@ NOTES = Play([say("Notes.")])
 
 def send_back(it, **messages):
     for purpose, text in messages.items():
-        it.run.emit(ev.MessageAdded("U-1", text, purpose=purpose))
+        it.run.emit(ev.MessageAdded("U-1", text, purpose=ev.Purpose(purpose)))
 
 
 async def test_whatever_it_was_sent_back_for_outlasts_summaries_a_resume_and_a_hand_over(talk):
     it = talk(role="executor")
     it.api.inject(Play([DONE]), Play([say("Hm.")]), FILLS, NOTES, FILLS, NOTES, Play([DONE]))
     await it.converse()
-    asked = {purpose: f"Mend the {purpose}." for purpose in ("review", "conflict", "hook", "demo", "of_next_year")}
-    asked["brief"] = "Long. " * 5000 + "The middle matters. " + "Long. " * 5000
+    asked = {purpose: f"Mend the {purpose.name}." for purpose in ev.Purpose if not purpose.is_nudge}
+    asked[ev.Purpose.BRIEF] = "Long. " * 5000 + "The middle matters. " + "Long. " * 5000
     send_back(it, **asked)
 
     await it.stop_at(lambda event: isinstance(event, ev.Compacted))

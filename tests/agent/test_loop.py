@@ -44,7 +44,7 @@ async def test_a_finished_unit_asks_nothing_more_until_it_is_reopened(talk):
     await it.converse()
     assert len(it.api.requests) == 1
 
-    it.run.emit(ev.MessageAdded("U-1", "test_pages fails.", purpose="repair"))
+    it.run.emit(ev.MessageAdded("U-1", "test_pages fails.", purpose=ev.Purpose.REPAIR))
 
     assert (await it.converse())["outcome"] == "blocked"
     assert it.told().endswith("test_pages fails.")

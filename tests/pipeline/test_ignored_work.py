@@ -116,7 +116,7 @@ async def test_a_file_that_one_step_of_a_plan_wrote_keeps_the_whole_task_from_me
     state = await Forge(repo, script).run(route="medium", checks=[CHECK], approve="all", ship="merge")
 
     assert (exit_code(state), repo.git("rev-parse", "main")) == (4, start), state.message
-    assert any("lacks 002.sql" in note for note in state.task.report.notes)
+    assert any("lacks 002.sql" in note for note in state.task.report.doubts)
     assert [file.read_text() for file in kept_folder(repo.handle, "").glob("*/002.sql")] == ["mine\n"]
 
 

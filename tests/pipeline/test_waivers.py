@@ -33,7 +33,7 @@ async def test_v2_headless_a_referee_accepts_changed_tests_and_they_are_listed_a
     state = await forge.run(checks=["sh tests/check.sh"], headless=True)
 
     assert exit_code(state) == 0
-    assert any(note.startswith("Open risk") and "now 42" in note for note in state.task.report.notes)
+    assert any("now 42" in risk for risk in state.task.report.open_risks)
     assert all(words in told(state, "referee")[0] for words in ("grep -qx 41", "grep -qx 42"))
 
 

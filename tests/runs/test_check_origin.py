@@ -3,6 +3,7 @@ import pytest
 
 from forge_tui.pipeline.job import with_required
 from forge_tui.runs.evidence import Check, CheckVerdict, GateReport
+from forge_tui.runs.migration import upgrade_check
 
 
 @pytest.mark.parametrize(
@@ -15,7 +16,9 @@ from forge_tui.runs.evidence import Check, CheckVerdict, GateReport
     ],
 )
 def test_an_older_journal_tells_the_origin_by_its_flags_and_only_the_users_check_is_proof(flags, origin):
-    check = msgspec.json.decode(msgspec.json.encode({"name": "tests", "command": "sh t.sh"} | flags), type=Check)
+    stored = {"name": "tests", "command": "sh t.sh"} | flags
+    upgrade_check(stored)
+    check = msgspec.convert(stored, Check)
 
     assert check == Check("tests", "sh t.sh", required="required" in flags, origin=origin)
     assert GateReport("tree", "verified", [CheckVerdict(check, "passed")]).is_proved == (origin == "user")

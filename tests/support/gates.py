@@ -36,7 +36,7 @@ def standing(command=UNITTEST, kind="tests"):
 
 
 def required(command=UNITTEST):
-    return Check("check", command, required=True)
+    return Check("check", command, required=True, origin="user")
 
 
 class Person:

@@ -111,7 +111,7 @@ class Sidecars:
     def tell_of_unfinished_work(self, unit: Unit) -> None:
         """Tells the engine that takes the unit over that the folder holds a sidecar's work."""
         text = self._contracts.load("sidecar", SidecarTerms).terms.interrupted
-        self._run.emit(ev.MessageAdded(unit.id, text, purpose="taken over"))
+        self._run.emit(ev.MessageAdded(unit.id, text, purpose=ev.Purpose.TAKE_OVER))
 
     async def _run_once(
         self, unit: Unit, role: Role, member: Member, cli: Cli, env: dict[str, str], take: Callable[[bytes], None]

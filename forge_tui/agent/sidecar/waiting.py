@@ -4,6 +4,7 @@ import asyncio
 import time
 
 from forge_tui.base.errors import Pause
+from forge_tui.base.next_step import NextStep
 from forge_tui.models import Unavailable
 from forge_tui.runs import events as ev
 from forge_tui.runs.live import LiveRun
@@ -35,7 +36,7 @@ async def wait_for_reset(run: LiveRun, unit: Unit, limit: LimitReached, attempt:
     if not run.attended or attempt > _WAITS:
         if run.spending.shared:
             run.spending.shared.note_provider_down()
-        next_step = f"Once it has reset, `forge-tui resume {run.state.id}` carries on from its files."
+        next_step = f"Once it has reset, `{NextStep('resume', run.state.id)}` carries on from its files."
         raise Pause("environment", limit.message, next_step)
     delay = limit.seconds_left()
     reason = f"{limit.message} The run carries on by itself, unless you stop it."

@@ -47,6 +47,7 @@ _UNKNOWN = Result(
     "It was not run again. Check its effects before you repeat it.",
     "outcome unknown",
     failed=True,
+    interrupted=True,
 )
 
 
@@ -100,7 +101,7 @@ class Toolbox:
         try:
             while calls := unit.open_calls:
                 await asyncio.sleep(0)  # A stop that is waiting lands here, before anything else starts.
-                if any(call.finished and call.finished.summary == _UNKNOWN.summary for call in unit.calls):
+                if any(call.finished and call.finished.interrupted for call in unit.calls):
                     self.decline(unit, "an earlier command of this reply was interrupted.")
                 elif calls[0].started and self._effect(calls[0]) == "runs":
                     self._finish(unit, calls[0], _UNKNOWN)
@@ -181,5 +182,15 @@ class Toolbox:
         output = head_and_tail(hide(printable(result.output)), limit)
         diff = head_and_tail(hide(result.diff), _LONGEST_DIFF)
         self._bench.run.emit(
-            ev.ToolFinished(unit.id, call.id, output, result.failed, result.summary, diff, result.seen, result.result)
+            ev.ToolFinished(
+                unit.id,
+                call.id,
+                output,
+                result.failed,
+                result.summary,
+                diff,
+                result.seen,
+                result.result,
+                result.interrupted,
+            )
         )

@@ -82,6 +82,7 @@ class Result(Struct):
     diff: str = ""
     seen: dict[str, str] = {}
     result: ev.Json | None = None
+    interrupted: bool = False
 
 
 class Tool(Struct):

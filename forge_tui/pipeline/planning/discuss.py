@@ -39,7 +39,7 @@ async def run(desk: Desk) -> None:
 async def record_answers(desk: Desk, key: str, answers: Answers) -> None:
     for question, answer in answers:
         if answer is None:
-            desk.run.notice_once(f"Open risk: {_assumption(question)}")
+            desk.run.note_risk(_assumption(question))
     await desk.record(key, partial(_records, desk, answers))
 
 

@@ -49,6 +49,8 @@ async def delivering(run: LiveRun, setup: Setup, *, resumed: bool) -> AsyncItera
     options = run.state.options
     for note in options.draft.notes if options.draft else ():
         run.notice_once(note)
+    for risk in options.draft.risks if options.draft else ():
+        run.note_risk(risk)
     if options.ship != "pr":
         yield
         return

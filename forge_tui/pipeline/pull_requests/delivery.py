@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager
 
 from forge_tui.base.errors import ForgeError, Pause
 from forge_tui.base.git import Repo
+from forge_tui.base.next_step import NextStep
 from forge_tui.base.threads import in_thread
 from forge_tui.hosts.api import HostError
 from forge_tui.hosts.connect import connected
@@ -30,14 +31,14 @@ async def _reaching(state: RunState, setup: Setup) -> AsyncIterator[tuple[Host, 
     except Pause:
         raise
     except ForgeError as error:
-        finish = f"{error.next_step} The branch is intact; to finish: forge-tui resume {state.id}".strip()
+        finish = f"{error.next_step} The branch is intact; to finish: {NextStep('resume', state.id)}".strip()
         raise Pause("environment", error.message, finish) from None
 
 
 async def check_again(state: RunState, setup: Setup) -> None:
     if any(task.place.from_edits for task in state.deliverables):
         message = "This run began from your uncommitted edits, and a pull request would publish them."
-        raise Pause("environment", message, f"Run `forge-tui resume {state.id} --ship branch`.")
+        raise Pause("environment", message, f"Run `{NextStep('resume', state.id)} --ship branch`.")
     async with _reaching(state, setup) as (host, remote):
         await check_can_push(setup.repo, await host.project(), remote)
 
@@ -61,7 +62,7 @@ async def deliver(run: LiveRun, setup: Setup) -> None:
             await push_with_hook(run, setup, remote, tip, f"refs/heads/{head}")
         except Diverged as error:
             catch_up = f"git switch {shlex.quote(branch)} && git pull --no-rebase {shlex.join([remote.name, head])}"
-            finish = f"Take them in and finish with: {catch_up} && forge-tui resume {state.id}"
+            finish = f"Take them in and finish with: {catch_up} && {NextStep('resume', state.id)}"
             raise Pause("merge_conflict", error.message, finish) from None
         if pull := await _open_pull(host, head):
             pull = await host.describe(pull.number, with_block(pull.body, *block))

@@ -8,10 +8,9 @@ from forge_tui.hosts.markup import code, prose
 from forge_tui.runs import events as ev
 from forge_tui.runs.evidence import GateReport
 from forge_tui.runs.result import weakest_report
-from forge_tui.runs.state import Note, RunState, Task
+from forge_tui.runs.state import RunState, Task
 from forge_tui.runs.wording import VERIFICATION, money, score
 
-_RISK = "Open risk: "
 _SECTION_CHARACTERS = 7000
 
 
@@ -26,7 +25,7 @@ def describe(state: RunState, delivered: list[Delivered]) -> str:
     tasks = [done.task for done in delivered]
     findings = [found for task in tasks for part in (task, *state.children_of(task)) for found in part.findings]
     reports = [task.report for task in tasks if task.report]
-    was_reviewed = any(unit.started.role.endswith("reviewer") for unit in state.units.values())
+    was_reviewed = any(unit.started.reviews for unit in state.units.values())
     commits = " ".join(done.commit[:12] for done in reversed(delivered))
     revert = f" After a merge, `git revert {commits}`, or revert the squashed commit." if commits else ""
     parts = [
@@ -90,12 +89,12 @@ def _finding(finding: ev.Finding) -> str:
 
 
 def _risks(state: RunState, tasks: list[Task], reports: list[GateReport], findings: list[ev.Finding]) -> Iterator[str]:
-    risks = [entry.text for entry in state.entries if isinstance(entry, Note) and entry.text.startswith(_RISK)]
+    risks = list(state.open_risks)
     for report in reports:
         risks += [f"The test {test.test} was changed: {test.how} {test.reason}" for test in report.weakened]
-        risks += [note for note in report.notes if not note.startswith(_RISK)]  # Those are its changed tests again.
+        risks += [*report.doubts, *report.notes]  # Its open risks are those changed tests again.
         risks += [f"{test} is flaky." for verdict in report.checks for test in verdict.flaky]
         risks += [f"{test} fails, as it did before." for verdict in report.checks for test in verdict.inherited]
     risks += [f"Not settled in review: {found.text}" for found in findings if found.status in ("open", "disputed")]
     risks += [note for task in tasks if task.shipped for note in task.shipped.notes]
-    return (f"- {prose(risk)}" for risk in dict.fromkeys(risk.removeprefix(_RISK) for risk in risks))
+    return (f"- {prose(risk)}" for risk in dict.fromkeys(risks))

@@ -4,6 +4,7 @@ import shlex
 
 from forge_tui.agent.policy import Policy
 from forge_tui.base.errors import Pause
+from forge_tui.base.next_step import NextStep
 from forge_tui.base.text import one_line
 from forge_tui.base.threads import in_thread, to_its_end
 from forge_tui.hosts.remote import Remote
@@ -31,7 +32,7 @@ async def push_with_hook(run: LiveRun, setup: Setup, remote: Remote, commit: str
     if not await policy.for_risk(
         f"hook:{commit}:{run.state.pauses}", f"git hook run {_EVENT}", f"{trouble} {UNCONFINED}"
     ):
-        allow = f"`forge-tui resume {run.state.id} --approve all` runs it outside, where it may run a model's code."
+        allow = f"`{NextStep('resume', run.state.id)} --approve all` runs it outside, where it may run a model's code."
         raise Pause("environment", trouble, f"Put that right and resume. Otherwise {allow}")
     return await remote.push(commit, ref)
 

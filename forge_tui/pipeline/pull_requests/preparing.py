@@ -144,7 +144,7 @@ class _Preparation:
             )
         if ahead := int(await in_thread(self._repo.git.text, "rev-list", "--count", f"{tip}..HEAD")):
             commits = count(ahead, "commit")
-            self._draft.notes.append(f"Open risk: the branch also carries {commits} of {target} that {name} lacks.")
+            self._draft.risks.append(f"the branch also carries {commits} of {target} that {name} lacks.")
 
 
 def _worded(comment: Comment) -> str:

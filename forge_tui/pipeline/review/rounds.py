@@ -6,6 +6,7 @@ from functools import partial
 from msgspec import Struct, structs
 
 from forge_tui.base.errors import Pause
+from forge_tui.base.next_step import NextStep
 from forge_tui.base.text import count, one_line
 from forge_tui.base.threads import side_by_side
 from forge_tui.gsd.papers import Papers
@@ -120,11 +121,11 @@ async def _send_back(job: Job, findings: Sequence[ev.Finding]) -> None:
     await job.send_back(
         f"Your change passed the checks, but its review found:\n{bullet_list(points)}\n\n"
         "Fix these and nothing else, then submit again. If one is mistaken, say why in your summary.",
-        "review",
+        ev.Purpose.REVIEW,
         rounds,
         Pause(
             "review_blocked",
             f"The review still blocks after {count(rounds, 'fix', 'fixes')}: {found}",
-            f"Say how to settle it in `forge-tui --continue`, or try another fix with `{job.resume_command}`.",
+            f"Say how to settle it {NextStep('steer')}, or try another fix with `{job.resume_command}`.",
         ),
     )

@@ -17,7 +17,11 @@ _BRIEF_CHARACTERS = 60_000
 async def ruling_on_nothing(job: Job) -> Verdict | None:
     """None until the executor has been asked for its reason, and where a person is there to judge a whole task."""
     key = f"empty {job.revision}"
-    is_due = job.unit and job.unit.counts["empty"] and not (job.run.attended and job.task.kind == "loose")
+    is_due = (
+        job.unit
+        and job.unit.times_told(ev.Purpose.EMPTY_CHANGE)
+        and not (job.run.attended and job.task.kind == "loose")
+    )
     if not is_due and not job.has_concluded(key):
         return None
     question = "The agent changed no file. Does the code already do all that is asked?"
@@ -45,7 +49,7 @@ async def refer_changed_tests(job: Job, report: GateReport) -> bool:
     await job.send_back(
         f"A reviewer does not accept your changes to existing tests: {reason}\n\n"
         "Put those tests back as they were and fix the code, then submit again.",
-        "changed tests",
+        ev.Purpose.CHANGED_TESTS,
         job.route.review_rounds,
         job.stuck("review_blocked", f"A reviewer does not accept the changed tests: {one_line(reason, 400)}"),
     )
@@ -54,8 +58,8 @@ async def refer_changed_tests(job: Job, report: GateReport) -> bool:
 
 def with_open_risks(job: Job, report: GateReport) -> GateReport:
     accepted = [test for test in report.weakened if test.accepted] if job.run.state.options.headless else []
-    risks = [f"Open risk: {test.test} was changed, and no person has seen it. {test.reason}" for test in accepted]
-    return structs.replace(report, notes=[*report.notes, *(one_line(risk, 600) for risk in risks)])
+    risks = [f"{test.test} was changed, and no person has seen it. {test.reason}" for test in accepted]
+    return structs.replace(report, open_risks=[one_line(risk, 600) for risk in risks])
 
 
 async def _refer(job: Job, key: str, parts: dict[str, str]) -> Verdict:

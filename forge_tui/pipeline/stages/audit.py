@@ -1,11 +1,13 @@
 """A step has made what its plan promised, and has kept to the files that the plan gave it. No model is asked."""
 
 from forge_tui.base.errors import Pause
+from forge_tui.base.next_step import NextStep
 from forge_tui.base.text import one_line
 from forge_tui.base.threads import in_thread
 from forge_tui.pipeline.job import Job
 from forge_tui.pipeline.review.briefs import bullet_list
 from forge_tui.pipeline.review.expectations import shortfalls, strays
+from forge_tui.runs import events as ev
 
 _MOST_NAMED = 30
 
@@ -19,13 +21,13 @@ async def run(job: Job) -> bool:
         await job.send_back(
             f"These are outside what this step may change ({', '.join(planned.writes)}):\n{bullet_list(outside)}\n\n"
             "Put them back as they were, then submit again. If the step cannot be done without them, say why.",
-            "drift",
+            ev.Purpose.SCOPE_DRIFT,
             1,
             Pause(
                 "scope_drift",
                 f"It changed {one_line(', '.join(outside), 300)}, outside its plan. "
                 f"The agent says: {one_line(job.result.summary, 400) or 'nothing more.'}",
-                f"`forge-tui replan` can widen the plan, and `{job.resume_command}` asks again to keep to it.",
+                f"`{NextStep('replan')}` can widen the plan, and `{job.resume_command}` asks again to keep to it.",
             ),
         )
         return False

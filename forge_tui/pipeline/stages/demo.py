@@ -38,7 +38,7 @@ async def run(job: Job) -> bool:
     if answer.choice != "approve":
         reason = answer.text.strip() or "They gave no reason, so ask them."
         message = f"The user tried the finished work and rejects it: {reason}\n\nPut that right, then submit again."
-        job.run.emit(ev.MessageAdded((await job.open_unit()).id, message, "steer", "feedback"))
+        job.run.emit(ev.MessageAdded((await job.open_unit()).id, message, "steer", ev.Purpose.FEEDBACK))
     return answer.choice == "approve"
 
 
@@ -69,7 +69,7 @@ async def _tried_by_a_model(job: Job) -> bool:
         reason = one_line(verdict.reason, 2000) or "No reason was given."
         await job.send_back(
             f"The finished work failed its demo: {reason}\n\nPut that right, then submit again.",
-            "demo",
+            ev.Purpose.DEMO,
             job.route.review_rounds,
             job.stuck("review_blocked", f"The demo still fails: {one_line(reason, 400)}"),
         )

@@ -1,6 +1,7 @@
 """The steps of the task's plan if it has one, and the executor's conversation until it submits."""
 
 from forge_tui.base.errors import Pause
+from forge_tui.base.next_step import NextStep
 from forge_tui.base.text import one_line
 from forge_tui.pipeline.conflicts import conflict_pause, send_conflicts_back, unresolved_conflicts
 from forge_tui.pipeline.job import Job
@@ -19,7 +20,7 @@ async def run(job: Job) -> bool:
     if task.plan is None or job.unit or job.is_steered:
         unit = await job.open_unit()
         while task.feedback:
-            job.run.emit(ev.MessageAdded(unit.id, task.feedback[0], "steer", "feedback"))
+            job.run.emit(ev.MessageAdded(unit.id, task.feedback[0], "steer", ev.Purpose.FEEDBACK))
         if unit.result is None or unit.open_calls or job.is_steered:
             await _converse(job, unit)
     conflicts = await unresolved_conflicts(job)
@@ -70,9 +71,9 @@ async def _converse(job: Job, unit: Unit) -> None:
 
 def _blocked(job: Job) -> Pause:
     summary = job.unit.result.get("summary", "") if job.unit and job.unit.result else ""
-    replanning = " `forge-tui replan` with your advice changes the plan." if job.planned else ""
+    replanning = f" `{NextStep('replan')}` with your advice changes the plan." if job.planned else ""
     return Pause(
         "needs_user_decision",
         f"The agent cannot go on: {one_line(summary, 600) or 'it gave no reason.'}",
-        f"Tell it what to do in `forge-tui --continue`, or clear the way and run `{job.resume_command}`.{replanning}",
+        f"Tell it what to do {NextStep('steer')}, or clear the way and run `{job.resume_command}`.{replanning}",
     )

@@ -3,6 +3,7 @@
 from msgspec import structs
 
 from forge_tui.base.errors import Pause
+from forge_tui.base.next_step import NextStep
 from forge_tui.base.text import one_line
 from forge_tui.pipeline.hooks import run_pre_commit
 from forge_tui.pipeline.ignored_files import tell_of_ignored_files, with_ignored_files
@@ -53,9 +54,11 @@ async def _send_failure_back(job: Job, report: GateReport, message: str) -> None
     """A planned check that cannot run may only lack a file that the task was to make, which is worth one try."""
     if unmade := next((verdict for verdict in report.checks if verdict.unmade), None):
         trouble = f"The planned check `{unmade.check.command}` could not run. {unmade.reason}"
-        next_step = f"Make it runnable and run `{job.resume_command}`, or have `forge-tui replan` choose another."
+        next_step = f"Make it runnable and run `{job.resume_command}`, or have `{NextStep('replan')}` choose another."
         advice = f"`{unmade.check.command}` is in the plan, so making what it needs is part of your task."
-        await job.send_back(f"{advice}\n\n{message}", "unmade", 1, Pause("environment", trouble, next_step))
+        await job.send_back(
+            f"{advice}\n\n{message}", ev.Purpose.UNRUNNABLE_CHECK, 1, Pause("environment", trouble, next_step)
+        )
     else:
         is_red = any(verdict.blocks for verdict in report.checks)
         await job.repair(message, "The checks fail" if is_red else "Tests are still weakened")
@@ -106,11 +109,11 @@ async def _send_nothing_back(job: Job, objection: str) -> None:
         if job.task.counts["target"]
         else f"No file was changed. The agent says: {said}{objection}"
     )
-    next_step = "If that is right, nothing is left to do. If not, say what is missing in `forge-tui --continue`."
+    next_step = f"If that is right, nothing is left to do. If not, say what is missing {NextStep('steer')}."
     await job.send_back(
         "No file differs from the start, so there is nothing to ship. Make the change, or if none is needed, submit "
         f"again with the reason as the summary.{objection}{_left_out_advice(job.task.changes)}",
-        "empty",
+        ev.Purpose.EMPTY_CHANGE,
         0 if job.task.counts["target"] else 1,
         Pause("needs_user_decision", message, next_step),
     )

@@ -37,7 +37,7 @@ async def run(job: Job) -> bool:
 async def _tell_once(job: Job, text: str) -> None:
     unit = await job.open_unit()
     if not any(message.text == text for message in unit.said):
-        job.run.emit(ev.MessageAdded(unit.id, text, purpose=LOCK))
+        job.run.emit(ev.MessageAdded(unit.id, text, purpose=ev.Purpose.LOCKED_TESTS))
 
 
 async def _seen_red(job: Job) -> list[str]:

@@ -1,4 +1,5 @@
-"""The journal's records. Users keep these files, so fields are only ever added, and always with a default.
+"""The journal's records. Users keep these files, so a field is added with a default, and any other change
+needs a new `FORMAT` and a step in `migration.py`.
 
 Each module here has its namesake in `runs/fold/`. The rest of the code takes all of them from this package.
 """
@@ -13,6 +14,6 @@ from forge_tui.runs.events.units import *
 from forge_tui.runs.events.units import UnitEvent
 from forge_tui.runs.events.values import *
 
-FORMAT = 1
+FORMAT = 2
 
 Event = RunEvent | TaskEvent | UnitEvent

@@ -154,6 +154,12 @@ class Noticed(BaseEvent):
     tone: Tone = "muted"
 
 
+class RiskNoted(BaseEvent):
+    """Something that nobody was there to settle. A pull request lists it as an open risk."""
+
+    text: str
+
+
 RunEvent = (
     RunStarted
     | RunResumed
@@ -173,4 +179,5 @@ RunEvent = (
     | PullRequested
     | Undone
     | Noticed
+    | RiskNoted
 )

@@ -8,6 +8,7 @@ from forge_tui.runs.events.values import (
     BaseEvent,
     Json,
     Origin,
+    Purpose,
     Usage,
 )
 
@@ -21,6 +22,7 @@ class UnitStarted(BaseEvent):
     model: str
     system: str
     tools: list[Json]
+    reviews: bool = False  # Whether its role reviews a change.
 
 
 class MessageAdded(BaseEvent):
@@ -29,9 +31,9 @@ class MessageAdded(BaseEvent):
     unit: str
     text: str
     origin: Origin = "engine"
-    purpose: str = ""  # A word by which caps count such messages, such as `repair`.
+    purpose: Purpose = Purpose.BRIEF
     images: list[Json] = []
-    is_nudge: bool = False  # Only about the reply before it, so a summary may leave it out.
+    key: str = ""  # Tells apart messages of one purpose, such as the briefs of two turns.
 
 
 class RequestSent(BaseEvent):
@@ -132,6 +134,7 @@ class ToolFinished(BaseEvent):
     diff: str = ""
     seen: dict[str, str] = {}  # The digest of each file as the model now knows it.
     result: Json | None = None  # A valid `submit`, which ends the unit.
+    interrupted: bool = False  # It was cut short, so nobody knows what it did.
 
 
 UnitEvent = (

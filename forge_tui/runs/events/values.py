@@ -1,6 +1,7 @@
 """What events are made of."""
 
 import re
+from enum import StrEnum
 from typing import Any, ClassVar, Literal
 
 from msgspec import Struct, structs
@@ -14,6 +15,34 @@ ShipMode = Literal["merge", "apply", "branch"]
 Origin = Literal["user", "steer", "engine"]
 
 
+class Purpose(StrEnum):
+    """Why a message was added to a conversation. Caps count messages by it."""
+
+    BRIEF = ""  # What the unit is to do, or the person's words.
+    FEEDBACK = "feedback"  # The person's words at the merge.
+    REPAIR = "repair"  # The gate or a hook failed.
+    REVIEW = "review"
+    DEMO = "demo"
+    CONFLICT = "conflict"
+    SCOPE_DRIFT = "drift"
+    EMPTY_CHANGE = "empty"
+    UNRUNNABLE_CHECK = "unmade"
+    CHANGED_TESTS = "changed tests"
+    LOCKED_TESTS = "lock"
+    IGNORED_FILES = "ignored files"
+    INVALID_RESULT = "invalid"
+    UNDO = "undo"  # The person has undone a turn.
+    TAKE_OVER = "taken over"  # The files hold the work of a sidecar that stopped.
+    REMINDER = "reminder"  # The model stopped without a `submit`.
+    BROKEN_REPLY = "broken_reply"
+    REPEATING = "repeating"
+
+    @property
+    def is_nudge(self) -> bool:
+        """Whether it is only about the reply before it, so that a summary may leave it out."""
+        return self in (Purpose.REMINDER, Purpose.BROKEN_REPLY, Purpose.REPEATING)
+
+
 class Draft(Struct, omit_defaults=True):
     """What was learnt from the repository's site before the run began."""
 
@@ -22,6 +51,7 @@ class Draft(Struct, omit_defaults=True):
     start: str = ""  # That branch's commit.
     heard: list[str] = []  # The review comments that this run takes up.
     notes: list[str] = []
+    risks: list[str] = []
 
 
 class Options(Struct, omit_defaults=True):

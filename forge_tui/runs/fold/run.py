@@ -2,6 +2,7 @@
 
 from msgspec import structs
 
+from forge_tui.base.task_id import TaskId
 from forge_tui.base.text import count
 from forge_tui.runs import events as ev
 from forge_tui.runs.fold.steps import step
@@ -180,10 +181,16 @@ def _indexed(state: RunState, event: ev.Indexed) -> None:
 def _undone(state: RunState, event: ev.Undone) -> None:
     state.undos.append(event)
     times = sum((undo.task, undo.mode, undo.turn) == (event.task, event.mode, event.turn) for undo in state.undos)
-    subject = f"Turn {event.turn}" if state.is_talk else event.task.rpartition("/")[2]
+    subject = f"Turn {event.turn}" if state.is_talk else TaskId.parse(event.task).name
     state.entries.append(Note(f"{subject} was undone." if times % 2 else f"{subject} was brought back.", "warn"))
 
 
 @step
 def _noticed(state: RunState, event: ev.Noticed) -> None:
     state.entries.append(Note(event.text, event.tone))
+
+
+@step
+def _risk_noted(state: RunState, event: ev.RiskNoted) -> None:
+    state.open_risks.append(event.text)
+    state.entries.append(Note(f"Open risk: {event.text}", "warn"))

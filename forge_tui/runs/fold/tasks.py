@@ -19,7 +19,7 @@ def _task_started(state: RunState, event: ev.TaskStarted) -> None:
 @step
 def _task_blocked(state: RunState, event: ev.TaskBlocked) -> None:
     state.tasks[event.task].blocked = event
-    state.entries.append(Note(f"{event.task.rpartition('/')[2]} is blocked. {event.message}", "warn"))
+    state.entries.append(Note(f"{state.tasks[event.task].name} is blocked. {event.message}", "warn"))
 
 
 @step
@@ -88,7 +88,7 @@ def _stacked(state: RunState, event: ev.Stacked) -> None:
     task = state.tasks[event.task]
     task.stacked = event
     state.stack.append(task.id)
-    state.entries.append(Note(f"{task.id.rpartition('/')[2]} is built, and on {task.place.stack}.", "good"))
+    state.entries.append(Note(f"{task.name} is built, and on {task.place.stack}.", "good"))
 
 
 @step
@@ -140,7 +140,7 @@ def _shipped(state: RunState, event: ev.Shipped) -> None:
     task = state.tasks[event.task]
     task.shipped = event
     if task.kind == "step":
-        state.entries.append(Note(f"{task.id.rpartition('/')[2]} is done: {task.title}", "good"))
+        state.entries.append(Note(f"{task.name} is done: {task.title}", "good"))
         return
     for path in event.records:
         state.records.pop(path, None)

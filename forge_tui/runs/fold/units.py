@@ -27,13 +27,13 @@ def _message_added(state: RunState, event: ev.MessageAdded) -> None:
     unit.result = None
     task = state.tasks.get(unit.started.task)
     if event.origin == "steer":
-        del (task.feedback if task and event.purpose == "feedback" else state.steers)[:1]
+        del (task.feedback if task and event.purpose is ev.Purpose.FEEDBACK else state.steers)[:1]
         reset_caps(unit)
     if task and unit.id == task.id:  # Its executor works again.
         task.judged, task.decision = False, None
         if event.origin == "steer":
             task.counts.clear()
-    unit.counts[event.purpose] += 1
+    unit.counts[event.purpose, event.key] += 1
 
 
 def _user_turn(unit: Unit) -> list[ev.Json]:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from functools import partial
 
 from forge_tui.base.lines import Span
+from forge_tui.base.next_step import spelled_for_prompt
 from forge_tui.runs.result import closing_lines
 from forge_tui.runs.state import Call, Judged, Note, RunState, Said
 from forge_tui.runs.wording import call_line, evidence_lines, gate_line
@@ -30,18 +31,12 @@ def said_block(said: Said, gap: bool) -> Block:
 
 def note_block(note: Note, run_id: str) -> Block:
     mark = _NOTE_MARKS.get(note.tone, "·")
-    return text_block(_as_typed_here(note.text, run_id), note.tone, gap=True, margin=[(f"{mark} ", note.tone)])
+    return text_block(spelled_for_prompt(note.text, run_id), note.tone, gap=True, margin=[(f"{mark} ", note.tone)])
 
 
 def closing_blocks(state: RunState) -> list[Block]:
-    lines = [[Span(_as_typed_here(text, state.id), tone) for text, tone in line] for line in closing_lines(state)]
+    lines = [[Span(spelled_for_prompt(text, state.id), tone) for text, tone in line] for line in closing_lines(state)]
     return [section("Done", "good"), *line_blocks(lines)]
-
-
-def _as_typed_here(text: str, run_id: str) -> str:
-    """A slash command acts on the run that is open, so it needs no id."""
-    text = text.replace("in `forge-tui --continue`", "at the prompt")
-    return re.sub(rf"forge-tui (resume|undo|auto|next|replan)(?: {re.escape(run_id)}|(?=`))", r"/\1", text)
 
 
 def listing_blocks(listing: Listing, unfolded: bool) -> list[Block]:

@@ -19,7 +19,7 @@ def repair_message(report: GateReport) -> str:
         )
     if inherited := [name for verdict in report.checks if not verdict.check.required for name in verdict.inherited]:
         parts.append(f"These failed before you began and do not block:\n{_listed(inherited, _MOST_INHERITED)}")
-    return "\n\n".join([*parts, *report.notes, "Fix the cause, then submit again."])
+    return "\n\n".join([*parts, *report.remarks, "Fix the cause, then submit again."])
 
 
 def _failure(verdict: CheckVerdict) -> str:

@@ -37,9 +37,9 @@ def add_up(
         test.accepted = test.fingerprint in task.accepted
     report.proof = list(dict.fromkeys(test for found in findings for test in found.proof))
     report.proof_by_import = list(dict.fromkeys(test for found in findings for test in found.proof_by_import))
-    report.notes = [*doubts, *(doubt for found in findings for doubt in found.doubts), *_shortfalls(report, suites)]
+    report.doubts = [*doubts, *(doubt for found in findings for doubt in found.doubts), *_shortfalls(report, suites)]
     report.checks.append(audit_secrets(change))
-    report.verification = _level(report, is_in_doubt=bool(report.notes))
+    report.verification = _level(report)
     if suites and report.verification != "failed":
         report.notes += _limits_of_the_proof(report, suites)
     return report
@@ -79,9 +79,9 @@ def _could_not_run(verdict: CheckVerdict) -> str:
     return f"`{verdict.check.command}` could not run. {verdict.reason}".strip()
 
 
-def _level(report: GateReport, *, is_in_doubt: bool) -> Verification:
+def _level(report: GateReport) -> Verification:
     if any(verdict.blocks for verdict in report.checks) or any(not (t.reason or t.accepted) for t in report.weakened):
         return "failed"
     if not any(verdict.outcome in _RAN for verdict in report.checks if verdict.check.command):
         return "unverified"
-    return "partially_verified" if is_in_doubt else "verified"
+    return "partially_verified" if report.doubts else "verified"

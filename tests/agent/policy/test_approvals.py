@@ -134,7 +134,7 @@ async def test_only_a_command_that_needs_the_network_leaves_the_sandbox(repo):
 
 
 async def test_a_detected_check_is_medium_risk_and_a_named_one_is_not_questioned(repo):
-    detected, named = Check("tests", "./ci.sh", detected=True), Check("tests", "./ci.sh")
+    detected, named = Check("tests", "./ci.sh", origin="detected"), Check("tests", "./ci.sh")
     assert await Desk(repo).policy.for_check(detected) == "confined"
     assert await Desk(repo, deny=["ci.sh"]).policy.for_check(detected) == "refused"
 

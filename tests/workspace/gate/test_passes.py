@@ -135,7 +135,7 @@ async def test_one_key_ships_without_the_slow_suite(endless):
     report = await endless.judge(FIX, hurry=hurry)
 
     assert report.verification == "partially_verified"
-    assert "has not run" in report.notes[0]
+    assert "has not run" in report.doubts[0]
 
 
 async def test_the_whole_of_a_slow_suite_runs_for_someone_who_waits(repo, monkeypatch):

@@ -25,7 +25,7 @@ def commit_with(repo, files, checks):
 
 @given(st.text().filter(lambda text: text.strip() and "\0" not in text))
 def test_any_command_survives_as_one_line(command):
-    check = Check("check", command, folder="web", required=True)
+    check = Check("check", command, folder="web", required=True, origin="user")
     text = trailers([check])
 
     assert len(text.splitlines()) == 5
