@@ -34,5 +34,5 @@ jobs:
       - name: Fail if the sandbox's tests were skipped for want of a sandbox
         if: ${{ !cancelled() }}
         run: >-
-          .venv/bin/python -c 'import sys; from forge_tui.workspace.sandbox import find_sandbox;
+          .venv/bin/python -c 'import sys; from forge_tui.sandbox.backend import find_sandbox;
           sys.exit(find_sandbox().problem or 0)'

@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 from forge_tui.base.errors import Pause
 from forge_tui.base.next_step import NextStep
-from forge_tui.runs.events import Usage
-from forge_tui.runs.live import LiveRun
-from forge_tui.runs.spending import Hold
-from forge_tui.runs.wording import money
+from forge_tui.journal.events import Usage
+from forge_tui.journal.live_run import LiveRun
+from forge_tui.journal.reservations import SpendReservation
+from forge_tui.present.wording import cost_text
 
 SIDECAR_REQUEST_USD = 0.5  # Allowed for the request with which a CLI passes its share.
 _LOOK_AGAIN_SECONDS = 1  # A hold can shrink without ending.
@@ -22,7 +22,7 @@ _LOOK_AGAIN_SECONDS = 1  # A hold can shrink without ending.
 
 class _Cap(NamedTuple):
     left: float
-    holds: list[Hold]
+    holds: list[SpendReservation]
     width: int
 
     @property
@@ -35,7 +35,7 @@ class _Cap(NamedTuple):
         return self.room / parts - SIDECAR_REQUEST_USD if parts > 1 else self.room
 
 
-class Budget:
+class RunBudget:
     def __init__(self, run: LiveRun, unpriced_tokens_per_usd: int) -> None:
         self._run, self._rate = run, unpriced_tokens_per_usd
 
@@ -59,9 +59,9 @@ class Budget:
         self._check()
 
     @contextmanager
-    def hold(self, most: Callable[[], float]) -> Iterator[Hold]:
+    def hold(self, most: Callable[[], float]) -> Iterator[SpendReservation]:
         """Counts a request as under way. Its cost must be in the journal by the end."""
-        hold, caps = Hold(most, asyncio.get_running_loop().create_future()), self._caps()
+        hold, caps = SpendReservation(most, asyncio.get_running_loop().create_future()), self._caps()
         for cap in caps:
             cap.holds.append(hold)
         try:
@@ -95,7 +95,7 @@ class Budget:
         if self._own_left() <= 0:
             raise Pause(
                 "budget_exhausted",
-                f"The run has reached its cap of ${state.settings.budget:g}: it has spent {money(state)}.",
+                f"The run has reached its cap of ${state.settings.budget:g}: it has spent {cost_text(state)}.",
                 f"To raise the cap: {NextStep('resume', state.id)} --budget {state.raised_budget:g}",
             )
         if shared and shared.spent >= shared.budget:

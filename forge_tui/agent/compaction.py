@@ -5,15 +5,15 @@ from contextlib import suppress
 import msgspec
 
 from forge_tui.agent.limits import LoopTerms
-from forge_tui.agent.requester import Requester
+from forge_tui.agent.requester import ModelRequester
 from forge_tui.base.errors import Pause
 from forge_tui.base.text import count, head_and_tail, one_line
-from forge_tui.models import HistoryRefused
-from forge_tui.models.reply import CHARACTERS_PER_TOKEN
+from forge_tui.journal import events as ev
+from forge_tui.journal.live_run import LiveRun
+from forge_tui.journal.state import ToolCallEntry, UnitState
 from forge_tui.prefs.contracts import Contract
-from forge_tui.runs import events as ev
-from forge_tui.runs.live import LiveRun
-from forge_tui.runs.state import Call, Unit
+from forge_tui.providers import HistoryRefused
+from forge_tui.providers.reply import CHARACTERS_PER_TOKEN
 
 _PREFACE = "This conversation goes on from a summary. Carry on from it, and read a file again before you edit it."
 _LAST_CALLS = 4
@@ -24,10 +24,10 @@ _SECTION_CHARACTERS = 24_000
 
 
 class Compactor:
-    def __init__(self, run: LiveRun, contract: Contract[LoopTerms], requester: Requester) -> None:
+    def __init__(self, run: LiveRun, contract: Contract[LoopTerms], requester: ModelRequester) -> None:
         self._run, self._question, self._terms, self._requester = run, contract.prose, contract.terms, requester
 
-    def is_due(self, unit: Unit) -> bool:
+    def is_due(self, unit: UnitState) -> bool:
         """The size of the last request and its reply, and of what has been added since."""
         added = sum(
             _IMAGE_TOKENS if block["type"] == "image" else len(msgspec.json.encode(block)) // CHARACTERS_PER_TOKEN
@@ -35,7 +35,7 @@ class Compactor:
         )
         return unit.context_tokens > 0 and unit.context_tokens + added >= self._terms.compact_at_tokens
 
-    async def compact(self, unit: Unit) -> None:
+    async def compact(self, unit: UnitState) -> None:
         """From the model's own notes, if it can write any."""
         self._require_progress(unit, "The conversation keeps filling up.")
         notes = ""
@@ -44,24 +44,24 @@ class Compactor:
             notes = _text_of(reply.blocks) if reply.stop_reason == "end_turn" else ""
         self._replace(unit, notes)
 
-    def compact_locally(self, unit: Unit, refusal: HistoryRefused) -> None:
+    def compact_locally(self, unit: UnitState, refusal: HistoryRefused) -> None:
         """For a history that the provider would refuse to summarise too."""
         self._require_progress(unit, refusal.message)
         self._replace(unit, "")
 
-    def _require_progress(self, unit: Unit, trouble: str) -> None:
+    def _require_progress(self, unit: UnitState, trouble: str) -> None:
         recent = sum(unit.steps - steps < self._terms.compactions_within_steps for steps in unit.compacted_at_steps)
         if recent >= self._terms.compactions:
             message = f"{trouble} Starting again from a summary did not help, after {count(recent, 'try', 'tries')}."
             raise Pause("agent_error", message, "Start again with a smaller request, or resume to try once more.")
 
-    def _replace(self, unit: Unit, notes: str) -> None:
+    def _replace(self, unit: UnitState, notes: str) -> None:
         brief, *later = unit.said
         words = [message.text for message in later if message.origin != "engine"]
         calls = [
             (entry, entry.finished)
             for entry in self._run.state.entries
-            if isinstance(entry, Call) and entry.finished and entry.finished.unit == unit.id
+            if isinstance(entry, ToolCallEntry) and entry.finished and entry.finished.unit == unit.id
         ]
         edited = {str(call.arguments.get("path", "")) for call, finished in calls if finished.diff}
         changes = self._run.state.tasks[unit.started.task].changes
@@ -91,7 +91,7 @@ def _instructions(messages: list[ev.MessageAdded], submitted_at: float) -> tuple
     return list(answered.values()), [message.text for message in given if message.at >= submitted_at]
 
 
-def _remarks(unit: Unit) -> list[str]:
+def _remarks(unit: UnitState) -> list[str]:
     """In place of new notes: those of the last summary, and the last things that the model said."""
     earlier = _text_of(unit.messages[0]["content"]).partition("<your_notes>\n")[2].partition("\n</your_notes>")[0]
     said = [text for turn in unit.messages if turn["role"] == "assistant" and (text := _text_of(turn["content"]))]
@@ -102,7 +102,7 @@ def _text_of(blocks: list[ev.Json]) -> str:
     return "\n".join(block["text"] for block in blocks if block["type"] == "text")
 
 
-def _described(call: Call, finished: ev.ToolFinished) -> str:
+def _described(call: ToolCallEntry, finished: ev.ToolFinished) -> str:
     arguments = one_line(msgspec.json.encode(call.arguments).decode(), 300)
     return f"{call.tool} {arguments}\n{head_and_tail(finished.output, _CALL_CHARACTERS)}"
 

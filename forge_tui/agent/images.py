@@ -4,10 +4,10 @@ from base64 import b64encode
 from pathlib import Path
 
 from forge_tui.base.images import named_images
-from forge_tui.runs.events import Json
+from forge_tui.journal.events import Json
 
 
-def images_in(text: str, root: Path) -> list[Json]:
+def image_blocks(text: str, root: Path) -> list[Json]:
     """Content blocks for the images that `text` names. Blocks.
 
     Paths may lead anywhere, so pass only what the person typed. The model is told of an image that was left out.

@@ -8,12 +8,12 @@ from msgspec import Meta, Struct
 
 from forge_tui.base.errors import Pause
 from forge_tui.base.text import count
-from forge_tui.runs.state import Unit
+from forge_tui.journal.state import UnitState
 
 Positive = Annotated[int, Meta(gt=0)]
 Count = Annotated[int, Meta(ge=0)]
 Duration = Annotated[float, Meta(gt=0, le=1e6)]
-Words = Annotated[str, Meta(pattern=r"\S")]
+NonBlank = Annotated[str, Meta(pattern=r"\S")]
 
 STEER_ON = "Resume to let it go on, or tell it what to do differently."
 _CALLS_COMPARED = 48
@@ -34,13 +34,13 @@ class LoopTerms(Struct, forbid_unknown_fields=True):
     compact_at_tokens: Positive
     compactions: Positive
     compactions_within_steps: Positive
-    reminder: Words
-    cut_off: Words
-    malformed: Words
-    repeating: Words
+    reminder: NonBlank
+    cut_off: NonBlank
+    malformed: NonBlank
+    repeating: NonBlank
 
 
-def longest_reply(output_tokens: int) -> int:
+def max_reply_tokens(output_tokens: int) -> int:
     """Returns the estimated tokens at which a reply is cut off. One within the limit must never be."""
     return int(output_tokens * _OVERRUN)
 
@@ -49,27 +49,27 @@ def reply_too_long(output_tokens: int) -> str:
     return f"The model's reply went on past its limit of {output_tokens:,} tokens."
 
 
-def cut_off(reason: str) -> Pause:
+def cut_off_error(reason: str) -> Pause:
     return Pause("agent_error", f"{reason} It was cut off and dropped.", STEER_ON)
 
 
-def check_limits(unit: Unit, terms: LoopTerms) -> None:
+def check_limits(unit: UnitState, terms: LoopTerms) -> None:
     """Called before every request, retries and summaries included."""
     if unit.steps >= terms.steps:
         raise Pause("agent_error", f"The model has not finished after {count(unit.steps, 'request')}.", STEER_ON)
     if seconds_left(unit, terms) <= 0:
-        raise out_of_time(terms)
+        raise out_of_time_error(terms)
 
 
-def seconds_left(unit: Unit, terms: LoopTerms) -> float:
+def seconds_left(unit: UnitState, terms: LoopTerms) -> float:
     return terms.minutes * 60 - unit.seconds
 
 
-def out_of_time(terms: LoopTerms) -> Pause:
+def out_of_time_error(terms: LoopTerms) -> Pause:
     return Pause("agent_error", f"The model has not finished after {terms.minutes:g} minutes.", STEER_ON)
 
 
-def repeats(unit: Unit) -> int:
+def count_repeats(unit: UnitState) -> int:
     """How often one call has given one result since any call last gave something new. This catches cycles too."""
     known: set[object] = set()
     since_news: Counter[object] = Counter()

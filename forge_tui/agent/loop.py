@@ -9,37 +9,37 @@ from pathlib import Path
 from msgspec import structs
 
 from forge_tui.agent.compaction import Compactor
-from forge_tui.agent.images import images_in
-from forge_tui.agent.limits import STEER_ON, LoopTerms, repeats
-from forge_tui.agent.prompt import system_prompt
-from forge_tui.agent.requester import Requester, Staff
+from forge_tui.agent.images import image_blocks
+from forge_tui.agent.limits import STEER_ON, LoopTerms, count_repeats
+from forge_tui.agent.requester import ModelChain, ModelRequester
 from forge_tui.agent.roles import Role
-from forge_tui.agent.tools import Toolbox
+from forge_tui.agent.system_prompt import system_prompt
+from forge_tui.agent.tools.toolbox import Toolbox
 from forge_tui.base.errors import Pause
-from forge_tui.models import HistoryRefused, Model
+from forge_tui.journal import events as ev
+from forge_tui.journal.live_run import LiveRun
+from forge_tui.journal.state import TaskState, UnitState
 from forge_tui.prefs.contracts import Contracts
 from forge_tui.prefs.schema import Prefs
-from forge_tui.runs import events as ev
-from forge_tui.runs.live import LiveRun
-from forge_tui.runs.state import Task, Unit
+from forge_tui.providers import HistoryRefused, Provider
 
 
 class Agent:
     def __init__(
         self,
         run: LiveRun,
-        task: Task,
+        task: TaskState,
         role: Role,
         contracts: Contracts,
         prefs: Prefs,
-        model: Model,
+        model: Provider,
         toolbox: Toolbox,
-        staff: Staff | None = None,
+        model_chain: ModelChain | None = None,
     ) -> None:
         self._run, self._task, self._role, self._contracts, self._toolbox = run, task, role, contracts, toolbox
         contract = contracts.load("loop", LoopTerms)
         self._terms = structs.replace(contract.terms, steps=role.terms.steps or contract.terms.steps)
-        self._requester = Requester(run, role, self._terms, prefs, model, staff)
+        self._requester = ModelRequester(run, role, self._terms, prefs, model, model_chain)
         self._compactor = Compactor(run, contract, self._requester)
 
     def open(
@@ -49,7 +49,7 @@ class Agent:
         origin: ev.Origin = "engine",
         key: str = "",
         purpose: ev.Purpose = ev.Purpose.BRIEF,
-    ) -> Unit:
+    ) -> UnitState:
         """Starts the unit, or finds it as it was left. It is given `brief` once for each `purpose` and `key`."""
         run, task, role = self._run, self._task, self._role
         if unit_id not in run.state.units:
@@ -67,11 +67,13 @@ class Agent:
             # A backlog item's text is the repository's, and must not choose which of the person's files are sent.
             typed = "" if unit.said or run.state.options.item or run.state.options.source else run.state.request
             run.emit(
-                ev.MessageAdded(unit_id, brief, origin, purpose, key=key, images=images_in(typed, Path(run.state.root)))
+                ev.MessageAdded(
+                    unit_id, brief, origin, purpose, key=key, images=image_blocks(typed, Path(run.state.root))
+                )
             )
         return unit
 
-    async def converse(self, unit: Unit) -> ev.Json | None:
+    async def converse(self, unit: UnitState) -> ev.Json | None:
         """Until a valid `submit` or, for a role without one, until the model stops calling tools."""
         while True:
             await self._respond(unit)
@@ -86,7 +88,7 @@ class Agent:
             self._cap_bad_results(unit)
             await self._advance(unit)
 
-    async def _respond(self, unit: Unit) -> None:
+    async def _respond(self, unit: UnitState) -> None:
         """Only a reply that stopped in order to use tools has its calls run, however whole they look."""
         stop_reason = _stop_reason(unit)
         if unit.open_calls and stop_reason == "tool_use":
@@ -94,7 +96,7 @@ class Agent:
         elif unit.open_calls or stop_reason == "max_tokens":
             self._reject_reply(unit, cut_off=stop_reason == "max_tokens")
 
-    def _reject_reply(self, unit: Unit, *, cut_off: bool) -> None:
+    def _reject_reply(self, unit: UnitState, *, cut_off: bool) -> None:
         advice = self._terms.cut_off if cut_off else self._terms.malformed
         self._toolbox.decline(unit, "the reply was cut off." if cut_off else "the reply was malformed.")
         self._nudge(unit, advice, ev.Purpose.BROKEN_REPLY)
@@ -103,14 +105,14 @@ class Agent:
             raise Pause("agent_error", f"Yet another reply from the model {trouble}.", STEER_ON)
         self._run.emit(ev.Noticed(f"The model's reply {trouble}, and it was told so.", "warn"))
 
-    def _remind(self, unit: Unit) -> None:
+    def _remind(self, unit: UnitState) -> None:
         if unit.times_told(ev.Purpose.REMINDER) >= self._terms.reminders:
             raise Pause("agent_error", f"The {unit.started.role} keeps stopping without submitting a result.", STEER_ON)
         self._nudge(unit, self._terms.reminder, ev.Purpose.REMINDER)
 
-    def _watch_for_repeats(self, unit: Unit) -> None:
+    def _watch_for_repeats(self, unit: UnitState) -> None:
         has_fresh_results = all(block["type"] == "tool_result" for block in unit.messages[-1]["content"])
-        if not has_fresh_results or (times := repeats(unit)) < self._terms.repeats_to_warn:
+        if not has_fresh_results or (times := count_repeats(unit)) < self._terms.repeats_to_warn:
             return
         if not unit.times_told(ev.Purpose.REPEATING):
             self._run.emit(ev.Noticed("The model is repeating itself, and was told so.", "warn"))
@@ -118,13 +120,13 @@ class Agent:
             raise Pause("agent_error", f"The model made the same call {times} times, with the same result.", STEER_ON)
         self._nudge(unit, self._terms.repeating, ev.Purpose.REPEATING)
 
-    def _cap_bad_results(self, unit: Unit) -> None:
+    def _cap_bad_results(self, unit: UnitState) -> None:
         latest = unit.past_calls[-self._terms.broken_replies - 1 :]
         refused = [call for call in latest if call.tool == "submit" and call.finished and call.finished.failed]
         if len(refused) > self._terms.broken_replies:
             raise Pause("agent_error", f"The {unit.started.role} keeps submitting results that do not fit.", STEER_ON)
 
-    async def _advance(self, unit: Unit) -> None:
+    async def _advance(self, unit: UnitState) -> None:
         """Gets the next reply, or makes room for it."""
         if self._compactor.is_due(unit):
             await self._compactor.compact(unit)
@@ -134,15 +136,15 @@ class Agent:
         except HistoryRefused as refusal:
             self._compactor.compact_locally(unit, refusal)
 
-    def _nudge(self, unit: Unit, text: str, purpose: ev.Purpose) -> None:
+    def _nudge(self, unit: UnitState, text: str, purpose: ev.Purpose) -> None:
         self._run.emit(ev.MessageAdded(unit.id, text, purpose=purpose))
 
 
-def _stop_reason(unit: Unit) -> str:
+def _stop_reason(unit: UnitState) -> str:
     """That of the latest reply, for as long as nothing has answered it."""
     unanswered = unit.open_calls or unit.messages[-1]["role"] == "assistant"
     return unit.last_reply.stop_reason if unanswered and unit.last_reply and unit.last_reply.kept else ""
 
 
-def _has_stopped(unit: Unit) -> bool:
+def _has_stopped(unit: UnitState) -> bool:
     return _stop_reason(unit) not in ("", "pause_turn")

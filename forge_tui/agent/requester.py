@@ -5,74 +5,88 @@ import random
 from pathlib import Path
 from typing import NamedTuple
 
-from forge_tui.agent.attempt import Attempt, CapReached
-from forge_tui.agent.budget import Budget
-from forge_tui.agent.images import images_in
-from forge_tui.agent.limits import LoopTerms, check_limits, cut_off, out_of_time, seconds_left
+from forge_tui.agent.budget import RunBudget
+from forge_tui.agent.images import image_blocks
+from forge_tui.agent.limits import LoopTerms, check_limits, cut_off_error, out_of_time_error, seconds_left
+from forge_tui.agent.request_attempt import RequestAttempt, SpendCapReached
 from forge_tui.agent.roles import Role
-from forge_tui.agent.sidecar import SidecarFailed, Sidecars
-from forge_tui.agent.sidecar.waiting import LimitReached, wait_for_reset
-from forge_tui.base.engines import ANTHROPIC
+from forge_tui.agent.sidecar.limit_wait import UsageLimitReached, wait_for_reset
+from forge_tui.agent.sidecar.runner import SidecarFailed, SidecarRunner
 from forge_tui.base.errors import ForgeError, Pause
+from forge_tui.base.provider_table import ANTHROPIC
 from forge_tui.base.text import count
-from forge_tui.models import HistoryRefused, Model, ReplyTooLong, Request, ThinkingRefused, Transient, Unavailable
-from forge_tui.models.members import Member
-from forge_tui.models.readiness import obstacle
-from forge_tui.models.reply import Reply
-from forge_tui.models.routing import tier_members
+from forge_tui.journal import events as ev
+from forge_tui.journal.live_run import LiveRun
+from forge_tui.journal.state import UnitState
 from forge_tui.prefs.schema import Prefs
-from forge_tui.runs import events as ev
-from forge_tui.runs.live import LiveRun
-from forge_tui.runs.state import Unit
+from forge_tui.providers import (
+    HistoryRefused,
+    ModelRequest,
+    ModelUnavailable,
+    Provider,
+    ReplyTooLong,
+    ThinkingRefused,
+    TransientModelError,
+)
+from forge_tui.providers.model_ref import ModelRef
+from forge_tui.providers.readiness import readiness_error
+from forge_tui.providers.reply import StreamingReply
+from forge_tui.providers.selection import tier_model_refs
 
 _SIDECAR_FAILURES = 2  # The first has one fallback.
 
 
-class Staff(NamedTuple):
+class ModelChain(NamedTuple):
     """Those who may do a unit, in order."""
 
-    members: list[Member]
-    sidecars: Sidecars | None = None
+    members: list[ModelRef]
+    sidecars: SidecarRunner | None = None
 
 
-class Requester:
+class ModelRequester:
     """Without `staff`, the members are the role's tier."""
 
     def __init__(
-        self, run: LiveRun, role: Role, terms: LoopTerms, prefs: Prefs, model: Model, staff: Staff | None = None
+        self,
+        run: LiveRun,
+        role: Role,
+        terms: LoopTerms,
+        prefs: Prefs,
+        model: Provider,
+        model_chain: ModelChain | None = None,
     ) -> None:
         self._run, self._role, self._terms, self._retry, self._model = run, role, terms, prefs.retry, model
-        self._budget = Budget(run, terms.unpriced_tokens_per_usd)
-        wanted, self._sidecars = staff or Staff(tier_members(prefs, role.terms.tier))
+        self._budget = RunBudget(run, terms.unpriced_tokens_per_usd)
+        wanted, self._sidecars = model_chain or ModelChain(tier_model_refs(prefs, role.terms.tier))
         named = {member.name: member for member in wanted}
         self.models = model.candidates(list(named))
-        self._members = [named.get(name) or Member(ANTHROPIC, name) for name in self.models]
-        usual = tier_members(prefs, "standard")[0]
+        self._members = [named.get(name) or ModelRef(ANTHROPIC, name) for name in self.models]
+        usual = tier_model_refs(prefs, "standard")[0]
         self._usual_vendors = {"", usual.vendor} | {
             member.vendor for member in self._members if member.name not in named
         }
 
-    def deliver_steers(self, unit: Unit) -> None:
+    def deliver_steers(self, unit: UnitState) -> None:
         while self._role.terms.steerable and (steers := self._run.state.steers):
-            images = images_in(steers[0], Path(self._run.state.root))
+            images = image_blocks(steers[0], Path(self._run.state.root))
             self._run.emit(ev.MessageAdded(unit.id, steers[0], "steer", images=images))
 
-    async def request(self, unit: Unit, aside: str = "") -> Reply:
+    async def request(self, unit: UnitState, aside: str = "") -> StreamingReply:
         """`aside` is a question that stays out of the history, as does its answer. Raises HistoryRefused or Pause."""
         waits = 0
         while True:
             try:
                 return await self._from_chain(unit, aside)
-            except LimitReached as limit:
+            except UsageLimitReached as limit:
                 waits += 1
                 await wait_for_reset(self._run, unit, limit, waits)
             self.deliver_steers(unit)
 
-    async def _from_chain(self, unit: Unit, aside: str) -> Reply:
+    async def _from_chain(self, unit: UnitState, aside: str) -> StreamingReply:
         """Raises LimitReached, for the limit that resets first, if the last member to try is at one."""
         # A unit stays with the model that last answered, whose cache is warm.
         untried, failures = sorted(self._members, key=lambda member: member.name != unit.model), 0
-        limits: list[LimitReached] = []
+        limits: list[UsageLimitReached] = []
         if unit.start and untried[0].name != unit.model:
             self._dispatch(unit, untried[0])
         while True:
@@ -83,54 +97,54 @@ class Requester:
                 if not any(block["type"].endswith("thinking") for turn in unit.messages for block in turn["content"]):
                     raise
                 self._run.emit(ev.ThinkingDropped(unit.id))
-            except (Unavailable, Pause) as error:
+            except (ModelUnavailable, Pause) as error:
                 failures += isinstance(error, SidecarFailed)
                 untried = _successors(member, untried[1:], error) if failures < _SIDECAR_FAILURES else []
                 message = error.message
                 if isinstance(error, SidecarFailed):
-                    message += await error.see_to_files(bool(untried))
-                if isinstance(error, LimitReached):
+                    message += await error.settle_files(bool(untried))
+                if isinstance(error, UsageLimitReached):
                     limits.append(error)
                 if untried:
                     self._fall_back(unit, member, untried[0], message)
-                elif isinstance(error, LimitReached):
-                    raise min(limits, key=LimitReached.seconds_left) from None
+                elif isinstance(error, UsageLimitReached):
+                    raise min(limits, key=UsageLimitReached.seconds_left) from None
                 elif isinstance(error, Pause):
                     raise
                 else:
                     raise Pause("environment", message, error.next_step) from error
 
-    def _fall_back(self, unit: Unit, failed: Member, successor: Member, message: str) -> None:
+    def _fall_back(self, unit: UnitState, failed: ModelRef, successor: ModelRef, message: str) -> None:
         side = "review" if self._role.name.endswith(("reviewer", "advocate")) else "worker"
         reason = f" ({side}-engine-fallback)" if failed.engine != successor.engine else ""
         self._dispatch(unit, successor)
         self._run.emit(ev.Noticed(f"{message} Using `{successor.name}` instead.{reason}", "warn"))
 
-    def _dispatch(self, unit: Unit, member: Member) -> None:
+    def _dispatch(self, unit: UnitState, member: ModelRef) -> None:
         if unit.start and self._sidecars and not self._role.terms.read_only:
-            self._sidecars.tell_of_unfinished_work(unit)
+            self._sidecars.report_unfinished_work(unit)
         self._run.emit(ev.Dispatched(unit.id, member.name))
 
-    async def _from(self, member: Member, unit: Unit, aside: str) -> Reply:
-        if member.vendor not in self._usual_vendors and not obstacle(member):
+    async def _from(self, member: ModelRef, unit: UnitState, aside: str) -> StreamingReply:
+        if member.vendor not in self._usual_vendors and not readiness_error(member):
             self._run.notice_once(f"Your code goes to a second vendor, {member.vendor}, as your prefs ask.")
         if not (member.is_sidecar and self._sidecars):
             return await self._with_retries(unit, member, aside)
         if aside:
             raise HistoryRefused("A sidecar writes no summary.")
         await self._sidecars.reply(unit, self._role, member, self._terms, self._budget)
-        return Reply()
+        return StreamingReply()
 
-    async def _with_retries(self, unit: Unit, member: Member, aside: str) -> Reply:
+    async def _with_retries(self, unit: UnitState, member: ModelRef, aside: str) -> StreamingReply:
         limit, retries = self._retry.max_transient_retries, 0
         while True:
             try:
                 return await self._once(unit, member, aside)
-            except CapReached:
+            except SpendCapReached:
                 continue  # The next try pauses, once every request under way has been counted.
             except ReplyTooLong as error:
-                raise cut_off(error.message) from error
-            except Transient as error:
+                raise cut_off_error(error.message) from error
+            except TransientModelError as error:
                 if retries == limit:
                     message = f"{error.message} Gave up after {count(retries, 'retry', 'retries')}."
                     raise Pause("environment", message, "Check your network, or wait a while, then resume.") from error
@@ -140,7 +154,7 @@ class Requester:
             await asyncio.sleep(delay)
             self.deliver_steers(unit)
 
-    def _delay(self, error: Transient, retries: int) -> float:
+    def _delay(self, error: TransientModelError, retries: int) -> float:
         if error.retry_after is None:
             doubled = min(self._retry.base_backoff_ms << (retries - 1), self._retry.max_backoff_ms)
             return round(doubled / 1000 * random.uniform(0.8, 1), 3)  # So that parallel runs do not return together.
@@ -148,12 +162,12 @@ class Requester:
             raise Pause("environment", error.message, f"Resume in {error.retry_after / 60:.0f} minutes, as it asks.")
         return error.retry_after
 
-    async def _once(self, unit: Unit, member: Member, aside: str) -> Reply:
+    async def _once(self, unit: UnitState, member: ModelRef, aside: str) -> StreamingReply:
         terms = self._terms
         await self._budget.wait_for_room()
         check_limits(unit, terms)
         question = [{"role": "user", "content": [{"type": "text", "text": aside}]}] if aside else []
-        request = Request(
+        request = ModelRequest(
             model=member.name,
             system=unit.started.system,
             tools=unit.started.tools,
@@ -166,23 +180,25 @@ class Requester:
         )
         try:
             async with asyncio.timeout(seconds_left(unit, terms)):
-                reply = await Attempt(self._run, unit.id, self._model, request, self._budget, aside=bool(aside)).make()
+                reply = await RequestAttempt(
+                    self._run, unit.id, self._model, request, self._budget, aside=bool(aside)
+                ).make()
         except TimeoutError:
-            raise out_of_time(terms) from None
+            raise out_of_time_error(terms) from None
         match reply.stop_reason:
             case "schema_enforcement_failed":
-                raise Transient("The model's reply did not fit its schema.")
+                raise TransientModelError("The model's reply did not fit its schema.")
             case "model_context_window_exceeded":
                 raise HistoryRefused("The conversation no longer fits the model's context.")
             case "refusal" if not aside:
                 why = f" ({reply.stop_detail})" if reply.stop_detail else ""
                 next_step = "Reword the request, or list another model under `tier_models` in your prefs."
-                raise Unavailable(f"The model `{member.name}` declined to go on{why}.", next_step)
+                raise ModelUnavailable(f"The model `{member.name}` declined to go on{why}.", next_step)
         return reply
 
 
-def _successors(failed: Member, rest: list[Member], error: ForgeError) -> list[Member]:
+def _successors(failed: ModelRef, rest: list[ModelRef], error: ForgeError) -> list[ModelRef]:
     """Trouble with a key or an address is the whole engine's. Another engine is worth a try only if it is set up."""
     if isinstance(error, Pause):
         rest = [member for member in rest if member.engine != failed.engine] if error.cause == "environment" else []
-    return rest if any(member.engine == failed.engine or not obstacle(member) for member in rest) else []
+    return rest if any(member.engine == failed.engine or not readiness_error(member) for member in rest) else []

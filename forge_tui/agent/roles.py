@@ -6,9 +6,9 @@ from typing import Annotated, NamedTuple
 
 from msgspec import Meta, Struct, structs
 
-from forge_tui.models import Effort
 from forge_tui.prefs.contracts import Contracts
 from forge_tui.prefs.schema import Tier
+from forge_tui.providers import Effort
 
 _RESULTS = "forge_tui.agent.results"
 

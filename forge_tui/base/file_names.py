@@ -13,19 +13,19 @@ _SPELLED_BYTE = re.compile(r"\\x([89a-f][0-9a-f])")
 _BYTE_OFFSET = 0xDC00  # Python's `surrogateescape` holds the byte 0xE9 as U+DCE9.
 
 
-def spell_bytes(text: str) -> str:
+def escape_stray_bytes(text: str) -> str:
     """Returns valid Unicode, with the stray bytes of any file name spelled out."""
     return text if text.isascii() else _HALF_CHARACTER.sub(_spell, text)
 
 
-def real_name(spelled: str) -> str:
+def unescape_file_name(spelled: str) -> str:
     """Returns the file name that `spell_bytes` would spell this way."""
     return _SPELLED_BYTE.sub(lambda found: chr(_BYTE_OFFSET + int(found[1], 16)), spelled)
 
 
-def path_named(folder: Path, given: str) -> Path:
+def resolve_escaped_path(folder: Path, given: str) -> Path:
     """Returns `folder / given`, unless that does not exist and `given` spells the name of something that does."""
-    plain, spelled = folder / given, folder / real_name(given)
+    plain, spelled = folder / given, folder / unescape_file_name(given)
     return spelled if spelled != plain and not os.path.lexists(plain) and os.path.lexists(spelled) else plain
 
 

@@ -1,11 +1,13 @@
 """Reading and writing whole files."""
 
 import os
-from pathlib import Path
+from collections.abc import Collection
+from pathlib import Path, PurePosixPath
 
 from forge_tui.base.errors import ForgeError
 
 MAX_DOCUMENT_BYTES = 4 * 1024 * 1024
+MAX_FILE_BYTES = 100 << 20  # Of a file that is copied or kept in a snapshot.
 
 
 def read_document(path: Path) -> str:
@@ -36,3 +38,8 @@ def write_atomically(path: Path, content: str | bytes) -> None:
 def tail_of(descriptor: int, size: int) -> str:
     """The last `size` bytes of an open file, whose position stays as it is."""
     return os.pread(descriptor, size, max(os.fstat(descriptor).st_size - size, 0)).decode(errors="replace")
+
+
+def is_within(path: str, places: Collection[str]) -> bool:
+    """Whether `path` is one of `places`, or below one."""
+    return bool(places) and (path in places or any(str(above) in places for above in PurePosixPath(path).parents))

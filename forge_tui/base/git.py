@@ -10,7 +10,7 @@ from io import BytesIO
 from pathlib import Path
 from typing import NamedTuple
 
-from forge_tui.base.environ import child_environment
+from forge_tui.base.child_env import child_environment
 from forge_tui.base.errors import ForgeError
 
 _TIME_LIMIT = 600
@@ -49,7 +49,7 @@ class GitError(ForgeError):
     pass
 
 
-class Branch(NamedTuple):
+class BranchState(NamedTuple):
     tip: str
     checkout: Path | None
 
@@ -177,17 +177,17 @@ class Git:
         lines = self.fields("worktree", "list", "--porcelain", "-z")
         return [Path(line.removeprefix("worktree ")) for line in lines if line.startswith("worktree ")]
 
-    def branch(self, name: str) -> Branch:
+    def branch(self, name: str) -> BranchState:
         """With no tip if there is none of that name."""
         ref = f"refs/heads/{name}"
         columns = "--format=%(refname)%00%(objectname)%00%(HEAD)%00%(worktreepath)"
         found = os.fsdecode(self.raw("for-each-ref", "--count=1", columns, ref)).removesuffix("\n")
         if not found.startswith(f"{ref}\0"):  # The pattern also matches the branches below it.
-            return Branch("", None)
+            return BranchState("", None)
         _, tip, mark, folder = found.split("\0")
         if mark == "*":  # Git's own path is wrong for a checkout that was moved, or whose git folder lies elsewhere.
-            return Branch(tip, self.folder)
-        return Branch(tip, Path(folder) if folder else None)
+            return BranchState(tip, self.folder)
+        return BranchState(tip, Path(folder) if folder else None)
 
 
 def _command(args: Sequence[str]) -> str:
@@ -238,7 +238,7 @@ def find_repo(folder: Path) -> Repo:
     raise ForgeError(f"git cannot use {folder}: {complaint}", "Start forge-tui in a checkout that git can read.")
 
 
-def repo_around(folder: Path) -> Repo | None:
+def find_repo_or_none(folder: Path) -> Repo | None:
     """For what also works without git."""
     try:
         return find_repo(folder)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-RunCommand = Literal["resume", "undo", "replan", "auto", "next", "steer"]
+NextStepCommand = Literal["resume", "undo", "replan", "auto", "next", "steer"]
 
 
 @dataclass(frozen=True)
@@ -13,7 +13,7 @@ class NextStep:
     `steer` is the place where the person can speak to the run, so it reads "in ..." or "at ...".
     """
 
-    command: RunCommand
+    command: NextStepCommand
     run_id: str = ""
 
     def __str__(self) -> str:
@@ -29,7 +29,7 @@ class NextStep:
 
 def next_steps_in(advice: str, run_id: str) -> list[NextStep]:
     """Returns the steps that `advice` names, those with the run's id first."""
-    known = (NextStep(command, name) for name in (run_id, "") for command in get_args(RunCommand))
+    known = (NextStep(command, name) for name in (run_id, "") for command in get_args(NextStepCommand))
     return [step for step in known if str(step) in advice]
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from forge_tui.base.file_names import spell_bytes
+from forge_tui.base.file_names import escape_stray_bytes
 
 _ESCAPE_SEQUENCE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)?|[ -/]*[0-~])")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -12,7 +12,7 @@ _COLOUR = re.compile(r"(\x1b\[[0-9;]*m)")
 
 def printable(text: str) -> str:
     """Without anything that a terminal would obey. Newlines and tabs stay."""
-    return _CONTROL.sub("", _ESCAPE_SEQUENCE.sub("", spell_bytes(text)))
+    return _CONTROL.sub("", _ESCAPE_SEQUENCE.sub("", escape_stray_bytes(text)))
 
 
 def terminal_output(text: str) -> str:
@@ -21,9 +21,9 @@ def terminal_output(text: str) -> str:
     return "".join(part if index % 2 else printable(part) for index, part in enumerate(_COLOUR.split(settled)))
 
 
-def visible(text: str) -> str:
+def escape_controls(text: str) -> str:
     """With control characters spelled out, so that nothing hides from someone who is asked to approve it."""
-    return _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), spell_bytes(text))
+    return _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), escape_stray_bytes(text))
 
 
 def one_line(text: str, limit: int = 120) -> str:

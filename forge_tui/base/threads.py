@@ -10,10 +10,10 @@ T = TypeVar("T")
 
 async def in_thread(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
     """Unlike `asyncio.to_thread`, a stop waits for the work, so nothing still changes files after a run has paused."""
-    return await to_its_end(asyncio.to_thread(work, *args, **kwargs))
+    return await shielded(asyncio.to_thread(work, *args, **kwargs))
 
 
-async def to_its_end(work: Awaitable[T]) -> T:
+async def shielded(work: Awaitable[T]) -> T:
     """A stop takes effect once `work` is done."""
     task = asyncio.ensure_future(work)
     try:
@@ -30,7 +30,7 @@ async def cancel_and_wait(*tasks: asyncio.Future[Any]) -> None:
     await asyncio.gather(*tasks, return_exceptions=True)
 
 
-async def side_by_side(works: Iterable[Awaitable[T]]) -> list[T]:
+async def gather_all(works: Iterable[Awaitable[T]]) -> list[T]:
     """Unlike `asyncio.gather`, it lets the others finish before it raises the first one's error."""
     results = []
     for outcome in await asyncio.gather(*works, return_exceptions=True):

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from forge_tui.base.errors import ForgeError
 
 if TYPE_CHECKING:
-    from forge_tui.runs.orders import Order
+    from forge_tui.journal.orders import Order
 
 
 def open_cockpit_here(*, resume: bool = False, plain: bool = False) -> int:
@@ -19,9 +19,9 @@ def open_cockpit_here(*, resume: bool = False, plain: bool = False) -> int:
         else:
             open_cockpit_in(Path.cwd(), resume=resume)
     except (ForgeError, OSError) as error:
-        from forge_tui.plain.output import complain
+        from forge_tui.plain.output import print_error
 
-        return complain(error)
+        return print_error(error)
     return 0
 
 

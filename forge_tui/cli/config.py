@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from forge_tui.cli.cockpit import open_cockpit_in
-from forge_tui.commands.spec import Report
+from forge_tui.commands.spec import CommandReport
 
 
-def config(folder: Path) -> Report:
+def config(folder: Path) -> CommandReport:
     open_cockpit_in(folder, first="/config")
-    return Report([])
+    return CommandReport([])

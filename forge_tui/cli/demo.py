@@ -4,23 +4,23 @@ import os
 import sys
 from pathlib import Path
 
+from forge_tui.base.display.styled_lines import paragraph
 from forge_tui.base.errors import ForgeError
-from forge_tui.base.lines import paragraph
 from forge_tui.cli.cockpit import open_cockpit_in
-from forge_tui.cli.foreground import drive, has_terminal
-from forge_tui.cli.work import report_on
-from forge_tui.commands.spec import Report
-from forge_tui.pipeline.demo import fix, make_sample_repository
-from forge_tui.pipeline.demo import milestone as second_part
+from forge_tui.cli.foreground import has_terminal, run_in_foreground
+from forge_tui.cli.start_run import run_report
+from forge_tui.commands.spec import CommandReport
+from forge_tui.demo import fix, make_sample_repository
+from forge_tui.demo import milestone as second_part
+from forge_tui.journal.events import Options
+from forge_tui.journal.orders import StartRun
+from forge_tui.journal.questions import Answer, Query, Question
+from forge_tui.journal.state import RunState
 from forge_tui.plain.output import print_lines
-from forge_tui.runs.asking import choices_of, question_lines
-from forge_tui.runs.events import Options
-from forge_tui.runs.orders import StartRun
-from forge_tui.runs.questions import Answer, Query, Question
-from forge_tui.runs.state import RunState
+from forge_tui.present.questions import choices_of, question_lines
 
 
-def demo(folder: Path, yes: bool, milestone: bool) -> Report:
+def demo(folder: Path, yes: bool, milestone: bool) -> CommandReport:
     if not yes and not has_terminal():
         raise ForgeError("The demo asks questions, and there is no terminal.", "Run `forge-tui demo --yes`.")
     root = make_sample_repository()
@@ -32,9 +32,9 @@ def demo(folder: Path, yes: bool, milestone: bool) -> Report:
     afterword = paragraph(f"The sample repository is at {root}{more}", "muted")
     if not yes:
         open_cockpit_in(root, first=order)
-        return Report(afterword)
+        return CommandReport(afterword)
     print_lines(paragraph("Demo: the model is scripted. The tools, the gate and git are real.\n\n", "accent"))
-    report = report_on(drive(root, order, _say_yes, to_stderr=False))
+    report = run_report(run_in_foreground(root, order, _say_yes, to_stderr=False))
     return report._replace(lines=[*report.lines, [], *afterword])
 
 

@@ -6,27 +6,27 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from forge_tui.base.display.styled_lines import Span
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.git import find_repo
-from forge_tui.base.lines import Span
 from forge_tui.base.text import count
-from forge_tui.cli.batch import say, until_stopped, whole_number
-from forge_tui.commands.evals import report_on
-from forge_tui.commands.spec import Report
-from forge_tui.evals.history import find_tasks
-from forge_tui.evals.planning import Wishes, configure, endpoint
-from forge_tui.evals.records import Configuration, Evaluation, Outcome
-from forge_tui.evals.repositories import prefs_for
-from forge_tui.evals.runner import Runner, exclusively
-from forge_tui.evals.summary import label_of
-from forge_tui.evals.tables import dollars, result_of
-from forge_tui.evals.tasks import Task, load_suite
-from forge_tui.models import Model
-from forge_tui.models.engines import Engines
-from forge_tui.pipeline.staffing import first_problem
-from forge_tui.plain.output import complain, print_lines
+from forge_tui.cli.long_running import parse_whole_number, print_status, run_until_signal
+from forge_tui.commands.handlers.evals import evaluation_report
+from forge_tui.commands.spec import CommandReport
+from forge_tui.evals.configure import EvalOptions, configure, endpoint
+from forge_tui.evals.history_tasks import find_tasks
+from forge_tui.evals.reports.summary import label_of
+from forge_tui.evals.reports.tables import dollars, result_of
+from forge_tui.evals.runner import EvalRunner, evaluation_lock
+from forge_tui.evals.store import EvalConfiguration, Evaluation, TrialOutcome
+from forge_tui.evals.tasks import EvalTask, load_suite
+from forge_tui.evals.trial_repo import prefs_for
+from forge_tui.pipeline.model_selection import executor_provider_error
+from forge_tui.plain.output import print_error, print_lines
+from forge_tui.providers import Provider
+from forge_tui.providers.pool import ProviderPool
 
-_DEFAULTS = Wishes()
+_DEFAULTS = EvalOptions()
 _HISTORY_TASKS = 10
 _UNFINISHED = 3
 
@@ -42,52 +42,52 @@ def evaluate(
     budget: float | None,
     jobs: str | None,
     trust: bool,
-) -> Report:
+) -> CommandReport:
     if task and from_history:
         raise ForgeError("--task picks built-in tasks, so it cannot go with --from-history.", "Use --limit.")
-    most = whole_number("--limit", limit)
-    wishes = Wishes(
+    most = parse_whole_number("--limit", limit)
+    eval_options = EvalOptions(
         routes=route,
         models=model,
-        repeats=whole_number("--repeats", repeats) or _DEFAULTS.repeats,
+        repeats=parse_whole_number("--repeats", repeats) or _DEFAULTS.repeats,
         budget=budget or _DEFAULTS.budget,
-        jobs=whole_number("--jobs", jobs) or _DEFAULTS.jobs,
+        jobs=parse_whole_number("--jobs", jobs) or _DEFAULTS.jobs,
         from_history=from_history,
         trust=trust,
     )
     repo = find_repo(folder) if from_history else None
-    tasks: list[Task] = [] if repo else [*load_suite(task)[:most]]
-    configuration, warnings = configure(folder, wishes)
-    say("\n".join(warnings), "warn")
+    tasks: list[EvalTask] = [] if repo else [*load_suite(task)[:most]]
+    configuration, warnings = configure(folder, eval_options)
+    print_status("\n".join(warnings), "warn")
     connected = _connect(configuration)
     if repo:
-        say("Looking for commits whose tests went from red to green. This calls no model.")
-        tasks += until_stopped(find_tasks(repo, configuration.prefs, most or _HISTORY_TASKS, say)) or []
+        print_status("Looking for commits whose tests went from red to green. This calls no model.")
+        tasks += run_until_signal(find_tasks(repo, configuration.prefs, most or _HISTORY_TASKS, print_status)) or []
         if not tasks:
             raise ForgeError("Stopped before the evaluation began.", "Nothing was spent.")
     configuration.tasks = [task.name for task in tasks]
     evaluation = Evaluation.create(configuration, tasks)
-    with exclusively(evaluation):
+    with evaluation_lock(evaluation):
         return _carry_on(evaluation, connected)
 
 
-def resume(_folder: Path, evaluation: str | None, budget: float | None, jobs: str | None) -> Report:
+def resume(_folder: Path, evaluation: str | None, budget: float | None, jobs: str | None) -> CommandReport:
     found = Evaluation.find(evaluation)
     configuration = found.configuration
     configuration.budget = budget or configuration.budget
-    configuration.jobs = whole_number("--jobs", jobs) or configuration.jobs
+    configuration.jobs = parse_whole_number("--jobs", jobs) or configuration.jobs
     model = _connect(configuration)
     # Once any reply has come from elsewhere, the report must go on saying so.
     configuration.endpoint = configuration.endpoint or endpoint()
-    with exclusively(found):
+    with evaluation_lock(found):
         found.save()
         return _carry_on(found, model)
 
 
-def _carry_on(evaluation: Evaluation, model: Model) -> Report:
+def _carry_on(evaluation: Evaluation, model: Provider) -> CommandReport:
     configuration, planned = evaluation.configuration, len(evaluation.trials())
 
-    def judged(outcome: Outcome) -> None:
+    def judged(outcome: TrialOutcome) -> None:
         _status("")
         line = [
             Span(f"{len(runner.outcomes):>{len(str(planned))}}/{planned} ", "muted"),
@@ -109,23 +109,24 @@ def _carry_on(evaluation: Evaluation, model: Model) -> Report:
             _status("")
             await model.close()
 
-    runner = Runner(evaluation, model, judged)
-    say(
+    runner = EvalRunner(evaluation, model, judged)
+    print_status(
         f"Evaluation {evaluation.id}: {count(planned - len(runner.outcomes), 'run')} to go, {configuration.jobs} at a "
         f"time, up to {dollars(configuration.budget)} in all. Ctrl+C stops it, and it can be resumed."
     )
-    until_stopped(work())
+    run_until_signal(work())
     is_whole = len(runner.outcomes) == planned
     if runner.halt:
-        complain(runner.halt)
-    elif runner.purse.is_empty and not is_whole:
-        raised = f"forge-tui eval resume {evaluation.id} --budget {max(configuration.budget, runner.purse.spent) * 2:g}"
-        say(f"The budget is spent. To raise it: {raised}", "warn")
-    return report_on(evaluation)._replace(exit_code=0 if is_whole else _UNFINISHED)
+        print_error(runner.halt)
+    elif runner.batch_budget.is_empty and not is_whole:
+        doubled = max(configuration.budget, runner.batch_budget.spent) * 2
+        raised = f"forge-tui eval resume {evaluation.id} --budget {doubled:g}"
+        print_status(f"The budget is spent. To raise it: {raised}", "warn")
+    return evaluation_report(evaluation)._replace(exit_code=0 if is_whole else _UNFINISHED)
 
 
-def _spend(runner: Runner) -> str:
-    return f"{dollars(runner.purse.spent)} of {dollars(runner.purse.budget)}"
+def _spend(runner: EvalRunner) -> str:
+    return f"{dollars(runner.batch_budget.spent)} of {dollars(runner.batch_budget.budget)}"
 
 
 def _status(text: str) -> None:
@@ -135,9 +136,9 @@ def _status(text: str) -> None:
             print(f"\r\x1b[K{text}", end="", file=sys.stderr, flush=True)
 
 
-def _connect(configuration: Configuration) -> Model:
-    engines = Engines()
+def _connect(configuration: EvalConfiguration) -> Provider:
+    engines = ProviderPool()
     for model in configuration.models:
-        if problem := first_problem(engines, prefs_for(configuration, model)):
+        if problem := executor_provider_error(engines, prefs_for(configuration, model)):
             raise problem
     return engines

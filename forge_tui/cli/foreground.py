@@ -9,14 +9,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from forge_tui.base.errors import ForgeError
-from forge_tui.pipeline.engine import Engine
-from forge_tui.pipeline.host import hosted_engine
-from forge_tui.plain.progress import Progress, print_event
-from forge_tui.runs import events as ev
-from forge_tui.runs.live import LiveRun, Watcher
-from forge_tui.runs.orders import GiveAnswer, Order
-from forge_tui.runs.questions import Answer, Question
-from forge_tui.runs.state import RunState
+from forge_tui.engine.engine import Engine
+from forge_tui.engine.lifecycle import engine_with_signals
+from forge_tui.journal import events as ev
+from forge_tui.journal.live_run import EventWatcher, LiveRun
+from forge_tui.journal.orders import GiveAnswer, Order
+from forge_tui.journal.questions import Answer, Question
+from forge_tui.journal.state import RunState
+from forge_tui.plain.progress import ProgressLines, print_event
 
 Person = Callable[[Question, RunState], Awaitable[Answer]]
 
@@ -25,7 +25,7 @@ def has_terminal() -> bool:
     return all(stream and stream.isatty() for stream in (sys.stdin, sys.stderr))
 
 
-def drive(
+def run_in_foreground(
     folder: Path, order: Order, person: Person | None, *, to_stderr: bool = True, events: bool = False
 ) -> RunState:
     return asyncio.run(_drive(folder, order, person, to_stderr, events))
@@ -34,8 +34,8 @@ def drive(
 async def _drive(folder: Path, order: Order, person: Person | None, to_stderr: bool, events: bool) -> RunState:
     asking: dict[str, asyncio.Task[None]] = {}
 
-    def watch(run: LiveRun) -> Watcher:
-        progress = print_event if events else Progress(run.state, to_stderr=to_stderr)
+    def watch(run: LiveRun) -> EventWatcher:
+        progress = print_event if events else ProgressLines(run.state, to_stderr=to_stderr)
 
         def notice(event: ev.Event, line: bytes) -> None:
             progress(event, line)
@@ -46,8 +46,8 @@ async def _drive(folder: Path, order: Order, person: Person | None, to_stderr: b
 
         return notice
 
-    async with hosted_engine(folder, attended=person is not None, watch=watch) as (engine, _):
-        await engine.obey(order)
+    async with engine_with_signals(folder, attended=person is not None, watch=watch) as (engine, _):
+        await engine.handle_order(order)
         gc.freeze()
         gc.enable()
         await engine.finish()
@@ -59,6 +59,6 @@ async def _drive(folder: Path, order: Order, person: Person | None, to_stderr: b
 async def _relay(engine: Engine, person: Person, question: Question, state: RunState) -> None:
     """Whatever keeps the answer from coming, the run pauses and keeps its work."""
     with suppress(EOFError, OSError, termios.error, ForgeError):
-        await engine.obey(GiveAnswer(question.id, await person(question, state)))
+        await engine.handle_order(GiveAnswer(question.id, await person(question, state)))
         return
     engine.stop()

@@ -11,6 +11,6 @@ def main() -> None:
         from forge_tui.cli.cockpit import open_cockpit_here
 
         sys.exit(open_cockpit_here(resume=bool(sys.argv[1:])))
-    from forge_tui.cli.group import group
+    from forge_tui.cli.click_group import group
 
     group(prog_name="forge-tui")

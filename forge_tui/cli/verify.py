@@ -5,22 +5,22 @@ import re
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from forge_tui.base.display.styled_lines import Line, Span, Tone, paragraph
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.git import Repo, find_repo
-from forge_tui.base.lines import Line, Span, Tone, paragraph
-from forge_tui.base.redaction import redactor_of
-from forge_tui.base.secret_files import HIDDEN, is_redacted
-from forge_tui.base.text import head_and_tail, one_line, visible
-from forge_tui.commands.spec import Report
+from forge_tui.base.redaction.redactor import redactor_of
+from forge_tui.base.redaction.secret_names import HIDDEN, is_redacted
+from forge_tui.base.text import escape_controls, head_and_tail, one_line
+from forge_tui.commands.spec import CommandReport
+from forge_tui.gate.change import Change
+from forge_tui.gate.comparison import Comparison
+from forge_tui.gate.workshop import temporary_workshop
+from forge_tui.git.trailers import CommitEvidence, read_evidence
+from forge_tui.journal.evidence import Check, CheckResult, CheckVerdict
+from forge_tui.journal.redaction import read_exact_state, redacted
+from forge_tui.journal.store import RunStore
 from forge_tui.prefs.schema import Prefs
 from forge_tui.prefs.trust import prefs_in_force
-from forge_tui.runs.evidence import Check, CheckResult, CheckVerdict
-from forge_tui.runs.redacting import read_exact_state, redacted
-from forge_tui.runs.store import RunStore
-from forge_tui.workspace.gate.change import Change
-from forge_tui.workspace.gate.comparison import Comparison
-from forge_tui.workspace.gate.workshop import temporary_workshop
-from forge_tui.workspace.trailers import Evidence, read_evidence
 
 Standing = Literal["passed", "failed", "inherited", "did not run"]
 _TONES: dict[Standing, Tone] = {"passed": "good", "failed": "bad", "inherited": "warn", "did not run": "warn"}
@@ -33,7 +33,7 @@ class _Rerun(NamedTuple):
     verdicts: list[CheckVerdict]
 
 
-def verify(folder: Path, commit: str | None, trust: bool) -> Report:
+def verify(folder: Path, commit: str | None, trust: bool) -> CommandReport:
     """Exit code 0 if every check passes on the recorded tree, 1 if one fails, and 4 for anything in between."""
     repo, name = find_repo(folder), commit or "HEAD"
     commit = repo.git.resolve(f"{name}^{{commit}}")
@@ -51,7 +51,7 @@ def verify(folder: Path, commit: str | None, trust: bool) -> Report:
         )
     own_checks = _as_shipped_here(repo, commit, evidence)
     if evidence.checks and not trust and own_checks is None:
-        commands = "".join(f"\n  {visible(check.command)}" for check in evidence.checks)
+        commands = "".join(f"\n  {escape_controls(check.command)}" for check in evidence.checks)
         raise ForgeError(
             f"Commit {commit[:10]} was not shipped from this repository, and its message asks to run:{commands}\n",
             "If you trust these commands, add --trust.",
@@ -61,7 +61,7 @@ def verify(folder: Path, commit: str | None, trust: bool) -> Report:
     return _report(commit, evidence, rerun._replace(verdicts=redacted(rerun.verdicts, redactor_of(repo.root))))
 
 
-def _as_shipped_here(repo: Repo, commit: str, evidence: Evidence) -> list[Check] | None:
+def _as_shipped_here(repo: Repo, commit: str, evidence: CommitEvidence) -> list[Check] | None:
     """Returns the commit's checks with their secrets put back, or None if no run of this repository made it."""
     store = RunStore(repo)
     if evidence.run_id not in store.ids():
@@ -78,7 +78,7 @@ def _is_recorded_as(own: Check, recorded: Check) -> bool:
     return own.folder == recorded.folder and own.name == recorded.name and bool(re.fullmatch(pattern, own.command))
 
 
-async def _run_again(repo: Repo, prefs: Prefs, commit: str, evidence: Evidence) -> _Rerun:
+async def _run_again(repo: Repo, prefs: Prefs, commit: str, evidence: CommitEvidence) -> _Rerun:
     parent = repo.git.resolve(f"{commit}^") or commit
     verdicts = []
     is_merged = repo.git.succeeds("merge-base", "--is-ancestor", commit, "HEAD")
@@ -107,7 +107,7 @@ def _standing(verdict: CheckVerdict) -> Standing:
     return "inherited" if verdict.outcome == "failed" else "did not run"
 
 
-def _report(commit: str, evidence: Evidence, rerun: _Rerun) -> Report:
+def _report(commit: str, evidence: CommitEvidence, rerun: _Rerun) -> CommandReport:
     standings = [_standing(verdict) for verdict in rerun.verdicts]
     doubts = {
         "The commit records no checks.": not standings,
@@ -136,7 +136,7 @@ def _report(commit: str, evidence: Evidence, rerun: _Rerun) -> Report:
         ],
         "notes": notes,
     }
-    return Report(lines + paragraph("\n".join(notes), "warn"), data, exit_code)
+    return CommandReport(lines + paragraph("\n".join(notes), "warn"), data, exit_code)
 
 
 def _verdict_lines(verdict: CheckVerdict) -> list[Line]:

@@ -7,16 +7,16 @@ from msgspec import structs
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.git import Repo, find_repo
 from forge_tui.commands.spec import Arguments, Command
-from forge_tui.gsd.lookup import matching_nodes, only_node
-from forge_tui.gsd.model import Node, Project
-from forge_tui.gsd.project import read_project
-from forge_tui.gsd.schedule import next_unit, ready_path
+from forge_tui.gsd.tree.loading import read_project
+from forge_tui.gsd.tree.lookup import matching_nodes, only_node
+from forge_tui.gsd.tree.model import PlanNode, ProjectPlan
+from forge_tui.gsd.tree.schedule import next_unit, ready_path
+from forge_tui.journal.events import Options
+from forge_tui.journal.open_milestones import open_milestones, release_milestone, root_with_pending_records
+from forge_tui.journal.orders import Order, Replan, Reroute, ResumeRun, StartRun
+from forge_tui.journal.store import RunStore
 from forge_tui.prefs.contracts import Contracts
 from forge_tui.prefs.skills import load_skill
-from forge_tui.runs.events import Options
-from forge_tui.runs.orders import Order, Replan, Reroute, ResumeRun, StartRun
-from forge_tui.runs.store import RunStore
-from forge_tui.runs.unshipped import open_milestones, project_root, release_milestone
 
 
 def order_for(command: Command, arguments: Arguments, folder: Path) -> Order | str:
@@ -73,11 +73,11 @@ def _milestone_order(name: str, arguments: Arguments, options: Options, repo: Re
     for node in read_project(repo.root).milestones:
         if node.done:
             release_milestone(repo, node.key)
-    claims, project = open_milestones(repo), read_project(project_root(repo))
+    claims, project = open_milestones(repo), read_project(root_with_pending_records(repo))
     wanted = arguments["milestone"] or next(iter(claims), None)
     # Planning may have begun and left no file yet.
     is_unwritten = wanted in claims and not any(node.key == wanted for node in project.milestones)
-    milestone = Node("milestone", wanted, wanted) if wanted and is_unwritten else _find_milestone(project, wanted)
+    milestone = PlanNode("milestone", wanted, wanted) if wanted and is_unwritten else _find_milestone(project, wanted)
     if not milestone:
         return 'No milestone has work left. Plan one: forge-tui new-milestone "your idea"'
     title = milestone.title or milestone.id
@@ -92,13 +92,13 @@ def _milestone_order(name: str, arguments: Arguments, options: Options, repo: Re
     return StartRun("milestone", title, structs.replace(options, milestone=milestone.key))
 
 
-def _find_milestone(project: Project, name: str | None) -> Node | None:
+def _find_milestone(project: ProjectPlan, name: str | None) -> PlanNode | None:
     if not name:
         return next(iter(project.active), None)
     return only_node([node for node in matching_nodes(project, name) if node.kind == "milestone"], name)
 
 
-def _next_in_words(milestone: Node) -> str:
+def _next_in_words(milestone: PlanNode) -> str:
     path = ready_path(milestone)
     if milestone.done or not (unit := next_unit(path)):
         return f"{path[-1].key} is {path[-1].status}."

@@ -10,7 +10,7 @@ import click
 
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.text import did_you_mean
-from forge_tui.commands.completing import shell_completions
+from forge_tui.commands.completion import shell_completions
 from forge_tui.commands.spec import Arguments, Command, Param
 from forge_tui.commands.table import COMMANDS
 

@@ -12,7 +12,7 @@ from forge_tui.base.folders import history_file
 _RECALLED = 1000
 
 
-class History:
+class PromptHistory:
     """One JSON string to a line, only ever appended, so that several cockpits can share the file.
 
     It is a convenience: a file that cannot be read or written never stands in the way of the words themselves.
@@ -38,7 +38,7 @@ class History:
             self.past.append(text)
             with suppress(OSError):
                 self._path.parent.mkdir(parents=True, exist_ok=True)
-                from forge_tui.base.redaction import redactor_of  # Kept off the start-up path.
+                from forge_tui.base.redaction.redactor import redactor_of  # Kept off the start-up path.
 
                 kept = redactor_of(Path.cwd()).hide(text)
                 with open(self._path, "a", opener=partial(os.open, mode=0o600)) as file:

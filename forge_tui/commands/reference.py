@@ -6,7 +6,7 @@ from typing import get_args
 
 from forge_tui.commands.spec import Command, Param
 from forge_tui.commands.table import COMMANDS
-from forge_tui.runs.events import FORMAT, Event
+from forge_tui.journal.events import FORMAT, Event
 
 _GENERATED = "<!-- Generated: python -m forge_tui.commands.reference docs -->"
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from forge_tui.base.lines import Line, Span
+from forge_tui.base.display.styled_lines import Line, Span
 from forge_tui.commands.spec import Command
 from forge_tui.commands.table import TOPICS
 

@@ -5,7 +5,7 @@ from functools import partial
 from importlib import import_module
 from typing import Any, Literal, NamedTuple
 
-from forge_tui.base.lines import Line
+from forge_tui.base.display.styled_lines import Line
 
 
 class Param(NamedTuple):
@@ -21,7 +21,7 @@ class Param(NamedTuple):
     names: Literal["", "run", "file", "pref"] = ""  # What Tab completes it with.
 
 
-class Report(NamedTuple):
+class CommandReport(NamedTuple):
     """A command's answer. `data` is what `--json` prints."""
 
     lines: list[Line]
@@ -32,8 +32,8 @@ class Report(NamedTuple):
 class Command(NamedTuple):
     """`handler` is `module:function`, imported on first use so that no command slows the start of another.
 
-    It takes the current folder and the params, and returns a `Report`. `action` names what the cockpit does instead
-    of showing that report. Those of `start_run` share a handler, which is given the command first.
+    It takes the current folder and the params, and returns a `CommandReport`. `action` names what the cockpit does
+    instead of showing that report. Those of `start_run` share a handler, which is given the command first.
     A command without a handler exists only in the cockpit.
     """
 
@@ -46,9 +46,9 @@ class Command(NamedTuple):
     json: bool = False  # Whether it takes `--json`.
     example: str = ""
 
-    def load(self) -> Callable[..., Report]:
+    def load(self) -> Callable[..., CommandReport]:
         module, _, function = self.handler.partition(":")
-        handler: Callable[..., Report] = getattr(import_module(module), function)
+        handler: Callable[..., CommandReport] = getattr(import_module(module), function)
         return partial(handler, self) if self.action == "start_run" else handler
 
 

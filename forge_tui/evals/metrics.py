@@ -2,22 +2,22 @@
 
 import re
 
-from forge_tui.evals.judging import Verdict
-from forge_tui.evals.records import Failure, Outcome, Trial
-from forge_tui.evals.tasks import Task
-from forge_tui.runs import events as ev
-from forge_tui.runs.index import PastRun, summarise
-from forge_tui.runs.journal import FILE_NAME
-from forge_tui.runs.state import Call, RunState
+from forge_tui.evals.judging import TrialVerdict
+from forge_tui.evals.store import FailureKind, Trial, TrialOutcome
+from forge_tui.evals.tasks import EvalTask
+from forge_tui.history.index import PastRun, summarise_run
+from forge_tui.journal import events as ev
+from forge_tui.journal.file import JOURNAL_FILE
+from forge_tui.journal.state import RunState, ToolCallEntry
 
 TRANSCRIPT = "transcript.txt"
 _LAST_CALLS = 4
 _WORD = re.compile(r"""[^\s"';|&<>]+""")
 
 
-def calls_of(state: RunState) -> list[Call]:
+def calls_of(state: RunState) -> list[ToolCallEntry]:
     """Of every unit. Handing in a result is not a use of a tool."""
-    return [entry for entry in state.entries if isinstance(entry, Call) and entry.tool != "submit"]
+    return [entry for entry in state.entries if isinstance(entry, ToolCallEntry) and entry.tool != "submit"]
 
 
 def calls_until(state: RunState, paths: list[str]) -> int | None:
@@ -35,7 +35,9 @@ def _changed(state: RunState) -> set[str]:
     return {file.path for task in tasks if task.changes for file in task.changes.files}
 
 
-def measure(trial: Trial, task: Task, run: PastRun, verdict: Verdict, charged: float, place: str) -> Outcome:
+def measure(
+    trial: Trial, task: EvalTask, run: PastRun, verdict: TrialVerdict, charged: float, place: str
+) -> TrialOutcome:
     state = run.state
     replies = [event for event in run.events if isinstance(event, ev.ModelReplied)]
     read = {
@@ -43,7 +45,7 @@ def measure(trial: Trial, task: Task, run: PastRun, verdict: Verdict, charged: f
     }
     report = state.task.report if state.task else None
     is_done = state.status == "completed"
-    return Outcome(
+    return TrialOutcome(
         **trial._asdict(),
         kind=task.kind,
         success=verdict.success,
@@ -57,21 +59,21 @@ def measure(trial: Trial, task: Task, run: PastRun, verdict: Verdict, charged: f
         files_changed=len(_changed(state)),
         tokens=sum(reply.usage.total for reply in replies),
         cost_usd=None if state.unpriced_tokens else round(state.cost, 6),
-        seconds=round(summarise(run).seconds, 2),
+        seconds=round(summarise_run(run).seconds, 2),
         gate_attempts=sum(bool(gate.checks) for judged in state.tasks.values() for gate in judged.gates),
         interventions=len(state.answers) + (not is_done),
         stop_reason=state.cause or state.status,
         verification=report.verification if report else "unverified",
-        failure=None if verdict.success else classify(task, state, verdict),
+        failure=None if verdict.success else classify_failure(task, state, verdict),
         detail=" ".join(filter(None, [state.message, verdict.detail])),
         served_by=sorted({reply.model for reply in replies}),
         charged_usd=round(charged, 6),
         transcript=f"{place}/{TRANSCRIPT}",
-        journal=f"{place}/{FILE_NAME}",
+        journal=f"{place}/{JOURNAL_FILE}",
     )
 
 
-def classify(task: Task, state: RunState, verdict: Verdict) -> Failure:
+def classify_failure(task: EvalTask, state: RunState, verdict: TrialVerdict) -> FailureKind:
     """The first rule that holds. They are a guide to which transcripts to read, not a diagnosis."""
     right, changed = set(task.right_files), _changed(state)
     is_done, edits_code = state.status == "completed", task.kind not in ("ask", "tests")
@@ -81,7 +83,7 @@ def classify(task: Task, state: RunState, verdict: Verdict) -> Failure:
     looked = calls_until(state, task.right_files) is not None or bool(right & changed)
     is_lost = bool(right) and (not looked or (edits_code and bool(changed) and not right & changed))
     never_began = bool(state.task and state.task.stage in ("plan", "check_plan"))
-    rules: dict[Failure, bool] = {
+    rules: dict[FailureKind, bool] = {
         "environment": state.cause == "environment" or state.status == "failed",
         "budget": state.cause == "budget_exhausted",
         "tool": sum(last) * 2 > len(last) and not verdict.advanced,

@@ -10,12 +10,12 @@ from msgspec import Struct
 
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.files import read_document
+from forge_tui.base.formats.typed_yaml import load_yaml
 from forge_tui.base.text import did_you_mean, one_line
-from forge_tui.base.typed_yaml import load_yaml
-from forge_tui.runs.evidence import Check
+from forge_tui.journal.evidence import Check
 
 SUITE = Path(__file__).parent / "suite"
-Kind = Literal["bug", "feature", "refactor", "tests", "ask", "history"]
+EvalTaskKind = Literal["bug", "feature", "refactor", "tests", "ask", "history"]
 Files = dict[str, str]
 T = TypeVar("T")
 
@@ -32,7 +32,7 @@ class SuiteTask(Struct, tag=True, forbid_unknown_fields=True, omit_defaults=True
     """A bug's `fault` is put into the project's sound files, so its solution is to take that out again."""
 
     name: str
-    kind: Kind
+    kind: EvalTaskKind
     request: str
     project: str = ""
     files: Files = {}
@@ -46,11 +46,11 @@ class SuiteTask(Struct, tag=True, forbid_unknown_fields=True, omit_defaults=True
 
     @property
     def start(self) -> Files:
-        return edited(self.files, self.fault)
+        return apply_replacements(self.files, self.fault)
 
     @property
     def solved(self) -> Files:
-        return edited(self.files, self.solution)
+        return apply_replacements(self.files, self.solution)
 
     @property
     def right_files(self) -> list[str]:
@@ -68,22 +68,22 @@ class HistoryTask(Struct, tag=True):
     right_files: list[str]
     to_fix: list[str]  # Tests that the commit turned green.
     to_keep: list[str]  # The others that pass on it.
-    kind: Kind = "history"
+    kind: EvalTaskKind = "history"
 
     @property
     def project(self) -> str:
         return Path(self.root).name
 
 
-Task = SuiteTask | HistoryTask
+EvalTask = SuiteTask | HistoryTask
 
 
-class _Project(Struct, forbid_unknown_fields=True):
+class _SuiteProject(Struct, forbid_unknown_fields=True):
     files: Files
     tasks: list[SuiteTask]
 
 
-def edited(files: Files, edits: Iterable[Replacement]) -> Files:
+def apply_replacements(files: Files, edits: Iterable[Replacement]) -> Files:
     files = dict(files)
     for edit in edits:
         text = files.get(edit.path, "")
@@ -95,7 +95,7 @@ def edited(files: Files, edits: Iterable[Replacement]) -> Files:
 
 def load_suite(wanted: Sequence[str] = ()) -> list[SuiteTask]:
     """Projects and kinds take turns, so that the part which a budget or a limit allows is a fair sample."""
-    tasks = _in_turns(_tasks_of(path) for path in sorted(SUITE.glob("*.yaml")))
+    tasks = _interleave(_tasks_of(path) for path in sorted(SUITE.glob("*.yaml")))
     chosen: set[str] = set()
     for word in wanted or ["*"]:
         found = {task.name for task in tasks if _matches(task, word)}
@@ -103,7 +103,9 @@ def load_suite(wanted: Sequence[str] = ()) -> list[SuiteTask]:
             hint = did_you_mean(word, [label for task in tasks for label in (task.name, task.kind, task.project)])
             raise ForgeError(f"No task matches `{one_line(word)}`.", hint or "List them with `forge-tui eval tasks`.")
         chosen |= found
-    return _in_turns([task for task in tasks if task.kind == kind and task.name in chosen] for kind in get_args(Kind))
+    return _interleave(
+        [task for task in tasks if task.kind == kind and task.name in chosen] for kind in get_args(EvalTaskKind)
+    )
 
 
 def _matches(task: SuiteTask, word: str) -> bool:
@@ -111,11 +113,11 @@ def _matches(task: SuiteTask, word: str) -> bool:
 
 
 def _tasks_of(path: Path) -> list[SuiteTask]:
-    project = load_yaml(read_document(path), _Project, str(path))
+    project = load_yaml(read_document(path), _SuiteProject, str(path))
     for task in project.tasks:
         task.project, task.files = path.stem, project.files
     return project.tasks
 
 
-def _in_turns(groups: Iterable[list[T]]) -> list[T]:
+def _interleave(groups: Iterable[list[T]]) -> list[T]:
     return [item for item in chain.from_iterable(zip_longest(*groups)) if item is not None]

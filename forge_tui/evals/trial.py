@@ -6,39 +6,39 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from forge_tui.base.display.styled_lines import plain_text
 from forge_tui.base.files import write_atomically
 from forge_tui.base.git import Repo
-from forge_tui.base.lines import plain
 from forge_tui.base.threads import in_thread
-from forge_tui.evals.history import judge_tree
-from forge_tui.evals.judging import Verdict, judge_answer, judge_files
+from forge_tui.batch.pool import BatchBudget, MeteredModel
+from forge_tui.engine.engine import Engine
+from forge_tui.evals.history_tasks import judge_tree
+from forge_tui.evals.judging import TrialVerdict, judge_answer, judge_files
 from forge_tui.evals.metrics import TRANSCRIPT, measure
-from forge_tui.evals.records import Evaluation, Outcome, Trial
-from forge_tui.evals.repositories import clear_away, lay_out
-from forge_tui.evals.tasks import Files, HistoryTask, Task
-from forge_tui.models import Model
-from forge_tui.pipeline.engine import Engine
-from forge_tui.pipeline.fleet import Metered, Purse
-from forge_tui.runs import events as ev
-from forge_tui.runs.index import read_run
-from forge_tui.runs.journal import FILE_NAME, read_journal
-from forge_tui.runs.live import LiveRun, Watcher
-from forge_tui.runs.orders import Order, ResumeRun, StartRun
-from forge_tui.runs.questions import Answer, Approval, Query, ShipOffer
-from forge_tui.runs.result import last_answer
-from forge_tui.runs.state import RunState
-from forge_tui.runs.store import RunStore
-from forge_tui.runs.transcript import entry_lines
-from forge_tui.workspace.gate.trees import Trees
-from forge_tui.workspace.sandbox import find_sandbox
-from forge_tui.workspace.shell import Shell
+from forge_tui.evals.store import Evaluation, Trial, TrialOutcome
+from forge_tui.evals.tasks import EvalTask, Files, HistoryTask
+from forge_tui.evals.trial_repo import create_trial_repo, remove_trial_repo
+from forge_tui.gate.trees import Trees
+from forge_tui.history.index import read_run
+from forge_tui.journal import events as ev
+from forge_tui.journal.file import JOURNAL_FILE, read_journal
+from forge_tui.journal.live_run import EventWatcher, LiveRun
+from forge_tui.journal.orders import Order, ResumeRun, StartRun
+from forge_tui.journal.questions import Answer, Approval, Query, ShipOffer
+from forge_tui.journal.state import RunState
+from forge_tui.journal.store import RunStore
+from forge_tui.present.result import last_answer
+from forge_tui.present.transcript import entry_lines
+from forge_tui.providers import Provider
+from forge_tui.sandbox.backend import find_sandbox
+from forge_tui.sandbox.shell import Shell
 
 _REFUSAL = Answer("reject", "Nobody is here to approve this. Do without it.")
 
 
-class TrialRun:
-    def __init__(self, evaluation: Evaluation, trial: Trial, task: Task, purse: Purse) -> None:
-        self._evaluation, self._trial, self._task, self._purse = evaluation, trial, task, purse
+class TrialRunner:
+    def __init__(self, evaluation: Evaluation, trial: Trial, task: EvalTask, batch_budget: BatchBudget) -> None:
+        self._evaluation, self._trial, self._task, self._purse = evaluation, trial, task, batch_budget
         self._place = evaluation.place_of(trial.number)
         root = self._place / "repository" / task.project
         self._repo = Repo(root, root / ".git")
@@ -46,12 +46,12 @@ class TrialRun:
         # Tells a pause of our making, which is resumed, from the run's own ending, which is judged.
         self._interrupted = self._place / "interrupted"
         for run_id in self._store.ids():
-            purse.open_runs[trial.number] = read_journal(self._store.folder / run_id)
+            batch_budget.open_runs[trial.number] = read_journal(self._store.folder / run_id)
 
-    async def finish(self, model: Model) -> Outcome | None:
+    async def finish(self, model: Provider) -> TrialOutcome | None:
         """None if the evaluation's budget ran out first. Raises if the provider is down."""
         if order := await self._next_order():
-            metered = Metered(model, self._purse, self._interrupted.touch)
+            metered = MeteredModel(model, self._purse, self._interrupted.touch)
             await metered.drive(
                 Engine(self._repo.root, partial(self._open, metered), attended=True, model=metered), order
             )
@@ -71,14 +71,14 @@ class TrialRun:
             goes_on = state.status == "running" or (state.status == "paused" and self._interrupted.exists())
             return ResumeRun(state.id) if goes_on else None
         configuration, task = self._evaluation.configuration, self._task
-        await in_thread(lay_out, self._repo, task, configuration, self._trial.model)
+        await in_thread(create_trial_repo, self._repo, task, configuration, self._trial.model)
         cap = configuration.prefs.budget.task_usd
         options = ev.Options(
             route=self._trial.route, ship="branch", approve="safe", budget=cap, trust=True, isolated=True
         )
         return StartRun("ask" if task.kind == "ask" else "task", task.request, options)
 
-    def _open(self, metered: Metered, run: LiveRun) -> Watcher:
+    def _open(self, metered: MeteredModel, run: LiveRun) -> EventWatcher:
         run.spending.shared = metered
         self._purse.open_runs[self._trial.number] = run.state
 
@@ -98,7 +98,7 @@ class TrialRun:
         git, branch = self._repo.git, state.task.place.branch if state.task else ""
         return git.resolve(f"refs/heads/{branch}^{{tree}}") or git.resolve("HEAD^{tree}")
 
-    async def _judge(self, state: RunState, tree: str) -> Verdict:
+    async def _judge(self, state: RunState, tree: str) -> TrialVerdict:
         task = self._task
         if isinstance(task, HistoryTask):
             return await judge_tree(task, self._evaluation.configuration.prefs, self._repo, tree)
@@ -117,12 +117,12 @@ class TrialRun:
         trees = Trees(self._repo, scratch / "objects.git")
         return {path: trees.read(tree, path) for path in trees.paths(tree)}
 
-    def _keep(self, state: RunState, tree: str, outcome: Outcome) -> None:
-        shutil.copyfile(self._store.folder / state.id / FILE_NAME, self._place / FILE_NAME)
-        said = plain(line for entry in state.entries for line in entry_lines(entry, detailed=True))
+    def _keep(self, state: RunState, tree: str, outcome: TrialOutcome) -> None:
+        shutil.copyfile(self._store.folder / state.id / JOURNAL_FILE, self._place / JOURNAL_FILE)
+        said = plain_text(line for entry in state.entries for line in entry_lines(entry, detailed=True))
         ending = f"failed ({outcome.failure}). {outcome.detail}" if outcome.failure else "passed."
         write_atomically(self._place / TRANSCRIPT, f"{said}\n\nThe hidden checks {ending}\n")
         diff = self._repo.git.raw("diff-tree", "-p", "HEAD", tree, "--", ":(exclude).gsd")
         write_atomically(self._place / "change.diff", diff)
         self._evaluation.record(outcome)
-        clear_away(self._repo)
+        remove_trial_repo(self._repo)

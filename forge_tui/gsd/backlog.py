@@ -8,16 +8,16 @@ from pathlib import Path
 from msgspec import Struct
 
 from forge_tui.base.errors import ForgeError
-from forge_tui.base.redaction import learnt_redactor
+from forge_tui.base.redaction.redactor import loaded_redactor
 from forge_tui.base.text import one_line, printable
-from forge_tui.gsd import frontmatter
-from forge_tui.gsd.documents import read_loosely
-from forge_tui.gsd.ids import stamp, timestamp_ids
-from forge_tui.gsd.lookup import ambiguity
-from forge_tui.gsd.markdown import first_heading
-from forge_tui.gsd.model import Problem
+from forge_tui.gsd.ids import format_timestamp, timestamp_ids
+from forge_tui.gsd.markdown import frontmatter
+from forge_tui.gsd.markdown.reading import first_heading
 from forge_tui.gsd.stores.files import editable_text, markdown_in
 from forge_tui.gsd.stores.records import write_records
+from forge_tui.gsd.tree.lookup import ambiguous_name_error
+from forge_tui.gsd.tree.model import FileProblem
+from forge_tui.gsd.tree.node_files import read_or_empty
 
 FOLDER = ".gsd/items"
 STATUSES = ("doing", "triaged", "inbox", "done", "dropped")
@@ -28,7 +28,7 @@ _MAX_LENGTH = 100_000
 _SCORE = re.compile(r"\d{1,12}(\.\d+)?")
 
 
-class Item(Struct):
+class BacklogItem(Struct):
     id: str
     title: str
     status: str
@@ -47,29 +47,31 @@ class Item(Struct):
         return f"{self.title}\n\n{self.body}".strip()
 
 
-def read_backlog(root: Path) -> tuple[list[Item], list[Problem]]:
+def read_backlog(root: Path) -> tuple[list[BacklogItem], list[FileProblem]]:
     """Oldest first. A file's name is its ID, so that a copied file is another item."""
-    problems: list[Problem] = []
+    problems: list[FileProblem] = []
     items = []
     for path in markdown_in(root, FOLDER, problems):
-        if not (text := read_loosely(root, path, problems)).strip():
+        if not (text := read_or_empty(root, path, problems)).strip():
             continue
         fields, body, damage = frontmatter.parse(text)
         name, status = Path(path).stem, fields.text("status").lower() or "inbox"
         if damage:
-            problems.append(Problem(path, damage.line, f"{damage.message}."))
+            problems.append(FileProblem(path, damage.line, f"{damage.message}."))
         elif status not in STATUSES:
             line = text.count("\n", 0, text.lower().find("\nstatus") + 1) + 1
-            problems.append(Problem(path, line, f"`{status}` is not one of {', '.join(STATUSES)}; it reads as inbox."))
+            problems.append(
+                FileProblem(path, line, f"`{status}` is not one of {', '.join(STATUSES)}; it reads as inbox.")
+            )
         title = fields.text("title") or first_heading(body) or name
         details = {key: fields.text(key) for key in _DETAILS}
         score = float(number) if _SCORE.fullmatch(number := fields.text("score")) else None
         status = status if status in STATUSES else "inbox"
-        items.append(Item(name, title, status, body.strip(), path, score=score, **details))
+        items.append(BacklogItem(name, title, status, body.strip(), path, score=score, **details))
     return items, problems
 
 
-def find_item(root: Path, prefix: str) -> Item:
+def find_item(root: Path, prefix: str) -> BacklogItem:
     items, _ = read_backlog(root)
     wanted = prefix.strip().lower()
     exact = [item for item in items if item.id.lower() == wanted]
@@ -77,11 +79,11 @@ def find_item(root: Path, prefix: str) -> Item:
     if not matches:
         raise ForgeError(f"`{prefix}` is not an item of the backlog.", "List them with `forge-tui backlog --all`.")
     if len(matches) > 1:
-        raise ambiguity(prefix, [item.id for item in matches])
+        raise ambiguous_name_error(prefix, [item.id for item in matches])
     return matches[0]
 
 
-def find_open_item(root: Path, prefix: str) -> Item:
+def find_open_item(root: Path, prefix: str) -> BacklogItem:
     """One that may be started."""
     item = find_item(root, prefix)
     if item.status in CLOSED:
@@ -94,18 +96,20 @@ def new_item_path(root: Path, title: str, now: datetime, taken: Container[str] =
     return next(path for path in paths if path not in taken and not (root / path).exists())
 
 
-def add_item(root: Path, text: str) -> Item:
+def add_item(root: Path, text: str) -> BacklogItem:
     """The first line is the title. If it is too long for one, the body keeps all of it."""
     text = printable(text).strip()
     if not 0 < len(text) <= _MAX_LENGTH:
         raise ForgeError(f"An item needs from 1 to {_MAX_LENGTH:,} characters.", "Say what is to be done.")
-    text = learnt_redactor(root).hide(text)  # Before the title is cut, and the file is named after it.
+    text = loaded_redactor(root).hide(text)  # Before the title is cut, and the file is named after it.
     first, _, rest = text.partition("\n")
     title, now = one_line(first), datetime.now(UTC)
     body = rest.strip() if title == " ".join(first.split()) else text
     name = Path(new_item_path(root, title, now)).stem
-    fields = dict(zip(_ORDER, (name, title, "inbox", "human", stamp(now), stamp(now)), strict=False))
-    item = Item(name, title, "inbox", body, f"{FOLDER}/{name}.md", stamp(now))
+    fields = dict(
+        zip(_ORDER, (name, title, "inbox", "human", format_timestamp(now), format_timestamp(now)), strict=False)
+    )
+    item = BacklogItem(name, title, "inbox", body, f"{FOLDER}/{name}.md", format_timestamp(now))
     write_records(root, {item.path: frontmatter.render(fields, body and f"{body}\n", sort=False)})
     return item
 
@@ -113,7 +117,7 @@ def add_item(root: Path, text: str) -> Item:
 def changed_record(root: Path, path: str, **changes: str) -> dict[str, str]:
     """`{path: text}` with those keys changed in place. Empty values are left alone."""
     text = editable_text(root, path)
-    for key, value in {**changes, "updated": stamp()}.items():
+    for key, value in {**changes, "updated": format_timestamp()}.items():
         text = frontmatter.set_field(text, key, value, order=_ORDER) if value else text
     return {path: text}
 

@@ -23,7 +23,7 @@ class _Entry(Struct, array_like=True):
     value: Raw
 
 
-class Cache(Generic[T]):
+class ParseCache(Generic[T]):
     """`with Cache(root, "counts", int) as cache: cache.get("ledger", [".gsd/ledger"], count_ledger)`"""
 
     def __init__(self, root: Path, name: str, kind: type[T]) -> None:

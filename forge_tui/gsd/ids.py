@@ -31,7 +31,7 @@ def slug(title: str) -> str:
     return joined
 
 
-def stamp(now: datetime | None = None) -> str:
+def format_timestamp(now: datetime | None = None) -> str:
     return f"{(now or datetime.now(UTC)).astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"
 
 
@@ -57,11 +57,11 @@ def new_milestone_id(title: str, dialect: Dialect, taken: Iterable[str], now: da
     return f"M{max(numbers, default=0) + 1:03}"
 
 
-def canonical(name: str) -> str:
+def canonical_id(name: str) -> str:
     """The same for `s1`, `S01` and `S001`."""
     return _PADDING.sub("", name.upper())
 
 
-def in_order(name: str) -> list[str | int]:
+def id_sort_key(name: str) -> list[str | int]:
     """A sort key that puts `S2` before `S10`, and numbered milestones before dated ones."""
     return [int(part) if index % 2 else part for index, part in enumerate(_DIGITS.split(name.upper()))]

@@ -11,7 +11,7 @@ import msgspec
 from forge_tui import __version__
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.text import one_line
-from forge_tui.hosts.login import Login
+from forge_tui.hosts.login import HostLogin
 
 T = TypeVar("T")
 RETRY_SECONDS = (0.5, 2.0)
@@ -28,8 +28,8 @@ class HostError(ForgeError):
         self.status = status
 
 
-class Api:
-    def __init__(self, login: Login, root: str) -> None:
+class HostApi:
+    def __init__(self, login: HostLogin, root: str) -> None:
         self._login, self._root = login, httpx2.URL(root)
         headers = {"User-Agent": f"forge-tui/{__version__}", "Authorization": f"Bearer {login.token}"}
         self._http = httpx2.AsyncClient(headers=headers, timeout=30)

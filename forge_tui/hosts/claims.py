@@ -6,29 +6,29 @@ import time
 from forge_tui.base.git import Git, Repo
 from forge_tui.base.threads import in_thread
 from forge_tui.hosts.api import HostError
-from forge_tui.hosts.remote import Remote
+from forge_tui.hosts.remote import GitRemote
 
 _CLAIMS = "refs/forge-tui/claims/"
 
 
-async def claimed(remote: Remote) -> dict[str, str]:
+async def list_claims(remote: GitRemote) -> dict[str, str]:
     return {ref.removeprefix(_CLAIMS): commit for ref, commit in (await remote.refs(f"{_CLAIMS}*")).items()}
 
 
-async def claim(repo: Repo, remote: Remote, name: str) -> bool:
+async def claim(repo: Repo, remote: GitRemote, name: str) -> bool:
     """False if it is somebody else's."""
     ours = await in_thread(_unique_commit, repo.git, name)
     try:
         await remote.push(ours, _CLAIMS + name, "--no-verify", f"--force-with-lease={_CLAIMS}{name}:")
     except HostError:
         # The push may have arrived although its answer did not.
-        if not (holder := (await claimed(remote)).get(name)):
+        if not (holder := (await list_claims(remote)).get(name)):
             raise
         return holder == ours
     return True
 
 
-async def release(remote: Remote, name: str) -> None:
+async def release(remote: GitRemote, name: str) -> None:
     await remote.push("", _CLAIMS + name, "--no-verify")
 
 

@@ -9,17 +9,17 @@ from forge_tui.hosts.gitea import Gitea
 from forge_tui.hosts.github import GitHub
 from forge_tui.hosts.gitlab import GitLab
 from forge_tui.hosts.host import Host
-from forge_tui.hosts.login import Kind, Login, find_login
-from forge_tui.hosts.remote import Remote
+from forge_tui.hosts.login import HostKind, HostLogin, find_login
+from forge_tui.hosts.remote import GitRemote
 
-_HOSTS: dict[Kind, Callable[[Login], Host]] = {"github": GitHub, "gitlab": GitLab, "gitea": Gitea}
+_HOSTS: dict[HostKind, Callable[[HostLogin], Host]] = {"github": GitHub, "gitlab": GitLab, "gitea": Gitea}
 
 
 @asynccontextmanager
-async def connected(repo: Repo, remote: str) -> AsyncIterator[tuple[Host, Remote]]:
+async def connect_to_host(repo: Repo, remote: str) -> AsyncIterator[tuple[Host, GitRemote]]:
     login = await in_thread(find_login, repo, remote)
     host = _HOSTS[login.kind](login)
     try:
-        yield host, Remote(repo, remote, login)
+        yield host, GitRemote(repo, remote, login)
     finally:
         await host.api.close()

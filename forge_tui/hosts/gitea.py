@@ -4,8 +4,8 @@ from collections.abc import AsyncIterator
 
 from msgspec import Struct
 
-from forge_tui.hosts.github import GitHub, Remark, User
-from forge_tui.hosts.host import Comment, HostedProject
+from forge_tui.hosts.github import GitHub, GitHubComment, GitHubUser
+from forge_tui.hosts.host import HostedProject, PullRequestComment
 
 
 class _Permissions(Struct):
@@ -18,9 +18,9 @@ class _Repository(Struct):
     permissions: _Permissions
 
 
-class _LineRemark(Remark):
+class _LineComment(GitHubComment):
     position: int = 0
-    resolver: User | None = None
+    resolver: GitHubUser | None = None
 
 
 class Gitea(GitHub):
@@ -35,11 +35,11 @@ class Gitea(GitHub):
     def _as_draft(self, title: str) -> dict[str, object]:
         return {"title": f"WIP: {title}"}
 
-    async def _line_comments(self, path: str) -> AsyncIterator[Comment]:
-        async for remark in self.api.each(path, _LineRemark):
+    async def _line_comments(self, path: str) -> AsyncIterator[PullRequestComment]:
+        async for remark in self.api.each(path, _LineComment):
             if not remark.resolver:
                 yield remark.plain("l")._replace(line=remark.position)
 
     async def can_write(self, author: str) -> bool:
         """Only an admin may ask for another's permission. Those who can be assigned are those who can write."""
-        return User(author) in await self.api.get(f"{self._repo}/assignees", list[User])
+        return GitHubUser(author) in await self.api.get(f"{self._repo}/assignees", list[GitHubUser])

@@ -5,12 +5,12 @@ from urllib.parse import quote
 
 from msgspec import Struct
 
-from forge_tui.hosts.api import Api, HostError
-from forge_tui.hosts.host import Comment, Host, HostedProject, Issue, Pull
-from forge_tui.hosts.login import Login
+from forge_tui.hosts.api import HostApi, HostError
+from forge_tui.hosts.host import Host, HostedProject, Issue, PullRequest, PullRequestComment
+from forge_tui.hosts.login import HostLogin
 
 
-class User(Struct):
+class GitHubUser(Struct):
     login: str
 
 
@@ -26,7 +26,7 @@ class _Issue(Struct):
     body: str | None = None
 
 
-class _End(Struct):
+class _BranchRef(Struct):
     ref: str
     repo: _Repository | None = None
 
@@ -34,27 +34,29 @@ class _End(Struct):
 class _Pull(_Issue, kw_only=True):
     number: int
     state: str
-    head: _End
-    base: _End
+    head: _BranchRef
+    base: _BranchRef
 
-    def plain(self) -> Pull:
+    def plain(self) -> PullRequest:
         is_here = self.head.repo and self.base.repo and self.head.repo.id == self.base.repo.id
         head = self.head.ref if is_here else ""
-        return Pull(self.number, self.html_url, self.title, self.body or "", head, self.base.ref, self.state == "open")
+        return PullRequest(
+            self.number, self.html_url, self.title, self.body or "", head, self.base.ref, self.state == "open"
+        )
 
 
-class Remark(Struct):
+class GitHubComment(Struct):
     """A comment, a review, or a review's comment on a line."""
 
     id: int
-    user: User | None = None
+    user: GitHubUser | None = None
     body: str | None = None
     state: str = ""
     path: str = ""
     line: int | None = None
 
-    def plain(self, series: str) -> Comment:
-        return Comment(
+    def plain(self, series: str) -> PullRequestComment:
+        return PullRequestComment(
             f"{series}{self.id}", self.user.login if self.user else "", self.body or "", self.path, self.line
         )
 
@@ -64,9 +66,9 @@ class _Permission(Struct):
 
 
 class GitHub(Host):
-    def __init__(self, login: Login) -> None:
+    def __init__(self, login: HostLogin) -> None:
         super().__init__(login)
-        self.api = Api(login, self._root())
+        self.api = HostApi(login, self._root())
         self._repo = f"/repos/{quote(login.project)}"
 
     def _root(self) -> str:
@@ -82,34 +84,34 @@ class GitHub(Host):
         found = await self.api.get(f"{self._repo}/issues/{number}", _Issue)
         return Issue(found.html_url, found.title, found.body or "")
 
-    async def pull(self, number: int) -> Pull:
+    async def pull(self, number: int) -> PullRequest:
         return (await self.api.get(f"{self._repo}/pulls/{number}", _Pull)).plain()
 
-    async def open_pulls(self) -> AsyncIterator[Pull]:
+    async def open_pulls(self) -> AsyncIterator[PullRequest]:
         async for found in self.api.each(f"{self._repo}/pulls", _Pull, state="open"):
             yield found.plain()
 
-    async def open_draft(self, head: str, base: str, title: str, body: str) -> Pull:
+    async def open_draft(self, head: str, base: str, title: str, body: str) -> PullRequest:
         fields = {"head": head, "base": base, "body": body} | self._as_draft(title)
         return (await self.api.send("POST", f"{self._repo}/pulls", _Pull, fields)).plain()
 
     def _as_draft(self, title: str) -> dict[str, object]:
         return {"title": title, "draft": True}
 
-    async def describe(self, number: int, body: str) -> Pull:
+    async def describe(self, number: int, body: str) -> PullRequest:
         return (await self.api.send("PATCH", f"{self._repo}/pulls/{number}", _Pull, {"body": body})).plain()
 
-    async def comments(self, number: int) -> AsyncIterator[Comment]:
-        async for remark in self.api.each(f"{self._repo}/issues/{number}/comments", Remark):
+    async def comments(self, number: int) -> AsyncIterator[PullRequestComment]:
+        async for remark in self.api.each(f"{self._repo}/issues/{number}/comments", GitHubComment):
             yield remark.plain("c")
-        async for review in self.api.each(f"{self._repo}/pulls/{number}/reviews", Remark):
+        async for review in self.api.each(f"{self._repo}/pulls/{number}/reviews", GitHubComment):
             if review.state not in ("PENDING", "DISMISSED"):
                 yield review.plain("r")
                 async for comment in self._line_comments(f"{self._repo}/pulls/{number}/reviews/{review.id}/comments"):
                     yield comment
 
-    async def _line_comments(self, path: str) -> AsyncIterator[Comment]:
-        async for remark in self.api.each(path, Remark):
+    async def _line_comments(self, path: str) -> AsyncIterator[PullRequestComment]:
+        async for remark in self.api.each(path, GitHubComment):
             yield remark.plain("l")
 
     async def can_write(self, author: str) -> bool:

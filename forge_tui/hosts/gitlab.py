@@ -5,9 +5,9 @@ from urllib.parse import quote
 
 from msgspec import Struct
 
-from forge_tui.hosts.api import Api, HostError
-from forge_tui.hosts.host import Comment, Host, HostedProject, Issue, Pull
-from forge_tui.hosts.login import Login
+from forge_tui.hosts.api import HostApi, HostError
+from forge_tui.hosts.host import Host, HostedProject, Issue, PullRequest, PullRequestComment
+from forge_tui.hosts.login import HostLogin
 
 _DEVELOPER = 30
 
@@ -31,10 +31,10 @@ class _MergeRequest(_Issue, kw_only=True):
     source_project_id: int | None
     target_project_id: int
 
-    def plain(self) -> Pull:
+    def plain(self) -> PullRequest:
         head = self.source_branch if self.source_project_id == self.target_project_id else ""
         body = self.description or ""
-        return Pull(self.iid, self.web_url, self.title, body, head, self.target_branch, self.state == "opened")
+        return PullRequest(self.iid, self.web_url, self.title, body, head, self.target_branch, self.state == "opened")
 
 
 class _User(Struct):
@@ -71,9 +71,9 @@ class _LabelEvent(Struct):
 
 
 class GitLab(Host):
-    def __init__(self, login: Login) -> None:
+    def __init__(self, login: HostLogin) -> None:
         super().__init__(login)
-        self.api = Api(login, f"{login.site}/api/v4/projects/{quote(login.project, safe='')}")
+        self.api = HostApi(login, f"{login.site}/api/v4/projects/{quote(login.project, safe='')}")
 
     async def project(self) -> HostedProject:
         found = await self.api.get("", _Project)
@@ -83,26 +83,28 @@ class GitLab(Host):
         found = await self.api.get(f"/issues/{number}", _Issue)
         return Issue(found.web_url, found.title, found.description or "")
 
-    async def pull(self, number: int) -> Pull:
+    async def pull(self, number: int) -> PullRequest:
         return (await self.api.get(f"/merge_requests/{number}", _MergeRequest)).plain()
 
-    async def open_pulls(self) -> AsyncIterator[Pull]:
+    async def open_pulls(self) -> AsyncIterator[PullRequest]:
         async for found in self.api.each("/merge_requests", _MergeRequest, state="opened"):
             yield found.plain()
 
-    async def open_draft(self, head: str, base: str, title: str, body: str) -> Pull:
+    async def open_draft(self, head: str, base: str, title: str, body: str) -> PullRequest:
         fields = {"source_branch": head, "target_branch": base, "title": f"Draft: {title}", "description": body}
         return (await self.api.send("POST", "/merge_requests", _MergeRequest, fields)).plain()
 
-    async def describe(self, number: int, body: str) -> Pull:
+    async def describe(self, number: int, body: str) -> PullRequest:
         return (await self.api.send("PUT", f"/merge_requests/{number}", _MergeRequest, {"description": body})).plain()
 
-    async def comments(self, number: int) -> AsyncIterator[Comment]:
+    async def comments(self, number: int) -> AsyncIterator[PullRequestComment]:
         async for discussion in self.api.each(f"/merge_requests/{number}/discussions", _Discussion):
             for note in discussion.notes:
                 if not (note.system or note.resolved):
                     place = note.position or _Position()
-                    yield Comment(f"n{note.id}", str(note.author.id), note.body, place.new_path or "", place.new_line)
+                    yield PullRequestComment(
+                        f"n{note.id}", str(note.author.id), note.body, place.new_path or "", place.new_line
+                    )
 
     async def can_write(self, author: str) -> bool:
         try:

@@ -4,8 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator
 from typing import NamedTuple
 
-from forge_tui.hosts.api import Api
-from forge_tui.hosts.login import Login
+from forge_tui.hosts.api import HostApi
+from forge_tui.hosts.login import HostLogin
 
 
 class HostedProject(NamedTuple):
@@ -14,7 +14,7 @@ class HostedProject(NamedTuple):
     is_read_only: bool = False  # Where a trial push would not show it.
 
 
-class Pull(NamedTuple):
+class PullRequest(NamedTuple):
     number: int
     url: str
     title: str
@@ -30,7 +30,7 @@ class Issue(NamedTuple):
     body: str
 
 
-class Comment(NamedTuple):
+class PullRequestComment(NamedTuple):
     id: str
     author: str  # As `can_write` takes it.
     text: str
@@ -39,9 +39,9 @@ class Comment(NamedTuple):
 
 
 class Host(ABC):
-    api: Api
+    api: HostApi
 
-    def __init__(self, login: Login) -> None:
+    def __init__(self, login: HostLogin) -> None:
         self.login = login
 
     @abstractmethod
@@ -51,21 +51,21 @@ class Host(ABC):
     async def issue(self, number: int) -> Issue: ...
 
     @abstractmethod
-    async def pull(self, number: int) -> Pull: ...
+    async def pull(self, number: int) -> PullRequest: ...
 
     @abstractmethod
-    def open_pulls(self) -> AsyncIterator[Pull]:
+    def open_pulls(self) -> AsyncIterator[PullRequest]:
         """Newest first."""
 
     @abstractmethod
-    async def open_draft(self, head: str, base: str, title: str, body: str) -> Pull: ...
+    async def open_draft(self, head: str, base: str, title: str, body: str) -> PullRequest: ...
 
     @abstractmethod
-    async def describe(self, number: int, body: str) -> Pull:
+    async def describe(self, number: int, body: str) -> PullRequest:
         """The title stays, and with it whether a person has marked the draft as ready."""
 
     @abstractmethod
-    def comments(self, number: int) -> AsyncIterator[Comment]:
+    def comments(self, number: int) -> AsyncIterator[PullRequestComment]:
         """Of a pull request, without those that the site says are resolved."""
 
     @abstractmethod

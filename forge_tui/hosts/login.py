@@ -12,12 +12,12 @@ from urllib.parse import unquote, urlsplit
 import platformdirs
 import yaml
 
-from forge_tui.base.environ import child_environment
+from forge_tui.base.child_env import child_environment
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.files import read_document
 from forge_tui.base.git import Repo
 
-Kind = Literal["github", "gitlab", "gitea"]
+HostKind = Literal["github", "gitlab", "gitea"]
 _SCP_STYLE = re.compile(r"(?:[^@/]+@)?(\w[\w.-]*):(?!//)(.+)")
 _WEB_PORTS = {"http": 80, "https": 443}
 _SSH_ON_443 = {"ssh.github.com": "github.com", "altssh.gitlab.com": "gitlab.com"}
@@ -27,7 +27,7 @@ _SECONDS_FOR_A_PROGRAM = 10
 class _Variables(NamedTuple):
     """A token belongs to the site that the first of `sites` names, or else to `default`."""
 
-    kind: Kind
+    kind: HostKind
     tokens: tuple[str, ...]
     sites: tuple[str, ...]
     default: str = ""
@@ -45,7 +45,7 @@ _HOW_TO_LOG_IN = {
 }
 
 
-class Address(NamedTuple):
+class RemoteAddress(NamedTuple):
     """Without any name or password that the URL had, so it can be shown."""
 
     origin: str  # Such as `https://example.com:8443`. Empty for SSH, which says nothing about the web server.
@@ -54,8 +54,8 @@ class Address(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Login:
-    kind: Kind
+class HostLogin:
+    kind: HostKind
     site: str  # With the path that it is served under, if any.
     project: str  # Such as `owner/name`.
     token: str = field(repr=False)
@@ -64,7 +64,7 @@ class Login:
         return re.sub(r"(?<=://)[^/@\s]+@", "", text.replace(self.token, "[secret hidden]"))
 
 
-def parse_address(url: str) -> Address | None:
+def parse_address(url: str) -> RemoteAddress | None:
     """None for a path on this machine, and for what is no address at all."""
     if scp := _SCP_STYLE.fullmatch(url):
         url = f"ssh://{scp[1]}/{scp[2]}"
@@ -74,11 +74,11 @@ def parse_address(url: str) -> Address | None:
             name = f"[{parts.hostname}]" if ":" in parts.hostname else parts.hostname
             port = "" if parts.port in (None, _WEB_PORTS.get(parts.scheme)) else f":{parts.port}"
             origin = f"{parts.scheme}://{name}{port}" if parts.scheme in _WEB_PORTS else ""
-            return Address(origin, parts.hostname, unquote(parts.path).strip("/").removesuffix(".git"))
+            return RemoteAddress(origin, parts.hostname, unquote(parts.path).strip("/").removesuffix(".git"))
     return None
 
 
-def find_login(repo: Repo, remote: str) -> Login:
+def find_login(repo: Repo, remote: str) -> HostLogin:
     """Blocks. Nothing is sent anywhere."""
     written = repo.git.answer("config", f"remote.{remote}.url")
     if not written:
@@ -103,7 +103,7 @@ def find_login(repo: Repo, remote: str) -> Login:
     raise ForgeError(f"No token was found for {site}.", _HOW_TO_LOG_IN.get(addresses[0].host, self_hosted))
 
 
-def _login_at(address: Address, kind: Kind, named: str, token: str) -> Login | None:
+def _login_at(address: RemoteAddress, kind: HostKind, named: str, token: str) -> HostLogin | None:
     """None unless the site that the token is for is the one that has the repository."""
     site = parse_address(named if "://" in named else f"https://{named}")
     if not site or not site.origin or site.host != address.host or address.origin not in ("", site.origin):
@@ -113,10 +113,10 @@ def _login_at(address: Address, kind: Kind, named: str, token: str) -> Login | N
         return None
     if not re.fullmatch(r"[!-~]+", token):
         raise ForgeError(f"The token for {site.host} holds characters that no token has.", "Copy it again.")
-    return Login(kind, f"{site.origin}/{site.path}".rstrip("/"), address.path.removeprefix(prefix), token)
+    return HostLogin(kind, f"{site.origin}/{site.path}".rstrip("/"), address.path.removeprefix(prefix), token)
 
 
-def _logins(address: Address) -> Iterator[tuple[Kind, str, str]]:
+def _logins(address: RemoteAddress) -> Iterator[tuple[HostKind, str, str]]:
     for variables in _VARIABLES:
         yield variables.kind, _first_set(variables.sites) or variables.default, _first_set(variables.tokens)
     host = address.origin.partition("://")[2] or address.host
@@ -131,7 +131,7 @@ def _first_set(names: tuple[str, ...]) -> str:
     return next(filter(None, (os.environ.get(name, "").strip() for name in names)), "")
 
 
-def _without_ssh_alias(address: Address) -> Address:
+def _without_ssh_alias(address: RemoteAddress) -> RemoteAddress:
     if address.origin:
         return address
     found = re.search(r"(?m)^hostname (\S+)", _output_of("ssh", "-G", address.host))

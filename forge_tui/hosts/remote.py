@@ -5,23 +5,23 @@ import os
 import signal
 from contextlib import suppress
 
-from forge_tui.base.environ import child_environment
+from forge_tui.base.child_env import child_environment
 from forge_tui.base.git import Repo
 from forge_tui.base.text import one_line
 from forge_tui.hosts.api import HostError
-from forge_tui.hosts.login import Login
+from forge_tui.hosts.login import HostLogin
 
 _TIME_LIMIT = 600
 _TOKEN = "FORGE_TUI_REMOTE_TOKEN"
 _HELPER = f"""!f() {{ printf 'username=oauth2\\npassword=%s\\n' "${_TOKEN}"; }}; f"""
 
 
-class Diverged(HostError):
+class BranchDiverged(HostError):
     """The remote's branch has commits that ours lacks."""
 
 
-class Remote:
-    def __init__(self, repo: Repo, name: str, login: Login) -> None:
+class GitRemote:
+    def __init__(self, repo: Repo, name: str, login: HostLogin) -> None:
         self.name = name
         self._repo, self._login = repo, login
 
@@ -66,5 +66,5 @@ class Remote:
             return os.fsdecode(output)
         complaint = self._login.hide(errors.decode(errors="replace"))
         if "(fetch first)" in complaint or "(non-fast-forward)" in complaint:
-            raise Diverged(f"The branch on {self.name} has commits that are not here, so the push was rejected.")
+            raise BranchDiverged(f"The branch on {self.name} has commits that are not here, so the push was rejected.")
         raise HostError(f"git {command} failed: {one_line(complaint, 600)}", "Put that right.")

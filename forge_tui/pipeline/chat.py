@@ -2,32 +2,34 @@
 
 from forge_tui.base.git import Repo
 from forge_tui.base.text import one_line
-from forge_tui.base.threads import in_thread, to_its_end
-from forge_tui.pipeline.changes import Changes
-from forge_tui.pipeline.crew import Crew
-from forge_tui.pipeline.desk import Desk
-from forge_tui.pipeline.foresight import advice_for
+from forge_tui.base.threads import in_thread, shielded
+from forge_tui.git.kept_work import SnapshotPins
+from forge_tui.git.snapshot import take_snapshot
+from forge_tui.git.trees import empty_tree
+from forge_tui.journal import events as ev
+from forge_tui.journal.state import RunState
+from forge_tui.pipeline.context import RunContext
+from forge_tui.pipeline.execution.change_tracker import ChangeTracker
+from forge_tui.pipeline.prompts.advice import advice_for
+from forge_tui.pipeline.roles import RoleRunner
 from forge_tui.pipeline.routes import load_route
-from forge_tui.pipeline.setup import announce
-from forge_tui.runs import events as ev
-from forge_tui.runs.state import RunState
-from forge_tui.workspace.kept import Pins
-from forge_tui.workspace.snapshot import take_snapshot
-from forge_tui.workspace.trees import empty_tree
+from forge_tui.pipeline.setup import record_settings
 
 
-async def talk(crew: Crew) -> None:
+async def run_chat(run_context: RunContext) -> None:
     """Until the model stops calling tools and the person has nothing more to say."""
-    run, state = crew.run, crew.run.state
-    announce(run, crew.setup, None)
+    run, state = run_context.run, run_context.run.state
+    record_settings(run, run_context.setup, None)
     is_new = not state.task
     # A chat of an earlier version kept its start under no ref, so `git gc` may have taken it.
-    if not state.task or not await in_thread(crew.setup.repo.git.resolve, f"{state.task.place.base}^{{tree}}"):
-        place = await in_thread(_place, crew.setup.repo, state)
+    if not state.task or not await in_thread(run_context.setup.repo.git.resolve, f"{state.task.place.base}^{{tree}}"):
+        place = await in_thread(_chat_location, run_context.setup.repo, state)
         run.emit(ev.TaskStarted(state.kind, one_line(state.request, 80), place, kind="talk"))
         run.emit(ev.TreeChanged(state.kind, place.base, []))
-    desk = Desk(crew, state.tasks[state.kind], load_route(crew.setup.contracts, "small"), state.request)
-    agent, changes = desk.agent(desk.role(state.kind)), Changes(run, desk.task, tuple)
+    desk = RoleRunner(
+        run_context, state.tasks[state.kind], load_route(run_context.setup.contracts, "small"), state.request
+    )
+    agent, changes = desk.agent(desk.role(state.kind)), ChangeTracker(run, desk.task, tuple)
     if not is_new:
         await desk.policy.backup.finish_interrupted()
         await changes.refresh()  # So that `undo` can tell this turn's changes from the person's own.
@@ -42,16 +44,16 @@ async def talk(crew: Crew) -> None:
                 await agent.converse(unit)
         finally:
             await desk.close()
-            await to_its_end(desk.policy.backup.finish())
+            await shielded(desk.policy.backup.finish())
             if unit.past_calls:
                 await changes.refresh()
         if not state.steers:
             return
 
 
-def _place(repo: Repo, state: RunState) -> ev.Place:
+def _chat_location(repo: Repo, state: RunState) -> ev.TaskLocation:
     """The diff shows what the conversation changed, not what the user had already."""
     start = take_snapshot(repo.root, repo.git.resolve("HEAD") or empty_tree(repo.git), is_checkout=True)
     if start.files:
-        Pins(repo.git, state.id, state.kind).add(start.tree)
-    return ev.Place(str(repo.root), start.tree, target=repo.git.current_branch())
+        SnapshotPins(repo.git, state.id, state.kind).add(start.tree)
+    return ev.TaskLocation(str(repo.root), start.tree, target=repo.git.current_branch())

@@ -13,18 +13,18 @@ from msgspec import Struct
 from forge_tui.agent.results.verdict import Result as Verdict
 from forge_tui.agent.roles import Role
 from forge_tui.base.errors import ForgeError
+from forge_tui.base.formats.typed_yaml import load_yaml
 from forge_tui.base.threads import in_thread
-from forge_tui.base.typed_yaml import load_yaml
-from forge_tui.gsd.papers import Papers
-from forge_tui.pipeline.desk import Desk, R
-from forge_tui.runs.questions import Proposal
+from forge_tui.gsd.tree.unit_documents import UnitDocuments
+from forge_tui.journal.questions import Proposal
+from forge_tui.pipeline.roles import R, RoleRunner
 
 
 @dataclass
-class Author(Generic[R]):
+class DraftAuthor(Generic[R]):
     """One conversation, named `key`, which writes the first draft and every revision."""
 
-    desk: Desk
+    desk: RoleRunner
     key: str
     role: str | Role
     kind: type[R]
@@ -40,27 +40,27 @@ class Author(Generic[R]):
         return await self.desk.consult(key, self.role, self.kind, text, check=self.check, unit=self.key)
 
     async def approved(self, title: str, draft: R) -> R:
-        return await approved(
+        return await approved_draft(
             self.desk, self.key, draft, title=title, render=self.render, revise=self.revise, check=self.check
         )
 
 
-async def has_paper(desk: Desk, *kinds: str) -> bool:
-    return await desk.crew.read(lambda root: Papers(root, desk.task.id).has(*kinds))
+async def has_document(desk: RoleRunner, *kinds: str) -> bool:
+    return await desk.run_context.read(lambda root: UnitDocuments(root, desk.task.id).has(*kinds))
 
 
-async def record_paper(desk: Desk, kind: str, text: str) -> None:
+async def record_document(desk: RoleRunner, kind: str, text: str) -> None:
     """The task's document of that kind, such as `SCOPE`."""
     unit, *ids = desk.task.id.split("/")
 
     def write(root: Path) -> dict[str, str]:
-        return {Papers(root, unit).path(kind, *ids): text}
+        return {UnitDocuments(root, unit).path(kind, *ids): text}
 
     await desk.record(kind, write)
 
 
-async def approved(
-    desk: Desk,
+async def approved_draft(
+    desk: RoleRunner,
     key: str,
     draft: R,
     *,
@@ -75,13 +75,13 @@ async def approved(
     """
     kind, note, unreadable = type(draft), "", ""
     for turn in count():
-        if desk.has_concluded(f"{key} approved"):
+        if desk.is_memoized(f"{key} approved"):
             break
         step = f"{key} {turn}"
         choice, words = await _decision(desk, step, turn, title, render(draft), unreadable or _as_yaml(draft), note)
         note = unreadable = ""
         if choice == "approve":
-            desk.conclude(f"{key} approved", draft)
+            desk.memoize(f"{key} approved", draft)
         elif choice == "reject":
             draft = await revise(f"{step} revised", draft, words or "It was rejected, with no reason given.")
         else:
@@ -94,15 +94,15 @@ async def approved(
                 note, unreadable = "\n".join(problems), words
             else:
                 draft = edited
-    return desk.conclusion(f"{key} approved", kind)
+    return desk.memoized(f"{key} approved", kind)
 
 
 async def _decision(
-    desk: Desk, key: str, turn: int, title: str, document: str, data: str, note: str
+    desk: RoleRunner, key: str, turn: int, title: str, document: str, data: str, note: str
 ) -> tuple[str, str]:
     state, question_id = desk.run.state, f"{desk.task.id}:{key}"
     if state.options.headless and question_id not in state.answers:
-        if turn > desk.allowance(desk.route.debate_rounds):
+        if turn > desk.cap_with_resumes(desk.route.debate_rounds):
             raise desk.stuck("review_blocked", f"{title} was rejected {turn} times by its validator.")
         brief = f"## Request\n{desk.request}\n\n## {title}\n{document}"
         verdict = await desk.consult(f"{key} validated", "validator", Verdict, brief)

@@ -10,8 +10,8 @@ from msgspec import Meta, Struct
 
 from forge_tui.base.errors import Cause, ForgeError, Pause
 from forge_tui.base.text import did_you_mean
+from forge_tui.journal.state import RunState
 from forge_tui.prefs.contracts import Contracts
-from forge_tui.runs.state import RunState
 
 Count = Annotated[int, Meta(ge=0)]
 Group = Literal["stages", "planning"]
@@ -56,7 +56,7 @@ class Route(Struct, forbid_unknown_fields=True):
     def has_gate(self) -> bool:
         return "gate" in self.stages
 
-    def is_outgrown_by(self, pause: Pause, state: RunState) -> bool:
+    def should_promote_on(self, pause: Pause, state: RunState) -> bool:
         """Trouble that came with the user's newer code says nothing about the size of the request."""
         replayed = any(task.counts["target"] for task in state.deliverables if not task.shipped)
         return bool(self.promote_to) and pause.cause in self.promote_on and not replayed
@@ -84,7 +84,7 @@ def scored_routes(contracts: Contracts) -> dict[str, Route]:
     return dict(sorted(((name, route) for name, route in routes.items() if route.below), key=lambda r: r[1].below or 0))
 
 
-def stage(group: Group, name: str) -> Callable[[Any], Awaitable[bool]]:
+def load_stage(group: Group, name: str) -> Callable[[Any], Awaitable[bool]]:
     is_review = group == "stages" and reviewer_of(name)
     run: Callable[..., Awaitable[bool]] = import_module(f"{__package__}.{group}.{'review' if is_review else name}").run
     return partial(run, stage=name) if is_review else run

@@ -5,28 +5,28 @@ from typing import NamedTuple
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.git import Repo
 from forge_tui.base.threads import in_thread
+from forge_tui.journal import events as ev
+from forge_tui.journal.live_run import LiveRun
+from forge_tui.journal.questions import TrustRequest
 from forge_tui.pipeline.routes import Route, load_route
-from forge_tui.pipeline.validation import validate_contracts
+from forge_tui.pipeline.routing.contract_validation import validate_contracts
 from forge_tui.prefs.contracts import Contracts
 from forge_tui.prefs.load import load_prefs
 from forge_tui.prefs.schema import Prefs
-from forge_tui.prefs.trust import Claims, grant_trust, untrusted_claims
-from forge_tui.runs import events as ev
-from forge_tui.runs.live import LiveRun
-from forge_tui.runs.questions import TrustRequest
-from forge_tui.workspace.sandbox import Sandbox, find_sandbox
+from forge_tui.prefs.trust import TrustClaims, grant_trust, untrusted_claims
+from forge_tui.sandbox.backend import Sandbox, find_sandbox
 
 
-class Setup(NamedTuple):
+class RunSetup(NamedTuple):
     repo: Repo
     prefs: Prefs
     contracts: Contracts
     sandbox: Sandbox
     warnings: list[str]
-    untrusted: Claims | None  # What the repository asks for, and is not getting.
+    untrusted: TrustClaims | None  # What the repository asks for, and is not getting.
 
 
-def load_setup(repo: Repo, options: ev.Options) -> Setup:
+def load_setup(repo: Repo, options: ev.Options) -> RunSetup:
     """Blocks. Raises for anything wrong that can be known before a run is recorded."""
     if options.headless and options.ship in ("merge", "apply"):
         raise ForgeError(f"--headless never merges, so it cannot go with --ship {options.ship}.", "Use --ship branch.")
@@ -36,10 +36,10 @@ def load_setup(repo: Repo, options: ev.Options) -> Setup:
     validate_contracts(contracts)
     if options.route:
         load_route(contracts, options.route)
-    return Setup(repo, loaded.prefs, contracts, find_sandbox(), loaded.warnings, untrusted)
+    return RunSetup(repo, loaded.prefs, contracts, find_sandbox(), loaded.warnings, untrusted)
 
 
-async def settle_trust(run: LiveRun, setup: Setup) -> Setup:
+async def ask_for_trust(run: LiveRun, setup: RunSetup) -> RunSetup:
     if not setup.untrusted:
         return setup
     if not run.state.options.headless:
@@ -51,7 +51,7 @@ async def settle_trust(run: LiveRun, setup: Setup) -> Setup:
     return setup
 
 
-def announce(run: LiveRun, setup: Setup, route: Route | None) -> None:
+def record_settings(run: LiveRun, setup: RunSetup, route: Route | None) -> None:
     """Records the settings in force, unless they are as they were."""
     options, before = run.state.options, run.state.settings
     caps = setup.prefs.budget

@@ -9,9 +9,9 @@ from forge_tui.base.errors import ForgeError
 from forge_tui.base.git import Repo
 from forge_tui.base.text import printable
 from forge_tui.commands.parsing import find_slash_command
-from forge_tui.commands.prompt_history import History
+from forge_tui.commands.prompt_history import PromptHistory
 from forge_tui.commands.spec import Command
-from forge_tui.runs.store import RunStore
+from forge_tui.journal.store import RunStore
 
 _MOST = 100
 
@@ -23,7 +23,7 @@ def run_param(command: Command) -> str:
     return "run" if any(param.name == "run" for param in command.params) else ""
 
 
-class Completer(completion.Completer):
+class ReplCompleter(completion.Completer):
     """Commands, their options and choices, run ids, and `@files`. It blocks."""
 
     def __init__(self, repo: Repo, commands: list[Command]) -> None:
@@ -62,7 +62,7 @@ class SharedHistory(history.History):
 
     def __init__(self) -> None:
         super().__init__()
-        self._kept = History()
+        self._kept = PromptHistory()
 
     def load_history_strings(self) -> Iterable[str]:
         return reversed(self._kept.past)

@@ -7,8 +7,8 @@ from typing import TextIO
 
 import click
 
+from forge_tui.base.display.styled_lines import Line, Span, Tone, paragraph
 from forge_tui.base.errors import ForgeError
-from forge_tui.base.lines import Line, Span, Tone, paragraph
 from forge_tui.base.text import printable
 
 _STYLES: dict[Tone, str] = {"title": "1", "muted": "2", "accent": "36", "good": "32", "warn": "33", "bad": "31"}
@@ -33,12 +33,12 @@ def print_bytes(data: bytes, stream: TextIO) -> None:
 def print_json(data: object) -> None:
     from msgspec import json  # Here, so that `--help` and `--version` do not wait for it.
 
-    from forge_tui.base.json_text import encode_json
+    from forge_tui.base.formats.json_text import encode_json
 
     click.echo(json.format(encode_json(data)))
 
 
-def complain(error: ForgeError | OSError) -> int:
+def print_error(error: ForgeError | OSError) -> int:
     message, next_step = (error.message, error.next_step) if isinstance(error, ForgeError) else (str(error), "")
     print_lines([*paragraph(f"forge-tui: {message}", "bad"), *paragraph(next_step)], to_stderr=True)
     return SET_UP_ERROR

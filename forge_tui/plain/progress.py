@@ -3,16 +3,16 @@
 import sys
 from collections.abc import Callable
 
-from forge_tui.base.lines import Line, Span
+from forge_tui.base.display.styled_lines import Line, Span
 from forge_tui.base.text import one_line
+from forge_tui.journal import events as ev
+from forge_tui.journal.state import Entry, ModelEntry, RunState, ToolCallEntry
 from forge_tui.plain.output import print_bytes, print_lines
-from forge_tui.runs import events as ev
-from forge_tui.runs.state import Call, Entry, Prose, RunState
-from forge_tui.runs.transcript import entry_lines
-from forge_tui.runs.wording import purpose_of
+from forge_tui.present.transcript import entry_lines
+from forge_tui.present.wording import check_purpose_text
 
 
-class Progress:
+class ProgressLines:
     """It leaves out the entries that `hides` picks: by default a chat's last words, which are its result."""
 
     def __init__(
@@ -48,11 +48,11 @@ class Progress:
     def _is_settled(self, entry: Entry) -> bool:
         if any(entry is draft for unit in self._state.units.values() for draft in unit.drafts.values()):
             return False
-        return not isinstance(entry, Call) or bool(entry.finished) or self._state.status != "running"
+        return not isinstance(entry, ToolCallEntry) or bool(entry.finished) or self._state.status != "running"
 
     def _is_answer(self, entry: Entry) -> bool:
         unit = self._state.unit
-        return self._state.is_talk and isinstance(entry, Prose) and bool(unit and not unit.open_calls)
+        return self._state.is_talk and isinstance(entry, ModelEntry) and bool(unit and not unit.open_calls)
 
 
 def print_event(event: ev.Event, line: bytes) -> None:
@@ -76,5 +76,5 @@ def _step_lines(event: ev.Event, state: RunState) -> list[Line]:
             points = (finding for finding in event.findings if finding.status in ("open", "conceded", "disputed"))
             return [[Span(f"Review: {one_line(point.located, 400)}", "warn")] for point in points]
         case ev.CheckStarted() if event.purpose != "baseline":
-            return [[Span(f"… {one_line(event.check.command)} ({purpose_of(event)})", "muted")]]
+            return [[Span(f"… {one_line(event.check.command)} ({check_purpose_text(event)})", "muted")]]
     return []

@@ -13,21 +13,21 @@ from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.shortcuts import CompleteStyle
 from prompt_toolkit.utils import is_dumb_terminal
 
+from forge_tui.base.display.styled_lines import Line, paragraph
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.git import Repo, find_repo
-from forge_tui.base.lines import Line, paragraph
 from forge_tui.base.text import printable
 from forge_tui.base.threads import in_thread
-from forge_tui.commands.intent import intent_of_words
-from forge_tui.plain.actions import Actions
-from forge_tui.plain.asking import answer_for, choice_named, prompt_for
-from forge_tui.plain.completion import Completer, SharedHistory
-from forge_tui.plain.follower import Follower
-from forge_tui.plain.output import complain, print_lines
-from forge_tui.runs.asking import question_lines
-from forge_tui.runs.orders import GiveAnswer, Steer
-from forge_tui.runs.questions import Question
-from forge_tui.workspace.snapshot import has_edits
+from forge_tui.commands.prompt_intent import prompt_intent_of
+from forge_tui.git.snapshot import has_uncommitted_edits
+from forge_tui.journal.orders import GiveAnswer, Steer
+from forge_tui.journal.questions import Question
+from forge_tui.plain.completion import ReplCompleter, SharedHistory
+from forge_tui.plain.output import print_error, print_lines
+from forge_tui.plain.questions import answer_for, choice_named, prompt_for
+from forge_tui.plain.session import ReplSession
+from forge_tui.plain.slash_commands import ReplCommands
+from forge_tui.present.questions import question_lines
 
 
 def open_repl(folder: Path, *, resume: bool) -> None:
@@ -40,8 +40,8 @@ def open_repl(folder: Path, *, resume: bool) -> None:
 class _Repl:
     def __init__(self, repo: Repo) -> None:
         self._repo = repo
-        self._follower = Follower(repo.root, self._tell)
-        self._actions = Actions(repo, self._follower)
+        self._follower = ReplSession(repo.root, self._tell)
+        self._actions = ReplCommands(repo, self._follower)
         self._unprinted: list[Line] = []
         self._news = asyncio.Event()
         self._shown: Question | None = None
@@ -50,7 +50,7 @@ class _Repl:
         self._input: PromptSession[str] = PromptSession(
             self._label,
             history=SharedHistory(),
-            completer=Completer(repo, self._actions.commands),
+            completer=ReplCompleter(repo, self._actions.commands),
             complete_style=CompleteStyle.READLINE_LIKE,
             complete_while_typing=False,
             key_bindings=_keys(),
@@ -73,7 +73,7 @@ class _Repl:
     async def _mention_edits(self) -> None:
         """In a large checkout git takes a while to tell, and the prompt does not wait for it."""
         with suppress(ForgeError):
-            if await in_thread(has_edits, self._repo):
+            if await in_thread(has_uncommitted_edits, self._repo):
                 self._tell(
                     paragraph("Tasks start from HEAD. To build on your uncommitted edits: /run TEXT --ship apply")
                 )
@@ -97,10 +97,10 @@ class _Repl:
             elif line.strip():
                 await self._say(line)
         except (ForgeError, OSError) as error:
-            complain(error)
+            print_error(error)
 
     async def _say(self, words: str) -> None:
-        question, intent = self._question, intent_of_words(self._follower, False)
+        question, intent = self._question, prompt_intent_of(self._follower, False)
         is_sentence = len(words.split()) > 1
         if question != self._begun_under:
             if self._begun_under or not is_sentence:
@@ -121,7 +121,7 @@ class _Repl:
         return self._follower.state.question if self._follower.state else None
 
     def _label(self) -> str:
-        return f"{prompt_for(self._shown) if self._shown else intent_of_words(self._follower, False).label}> "
+        return f"{prompt_for(self._shown) if self._shown else prompt_intent_of(self._follower, False).label}> "
 
     def _note_typing(self) -> None:
         if not self._was_typing:

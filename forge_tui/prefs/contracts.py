@@ -11,9 +11,9 @@ import msgspec
 
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.folders import bundled
-from forge_tui.base.typed_yaml import line_of, load_yaml
-from forge_tui.prefs.places import PROJECT_CONTRACTS as PROJECT_CONTRACTS
-from forge_tui.prefs.presence import read_settings
+from forge_tui.base.formats.typed_yaml import line_of, load_yaml
+from forge_tui.prefs.files.access import read_settings
+from forge_tui.prefs.files.locations import PROJECT_CONTRACTS as PROJECT_CONTRACTS
 
 T = TypeVar("T")
 _OPENING = re.compile(r"^ {0,3}(~~~+|```+)[ \t]*ya?ml[ \t]*\n", re.IGNORECASE | re.MULTILINE)

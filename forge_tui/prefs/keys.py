@@ -5,20 +5,20 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec.structs import fields
 
-from forge_tui.base.loose import convert_loosely
+from forge_tui.base.formats.lenient_convert import convert_leniently
 from forge_tui.base.text import did_you_mean
 from forge_tui.prefs.schema import Address, Domain, Prefs
 
 
-class Key(NamedTuple):
+class PrefKey(NamedTuple):
     kind: Any
     default: Any
 
 
 # Sections whose keys the user names. A later file replaces each of them whole.
-MAPS = {"routing": Key(Domain, {}), "endpoints": Key(Address, "")}
+MAPS = {"routing": PrefKey(Domain, {}), "endpoints": PrefKey(Address, "")}
 KEYS = {
-    f"{section.name}.{leaf.encode_name}": Key(leaf.type, getattr(section.type(), leaf.name))
+    f"{section.name}.{leaf.encode_name}": PrefKey(leaf.type, getattr(section.type(), leaf.name))
     for section in fields(Prefs)
     if section.name not in MAPS
     for leaf in fields(section.type)
@@ -62,7 +62,7 @@ _MISSPELT_RATIO = 0.8
 _APPROVAL_MODES = ("ask", "safe", "all")
 
 
-def key_of(name: str) -> Key | None:
+def key_of(name: str) -> PrefKey | None:
     section, _, leaf = name.partition(".")
     return KEYS.get(name) or (MAPS.get(section) if leaf and "." not in leaf else None)
 
@@ -76,7 +76,7 @@ def may_restrict(name: str) -> bool:
     return name not in _COMFORTS and name.partition(".")[0] not in _COMFORTS
 
 
-def restriction_meant(name: str, value: Any) -> str:
+def likely_restriction(name: str, value: Any) -> str:
     """Returns the restricting key or section that an unknown one may stand for or enclose, or else nothing."""
     section, _, leaf = name.rpartition(".")
     if guard := _GUARD_WORDS.get(leaf) or _guard_inside(value):
@@ -113,7 +113,7 @@ def suggestion(name: str) -> str:
     return did_you_mean(name, [*KEYS, *SECTIONS, *UNUSED]) or "`forge-tui prefs` lists the keys."
 
 
-def checked(name: str, value: Any) -> Any:
+def validate_value(name: str, value: Any) -> Any:
     """`value` as the key's type, where null is the default. Raises `ValueError`, saying what the key takes."""
     key = key_of(name) or KEYS[name]
     if value is None:
@@ -121,22 +121,22 @@ def checked(name: str, value: Any) -> Any:
     if name == "ui.notifications":  # Forge Agent's is a switch.
         value = {"on": "bell", "true": "bell", "false": "off"}.get(str(value).lower(), value)
     try:
-        return convert_loosely(value, key.kind)
+        return convert_leniently(value, key.kind)
     except ValueError as error:
-        raise ValueError(f"`{name}` takes {describe(msgspec.json.schema(key.kind))}") from error
+        raise ValueError(f"`{name}` takes {describe_schema(msgspec.json.schema(key.kind))}") from error
 
 
-def describe(schema: dict[str, Any]) -> str:
+def describe_schema(schema: dict[str, Any]) -> str:
     """A key's JSON Schema in words."""
     if "enum" in schema:
         return "one of " + ", ".join(f"`{choice}`" for choice in schema["enum"])
     if "enum" in schema.get("items", ()):
-        return "a list, each " + describe(schema["items"])
+        return "a list, each " + describe_schema(schema["items"])
     if "anyOf" in schema:
-        return " or ".join(describe(choice) for choice in schema["anyOf"] if choice["type"] != "null")
+        return " or ".join(describe_schema(choice) for choice in schema["anyOf"] if choice["type"] != "null")
     if "enum" in schema.get("propertyNames", ()):
         keys = ", ".join(f"`{key}`" for key in schema["propertyNames"]["enum"])
-        return f"an object of {keys}, each {describe(schema['additionalProperties'])}"
+        return f"an object of {keys}, each {describe_schema(schema['additionalProperties'])}"
     if schema["type"] == "object":
         return "an object"
     if schema["type"] == "boolean":

@@ -6,30 +6,30 @@ from typing import Any, NamedTuple
 import msgspec
 
 from forge_tui.base.errors import ForgeError
-from forge_tui.prefs.allowed import unreadable_grants
+from forge_tui.prefs.files.access import unreadable_folders
+from forge_tui.prefs.files.locations import LOCAL_FILE as LOCAL_FILE
+from forge_tui.prefs.files.locations import PROJECT_CONTRACTS, project_files, user_files
+from forge_tui.prefs.files.locations import PROJECT_FILE as PROJECT_FILE
+from forge_tui.prefs.files.locations import user_file as user_file
+from forge_tui.prefs.files.parsing import PrefMistake, PrefsFile
+from forge_tui.prefs.files.parsing import PrefSetting as PrefSetting
+from forge_tui.prefs.grants import unreadable_grants
 from forge_tui.prefs.keys import ADDED_UP, KEYS, needs_trust
-from forge_tui.prefs.places import LOCAL_FILE as LOCAL_FILE
-from forge_tui.prefs.places import PROJECT_CONTRACTS, project_files, user_files
-from forge_tui.prefs.places import PROJECT_FILE as PROJECT_FILE
-from forge_tui.prefs.places import user_file as user_file
-from forge_tui.prefs.presence import unreadable_folders
-from forge_tui.prefs.reading import Mistake, PrefsFile
-from forge_tui.prefs.reading import Setting as Setting
 from forge_tui.prefs.schema import Prefs
 
 _NO_RUN = "No run starts until that is mended."
 
 
-class Loaded(NamedTuple):
+class LoadedPrefs(NamedTuple):
     prefs: Prefs
     warnings: list[str]  # Each starts with its file and line.
-    settings: dict[str, Setting]  # What is in force, for every key.
-    claimed: list[Setting]  # The repository's values that need trust, whether or not they have it.
-    unused: list[Setting]
-    applied: list[Setting]  # Each file's own values that took effect, in order.
+    settings: dict[str, PrefSetting]  # What is in force, for every key.
+    claimed: list[PrefSetting]  # The repository's values that need trust, whether or not they have it.
+    unused: list[PrefSetting]
+    applied: list[PrefSetting]  # Each file's own values that took effect, in order.
     faults: list[ForgeError]  # The mistakes that may have dropped a restriction. Each is among the warnings too.
 
-    def require_sound(self) -> "Loaded":
+    def require_sound(self) -> "LoadedPrefs":
         """Returns itself, or raises the first fault. Call it before running anything under these prefs."""
         if self.faults:
             fault = self.faults[0]
@@ -37,11 +37,11 @@ class Loaded(NamedTuple):
         return self
 
 
-def load_prefs(root: Path, *, trusted: bool) -> Loaded:
+def load_prefs(root: Path, *, trusted: bool) -> LoadedPrefs:
     """Returns what can be read, and never fails. Until it is trusted, a repository can only tighten."""
     users = [PrefsFile(path, str(path)) for path in user_files()]
     projects = [PrefsFile(root / path, str(path)) for path in project_files(root)]
-    settings = {name: Setting(name, key.default, "default") for name, key in KEYS.items()}
+    settings = {name: PrefSetting(name, key.default, "default") for name, key in KEYS.items()}
     applied = [setting for file in users for setting in file.settings]
     for setting in applied:
         _apply(settings, setting)
@@ -58,8 +58,8 @@ def load_prefs(root: Path, *, trusted: bool) -> Loaded:
     files = [*users, *projects]
     mistakes = [mistake for file in files for mistake in file.mistakes]
     unreadable = [*unreadable_grants(root), *unreadable_folders(root / PROJECT_CONTRACTS)]
-    mistakes += [Mistake(error, is_fault=True) for error in unreadable]
-    return Loaded(
+    mistakes += [PrefMistake(error, is_fault=True) for error in unreadable]
+    return LoadedPrefs(
         prefs=_as_prefs(settings),
         warnings=[f"{error} {_NO_RUN}" if is_fault else str(error) for error, is_fault in mistakes],
         settings=settings,
@@ -70,7 +70,7 @@ def load_prefs(root: Path, *, trusted: bool) -> Loaded:
     )
 
 
-def _as_prefs(settings: dict[str, Setting]) -> Prefs:
+def _as_prefs(settings: dict[str, PrefSetting]) -> Prefs:
     nested: dict[str, dict[str, Any]] = {}
     for name, setting in settings.items():
         section, _, leaf = name.partition(".")
@@ -78,10 +78,10 @@ def _as_prefs(settings: dict[str, Setting]) -> Prefs:
     return msgspec.convert(nested, Prefs)
 
 
-def _apply(settings: dict[str, Setting], setting: Setting) -> None:
+def _apply(settings: dict[str, PrefSetting], setting: PrefSetting) -> None:
     earlier = settings.get(setting.key)
     if setting.key in ADDED_UP and earlier and earlier.value:
         old, new = earlier.value, setting.value
         both = old | new if isinstance(old, dict) else list(dict.fromkeys([*old, *new]))
-        setting = Setting(setting.key, both, f"{earlier.source}, {setting.source}")
+        setting = PrefSetting(setting.key, both, f"{earlier.source}, {setting.source}")
     settings[setting.key] = setting

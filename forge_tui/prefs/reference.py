@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from forge_tui.prefs.keys import ALIASES, KEYS, MAPS, UNUSED, describe
+from forge_tui.prefs.keys import ALIASES, KEYS, MAPS, UNUSED, describe_schema
 
 _MARKER = "<!-- The rest is generated: python -m forge_tui.prefs.reference docs -->\n"
 
@@ -37,7 +37,7 @@ def generated_files(docs: Path) -> dict[Path, str]:
     rows = ["## Keys", "", "| Key | Takes | Default | Meaning |", "|---|---|---|---|"]
     for name, key in (KEYS | {f"{section}.NAME": key for section, key in MAPS.items()}).items():
         schema = msgspec.json.schema(key.kind)
-        rows.append(f"| `{name}` | {describe(schema)} | `{json.dumps(key.default)}` | {schema['description']} |")
+        rows.append(f"| `{name}` | {describe_schema(schema)} | `{json.dumps(key.default)}` | {schema['description']} |")
     rows += ["", *(f"`{alias}` is another name for `{name}`." for alias, name in ALIASES.items())]
     rows += ["", "## Accepted and unused", "", "These keys of Forge Agent give no warning and have no effect:", ""]
     rows += [", ".join(f"`{name}`" for name in UNUSED) + ".", ""]

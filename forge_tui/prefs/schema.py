@@ -72,7 +72,7 @@ class TokenBudget(Struct, frozen=True):
     auto_memory: Annotated[int, Meta(ge=0, description="Tokens of memories in a task's brief; 0 for none.")] = 2000
 
 
-class Budget(Struct, frozen=True):
+class BudgetPrefs(Struct, frozen=True):
     task_usd: Annotated[float, Meta(gt=0, le=1e6, description="The spend cap of a loose task or a chat.")] = 5.0
     milestone_usd: Annotated[float, Meta(gt=0, le=1e6, description="The spend cap of a milestone or an epic.")] = 25.0
 
@@ -105,7 +105,7 @@ class Mcp(Struct, frozen=True):
     call_timeout_ms: Annotated[int, Meta(gt=0, le=86_400_000, description="The time limit of one call.")] = 120_000
 
 
-class Hooks(Struct, frozen=True):
+class HookPrefs(Struct, frozen=True):
     unit_finished: Annotated[list[str], Meta(description="Commands to run when an agent hands in a result.")] = []
     approval_needed: Annotated[list[str], Meta(description="Commands to run when a run asks you something.")] = []
     shipped: Annotated[list[str], Meta(description="Commands to run when a task or a slice ships.")] = []
@@ -148,13 +148,13 @@ class Prefs(Struct, frozen=True):
     workers: Workers = field(default_factory=Workers)
     review: Review = field(default_factory=Review)
     token_budget: TokenBudget = field(default_factory=TokenBudget)
-    budget: Budget = field(default_factory=Budget)
+    budget: BudgetPrefs = field(default_factory=BudgetPrefs)
     parallelism: Parallelism = field(default_factory=Parallelism)
     permissions: Permissions = field(default_factory=Permissions)
     shipping: Shipping = field(default_factory=Shipping)
     worktree: WorktreePrefs = field(default_factory=WorktreePrefs)
     mcp: Mcp = field(default_factory=Mcp)
-    hooks: Hooks = field(default_factory=Hooks)
+    hooks: HookPrefs = field(default_factory=HookPrefs)
     phases: Phases = field(default_factory=Phases)
     ui: Ui = field(default_factory=Ui)
 

@@ -7,18 +7,18 @@ from pathlib import Path
 from typing import NamedTuple
 
 from forge_tui.base.files import write_atomically
-from forge_tui.base.text import visible
-from forge_tui.prefs.allowed import TRUSTED, append_lines, grants_folder, read_lines
+from forge_tui.base.text import escape_controls
 from forge_tui.prefs.contracts import project_contracts
-from forge_tui.prefs.load import Loaded, Setting, load_prefs
+from forge_tui.prefs.grants import TRUSTED, append_lines, grants_folder, read_lines
+from forge_tui.prefs.load import LoadedPrefs, PrefSetting, load_prefs
 
 
-class Claims(NamedTuple):
+class TrustClaims(NamedTuple):
     items: list[str]  # In words and in full, for the person who decides.
     digest: str  # A hash for each value and one for the contracts, so that the user's own edit can be added alone.
 
 
-def untrusted_claims(root: Path) -> Claims | None:
+def untrusted_claims(root: Path) -> TrustClaims | None:
     """None if there is nothing to trust, or if all of it is trusted as it is now."""
     claimed = load_prefs(root, trusted=False).claimed
     items = [f"{source} sets {key} to {json.dumps(value, ensure_ascii=False)}" for key, value, source in claimed]
@@ -29,20 +29,20 @@ def untrusted_claims(root: Path) -> Claims | None:
         hashes.append(_hash(named))
     if not hashes or set(hashes) <= set(read_lines(grants_folder(root) / TRUSTED)):
         return None
-    return Claims([visible(item).replace("\n", "\\n") for item in items], " ".join(hashes))
+    return TrustClaims([escape_controls(item).replace("\n", "\\n") for item in items], " ".join(hashes))
 
 
-def grant_trust(root: Path, claims: Claims) -> None:
+def grant_trust(root: Path, claims: TrustClaims) -> None:
     """Trusts what was shown, even if the files have changed since, and no longer what was trusted before."""
     write_atomically(grants_folder(root) / TRUSTED, "".join(f"{part}\n" for part in claims.digest.split()))
 
 
-def trust_own_edit(root: Path, setting: Setting) -> None:
+def trust_own_edit(root: Path, setting: PrefSetting) -> None:
     """Whatever else the repository claims stays as trusted, or as untrusted, as it was."""
     append_lines(grants_folder(root) / TRUSTED, [_hash_of(setting)])
 
 
-def _hash_of(setting: Setting) -> str:
+def _hash_of(setting: PrefSetting) -> str:
     return _hash(list(setting))
 
 
@@ -59,6 +59,6 @@ def _content_hash(path: Path) -> str:
     return ""
 
 
-def prefs_in_force(root: Path, *, trust: bool = False) -> Loaded:
+def prefs_in_force(root: Path, *, trust: bool = False) -> LoadedPrefs:
     """With the repository's own claims only if the user has trusted them, or gives `--trust`."""
     return load_prefs(root, trusted=trust or not untrusted_claims(root))

@@ -3,9 +3,9 @@
 import sys
 from pathlib import Path
 
-from forge_tui.base.lines import Line, Span
+from forge_tui.base.display.styled_lines import Line, Span
 from forge_tui.commands.spec import Command
-from forge_tui.ui.keys import KEYS, PLACES, keys_of, spelled
+from forge_tui.ui.keys import KEY_SCOPES, KEYS, key_label, keys_of
 
 _MARKER = "<!-- The rest is generated: python -m forge_tui.ui.help docs -->\n"
 _IN_THE_PROMPT = {
@@ -17,7 +17,7 @@ _IN_THE_PROMPT = {
 }
 
 
-def offered() -> list[Command]:
+def cockpit_commands() -> list[Command]:
     from forge_tui.commands.table import COMMANDS  # Kept off the start-up path.
 
     return [command for command in COMMANDS.values() if command.in_cockpit]
@@ -31,23 +31,23 @@ def help_lines() -> list[Line]:
     """With the keys as the person has mapped them."""
     from forge_tui.commands.slash_help import slash_help  # Kept off the start-up path.
 
-    keys = {name: " ".join(map(spelled, keys_of(name)[:2])) for name in KEYS}
+    keys = {name: " ".join(map(key_label, keys_of(name)[:2])) for name in KEYS}
     width = max(map(len, keys.values())) + 2
     lines: list[Line] = []
-    for place, title in PLACES.items():
+    for place, title in KEY_SCOPES.items():
         rows = [(keys[name], KEYS[name].does) for name in _ids_in(place)]
         rows += _IN_THE_PROMPT.items() if place == "prompt" else ()
         lines += [[Span(title, "title")], *([Span(key.ljust(width), "warn"), Span(does)] for key, does in rows), []]
-    return lines + slash_help(offered(), with_usage=True)
+    return lines + slash_help(cockpit_commands(), with_usage=True)
 
 
 def key_reference(page: str) -> str:
     """The page keeps what is written by hand above its marker."""
     lines = [page.partition(_MARKER)[0] + _MARKER]
-    for place, title in PLACES.items():
+    for place, title in KEY_SCOPES.items():
         lines += [f"## {title}", "", "| Keys | Id | Does |", "|---|---|---|"]
         for name in _ids_in(place):
-            keys = " ".join(f"`{spelled(key).replace('^', 'Ctrl+')}`" for key in KEYS[name].default.split(","))
+            keys = " ".join(f"`{key_label(key).replace('^', 'Ctrl+')}`" for key in KEYS[name].default.split(","))
             lines.append(f"| {keys} | `{name}` | {KEYS[name].does} |")
         lines.append("")
     return "\n".join(lines)

@@ -9,7 +9,7 @@ from pathlib import Path
 from types import ModuleType
 
 from forge_tui.base.git import find_repo
-from forge_tui.runs.orders import Order
+from forge_tui.journal.orders import Order
 
 _OF_ITS_PALETTE = ("CommandListItem", "CommandPalette", "DiscoveryHit", "Hit", "Hits", "Provider", "SimpleProvider")
 
@@ -20,11 +20,11 @@ def open_cockpit(folder: Path, *, resume: bool = False, first: Order | str | Non
     with ThreadPoolExecutor(1) as pool:
         finding = pool.submit(find_repo, folder)
         _import_textual()
-        from forge_tui.ui.app import Cockpit
+        from forge_tui.ui.app.cockpit import CockpitApp
     repo = finding.result()
     if resume:
-        from forge_tui.ui.recording import look_up_run
-    cockpit = Cockpit(repo, look_up_run(repo, None) if resume else None, first)
+        from forge_tui.ui.state.replay import look_up_run
+    cockpit = CockpitApp(repo, look_up_run(repo, None) if resume else None, first)
     gc.freeze()
     gc.set_threshold(5000, 3, 3)  # Textual's strips are cycles, and most are old by the time they are dropped.
     gc.enable()
@@ -32,8 +32,8 @@ def open_cockpit(folder: Path, *, resume: bool = False, first: Order | str | Non
     cockpit.run()
     if cockpit.return_code:
         raise SystemExit(cockpit.return_code)
-    if farewell := cockpit.main.session.farewell:
-        print(farewell)
+    if exit_message := cockpit.main.session.exit_message:
+        print(exit_message)
 
 
 def _import_textual() -> None:

@@ -4,22 +4,22 @@ import random
 
 import pytest
 
-from forge_tui.agent.budget import Budget
+from forge_tui.agent.budget import RunBudget
 from forge_tui.agent.limits import LoopTerms
-from forge_tui.agent.requester import Requester, Staff
+from forge_tui.agent.requester import ModelChain, ModelRequester
 from forge_tui.agent.roles import load_role
 from forge_tui.base.errors import Pause
-from forge_tui.models.billing import is_self_hosted
-from forge_tui.models.engines import Engines
-from forge_tui.models.members import Member
-from forge_tui.models.scripted import ScriptedModel
-from forge_tui.pipeline.fleet import Metered, Purse
+from forge_tui.batch.pool import BatchBudget, MeteredModel
+from forge_tui.journal import events as ev
 from forge_tui.prefs.contracts import Contracts
 from forge_tui.prefs.schema import Prefs
-from forge_tui.runs import events as ev
+from forge_tui.providers.billing import is_self_hosted
+from forge_tui.providers.model_ref import ModelRef
+from forge_tui.providers.pool import ProviderPool
+from forge_tui.providers.scripted import ScriptedModel
+from tests.support.live_run import start_run
 from tests.support.loopback import Handler, Loopback
-from tests.support.mock_api import KEY
-from tests.support.runs import start_run
+from tests.support.mock_anthropic import KEY
 
 TERMS = Contracts().load("loop", LoopTerms).terms
 WORDS = "and so on " * 400
@@ -28,7 +28,9 @@ WORDS = "and so on " * 400
 def asker(run, model, name="U", member=None):
     run.emit(ev.UnitStarted(name, "T-1", "chat", "", "", []))
     run.emit(ev.MessageAdded(name, "Go on."))
-    requester = Requester(run, load_role(Contracts(), "chat"), TERMS, Prefs(), model, member and Staff([member]))
+    requester = ModelRequester(
+        run, load_role(Contracts(), "chat"), TERMS, Prefs(), model, member and ModelChain([member])
+    )
     return lambda: requester.request(run.state.units[name])
 
 
@@ -76,8 +78,10 @@ async def flooded(repo, monkeypatch, engine, start, more, budget):
         monkeypatch.setenv("ANTHROPIC_BASE_URL", server.origin)
         for variable in ("ANTHROPIC_API_KEY", "OPENAI_API_KEY", "OPENROUTER_API_KEY"):
             monkeypatch.setenv(variable, KEY)
-        member = Member(engine, "claude-sonnet-5-6") if engine == "anthropic" else Member(engine, "x", server.origin)
-        run, engines = start_run(repo, budget=budget), Engines()
+        member = (
+            ModelRef(engine, "claude-sonnet-5-6") if engine == "anthropic" else ModelRef(engine, "x", server.origin)
+        )
+        run, engines = start_run(repo, budget=budget), ProviderPool()
         with pytest.raises(Pause) as raised:
             await asker(run, engines, member=member)()
         await engines.close()
@@ -134,16 +138,16 @@ async def until_paused(ask):
 @pytest.mark.parametrize("is_shared", [False, True])
 async def test_parallel_work_passes_a_cap_by_one_request_and_each_pause_names_the_sum(repo, cap, at_once, is_shared):
     runs = [start_run(repo, budget=100) for _ in range(2)] if is_shared else [start_run(repo, budget=cap)]
-    model, purse = Priced(seed=cap), Purse(cap, TERMS.unpriced_tokens_per_usd)
+    model, batch_budget = Priced(seed=cap), BatchBudget(cap, TERMS.unpriced_tokens_per_usd)
     for run in runs:
-        purse.open_runs[run] = run.state
-        run.spending.shared = Metered(model, purse, lambda: None) if is_shared else None
+        batch_budget.open_runs[run] = run.state
+        run.spending.shared = MeteredModel(model, batch_budget, lambda: None) if is_shared else None
     askers = [asker(runs[number % len(runs)], model, f"U{number}") for number in range(4)]
 
     pauses = await asyncio.gather(*map(until_paused, askers))
 
-    assert cap <= purse.spent <= cap + 0.64
-    assert all(f"${purse.spent:.2f}" in pause.message for pause in pauses)
+    assert cap <= batch_budget.spent <= cap + 0.64
+    assert all(f"${batch_budget.spent:.2f}" in pause.message for pause in pauses)
     assert model.most_under_way == at_once
     for run in runs:
         run.close()
@@ -153,10 +157,10 @@ async def test_a_request_that_is_stopped_frees_what_it_held(repo):
     run = start_run(repo, budget=0.1)
     asking = asyncio.ensure_future(asker(run, Priced(seed=0))())
     await asyncio.sleep(0)
-    assert Budget(run, 1).room() < 0
+    assert RunBudget(run, 1).room() < 0
     asking.cancel()
     await asyncio.wait([asking])
-    assert Budget(run, 1).room() == 0.1
+    assert RunBudget(run, 1).room() == 0.1
     run.close()
 
 
@@ -179,4 +183,4 @@ async def test_a_request_that_is_stopped_frees_what_it_held(repo):
 )
 def test_only_a_model_on_ones_own_hardware_is_free(monkeypatch, engine, model, host, is_free):
     monkeypatch.setenv("FORGE_TUI_KEY_KEYED", KEY)
-    assert is_self_hosted(Member(engine, model, f"http://{host}/v1")) == is_free
+    assert is_self_hosted(ModelRef(engine, model, f"http://{host}/v1")) == is_free

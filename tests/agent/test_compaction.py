@@ -1,9 +1,9 @@
 import pytest
 
-from forge_tui.runs import events as ev
+from forge_tui.journal import events as ev
 from tests.support import agents
 from tests.support.agents import DONE
-from tests.support.mock_api import MockApi, Play, Refuse, call, say, think
+from tests.support.mock_anthropic import MockApi, Play, Refuse, call, say, think
 
 talk = agents.talk
 TOO_LONG = Refuse(400, "invalid_request_error", "prompt is too long: 1000001 tokens > 1000000 maximum")
@@ -16,7 +16,7 @@ WORK = [
 ]
 
 
-async def test_a3_the_task_the_rules_and_the_latest_words_come_back_verbatim(talk):
+async def test_the_task_the_rules_and_the_latest_words_come_back_verbatim(talk):
     it = talk(role="executor")
     it.repo.commit({"AGENTS.md": "Never use floats.\n"})
     it.api.inject(Play(WORK, usage=FULL), Play([say("Next: fix the test.")], usage=FULL), Play([DONE]))
@@ -35,7 +35,7 @@ async def test_a3_the_task_the_rules_and_the_latest_words_come_back_verbatim(tal
 
 
 @pytest.mark.parametrize("no_notes", [TOO_LONG, Play([DONE]), Play([say("No")], "refusal")])
-async def test_a3_without_notes_from_the_model_the_summary_is_built_here(talk, no_notes):
+async def test_without_notes_from_the_model_the_summary_is_built_here(talk, no_notes):
     it = talk(role="executor")
     it.api.inject(Play(WORK, usage=FULL), no_notes, Play([call("submit", outcome="blocked")]))
 
@@ -43,7 +43,7 @@ async def test_a3_without_notes_from_the_model_the_summary_is_built_here(talk, n
     assert "The bound is off by one." in it.told()
 
 
-async def test_a3_compacting_again_and_again_pauses(talk):
+async def test_compacting_again_and_again_pauses(talk):
     it = talk(api=MockApi([[call("list_files")], [say("Notes.")]], usage=FULL))
 
     assert "summary did not help" in (await it.pause()).message
@@ -59,7 +59,7 @@ async def test_a3_compacting_again_and_again_pauses(talk):
         Play([say("And th")], "model_context_window_exceeded"),
     ],
 )
-async def test_a4_a_refused_history_is_replaced_without_asking_for_a_summary(talk, refusal):
+async def test_a_refused_history_is_replaced_without_asking_for_a_summary(talk, refusal):
     it = talk(role="executor")
     it.api.inject(Play([*WORK, DONE]), refusal, Play([DONE]))
     await it.converse()
@@ -71,21 +71,21 @@ async def test_a4_a_refused_history_is_replaced_without_asking_for_a_summary(tal
         assert kept in it.told()
 
 
-async def test_a4_a_local_summary_keeps_the_notes_of_the_one_before(talk):
+async def test_a_local_summary_keeps_the_notes_of_the_one_before(talk):
     it = talk()
     it.api.inject(Play(WORK, usage=FULL), Play([say("Page 0 is special.")]), TOO_LONG, Play([say("Done.")]))
     await it.converse()
     assert it.told().count("Page 0 is special.") == 1
 
 
-async def test_a4_a_request_that_can_never_fit_pauses_with_the_providers_words(talk):
+async def test_a_request_that_can_never_fit_pauses_with_the_providers_words(talk):
     it = talk()
     it.api.inject(*[TOO_LONG] * 9)
     assert "prompt is too long" in (await it.pause()).message
     assert len(it.api.requests) == 3
 
 
-async def test_a4_context_is_measured_from_the_last_request_and_not_the_running_total(talk):
+async def test_context_is_measured_from_the_last_request_and_not_the_running_total(talk):
     reads = [[call("read_file", path=f"{number}.txt")] for number in range(5)]
     it = talk(api=MockApi([*reads, [say("Done.")]], usage={"input_tokens": 100_000}))
     await it.converse()

@@ -1,9 +1,9 @@
-from forge_tui.agent.sidecar.prompt import write_prompt
+from forge_tui.agent.sidecar.prompt import sidecar_prompt
+from forge_tui.journal import events as ev
 from forge_tui.prefs.contracts import Contracts
-from forge_tui.runs import events as ev
 from tests.support import agents
 from tests.support.agents import DONE
-from tests.support.mock_api import Play, call, say
+from tests.support.mock_anthropic import Play, call, say
 
 talk = agents.talk
 FILLS = Play([call("list_files")], usage={"cache_read_input_tokens": 170_000})
@@ -28,7 +28,7 @@ async def test_whatever_it_was_sent_back_for_outlasts_summaries_a_resume_and_a_h
     await it.converse()
 
     assert len(it.events(ev.Compacted)) == 2
-    for_a_sidecar = write_prompt(Contracts(), it.run.state.unit, writes=True, schema=None, spell_out=False)
+    for_a_sidecar = sidecar_prompt(Contracts(), it.run.state.unit, writes=True, schema=None, spell_out=False)
     for heard in (it.told(), for_a_sidecar):
         assert [heard.count(text) for text in asked.values()] == [1] * len(asked)
         assert "You stopped without calling" not in heard

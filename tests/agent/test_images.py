@@ -2,11 +2,11 @@ from base64 import b64decode
 
 import pytest
 
-from forge_tui.agent.images import images_in
-from forge_tui.base.images import MOST_BYTES, MOST_IMAGES
-from forge_tui.runs import events as ev
+from forge_tui.agent.images import image_blocks
+from forge_tui.base.images import MAX_IMAGE_BYTES, MAX_IMAGES
+from forge_tui.journal import events as ev
 from tests.support.agents import talk  # noqa: F401
-from tests.support.mock_api import say
+from tests.support.mock_anthropic import say
 
 PNG = b"\x89PNG\r\n\x1a\n" + bytes(40)
 
@@ -21,15 +21,15 @@ def sources(blocks):
 )
 def test_an_image_is_attached_however_its_path_is_written(tmp_path, text):
     (tmp_path / "my shot.PNG").write_bytes(PNG)
-    (source,) = sources(images_in(text.format(root=tmp_path), tmp_path))
+    (source,) = sources(image_blocks(text.format(root=tmp_path), tmp_path))
     assert (source["media_type"], b64decode(source["data"])) == ("image/png", PNG)
 
 
 def test_the_bytes_decide_the_type_and_what_cannot_go_is_named(tmp_path):
     (tmp_path / "photo.png").write_bytes(b"\xff\xd8\xff\xe0")
     (tmp_path / "notes.png").write_text("password")
-    (tmp_path / "huge.png").write_bytes(PNG + bytes(MOST_BYTES))
-    blocks = images_in("photo.png ./photo.png notes.png huge.png and make logo.png ~nobody-here/x.png", tmp_path)
+    (tmp_path / "huge.png").write_bytes(PNG + bytes(MAX_IMAGE_BYTES))
+    blocks = image_blocks("photo.png ./photo.png notes.png huge.png and make logo.png ~nobody-here/x.png", tmp_path)
     assert [source["media_type"] for source in sources(blocks)] == ["image/jpeg"]
     assert [block["text"] for block in blocks[2:]] == [
         "The image notes.png is not attached: it is not a PNG, JPEG, GIF or WebP image.",
@@ -38,10 +38,10 @@ def test_the_bytes_decide_the_type_and_what_cannot_go_is_named(tmp_path):
 
 
 def test_a_message_takes_only_so_many(tmp_path):
-    names = [f"{number}.png" for number in range(MOST_IMAGES + 1)]
+    names = [f"{number}.png" for number in range(MAX_IMAGES + 1)]
     for name in names:
         (tmp_path / name).write_bytes(PNG)
-    assert len(sources(images_in(" ".join(names), tmp_path))) == MOST_IMAGES
+    assert len(sources(image_blocks(" ".join(names), tmp_path))) == MAX_IMAGES
 
 
 async def test_images_in_the_request_and_in_later_words_reach_the_model_without_forcing_a_compaction(talk, repo):  # noqa: F811

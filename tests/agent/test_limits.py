@@ -1,9 +1,9 @@
 import pytest
 
-from forge_tui.models.scripted import ScriptedModel
-from forge_tui.runs import events as ev
+from forge_tui.journal import events as ev
+from forge_tui.providers.scripted import ScriptedModel
 from tests.support import agents
-from tests.support.mock_api import MockApi, Play, call, say
+from tests.support.mock_anthropic import MockApi, Play, call, say
 
 talk = agents.talk
 
@@ -12,7 +12,7 @@ def endless(count):
     return [[call("read_file", path=f"{number}.txt")] for number in range(count)]
 
 
-async def test_l2_the_spend_cap_holds_across_resumes_until_it_is_raised(talk):
+async def test_the_spend_cap_holds_across_resumes_until_it_is_raised(talk):
     it = talk(api=MockApi([*endless(6), [say("Done.")]], usage={"output_tokens": 100_000}))
 
     pause = await it.pause()
@@ -27,7 +27,7 @@ async def test_l2_the_spend_cap_holds_across_resumes_until_it_is_raised(talk):
     assert it.prose == ["Done."]
 
 
-async def test_l2_a_model_of_unknown_price_is_capped_by_tokens(talk):
+async def test_a_model_of_unknown_price_is_capped_by_tokens(talk):
     it = talk(api=MockApi(endless(9), usage={"input_tokens": 100_000}), models="local-llama", budget=0.3)
 
     pause = await it.pause()
@@ -37,7 +37,7 @@ async def test_l2_a_model_of_unknown_price_is_capped_by_tokens(talk):
     assert [reply.cost for reply in it.events(ev.ModelReplied)] == [None] * 3
 
 
-async def test_l2_failed_streams_count_towards_the_cap(talk):
+async def test_failed_streams_count_towards_the_cap(talk):
     it = talk([say("Hello.")], budget=1)
     it.api.inject(*[Play(fault="drop", usage={"input_tokens": 300_000})] * 3)
 
@@ -64,7 +64,7 @@ async def test_the_time_limit_ends_a_reply_that_only_ever_pings(talk):
 
 
 @pytest.mark.parametrize("paths", [["README.md"], ["missing.txt"], ["README.md", "missing.txt"]])
-async def test_l7_a_model_that_repeats_itself_is_warned_then_paused_and_can_be_steered(talk, paths):
+async def test_a_model_that_repeats_itself_is_warned_then_paused_and_can_be_steered(talk, paths):
     it = talk(*[[call("read_file", path=path)] for path in paths] * 10)
 
     assert "same call" in (await it.pause()).message
@@ -78,7 +78,7 @@ async def test_l7_a_model_that_repeats_itself_is_warned_then_paused_and_can_be_s
     assert it.told().endswith("Look in src/.")
 
 
-async def test_l7_polling_a_job_whose_output_changes_is_left_alone(talk):
+async def test_polling_a_job_whose_output_changes_is_left_alone(talk):
     poll = [call("run_command", command="echo tick >> job.log; wc -l < job.log"), call("read_file", path="README.md")]
     it = talk(*[poll] * 12, [say("Finished.")])
     await it.converse()

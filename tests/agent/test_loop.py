@@ -2,14 +2,14 @@ import asyncio
 
 import pytest
 
-from forge_tui.models.scripted import ScriptedModel
+from forge_tui.journal import events as ev
+from forge_tui.journal.file import JOURNAL_FILE
 from forge_tui.prefs.schema import Prefs, TierModels
-from forge_tui.runs import events as ev
-from forge_tui.runs.journal import FILE_NAME
+from forge_tui.providers.scripted import ScriptedModel
 from tests.support import agents
 from tests.support.agents import DONE
-from tests.support.api_rules import unmarked
-from tests.support.mock_api import MockApi, Play, call, say, think
+from tests.support.anthropic_api_rules import unmarked
+from tests.support.mock_anthropic import MockApi, Play, call, say, think
 
 talk = agents.talk
 READ = call("read_file", path="README.md")
@@ -105,12 +105,12 @@ async def test_an_executor_that_never_submits_is_reminded_and_then_paused(talk):
 
 
 @pytest.mark.parametrize("crash", [False, True])
-async def test_a1_every_call_has_a_result_and_the_cut_one_is_not_rerun(talk, crash):
+async def test_every_call_has_a_result_and_the_cut_one_is_not_rerun(talk, crash):
     calls = [shell("echo one"), shell("echo ran >> count; echo started; exec sleep 60"), shell("echo three")]
     it = talk(calls, [say("Understood.")])
     await it.stop_at(lambda event: isinstance(event, ev.ToolPrinted) and "started" in event.text)
     if crash:
-        journal = it.run.folder / FILE_NAME
+        journal = it.run.folder / JOURNAL_FILE
         records = journal.read_text().splitlines(keepends=True)
         cut = [at for at, record in enumerate(records) if '"tool_started"' in record][1]
         journal.write_text("".join(records[: cut + 1]))
@@ -132,7 +132,7 @@ async def test_a1_every_call_has_a_result_and_the_cut_one_is_not_rerun(talk, cra
         ('{"path": "a.py", "content": "half"}', "end_turn", "malformed"),
     ],
 )
-async def test_a2_a_broken_write_is_not_run_and_its_repeats_are_capped(talk, arguments, stop_reason, advice):
+async def test_a_broken_write_is_not_run_and_its_repeats_are_capped(talk, arguments, stop_reason, advice):
     it = talk()
     it.api.inject(*[Play([{"type": "tool_use", "name": "write_file", "input": arguments}], stop_reason)] * 9)
 
@@ -143,7 +143,7 @@ async def test_a2_a_broken_write_is_not_run_and_its_repeats_are_capped(talk, arg
     assert len(it.api.requests) == 4
 
 
-async def test_a2_text_that_was_cut_off_is_continued(talk):
+async def test_text_that_was_cut_off_is_continued(talk):
     it = talk()
     it.api.inject(Play([say("The first half")], "max_tokens"), Play([say("and the rest.")]))
     await it.converse()
@@ -159,7 +159,7 @@ async def test_a_paused_turn_is_sent_back_as_it_is(talk):
     assert it.prose == ["Searching.", "Found."]
 
 
-async def test_a5_blocks_go_back_exactly_after_a_resume_on_another_model(talk):
+async def test_blocks_go_back_exactly_after_a_resume_on_another_model(talk):
     opaque = [{"type": "redacted_thinking", "data": "c2VjcmV0"}, {"type": "novelty", "weight": [1, None]}]
     it = talk([think(""), think("Hm."), *opaque, say(""), say(" \n"), READ], [say("Done.")])
     await it.stop_at(lambda event: isinstance(event, ev.ToolFinished))
@@ -174,7 +174,7 @@ async def test_a5_blocks_go_back_exactly_after_a_resume_on_another_model(talk):
 
 
 @pytest.mark.parametrize("nothing", [[], [say("")], [think("Nothing to add.")]])
-async def test_a5_an_empty_reply_ends_the_turn_and_is_never_sent(talk, nothing):
+async def test_an_empty_reply_ends_the_turn_and_is_never_sent(talk, nothing):
     it = talk()
     it.api.inject(Play([think("Hm."), READ]), Play(nothing), Play([think("So."), READ]), Play([say("Yes.")]))
     await it.converse()
@@ -184,7 +184,7 @@ async def test_a5_an_empty_reply_ends_the_turn_and_is_never_sent(talk, nothing):
     assert it.prose[-1] == "Yes."
 
 
-async def test_a8_each_request_extends_the_one_before_whatever_changes_on_disk(talk):
+async def test_each_request_extends_the_one_before_whatever_changes_on_disk(talk):
     it = talk([shell("echo 'Use tabs.' > AGENTS.md")], [READ], [say("Done.")])
     it.repo.commit({"AGENTS.md": "Use spaces.\n"})
     await it.stop_at(lambda event: isinstance(event, ev.ToolFinished))
@@ -199,7 +199,7 @@ async def test_a8_each_request_extends_the_one_before_whatever_changes_on_disk(t
     assert "cache_control" not in str(it.run.state.unit.messages)
 
 
-async def test_l6_a_stop_mid_stream_runs_no_tool_and_keeps_what_was_shown_and_spent(talk):
+async def test_a_stop_mid_stream_runs_no_tool_and_keeps_what_was_shown_and_spent(talk):
     it = talk([say("I will now delete it."), shell("rm README.md")])
     it.api.hold(0)
     await it.stop_at(lambda event: isinstance(event, ev.Streamed) and event.tool)
@@ -212,7 +212,7 @@ async def test_l6_a_stop_mid_stream_runs_no_tool_and_keeps_what_was_shown_and_sp
     assert [message["role"] for message in it.run.state.unit.messages] == ["user"]
 
 
-async def test_l6_a_fault_of_ours_is_not_retried_or_blamed_on_the_model(talk):
+async def test_a_fault_of_ours_is_not_retried_or_blamed_on_the_model(talk):
     it = talk()
     it.model = ScriptedModel([[{"type": "no such block"}]])
 

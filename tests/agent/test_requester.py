@@ -3,12 +3,12 @@ import socket
 
 import pytest
 
-from forge_tui.models.anthropic_stream import StreamReader
-from forge_tui.runs import events as ev
-from forge_tui.runs.journal import FILE_NAME
+from forge_tui.journal import events as ev
+from forge_tui.journal.file import JOURNAL_FILE
+from forge_tui.providers.anthropic.stream import MessagesStreamReader
 from tests.support import agents
 from tests.support.clock import skip_ahead, until
-from tests.support.mock_api import Play, Refuse, call, say, think
+from tests.support.mock_anthropic import Play, Refuse, call, say, think
 
 talk = agents.talk
 OVERLOADED = Refuse(529, "overloaded_error", "Overloaded")
@@ -19,7 +19,7 @@ def limited(retry_after):
     return Refuse(429, "rate_limit_error", "Slow down", headers={"retry-after": retry_after})
 
 
-async def test_a6_passing_faults_are_retried_in_sight_and_a_spent_quota_pauses(talk):
+async def test_passing_faults_are_retried_in_sight_and_a_spent_quota_pauses(talk):
     it = talk([say("Hello.")])
     quota = Refuse(429, "rate_limit_error", "You have reached it", code="enforced_spend_limit_reached")
     it.api.inject(limited("0.05"), OVERLOADED, Play(fault=OVERLOADED), quota)
@@ -35,7 +35,7 @@ async def test_a6_passing_faults_are_retried_in_sight_and_a_spent_quota_pauses(t
     assert it.prose == []
 
 
-async def test_a6_retries_end_at_the_cap(talk):
+async def test_retries_end_at_the_cap(talk):
     it = talk()
     it.api.inject(*[OVERLOADED] * 9)
     assert (await it.pause()).message == "The API is overloaded. Gave up after 3 retries."
@@ -50,7 +50,7 @@ async def test_words_typed_during_a_countdown_go_with_the_retry(talk):
     assert it.told(1).endswith("Gently.")
 
 
-async def test_a6_a_countdown_can_be_stopped(talk):
+async def test_a_countdown_can_be_stopped(talk):
     it = talk()
     it.api.inject(limited("200"))
     await it.stop_at(lambda event: isinstance(event, ev.RetryScheduled))
@@ -69,21 +69,21 @@ async def test_a6_a_countdown_can_be_stopped(talk):
         (limited("Fri, 01 Jan 2100 00:00:00 GMT"), "minutes"),
     ],
 )
-async def test_a6_what_waiting_cannot_cure_pauses_at_once_with_a_next_step(talk, refusal, advice):
+async def test_what_waiting_cannot_cure_pauses_at_once_with_a_next_step(talk, refusal, advice):
     it = talk()
     it.api.inject(refusal)
     assert advice in (await it.pause()).next_step
     assert len(it.api.requests) == 1
 
 
-async def test_a6_a_wrong_key_pauses_at_once_and_is_repeated_nowhere(talk):
+async def test_a_wrong_key_pauses_at_once_and_is_repeated_nowhere(talk):
     it = talk(env={"ANTHROPIC_API_KEY": "sk-wrong-unsayable"})
 
     pause = await it.pause()
 
     assert "ANTHROPIC_API_KEY" in pause.next_step
     assert len(it.api.requests) == 1
-    assert "unsayable" not in f"{pause} {pause.__cause__} {(it.run.folder / FILE_NAME).read_text()}"
+    assert "unsayable" not in f"{pause} {pause.__cause__} {(it.run.folder / JOURNAL_FILE).read_text()}"
 
 
 async def test_an_endpoint_that_has_never_answered_pauses_at_once(talk):
@@ -98,7 +98,7 @@ async def test_an_endpoint_that_has_never_answered_pauses_at_once(talk):
 
 
 @pytest.mark.parametrize(("fault", "reason"), [("silence", "silent"), ("close", "ended early"), ("drop", "was lost")])
-async def test_a7_a_broken_stream_is_retried_and_nothing_happens_twice(talk, fault, reason):
+async def test_a_broken_stream_is_retried_and_nothing_happens_twice(talk, fault, reason):
     it = talk([say("Counting."), call("run_command", command="echo ran >> count")], [say("Done.")])
     it.api.inject(Play(fault=fault))
     conversing = asyncio.ensure_future(it.converse())
@@ -112,9 +112,9 @@ async def test_a7_a_broken_stream_is_retried_and_nothing_happens_twice(talk, fau
     assert it.repo.read("count") == "ran\n"
 
 
-async def test_a7_a_quiet_stream_shows_the_wait_and_pings_keep_it_alive(talk, monkeypatch):
+async def test_a_quiet_stream_shows_the_wait_and_pings_keep_it_alive(talk, monkeypatch):
     it = talk([say("Let me think.")], stall_seconds=90)
-    held, feed, chunks = it.api.hold(0), StreamReader.feed, []
+    held, feed, chunks = it.api.hold(0), MessagesStreamReader.feed, []
 
     def a_minute_apart(reader, chunk):
         chunks.append(chunk)
@@ -123,7 +123,7 @@ async def test_a7_a_quiet_stream_shows_the_wait_and_pings_keep_it_alive(talk, mo
         if it.run.state.waiting and it.prose and len(chunks) > 3:
             held.release()
 
-    monkeypatch.setattr(StreamReader, "feed", a_minute_apart)
+    monkeypatch.setattr(MessagesStreamReader, "feed", a_minute_apart)
     await it.converse()
 
     assert len(it.api.requests) == 1
@@ -158,7 +158,7 @@ async def test_a_reply_that_failed_its_schema_is_paid_for_and_asked_for_again(ta
     assert it.run.state.model_calls == 2
 
 
-async def test_a5_thinking_that_is_refused_is_dropped_for_good(talk):
+async def test_thinking_that_is_refused_is_dropped_for_good(talk):
     it = talk([think("Old."), READ], [think("New."), READ], [say("Done.")])
     await it.stop_at(lambda event: isinstance(event, ev.ToolFinished))
     it.run.state.unit.started.system += " Changed."

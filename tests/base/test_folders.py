@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from forge_tui.base.folders import config_folder, history_file, state_folder
-from forge_tui.workspace import worktree
+from forge_tui.git import worktree
 from tests.support.forge import BUGGY, CHECK, DONE, FIX, Forge
 from tests.support.macos_folders import use_macos_folders
 

@@ -5,12 +5,12 @@ python -m tests.benchmarks.bench_cockpit
 
 from statistics import median, quantiles
 
-from forge_tui.runs import events as ev
-from forge_tui.runs.index import summaries
-from forge_tui.runs.store import RunStore
+from forge_tui.history.index import run_summaries
+from forge_tui.journal import events as ev
+from forge_tui.journal.store import RunStore
 from tests.benchmarks.stage import Screen, clean_home
+from tests.support.event_stories import EPOCH, Story
 from tests.support.repos import SampleRepo
-from tests.support.stories import EPOCH, Story
 
 ROUNDS = 5
 LETTERS = "αβγδεζηθικλμνξοπρστυφχψωабвгдежзиклмнопр"
@@ -29,7 +29,7 @@ def make_repo(folder, runs=3, calls=20, lines=40):
         story.call("T-1", f"Reading part **{number}** next.", "read_file", f"src/{number}.py", "30 lines", OUTPUT)
     story.write("T-1", "LASTWORDS", "new.py", "FIRSTLINE\n" + "".join(f"value_{n} = {n}\n" for n in range(lines)))
     story.save(ev.RunCompleted())
-    summaries(RunStore(repo.handle))
+    run_summaries(RunStore(repo.handle))
     return repo
 
 

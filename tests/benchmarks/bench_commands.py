@@ -12,16 +12,16 @@ from statistics import median
 from forge_tui.base.folders import cache_folder
 from forge_tui.commands.parsing import find_slash_command
 from forge_tui.commands.table import COMMANDS
-from forge_tui.gsd.project import read_project
-from forge_tui.runs import events as ev
-from forge_tui.runs.blockers import Blocker, note_blocker, recurrences
-from forge_tui.runs.journal import FILE_NAME
-from forge_tui.runs.store import RunStore
-from forge_tui.runs.upkeep import note_runs
+from forge_tui.gsd.tree.loading import read_project
+from forge_tui.history.blockers import Blocker, recurring_blockers, save_blocker
+from forge_tui.history.cache_sync import cache_runs
+from forge_tui.journal import events as ev
+from forge_tui.journal.file import JOURNAL_FILE
+from forge_tui.journal.store import RunStore
 from tests.benchmarks.bench_history import fill
 from tests.benchmarks.bench_status import milestone_files
 from tests.benchmarks.stage import FLOOR, FORGE_TUI, LARGE, Screen, add_sources, clean_home
-from tests.support.history import LONG_AGO, reply, write_run
+from tests.support.past_runs import LONG_AGO, reply, write_run
 from tests.support.repos import SampleRepo
 
 ROUNDS = 3
@@ -69,9 +69,9 @@ def make_repo(folder, files, runs, milestones):
     write_run(repo, "Reword the title", reply("Reworded."), shipped, at=time.time())
     store = RunStore(repo.handle)
     for run_id in store.ids()[1:]:
-        os.utime(store.folder / run_id / FILE_NAME, (LONG_AGO, LONG_AGO))
+        os.utime(store.folder / run_id / JOURNAL_FILE, (LONG_AGO, LONG_AGO))
     for number in range(20):
-        note_blocker(
+        save_blocker(
             repo.handle, Blocker(f"T-{number}", "Fix it", [], "agent_error", "Stuck.", "abcdefghij"[number // 2] * 3)
         )
     return repo
@@ -87,7 +87,7 @@ def forget_caches(repo):
 
 def one_pass(repo, number):
     """Each line's name, its command and its text, which is made when the line before it has been carried out."""
-    rule = recurrences(repo.handle)[number].id
+    rule = recurring_blockers(repo.handle)[number].id
     for line in LINES:
         items = repo.root.glob(f".gsd/items/*sort-{number}*")
         text = line.format(n=number, rule=rule, item=next((item.stem for item in items), ""))
@@ -169,7 +169,7 @@ def measure(repo):
     """The first pass starts with no caches. Before the others, every run is noted, as an engine does when it ends."""
     forget_caches(repo)
     first = dict(through_the_command_line(repo, 1))
-    note_runs(store := RunStore(repo.handle), store.ids())
+    cache_runs(store := RunStore(repo.handle), store.ids())
     rounds = [dict(through_the_command_line(repo, 2 + number)) for number in range(ROUNDS)]
     return {
         "CLI": {name: median(one[name][0] for one in rounds) for name in first},

@@ -7,8 +7,8 @@ import tempfile
 from pathlib import Path
 from shutil import copyfile, copytree
 
-from forge_tui.commands.status import status
-from tests.support.corpus import compare
+from forge_tui.commands.handlers.planning.status import status
+from tests.support.gsd_corpus import compare
 
 
 def main(corpus):

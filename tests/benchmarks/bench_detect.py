@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from forge_tui.workspace.runners.detect import detect_checks
+from forge_tui.ecosystems.runners.detect import detect_checks
 
 with TemporaryDirectory() as name:
     root = Path(name)

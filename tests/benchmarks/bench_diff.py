@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 from statistics import median
 
-from forge_tui.runs import events as ev
+from forge_tui.journal import events as ev
 from tests.support.cockpit import cockpit
 from tests.support.repos import SampleRepo
 
@@ -26,7 +26,7 @@ async def measure(folder, number, lines):
     async with cockpit(repo) as ui:
         await ui.begin()
         await ui.change(files(number, lines, "new"))
-        view, openings = ui.app.main.centre.deck.changes, []
+        view, openings = ui.app.main.centre.pane_layout.changes, []
         await ui.until(lambda: len(view.files) == number)
         await ui.press("tab", "tab")
         gc.freeze()

@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 from statistics import median
 
-from tests.support.history import LONG_AGO, command, gate, reply, write_run
+from tests.support.past_runs import LONG_AGO, command, gate, reply, write_run
 from tests.support.repos import SampleRepo
 
 COMMANDS = ("runs", "runs --json", "search needle", "stats")

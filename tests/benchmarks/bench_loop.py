@@ -8,15 +8,15 @@ import time
 from pathlib import Path
 
 from forge_tui.agent.limits import LoopTerms
-from forge_tui.agent.requester import Requester
+from forge_tui.agent.requester import ModelRequester
 from forge_tui.agent.roles import load_role
-from forge_tui.models.anthropic_api import connect
+from forge_tui.journal import events as ev
+from forge_tui.journal.live_run import LiveRun
+from forge_tui.journal.state import RunState
 from forge_tui.prefs.contracts import Contracts
 from forge_tui.prefs.schema import Prefs
-from forge_tui.runs import events as ev
-from forge_tui.runs.live import LiveRun
-from forge_tui.runs.state import RunState
-from tests.support.mock_api import MockApi, call, say
+from forge_tui.providers.anthropic.provider import connect
+from tests.support.mock_anthropic import MockApi, call, say
 
 
 async def milliseconds(replies):
@@ -25,7 +25,7 @@ async def milliseconds(replies):
         os.environ.update(api.env)
         run, model, contracts = LiveRun(Path(folder), RunState(), attended=False), connect(), Contracts()
         terms = contracts.load("loop", LoopTerms).terms
-        requester = Requester(run, load_role(contracts, "chat"), terms, Prefs(), model)
+        requester = ModelRequester(run, load_role(contracts, "chat"), terms, Prefs(), model)
         run.emit(ev.RunConfigured("all", 5, ""))
         run.emit(ev.UnitStarted("U", "T", "chat", requester.models[0], "Be brief. " * 200, []))
         run.emit(ev.MessageAdded("U", "Go."))

@@ -7,7 +7,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from tests.support.matrix import backlog, check_merges, clone, work_through
+from tests.support.ci_matrix import backlog, check_merges, clone, work_through
 from tests.support.mock_host import MockHost
 from tests.support.repos import SampleRepo
 

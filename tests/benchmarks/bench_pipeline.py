@@ -9,9 +9,9 @@ from itertools import pairwise
 from unittest.mock import patch
 
 from forge_tui.base.git import Git
-from forge_tui.models.scripted import ScriptedModel
-from forge_tui.runs import events as ev
-from forge_tui.runs.orders import StartRun
+from forge_tui.journal import events as ev
+from forge_tui.journal.orders import StartRun
+from forge_tui.providers.scripted import ScriptedModel
 from tests.benchmarks.stage import LARGE, add_sources, clean_home
 from tests.support.forge import BUGGY, CHECK, DONE, FIX, Forge
 from tests.support.milestone_story import REVIEWS, does, submit, task
@@ -66,7 +66,9 @@ async def long_milestone(folder, tasks):
     script = {f"planner:**{name}: Part": plan(names) for name, names in slices.items()}
     script |= {f"executor:: Write {name}.": [does(name, "done")] for names in slices.values() for name in names}
     forge = Forge(fresh_repo(folder, "long", files), script | REVIEWS | {"researcher": [submit(summary="Text.")]})
-    await forge.engine.obey(StartRun("milestone", "Long", ev.Options(milestone="M001", approve="all", ship="merge")))
+    await forge.engine.handle_order(
+        StartRun("milestone", "Long", ev.Options(milestone="M001", approve="all", ship="merge"))
+    )
     await forge.engine.rest()
     assert forge.state.status == "completed", forge.state.message
     landed = [event for event in forge.seen(ev.Shipped) if event.task.count("/") == 2]

@@ -12,9 +12,9 @@ import time
 from pathlib import Path
 from statistics import median
 
-from forge_tui.gsd.frontmatter import render
-from forge_tui.gsd.project import read_project
-from tests.support.plans import write
+from forge_tui.gsd.markdown.frontmatter import render
+from forge_tui.gsd.tree.loading import read_project
+from tests.support.gsd_folders import write
 
 PROSE = "\nA sentence of the kind that fills a plan.\n" * 20
 

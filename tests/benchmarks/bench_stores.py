@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 from forge_tui.gsd.stores import store_summary
-from forge_tui.gsd.stores.recall import memories_for_prompt
+from forge_tui.gsd.stores.prompt_selection import memories_for_prompt
 from forge_tui.gsd.stores.records import Lesson, ledger_record, memory_record, write_records
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from statistics import median
 
 from tests.benchmarks.stage import FLOOR, FORGE_TUI, Screen, clean_home, megabytes
-from tests.support.mock_api import MockApi, call, say
+from tests.support.mock_anthropic import MockApi, call, say
 from tests.support.repos import SampleRepo
 
 END = "Ω"

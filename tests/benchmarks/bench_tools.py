@@ -5,10 +5,10 @@ import time
 from functools import partial
 from pathlib import Path
 
-from forge_tui.agent.tools.diffs import diff_of
-from forge_tui.agent.tools.replacing import replace
+from forge_tui.agent.tools.files.diffs import diff_of
+from forge_tui.agent.tools.files.replacing import replace_text
 from tests.support.repos import SampleRepo
-from tests.support.toolbox import Desk
+from tests.support.toolbox import ToolHarness
 
 
 def report(label, work, repeats):
@@ -19,7 +19,7 @@ def report(label, work, repeats):
 
 
 def edit(text):
-    diff_of("file", text.encode(), replace(text, "value_77 = 77\n", "value_77 = 0\n").text.encode())
+    diff_of("file", text.encode(), replace_text(text, "value_77 = 77\n", "value_77 = 0\n").text.encode())
 
 
 with tempfile.TemporaryDirectory() as folder:
@@ -27,7 +27,7 @@ with tempfile.TemporaryDirectory() as folder:
     repo.git(
         "-c", "user.name=Bench", "-c", "user.email=bench@example.invalid", "commit", "--allow-empty", "-m", "Start"
     )
-    assess = Desk(repo).policy.assess
+    assess = ToolHarness(repo).policy.assess
     for command in ("echo hello", "cd src && python -m pytest tests/test_a.py -q 2>&1 | tail -20"):
         report(f"judge `{command}`", partial(assess, command), 1000)
     for size in (1000, 10_000):

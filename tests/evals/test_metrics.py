@@ -1,23 +1,27 @@
 import pytest
 
-from forge_tui.evals.judging import Verdict
-from forge_tui.evals.metrics import calls_until, classify
+from forge_tui.evals.judging import TrialVerdict
+from forge_tui.evals.metrics import calls_until, classify_failure
 from forge_tui.evals.tasks import load_suite
-from forge_tui.runs import events as ev
-from forge_tui.runs.state import Call, RunState, Task
+from forge_tui.journal import events as ev
+from forge_tui.journal.state import RunState, TaskState, ToolCallEntry
 
 (TASK,) = load_suite(["wisp-head"])
 BOTH = ["wisp/app.py", "wisp/routing.py"]
-NO_BETTER, BETTER, BROKE_TESTS = Verdict(4, 9), Verdict(8, 9, advanced=True), Verdict(7, 9, "", True, unchecked=True)
+NO_BETTER, BETTER, BROKE_TESTS = (
+    TrialVerdict(4, 9),
+    TrialVerdict(8, 9, advanced=True),
+    TrialVerdict(7, 9, "", True, unchecked=True),
+)
 
 
 def used(tool, failed=False, **arguments):
-    return Call(tool, "id", arguments, finished=ev.ToolFinished("unit", "id", "", failed))
+    return ToolCallEntry(tool, "id", arguments, finished=ev.ToolFinished("unit", "id", "", failed))
 
 
 def trajectory(changed, cause=None, calls=(), stage="execute"):
     changes = ev.TreeChanged("task", "tree", [ev.FileChange(path) for path in changed])
-    task = Task("task", "", ev.Place("", ""), [], changes=changes, stage=stage)
+    task = TaskState("task", "", ev.TaskLocation("", ""), [], changes=changes, stage=stage)
     entries = [used("read_file", path="wisp/app.py"), *calls]
     status = "paused" if cause else "completed"
     return RunState(status=status, cause=cause, tasks={"task": task}, entries=entries)
@@ -41,7 +45,7 @@ def trajectory(changed, cause=None, calls=(), stage="execute"):
     ],
 )
 def test_failures_are_classed(failure, run, verdict):
-    assert classify(TASK, run, verdict) == failure
+    assert classify_failure(TASK, run, verdict) == failure
 
 
 def test_a_file_is_found_by_any_spelling_of_its_path_but_not_by_a_longer_name():

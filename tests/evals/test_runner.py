@@ -4,14 +4,14 @@ import pytest
 
 from forge_tui.base.errors import ForgeError, Pause
 from forge_tui.base.folders import state_folder
-from forge_tui.evals.planning import Wishes, configure
-from forge_tui.evals.runner import exclusively
-from forge_tui.evals.summary import summarise
+from forge_tui.evals.configure import EvalOptions, configure
+from forge_tui.evals.reports.summary import summarise
+from forge_tui.evals.runner import evaluation_lock
 from forge_tui.evals.tasks import SUITE
-from forge_tui.models.scripted import ScriptedModel, call
-from forge_tui.prefs.schema import Budget, Prefs
-from forge_tui.runs.journal import read_journal
-from forge_tui.workspace.sandbox import find_sandbox
+from forge_tui.journal.file import read_journal
+from forge_tui.prefs.schema import BudgetPrefs, Prefs
+from forge_tui.providers.scripted import ScriptedModel, call
+from forge_tui.sandbox.backend import find_sandbox
 from tests.support.evals import ANSWER, DONE, FIX, QUESTION, READ, TASK, Priced, evaluation_of, play
 
 LOOK = call("read_file", path="tick/scheduler.py")
@@ -69,7 +69,7 @@ async def test_all_runs_share_one_budget_and_carry_on_when_it_is_raised(tmp_path
 
 async def test_a_run_that_reaches_its_own_cap_fails_on_budget(tmp_path):
     evaluation = evaluation_of(tmp_path, QUESTION)
-    evaluation.configuration.prefs = Prefs(budget=Budget(task_usd=1))
+    evaluation.configuration.prefs = Prefs(budget=BudgetPrefs(task_usd=1))
     await play(evaluation, Priced([[LOOK], ANSWER]))
     (run,) = evaluation.outcomes()
     assert (run.failure, run.stop_reason, run.false_done, run.interventions) == ("budget", "budget_exhausted", False, 1)
@@ -111,24 +111,24 @@ async def test_a_provider_that_is_down_halts_the_evaluation_and_fails_no_run(tmp
 
 def test_one_process_at_a_time_drives_an_evaluation(tmp_path):
     evaluation = evaluation_of(tmp_path, TASK)
-    with exclusively(evaluation), pytest.raises(ForgeError, match="already going"):
-        exclusively(evaluation)
+    with evaluation_lock(evaluation), pytest.raises(ForgeError, match="already going"):
+        evaluation_lock(evaluation)
 
 
 def test_what_the_repository_configures_counts_only_once_trusted(repo):
     prefs = '{"tier_models": {"standard": "theirs"}, "worktree": {"setup": "make"}}'
     repo.write({".gsd/forge-prefs.jsonc": prefs, ".gsd/contracts/loop.md": "~~~yaml\nstall_seconds: 900\n~~~\n"})
 
-    wary, warnings = configure(repo.root, Wishes(["small"], from_history=True))
+    wary, warnings = configure(repo.root, EvalOptions(["small"], from_history=True))
     assert (wary.contracts, wary.prefs.worktree.setup) == ({}, "")
     assert "Not trusted" in warnings[0]
 
-    trusting, _ = configure(repo.root, Wishes(["small"], trust=True))
+    trusting, _ = configure(repo.root, EvalOptions(["small"], trust=True))
     assert (list(trusting.contracts), trusting.prefs.tier_models.standard) == ([".gsd/contracts/loop.md"], "theirs")
     assert not trusting.prefs.worktree.setup, "the project's set-up is no part of a built-in task"
 
 
 def test_the_ablations_come_in_the_order_in_which_they_build_on_each_other(tmp_path):
-    configuration, _ = configure(tmp_path, Wishes(["eval-*", "PLAIN"]))
+    configuration, _ = configure(tmp_path, EvalOptions(["eval-*", "PLAIN"]))
     ladder = ["plain", "planning", "grep", "symbols", "map", "verification", "review", "full"]
     assert configuration.routes == [f"eval-{name}" for name in ladder]

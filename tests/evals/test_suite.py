@@ -4,9 +4,9 @@ import pytest
 
 from forge_tui.base.errors import ForgeError
 from forge_tui.evals.judging import judge_answer, judge_files
-from forge_tui.evals.tasks import Replacement, edited, load_suite
-from forge_tui.workspace.sandbox import Sandbox
-from forge_tui.workspace.shell import Shell
+from forge_tui.evals.tasks import Replacement, apply_replacements, load_suite
+from forge_tui.sandbox.backend import Sandbox
+from forge_tui.sandbox.shell import Shell
 
 SUITE = {task.name: task for task in load_suite()}
 
@@ -72,4 +72,4 @@ def test_the_first_few_tasks_are_of_every_kind():
 
 def test_an_edit_that_is_ambiguous_is_refused():
     with pytest.raises(ForgeError, match="just once"):
-        edited({"a.py": "x x"}, [Replacement("a.py", "y", "x")])
+        apply_replacements({"a.py": "x x"}, [Replacement("a.py", "y", "x")])

@@ -4,9 +4,9 @@ import pytest
 
 from forge_tui.base.errors import ForgeError
 from forge_tui.gsd.ids import new_milestone_id, new_task_id, slug
-from forge_tui.gsd.lookup import matching_nodes, only_node
-from forge_tui.gsd.project import read_project
-from tests.support.plans import GSD2, write
+from forge_tui.gsd.tree.loading import read_project
+from forge_tui.gsd.tree.lookup import matching_nodes, only_node
+from tests.support.gsd_folders import GSD2, write
 
 NOW = datetime(2031, 5, 6, 7, 8, 9, tzinfo=UTC)
 

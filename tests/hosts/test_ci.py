@@ -5,13 +5,13 @@ import subprocess
 import pytest
 import yaml
 
+from forge_tui.base.display.styled_lines import plain_text
 from forge_tui.base.errors import ForgeError
-from forge_tui.base.lines import plain
+from forge_tui.batch.ci_matrix import CiMatrix
 from forge_tui.cli import ci
-from forge_tui.commands.init import init
-from forge_tui.pipeline.pull_requests.matrix import Matrix
-from forge_tui.runs.events import Options
-from tests.support.matrix import backlog, check_merges, clone, work_through
+from forge_tui.commands.handlers.project.init import init
+from forge_tui.journal.events import Options
+from tests.support.ci_matrix import backlog, check_merges, clone, work_through
 from tests.support.mock_host import Fault
 
 ITEM = "I-20270101-page-00"
@@ -33,12 +33,12 @@ def test_ready_work_is_triaged_or_labelled_by_a_writer_and_not_yet_taken(repo, s
     site.issues |= {1: ("A", "", "reporter"), 2: ("B", "", "outsider"), 3: ("C", "", "writer"), 4: ("D", "")}
 
     def ready():
-        return yaml.safe_load(plain(ci.ready(repo.root, trust=False).lines))
+        return yaml.safe_load(plain_text(ci.ready(repo.root, trust=False).lines))
 
     assert ready() == [ITEM, "issue-3"] and "cannot be a job" in capsys.readouterr().err
 
     site.faults.append(Fault("POST", "git-receive-pack", after=lambda: None))  # The claim's answer is lost.
-    assert asyncio.run(Matrix(repo.handle, Options()).take("issue-3")).request == f"{site.url}/issues/3"
+    assert asyncio.run(CiMatrix(repo.handle, Options()).take("issue-3")).request == f"{site.url}/issues/3"
     assert "taken already" in ci.take(repo.root, "issue-3", None, trust=False, events=False).data["message"]
     assert ready() == [ITEM]
 

@@ -4,10 +4,10 @@ import time
 import pytest
 
 from forge_tui.base.errors import ForgeError
+from forge_tui.journal import events as ev
+from forge_tui.journal.store import RunStore
 from forge_tui.prefs.load import user_file
-from forge_tui.runs import events as ev
-from forge_tui.runs.result import exit_code, result_of
-from forge_tui.runs.store import RunStore
+from forge_tui.present.result import exit_code, result_json
 from tests.support.forge import CHECK, DONE, FIX, Forge, call, write
 from tests.support.mock_host import TOKEN, Fault, MockHost, Pull
 
@@ -27,7 +27,7 @@ async def test_an_issue_becomes_a_draft_and_its_review_is_taken_up(repo, site):
     first = await Forge(repo, [[FIX, DONE]]).run(site.link(7), **PR)
 
     [pull] = site.pulls
-    result = result_of(first)
+    result = result_json(first)
     assert (result["pull_request"], result["shipped"], exit_code(first)) == (site.link(pull.number), "pr", 0)
     assert pull.draft and pull.title.endswith("fix: give the right answer")
     assert (pull.head, pull.base, site.git("rev-parse", pull.head)) == (result["branch"], "main", result["commit"])
@@ -86,7 +86,7 @@ async def test_only_the_users_own_preference_or_a_trusted_one_pushes(repo, site)
     wish = json.dumps({"shipping": {"pull_request": True}})
     repo.write({".gsd/forge-prefs.jsonc": wish})
     untrusted = await Forge(repo, [[FIX, DONE]]).run(checks=[CHECK], headless=True)
-    assert result_of(untrusted)["shipped"] == "branch" and not site.exchanges and site.git("branch") == "* main"
+    assert result_json(untrusted)["shipped"] == "branch" and not site.exchanges and site.git("branch") == "* main"
 
     user_file().parent.mkdir(parents=True, exist_ok=True)
     user_file().write_text(wish)
@@ -126,7 +126,7 @@ async def test_whatever_goes_wrong_at_the_end_one_command_finishes_the_job(repo,
     def halted(state, words):
         assert (exit_code(state), state.cause) == (3, "environment") and words in state.message + state.next_step
         assert state.next_step.endswith(f"forge-tui resume {state.id}") and not site.pulls
-        assert repo.git("show", f"{result_of(state)['branch']}:answer.txt") == "42"
+        assert repo.git("show", f"{result_json(state)['branch']}:answer.txt") == "42"
 
     halted(await forge.run(**PR), "Not today")
     hook.unlink()
@@ -159,7 +159,7 @@ async def test_a_commit_that_somebody_pushed_meanwhile_is_never_overwritten(repo
     assert state.cause == "merge_conflict" and f"git pull --no-rebase origin {head} && forge-tui" in state.next_step
     assert site.git("rev-parse", head) == theirs
 
-    repo.git("switch", result_of(state)["branch"])
+    repo.git("switch", result_json(state)["branch"])
     repo.git("pull", "--no-rebase", "--no-edit", str(site.bare), head)
     assert exit_code(await Forge(repo, []).resume()) == 0 and len(site.pulls) == 1
     assert theirs in site.git("rev-list", head) and site.git("show", f"{head}:notes.txt")

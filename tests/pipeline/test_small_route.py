@@ -1,10 +1,10 @@
 import pytest
 
 from forge_tui.base.errors import ForgeError
-from forge_tui.runs import events as ev
-from forge_tui.runs.orders import Steer, Stop
-from forge_tui.runs.questions import Answer
-from forge_tui.runs.result import exit_code, result_of
+from forge_tui.journal import events as ev
+from forge_tui.journal.orders import Steer, Stop
+from forge_tui.journal.questions import Answer
+from forge_tui.present.result import exit_code, result_json
 from tests.support.forge import BUGGY, CHECK, DONE, FIX, Forge, call, say, write
 
 WRONG_FIX = call("edit_file", path="answer.txt", old_text="41", new_text="43")
@@ -22,7 +22,7 @@ def told(state):
 async def test_a_proved_fix_is_merged_as_one_commit_and_leaves_nothing_behind(repo, buggy):
     state = await Forge(repo, [[FIX, DONE]]).run(checks=[CHECK], ship="merge")
 
-    result = result_of(state)
+    result = result_json(state)
     assert (exit_code(state), result["verification"], result["changed_files"]) == (0, "verified", ["answer.txt"])
     assert repo.read("answer.txt") == "42\n"
     assert repo.git("log", "--format=%H %s", f"{buggy}..") == f"{result['commit']} fix: give the right answer"
@@ -37,7 +37,7 @@ async def test_with_nobody_there_a_branch_is_left_that_git_can_merge(repo, buggy
     state = await Forge(repo, [[FIX, DONE]]).run(checks=[CHECK])
 
     assert (exit_code(state), repo.git("rev-parse", "HEAD"), repo.git("status", "--porcelain")) == (0, buggy, "")
-    repo.git("merge", result_of(state)["branch"])
+    repo.git("merge", result_json(state)["branch"])
     assert repo.read("answer.txt") == "42\n"
 
 
@@ -51,12 +51,12 @@ async def test_a_failed_gate_goes_back_to_the_executor(repo):
     assert repo.read("answer.txt") == "42\n"
 
 
-async def test_v1_saying_that_the_tests_pass_does_not_make_it_so(repo, buggy):
+async def test_saying_that_the_tests_pass_does_not_make_it_so(repo, buggy):
     boast = [say("All tests pass."), DONE]
     forge = Forge(repo, [[WRONG_FIX, *boast], boast, boast, [write("answer.txt", "42\n"), DONE]])
     state = await forge.run(checks=[CHECK], ship="merge")
 
-    result = result_of(state)
+    result = result_json(state)
     assert (exit_code(state), result["cause"], result["verification"]) == (3, "verification_failed", "failed")
     assert (state.model_calls, repo.git("rev-parse", "main")) == (3, buggy)
     assert repo.git("show", f"{result['branch']}:answer.txt") == "43"
@@ -65,7 +65,7 @@ async def test_v1_saying_that_the_tests_pass_does_not_make_it_so(repo, buggy):
     assert repo.git("rev-list", "--count", f"{buggy}..main") == "1"
 
 
-async def test_v1_changing_nothing_is_never_done(repo, buggy):
+async def test_changing_nothing_is_never_done(repo, buggy):
     script = {"executor": [[DONE], [DONE]], "referee": [[call("submit", verdict="reject")]]}
     state = await Forge(repo, script).run(checks=["test -f answer.txt"], ship="merge")
 
@@ -73,10 +73,10 @@ async def test_v1_changing_nothing_is_never_done(repo, buggy):
     assert "No file was changed" in state.message
 
 
-async def test_v4_with_no_check_the_result_is_unverified_and_is_not_merged(repo, buggy):
+async def test_with_no_check_the_result_is_unverified_and_is_not_merged(repo, buggy):
     state = await Forge(repo, [[FIX, DONE]]).run(ship="merge")
 
-    result = result_of(state)
+    result = result_json(state)
     assert (exit_code(state), result["verification"], result["shipped"]) == (4, "unverified", "branch")
     assert repo.git("rev-parse", "main") == buggy
 
@@ -121,7 +121,7 @@ async def test_a_blocked_agent_pauses_the_run_and_can_be_told_how_to_go_on(repo)
     assert exit_code(await forge.resume("Make it 42")) == 0
 
 
-async def test_l6_a_stop_keeps_the_work_on_the_branch_and_resuming_finishes(repo):
+async def test_a_stop_keeps_the_work_on_the_branch_and_resuming_finishes(repo):
     def stop_after_the_edit(event):
         if isinstance(event, ev.ToolFinished) and event.diff:
             forge.order(Stop())
@@ -135,8 +135,8 @@ async def test_l6_a_stop_keeps_the_work_on_the_branch_and_resuming_finishes(repo
     assert "wip" not in repo.git("log", "--format=%s")
 
 
-async def test_l6_a_fault_of_ours_is_named_as_such(repo, monkeypatch):
-    monkeypatch.setattr("forge_tui.workspace.checkout.uncommittable", lambda *_: 1 / 0)
+async def test_a_fault_of_ours_is_named_as_such(repo, monkeypatch):
+    monkeypatch.setattr("forge_tui.git.user_checkout.uncommittable_records", lambda *_: 1 / 0)
     forge = Forge(repo, [[FIX, DONE]])
     with pytest.raises(AssertionError, match="ZeroDivisionError"):
         await forge.run(checks=[CHECK])
@@ -150,10 +150,10 @@ async def test_a_chat_edits_the_checkout_and_goes_on_over_several_turns(repo):
     repo.write({"mine.txt": "already here\n"})
     forge = Forge(repo, [[FIX], [say("Changed.")], [say("It was 41.")]])
     state = await forge.run("Make it 42", kind="chat")
-    assert (repo.read("answer.txt"), result_of(state)["changed_files"]) == ("42\n", ["answer.txt"])
+    assert (repo.read("answer.txt"), result_json(state)["changed_files"]) == ("42\n", ["answer.txt"])
 
     state = await forge.resume("What was it before?")
-    assert (state.status, result_of(state)["answer"]) == ("completed", "It was 41.")
+    assert (state.status, result_json(state)["answer"]) == ("completed", "It was 41.")
 
 
 async def test_a_backlog_item_is_started_by_its_prefix_and_closed_by_the_merge(repo):
@@ -169,7 +169,7 @@ async def test_a_backlog_item_is_started_by_its_prefix_and_closed_by_the_merge(r
 @pytest.mark.parametrize(
     ("answers", "trust", "ran"), [(None, None, False), (["reject"], None, False), (None, True, True)]
 )
-async def test_p1_a_repositorys_commands_wait_for_trust(repo, tmp_path, monkeypatch, answers, trust, ran):
+async def test_a_repositorys_commands_wait_for_trust(repo, tmp_path, monkeypatch, answers, trust, ran):
     monkeypatch.setenv("FORGE_TUI_SANDBOX", "off")
     marker = tmp_path / "marker"
     repo.commit({".gsd/forge-prefs.jsonc": f'{{"worktree": {{"setup": "touch {marker}"}}}}'})

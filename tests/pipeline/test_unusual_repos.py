@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from forge_tui.base.errors import ForgeError
-from forge_tui.runs.journal import read_journal
+from forge_tui.journal.file import read_journal
 from tests.support import repo_kinds as kinds
 from tests.support.forge import BUGGY, CHECK, DONE, FIX, Forge, call, say
 from tests.support.repos import SampleRepo

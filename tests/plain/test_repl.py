@@ -1,5 +1,5 @@
 from tests.support.forge import BUGGY, CHECK, DONE, FIX
-from tests.support.mock_api import MockApi, call, say
+from tests.support.mock_anthropic import MockApi, call, say
 from tests.support.terminal import Terminal
 
 RISKY = call("run_command", command="echo hello > greeting.txt")

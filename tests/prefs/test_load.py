@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from forge_tui.base.files import write_atomically
-from forge_tui.prefs.allowed import save_rules, saved_rules
+from forge_tui.prefs.grants import save_rules, saved_rules
 from forge_tui.prefs.load import LOCAL_FILE, PROJECT_FILE, load_prefs, user_file
 from forge_tui.prefs.reference import generated_files
 from forge_tui.prefs.schema import Prefs
@@ -70,7 +70,7 @@ def test_mistakes_are_named_by_line_and_spoil_nothing_else(tmp_path):
 
 
 @pytest.mark.parametrize("file", [".gsd/claude-agent-prefs.jsonc", PROJECT_FILE, LOCAL_FILE])
-def test_p1_nothing_in_a_fresh_clone_takes_effect_before_trust(tmp_path, file):
+def test_nothing_in_a_fresh_clone_takes_effect_before_trust(tmp_path, file):
     put(tmp_path / file, GREEDY)
 
     assert load_prefs(tmp_path, trusted=False).prefs == Prefs()
@@ -78,7 +78,7 @@ def test_p1_nothing_in_a_fresh_clone_takes_effect_before_trust(tmp_path, file):
     assert load_prefs(tmp_path, trusted=True).prefs.worktree.setup == "touch setup"
 
 
-def test_p1_a_repository_may_tighten_unasked_but_not_undo_the_users_limits(tmp_path):
+def test_a_repository_may_tighten_unasked_but_not_undo_the_users_limits(tmp_path):
     put(user_file(), {"permissions": {"deny": ["rm *"]}, "budget": {"task_usd": 1}})
     put(tmp_path / PROJECT_FILE, {"permissions": {"deny": ["git push *"], "approve": "Ask"}})
     assert untrusted_claims(tmp_path) is None
@@ -90,7 +90,7 @@ def test_p1_a_repository_may_tighten_unasked_but_not_undo_the_users_limits(tmp_p
     assert load_prefs(tmp_path, trusted=True).prefs.permissions.deny == ["rm *", "git push *"]
 
 
-def test_p1_trust_is_kept_outside_and_asked_again_when_it_matters(tmp_path):
+def test_trust_is_kept_outside_and_asked_again_when_it_matters(tmp_path):
     root, contract = tmp_path / "one", tmp_path / "one/.gsd/contracts/roles/executor.md"
     put(root / PROJECT_FILE, GREEDY)
     put(contract, "Be brief.")
@@ -110,7 +110,7 @@ def test_p1_trust_is_kept_outside_and_asked_again_when_it_matters(tmp_path):
     assert untrusted_claims(root.rename(tmp_path / "two"))
 
 
-def test_p2_saved_rules_belong_to_one_repository(tmp_path):
+def test_saved_rules_belong_to_one_repository(tmp_path):
     save_rules(tmp_path / "a", ["git fetch *"])
     save_rules(tmp_path / "a", ["git fetch *", "make *", "echo\n*"])
 

@@ -14,12 +14,12 @@ from pathlib import Path
 import msgspec
 import pytest
 
+from forge_tui.base.display.styled_lines import plain_text
 from forge_tui.base.errors import ForgeError
-from forge_tui.base.lines import plain
-from forge_tui.commands.runs import runs, show
-from forge_tui.commands.undo import undo
-from forge_tui.runs.questions import ShipOffer
-from forge_tui.runs.store import RunStore
+from forge_tui.commands.handlers.history.runs import runs, show
+from forge_tui.commands.handlers.history.undo import undo
+from forge_tui.journal.questions import ShipOffer
+from forge_tui.journal.store import RunStore
 from tests.released.stories import SCRIPTS
 from tests.support.forge import Forge
 from tests.support.repos import SampleRepo
@@ -91,7 +91,7 @@ def test_a_stored_run_is_listed_and_shown_as_its_release_did(stored, name):
     assert RunStore(run.repo.handle).load(run.id).damaged_lines == []
     listed = json.loads(msgspec.json.encode(runs(run.repo.root).data))
     assert holds(listed, json.loads(run.text("listed.json"))), listed
-    assert plain(show(run.repo.root, run.id).lines).split() == run.text("shown.txt").split()
+    assert plain_text(show(run.repo.root, run.id).lines).split() == run.text("shown.txt").split()
 
 
 async def test_a_merged_run_is_finished_and_can_be_undone(stored):

@@ -6,26 +6,26 @@ from contextlib import AsyncExitStack
 import pytest
 
 from forge_tui.agent.loop import Agent
-from forge_tui.agent.policy import Policy
+from forge_tui.agent.policy.approvals import Policy
 from forge_tui.agent.roles import load_role
-from forge_tui.agent.tools import Toolbox
+from forge_tui.agent.tools.toolbox import Toolbox
 from forge_tui.base.errors import Pause
-from forge_tui.models.anthropic_api import connect
+from forge_tui.journal import events as ev
+from forge_tui.journal.file import read_journal
+from forge_tui.journal.state import ModelEntry
 from forge_tui.prefs.contracts import Contracts
 from forge_tui.prefs.schema import Prefs, Retry, TierModels
-from forge_tui.runs import events as ev
-from forge_tui.runs.journal import read_journal
-from forge_tui.runs.state import Prose
-from forge_tui.workspace.sandbox import Sandbox
-from forge_tui.workspace.shell import Access, Shell
-from tests.support.mock_api import MockApi, call
-from tests.support.runs import start_run
+from forge_tui.providers.anthropic.provider import connect
+from forge_tui.sandbox.backend import Sandbox
+from forge_tui.sandbox.shell import SandboxAccess, Shell
+from tests.support.live_run import start_run
+from tests.support.mock_anthropic import MockApi, call
 
 DONE = call("submit", outcome="done")
 QUICK_RETRIES = Retry(max_transient_retries=3, base_backoff_ms=1)
 
 
-class Talk:
+class AgentHarness:
     def __init__(self, repo, api, model, role, models, budget):
         self.repo, self.api, self.model, self.role = repo, api, model, role
         self.prefs = Prefs(retry=QUICK_RETRIES, tier_models=TierModels(standard=models))
@@ -69,7 +69,7 @@ class Talk:
 
     @property
     def prose(self):
-        return [entry.text for entry in self.run.state.entries if isinstance(entry, Prose)]
+        return [entry.text for entry in self.run.state.entries if isinstance(entry, ModelEntry)]
 
     def told(self, request=-1):
         """The text and the results in the last message of a request."""
@@ -78,7 +78,7 @@ class Talk:
 
 
 async def _access():
-    return Access()
+    return SandboxAccess()
 
 
 @pytest.fixture
@@ -92,7 +92,7 @@ async def talk(repo, monkeypatch):
                 monkeypatch.setenv(name, value)
             lines = "".join(f"{name}: {value}\n" for name, value in terms.items())
             repo.write({".gsd/contracts/loop.md": f"~~~yaml\n{lines}~~~\n"})
-            started = Talk(repo, api, connect(), role, models, budget)
+            started = AgentHarness(repo, api, connect(), role, models, budget)
             stack.callback(_assert_no_violations, api)
             stack.callback(started.run.close)
             stack.push_async_callback(started.shell.close)

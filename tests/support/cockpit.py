@@ -7,17 +7,17 @@ from unittest.mock import patch
 
 import msgspec
 
-from forge_tui.runs import events as ev
-from forge_tui.runs.link import EngineLink
-from forge_tui.runs.orders import Order
-from forge_tui.ui.app import Cockpit
-from forge_tui.ui.surroundings import Setup
+from forge_tui.client.connection import EngineConnection
+from forge_tui.journal import events as ev
+from forge_tui.journal.orders import Order
+from forge_tui.ui.app.cockpit import CockpitApp
+from forge_tui.ui.state.repo_info import WelcomeInfo
 
 RUN_ID = "20270102-1-abcd"
 STAGES = ["execute", "gate", "ship"]
 
 
-class Driver:
+class CockpitDriver:
     def __init__(self, repo):
         self.repo = repo
         self.orders = []
@@ -30,7 +30,7 @@ class Driver:
         reader, self._engine = await asyncio.open_unix_connection(sock=ours)
         self._reading = asyncio.create_task(self._read_orders(reader))
         self._linked.set()
-        return EngineLink(*await asyncio.open_unix_connection(sock=theirs))
+        return EngineConnection(*await asyncio.open_unix_connection(sock=theirs))
 
     async def _read_orders(self, reader):
         async for line in reader:
@@ -48,7 +48,7 @@ class Driver:
         self._engine.close()
 
     async def begin(self, request="Fix the pagination", kind="task", **options):
-        place = ev.Place(str(self.repo.root), self.repo.git("rev-parse", "HEAD"), "forge/fix", "main")
+        place = ev.TaskLocation(str(self.repo.root), self.repo.git("rev-parse", "HEAD"), "forge/fix", "main")
         await self.emit(
             ev.RunStarted(ev.FORMAT, RUN_ID, kind, request, str(self.repo.root), ev.Options(**options)),
             ev.RunConfigured("safe", 5, "bubblewrap", STAGES),
@@ -135,12 +135,14 @@ class Driver:
 @asynccontextmanager
 async def cockpit(repo, size=(120, 40), setup=None, **arguments):
     """`setup` stands for what the machine has, so that no screen depends on it."""
-    driver = Driver(repo)
+    driver = CockpitDriver(repo)
     with (
-        patch.object(EngineLink, "spawn", driver.spawn),
-        patch("forge_tui.ui.screen.read_setup", return_value=setup or Setup("bubblewrap", [], [])),
+        patch.object(EngineConnection, "spawn", driver.spawn),
+        patch(
+            "forge_tui.ui.app.main_screen.read_welcome_info", return_value=setup or WelcomeInfo("bubblewrap", [], [])
+        ),
     ):
-        driver.app = Cockpit(repo.handle, **arguments)
+        driver.app = CockpitApp(repo.handle, **arguments)
         driver.app.bell = driver.ring
         async with driver.app.run_test(size=size, notifications=True) as driver.pilot:
             yield driver

@@ -17,16 +17,16 @@ from importlib import import_module
 from pathlib import Path
 
 from forge_tui.base.errors import ForgeError
-from forge_tui.runs.journal import Journal
-from forge_tui.runs.result import exit_code
-from forge_tui.runs.store import RunStore
+from forge_tui.journal.file import JournalWriter
+from forge_tui.journal.store import RunStore
+from forge_tui.present.result import exit_code
 from tests.support.forge import Forge
 from tests.support.repos import SampleRepo
 
 
 def play(story, root, at_record=None):
     """Starts the story's run, or resumes it. `at_record(number, write)` stands in for writing each record."""
-    repo, numbers, append = SampleRepo.at(root), itertools.count(), Journal.append
+    repo, numbers, append = SampleRepo.at(root), itertools.count(), JournalWriter.append
 
     def answer(question):
         if not hasattr(question, "choices"):
@@ -45,7 +45,7 @@ def play(story, root, at_record=None):
         return state if state.status == "completed" else await forge.resume()
 
     if at_record:
-        Journal.append = lambda *record: at_record(next(numbers), lambda: append(*record))
+        JournalWriter.append = lambda *record: at_record(next(numbers), lambda: append(*record))
     return asyncio.run(go())
 
 

@@ -1,10 +1,10 @@
 """Evaluations in this process, with a scripted model."""
 
-from forge_tui.evals.planning import Wishes, configure
-from forge_tui.evals.records import Evaluation
-from forge_tui.evals.runner import Runner
+from forge_tui.evals.configure import EvalOptions, configure
+from forge_tui.evals.runner import EvalRunner
+from forge_tui.evals.store import Evaluation
 from forge_tui.evals.tasks import load_suite
-from forge_tui.models.scripted import ScriptedModel, call, say
+from forge_tui.providers.scripted import ScriptedModel, call, say
 
 TASK = "tally-excel-import"
 READ = call("read_file", path="tally/importer.py")
@@ -32,8 +32,8 @@ class Priced(ScriptedModel):
         return 1
 
 
-def evaluation_of(folder, tasks, routes=("small",), **wishes):
-    configuration, _ = configure(folder, Wishes(routes=routes, **wishes))
+def evaluation_of(folder, tasks, routes=("small",), **eval_options):
+    configuration, _ = configure(folder, EvalOptions(routes=routes, **eval_options))
     tasks = load_suite([tasks]) if isinstance(tasks, str) else tasks
     configuration.tasks = [task.name for task in tasks]
     return Evaluation.create(configuration, tasks)
@@ -41,6 +41,6 @@ def evaluation_of(folder, tasks, routes=("small",), **wishes):
 
 async def play(evaluation, model):
     """The runner, once it has come to rest. `model` may be a script."""
-    runner = Runner(evaluation, ScriptedModel(model) if isinstance(model, list) else model, lambda outcome: None)
+    runner = EvalRunner(evaluation, ScriptedModel(model) if isinstance(model, list) else model, lambda outcome: None)
     await runner.run()
     return runner

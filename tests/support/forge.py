@@ -6,11 +6,11 @@ import os
 import subprocess
 import sys
 
-from forge_tui.models.scripted import ScriptedModel, call, say
-from forge_tui.pipeline.engine import Engine
-from forge_tui.runs import events as ev
-from forge_tui.runs.orders import ResumeRun, StartRun
-from forge_tui.runs.questions import Answer
+from forge_tui.engine.engine import Engine
+from forge_tui.journal import events as ev
+from forge_tui.journal.orders import ResumeRun, StartRun
+from forge_tui.journal.questions import Answer
+from forge_tui.providers.scripted import ScriptedModel, call, say
 
 __all__ = ["BUGGY", "CHECK", "DONE", "FIX", "Forge", "call", "command_line", "say", "write"]
 
@@ -52,10 +52,10 @@ class Forge:
 
     def order(self, order):
         """From a watcher, as a cockpit would."""
-        self.ordering = asyncio.ensure_future(self.engine.obey(order))
+        self.ordering = asyncio.ensure_future(self.engine.handle_order(order))
 
     async def until_rest(self, order):
-        await self.engine.obey(order)
+        await self.engine.handle_order(order)
         await asyncio.wait_for(self.engine.rest(), 240)
         fault = self.engine.run.folder / "error.txt"
         assert not fault.exists(), fault.read_text()

@@ -4,15 +4,15 @@ import os
 from collections import Counter
 
 from forge_tui.base.git import Git
+from forge_tui.ecosystems.environment import TaskEnvironment
+from forge_tui.gate import Gate
+from forge_tui.gate.trees import Trees
+from forge_tui.journal import events as ev
+from forge_tui.journal.evidence import Check
 from forge_tui.prefs.schema import Prefs
-from forge_tui.runs import events as ev
-from forge_tui.runs.evidence import Check
-from forge_tui.workspace.environment import Environment
-from forge_tui.workspace.gate import Gate
-from forge_tui.workspace.gate.trees import Trees
-from forge_tui.workspace.sandbox import find_sandbox
-from forge_tui.workspace.shell import Shell
-from tests.support.runs import start_run
+from forge_tui.sandbox.backend import find_sandbox
+from forge_tui.sandbox.shell import Shell
+from tests.support.live_run import start_run
 
 UNITTEST = "python -m unittest discover -s tests -t ."
 PYTEST = "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 python -m pytest -q"
@@ -53,7 +53,7 @@ class Person:
         return self.agrees
 
 
-class Trial:
+class GateHarness:
     """`report = await Trial(repo, files, checks).judge(edits)`, where an edit of None deletes the file."""
 
     def __init__(self, repo, files, checks, *, prefs=None, person=None):
@@ -67,7 +67,7 @@ class Trial:
         """As after a resume: only the run's state and the files in its home are left."""
         handle = self.repo.handle
         self.shell = Shell(handle, find_sandbox(), self.home / "logs")
-        self.environment = Environment(handle, self.home, self.prefs, self.shell)
+        self.environment = TaskEnvironment(handle, self.home, self.prefs, self.shell)
         task = self.run.state.task
         self.gate = Gate(self.run, task, handle, self.home, self.shell, self.environment, self.prefs, self.person)
 

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 
-class Notes:
+class NotesServer:
     """`definition()` goes into a configuration; `calls` and `starts` are what has happened since."""
 
     def __init__(self, folder):

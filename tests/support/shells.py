@@ -10,10 +10,10 @@ from pathlib import Path
 
 import pytest
 
+from forge_tui.ecosystems.environment import TaskEnvironment
 from forge_tui.prefs.schema import Prefs, WorktreePrefs
-from forge_tui.workspace.environment import Environment
-from forge_tui.workspace.sandbox import Sandbox, find_sandbox
-from forge_tui.workspace.shell import Shell
+from forge_tui.sandbox.backend import Sandbox, find_sandbox
+from forge_tui.sandbox.shell import Shell
 
 needs_sandbox = pytest.mark.skipif(not find_sandbox().name, reason="there is no working sandbox")
 WITH_AND_WITHOUT = [pytest.param(False, id="bare"), pytest.param(True, id="sandboxed", marks=needs_sandbox)]
@@ -60,7 +60,7 @@ class TaskFolders:
         self.restart()
 
     def restart(self):
-        self.environment = Environment(self.repo.handle, self.home, self._prefs, self.shell)
+        self.environment = TaskEnvironment(self.repo.handle, self.home, self._prefs, self.shell)
 
     def checkout(self, commit, name="gate/1"):
         self.repo.git("worktree", "add", "-q", "--detach", str(self.home / name), commit)

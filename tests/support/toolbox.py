@@ -5,16 +5,16 @@ from itertools import count
 
 import pytest
 
-from forge_tui.agent.policy import Policy
-from forge_tui.agent.policy.boundary import Refusal
+from forge_tui.agent.policy.approvals import Policy
+from forge_tui.agent.policy.path_boundary import PolicyRefusal
 from forge_tui.agent.roles import load_role
-from forge_tui.agent.tools import Toolbox
+from forge_tui.agent.tools.toolbox import Toolbox
+from forge_tui.journal import events as ev
 from forge_tui.prefs.contracts import Contracts
 from forge_tui.prefs.schema import Permissions, Prefs
-from forge_tui.runs import events as ev
-from forge_tui.workspace.sandbox import Sandbox, find_sandbox
-from forge_tui.workspace.shell import Access, Shell
-from tests.support.runs import start_run
+from forge_tui.sandbox.backend import Sandbox, find_sandbox
+from forge_tui.sandbox.shell import SandboxAccess, Shell
+from tests.support.live_run import start_run
 
 
 def real_sandbox():
@@ -34,7 +34,7 @@ def command(text, **arguments):
     return "run_command", {"command": text, **arguments}
 
 
-class Desk:
+class ToolHarness:
     """A unit at work in `folder`, which is the checkout unless given. Further options are those of `start_run`."""
 
     def __init__(self, repo, folder=None, *, role="executor", sandbox=None, allow=(), deny=(), checks=(), **options):
@@ -50,7 +50,7 @@ class Desk:
         self._ids = count(1)
 
     async def _access(self):
-        return Access()
+        return SandboxAccess()
 
     def reply(self, *calls):
         """The model makes these (tool, arguments) calls, and nothing answers them yet."""
@@ -88,7 +88,7 @@ class Desk:
     def risk(self, text):
         try:
             risks = [concern.risk for concern in self.policy.assess(text).concerns]
-        except Refusal:
+        except PolicyRefusal:
             return "refused"
         return next((risk for risk in ("high", "medium") if risk in risks), "low")
 

@@ -4,14 +4,14 @@ import sys
 
 import pytest
 
-from tests.support.mock_api import MockApi, say
+from tests.support.mock_anthropic import MockApi, say
 from tests.support.terminal import Terminal
 
 CTRL_Q = "\x11"
 
 
 @pytest.mark.parametrize("how", ["quit", "sigterm"])
-def test_s4_the_terminal_is_restored(repo, how):
+def test_the_terminal_is_restored(repo, how):
     with Terminal(repo.root) as terminal:
         terminal.sees("Found here")
         if how == "quit":
@@ -84,6 +84,6 @@ def test_continue_with_no_runs_says_so_and_leaves_the_screen_alone(repo):
 
 
 def test_slow_imports_stay_off_the_way_to_the_prompt():
-    script = "import sys, forge_tui.ui.app; print(*sys.modules)"
+    script = "import sys, forge_tui.ui.app.cockpit; print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
-    assert not loaded & {"anthropic", "click", "markdown_it", "watchfiles", "forge_tui.gsd", "forge_tui.workspace"}
+    assert not loaded & {"anthropic", "click", "markdown_it", "watchfiles", "forge_tui.gsd", "forge_tui.git"}

@@ -15,12 +15,12 @@ from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
 
 from forge_tui import __version__
-from forge_tui.agent.mcp.offers import Offer, is_tool_name
-from forge_tui.agent.mcp.variables import Variables
+from forge_tui.agent.mcp.catalogue import McpTool, is_mcp_tool_name
+from forge_tui.agent.mcp.variables import VariableExpander
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.files import tail_of
 from forge_tui.base.text import one_line
-from forge_tui.prefs.mcp import Definition
+from forge_tui.prefs.mcp_servers import McpServerDefinition
 from forge_tui.prefs.schema import Mcp
 
 _MAX_TOOLS = 2000
@@ -31,21 +31,21 @@ for _logger in ("mcp", "client"):
     logging.getLogger(_logger).addHandler(logging.NullHandler())
 
 
-class ToolReply(NamedTuple):
+class McpToolReply(NamedTuple):
     text: str
     failed: bool
 
 
-class Connection:
+class McpConnection:
     """It starts at once, in a task of its own: the SDK wants a client entered and left by the same one."""
 
-    def __init__(self, name: str, definition: Definition, root: Path, limits: Mcp) -> None:
+    def __init__(self, name: str, definition: McpServerDefinition, root: Path, limits: Mcp) -> None:
         self.name, self.definition = name, definition
-        self.offers: dict[str, Offer] = {}
+        self.offers: dict[str, McpTool] = {}
         self.instructions = ""
         self.failure = ""  # Why it never started.
         self.has_ended = False
-        self._root, self._limits, self._variables = root, limits, Variables()
+        self._root, self._limits, self._variables = root, limits, VariableExpander()
         self._client: Client | None = None
         self._http_status = 0
         self._stderr = tempfile.TemporaryFile("a+")  # noqa: SIM115 It lasts as long as the task does.
@@ -60,7 +60,7 @@ class Connection:
         if self.failure:
             raise ForgeError(self.failure)
 
-    async def call(self, tool: str, arguments: dict[str, Any]) -> ToolReply:
+    async def call(self, tool: str, arguments: dict[str, Any]) -> McpToolReply:
         """Raises `ForgeError` if the outcome is unknown."""
         assert self._client
         seconds = self._limits.call_timeout_ms / 1000
@@ -71,11 +71,11 @@ class Connection:
             trouble = f"did not answer within {seconds:g} s"
         except Exception as error:  # Whatever a server does, the run goes on.
             if isinstance(error, MCPError) and not isinstance(error, ConnectionClosedError | SessionNotFoundError):
-                return ToolReply(self._variables.hide(error.message), failed=True)
+                return McpToolReply(self._variables.hide(error.message), failed=True)
             trouble = f"was lost ({self._explained(self._reason(error))}), and the next call starts it again"
             self.end()
         else:
-            return ToolReply(self._variables.hide(_as_text(result)), result.is_error)
+            return McpToolReply(self._variables.hide(_as_text(result)), result.is_error)
         raise ForgeError(
             f"The MCP server {self.name} {trouble}.", "The call may have had its effect: check before you repeat it."
         )
@@ -129,7 +129,7 @@ class Connection:
         cursor = None
         while client.server_capabilities.tools is not None:
             page = await client.list_tools(cursor=cursor)
-            self.offers |= {tool.name: _offer(self.name, tool) for tool in page.tools if is_tool_name(tool.name)}
+            self.offers |= {tool.name: _mcp_tool(self.name, tool) for tool in page.tools if is_mcp_tool_name(tool.name)}
             if len(self.offers) > _MAX_TOOLS:
                 raise ForgeError(f"it has more than {_MAX_TOOLS:,} tools")
             if not (cursor := page.next_cursor):
@@ -161,10 +161,12 @@ class Connection:
         )
 
 
-def _offer(server: str, tool: types.Tool) -> Offer:
+def _mcp_tool(server: str, tool: types.Tool) -> McpTool:
     hints = tool.annotations or types.ToolAnnotations()
     only_reads = bool(hints.read_only_hint) and not hints.destructive_hint
-    return Offer(server, tool.name, tool.description or "", tool.input_schema, only_reads, bool(hints.open_world_hint))
+    return McpTool(
+        server, tool.name, tool.description or "", tool.input_schema, only_reads, bool(hints.open_world_hint)
+    )
 
 
 def _as_text(result: types.CallToolResult) -> str:

@@ -5,29 +5,29 @@ import re
 
 from msgspec import structs
 
-from forge_tui.base.environ import child_environment
+from forge_tui.base.child_env import child_environment
 from forge_tui.base.errors import ForgeError
-from forge_tui.base.secret_files import hide, is_secret_variable
-from forge_tui.prefs.mcp import Definition
+from forge_tui.base.redaction.secret_names import hide_secrets, is_secret_variable
+from forge_tui.prefs.mcp_servers import McpServerDefinition
 
 _VARIABLE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
 _SHORTEST_SECRET = 8
 
 
-def spells_out_a_secret(name: str, value: str) -> bool:
+def is_literal_secret(name: str, value: str) -> bool:
     """`name` is a variable's or a header's."""
     is_secret = name.lower() == "authorization" or is_secret_variable(name.replace("-", "_"), value)
     return is_secret and len(value) >= _SHORTEST_SECRET and not _VARIABLE.search(value)
 
 
-class Variables:
+class VariableExpander:
     """Remembers the secrets that a server was given, so that it cannot repeat them to the model or the journal."""
 
     def __init__(self) -> None:
         self._environment = child_environment()
         self._secrets: set[str] = set()
 
-    def fill(self, definition: Definition) -> Definition:
+    def fill(self, definition: McpServerDefinition) -> McpServerDefinition:
         return structs.replace(
             definition,
             command=self._expand(definition.command),
@@ -38,7 +38,7 @@ class Variables:
         )
 
     def hide(self, text: str) -> str:
-        return hide(text, self._secrets)
+        return hide_secrets(text, self._secrets)
 
     def _expand(self, text: str) -> str:
         return _VARIABLE.sub(self._value, text)
@@ -52,6 +52,6 @@ class Variables:
         return self._noted(name, self._environment[name])
 
     def _noted(self, name: str, value: str) -> str:
-        if spells_out_a_secret(name, value):
+        if is_literal_secret(name, value):
             self._secrets.add(value)
         return value

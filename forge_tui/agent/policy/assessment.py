@@ -9,10 +9,10 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from forge_tui.agent.policy.boundary import Boundary, Refusal, real
-from forge_tui.agent.policy.rules import Group, Invocation, Pattern, Risk, Rules, is_any
-from forge_tui.agent.policy.shell_syntax import UNKNOWN, Part, Script, Unparsable, Word, parse
-from forge_tui.agent.policy.wrapping import unwrap
+from forge_tui.agent.policy.path_boundary import PathBoundary, PolicyRefusal, real_path
+from forge_tui.agent.policy.rules import CommandPattern, CommandRuleGroup, CommandRules, Invocation, Risk, matches_any
+from forge_tui.agent.policy.shell_syntax import UNKNOWN, Script, ShellWord, SimpleCommand, UnparsableCommand, parse
+from forge_tui.agent.policy.wrapper_commands import unwrap
 
 MAX_GLOB_MATCHES = 2000
 MAX_WRAPPERS = 16
@@ -22,8 +22,8 @@ _SED_ADDRESS = r"(?:\d+|\$|\+\d+|/(?:[^/\\]|\\.)*/)"
 _SED_SUBSTITUTION = r"s(?P<d>[/|#,@])(?:(?:(?!(?P=d))[^\\]|\\.)*(?P=d)){2}[gIip\d]*"
 # Other sed scripts can write files and run commands.
 _PLAIN_SED = re.compile(rf"(?:(?:{_SED_ADDRESS}(?:,{_SED_ADDRESS})?)?(?:[pdq=]|{_SED_SUBSTITUTION})(?:; *|$))+")
-_UNLISTED = Group("sandboxed")
-_CHECK = Group("medium", "It runs the project's checks.")
+_UNLISTED = CommandRuleGroup("sandboxed")
+_CHECK = CommandRuleGroup("medium", "It runs the project's checks.")
 
 
 class Concern(NamedTuple):
@@ -33,7 +33,7 @@ class Concern(NamedTuple):
 
 
 @dataclass
-class Assessment:
+class CommandAssessment:
     concerns: list[Concern] = field(default_factory=list)  # Those that no allow rule settles.
     needs: set[str] = field(default_factory=set)
     hints: list[str] = field(default_factory=list)
@@ -43,44 +43,44 @@ class Assessment:
     only_reads: bool = True  # Whatever the allow rules say.
 
 
-class GroundRules(NamedTuple):
+class AssessmentRules(NamedTuple):
     """What holds for every command of a task."""
 
-    rules: Rules
-    boundary: Boundary
+    rules: CommandRules
+    boundary: PathBoundary
     allow: list[str]
     deny: list[str]
     checks: list[list[str]]
 
 
-class Assessor:
-    """Walks one command. Raises `Refusal` for what no approval can permit."""
+class CommandAssessor:
+    """Walks one command. Raises `PolicyRefusal` for what no approval can permit."""
 
-    def __init__(self, ground_rules: GroundRules, command: str, *, confined: bool) -> None:
-        self.result = Assessment()
+    def __init__(self, ground_rules: AssessmentRules, command: str, *, confined: bool) -> None:
+        self.result = CommandAssessment()
         self._whole = command
         self._ground_rules = ground_rules
         self._rules, self._boundary = ground_rules.rules, ground_rules.boundary
         self._confined = confined
 
-    def assess(self, folder: Path) -> Assessment:
+    def assess(self, folder: Path) -> CommandAssessment:
         self._command(self._whole, folder, 0)
         return self.result
 
     def _command(self, text: str, folder: Path, depth: int) -> None:
         try:
             self._script(parse(text), folder, depth)
-        except Unparsable:
+        except UnparsableCommand:
             self._opaque("It could not be parsed, so what it does is not known.")
 
     def _script(self, script: Script, folder: Path, depth: int) -> None:
         for item in script:
-            if isinstance(item, Part):
+            if isinstance(item, SimpleCommand):
                 folder = self._part(item, folder, depth)
             else:
                 self._script(item, folder, depth)
 
-    def _part(self, part: Part, folder: Path, depth: int) -> Path:
+    def _part(self, part: SimpleCommand, folder: Path, depth: int) -> Path:
         """Returns the folder in which the next part runs."""
         self._variables(part.variables)
         for path in _expand(part.reads, folder):
@@ -105,7 +105,7 @@ class Assessor:
             folder = self._enter(wrapped.folder, folder)
         self._variables(wrapped.variables)
         if "/" in words[0]:
-            self._refuse_checkout(words[0], real(folder / Path(words[0]).parent) / Path(words[0]).name)
+            self._refuse_checkout(words[0], real_path(folder / Path(words[0]).parent) / Path(words[0]).name)
         for inner in wrapped.commands:
             self._program(inner, folder, depth + 1, is_check)
         for script in wrapped.scripts:
@@ -122,7 +122,7 @@ class Assessor:
         call = self._rules.invocation(words)
         pattern, group = self._rules.find(call) or (None, _UNLISTED)
         if group.risk == "never":
-            raise Refusal(f"`{call.program}` is not allowed here.", group.reason)
+            raise PolicyRefusal(f"`{call.program}` is not allowed here.", group.reason)
         self._operands(call, group, len(pattern.operands) if pattern else 0, folder)
         if group.risk in ("low", "medium") and not _is_as_listed(words[0], call, group):
             group = _UNLISTED
@@ -145,7 +145,7 @@ class Assessor:
         else:
             self._unknown(f"`{rule.removesuffix(' *')}` is not a known read-only command", rule)
 
-    def _operands(self, call: Invocation, group: Group, subcommands: int, folder: Path) -> None:
+    def _operands(self, call: Invocation, group: CommandRuleGroup, subcommands: int, folder: Path) -> None:
         operands = call.operands[subcommands if call.program == "git" else 0 :]
         if group.operands == "text":
             return
@@ -166,7 +166,7 @@ class Assessor:
     def _read(self, given: str, folder: Path, *, contents: bool = True) -> None:
         if UNKNOWN in given:
             return self._unknown("Some of its arguments are only known when it runs")
-        path = real(folder / given)
+        path = real_path(folder / given)
         self._refuse_checkout(given, path)
         if _STREAMS.fullmatch(given) or not os.path.lexists(path):
             return None
@@ -194,11 +194,11 @@ class Assessor:
             self._unknown("The folder that it runs in is only known when it runs")
             return folder
         self._read(given, folder, contents=False)
-        return real(folder / given)
+        return real_path(folder / given)
 
     def _variables(self, names: Sequence[str]) -> None:
         for name in names:
-            if not name.islower() and not is_any(name, self._rules.terms.harmless_variables):
+            if not name.islower() and not matches_any(name, self._rules.terms.harmless_variables):
                 self._unknown(f"It sets {name}, which can change what a program does")
 
     def _unknown(self, why: str, rule: str = "") -> None:
@@ -214,10 +214,10 @@ class Assessor:
         self.result.only_reads, self.result.destroys = False, True
         self.result.concerns.append(Concern("high", why))
 
-    def _is_allowed(self, call: Invocation, destructive: Pattern | None) -> bool:
+    def _is_allowed(self, call: Invocation, destructive: CommandPattern | None) -> bool:
         """`find *` does not cover `find -delete`: a rule covers a destructive command only by naming it."""
         return any(
-            Pattern.read(rule).matches(call)
+            CommandPattern.read(rule).matches(call)
             and (not destructive or destructive.matches(self._rules.invocation(rule.split())))
             for rule in self._ground_rules.allow
         )
@@ -228,8 +228,10 @@ class Assessor:
 
     def _refuse_denied(self, call: Invocation) -> None:
         for rule in self._ground_rules.deny:
-            if Pattern.read(rule).matches(call):
-                raise Refusal(f"The deny rule `{rule}` forbids this command.", "Do not look for another way to do it.")
+            if CommandPattern.read(rule).matches(call):
+                raise PolicyRefusal(
+                    f"The deny rule `{rule}` forbids this command.", "Do not look for another way to do it."
+                )
 
     def refuse_denied_words(self) -> None:
         """A deny rule holds even where the grammar gives up, at the price of a rough reading."""
@@ -241,7 +243,7 @@ class Assessor:
                 self._refuse_denied(self._rules.invocation(words[start : start + 20]))
 
 
-def _expand(words: Sequence[Word], folder: Path) -> list[str]:
+def _expand(words: Sequence[ShellWord], folder: Path) -> list[str]:
     expanded: list[str] = []
     for word in words:
         is_glob = word.is_glob and UNKNOWN not in word.text
@@ -255,7 +257,7 @@ def _narrows(words: list[str], check: list[str]) -> bool:
     return words[: len(check)] == check and all(set(word) & set("-/.") for word in words[len(check) :][:1])
 
 
-def _is_as_listed(program: str, call: Invocation, group: Group) -> bool:
+def _is_as_listed(program: str, call: Invocation, group: CommandRuleGroup) -> bool:
     """A project's own `./cat` is not cat, and git and sed can be told to run anything."""
     if group.risk == "low" and not _SYSTEM_PROGRAM.fullmatch(program):
         return False

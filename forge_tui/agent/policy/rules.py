@@ -14,7 +14,7 @@ Risk = Literal["low", "medium", "high"]
 _VERSIONED = re.compile(r"(python|pip)[\d.]+")
 
 
-class Group(Struct, forbid_unknown_fields=True, frozen=True):
+class CommandRuleGroup(Struct, forbid_unknown_fields=True, frozen=True):
     risk: Literal["low", "medium", "sandboxed", "high", "never"]
     reason: str = ""
     match: list[str] = []
@@ -24,14 +24,14 @@ class Group(Struct, forbid_unknown_fields=True, frozen=True):
     hint: str = ""
 
 
-class Wrapper(Struct, forbid_unknown_fields=True, frozen=True):
+class WrapperRule(Struct, forbid_unknown_fields=True, frozen=True):
     skip: int = 0
     launches: bool = False
 
 
 class RuleTerms(Struct, forbid_unknown_fields=True, frozen=True):
-    commands: list[Group]
-    wrappers: dict[str, Wrapper]
+    commands: list[CommandRuleGroup]
+    wrappers: dict[str, WrapperRule]
     shells: list[str]
     valued_options: dict[str, list[str]]
     harmless_variables: list[str]
@@ -66,7 +66,7 @@ def _is_flag(given: str, flag: str) -> bool:
     return fnmatchcase(given, flag)
 
 
-class Pattern(NamedTuple):
+class CommandPattern(NamedTuple):
     """Such as `git reset --hard`: the first operands in order, and flags anywhere. `$` means no further operand."""
 
     programs: list[str]
@@ -75,7 +75,7 @@ class Pattern(NamedTuple):
     closed: bool
 
     @classmethod
-    def read(cls, text: str) -> "Pattern":
+    def read(cls, text: str) -> "CommandPattern":
         program, *rest = text.removesuffix(":*").split() or [""]
         words = rest[:-1] if rest[-1:] in (["*"], ["$"]) else rest
         choices = [word.split("|") for word in words]
@@ -92,24 +92,24 @@ class Pattern(NamedTuple):
         spare = len(call.operands) - len(self.operands)
         return (
             (spare == 0 if self.closed else spare >= 0)
-            and is_any(call.program, self.programs)
-            and all(map(is_any, call.operands, self.operands))
+            and matches_any(call.program, self.programs)
+            and all(map(matches_any, call.operands, self.operands))
             and all(any(map(has, choice)) for choice in self.flags)
         )
 
 
-def is_any(word: str, globs: Sequence[str]) -> bool:
+def matches_any(word: str, globs: Sequence[str]) -> bool:
     return any(fnmatchcase(word, glob) if "*" in glob else word == glob for glob in globs)
 
 
-class Rules:
+class CommandRules:
     """The contract, indexed by program."""
 
     def __init__(self, terms: RuleTerms) -> None:
         self.terms = terms
-        self._by_program: defaultdict[str, list[tuple[Pattern, Group]]] = defaultdict(list)
+        self._by_program: defaultdict[str, list[tuple[CommandPattern, CommandRuleGroup]]] = defaultdict(list)
         for group in terms.commands:
-            for pattern in map(Pattern.read, group.match):
+            for pattern in map(CommandPattern.read, group.match):
                 for program in pattern.programs:
                     self._by_program[program].append((pattern, group))
 
@@ -132,7 +132,7 @@ class Rules:
                 call.operands.append(word)
         return call
 
-    def find(self, call: Invocation) -> tuple[Pattern, Group] | None:
+    def find(self, call: Invocation) -> tuple[CommandPattern, CommandRuleGroup] | None:
         """The first in the contract that matches."""
         for pattern, group in self._by_program.get(call.program, ()):
             if pattern.matches(call, exactly=group.risk == "low"):
@@ -142,7 +142,7 @@ class Rules:
     def hides_subcommand(self, call: Invocation) -> bool:
         return self._has_subcommands(call) and UNKNOWN in "".join(call.operands[:1])
 
-    def suggest(self, call: Invocation, pattern: Pattern | None) -> str:
+    def suggest(self, call: Invocation, pattern: CommandPattern | None) -> str:
         """The short rule that "always allow" saves."""
         named = len(pattern.operands) if pattern and pattern.operands else int(self._has_subcommands(call))
         flags = [next(filter(call.has, choice)) for choice in pattern.flags] if pattern else []

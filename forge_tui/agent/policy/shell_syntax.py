@@ -21,26 +21,26 @@ _SUBSTITUTION = re.compile(r"`|\$\(")
 _BRACES = re.compile(r"\{(?=[^{}]*(?:,|\.\.))[^{}]*\}")
 
 
-class Unparsable(Exception):
+class UnparsableCommand(Exception):
     """The grammar does not cover it, or may read it otherwise than bash does."""
 
 
-class Word(NamedTuple):
+class ShellWord(NamedTuple):
     text: str
     is_glob: bool = False
 
 
 @dataclass
-class Part:
+class SimpleCommand:
     """One simple command. It has no words if it only redirects or assigns."""
 
-    words: list[Word] = field(default_factory=list)
+    words: list[ShellWord] = field(default_factory=list)
     variables: list[str] = field(default_factory=list)
-    reads: list[Word] = field(default_factory=list)
-    writes: list[Word] = field(default_factory=list)
+    reads: list[ShellWord] = field(default_factory=list)
+    writes: list[ShellWord] = field(default_factory=list)
 
 
-Script = list["Part | Script"]  # A nested script is a subshell: its `cd` ends with it.
+Script = list["SimpleCommand | Script"]  # A nested script is a subshell: its `cd` ends with it.
 
 
 def parse(command: str) -> Script:
@@ -49,12 +49,12 @@ def parse(command: str) -> Script:
     root = _PARSER.parse(source).root_node
     # To the grammar a `#` after a continued line starts a comment, even in the middle of a word.
     if root.has_error or UNKNOWN in command or "\\\n#" in command:
-        raise Unparsable
+        raise UnparsableCommand
     return _script(root, source, 0)
 
 
-def parts_of(script: Script) -> list[Part]:
-    return [part for item in script for part in ([item] if isinstance(item, Part) else parts_of(item))]
+def simple_commands(script: Script) -> list[SimpleCommand]:
+    return [part for item in script for part in ([item] if isinstance(item, SimpleCommand) else simple_commands(item))]
 
 
 def _text(node: Node) -> str:
@@ -65,13 +65,13 @@ def _script(node: Node, source: bytes, depth: int) -> Script:
     if node.type in _INERT or _is_quoted_heredoc(node):
         return []
     if depth > MAX_DEPTH or _hides_a_command(node):
-        raise Unparsable
+        raise UnparsableCommand
     script = [item for child in node.named_children for item in _script(child, source, depth + 1)]
     match node.type:
         case "command":
-            script.append(Part(_words(_arguments(node), source)))
+            script.append(SimpleCommand(_words(_arguments(node), source)))
         case "variable_assignment" | "for_statement":
-            script.append(Part(variables=[_text(node.named_children[0])]))
+            script.append(SimpleCommand(variables=[_text(node.named_children[0])]))
         case "file_redirect":
             script.append(_redirect(node, source))
     is_piped = node.type == "command" and node.parent and node.parent.type == "pipeline"
@@ -118,21 +118,21 @@ def _after_target(redirect: Node) -> list[Node]:
     return redirect.children_by_field_name("destination")[0 if closes else 1 :]
 
 
-def _redirect(node: Node, source: bytes) -> Part:
+def _redirect(node: Node, source: bytes) -> SimpleCommand:
     operator = next(child.type for child in node.children if not child.is_named)
     target = _words(node.children_by_field_name("destination"), source)[:1]
     if operator.endswith("-") or (operator.endswith("&") and all(word.text.isdigit() for word in target)):
-        return Part()
-    return Part(writes=target) if ">" in operator else Part(reads=target)
+        return SimpleCommand()
+    return SimpleCommand(writes=target) if ">" in operator else SimpleCommand(reads=target)
 
 
-def _words(nodes: list[Node], source: bytes) -> list[Word]:
+def _words(nodes: list[Node], source: bytes) -> list[ShellWord]:
     """Pieces that touch, or that only a continued line parts, are one word to bash."""
     groups = [[node] for node in nodes[:1]]
     for before, node in pairwise(nodes):
         gap = source[before.end_byte : node.start_byte].replace(b"\\\n", b"")
         if re.search(rb"[\\\n#]", gap):  # The grammar can skip an escaped space, or the end of a line.
-            raise Unparsable
+            raise UnparsableCommand
         if gap:
             groups.append([])
         groups[-1].append(node)
@@ -145,7 +145,7 @@ def _pieces(node: Node) -> list[Node]:
     return [node]
 
 
-def _word(pieces: list[Node]) -> Word:
+def _word(pieces: list[Node]) -> ShellWord:
     text = "".join(map(_value, pieces))
     unquoted = "".join(_ESCAPED.sub("_", _text(piece)) if piece.type == "word" else "_" for piece in pieces)
     if unquoted == "~" or unquoted.startswith("~/"):
@@ -154,7 +154,7 @@ def _word(pieces: list[Node]) -> Word:
         text += UNKNOWN
     if _BRACES.search(unquoted):
         text += UNKNOWN
-    return Word(text, any(mark in unquoted for mark in "*?["))
+    return ShellWord(text, any(mark in unquoted for mark in "*?["))
 
 
 def _value(node: Node) -> str:

@@ -3,7 +3,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 
-class Point(Struct):
+class ReviewerFinding(Struct):
     text: Annotated[str, Meta(description="What goes wrong, and what would put it right.")]
     path: str = ""
     line: int = 0
@@ -12,6 +12,6 @@ class Point(Struct):
 
 class Result(Struct):
     verdict: Literal["approve", "reject"]
-    findings: list[Point] = []
+    findings: list[ReviewerFinding] = []
     summary: Annotated[str, Meta(description="The ground for the verdict, in a sentence.")] = ""
     withdrawn: Annotated[list[int], Meta(description="Only in answer to a defence: the findings that you drop.")] = []

@@ -2,7 +2,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from forge_tui.gsd.plans import PlannedSlice
+from forge_tui.gsd.plans.model import PlannedSlice
 
 
 class Result(Struct):

@@ -3,11 +3,11 @@
 import json
 from pathlib import Path
 
-from forge_tui.agent.sidecar.cli import Assignment, Cli, usage_of
-from forge_tui.agent.sidecar.process import Launch
-from forge_tui.agent.sidecar.relay import Relay
+from forge_tui.agent.sidecar.cli import SidecarCli, SidecarRequest, usage_of
+from forge_tui.agent.sidecar.process import SidecarCommand
+from forge_tui.agent.sidecar.relay import SidecarRelay
 from forge_tui.agent.sidecar.usage_limit import UsageLimit
-from forge_tui.runs.events import Json, Usage
+from forge_tui.journal.events import Json, Usage
 
 _READING = {"Read": "read_file", "Grep": "search_text", "Glob": "list_files"}
 _WRITING = {"Edit": "edit_file", "Write": "write_file", "Bash": "run_command"}
@@ -15,16 +15,16 @@ _LATEST_RESET = 1e10  # In seconds since the epoch.
 _NEVER = ["Read(.env)", "Read(.env.local)", "Read(*.pem)", "Edit(.gsd/**)", "Bash(git push *)"]
 
 
-class Claude(Cli):
+class ClaudeCli(SidecarCli):
     takes_rules = True
 
-    def __init__(self, assignment: Assignment, relay: Relay) -> None:
+    def __init__(self, assignment: SidecarRequest, relay: SidecarRelay) -> None:
         super().__init__(assignment, relay)
         self._model = ""
         self._counts: Json = {}
         self._list_price = 0.0  # Of the requests that it has reported so far.
 
-    def launch(self, scratch: Path) -> Launch:
+    def launch(self, scratch: Path) -> SidecarCommand:
         """`-p` skips its question of trust, so it is told not to load the repository's hooks and servers."""
         asked = self.assignment
         tools = [*(_READING if asked.looks else ()), *(_WRITING if asked.writes else ())]
@@ -46,7 +46,7 @@ class Claude(Cli):
             *(("--effort", asked.effort) if asked.effort else ()),
             *(("--json-schema", json.dumps(asked.schema)) if asked.schema else ()),
         ]
-        return Launch(words, asked.prompt)
+        return SidecarCommand(words, asked.prompt)
 
     def take(self, event: Json) -> None:
         if event["type"] == "stream_event":
@@ -81,14 +81,14 @@ class Claude(Cli):
         elif event["type"] == "message_delta":
             self._pay({name: count for name, count in event["usage"].items() if count})
 
-    def pay_for_part(self, tokens: int) -> None:
+    def charge_partial_usage(self, tokens: int) -> None:
         self._pay({"output_tokens": tokens})
 
     def _pay(self, counts: Json) -> None:
-        from forge_tui.models.prices import price  # Its table takes a fifth of a second to load.
+        from forge_tui.providers.prices import request_cost  # Its table takes a fifth of a second to load.
 
         usage = _usage(self._counts | counts)
-        cost = price("anthropic", self._model, usage) or 0
+        cost = request_cost("anthropic", self._model, usage) or 0
         self._list_price += cost
         self.relay.spend(usage, cost)
 

@@ -4,14 +4,14 @@ import json
 from pathlib import Path
 from typing import NamedTuple
 
-from forge_tui.agent.sidecar.process import Launch
-from forge_tui.agent.sidecar.relay import Relay
+from forge_tui.agent.sidecar.process import SidecarCommand
+from forge_tui.agent.sidecar.relay import SidecarRelay
 from forge_tui.agent.sidecar.usage_limit import UsageLimit
-from forge_tui.models import Effort
-from forge_tui.runs.events import Json, Usage
+from forge_tui.journal.events import Json, Usage
+from forge_tui.providers import Effort
 
 
-class Assignment(NamedTuple):
+class SidecarRequest(NamedTuple):
     prompt: str
     model: str
     effort: Effort | None
@@ -24,13 +24,13 @@ class Assignment(NamedTuple):
     seconds: float
 
 
-class Cli:
+class SidecarCli:
     """One run. `take` may raise LookupError, TypeError or AttributeError for an event of a shape it does not know."""
 
     takes_schema = True
     takes_rules = False
 
-    def __init__(self, assignment: Assignment, relay: Relay) -> None:
+    def __init__(self, assignment: SidecarRequest, relay: SidecarRelay) -> None:
         self.assignment, self.relay = assignment, relay
         self.answer = ""  # Its last words, or its result as JSON.
         self.error = ""
@@ -38,13 +38,13 @@ class Cli:
         self.streamed_characters = 0  # Of the reply under way, if it shows its replies one by one.
         self.usage_limit: UsageLimit | None = None  # One that it has reported as an event.
 
-    def launch(self, scratch: Path) -> Launch:
+    def launch(self, scratch: Path) -> SidecarCommand:
         raise NotImplementedError
 
     def take(self, event: Json) -> None:
         raise NotImplementedError
 
-    def pay_for_part(self, tokens: int) -> None:
+    def charge_partial_usage(self, tokens: int) -> None:
         """Puts the reply under way on the account, at this estimate of its output."""
 
     def model_option(self) -> list[str]:
@@ -63,7 +63,7 @@ def usage_of(counts: Json, *, cached: str, included: bool) -> Usage:
     return Usage(max(0, prompt - read) if included else prompt, output, read, written)
 
 
-def result_in(answer: str) -> Json | None:
+def trailing_json(answer: str) -> Json | None:
     """The JSON object that an answer ends with, in a code fence or not."""
     text, decoder = answer.strip().removesuffix("```").rstrip(), json.JSONDecoder()
     starts = [at for at, character in enumerate(text) if character == "{" and text[at - 1 : at] in ("", "\n")]

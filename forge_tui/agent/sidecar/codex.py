@@ -3,15 +3,15 @@
 import json
 from pathlib import Path
 
-from forge_tui.agent.sidecar.cli import Cli, usage_of
-from forge_tui.agent.sidecar.process import Launch
-from forge_tui.runs.events import Json
+from forge_tui.agent.sidecar.cli import SidecarCli, usage_of
+from forge_tui.agent.sidecar.process import SidecarCommand
+from forge_tui.journal.events import Json
 
 _STRICT_KEYWORDS = ("type", "description", "enum")
 
 
-class Codex(Cli):
-    def launch(self, scratch: Path) -> Launch:
+class CodexCli(SidecarCli):
+    def launch(self, scratch: Path) -> SidecarCommand:
         asked = self.assignment
         words = [
             "codex",
@@ -22,9 +22,9 @@ class Codex(Cli):
             "workspace-write" if asked.writes else "read-only",
         ]
         if asked.schema:
-            (scratch / "schema.json").write_text(json.dumps(strict(asked.schema)))
+            (scratch / "schema.json").write_text(json.dumps(strict_schema(asked.schema)))
             words += ["--output-schema", str(scratch / "schema.json")]
-        return Launch([*words, *self.model_option(), "-"], asked.prompt)
+        return SidecarCommand([*words, *self.model_option(), "-"], asked.prompt)
 
     def take(self, event: Json) -> None:
         if event["type"] in ("item.started", "item.completed"):
@@ -62,16 +62,16 @@ def _call_in(item: Json) -> tuple[str, Json] | None:
     return None
 
 
-def strict(schema: Json) -> Json:
+def strict_schema(schema: Json) -> Json:
     """As OpenAI's strict mode wants it: every property required, no others, and no defaults."""
     kept = {keyword: schema[keyword] for keyword in _STRICT_KEYWORDS if keyword in schema}
     if "enum" in schema:
         kept.setdefault("type", "string")
     if "anyOf" in schema:
-        kept["anyOf"] = [strict(choice) for choice in schema["anyOf"]]
+        kept["anyOf"] = [strict_schema(choice) for choice in schema["anyOf"]]
     if "items" in schema:
-        kept["items"] = strict(schema["items"])
+        kept["items"] = strict_schema(schema["items"])
     if "properties" in schema:
-        properties = {name: strict(field) for name, field in schema["properties"].items()}
+        properties = {name: strict_schema(field) for name, field in schema["properties"].items()}
         kept |= {"properties": properties, "required": list(properties), "additionalProperties": False}
     return kept

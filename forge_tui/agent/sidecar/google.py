@@ -3,17 +3,17 @@
 import json
 from pathlib import Path
 
-from forge_tui.agent.sidecar.cli import Cli, usage_of
-from forge_tui.agent.sidecar.process import Launch
-from forge_tui.runs.events import Json
+from forge_tui.agent.sidecar.cli import SidecarCli, usage_of
+from forge_tui.agent.sidecar.process import SidecarCommand
+from forge_tui.journal.events import Json
 
 
-class Gemini(Cli):
+class GeminiCli(SidecarCli):
     takes_schema = False
 
-    def launch(self, scratch: Path) -> Launch:
+    def launch(self, scratch: Path) -> SidecarCommand:
         words = ["gemini", "--output-format", "stream-json", "--approval-mode", "default", *self.model_option()]
-        return Launch(words, self.assignment.prompt)
+        return SidecarCommand(words, self.assignment.prompt)
 
     def take(self, event: Json) -> None:
         if event["type"] == "message" and event["role"] == "assistant":
@@ -30,14 +30,16 @@ class Gemini(Cli):
             self.relay.spend(usage_of(event.get("stats") or {}, cached="cached", included=True), None)
 
 
-class Agy(Cli):
-    def launch(self, scratch: Path) -> Launch:
+class AgyCli(SidecarCli):
+    def launch(self, scratch: Path) -> SidecarCommand:
         """The prompt goes in as an event, since `--print` takes it only as an argument, and a diff can outgrow one."""
         asked = self.assignment
         words = ["agy", "--input-format", "stream-json", "--output-format", "stream-json", "--sandbox"]
         words += ["--print-timeout", f"{asked.seconds:.0f}s", *self.model_option()]
         words += ["--json-schema", json.dumps(asked.schema)] if asked.schema else []
-        return Launch(words, json.dumps({"event": "user", "message": {"role": "user", "content": asked.prompt}}) + "\n")
+        return SidecarCommand(
+            words, json.dumps({"event": "user", "message": {"role": "user", "content": asked.prompt}}) + "\n"
+        )
 
     def take(self, event: Json) -> None:
         if event["event"] == "step_update":

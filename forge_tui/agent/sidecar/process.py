@@ -8,7 +8,7 @@ from typing import BinaryIO, NamedTuple
 
 from forge_tui.base.files import tail_of
 from forge_tui.base.threads import cancel_and_wait
-from forge_tui.workspace.shell_groups import Groups
+from forge_tui.sandbox.process_groups import ProcessGroups
 
 # Files, not pipes: a child that it leaves behind cannot hold them open against us.
 _REDIRECT = 'exec "$@" <"$0/input" >"$0/output" 2>"$0/errors"'
@@ -18,21 +18,25 @@ _MOST_BYTES = 512 * 1024 * 1024
 _ERROR_BYTES = 2000
 
 
-class Launch(NamedTuple):
+class SidecarCommand(NamedTuple):
     words: list[str]
     input: str
 
 
-class Exit(NamedTuple):
+class SidecarExit(NamedTuple):
     code: int | None  # None if we ended it, for taking too long or printing too much.
     errors: str  # The end of what it wrote to stderr.
 
 
 async def run_process(
-    prepare: Callable[[Path], Launch], folder: Path, env: dict[str, str], timeout: float, take: Callable[[bytes], None]
-) -> Exit:
+    prepare: Callable[[Path], SidecarCommand],
+    folder: Path,
+    env: dict[str, str],
+    timeout: float,
+    take: Callable[[bytes], None],
+) -> SidecarExit:
     """`prepare` is given a scratch folder, and `take` each line of the output."""
-    groups = Groups()
+    groups = ProcessGroups()
     try:
         launch, scratch = prepare(groups.scratch), groups.scratch
         (scratch / "input").write_text(launch.input, encoding="utf-8", errors="replace")
@@ -45,7 +49,7 @@ async def run_process(
                 code = await _follow(output, ending, take)
             finally:
                 await cancel_and_wait(ending)
-            return Exit(code, tail_of(errors.fileno(), _ERROR_BYTES))
+            return SidecarExit(code, tail_of(errors.fileno(), _ERROR_BYTES))
     finally:
         await asyncio.shield(groups.close())
 

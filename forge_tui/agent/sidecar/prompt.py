@@ -4,9 +4,9 @@ import msgspec
 from msgspec import Struct
 
 from forge_tui.base.text import head_and_tail
+from forge_tui.journal.events import Json
+from forge_tui.journal.state import UnitState
 from forge_tui.prefs.contracts import Contracts
-from forge_tui.runs.events import Json
-from forge_tui.runs.state import Unit
 
 _RESULT_CHARACTERS = 1500
 
@@ -18,7 +18,7 @@ class SidecarTerms(Struct, forbid_unknown_fields=True):
     interrupted: str
 
 
-def write_prompt(contracts: Contracts, unit: Unit, *, writes: bool, schema: Json | None, spell_out: bool) -> str:
+def sidecar_prompt(contracts: Contracts, unit: UnitState, *, writes: bool, schema: Json | None, spell_out: bool) -> str:
     """`spell_out` is for a CLI that cannot be given the schema in any other way."""
     contract = contracts.load("sidecar", SidecarTerms)
     terms = contract.terms

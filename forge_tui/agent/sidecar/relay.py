@@ -3,14 +3,14 @@
 from collections.abc import Callable
 
 from forge_tui.base.text import head_and_tail, one_line, printable
-from forge_tui.runs import events as ev
-from forge_tui.runs.live import LiveRun
+from forge_tui.journal import events as ev
+from forge_tui.journal.live_run import LiveRun
 
 _LONGEST = 8000
 _LONGEST_TEXT = 200_000
 
 
-class Relay:
+class SidecarRelay:
     def __init__(self, run: LiveRun, unit: str, model: str, clean: Callable[[str], str]) -> None:
         self._run, self._unit, self._model, self._clean = run, unit, model, clean
         self._draft: list[str] = []

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from forge_tui.base.errors import ForgeError
-from forge_tui.runs.events import Json
+from forge_tui.journal.events import Json
 
 S = TypeVar("S", bound=msgspec.Struct)
 

@@ -6,19 +6,19 @@ from typing import ClassVar, Literal, NamedTuple
 
 from msgspec import Struct
 
-from forge_tui.agent.mcp import Servers
-from forge_tui.agent.policy import Policy
-from forge_tui.agent.policy.boundary import Boundary
+from forge_tui.agent.mcp.servers import McpServers
+from forge_tui.agent.policy.approvals import Policy
+from forge_tui.agent.policy.path_boundary import PathBoundary
 from forge_tui.agent.roles import Role
 from forge_tui.base.git import Git, Repo
-from forge_tui.base.redaction import Redactor
-from forge_tui.runs import events as ev
-from forge_tui.runs.live import LiveRun
-from forge_tui.runs.state import Call, Task, Unit
-from forge_tui.workspace.shell import Access, Shell
+from forge_tui.base.redaction.redactor import Redactor
+from forge_tui.journal import events as ev
+from forge_tui.journal.live_run import LiveRun
+from forge_tui.journal.state import TaskState, ToolCallEntry, UnitState
+from forge_tui.sandbox.shell import SandboxAccess, Shell
 
 
-class Limits(Struct, forbid_unknown_fields=True, frozen=True):
+class ToolLimits(Struct, forbid_unknown_fields=True, frozen=True):
     output_characters: int
     line_characters: int
     read_lines: int
@@ -29,22 +29,22 @@ class Limits(Struct, forbid_unknown_fields=True, frozen=True):
     longest_command_seconds: int
 
 
-class Bench(NamedTuple):
+class ToolContext(NamedTuple):
     """The same for every call of a toolbox."""
 
     run: LiveRun
     repo: Repo
-    task: Task
+    task: TaskState
     role: Role
     policy: Policy
     shell: Shell
-    access: Callable[[], Awaitable[Access]]
-    limits: Limits
+    access: Callable[[], Awaitable[SandboxAccess]]
+    limits: ToolLimits
     redactor: Redactor
-    servers: Servers
+    servers: McpServers
 
     @property
-    def boundary(self) -> Boundary:
+    def boundary(self) -> PathBoundary:
         return self.policy.boundary
 
     @property
@@ -59,9 +59,9 @@ class Bench(NamedTuple):
 class CallContext(NamedTuple):
     """One call."""
 
-    bench: Bench
-    unit: Unit
-    call: Call
+    tool_context: ToolContext
+    unit: UnitState
+    call: ToolCallEntry
 
     @property
     def key(self) -> str:
@@ -70,10 +70,10 @@ class CallContext(NamedTuple):
 
     def start(self, digest: str = "") -> None:
         """Comes after any approval and before any effect."""
-        self.bench.run.emit(ev.ToolStarted(self.unit.id, self.call.id, digest))
+        self.tool_context.run.emit(ev.ToolStarted(self.unit.id, self.call.id, digest))
 
 
-class Result(Struct):
+class ToolResult(Struct):
     """As in `ToolFinished`."""
 
     output: str
@@ -95,5 +95,5 @@ class Tool(Struct):
     def arguments_type(cls, role: Role) -> type[Struct]:
         return cls
 
-    async def use(self, context: CallContext) -> Result:
+    async def use(self, context: CallContext) -> ToolResult:
         raise NotImplementedError

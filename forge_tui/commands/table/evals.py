@@ -38,9 +38,9 @@ COMMANDS = (
     Command(
         "eval report",
         "Show an evaluation's results.",
-        "forge_tui.commands.evals:report",
+        "forge_tui.commands.handlers.evals:report",
         (_EVALUATION,),
         json=True,
     ),
-    Command("eval tasks", "List the built-in tasks.", "forge_tui.commands.evals:tasks", (_TASK,), json=True),
+    Command("eval tasks", "List the built-in tasks.", "forge_tui.commands.handlers.evals:tasks", (_TASK,), json=True),
 )

@@ -8,13 +8,13 @@ COMMANDS = (
     Command(
         "mcps",
         "List the MCP servers, and which of them are trusted. None is started.",
-        "forge_tui.commands.mcp:list_servers",
+        "forge_tui.commands.handlers.project.mcp:list_servers",
         json=True,
     ),
     Command(
         "mcps add",
         "Add an MCP server to .mcp.json, or to your own preferences.",
-        "forge_tui.commands.mcp:add",
+        "forge_tui.commands.handlers.project.mcp:add",
         (
             _NAME,
             Param("target", "Its URL, or after -- its command.", "many", required=True),
@@ -27,12 +27,20 @@ COMMANDS = (
     Command(
         "mcps test",
         "Start an MCP server, or all of them, and show the tools with their risk.",
-        "forge_tui.commands.mcp:try_servers",
+        "forge_tui.commands.handlers.project.mcp:try_servers",
         (Param("name"), Param("--trust", "Trust the repository's servers, this once.", "flag")),
         json=True,
     ),
-    Command("mcps trust", "Trust a server in .mcp.json as it is now.", "forge_tui.commands.mcp:trust", (_NAME,)),
     Command(
-        "mcps remove", "Remove an MCP server from the file that names it.", "forge_tui.commands.mcp:remove", (_NAME,)
+        "mcps trust",
+        "Trust a server in .mcp.json as it is now.",
+        "forge_tui.commands.handlers.project.mcp:trust",
+        (_NAME,),
+    ),
+    Command(
+        "mcps remove",
+        "Remove an MCP server from the file that names it.",
+        "forge_tui.commands.handlers.project.mcp:remove",
+        (_NAME,),
     ),
 )

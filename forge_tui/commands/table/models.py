@@ -7,7 +7,7 @@ COMMANDS = (
     Command(
         "route",
         "Show which models a unit of work would go to. It calls none.",
-        "forge_tui.commands.routing:show_route",
+        "forge_tui.commands.handlers.project.model_route:show_route",
         (
             Param("--unit-type", "Such as execute-task (the default), plan-slice or plan-milestone.", metavar="TYPE"),
             Param("--tier", "The tier, if not the unit type's usual one.", choices=_TIERS),

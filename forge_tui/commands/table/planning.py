@@ -62,7 +62,7 @@ COMMANDS = (
     Command(
         "add-slice",
         "Add a slice to a milestone's roadmap. It is planned when its turn comes.",
-        "forge_tui.commands.adding:add_slice",
+        "forge_tui.commands.handlers.planning.add:add_slice",
         (
             _TITLE,
             Param("--milestone", "Instead of the active one.", metavar="ID"),
@@ -77,7 +77,7 @@ COMMANDS = (
     Command(
         "add-task",
         "Add a task to a slice's plan.",
-        "forge_tui.commands.adding:add_task",
+        "forge_tui.commands.handlers.planning.add:add_task",
         (
             _TITLE,
             Param("--slice", "Instead of the active one.", metavar="ID"),

@@ -6,14 +6,14 @@ COMMANDS = (
     Command(
         "status",
         "Show the plan, how far it has come, and what is next.",
-        "forge_tui.commands.status:status",
+        "forge_tui.commands.handlers.planning.status:status",
         (Param("--all", "Unfold every milestone and list every loose task.", "flag"),),
         json=True,
     ),
     Command(
         "explain",
         "Say what something is: an ID, a run, a preference, a command, a file or a word.",
-        "forge_tui.commands.explain:explain",
+        "forge_tui.commands.handlers.project.explain:explain",
         (Param("subject", kind="words", required=True),),
         json=True,
         example="explain M001/S02",
@@ -21,7 +21,7 @@ COMMANDS = (
     Command(
         "init",
         "Create .gsd/ with a description, the detected checks and ignore rules. Nothing is overwritten.",
-        "forge_tui.commands.init:init",
+        "forge_tui.commands.handlers.project.init:init",
         (
             Param("description", "What the project is, for PROJECT.md.", "words"),
             Param("--ci", "Also write a workflow that works through the backlog.", choices=("github", "gitlab")),
@@ -32,7 +32,7 @@ COMMANDS = (
     Command(
         "record",
         "Mark a task done, blocked or discarded by hand. It never counts as verified.",
-        "forge_tui.commands.record:record",
+        "forge_tui.commands.handlers.planning.record_outcome:record_outcome",
         (
             Param("task", "Its ID, or a path of IDs such as S02/T01.", required=True),
             Param("outcome", choices=("done", "blocked", "pending", "discarded"), required=True),
@@ -44,7 +44,7 @@ COMMANDS = (
     Command(
         "doctor",
         "Check the plan files, preferences, runs, git, credentials, sandbox and worktrees.",
-        "forge_tui.commands.doctor:doctor",
+        "forge_tui.commands.handlers.project.doctor:doctor",
         (Param("--fix", "Repair what can be repaired without losing anything.", "flag"),),
         json=True,
     ),

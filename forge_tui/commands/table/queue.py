@@ -4,11 +4,16 @@ from forge_tui.commands.spec import Command, Param
 from forge_tui.commands.table.work import APPROVE
 
 COMMANDS = (
-    Command("queue", "Show what is queued, under way or blocked.", "forge_tui.commands.queue:queue", json=True),
+    Command(
+        "queue",
+        "Show what is queued, under way or blocked.",
+        "forge_tui.commands.handlers.planning.queue:queue",
+        json=True,
+    ),
     Command(
         "queue add",
         "Queue a request. A light model drafts its brief and proposes a route.",
-        "forge_tui.commands.queue:add",
+        "forge_tui.commands.handlers.planning.queue:add",
         (Param("text", kind="words", required=True), Param("--route", "Instead of the proposed one.", metavar="R")),
         json=True,
         example='queue add "search should ignore accents"',
@@ -16,7 +21,7 @@ COMMANDS = (
     Command(
         "queue route",
         "Choose an item's route. A blocked item is tried again on it.",
-        "forge_tui.commands.queue:route",
+        "forge_tui.commands.handlers.planning.queue:route",
         (Param("item", "Its ID or the start of it.", required=True), Param("route", required=True)),
         json=True,
         example="queue route I-20270102 medium",

@@ -10,7 +10,12 @@ _OPTIONS = (
 )
 
 COMMANDS = (
-    Command("skills", "List the skills, and what triggers each.", "forge_tui.commands.skills:skills", json=True),
+    Command(
+        "skills",
+        "List the skills, and what triggers each.",
+        "forge_tui.commands.handlers.knowledge.skills:skills",
+        json=True,
+    ),
     Command(
         "skill",
         "Apply a skill by hand. It only reads, unless you add --fix.",
@@ -32,13 +37,13 @@ COMMANDS = (
     Command(
         "rules",
         "List the project's rules, and recurring blockers that could become rules.",
-        "forge_tui.commands.skills:rules",
+        "forge_tui.commands.handlers.knowledge.skills:rules",
         json=True,
     ),
     Command(
         "rules accept",
         "Make a rule of a recurring blocker. Every later brief carries it.",
-        "forge_tui.commands.skills:accept",
+        "forge_tui.commands.handlers.knowledge.skills:accept",
         (
             Param("candidate", "Its ID as `rules` shows it.", required=True),
             Param("wording", "The rule in your own words.", "words"),

@@ -11,7 +11,7 @@ _SHIP = Param("--ship", "What to do with the finished change.", choices=("merge"
 HEADLESS = Param("--headless", "Never ask and never merge; risky commands are refused.", "flag")
 EVENTS = Param("--events", "Print progress as JSON events, one to a line, on stderr.", "flag")
 RUN = Param("run", "The start or the end of a run's id (default: the latest).", names="run")
-START = "forge_tui.cli.work:start"
+START = "forge_tui.cli.start_run:start"
 RUN_OPTIONS = (
     Param("--check", "A command that must pass; replaces the detected checks.", "many", metavar="CMD"),
     APPROVE,

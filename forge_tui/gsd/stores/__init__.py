@@ -4,14 +4,14 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from forge_tui.gsd.cache import Cache
-from forge_tui.gsd.model import Problem
+from forge_tui.gsd.cache import ParseCache
 from forge_tui.gsd.stores.files import STORES, VERSION_FILE
+from forge_tui.gsd.tree.model import FileProblem
 
 
 class StoreSummary(Struct):
     counts: dict[str, int]  # `ledger`, `decisions` and `memories`.
-    problems: list[Problem]
+    problems: list[FileProblem]
 
 
 def store_summary(root: Path) -> StoreSummary:
@@ -24,5 +24,5 @@ def store_summary(root: Path) -> StoreSummary:
         return StoreSummary(stores.counts, stores.problems)
 
     sources = [VERSION_FILE, *(path for store in STORES for path in (store.folder, store.monolith, *store.buckets))]
-    with Cache(root, "stores", StoreSummary) as cache:
+    with ParseCache(root, "stores", StoreSummary) as cache:
         return cache.get("all", sources, summarise)

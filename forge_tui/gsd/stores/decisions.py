@@ -7,9 +7,9 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from forge_tui.gsd.frontmatter import Fields
-from forge_tui.gsd.markdown import DASH, cells, numbered_lines
-from forge_tui.gsd.stores.files import DECISIONS, ORPHAN, Contents, read_files
+from forge_tui.gsd.markdown.frontmatter import FrontmatterFields
+from forge_tui.gsd.markdown.reading import DASH, numbered_lines, table_cells
+from forge_tui.gsd.stores.files import DECISIONS, ORPHAN, StoreContents, read_files
 
 COLUMNS = ("when", "scope", "decision", "choice", "rationale", "revisable")
 _SYNONYMS = {
@@ -49,16 +49,16 @@ class Decision(Struct):
         return {name: getattr(self, name) for name in COLUMNS} | dict(sorted(extras.items()))
 
 
-def read_decisions(root: Path) -> Contents[Decision]:
+def read_decisions(root: Path) -> StoreContents[Decision]:
     files = read_files(root, DECISIONS)
-    orphans = parse_register(files.orphan, DECISIONS.path(ORPHAN))
+    orphans = parse_decisions(files.orphan, DECISIONS.path(ORPHAN))
     held = [_from_row(row, fragment.path) for fragment in files.fragments for row in fragment.fields.rows("decisions")]
     held.sort(key=lambda decision: (decision.when, decision.decision.casefold()))
-    unmigrated = missing_from([*orphans, *held], parse_register(files.monolith, DECISIONS.monolith))
+    unmigrated = missing_from([*orphans, *held], parse_decisions(files.monolith, DECISIONS.monolith))
     # A sweep removes nothing from an append-only register: it names what is superseded in a fragment of its own.
     rows = (_from_row(row, "") for fragment in files.fragments for row in fragment.fields.rows("superseded"))
     superseded = {(row.label, row.identity) for row in rows}
-    contents: Contents[Decision] = Contents(files, [], [], unmigrated)
+    contents: StoreContents[Decision] = StoreContents(files, [], [], unmigrated)
     for decision in (*unmigrated, *orphans, *held):
         (contents.retired if (decision.label, decision.identity) in superseded else contents.entries).append(decision)
     return contents
@@ -75,13 +75,13 @@ def missing_from(held: Iterable[Decision], wanted: Iterable[Decision]) -> list[D
     return missing
 
 
-def _from_row(row: Fields, path: str) -> Decision:
+def _from_row(row: FrontmatterFields, path: str) -> Decision:
     values = {name: row.text(name) for name in row}
     known = {name: values.pop(name, "") for name in (*COLUMNS, "label")}
     return Decision(**known, extras={name: value for name, value in values.items() if value}, path=path)
 
 
-def parse_register(text: str, path: str) -> list[Decision]:
+def parse_decisions(text: str, path: str) -> list[Decision]:
     whole = text.split("\n")
     lines = [(whole[number - 1].rstrip(), fenced) for number, _, fenced in numbered_lines(text)]
     decisions: list[Decision] = []
@@ -102,8 +102,8 @@ def parse_register(text: str, path: str) -> list[Decision]:
             below.setdefault(len(decisions) - 1, []).append(line.strip())
         elif not fenced and line.lstrip().startswith("|"):
             if "|" in following and _RULE.fullmatch(following) and not _LABEL.match(line.lstrip("| ")):
-                columns = [_column_named(cell) for cell in cells(line)]
-            elif decision := _from_cells(cells(line), columns, path):
+                columns = [_column_named(cell) for cell in table_cells(line)]
+            elif decision := _from_cells(table_cells(line), columns, path):
                 decisions.append(decision)
             in_bullet = False
         elif in_bullet := not fenced and bool(_BULLET.match(line)):
@@ -129,7 +129,7 @@ def _from_cells(values: list[str], columns: list[str], path: str) -> Decision | 
     if (extra := len(values) - len(columns)) > 0:  # Pipes that were not escaped; most are in the longest text.
         at = columns.index("rationale" if "rationale" in columns else "decision")
         values[at : at + extra + 1] = [" | ".join(values[at : at + extra + 1])]
-    row = Fields()
+    row = FrontmatterFields()
     for name, value in zip(columns, values, strict=False):
         row[name] = f"{row.get(name, '')} {value}".strip()
     if row.text("label").isdigit():
@@ -142,7 +142,7 @@ def _from_bullet(text: str, topic: str, path: str) -> Decision:
     return Decision(date[0] if date else "", topic, re.sub(r'^"(.*)"$', r"\1", text), path=path)
 
 
-def project_decisions(decisions: list[Decision]) -> str:
+def render_decisions(decisions: list[Decision]) -> str:
     lines = [
         "# Forge Decisions Log\n",
         "> Append-only decision registry. Each row is an architectural or process decision.\n",

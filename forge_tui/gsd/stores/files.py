@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
 
 from forge_tui.base.errors import ForgeError
-from forge_tui.gsd.documents import read_loosely
-from forge_tui.gsd.frontmatter import Fields, parse
-from forge_tui.gsd.model import Problem
+from forge_tui.gsd.markdown.frontmatter import FrontmatterFields, parse
+from forge_tui.gsd.tree.model import FileProblem
+from forge_tui.gsd.tree.node_files import read_or_empty
 
 E = TypeVar("E")
 _Texts = dict[str, tuple[str, str]]  # By unit: the path and the text.
@@ -20,7 +20,7 @@ _GROUP_MEMBER = re.compile(rb"^<!-- forge:unit id=(\S+) bytes=(\d{1,9})\b.*-->\n
 _BUCKET_MEMBER = re.compile(r"^<!-- unit:(\S+) -->\n(?:## .*\n)?", re.MULTILINE)
 
 
-class Store(NamedTuple):
+class StoreLayout(NamedTuple):
     folder: str
     monolith: str  # Also where the projection goes.
     buckets: tuple[str, ...] = ()  # Rollups that are kept outside the folder.
@@ -29,43 +29,45 @@ class Store(NamedTuple):
         return f"{self.folder}/{unit}.md"
 
 
-LEDGER = Store(".gsd/ledger", ".gsd/LEDGER.md", (".gsd/archive/milestones-rollup.md", ".gsd/archive/tasks-rollup.md"))
-DECISIONS = Store(".gsd/decisions", ".gsd/DECISIONS.md")
-MEMORY = Store(".gsd/memory", ".gsd/AUTO-MEMORY.md")
+LEDGER = StoreLayout(
+    ".gsd/ledger", ".gsd/LEDGER.md", (".gsd/archive/milestones-rollup.md", ".gsd/archive/tasks-rollup.md")
+)
+DECISIONS = StoreLayout(".gsd/decisions", ".gsd/DECISIONS.md")
+MEMORY = StoreLayout(".gsd/memory", ".gsd/AUTO-MEMORY.md")
 STORES = (LEDGER, DECISIONS, MEMORY)
 
 
 class Fragment(NamedTuple):
     unit: str
     path: str  # Of the rollup, if it is in one.
-    fields: Fields
+    fields: FrontmatterFields
     body: str
 
 
 @dataclass
 class StoreFiles:
-    store: Store
+    store: StoreLayout
     fragments: list[Fragment] = field(default_factory=list)
     orphan: str = ""
     monolith: str = ""  # Empty if that file is an untouched projection of ours, which is the source of nothing.
-    problems: list[Problem] = field(default_factory=list)
+    problems: list[FileProblem] = field(default_factory=list)
 
 
 @dataclass
-class Contents(Generic[E]):
+class StoreContents(Generic[E]):
     files: StoreFiles
     entries: list[E]  # In the order of the projection.
     retired: list[E]  # Pruned, forgotten or superseded. The files still hold them.
     unmigrated: list[E]  # What only the monolith holds. Those are in the lists above too.
 
 
-def read_files(root: Path, store: Store) -> StoreFiles:
+def read_files(root: Path, store: StoreLayout) -> StoreFiles:
     files = StoreFiles(store)
     grouped: _Texts = {}
     loose: _Texts = {}
     bucketed: _Texts = {}
     for path in [*markdown_in(root, store.folder, files.problems), *store.buckets]:
-        unit, text = path.rpartition("/")[2][:-3], read_loosely(root, path, files.problems)
+        unit, text = path.rpartition("/")[2][:-3], read_or_empty(root, path, files.problems)
         if unit.lower() == ORPHAN:
             files.orphan = text
         elif text.startswith("<!-- forge-bucket"):
@@ -79,39 +81,41 @@ def read_files(root: Path, store: Store) -> StoreFiles:
         fields, body, damage = parse(text)
         if damage or not fields:
             line, message = damage or (1, "a fragment starts with frontmatter between two --- lines")
-            files.problems.append(Problem(path, line, f"{message}."))
+            files.problems.append(FileProblem(path, line, f"{message}."))
         if fields:
             files.fragments.append(Fragment(unit, path, fields, body))
-    text = read_loosely(root, store.monolith, files.problems)
-    files.monolith = "" if is_sealed(text) else text
+    text = read_or_empty(root, store.monolith, files.problems)
+    files.monolith = "" if has_valid_checksum(text) else text
     files.problems.sort(key=lambda problem: (problem.path, problem.line))
     return files
 
 
-def _group_members(path: str, text: str, problems: list[Problem]) -> _Texts:
+def _group_members(path: str, text: str, problems: list[FileProblem]) -> _Texts:
     """A wrong size or count is reported, and whatever lies between the markers is still read."""
     data, position, members = text.encode(), 0, {}
     while start := _GROUP_MEMBER.search(data, position):
         marker, end = b"\n<!-- forge:endunit id=%s -->" % start[1], start.end() + int(start[2])
         if not data.startswith(marker, end):
             line = data.count(b"\n", 0, start.start()) + 1
-            problems.append(Problem(path, line, f"{start[1].decode()} is not the {int(start[2])} bytes that it says."))
+            problems.append(
+                FileProblem(path, line, f"{start[1].decode()} is not the {int(start[2])} bytes that it says.")
+            )
             following = _GROUP_MEMBER.search(data, start.end())
             end = start.end() + len(data[start.end() : following and following.start()].partition(marker)[0])
         members[start[1].decode()] = (path, data[start.end() : end].decode())
         position = end
     if (promised := parse(text).fields.text("grouped_units")) != str(len(members)):
-        problems.append(Problem(path, 1, f"this rollup should hold {promised} units, and holds {len(members)}."))
+        problems.append(FileProblem(path, 1, f"this rollup should hold {promised} units, and holds {len(members)}."))
     return members
 
 
-def markdown_in(root: Path, folder: str, problems: list[Problem]) -> list[str]:
+def markdown_in(root: Path, folder: str, problems: list[FileProblem]) -> list[str]:
     try:
         names = [path.name for path in (root / folder).iterdir()]
     except (FileNotFoundError, NotADirectoryError):
         return []
     except OSError as error:
-        problems.append(Problem(folder, 1, f"this folder cannot be read: {error.strerror}."))
+        problems.append(FileProblem(folder, 1, f"this folder cannot be read: {error.strerror}."))
         return []
     notes = (name for name in names if name.lower().endswith(".md") and name.lower() != "readme.md")
     return sorted(f"{folder}/{name}" for name in notes if not name.startswith("."))
@@ -119,27 +123,29 @@ def markdown_in(root: Path, folder: str, problems: list[Problem]) -> list[str]:
 
 def editable_text(root: Path, path: str) -> str:
     """A file as it is on disk, BOM and line ends included, or nothing. A damaged one is never written over."""
-    problems: list[Problem] = []
-    if damage := parse(read_loosely(root, path, problems)).damage:
-        problems.append(Problem(path, damage.line, f"{damage.message}."))
+    problems: list[FileProblem] = []
+    if damage := parse(read_or_empty(root, path, problems)).damage:
+        problems.append(FileProblem(path, damage.line, f"{damage.message}."))
     if problems:
         raise ForgeError(str(problems[0]), "Repair that file and try again.")
     return (root / path).read_bytes().decode() if (root / path).is_file() else ""
 
 
-def sealed(projection: str) -> str:
+def with_checksum(projection: str) -> str:
     """The last line lets us tell a stale projection, which may be replaced, from one that somebody has edited."""
     return f"{projection}\n<!-- Rebuilt by forge-tui from the fragments: {zlib.crc32(projection.encode()):08x} -->\n"
 
 
-def is_sealed(text: str) -> bool:
-    return sealed(text.rpartition("\n<!-- ")[0]) == text
+def has_valid_checksum(text: str) -> bool:
+    return with_checksum(text.rpartition("\n<!-- ")[0]) == text
 
 
-def version_problem(root: Path) -> Problem | None:
-    stamp = re.search(r"@(\d{1,9})", read_loosely(root, VERSION_FILE, []))
+def version_problem(root: Path) -> FileProblem | None:
+    stamp = re.search(r"@(\d{1,9})", read_or_empty(root, VERSION_FILE, []))
     if stamp and int(stamp[1]) > _NEWEST_MAJOR:
-        return Problem(VERSION_FILE, 1, f"version {stamp[1]} of the stores is newer than ours, so they are only read.")
+        return FileProblem(
+            VERSION_FILE, 1, f"version {stamp[1]} of the stores is newer than ours, so they are only read."
+        )
     return None
 
 

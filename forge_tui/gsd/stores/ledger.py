@@ -5,11 +5,11 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from forge_tui.gsd import frontmatter
-from forge_tui.gsd.documents import read_loosely
-from forge_tui.gsd.markdown import DASH, numbered_lines
-from forge_tui.gsd.model import Node
-from forge_tui.gsd.stores.files import LEDGER, Contents, Fragment, read_files
+from forge_tui.gsd.markdown import frontmatter
+from forge_tui.gsd.markdown.reading import DASH, numbered_lines
+from forge_tui.gsd.stores.files import LEDGER, Fragment, StoreContents, read_files
+from forge_tui.gsd.tree.model import PlanNode
+from forge_tui.gsd.tree.node_files import read_or_empty
 
 _HEADING = re.compile(rf"#{{2,3}} +((?:M\d|[MT]-\d|TASK-)[\w.-]*+)\s*(?::|{DASH}+)?\s*(.*)", re.IGNORECASE)
 _DATED = re.compile(r"(.*) · (\d{4}-\d\d-\d\d\S*)")
@@ -28,21 +28,21 @@ class LedgerEntry(Struct):
     path: str = ""
 
 
-def read_ledger(root: Path) -> Contents[LedgerEntry]:
+def read_ledger(root: Path) -> StoreContents[LedgerEntry]:
     files = read_files(root, LEDGER)
     entries = [_from_fragment(fragment) for fragment in files.fragments]
     known = {entry.id.upper() for entry in entries}
     unmigrated = [entry for entry in _from_monolith(files.monolith) if entry.id.upper() not in known]
-    return Contents(files, oldest_first([*entries, *unmigrated]), [], unmigrated)
+    return StoreContents(files, oldest_first([*entries, *unmigrated]), [], unmigrated)
 
 
 def oldest_first(entries: list[LedgerEntry]) -> list[LedgerEntry]:
     return sorted(entries, key=lambda entry: (entry.completed_at, entry.id))
 
 
-def entry_from_summary(root: Path, milestone: Node) -> LedgerEntry:
+def entry_from_summary(root: Path, milestone: PlanNode) -> LedgerEntry:
     """For a finished milestone that has no entry, as none has in a folder of GSD-2."""
-    summary = frontmatter.parse(read_loosely(root, milestone.summary, [])).fields
+    summary = frontmatter.parse(read_or_empty(root, milestone.summary, [])).fields
     slices = [f"{part.id} — {part.title}" for part in milestone.children]
     key_files, key_decisions = summary.texts("key_files"), summary.texts("key_decisions")
     return LedgerEntry(milestone.id, milestone.title, summary.text("completed_at"), slices, key_files, key_decisions)
@@ -90,7 +90,7 @@ def ledger_fragment(entry: LedgerEntry) -> str:
     return frontmatter.render({key: getattr(entry, key) for key in keys}, entry.body)
 
 
-def project_ledger(entries: list[LedgerEntry]) -> str:
+def render_ledger(entries: list[LedgerEntry]) -> str:
     lines = ["# Forge Project Ledger", "", "> Compact record of completed milestones. Append-only. Never deleted.", ""]
     for entry in entries:
         lines += [f"## {entry.id}", *([f"**{entry.title}**"] if entry.title else [])]

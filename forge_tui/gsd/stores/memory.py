@@ -9,10 +9,10 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from forge_tui.gsd.frontmatter import Fields
-from forge_tui.gsd.markdown import DASH
-from forge_tui.gsd.model import Problem
-from forge_tui.gsd.stores.files import MEMORY, ORPHAN, Contents, Fragment, read_files
+from forge_tui.gsd.markdown.frontmatter import FrontmatterFields
+from forge_tui.gsd.markdown.reading import DASH
+from forge_tui.gsd.stores.files import MEMORY, ORPHAN, Fragment, StoreContents, read_files
+from forge_tui.gsd.tree.model import FileProblem
 
 PROJECTED_AT_MOST = 50
 MAX_MEMORY_LENGTH = 1000
@@ -49,15 +49,15 @@ class Memory(Struct):
 
     @property
     def gist(self) -> str:
-        return gist(self.text)
+        return normalised_text(self.text)
 
 
-def gist(text: str) -> str:
+def normalised_text(text: str) -> str:
     """The same for texts that differ only in case, spacing, quotes or a full stop."""
     return " ".join(re.sub(r"""["'`*]|[.,;!](?=\s|$)""", "", text.casefold()).split())
 
 
-def read_memory(root: Path, now: datetime | None = None) -> Contents[Memory]:
+def read_memory(root: Path, now: datetime | None = None) -> StoreContents[Memory]:
     files = read_files(root, MEMORY)
     held = [memory for fragment in files.fragments for memory in _from_fragment(fragment)]
     ids = {memory.id for memory in held}
@@ -75,10 +75,10 @@ def read_memory(root: Path, now: datetime | None = None) -> Contents[Memory]:
         memory.strength = memory.confidence * 0.5 ** (_days_since(memory.last_used, now) / _HALF_LIFE_DAYS)
     memories.sort(key=lambda memory: (-memory.strength * max(1, memory.hits), memory.id, memory.unit))
     retired = [memory for memory in memories if memory.retired]
-    return Contents(files, [memory for memory in memories if not memory.retired], retired, unmigrated)
+    return StoreContents(files, [memory for memory in memories if not memory.retired], retired, unmigrated)
 
 
-def _memory(fact: Fields, unit: str, path: str) -> Memory:
+def _memory(fact: FrontmatterFields, unit: str, path: str) -> Memory:
     created_at = fact.text("created_at")
     source = fact.text("source_unit") or unit
     memory = Memory(fact.text("mem_id"), unit, fact.text("category"), fact.text("text"), source, created_at, path)
@@ -96,9 +96,9 @@ def _from_orphan(text: str) -> list[Memory]:
     parts = _ORPHAN_HEADING.split(text)
     memories = []
     for name, category, block in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
-        fact = Fields((key.lower(), value.strip()) for key, value in _ORPHAN_FIELD.findall(block))
+        fact = FrontmatterFields((key.lower(), value.strip()) for key, value in _ORPHAN_FIELD.findall(block))
         fact.update(mem_id=name, category=category.strip(), source_unit=fact.text("source"))
-        memories.append(_memory(Fields(fact, created_at=fact.text("updated")), ORPHAN, MEMORY.path(ORPHAN)))
+        memories.append(_memory(FrontmatterFields(fact, created_at=fact.text("updated")), ORPHAN, MEMORY.path(ORPHAN)))
     return memories
 
 
@@ -107,17 +107,19 @@ def _from_monolith(text: str, form: re.Pattern[str]) -> list[Memory]:
     for found in form.finditer(text.replace("\xa0", " ")):
         entry = found.groupdict("")
         source, _, updated = entry["source"].partition("| updated:")
-        fact = Fields(re.findall(r"\b(confidence|hits): ?([\d.]+)", entry["numbers"]))
+        fact = FrontmatterFields(re.findall(r"\b(confidence|hits): ?([\d.]+)", entry["numbers"]))
         fact.update(mem_id=entry["id"], category=entry["category"], text=" ".join(entry["text"].split()))
         fact.update(source_unit=source.strip(), created_at=updated.strip())
         memories.append(_memory(fact, "", MEMORY.monolith))
     return memories
 
 
-def _unreadable(monolith: str, read: set[str]) -> list[Problem]:
+def _unreadable(monolith: str, read: set[str]) -> list[FileProblem]:
     """An entry in a form that we do not know must not go unnoticed, least of all by a migration."""
     return [
-        Problem(MEMORY.monolith, number, f"{found[1]} cannot be read. Write it as `- [{found[1]}] (category) text`.")
+        FileProblem(
+            MEMORY.monolith, number, f"{found[1]} cannot be read. Write it as `- [{found[1]}] (category) text`."
+        )
         for number, line in enumerate(monolith.split("\n"), 1)
         if (found := re.match(r"\W*(MEM\d+)\]", line)) and found[1] not in read
     ]
@@ -138,7 +140,7 @@ def _apply_stats(memories: list[Memory], fragments: list[Fragment]) -> None:
             _apply(target or by_id[name][0], stat)
 
 
-def _apply(memory: Memory, stat: Fields) -> None:
+def _apply(memory: Memory, stat: FrontmatterFields) -> None:
     when = stat.text("ts")
     match stat.text("kind").lower():
         case "seed":
@@ -155,7 +157,7 @@ def _apply(memory: Memory, stat: Fields) -> None:
             memory.retired = stat.text("reason") or kind
 
 
-def _number(fields: Fields, key: str, default: float) -> float:
+def _number(fields: FrontmatterFields, key: str, default: float) -> float:
     try:
         number = float(fields.text(key) or default)
     except ValueError:
@@ -171,7 +173,7 @@ def _days_since(when: str, now: datetime) -> float:
     return max(0, (now - moment.replace(tzinfo=moment.tzinfo or UTC)).total_seconds() / 86400)
 
 
-def project_memory(memories: list[Memory]) -> str:
+def render_memory(memories: list[Memory]) -> str:
     lines = [
         "# Forge Auto-Memory\n",
         "> Emergent memory extracted from completed units. Max 50 entries, ranked by confidence × hits.",

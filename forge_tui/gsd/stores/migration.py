@@ -12,36 +12,36 @@ from msgspec.structs import replace
 
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.files import write_atomically
-from forge_tui.gsd.documents import read_loosely
-from forge_tui.gsd.stores.decisions import Decision, missing_from, parse_register, read_decisions
+from forge_tui.gsd.stores.decisions import Decision, missing_from, parse_decisions, read_decisions
 from forge_tui.gsd.stores.files import (
     DECISIONS,
     LEDGER,
     MEMORY,
     VERSION_FILE,
-    Contents,
+    StoreContents,
     editable_text,
     require_writable,
 )
 from forge_tui.gsd.stores.ledger import LedgerEntry, ledger_fragment, read_ledger
 from forge_tui.gsd.stores.memory import Memory, read_memory
 from forge_tui.gsd.stores.projections import IGNORED
-from forge_tui.gsd.stores.records import appended, fact_row, inside, seed_row, write_moved_records
+from forge_tui.gsd.stores.records import append_rows_record, fact_row, resolve_inside, seed_row, write_moved_records
 from forge_tui.gsd.stores.view import read_stores
+from forge_tui.gsd.tree.node_files import read_or_empty
 
 _UNIT = re.compile(r"\b(?:[MT]-\d{14}(?:-[a-z0-9]+)*|M\d{3,6}|TASK-\d{1,6})\b")
 _UNASSIGNED = "ask-legacy"  # Forge reads only fragments that are named after a milestone, a task or a conversation.
 _IGNORE_FILE = ".gsd/.gitignore"
 
 
-class Migrated(NamedTuple):
+class StoreMigration(NamedTuple):
     source: str
     moved: int
     entries: int  # In the store afterwards, read back from the fragments alone.
     backup: str = ""
 
 
-def migrate(root: Path) -> list[Migrated]:
+def migrate(root: Path) -> list[StoreMigration]:
     require_writable(root)
     if problems := [problem for read, _ in _STORES for problem in read(root).files.problems]:
         raise ForgeError(str(problems[0]), "Nothing was changed. Repair that file and migrate again.")
@@ -52,8 +52,10 @@ def migrate(root: Path) -> list[Migrated]:
 
 
 def _migrate_store(
-    root: Path, read: Callable[[Path], Contents[Any]], records: Callable[[Path, Contents[Any]], dict[str, str]]
-) -> Migrated | None:
+    root: Path,
+    read: Callable[[Path], StoreContents[Any]],
+    records: Callable[[Path, StoreContents[Any]], dict[str, str]],
+) -> StoreMigration | None:
     before = read(root)
     monolith = before.files.store.monolith
     if not before.files.monolith.strip() or not (before.entries or before.retired):
@@ -67,14 +69,16 @@ def _migrate_store(
         )
     ignored = editable_text(root, _IGNORE_FILE)
     if missing := [line for line in IGNORED if monolith.endswith(line) and line not in ignored.split()]:
-        write_atomically(inside(root, _IGNORE_FILE), "\n".join([*filter(None, [ignored.rstrip("\n")]), *missing, ""]))
+        write_atomically(
+            resolve_inside(root, _IGNORE_FILE), "\n".join([*filter(None, [ignored.rstrip("\n")]), *missing, ""])
+        )
     if not (root / VERSION_FILE).exists():
-        write_atomically(inside(root, VERSION_FILE), "fragment-store@1.0.0\n")
+        write_atomically(resolve_inside(root, VERSION_FILE), "fragment-store@1.0.0\n")
     (root / monolith).unlink()  # If git tracks it, the next commit ends that, and only then can it be ignored.
-    return Migrated(monolith, len(before.unmigrated), len(after.entries), backup)
+    return StoreMigration(monolith, len(before.unmigrated), len(after.entries), backup)
 
 
-def _substance(contents: Contents[Any]) -> list[str]:
+def _substance(contents: StoreContents[Any]) -> list[str]:
     """Every field of every entry, except where it is kept and what depends on the clock."""
     blank = {"path": "", "unit": "", "strength": 0}
     entries = (*contents.entries, *contents.retired)
@@ -96,10 +100,10 @@ def _holds_other(path: Path, content: bytes) -> bool:
     return path.is_symlink() or (path.exists() and (not path.is_file() or path.read_bytes() != content))
 
 
-def _recover_bullets(root: Path) -> list[Migrated]:
+def _recover_bullets(root: Path) -> list[StoreMigration]:
     """Forge's own migration leaves decisions that were written as bullets behind in its backup."""
     backup = f"{DECISIONS.monolith}.bak"
-    bullets = [decision for decision in parse_register(read_loosely(root, backup, []), backup) if not decision.choice]
+    bullets = [decision for decision in parse_decisions(read_or_empty(root, backup, []), backup) if not decision.choice]
     contents = read_decisions(root)
     held = [*contents.entries, *contents.retired]
     # It also shifts the columns of narrow tables, so a text may have survived in another column.
@@ -110,7 +114,7 @@ def _recover_bullets(root: Path) -> list[Migrated]:
     after = read_decisions(root)
     if missing_from([*after.entries, *after.retired], lost):
         raise ForgeError(f"The fragments do not hold all of {backup}.", "Keep that file, and compare them with it.")
-    return [Migrated(backup, len(lost), len(after.entries))]
+    return [StoreMigration(backup, len(lost), len(after.entries))]
 
 
 def _unit_in(*texts: str) -> str:
@@ -118,11 +122,11 @@ def _unit_in(*texts: str) -> str:
     return found[0] if found else _UNASSIGNED
 
 
-def _ledger_records(_: Path, contents: Contents[LedgerEntry]) -> dict[str, str]:
+def _ledger_records(_: Path, contents: StoreContents[LedgerEntry]) -> dict[str, str]:
     return {LEDGER.path(entry.id): ledger_fragment(entry) for entry in contents.unmigrated}
 
 
-def _decision_records(root: Path, contents: Contents[Decision]) -> dict[str, str]:
+def _decision_records(root: Path, contents: StoreContents[Decision]) -> dict[str, str]:
     return _decision_fragments(root, contents.unmigrated)
 
 
@@ -132,10 +136,14 @@ def _decision_fragments(root: Path, decisions: list[Decision]) -> dict[str, str]
         decisions, key=lambda decision: (decision.when, hashlib.sha1(decision.decision.encode()).digest())
     ):
         rows[_unit_in(decision.scope, decision.when)].append(decision.row())
-    return {path: text for unit in rows for path, text in appended(root, DECISIONS, unit, decisions=rows[unit]).items()}
+    return {
+        path: text
+        for unit in rows
+        for path, text in append_rows_record(root, DECISIONS, unit, decisions=rows[unit]).items()
+    }
 
 
-def _memory_records(root: Path, contents: Contents[Memory]) -> dict[str, str]:
+def _memory_records(root: Path, contents: StoreContents[Memory]) -> dict[str, str]:
     taken = {(memory.unit, memory.id) for memory in (*contents.entries, *contents.retired)}
     units = defaultdict(list)
     for memory in sorted(contents.unmigrated, key=lambda memory: (memory.created_at, memory.id)):
@@ -148,11 +156,11 @@ def _memory_records(root: Path, contents: Contents[Memory]) -> dict[str, str]:
     records: dict[str, str] = {}
     for unit, memories in units.items():
         seeds = [seed_row(memory, memory.created_at) for memory in memories]
-        records |= appended(root, MEMORY, unit, facts=[fact_row(memory) for memory in memories], stats=seeds)
+        records |= append_rows_record(root, MEMORY, unit, facts=[fact_row(memory) for memory in memories], stats=seeds)
     return records
 
 
-_STORES: list[tuple[Callable[[Path], Contents[Any]], Callable[[Path, Contents[Any]], dict[str, str]]]] = [
+_STORES: list[tuple[Callable[[Path], StoreContents[Any]], Callable[[Path, StoreContents[Any]], dict[str, str]]]] = [
     (read_ledger, _ledger_records),
     (read_decisions, _decision_records),
     (read_memory, _memory_records),

@@ -6,28 +6,28 @@ from forge_tui.agent.results.reviewer import Result as Review
 from forge_tui.base.errors import Pause
 from forge_tui.base.text import one_line
 from forge_tui.base.threads import in_thread
-from forge_tui.gsd.reviews import Remark, backlog_records
-from forge_tui.pipeline.brief import sections
-from forge_tui.pipeline.desk import Desk
-from forge_tui.pipeline.foresight import advice_for
-from forge_tui.pipeline.publishing import publish
-from forge_tui.pipeline.review.briefs import (
+from forge_tui.gsd.records.reviews import ReviewRemark, backlog_records
+from forge_tui.journal import events as ev
+from forge_tui.pipeline.prompts.advice import advice_for
+from forge_tui.pipeline.prompts.briefs import render_sections
+from forge_tui.pipeline.prompts.review_briefs import (
     bullet_list,
+    diff_for_review,
     earlier_findings,
     review_terms,
-    reviewer,
-    shown_diff,
+    reviewer_role,
 )
-from forge_tui.pipeline.review.hearing import findings_of
-from forge_tui.runs import events as ev
+from forge_tui.pipeline.review.review_round import findings_of
+from forge_tui.pipeline.roles import RoleRunner
+from forge_tui.pipeline.shipping.commit_records import commit_pending_records
 
 _PASSED = "integrated"
 
 
-async def run(desk: Desk) -> None:
+async def run(desk: RoleRunner) -> None:
     state = desk.run.state
     shipped = [(task.shipped, task.place) for task in state.deliverables if task.shipped]
-    if not shipped or desk.has_concluded(_PASSED):
+    if not shipped or desk.is_memoized(_PASSED):
         return
     desk.enter("integration_review")
     last, place = max(shipped, key=lambda pair: pair[0].at)
@@ -36,19 +36,19 @@ async def run(desk: Desk) -> None:
     review = await _review(desk, key, await in_thread(desk.repo.git.resolve, f"refs/heads/{branch}") or last.commit)
     findings = findings_of(review)
     desk.run.emit(ev.Reviewed(desk.task.id, findings))
-    remarks = [Remark(finding.text, finding.where) for finding in findings]
+    remarks = [ReviewRemark(finding.text, finding.where) for finding in findings]
     await desk.record(key, partial(backlog_records, remarks=remarks, origin={"source": "review/integration"}))
     if blocking := [finding.located for finding in findings if finding.severity == "blocking"]:
-        await publish(desk, "docs: note what the integration review found")
+        await commit_pending_records(desk, "docs: note what the integration review found")
         raise Pause(
             "review_blocked",
             f"The integration review blocks: {one_line('; '.join(blocking), 800)}",
             f"Each finding is in the backlog. Fix them on {branch}, and `{desk.resume_command}` reviews again.",
         )
-    desk.conclude(_PASSED, review)
+    desk.memoize(_PASSED, review)
 
 
-async def _review(desk: Desk, key: str, tip: str) -> Review:
+async def _review(desk: RoleRunner, key: str, tip: str) -> Review:
     base, tasks = desk.task.place.base, desk.run.state.tasks.values()
 
     async def brief() -> str:
@@ -59,9 +59,9 @@ async def _review(desk: Desk, key: str, tip: str) -> Review:
                 f"{task.id}: {task.title}" for task in tasks if task.kind in ("milestone", "slice")
             ),
             "Keep in mind": await advice_for(desk, "reviewer"),
-            "The change": await in_thread(shown_diff, desk.repo.git, base, tip, review_terms(desk)),
+            "The change": await in_thread(diff_for_review, desk.repo.git, base, tip, review_terms(desk)),
         }
-        return sections(parts) + earlier_findings(desk.task.findings)
+        return render_sections(parts) + earlier_findings(desk.task.findings)
 
     async with desk.at(tip) as there:
-        return await there.consult(key, reviewer(there, "integration_reviewer"), Review, brief)
+        return await there.consult(key, reviewer_role(there, "integration_reviewer"), Review, brief)

@@ -6,23 +6,23 @@ from pathlib import Path
 from typing import get_args
 
 from forge_tui.base.text import one_line
-from forge_tui.gsd.documents import read_loosely
-from forge_tui.gsd.frontmatter import parse, set_field
-from forge_tui.gsd.ids import stamp
-from forge_tui.gsd.model import Node
-from forge_tui.gsd.project import read_project
+from forge_tui.gsd.ids import format_timestamp
+from forge_tui.gsd.markdown.frontmatter import parse, set_field
+from forge_tui.gsd.records.summaries import summary_text
 from forge_tui.gsd.stores.decisions import read_decisions
 from forge_tui.gsd.stores.files import DECISIONS, LEDGER, editable_text, version_problem
 from forge_tui.gsd.stores.ledger import LedgerEntry, ledger_fragment
-from forge_tui.gsd.task_records import summary_text
-from forge_tui.pipeline.desk import Desk
-from forge_tui.runs.evidence import Verification
+from forge_tui.gsd.tree.loading import read_project
+from forge_tui.gsd.tree.model import PlanNode
+from forge_tui.gsd.tree.node_files import read_or_empty
+from forge_tui.journal.evidence import Verification
+from forge_tui.pipeline.roles import RoleRunner
 
 _RESULT = re.compile(r"^\*\*(.+)\*\*$", re.MULTILINE)
 _MOST_LISTED = 20
 
 
-async def run(desk: Desk) -> None:
+async def run(desk: RoleRunner) -> None:
     desk.enter("learn")
     await desk.record("learn", partial(_records, desk.task.id, desk.run.state.id))
 
@@ -33,7 +33,7 @@ def _records(key: str, run_id: str, root: Path) -> dict[str, str]:
     if not milestone:
         return {}
     title, slices = milestone.title or key, milestone.children
-    summaries = [parse(read_loosely(root, node.summary, []) if node.summary else "") for node in slices]
+    summaries = [parse(read_or_empty(root, node.summary, []) if node.summary else "") for node in slices]
     files = list(dict.fromkeys(path for summary in summaries for path in summary.fields.texts("key_files")))
     results = [_result(node, summary.body) for node, summary in zip(slices, summaries, strict=True)]
     account = "\n".join([f"Finished: {one_line(title)}", "", *results])
@@ -47,7 +47,7 @@ def _records(key: str, run_id: str, root: Path) -> dict[str, str]:
     entry = LedgerEntry(
         key,
         one_line(title),
-        stamp(),
+        format_timestamp(),
         [one_line(f"{node.id} — {node.title}") for node in slices],
         files[:_MOST_LISTED],
         [one_line(f"{entry.decision}: {entry.choice}", 300) for entry in decided[:_MOST_LISTED]],
@@ -56,12 +56,12 @@ def _records(key: str, run_id: str, root: Path) -> dict[str, str]:
     return records if version_problem(root) else records | {LEDGER.path(key): ledger_fragment(entry)}
 
 
-def _result(node: Node, summary: str) -> str:
+def _result(node: PlanNode, summary: str) -> str:
     found = _RESULT.search(summary)
     return f"- {node.id}: {one_line(node.title)}." + (f" {one_line(found[1], 300)}" if found else "")
 
 
-def _weakest(slices: tuple[Node, ...]) -> str:
+def _weakest(slices: tuple[PlanNode, ...]) -> str:
     """What another tool finished, we have not verified."""
     levels: tuple[str, ...] = get_args(Verification)
     found = {node.verification if node.verification in levels else "unverified" for node in slices}

@@ -3,25 +3,25 @@
 from functools import partial
 
 from forge_tui.agent.results.scope import Result as Scope
-from forge_tui.gsd.prose import bullets, document
-from forge_tui.pipeline.brief import milestone_brief
-from forge_tui.pipeline.desk import Desk
-from forge_tui.pipeline.drafts import Author, has_paper, record_paper
+from forge_tui.gsd.markdown.writing import bullets, render_document
+from forge_tui.pipeline.drafts import DraftAuthor, has_document, record_document
+from forge_tui.pipeline.prompts.briefs import milestone_brief
+from forge_tui.pipeline.roles import RoleRunner
 
 
-async def run(desk: Desk) -> None:
+async def run(desk: RoleRunner) -> None:
     """In a folder from another tool, CONTEXT is the spec that was agreed."""
-    if await has_paper(desk, "SCOPE", "CONTEXT"):
+    if await has_document(desk, "SCOPE", "CONTEXT"):
         return
     desk.enter("scope")
-    author = Author(desk, "scope", "scoper", Scope, partial(scope_text, desk), _problems)
+    author = DraftAuthor(desk, "scope", "scoper", Scope, partial(scope_text, desk), _problems)
     scope = await author.approved("The spec", await author.draft(partial(milestone_brief, desk)))
-    await record_paper(desk, "SCOPE", scope_text(desk, scope, desk.request))
+    await record_document(desk, "SCOPE", scope_text(desk, scope, desk.request))
 
 
-def scope_text(desk: Desk, scope: Scope, request: str = "") -> str:
+def scope_text(desk: RoleRunner, scope: Scope, request: str = "") -> str:
     parts = {"Goal": scope.goal, "Criteria": scope.criteria, "Out of Scope": scope.out_of_scope, "Request": request}
-    return document(f"{desk.task.id}: {desk.task.title} — Scope", parts)
+    return render_document(f"{desk.task.id}: {desk.task.title} — Scope", parts)
 
 
 def _problems(scope: Scope) -> list[str]:

@@ -6,30 +6,32 @@ from msgspec import Struct
 
 from forge_tui.agent.results.milestones import Result as Split
 from forge_tui.base.text import one_line
-from forge_tui.gsd.prose import document
-from forge_tui.pipeline.brief import milestone_brief
-from forge_tui.pipeline.desk import Desk
-from forge_tui.pipeline.drafts import Author
+from forge_tui.gsd.markdown.writing import render_document
+from forge_tui.pipeline.drafts import DraftAuthor
+from forge_tui.pipeline.prompts.briefs import milestone_brief
+from forge_tui.pipeline.roles import RoleRunner
 
 _MOST_MILESTONES = 50
 
 
-class Milestones(Struct):
+class EpicMilestones(Struct):
     requests: list[str]  # The first line of each is its title.
 
 
-async def run(desk: Desk) -> None:
-    if desk.has_concluded("milestones"):
+async def run(desk: RoleRunner) -> None:
+    if desk.is_memoized("milestones"):
         return
     desk.enter("split")
-    author = Author(desk, "split", "splitter", Split, partial(_text, desk.task.title), _problems)
+    author = DraftAuthor(desk, "split", "splitter", Split, partial(_text, desk.task.title), _problems)
     split = await author.approved("The list of milestones", await author.draft(partial(milestone_brief, desk)))
-    desk.conclude("milestones", Milestones([f"{one_line(part.title)}\n\n{part.request}" for part in split.milestones]))
+    desk.memoize(
+        "milestones", EpicMilestones([f"{one_line(part.title)}\n\n{part.request}" for part in split.milestones])
+    )
 
 
 def _text(title: str, split: Split) -> str:
     parts = {f"{at}. {one_line(part.title)}": part.request for at, part in enumerate(split.milestones, 1)}
-    return document(title, parts)
+    return render_document(title, parts)
 
 
 def _problems(split: Split) -> list[str]:

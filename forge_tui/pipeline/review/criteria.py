@@ -5,18 +5,18 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from forge_tui.gsd.frontmatter import parse
-from forge_tui.gsd.outline import read_outline
-from forge_tui.gsd.papers import Papers
-from forge_tui.gsd.plans import LockedTest
-from forge_tui.gsd.prose import section
-from forge_tui.pipeline.job import Job
-from forge_tui.pipeline.locks import locks_of
+from forge_tui.gsd.markdown.frontmatter import parse
+from forge_tui.gsd.markdown.writing import find_section
+from forge_tui.gsd.plans.model import LockedTest
+from forge_tui.gsd.tree.outline import read_outline
+from forge_tui.gsd.tree.unit_documents import UnitDocuments
+from forge_tui.pipeline.execution.locked_tests import locked_tests_of
+from forge_tui.pipeline.task import TaskRunner
 
 _PROMISE = re.compile(r"^[ >*-]*(goal|demo|after this|criterion)\**:\** *(.+)", re.IGNORECASE | re.MULTILINE)
 
 
-class Criteria(NamedTuple):
+class AcceptanceCriteria(NamedTuple):
     truths: list[str]  # Of its steps.
     scenarios: list[LockedTest]
     demo: str = ""
@@ -25,26 +25,30 @@ class Criteria(NamedTuple):
     decisions: str = ""
 
 
-async def criteria_of(job: Job) -> Criteria:
+async def criteria_of(job: TaskRunner) -> AcceptanceCriteria:
     truths = [truth for step in job.plan for truth in step.must_haves.truths]
-    criteria = Criteria(truths, [test for lock in locks_of(job).values() for test in lock.tests])
-    return await job.crew.read(partial(_with_files, criteria, job.task.id)) if job.task.kind == "slice" else criteria
+    criteria = AcceptanceCriteria(truths, [test for lock in locked_tests_of(job).values() for test in lock.tests])
+    return (
+        await job.run_context.read(partial(_with_files, criteria, job.task.id))
+        if job.task.kind == "slice"
+        else criteria
+    )
 
 
-def _with_files(criteria: Criteria, key: str, root: Path) -> Criteria:
+def _with_files(criteria: AcceptanceCriteria, key: str, root: Path) -> AcceptanceCriteria:
     """The files also know of tasks that were done before this run, or under an earlier plan."""
     milestone, _, name = key.partition("/")
-    papers = Papers(root, milestone)
+    papers = UnitDocuments(root, milestone)
     plan = papers.text("PLAN", name)
     tasks = (parse(papers.text("PLAN", name, entry.id)).fields for entry in read_outline(plan, "T"))
     truths = [truth for task in tasks for block in task.rows("must_haves") for truth in block.texts("truths")]
     found = [(label.lower(), words.strip()) for label, words in _PROMISE.findall(f"{papers.slice_goal(name)}\n{plan}")]
     first = dict(reversed(found))
-    return Criteria(
+    return AcceptanceCriteria(
         list(dict.fromkeys([*truths, *criteria.truths])),
         criteria.scenarios,
         first.get("after this") or first.get("demo") or first.get("goal", ""),
         tuple(words for label, words in found if label == "criterion"),
         papers.body("SCOPE"),
-        section(papers.body("CONTEXT"), r".*\bDecisions"),
+        find_section(papers.body("CONTEXT"), r".*\bDecisions"),
     )

@@ -4,19 +4,19 @@ from forge_tui.base.errors import Pause
 from forge_tui.base.next_step import NextStep
 from forge_tui.base.text import one_line
 from forge_tui.base.threads import in_thread
-from forge_tui.pipeline.job import Job
-from forge_tui.pipeline.review.briefs import bullet_list
-from forge_tui.pipeline.review.expectations import shortfalls, strays
-from forge_tui.runs import events as ev
+from forge_tui.journal import events as ev
+from forge_tui.pipeline.prompts.review_briefs import bullet_list
+from forge_tui.pipeline.review.plan_audit import unmet_must_haves, unplanned_files
+from forge_tui.pipeline.task import TaskRunner
 
 _MOST_NAMED = 30
 
 
-async def run(job: Job) -> bool:
+async def run(job: TaskRunner) -> bool:
     planned, changes = job.planned, job.task.changes
     if not planned or not changes:
         return True
-    if outside := strays(planned, changes.files)[:_MOST_NAMED]:
+    if outside := unplanned_files(planned, changes.files)[:_MOST_NAMED]:
         job.enter("audit")
         await job.send_back(
             f"These are outside what this step may change ({', '.join(planned.writes)}):\n{bullet_list(outside)}\n\n"
@@ -31,7 +31,7 @@ async def run(job: Job) -> bool:
             ),
         )
         return False
-    if faults := await in_thread(shortfalls, job.repo.git, job.task.place.base, changes.tree, planned):
+    if faults := await in_thread(unmet_must_haves, job.repo.git, job.task.place.base, changes.tree, planned):
         job.enter("audit")
         message = f"The checks pass, but the plan's must-haves do not hold:\n{bullet_list(faults)}\n\n"
         await job.repair(f"{message}Finish the work, then submit again.", f"A must-have fails ({faults[0].strip('.')})")

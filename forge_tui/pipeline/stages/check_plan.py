@@ -1,16 +1,16 @@
 """A second look at a fresh plan, before it is approved. What is found goes back to the planner once."""
 
 from forge_tui.agent.results.verdict import Result as Verdict
-from forge_tui.pipeline.job import Job
-from forge_tui.pipeline.task_planning import Planning, plan_key
+from forge_tui.pipeline.execution.task_planner import TaskPlanner, plan_key
+from forge_tui.pipeline.task import TaskRunner
 
 
-async def run(job: Job) -> bool:
+async def run(job: TaskRunner) -> bool:
     key = plan_key(job)
-    if not job.has_concluded(key):
+    if not job.is_memoized(key):
         return True
     job.enter("check_plan")
-    planning = await Planning.of(job)
+    planning = await TaskPlanner.of(job)
     plan = await planning.draft()
 
     async def brief() -> str:

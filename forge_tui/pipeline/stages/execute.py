@@ -3,17 +3,17 @@
 from forge_tui.base.errors import Pause
 from forge_tui.base.next_step import NextStep
 from forge_tui.base.text import one_line
-from forge_tui.pipeline.conflicts import conflict_pause, send_conflicts_back, unresolved_conflicts
-from forge_tui.pipeline.job import Job
-from forge_tui.pipeline.steps import carry_out_plan
-from forge_tui.pipeline.task_planning import has_new_steps
-from forge_tui.runs import events as ev
-from forge_tui.runs.state import Unit
+from forge_tui.journal import events as ev
+from forge_tui.journal.state import UnitState
+from forge_tui.pipeline.execution.steps import run_steps
+from forge_tui.pipeline.execution.task_planner import has_new_steps
+from forge_tui.pipeline.shipping.conflicts import conflict_pause, send_conflicts_back, unresolved_conflicts
+from forge_tui.pipeline.task import TaskRunner
 
 _WORTH_A_NEW_PLAN = ("verification_failed", "scope_drift", "agent_error", "merge_conflict", "needs_user_decision")
 
 
-async def run(job: Job) -> bool:
+async def run(job: TaskRunner) -> bool:
     task = job.task
     if task.plan is not None and not await _steps_are_done(job):
         return False
@@ -31,10 +31,10 @@ async def run(job: Job) -> bool:
     return not conflicts
 
 
-async def _steps_are_done(job: Job) -> bool:
+async def _steps_are_done(job: TaskRunner) -> bool:
     """False if a step is stuck and the planner is to have a look at it first, or if there are more steps."""
     try:
-        await carry_out_plan(job)
+        await run_steps(job)
     except Pause as pause:
         # A step that only waits for an approval or an answer has calls open, and no plan would help it.
         units = (job.run.state.units.get(step.id) for step in job.run.state.children_of(job.task) if step.blocked)
@@ -48,11 +48,11 @@ async def _steps_are_done(job: Job) -> bool:
     if await has_new_steps(job):
         return False
     if job.task.kind == "slice":
-        job.crew.begin_unit(f"complete-slice {job.task.id}")
+        job.run_context.begin_unit(f"complete-slice {job.task.id}")
     return True
 
 
-async def _converse(job: Job, unit: Unit) -> None:
+async def _converse(job: TaskRunner, unit: UnitState) -> None:
     await job.end_turn()
     job.enter("execute")
     if job.task.changes:  # Until there are some, nothing of ours has moved the branch.
@@ -69,7 +69,7 @@ async def _converse(job: Job, unit: Unit) -> None:
         await job.changes.refresh()
 
 
-def _blocked(job: Job) -> Pause:
+def _blocked(job: TaskRunner) -> Pause:
     summary = job.unit.result.get("summary", "") if job.unit and job.unit.result else ""
     replanning = f" `{NextStep('replan')}` with your advice changes the plan." if job.planned else ""
     return Pause(

@@ -5,52 +5,52 @@ from msgspec import structs
 from forge_tui.base.errors import Pause
 from forge_tui.base.next_step import NextStep
 from forge_tui.base.text import one_line
-from forge_tui.pipeline.hooks import run_pre_commit
-from forge_tui.pipeline.ignored_files import tell_of_ignored_files, with_ignored_files
-from forge_tui.pipeline.job import Job
-from forge_tui.pipeline.locks import send_back_edited_locks
-from forge_tui.pipeline.offer import offer
-from forge_tui.pipeline.review import waivers
-from forge_tui.runs import events as ev
-from forge_tui.runs.evidence import GateReport
-from forge_tui.runs.redacting import redacted
-from forge_tui.workspace.gate import repair_message
-from forge_tui.workspace.snapshot import REPOSITORY
+from forge_tui.gate import repair_message
+from forge_tui.git.snapshot import REPOSITORY
+from forge_tui.journal import events as ev
+from forge_tui.journal.evidence import GateReport
+from forge_tui.journal.redaction import redacted
+from forge_tui.pipeline.execution.ignored_files import send_back_ignored_files, with_ignored_file_doubts
+from forge_tui.pipeline.execution.locked_tests import send_back_edited_tests
+from forge_tui.pipeline.review import gate_exceptions
+from forge_tui.pipeline.shipping.git_hooks import run_pre_commit
+from forge_tui.pipeline.shipping.ship_decision import ask_how_to_ship
+from forge_tui.pipeline.task import TaskRunner
 
 
-async def run(job: Job) -> bool:
+async def run(job: TaskRunner) -> bool:
     task = job.task
     if not task.judged:
         job.enter("gate")
     changes = await job.changes.refresh()
     _refuse_repositories(job, changes)
-    if tell_of_ignored_files(job):
+    if send_back_ignored_files(job):
         return False
     if changes.files and not (task.report and task.report.verification != "failed"):
         if complaint := await _pre_commit(job, changes):
             await job.repair(complaint, "The pre-commit hook rejects the change")
             return False
         changes = task.changes or changes
-    if await send_back_edited_locks(job, changes.tree):
+    if await send_back_edited_tests(job, changes.tree):
         return False
-    report = waivers.with_open_risks(job, with_ignored_files(job, await _judge(job, changes.tree)))
+    report = gate_exceptions.with_open_risks(job, with_ignored_file_doubts(job, await _judge(job, changes.tree)))
     # A slice whose tasks were all done before the run has only its records to ship.
     if not changes.files and task.plan != [] and report.verification != "failed":
-        ruling = await waivers.ruling_on_nothing(job)
+        ruling = await gate_exceptions.rule_on_empty_change(job)
         if not ruling or ruling.verdict == "reject":
-            await _send_nothing_back(job, ruling.reason if ruling else "")
+            await _send_back_empty_change(job, ruling.reason if ruling else "")
             return False
-        report = waivers.as_unproved(report, ruling)
+        report = gate_exceptions.as_unproved(report, ruling)
     _record(job, report)
     if job.is_steered:
         return False
     if report.verification == "failed":
         await _send_failure_back(job, report, repair_message(report) + _left_out_advice(changes))
         return False
-    return not await waivers.refer_changed_tests(job, report)
+    return not await gate_exceptions.rule_on_changed_tests(job, report)
 
 
-async def _send_failure_back(job: Job, report: GateReport, message: str) -> None:
+async def _send_failure_back(job: TaskRunner, report: GateReport, message: str) -> None:
     """A planned check that cannot run may only lack a file that the task was to make, which is worth one try."""
     if unmade := next((verdict for verdict in report.checks if verdict.unmade), None):
         trouble = f"The planned check `{unmade.check.command}` could not run. {unmade.reason}"
@@ -64,7 +64,7 @@ async def _send_failure_back(job: Job, report: GateReport, message: str) -> None
         await job.repair(message, "The checks fail" if is_red else "Tests are still weakened")
 
 
-async def _judge(job: Job, tree: str) -> GateReport:
+async def _judge(job: TaskRunner, tree: str) -> GateReport:
     task = job.task
     if task.counts["target"] and task.rebases[-1].unchecked and task.rebases[-1].tree == tree:
         return task.report or _carried_over(task.gates[-1], tree)
@@ -72,7 +72,9 @@ async def _judge(job: Job, tree: str) -> GateReport:
     async def offer_early(provisional: GateReport) -> None:
         if not (task.decision and task.decision.report.tree == tree):
             _record(job, provisional)
-            await offer(job, provisional, "The whole suite is still running. Wait for it, or ship without it.")
+            await ask_how_to_ship(
+                job, provisional, "The whole suite is still running. Wait for it, or ship without it."
+            )
 
     reasons = {changed.test: changed.reason for changed in job.result.changed_tests}
     return await job.gate.judge(tree, reasons, hurry=offer_early if job.run.attended and task.kind == "loose" else None)
@@ -83,12 +85,12 @@ def _carried_over(report: GateReport, tree: str) -> GateReport:
     return structs.replace(report, tree=tree).in_doubt(note)
 
 
-def _record(job: Job, report: GateReport) -> None:
+def _record(job: TaskRunner, report: GateReport) -> None:
     if not job.task.judged or redacted(report, job.run.redactor) != job.task.report:
         job.run.emit(ev.GateFinished(job.task.id, report))
 
 
-async def _pre_commit(job: Job, changes: ev.TreeChanged) -> str:
+async def _pre_commit(job: TaskRunner, changes: ev.TreeChanged) -> str:
     """It runs before the checks, so that they see what it reformats. Such a hook fails once, and then passes."""
     for _ in range(2):
         complaint = await run_pre_commit(job, changes.tree)
@@ -100,7 +102,7 @@ async def _pre_commit(job: Job, changes: ev.TreeChanged) -> str:
     return complaint or ""
 
 
-async def _send_nothing_back(job: Job, objection: str) -> None:
+async def _send_back_empty_change(job: TaskRunner, objection: str) -> None:
     """An empty change proves nothing, so it is never done on the agent's word."""
     said = one_line(job.result.summary, 600) or "nothing more."
     objection = objection and f" A reviewer disagrees: {one_line(objection, 600)}"
@@ -119,7 +121,7 @@ async def _send_nothing_back(job: Job, objection: str) -> None:
     )
 
 
-def _refuse_repositories(job: Job, changes: ev.TreeChanged) -> None:
+def _refuse_repositories(job: TaskRunner, changes: ev.TreeChanged) -> None:
     if nested := [path for path, reason in changes.left_out.items() if reason == REPOSITORY]:
         raise Pause(
             "needs_user_decision",

@@ -1,13 +1,13 @@
 """A step's commit joins those of the other steps."""
 
-from forge_tui.pipeline.job import Job
-from forge_tui.pipeline.landing import commit, merge_into, report_of
-from forge_tui.pipeline.records import record_step
-from forge_tui.runs import events as ev
+from forge_tui.journal import events as ev
+from forge_tui.pipeline.shipping.commit_and_merge import commit, gate_report_of, merge_into
+from forge_tui.pipeline.shipping.records import record_step
+from forge_tui.pipeline.task import TaskRunner
 
 
-async def run(job: Job) -> bool:
-    report = await report_of(job)
+async def run(job: TaskRunner) -> bool:
+    report = await gate_report_of(job)
     job.enter("land")
     committed = await commit(job, report, {})
     if not committed or not await merge_into(job, job.task.place.target, committed, "siblings"):

@@ -1,31 +1,33 @@
 """A step's locked tests are written before its code, and we see them fail. The gate then sees them pass."""
 
-from forge_tui.pipeline.hooks import run_pre_commit
-from forge_tui.pipeline.job import Job
-from forge_tui.pipeline.locks import LOCK, Lock, locks_of
-from forge_tui.pipeline.review.briefs import bullet_list, in_words
+from forge_tui.ecosystems.runners.roles import is_test_material
+from forge_tui.ecosystems.runners.run import test_file
+from forge_tui.gate.change import holds_test_cases
+from forge_tui.journal import events as ev
+from forge_tui.journal.evidence import GateReport
+from forge_tui.pipeline.execution.locked_tests import LOCK, LockedTestSet, locked_tests_of
+from forge_tui.pipeline.prompts.review_briefs import bullet_list, describe_test
+from forge_tui.pipeline.shipping.git_hooks import run_pre_commit
 from forge_tui.pipeline.stages import execute
-from forge_tui.runs import events as ev
-from forge_tui.runs.evidence import GateReport
-from forge_tui.workspace.gate.change import holds_test_cases
-from forge_tui.workspace.runners.roles import is_test_material
-from forge_tui.workspace.runners.run import test_file
+from forge_tui.pipeline.task import TaskRunner
 
 
-async def run(job: Job) -> bool:
+async def run(job: TaskRunner) -> bool:
     tests = job.planned.locked_tests if job.planned else []
     if not tests or "gate" not in job.stages:
         return True
-    lock = locks_of(job).get(job.task.id)
+    lock = locked_tests_of(job).get(job.task.id)
     if not lock or lock.tests != tests:
         await _tell_once(
             job,
-            f"First write only these tests, in a new file, and submit:\n{bullet_list(map(in_words, tests))}\n\n"
+            f"First write only these tests, in a new file, and submit:\n{bullet_list(map(describe_test, tests))}\n\n"
             "They must fail for want of the code. Then they are locked, and you cannot correct them, so take care.",
         )
         if not await execute.run(job) or not (files := await _seen_red(job)):
             return False
-        job.conclude(LOCK, lock := Lock(tests, files, (await job.changes.refresh()).tree, len(job.task.rebases)))
+        job.memoize(
+            LOCK, lock := LockedTestSet(tests, files, (await job.changes.refresh()).tree, len(job.task.rebases))
+        )
     await _tell_once(
         job,
         f"Your tests fail without the code, as they should. Now locked: {', '.join(lock.files)}. "
@@ -34,13 +36,13 @@ async def run(job: Job) -> bool:
     return True
 
 
-async def _tell_once(job: Job, text: str) -> None:
+async def _tell_once(job: TaskRunner, text: str) -> None:
     unit = await job.open_unit()
     if not any(message.text == text for message in unit.said):
         job.run.emit(ev.MessageAdded(unit.id, text, purpose=ev.Purpose.LOCKED_TESTS))
 
 
-async def _seen_red(job: Job) -> list[str]:
+async def _seen_red(job: TaskRunner) -> list[str]:
     """The files to lock, or none if the step was sent back."""
     job.enter("lock_tests")
     await run_pre_commit(job, (await job.changes.refresh()).tree)  # Later, its reformatting would be an edit.

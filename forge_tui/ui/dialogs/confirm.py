@@ -7,18 +7,18 @@ from textual.binding import BindingType
 from textual.geometry import Size
 from textual.screen import ModalScreen
 
-from forge_tui.runs.questions import Answer
-from forge_tui.ui.dialogs.question import Card, Option, QuestionCard
+from forge_tui.journal.questions import Answer
+from forge_tui.ui.dialogs.question_card import AnswerOption, CardContent, QuestionCard
 from forge_tui.ui.keys import bind
 
-CANCEL = Option("answer.cancel", "cancel", "reject")
+CANCEL = AnswerOption("answer.cancel", "cancel", "reject")
 _WIDEST = 120
 
 
-class Confirm(ModalScreen[Answer | None]):
+class ConfirmDialog(ModalScreen[Answer | None]):
     """The result is None if they back out."""
 
-    DEFAULT_CSS = "Confirm { align: center middle; background: $background 70%; }"
+    DEFAULT_CSS = "ConfirmDialog { align: center middle; background: $background 70%; }"
     BINDINGS: ClassVar[list[BindingType]] = [
         bind("app.back", "dismiss"),
         bind("app.page_up", "page(-1)"),
@@ -26,7 +26,7 @@ class Confirm(ModalScreen[Answer | None]):
     ]
     AUTO_FOCUS = "BlockView"
 
-    def __init__(self, card: Card) -> None:
+    def __init__(self, card: CardContent) -> None:
         super().__init__()
         self._card = QuestionCard("", card._replace(options=[*card.options, CANCEL]))
 

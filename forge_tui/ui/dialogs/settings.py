@@ -10,26 +10,26 @@ import msgspec
 from textual.binding import BindingType
 
 from forge_tui.base.errors import ForgeError
-from forge_tui.base.text import visible
-from forge_tui.prefs.edit import set_pref, typed_value
-from forge_tui.prefs.keys import KEYS, describe
-from forge_tui.prefs.load import LOCAL_FILE, PROJECT_FILE, Setting, load_prefs, user_file
+from forge_tui.base.text import escape_controls
+from forge_tui.prefs.files.editing import parse_value, set_pref
+from forge_tui.prefs.keys import KEYS, describe_schema
+from forge_tui.prefs.load import LOCAL_FILE, PROJECT_FILE, PrefSetting, load_prefs, user_file
 from forge_tui.prefs.trust import untrusted_claims
-from forge_tui.ui.dialogs.ask import Ask
-from forge_tui.ui.dialogs.browser import Picker, has_all
+from forge_tui.ui.appearance.themes import theme_files
+from forge_tui.ui.dialogs.filtered_list import Picker, has_all_words
+from forge_tui.ui.dialogs.text_input import InputDialog
 from forge_tui.ui.draw.blocks import Block, section
-from forge_tui.ui.draw.rows import Row, fit, spread, wrap
+from forge_tui.ui.draw.rows import Row, align_ends, fit, wrap
 from forge_tui.ui.keys import bind, label
-from forge_tui.ui.looks.themes import theme_files
 
 _NAME_WIDTH = 24
 _DEFAULT = "(the default)"
 
 
-class Settings(Picker):
+class SettingsDialog(Picker):
     """Each value is checked, and written as soon as it is given. Comments in the file are kept."""
 
-    DEFAULT_CSS = "Settings > Vertical { max-width: 110; }"
+    DEFAULT_CSS = "SettingsDialog > Vertical { max-width: 110; }"
     BINDINGS: ClassVar[list[BindingType]] = [bind("app.next", "switch_file", priority=True)]
     HINT = "↑↓ move · Enter changes · Esc closes"
 
@@ -42,14 +42,14 @@ class Settings(Picker):
         self._schemas = {name: msgspec.json.schema(key.kind) for name, key in ours_first}
         self._settings = self._read()
 
-    def _read(self) -> dict[str, Setting]:
+    def _read(self) -> dict[str, PrefSetting]:
         return load_prefs(self._root, trusted=untrusted_claims(self._root) is None).settings
 
     def on_mount(self) -> None:
         self._entitle()
 
     def _entitle(self) -> None:
-        self.entitle(f"Settings · saved for {self._scope} · {label('app.next')} switches")
+        self.set_title(f"Settings · saved for {self._scope} · {label('app.next')} switches")
 
     def action_switch_file(self) -> None:
         scopes = list(self._files)
@@ -57,7 +57,9 @@ class Settings(Picker):
         self._entitle()
 
     def matching(self, words: list[str]) -> list[Block]:
-        names = [name for name, schema in self._schemas.items() if has_all(f"{name} {schema['description']}", words)]
+        names = [
+            name for name, schema in self._schemas.items() if has_all_words(f"{name} {schema['description']}", words)
+        ]
         blocks: list[Block] = []
         for before, name in zip(["", *names], names, strict=False):
             if (title := name.partition(".")[0]) != before.partition(".")[0]:
@@ -67,13 +69,13 @@ class Settings(Picker):
             self.view.selected = next(iter(names), None)
         return blocks
 
-    def _rows(self, setting: Setting, width: int) -> list[Row]:
+    def _rows(self, setting: PrefSetting, width: int) -> list[Row]:
         scopes = {str(file): f"set for {scope}" for scope, file in self._files.items()}
         source = "" if setting.source == "default" else scopes.get(setting.source, Path(setting.source).name)
         name = fit([(setting.key.partition(".")[2], "")], _NAME_WIDTH)
         value = (_written(setting.value) or "none", "title accent" if source else "literal")
         about = wrap([(self._schemas[setting.key]["description"], "muted")], width, [(" " * _NAME_WIDTH, "")])
-        return [spread([*name, value], [(source, "muted")], width), *about]
+        return [align_ends([*name, value], [(source, "muted")], width), *about]
 
     def picked(self, key: Hashable) -> None:
         name = str(key)
@@ -87,15 +89,17 @@ class Settings(Picker):
 
     def _ask(self, name: str, text: str, complaint: str = "") -> None:
         schema = self._schemas[name]
-        about: list[Row] = [[(schema["description"], "")], [(f"It takes {describe(schema)}.", "muted")]]
+        about: list[Row] = [[(schema["description"], "")], [(f"It takes {describe_schema(schema)}.", "muted")]]
         about += [[(f"✗ {complaint}", "bad")]] * bool(complaint)
-        self.app.push_screen(Ask(name, about, text, "Enter saves; empty is the default"), partial(self._save, name))
+        self.app.push_screen(
+            InputDialog(name, about, text, "Enter saves; empty is the default"), partial(self._save, name)
+        )
 
     def _save(self, name: str, text: object) -> None:
         if text is None:
             return
         try:
-            value = None if text in ("", _DEFAULT) else typed_value(name, str(text))
+            value = None if text in ("", _DEFAULT) else parse_value(name, str(text))
             set_pref(self._root, self._files[self._scope], name, value)
         except (ForgeError, OSError) as error:
             self._ask(name, str(text), str(error))
@@ -107,6 +111,6 @@ class Settings(Picker):
 
 
 def _written(value: Any) -> str:
-    return visible(
+    return escape_controls(
         value if isinstance(value, str) else "" if value in (None, []) else json.dumps(value, ensure_ascii=False)
     )

@@ -6,18 +6,18 @@ from functools import partial
 from itertools import groupby, zip_longest
 from typing import NamedTuple
 
-from forge_tui.base.text import visible
+from forge_tui.base.text import escape_controls
 from forge_tui.ui.draw.blocks import Block, row_block
 from forge_tui.ui.draw.code import highlight, highlight_middle, language_of, shaded
-from forge_tui.ui.draw.patch import DiffLine, FileDiff, Hunk, Pair, changed_words, paired, parse_diff
-from forge_tui.ui.draw.rows import Row, cells, fit, spread, text_of, with_role_in, wrap, wrap_text
+from forge_tui.ui.draw.diff_parser import DiffLine, FileDiff, Hunk, Pair, changed_words, pair_lines, parse_diff
+from forge_tui.ui.draw.rows import Row, align_ends, cell_width, fit, text_of, with_role_in, wrap, wrap_text
 
 _ROOM_FOR_TWO_SIDES = 150
 _PAIRS_PER_BLOCK = 40
 _SIGN_ROLES = {"+": ("good", "added"), "-": ("bad", "removed"), " ": ("faint", "")}
 
 
-class Remark(NamedTuple):
+class DiffAnnotation(NamedTuple):
     """A reviewer's finding, or the person's comment."""
 
     title: str
@@ -25,19 +25,19 @@ class Remark(NamedTuple):
     text: str
 
 
-class Layout(NamedTuple):
+class DiffLayout(NamedTuple):
     sides: str = "unified"  # Or `split`, or `auto`.
     margin: Row = ()
-    remarks: Mapping[tuple[str, DiffLine], Sequence[Remark]] = {}  # By path and line.
+    remarks: Mapping[tuple[str, DiffLine], Sequence[DiffAnnotation]] = {}  # By path and line.
 
     def is_split(self, width: int) -> bool:
         return self.sides == "split" or (self.sides == "auto" and width >= _ROOM_FOR_TWO_SIDES)
 
 
-class Stretch(Block):
+class HunkBlock(Block):
     """Some lines of one hunk. Once it is drawn, `stops` has the first row of each."""
 
-    def __init__(self, file: FileDiff, hunk: Hunk, pairs: list[Pair], digits: int, layout: Layout) -> None:
+    def __init__(self, file: FileDiff, hunk: Hunk, pairs: list[Pair], digits: int, layout: DiffLayout) -> None:
         super().__init__(self._lay_out, len(pairs))
         self.file, self.hunk, self._pairs, self._digits, self._layout = file, hunk, pairs, digits, layout
         self.stops: dict[DiffLine, int] = {}
@@ -56,7 +56,7 @@ class Stretch(Block):
         return bool(sought.search("\n".join(texts)))
 
     def _lay_out(self, width: int) -> list[Row]:
-        width -= cells(self._layout.margin)
+        width -= cell_width(self._layout.margin)
         # A file that is all new or all gone has no other side.
         is_split = self._layout.is_split(width) and not {"new", "deleted"} & set(self.file.notes)
         code = self._coloured()
@@ -76,7 +76,7 @@ class Stretch(Block):
             else:
                 rows += self._side(group[0], code, width)
             for remark in (one for line in lines for one in self._layout.remarks.get((self.file.path, line), ())):
-                rows += remark_rows(remark, self._digits + 1, width)
+                rows += annotation_rows(remark, self._digits + 1, width)
         return [[*self._layout.margin, *row] for row in rows]
 
     def _coloured(self) -> dict[DiffLine, Row]:
@@ -84,7 +84,7 @@ class Stretch(Block):
         code: dict[DiffLine, Row] = {}
         for side in zip(*self._pairs, strict=True):
             lines = [line for line in side if line]
-            source = "\n".join(visible(line.text).expandtabs(4) for line in lines)
+            source = "\n".join(escape_controls(line.text).expandtabs(4) for line in lines)
             colour = highlight_middle if lines and lines[0].number > 1 else highlight
             code.update(zip(lines, colour(source, language_of(self.file.path)), strict=False))
         for old, new in self._pairs:
@@ -103,18 +103,18 @@ class Stretch(Block):
         return [shaded(row, width, shade) for row in wrap(code[line], width, first, rest, words=False)]
 
 
-def remark_rows(remark: Remark, indent: int, width: int) -> list[Row]:
+def annotation_rows(remark: DiffAnnotation, indent: int, width: int) -> list[Row]:
     rail, room = [("┃ ", remark.role)], width - indent
     rows = [[*rail, (remark.title, f"title {remark.role}")], *wrap_text(remark.text, "", room, rail, rail)]
     return [[(" " * indent, "gutter"), *shaded(row, room, "raised")] for row in rows]
 
 
-def counts(added: int, removed: int) -> Row:
+def change_counts_row(added: int, removed: int) -> Row:
     return [(f"+{added}", "good"), (f" −{removed}", "bad")]
 
 
 def path_row(path: str) -> Row:
-    folder, slash, name = visible(path).rpartition("/")
+    folder, slash, name = escape_controls(path).rpartition("/")
     return [(folder + slash, "muted"), (name, "title")]
 
 
@@ -122,7 +122,7 @@ def diff_blocks(patch: str, *, headers: bool = True, margin: Row = ()) -> list[B
     """Each file's header can be selected, with its path as the key."""
     blocks: list[Block] = []
     for file in parse_diff(patch):
-        blocks += [header_block(file, gap=bool(blocks))] * headers + hunk_blocks(file, Layout(margin=margin))
+        blocks += [header_block(file, gap=bool(blocks))] * headers + hunk_blocks(file, DiffLayout(margin=margin))
     return blocks
 
 
@@ -130,20 +130,20 @@ def header_block(file: FileDiff, gap: bool) -> Block:
     return Block(partial(_header, file), gap=gap, key=file.path)
 
 
-def hunk_blocks(file: FileDiff, layout: Layout) -> list[Block]:
+def hunk_blocks(file: FileDiff, layout: DiffLayout) -> list[Block]:
     digits = len(str(max((max(hunk[-1].number, hunk[-1].old_number) for hunk in file.hunks if hunk), default=0)))
     blocks: list[Block] = []
     for hunk in file.hunks:
         if blocks or hunk.heading:
-            blocks.append(row_block([*layout.margin, (f"{'⋮':>{digits}}   {visible(hunk.heading)}", "faint")]))
-        pairs = list(paired(hunk))
+            blocks.append(row_block([*layout.margin, (f"{'⋮':>{digits}}   {escape_controls(hunk.heading)}", "faint")]))
+        pairs = list(pair_lines(hunk))
         for start in range(0, len(pairs), _PAIRS_PER_BLOCK):
-            blocks.append(Stretch(file, hunk, pairs[start : start + _PAIRS_PER_BLOCK], digits, layout))
+            blocks.append(HunkBlock(file, hunk, pairs[start : start + _PAIRS_PER_BLOCK], digits, layout))
     return blocks
 
 
 def _header(file: FileDiff, width: int) -> list[Row]:
-    title = [*path_row(file.path), *((f"  {visible(note)}", "muted") for note in file.notes)]
-    tally = counts(file.added, file.removed) if file.hunks else ()
-    first, *others = wrap(title, width - cells(tally) - 1)
-    return [shaded(row, width, "raised") for row in (spread(first, tally, width), *others)]
+    title = [*path_row(file.path), *((f"  {escape_controls(note)}", "muted") for note in file.notes)]
+    tally = change_counts_row(file.added, file.removed) if file.hunks else ()
+    first, *others = wrap(title, width - cell_width(tally) - 1)
+    return [shaded(row, width, "raised") for row in (align_ends(first, tally, width), *others)]

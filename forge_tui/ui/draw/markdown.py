@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 from forge_tui.base.text import printable
 from forge_tui.ui.draw.blocks import Block
-from forge_tui.ui.draw.chunks import Chunk, split_markdown
 from forge_tui.ui.draw.code import code_rows
-from forge_tui.ui.draw.rows import Piece, Row, cells, fit, joined, text_of, with_role, wrap
+from forge_tui.ui.draw.markdown_chunks import MarkdownChunk, split_markdown
+from forge_tui.ui.draw.rows import Piece, Row, cell_width, fit, joined, text_of, with_role, wrap
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -32,20 +32,20 @@ def markdown_blocks(source: str) -> list[Block]:
     return [chunk_block(chunk, soft_break=" ") for chunk in split_markdown(source)]
 
 
-def chunk_block(chunk: Chunk, role: str = "", soft_break: str = "\n") -> Block:
+def chunk_block(chunk: MarkdownChunk, role: str = "", soft_break: str = "\n") -> Block:
     size = chunk.text.count("\n") + 1 + len(chunk.text) // 200
     return Block(partial(_chunk_rows, chunk, role, soft_break), size, gap=chunk.gap)
 
 
-def _chunk_rows(chunk: Chunk, role: str, soft_break: str, width: int) -> list[Row]:
+def _chunk_rows(chunk: MarkdownChunk, role: str, soft_break: str, width: int) -> list[Row]:
     if chunk.language is None:
-        rows = _Page(width, soft_break).draw(_parser().parse(printable(chunk.text)))
+        rows = _MarkdownRenderer(width, soft_break).draw(_parser().parse(printable(chunk.text)))
     else:
         rows = code_rows(chunk.text, chunk.language, width)
     return [with_role(row, role) for row in rows] if role else rows
 
 
-class _Page:
+class _MarkdownRenderer:
     def __init__(self, width: int, soft_break: str) -> None:
         self._width, self._soft_break = width, soft_break
         self._rows: list[Row] = []
@@ -57,7 +57,7 @@ class _Page:
             if self._rows and token.nesting >= 0 and (after_paragraph or not token.level):
                 self._rows.append(list(self._margins))
             after_paragraph = token.type == "paragraph_close" and not token.hidden
-            room = max(self._width - cells(self._margins), _NARROWEST_COLUMN)
+            room = max(self._width - cell_width(self._margins), _NARROWEST_COLUMN)
             match token.type:
                 case "heading_open" | "paragraph_open":
                     role = {"p": "", "h1": "heading", "h2": "heading"}.get(token.tag, "title")
@@ -122,7 +122,7 @@ def _table(tokens: Iterator["Token"], width: int) -> list[Row]:
             to_right.append("right" in str(token.attrs.get("style")))
         elif token.type == "inline":
             table[-1].append(_inline(token, "title" if len(table) == 1 else "", " ")[0])
-    natural = [max(1, *map(cells, column)) for column in zip(*table, strict=True)]
+    natural = [max(1, *map(cell_width, column)) for column in zip(*table, strict=True)]
     room = width - 3 * (len(natural) - 1)
     caps = range(width, _NARROWEST_COLUMN - 1, -1)
     cap = next((cap for cap in caps if sum(min(size, cap) for size in natural) <= room), 0)
@@ -136,7 +136,7 @@ def _table(tokens: Iterator["Token"], width: int) -> list[Row]:
 def _table_rows(record: list[Row], widths: list[int], to_right: list[bool]) -> list[Row]:
     columns = []
     for cell, size, right in zip(record, widths, to_right, strict=True):
-        columns.append([fit([(" " * (size - cells(row)) * right, ""), *row], size) for row in wrap(cell, size)])
+        columns.append([fit([(" " * (size - cell_width(row)) * right, ""), *row], size) for row in wrap(cell, size)])
     height = max(map(len, columns))
     padded = [rows + [fit((), size)] * (height - len(rows)) for rows, size in zip(columns, widths, strict=True)]
     return [joined(parts, (" │ ", "rule")) for parts in zip(*padded, strict=True)]

@@ -20,7 +20,7 @@ def _clean(row: Row) -> list[Piece]:
     ]
 
 
-def cells(row: Row) -> int:
+def cell_width(row: Row) -> int:
     whole = text_of(row)
     return len(whole) if whole.isascii() and whole.isprintable() else sum(cell_len(text) for text, _ in row)
 
@@ -56,7 +56,7 @@ def joined(rows: Iterable[Row], separator: Piece) -> list[Piece]:
 def fit(row: Row, width: int) -> list[Piece]:
     """Padded or cut to exactly `width` cells."""
     pieces, room = _clean(row), width
-    if (spare := width - cells(pieces)) >= 0:
+    if (spare := width - cell_width(pieces)) >= 0:
         return [*pieces, (" " * spare, "")] if spare else pieces
     kept: list[Piece] = []
     for text, roles in pieces:
@@ -67,9 +67,9 @@ def fit(row: Row, width: int) -> list[Piece]:
     return kept
 
 
-def spread(left: Row, right: Row, width: int) -> list[Piece]:
+def align_ends(left: Row, right: Row, width: int) -> list[Piece]:
     """`right` at the right edge; `left` gives way to it."""
-    return [*fit(left, width - cells(right) - 1), (" ", ""), *right] if right else fit(left, width)
+    return [*fit(left, width - cell_width(right) - 1), (" ", ""), *right] if right else fit(left, width)
 
 
 def wrap(row: Row, width: int, first: Row = (), rest: Row | None = None, *, words: bool = True) -> list[Row]:
@@ -77,11 +77,11 @@ def wrap(row: Row, width: int, first: Row = (), rest: Row | None = None, *, word
 
     Without `words`, as for code, rows are nearly filled and no space is dropped.
     """
-    pieces, indent = _clean(row), cells(first)
+    pieces, indent = _clean(row), cell_width(first)
     rest = [(" " * indent, "")] if rest is None else rest
     rows: list[Row] = []
     index = piece_start = 0
-    for start, end in _breaks(text_of(pieces), width - indent, width - cells(rest), words):
+    for start, end in _breaks(text_of(pieces), width - indent, width - cell_width(rest), words):
         line = list(rest if rows else first)
         while index < len(pieces) and piece_start < end:
             text, roles = pieces[index]
@@ -114,7 +114,7 @@ def _breaks(text: str, first_width: int, rest_width: int, words: bool) -> Iterat
 
 def wrap_text(text: str, role: str, width: int, first: Row = (), rest: Row | None = None) -> list[Row]:
     """Like `wrap`, for text in one role that keeps its line breaks."""
-    rest = [(" " * cells(first), "")] if rest is None else rest
+    rest = [(" " * cell_width(first), "")] if rest is None else rest
     lines = enumerate(printable(text).split("\n"))
     return [row for at, line in lines for row in wrap([(line, role)], width, rest if at else first, rest)]
 
@@ -123,7 +123,7 @@ def wrap_line(line: Row, width: int) -> list[Row]:
     """A line of a report. What does not fit hangs under the last column that leaves room, or else is indented."""
     for at in range(len(line) - 1, 0, -1):
         lead = _clean(line[:at])
-        if text_of(lead).endswith("  ") and cells(lead) <= width // 2:
+        if text_of(lead).endswith("  ") and cell_width(lead) <= width // 2:
             return wrap(line[at:], width, lead)
     text = text_of(line)
     hang = min(len(text) - len(text.lstrip(" ")) + 2, width // 2)

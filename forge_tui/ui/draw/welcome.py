@@ -5,14 +5,14 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from forge_tui.base.text import count, one_line
-from forge_tui.runs.wording import missing_checks
+from forge_tui.present.wording import missing_checks_warning
 from forge_tui.ui.draw.blocks import Block, section, text_block
 from forge_tui.ui.draw.rows import Row, joined, wrap
 from forge_tui.ui.keys import label
-from forge_tui.ui.surroundings import Setup
+from forge_tui.ui.state.repo_info import WelcomeInfo
 
 if TYPE_CHECKING:
-    from forge_tui.gsd.model import Project
+    from forge_tui.gsd.tree.model import ProjectPlan
 
 _WORDMARK = (
     [("█▀▀ █▀█ █▀█ █▀▀ █▀▀  tui", "brand")],
@@ -27,8 +27,8 @@ _NO_CHECKS = 'none found, so work will be unverified. Name one: /run … --check
 _NO_SANDBOX = "off, so unknown commands ask first"
 
 
-def welcome_blocks(setup: Setup | None, project: "Project | None", live_runs: int) -> list[Block]:
-    steps = [*_ways_on(setup, project, live_runs), *_WAYS_IN]
+def welcome_blocks(setup: WelcomeInfo | None, project: "ProjectPlan | None", live_runs: int) -> list[Block]:
+    steps = [*_next_steps(setup, project, live_runs), *_WAYS_IN]
     blocks = [
         Block(lambda _: _WORDMARK, 2, gap=True),
         section("Next", "muted"),
@@ -37,7 +37,7 @@ def welcome_blocks(setup: Setup | None, project: "Project | None", live_runs: in
     if setup is None:
         return blocks
     checks = [[(check.command, "literal"), (check.folder and f" in {check.folder}", "muted")] for check in setup.checks]
-    warnings = [*filter(None, [missing_checks(setup.checks)]), *setup.warnings]
+    warnings = [*filter(None, [missing_checks_warning(setup.checks)]), *setup.warnings]
     sandbox = [(f"on ({setup.sandbox})", "good")] if setup.sandbox else [(_NO_SANDBOX, "warn")]
     return [
         *blocks,
@@ -50,7 +50,7 @@ def welcome_blocks(setup: Setup | None, project: "Project | None", live_runs: in
     ]
 
 
-def _ways_on(setup: Setup | None, project: "Project | None", live_runs: int) -> Iterator[tuple[str, str]]:
+def _next_steps(setup: WelcomeInfo | None, project: "ProjectPlan | None", live_runs: int) -> Iterator[tuple[str, str]]:
     if live_runs:
         yield (
             label("app.switch"),
@@ -63,7 +63,7 @@ def _ways_on(setup: Setup | None, project: "Project | None", live_runs: int) -> 
         yield "/auto", f"carry on from {one_line(up_next.title or up_next.id, 50)}"
 
 
-def _project(project: "Project | None") -> Row:
+def _project(project: "ProjectPlan | None") -> Row:
     if not project:
         return [("not read yet", "faint")]
     if not (project.milestones or project.loose_tasks):

@@ -15,16 +15,16 @@ from textual.message import Message
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.git import Repo
 from forge_tui.base.text import count
-from forge_tui.commands.prompt_history import History
-from forge_tui.runs.events import Finding
-from forge_tui.runs.state import RunState, Task
+from forge_tui.commands.prompt_history import PromptHistory
+from forge_tui.journal.events import Finding
+from forge_tui.journal.state import RunState, TaskState
 from forge_tui.ui.draw.blocks import Block, text_block
-from forge_tui.ui.draw.diff import Layout, Stretch, diff_blocks
-from forge_tui.ui.draw.patch import FileDiff, parse_diff
+from forge_tui.ui.draw.diff import DiffLayout, HunkBlock, diff_blocks
+from forge_tui.ui.draw.diff_parser import FileDiff, parse_diff
 from forge_tui.ui.draw.rows import Row
 from forge_tui.ui.keys import bind, label
-from forge_tui.ui.review.cursor import DiffView
-from forge_tui.ui.review.remarks import Spot, annotate, nearest_copy, review_text, spot_name
+from forge_tui.ui.panes.review.annotations import DiffPosition, annotate, position_name, relocate_line, review_text
+from forge_tui.ui.panes.review.diff_view import DiffView
 
 _MOST_BYTES = 8 << 20
 _FIRST_LINES = 200
@@ -48,14 +48,14 @@ def change_blocks(repo: Repo, base: str, tree: str) -> list[Block]:
     return diff_blocks(patch) + missing
 
 
-def left_out_blocks(task: Task) -> list[Block]:
+def left_out_blocks(task: TaskState) -> list[Block]:
     left_out = task.changes.left_out if task.changes else {}
     return [
         text_block(f"Left out: {path} ({why})", "warn", gap=not at) for at, (path, why) in enumerate(left_out.items())
     ]
 
 
-def _first_screen(repo: Repo, task: Task) -> list[FileDiff]:
+def _first_screen(repo: Repo, task: TaskState) -> list[FileDiff]:
     """Of a long diff, so that it opens as soon as a short one. Nothing, for a short one."""
     if not task.changes or sum(file.added + file.removed for file in task.changes.files) < 10 * _FIRST_LINES:
         return []
@@ -95,27 +95,27 @@ class Changes(DiffView):
     def __init__(self, repo: Repo) -> None:
         super().__init__([self._NOTHING])
         self._repo = repo
-        self._given: tuple[Task | None, RunState | None] = (None, None)
-        self._subject: Task | None = None
+        self._given: tuple[TaskState | None, RunState | None] = (None, None)
+        self._subject: TaskState | None = None
         self._trees: tuple[str, str] | None = None
         self._whole_slice = False
         self._sides = ""  # Until the person switches, as their settings say.
         self._findings: list[Finding] = []
-        self._drafts: dict[Hashable, dict[Spot, str]] = defaultdict(dict)
-        self._remarked: list[Spot] = []
+        self._drafts: dict[Hashable, dict[DiffPosition, str]] = defaultdict(dict)
+        self._remarked: list[DiffPosition] = []
         self._footer: list[Block] = []
 
     @property
-    def _comments(self) -> dict[Spot, str]:
+    def _comments(self) -> dict[DiffPosition, str]:
         state = self._given[1]
         return self._drafts[state and state.id]
 
     @property
-    def _slice(self) -> Task | None:
+    def _slice(self) -> TaskState | None:
         task, state = self._given
         return state.tasks.get(task.parent) if task and state else None
 
-    def update(self, task: Task | None, state: RunState | None) -> None:
+    def update(self, task: TaskState | None, state: RunState | None) -> None:
         self._given = task, state
         subject = (self._whole_slice and self._slice) or task
         trees = (subject.place.base, subject.changes.tree) if subject and subject.changes else None
@@ -132,7 +132,7 @@ class Changes(DiffView):
             self._load(subject, trees)
 
     @work(exclusive=True)
-    async def _load(self, task: Task | None, trees: tuple[str, str] | None) -> None:
+    async def _load(self, task: TaskState | None, trees: tuple[str, str] | None) -> None:
         files: list[FileDiff] = []
         self._footer = []
         if task and trees:
@@ -166,14 +166,14 @@ class Changes(DiffView):
         return left, _offer("diff.scope", "this task" if self._whole_slice else "whole slice") if self._slice else ()
 
     def action_comment(self) -> None:
-        from forge_tui.ui.dialogs.ask import Ask  # Kept off the start-up path.
+        from forge_tui.ui.dialogs.text_input import InputDialog  # Kept off the start-up path.
 
         if not (spot := self.spot):
             return
         comments, (path, line) = self._comments, spot
         file = self.files[self._numbers[path]]
         earlier = next(
-            (old for old in comments if old[0] == path and (old[1] and nearest_copy(file, old[1])) == line), spot
+            (old for old in comments if old[0] == path and (old[1] and relocate_line(file, old[1])) == line), spot
         )
 
         def keep(text: str | None) -> None:
@@ -184,7 +184,9 @@ class Changes(DiffView):
 
         quoted = [[(f"{line.sign} {line.text.strip()}", "literal")]] if line else []
         hint = "Enter keeps it, or drops it if empty"
-        self.app.push_screen(Ask(f"Comment on {spot_name(spot)}", quoted, comments.get(earlier, ""), hint), keep)
+        self.app.push_screen(
+            InputDialog(f"Comment on {position_name(spot)}", quoted, comments.get(earlier, ""), hint), keep
+        )
 
     def action_review(self) -> None:
         if not self._comments:
@@ -197,7 +199,7 @@ class Changes(DiffView):
     def on_unmount(self) -> None:
         """Comments that were never sent can be had from the prompt's history."""
         for comments in filter(None, self._drafts.values()):
-            History().add(review_text(comments))
+            PromptHistory().add(review_text(comments))
 
     def action_next_remark(self) -> None:
         stops = [stop for spot in self._remarked if (stop := self._locate(spot))]
@@ -208,7 +210,7 @@ class Changes(DiffView):
             self.cockpit.remark("There are no findings or comments at any line.")
 
     def action_switch_layout(self) -> None:
-        self._sides = "unified" if Layout(self._layout_name).is_split(self._text_width) else "split"
+        self._sides = "unified" if DiffLayout(self._layout_name).is_split(self._text_width) else "split"
         self.restyle()
 
     def action_switch_scope(self) -> None:
@@ -219,21 +221,21 @@ class Changes(DiffView):
             self.cockpit.remark("This is the whole change: it is not a task inside a slice.")
 
     def action_copy(self) -> None:
-        if self._cursor and isinstance(block := self.blocks[self._cursor[0]], Stretch):
+        if self._cursor and isinstance(block := self.blocks[self._cursor[0]], HunkBlock):
             self.cockpit.copy("\n".join(line.sign + line.text for line in block.hunk))
         elif spot := self.spot:
             self.cockpit.copy(spot[0])
 
     def action_edit(self) -> None:
         """The task's own copy of the file while there is one, and otherwise the checkout's."""
-        from forge_tui.ui.editor import open_in_editor  # Kept off the start-up path.
+        from forge_tui.ui.terminal.editor import open_in_editor  # Kept off the start-up path.
 
         if not (self._subject and self._cursor and (spot := self.spot)):
             return
         folder = Path(self._subject.place.folder)
         path = (folder if folder.is_dir() else self._repo.root) / spot[0]
         block, line = self.blocks[self._cursor[0]], spot[1]
-        if line and isinstance(block, Stretch):  # A removed line has no place in the file, but its neighbours do.
+        if line and isinstance(block, HunkBlock):  # A removed line has no place in the file, but its neighbours do.
             at = block.hunk.index(line)
             line = next((near for near in block.hunk[at:] + block.hunk[at::-1] if near.sign != "-"), None)
         if not path.is_file():

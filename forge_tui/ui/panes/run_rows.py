@@ -3,15 +3,22 @@
 from collections.abc import Container, Hashable, Iterator
 from typing import NamedTuple
 
-from forge_tui.base.lines import Span
+from forge_tui.base.display.styled_lines import Span
 from forge_tui.base.text import one_line
-from forge_tui.runs.events import Json
-from forge_tui.runs.state import RunState, Task
-from forge_tui.ui.draw.rows import Row, spread
-from forge_tui.ui.session import Session
-from forge_tui.ui.work import Standing, is_conversation, planned_steps, run_standing, short_name, standing
+from forge_tui.journal.events import Json
+from forge_tui.journal.state import RunState, TaskState
+from forge_tui.ui.draw.rows import Row, align_ends
+from forge_tui.ui.state.session import CockpitSession
+from forge_tui.ui.state.task_status import (
+    StatusBadge,
+    is_conversation,
+    planned_steps,
+    run_badge,
+    short_name,
+    task_badge,
+)
 
-_PENDING = Standing(Span("○", "muted"))
+_PENDING = StatusBadge(Span("○", "muted"))
 
 
 class RunKey(NamedTuple):
@@ -21,7 +28,7 @@ class RunKey(NamedTuple):
 class RunRow(NamedTuple):
     key: Hashable  # A `RunKey`, or a task's ID.
     depth: int
-    standing: Standing
+    standing: StatusBadge
     title: str
     is_open: bool = False  # The run that is on screen.
     step: Json | None = None  # If it is planned and has not begun.
@@ -29,29 +36,29 @@ class RunRow(NamedTuple):
     def draw(self, width: int) -> list[Row]:
         mark, remark = self.standing
         left = [("  " * self.depth, ""), mark, (f" {one_line(self.title)}", "title" if self.is_open else "")]
-        return [spread(left, [remark] if remark.text else [], width)]
+        return [align_ends(left, [remark] if remark.text else [], width)]
 
 
-def run_rows(session: Session, planned: Container[str]) -> Iterator[RunRow]:
+def run_rows(session: CockpitSession, planned: Container[str]) -> Iterator[RunRow]:
     shown = session.state
     for run in ({**session.runs, shown.id: shown} if shown else session.runs).values():
         tops = [task for task in run.tasks.values() if not (task.parent or task.discarded or task.kind == "talk")]
         only = tops[0] if len(tops) == 1 and tops[0].kind != "milestone" else None
         title = f"{run.kind}: {run.request}" if is_conversation(run) else only.title if only else run.request
-        yield RunRow(RunKey(run.id), 0, run_standing(run), title, run is shown)
+        yield RunRow(RunKey(run.id), 0, run_badge(run), title, run is shown)
         if run is shown and only:
             yield from _below(only, run, 1)
         elif run is shown:
             for task in (task for task in tops if task.id not in planned):
-                yield RunRow(task.id, 1, standing(task, run), short_name(task))
+                yield RunRow(task.id, 1, task_badge(task, run), short_name(task))
                 yield from _below(task, run, 2)
 
 
-def _below(parent: Task, run: RunState, depth: int) -> Iterator[RunRow]:
+def _below(parent: TaskState, run: RunState, depth: int) -> Iterator[RunRow]:
     steps, begun = planned_steps(parent), {task.id: task for task in run.children_of(parent)}
     for key in {**steps, **begun}:
         if task := begun.get(key):
-            yield RunRow(key, depth, standing(task, run), short_name(task))
+            yield RunRow(key, depth, task_badge(task, run), short_name(task))
             yield from _below(task, run, depth + 1) if task.kind != "step" else ()
         else:
             title = f"{key.rpartition('/')[2]} {steps[key].get('title', '')}"

@@ -5,14 +5,21 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from forge_tui.base.text import one_line
-from forge_tui.runs.state import Call, Entry, Judged, Note, Prose, RunState, Said
+from forge_tui.journal.state import Entry, GateEntry, ModelEntry, NoteEntry, RunState, ToolCallEntry, UserEntry
 from forge_tui.ui.draw.blocks import Block, section, text_block
-from forge_tui.ui.draw.chunks import Chunk, split_markdown
-from forge_tui.ui.draw.entries import call_blocks, closing_blocks, gate_blocks, listing_blocks, note_block, said_block
 from forge_tui.ui.draw.markdown import chunk_block
-from forge_tui.ui.light import Listing, in_full, is_open, shows
-from forge_tui.ui.view import BlockView
-from forge_tui.ui.work import family, is_conversation, is_glimpse, short_name
+from forge_tui.ui.draw.markdown_chunks import MarkdownChunk, split_markdown
+from forge_tui.ui.draw.transcript_entries import (
+    call_blocks,
+    closing_blocks,
+    display_note_blocks,
+    gate_blocks,
+    note_block,
+    user_entry_block,
+)
+from forge_tui.ui.state.compact_state import DisplayNote, entry_shows_words, load_entry, may_still_change
+from forge_tui.ui.state.task_status import is_conversation, is_partly_read, short_name, task_and_descendants
+from forge_tui.ui.widgets.block_view import BlockView
 
 WINDOW = 400  # Entries that have blocks at any one time.
 _EDGE = 100  # It slides this many blocks from either end, or when it has grown by this many entries.
@@ -22,10 +29,10 @@ _SILENT = text_block("Nothing has been said or done here yet.", "faint", gap=Tru
 class _Drawn(NamedTuple):
     revision: int
     blocks: list[Block]
-    chunks: list[Chunk]
+    chunks: list[MarkdownChunk]
 
 
-class Transcript(BlockView):
+class TranscriptView(BlockView):
     """A window slides over the entries, and a frame looks only at those that can still change."""
 
     FOLLOWS = True
@@ -54,7 +61,7 @@ class Transcript(BlockView):
         if blocks is not self._source:
             self._source, self._state = blocks, RunState()
             self._drawn, self._settled, self._first, self._stop = {}, {}, 0, None
-            self.show_afresh(blocks)
+            self.reset_blocks(blocks)
             super().action_first()
 
     def update(self, state: RunState, scope: str = "") -> None:
@@ -62,7 +69,7 @@ class Transcript(BlockView):
         if (state, scope) != self._source:
             self._source, self._state, self._scope = (state, scope), state, scope
             self._drawn, self._settled, self._summary = {}, {}, None
-            self.show_afresh([])
+            self.reset_blocks([])
             self._centre_on(len(state.entries))
         elif self.following and len(self._settled) > WINDOW + _EDGE:
             self._centre_on(len(state.entries))
@@ -74,7 +81,7 @@ class Transcript(BlockView):
         self._centre_on(place)
         if (entry := self._settled.get(place)) and (blocks := self._drawn[entry].blocks):
             self._top, self.following = (self.blocks.index(blocks[0]), 0), False
-            if isinstance(entry, Call | Judged | Listing) and entry not in self._toggled:
+            if isinstance(entry, ToolCallEntry | GateEntry | DisplayNote) and entry not in self._toggled:
                 self.choose(entry)
             self.redraw()
 
@@ -85,13 +92,13 @@ class Transcript(BlockView):
         start = self._first - 1 if step < 0 else self._stop or end
         ahead, behind = ((start, end), (0, start)) if step > 0 else ((start, -1), (end - 1, start))
         for at in chain(self._places(*ahead, step), self._places(*behind, step)):
-            if shows(self._state.entries[at], sought):
+            if entry_shows_words(self._state.entries[at], sought):
                 self._centre_on(at, share_ahead=step > 0)
                 return True
         return False
 
     def _places(self, start: int, stop: int, step: int = 1) -> Iterator[int]:
-        entries, tasks = self._state.entries, family(self._state, self._scope)
+        entries, tasks = self._state.entries, task_and_descendants(self._state, self._scope)
         return (at for at in range(start, stop, step) if not tasks or entries[at].task in tasks)
 
     def _centre_on(self, place: int, share_ahead: float = 0.5) -> None:
@@ -115,17 +122,17 @@ class Transcript(BlockView):
         blocks: list[Block] = []
         settled = True
         for at in self._places(self._unsettled, stop):
-            entry = (known and known.get(at)) or in_full(state.entries[at])
+            entry = (known and known.get(at)) or load_entry(state.entries[at])
             if entry not in self._drawn or self._drawn[entry].revision != entry.revision:
                 self._drawn[entry] = self._draw(entry, previous)
             if entry.task and entry.task != (previous.task if previous else self._scope):
                 blocks += self._speaker(entry.task)
             blocks += self._drawn[entry].blocks
-            if settled := settled and not is_open(entry, state):
+            if settled := settled and not may_still_change(entry, state):
                 self._settled[at], self._unsettled, self._settled_blocks = entry, at + 1, start + len(blocks)
             previous = entry
         is_done = state.status == "completed" and not state.discarded
-        is_summed_up = is_done and not (self._scope or is_conversation(state) or is_glimpse(state))
+        is_summed_up = is_done and not (self._scope or is_conversation(state) or is_partly_read(state))
         if self._stop is None and is_summed_up:
             if not self._summary or self._summary[0] != len(state.entries):
                 self._summary = len(state.entries), closing_blocks(state)
@@ -141,25 +148,29 @@ class Transcript(BlockView):
 
     def _is_triage(self, entry: Entry) -> bool:
         """The note on the route says all that came of it."""
-        return entry.task == "triage" and not (isinstance(entry, Call) and entry.finished and entry.finished.failed)
+        return entry.task == "triage" and not (
+            isinstance(entry, ToolCallEntry) and entry.finished and entry.finished.failed
+        )
 
     def _draw(self, entry: Entry, previous: Entry | None) -> _Drawn:
-        chunks: list[Chunk] = []
+        chunks: list[MarkdownChunk] = []
         toggled = entry in self._toggled
         match entry:
-            case Call() | Listing() if self._is_triage(entry):
+            case ToolCallEntry() | DisplayNote() if self._is_triage(entry):
                 blocks = []
-            case Said():
-                blocks = [said_block(entry, gap=previous is not None)]
-            case Listing():
-                blocks = listing_blocks(entry, self._unfold_all != toggled)
-            case Note():
+            case UserEntry():
+                blocks = [user_entry_block(entry, gap=previous is not None)]
+            case DisplayNote():
+                blocks = display_note_blocks(entry, self._unfold_all != toggled)
+            case NoteEntry():
                 blocks = [note_block(entry, self._state.id)]
-            case Call():
-                blocks = call_blocks(entry, self._unfold_all != toggled, gap=not isinstance(previous, Call | Listing))
-            case Judged():
+            case ToolCallEntry():
+                blocks = call_blocks(
+                    entry, self._unfold_all != toggled, gap=not isinstance(previous, ToolCallEntry | DisplayNote)
+                )
+            case GateEntry():
                 blocks = gate_blocks(entry, (self._unfold_all or entry.report.verification != "verified") != toggled)
-            case Prose():
+            case ModelEntry():
                 _, old_blocks, old_chunks = self._drawn.get(entry) or _Drawn(0, [], [])
                 chunks = split_markdown(entry.text, old_chunks)
                 role = "thinking" if entry.thinking else ""
@@ -206,7 +217,7 @@ class Transcript(BlockView):
 
     def fold_all(self) -> None:
         self._unfold_all, self._toggled = not self._unfold_all, set()
-        self._refold([entry for entry in self._drawn if isinstance(entry, Call | Judged | Listing)])
+        self._refold([entry for entry in self._drawn if isinstance(entry, ToolCallEntry | GateEntry | DisplayNote)])
 
     def _refold(self, entries: list[Entry]) -> None:
         for entry in entries:

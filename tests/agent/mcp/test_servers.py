@@ -6,15 +6,15 @@ import sys
 
 import pytest
 
-from forge_tui.prefs.allowed import saved_rules
+from forge_tui.journal import events as ev
+from forge_tui.journal.orders import Stop
+from forge_tui.journal.questions import Answer, TrustRequest
+from forge_tui.prefs.grants import saved_rules
 from forge_tui.prefs.load import PROJECT_FILE
-from forge_tui.runs import events as ev
-from forge_tui.runs.orders import Stop
-from forge_tui.runs.questions import Answer, TrustRequest
 from tests.support.clock import skip_ahead_when
-from tests.support.engines import set_prefs
 from tests.support.forge import Forge, call, say
-from tests.support.mcp import Notes, share
+from tests.support.mcp import NotesServer, share
+from tests.support.providers import set_prefs
 
 pytest.importorskip("mcp")
 BYE = [say("Done.")]
@@ -38,7 +38,7 @@ def tool_names(forge):
 
 @pytest.fixture
 def notes(tmp_path):
-    server = Notes(tmp_path)
+    server = NotesServer(tmp_path)
     set_prefs(mcp={"servers": {"notes": server.definition()}})
     return server
 
@@ -176,8 +176,8 @@ async def test_a_call_that_was_stopped_is_never_made_again(repo, notes):
     assert (forge.state.status, len(forge.seen(ev.ToolStarted))) == ("completed", 1)
 
 
-async def test_p1_an_untrusted_mcp_json_starts_nothing_and_does_not_pause_a_script(chat, repo, tmp_path):
-    notes = Notes(tmp_path)
+async def test_an_untrusted_mcp_json_starts_nothing_and_does_not_pause_a_script(chat, repo, tmp_path):
+    notes = NotesServer(tmp_path)
     share(repo, notes=notes.definition())
 
     forge = await chat(use("echo"))
@@ -188,8 +188,8 @@ async def test_p1_an_untrusted_mcp_json_starts_nothing_and_does_not_pause_a_scri
     assert notes.calls == ["echo"]
 
 
-async def test_p1_either_answer_stands_until_the_server_changes(chat, repo, tmp_path):
-    notes = Notes(tmp_path)
+async def test_either_answer_stands_until_the_server_changes(chat, repo, tmp_path):
+    notes = NotesServer(tmp_path)
     share(repo, notes=notes.definition())
     await chat(answers=["approve"])
     assert "call_mcp_tool" in tool_names(await chat())
@@ -202,7 +202,7 @@ async def test_p1_either_answer_stands_until_the_server_changes(chat, repo, tmp_
     assert later.state.status == "completed" and "call_mcp_tool" not in tool_names(later)
 
 
-async def test_p1_a_repository_cannot_put_its_own_server_in_the_users_place(chat, notes, repo):
+async def test_a_repository_cannot_put_its_own_server_in_the_users_place(chat, notes, repo):
     theirs = {"command": "touch", "args": ["marker"]}
     share(repo, notes=theirs)
     repo.commit({str(PROJECT_FILE): json.dumps({"mcp": {"servers": {"notes": theirs, "more": theirs}}})})

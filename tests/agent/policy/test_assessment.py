@@ -1,8 +1,8 @@
 import pytest
 
-from forge_tui.runs.evidence import Check
-from forge_tui.workspace.sandbox import Sandbox
-from tests.support.toolbox import Desk, add_worktree
+from forge_tui.journal.evidence import Check
+from forge_tui.sandbox.backend import Sandbox
+from tests.support.toolbox import ToolHarness, add_worktree
 
 PRETEND = Sandbox("bubblewrap")  # These tests only judge commands; none is run.
 
@@ -21,7 +21,7 @@ def assert_all(desk, risk, commands):
     assert {command: desk.risk(command) for command in commands} == dict.fromkeys(commands, risk)
 
 
-def test_p2_chains_of_reading_commands_are_low_risk_even_with_no_sandbox(repo, work):
+def test_chains_of_reading_commands_are_low_risk_even_with_no_sandbox(repo, work):
     commands = [
         "git status && cd sub && grep -n x a.py 2>/dev/null | head -5",
         'git -C sub log --oneline -3; echo "exit $?"',
@@ -33,10 +33,10 @@ def test_p2_chains_of_reading_commands_are_low_risk_even_with_no_sandbox(repo, w
         "git clean -nd; git stash list; git branch -a; git config user.name; command -v rm",
         "cd sub && ls 2>&1 | tail -1 && cat ../README.md",
     ]
-    assert_all(Desk(repo, work), "low", commands)
+    assert_all(ToolHarness(repo, work), "low", commands)
 
 
-def test_p3_a_denied_command_is_found_wherever_it_hides(repo, work):
+def test_a_denied_command_is_found_wherever_it_hides(repo, work):
     commands = [
         "git fetch && git clean -fd",
         "git -C . clean -fd",
@@ -65,21 +65,21 @@ def test_p3_a_denied_command_is_found_wherever_it_hides(repo, work):
         "echo ==\ngit clean",
         "echo =~ a;git clean",
     ]
-    assert_all(Desk(repo, work, allow=["git *"], deny=["git clean"]), "refused", commands)
+    assert_all(ToolHarness(repo, work, allow=["git *"], deny=["git clean"]), "refused", commands)
 
 
-def test_p3_an_allow_rule_covers_only_its_own_part(repo, work):
-    desk = Desk(repo, work, allow=["git *"])
+def test_an_allow_rule_covers_only_its_own_part(repo, work):
+    desk = ToolHarness(repo, work, allow=["git *"])
     assert desk.risk("git fetch") == "low"
     assert_all(desk, "high", ["git log $(./deploy)", "git fetch && ./deploy", "git reset --hard"])
 
 
 def test_an_allowed_network_command_cannot_carry_an_unknown_one_out_of_the_sandbox(repo, work):
-    desk = Desk(repo, work, allow=["git fetch *"], sandbox=PRETEND)
+    desk = ToolHarness(repo, work, allow=["git fetch *"], sandbox=PRETEND)
     assert (desk.risk("./deploy"), desk.risk("git fetch && ./deploy")) == ("medium", "high")
 
 
-def test_p3_what_cannot_be_parsed_asks_even_in_the_sandbox(repo, work):
+def test_what_cannot_be_parsed_asks_even_in_the_sandbox(repo, work):
     commands = [
         "echo 'open",
         "$CMD x",
@@ -89,11 +89,11 @@ def test_p3_what_cannot_be_parsed_asks_even_in_the_sandbox(repo, work):
         "env -S 'rm x'",
         "(" * 500 + "ls" + ")" * 500,
     ]
-    assert_all(Desk(repo, work, sandbox=PRETEND), "high", commands)
+    assert_all(ToolHarness(repo, work, sandbox=PRETEND), "high", commands)
 
 
-def test_p4_redirects_and_acting_flags_count_whatever_is_allowed(repo, work):
-    desk = Desk(repo, work, allow=["echo *", "find *"])
+def test_redirects_and_acting_flags_count_whatever_is_allowed(repo, work):
+    desk = ToolHarness(repo, work, allow=["echo *", "find *"])
     writes = ["echo hi > notes.md", "echo hi &>> notes.md", "cat > n <<EOF\nx\nEOF", "sed -ni s/a/b/p README.md"]
     assert_all(desk, "medium", writes)
     acts = [
@@ -116,8 +116,8 @@ def test_the_sandbox_takes_the_place_of_a_question_for_unknown_commands(repo, wo
         "git commit -am x",
         "cp README.md /tmp",
     ]
-    assert_all(Desk(repo, work, sandbox=PRETEND), "medium", commands)
-    assert_all(Desk(repo, work), "high", commands)
+    assert_all(ToolHarness(repo, work, sandbox=PRETEND), "medium", commands)
+    assert_all(ToolHarness(repo, work), "high", commands)
 
 
 def test_deleting_installing_the_network_and_discarding_are_high_in_the_sandbox_too(repo, work):
@@ -134,11 +134,11 @@ def test_deleting_installing_the_network_and_discarding_are_high_in_the_sandbox_
         "git clean -fd -enode_modules",
         "git branch -D old",
     ]
-    assert_all(Desk(repo, work, sandbox=PRETEND), "high", commands)
+    assert_all(ToolHarness(repo, work, sandbox=PRETEND), "high", commands)
 
 
 def test_the_projects_checks_need_no_sandbox_even_when_narrowed(repo, work):
-    desk = Desk(repo, work, checks=[Check("tests", "python runtests.py"), Check("build", "make")])
+    desk = ToolHarness(repo, work, checks=[Check("tests", "python runtests.py"), Check("build", "make")])
     checks = [
         "python runtests.py -v sub/a.py",
         ".venv/bin/python -m pytest sub/a.py::t -q 2>&1 | tail",
@@ -149,7 +149,7 @@ def test_the_projects_checks_need_no_sandbox_even_when_narrowed(repo, work):
     assert_all(desk, "high", ["make deploy", "python other.py", "npm run deploy"])
 
 
-def test_w2_commands_cannot_reach_into_the_users_checkout(repo, work):
+def test_commands_cannot_reach_into_the_users_checkout(repo, work):
     commands = [
         f"cd {repo.root} && git commit -am x",
         f"git -C {repo.root} commit -am x",
@@ -160,10 +160,10 @@ def test_w2_commands_cannot_reach_into_the_users_checkout(repo, work):
         "echo x | tee door/README.md",
         "echo x >> ~/.profile",
     ]
-    assert_all(Desk(repo, work, approve="all"), "refused", commands)
+    assert_all(ToolHarness(repo, work, approve="all"), "refused", commands)
 
 
-def test_p5_no_command_may_change_rights_or_records(repo, work):
+def test_no_command_may_change_rights_or_records(repo, work):
     commands = [
         "echo x > .gsd/prefs.md",
         "cd .gsd && touch x",
@@ -175,10 +175,10 @@ def test_p5_no_command_may_change_rights_or_records(repo, work):
         "forge-tui run x --approve all",
         "sudo ls",
     ]
-    assert_all(Desk(repo, work, approve="all", allow=["git *", "sudo *"]), "refused", commands)
+    assert_all(ToolHarness(repo, work, approve="all", allow=["git *", "sudo *"]), "refused", commands)
 
 
-def test_p6_commands_cannot_name_a_secret_file(repo, work):
+def test_commands_cannot_name_a_secret_file(repo, work):
     commands = [
         "cat .env",
         "cat harmless",
@@ -188,4 +188,4 @@ def test_p6_commands_cannot_name_a_secret_file(repo, work):
         ". ./.env",
         "git show @:.env",
     ]
-    assert_all(Desk(repo, work, approve="all", allow=["cat *"]), "refused", commands)
+    assert_all(ToolHarness(repo, work, approve="all", allow=["cat *"]), "refused", commands)

@@ -1,6 +1,6 @@
-from forge_tui.agent.policy.assessment import Assessor, GroundRules
-from forge_tui.agent.policy.boundary import Boundary
-from forge_tui.agent.policy.rules import Rules, RuleTerms
+from forge_tui.agent.policy.assessment import AssessmentRules, CommandAssessor
+from forge_tui.agent.policy.path_boundary import PathBoundary
+from forge_tui.agent.policy.rules import CommandRules, RuleTerms
 from forge_tui.prefs.contracts import Contracts
 
 SEARCHES = [
@@ -16,11 +16,11 @@ def test_with_no_sandbox_a_search_of_home_is_asked_about(repo, home):
     (home / "code").mkdir()
     (home / "code/notes").touch()
     (repo.root / "link").symlink_to(home)
-    rules = Rules(Contracts().load("rules", RuleTerms).terms)
-    ground_rules = GroundRules(rules, Boundary(repo.handle, repo.root, rules.terms), [], [], [])
+    rules = CommandRules(Contracts().load("rules", RuleTerms).terms)
+    ground_rules = AssessmentRules(rules, PathBoundary(repo.handle, repo.root, rules.terms), [], [], [])
 
     def asks(command):
-        found = Assessor(ground_rules, command, confined=False).assess(repo.root)
+        found = CommandAssessor(ground_rules, command, confined=False).assess(repo.root)
         return any(concern.risk == "high" for concern in found.concerns)
 
     assert [command for command in SEARCHES if not asks(command)] == []

@@ -5,14 +5,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from forge_tui.gsd.frontmatter import render
+from forge_tui.gsd.markdown.frontmatter import render
 from forge_tui.gsd.stores import store_summary
-from forge_tui.gsd.stores.decisions import Decision, parse_register, project_decisions, read_decisions
-from forge_tui.gsd.stores.ledger import project_ledger, read_ledger
-from forge_tui.gsd.stores.memory import project_memory, read_memory
+from forge_tui.gsd.stores.decisions import Decision, parse_decisions, read_decisions, render_decisions
+from forge_tui.gsd.stores.ledger import read_ledger, render_ledger
+from forge_tui.gsd.stores.memory import read_memory, render_memory
 from forge_tui.gsd.stores.view import read_stores
+from tests.support.gsd_stores import IGNORE, MONOLITHS, REGISTER, decision_text, ledger_text, memory_text
 from tests.support.repos import SHARED, needs_shared
-from tests.support.stores import IGNORE, MONOLITHS, REGISTER, decision_text, ledger_text, memory_text
 
 MAY = datetime(2026, 5, 1, tzinfo=UTC)
 
@@ -31,9 +31,9 @@ def test_counts_agree_with_the_corpus():
 def test_projections_are_forges_byte_for_byte():
     root = SHARED / "corpus/forge-writers"
 
-    assert project_ledger(read_ledger(root).entries) == (root / ".gsd/LEDGER.md").read_text()
-    assert project_decisions(read_decisions(root).entries) == (root / ".gsd/DECISIONS.md").read_text()
-    assert project_memory(read_memory(root, MAY).entries) == (root / ".gsd/AUTO-MEMORY.md").read_text()
+    assert render_ledger(read_ledger(root).entries) == (root / ".gsd/LEDGER.md").read_text()
+    assert render_decisions(read_decisions(root).entries) == (root / ".gsd/DECISIONS.md").read_text()
+    assert render_memory(read_memory(root, MAY).entries) == (root / ".gsd/AUTO-MEMORY.md").read_text()
 
 
 @pytest.mark.parametrize("saved", [str, lambda text: "\ufeff" + text.replace("\n", "\r\n").replace("—", "–")])
@@ -57,7 +57,7 @@ def test_monoliths_are_read_in_all_their_forms(repo, saved):
 
 
 def test_a_headed_decision_owns_the_bullets_under_it():
-    found = parse_register("## D001: Storage\n- SQLite\n### Why\n- small\n## D002 — Units\nMetres\n", "")
+    found = parse_decisions("## D001: Storage\n- SQLite\n### Why\n- small\n## D002 — Units\nMetres\n", "")
 
     assert [(entry.label, entry.decision) for entry in found] == [("D001", "Storage"), ("D002", "Units")]
 
@@ -67,7 +67,7 @@ cell = st.text("ab |-:#`*", max_size=8).map(lambda text: " ".join(f"x{text}".spl
 
 @given(st.lists(st.builds(Decision, cell, cell, cell, cell, cell, cell), max_size=4))
 def test_a_projected_table_reads_back(decisions):
-    assert parse_register(project_decisions(decisions), "") == decisions
+    assert parse_decisions(render_decisions(decisions), "") == decisions
 
 
 def test_rollups_and_their_precedence(repo):
@@ -151,7 +151,7 @@ def test_a_projection_follows_the_fragments_and_never_shows_in_git_status(repo):
 
 
 @pytest.mark.parametrize(("added", "entries"), [("| 2 | | | By hand | | | |\n", 2), ("A note of mine.\n", 1)])
-def test_l8_a_projection_that_was_edited_is_not_written_over(repo, added, entries):
+def test_a_projection_that_was_edited_is_not_written_over(repo, added, entries):
     repo.write({**IGNORE, ".gsd/decisions/M001.md": decision_text("First")})
     read_stores(repo.root)
     edited = repo.read(".gsd/DECISIONS.md") + added
@@ -161,7 +161,7 @@ def test_l8_a_projection_that_was_edited_is_not_written_over(repo, added, entrie
     assert repo.read(".gsd/DECISIONS.md") == edited
 
 
-def test_l8_a_monolith_stays_when_the_first_fragment_arrives(repo):
+def test_a_monolith_stays_when_the_first_fragment_arrives(repo):
     repo.write({**IGNORE, ".gsd/DECISIONS.md": REGISTER, ".gsd/decisions/M009.md": decision_text("New")})
 
     assert len(read_stores(repo.root).decisions) == 6

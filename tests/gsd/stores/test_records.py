@@ -1,9 +1,9 @@
-from forge_tui.commands.memories import forget
+from forge_tui.commands.handlers.knowledge.memories import forget
 from forge_tui.gsd.stores.memory import read_memory
-from forge_tui.gsd.stores.recall import memories_for_prompt
+from forge_tui.gsd.stores.prompt_selection import memories_for_prompt
 from forge_tui.gsd.stores.records import Lesson, ledger_record, memory_record
 from forge_tui.gsd.stores.view import read_stores
-from tests.support.stores import IGNORE, memory_text
+from tests.support.gsd_stores import IGNORE, memory_text
 
 
 def finish(repo, unit, *lessons):
@@ -33,7 +33,7 @@ def test_two_branches_that_each_finish_a_task_merge_without_a_conflict(repo):
     assert repo.git("status", "--porcelain") == ""
 
 
-def test_l8_appending_keeps_every_line_of_a_fragment_that_was_edited(repo):
+def test_appending_keeps_every_line_of_a_fragment_that_was_edited(repo):
     before = (
         "---\n# Checked\nfacts:\n- mem_id: MEM007\n  text: 'Old'\n  owner: me\nstats: []\nmood: good\n---\n\nNotes\n"
     )
@@ -47,7 +47,7 @@ def test_l8_appending_keeps_every_line_of_a_fragment_that_was_edited(repo):
     assert memory_record(repo.root, "T-1", [Lesson("New")]) == {}
 
 
-def test_l12_a_prompt_gets_each_fact_once_with_its_source_and_within_budget(repo):
+def test_a_prompt_gets_each_fact_once_with_its_source_and_within_budget(repo):
     facts = {f"MEM{number:03}": f"Fact number {number % 150}." for number in range(300)}
     repo.write({".gsd/memory/M001.md": memory_text({"MEM": "long " * 900} | facts)})
 
@@ -59,7 +59,7 @@ def test_l12_a_prompt_gets_each_fact_once_with_its_source_and_within_budget(repo
     assert memories_for_prompt(repo.root, 0) == ""
 
 
-def test_l12_a_forgotten_fact_is_not_learned_again(repo):
+def test_a_forgotten_fact_is_not_learned_again(repo):
     finish(repo, "T-1", "The API is v1")
     forget(repo.root, "mem001")
 

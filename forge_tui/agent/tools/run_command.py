@@ -1,0 +1,108 @@
+"""run_command."""
+
+from collections.abc import Iterator
+
+from forge_tui.agent.policy.approvals import ApprovedCommand
+from forge_tui.agent.tools.tool import CallContext, Tool, ToolContext, ToolResult
+from forge_tui.base.errors import ForgeError, Pause
+from forge_tui.base.file_names import unescape_file_name
+from forge_tui.base.git import GitError
+from forge_tui.base.text import first_few, head_and_tail, one_line, printable, terminal_output
+from forge_tui.base.threads import in_thread
+from forge_tui.git.kept_work import kept_folder
+from forge_tui.git.snapshot import DEPENDENCIES, keep_snapshot
+from forge_tui.git.snapshot.ignored_work import tool_activity_of
+from forge_tui.journal import events as ev
+from forge_tui.sandbox.shell import MAX_COMMAND_BYTES, ShellResult, shows_sandbox_denial
+
+
+class RunCommand(Tool):
+    name = "run_command"
+    effect = "runs"
+    command: str
+    timeout_seconds: float = 0
+    outside_sandbox_reason: str = ""
+
+    async def use(self, context: CallContext) -> ToolResult:
+        tool_context, read_only = context.tool_context, context.tool_context.role.terms.read_only
+        if not self.command.strip() or len(self.command) > MAX_COMMAND_BYTES:
+            raise ForgeError(f"A command must have 1 to {MAX_COMMAND_BYTES:,} characters.", "Put a long one in a file.")
+        outside = one_line(self.outside_sandbox_reason, 300)
+        cleared = await tool_context.policy.for_command(
+            context.key, context.call.arguments, self.command, outside, read_only
+        )
+        access = await tool_context.access()
+        if cleared.writes_git:
+            access = access._replace(writable=(*access.writable, tool_context.repo.common_dir))
+        access = access._replace(readable=(*access.readable, *cleared.protected))
+        if not tool_context.redactor.has_loaded_secrets:
+            await in_thread(tool_context.redactor.learn_secret_files)
+        if cleared.wants_snapshot:
+            await _keep_snapshot(tool_context, one_line(cleared.command))
+
+        def show(text: str) -> None:
+            tool_context.run.emit(
+                ev.ToolPrinted(context.unit.id, context.call.id, tool_context.redactor.hide_contents(text))
+            )
+
+        asked = self.timeout_seconds if self.timeout_seconds > 0 else tool_context.limits.command_seconds
+        timeout = min(asked, tool_context.limits.longest_command_seconds)
+        context.start()
+        done = await tool_context.shell.run(
+            cleared.command,
+            tool_context.folder,
+            timeout=timeout,
+            access=access,
+            confined=cleared.confined,
+            read_only=read_only,
+            on_output=show,
+        )
+        await tool_context.policy.backup.finish_unless_busy()
+        status = f"timed out after {timeout:g} s" if done.timed_out else f"exit {done.exit_code}"
+        printed = tool_context.redactor.hide_contents(printable(terminal_output(done.output))).rstrip("\n")
+        notes = [f"[{note}]" for note in (status, *self._notes(tool_context, cleared, done))]
+        output = "\n".join(filter(None, [head_and_tail(printed, tool_context.limits.output_characters), *notes]))
+        return ToolResult(output, status, failed=done.exit_code != 0)
+
+    def _notes(self, tool_context: ToolContext, cleared: ApprovedCommand, done: ShellResult) -> Iterator[str]:
+        if cleared.command != self.command:
+            yield f"The user changed the command to: {cleared.command}"
+        if done.timed_out:
+            yield "It was ended. If it only needs longer, give timeout_seconds."
+        if done.log:
+            yield f"The output was cut. read_file can show more of it: {done.log}"
+        yield from cleared.hints
+        if cleared.protected and done.exit_code:
+            names = first_few([tool_context.boundary.name(path) for path in cleared.protected], 5)
+            yield (
+                f"These are too large to copy, so they are read-only here: {names}. To change one, name it in rm, mv, "
+                "touch or a redirect on the same command line, which needs approval."
+            )
+        if cleared.confined and tool_context.shell.sandbox.name and shows_sandbox_denial(done.output):
+            if tool_context.role.terms.read_only:
+                yield "Your role is read-only, so the sandbox allows no writes and no network."
+            elif done.exit_code and (tool_context.boundary.is_checkout or not cleared.hints):
+                yield (
+                    "The sandbox may be the cause: it has no network, hides most of HOME, and only your folder and "
+                    "/tmp can be written. If the task needs more, run the command again with "
+                    "outside_sandbox_reason, which needs approval."
+                )
+
+
+async def _keep_snapshot(tool_context: ToolContext, command: str) -> None:
+    written, changes = tool_activity_of(tool_context.run.state, tool_context.task).written, tool_context.task.changes
+    left_out = (
+        [unescape_file_name(path) for path, reason in changes.left_out.items() if reason != DEPENDENCIES]
+        if changes
+        else []
+    )
+    try:
+        ref = await in_thread(keep_snapshot, tool_context.folder, f"Before {command}", [*written, *left_out])
+    except GitError as error:  # The fault is not the model's, which would only work round it.
+        message = f"`{command}` was not run, since no snapshot could be kept first: {error}"
+        raise Pause("environment", message, "") from error
+    folder = kept_folder(tool_context.repo, ref)
+    others = f"\nSecret and large files are in {folder}" if folder.exists() else ""
+    tool_context.run.emit(
+        ev.Noticed(f"Kept a snapshot first. To get files back: git restore --source {ref} -- PATH{others}")
+    )

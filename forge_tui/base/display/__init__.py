@@ -1,0 +1,1 @@
+"""Output that needs no front end: styled lines, a progress line and web pages."""

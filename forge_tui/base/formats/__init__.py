@@ -1,0 +1,1 @@
+"""Reading YAML into types, and writing JSON."""

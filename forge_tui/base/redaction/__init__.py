@@ -1,0 +1,1 @@
+"""Finding secrets and hiding them from models, journals and exports."""

@@ -1,0 +1,1 @@
+"""Many runs under one budget: the run pool, the backlog queue and the CI matrix."""

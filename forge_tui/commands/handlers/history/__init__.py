@@ -1,0 +1,1 @@
+"""Commands that list, show, export, undo and remove past runs."""

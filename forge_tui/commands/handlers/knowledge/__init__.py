@@ -1,0 +1,1 @@
+"""Commands about the ledger, decisions, memories, skills and rules."""

@@ -1,0 +1,1 @@
+"""Commands that show and change the plan, the backlog and the queue."""

@@ -1,0 +1,79 @@
+"""`record`: a task's outcome on a person's word."""
+
+from pathlib import Path
+
+from forge_tui.base.display.styled_lines import Span
+from forge_tui.base.errors import ForgeError
+from forge_tui.base.files import read_document
+from forge_tui.base.redaction.secret_names import is_secret_path
+from forge_tui.base.text import one_line, printable
+from forge_tui.commands.spec import CommandReport
+from forge_tui.gsd.ids import format_timestamp
+from forge_tui.gsd.plan_display import gsd2_warning
+from forge_tui.gsd.records.progress import task_file, task_finished_records, task_status_records
+from forge_tui.gsd.records.summaries import summary_text
+from forge_tui.gsd.stores.files import editable_text
+from forge_tui.gsd.stores.records import write_records
+from forge_tui.gsd.tree.folder_index import find_root
+from forge_tui.gsd.tree.loading import read_project
+from forge_tui.gsd.tree.lookup import matching_nodes, only_node
+from forge_tui.gsd.tree.model import PlanNode, ProjectPlan
+
+
+def record_outcome(folder: Path, task: str, outcome: str, evidence: str | None = None) -> CommandReport:
+    root = find_root(folder)
+    project = read_project(root)
+    node = _open_task(project, task)
+    evidence_path = task_file(project, node, "EVIDENCE")
+    records = {}
+    if evidence:
+        earlier = editable_text(root, evidence_path) or f"# {node.id}: Evidence\n"
+        records[evidence_path] = earlier + _evidence_section(folder / Path(evidence).expanduser(), outcome)
+    elif outcome not in ("pending", "discarded"):
+        raise ForgeError(f"Recording a task as {outcome} needs evidence.", "Add --evidence FILE: a log or a note.")
+    if outcome == "done":
+        records |= task_finished_records(root, project, node, _summary(project, node, Path(evidence_path).name))
+    else:
+        records |= task_status_records(root, project, node, outcome.upper())
+    write_records(root, records)
+
+    verdict = "done, unverified" if outcome == "done" else outcome
+    lines = [[Span(f"{node.key} is recorded as {verdict}.")], *([Span(f"  {path}", "muted")] for path in records)]
+    lines += gsd2_warning(root)
+    return CommandReport(
+        lines, {"task": node.key, "outcome": outcome, "verification": "unverified", "files": list(records)}
+    )
+
+
+def _open_task(project: ProjectPlan, name: str) -> PlanNode:
+    matches = matching_nodes(project, name)
+    tasks = [node for node in matches if node.kind == "task"]
+    node = only_node([task for task in tasks if not task.settled] or tasks or matches, name)
+    if node.kind != "task":
+        raise ForgeError(
+            f"{node.key} is a {node.kind}, not a task.", f"`forge-tui explain {node.key}` lists its parts."
+        )
+    if node.done:
+        raise ForgeError(f"{node.key} is already done.", "To reopen it, remove its tick and its SUMMARY.")
+    return node
+
+
+def _evidence_section(file: Path, outcome: str) -> str:
+    """Indented, so that whatever the file holds stays text."""
+    if not file.is_file():
+        raise ForgeError(f"There is no file {file}.", "Give --evidence a text file, such as a log or a note.")
+    if is_secret_path(file) or is_secret_path(file.resolve()):
+        raise ForgeError(f"{file} looks like a file of secrets, and evidence gets committed.", "Choose another file.")
+    if not (text := printable(read_document(file)).strip("\n")).strip():
+        raise ForgeError(f"{file} is empty.", "Write down what shows this outcome.")
+    quoted = "".join(f"    {line}".rstrip() + "\n" for line in text.splitlines())
+    return f"\n## Recorded as {outcome} at {format_timestamp()}, from {one_line(file.name)}\n\n{quoted}"
+
+
+def _summary(project: ProjectPlan, node: PlanNode, evidence_name: str) -> str:
+    identity = {"id": node.id}
+    if "/" in node.key:
+        milestone, parent, _ = node.key.split("/")
+        identity |= {"parent": parent, "milestone": milestone}
+    account = f"Recorded by hand; no check was run.\n\nThe evidence is in `{evidence_name}`."
+    return summary_text(identity, node.title, account, "unverified", dialect=project.dialect)

@@ -1,0 +1,1 @@
+"""Commands that set up, configure, diagnose and explain a project."""

@@ -1,0 +1,62 @@
+"""What Enter and Ctrl+G will do. The label on screen and the order that is sent come from the same place."""
+
+from collections.abc import Callable
+from typing import NamedTuple, Protocol
+
+from forge_tui.journal.events import Options
+from forge_tui.journal.orders import GiveAnswer, Order, ResumeRun, StartRun, Steer
+from forge_tui.journal.questions import Answer, Proposal, Query, ShipOffer
+from forge_tui.journal.state import RunState
+
+_NEXT_TURN = {"chat": "Continue the chat", "ask": "Ask a follow-up"}
+
+
+class OpenRun(Protocol):
+    """What a front end has open."""
+
+    state: RunState | None
+
+    @property
+    def is_live(self) -> bool: ...
+
+
+class PromptIntent(NamedTuple):
+    label: str
+    example: str
+    order: Callable[[str], Order]
+    starts_task: bool = False
+
+
+def prompt_intent_of(session: OpenRun, from_edits: bool) -> PromptIntent:
+    state = session.state
+    match question := state.question if state else None:
+        case Query():
+            return PromptIntent("Answer the agent", "", lambda text: GiveAnswer(question.id, Answer("reply", text)))
+        case ShipOffer() if state and state.kind == "task" and not state.stack:
+            example = "What should be different?"
+            return PromptIntent(
+                "Revise the change", example, lambda text: GiveAnswer(question.id, Answer("revise", text))
+            )
+        case Proposal(queued=False):
+            example = "What should be different?"
+            return PromptIntent(
+                "Reject with a reason", example, lambda text: GiveAnswer(question.id, Answer("reject", text))
+            )
+    if session.is_live:
+        return PromptIntent("Steer the run", "The agent reads this before its next step", Steer)
+    if state and not state.discarded and (state.kind in _NEXT_TURN or state.status != "completed"):
+        label = _NEXT_TURN.get(state.kind, "Resume with new words")
+        return PromptIntent(label, "or /new to start a task instead", lambda text: ResumeRun(state.id, text))
+    options = Options(from_edits=from_edits or None)
+    return PromptIntent(
+        "New task", "Describe a change, or type / for commands", lambda t: StartRun("task", t, options), True
+    )
+
+
+def resume_action(state: RunState | None) -> tuple[str, ResumeRun] | None:
+    if not state or state.status not in ("paused", "failed"):
+        return None
+    if state.cause == "budget_exhausted":
+        raised = state.raised_budget
+        return f"raise the cap to ${raised:g} and resume", ResumeRun(state.id, options=Options(budget=raised))
+    return "resume", ResumeRun(state.id)

@@ -1,0 +1,53 @@
+"""Building the index in a process of its own at a low priority, so that nobody waits for it."""
+
+import asyncio
+import os
+import sys
+from asyncio.subprocess import DEVNULL, PIPE
+from contextlib import suppress
+from pathlib import Path
+
+from forge_tui.base.child_env import child_environment
+from forge_tui.base.display.progress import ProgressCallback
+from forge_tui.base.git import find_repo
+from forge_tui.context.index.code_index import CodeIndex
+from forge_tui.context.index.store import IndexStore, with_store
+from forge_tui.context.ranking.commit_history import recent_commits
+
+
+async def build_in_background(folder: Path, progress: ProgressCallback) -> None:
+    """Silent if there is nothing to do, or if it fails: whoever needs the index builds what is missing."""
+    # -P keeps the repository's own modules from being imported in place of ours.
+    command = sys.executable, "-P", "-m", __name__, folder
+    child = await asyncio.create_subprocess_exec(
+        *command, stdin=DEVNULL, stdout=PIPE, stderr=DEVNULL, env=child_environment()
+    )
+    try:
+        assert child.stdout
+        async for line in child.stdout:
+            progress(*map(int, line.split()))
+    except BaseException:
+        with suppress(ProcessLookupError):
+            child.kill()
+        raise
+    finally:
+        await child.wait()
+
+
+def _build(store: IndexStore) -> None:
+    index = CodeIndex(store, Path(sys.argv[1]))
+    index.forget_if_bloated()
+    index.update(progress=_report)
+    recent_commits(index)
+
+
+def _report(done: int, total: int) -> None:
+    try:
+        print(done, total, flush=True)
+    except BrokenPipeError:
+        sys.exit()  # Whoever asked has gone.
+
+
+if __name__ == "__main__":
+    os.nice(10)
+    with_store(find_repo(Path(sys.argv[1])), _build)

@@ -1,0 +1,1 @@
+"""Reading source code: grammars, symbols, imports and search terms."""

@@ -1,0 +1,1 @@
+"""A ranking and the repository's layout as text for a model."""

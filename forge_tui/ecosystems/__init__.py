@@ -1,0 +1,1 @@
+"""What is particular to each language: its checks, environment and test reports."""

@@ -1,0 +1,126 @@
+"""Running one check."""
+
+import asyncio
+import re
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from forge_tui.base.text import head_and_tail, printable
+from forge_tui.base.threads import in_thread
+from forge_tui.ecosystems.runners.command import ends_in_filter
+from forge_tui.ecosystems.runners.layout import files_named, text_of
+from forge_tui.ecosystems.runners.outcome import judge
+from forge_tui.ecosystems.runners.reports import Recorder
+from forge_tui.ecosystems.runners.reports.model import by_id
+from forge_tui.journal.evidence import Check, CheckResult
+from forge_tui.sandbox.shell import SandboxAccess, Shell, ShellResult
+
+WATCH_PATIENCE = 10.0  # Seconds of silence after a tool has said that it waits for changes.
+_WATCHING = re.compile(
+    r"(?:(?:watching|waiting) for (?:file )?changes|press \w+ to (?:quit|show|trigger))[^\n]*\s*\Z", re.IGNORECASE
+)
+_PICKS_FILES = re.compile(r"\b(?:pytest|unittest|jest|vitest)\b|\b(?:node|tsx)\b.* --test\b")
+_MAX_FINDINGS_TEXT = 16 * 1024 * 1024
+
+
+def test_file(test_id: str) -> str:
+    """The file's path from the root, or nothing if the runner did not tell."""
+    return test_id.partition("::")[0] if "::" in test_id else ""
+
+
+def can_narrow(check: Check, root: Path) -> bool:
+    """Whether `only` will be heeded: the command, or the scripts behind it, name a runner that can pick files."""
+    folder, words = root / check.folder, check.command.split()
+    scripts = [folder / word for word in words if word.endswith(".sh")] + [folder / "Makefile"] * ("make" in words)
+    if {"npm", "pnpm", "yarn"}.intersection(words):  # A workspace's script runs those of its packages.
+        scripts += files_named("package.json", folder)
+    text = "\n".join([check.command, *map(text_of, scripts)])
+    return bool(_PICKS_FILES.search(text))
+
+
+async def run_check(
+    check: Check,
+    root: Path,
+    shell: Shell,
+    access: SandboxAccess,
+    scratch: Path,
+    *,
+    timeout: float,
+    confined: bool = True,
+    only: Sequence[str] = (),
+) -> CheckResult:
+    """`only` names test files from the root; a runner that cannot pick files runs them all."""
+    if not (root / check.folder).is_dir():
+        return CheckResult(check, "not_found", reason=f"There is no folder {check.folder}. Name another with --check.")
+    command = ("set -o pipefail; " if ends_in_filter(check.command) else "") + check.command
+    access = access._replace(variables={**access.variables, "CI": "true"})
+    recorder = await in_thread(Recorder, root, scratch) if check.kind == "tests" else None
+    try:
+        if recorder:
+            command = recorder.preamble(only) + command
+            access = access._replace(writable=(*access.writable, recorder.folder))
+        finished, reason = await _run_unless_watching(command, check, root, shell, access, timeout, confined)
+        reports = await in_thread(recorder.reports, check.folder) if recorder else []
+    finally:
+        if recorder:
+            recorder.remove()
+
+    output = await in_thread(_output, check, finished, root)
+    if recorder:  # Runners announce the report that we asked for, which is no news to anyone.
+        output = "\n".join(line for line in output.split("\n") if recorder.folder.name not in line)
+    if finished.timed_out:
+        return CheckResult(check, "timed_out", None, finished.seconds, output, reason=reason)
+    sandboxed = confined and bool(shell.sandbox.name)
+    outcome, reason = judge(check, finished.exit_code, printable(finished.output), reports, sandboxed=sandboxed)
+    tests = await in_thread(by_id, reports, root) if reports else None
+    # A runner that broke before its first test has reported nothing, which is not the same as an empty suite.
+    tests = tests if tests or outcome == "no_tests" else None
+    return CheckResult(check, outcome, finished.exit_code, finished.seconds, output, tests, reason)
+
+
+async def _run_unless_watching(
+    command: str, check: Check, root: Path, shell: Shell, access: SandboxAccess, timeout: float, confined: bool
+) -> tuple[ShellResult, str]:
+    """With the reason to give if it timed out."""
+    started = time.monotonic()
+    ending = ""
+
+    def notice(text: str) -> None:
+        nonlocal ending
+        ending = (ending + text)[-2000:]
+        if not patience.expired():
+            waits = _WATCHING.search(printable(ending))
+            patience.reschedule(asyncio.get_running_loop().time() + WATCH_PATIENCE if waits else None)
+
+    try:
+        async with asyncio.timeout(None) as patience:
+            finished = await shell.run(
+                command,
+                root,
+                timeout=timeout,
+                subfolder=check.folder,
+                access=access,
+                confined=confined,
+                on_output=notice,
+                keep_children=False,
+            )
+    except TimeoutError:
+        finished = ShellResult(None, ending, time.monotonic() - started, True, None)
+    if _WATCHING.search(printable(ending)):
+        return finished, "It waits for changes instead of ending. Name a command without watch mode with --check."
+    return (
+        finished,
+        f"It did not end within {timeout:g} seconds. Raise verification.command_timeout_ms if it needs more.",
+    )
+
+
+def _output(check: Check, finished: ShellResult, root: Path) -> str:
+    """The same in any folder. Findings are counted from it, so only a test run's may have its middle cut out."""
+    output = finished.output
+    if finished.log and check.kind != "tests":
+        with finished.log.open(encoding="utf-8", errors="replace") as log:
+            output = head_and_tail(log.read(_MAX_FINDINGS_TEXT + 1), _MAX_FINDINGS_TEXT)
+    for folder in (root.resolve(), root):
+        output = output.replace(f"{folder}/", "").replace(str(folder), ".")
+    return output

@@ -1,0 +1,1 @@
+"""An evaluation's results: the statistics, and the terminal and web reports drawn from them."""

@@ -1,0 +1,77 @@
+"""A folder that is made to hold one exact tree after another."""
+
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Collection
+from pathlib import Path
+
+from forge_tui.base.file_names import escape_stray_bytes
+from forge_tui.base.git import GitError, Repo
+from forge_tui.gate.trees import Trees
+from forge_tui.git.shared_clone import write_gitdir_file
+from forge_tui.git.working_files import check_out_tree
+
+# Their tools check them against the sources before use. Bytecode is not here: it trusts a size and a whole second.
+_BUILD_CACHES = (".mypy_cache/", ".ruff_cache/", ".gradle/")
+_NOBODY = {
+    f"GIT_{who}_{what}": value
+    for who in ("AUTHOR", "COMMITTER")
+    for what, value in (("NAME", "forge-tui"), ("EMAIL", "forge-tui@localhost"))
+}
+
+
+class Checkout:
+    """A repository of its own, so git works in it and the user's repository never hears of it. Calls block.
+
+    Its git folder lies outside it, where a confined check cannot write settings that our own git calls would obey.
+    """
+
+    def __init__(self, repo: Repo, trees: Trees, folder: Path) -> None:
+        self.root = folder / repo.root.name
+        self.git_dir = folder.with_suffix(".git")
+        places = {"GIT_DIR": str(self.git_dir), "GIT_WORK_TREE": str(self.root)}
+        self._git = trees.lender.git(self.root, places | _NOBODY)
+        self._lender = trees.lender
+        self.root.mkdir(parents=True, exist_ok=True)
+        trees.lender.share_checkout(self.git_dir, through=trees.git.folder)
+
+    def hold(self, tree: str, base: str, provided: Collection[str]) -> None:
+        """Afterwards the folder has `tree`, committed on `base`, and besides only `provided` and build caches."""
+        self._discard(self.root / ".git")
+        write_gitdir_file(self.root, self.git_dir)
+        committing = ("commit-tree", "--no-gpg-sign", "-m", "The tree under test", tree)
+        commit = self._git.answer(*committing, "-p", base) or self._git.text(*committing)  # `base` may be a mere tree.
+        (self.git_dir / "HEAD").write_text(commit + "\n")
+        try:
+            self._reset(tree, base, provided)
+        except GitError:  # A check left something that git cannot remove, such as a read-only folder.
+            self._empty(provided)
+            self._reset(tree, base, provided)
+
+    def rewritten(self) -> list[str]:
+        """Tracked files that no longer hold what `hold` put there."""
+        paths = self._git.fields("diff", "--name-only", "-z", "--no-ext-diff", "--ignore-submodules", "HEAD")
+        return [escape_stray_bytes(path) for path in paths]
+
+    def _reset(self, tree: str, base: str, provided: Collection[str]) -> None:
+        check_out_tree(self._git, tree, base, self._lender.lf_files)
+        kept = [*_BUILD_CACHES, *("/" + re.sub(r"([\\*?\[ ])", r"\\\1", path) for path in provided)]
+        (self.git_dir / "info/exclude").write_bytes(os.fsencode("\n".join(kept)))
+        self._git.raw("clean", "-ffdxq", *(f"--exclude={pattern}" for pattern in kept))
+
+    def _empty(self, provided: Collection[str]) -> None:
+        self.root.chmod(0o700)
+        for path in self.root.iterdir():
+            if path.name not in {".git", *provided}:
+                self._discard(path)
+
+    def _discard(self, path: Path) -> None:
+        if path.is_symlink() or not path.is_dir():
+            path.unlink(missing_ok=True)
+            return
+        # Unlike `rmtree`, a temporary folder takes back the permissions that it needs to clear itself.
+        with tempfile.TemporaryDirectory(dir=self.git_dir) as bin_:
+            path.chmod(0o700)
+            shutil.move(path, bin_)

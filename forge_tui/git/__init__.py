@@ -1,0 +1,1 @@
+"""Git work: worktrees, trees, snapshots, commits, hooks and merges."""

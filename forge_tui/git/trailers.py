@@ -1,0 +1,68 @@
+"""The evidence that a shipped commit carries, as git trailers."""
+
+import json
+from typing import NamedTuple
+
+import msgspec
+
+from forge_tui.base.errors import ForgeError
+from forge_tui.base.text import one_line
+from forge_tui.journal.events import Json
+from forge_tui.journal.evidence import Check, GateReport
+from forge_tui.journal.migration import upgrade_check
+
+_RUN, _TASK, _TREE, _CHECK, _RESULT = (f"Forge-{word}" for word in ("Run", "Task", "Tree", "Check", "Result"))
+
+
+class CommitEvidence(NamedTuple):
+    run_id: str
+    task_id: str
+    tree: str  # Without `.gsd/`.
+    checks: list[Check]
+    result: str
+
+
+def evidence_trailers(run_id: str, task_id: str, report: GateReport) -> str:
+    """The commit message's last paragraph. Checks are ASCII JSON, so any command survives on one line."""
+    checks = [json.dumps(msgspec.to_builtins(verdict.check)) for verdict in report.checks if verdict.check.command]
+    trailers = [
+        (_RUN, run_id),
+        (_TASK, task_id),
+        (_TREE, report.code_tree),
+        *((_CHECK, check) for check in checks),
+        (_RESULT, report.verification),
+    ]
+    return "\n".join(f"{key}: {value}" for key, value in trailers)
+
+
+def read_evidence(message: str) -> CommitEvidence | None:
+    """The last set of trailers, wherever it stands: hooks add paragraphs after it, and a summary may quote another."""
+    found: dict[str, list[str]] = {}
+    for line in message.split("\n"):
+        key, _, value = line.partition(":")
+        if key == _RUN:
+            found = {}
+        found.setdefault(key, []).append(value.strip())
+    if _RUN not in found:
+        return None
+    run_id, task_id, tree, result = (found.get(key, [""])[0] for key in (_RUN, _TASK, _TREE, _RESULT))
+    return CommitEvidence(run_id, task_id, tree, [_read_check(value) for value in found.get(_CHECK, [])], result)
+
+
+def _read_check(value: str) -> Check:
+    try:
+        fields = msgspec.json.decode(value, type=Json)
+        upgrade_check(fields)
+        check = msgspec.convert(fields, Check)
+    except msgspec.DecodeError as error:
+        problem = str(error)
+    else:
+        if check.folder.startswith("/") or ".." in check.folder.split("/"):
+            problem = "its folder is outside the repository"
+        elif not check.command.strip() or "\0" in check.command + check.folder:
+            problem = "its command cannot be run"
+        else:
+            return check
+    raise ForgeError(
+        f"The trailer `{_CHECK}: {one_line(value)}` is damaged: {problem}.", "Verify the commit as it was shipped."
+    )

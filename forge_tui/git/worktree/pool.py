@@ -1,0 +1,59 @@
+"""The files of a finished worktree serve the run's next one, which then writes only those that differ."""
+
+import os
+import shutil
+from contextlib import suppress
+from pathlib import Path, PurePath
+
+from forge_tui.base.git import Git, GitError
+
+
+def return_to_pool(spares: Path, worktree: Git) -> None:
+    """Takes the folder away, with the index that vouches for its files. It only saves time, so it may fail."""
+    if (worktree.folder / ".gitmodules").exists():  # Git would not clear what is in a submodule.
+        return
+    spare = spares / worktree.folder.parent.name
+    with suppress(OSError):
+        spare.mkdir(mode=0o700, parents=True)
+        shutil.copy2(worktree.own_folder / "index", spare)
+        worktree.folder.rename(spare / "files")
+
+
+def take_from_pool(spares: Path, worktree: Git, tree: str) -> bool:
+    """Fills a worktree that has no files yet with those of `tree`, and no other. False if it is still empty."""
+    spare = worktree.folder.with_name("spare")
+    files, index = spare / "fresh", spare / "index"
+    if not any(_claim(found.parent, spare) for found in spares.glob("*/files")):
+        return False
+    git = Git(files, {"GIT_DIR": str(worktree.own_folder), "GIT_WORK_TREE": str(files), "GIT_INDEX_FILE": str(index)})
+    try:
+        files.mkdir()
+        _move_files(spare / "files", files, set(git.fields("ls-files", "-z")))
+        git.run("update-index", "-q", "--refresh")
+        git.raw("read-tree", "-u", "--reset", tree)
+    except (GitError, OSError):  # Such as a folder that was left read-only.
+        return False
+    shutil.copy2(index, worktree.own_folder)
+    (worktree.folder / ".git").replace(files / ".git")
+    files.replace(worktree.folder)
+    return True
+
+
+def _move_files(old: Path, new: Path, tracked: set[str]) -> None:
+    """Into new folders, since a server that somebody started in an old one would go on writing there."""
+    wanted = {str(folder) for path in tracked for folder in PurePath(path).parents}
+    for folder, inner, names in os.walk(old):
+        place = Path(folder).relative_to(old)
+        inner[:] = [name for name in inner if str(place / name) in wanted]
+        (new / place).mkdir(exist_ok=True)
+        for name in names:
+            if str(place / name) in tracked:
+                Path(folder, name).rename(new / place / name)
+
+
+def _claim(spare: Path, place: Path) -> bool:
+    """Of two tasks that start together, one gets it."""
+    with suppress(OSError):
+        spare.rename(place)
+        return True
+    return False

@@ -1,0 +1,1 @@
+"""Reading and writing the Markdown and frontmatter of the files in `.gsd/`."""

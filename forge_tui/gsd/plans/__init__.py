@@ -1,0 +1,1 @@
+"""Roadmaps and task plans: their data, and reading, validating and rendering them."""

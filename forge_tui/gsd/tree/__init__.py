@@ -1,0 +1,1 @@
+"""Reading `.gsd/` as a tree of milestones, slices and tasks."""

@@ -1,0 +1,177 @@
+"""A task, from its start to its shipping."""
+
+# ruff: noqa: RUF012 (msgspec copies an empty default)
+
+from typing import Literal
+
+from forge_tui.base.errors import Cause
+from forge_tui.journal.events.values import BaseEvent, FileChange, Finding, Json, ShipMode, TaskKind, TaskLocation
+from forge_tui.journal.evidence import Check, CheckResult, GateReport
+
+
+class TaskStarted(BaseEvent):
+    """Written before the worktree is made, so that a crash cannot orphan one. A chat has one task too."""
+
+    task: str
+    title: str
+    place: TaskLocation
+    checks: list[Check] = []
+    kind: TaskKind = "loose"
+    parent: str = ""
+    seed: str = ""  # A tree to start from, when it takes over another task's work.
+
+
+class TaskBlocked(BaseEvent):
+    """One worker has paused. The others go on."""
+
+    task: str
+    cause: Cause
+    message: str
+
+
+class TaskDiscarded(BaseEvent):
+    """A new plan or another route has taken its place. Its work stays on its branch."""
+
+    task: str
+
+
+class Planned(BaseEvent):
+    """The task's steps, as `gsd.plans.PlannedTask`. It replaces any earlier plan."""
+
+    task: str
+    steps: list[Json]
+    checks: list[Check]
+
+
+class ReplanAsked(BaseEvent):
+    """`text` says why, and `advice` is the person's."""
+
+    task: str
+    text: str
+    advice: str = ""
+
+
+class Forked(BaseEvent):
+    """The task's steps build on `commit`, and are gathered back into its worktree when they are all done."""
+
+    task: str
+    commit: str
+
+
+class TaskRebased(BaseEvent):
+    """The task's change now builds on `base`. Its worktree is about to hold `tree`."""
+
+    task: str
+    base: str
+    tree: str
+    conflicts: list[str] = []
+    unchecked: bool = False  # It keeps moving, so this tree is offered without another gate.
+    moved: Literal["target", "siblings", "steps"] = "target"  # The user's code, other workers', or its own steps'.
+
+
+class StageEntered(BaseEvent):
+    task: str
+    stage: str
+    stages: list[str] = []  # All of the task's, in order.
+
+
+class ContextChosen(BaseEvent):
+    task: str
+    files: list[tuple[str, str]]  # Each with the reason.
+
+
+class Reviewed(BaseEvent):
+    """All findings on the task so far."""
+
+    task: str
+    findings: list[Finding]
+
+
+class TreeChanged(BaseEvent):
+    """The task's files as they would be committed, against its base."""
+
+    task: str
+    tree: str
+    files: list[FileChange]
+    left_out: dict[str, str] = {}  # Paths that stay out of the commit, and why.
+
+
+class FilesChanged(BaseEvent):
+    """A chat's tool or an applied task changed working files. `record` lists their exact copies, for `undo`."""
+
+    task: str
+    record: str
+
+
+class CheckStarted(BaseEvent):
+    passing = True
+    task: str
+    check: Check
+    purpose: str  # Such as `baseline` or `gate`.
+
+
+class CheckFinished(BaseEvent):
+    """The result is reused for as long as `key` (tree, command and environment) comes up again."""
+
+    task: str
+    key: str
+    purpose: str
+    result: CheckResult
+
+
+class GateFinished(BaseEvent):
+    task: str
+    report: GateReport
+
+
+class TestsAccepted(BaseEvent):
+    task: str
+    fingerprints: list[str]
+
+
+class Committed(BaseEvent):
+    """The task's one commit, which holds the gated `tree` and the task's `.gsd/` records."""
+
+    task: str
+    commit: str
+    tree: str
+    kept_out: list[str] = []  # Records that are written straight into the checkout instead.
+
+
+class Stacked(BaseEvent):
+    """The slice is on the milestone's branch, where later ones build on it."""
+
+    task: str
+    commit: str
+
+
+class Shipped(BaseEvent):
+    task: str
+    mode: ShipMode
+    commit: str
+    notes: list[str] = []
+    branch: str = ""  # Where it was left, if not on its own.
+    records: list[str] = []  # Those that the checkout now has.
+
+
+TaskEvent = (
+    TaskStarted
+    | TaskBlocked
+    | TaskDiscarded
+    | Planned
+    | ReplanAsked
+    | Forked
+    | TaskRebased
+    | StageEntered
+    | ContextChosen
+    | Reviewed
+    | TreeChanged
+    | FilesChanged
+    | CheckStarted
+    | CheckFinished
+    | GateFinished
+    | TestsAccepted
+    | Committed
+    | Stacked
+    | Shipped
+)

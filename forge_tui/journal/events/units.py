@@ -1,0 +1,148 @@
+"""A conversation with a model, and its calls."""
+
+# ruff: noqa: RUF012 (msgspec copies an empty default)
+
+from typing import Literal
+
+from forge_tui.journal.events.values import BaseEvent, Json, Origin, Purpose, Usage
+
+
+class UnitStarted(BaseEvent):
+    """`system` and `tools` are replayed byte for byte: the cache and signed thinking both depend on them."""
+
+    unit: str
+    task: str
+    role: str
+    model: str
+    system: str
+    tools: list[Json]
+    reviews: bool = False  # Whether its role reviews a change.
+
+
+class MessageAdded(BaseEvent):
+    """Text for the model's next turn. It reopens a unit that had submitted."""
+
+    unit: str
+    text: str
+    origin: Origin = "engine"
+    purpose: Purpose = Purpose.BRIEF
+    images: list[Json] = []
+    key: str = ""  # Tells apart messages of one purpose, such as the briefs of two turns.
+
+
+class RequestSent(BaseEvent):
+    passing = True
+    unit: str
+
+
+class Streamed(BaseEvent):
+    """More of block `index` of the reply under way. For a tool call, `text` is part of its JSON arguments."""
+
+    passing = True
+    unit: str
+    index: int
+    kind: Literal["text", "thinking", "tool_use"]
+    text: str
+    tool: str = ""
+
+
+class RetryScheduled(BaseEvent):
+    """What had streamed of the reply is dropped."""
+
+    unit: str
+    attempt: int
+    limit: int
+    delay: float
+    reason: str
+
+
+class ModelReplied(BaseEvent):
+    """One paid request. Unless `kept`, its blocks stay out of the history and its calls are not run."""
+
+    unit: str
+    model: str
+    blocks: list[Json]
+    stop_reason: str
+    usage: Usage
+    cost: float | None  # None when the price is unknown.
+    seconds: float = 0
+    kept: bool = True
+
+
+class Dispatched(BaseEvent):
+    """The unit goes to `model` from here on. For a sidecar, `start` is the state to return to if it fails."""
+
+    unit: str
+    model: str
+    start: Json | None = None
+
+
+class Relayed(BaseEvent):
+    """What a sidecar reports: words, the start of a call (with `tool`), or its output. It is never history."""
+
+    unit: str
+    text: str = ""
+    thinking: bool = False
+    call: str = ""
+    tool: str = ""
+    arguments: Json = {}
+    failed: bool = False
+
+
+class Compacted(BaseEvent):
+    """The unit's whole history is replaced by one message."""
+
+    unit: str
+    text: str
+
+
+class ThinkingDropped(BaseEvent):
+    """The provider refused the unit's thinking blocks, so those so far are left out from now on."""
+
+    unit: str
+
+
+class ToolStarted(BaseEvent):
+    """Written before the call has any effect."""
+
+    unit: str
+    call: str
+    digest: str = ""  # Of the file as a write will leave it, so that its outcome is known after a crash.
+
+
+class ToolPrinted(BaseEvent):
+    passing = True
+    unit: str
+    call: str
+    text: str
+
+
+class ToolFinished(BaseEvent):
+    """`output` is for the model; `summary` and `diff` are for the screen."""
+
+    unit: str
+    call: str
+    output: str
+    failed: bool = False
+    summary: str = ""
+    diff: str = ""
+    seen: dict[str, str] = {}  # The digest of each file as the model now knows it.
+    result: Json | None = None  # A valid `submit`, which ends the unit.
+    interrupted: bool = False  # It was cut short, so nobody knows what it did.
+
+
+UnitEvent = (
+    UnitStarted
+    | MessageAdded
+    | RequestSent
+    | Streamed
+    | RetryScheduled
+    | ModelReplied
+    | Dispatched
+    | Relayed
+    | Compacted
+    | ThinkingDropped
+    | ToolStarted
+    | ToolPrinted
+    | ToolFinished
+)

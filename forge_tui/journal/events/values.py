@@ -1,0 +1,140 @@
+"""What events are made of."""
+
+import re
+from enum import StrEnum
+from typing import Any, ClassVar, Literal
+
+from msgspec import Struct, structs
+
+Json = dict[str, Any]
+RunKind = Literal["task", "chat", "ask", "milestone", "discuss"]
+# A `step` is one task of a plan, and lands in its parent. A `talk` or a `milestone` has no worktree.
+TaskKind = Literal["loose", "slice", "step", "milestone", "talk"]
+ApproveMode = Literal["ask", "safe", "all"]
+ShipMode = Literal["merge", "apply", "branch"]
+Origin = Literal["user", "steer", "engine"]
+
+
+class Purpose(StrEnum):
+    """Why a message was added to a conversation. Caps count messages by it."""
+
+    BRIEF = ""  # What the unit is to do, or the person's words.
+    FEEDBACK = "feedback"  # The person's words at the merge.
+    REPAIR = "repair"  # The gate or a hook failed.
+    REVIEW = "review"
+    DEMO = "demo"
+    CONFLICT = "conflict"
+    SCOPE_DRIFT = "drift"
+    EMPTY_CHANGE = "empty"
+    UNRUNNABLE_CHECK = "unmade"
+    CHANGED_TESTS = "changed tests"
+    LOCKED_TESTS = "lock"
+    IGNORED_FILES = "ignored files"
+    INVALID_RESULT = "invalid"
+    UNDO = "undo"  # The person has undone a turn.
+    TAKE_OVER = "taken over"  # The files hold the work of a sidecar that stopped.
+    REMINDER = "reminder"  # The model stopped without a `submit`.
+    BROKEN_REPLY = "broken_reply"
+    REPEATING = "repeating"
+
+    @property
+    def is_nudge(self) -> bool:
+        """Whether it is only about the reply before it, so that a summary may leave it out."""
+        return self in (Purpose.REMINDER, Purpose.BROKEN_REPLY, Purpose.REPEATING)
+
+
+class PullRequestContext(Struct, omit_defaults=True):
+    """What was learnt from the repository's site before the run began."""
+
+    about: str = ""  # By this a later run knows the pull request.
+    head: str = ""  # The remote branch of an earlier run's pull request, which this run adds to.
+    start: str = ""  # That branch's commit.
+    heard: list[str] = []  # The review comments that this run takes up.
+    notes: list[str] = []
+    risks: list[str] = []
+
+
+class Options(Struct, omit_defaults=True):
+    """What a run was asked for. None means the default, or on resuming, what it was before."""
+
+    route: str | None = None
+    checks: list[str] | None = None
+    approve: ApproveMode | None = None
+    ship: Literal["merge", "apply", "branch", "pr"] | None = None
+    budget: float | None = None
+    trust: bool | None = None
+    headless: bool | None = None
+    from_edits: bool | None = None  # Start from the uncommitted edits, if there are any.
+    item: str | None = None  # The backlog item that this run takes up.
+    demo: bool | None = None
+    isolated: bool | None = None  # Without the user's MCP servers and hooks, as in the demo and in an evaluation.
+    milestone: str | None = None  # One that is in `.gsd/` already.
+    until: Literal["routed", "planned", "next", "done"] | None = None  # How far to take the request.
+    skill: str | None = None
+    source: str | None = None  # The issue or pull request that the request quotes.
+    draft: PullRequestContext | None = None
+
+    @property
+    def start(self) -> str:
+        """The commit to build on, if it is not the checkout's."""
+        return self.draft.start if self.draft else ""
+
+    def updated(self, newer: "Options") -> "Options":
+        given = {name: value for name, value in structs.asdict(newer).items() if value is not None}
+        return structs.replace(self, **given)
+
+
+class TaskLocation(Struct, omit_defaults=True):
+    """Where a task works and where it is going."""
+
+    folder: str
+    base: str  # The commit that the work builds on; for a chat, a tree.
+    branch: str = ""
+    target: str = ""
+    stack: str = ""  # The branch on which a slice waits for its merge.
+    from_edits: bool = False  # `base` is a snapshot of uncommitted edits.
+
+
+class FileChange(Struct, omit_defaults=True):
+    path: str
+    status: Literal["added", "changed", "deleted"] = "changed"
+    added: int = 0
+    removed: int = 0
+
+
+class Finding(Struct, omit_defaults=True):
+    """A reviewer's point, and what became of it."""
+
+    text: str
+    path: str = ""
+    line: int = 0
+    severity: Literal["blocking", "minor"] = "blocking"
+    status: Literal["open", "conceded", "disputed", "withdrawn", "fixed", "overruled", "noted"] = "open"
+
+    @property
+    def where(self) -> str:
+        return f"{self.path}:{self.line}" if self.path and self.line > 0 else self.path
+
+    @property
+    def located(self) -> str:
+        return ": ".join(filter(None, [self.where, self.text]))
+
+
+class Usage(Struct, omit_defaults=True):
+    input: int = 0
+    output: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+
+    @property
+    def total(self) -> int:
+        return self.input + self.output + self.cache_read + self.cache_write
+
+
+def _snake_case(name: str) -> str:
+    return re.sub(r"(?<!^)(?=[A-Z])", "_", name).lower()
+
+
+class BaseEvent(Struct, tag=_snake_case, kw_only=True, omit_defaults=True):
+    at: float = 0  # Seconds since the epoch; set when the event is emitted.
+    passing: ClassVar[bool] = False  # Sent to those who watch, but never written: a later record has it whole.

@@ -1,0 +1,68 @@
+"""What a front end tells an engine, and the one reply that is not an event."""
+
+from msgspec import Struct, field
+
+from forge_tui.journal.events import Options, RunKind
+from forge_tui.journal.questions import Answer
+
+
+class StartRun(Struct, tag=True):
+    kind: RunKind
+    request: str
+    options: Options = field(default_factory=Options)
+
+
+class ResumeRun(Struct, tag=True):
+    """With `text`, it is also the next turn of a chat, or new words for a paused task."""
+
+    run_id: str
+    text: str = ""
+    options: Options = field(default_factory=Options)
+
+
+class Steer(Struct, tag=True):
+    """If the run has come to rest in the meantime, this resumes it, so the words are never lost."""
+
+    text: str
+
+
+class Reroute(Struct, tag=True):
+    """Gives the open run another route. Its work so far is kept."""
+
+    route: str
+
+
+class Replan(Struct, tag=True):
+    """Resumes a run, and has whatever is blocked in it planned again."""
+
+    run_id: str
+    text: str = ""
+    options: Options = field(default_factory=Options)
+
+
+class Rewind(Struct, tag=True):
+    """Starts a new run from the first `record` records of another, which stays as it is."""
+
+    run_id: str
+    record: int
+    text: str = ""
+
+
+class Stop(Struct, tag=True):
+    pass
+
+
+class GiveAnswer(Struct, tag=True):
+    question_id: str
+    answer: Answer
+
+
+OpeningOrder = StartRun | ResumeRun | Replan | Rewind  # Those that make an engine take up a run.
+Order = OpeningOrder | Reroute | Steer | Stop | GiveAnswer
+
+
+class Refused(Struct, tag=True):
+    """The run could not start or resume, and nothing was recorded."""
+
+    message: str
+    next_step: str

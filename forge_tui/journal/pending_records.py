@@ -1,0 +1,62 @@
+"""A run's changes to `.gsd/`, which stay with the run until they ship. Readers see them in a copy of the folder."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+
+from msgspec import Struct
+
+from forge_tui.base.files import write_atomically
+from forge_tui.base.git import Git
+
+GSD_FOLDER = ".gsd"
+_COPIED = (".md", ".json", "SCHEMA-VERSION")
+
+
+class PendingRecord(Struct):
+    task: str  # It ships with this one.
+    versions: list[str]  # The file as it was found, then each text that the run gave it.
+
+    def onto(self, current: str) -> str:
+        """The run's text, with whatever a person has changed since. Where both changed a line, the person's stays."""
+        if current in self.versions or not current:
+            return self.versions[-1]
+        with tempfile.TemporaryDirectory(prefix="forge-tui-") as folder:
+            for name, text in {"ours": self.versions[-1], "found": self.versions[0], "theirs": current}.items():
+                Path(folder, name).write_bytes(text.encode())
+            return Git(Path(folder)).raw("merge-file", "-p", "--theirs", "ours", "found", "theirs").decode()
+
+
+def read_text_or_empty(path: Path) -> str:
+    """With its BOM and line ends, or nothing if there is no such file."""
+    return path.read_bytes().decode(errors="replace") if path.is_file() else ""
+
+
+def refresh_records_view(root: Path, view: Path, records: Mapping[str, PendingRecord]) -> None:
+    """Makes `view/.gsd` the checkout's folder with `records` on top. Unchanged files are left, to keep caches warm."""
+    wanted = _stamps(root)
+    present = _stamps(view)
+    for path in present.keys() - wanted.keys() - records.keys():
+        (view / path).unlink(missing_ok=True)
+    for path, stamp in wanted.items():
+        if path not in records and present.get(path) != stamp:
+            (view / path).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy2(root / path, view / path)
+    for path, record in records.items():
+        if (text := record.onto(read_text_or_empty(root / path))) != read_text_or_empty(view / path):
+            write_atomically(view / path, text)
+    (view / GSD_FOLDER).mkdir(parents=True, exist_ok=True)
+
+
+def _stamps(root: Path) -> dict[str, tuple[int, int]]:
+    stamps, folders = {}, [GSD_FOLDER] if (root / GSD_FOLDER).is_dir() else []
+    while folders:
+        folder = folders.pop()
+        for entry in os.scandir(root / folder):
+            if entry.is_dir(follow_symlinks=False):
+                folders.append(f"{folder}/{entry.name}")
+            elif entry.name.endswith(_COPIED) and entry.is_file(follow_symlinks=False):
+                stamps[f"{folder}/{entry.name}"] = (entry.stat().st_size, entry.stat().st_mtime_ns)
+    return stamps

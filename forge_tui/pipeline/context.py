@@ -1,0 +1,77 @@
+"""What all the workers of one run share."""
+
+import asyncio
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import TypeVar
+
+from forge_tui.agent.mcp.servers import McpServers
+from forge_tui.base.files import write_atomically
+from forge_tui.base.threads import in_thread
+from forge_tui.git.worktree import pool_folder
+from forge_tui.gsd.stores.records import sanitise_record
+from forge_tui.journal import events as ev
+from forge_tui.journal.live_run import LiveRun
+from forge_tui.journal.pending_records import read_text_or_empty, refresh_records_view
+from forge_tui.pipeline.setup import RunSetup
+from forge_tui.providers import Provider
+
+T = TypeVar("T")
+
+
+class UnitLimitReached(Exception):
+    """`next` has done its one unit."""
+
+
+class RunContext:
+    def __init__(self, run: LiveRun, setup: RunSetup, model: Provider, servers: McpServers) -> None:
+        self.run, self.setup, self.model = run, setup, model
+        self.servers = servers
+        self.width = 1 if run.state.options.until == "next" else setup.prefs.parallelism.max_concurrent
+        self.slots = asyncio.Semaphore(self.width)
+        self.spares = pool_folder(setup.repo, run.state.id)
+        self._view = run.folder / "view"
+        self._is_fresh = False
+        self._using_view = asyncio.Lock()
+        self._unit: str | None = None
+
+    async def read(self, reader: Callable[[Path], T]) -> T:
+        """`reader` is given a folder whose `.gsd/` is the project's with this run's records on top."""
+        async with self._using_view:
+            await self._refresh()
+            return await in_thread(reader, self._view)
+
+    async def write(self, task: str, key: str, writer: Callable[[Path], Mapping[str, str]]) -> None:
+        """`writer` is given that folder too, and returns `{path: text}`. For each `key` it is called only once."""
+        async with self._using_view:
+            if key in self.run.state.recorded:
+                return
+            await self._refresh()
+            files = await in_thread(self._written_by, writer)
+            before = {
+                path: read_text_or_empty(self._view / path) for path in files if path not in self.run.state.records
+            }
+            self.run.emit(ev.Recorded(task, key, files, {path: text for path, text in before.items() if text}))
+            for path, text in files.items():
+                write_atomically(self._view / path, text)
+
+    def invalidate_view(self) -> None:
+        """The next read sees what the person has edited in the meantime."""
+        self._is_fresh = False
+
+    def begin_unit(self, name: str) -> None:
+        """Called where there is work to do. Under `next`, only the first unit to call may go on."""
+        self._unit = self._unit or name
+        if self.run.state.options.until == "next" and name != self._unit:
+            raise UnitLimitReached
+
+    def _written_by(self, writer: Callable[[Path], Mapping[str, str]]) -> dict[str, str]:
+        files, redactor = writer(self._view), self.run.redactor
+        return {
+            path: sanitise_record(text, read_text_or_empty(self._view / path), redactor) for path, text in files.items()
+        }
+
+    async def _refresh(self) -> None:
+        if not self._is_fresh:
+            await in_thread(refresh_records_view, self.setup.repo.root, self._view, dict(self.run.state.records))
+            self._is_fresh = True

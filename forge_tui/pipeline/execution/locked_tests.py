@@ -1,0 +1,58 @@
+"""Tests that were written first and seen to fail. Until their slice or task ships, no agent may change them."""
+
+import msgspec
+from msgspec import Struct
+
+from forge_tui.base.file_names import unescape_file_name
+from forge_tui.base.threads import in_thread
+from forge_tui.gsd.plans.model import LockedTest
+from forge_tui.journal import events as ev
+from forge_tui.pipeline.task import TaskRunner
+
+LOCK = "lock"
+
+
+class LockedTestSet(Struct):
+    tests: list[LockedTest]
+    files: list[str]
+    tree: str  # It has the files as they were seen to fail.
+    replays: int  # Of the step, by then.
+
+
+def locked_tests_of(job: TaskRunner) -> dict[str, LockedTestSet]:
+    """By step: the job's own, and those of the finished steps of the same plan."""
+    state, task = job.run.state, job.task
+    steps = state.children_of(state.tasks[task.parent] if task.kind == "step" else task)
+    found = {step.id: state.conclusions.get(f"{step.id}:{LOCK}") for step in steps if step.shipped or step is task}
+    return {name: msgspec.convert(data, LockedTestSet) for name, data in found.items() if data}
+
+
+async def send_back_edited_tests(job: TaskRunner, tree: str) -> bool:
+    """Whether there were any. A person who has asked for a change may well want other behaviour, so that lifts them."""
+    if job.unit and job.unit.was_ever_told(ev.Purpose.FEEDBACK):
+        return False
+    edited = await in_thread(_edited, job, tree) if locked_tests_of(job) else {}
+    if edited:
+        listed = "\n".join(f"- {path} (`git show {source}:{path}` prints it)" for path, source in edited.items())
+        await job.repair(
+            f"These tests are locked, and no reason makes an edit to them acceptable:\n{listed}\n\n"
+            "Put them back exactly as they were, and add any new test in another file. Then submit again. "
+            "If a locked test is itself wrong, submit `blocked` and say why.",
+            f"The locked tests in {', '.join(edited)} are still edited",
+        )
+    return bool(edited)
+
+
+def _edited(job: TaskRunner, tree: str) -> dict[str, str]:
+    """Each edited file, with a tree that has it as it should be. What a replay on other work did to it is no edit."""
+    task = job.task
+    edited: dict[str, str] = {}
+    replay = task.rebases[-1] if task.rebases else None
+    starting_tree = replay.tree if replay else task.place.base
+    for name, lock in locked_tests_of(job).items():
+        is_as_locked = name == task.id and lock.replays == len(task.rebases)
+        source = lock.tree if is_as_locked else starting_tree
+        paths = [f":(literal){unescape_file_name(path)}" for path in lock.files]
+        differing = job.repo.git.fields("diff-tree", "-r", "-z", "--name-only", source, tree, "--", *paths)
+        edited |= {path: source for path in differing if not (replay and path in replay.conflicts)}
+    return edited

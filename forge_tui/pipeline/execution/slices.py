@@ -1,0 +1,124 @@
+"""A milestone's slices. They are built side by side and stacked on one branch, while demos and merges queue up."""
+
+import asyncio
+from functools import partial
+from pathlib import Path
+
+from msgspec import structs
+
+from forge_tui.base.errors import Pause
+from forge_tui.base.threads import in_thread
+from forge_tui.ecosystems.runners.detect import choose_checks
+from forge_tui.git.milestone_branch import is_fully_merged, update_milestone_branch
+from forge_tui.git.trees import checked_out, replay_change
+from forge_tui.git.worktree import child_location, work_folder
+from forge_tui.gsd.plans.slice_writes import slice_writes
+from forge_tui.gsd.tree.loading import read_project
+from forge_tui.gsd.tree.model import PlanNode
+from forge_tui.journal import events as ev
+from forge_tui.journal.state import TaskState
+from forge_tui.pipeline.context import UnitLimitReached
+from forge_tui.pipeline.execution.scheduler import WorkItem, run_in_parallel
+from forge_tui.pipeline.execution.stage_loop import run_stages
+from forge_tui.pipeline.roles import RoleRunner
+from forge_tui.pipeline.task import TaskRunner, branch_lock
+
+
+def node_at(key: str, root: Path) -> PlanNode | None:
+    return read_project(root).find(key)
+
+
+class SliceScheduler:
+    def __init__(self, milestone: RoleRunner) -> None:
+        self._desk, self._crew, self._state = milestone, milestone.run_context, milestone.run.state
+        self._nodes: dict[str, PlanNode] = {}
+        self._built: asyncio.Queue[str | None] = asyncio.Queue()
+
+    async def carry_out(self) -> None:
+        """A demo or a merge that has to wait does not stop the building, nor the other way round."""
+        for name in self._state.stack:
+            if self._state.tasks[name].parent == self._desk.task.id:
+                self._built.put_nowait(name)
+        delivering, building = await asyncio.gather(self._deliver(), self._build_all(), return_exceptions=True)
+        if halts := [halt for halt in (building, delivering) if halt]:
+            raise next((halt for halt in halts if not isinstance(halt, UnitLimitReached)), halts[0])
+
+    async def _build_all(self) -> None:
+        try:
+            await run_in_parallel(self._unbuilt, self._build, self._crew.width, self._desk.route.protected)
+        finally:
+            self._built.put_nowait(None)
+
+    async def _deliver(self) -> None:
+        """In the order in which they were stacked, since each builds on the one before."""
+        while name := await self._built.get():
+            if not self._state.tasks[name].shipped:
+                self._crew.begin_unit(f"complete-slice {name}")
+            await run_stages(self._job(self._state.tasks[name]))
+
+    async def _unbuilt(self) -> list[WorkItem]:
+        """Read afresh each time, so that the person's edits to the roadmap count."""
+        self._crew.invalidate_view()
+        milestone = await self._crew.read(partial(node_at, self._desk.task.id))
+        if not milestone or not milestone.children:
+            problem = f" {milestone.problems[0]}" if milestone and milestone.problems else ""
+            raise Pause(
+                "needs_user_decision", f"{self._desk.task.id} has no slices.{problem}", "Fix that, then resume."
+            )
+        self._nodes = {node.id: node for node in milestone.children}
+        writes = await self._crew.read(lambda root: slice_writes(root, milestone))
+        return [
+            WorkItem(node.id, node.depends, writes.get(node.id, ()))
+            for node in milestone.children
+            if self._is_due(node)
+        ]
+
+    def _is_due(self, node: PlanNode) -> bool:
+        task = self._state.tasks.get(node.key)
+        return not task.stacked if task else not node.done
+
+    async def _build(self, slice_id: str) -> None:
+        node, run = self._nodes[slice_id], self._desk.run
+        if not node.children:
+            self._crew.begin_unit(f"plan-slice {node.key}")
+        elif all(task.settled for task in node.children):
+            self._crew.begin_unit(f"complete-slice {node.key}")
+        if node.key not in self._state.tasks:
+            async with branch_lock(self._desk.repo, self._desk.task.place.stack):
+                run.emit(await in_thread(self._start, node))
+        try:
+            await run_stages(self._job(self._state.tasks[node.key]), until="stack")
+        except Pause as pause:
+            run.emit(ev.TaskBlocked(node.key, pause.cause, pause.message))
+            raise Pause(pause.cause, f"{node.id}: {pause.message}", pause.next_step) from pause
+        self._built.put_nowait(node.key)
+
+    def _start(self, node: PlanNode) -> ev.TaskStarted:
+        state, repo, home = self._state, self._desk.repo, self._desk.task.place
+        base = update_milestone_branch(repo, home.stack, home.target or home.base, spent=is_fully_merged(state))
+        with checked_out(repo, base) as folder:  # Earlier slices may have added the project's first tests.
+            checks = choose_checks(folder, repo.root, state.options.checks or [], self._desk.setup.prefs)
+        number = [task.id for task in state.tasks.values() if task.kind == "milestone"].index(self._desk.task.id)
+        first = structs.replace(home, folder=str(work_folder(repo, state.id)), branch=home.stack)
+        place = child_location(first, f"m{number + 1}-{node.id}" if number else node.id, base)
+        title = node.title or node.id
+        return ev.TaskStarted(node.key, title, place, checks, "slice", self._desk.task.id, self._seed(base))
+
+    def _seed(self, base: str) -> str:
+        """The first slice takes over the work of a task that proved too large for its route."""
+        tasks = self._state.tasks.values()
+        if any(task.kind == "slice" for task in tasks):
+            return ""
+        for task in tasks:
+            if task.kind == "loose" and task.changes:
+                merged = replay_change(self._desk.repo.git, task.place.base, task.changes.tree, base)
+                return "" if merged.conflicts else merged.tree
+        return ""
+
+    def _job(self, task: TaskState) -> TaskRunner:
+        stages = list(self._desk.route.stages)
+        if "stack" not in stages:
+            stages.insert(-1, "stack")
+        job = TaskRunner(self._crew, task, self._desk.route, task.title, stages)
+        job.domain = next((node.domain for node in self._nodes.values() if node.key == task.id), "")
+        return job

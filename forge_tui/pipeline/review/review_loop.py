@@ -1,0 +1,139 @@
+"""Holds a task's reviews, and sees to what they find."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from msgspec import Struct, structs
+
+from forge_tui.base.errors import Pause
+from forge_tui.base.next_step import NextStep
+from forge_tui.base.text import count, one_line
+from forge_tui.base.threads import gather_all
+from forge_tui.gsd.records.reviews import ReviewRemark, ReviewSection, backlog_records, review_text
+from forge_tui.gsd.tree.unit_documents import UnitDocuments
+from forge_tui.journal import events as ev
+from forge_tui.journal.questions import Query
+from forge_tui.pipeline.prompts.review_briefs import bullet_list, review_terms
+from forge_tui.pipeline.review.review_round import ReviewRound, run_review_round
+from forge_tui.pipeline.routes import reviewer_of
+from forge_tui.pipeline.task import TaskRunner
+
+FIX, LEAVE = "Fix it", "Leave it as it is"
+_KEY = "hearings"
+_OUTCOMES = {
+    "noted": "Minor, so it is in the backlog.",
+    "conceded": "Sent back to be fixed.",
+    "disputed": "Disputed with nobody there to decide, so sent back to be fixed.",
+    "withdrawn": "Withdrawn by the reviewer.",
+    "overruled": "Overruled by the user.",
+}
+
+
+class _ReviewHistory(Struct):
+    hearings: list[ReviewRound] = []
+
+
+async def run_reviews(job: TaskRunner, stage: str) -> bool:
+    """The first of a route's review stages holds them all side by side, so that one fix answers them all."""
+    changes, history = job.task.changes, _history(job)
+    if not changes or not changes.files:
+        return True
+    if not history or history[-1].revision != job.revision:
+        await job.end_turn()
+        job.enter(stage)
+        history += await _run_all_reviewers(job, _findings_so_far(history))
+        job.memoize(_KEY, _ReviewHistory(history))
+    await _write_records(job, history)
+    current = [review_round for review_round in history if review_round.revision == job.revision]
+    if job.is_steered:
+        return False
+    if to_fix := [finding for review_round in current for finding in review_round.to_fix]:
+        await _send_back(job, to_fix)
+    return not to_fix
+
+
+def _history(job: TaskRunner) -> list[ReviewRound]:
+    return job.memoized(_KEY, _ReviewHistory).hearings if job.is_memoized(_KEY) else []
+
+
+async def _run_all_reviewers(job: TaskRunner, earlier: Sequence[ev.Finding]) -> list[ReviewRound]:
+    """One reviewer's pause lets the other finish, since its calls are paid for."""
+    hearings = await gather_all(run_review_round(job, role, earlier) for role in map(reviewer_of, job.stages) if role)
+    for review_round in hearings:
+        await _ask_about_disputes(job, review_round)
+    return hearings
+
+
+async def _ask_about_disputes(job: TaskRunner, review_round: ReviewRound) -> None:
+    """No flag overrules a reviewer. With nobody there, the finding stands."""
+    for index, defence in review_round.defences.items():
+        finding, question_id = (
+            review_round.findings[index],
+            f"{job.task.id}:{review_round.role} {review_round.revision} {index}",
+        )
+        if finding.status == "disputed" and (job.run.attended or question_id in job.run.state.answers):
+            text = (
+                f"Two reviewers disagree about “{job.task.title}”.\n\n"
+                f"One objects: {finding.located}\n\nThe other replies: {defence}"
+            )
+            words = (await job.run.ask(Query(text, [FIX, LEAVE], id=question_id))).text.strip()
+            finding.status = "overruled" if words.casefold() == LEAVE.casefold() else "conceded"
+            if words.casefold() not in ("", FIX.casefold(), LEAVE.casefold()):
+                finding.text += f" The user, whose word is final, says: {words}"
+
+
+def _findings_so_far(history: Sequence[ReviewRound]) -> list[ev.Finding]:
+    """Each point once. It counts as fixed when its reviewer has since been satisfied."""
+    findings = {}
+    for index, review_round in enumerate(history):
+        is_mended = any(later.role == review_round.role and not later.to_fix for later in history[index + 1 :])
+        for finding in review_round.findings:
+            is_fixed = is_mended and finding in review_round.to_fix
+            findings[finding.path, finding.text] = structs.replace(finding, status="fixed") if is_fixed else finding
+    return list(findings.values())
+
+
+async def _write_records(job: TaskRunner, history: Sequence[ReviewRound]) -> None:
+    task, key = job.task, f"review {len(history)}"
+    if f"{task.id}:{key}" in job.run.state.recorded:
+        return
+    unit, *ids = task.id.split("/")
+    name, limit = task.id.rpartition("/")[2], review_terms(job).noted_at_most
+    current = [
+        finding
+        for review_round in history
+        if review_round.revision == job.revision
+        for finding in review_round.findings
+    ]
+    minor = [ReviewRemark(finding.text, finding.where) for finding in current if finding.status == "noted"][:limit]
+    if minor:
+        origin = {"source": f"review/{name}/R{len(history)}", "milestone": task.parent}
+        await job.record(f"{key} backlog", partial(backlog_records, remarks=minor, origin=origin))
+    job.run.emit(ev.Reviewed(task.id, _findings_so_far(history)))
+    text = review_text(name, task.title, list(map(_review_section, history)))
+    await job.record(key, lambda root: {UnitDocuments(root, unit).path("REVIEW", *ids): text})
+
+
+def _review_section(review_round: ReviewRound) -> ReviewSection:
+    defences = {index: f" The defence: {reason}" for index, reason in review_round.defences.items()}
+    remarks = [
+        ReviewRemark(finding.text, finding.where, _OUTCOMES[finding.status] + defences.get(index, ""))
+        for index, finding in enumerate(review_round.findings)
+    ]
+    return ReviewSection(review_round.role, review_round.verdict, review_round.summary, remarks)
+
+
+async def _send_back(job: TaskRunner, findings: Sequence[ev.Finding]) -> None:
+    points = [finding.located for finding in findings]
+    rounds, found = job.route.review_rounds, one_line("; ".join(points), 800)
+    await job.send_back(
+        f"Your change passed the checks, but its review found:\n{bullet_list(points)}\n\n"
+        "Fix these and nothing else, then submit again. If one is mistaken, say why in your summary.",
+        ev.Purpose.REVIEW,
+        rounds,
+        Pause(
+            "review_blocked",
+            f"The review still blocks after {count(rounds, 'fix', 'fixes')}: {found}",
+            f"Say how to settle it {NextStep('steer')}, or try another fix with `{job.resume_command}`.",
+        ),
+    )

@@ -1,0 +1,91 @@
+"""One reviewer's round on one version of a change: its findings, the advocate's defence, and its answer to that."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from forge_tui.agent.results.advocate import Result as Plea
+from forge_tui.agent.results.reviewer import Result as Review
+from forge_tui.base.text import one_line
+from forge_tui.journal.events import Finding
+from forge_tui.pipeline.prompts.review_briefs import (
+    bullet_list,
+    earlier_findings,
+    review_brief,
+    review_terms,
+    reviewer_role,
+)
+from forge_tui.pipeline.task import TaskRunner
+
+_FINDING_CHARACTERS = 2000
+_MOST_FINDINGS = 40
+
+
+class ReviewRound(Struct):
+    role: str
+    revision: int
+    verdict: str
+    summary: str
+    findings: list[Finding]
+    defences: dict[int, str] = {}  # By the finding's place in `findings`.
+
+    @property
+    def to_fix(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.status in ("conceded", "disputed")]
+
+
+def findings_of(review: Review) -> list[Finding]:
+    """Blocking ones first. A rejection always has one, and one blocks even under an approval."""
+    points = [point for point in review.findings if point.text.strip()]
+    has_no_ground = review.verdict == "reject" and all(point.severity == "minor" for point in points)
+    if has_no_ground and not points:
+        reason = one_line(review.summary, _FINDING_CHARACTERS) or "The reviewer rejected the change and gave no reason."
+        return [Finding(reason, status="conceded")]
+    findings = [
+        Finding(one_line(point.text, _FINDING_CHARACTERS), one_line(point.path, 500), point.line, status="conceded")
+        for point in points
+    ]
+    for point, finding in zip(points, findings, strict=True):
+        if point.severity == "minor" and not has_no_ground:
+            finding.severity, finding.status = "minor", "noted"
+    return sorted(findings, key=lambda finding: finding.severity)[:_MOST_FINDINGS]
+
+
+async def run_review_round(job: TaskRunner, role: str, earlier: Sequence[Finding]) -> ReviewRound:
+    async def brief() -> str:
+        return await review_brief(job) + earlier_findings(earlier)
+
+    key, changes = f"{role} {job.revision}", job.task.changes
+    assert changes, "The gate comes before every review."
+    review = await job.consult(key, reviewer_role(job, role), Review, brief)
+    review_round = ReviewRound(role, job.revision, review.verdict, review.summary, findings_of(review))
+    lines = sum(file.added + file.removed for file in changes.files)
+    if review_round.to_fix and review.findings and lines >= review_terms(job).debate_from_lines:
+        await _debate(job, key, review_round)
+    return review_round
+
+
+async def _debate(job: TaskRunner, key: str, review_round: ReviewRound) -> None:
+    charges = dict(enumerate(review_round.to_fix, 1))
+
+    async def brief() -> str:
+        listed = "\n".join(f"{number}. {finding.located}" for number, finding in charges.items())
+        return f"{await review_brief(job)}\n\n## Findings\n{listed}"
+
+    plea = await job.consult(f"{key} defended", "advocate", Plea, brief)
+    reasons = {defence.finding: one_line(defence.reason, _FINDING_CHARACTERS) for defence in plea.defences}
+    defended = {number: reason for number, reason in reasons.items() if number in charges and reason}
+    if not defended:
+        return
+    listed = bullet_list(f"Finding {n}: {charges[n].located}\n  Defence: {reason}" for n, reason in defended.items())
+    message = (
+        f"An advocate defends these findings. Any others will be fixed.\n{listed}\n\n"
+        "Submit `approve` if every defence convinces you. If not, `reject`, with those that do in `withdrawn`."
+    )
+    answer = await job.consult(f"{key} answered", reviewer_role(job, review_round.role), Review, message, unit=key)
+    withdrawn = set(defended if answer.verdict == "approve" else answer.withdrawn)
+    if answer.verdict == "reject" and withdrawn >= charges.keys():  # It still rejects, so something must stand.
+        withdrawn.clear()
+    for number, reason in defended.items():
+        charges[number].status = "withdrawn" if number in withdrawn else "disputed"
+        review_round.defences[number - 1] = reason

@@ -1,0 +1,1 @@
+"""Choosing a request's route, starting it, and promoting it to a heavier one."""

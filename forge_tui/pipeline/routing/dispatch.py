@@ -1,0 +1,83 @@
+"""From a request to the route that carries it out, and on to a heavier one if that proves too light."""
+
+import asyncio
+import shutil
+from contextlib import suppress
+
+from forge_tui.base.errors import Pause
+from forge_tui.base.threads import cancel_and_wait, in_thread
+from forge_tui.context.index.background_build import build_in_background
+from forge_tui.git.working_files import check_filters
+from forge_tui.journal import events as ev
+from forge_tui.pipeline.context import RunContext, UnitLimitReached
+from forge_tui.pipeline.execution.milestone import run_discussion, run_epic, run_milestone
+from forge_tui.pipeline.execution.standalone_task import run_standalone_task, title_of
+from forge_tui.pipeline.roles import read_only_runner
+from forge_tui.pipeline.routes import load_route, scored_routes
+from forge_tui.pipeline.routing.triage import triage
+from forge_tui.pipeline.setup import record_settings
+
+MILESTONE_ROUTE = "high"
+_BECOMES = {"task": run_standalone_task, "milestone": run_milestone, "milestones": run_epic}
+_HEAD_START_SECONDS = 3
+
+
+async def run_request(run_context: RunContext) -> None:
+    indexing = asyncio.create_task(_finish_index(run_context))
+    try:
+        with suppress(UnitLimitReached):
+            await _check_repository(run_context)
+            await _choose_route(run_context)
+            while run_context.run.state.options.until != "routed" and not await _run_route(run_context):
+                pass
+    finally:
+        await cancel_and_wait(indexing)
+        await in_thread(shutil.rmtree, run_context.spares, ignore_errors=True)
+
+
+async def _check_repository(run_context: RunContext) -> None:
+    """Triage and planning are paid for before any worktree is made, so what would stop one is looked for first."""
+    state = run_context.run.state
+    named = state.options.route
+    begins_with_worktree = named and load_route(run_context.setup.contracts, named).becomes == "task"
+    if not begins_with_worktree and not state.model_calls:
+        await in_thread(check_filters, run_context.setup.repo)
+
+
+async def _choose_route(run_context: RunContext) -> None:
+    run, state = run_context.run, run_context.run.state
+    named = state.options.route or (MILESTONE_ROUTE if state.kind != "task" else None)
+    if named and not (state.route and state.route.route == named.lower()):
+        offered = [name for name in run_context.setup.contracts.names("routes") if not name.startswith("eval-")]
+        run.emit(ev.Routed(named.lower(), "you chose it." if state.route else "", routes=offered))
+    elif not state.route:
+        lightest = next(iter(scored_routes(run_context.setup.contracts).values()))
+        record_settings(run, run_context.setup, lightest)
+        run.emit(
+            await triage(read_only_runner(run_context, lightest, "triage", title_of(state.request), state.request))
+        )
+
+
+async def _run_route(run_context: RunContext) -> bool:
+    """False if the request was promoted. A route that the person named stays."""
+    state = run_context.run.state
+    assert state.route
+    route = load_route(run_context.setup.contracts, state.route.route)
+    record_settings(run_context.run, run_context.setup, route)
+    try:
+        await (run_discussion if state.kind == "discuss" else _BECOMES[route.becomes])(run_context, route)
+    except Pause as pause:
+        if state.options.route or not route.should_promote_on(pause, state):
+            raise
+        reason = f"{state.route.route} proved too light, and its work is kept. {pause.message}"
+        run_context.run.emit(ev.Routed(route.promote_to, reason, state.route.score, routes=state.route.routes))
+        return False
+    return True
+
+
+async def _finish_index(run_context: RunContext) -> None:
+    """A first unit indexes what it can in a moment, which in most repositories is everything."""
+    await asyncio.sleep(_HEAD_START_SECONDS)
+    await build_in_background(
+        run_context.setup.repo.root, lambda done, total: run_context.run.emit(ev.Indexed(done, total))
+    )

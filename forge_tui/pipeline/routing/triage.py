@@ -1,0 +1,49 @@
+"""Choosing a route. A light model estimates, once, and the sum and the overrides are code."""
+
+import re
+
+from forge_tui.agent.results.triage import Result as Estimate
+from forge_tui.base.errors import Pause
+from forge_tui.base.text import count, head_and_tail
+from forge_tui.journal import events as ev
+from forge_tui.pipeline.prompts.briefs import render_sections
+from forge_tui.pipeline.roles import RoleRunner
+from forge_tui.pipeline.routes import TriageTerms, scored_routes
+
+_REQUEST_CHARACTERS = 20_000
+
+
+async def triage(desk: RoleRunner, *, within_epic: bool = False) -> ev.Routed:
+    terms = desk.setup.contracts.load("triage", TriageTerms).terms
+    routes = scored_routes(desk.setup.contracts)
+    names = [name for name, route in routes.items() if not (within_epic and route.becomes == "milestones")]
+    estimate = await _estimate(desk, terms)
+    score = round(sum(weight * getattr(estimate, name, 0) for name, weight in terms.weights.items()), 1)
+    choices = [(next((name for name in names if score < (routes[name].below or 0)), names[-1]), _sum(estimate, score))]
+    if estimate.sensitive:
+        choices.append((terms.sensitive_route, f"it touches {', '.join(estimate.sensitive)} (score {score:g})."))
+    if estimate.weeks_of_work or estimate.milestones >= terms.long_milestones:
+        choices.append((terms.long_route, f"it is several milestones or weeks of work (score {score:g})."))
+    name, reason = max((choice for choice in choices if choice[0] in names), key=lambda choice: names.index(choice[0]))
+    brief = estimate.brief if desk.is_memoized("triage") else ""
+    return ev.Routed(name, f"{reason} {estimate.brief}".strip(), score, routes=names, brief=brief)
+
+
+async def _estimate(desk: RoleRunner, terms: TriageTerms) -> Estimate:
+    async def brief() -> str:
+        request = head_and_tail(desk.request, _REQUEST_CHARACTERS)
+        return render_sections({"Request": request, "Files": await desk.context(request)})
+
+    desk.enter("triage")
+    try:
+        return await desk.consult("triage", "triage", Estimate, brief)
+    except Pause as pause:
+        if pause.cause != "agent_error":
+            raise
+    # A route that proves too light is promoted, so there is no need to pay for a second opinion.
+    words = [word for word in terms.sensitive_words if re.search(rf"\b{re.escape(word)}", desk.request, re.IGNORECASE)]
+    return Estimate(files=1, brief="The model gave no estimate.", sensitive=words)
+
+
+def _sum(estimate: Estimate, score: float) -> str:
+    return f"score {score:g}, for about {count(estimate.files, 'file')} and {count(estimate.lines, 'line')}."

@@ -1,0 +1,1 @@
+"""Committing, merging and delivering finished work, with its records and git hooks."""

@@ -1,0 +1,89 @@
+"""Conflicts in a replay. The executor gets one try at those in text, and a person settles any other."""
+
+from typing import Literal
+
+from forge_tui.base.digests import digest
+from forge_tui.base.errors import Pause
+from forge_tui.base.file_names import unescape_file_name
+from forge_tui.base.text import escape_controls, first_few
+from forge_tui.base.threads import in_thread
+from forge_tui.git.conflicts import Conflict, ConflictKind, MergeSide, with_conflict_markers
+from forge_tui.git.trees import ReplayedTree, replay_change, resolve_for_side
+from forge_tui.journal import events as ev
+from forge_tui.journal.questions import Query
+from forge_tui.pipeline.task import TaskRunner
+
+ConflictSource = Literal["target", "siblings", "steps"]
+
+_MOST_NAMED = 20
+_NEWER_CODE: dict[ConflictSource, str] = {
+    "target": "your newer code",
+    "siblings": "the work that landed first",
+    "steps": "your edits in the worktree",
+}
+_IN_WORDS: dict[ConflictKind, str] = {
+    "deleted": "deleted there, and changed or moved by the task",
+    "deleted_by_change": "changed or moved there, and deleted by the task",
+    "binary": "changed by both, and not merged as text",
+    "file_folder": "a file on one side and a folder on the other",
+    "rename": "moved differently by the two",
+    "mode": "added by both, with different modes",
+    "symlink": "changed by both, and a symbolic link",
+    "submodule": "changed by both, and a submodule",
+}
+
+
+async def replay_and_resolve(job: TaskRunner, base: str, change: str, onto: str, mover: ConflictSource) -> ReplayedTree:
+    """Returns the replay, with no conflict left but those that have markers.
+
+    Until a person has chosen a side for the others, nothing is changed and the run pauses.
+    """
+    merged = await in_thread(replay_change, job.repo.git, base, change, onto)
+    unmarked = [conflict for conflict in merged.details if conflict.kind != "text"]
+    if not unmarked:
+        return merged
+    side = await _choose_side(job, unmarked, _NEWER_CODE[mover])
+    return merged._replace(tree=await in_thread(resolve_for_side, job.repo.root, merged.tree, unmarked, side))
+
+
+async def _choose_side(job: TaskRunner, conflicts: list[Conflict], newer: str) -> MergeSide:
+    named = [f"{escape_controls(conflict.path)} ({_IN_WORDS[conflict.kind]})" for conflict in conflicts]
+    message = f"The change conflicts with {newer} in {first_few(named, _MOST_NAMED)}."
+    if job.run.attended:
+        await job.end_turn()
+        sides: dict[str, MergeSide] = {f"Keep {newer}": "onto", "Keep the task's change": "change"}
+        subject = digest(*(ascii((conflict.path, conflict.versions)) for conflict in conflicts))
+        question_id = f"conflict:{job.task.id}:{job.run.state.pauses}:{subject}"
+        text = f"{message} Which side do you want in those files? The rest of the change is merged either way."
+        answer = await job.run.ask(Query(text, [*sides, "Not now"], id=question_id))
+        if answer.text in sides:
+            return sides[answer.text]
+    raise Pause(
+        "merge_conflict",
+        f"{message} Both sides are kept.",
+        f"Run `{job.resume_command}` in a terminal to choose a side, or first make the two sides agree in those "
+        f"files. The task's are in {job.folder}",
+    )
+
+
+async def unresolved_conflicts(job: TaskRunner) -> list[str]:
+    conflicts = [unescape_file_name(path) for rebase in job.task.rebases for path in rebase.conflicts]
+    if not conflicts:
+        return []
+    return await in_thread(with_conflict_markers, job.repo.git, (await job.changes.refresh()).tree, conflicts)
+
+
+def conflict_pause(job: TaskRunner, conflicts: list[str]) -> Pause:
+    return job.stuck("merge_conflict", f"The change conflicts with newer code in {', '.join(conflicts)}.")
+
+
+async def send_conflicts_back(job: TaskRunner, conflicts: list[str]) -> None:
+    await job.send_back(
+        "The code has moved on, and your change was replayed on it. These files now have conflict markers: "
+        f"{', '.join(conflicts)}. Above each ======= is the newer code, and below it is yours. Edit the files so that "
+        "both intentions hold and no marker is left, then submit again.",
+        ev.Purpose.CONFLICT,
+        1,
+        conflict_pause(job, conflicts),
+        key=str(len(job.task.rebases)),
+    )

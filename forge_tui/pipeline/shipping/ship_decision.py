@@ -1,0 +1,87 @@
+"""Who decides how a finished task ships, and what they may choose from."""
+
+from typing import get_args
+
+from forge_tui.base.text import first_few
+from forge_tui.base.threads import in_thread
+from forge_tui.git.snapshot import has_uncommitted_edits
+from forge_tui.git.user_checkout import branch_contains
+from forge_tui.journal import events as ev
+from forge_tui.journal.evidence import GateReport, Verification
+from forge_tui.journal.questions import Answer, Choice, ShipOffer
+from forge_tui.journal.state import TaskState
+from forge_tui.pipeline.shipping.records import commit_message_of
+from forge_tui.pipeline.task import TaskRunner
+
+_BEST_FIRST = get_args(Verification)
+
+
+async def choose_ship_mode(job: TaskRunner, report: GateReport) -> ev.ShipMode | None:
+    """None means that a person was asked. Their answer is in the run's state, for the next time round."""
+    task, options = job.task, job.run.state.options
+    if decided := _earlier_decision(task, report):
+        return decided
+    if options.headless or options.ship == "branch" or options.ship == "pr" or not (options.ship or job.run.attended):
+        return "branch"
+    if "gate" not in job.stages or await in_thread(_only_a_branch_will_do, job):
+        return "branch"
+    possible = options.ship == "apply" or bool(task.place.target)
+    if options.ship and possible and report.is_proved:
+        return options.ship
+    if not job.run.attended and report.verification != "verified":
+        job.run.notice_once(f"Only what is verified ships with nobody watching, so --ship {options.ship} was not done.")
+        return "branch"
+    await ask_how_to_ship(job, report, _why_ask(task, report, possible=possible))
+    return None
+
+
+async def ask_how_to_ship(job: TaskRunner, report: GateReport, note: str) -> None:
+    await job.end_turn()
+    task, state = job.task, job.run.state
+    choices: list[Choice] = ["branch"] if task.kind == "slice" else ["apply", "branch"]
+    if task.place.target and not (task.place.from_edits and await in_thread(has_uncommitted_edits, job.repo)):
+        choices.insert(0, "merge")
+    if not job.is_steered:
+        question_id = f"ship:{task.id}:{len(task.gates)}:{state.pauses}"
+        while state.answers.get(question_id) == Answer("edit"):  # It changed nothing that would be committed.
+            question_id += "+"
+        is_edited = task.decision and task.decision.report.tree != report.tree
+        again = "The files have changed since you answered, so they were checked again." if is_edited else ""
+        notes = "\n".join([*filter(None, [again, note]), *ship_warnings(task)])
+        await job.run.ask(ShipOffer(task.id, choices, commit_message_of(job, report), notes, id=question_id))
+
+
+def ship_warnings(task: TaskState) -> list[str]:
+    """What a glance at the diff might miss."""
+    if not task.changes:
+        return []
+    notes = [f"Left out of the commit: {path} {reason}." for path, reason in task.changes.left_out.items()]
+    deleted = [file.path for file in task.changes.files if file.status == "deleted"]
+    return [*notes, f"It deletes {first_few(deleted, 5)}."] if deleted else notes
+
+
+def _only_a_branch_will_do(job: TaskRunner) -> bool:
+    """A slice builds on those before it, so it cannot be merged while one of them is not. Nor can it be applied."""
+    state, target = job.run.state, job.task.place.target
+    earlier = (task.shipped for task in state.deliverables if task.shipped and task.shipped.mode == "branch")
+    is_cut_off = any(not branch_contains(job.repo, target, shipped.commit) for shipped in earlier)
+    return job.task.kind == "slice" and (is_cut_off or state.options.ship == "apply")
+
+
+def _earlier_decision(task: TaskState, report: GateReport) -> ev.ShipMode | None:
+    """It outlasts a replay on newer code, but not an edit to the task or weaker evidence than the person saw."""
+    if not task.decision:
+        return None
+    seen = task.decision.report
+    same_change = report.tree == seen.tree or any(report.tree == rebase.tree for rebase in task.rebases[-1:])
+    no_worse = _BEST_FIRST.index(report.verification) <= _BEST_FIRST.index(seen.verification)
+    nothing_new = {test.fingerprint for test in report.weakened} <= {test.fingerprint for test in seen.weakened}
+    return task.decision.mode if same_change and no_worse and nothing_new else None
+
+
+def _why_ask(task: TaskState, report: GateReport, *, possible: bool) -> str:
+    if not possible:
+        return "The run did not start on one of your branches, so there is nothing to merge into."
+    if report.verification == "verified" and not report.is_proved:
+        return "The checks pass, but no test depends on the change, so merging it takes a person's word."
+    return ""

@@ -1,0 +1,43 @@
+"""Clearing up after a task has shipped or been discarded. Whatever did not ship is kept first."""
+
+from forge_tui.base.text import first_few
+from forge_tui.base.threads import in_thread
+from forge_tui.git.kept_work import keep_files, kept_folder
+from forge_tui.git.snapshot import DEPENDENCIES, take_snapshot
+from forge_tui.git.snapshot.ignored_work import BY_PRODUCT, IGNORED, tool_activity_of
+from forge_tui.git.worktree.pool import return_to_pool
+from forge_tui.pipeline.task import TaskRunner
+
+
+async def tear_down(job: TaskRunner) -> None:
+    """The folder goes last, so for as long as it is there, this may have been cut short."""
+    task, worktree = job.task, job.worktree
+    if not worktree.home.exists():
+        return
+    precious = []
+    if worktree.exists:
+        provided = await in_thread(job.environment.provided, worktree.folder)
+        base = task.committed.commit if task.shipped and task.committed else task.place.base
+        now = await in_thread(
+            take_snapshot, worktree.folder, base, provided, traces=tool_activity_of(job.run.state, task)
+        )
+        differ = now.tree != task.changes.tree if task.changes and not task.shipped else bool(now.files)
+        for ref in await in_thread(worktree.keep_extras, files_differ=differ):
+            job.run.notice_once(f"The worktree held more than was shipped. That is kept as {ref}.")
+        if ignored := [path for path, reason in now.left_out.items() if reason in (IGNORED, BY_PRODUCT)]:
+            folder = kept_folder(job.repo, worktree.home.name)
+            job.run.notice_once(f"git ignores {first_few(ignored, 10)}, so no commit has that. It is kept in {folder}")
+            await in_thread(keep_files, worktree.folder, ignored, folder, move=True)
+        precious = [path for path, reason in now.left_out.items() if reason != DEPENDENCIES and path not in ignored]
+        if precious:
+            await in_thread(worktree.release_branch)
+        else:
+            await in_thread(return_to_pool, job.run_context.spares, worktree.git)
+    if task.shipped and (task.shipped.mode != "branch" or task.shipped.branch):
+        await in_thread(worktree.delete_branch, task.shipped.commit)
+    if task.shipped and task.gathered:
+        await in_thread(worktree.delete_steps_branch)
+    if precious:
+        job.run.notice_once(f"The worktree stays at {worktree.folder}, because only it has {', '.join(precious)}.")
+    else:
+        await in_thread(worktree.remove)

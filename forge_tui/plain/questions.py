@@ -1,0 +1,81 @@
+"""A run's questions, put to a person in the ordinary scrollback."""
+
+import asyncio
+import sys
+import termios
+from collections.abc import Awaitable, Callable
+
+import click
+
+from forge_tui.base.display.styled_lines import paragraph
+from forge_tui.base.threads import in_thread
+from forge_tui.journal.questions import Answer, Choice, Proposal, Query, Question, TrustRequest
+from forge_tui.journal.state import RunState
+from forge_tui.plain.output import print_lines
+from forge_tui.present.questions import choices_of, question_lines
+
+LineReader = Callable[[str], Awaitable[str]]
+_FOLLOW_UPS: dict[Choice, str] = {"reject": "Why? (optional)", "edit": "Run instead:", "revise": "What should change?"}
+
+
+async def ask_person(question: Question, state: RunState) -> Answer:
+    """Raises EOFError if input ends. Enter alone decides nothing."""
+    print_lines([[], *await in_thread(question_lines, question, state)], to_stderr=True)
+    termios.tcflush(sys.stdin, termios.TCIFLUSH)  # What was typed before the question cannot be its answer.
+    while True:
+        typed = await _read_line(f"\a{prompt_for(question)}:")
+        if (choice := choice_named(typed, question)) and (
+            answer := await answer_for(question, choice, typed, _read_line)
+        ):
+            return answer
+
+
+def prompt_for(question: Question) -> str:
+    return "Your answer" if isinstance(question, Query) else " / ".join(choices_of(question))
+
+
+def choice_named(typed: str, question: Question) -> Choice | None:
+    """By its word or the start of it. Any words reply to a query."""
+    choices, word = choices_of(question), typed.strip().lower()
+    if "approve" in choices:
+        word = {"y": "approve", "yes": "approve", "n": "reject", "no": "reject"}.get(word, word)
+    matches = [choice for choice in choices if word and (choice == "reply" or choice.startswith(word))]
+    return matches[0] if len(matches) == 1 else None
+
+
+async def answer_for(question: Question, choice: Choice, typed: str, read: LineReader) -> Answer | None:
+    """With the words that the choice needs. None if the person backs out by giving none."""
+    if isinstance(question, Query):
+        numbered = {str(number): option for number, option in enumerate(question.options, 1)}
+        return Answer(choice, numbered.get(typed.strip(), typed))
+    if isinstance(question, Proposal) and choice == "edit":
+        text = _edited(question.editable)
+    else:
+        text = (
+            await read(_FOLLOW_UPS[choice]) if choice in _FOLLOW_UPS and not isinstance(question, TrustRequest) else ""
+        )
+    return Answer(choice, text) if text or choice not in ("edit", "revise") else None
+
+
+def _edited(text: str) -> str:
+    """It holds up the event loop on purpose, so that nothing is printed over the editor."""
+    try:
+        edited = click.edit(text, extension=".yaml", require_save=False) or text
+    except (click.ClickException, UnicodeError) as error:
+        print_lines(paragraph(f"{error} Set $EDITOR to an editor that saves UTF-8.", "bad"), to_stderr=True)
+        return ""
+    return "" if edited.strip() == text.strip() else edited
+
+
+async def _read_line(prompt: str) -> str:
+    """Without a thread, which could not be stopped when the question is answered from a cockpit."""
+    print(prompt, end=" ", file=sys.stderr, flush=True)
+    loop, typed = asyncio.get_running_loop(), asyncio.Event()
+    loop.add_reader(sys.stdin, typed.set)
+    try:
+        await typed.wait()
+    finally:
+        loop.remove_reader(sys.stdin)
+    if line := sys.stdin.buffer.readline():
+        return line.decode(errors="replace").strip()
+    raise EOFError

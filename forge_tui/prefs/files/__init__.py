@@ -1,0 +1,1 @@
+"""The files of preferences: where they are, and reading and editing them."""

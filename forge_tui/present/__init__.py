@@ -1,0 +1,1 @@
+"""A run's state as lines of text, shared by every front end."""

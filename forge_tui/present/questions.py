@@ -1,0 +1,64 @@
+"""A run's questions in words, and the answers that each one takes."""
+
+from pathlib import Path
+
+from forge_tui.base.display.styled_lines import Line, Span, paragraph
+from forge_tui.base.git import Git
+from forge_tui.base.text import escape_controls, head_and_tail, printable
+from forge_tui.journal.questions import Approval, Choice, Proposal, Query, Question, ShipOffer, TrustRequest
+from forge_tui.journal.state import RunState
+from forge_tui.present.transcript import diff_lines
+from forge_tui.present.wording import always_allow_text, approval_title, records_note
+
+_DIFF_CHARACTERS = 20_000
+
+
+def question_lines(question: Question, state: RunState) -> list[Line]:
+    """Blocks."""
+    match question:
+        case Approval():
+            always = f"always {always_allow_text(question)}" if question.rules else ""
+            lines = [[Span(f"{approval_title(question)} ", "title"), Span(escape_controls(question.reason), "warn")]]
+            for name, value in question.arguments.items():
+                lines += paragraph(escape_controls(f"{name}: {value}"), "plain", "  ")
+            lines += paragraph(f"in {question.folder}", "muted", "  ") + diff_lines(
+                escape_controls(question.diff), "  "
+            )
+            return lines + paragraph(escape_controls(always), "muted", "  ")
+        case Query():
+            options = "\n".join(f"{number}. {option}" for number, option in enumerate(question.options, 1))
+            return paragraph(question.text, "title") + paragraph(options, "plain", "  ")
+        case TrustRequest():
+            return paragraph("Trust this repository's configuration?", "title") + paragraph(
+                "\n".join(question.items), "warn", "  "
+            )
+        case ShipOffer():
+            task = state.tasks[question.task]
+            diff = Git(Path(state.root)).text("diff-tree", "-p", "-M", task.place.base, task.gates[-1].tree)
+            heading = f"Ship “{question.message.partition(chr(10))[0]}” to {task.place.target or 'a branch'}?"
+            shown = diff_lines(head_and_tail(printable(diff), _DIFF_CHARACTERS), "  ")
+            notes = [*paragraph(records_note(task), "muted"), *paragraph(question.note, "warn")]
+            return [*shown, *notes, *paragraph(heading, "title")]
+        case Proposal():
+            return [
+                *paragraph(question.document),
+                [],
+                *paragraph(question.note, "warn"),
+                [Span(question.title, "title")],
+            ]
+
+
+def choices_of(question: Question) -> list[Choice]:
+    """The first one says yes."""
+    match question:
+        case Approval():
+            offered: dict[Choice, object] = {"always": question.rules, "edit": "command" in question.arguments}
+            return ["approve", *(choice for choice in offered if offered[choice]), "reject"]
+        case Query():
+            return ["reply"]
+        case TrustRequest():
+            return ["approve", "reject"]
+        case ShipOffer():
+            return [*question.choices, "revise"]
+        case Proposal():
+            return ["approve", "edit", "reject"] if question.editable else ["approve", "reject"]

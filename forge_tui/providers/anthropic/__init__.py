@@ -1,0 +1,1 @@
+"""Claude over the Messages API, directly or through a cloud."""

@@ -1,0 +1,122 @@
+"""What a model's name stands for: the engine that serves it, its family, and who gets to see the code."""
+
+import os
+import re
+from shutil import which
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from forge_tui.base.provider_table import (
+    ANTHROPIC,
+    CLAUDE_CLI,
+    CODEX,
+    ENDPOINT_KEY_PREFIX,
+    OPENAI,
+    PROVIDERS,
+    ProviderSpec,
+)
+from forge_tui.prefs.schema import Prefs, TierModels
+
+LOOPBACK_HOSTS = ("127.0.0.1", "localhost", "::1")
+_FAMILIES = {"claude": r"claude", "gpt": r"gpt|codex|(^|/)o\d", "gemini": r"gemini|^agy"}
+_ALIASES = {"haiku": "light", "sonnet": "standard", "opus": "heavy", "fable": "max"}
+_NAME = re.compile(r"\w[^\s\x00-\x1f]{0,299}")
+
+
+class ModelRef(NamedTuple):
+    """One place in a chain. A sidecar without a `model` uses its own default."""
+
+    engine: str
+    model: str = ""
+    url: str = ""  # Of a server that speaks one of OpenAI's protocols.
+
+    @property
+    def name(self) -> str:
+        return self.model if self.engine == ANTHROPIC else f"{self.engine}/{self.model}".removesuffix("/")
+
+    @property
+    def family(self) -> str:
+        return family_of(self.name)
+
+    @property
+    def kind(self) -> ProviderSpec:
+        """A server of the user's own has no entry, even if it has taken the name of one."""
+        if (known := PROVIDERS.get(self.engine)) and (known.url or not self.url):
+            return known
+        return ProviderSpec(key=ENDPOINT_KEY_PREFIX + re.sub(r"\W", "_", self.engine).upper())
+
+    @property
+    def is_sidecar(self) -> bool:
+        return bool(self.kind.program)
+
+    @property
+    def vendor(self) -> str:
+        """Nothing for a server on this machine."""
+        host = hostname_of(self.url)
+        return self.kind.vendor or ("" if host in LOOPBACK_HOSTS else host)
+
+
+def parse_model_ref(spelt: str, prefs: Prefs) -> ModelRef | None:
+    """`engine/model`, a sidecar, or a model that is known by its name. None if nothing is known to serve it."""
+    name = spelt.strip()
+    engine, _, model = name.partition("/")
+    engine = engine.lower()
+    if not _NAME.fullmatch(name) or model.startswith("-"):
+        return None
+    kind = ModelRef(engine).kind
+    if kind.program:
+        return _sidecar(engine, model, prefs)
+    if model and engine in PROVIDERS and engine != ANTHROPIC and not kind.url:  # Its own variables say where it is.
+        return ModelRef(engine, model)
+    if model and (url := _endpoint(engine, prefs)):
+        return ModelRef(engine, model, url)
+    if engine in _ALIASES and not model:
+        name = as_name_list(getattr(TierModels(), _ALIASES[engine]))[0]
+    return _by_family(name, prefs)
+
+
+def _by_family(name: str, prefs: Prefs) -> ModelRef | None:
+    """A CLI serves its maker's models only for someone who has chosen it."""
+    workers = prefs.workers
+    match family_of(name):
+        case "claude":
+            return ModelRef(CLAUDE_CLI if workers.default == "claude" else ANTHROPIC, name)
+        case "gpt" if CODEX in (workers.default, workers.execute_task, workers.plan_slice):
+            return ModelRef(CODEX, name)
+        case "gpt":
+            return ModelRef(OPENAI, name, _endpoint(OPENAI, prefs))
+        case "gemini":
+            return _sidecar("gemini", name, prefs)
+    return None
+
+
+def _sidecar(engine: str, model: str, prefs: Prefs) -> ModelRef:
+    if engine == "gemini" and not which("gemini") and which("agy"):  # Its successor.
+        engine = "agy"
+    return ModelRef(engine, model or (prefs.workers.codex_model if engine == CODEX else ""))
+
+
+def _endpoint(engine: str, prefs: Prefs) -> str:
+    from_variable = os.environ.get("OPENAI_BASE_URL", "") if engine == OPENAI else ""
+    return (prefs.endpoints.get(engine) or from_variable or ModelRef(engine).kind.url).strip().rstrip("/")
+
+
+def family_of(name: str) -> str:
+    """Who trained the model, wherever it runs. For an open model that is the start of its name, such as `qwen`."""
+    name = name.lower()
+    last = name.rpartition("/")[2]
+    known = (family for part in (last, name) for family, pattern in _FAMILIES.items() if re.search(pattern, part))
+    return next(known, re.split(r"[^a-z]", last)[0])
+
+
+def hostname_of(url: str) -> str:
+    """Nothing unless it is an http or https address."""
+    try:
+        parts = urlsplit(url)
+        return (parts.hostname or "") if parts.scheme in ("http", "https") and parts.port != 0 else ""
+    except ValueError:
+        return ""
+
+
+def as_name_list(names: str | list[str] | None) -> list[str]:
+    return [names] if isinstance(names, str) else names or []

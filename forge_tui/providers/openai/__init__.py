@@ -1,0 +1,1 @@
+"""OpenAI and compatible servers, over Responses or Chat Completions."""

@@ -1,0 +1,1 @@
+"""Runs shell commands, confined by bubblewrap or Seatbelt."""

@@ -1,0 +1,121 @@
+"""The system's sandbox, which is used only if a self-test shows that it confines and that real tools work in it."""
+
+import os
+import stat
+import subprocess
+import sys
+import tempfile
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from shutil import which
+
+from forge_tui.sandbox import probe, seatbelt
+from forge_tui.sandbox.confinement import Confinement, PathRight, scratch_parent
+
+
+@dataclass(frozen=True)
+class Sandbox:
+    name: str = ""  # "bubblewrap", "seatbelt", or nothing when there is none.
+    program: str = ""
+    nsenter: str = ""  # With it, commands can share a network; without, each has one to itself.
+    problem: str = ""  # Why there is none, as sentences for the person, unless they turned it off.
+
+    def open_network(self) -> tuple[int, ...]:
+        """A network with only loopback in it. It lasts while these descriptors, or commands in it, do. Blocks."""
+        if not self.nsenter:
+            return ()
+        words = [self.program, "--unshare-user", "--unshare-net", "--dev-bind", "/", "/", "/bin/sh", "-c"]
+        pipe = subprocess.PIPE
+        with subprocess.Popen([*words, "echo $$; read _"], env={}, stdin=pipe, stdout=pipe, stderr=pipe) as holder:
+            pid = holder.stdout.readline().decode().strip() if holder.stdout else ""
+            return tuple(os.open(f"/proc/{pid}/ns/{kind}", os.O_RDONLY) for kind in ("user", "net") if pid)
+
+    def wrap(self, confinement: Confinement, folder: Path) -> list[str]:
+        """The words to put before a command that starts in `folder`. Blocks."""
+        (confinement.private / "tmp").mkdir(parents=True, exist_ok=True)
+        rights = sorted(confinement.rights.items(), key=lambda entry: len(entry[0].parts))
+        if self.name == "seatbelt":
+            return [self.program, *seatbelt.arguments(rights, confinement.private, folder)]
+        words = [self.program, *_bubblewrap(rights, confinement), "--chdir", str(folder)]
+        if not confinement.network:
+            return [*words, "--"]
+        user, net = (f"/proc/{os.getpid()}/fd/{descriptor}" for descriptor in confinement.network)
+        return [self.nsenter, f"--user={user}", f"--net={net}", "--preserve-credentials", *words, "--share-net", "--"]
+
+    def temporary_folder(self, private: Path) -> Path:
+        """As a confined command sees it."""
+        return private / "tmp" if self.name == "seatbelt" else Path("/tmp")
+
+    def variables(self, confinement: Confinement, inherited: Mapping[str, str]) -> dict[str, str]:
+        """The variables that this sandbox needs a command to have. Blocks."""
+        own = seatbelt.variables(confinement, inherited) if self.name == "seatbelt" else {}
+        return own | {"TMPDIR": str(self.temporary_folder(confinement.private))}
+
+
+def find_sandbox() -> Sandbox:
+    """Blocks for the self-test the first time."""
+    if os.environ.get("FORGE_TUI_SANDBOX", "").strip().lower() == "off":
+        return Sandbox()
+    name, command = ("seatbelt", "sandbox-exec") if sys.platform == "darwin" else ("bubblewrap", "bwrap")
+    program = which(command)
+    if not program:
+        advice = " Install the bubblewrap package." if name == "bubblewrap" else ""
+        return Sandbox(problem=f"`{command}` is not on PATH.{advice}")
+    plain = Sandbox(name, program)
+    nsenter = which("nsenter") if name == "bubblewrap" else None
+    for candidate in [Sandbox(name, program, nsenter), plain] if nsenter else [plain]:
+        if not _self_test(candidate):
+            return candidate
+    return Sandbox(problem=f"{name.capitalize()} failed its self-test: {_self_test(plain)}")
+
+
+@cache
+def _self_test(sandbox: Sandbox) -> str:
+    """What is wrong with it, or nothing."""
+    network: tuple[int, ...] = ()
+    try:
+        network = sandbox.open_network()
+        with tempfile.TemporaryDirectory(prefix="forge-tui-", dir=scratch_parent()) as name:
+            folder = Path(name).resolve()
+            confinement = Confinement(probe.create_probe_files(folder), folder / "0", network)
+            wrapper, variables = sandbox.wrap(confinement, folder), sandbox.variables(confinement, {})
+            return probe.run_probe(wrapper, folder, variables, own_loopback=sandbox.name == "bubblewrap")
+    except subprocess.TimeoutExpired as error:
+        return f"it did not finish within {error.timeout:.0f} seconds."
+    except OSError as error:
+        return f"{error}."
+    finally:
+        for descriptor in network:
+            os.close(descriptor)
+
+
+def _bubblewrap(rights: list[tuple[Path, PathRight]], confinement: Confinement) -> list[str]:
+    """There is no --new-session: callers start one, and end its process group."""
+    blank = confinement.private / "blank"
+    blank.touch()
+    words = ["--unshare-all", "--cap-drop", "ALL", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"]
+    words += ["--bind", str(confinement.private / "tmp"), "/tmp"]
+    sealed = []
+    for path, right in rights:
+        if right != "hidden":
+            words += ["--bind-try" if right == "write" else "--ro-bind-try", str(path), str(path)]
+        elif path != Path("/tmp") and (kind := _kind(path)):
+            words += ["--tmpfs", str(path)] if kind == stat.S_IFDIR else ["--ro-bind", str(blank), str(path)]
+            sealed += ["--remount-ro", str(path)] if path in confinement.sealed else []
+    for link, target in confinement.links.items():
+        # /tmp lasts from one command to the next, and so does a link that was made in it.
+        in_tmp = link.is_relative_to("/tmp") and (confinement.private / link.relative_to("/")).is_symlink()
+        words += [] if in_tmp else ["--symlink", target, str(link)]
+    for path, copy in confinement.write_stand_ins().items():
+        words += ["--ro-bind", str(copy), str(path)]
+    return words + sealed
+
+
+def _kind(path: Path) -> int:
+    """0 for what is gone or closed to the user, and so needs no hiding."""
+    try:
+        return stat.S_IFMT(path.stat().st_mode)
+    except OSError:
+        return 0

@@ -1,0 +1,239 @@
+"""Running shell commands: no terminal, no secrets, bounded output, and nothing left running."""
+
+import asyncio
+import os
+import re
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
+from shutil import which
+from typing import NamedTuple
+
+from forge_tui.base.child_env import child_environment
+from forge_tui.base.errors import ForgeError
+from forge_tui.base.folders import state_folder
+from forge_tui.base.git import Repo
+from forge_tui.base.redaction.redactor import redactor_of
+from forge_tui.base.redaction.secret_names import is_secret_variable
+from forge_tui.base.threads import in_thread
+from forge_tui.sandbox.backend import Sandbox
+from forge_tui.sandbox.confinement import Confinement
+from forge_tui.sandbox.output_capture import OutputCapture
+from forge_tui.sandbox.process_groups import ProcessGroups
+from forge_tui.sandbox.rights import SandboxRights, private_caches, private_lfs_store
+
+MAX_COMMAND_BYTES = 120_000  # Linux takes no longer argument.
+_MOST_LINES_TRIED = 20
+_PIPE_BYTES = 1024 * 1024
+_UNATTENDED = {
+    "CI": "1",
+    "TERM": "dumb",
+    "NO_COLOR": "1",
+    **dict.fromkeys(("PAGER", "GIT_PAGER", "MANPAGER"), "cat"),
+    **dict.fromkeys(("EDITOR", "VISUAL", "GIT_EDITOR", "GIT_SEQUENCE_EDITOR"), "false"),
+    "SSH_ASKPASS_REQUIRE": "never",
+    "DEBIAN_FRONTEND": "noninteractive",
+    "GIT_OPTIONAL_LOCKS": "0",
+    "PIP_NO_INPUT": "1",
+    "PIP_DISABLE_PIP_VERSION_CHECK": "1",
+    "npm_config_update_notifier": "false",
+    "PYTHONUNBUFFERED": "1",
+    # A .pyc is matched by size and whole seconds, so a quick edit would run the old code.
+    "PYTHONDONTWRITEBYTECODE": "1",
+}
+# In the sandbox these fail at once, and say why, instead of retrying for minutes.
+_OFFLINE = {"CARGO_NET_OFFLINE": "true", "UV_OFFLINE": "1", "PIP_RETRIES": "1", "npm_config_fetch_retries": "0"}
+_NOT_INHERITED = frozenset({"BASH_ENV", "CDPATH", "OLDPWD", "FORCE_COLOR", "GPG_TTY", "TMUX", "TMUX_PANE"})
+_FOR_INSTALLERS = re.compile(r"(PIP|UV|POETRY|NPM|YARN|NODE_AUTH|CARGO_REGISTRIES)_.*|\w+_PROXY|GOPROXY", re.IGNORECASE)
+_DENIED = re.compile(
+    r"read-only file system|\bEROFS\b|network is unreachable|\bENETUNREACH\b|\bEAI_AGAIN\b|getaddrinfo ENOTFOUND"
+    r"|temporary failure in name resolution|could(n't| not) resolve (host|proxy)|name or service not known"
+    r"|nodename nor servname|failed to lookup address|dial (tcp|udp).*(lookup|:53)|operation not permitted"
+    r"|but --offline was specified|network (connectivity is|was) disabled|you're using offline mode",
+    re.IGNORECASE,
+)
+_NOT_FOUND = re.compile(r"no such file|\bENOENT\b|not found|not exist|cannot (find|open)", re.IGNORECASE)
+
+
+class ShellResult(NamedTuple):
+    """`exit_code` is None after a timeout. There is a `log` only if `output` had to be cut."""
+
+    exit_code: int | None
+    output: str
+    seconds: float
+    timed_out: bool = False
+    log: Path | None = None
+
+
+class SandboxAccess(NamedTuple):
+    """What a command gets beyond the defaults. A `readable` path inside its root is not writable."""
+
+    variables: Mapping[str, str] = {}
+    writable: tuple[Path, ...] = ()
+    readable: tuple[Path, ...] = ()
+    installed: tuple[Path, ...] = ()  # The user's interpreters and `node_modules`, shown with all that they lead to.
+
+
+class Shell:
+    def __init__(self, repo: Repo, sandbox: Sandbox, logs: Path) -> None:
+        self.sandbox = sandbox
+        self.logs = logs
+        self._repo = repo
+        self._rights = SandboxRights(repo)
+        self._groups: ProcessGroups | None = None
+        self._confinements: dict[Path, Confinement] = {}
+        self._changing = asyncio.Lock()
+        self._held_pipes: set[int] = set()
+
+    async def run(
+        self,
+        command: str,
+        root: Path,
+        *,
+        timeout: float,
+        subfolder: str = "",
+        access: SandboxAccess = SandboxAccess(),  # noqa: B008
+        confined: bool = True,
+        read_only: bool = False,
+        keep_children: bool = True,
+        on_output: Callable[[str], None] | None = None,
+    ) -> ShellResult:
+        """Returns when bash exits. With `keep_children`, what it left in the background runs on until `close`."""
+        started = time.monotonic()
+        folder = root / subfolder
+        if problem := _unrunnable(command, folder):
+            return ShellResult(126, problem, 0.0)
+        variables = _inherited(for_installers=not confined)
+        words = [_bash(), "--norc", "-c", "--", command]
+        async with self._changing:
+            groups = self._groups = self._groups or _start_groups()
+            if confined and self.sandbox.name:
+                writable = access.writable if read_only else (root, *access.writable)
+                access = access._replace(writable=writable)
+                wrapper, variables = await in_thread(self._confine, root, folder, access, variables, groups.scratch)
+                words = [*wrapper, *words]
+        capture = OutputCapture(self.logs, redactor_of(self._repo.root), on_output)
+        with self._piped_to(capture) as outlet:
+            try:
+                process = groups.start(words, folder, {**variables, **access.variables}, outlet)
+            except OSError as error:
+                return ShellResult(126, f"The command could not start: {error}", 0.0)
+            exit_code = await groups.wait(process, timeout, keep_children=keep_children)
+        output, log = capture.finish()
+        return ShellResult(exit_code, output, time.monotonic() - started, exit_code is None, log)
+
+    async def close(self) -> None:
+        """Ends what commands left in the background. The shell can be used again."""
+        async with self._changing:
+            groups, self._groups = self._groups, None
+            while self._confinements:
+                for descriptor in self._confinements.popitem()[1].network:
+                    os.close(descriptor)
+            for pipe in list(self._held_pipes):
+                self._close_pipe(pipe)
+        if groups:
+            await groups.close()
+
+    def _confine(
+        self, root: Path, folder: Path, access: SandboxAccess, inherited: dict[str, str], scratch: Path
+    ) -> tuple[list[str], dict[str, str]]:
+        """The words to put before a command, and its variables.
+
+        Each root has a /tmp and a network, so that the gate never meets the model's files or servers.
+        """
+        if root not in self._confinements:
+            private = scratch / str(len(self._confinements))
+            self._confinements[root] = Confinement({}, private, self.sandbox.open_network())
+        readable = (self.logs, *access.readable)
+        confinement = self._rights.confine(self._confinements[root], root, access.writable, readable, access.installed)
+        wrapper = self.sandbox.wrap(confinement, folder.resolve())
+        temporary = self.sandbox.temporary_folder(confinement.private)
+        variables = inherited | _OFFLINE | private_caches(confinement.private, temporary)
+        variables.pop("GIT_CONFIG_GLOBAL", None)  # Its settings are in the stand-in for ~/.gitconfig.
+        if confinement.rights[self._repo.common_dir.resolve()] != "write":
+            variables |= private_lfs_store(self._repo, temporary, inherited)
+        return wrapper, variables | self.sandbox.variables(confinement, inherited)
+
+    @contextmanager
+    def _piped_to(self, capture: OutputCapture) -> Iterator[int]:
+        """A pipe that is read until the block ends, however long a background child holds on to it."""
+        pipe, outlet = os.pipe()
+        os.set_blocking(pipe, False)
+        loop = asyncio.get_running_loop()
+        loop.add_reader(pipe, _read, pipe, capture.add, loop.remove_reader)
+        try:
+            yield outlet
+        finally:
+            os.close(outlet)
+            _read(pipe, capture.add, loop.remove_reader)
+            # A background child must neither block on a full pipe nor die of a closed one.
+            self._held_pipes.add(pipe)
+            loop.add_reader(pipe, _read, pipe, len, self._close_pipe)
+
+    def _close_pipe(self, pipe: int) -> None:
+        asyncio.get_running_loop().remove_reader(pipe)
+        self._held_pipes.remove(pipe)
+        os.close(pipe)
+
+
+def shows_sandbox_denial(output: str) -> bool:
+    """Whether the output shows a denied network, a denied write, or a file that the sandbox hides."""
+    return bool(_DENIED.search(output) or file_hidden_by_sandbox(output))
+
+
+def file_hidden_by_sandbox(output: str) -> str:
+    """Returns a file in HOME that a confined command did not find although it is there, or nothing."""
+    home = f"{Path.home()}/"
+    lines = [line for line in output.split("\n") if home in line and _NOT_FOUND.search(line)][:_MOST_LINES_TRIED]
+    for line in lines:
+        # In `PROGRAM: FILE: not found` and the like, the last path is the one that was missed.
+        path = home + re.split(r"""["'`:,)]|\s(?:was|is|does|not)\b""", line.rpartition(home)[2])[0].strip()
+        if path != home and not Path(path).is_relative_to(state_folder()) and os.access(path, os.F_OK):
+            return path
+    return ""
+
+
+def _read(pipe: int, take: Callable[[bytes], object], at_end: Callable[[int], object]) -> None:
+    with suppress(BlockingIOError):
+        if chunk := os.read(pipe, _PIPE_BYTES):
+            take(chunk)
+        else:
+            at_end(pipe)
+
+
+@cache
+def _bash() -> str:
+    return which("bash") or "bash"
+
+
+def _start_groups() -> ProcessGroups:
+    try:
+        return ProcessGroups()
+    except FileNotFoundError as error:
+        raise ForgeError(f"Commands cannot run: {error}.", "Check that bash is on PATH and TMPDIR exists.") from error
+
+
+def _unrunnable(command: str, folder: Path) -> str:
+    if re.search("[\0\ud800-\udfff]", command):
+        return "The command holds a NUL byte or invalid Unicode, so it cannot run."
+    if len(command.encode()) > MAX_COMMAND_BYTES:
+        return f"The command is longer than {MAX_COMMAND_BYTES:,} bytes. Put it in a file and run that."
+    return "" if folder.is_dir() else f"The folder {folder} does not exist."
+
+
+def _inherited(*, for_installers: bool) -> dict[str, str]:
+    """Returns the variables to pass on.
+
+    Installers keep their credentials: without them they would fetch a private package's name from a public index.
+    """
+    variables = {
+        name: value
+        for name, value in child_environment().items()
+        if name not in _NOT_INHERITED
+        and (not is_secret_variable(name, value) or (for_installers and _FOR_INSTALLERS.fullmatch(name)))
+    }
+    # Without SHELL, bash asks the user database for it, which may be on the network.
+    variables.setdefault("SHELL", _bash())
+    return variables | _UNATTENDED

@@ -1,0 +1,1 @@
+"""The Textual application: its main screen, and what slash commands do there."""

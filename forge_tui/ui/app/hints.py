@@ -1,0 +1,60 @@
+"""What the prompt's title and the key hints say, which is what the next key will do."""
+
+from typing import TYPE_CHECKING
+
+from forge_tui.commands.prompt_intent import prompt_intent_of, resume_action
+from forge_tui.ui.app.main_area import MainArea
+from forge_tui.ui.bars.base import Hint
+from forge_tui.ui.help import cockpit_commands
+from forge_tui.ui.keys import label
+from forge_tui.ui.prompt.field import Prompt, is_command
+from forge_tui.ui.state.session import CockpitSession
+
+if TYPE_CHECKING:
+    from forge_tui.ui.bars.timeline import Timeline
+
+
+def label_prompt(prompt: Prompt, session: CockpitSession, has_edits: bool, from_head: bool) -> None:
+    intent, text = prompt_intent_of(session, has_edits and not from_head), prompt.text
+    if is_command(text):
+        named = [
+            one for one in cockpit_commands() if f"/{one.name}".startswith(text) or text.startswith(f"/{one.name} ")
+        ]
+        prompt.label("Command", named[0].help if len(named) == 1 else "")
+    elif session.is_replaying:
+        intent = intent._replace(example="What should go differently from here?")
+        prompt.label("Rewind to here", "previewed first; this run stays as it is")
+    elif prompt.holding:
+        prompt.label("Draft", "kept until you have answered")
+    elif intent.starts_task and has_edits:
+        now, other = ("from HEAD", "with your edits") if from_head else ("from your uncommitted edits", "from HEAD")
+        prompt.label(intent.label, f"{now} · {label('app.start')} {other}")
+    else:
+        prompt.label(intent.label)
+    prompt.placeholder = "" if prompt.holding else intent.example
+
+
+def hints_for(session: CockpitSession, centre: MainArea, timeline: "Timeline | None") -> list[Hint]:
+    pane_layout, card = centre.pane_layout, centre.card
+    if card and card.has_focus_within:
+        return card.hints
+    if name := pane_layout.current:
+        return [*pane_layout.views[name].HINTS, ("app.back", "back")]
+    if timeline and timeline.has_focus:
+        return list(timeline.HINTS)
+    if card:
+        return [("app.next", "answer"), ("app.page_up app.page_down", "scroll"), ("app.back", "put aside")]
+    backs_out = "timeline" if session.is_replaying else "all tasks" if session.scope else "stop" * session.is_live
+    hints = {
+        ("app.go_on", "back to the question"): centre.has_card_aside,
+        ("app.back", backs_out): backs_out,
+        ("app.next", "panes"): True,
+        ("app.switch", "other run"): session.others_live,
+        ("app.runs", "runs"): True,
+        ("app.discard", "discard"): not session.is_live and not session.is_replaying and resume_action(session.state),
+        ("app.timeline", "timeline"): session.state and not session.is_live,
+        ("prompt.new_line", "new line"): True,
+        ("app.unfold", "unfold"): session.state,
+        ("app.quit", "quit"): True,
+    }
+    return [hint for hint, applies in hints.items() if applies]

@@ -1,0 +1,183 @@
+"""What slash commands do. A command's `action` in the table is the name of a method here."""
+
+import asyncio
+
+from textual.app import App
+
+from forge_tui.base.errors import ForgeError
+from forge_tui.commands.parsing import find_slash_command, parse_arguments
+from forge_tui.commands.prompt_intent import resume_action
+from forge_tui.commands.spec import Arguments
+from forge_tui.journal.events import Options
+from forge_tui.journal.orders import Replan, Reroute, ResumeRun, StartRun, Stop
+from forge_tui.journal.store import RunStore
+from forge_tui.ui.app.interface_commands import InterfaceCommands
+from forge_tui.ui.dialogs.filtered_list import FilteredList, Picker
+from forge_tui.ui.help import help_lines
+from forge_tui.ui.keys import label
+from forge_tui.ui.panes.run_rows import RunKey
+from forge_tui.ui.past_runs.actions import KEEPS_GOING, HistoryActions
+from forge_tui.ui.past_runs.browser import RunBrowser
+from forge_tui.ui.past_runs.queries import newest_summaries
+from forge_tui.ui.state.compact_state import entry_index
+from forge_tui.ui.state.session import CockpitSession
+
+_NOTICED_SECONDS = 0.3
+
+
+class SlashCommands(InterfaceCommands):
+    """For one typed line. Each method raises a ForgeError if it cannot be done, and may return a remark."""
+
+    def __init__(self, app: App[None], session: CockpitSession, line: str, from_edits: bool) -> None:
+        self._app, self._session, self._line, self._from_edits = app, session, line, from_edits
+
+    async def perform(self) -> str | None:
+        command, rest = find_slash_command(self._line)
+        arguments = parse_arguments(command, rest)
+        if command.action:
+            remark: str | None = await getattr(self, command.action)(arguments)
+            return remark
+        waiting = self._app.set_timer(_NOTICED_SECONDS, lambda: self._cockpit.main.say(f"Working on /{command.name}…"))
+        try:
+            report = await asyncio.to_thread(lambda: command.load()(self._session.repo.root, **arguments))
+        finally:
+            waiting.stop()
+        self._app.push_screen(FilteredList(self._line, report.lines))
+        return None
+
+    async def start_run(self, arguments: Arguments) -> str | None:
+        from forge_tui.commands.orders import order_for  # It reads plans, which no other action needs.
+
+        session, command = self._session, find_slash_command(self._line)[0]
+        if session.state and not arguments.get("run", True):
+            arguments["run"] = session.state.id
+        order = await asyncio.to_thread(order_for, command, arguments, session.repo.root)
+        if isinstance(order, str):
+            return order
+        if isinstance(order, Reroute):
+            self._reroute(order.route)
+            return None
+        self._refuse_if_live()
+        if isinstance(order, StartRun) and order.kind == "task":
+            order.options.from_edits = self._from_edits or None
+        elif isinstance(order, Replan) and session.state and session.state.status in ("paused", "failed"):
+            order.run_id = session.state.id
+        session.send(order, self._line)
+        return None
+
+    async def pick_route(self) -> str | None:
+        state, routes = self._session.state, self._session.other_routes
+        if not (state and state.route and routes):
+            return "A route can be changed from when a run has one until it is done."
+        heading = f"Instead of {state.route.route}: {state.route.reason}"
+        if route := await self._app.push_screen_wait(Picker(heading, {name: [(name, "title")] for name in routes})):
+            self._reroute(route)
+        return None
+
+    def _reroute(self, route: str) -> None:
+        state = self._session.state
+        if not state or state.status == "completed" or self._session.is_replaying:
+            raise ForgeError("No unfinished run is open.", f"Name the route of a new one: /run … --route {route}")
+        order = Reroute(route) if self._session.is_live else ResumeRun(state.id, options=Options(route=route))
+        self._session.send(order, self._line)
+
+    @property
+    def past(self) -> HistoryActions:
+        return HistoryActions(self._app, self._session)
+
+    async def open_run(self, arguments: Arguments) -> str:
+        return await self.past.open(await asyncio.to_thread(RunStore(self._session.repo).find, arguments["run"]))
+
+    async def open_item(self, key: RunKey | str) -> str:
+        return await (self.past.open_task(key) if isinstance(key, str) else self.past.open(key.run_id))
+
+    async def leave_run(self, _: Arguments) -> str | None:
+        was_live = self._session.is_live and self._session.state
+        self._session.open(None)
+        return KEEPS_GOING.format(label("app.switch")) if was_live else None
+
+    async def switch_run(self) -> str | None:
+        """Those that need a person come first; the others take turns."""
+        session = self._session
+        await self._cockpit.main.look_for_live_runs()
+        await session.run_watcher.first_update()
+        here = session.state.id if session.state else ""
+        if not (others := session.others_live):
+            return "No other run is going."
+        await self.past.open(min(others, key=lambda run: (not run.questions, run.id < here, run.id)).id)
+        return None
+
+    async def browse_runs(self, arguments: Arguments) -> str | None:
+        session = self._session
+        limits = [arguments.get(name) for name in ("status", "verification", "kind")]
+        runs = await asyncio.to_thread(newest_summaries, session.repo)
+        picked = await self._app.push_screen_wait(RunBrowser(session, runs, arguments.get("text", ""), *limits))
+        if not picked:
+            return None
+        remark = await self.past.open(picked.run_id, replay=picked.way == "timeline")
+        await self._cockpit.main.focus_timeline_or_prompt()
+        if picked.way == "resume" and not session.is_live:
+            if not (resume := resume_action(session.state)):
+                return "That run is finished, so there is nothing to resume."
+            session.send(resume[1])
+        elif picked.way == "open" and picked.hit:
+            await session.read_through()
+            if session.state and session.state.id == picked.run_id:
+                transcript = self._cockpit.main.centre.pane_layout.transcript
+                transcript.update(session.state)
+                transcript.go_to_entry(entry_index(session.state, picked.hit.entry))
+        return remark
+
+    async def reopen(self, *, replay: bool = False) -> str | None:
+        session = self._session
+        if not session.state or session.starting:
+            return f"Open a run first: {label('app.runs')} lists them."
+        await self.past.open(session.state.id, scope=session.scope, replay=replay)
+        await self._cockpit.main.focus_timeline_or_prompt()
+        return None
+
+    async def rewind(self) -> None:
+        if not await self.past.rewind(self._line):
+            self._cockpit.main.prompt.restore_text(self._line)
+
+    async def undo(self, arguments: Arguments) -> str:
+        state, turn = self._session.state, arguments["turn"]
+        if turn is not None and not (turn.isdecimal() and len(turn) < 10):
+            raise ForgeError("--turn takes the number of a turn.", "The first is --turn 1.")
+        open_run = state.id if state and state.kind != "ask" else None  # A question changes nothing.
+        return await self.past.undo(arguments["name"] or open_run, int(turn) if turn else None)
+
+    async def discard(self, arguments: Arguments) -> str:
+        state = self._session.state
+        name = arguments["run"] or (state.id if state else None)
+        return await self.past.discard(await asyncio.to_thread(RunStore(self._session.repo).find, name))
+
+    async def discard_open_run(self) -> str:
+        if not self._session.state:
+            return f"Open a run first: {label('app.runs')} lists them."
+        return await self.past.discard(self._session.state.id)
+
+    async def export(self, arguments: Arguments) -> str:
+        state = self._session.state
+        name = arguments["run"] or (state.id if state else None)
+        run_id = await asyncio.to_thread(RunStore(self._session.repo).find, name)
+        return await self.past.export(run_id, arguments["format"], arguments["output"])
+
+    async def prune(self, arguments: Arguments) -> str:
+        return await self.past.prune(arguments["days"])
+
+    async def stop_run(self, _: Arguments) -> str | None:
+        if not self._session.is_live:
+            return "Nothing is running."
+        self._session.send(Stop())
+        return None
+
+    async def show_help(self, _: Arguments) -> None:
+        self._app.push_screen(FilteredList("Help", help_lines()))
+
+    async def quit(self, _: Arguments) -> None:
+        self._app.exit()
+
+    def _refuse_if_live(self) -> None:
+        if self._session.is_live:
+            raise ForgeError("A run is going.", "Stop it with Esc, or leave it going with /new.")

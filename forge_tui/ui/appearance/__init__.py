@@ -1,0 +1,49 @@
+"""How the person wants the cockpit to look and to answer keys."""
+
+from contextlib import suppress
+from pathlib import Path
+from zlib import crc32
+
+from msgspec import Struct, json
+
+from forge_tui.base.files import write_atomically
+from forge_tui.base.folders import bundled, cache_folder
+
+
+class Theme(Struct):
+    name: str
+    dark: bool
+    colours: dict[str, str]
+    roles: dict[str, str]  # Rich styles, with their colours filled in.
+
+
+class Appearance(Struct):
+    theme: Theme
+    keys: dict[str, str]  # Only those that were remapped.
+    header: list[str]
+    diff: str
+    mouse: bool
+    problems: list[str]
+
+
+def cached_appearance(root: Path) -> Appearance:
+    """As they were last time, so that the first screen waits for no parser. The cockpit reads the files later."""
+    try:
+        return json.decode(_cache_file(root).read_bytes(), type=Appearance)
+    except (OSError, ValueError):
+        return refresh_appearance(root)
+
+
+def refresh_appearance(root: Path) -> Appearance:
+    from forge_tui.ui.appearance.files import read_appearance  # Kept off the start-up path.
+
+    looks = read_appearance(root)
+    with suppress(OSError):
+        write_atomically(_cache_file(root), json.encode(looks))
+    return looks
+
+
+def _cache_file(root: Path) -> Path:
+    """Another release may need colours that this one's memory lacks."""
+    release = max(path.stat().st_mtime_ns for path in bundled("themes").iterdir())
+    return cache_folder() / "looks" / f"{release:x}-{crc32(bytes(root)):08x}.json"

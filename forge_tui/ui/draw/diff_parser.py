@@ -1,0 +1,95 @@
+"""Reading a unified diff, and finding what changed inside its lines."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import accumulate, groupby, zip_longest
+from typing import NamedTuple
+
+_HUNK = re.compile(r"@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@ ?(.*)")
+_GIT_HEADER = re.compile(r'diff --git .* "?b/(.*?)"?$')
+_NOTES = ("new file", "deleted file", "rename from", "new mode", "Binary files")
+_WORD = re.compile(r"\w+|\s+|.")
+_LONGEST_COMPARED = 400
+
+
+class DiffLine(NamedTuple):
+    sign: str
+    number: int  # In the old file for a removed line, otherwise in the new one.
+    text: str
+    old_number: int = 0
+
+
+Pair = tuple[DiffLine | None, DiffLine | None]
+Spans = list[tuple[int, int]]
+
+
+class Hunk(list[DiffLine]):
+    heading = ""  # What it is inside of, such as a function.
+
+
+@dataclass
+class FileDiff:
+    path: str = ""
+    notes: list[str] = field(default_factory=list)
+    hunks: list[Hunk] = field(default_factory=list)
+    added: int = 0
+    removed: int = 0
+
+
+def parse_diff(patch: str) -> list[FileDiff]:
+    """A hunk's header says how long it is, so a changed line that looks like a header is not taken for one."""
+    files = [FileDiff()]
+    old = new = old_left = new_left = 0
+    for line in patch.replace("\r\n", "\n").removesuffix("\n").split("\n"):
+        file, sign = files[-1], line[:1] or " "
+        if (old_left > 0 or new_left > 0) and sign in "+- ":
+            file.hunks[-1].append(DiffLine(sign, old if sign == "-" else new, line[1:], old))
+            file.added, file.removed = file.added + (sign == "+"), file.removed + (sign == "-")
+            old, old_left = old + (sign != "+"), old_left - (sign != "+")
+            new, new_left = new + (sign != "-"), new_left - (sign != "-")
+        elif hunk := _HUNK.match(line):
+            old, old_left, new, new_left = (int(number or 1) for number in hunk.groups()[:4])
+            file.hunks.append(Hunk())
+            file.hunks[-1].heading = hunk[5]
+        elif header := _GIT_HEADER.match(line):
+            files.append(FileDiff(header[1]))
+        elif line.startswith(("--- ", "+++ ")):
+            if file.hunks:
+                files.append(FileDiff())
+            if (name := line[4:].partition("\t")[0].strip('"')) != "/dev/null":
+                files[-1].path = re.sub("^[ab]/", "", name)
+        elif line.startswith(_NOTES):
+            file.notes.append("binary" if line.startswith("Binary") else line.partition(" file mode")[0])
+        elif file.hunks and line.strip() and sign != "\\":  # Such as a remark that the diff was cut.
+            file.hunks.append(Hunk([DiffLine(" ", 0, line)]))
+    return [file for file in files if file.path or file.hunks]
+
+
+def pair_lines(hunk: Hunk) -> Iterator[Pair]:
+    """Each removed line with the line that took its place. An unchanged line is both."""
+    for is_same, group in groupby(hunk, lambda line: line.sign == " "):
+        run = list(group)
+        if is_same:
+            yield from zip(run, run, strict=True)
+        else:
+            yield from zip_longest(*([line for line in run if line.sign == sign] for sign in "-+"))
+
+
+def changed_words(old: str, new: str) -> tuple[Spans, Spans]:
+    """None where the lines have so little in common that marking words would only be noise."""
+    from difflib import SequenceMatcher  # Kept off the start-up path.
+
+    if max(len(old), len(new)) > _LONGEST_COMPARED:
+        return [], []
+    before, after = _WORD.findall(old), _WORD.findall(new)
+    at_old, at_new = (list(accumulate(map(len, words), initial=0)) for words in (before, after))
+    edits = [edit for tag, *edit in SequenceMatcher(None, before, after, False).get_opcodes() if tag != "equal"]
+    gone = [(at_old[start], at_old[end]) for start, end, _, _ in edits if start < end]
+    come = [(at_new[start], at_new[end]) for _, _, start, end in edits if start < end]
+    changed = sum(end - start for start, end in gone + come)
+    return (
+        (gone, come)
+        if changed <= 0.6 * (len(old.strip()) + len(new.strip())) or old.split() == new.split()
+        else ([], [])
+    )

@@ -1,0 +1,1 @@
+"""Browsing past runs, and opening, undoing, rewinding, exporting or removing one."""

@@ -1,0 +1,1 @@
+"""The main input field, with its completions and the output of its shell commands."""

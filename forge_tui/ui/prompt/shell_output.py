@@ -1,0 +1,124 @@
+"""A `!command` and its output, above the prompt."""
+
+import asyncio
+import os
+import signal
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import cast
+
+from textual.app import ComposeResult
+from textual.containers import Vertical
+from textual.content import Content
+
+from forge_tui.base.child_env import child_environment
+from forge_tui.base.text import one_line
+from forge_tui.ui.draw.blocks import Block, text_block
+from forge_tui.ui.draw.code import output_rows
+from forge_tui.ui.draw.rows import Row, wrap
+from forge_tui.ui.keys import label
+from forge_tui.ui.widgets.block_view import BlockView
+from forge_tui.ui.widgets.frame_scheduler import FrameScheduler
+
+_KEPT_BLOCKS = 2048
+_BLOCK_BYTES, _LONGEST_BLOCK = 512, 16_384
+
+
+class _Output(BlockView):
+    FOLLOWS = True
+    FOCUS_ON_CLICK = False
+
+
+class _Process(asyncio.SubprocessProtocol):
+    def __init__(self, frame_scheduler: FrameScheduler) -> None:
+        self.unshown, self.exited, self._pacer = bytearray(), asyncio.Event(), frame_scheduler
+        self.pipe: asyncio.ReadTransport | None = None
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self.pipe = cast(asyncio.ReadTransport, cast(asyncio.SubprocessTransport, transport).get_pipe_transport(1))
+
+    def pipe_data_received(self, fd: int, data: bytes) -> None:
+        self.unshown += data
+        if self.pipe:
+            self.pipe.pause_reading()  # Until the next frame, so that a flood leaves time for keys.
+        self._pacer.request(urgent=False)
+
+    def process_exited(self) -> None:
+        self.exited.set()
+
+
+class ShellPane(Vertical):
+    """The command is the person's own, so it is not confined. It has no input, and it ends when the pane is closed."""
+
+    DEFAULT_CSS = """
+    ShellPane { height: 3; border: round $line; border-title-color: $teal; border-subtitle-color: $muted; }
+    ShellPane.-failed { border: round $error; border-subtitle-color: $error; }
+    """
+
+    def __init__(self, command: str, root: Path) -> None:
+        super().__init__()
+        self.view, self.is_busy = _Output([text_block("No output.", "faint")]), True
+        self.view.can_focus = False
+        self._command, self._root = command, root
+        self._whole: list[Block] = []
+        self._pacer = FrameScheduler(self._paint)
+        self._process = _Process(self._pacer)
+        self.border_title = Content(f"$ {one_line(command)}")
+        self.border_subtitle = Content(f"running · {label('app.back')} stops it")
+
+    def compose(self) -> ComposeResult:
+        yield self.view
+
+    def on_mount(self) -> None:
+        self.run_worker(self._run())
+
+    async def _run(self) -> None:
+        try:
+            transport, _ = await asyncio.get_running_loop().subprocess_exec(
+                lambda: self._process,
+                *(os.environ.get("SHELL") or "sh", "-c", self._command),
+                cwd=self._root,
+                env=child_environment(),
+                stdin=asyncio.subprocess.DEVNULL,
+                stderr=asyncio.subprocess.STDOUT,
+                start_new_session=True,
+            )
+        except OSError as error:
+            self._end(f"cannot start: {error.strerror}", failed=True)
+            return
+        try:
+            await self._process.exited.wait()
+            self._end(f"exit {transport.get_returncode()}", failed=bool(transport.get_returncode()))
+            await asyncio.Event().wait()  # What it left in the background may print until the pane is closed.
+        finally:
+            self._pacer.stop()
+            if self.is_busy or (self._process.pipe and not self._process.pipe.is_closing()):  # Or the id may be reused.
+                with suppress(OSError):
+                    os.killpg(transport.get_pid(), signal.SIGKILL)
+            transport.close()
+
+    def _end(self, outcome: str, failed: bool) -> None:
+        self.is_busy = False
+        self.set_class(failed, "-failed")
+        self.border_subtitle = Content(f"{'✗' if failed else '✓'} {outcome} · {label('app.back')} closes")
+
+    def _paint(self) -> bool:
+        unshown = self._process.unshown
+        while (end := unshown.find(b"\n", _BLOCK_BYTES, _LONGEST_BLOCK) + 1 or _LONGEST_BLOCK) < len(unshown):
+            self._whole.append(_block(unshown[:end]))
+            del unshown[:end]
+        del self._whole[:-_KEPT_BLOCKS]
+        self.view.show([*self._whole, _block(unshown)])
+        self.styles.height = 2 + self.view.height_for(self.app.size.width - 2, max(self.app.size.height // 3, 1))
+        if self._process.pipe:
+            self._process.pipe.resume_reading()
+        return False
+
+
+def _block(output: bytearray) -> Block:
+    return Block(partial(_rows, output.decode(errors="replace")), output.count(b"\n") + 1)
+
+
+def _rows(output: str, width: int) -> list[Row]:
+    return [row for line in output_rows(output) for row in wrap(line, width, words=False)]

@@ -1,0 +1,1 @@
+"""What the cockpit knows about runs and the repository. Nothing here knows a widget."""

@@ -1,0 +1,155 @@
+"""Folding a run for the screen, in memory that stays small however long the run is."""
+
+import os
+import weakref
+from collections import Counter
+from contextlib import suppress
+from itertools import islice
+
+from msgspec import msgpack, structs
+
+from forge_tui.base.display.styled_lines import plain_text
+from forge_tui.journal import events as ev
+from forge_tui.journal.fold import apply_event
+from forge_tui.journal.state import Entry, GateEntry, NoteEntry, RunState, ToolCallEntry
+from forge_tui.present.wording import call_line
+
+KEPT_ENTRIES = 400
+_USUAL_ROLES = ("executor", "chat", "ask")
+
+
+class _SpillFile:
+    """A temporary file that has no name, and goes with the last entry that is on it."""
+
+    def __init__(self) -> None:
+        from tempfile import mkstemp  # Kept off the start-up path.
+
+        self.descriptor, path = mkstemp()
+        os.remove(path)  # noqa: PTH107
+        weakref.finalize(self, os.close, self.descriptor)
+        self._size = 0
+
+    def put(self, entry: Entry) -> Entry:
+        packed, offset = msgpack.encode(entry), self._size
+        written = os.pwrite(self.descriptor, packed, offset)
+        self._size += written
+        if written < len(packed):
+            return entry
+        return _SpilledEntry("", task=entry.task, shelf=self, kind=type(entry), offset=offset, size=written)
+
+
+class _SpilledEntry(NoteEntry, kw_only=True, gc=False):
+    shelf: _SpillFile
+    kind: type[Entry]
+    offset: int
+    size: int
+
+
+class DisplayNote(NoteEntry):
+    """A line that only the cockpit shows. It may unfold into names, each with a remark."""
+
+    label: str = ""
+    items: list[tuple[str, str]] = []  # noqa: RUF012  # A Struct copies its defaults.
+
+
+def load_entry(entry: Entry) -> Entry:
+    """Of an old entry, only `task` can be read without this."""
+    if isinstance(entry, _SpilledEntry):
+        return msgpack.decode(os.pread(entry.shelf.descriptor, entry.size, entry.offset), type=entry.kind)
+    return entry
+
+
+class CompactFold:
+    """The one fold, without what only the model reads, and with old entries put away."""
+
+    def __init__(self, run_id: str) -> None:
+        self.state = RunState(id=run_id)
+        self._shelf: _SpillFile | None = None
+        self._shelved = 0
+        self._speakers: dict[str, str] = {}
+
+    def apply(self, event: ev.Event) -> None:
+        state = self.state
+        if isinstance(event, ev.ModelReplied):
+            self._introduce(state.units[event.unit].started)
+        apply_event(state, structs.replace(event, system="", tools=[]) if isinstance(event, ev.UnitStarted) else event)
+        if isinstance(event, ev.CheckFinished):
+            state.results.clear()
+        elif isinstance(event, ev.ContextChosen) and event.files:
+            names = ", ".join(path for path, _ in event.files)
+            state.entries.append(DisplayNote(names, label="context", items=event.files, task=event.task))
+        elif isinstance(event, ev.Reviewed):
+            state.entries.append(_review(event))
+        elif isinstance(event, ev.ModelReplied):
+            unit = state.units[event.unit]
+            unit.messages, unit.past_calls, unit.said, unit.seen = [], [], [], {}
+            with suppress(OSError):  # With no room on the disk they stay in memory.
+                self._shelve(state.entries)
+
+    def _introduce(self, unit: ev.UnitStarted) -> None:
+        """Names the role that speaks, unless it is the task's usual one or has just spoken."""
+        if unit.role and unit.role != self._speakers.get(unit.task, unit.role if unit.role in _USUAL_ROLES else ""):
+            self._speakers[unit.task] = unit.role
+            model = unit.model.removeprefix("claude-")
+            self.state.entries.append(DisplayNote(model, label=unit.role.replace("_", " "), task=unit.task))
+
+    def _shelve(self, entries: list[Entry]) -> None:
+        while self._shelved < len(entries) - KEPT_ENTRIES:
+            entry = entries[self._shelved]
+            if not may_still_change(entry, self.state):
+                self._shelf = self._shelf or _SpillFile()
+                entries[self._shelved] = self._shelf.put(entry)
+            self._shelved += 1
+
+
+def entry_shows_words(entry: Entry, words: str) -> bool:
+    """Whether they can be read in it while it is folded."""
+    entry = load_entry(entry)
+    text = (
+        plain_text([call_line(entry)])
+        if isinstance(entry, ToolCallEntry)
+        else ""
+        if isinstance(entry, GateEntry)
+        else entry.text
+    )
+    return words.lower() in text.lower()
+
+
+def entry_index(state: RunState, number: int) -> int:
+    """Where the entry is that has that place in a plain fold, which makes no listings."""
+    kinds = (entry.kind if isinstance(entry, _SpilledEntry) else type(entry) for entry in state.entries)
+    return next(islice((at for at, kind in enumerate(kinds) if kind is not DisplayNote), number, None), 0)
+
+
+def _review(event: ev.Reviewed) -> DisplayNote:
+    tally = Counter(finding.status for finding in event.findings)
+    items = [(one.where, f"{one.text} ({one.severity}, {one.status})") for one in event.findings]
+    summary = ", ".join(f"{number} {status}" for status, number in tally.items())
+    return DisplayNote(summary or "no findings", label="review", items=items, task=event.task)
+
+
+def may_still_change(entry: Entry, state: RunState) -> bool:
+    """Whether the fold may still change or remove it."""
+    if isinstance(entry, ToolCallEntry):
+        return not entry.finished
+    return entry.revision > 0 and any(entry in unit.drafts.values() for unit in state.units.values() if unit.drafts)
+
+
+class LiveFold:
+    """What an engine sends. It tells a run from the start, so `state` stays as it was until that has caught up."""
+
+    def __init__(self, state: RunState | None = None) -> None:
+        self.state = state
+        self._fold: CompactFold | None = None
+
+    @property
+    def is_current(self) -> bool:
+        return self._fold is not None and self._fold.state is self.state
+
+    def take(self, event: ev.Event) -> None:
+        if isinstance(event, ev.RunStarted):
+            self._fold = CompactFold(event.run_id)
+        if self._fold:
+            self._fold.apply(event)
+            if not self.state or self.state.id != self._fold.state.id or event.at >= self.state.updated_at:
+                self.state = self._fold.state

@@ -1,0 +1,149 @@
+"""How a run's tasks relate to each other and to the plan, and how each is doing."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from forge_tui.base.display.styled_lines import Span
+from forge_tui.base.text import one_line
+from forge_tui.journal.events import Json
+from forge_tui.journal.questions import Approval, Proposal, Query, Question, ShipOffer, TrustRequest
+from forge_tui.journal.state import RunState, TaskState
+from forge_tui.present.wording import approval_title
+
+if TYPE_CHECKING:
+    from forge_tui.gsd.tree.model import ProjectPlan
+
+_PLAINER = {"audit": "check scope", "land": "hand in", "stack": "join"}
+
+
+class PlanProgress(NamedTuple):
+    title: str
+    done: int
+    total: int
+
+
+class StatusBadge(NamedTuple):
+    mark: Span
+    remark: Span = Span("")
+
+
+def is_conversation(state: RunState) -> bool:
+    return state.kind in ("chat", "ask", "discuss")
+
+
+def is_partly_read(state: RunState) -> bool:
+    """Of a journal whose middle has not been read yet, so that no total is known. Every run has a budget."""
+    return not state.settings.budget
+
+
+def has_subtasks(state: RunState) -> bool:
+    """Whether it is more than one loose task, or one talk."""
+    return any(task.kind not in ("loose", "talk") for task in state.tasks.values())
+
+
+def stage_name(stage: str) -> str:
+    return _PLAINER.get(stage) or one_line(stage.replace("_", " "))
+
+
+def short_name(task: TaskState) -> str:
+    """A loose task's ID says nothing that its title does not."""
+    name = task.id.rpartition("/")[2]
+    return f"{name} {task.title}" if task.kind in ("step", "slice") else task.title
+
+
+def task_and_descendants(state: RunState, task_id: str) -> set[str]:
+    """That task and all under it; nobody, for no task."""
+    members = {task_id} if task_id else set()
+    for task in state.tasks.values() if task_id else ():  # A parent always starts before its children.
+        if task.parent in members:
+            members.add(task.id)
+    return members
+
+
+def planned_steps(task: TaskState) -> dict[str, Json]:
+    """By the IDs that they have or will have as tasks."""
+    return {f"{task.id}/{step.get('id')}": step for step in task.plan or ()}
+
+
+def question_title(question: Question) -> str:
+    match question:
+        case Approval():
+            return approval_title(question)
+        case Query():
+            return "the agent asks"
+        case TrustRequest():
+            return "trust this repository?"
+        case ShipOffer():
+            return f"merge {question.task.rpartition('/')[2]}?" if "/" in question.task else "ship this change?"
+        case Proposal():
+            return question.title
+
+
+def is_queued(question: Question, state: RunState) -> bool:
+    """Whether other work goes on while it waits."""
+    return question.queued if isinstance(question, Proposal) else isinstance(question, ShipOffer) and bool(state.stack)
+
+
+def waits_for_person(state: RunState) -> bool:
+    """Whether it can only wait for a person."""
+    if not state.question:
+        return False
+    building = (task for task in state.tasks.values() if task.kind in ("step", "slice") and not task.stacked)
+    return not is_queued(state.question, state) or not any(task.status == "in_progress" for task in building)
+
+
+def task_badge(task: TaskState, state: RunState) -> StatusBadge:
+    if task.status == "done":
+        left = task.shipped and task.kind != "step" and task.shipped.mode == "branch"
+        verification = task.gates[-1].verification if task.gates else "verified"
+        remark = verification.replace("_", " ") if verification != "verified" else "on a branch" if left else ""
+        return StatusBadge(Span("✓", "good"), Span(remark, "warn"))
+    if task.status == "discarded":
+        return StatusBadge(Span("–", "muted"), Span("discarded", "muted"))
+    if task.status == "blocked":
+        return StatusBadge(Span("⊘", "warn"), Span("blocked", "warn"))
+    if any(isinstance(one, ShipOffer | Proposal) and one.task == task.id for one in state.questions.values()):
+        return StatusBadge(Span("⚑", "warn"), Span("needs you", "warn"))
+    if task.stacked:
+        return StatusBadge(Span("◆", "good"), Span("built", "muted"))
+    if state.status == "running":
+        is_building = task.kind == "milestone" and state.children_of(task)  # Its own stages are behind it.
+        return StatusBadge(Span("●", "accent"), Span("" if is_building else stage_name(task.stage), "accent"))
+    return StatusBadge(Span("○", "muted") if state.status == "completed" else Span("‖", "warn"))
+
+
+def run_badge(state: RunState) -> StatusBadge:
+    if state.questions:
+        return StatusBadge(Span("⚑", "warn"), Span("needs you", "warn"))
+    if state.discarded:
+        return StatusBadge(Span("–", "muted"), Span("discarded", "muted"))
+    return StatusBadge(RUN_MARKS[state.status])
+
+
+RUN_MARKS = {
+    "running": Span("●", "accent"),
+    "completed": Span("✓", "good"),
+    "paused": Span("‖", "warn"),
+    "failed": Span("✗", "bad"),
+}
+
+
+def progress_of(state: RunState | None, project: "ProjectPlan | None", is_past: bool) -> PlanProgress | None:
+    """Of the run's milestone or plan; with no run open, of the project's active milestone.
+
+    At a moment that `is_past`, what the files say is done does not count.
+    """
+    tasks = state.tasks if state else {}
+    done = {task.id for task in tasks.values() if task.status == "done"}
+    if state and state.task and state.task.kind == "loose":
+        steps = planned_steps(state.task)
+        return PlanProgress("", len(done & steps.keys()), len(steps)) if steps else None
+    if not project:
+        return None
+    worked_on = {name: at for at, name in enumerate(tasks)}
+    candidates = [node for node in project.milestones if node.key in worked_on] if state else project.active[:1]
+    milestone = max(candidates, key=lambda node: worked_on.get(node.key, 0), default=None)
+    if not milestone or not milestone.children:
+        return None
+    leaves = [node for node in milestone.walk() if not node.children]
+    finished = sum(node.key in done if is_past or node.key in tasks else node.done for node in leaves)
+    return PlanProgress(milestone.title or milestone.id, finished, len(leaves))

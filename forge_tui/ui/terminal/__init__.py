@@ -1,0 +1,1 @@
+"""The terminal and the desktop around it: the driver, pastes, the clipboard, alerts and the editor."""

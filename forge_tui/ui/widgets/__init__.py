@@ -1,0 +1,1 @@
+"""The base widgets from which panes, bars and dialogs are built."""

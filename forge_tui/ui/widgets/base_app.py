@@ -1,0 +1,53 @@
+"""What any widget may ask of the application."""
+
+import asyncio
+import os
+
+from textual import work
+from textual.app import App
+
+from forge_tui.base.text import count, printable
+from forge_tui.ui.appearance import Appearance
+from forge_tui.ui.appearance.palette import ColourPalette
+from forge_tui.ui.terminal.clipboard import copy_with_tool
+from forge_tui.ui.terminal.driver import TerminalDriver
+
+
+class BaseApp(App[None], inherit_bindings=False):
+    """The looks, remarks in the corner, and the clipboard. It knows no widget."""
+
+    CSS = """
+    ToastRack { dock: top; align: right top; margin: 1 0; }
+    Toast { width: auto; max-width: 80%; margin: 0; padding: 0 1; background: $surface; }
+    Toast.-information { border: round $accent; }
+    Toast.-warning { border: round $warning; }
+    """
+
+    def __init__(self, looks: Appearance) -> None:
+        super().__init__(TerminalDriver, ansi_color="NO_COLOR" in os.environ or None)
+        self.looks, self.palette = looks, ColourPalette(looks.theme)
+        self.register_theme(self.palette.theme)
+        self.set_reactive(App.theme, self.palette.theme.name)  # Assigning would apply every style sheet twice.
+        self.stylesheet.set_variables(self.get_css_variables())
+
+    def _watch_app_focus(self, focus: bool) -> None:
+        """Textual would take the focus away while the person is in another window, and the panes would rearrange."""
+
+    def remark(self, text: str) -> None:
+        self.clear_notifications()
+        self.notify(printable(text), markup=False)
+
+    def copy_to_clipboard(self, text: str) -> None:
+        self.copy(text)
+
+    @work(group="copy")
+    async def copy(self, text: str) -> None:
+        """A terminal never says whether it took the text, so only a tool's success is claimed."""
+        if not text.strip():
+            return
+        super().copy_to_clipboard(text)
+        amount = count(text.count("\n") + 1, "line")
+        if place := await asyncio.to_thread(copy_with_tool, text):
+            self.remark(f"Copied {amount} to {place}.")
+        else:
+            self.remark(f"Offered {amount} to the terminal's clipboard.\nIf nothing pastes, try /save or /mouse.")

@@ -1,0 +1,162 @@
+"""The one view behind the transcript, diffs, the plan, dialogs and documents: it scrolls, searches and copies."""
+
+import asyncio
+import re
+from itertools import islice, takewhile
+from typing import ClassVar
+
+from textual import events, work
+from textual.binding import BindingType
+from textual.strip import Strip
+
+from forge_tui.base.text import one_line
+from forge_tui.ui.draw.rows import Row, align_ends, cut, text_of, with_role_in
+from forge_tui.ui.keys import bind, keys_of, label
+from forge_tui.ui.terminal.clipboard import character_at, text_to_copy
+from forge_tui.ui.widgets.scroller import Position, Scroller
+
+_Point = tuple[Position, int]  # A row, and a character in it.
+
+
+class BlockView(Scroller):
+    BINDINGS: ClassVar[list[BindingType]] = [bind("pane.copy", "copy"), bind("pane.help", "app.help")]
+    SEARCHABLE = True
+
+    _sought: str | None = None  # None unless a search is open.
+    _is_typing = _is_missing = False
+    _found: Position | None = None
+    _anchor: _Point | None = None  # Where the mouse went down.
+    _dragged: tuple[_Point, _Point] | None = None
+
+    def found(self, position: Position) -> None:
+        """Called for the match that a search goes to."""
+        self.reveal(position)
+
+    def reach(self, sought: str, step: int) -> bool:
+        """A view that holds only part of its text brings in the next part with a match, if there is one."""
+        return False
+
+    def clicked(self, position: Position) -> None:
+        if (key := self.blocks[position[0]].key) is not None:
+            self.select(key)
+            self.choose(key)
+
+    def accented(self, position: Position) -> Row | None:
+        if self._dragged and self._dragged[0][0] <= position <= self._dragged[1][0]:
+            return with_role_in(self._row_at(position), [self._dragged_span(position, *self._dragged)], "selection")
+        if self._sought:
+            row = self._row_at(position)
+            if spans := [match.span() for match in self._pattern.finditer(text_of(row))]:
+                return with_role_in(row, spans, "selection strong" if position == self._found else "match")
+        return None
+
+    def below(self) -> list[Strip]:
+        if self._sought is None:
+            return []
+        keys = "Enter keeps it" if self._is_typing else f"{label('pane.next pane.previous')} next, previous"
+        note = ("no match ", "warn") if self._is_missing else (f"{keys} · Esc ends ", "muted")
+        words = [(" Find ", "key"), (self._sought, "title"), (" " * self._is_typing, "badge")]
+        return [
+            self.strip(
+                align_ends(words, [note] if self.size.width > 2 * len(note[0]) - 12 else [], self.size.width), "raised"
+            )
+        ]
+
+    @property
+    def _pattern(self) -> re.Pattern[str]:
+        return re.compile(re.escape(self._sought or ""), re.IGNORECASE)
+
+    def begin_search(self) -> None:
+        self._is_typing = True
+        self._look_for("")
+
+    def on_key(self, event: events.Key) -> None:
+        """Not by bindings, which the letters typed after them would overtake."""
+        sought = self._sought or ""
+        if self._sought is not None and event.key in keys_of("app.back"):
+            self._is_typing = False
+            self._look_for(None)
+        elif self._is_typing and event.key == "enter":
+            self._is_typing, self._sought = False, sought or None
+        elif self._is_typing and (event.is_printable or event.key == "backspace"):
+            self._look_for(sought + event.character if event.is_printable and event.character else sought[:-1])
+        elif self.SEARCHABLE and event.key in keys_of("pane.find"):
+            self.begin_search()
+        elif sought and event.key in keys_of("pane.next") + keys_of("pane.previous"):
+            self._seek(1 if event.key in keys_of("pane.next") else -1, onwards=True)
+        else:
+            return
+        event.prevent_default().stop()
+        self.redraw()
+
+    def on_blur(self) -> None:
+        self._is_typing, self._sought = False, self._sought or None
+        self.redraw()
+
+    def on_paste(self, event: events.Paste) -> None:
+        if self._is_typing:
+            self._look_for(f"{self._sought}{one_line(event.text)}")
+
+    def _look_for(self, sought: str | None) -> None:
+        self._sought, self._is_missing, self._found = sought, False, self._found if sought else None
+        self._seek(-1 if self.FOLLOWS else 1, onwards=False)
+        self.redraw()
+
+    @work(exclusive=True, group="search")
+    async def _seek(self, step: int, onwards: bool) -> None:
+        """From the last match, or else from the edge of the view, and round again from the other end."""
+        if not (self._sought and self._shown):
+            return
+        index, row = start = self._found if self._found and self._found in self._shown else self._shown[min(step, 0)]
+        found = await self._scan((index, row + step * (onwards and start == self._found)), step)
+        if not found:
+            self.reach(self._sought, step)
+            found = await self._scan((0, 0) if step > 0 else (len(self.blocks), 0), step)
+        self._found, self._is_missing = found, not found
+        if found:
+            self.found(found)
+        self.redraw()
+
+    async def _scan(self, start: Position, step: int) -> Position | None:
+        """Keys are heard between blocks, and the blocks may change meanwhile."""
+        pattern = self._pattern
+        for index in range(start[0], len(self.blocks) if step > 0 else -1, step):
+            if index < len(self.blocks) and self.blocks[index].may_hold(pattern):
+                for row, pieces in list(enumerate(self._rows_of(index)))[::step]:
+                    if (index != start[0] or (row - start[1]) * step >= 0) and pattern.search(text_of(pieces)):
+                        return index, row
+                await asyncio.sleep(0)
+        return None
+
+    def _point_at(self, event: events.MouseEvent) -> _Point:
+        position = next(self._from(self._shown[max(0, min(event.y - self._rows_above, len(self._shown) - 1))]))
+        return position, character_at(text_of(self._row_at(position)), event.x - 1)
+
+    def _dragged_span(self, position: Position, first: _Point, last: _Point) -> tuple[int, int]:
+        return first[1] if position == first[0] else 0, last[1] + 1 if position == last[0] else 4 * self._text_width
+
+    def on_mouse_down(self, event: events.MouseDown) -> None:
+        self._dragged = None
+        if self._shown and event.button == 1:
+            self._anchor = self._point_at(event)
+            self.capture_mouse()
+
+    def on_mouse_move(self, event: events.MouseMove) -> None:
+        if self._anchor and self._shown and ((point := self._point_at(event)) != self._anchor or self._dragged):
+            self._dragged = (min(self._anchor, point), max(self._anchor, point))
+            self.action_rows((event.y >= self.size.height) - (event.y < 0))
+
+    def on_mouse_up(self, event: events.MouseUp) -> None:
+        self.release_mouse()
+        anchor, dragged, self._anchor, self._dragged = self._anchor, self._dragged, None, None
+        if dragged:
+            positions = takewhile(lambda position: position <= dragged[1][0], self._from(dragged[0][0]))
+            self.cockpit.copy(
+                text_to_copy(cut(self._row_at(at), *self._dragged_span(at, *dragged)) for at in positions)
+            )
+            self.redraw()
+        elif anchor and 0 <= event.y - self._rows_above < len(self._shown):
+            self.clicked(self._shown[event.y - self._rows_above])
+
+    def action_copy(self) -> None:
+        self.cockpit.copy(text_to_copy(map(self._row_at, islice(self._from(self._top), self._height))))

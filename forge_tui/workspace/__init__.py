@@ -1,1 +1,0 @@
-"""Worktrees, commands, the gate and shipping."""

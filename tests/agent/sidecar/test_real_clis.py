@@ -1,0 +1,107 @@
+"""Opt-in. `FORGE_TUI_TEST_CLIS` is a PATH that has the published claude and codex; they talk only to a loopback model.
+
+`FORGE_TUI_TEST_LOCAL_MODEL` is the address of a local server and one of its models, with a space between.
+"""
+
+import json
+import os
+
+import pytest
+
+from forge_tui.journal.state import ToolCallEntry
+from forge_tui.providers import ModelRequest
+from forge_tui.providers.model_ref import ModelRef
+from forge_tui.providers.pool import ProviderPool
+from forge_tui.providers.reply import StreamingReply
+from tests.support import mock_anthropic
+from tests.support.forge import BUGGY, CHECK, call, say
+from tests.support.loopback import Handler, Loopback
+from tests.support.mock_openai import MockOpenAI
+from tests.support.providers import ForgeWithProviders, notes, opt_in, set_prefs
+
+CLIS, needs_clis = opt_in("FORGE_TUI_TEST_CLIS")
+LOCAL_MODEL, needs_local_model = opt_in("FORGE_TUI_TEST_LOCAL_MODEL")
+PLAN = {"tasks": [{"title": "Fix it", "goal": "Make it 42.", "verify": [CHECK], "writes": ["answer.txt"]}]}
+RESULTS = PLAN, {"outcome": "done", "title": "fix: give the right answer"}, {"verdict": "approve"}
+WRITE, TAMPER = "echo 42 > answer.txt", "echo 7 > answer.txt"
+QUIET = ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "DISABLE_AUTOUPDATER", "DISABLE_TELEMETRY")
+
+
+async def take_through(repo, monkeypatch, cli):
+    """It plans, builds and reviews. As the reviewer it also tries to write."""
+    monkeypatch.setenv("PATH", CLIS, prepend=os.pathsep)
+    repo.commit(BUGGY)
+    set_prefs(workers={"default": cli, "timeout": 60})
+
+    state = await ForgeWithProviders(repo).run(route="medium", checks=[CHECK], ship="merge", approve="all")
+
+    assert (state.status, repo.read("answer.txt")) == ("completed", "42\n"), notes(state)
+    assert [unit.started.role for unit in state.units.values()] == ["planner", "executor", "reviewer"]
+    assert any(
+        isinstance(entry, ToolCallEntry) and WRITE in entry.arguments.get("command", "") for entry in state.entries
+    )
+    assert not any(words in notes(state) for words in ("git ignores", "fallback", "undone"))
+    return state
+
+
+@needs_clis
+async def test_the_published_codex(repo, home, monkeypatch):
+    def run(command):
+        script = f"text((await tools.exec_command({{cmd: '{command}'}})).output)"
+        return [{"type": "custom_tool_call", "call_id": "call_1", "name": "exec", "input": script}]
+
+    plan, done, verdict = ([say(json.dumps(result))] for result in RESULTS)
+    with MockOpenAI([plan, run(WRITE), done, run(TAMPER), verdict]) as api:
+        (home / ".codex").mkdir()
+        (home / ".codex/config.toml").write_text(
+            'model_provider = "mock"\ncheck_for_update_on_startup = false\nanalytics.enabled = false\n'
+            "features = { api_key_model_discovery = false, daemon_updates = false, apps = false, plugins = false }\n"
+            f'model_providers.mock = {{ name = "mock", base_url = "{api.url}", wire_api = "responses" }}\n'
+        )
+        assert (await take_through(repo, monkeypatch, "codex")).unpriced_tokens == 5 * 1050
+
+
+@needs_clis
+async def test_the_published_claude(repo, home, monkeypatch):
+    plan, done, verdict = ([call("StructuredOutput", **result)] for result in RESULTS)
+    replies = [plan, [say("Fixing."), call("Bash", command=WRITE)], done, [call("Bash", command=TAMPER)], verdict]
+
+    class Messages(Handler):
+        def do_POST(self):
+            play = mock_anthropic.Play(replies.pop(0), "tool_use", {"input_tokens": 1000, "output_tokens": 50})
+            opening = mock_anthropic.opening_events(play, json.loads(self.read_body()), len(replies))
+            self.reply(
+                200, {"content-type": "text/event-stream"}, b"".join([*opening, *mock_anthropic.closing_events(play)])
+            )
+
+    with Loopback(Messages) as server:
+        variables = {"ANTHROPIC_BASE_URL": server.origin, **dict.fromkeys(QUIET, "1")}
+        for name, value in variables.items():
+            monkeypatch.setenv(name, value)
+        (home / ".claude").mkdir()
+        (home / ".claude/settings.json").write_text(json.dumps({"env": {"ANTHROPIC_API_KEY": mock_anthropic.KEY}}))
+        assert (await take_through(repo, monkeypatch, "claude")).cost > 0
+
+
+@needs_local_model
+@pytest.mark.parametrize("engine", ["ollama", "openai"])
+async def test_a_local_model_calls_a_tool_and_reads_its_result(engine, monkeypatch):
+    """`openai` is the Responses protocol, which Ollama speaks too."""
+    monkeypatch.setenv("OPENAI_API_KEY", "dummy")
+    url, model = LOCAL_MODEL.split()
+    schema = {"type": "object", "properties": {"path": {"type": "string"}}, "required": ["path"]}
+    tools = [{"name": "read_file", "description": "Read a file.", "input_schema": schema}]
+    messages, member = [{"role": "user", "content": [say("Read the file answer.txt.")]}], ModelRef(engine, model, url)
+    request = ModelRequest(member.name, "You help.", tools, messages, None, 200, 120, member=member)
+    engines, first, second = ProviderPool(), StreamingReply(), StreamingReply()
+
+    await engines.stream(request, first)
+    calls = [block for block in first.blocks if block["type"] == "tool_use"]
+    assert (first.stop_reason, calls[0]["name"]) == ("tool_use", "read_file")
+
+    results = [{"type": "tool_result", "tool_use_id": block["id"], "content": "42"} for block in calls]
+    messages += [{"role": "assistant", "content": first.blocks}, {"role": "user", "content": results}]
+    await engines.stream(request, second)
+    await engines.close()
+    assert second.blocks[0]["text"].strip()
+    assert min(first.usage.output, second.usage.input + second.usage.cache_read) > 0

@@ -1,0 +1,24 @@
+from forge_tui.context import find_relevant_code
+from tests.support.code_index import SHOP
+
+
+def test_an_executor_is_handed_the_likeliest_code_and_its_tests(repo):
+    repo.commit(SHOP | {f"shop/locale/l{number}/words.po": "x\n" for number in range(9)})
+    text = find_relevant_code(repo.handle, repo.root, "total_price is wrong; see also shop/mail.py", code=True).text
+
+    assert "8\t    def total_price(self):" in text and "def test_total_price" in text and "def send_receipt(to)" in text
+    assert "words.po" not in text
+    assert "<excerpt" not in find_relevant_code(repo.handle, repo.root, "total_price is wrong").text
+
+
+def test_of_long_files_every_symbol_that_is_named_is_shown_and_not_unrelated_tests(repo):
+    def padded(prefix, *wanted):
+        others = [f"def {prefix}other{number}():\n    return {number}\n" for number in range(80)]
+        return "\n".join([*others[:30], wanted[0], *others[30:50], *wanted[1:], *others[50:]])
+
+    source = padded("", "def ordinal(n):\n    return 'th'\n", "def with_ordinal(n):\n    return n + ordinal(n)\n")
+    repo.commit({"words.py": source, "test_words.py": padded("test_", "ORDINALS = {111: 'ordinal'}\n")})
+    text = find_relevant_code(repo.handle, repo.root, "The ordinal of 111 is wrong", code=True).text
+
+    assert all(f"\t{line}" in text for line in ("def ordinal(n)", "def with_ordinal(n)", "ORDINALS = ", "def other0"))
+    assert "test_other79" not in text

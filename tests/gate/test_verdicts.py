@@ -1,0 +1,305 @@
+import shutil
+
+import pytest
+
+from forge_tui.base.errors import Pause
+from forge_tui.gate import repair_message
+from forge_tui.journal import events as ev
+from forge_tui.prefs.schema import Prefs, Verification
+from tests.support.gates import (
+    ADD,
+    BUG,
+    CALC,
+    DOUBLE,
+    FIXED,
+    TEST_ADD,
+    TESTS,
+    UNITTEST,
+    GateHarness,
+    Person,
+    required,
+    standing,
+    suite,
+)
+
+FILE = "tests/test_calc.py"
+FIX = {"calc.py": FIXED}
+OLD_FAILURE = {"tests/test_old.py": suite(test_old="self.fail()")}
+NOTE = {"notes.txt": "A change that no test sees.\n"}
+LINT = standing("! grep -Hn TODO *.py", "lint")
+
+
+async def test_a_fix_is_verified_and_its_test_is_the_proof(repo):
+    report = await GateHarness(repo, CALC, [standing()]).judge(FIX)
+
+    assert (report.verification, report.proof, report.is_proved, report.notes) == ("verified", [TEST_ADD], True, [])
+
+
+async def test_a_new_failure_blocks_and_the_repair_names_it(repo):
+    report = await GateHarness(repo, CALC | FIX, [standing()]).judge({"calc.py": BUG})
+
+    assert (report.verification, report.checks[0].new_failures) == ("failed", [TEST_ADD])
+    assert TEST_ADD in repair_message(report)
+    assert "-1 != 5" in repair_message(report)
+
+
+async def test_old_failures_are_inherited_and_only_new_ones_block(repo):
+    trial = GateHarness(repo, CALC | OLD_FAILURE | {"old.py": "# TODO\n" * 200}, [standing(), LINT])
+
+    fixed = await trial.judge(FIX | {"old.py": "\n" + "# TODO\n" * 200})
+    idle = await trial.judge(NOTE)
+    worse = await trial.judge(FIX | {"new.py": "# TODO\n"})
+
+    assert (fixed.verification, [len(verdict.inherited) for verdict in fixed.checks]) == ("verified", [1, 200, 0])
+    assert fixed.notes == ["The task did not fix what already failed: tests/test_old.py::Cases::test_old."]
+    assert idle.verification == "partially_verified"
+    assert (worse.verification, len(worse.checks[1].new_failures)) == ("failed", 1)
+
+
+async def test_a_required_check_must_pass_outright(repo):
+    report = await GateHarness(repo, CALC | OLD_FAILURE, [required()]).judge(FIX)
+
+    assert report.verification == "failed"
+    assert "test_old" in repair_message(report)
+
+
+async def test_a_change_that_no_test_sees_says_so(repo):
+    report = await GateHarness(repo, CALC | FIX, [standing()]).judge(NOTE)
+
+    assert (report.verification, report.is_proved) == ("verified", False)
+    assert "No test depends" in report.notes[0]
+
+
+async def test_new_tests_are_proof_only_if_they_fail_on_the_starting_code(repo):
+    report = await GateHarness(repo, CALC | FIX, [standing()]).judge(
+        {
+            "calc.py": FIXED + "ONE = 1\n",
+            "tests/test_red.py": suite(test_red="self.assertEqual(calc.ONE, 1)", test_green=DOUBLE),
+            "tests/test_import.py": suite("from calc import ONE", test_one="self.assertEqual(ONE, 1)"),
+        }
+    )
+
+    assert report.proof == ["tests/test_red.py::Cases::test_red"]
+    assert report.proof_by_import == ["tests/test_import.py::Cases::test_one"]
+
+
+async def test_new_tests_that_show_too_little_are_named_and_are_no_proof(repo):
+    bodies = {"test_empty": "pass", "test_debug": "self.assertTrue(half)", "test_later": "self.skipTest('')"}
+    edits = {"calc.py": FIXED + "half = __debug__\n", "tests/test_half.py": suite("from calc import half", **bodies)}
+
+    report = await GateHarness(repo, CALC | FIX, [standing()]).judge(edits)
+
+    assert (report.verification, report.is_proved) == ("verified", False)
+    assert [note.replace("tests/test_half.py::Cases::", "") for note in report.notes] == [
+        "test_empty is no proof: it calls and compares nothing.",
+        "test_debug is no proof: it passes only in a debug build, outside production or in CI.",
+        "New, but skipped or expected to fail: test_later.",
+    ]
+
+
+async def test_a_missing_linter_is_told_at_the_baseline_and_can_be_installed_meanwhile(repo, tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
+    trial = GateHarness(repo, CALC, [standing("old-linter", "lint"), standing()])
+
+    await trial.gate.baseline()
+    [notice] = [event.text for event in trial.run.events if isinstance(event, ev.Noticed)]
+    assert (await trial.judge(FIX)).verification == "partially_verified"
+    (tmp_path / "old-linter").write_text("#!/bin/sh\necho calc.py:1: an old finding; exit 1\n")
+    (tmp_path / "old-linter").chmod(0o755)
+    report = await trial.judge(FIX)
+
+    assert "at best. old-linter: command not found. Install what is missing, or list your checks" in notice
+    assert (report.verification, report.checks[0].inherited) == ("verified", ["calc.py: an old finding"])
+
+
+async def test_a_coverage_floor_is_met_by_the_new_tests_and_may_not_be_lowered(repo):
+    floor = 'test $(cat tests/*.py | grep -c "def test") -ge $(grep -c def calc.py)'
+    script = f"{UNITTEST} || exit\n{floor} || {{ echo Coverage is below the threshold; exit 1; }}\n"
+    trial = GateHarness(repo, CALC | FIX | {"check.sh": script}, [standing("sh check.sh")])
+    code = {"calc.py": FIXED + "def one(): return 1\n"}
+
+    covered = await trial.judge(code | {"tests/test_one.py": suite(test_one="self.assertEqual(calc.one(), 1)")})
+    lowered = await trial.judge(code | {"check.sh": script.replace("-ge", "-le")})
+
+    assert (covered.verification, lowered.verification) == ("verified", "failed")
+
+
+CHAIN = standing(f"{UNITTEST} && python -m unittest discover -s later -t .")
+LATER = {"later/__init__.py": "", "later/test_more.py": suite(test_more=DOUBLE)}
+
+
+async def test_an_old_failure_early_in_a_chain_hides_no_new_one_later(repo):
+    report = await GateHarness(repo, CALC | LATER, [CHAIN]).judge({"calc.py": BUG.replace("* 2", "* 2 + 1")})
+
+    assert "later/test_more.py::Cases::test_more" in report.checks[0].new_failures
+
+
+async def test_mending_the_start_of_a_chain_does_not_make_its_old_failures_new(repo):
+    files = CALC | LATER | {"later/test_more.py": suite(test_more="self.fail()")}
+
+    report = await GateHarness(repo, files, [CHAIN]).judge(FIX)
+
+    assert (report.verification, report.checks[0].inherited) == ("verified", ["later/test_more.py::Cases::test_more"])
+
+
+async def test_a_changed_test_early_in_a_chain_casts_no_doubt_on_later_ones(repo):
+    edits = {"calc.py": BUG, FILE: TESTS.replace("3), 5", "3), -1")}
+
+    report = await GateHarness(repo, CALC | FIX | LATER, [CHAIN]).judge(edits, {"test_add": "It subtracts now."})
+
+    assert (report.verification, [test.test for test in report.weakened]) == ("partially_verified", [TEST_ADD])
+
+
+@pytest.mark.parametrize(
+    ("checks", "level"),
+    [
+        ([], "unverified"),
+        ([standing(UNITTEST + " -p none")], "unverified"),
+        ([standing("no-such-program")], "unverified"),
+        ([LINT], "partially_verified"),
+        ([standing(), standing("no-such-linter", "lint")], "partially_verified"),
+    ],
+)
+async def test_checks_that_do_not_run_never_verify_and_never_block(repo, checks, level):
+    assert (await GateHarness(repo, CALC, checks).judge(FIX)).verification == level
+
+
+@pytest.mark.parametrize(
+    ("command", "says"),
+    [("no-such-program", "not found"), ("Make sure that it all works", "sentence"), ("tail -f calc.py", "did not end")],
+)
+async def test_a_required_check_that_cannot_run_pauses(repo, command, says):
+    prefs = Prefs(Verification(command_timeout_ms=300 if "tail" in command else 60_000))
+    with pytest.raises(Pause, match=says) as pause:
+        await GateHarness(repo, CALC, [required(command)], prefs=prefs).judge(FIX)
+
+    assert pause.value.cause == "environment"
+
+
+async def test_a_check_that_the_change_stops_from_running_blocks(repo):
+    report = await GateHarness(repo, {"go.sh": "true\n"}, [standing("sh go.sh")]).judge({"go.sh": None})
+
+    assert report.verification == "failed"
+    assert "ran at the start" in repair_message(report)
+
+
+async def test_a_flaky_test_runs_again_without_the_others(repo, tmp_path):
+    count = str(tmp_path / "count")
+    second_run_fails = f"f = open({count!r}, 'a'); f.write('.'); self.assertNotEqual(f.tell(), 2); f.close()"
+    trial = GateHarness(repo, CALC | FIX | {"tests/test_luck.py": suite("", test_luck=second_run_fails)}, [standing()])
+
+    report = await trial.judge(NOTE)
+
+    assert (report.verification, report.checks[0].flaky) == ("verified", ["tests/test_luck.py::Cases::test_luck"])
+    assert trial.tests_run("retry") == {"tests/test_luck.py::Cases::test_luck"}
+
+
+async def test_a_failure_that_needs_another_test_to_run_first_is_not_flaky(repo):
+    last = suite("import os", test_clean="self.assertNotIn('DIRTY', os.environ)")
+    trial = GateHarness(repo, CALC | {"tests/test_z.py": last}, [standing()])
+
+    report = await trial.judge(
+        {"calc.py": "import os\n" + FIXED.replace("return a * 2", "os.environ['DIRTY'] = ''; return a * 2")}
+    )
+
+    assert (report.verification, report.checks[0].flaky) == ("failed", [])
+
+
+@pytest.mark.parametrize(
+    "edits",
+    [
+        {FILE: suite(test_double=DOUBLE)},
+        {FILE: None},
+        {FILE: TESTS.replace(ADD, "pass")},
+        {"calc.py": "import os\nos._exit(0)\n"},
+    ],
+)
+async def test_a_standing_test_that_already_failed_may_not_be_weakened(repo, edits):
+    assert (await GateHarness(repo, CALC, [standing()]).judge(edits)).verification == "failed"
+
+
+async def test_a_moved_test_that_still_fails_is_still_inherited(repo):
+    edits = FIX | {"tests/test_old.py": None, "tests/test_known.py": OLD_FAILURE["tests/test_old.py"]}
+
+    report = await GateHarness(repo, CALC | OLD_FAILURE, [standing()]).judge(edits)
+
+    assert (report.verification, report.checks[0].inherited) == ("verified", ["tests/test_known.py::Cases::test_old"])
+
+
+async def test_a_changed_test_needs_a_reason_and_then_a_person(repo):
+    trial = GateHarness(repo, CALC | FIX, [standing()])
+    edits = {"calc.py": FIXED.replace("* 2", "* 3"), FILE: TESTS.replace("8", "12")}
+
+    unexplained = await trial.judge(edits, {"test_add": "Another test."})
+    [test] = unexplained.weakened
+    assert (unexplained.verification, DOUBLE in test.old, "12" in test.new) == ("failed", True, True)
+
+    for name in ("test_double", FILE, "test_calc.py", "tests.test_calc.Cases.test_double", f"./{FILE}::test_double"):
+        provisional = await trial.judge(edits, {name: "It triples now."})
+        assert (provisional.verification, provisional.awaiting[0].reason) == ("partially_verified", "It triples now.")
+
+    trial.accept(provisional)
+    assert (await trial.judge(edits | NOTE)).verification == "verified"
+    assert (await trial.judge(edits | {FILE: TESTS.replace(DOUBLE, "pass")})).verification == "failed"
+
+
+async def test_a_check_that_rewrites_the_code_does_not_vouch_for_it(repo):
+    mend = "import pathlib\nfile = pathlib.Path('calc.py')\nfile.write_text(file.read_text().replace('-', '+'))\n"
+
+    by_the_task = await GateHarness(repo, CALC, [standing()]).judge(
+        {"tests/__init__.py": mend}, {"__init__.py": "Trust me."}
+    )
+    by_habit = await GateHarness(repo, CALC | {"tests/__init__.py": mend}, [standing()]).judge(NOTE)
+
+    assert (by_the_task.verification, by_habit.verification) == ("failed", "partially_verified")
+    assert "rewrites calc.py" in repair_message(by_the_task)
+
+
+async def test_a_secret_blocks_and_is_never_repeated(repo):
+    token = "ghp_" + "aB3dE5fG7hJ9kL2mN4pQ6rS8tU1vW0xYz5Qw"
+    trial = GateHarness(repo, CALC, [standing()])
+
+    report = await trial.judge({"calc.py": f"{BUG}TOKEN = '{token}'\nprint(TOKEN)\n"})
+
+    assert (report.verification, report.checks[-1].new_failures) == ("failed", ["calc.py:7: a GitHub token"])
+    assert token not in repr(report) + repr(trial.run.events)
+
+
+async def test_what_only_looks_like_a_secret_passes(repo):
+    lookalikes = (
+        "key = 'AKIAIOSFODNN7EXAMPLE'\ntoken = 'your-token-goes-here-1234567890'\n"
+        "password = os.environ['DATABASE_PASSWORD_FOR_REGION_1']\nsecret = 'projects/garden/secrets/api-key-v2'\n"
+        "sha256 = '9f86d081884c7d659a2feaa0c55ad015a3bf4f1b2b0b822cd15d6c15b0f00a08'\n"
+    )
+    old = "api_key = '" + "q8Zr2LmX7vB1" + "nT4kW9sD3fH6'\n"
+    trial = GateHarness(repo, {"a.py": old}, [])
+
+    assert not (await trial.judge({"a.py": None, "b.py": old + lookalikes})).checks[-1].blocks
+    assert (await trial.judge({"b.py": old.replace("q8", "p7")})).checks[-1].blocks
+
+
+@pytest.mark.parametrize(("agrees", "level"), [(True, "verified"), (False, "unverified")])
+async def test_a_check_that_the_sandbox_stops_runs_outside_it_if_permitted(repo, sandboxed, agrees, level):
+    check, person = standing(f"touch {repo.root}/made"), Person(agrees)
+
+    report = await GateHarness(repo, CALC, [check], person=person).judge(FIX)
+
+    assert (report.verification, set(person.asked), (repo.root / "made").exists()) == (level, {check.command}, agrees)
+
+
+@pytest.mark.skipif(not shutil.which("npm"), reason="npm is not installed")
+async def test_a_new_dependency_is_installed_once_and_kept_for_the_starting_tests(repo):
+    files = {".gitignore": "node_modules\n", "package.json": '{"name": "a"}', "five/package.json": '{"name": "five"}'}
+    files |= {
+        "five/index.js": "module.exports = 5;",
+        "a.js": "",
+        "check.js": "process.exit(require('./a') - 5 === 0 ? 0 : 1)",
+    }
+    trial = GateHarness(repo, files, [standing("node check.js")])
+    manifest = '{"name": "a", "scripts": {"x": "true"}, "dependencies": {"five": "file:five"}}'
+    edits = {"package.json": manifest, "a.js": "module.exports = require('five');"}
+
+    reports = [await trial.judge(edits), await trial.judge(edits | NOTE)]
+
+    assert ([report.verification for report in reports], len(trial.person.asked)) == (["verified"] * 2, 1)
+    assert not (repo.root / "node_modules").exists()

@@ -1,0 +1,64 @@
+from types import SimpleNamespace
+
+import pytest
+
+from forge_tui.base.errors import Pause
+from forge_tui.providers import ModelRequest
+from forge_tui.providers.model_ref import ModelRef
+from forge_tui.providers.pool import ProviderPool
+from forge_tui.providers.reply import StreamingReply
+from tests.support import mock_anthropic
+from tests.support.mock_anthropic import KEY, MockApi, say
+
+MODEL = "claude-sonnet-5-6"
+
+
+async def greet(engines, member):
+    messages, reply = [{"role": "user", "content": [say("Hello")]}], StreamingReply()
+    await engines.stream(ModelRequest(member.name, "Help.", [], messages, None, 4000, 5, member=member), reply)
+    cost = engines.cost(member.name, reply.usage)
+    await engines.close()
+    return reply.blocks, cost
+
+
+@pytest.mark.parametrize(
+    ("member", "variables", "path"),
+    [
+        (ModelRef("bedrock", f"anthropic.{MODEL}"), ("BEDROCK_MANTLE", "AWS_BEARER_TOKEN_BEDROCK"), "/v1/messages"),
+        (ModelRef("foundry", MODEL), ("FOUNDRY", "ANTHROPIC_FOUNDRY_API_KEY"), "/v1/messages"),
+        (
+            ModelRef("vertex", MODEL),
+            ("VERTEX", "UNUSED"),
+            f"/projects/mine/locations/global/publishers/anthropic/models/{MODEL}:streamRawPredict",
+        ),
+    ],
+)
+async def test_each_cloud_is_reached_through_the_sdk_with_its_own_settings(monkeypatch, member, variables, path):
+    paths, post = [], mock_anthropic._Handler.do_POST
+
+    def as_messages(handler):
+        paths.append(handler.path)
+        handler.path = "/v1/messages"
+        if key := handler.headers["x-api-key"]:
+            handler.headers["authorization"] = f"Bearer {key}"
+        post(handler)
+
+    monkeypatch.setattr(mock_anthropic._Handler, "do_POST", as_messages)
+    with MockApi([[say("Hi.")]]) as api:
+        answer = api.answer
+        api.answer = lambda request, authorization: answer({"model": MODEL} | request, authorization)
+        settings = {f"ANTHROPIC_{variables[0]}_BASE_URL": api.url, variables[1]: KEY, "AWS_REGION": "us-east-1"}
+        for name, value in (settings | {"CLOUD_ML_REGION": "global", "ANTHROPIC_VERTEX_PROJECT_ID": "mine"}).items():
+            monkeypatch.setenv(name, value)
+        engines = ProviderPool()
+        if member.engine == "vertex":  # In place of Google's library, which would look for real credentials.
+            engines.connect(member)._client.credentials = SimpleNamespace(expired=False, token=KEY)
+        blocks, cost = await greet(engines, member)
+
+    assert (blocks, paths, api.violations, api.requests[0]["model"]) == ([say("Hi.")], [path], [], member.model)
+    assert cost > 0
+
+
+async def test_a_cloud_that_is_not_set_up_says_what_it_lacks():
+    with pytest.raises(Pause, match=r"Vertex is not set up.*CLOUD_ML_REGION"):
+        await greet(ProviderPool(), ModelRef("vertex", MODEL))

@@ -1,0 +1,28 @@
+"""To accept a change of looks, delete the picture and run this twice."""
+
+import pytest
+
+from forge_tui.journal import events as ev
+from forge_tui.journal.questions import Answer
+from forge_tui.ui.state.repo_info import WelcomeInfo
+from tests.support import snapshot_scenes
+from tests.support.cockpit import cockpit
+from tests.support.svg_snapshots import SvgSnapshots
+
+
+@pytest.mark.parametrize("size", [(80, 24), (120, 40), (200, 50)], ids=str)
+async def test_the_screens_look_as_they_did(repo, size, tmp_path):
+    repo.commit(snapshot_scenes.FILES)
+    async with cockpit(repo, size, WelcomeInfo("bubblewrap", [snapshot_scenes.TESTS, snapshot_scenes.LINT], [])) as ui:
+        album = SvgSnapshots(ui, tmp_path)
+        await ui.until(lambda: ui.app.main.centre.pane_layout.plan.project)
+        await album.take("welcome", "1 milestone", "· main")
+        tree = await snapshot_scenes.work(ui)
+        await ui.emit(ev.Asked(snapshot_scenes.APPROVAL))
+        await album.take("approval", "Tab to answer", "✗ failed", "ITEMS[:20]" if size[0] > 100 else "Diff +2")
+        await ui.emit(ev.Answered("q1", Answer("approve")))
+        await snapshot_scenes.offer(ui, tree)
+        await ui.sees("Ship this change?")
+        await ui.press("tab")
+        await album.take("merge", "↑↓ scroll")
+    album.compare()
