@@ -1,4 +1,4 @@
-"""Getting one whole reply, through retries and the chain's other members."""
+"""Getting one whole reply, through retries and the chain's other models."""
 
 import asyncio
 import random
@@ -13,7 +13,6 @@ from forge_tui.agent.roles import Role
 from forge_tui.agent.sidecar.limit_wait import UsageLimitReached, wait_for_reset
 from forge_tui.agent.sidecar.runner import SidecarFailed, SidecarRunner
 from forge_tui.base.errors import ForgeError, Pause
-from forge_tui.base.provider_table import ANTHROPIC
 from forge_tui.base.text import count
 from forge_tui.journal import events as ev
 from forge_tui.journal.live_run import LiveRun
@@ -32,6 +31,7 @@ from forge_tui.providers.model_ref import ModelRef
 from forge_tui.providers.readiness import readiness_error
 from forge_tui.providers.reply import StreamingReply
 from forge_tui.providers.selection import tier_model_refs
+from forge_tui.providers.table import ANTHROPIC
 
 _SIDECAR_FAILURES = 2  # The first has one fallback.
 
@@ -39,12 +39,12 @@ _SIDECAR_FAILURES = 2  # The first has one fallback.
 class ModelChain(NamedTuple):
     """Those who may do a unit, in order."""
 
-    members: list[ModelRef]
+    model_refs: list[ModelRef]
     sidecars: SidecarRunner | None = None
 
 
 class ModelRequester:
-    """Without `staff`, the members are the role's tier."""
+    """Gets replies for one role. Without a `model_chain`, its models are those of the role's tier."""
 
     def __init__(
         self,
@@ -58,12 +58,12 @@ class ModelRequester:
         self._run, self._role, self._terms, self._retry, self._model = run, role, terms, prefs.retry, model
         self._budget = RunBudget(run, terms.unpriced_tokens_per_usd)
         wanted, self._sidecars = model_chain or ModelChain(tier_model_refs(prefs, role.terms.tier))
-        named = {member.name: member for member in wanted}
+        named = {model_ref.name: model_ref for model_ref in wanted}
         self.models = model.candidates(list(named))
-        self._members = [named.get(name) or ModelRef(ANTHROPIC, name) for name in self.models]
+        self._model_refs = [named.get(name) or ModelRef(ANTHROPIC, name) for name in self.models]
         usual = tier_model_refs(prefs, "standard")[0]
         self._usual_vendors = {"", usual.vendor} | {
-            member.vendor for member in self._members if member.name not in named
+            model_ref.vendor for model_ref in self._model_refs if model_ref.name not in named
         }
 
     def deliver_steers(self, unit: UnitState) -> None:
@@ -83,30 +83,30 @@ class ModelRequester:
             self.deliver_steers(unit)
 
     async def _from_chain(self, unit: UnitState, aside: str) -> StreamingReply:
-        """Raises LimitReached, for the limit that resets first, if the last member to try is at one."""
+        """Raises LimitReached, for the limit that resets first, if the last model to try is at one."""
         # A unit stays with the model that last answered, whose cache is warm.
-        untried, failures = sorted(self._members, key=lambda member: member.name != unit.model), 0
+        untried, failures = sorted(self._model_refs, key=lambda model_ref: model_ref.name != unit.model), 0
         limits: list[UsageLimitReached] = []
         if unit.start and untried[0].name != unit.model:
             self._dispatch(unit, untried[0])
         while True:
-            member = untried[0]
+            model_ref = untried[0]
             try:
-                return await self._from(member, unit, aside)
+                return await self._from(model_ref, unit, aside)
             except ThinkingRefused:
                 if not any(block["type"].endswith("thinking") for turn in unit.messages for block in turn["content"]):
                     raise
                 self._run.emit(ev.ThinkingDropped(unit.id))
             except (ModelUnavailable, Pause) as error:
                 failures += isinstance(error, SidecarFailed)
-                untried = _successors(member, untried[1:], error) if failures < _SIDECAR_FAILURES else []
+                untried = _successors(model_ref, untried[1:], error) if failures < _SIDECAR_FAILURES else []
                 message = error.message
                 if isinstance(error, SidecarFailed):
                     message += await error.settle_files(bool(untried))
                 if isinstance(error, UsageLimitReached):
                     limits.append(error)
                 if untried:
-                    self._fall_back(unit, member, untried[0], message)
+                    self._fall_back(unit, model_ref, untried[0], message)
                 elif isinstance(error, UsageLimitReached):
                     raise min(limits, key=UsageLimitReached.seconds_left) from None
                 elif isinstance(error, Pause):
@@ -116,30 +116,30 @@ class ModelRequester:
 
     def _fall_back(self, unit: UnitState, failed: ModelRef, successor: ModelRef, message: str) -> None:
         side = "review" if self._role.name.endswith(("reviewer", "advocate")) else "worker"
-        reason = f" ({side}-engine-fallback)" if failed.engine != successor.engine else ""
+        reason = f" ({side}-engine-fallback)" if failed.provider != successor.provider else ""
         self._dispatch(unit, successor)
         self._run.emit(ev.Noticed(f"{message} Using `{successor.name}` instead.{reason}", "warn"))
 
-    def _dispatch(self, unit: UnitState, member: ModelRef) -> None:
+    def _dispatch(self, unit: UnitState, model_ref: ModelRef) -> None:
         if unit.start and self._sidecars and not self._role.terms.read_only:
             self._sidecars.report_unfinished_work(unit)
-        self._run.emit(ev.Dispatched(unit.id, member.name))
+        self._run.emit(ev.Dispatched(unit.id, model_ref.name))
 
-    async def _from(self, member: ModelRef, unit: UnitState, aside: str) -> StreamingReply:
-        if member.vendor not in self._usual_vendors and not readiness_error(member):
-            self._run.notice_once(f"Your code goes to a second vendor, {member.vendor}, as your prefs ask.")
-        if not (member.is_sidecar and self._sidecars):
-            return await self._with_retries(unit, member, aside)
+    async def _from(self, model_ref: ModelRef, unit: UnitState, aside: str) -> StreamingReply:
+        if model_ref.vendor not in self._usual_vendors and not readiness_error(model_ref):
+            self._run.notice_once(f"Your code goes to a second vendor, {model_ref.vendor}, as your prefs ask.")
+        if not (model_ref.is_sidecar and self._sidecars):
+            return await self._with_retries(unit, model_ref, aside)
         if aside:
             raise HistoryRefused("A sidecar writes no summary.")
-        await self._sidecars.reply(unit, self._role, member, self._terms, self._budget)
+        await self._sidecars.reply(unit, self._role, model_ref, self._terms, self._budget)
         return StreamingReply()
 
-    async def _with_retries(self, unit: UnitState, member: ModelRef, aside: str) -> StreamingReply:
+    async def _with_retries(self, unit: UnitState, model_ref: ModelRef, aside: str) -> StreamingReply:
         limit, retries = self._retry.max_transient_retries, 0
         while True:
             try:
-                return await self._once(unit, member, aside)
+                return await self._once(unit, model_ref, aside)
             except SpendCapReached:
                 continue  # The next try pauses, once every request under way has been counted.
             except ReplyTooLong as error:
@@ -162,13 +162,13 @@ class ModelRequester:
             raise Pause("environment", error.message, f"Resume in {error.retry_after / 60:.0f} minutes, as it asks.")
         return error.retry_after
 
-    async def _once(self, unit: UnitState, member: ModelRef, aside: str) -> StreamingReply:
+    async def _once(self, unit: UnitState, model_ref: ModelRef, aside: str) -> StreamingReply:
         terms = self._terms
         await self._budget.wait_for_room()
         check_limits(unit, terms)
         question = [{"role": "user", "content": [{"type": "text", "text": aside}]}] if aside else []
         request = ModelRequest(
-            model=member.name,
+            model=model_ref.name,
             system=unit.started.system,
             tools=unit.started.tools,
             messages=unit.messages + question,
@@ -176,7 +176,7 @@ class ModelRequester:
             output_tokens=terms.output_tokens,
             stall_seconds=terms.stall_seconds,
             role=self._role.name,
-            member=member,
+            model_ref=model_ref,
         )
         try:
             async with asyncio.timeout(seconds_left(unit, terms)):
@@ -193,12 +193,15 @@ class ModelRequester:
             case "refusal" if not aside:
                 why = f" ({reply.stop_detail})" if reply.stop_detail else ""
                 next_step = "Reword the request, or list another model under `tier_models` in your prefs."
-                raise ModelUnavailable(f"The model `{member.name}` declined to go on{why}.", next_step)
+                raise ModelUnavailable(f"The model `{model_ref.name}` declined to go on{why}.", next_step)
         return reply
 
 
 def _successors(failed: ModelRef, rest: list[ModelRef], error: ForgeError) -> list[ModelRef]:
-    """Trouble with a key or an address is the whole engine's. Another engine is worth a try only if it is set up."""
+    """Returns the models worth trying after `failed`. Trouble with a key or an address rules out its whole provider."""
     if isinstance(error, Pause):
-        rest = [member for member in rest if member.engine != failed.engine] if error.cause == "environment" else []
-    return rest if any(member.engine == failed.engine or not readiness_error(member) for member in rest) else []
+        if error.cause != "environment":
+            return []
+        rest = [other for other in rest if other.provider != failed.provider]
+    can_serve = any(other.provider == failed.provider or not readiness_error(other) for other in rest)
+    return rest if can_serve else []

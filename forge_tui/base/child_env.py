@@ -2,28 +2,18 @@
 
 import os
 
-from forge_tui.base.provider_table import ENDPOINT_KEY_PREFIX, PROVIDERS, ProviderSpec
+from forge_tui.base.provider_keys import ProviderKey
 
-_PROVIDER_PREFIXES = (
-    *(kind.key for kind in PROVIDERS.values() if kind.key),
-    ENDPOINT_KEY_PREFIX,
-    "FORGE_TUI_TELEGRAM_TOKEN",
-)
+_PROVIDER_PREFIXES = (*ProviderKey, "FORGE_TUI_TELEGRAM_TOKEN")
 # Set inside a git hook or alias; they would point our own git calls at another index or tree.
 _GIT_LOCATION = frozenset({"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX"})
 
 
 def child_environment() -> dict[str, str]:
-    """Ours, without any model provider's credentials."""
+    """Returns our environment without any model provider's credentials."""
     inherited = {
         name: value
         for name, value in os.environ.items()
         if name not in _GIT_LOCATION and not name.startswith(_PROVIDER_PREFIXES)
     }
     return inherited | {"GIT_TERMINAL_PROMPT": "0"}
-
-
-def sidecar_environment(cli: ProviderSpec) -> dict[str, str]:
-    """With its own key only. With one of ours it would bill the API and not the subscription."""
-    own = tuple(filter(None, (cli.key, *cli.also_given)))
-    return child_environment() | {name: value for name, value in os.environ.items() if name.startswith(own)}

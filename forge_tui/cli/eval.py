@@ -137,8 +137,8 @@ def _status(text: str) -> None:
 
 
 def _connect(configuration: EvalConfiguration) -> Provider:
-    engines = ProviderPool()
+    providers = ProviderPool()
     for model in configuration.models:
-        if problem := executor_provider_error(engines, prefs_for(configuration, model)):
+        if problem := executor_provider_error(providers, prefs_for(configuration, model)):
             raise problem
-    return engines
+    return providers

@@ -7,12 +7,12 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
-from forge_tui.base.provider_table import ANTHROPIC
 from forge_tui.engine.lifecycle import engine_with_signals
 from forge_tui.journal.engine_log import keep_log_trimmed
 from forge_tui.prefs.load import load_prefs
 from forge_tui.providers.readiness import readiness_error
 from forge_tui.providers.selection import tier_model_refs
+from forge_tui.providers.table import ANTHROPIC
 
 
 async def serve() -> None:
@@ -29,7 +29,7 @@ if __name__ == "__main__":
     gc.disable()
     keep_log_trimmed(sys.stderr.fileno())
     usual = tier_model_refs(load_prefs(Path.cwd(), trusted=False).prefs, "standard")[0]
-    if usual.engine == ANTHROPIC and not readiness_error(usual):
+    if usual.provider == ANTHROPIC and not readiness_error(usual):
         import_module("forge_tui.providers.anthropic.provider")  # While the person is still typing.
     gc.freeze()
     gc.enable()

@@ -1,9 +1,8 @@
-"""Which engines a role is given, and what a run says about them before it starts."""
+"""Which providers a role is given, and what a run says about them before it starts."""
 
 from forge_tui.agent.roles import Role
 from forge_tui.base.errors import ForgeError, Pause
 from forge_tui.base.provider_credentials import installed_workers
-from forge_tui.base.provider_table import ANTHROPIC, CLAUDE_CLI
 from forge_tui.base.threads import in_thread
 from forge_tui.journal.live_run import LiveRun
 from forge_tui.journal.questions import Query
@@ -24,6 +23,7 @@ from forge_tui.providers.selection import (
     readiness_problems,
     resolve_models,
 )
+from forge_tui.providers.table import ANTHROPIC, CLAUDE_CLI
 
 _UNIT_TYPES = {"executor": "execute-task", "planner": "plan-slice"}
 
@@ -54,11 +54,17 @@ def _executor_models(state: RunState, task: TaskState) -> list[str]:
 
 
 def _may_choose(run: LiveRun, prefs: Prefs, worker: str) -> bool:
-    """A model or the repository wrote the plan, and neither may bring in an engine of its own."""
-    member = parse_model_ref(worker, prefs)
-    if not member or run.state.options.trust or member.engine in {known.engine for known in configured_models(prefs)}:
+    """A model or the repository wrote the plan, and neither may bring in a provider of its own."""
+    model_ref = parse_model_ref(worker, prefs)
+    if (
+        not model_ref
+        or run.state.options.trust
+        or model_ref.provider in {known.provider for known in configured_models(prefs)}
+    ):
         return True
-    run.notice_once(f"A task names the worker `{member.name}`, which your prefs do not. Name it there, or add --trust.")
+    run.notice_once(
+        f"A task names the worker `{model_ref.name}`, which your prefs do not. Name it there, or add --trust."
+    )
     return False
 
 
@@ -68,29 +74,31 @@ def _announce_chain(run: LiveRun, chain: ModelSelection) -> None:
             run.notice_once(f"{step.text} ({step.reason})")
 
 
-def check_providers(engines: ProviderPool, setup: RunSetup, *, can_ask: bool) -> None:
+def check_providers(providers: ProviderPool, setup: RunSetup, *, can_ask: bool) -> None:
     """Blocks. Refuses a run that nothing can serve, unless an answer from the person may yet change that."""
-    problem = executor_provider_error(engines, setup.prefs)
+    problem = executor_provider_error(providers, setup.prefs)
     if problem and not (can_ask and (setup.untrusted or _clis_to_offer(setup.prefs))):
         raise problem
 
 
-def executor_provider_error(engines: ProviderPool, prefs: Prefs) -> ForgeError | None:
+def executor_provider_error(providers: ProviderPool, prefs: Prefs) -> ForgeError | None:
     """None if some executor can serve. That one is connected now, and not between two steps."""
     problems = []
-    for member in resolve_models(prefs, ModelCriteria("execute-task", "standard")).order:
-        problem = readiness_error(member) or login_error(member)
+    for model_ref in resolve_models(prefs, ModelCriteria("execute-task", "standard")).order:
+        problem = readiness_error(model_ref) or login_error(model_ref)
         if not problem:
-            if not member.is_sidecar:
-                engines.connect(member)
+            if not model_ref.is_sidecar:
+                providers.connect(model_ref)
             return None
         problems.append(problem)
     return problems[0]
 
 
 def _clis_to_offer(prefs: Prefs) -> list[str]:
-    """Only to someone who has neither a key nor any other engine."""
-    has_nothing = all(member.engine == ANTHROPIC and readiness_error(member) for member in configured_models(prefs))
+    """Only to someone who has neither a key nor any other provider."""
+    has_nothing = all(
+        model_ref.provider == ANTHROPIC and readiness_error(model_ref) for model_ref in configured_models(prefs)
+    )
     return installed_workers() if has_nothing else []
 
 

@@ -15,12 +15,12 @@ class ModelRequest(NamedTuple):
     model: str
     system: str
     tools: list[Json]
-    messages: list[Json]  # The stored history, which an engine never changes.
+    messages: list[Json]  # The stored history, which a provider never changes.
     effort: Effort | None
     output_tokens: int
     stall_seconds: float
     role: str = ""
-    member: ModelRef | None = None  # What serves `model`, if that is not Anthropic.
+    model_ref: ModelRef | None = None  # What serves `model`, if that is not Anthropic.
 
 
 class Provider(Protocol):

@@ -8,9 +8,9 @@ from ipaddress import ip_address
 import msgspec
 from msgspec import Struct
 
-from forge_tui.base.provider_table import CLAUDE_CLI, CODEX, OPENAI
 from forge_tui.providers.model_ref import LOOPBACK_HOSTS, ModelRef, hostname_of
 from forge_tui.providers.readiness import api_key_of, login_status
+from forge_tui.providers.table import CLAUDE_CLI, CODEX, OPENAI
 
 # Models that nobody can run for themselves, and those that Ollama passes on to its cloud.
 _HOSTED_ONLY = re.compile(r"(^|/)(anthropic\.)?(claude|gemini|grok|gpt-\d|o\d)|[:-]cloud$", re.IGNORECASE)
@@ -28,13 +28,13 @@ class _ClaudeLogin(Struct, rename="camel"):
     api_key_source: str | None = None
 
 
-def is_self_hosted(member: ModelRef) -> bool:
+def is_self_hosted(model_ref: ModelRef) -> bool:
     """Whether an open model is served on this machine, or without a key on a private network."""
-    if _HOSTED_ONLY.search(member.model):
+    if _HOSTED_ONLY.search(model_ref.model):
         return False
-    if member.kind.is_paid:
-        return member.engine == OPENAI and is_open_model_here(member.model, member.url)
-    return not member.vendor or (_is_private(hostname_of(member.url)) and not api_key_of(member))
+    if model_ref.spec.is_paid:
+        return model_ref.provider == OPENAI and is_open_model_here(model_ref.model, model_ref.url)
+    return not model_ref.vendor or (_is_private(hostname_of(model_ref.url)) and not api_key_of(model_ref))
 
 
 def is_open_model_here(model: str, url: str) -> bool:
@@ -51,16 +51,16 @@ def _is_private(host: str) -> bool:
     return "." not in host or host.endswith((".local", ".lan", ".internal", ".localhost"))
 
 
-def is_on_subscription(member: ModelRef) -> bool:
+def is_on_subscription(model_ref: ModelRef) -> bool:
     """Whether a CLI works under a flat subscription. Asks the CLI, so it blocks."""
-    if member.engine == "agy":  # It takes no key.
+    if model_ref.provider == "agy":  # It takes no key.
         return True
-    status = login_status(member)
+    status = login_status(model_ref)
     if not status or status.returncode:
         return False
-    if member.engine == CODEX:
+    if model_ref.provider == CODEX:
         return "using ChatGPT" in status.stdout + status.stderr
-    return member.engine == CLAUDE_CLI and _is_claude_subscription(status.stdout)
+    return model_ref.provider == CLAUDE_CLI and _is_claude_subscription(status.stdout)
 
 
 def _is_claude_subscription(status: str) -> bool:

@@ -1,4 +1,4 @@
-"""What a model's name stands for: the engine that serves it, its family, and who gets to see the code."""
+"""What a model's name stands for: the provider that serves it, its family, and who gets to see the code."""
 
 import os
 import re
@@ -6,16 +6,17 @@ from shutil import which
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from forge_tui.base.provider_table import (
+from forge_tui.base.provider_keys import ProviderKey
+from forge_tui.prefs.schema import Prefs, TierModels
+from forge_tui.providers.table import (
     ANTHROPIC,
     CLAUDE_CLI,
     CODEX,
-    ENDPOINT_KEY_PREFIX,
     OPENAI,
     PROVIDERS,
     ProviderSpec,
+    WireProtocol,
 )
-from forge_tui.prefs.schema import Prefs, TierModels
 
 LOOPBACK_HOSTS = ("127.0.0.1", "localhost", "::1")
 _FAMILIES = {"claude": r"claude", "gpt": r"gpt|codex|(^|/)o\d", "gemini": r"gemini|^agy"}
@@ -26,52 +27,54 @@ _NAME = re.compile(r"\w[^\s\x00-\x1f]{0,299}")
 class ModelRef(NamedTuple):
     """One place in a chain. A sidecar without a `model` uses its own default."""
 
-    engine: str
+    provider: str
     model: str = ""
     url: str = ""  # Of a server that speaks one of OpenAI's protocols.
 
     @property
     def name(self) -> str:
-        return self.model if self.engine == ANTHROPIC else f"{self.engine}/{self.model}".removesuffix("/")
+        return self.model if self.provider == ANTHROPIC else f"{self.provider}/{self.model}".removesuffix("/")
 
     @property
     def family(self) -> str:
         return family_of(self.name)
 
     @property
-    def kind(self) -> ProviderSpec:
+    def spec(self) -> ProviderSpec:
         """A server of the user's own has no entry, even if it has taken the name of one."""
-        if (known := PROVIDERS.get(self.engine)) and (known.url or not self.url):
+        if (known := PROVIDERS.get(self.provider)) and (known.url or not self.url):
             return known
-        return ProviderSpec(key=ENDPOINT_KEY_PREFIX + re.sub(r"\W", "_", self.engine).upper())
+        return ProviderSpec(
+            WireProtocol.CHAT_COMPLETIONS, key=ProviderKey.ENDPOINT + re.sub(r"\W", "_", self.provider).upper()
+        )
 
     @property
     def is_sidecar(self) -> bool:
-        return bool(self.kind.program)
+        return bool(self.spec.program)
 
     @property
     def vendor(self) -> str:
         """Nothing for a server on this machine."""
         host = hostname_of(self.url)
-        return self.kind.vendor or ("" if host in LOOPBACK_HOSTS else host)
+        return self.spec.vendor or ("" if host in LOOPBACK_HOSTS else host)
 
 
 def parse_model_ref(spelt: str, prefs: Prefs) -> ModelRef | None:
-    """`engine/model`, a sidecar, or a model that is known by its name. None if nothing is known to serve it."""
+    """`provider/model`, a sidecar, or a model that is known by its name. None if nothing is known to serve it."""
     name = spelt.strip()
-    engine, _, model = name.partition("/")
-    engine = engine.lower()
+    provider, _, model = name.partition("/")
+    provider = provider.lower()
     if not _NAME.fullmatch(name) or model.startswith("-"):
         return None
-    kind = ModelRef(engine).kind
+    kind = ModelRef(provider).spec
     if kind.program:
-        return _sidecar(engine, model, prefs)
-    if model and engine in PROVIDERS and engine != ANTHROPIC and not kind.url:  # Its own variables say where it is.
-        return ModelRef(engine, model)
-    if model and (url := _endpoint(engine, prefs)):
-        return ModelRef(engine, model, url)
-    if engine in _ALIASES and not model:
-        name = as_name_list(getattr(TierModels(), _ALIASES[engine]))[0]
+        return _sidecar(provider, model, prefs)
+    if model and provider in PROVIDERS and provider != ANTHROPIC and not kind.url:  # Its own variables say where it is.
+        return ModelRef(provider, model)
+    if model and (url := _endpoint(provider, prefs)):
+        return ModelRef(provider, model, url)
+    if provider in _ALIASES and not model:
+        name = as_name_list(getattr(TierModels(), _ALIASES[provider]))[0]
     return _by_family(name, prefs)
 
 
@@ -90,15 +93,15 @@ def _by_family(name: str, prefs: Prefs) -> ModelRef | None:
     return None
 
 
-def _sidecar(engine: str, model: str, prefs: Prefs) -> ModelRef:
-    if engine == "gemini" and not which("gemini") and which("agy"):  # Its successor.
-        engine = "agy"
-    return ModelRef(engine, model or (prefs.workers.codex_model if engine == CODEX else ""))
+def _sidecar(provider: str, model: str, prefs: Prefs) -> ModelRef:
+    if provider == "gemini" and not which("gemini") and which("agy"):  # Its successor.
+        provider = "agy"
+    return ModelRef(provider, model or (prefs.workers.codex_model if provider == CODEX else ""))
 
 
-def _endpoint(engine: str, prefs: Prefs) -> str:
-    from_variable = os.environ.get("OPENAI_BASE_URL", "") if engine == OPENAI else ""
-    return (prefs.endpoints.get(engine) or from_variable or ModelRef(engine).kind.url).strip().rstrip("/")
+def _endpoint(provider: str, prefs: Prefs) -> str:
+    from_variable = os.environ.get("OPENAI_BASE_URL", "") if provider == OPENAI else ""
+    return (prefs.endpoints.get(provider) or from_variable or ModelRef(provider).spec.url).strip().rstrip("/")
 
 
 def family_of(name: str) -> str:

@@ -1,16 +1,15 @@
-"""Every API behind the one interface. An engine is imported and connected when a request first needs it."""
+"""Every API behind the one interface. A provider is imported and connected when a request first needs it."""
 
 import math
-from pkgutil import resolve_name
 
 from forge_tui.base.errors import ForgeError, Pause
-from forge_tui.base.provider_table import ANTHROPIC
 from forge_tui.base.threads import in_thread
 from forge_tui.journal.events import Usage
 from forge_tui.providers import ModelRequest, Provider
 from forge_tui.providers.model_ref import ModelRef
 from forge_tui.providers.readiness import readiness_error
 from forge_tui.providers.reply import StreamingReply
+from forge_tui.providers.table import ANTHROPIC, WireProtocol
 
 
 class ProviderPool(Provider):
@@ -18,34 +17,45 @@ class ProviderPool(Provider):
         self._connected: dict[tuple[str, str], Provider] = {}
         self._serving: dict[str, Provider] = {}
 
-    def connect(self, member: ModelRef) -> Provider:
+    def connect(self, model_ref: ModelRef) -> Provider:
         """Blocks, and sends nothing."""
-        if problem := readiness_error(member):
+        if problem := readiness_error(model_ref):
             raise problem
-        if (key := (member.engine, member.url)) not in self._connected:
-            self._connected.setdefault(key, resolve_name(member.kind.driver)(member))
+        if (key := (model_ref.provider, model_ref.url)) not in self._connected:
+            self._connected.setdefault(key, _connect(model_ref))
         return self._connected[key]
 
     async def stream(self, request: ModelRequest, reply: StreamingReply) -> None:
-        member = request.member or ModelRef(ANTHROPIC, request.model)
+        model_ref = request.model_ref or ModelRef(ANTHROPIC, request.model)
         try:
-            engine = self._connected.get((member.engine, member.url)) or await in_thread(self.connect, member)
+            provider = self._connected.get((model_ref.provider, model_ref.url)) or await in_thread(
+                self.connect, model_ref
+            )
         except ForgeError as error:
             raise Pause("environment", error.message, error.next_step) from None
-        self._serving[request.model] = engine
-        await engine.stream(request._replace(model=member.model), reply)
+        self._serving[request.model] = provider
+        await provider.stream(request._replace(model=model_ref.model), reply)
 
     def cost(self, model: str, usage: Usage) -> float | None:
-        """While its engine is still being connected, a model may cost anything."""
-        engine = self._serving.get(model)
-        return engine.cost(model, usage) if engine else math.inf
+        """While its provider is still being connected, a model may cost anything."""
+        provider = self._serving.get(model)
+        return provider.cost(model, usage) if provider else math.inf
 
     async def close(self) -> None:
         while self._connected:
             await self._connected.popitem()[1].close()
 
 
-def connect_claude(member: ModelRef) -> Provider:
-    from forge_tui.providers.anthropic import provider  # The SDK takes over a second to import.
+def _connect(model_ref: ModelRef) -> Provider:
+    """Returns the `Provider` for a protocol. Each SDK takes about a second to import, so only the one in use is."""
+    match model_ref.spec.protocol:
+        case WireProtocol.MESSAGES:
+            from forge_tui.providers.anthropic.provider import connect, connect_cloud
 
-    return provider.connect() if member.engine == ANTHROPIC else provider.connect_cloud(member.engine)
+            return connect() if model_ref.provider == ANTHROPIC else connect_cloud(model_ref.provider)
+        case WireProtocol.RESPONSES | WireProtocol.CHAT_COMPLETIONS:
+            from forge_tui.providers.openai.provider import OpenAIProvider
+
+            return OpenAIProvider(model_ref)
+        case WireProtocol.CLI:
+            raise ForgeError(f"`{model_ref.name}` is a CLI, and this work needs an API.", "Name an API's model.")

@@ -8,35 +8,35 @@ from contextlib import suppress
 from pathlib import Path
 from shutil import which
 
-from forge_tui.base.child_env import sidecar_environment
+from forge_tui.base.child_env import child_environment
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.provider_credentials import anthropic_credentials, installed_workers
-from forge_tui.base.provider_table import ANTHROPIC, CODEX, OPENAI
 from forge_tui.providers.model_ref import ModelRef, hostname_of
+from forge_tui.providers.table import ANTHROPIC, CODEX, OPENAI, ProviderSpec
 
 _LOGGED_OUT = re.compile(r'"loggedIn":\s*false|not logged in', re.IGNORECASE)
 _STATUS_SECONDS = 5
 
 
-def readiness_error(member: ModelRef) -> ForgeError | None:
-    if member.is_sidecar and not which(program := member.kind.program):
+def readiness_error(model_ref: ModelRef) -> ForgeError | None:
+    if model_ref.is_sidecar and not which(program := model_ref.spec.program):
         return ForgeError(f"`{program}` is not on PATH.", "Install it and log in, or take it out of your prefs.")
-    if member.engine == ANTHROPIC and not anthropic_credentials():
+    if model_ref.provider == ANTHROPIC and not anthropic_credentials():
         return ForgeError("No API key was found.", _ways_without_a_key())
-    if member.url and not hostname_of(member.url):
-        setting = f"`endpoints.{member.engine}`{' or OPENAI_BASE_URL' if member.engine == OPENAI else ''}"
-        return ForgeError(f"The address of {member.engine} is not an http or https one.", f"Correct {setting}.")
-    key = api_key_of(member)
+    if model_ref.url and not hostname_of(model_ref.url):
+        setting = f"`endpoints.{model_ref.provider}`{' or OPENAI_BASE_URL' if model_ref.provider == OPENAI else ''}"
+        return ForgeError(f"The address of {model_ref.provider} is not an http or https one.", f"Correct {setting}.")
+    key = api_key_of(model_ref)
     if not (key.isascii() and key.isprintable()):
-        return ForgeError(f"{member.kind.key} holds characters that no key has.", "Copy it again.")
-    if not key and member.kind.is_paid:
-        other_way = f", or name `codex/{member.model}` to use your codex CLI" if member.engine == OPENAI else ""
-        return ForgeError(f"`{member.name}` needs an API key.", f"Set {member.kind.key}{other_way}.")
+        return ForgeError(f"{model_ref.spec.key} holds characters that no key has.", "Copy it again.")
+    if not key and model_ref.spec.is_paid:
+        other_way = f", or name `codex/{model_ref.model}` to use your codex CLI" if model_ref.provider == OPENAI else ""
+        return ForgeError(f"`{model_ref.name}` needs an API key.", f"Set {model_ref.spec.key}{other_way}.")
     return None
 
 
-def api_key_of(member: ModelRef) -> str:
-    return os.environ.get(member.kind.key, "").strip() if member.url else ""
+def api_key_of(model_ref: ModelRef) -> str:
+    return os.environ.get(model_ref.spec.key, "").strip() if model_ref.url else ""
 
 
 def _ways_without_a_key() -> str:
@@ -46,18 +46,18 @@ def _ways_without_a_key() -> str:
     return "Set ANTHROPIC_API_KEY. To look around without one: forge-tui demo"
 
 
-def login_error(member: ModelRef) -> ForgeError | None:
+def login_error(model_ref: ModelRef) -> ForgeError | None:
     """Asks the CLI, so it blocks. One that gives no clear answer has the benefit of the doubt."""
-    done = login_status(member)
+    done = login_status(model_ref)
     if done and done.returncode and _LOGGED_OUT.search(done.stdout + done.stderr):
-        return ForgeError(f"`{member.kind.program}` is not logged in.", how_to_log_in(member))
+        return ForgeError(f"`{model_ref.spec.program}` is not logged in.", how_to_log_in(model_ref))
     return None
 
 
-def login_status(member: ModelRef) -> subprocess.CompletedProcess[str] | None:
+def login_status(model_ref: ModelRef) -> subprocess.CompletedProcess[str] | None:
     """Returns what the CLI says of its login, or None if it does not work by one or does not answer. Blocks."""
-    kind = member.kind
-    if not kind.login_status or (member.engine == CODEX and _codex_needs_no_login()):
+    kind = model_ref.spec
+    if not kind.login_status or (model_ref.provider == CODEX and _codex_needs_no_login()):
         return None
     with suppress(OSError, subprocess.TimeoutExpired), tempfile.TemporaryDirectory() as elsewhere:
         return subprocess.run(
@@ -73,8 +73,14 @@ def login_status(member: ModelRef) -> subprocess.CompletedProcess[str] | None:
     return None
 
 
-def how_to_log_in(member: ModelRef) -> str:
-    command = f"{member.kind.program} {member.kind.login}".strip()
+def sidecar_environment(spec: ProviderSpec) -> dict[str, str]:
+    """Returns the environment for a CLI. It has the CLI's own key only: one of ours would bill the API instead."""
+    own = tuple(filter(None, (spec.key, *spec.also_given)))
+    return child_environment() | {name: value for name, value in os.environ.items() if name.startswith(own)}
+
+
+def how_to_log_in(model_ref: ModelRef) -> str:
+    command = f"{model_ref.spec.program} {model_ref.spec.login}".strip()
     return f"Run `{command}` and log in."
 
 

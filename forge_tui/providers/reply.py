@@ -11,7 +11,7 @@ from forge_tui.journal.events import Json, Usage
 CHARACTERS_PER_TOKEN = 4
 _GROWTH_CHARACTERS = 4000
 INVALID_ARGUMENTS = "invalid_arguments"  # Our own stop reason: a call's arguments were not a JSON object.
-NATIVE = "native"  # The key of a block under which another vendor's engine keeps what only it may be sent.
+NATIVE = "native"  # The key of a block under which another vendor's provider keeps what only it may be sent.
 
 
 class ReplyDelta(NamedTuple):

@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Literal
 
-from forge_tui.base.provider_table import ANTHROPIC, PROVIDERS
 from forge_tui.prefs.schema import Prefs, Tier, TierModels
 from forge_tui.providers.model_ref import ModelRef, as_name_list, family_of, parse_model_ref
 from forge_tui.providers.readiness import readiness_error
 from forge_tui.providers.selection import ModelSelection, configured_models, tier_model_refs
+from forge_tui.providers.table import ANTHROPIC, PROVIDERS
 
 ReviewSide = Literal["challenger", "advocate"]
 
@@ -30,7 +30,7 @@ def select_review_models(prefs: Prefs, side: ReviewSide, tier: Tier, authors: Se
         reason = "review-pairing-fallback" if wanted.lower() == "auto" else f"review-{side}-fallback"
         chain.warn_unmet(reason, f"The {side} is `{usual[0].name}` instead. {why}")
         chosen = None
-    chain.members = list(dict.fromkeys([*filter(None, [chosen]), *usual]))
+    chain.model_refs = list(dict.fromkeys([*filter(None, [chosen]), *usual]))
     return chain
 
 
@@ -44,8 +44,8 @@ def _automatic(chain: ModelSelection, prefs: Prefs, side: ReviewSide, authors: S
     installed = [parse_model_ref(name, prefs) for name, kind in PROVIDERS.items() if kind.program]
     others = [*configured_models(prefs), *anywhere, *installed] if side == "challenger" else own
     candidates = filter(None, [*tier_model_refs(prefs, chain.tier), *others])
-    fitting = (member for member in candidates if (member.family == family) == (side == "advocate"))
-    return next((member for member in fitting if not readiness_error(member)), None)
+    fitting = (model_ref for model_ref in candidates if (model_ref.family == family) == (side == "advocate"))
+    return next((model_ref for model_ref in fitting if not readiness_error(model_ref)), None)
 
 
 def _unfit(chosen: ModelRef | None, side: ReviewSide, wanted: str, usual: list[ModelRef]) -> str:
@@ -53,6 +53,6 @@ def _unfit(chosen: ModelRef | None, side: ReviewSide, wanted: str, usual: list[M
         return f"No model of {'another' if side == 'challenger' else 'the author’s'} family can serve here."
     if not chosen:
         return f"`review.{side}` names a model of an unknown family."
-    if chosen.kind.only_challenges and side == "advocate":
+    if chosen.spec.only_challenges and side == "advocate":
         return f"`{chosen.name}` only challenges."
     return str(readiness_error(chosen) or "") if chosen not in usual else ""

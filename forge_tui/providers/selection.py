@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from forge_tui.base.provider_table import ANTHROPIC, CLAUDE_CLI, CODEX
 from forge_tui.prefs.schema import Phase, Prefs, Tier, TierModels
 from forge_tui.providers.model_ref import ModelRef, as_name_list, parse_model_ref
 from forge_tui.providers.readiness import readiness_error
+from forge_tui.providers.table import ANTHROPIC, CLAUDE_CLI, CODEX
 
 PHASES: dict[str, Phase] = {"execute-task": "executor", "plan-slice": "planner"}
 _LONGEST_CHAIN = 3
@@ -34,7 +34,7 @@ class SelectionStep(NamedTuple):
 @dataclass
 class ModelSelection:
     tier: Tier
-    members: list[ModelRef] = field(default_factory=list)
+    model_refs: list[ModelRef] = field(default_factory=list)
     fallback: ModelRef | None = None
     source: str = "tier_models"
     domain: str = "default"
@@ -42,7 +42,7 @@ class ModelSelection:
 
     @property
     def order(self) -> list[ModelRef]:
-        return list(dict.fromkeys([*self.members, *filter(None, [self.fallback])]))
+        return list(dict.fromkeys([*self.model_refs, *filter(None, [self.fallback])]))
 
     def note(self, reason: str, text: str) -> None:
         self.steps.append(SelectionStep(reason, text))
@@ -63,15 +63,15 @@ def resolve_models(prefs: Prefs, wish: ModelCriteria) -> ModelSelection:
     else:
         chain.note("phase-not-routable", f"Only {' and '.join(PHASES)} are routed, and this is {wish.unit_type}.")
     usual = tier_model_refs(prefs, chain.tier)
-    if not chain.members:
-        chain.members = _able(chain, usual) or usual
+    if not chain.model_refs:
+        chain.model_refs = _able(chain, usual) or usual
         by = "`tier_models`" if prefs.workers.default == "api" else "`tier_models` and `workers.default`"
-        chain.note("tier_models", f"By {by}, the {chain.tier} tier is {model_names(chain.members)}.")
+        chain.note("tier_models", f"By {by}, the {chain.tier} tier is {model_names(chain.model_refs)}.")
     if phase and wish.worker:
         _follow_worker(chain, prefs, wish.worker, usual)
     if wish.own_tier:
         chain.source = "frontmatter"
-    serving = (member for member in usual if not member.kind.only_challenges)
+    serving = (model_ref for model_ref in usual if not model_ref.spec.only_challenges)
     chain.fallback = _fallback(chain, prefs, fallback, next(serving, usual[0]))
     return chain
 
@@ -85,12 +85,12 @@ def _follow_routing(chain: ModelSelection, prefs: Prefs, phase: Phase, domain: s
         cell, key = prefs.routing.get(name, {}).get(phase, {}), f"`routing.{name}.{phase}.{chain.tier}`"
         if names := as_name_list(cell.get(chain.tier)):
             chain.note("routing-hit" if name == domain else "routing-default", f"{key} lists {', '.join(names)}.")
-            members = _able(chain, list(_known(chain, prefs, names)))
-            if len(members) > _LONGEST_CHAIN:
-                dropped = model_names(members[_LONGEST_CHAIN:])
+            model_refs = _able(chain, list(_known(chain, prefs, names)))
+            if len(model_refs) > _LONGEST_CHAIN:
+                dropped = model_names(model_refs[_LONGEST_CHAIN:])
                 chain.warn_unmet("chain-capped", f"A chain has {_LONGEST_CHAIN} members at most, so not {dropped}.")
-            chain.members, chain.domain = members[:_LONGEST_CHAIN], name
-            chain.source = "routing" if members else chain.source
+            chain.model_refs, chain.domain = model_refs[:_LONGEST_CHAIN], name
+            chain.source = "routing" if model_refs else chain.source
             return cell.get("fallback")
         chain.note("routing-miss", f"{key} is not set.")
     return None
@@ -98,20 +98,20 @@ def _follow_routing(chain: ModelSelection, prefs: Prefs, phase: Phase, domain: s
 
 def _follow_workers(chain: ModelSelection, prefs: Prefs, unit_type: str) -> None:
     worker = prefs.workers.execute_task if unit_type == "execute-task" else prefs.workers.plan_slice
-    if not chain.members and not _means_the_usual(worker):
+    if not chain.model_refs and not _means_the_usual(worker):
         chain.note("workers", f"`workers.{unit_type}` is {worker}.")
-        chain.members = _able(chain, list(_known(chain, prefs, [worker])))
-        chain.source = "workers" if chain.members else chain.source
+        chain.model_refs = _able(chain, list(_known(chain, prefs, [worker])))
+        chain.source = "workers" if chain.model_refs else chain.source
 
 
 def _follow_worker(chain: ModelSelection, prefs: Prefs, worker: str, usual: list[ModelRef]) -> None:
     chain.note("frontmatter-worker", f"The task's own worker is {worker}.")
     if _means_the_usual(worker):
-        members = [member for member in chain.members if member.family == "claude"] or usual
+        model_refs = [model_ref for model_ref in chain.model_refs if model_ref.family == "claude"] or usual
     else:
-        members = _able(chain, list(_known(chain, prefs, [worker])))
-    if members:
-        chain.members, chain.source = members, "frontmatter"
+        model_refs = _able(chain, list(_known(chain, prefs, [worker])))
+    if model_refs:
+        chain.model_refs, chain.source = model_refs, "frontmatter"
 
 
 def _means_the_usual(worker: str) -> bool:
@@ -121,33 +121,33 @@ def _means_the_usual(worker: str) -> bool:
 
 def _known(chain: ModelSelection, prefs: Prefs, names: list[str]) -> Iterator[ModelRef]:
     for name in names:
-        if member := parse_model_ref(name, prefs):
-            yield member
+        if model_ref := parse_model_ref(name, prefs):
+            yield model_ref
         else:
             hint = f"Say what serves it, as in `ollama/{name}`."
             chain.warn_unmet("skipped-unknown-family", f"`{name}` is skipped, as its family is unknown. {hint}")
 
 
-def _able(chain: ModelSelection, members: list[ModelRef]) -> list[ModelRef]:
-    for member in members:
-        if member.kind.only_challenges:
+def _able(chain: ModelSelection, model_refs: list[ModelRef]) -> list[ModelRef]:
+    for model_ref in model_refs:
+        if model_ref.spec.only_challenges:
             chain.warn_unmet(
-                "phase-unsupported-family", f"`{member.name}` is skipped, as it only challenges in reviews."
+                "phase-unsupported-family", f"`{model_ref.name}` is skipped, as it only challenges in reviews."
             )
-    return [member for member in dict.fromkeys(members) if not member.kind.only_challenges]
+    return [model_ref for model_ref in dict.fromkeys(model_refs) if not model_ref.spec.only_challenges]
 
 
 def _fallback(chain: ModelSelection, prefs: Prefs, named: str | list[str] | None, usual: ModelRef) -> ModelRef:
     """It is the last resort, so it has to be one model that can serve here."""
     if not named:
         return usual
-    member = parse_model_ref(named, prefs) if isinstance(named, str) else None
-    if not member or member.kind.only_challenges:
+    model_ref = parse_model_ref(named, prefs) if isinstance(named, str) else None
+    if not model_ref or model_ref.spec.only_challenges:
         why = "It is not one known model that can do this work."
-    elif member.engine != ANTHROPIC and (problem := readiness_error(member)):
+    elif model_ref.provider != ANTHROPIC and (problem := readiness_error(model_ref)):
         why = problem.message
     else:
-        return member
+        return model_ref
     chain.warn_unmet("fallback-invalid-substituted", f"The fallback `{named}` is replaced by `{usual.name}`. {why}")
     return usual
 
@@ -156,22 +156,22 @@ def tier_model_refs(prefs: Prefs, tier: Tier) -> list[ModelRef]:
     """Never empty. A tier that was left alone can also use what the user has chosen for `standard`."""
     names = getattr(prefs.tier_models, tier)
     is_left_alone, cli = names == getattr(TierModels(), tier), prefs.workers.default
-    members = [] if is_left_alone and cli != "api" else [_tier_member(name, prefs) for name in as_name_list(names)]
+    model_refs = [] if is_left_alone and cli != "api" else [_tier_member(name, prefs) for name in as_name_list(names)]
     if cli == "claude":
-        members.append(ModelRef(CLAUDE_CLI, _CLAUDE_CLI_MODELS[tier]))
+        model_refs.append(ModelRef(CLAUDE_CLI, _CLAUDE_CLI_MODELS[tier]))
     elif cli == "codex":
-        members.append(ModelRef(CODEX, prefs.workers.codex_model))
+        model_refs.append(ModelRef(CODEX, prefs.workers.codex_model))
     elif is_left_alone and tier != "standard":
-        members += [member for member in tier_model_refs(prefs, "standard") if member.engine != ANTHROPIC]
-    return list(dict.fromkeys(members))
+        model_refs += [model_ref for model_ref in tier_model_refs(prefs, "standard") if model_ref.provider != ANTHROPIC]
+    return list(dict.fromkeys(model_refs))
 
 
 def _tier_member(name: str, prefs: Prefs) -> ModelRef:
     """A gateway at ANTHROPIC_BASE_URL may serve any name, so it gets those that nothing else here can."""
-    member = parse_model_ref(name, prefs)
-    if member and os.environ.get("ANTHROPIC_BASE_URL") and member.engine not in (CLAUDE_CLI, CODEX):
-        member = None if member.engine != ANTHROPIC and readiness_error(member) else member
-    return member or ModelRef(ANTHROPIC, name)
+    model_ref = parse_model_ref(name, prefs)
+    if model_ref and os.environ.get("ANTHROPIC_BASE_URL") and model_ref.provider not in (CLAUDE_CLI, CODEX):
+        model_ref = None if model_ref.provider != ANTHROPIC and readiness_error(model_ref) else model_ref
+    return model_ref or ModelRef(ANTHROPIC, name)
 
 
 def configured_models(prefs: Prefs) -> list[ModelRef]:
@@ -180,15 +180,15 @@ def configured_models(prefs: Prefs) -> list[ModelRef]:
     names = [name for cell in cells for names in cell.values() for name in as_name_list(names)]
     names += [name for name in (prefs.workers.execute_task, prefs.workers.plan_slice) if not _means_the_usual(name)]
     tiers: tuple[Tier, ...] = ("heavy", "standard", "max", "light")
-    usual = [member for tier in tiers for member in tier_model_refs(prefs, tier)]
+    usual = [model_ref for tier in tiers for model_ref in tier_model_refs(prefs, tier)]
     return list(dict.fromkeys([*usual, *filter(None, (parse_model_ref(name, prefs) for name in names))]))
 
 
 def readiness_problems(prefs: Prefs) -> list[str]:
-    """What keeps the engines that the user has added from serving, each with its fix."""
-    problems = (readiness_error(member) for member in configured_models(prefs) if member.engine != ANTHROPIC)
+    """What keeps the providers that the user has added from serving, each with its fix."""
+    problems = (readiness_error(model_ref) for model_ref in configured_models(prefs) if model_ref.provider != ANTHROPIC)
     return list(dict.fromkeys(map(str, filter(None, problems))))
 
 
-def model_names(members: list[ModelRef]) -> str:
-    return ", ".join(member.name for member in members)
+def model_names(model_refs: list[ModelRef]) -> str:
+    return ", ".join(model_ref.name for model_ref in model_refs)

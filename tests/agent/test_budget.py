@@ -25,11 +25,11 @@ TERMS = Contracts().load("loop", LoopTerms).terms
 WORDS = "and so on " * 400
 
 
-def asker(run, model, name="U", member=None):
+def asker(run, model, name="U", model_ref=None):
     run.emit(ev.UnitStarted(name, "T-1", "chat", "", "", []))
     run.emit(ev.MessageAdded(name, "Go on."))
     requester = ModelRequester(
-        run, load_role(Contracts(), "chat"), TERMS, Prefs(), model, member and ModelChain([member])
+        run, load_role(Contracts(), "chat"), TERMS, Prefs(), model, model_ref and ModelChain([model_ref])
     )
     return lambda: requester.request(run.state.units[name])
 
@@ -78,13 +78,13 @@ async def flooded(repo, monkeypatch, engine, start, more, budget):
         monkeypatch.setenv("ANTHROPIC_BASE_URL", server.origin)
         for variable in ("ANTHROPIC_API_KEY", "OPENAI_API_KEY", "OPENROUTER_API_KEY"):
             monkeypatch.setenv(variable, KEY)
-        member = (
+        model_ref = (
             ModelRef(engine, "claude-sonnet-5-6") if engine == "anthropic" else ModelRef(engine, "x", server.origin)
         )
-        run, engines = start_run(repo, budget=budget), ProviderPool()
+        run, providers = start_run(repo, budget=budget), ProviderPool()
         with pytest.raises(Pause) as raised:
-            await asker(run, engines, member=member)()
-        await engines.close()
+            await asker(run, providers, model_ref=model_ref)()
+        await providers.close()
         run.close()
     return run.state, raised.value
 

@@ -13,16 +13,18 @@ from tests.support.mock_anthropic import KEY, MockApi, say
 MODEL = "claude-sonnet-5-6"
 
 
-async def greet(engines, member):
+async def greet(providers, model_ref):
     messages, reply = [{"role": "user", "content": [say("Hello")]}], StreamingReply()
-    await engines.stream(ModelRequest(member.name, "Help.", [], messages, None, 4000, 5, member=member), reply)
-    cost = engines.cost(member.name, reply.usage)
-    await engines.close()
+    await providers.stream(
+        ModelRequest(model_ref.name, "Help.", [], messages, None, 4000, 5, model_ref=model_ref), reply
+    )
+    cost = providers.cost(model_ref.name, reply.usage)
+    await providers.close()
     return reply.blocks, cost
 
 
 @pytest.mark.parametrize(
-    ("member", "variables", "path"),
+    ("model_ref", "variables", "path"),
     [
         (ModelRef("bedrock", f"anthropic.{MODEL}"), ("BEDROCK_MANTLE", "AWS_BEARER_TOKEN_BEDROCK"), "/v1/messages"),
         (ModelRef("foundry", MODEL), ("FOUNDRY", "ANTHROPIC_FOUNDRY_API_KEY"), "/v1/messages"),
@@ -33,7 +35,7 @@ async def greet(engines, member):
         ),
     ],
 )
-async def test_each_cloud_is_reached_through_the_sdk_with_its_own_settings(monkeypatch, member, variables, path):
+async def test_each_cloud_is_reached_through_the_sdk_with_its_own_settings(monkeypatch, model_ref, variables, path):
     paths, post = [], mock_anthropic._Handler.do_POST
 
     def as_messages(handler):
@@ -50,12 +52,12 @@ async def test_each_cloud_is_reached_through_the_sdk_with_its_own_settings(monke
         settings = {f"ANTHROPIC_{variables[0]}_BASE_URL": api.url, variables[1]: KEY, "AWS_REGION": "us-east-1"}
         for name, value in (settings | {"CLOUD_ML_REGION": "global", "ANTHROPIC_VERTEX_PROJECT_ID": "mine"}).items():
             monkeypatch.setenv(name, value)
-        engines = ProviderPool()
-        if member.engine == "vertex":  # In place of Google's library, which would look for real credentials.
-            engines.connect(member)._client.credentials = SimpleNamespace(expired=False, token=KEY)
-        blocks, cost = await greet(engines, member)
+        providers = ProviderPool()
+        if model_ref.provider == "vertex":  # In place of Google's library, which would look for real credentials.
+            providers.connect(model_ref)._client.credentials = SimpleNamespace(expired=False, token=KEY)
+        blocks, cost = await greet(providers, model_ref)
 
-    assert (blocks, paths, api.violations, api.requests[0]["model"]) == ([say("Hi.")], [path], [], member.model)
+    assert (blocks, paths, api.violations, api.requests[0]["model"]) == ([say("Hi.")], [path], [], model_ref.model)
     assert cost > 0
 
 

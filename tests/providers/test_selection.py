@@ -64,7 +64,7 @@ def prefs_of(**values):
 def test_a_task_beats_routing_which_beats_workers_and_tier_models(wish, order, source, setbacks):
     chain = resolve_models(prefs_of(routing=ROUTING, workers={"plan-slice": "claude-cli"}), wish)
 
-    assert ([member.name for member in chain.order], chain.source) == (order, source)
+    assert ([model_ref.name for model_ref in chain.order], chain.source) == (order, source)
     assert [step.reason for step in chain.steps if step.is_setback] == setbacks
 
 
@@ -74,13 +74,13 @@ def test_a_gateway_gets_the_names_that_nothing_else_can_serve(monkeypatch):
         prefs_of(tier_models={"standard": ["smol", "gpt-oss:20b", "ollama/smol"]}), ModelCriteria("chat", "standard")
     )
 
-    assert [member.engine for member in chain.members] == ["anthropic", "anthropic", "ollama"]
+    assert [model_ref.provider for model_ref in chain.model_refs] == ["anthropic", "anthropic", "ollama"]
 
 
 @given(st.one_of(st.text(), st.from_regex(r"(codex|gemini|claude|-+gpt|ollama)[/ -].*")))
 def test_no_name_becomes_an_option_of_a_cli(name):
-    member = parse_model_ref(name, prefs_of(workers={"default": "codex"}))
-    assert not (member and member.model.startswith("-"))
+    model_ref = parse_model_ref(name, prefs_of(workers={"default": "codex"}))
+    assert not (model_ref and model_ref.model.startswith("-"))
 
 
 @pytest.mark.parametrize(

@@ -49,7 +49,7 @@ class McpServers:
         module = await asyncio.to_thread(import_module, "forge_tui.agent.mcp.connection")
         known_one = self._current.get(name)
         if not known_one or (known_one.has_ended and not known_one.failure):
-            self._current[name] = module.Connection(name, self._definitions[name], self._root, self._limits)
+            self._current[name] = module.McpConnection(name, self._definitions[name], self._root, self._limits)
             self._unclosed.append(self._current[name])
         return self._current[name]
 

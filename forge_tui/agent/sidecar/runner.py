@@ -1,6 +1,6 @@
 """Sidecars: the user's own CLIs. One run of a CLI stands in for one reply, and its result becomes a `submit`.
 
-So the history stays one that any engine can take over, and the loop, the gate and the audit see no difference.
+So the history stays one that any provider can take over, and the loop, the gate and the audit see no difference.
 """
 
 import os
@@ -10,7 +10,6 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import NamedTuple
 
 import msgspec
@@ -21,6 +20,7 @@ from forge_tui.agent.policy.approvals import Policy
 from forge_tui.agent.policy.path_boundary import PolicyRefusal
 from forge_tui.agent.roles import Role
 from forge_tui.agent.sidecar.cli import SidecarCli, SidecarRequest, trailing_json
+from forge_tui.agent.sidecar.clis import SIDECAR_CLIS
 from forge_tui.agent.sidecar.guard import FolderState, SidecarGuard
 from forge_tui.agent.sidecar.limit_wait import UsageLimitReached
 from forge_tui.agent.sidecar.process import SidecarExit, run_process
@@ -28,7 +28,6 @@ from forge_tui.agent.sidecar.prompt import SidecarTerms, sidecar_prompt
 from forge_tui.agent.sidecar.relay import SidecarRelay
 from forge_tui.agent.sidecar.usage_limit import usage_limit_in
 from forge_tui.agent.tools.arguments import read_arguments
-from forge_tui.base.child_env import sidecar_environment
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.git import Repo
 from forge_tui.base.text import one_line
@@ -42,7 +41,7 @@ from forge_tui.prefs.schema import Prefs
 from forge_tui.providers import ModelUnavailable
 from forge_tui.providers.billing import is_on_subscription
 from forge_tui.providers.model_ref import ModelRef
-from forge_tui.providers.readiness import how_to_log_in, readiness_error
+from forge_tui.providers.readiness import how_to_log_in, readiness_error, sidecar_environment
 from forge_tui.providers.reply import CHARACTERS_PER_TOKEN
 from forge_tui.sandbox.shell import SandboxAccess
 
@@ -50,7 +49,7 @@ _NEEDS_LOGIN = re.compile(r"log ?in|logged|sign.?in|unauthori[sz]ed|authenticat|
 
 
 class SidecarFailed(ModelUnavailable):
-    """It ran and failed. `see_to_files` is told whether another engine takes over, and says what it did."""
+    """It ran and failed. `see_to_files` is told whether another provider takes over, and says what it did."""
 
     def __init__(self, message: str, next_step: str, settle_files: Callable[[bool], Awaitable[str]]) -> None:
         super().__init__(message, next_step)
@@ -85,12 +84,14 @@ class SidecarRunner:
         self._run, self._repo, self._task, self._contracts = run, repo, task, contracts
         self._prefs, self._policy, self._access = prefs, policy, access
 
-    async def reply(self, unit: UnitState, role: Role, member: ModelRef, terms: LoopTerms, budget: RunBudget) -> None:
+    async def reply(
+        self, unit: UnitState, role: Role, model_ref: ModelRef, terms: LoopTerms, budget: RunBudget
+    ) -> None:
         """Raises Unavailable or Pause. Whatever cuts a run of the CLI short, the next one carries on from the files."""
-        await self._clear(unit, member, writes=not role.terms.read_only)
-        is_flat = await in_thread(is_on_subscription, member)
+        await self._clear(unit, model_ref, writes=not role.terms.read_only)
+        is_flat = await in_thread(is_on_subscription, model_ref)
         variables = {} if role.terms.read_only else dict((await self._access()).variables)
-        env = sidecar_environment(member.kind) | variables | {"PYTHONDONTWRITEBYTECODE": "1"}
+        env = sidecar_environment(model_ref.spec) | variables | {"PYTHONDONTWRITEBYTECODE": "1"}
         width = self._prefs.parallelism.max_concurrent if self._task.kind in ("slice", "step") else 1
         # A role's steps are sized for our own loop. Within a CLI's work, only the loop's general limit holds.
         inner_terms = msgspec.structs.replace(terms, steps=self._contracts.load("loop", LoopTerms).terms.steps)
@@ -100,16 +101,16 @@ class SidecarRunner:
             check_limits(unit, inner_terms if unit.start or has_spent_a_share else terms)
             # Each new start loses the CLI's context, so one that has outgrown its share gets all that is free.
             usd = budget.room() if has_spent_a_share else budget.share(width)
-            relay = SidecarRelay(self._run, unit.id, member.name, self._cleaner())
+            relay = SidecarRelay(self._run, unit.id, model_ref.name, self._cleaner())
             relay.is_flat = is_flat
-            cli = _cli_of(member)(self._assignment(unit, role, member, None if is_flat else usd), relay)
+            cli = _cli_of(model_ref)(self._assignment(unit, role, model_ref, None if is_flat else usd), relay)
             with budget.hold(partial(_may_still_spend, cli, budget)), suppress(_ShareSpent):
-                await self._run_once(unit, role, member, cli, env, partial(_take, cli, unit, inner_terms, budget))
+                await self._run_once(unit, role, model_ref, cli, env, partial(_take, cli, unit, inner_terms, budget))
                 return
             has_spent_a_share = True
 
     def report_unfinished_work(self, unit: UnitState) -> None:
-        """Tells the engine that takes the unit over that the folder holds a sidecar's work."""
+        """Tells the provider that takes the unit over that the folder holds a sidecar's work."""
         text = self._contracts.load("sidecar", SidecarTerms).terms.interrupted
         self._run.emit(ev.MessageAdded(unit.id, text, purpose=ev.Purpose.TAKE_OVER))
 
@@ -117,25 +118,25 @@ class SidecarRunner:
         self,
         unit: UnitState,
         role: Role,
-        member: ModelRef,
+        model_ref: ModelRef,
         cli: SidecarCli,
         env: dict[str, str],
         take: Callable[[bytes], None],
     ) -> None:
-        run, program, assignment = self._run, member.kind.program, cli.assignment
+        run, program, assignment = self._run, model_ref.spec.program, cli.assignment
         files = await self._look(unit, writes=assignment.writes)
         if assignment.writes:
             run.notice_once(f"`{program}` works under its own permissions and sandbox. The gate judges what it leaves.")
         if self._prefs.permissions.deny and not cli.takes_rules:
             run.notice_once(f"`{program}` does not know your deny rules.")
-        run.emit(ev.Dispatched(unit.id, member.name, msgspec.to_builtins(files.start)))
+        run.emit(ev.Dispatched(unit.id, model_ref.name, msgspec.to_builtins(files.start)))
         run.emit(ev.RequestSent(unit.id))
         began = time.monotonic()
         try:
             ended = await run_process(cli.launch, files.custody.folder, env, assignment.seconds, take)
-            _check_not_cut_short(cli, ended, member)
+            _check_not_cut_short(cli, ended, model_ref)
         except (_ShareSpent, UsageLimitReached):
-            await self._leave_files(unit, member, files, stay=assignment.writes)
+            await self._leave_files(unit, model_ref, files, stay=assignment.writes)
             raise
         after = await in_thread(files.custody.look)
         has_strayed = not assignment.writes and after.tree != files.start.tree
@@ -144,14 +145,14 @@ class SidecarRunner:
             if has_strayed and not files.custody.is_checkout:
                 raise ForgeError("changed files, though it was only to read.")
         except ForgeError as failure:
-            raise self._failure(unit, member, cli, files, failure, timed_out=ended.code is None) from None
+            raise self._failure(unit, model_ref, cli, files, failure, timed_out=ended.code is None) from None
         strayed = ["ran while files changed in your checkout. If that was not you, look."] if has_strayed else []
         for words in await in_thread(files.custody.settle, files.start, after) or strayed:
             run.emit(ev.Noticed(f"`{program}` {words}", "warn"))
         if not assignment.schema and cli.answer.strip() != cli.relay.last_words.strip():
             cli.relay.say(cli.answer)
         stop_reason, seconds = "tool_use" if assignment.schema else "end_turn", round(time.monotonic() - began, 3)
-        run.emit(ev.ModelReplied(unit.id, member.name, blocks, stop_reason, ev.Usage(), 0, seconds))
+        run.emit(ev.ModelReplied(unit.id, model_ref.name, blocks, stop_reason, ev.Usage(), 0, seconds))
 
     async def _look(self, unit: UnitState, *, writes: bool) -> _WorkFolder:
         custody = SidecarGuard(self._repo, self._task.place)
@@ -162,29 +163,29 @@ class SidecarRunner:
             )
         return _WorkFolder(custody, start, found)
 
-    async def _clear(self, unit: UnitState, member: ModelRef, *, writes: bool) -> None:
+    async def _clear(self, unit: UnitState, model_ref: ModelRef, *, writes: bool) -> None:
         """Its single edits cannot be approved, so under `--approve ask` the whole of it is."""
-        if problem := readiness_error(member):
+        if problem := readiness_error(model_ref):
             raise ModelUnavailable(problem.message, problem.next_step)
         try:
             if writes:
                 key = f"{unit.id}:sidecar:{self._run.state.pauses}"
-                what = f"files and runs commands through `{member.name}`, which does not ask again"
-                await self._policy.for_edit(key, "sidecar", {"cli": member.name}, what, "")
+                what = f"files and runs commands through `{model_ref.name}`, which does not ask again"
+                await self._policy.for_edit(key, "sidecar", {"cli": model_ref.name}, what, "")
         except PolicyRefusal as refusal:
             raise ModelUnavailable(
-                f"`{member.name}` was not approved.", "Use another engine, or --approve safe."
+                f"`{model_ref.name}` was not approved.", "Use another provider, or --approve safe."
             ) from refusal
 
-    def _assignment(self, unit: UnitState, role: Role, member: ModelRef, usd: float | None) -> SidecarRequest:
+    def _assignment(self, unit: UnitState, role: Role, model_ref: ModelRef, usd: float | None) -> SidecarRequest:
         schema = next((tool["input_schema"] for tool in unit.started.tools if tool["name"] == "submit"), None)
         writes, permissions = not role.terms.read_only, self._prefs.permissions
-        spell_out = not _cli_of(member).takes_schema
+        spell_out = not _cli_of(model_ref).takes_schema
         checks = [check.command for check in self._task.checks if not check.detected]
         allowed = [*permissions.allow, *saved_rules(self._repo.root), *checks]
         return SidecarRequest(
             prompt=sidecar_prompt(self._contracts, unit, writes=writes, schema=schema, spell_out=spell_out),
-            model=member.model,
+            model=model_ref.model,
             effort=role.terms.effort,
             schema=schema,
             looks=role.terms.tools != ["submit"],
@@ -203,7 +204,7 @@ class SidecarRunner:
     def _failure(
         self,
         unit: UnitState,
-        member: ModelRef,
+        model_ref: ModelRef,
         cli: SidecarCli,
         files: _WorkFolder,
         failure: ForgeError,
@@ -211,24 +212,24 @@ class SidecarRunner:
         timed_out: bool,
     ) -> SidecarFailed:
         async def settle_files(is_taken_over: bool) -> str:
-            """Another engine starts afresh after a run that went wrong, but not after one that only lacked time."""
+            """Another provider starts afresh after a run that went wrong, but not after one that only lacked time."""
             stay = cli.assignment.writes and (timed_out or not is_taken_over)
-            return await self._leave_files(unit, member, files, stay=stay)
+            return await self._leave_files(unit, model_ref, files, stay=stay)
 
         said = self._cleaner()(failure.message)
-        next_step = how_to_log_in(member) if _NEEDS_LOGIN.search(said) else "Resume to try again."
-        return SidecarFailed(f"`{member.name}` {said}", failure.next_step or next_step, settle_files)
+        next_step = how_to_log_in(model_ref) if _NEEDS_LOGIN.search(said) else "Resume to try again."
+        return SidecarFailed(f"`{model_ref.name}` {said}", failure.next_step or next_step, settle_files)
 
-    async def _leave_files(self, unit: UnitState, member: ModelRef, files: _WorkFolder, *, stay: bool) -> str:
+    async def _leave_files(self, unit: UnitState, model_ref: ModelRef, files: _WorkFolder, *, stay: bool) -> str:
         """Leaves an unfinished run's files in place, or puts them aside under a ref. Returns words that say which."""
         custody = files.custody
         if not stay:
             kept = await in_thread(custody.take_back, files.found)
-            self._run.emit(ev.Dispatched(unit.id, member.name))
+            self._run.emit(ev.Dispatched(unit.id, model_ref.name))
             return f" What it did is kept as {kept}, and the worktree is as it was before." if kept else ""
         after = await in_thread(custody.look)
         for words in await in_thread(custody.settle, files.start, after):
-            self._run.notice_once(f"`{member.kind.program}` {words}")
+            self._run.notice_once(f"`{model_ref.spec.program}` {words}")
         return "" if after.tree == files.start.tree else " Its files stay, and the work goes on from them."
 
 
@@ -243,7 +244,7 @@ def _may_still_spend(cli: SidecarCli, budget: RunBudget) -> float:
 
 
 def _take(cli: SidecarCli, unit: UnitState, terms: LoopTerms, budget: RunBudget, line: bytes) -> None:
-    """It may finish the request that crosses its share, as any engine may, but it may not pay for another."""
+    """It may finish the request that crosses its share, as any provider may, but it may not pay for another."""
     before, tokens, share = _charged(cli.relay, budget), cli.relay.tokens, cli.assignment.usd
     was_over = budget.is_spent or (share is not None and before >= share)
     with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):  # Formats grow and drift.
@@ -260,7 +261,7 @@ def _take(cli: SidecarCli, unit: UnitState, terms: LoopTerms, budget: RunBudget,
         check_limits(unit, terms)
 
 
-def _check_not_cut_short(cli: SidecarCli, ended: SidecarExit, member: ModelRef) -> None:
+def _check_not_cut_short(cli: SidecarCli, ended: SidecarExit, model_ref: ModelRef) -> None:
     """Raises if the CLI stopped for want of money or at a usage limit, neither of which is a failure."""
     if cli.is_out_of_money and (cli.relay.cost or cli.relay.tokens):
         raise _ShareSpent
@@ -269,12 +270,11 @@ def _check_not_cut_short(cli: SidecarCli, ended: SidecarExit, member: ModelRef) 
     in_words = usage_limit_in(cli.error or ended.errors, time.time())
     limits = [limit for limit in (cli.usage_limit, in_words) if limit]
     if limits:
-        raise UsageLimitReached(member.name, limits[0].resets_at or limits[-1].resets_at)
+        raise UsageLimitReached(model_ref.name, limits[0].resets_at or limits[-1].resets_at)
 
 
-def _cli_of(member: ModelRef) -> type[SidecarCli]:
-    cli: type[SidecarCli] = resolve_name(member.kind.driver)
-    return cli
+def _cli_of(model_ref: ModelRef) -> type[SidecarCli]:
+    return SIDECAR_CLIS[model_ref.spec.program]
 
 
 def _blocks(cli: SidecarCli, ended: SidecarExit, role: Role) -> list[ev.Json]:

@@ -11,7 +11,6 @@ import httpx2
 import msgspec
 
 from forge_tui.base.errors import ForgeError, Pause
-from forge_tui.base.provider_table import ANTHROPIC
 from forge_tui.base.text import one_line
 from forge_tui.journal.events import Usage
 from forge_tui.providers import ModelRequest, Provider, TransientModelError
@@ -22,6 +21,7 @@ from forge_tui.providers.billing import is_open_model_here
 from forge_tui.providers.prices import request_cost
 from forge_tui.providers.reply import StreamingReply
 from forge_tui.providers.sse import StreamError
+from forge_tui.providers.table import ANTHROPIC
 
 _Client = anthropic.AsyncAnthropic | anthropic.AsyncAnthropicBedrockMantle | anthropic.AsyncAnthropicVertex
 
@@ -65,22 +65,22 @@ def connect() -> Provider:
     return AnthropicProvider(client)
 
 
-def connect_cloud(engine: str) -> Provider:
+def connect_cloud(provider: str) -> Provider:
     """Bedrock, Vertex or Foundry, set up by the SDK's own variables."""
     try:
-        client = _PLATFORMS[engine].client(
+        client = _PLATFORMS[provider].client(
             max_retries=0, http_client=anthropic.DefaultAsyncHttpxClient(limits=CONNECTION_LIMITS)
         )
     except (anthropic.AnthropicError, httpx2.InvalidURL, ValueError, ImportError) as error:
         raise ForgeError(
-            f"{engine.title()} is not set up: {one_line(str(error), 400)}", "See docs/models.md."
+            f"{provider.title()} is not set up: {one_line(str(error), 400)}", "See docs/models.md."
         ) from None
-    return AnthropicProvider(client, engine)
+    return AnthropicProvider(client, provider)
 
 
 class AnthropicProvider:
-    def __init__(self, client: _Client, engine: str = ANTHROPIC) -> None:
-        self._client, self._engine, self._platform = client, engine, _PLATFORMS[engine]
+    def __init__(self, client: _Client, provider: str = ANTHROPIC) -> None:
+        self._client, self._provider, self._platform = client, provider, _PLATFORMS[provider]
         host, key = client.base_url.netloc.decode(), getattr(client, "api_key", "") or ""
         self._endpoint = ApiEndpoint(host, key, self._platform.credentials, self._platform.address)
 
@@ -88,7 +88,7 @@ class AnthropicProvider:
         return wanted
 
     def cost(self, model: str, usage: Usage) -> float | None:
-        listed = request_cost(self._platform.prices, model.removeprefix(f"{self._engine}/"), usage)
+        listed = request_cost(self._platform.prices, model.removeprefix(f"{self._provider}/"), usage)
         return 0 if listed is None and is_open_model_here(model, str(self._client.base_url)) else listed
 
     async def close(self) -> None:
@@ -113,15 +113,15 @@ class AnthropicProvider:
             raise
         except Exception as error:
             # A cloud's own library finds its credentials, and has errors of its own.
-            if self._engine == ANTHROPIC and not isinstance(error, anthropic.AnthropicError):
+            if self._provider == ANTHROPIC and not isinstance(error, anthropic.AnthropicError):
                 raise
-            message = f"The {self._engine.title()} credentials cannot be used: {self._endpoint.quoted(str(error))}"
+            message = f"The {self._provider.title()} credentials cannot be used: {self._endpoint.quoted(str(error))}"
             next_step = f"Log in again or set {self._platform.credentials}, then resume."
             raise Pause("environment", message, next_step) from None
 
     async def _exchange(self, request: ModelRequest, reply: StreamingReply) -> None:
-        body = request_body(request, automatic_cache=self._engine in (ANTHROPIC, "foundry"))
-        is_rewritten = self._engine == "vertex"  # The SDK moves the model from the body to the path.
+        body = request_body(request, automatic_cache=self._provider in (ANTHROPIC, "foundry"))
+        is_rewritten = self._provider == "vertex"  # The SDK moves the model from the body to the path.
         response: object = await self._client.post(
             "/v1/messages",
             cast_to=httpx2.Response,

@@ -33,7 +33,7 @@ class OpenAIExchange(SseReader):
         return kept if kept.get("origin") == self._origin else {}
 
     def begin_call(self, index: int, call_id: str | None, name: str) -> None:
-        """Some servers give no id, or the same one in every turn. Any engine has to take it later."""
+        """Some servers give no id, or the same one in every turn. Any provider has to take it later."""
         if not call_id or call_id in self._ids or not _PORTABLE_ID.fullmatch(call_id):
             call_id = f"call_{os.urandom(8).hex()}"
         self._ids.add(call_id)

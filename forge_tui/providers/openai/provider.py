@@ -6,7 +6,6 @@ import httpx2
 import msgspec
 
 from forge_tui.base.errors import ForgeError
-from forge_tui.base.provider_table import OPENAI
 from forge_tui.journal.events import Json, Usage
 from forge_tui.providers import HistoryRefused, ModelRequest, Provider, TransientModelError
 from forge_tui.providers.api_errors import CONNECT_SECONDS, CONNECTION_LIMITS, ApiEndpoint
@@ -20,6 +19,7 @@ from forge_tui.providers.prices import request_cost
 from forge_tui.providers.readiness import api_key_of
 from forge_tui.providers.reply import CHARACTERS_PER_TOKEN, StreamingReply
 from forge_tui.providers.sse import StreamError
+from forge_tui.providers.table import OPENAI
 
 _FULL = 0.85  # Of the context. The rest is for the reply.
 _IMAGE_TOKENS = 1500
@@ -28,36 +28,36 @@ _LOCAL_STALL_SECONDS = 900
 
 
 class OpenAIProvider(Provider):
-    def __init__(self, member: ModelRef) -> None:
-        key = api_key_of(member)
-        self._member = member
+    def __init__(self, model_ref: ModelRef) -> None:
+        key = api_key_of(model_ref)
+        self._model_ref = model_ref
         try:
             self._http = httpx2.AsyncClient(
                 headers={"authorization": f"Bearer {key}"} if key else {}, limits=CONNECTION_LIMITS
             )
-            host = httpx2.URL(member.url).netloc.decode()
+            host = httpx2.URL(model_ref.url).netloc.decode()
         except (httpx2.InvalidURL, ValueError, ImportError) as error:
-            message = f"The address of {member.engine}, or a proxy variable, cannot be used."
+            message = f"The address of {model_ref.provider}, or a proxy variable, cannot be used."
             raise ForgeError(message, "Correct it, then try again.") from error
-        address = "OPENAI_BASE_URL" if member.engine == OPENAI else f"`endpoints.{member.engine}`"
-        self._endpoint = ApiEndpoint(host, key, member.kind.key, address)
+        address = "OPENAI_BASE_URL" if model_ref.provider == OPENAI else f"`endpoints.{model_ref.provider}`"
+        self._endpoint = ApiEndpoint(host, key, model_ref.spec.key, address)
         self._contexts: dict[str, int | None] = {}
 
     def cost(self, model: str, usage: Usage) -> float | None:
-        member = self._member._replace(model=model.removeprefix(f"{self._member.engine}/"))
-        listed = request_cost(member.engine, member.model, usage) if member.kind.is_paid else None
-        return 0 if listed is None and is_self_hosted(member) else listed
+        model_ref = self._model_ref._replace(model=model.removeprefix(f"{self._model_ref.provider}/"))
+        listed = request_cost(model_ref.provider, model_ref.model, usage) if model_ref.spec.is_paid else None
+        return 0 if listed is None and is_self_hosted(model_ref) else listed
 
     async def close(self) -> None:
         await self._http.aclose()
 
     async def stream(self, request: ModelRequest, reply: StreamingReply) -> None:
-        member = self._member
-        protocol = ResponsesExchange if member.engine == OPENAI else ChatCompletionsExchange
-        exchange = protocol(request, reply, f"{member.engine}/{request.model}")
-        patience = request.stall_seconds if member.vendor else max(request.stall_seconds, _LOCAL_STALL_SECONDS)
+        model_ref = self._model_ref
+        protocol = ResponsesExchange if model_ref.provider == OPENAI else ChatCompletionsExchange
+        exchange = protocol(request, reply, f"{model_ref.provider}/{request.model}")
+        patience = request.stall_seconds if model_ref.vendor else max(request.stall_seconds, _LOCAL_STALL_SECONDS)
         try:
-            if member.engine != OPENAI:
+            if model_ref.provider != OPENAI:
                 await self._check_fit(request)
             await self._send(exchange, patience)
         except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError) as error:
@@ -74,7 +74,7 @@ class OpenAIProvider(Provider):
 
     async def _check_fit(self, request: ModelRequest) -> None:
         if request.model not in self._contexts:
-            self._contexts[request.model] = await fetch_context_window(self._http, self._member.url, request.model)
+            self._contexts[request.model] = await fetch_context_window(self._http, self._model_ref.url, request.model)
         context = self._contexts[request.model]
         if context and _tokens_in(request) > context * _FULL:
             raise HistoryRefused(f"The conversation does not fit the model's context of {context:,} tokens.")
@@ -82,7 +82,7 @@ class OpenAIProvider(Provider):
     async def _send(self, exchange: OpenAIExchange, patience: float) -> None:
         async with self._http.stream(
             "POST",
-            self._member.url + exchange.path,
+            self._model_ref.url + exchange.path,
             content=msgspec.json.encode(exchange.body()),
             headers={"content-type": "application/json"},
             timeout=httpx2.Timeout(patience, connect=CONNECT_SECONDS),

@@ -91,17 +91,20 @@ async def test_a_local_model_calls_a_tool_and_reads_its_result(engine, monkeypat
     url, model = LOCAL_MODEL.split()
     schema = {"type": "object", "properties": {"path": {"type": "string"}}, "required": ["path"]}
     tools = [{"name": "read_file", "description": "Read a file.", "input_schema": schema}]
-    messages, member = [{"role": "user", "content": [say("Read the file answer.txt.")]}], ModelRef(engine, model, url)
-    request = ModelRequest(member.name, "You help.", tools, messages, None, 200, 120, member=member)
-    engines, first, second = ProviderPool(), StreamingReply(), StreamingReply()
+    messages, model_ref = (
+        [{"role": "user", "content": [say("Read the file answer.txt.")]}],
+        ModelRef(engine, model, url),
+    )
+    request = ModelRequest(model_ref.name, "You help.", tools, messages, None, 200, 120, model_ref=model_ref)
+    providers, first, second = ProviderPool(), StreamingReply(), StreamingReply()
 
-    await engines.stream(request, first)
+    await providers.stream(request, first)
     calls = [block for block in first.blocks if block["type"] == "tool_use"]
     assert (first.stop_reason, calls[0]["name"]) == ("tool_use", "read_file")
 
     results = [{"type": "tool_result", "tool_use_id": block["id"], "content": "42"} for block in calls]
     messages += [{"role": "assistant", "content": first.blocks}, {"role": "user", "content": results}]
-    await engines.stream(request, second)
-    await engines.close()
+    await providers.stream(request, second)
+    await providers.close()
     assert second.blocks[0]["text"].strip()
     assert min(first.usage.output, second.usage.input + second.usage.cache_read) > 0

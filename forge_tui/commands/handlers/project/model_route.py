@@ -36,9 +36,9 @@ def show_route(
     if kind not in (*PHASES, *_USUAL_TIERS) and (hint := did_you_mean(kind, list(PHASES))):
         warnings.append(f"`{kind}` is not routed. {hint}")
     lines = paragraph(f"{kind} · tier {chain.tier} · domain {chain.domain} · from {chain.source}", "title")
-    places = [(f"{number}.", member) for number, member in enumerate(chain.members, 1)]
+    places = [(f"{number}.", model_ref) for number, model_ref in enumerate(chain.model_refs, 1)]
     places += [("fallback", chain.fallback)] if chain.fallback else []
-    lines += columns(_row(place, member) for place, member in places)
+    lines += columns(_row(place, model_ref) for place, model_ref in places)
     if steps := [step for step in chain.steps if explain or step.is_setback]:
         rows = (
             [Span(f"  {s.reason}", "warn" if s.is_setback else "accent"), Span(one_line(s.text, 600))] for s in steps
@@ -50,7 +50,7 @@ def show_route(
         "tier": chain.tier,
         "domain_used": chain.domain,
         "source": chain.source,
-        "chain": [_facts(member) for member in chain.members],
+        "chain": [_facts(model_ref) for model_ref in chain.model_refs],
         "fallback": chain.fallback and _facts(chain.fallback),
         "steps": [{"reason": step.reason, "text": step.text} for step in chain.steps],
         "warnings": warnings,
@@ -58,18 +58,18 @@ def show_route(
     return CommandReport(lines + warning_lines(warnings), data)
 
 
-def _row(place: str, member: ModelRef) -> Line:
-    served = f"{'the CLI' if member.is_sidecar else member.engine}, {member.vendor or 'on this machine'}"
-    problem = readiness_error(member)
+def _row(place: str, model_ref: ModelRef) -> Line:
+    served = f"{'the CLI' if model_ref.is_sidecar else model_ref.provider}, {model_ref.vendor or 'on this machine'}"
+    problem = readiness_error(model_ref)
     state = Span(problem.message, "warn") if problem else Span("ready", "good")
-    return [Span(f"  {place}", "muted"), Span(member.name), Span(served, "muted"), state]
+    return [Span(f"  {place}", "muted"), Span(model_ref.name), Span(served, "muted"), state]
 
 
-def _facts(member: ModelRef) -> dict[str, str]:
+def _facts(model_ref: ModelRef) -> dict[str, str]:
     return {
-        "id": member.model or member.engine,
-        "engine": member.engine,
-        "family": member.family,
-        "vendor": member.vendor,
-        "problem": str(readiness_error(member) or ""),
+        "id": model_ref.model or model_ref.provider,
+        "engine": model_ref.provider,
+        "family": model_ref.family,
+        "vendor": model_ref.vendor,
+        "problem": str(readiness_error(model_ref) or ""),
     }
