@@ -36,6 +36,8 @@ class _Cap(NamedTuple):
 
 
 class RunBudget:
+    """Decides whether a run may start another request under its spend caps."""
+
     def __init__(self, run: LiveRun, unpriced_tokens_per_usd: int) -> None:
         self._run, self._rate = run, unpriced_tokens_per_usd
 

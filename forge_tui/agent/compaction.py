@@ -1,4 +1,4 @@
-"""Going on from a summary. The old history is replaced whole, because signed thinking forbids editing it."""
+"""Replaces a long conversation with a summary. It is replaced whole, because signed thinking forbids editing it."""
 
 from contextlib import suppress
 
@@ -24,11 +24,13 @@ _SECTION_CHARACTERS = 24_000
 
 
 class Compactor:
+    """Summarises a unit's conversation when it nears the model's context."""
+
     def __init__(self, run: LiveRun, contract: Contract[LoopTerms], requester: ModelRequester) -> None:
         self._run, self._question, self._terms, self._requester = run, contract.prose, contract.terms, requester
 
     def is_due(self, unit: UnitState) -> bool:
-        """The size of the last request and its reply, and of what has been added since."""
+        """Whether the last request, its reply and what has been added since reach the size for compaction."""
         added = sum(
             _IMAGE_TOKENS if block["type"] == "image" else len(msgspec.json.encode(block)) // CHARACTERS_PER_TOKEN
             for block in unit.messages[-1]["content"]
@@ -36,7 +38,7 @@ class Compactor:
         return unit.context_tokens > 0 and unit.context_tokens + added >= self._terms.compact_at_tokens
 
     async def compact(self, unit: UnitState) -> None:
-        """From the model's own notes, if it can write any."""
+        """Replaces the history with a summary, built on the model's own notes if it can write any."""
         self._require_progress(unit, "The conversation keeps filling up.")
         notes = ""
         with suppress(HistoryRefused):
@@ -45,7 +47,7 @@ class Compactor:
         self._replace(unit, notes)
 
     def compact_locally(self, unit: UnitState, refusal: HistoryRefused) -> None:
-        """For a history that the provider would refuse to summarise too."""
+        """Replaces the history without asking the model, since the provider refuses that history."""
         self._require_progress(unit, refusal.message)
         self._replace(unit, "")
 
@@ -92,7 +94,7 @@ def _instructions(messages: list[ev.MessageAdded], submitted_at: float) -> tuple
 
 
 def _remarks(unit: UnitState) -> list[str]:
-    """In place of new notes: those of the last summary, and the last things that the model said."""
+    """Returns a stand-in for new notes: those of the last summary, and the last things that the model said."""
     earlier = _text_of(unit.messages[0]["content"]).partition("<your_notes>\n")[2].partition("\n</your_notes>")[0]
     said = [text for turn in unit.messages if turn["role"] == "assistant" and (text := _text_of(turn["content"]))]
     return [earlier, *(head_and_tail(text, _CALL_CHARACTERS) for text in said[-_LAST_REMARKS:])]

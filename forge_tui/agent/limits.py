@@ -21,6 +21,8 @@ _OVERRUN = 1.5
 
 
 class LoopTerms(Struct, forbid_unknown_fields=True):
+    """The limits and reminders that contracts/loop.md sets."""
+
     steps: Positive
     minutes: Duration
     reminders: Count
@@ -54,7 +56,7 @@ def cut_off_error(reason: str) -> Pause:
 
 
 def check_limits(unit: UnitState, terms: LoopTerms) -> None:
-    """Called before every request, retries and summaries included."""
+    """Pauses a unit that is out of requests or time. Called before every request, retries and summaries included."""
     if unit.steps >= terms.steps:
         raise Pause("agent_error", f"The model has not finished after {count(unit.steps, 'request')}.", STEER_ON)
     if seconds_left(unit, terms) <= 0:
@@ -70,7 +72,7 @@ def out_of_time_error(terms: LoopTerms) -> Pause:
 
 
 def count_repeats(unit: UnitState) -> int:
-    """How often one call has given one result since any call last gave something new. This catches cycles too."""
+    """Returns how often one call has given one result since any call gave something new. Cycles count too."""
     known: set[object] = set()
     since_news: Counter[object] = Counter()
     for call in unit.past_calls[-_CALLS_COMPARED:]:

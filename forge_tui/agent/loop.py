@@ -25,6 +25,8 @@ from forge_tui.providers import HistoryRefused, Provider
 
 
 class Agent:
+    """Holds one role's conversations with a model about one task."""
+
     def __init__(
         self,
         run: LiveRun,
@@ -74,7 +76,10 @@ class Agent:
         return unit
 
     async def converse(self, unit: UnitState) -> ev.Json | None:
-        """Until a valid `submit` or, for a role without one, until the model stops calling tools."""
+        """Talks with the model until a valid `submit`, and returns what was submitted.
+
+        A role with no result ends, with None, when the model stops calling tools.
+        """
         while True:
             await self._respond(unit)
             self._requester.deliver_steers(unit)
@@ -89,7 +94,10 @@ class Agent:
             await self._advance(unit)
 
     async def _respond(self, unit: UnitState) -> None:
-        """Only a reply that stopped in order to use tools has its calls run, however whole they look."""
+        """Answers the tool calls of the latest reply.
+
+        Only a reply that stopped in order to use tools has its calls run, however whole they look.
+        """
         stop_reason = _stop_reason(unit)
         if unit.open_calls and stop_reason == "tool_use":
             await self._toolbox.answer(unit)
@@ -112,7 +120,8 @@ class Agent:
 
     def _watch_for_repeats(self, unit: UnitState) -> None:
         has_fresh_results = all(block["type"] == "tool_result" for block in unit.messages[-1]["content"])
-        if not has_fresh_results or (times := count_repeats(unit)) < self._terms.repeats_to_warn:
+        times = count_repeats(unit) if has_fresh_results else 0
+        if times < self._terms.repeats_to_warn:
             return
         if not unit.times_told(ev.Purpose.REPEATING):
             self._run.emit(ev.Noticed("The model is repeating itself, and was told so.", "warn"))
@@ -141,7 +150,7 @@ class Agent:
 
 
 def _stop_reason(unit: UnitState) -> str:
-    """That of the latest reply, for as long as nothing has answered it."""
+    """Returns the latest reply's stop reason, or "" once something has answered that reply."""
     unanswered = unit.open_calls or unit.messages[-1]["role"] == "assistant"
     return unit.last_reply.stop_reason if unanswered and unit.last_reply and unit.last_reply.kept else ""
 

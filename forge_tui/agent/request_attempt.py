@@ -24,7 +24,10 @@ class SpendCapReached(ModelError):
 
 
 class RequestAttempt:
-    """The reply to an `aside` is neither shown nor added to the history."""
+    """Sends one request, streams its reply to the screens and records its cost.
+
+    The reply to an `aside` is neither shown nor added to the history.
+    """
 
     def __init__(
         self, run: LiveRun, unit_id: str, model: Provider, request: ModelRequest, budget: RunBudget, *, aside: bool
@@ -38,7 +41,7 @@ class RequestAttempt:
         self._is_due, self._shown_at = False, 0.0
 
     async def make(self) -> StreamingReply:
-        """Call it as soon as the budget has room."""
+        """Sends the request and returns the whole reply. Call it as soon as the budget has room."""
         largest = ev.Usage(self._run.state.units[self._unit_id].context_tokens, self._request.output_tokens)
         with self._budget.hold(lambda: self._charge_for(largest)) as self._hold:
             return await self._stream()
@@ -62,7 +65,10 @@ class RequestAttempt:
         return reply
 
     def _check_growth(self) -> None:
-        """Not every server keeps to the output limit, and some protocols send none."""
+        """Cuts off a reply that passes the output limit or the spend cap.
+
+        Not every server keeps to the output limit, and some protocols send none.
+        """
         tokens = self._reply.estimated_output
         if tokens > self._most_tokens:
             raise ReplyTooLong(reply_too_long(self._request.output_tokens))
@@ -75,7 +81,7 @@ class RequestAttempt:
         return self._budget.charge_for(usage, self._model.cost(self._request.model, usage))
 
     def _show_soon(self) -> None:
-        """The first news goes out at once, and later news no faster than a screen would draw it."""
+        """Schedules the streamed text to be shown: the first at once, and the rest no faster than a screen draws."""
         if not self._aside and not self._is_due:
             self._is_due = True
             self._cancel_timer()
@@ -89,9 +95,10 @@ class RequestAttempt:
         self._timer = asyncio.get_running_loop().call_later(_SHOW_WAIT_SECONDS, self._show_wait)
 
     def _emit_deltas(self) -> bool:
-        for item in (news := self._reply.take_deltas()):
-            self._run.emit(ev.Streamed(self._unit_id, *item))
-        return bool(news)
+        deltas = self._reply.take_deltas()
+        for delta in deltas:
+            self._run.emit(ev.Streamed(self._unit_id, *delta))
+        return bool(deltas)
 
     def _show_wait(self) -> None:
         self._run.emit(ev.RequestSent(self._unit_id))

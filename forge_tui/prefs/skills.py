@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from fnmatch import fnmatchcase
 from typing import Annotated, Literal, NamedTuple
 
 from msgspec import Meta, Struct
 
 from forge_tui.base.errors import ForgeError
+from forge_tui.base.globs import glob_matcher
 from forge_tui.base.text import did_you_mean
 from forge_tui.prefs.contracts import Contracts
 
@@ -36,7 +36,7 @@ class Skill(NamedTuple):
         return reader in (terms.readers or [reader]) and (
             risk in terms.risk
             or bool(words and re.search(rf"(?<!\w)(?:{words})s?(?!\w)", text, re.IGNORECASE))
-            or any(_matches(path, glob) for path in paths for glob in terms.paths)
+            or any(glob_matcher(glob, anywhere=True, ignore_case=True)(path) for path in paths for glob in terms.paths)
         )
 
 
@@ -58,9 +58,3 @@ def load_skills(contracts: Contracts) -> tuple[list[Skill], list[str]]:
         except ForgeError as error:
             problems.append(str(error))
     return skills, problems
-
-
-def _matches(path: str, glob: str) -> bool:
-    """At any depth. A glob that fits a folder fits all that is in it."""
-    pattern = glob.lower().replace("**/", "*").strip("/")
-    return fnmatchcase(f"/{path.lower()}/", f"*/{pattern}/*")

@@ -50,7 +50,7 @@ class ApprovedCommand(NamedTuple):
 
 
 class Policy:
-    """One task's. It is also the gate's `Permits`."""
+    """Decides, for one task, whether an edit, a command or a check may run, and asks the person where it must."""
 
     def __init__(
         self,
@@ -72,6 +72,7 @@ class Policy:
         self._ground_rules = AssessmentRules(rules, self.boundary, allow, prefs.permissions.deny, known)
 
     def assess(self, command: str, *, outside: bool = False, subfolder: str = "") -> CommandAssessment:
+        """Returns what a command would do and how risky that is."""
         confined = self._sandboxed and not outside
         found = CommandAssessor(self._ground_rules, command, confined=confined).assess(self.boundary.folder / subfolder)
         # A part that needs the network takes the others out of the sandbox with it.
@@ -82,7 +83,10 @@ class Policy:
     async def for_command(
         self, key: str, arguments: Json, command: str, outside: str, read_only: bool
     ) -> ApprovedCommand:
-        """`outside` is the model's reason for leaving the sandbox, if it asks to. Raises `PolicyRefusal`."""
+        """Approves a command, or raises `PolicyRefusal`.
+
+        `outside` is the model's reason for leaving the sandbox, if it asks to.
+        """
         leaves = bool(outside) and self._sandboxed
         found = self.assess(command, outside=leaves)
         if read_only:
@@ -114,7 +118,10 @@ class Policy:
         return ApprovedCommand(command, confined, "git" in found.needs, wants_snapshot, hints, paths)
 
     async def for_edit(self, key: str, tool: str, arguments: Json, name: str, diff: str) -> None:
-        """Raises `PolicyRefusal`. In the checkout, the file is backed up first; for a sidecar, all files are."""
+        """Approves an edit, or raises `PolicyRefusal`.
+
+        In the checkout, the file is backed up first; for a sidecar, all files are.
+        """
         await self.backup.finish_unless_busy()
         if approval := self._approval(key, tool, arguments, [Concern("medium", f"It changes {name}.")]):
             approval.diff = diff
@@ -125,13 +132,13 @@ class Policy:
             await self.backup.begin_edit(name)
 
     async def _scan_before(self, found: CommandAssessment, read_only: bool) -> CheckoutScan | None:
-        """None if the command cannot change the user's own files."""
+        """Backs up the checkout before a command. Returns None if the command cannot change the user's own files."""
         if read_only or found.only_reads or not self.boundary.is_checkout:
             return None
         return await self.backup.scan()
 
     async def _copy_everything(self, key: str, tool: str, arguments: Json) -> None:
-        """Before a program that works outside our sandbox."""
+        """Backs up the checkout before a program that works outside our sandbox."""
         if self.boundary.is_checkout:
             scan = await self.backup.scan()
             uncopied = self.backup.unprotected(scan)
@@ -154,10 +161,11 @@ class Policy:
         return await self.backup.scan()
 
     def rule_against(self, offer: McpTool) -> str:
+        """Returns the deny rule that forbids an MCP tool, or ""."""
         return next(filter(offer.is_covered_by, self._ground_rules.deny), "")
 
     async def for_mcp_tool(self, key: str, tool: str, arguments: Json, offer: McpTool) -> None:
-        """Raises `PolicyRefusal`."""
+        """Approves a call of an MCP tool, or raises `PolicyRefusal`."""
         reason = offer.danger or f"It uses the MCP server {offer.server}, which says that it only reads."
         concerns = [Concern("high" if offer.danger else "medium", reason, offer.name)]
         is_allowed = any(map(offer.is_covered_by, self._ground_rules.allow))
@@ -194,7 +202,7 @@ class Policy:
             raise PolicyRefusal("The gate's commands are fixed before the task starts.")
 
     def _approval(self, key: str, tool: str, arguments: Json, concerns: list[Concern]) -> Approval | None:
-        """The question to ask, if the mode calls for one or it has been answered before."""
+        """Returns the question to ask, if the mode calls for one or it has been answered before."""
         # With the arguments in the id, an answer can never be taken for that of another call.
         question_id = f"{key}:{sha256(ascii(arguments).encode()).hexdigest()[:8]}"
         open_points = [point for point in concerns if point.risk in _ASKED_ABOUT[self._run.state.settings.approve]]
@@ -224,7 +232,7 @@ class Policy:
         return answer
 
     def _refuse_changes(self, found: CommandAssessment, leaves: bool) -> None:
-        """Beyond reading, such a role may only run what a read-only sandbox holds back."""
+        """Refuses a read-only role any command that does more than read, unless a read-only sandbox holds it back."""
         acts = (
             found.written or found.destroys or any(found.needs) or any(point.risk == "high" for point in found.concerns)
         )
@@ -235,7 +243,7 @@ class Policy:
 
 
 def _is_planned(check: Check) -> bool:
-    """A model or a file in the repository wrote it, so it earns no trust by being a check."""
+    """Whether a model or a file in the repository wrote the check, so that it earns no trust by being one."""
     return check.origin == "plan"
 
 

@@ -27,6 +27,8 @@ _CHECK = CommandRuleGroup("medium", "It runs the project's checks.")
 
 
 class Concern(NamedTuple):
+    """One reason why a command may need approval."""
+
     risk: Risk
     reason: str
     rule: str = ""  # The allow rule that would settle it, if one can.
@@ -34,6 +36,8 @@ class Concern(NamedTuple):
 
 @dataclass
 class CommandAssessment:
+    """What a command would change, what it needs, and the concerns that this raises."""
+
     concerns: list[Concern] = field(default_factory=list)  # Those that no allow rule settles.
     needs: set[str] = field(default_factory=set)
     hints: list[str] = field(default_factory=list)

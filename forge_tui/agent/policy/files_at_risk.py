@@ -19,7 +19,10 @@ _BACKGROUND = re.compile(r"(?<![&<>|])&(?![&>])|\b(nohup|setsid)\b")
 
 
 def starts_background(command: str) -> bool:
-    """A rough reading is enough: a false yes only makes `undo` cover more of the turn."""
+    """Whether a command may leave a process running.
+
+    A rough reading is enough: a false yes only makes `undo` cover more of the turn.
+    """
     return bool(_BACKGROUND.search(command))
 
 
@@ -55,7 +58,7 @@ def describe_files_at_risk(boundary: PathBoundary, found: CommandAssessment, sca
 
 
 def _cleaned(boundary: PathBoundary, found: CommandAssessment) -> Iterator[str]:
-    """What each `git clean` would remove, by git's own dry run."""
+    """Yields what each `git clean` would remove, by git's own dry run."""
     for folder, call in found.cleans:
         folder = folder.joinpath(*(value for option, value in call.values if option == "-C"))
         flags = [flag for flag in ("-x", "-X", "-d") if call.has(flag)]

@@ -14,15 +14,20 @@ from forge_tui.base.redaction.secret_values import is_template_file, may_be_temp
 
 
 class PolicyRefusal(ForgeError):
-    """The call does not run. The words are for the model."""
+    """A call that is not allowed to run. The message is for the model."""
 
 
 def real_path(path: Path) -> Path:
-    """Unlike `Path.resolve`, a loop of links is not an error here; using the path is."""
+    """Returns the path with its links followed.
+
+    Unlike `Path.resolve`, a loop of links is not an error here; using the path is.
+    """
     return Path(os.path.realpath(path))
 
 
 class PathBoundary:
+    """Tells the paths that a task may use from those outside its folder, secret, or ours."""
+
     def __init__(self, repo: Repo, folder: Path, terms: RuleTerms) -> None:
         self.folder = real_path(folder)
         self._checkout = real_path(repo.root)
@@ -48,7 +53,7 @@ class PathBoundary:
         return str(path.relative_to(self.folder) if self.holds(path) else path)
 
     def readable(self, given: str) -> Path:
-        """For a file tool: the real path, in the workspace or in an installed dependency."""
+        """Returns the real path for a file tool to read, in the workspace or an installed dependency, or refuses it."""
         path = real_path(resolve_escaped_path(self.folder, given))
         self.refuse_secret(given, path)
         if not self.holds(path) and not self.is_dependency(path):
@@ -58,7 +63,7 @@ class PathBoundary:
         return path
 
     def writable(self, given: str, start: Path | None = None, *, temporary: bool = False) -> Path:
-        """The real path, in the workspace or, if asked, among temporary files."""
+        """Returns the real path to write, in the workspace or with `temporary` among temporary files, or refuses it."""
         path = real_path(resolve_escaped_path(start or self.folder, given))
         self.refuse_secret(given, path)
         if self._is_ours(path):
@@ -116,11 +121,17 @@ class PathBoundary:
         return PolicyRefusal(f"{given} {how} outside your workspace.", f"Use a path relative to {self.folder}.")
 
     def _is_ours(self, path: Path) -> bool:
-        """A bare repository's worktree may lie inside the git folder, and is the user's all the same."""
+        """Whether the path belongs to git or to forge-tui.
+
+        A bare repository's worktree may lie inside the git folder, and is the user's all the same.
+        """
         around = [folder for folder in self._ours if path.is_relative_to(folder)]
         return any(not (self.holds(path) and self.folder.is_relative_to(folder)) for folder in around)
 
     def _is_temporary(self, path: Path) -> bool:
-        """The nearest known folder decides, since a home can lie in /tmp and a temporary folder in a home."""
+        """Whether the path is a temporary file.
+
+        The nearest known folder decides, since a home can lie in /tmp and a temporary folder in a home.
+        """
         known = {*self._temporary, *self._personal, self._checkout}
         return next((parent for parent in (path, *path.parents) if parent in known), None) in self._temporary

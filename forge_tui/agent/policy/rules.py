@@ -57,7 +57,7 @@ class Invocation(NamedTuple):
 
 
 def _is_flag(given: str, flag: str) -> bool:
-    """Short flags come in clusters, and long ones can be abbreviated."""
+    """Whether a given option is `flag`. Short flags come in clusters, and long ones can be abbreviated."""
     if flag.startswith("--") and len(flag) > 2:
         name = given.partition("=")[0]
         return len(name) > 2 and (flag.startswith(name) or fnmatchcase(name, flag))
@@ -67,7 +67,10 @@ def _is_flag(given: str, flag: str) -> bool:
 
 
 class CommandPattern(NamedTuple):
-    """Such as `git reset --hard`: the first operands in order, and flags anywhere. `$` means no further operand."""
+    """A pattern for commands, such as `git reset --hard`: the first operands in order, and flags anywhere.
+
+    `$` means no further operand.
+    """
 
     programs: list[str]
     operands: list[list[str]]
@@ -87,7 +90,10 @@ class CommandPattern(NamedTuple):
         )
 
     def matches(self, call: Invocation, *, exactly: bool = False) -> bool:
-        """A flag that lowers the risk must be spelled `exactly`: the `n` in `git clean -enode` is no dry run."""
+        """Whether the call fits the pattern.
+
+        A flag that lowers the risk must be spelled `exactly`: the `n` in `git clean -enode` is no dry run.
+        """
         has = call.flags.__contains__ if exactly else call.has
         spare = len(call.operands) - len(self.operands)
         return (
@@ -133,7 +139,7 @@ class CommandRules:
         return call
 
     def find(self, call: Invocation) -> tuple[CommandPattern, CommandRuleGroup] | None:
-        """The first in the contract that matches."""
+        """Returns the first pattern in the contract that matches, with its group."""
         for pattern, group in self._by_program.get(call.program, ()):
             if pattern.matches(call, exactly=group.risk == "low"):
                 return pattern, group
@@ -143,8 +149,10 @@ class CommandRules:
         return self._has_subcommands(call) and UNKNOWN in "".join(call.operands[:1])
 
     def suggest(self, call: Invocation, pattern: CommandPattern | None) -> str:
-        """The short rule that "always allow" saves."""
-        named = len(pattern.operands) if pattern and pattern.operands else int(self._has_subcommands(call))
+        """Returns the short rule that "always allow" saves."""
+        named = 1 if self._has_subcommands(call) else 0
+        if pattern and pattern.operands:
+            named = len(pattern.operands)
         flags = [next(filter(call.has, choice)) for choice in pattern.flags] if pattern else []
         return " ".join([call.program, *call.operands[:named], *flags, "*"])
 

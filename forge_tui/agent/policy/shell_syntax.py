@@ -22,7 +22,7 @@ _BRACES = re.compile(r"\{(?=[^{}]*(?:,|\.\.))[^{}]*\}")
 
 
 class UnparsableCommand(Exception):
-    """The grammar does not cover it, or may read it otherwise than bash does."""
+    """A command that the grammar does not cover, or may read otherwise than bash does."""
 
 
 class ShellWord(NamedTuple):
@@ -44,6 +44,7 @@ Script = list["SimpleCommand | Script"]  # A nested script is a subshell: its `c
 
 
 def parse(command: str) -> Script:
+    """Returns a command's simple commands, nested by subshell. Raises UnparsableCommand."""
     # This redirect decides nothing, and the grammar fails on it between a heredoc and a pipe.
     source = re.sub(r"(?<= )2>&1(?= *\|)", "", command).encode(errors="replace")
     root = _PARSER.parse(source).root_node
@@ -85,7 +86,7 @@ def _is_quoted_heredoc(node: Node) -> bool:
 
 
 def _hides_a_command(node: Node) -> bool:
-    """The grammar takes some substitutions, operators and line breaks for plain text."""
+    """Whether bash could run something here that the grammar takes for plain text."""
     if node.type == "command_substitution":
         return _text(node).startswith("`") and "\\" in _text(node)
     if node.type == "simple_expansion":
@@ -100,7 +101,7 @@ def _hides_a_command(node: Node) -> bool:
 
 
 def _arguments(command: Node) -> list[Node]:
-    """With those after a redirect, which the grammar hangs on the redirect: `git 2>/dev/null clean`."""
+    """Returns a command's words, with those that the grammar hangs on a redirect: `git 2>/dev/null clean`."""
     nodes = [*command.children_by_field_name("name"), *command.children_by_field_name("argument")]
     redirects = command.children_by_field_name("redirect")
     inner = command
@@ -127,7 +128,7 @@ def _redirect(node: Node, source: bytes) -> SimpleCommand:
 
 
 def _words(nodes: list[Node], source: bytes) -> list[ShellWord]:
-    """Pieces that touch, or that only a continued line parts, are one word to bash."""
+    """Joins nodes into words. Pieces that touch, or that only a continued line parts, are one word to bash."""
     groups = [[node] for node in nodes[:1]]
     for before, node in pairwise(nodes):
         gap = source[before.end_byte : node.start_byte].replace(b"\\\n", b"")

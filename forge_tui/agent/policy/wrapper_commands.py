@@ -20,6 +20,7 @@ class UnwrappedCommand(NamedTuple):
 
 
 def unwrap(words: list[str], call: Invocation, terms: RuleTerms) -> UnwrappedCommand:
+    """Returns the commands and scripts that a wrapper would run, and what is left of the wrapper itself."""
     if call.program in ("eval", "trap"):
         return UnwrappedCommand(scripts=[" ".join(words[1:]) if call.program == "eval" else "".join(call.operands[:1])])
     if call.program in terms.shells and call.has("-c"):
@@ -56,7 +57,8 @@ def _wrapper(arguments: list[str], program: str, wrapper: WrapperRule, terms: Ru
         return UnwrappedCommand(scripts=[UNKNOWN])
     if not inner or (program == "command" and options.keys() & {"-v", "-V"}):
         return None
-    inner += [UNKNOWN] if program == "xargs" else []
+    if program == "xargs":
+        inner.append(UNKNOWN)
     return UnwrappedCommand(
         commands=[inner], variables=variables, folder=options.get("-C", ""), launches=wrapper.launches
     )

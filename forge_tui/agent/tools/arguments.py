@@ -1,4 +1,4 @@
-"""From a tool's struct to the schema that the model sees, and from the model's arguments back to the struct."""
+"""Turns a tool's struct into the schema that the model sees, and the model's arguments back into the struct."""
 
 from typing import Any, TypeVar
 
@@ -11,7 +11,7 @@ S = TypeVar("S", bound=msgspec.Struct)
 
 
 def schema_of(kind: type[msgspec.Struct]) -> Json:
-    """Without references, titles or empty defaults: every request pays for these bytes."""
+    """Returns a struct's JSON Schema without references, titles or empty defaults, since every request pays for them."""
     (root,), named = msgspec.json.schema_components([kind], ref_template="{name}")
 
     def compact(node: Json) -> Json:
@@ -29,7 +29,10 @@ def schema_of(kind: type[msgspec.Struct]) -> Json:
 
 
 def read_arguments(given: Json, kind: type[S]) -> S:
-    """Unknown arguments and nulls are ignored, and "3" will do for 3."""
+    """Converts a call's arguments to the tool's struct.
+
+    Unknown arguments and nulls are ignored, and "3" will do for 3.
+    """
     try:
         return msgspec.convert({name: value for name, value in given.items() if value is not None}, kind, strict=False)
     except (msgspec.ValidationError, UnicodeError) as error:

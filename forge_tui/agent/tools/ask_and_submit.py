@@ -1,4 +1,4 @@
-"""ask_user and submit."""
+"""The `ask_user` and `submit` tools."""
 
 from msgspec import Struct, to_builtins
 
@@ -10,6 +10,8 @@ from forge_tui.journal.questions import Query
 
 
 class AskUser(Tool):
+    """Asks the person a question and gives the model their answer."""
+
     name = "ask_user"
     effect = "asks"
     question: str
@@ -24,6 +26,8 @@ class AskUser(Tool):
 
 
 class Submit(Tool):
+    """Ends a unit with its result, whose schema is the role's."""
+
     name = "submit"
     effect = "ends"
 

@@ -1,4 +1,4 @@
-"""find_mcp_tools and call_mcp_tool. They stand for every server's tools, so a conversation's list never changes."""
+"""The two tools that reach MCP servers. They stand for all servers' tools, so a conversation's list never changes."""
 
 import asyncio
 from typing import Any
@@ -16,6 +16,8 @@ _WAIT_FOR_STRAGGLERS_SECONDS = 3
 
 
 class FindMcpTools(Tool):
+    """Lists the servers' tools that match a query."""
+
     name = "find_mcp_tools"
     effect = "reads"
     query: str = ""
@@ -26,9 +28,8 @@ class FindMcpTools(Tool):
         context.start()
         names = [self.server] if self.server else tool_context.servers.names
         connections = [await tool_context.servers.connection(name) for name in names]
-        if not any(one.offers for one in connections) and (
-            starting := [one.settled for one in connections if not one.settled.done()]
-        ):
+        starting = [one.settled for one in connections if not one.settled.done()]
+        if starting and not any(one.offers for one in connections):
             await asyncio.wait(starting, return_when=asyncio.FIRST_COMPLETED)
         await asyncio.wait([one.settled for one in connections], timeout=_WAIT_FOR_STRAGGLERS_SECONDS)
         offers: list[McpTool] = []
@@ -40,7 +41,7 @@ class FindMcpTools(Tool):
             elif not one.settled.done():
                 notes.append(f"[{one.name} is still starting. To wait for it, give it as `server`.]")
             else:
-                offers += [offer for offer in one.offers.values() if not _bar(tool_context, offer)]
+                offers += [offer for offer in one.offers.values() if not _why_forbidden(tool_context, offer)]
                 if one.instructions:
                     notes.append(f"[{one.name} says of itself: {one_line(one.instructions, 600)}]")
         lines = describe_tools(offers, self.query) or ["There is no tool that you may use."]
@@ -48,6 +49,8 @@ class FindMcpTools(Tool):
 
 
 class CallMcpTool(Tool):
+    """Calls one tool of an MCP server, after any approval."""
+
     name = "call_mcp_tool"
     effect = "runs"  # Whatever its server says of it, an interrupted call is never repeated.
     tool: str = field(name="name")
@@ -64,7 +67,7 @@ class CallMcpTool(Tool):
         if not (offer := connection.offers.get(tool)):
             hint = did_you_mean(self.tool, [offer.name for offer in connection.offers.values()])
             raise ForgeError(f"{server} has no tool `{one_line(tool)}`.", hint or "Look with find_mcp_tools.")
-        if why := _bar(tool_context, offer):
+        if why := _why_forbidden(tool_context, offer):
             raise PolicyRefusal(why, "Do not look for another way to do it.")
         await tool_context.policy.for_mcp_tool(
             context.key, self.name, {"name": offer.name, "arguments": self.arguments}, offer
@@ -80,8 +83,8 @@ class CallMcpTool(Tool):
         return ToolResult(output, "failed" if failed else count(len(text.splitlines()), "line"), failed)
 
 
-def _bar(tool_context: ToolContext, offer: McpTool) -> str:
-    """Why no approval can permit it, if that is so."""
+def _why_forbidden(tool_context: ToolContext, offer: McpTool) -> str:
+    """Returns the reason why no approval can permit the tool, or ""."""
     if tool_context.role.terms.read_only and not offer.only_reads:
         return f"Your role is read-only, and {offer.name} could change something."
     rule = tool_context.policy.rule_against(offer)

@@ -1,4 +1,4 @@
-"""record_decision."""
+"""The `record_decision` tool."""
 
 from forge_tui.agent.tools.tool import CallContext, Tool, ToolResult
 from forge_tui.base.errors import ForgeError
@@ -12,7 +12,10 @@ from forge_tui.journal.questions import Proposal
 
 
 class RecordDecision(Tool):
-    """Later planners take it as the person's word, so they are asked in every approval mode."""
+    """Proposes a decision for `.gsd/decisions/`.
+
+    Later planners take it as the person's word, so they are asked in every approval mode.
+    """
 
     name = "record_decision"
     effect = "asks"

@@ -1,4 +1,4 @@
-"""run_command."""
+"""The `run_command` tool."""
 
 from collections.abc import Iterator
 
@@ -17,6 +17,8 @@ from forge_tui.sandbox.shell import MAX_COMMAND_BYTES, ShellResult, shows_sandbo
 
 
 class RunCommand(Tool):
+    """Runs a shell command in the task's folder, after any approval and snapshot."""
+
     name = "run_command"
     effect = "runs"
     command: str
@@ -28,17 +30,17 @@ class RunCommand(Tool):
         if not self.command.strip() or len(self.command) > MAX_COMMAND_BYTES:
             raise ForgeError(f"A command must have 1 to {MAX_COMMAND_BYTES:,} characters.", "Put a long one in a file.")
         outside = one_line(self.outside_sandbox_reason, 300)
-        cleared = await tool_context.policy.for_command(
+        approved = await tool_context.policy.for_command(
             context.key, context.call.arguments, self.command, outside, read_only
         )
         access = await tool_context.access()
-        if cleared.writes_git:
+        if approved.writes_git:
             access = access._replace(writable=(*access.writable, tool_context.repo.common_dir))
-        access = access._replace(readable=(*access.readable, *cleared.protected))
+        access = access._replace(readable=(*access.readable, *approved.protected))
         if not tool_context.redactor.has_loaded_secrets:
             await in_thread(tool_context.redactor.learn_secret_files)
-        if cleared.wants_snapshot:
-            await _keep_snapshot(tool_context, one_line(cleared.command))
+        if approved.wants_snapshot:
+            await _keep_snapshot(tool_context, one_line(approved.command))
 
         def show(text: str) -> None:
             tool_context.run.emit(
@@ -49,39 +51,39 @@ class RunCommand(Tool):
         timeout = min(asked, tool_context.limits.longest_command_seconds)
         context.start()
         done = await tool_context.shell.run(
-            cleared.command,
+            approved.command,
             tool_context.folder,
             timeout=timeout,
             access=access,
-            confined=cleared.confined,
+            confined=approved.confined,
             read_only=read_only,
             on_output=show,
         )
         await tool_context.policy.backup.finish_unless_busy()
         status = f"timed out after {timeout:g} s" if done.timed_out else f"exit {done.exit_code}"
         printed = tool_context.redactor.hide_contents(printable(terminal_output(done.output))).rstrip("\n")
-        notes = [f"[{note}]" for note in (status, *self._notes(tool_context, cleared, done))]
+        notes = [f"[{note}]" for note in (status, *self._notes(tool_context, approved, done))]
         output = "\n".join(filter(None, [head_and_tail(printed, tool_context.limits.output_characters), *notes]))
         return ToolResult(output, status, failed=done.exit_code != 0)
 
-    def _notes(self, tool_context: ToolContext, cleared: ApprovedCommand, done: ShellResult) -> Iterator[str]:
-        if cleared.command != self.command:
-            yield f"The user changed the command to: {cleared.command}"
+    def _notes(self, tool_context: ToolContext, approved: ApprovedCommand, done: ShellResult) -> Iterator[str]:
+        if approved.command != self.command:
+            yield f"The user changed the command to: {approved.command}"
         if done.timed_out:
             yield "It was ended. If it only needs longer, give timeout_seconds."
         if done.log:
             yield f"The output was cut. read_file can show more of it: {done.log}"
-        yield from cleared.hints
-        if cleared.protected and done.exit_code:
-            names = first_few([tool_context.boundary.name(path) for path in cleared.protected], 5)
+        yield from approved.hints
+        if approved.protected and done.exit_code:
+            names = first_few([tool_context.boundary.name(path) for path in approved.protected], 5)
             yield (
                 f"These are too large to copy, so they are read-only here: {names}. To change one, name it in rm, mv, "
                 "touch or a redirect on the same command line, which needs approval."
             )
-        if cleared.confined and tool_context.shell.sandbox.name and shows_sandbox_denial(done.output):
+        if approved.confined and tool_context.shell.sandbox.name and shows_sandbox_denial(done.output):
             if tool_context.role.terms.read_only:
                 yield "Your role is read-only, so the sandbox allows no writes and no network."
-            elif done.exit_code and (tool_context.boundary.is_checkout or not cleared.hints):
+            elif done.exit_code and (tool_context.boundary.is_checkout or not approved.hints):
                 yield (
                     "The sandbox may be the cause: it has no network, hides most of HOME, and only your folder and "
                     "/tmp can be written. If the task needs more, run the command again with "

@@ -19,6 +19,8 @@ from forge_tui.sandbox.shell import SandboxAccess, Shell
 
 
 class ToolLimits(Struct, forbid_unknown_fields=True, frozen=True):
+    """The sizes and times that contracts/toolbox.md allows a tool."""
+
     output_characters: int
     line_characters: int
     read_lines: int
@@ -30,7 +32,7 @@ class ToolLimits(Struct, forbid_unknown_fields=True, frozen=True):
 
 
 class ToolContext(NamedTuple):
-    """The same for every call of a toolbox."""
+    """What every call of one toolbox works with: the run, the task, its policy and its shell."""
 
     run: LiveRun
     repo: Repo
@@ -57,7 +59,7 @@ class ToolContext(NamedTuple):
 
 
 class CallContext(NamedTuple):
-    """One call."""
+    """One tool call, with its unit and its toolbox's context."""
 
     tool_context: ToolContext
     unit: UnitState
@@ -65,16 +67,16 @@ class CallContext(NamedTuple):
 
     @property
     def key(self) -> str:
-        """The same after a restart, so that a recorded answer is found again."""
+        """The call's id for questions. The same after a restart, so that a recorded answer is found again."""
         return f"{self.unit.id}:{self.call.id}"
 
     def start(self, digest: str = "") -> None:
-        """Comes after any approval and before any effect."""
+        """Records that the call has begun. Call it after any approval and before any effect."""
         self.tool_context.run.emit(ev.ToolStarted(self.unit.id, self.call.id, digest))
 
 
 class ToolResult(Struct):
-    """As in `ToolFinished`."""
+    """What a call gave: `output` is for the model, `summary` and `diff` for the screen. See `ToolFinished`."""
 
     output: str
     summary: str
@@ -86,14 +88,19 @@ class ToolResult(Struct):
 
 
 class Tool(Struct):
-    """A tool's fields are its arguments. It fails by raising ForgeError, in words for the model."""
+    """The base class of the tools that a model can call.
+
+    Its fields are the call's arguments. It fails by raising ForgeError, in words for the model.
+    """
 
     name: ClassVar[str]
     effect: ClassVar[Literal["reads", "writes", "runs", "asks", "ends"]]
 
     @classmethod
     def arguments_type(cls, role: Role) -> type[Struct]:
+        """Returns the struct whose schema the model is shown."""
         return cls
 
     async def use(self, context: CallContext) -> ToolResult:
+        """Carries out the call."""
         raise NotImplementedError

@@ -35,8 +35,17 @@ from forge_tui.sandbox.shell import SandboxAccess, Shell
 TOOLS: dict[str, type[Tool]] = {
     tool.name: tool
     for tool in (
-        *(ListFiles, ReadFile, SearchText, FindSymbol, EditFile, WriteFile, RunCommand, GitDiff),
-        *(AskUser, RecordDecision, Submit),
+        ListFiles,
+        ReadFile,
+        SearchText,
+        FindSymbol,
+        EditFile,
+        WriteFile,
+        RunCommand,
+        GitDiff,
+        AskUser,
+        RecordDecision,
+        Submit,
     )
 }
 _MCP_TOOLS: dict[str, type[Tool]] = {tool.name: tool for tool in (FindMcpTools, CallMcpTool)}
@@ -57,6 +66,8 @@ class ToolboxTerms(Struct, forbid_unknown_fields=True):
 
 
 class Toolbox:
+    """Offers a role its tools, and answers the calls of each reply."""
+
     def __init__(
         self,
         run: LiveRun,
@@ -88,6 +99,7 @@ class Toolbox:
             self._offered |= {name: tool for name, tool in _MCP_TOOLS.items() if name in terms.descriptions}
 
     def schemas(self) -> list[ev.Json]:
+        """Returns the offered tools as a provider is told of them."""
         role = self._tool_context.role
         return [
             {

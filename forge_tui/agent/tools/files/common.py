@@ -1,4 +1,4 @@
-"""What the file tools share."""
+"""Listing and reading files, and showing their lines, for all the file tools."""
 
 import os
 import re
@@ -25,11 +25,12 @@ def content_digest(content: bytes) -> str:
 
 
 def project_files(tool_context: ToolContext, under: str = ".") -> list[str]:
-    """Tracked and new, but not ignored or deleted."""
+    """Returns the files that are tracked or new, without those that are ignored or deleted."""
     return tool_context.git.present_files(f":(literal){under}")
 
 
 def missing_file_error(tool_context: ToolContext, given: str) -> ForgeError:
+    """Returns the error for a path that does not exist, with the nearest names that do."""
     files, name = project_files(tool_context), PurePosixPath(given).name.lower()
     by_name: dict[str, list[str]] = {}
     for file in files:
@@ -42,7 +43,7 @@ def missing_file_error(tool_context: ToolContext, given: str) -> ForgeError:
 
 
 def read_text_bytes(tool_context: ToolContext, path: Path, given: str) -> bytes:
-    """The whole of a text file of a sensible size."""
+    """Returns a text file's content. Raises ForgeError if it is missing, binary or too large."""
     if not os.path.lexists(path):
         raise missing_file_error(tool_context, given)
     if not path.is_file():
@@ -60,5 +61,6 @@ def read_text_bytes(tool_context: ToolContext, path: Path, given: str) -> bytes:
 
 
 def shown_line(line: str, limit: int) -> str:
+    """Returns a line as the model sees it: cut at `limit`, with control characters escaped."""
     line = line.removesuffix("\r")
     return escape_controls(line if len(line) <= limit else f"{line[:limit]}[… {len(line) - limit:,} more characters]")

@@ -1,7 +1,6 @@
 """The unified diff of one write, for the screen."""
 
 from difflib import Match, SequenceMatcher
-from itertools import takewhile
 
 from forge_tui.agent.tools.files.replacing import split_lines
 
@@ -27,7 +26,7 @@ class _Comparison(SequenceMatcher[str]):
 
 
 def diff_of(name: str, before: bytes | None, after: bytes) -> tuple[str, str]:
-    """The diff, and a summary such as `+9 −4`."""
+    """Returns the unified diff of a write, and a summary such as `+9 −4`."""
     old, new = (split_lines(content.decode(errors="replace")) for content in (before or b"", after))
     lines = []
     for hunk in _Comparison(old, new).get_grouped_opcodes():
@@ -42,8 +41,11 @@ def diff_of(name: str, before: bytes | None, after: bytes) -> tuple[str, str]:
 
 
 def _range(start: int, end: int) -> str:
-    return f"{start + (end > start)},{end - start}"
+    first = start + 1 if end > start else start  # An empty range names the line before it.
+    return f"{first},{end - start}"
 
 
 def _common(old: list[str], new: list[str]) -> int:
-    return sum(takewhile(bool, map(str.__eq__, old, new)))
+    """Returns the number of lines with which both start."""
+    differing = (at for at, (before, after) in enumerate(zip(old, new, strict=False)) if before != after)
+    return next(differing, min(len(old), len(new)))

@@ -1,8 +1,7 @@
-"""list_files, read_file and git_diff."""
+"""The `list_files`, `read_file` and `git_diff` tools."""
 
 import os
 from collections import Counter
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 from forge_tui.agent.policy.path_boundary import real_path
@@ -16,6 +15,7 @@ from forge_tui.agent.tools.files.common import (
 from forge_tui.agent.tools.files.source_redaction import redacted_source
 from forge_tui.agent.tools.tool import CallContext, Tool, ToolContext, ToolResult
 from forge_tui.base.errors import ForgeError
+from forge_tui.base.globs import glob_matcher
 from forge_tui.base.redaction.secret_names import is_secret_path
 from forge_tui.base.text import count, head_and_tail
 from forge_tui.base.threads import in_thread
@@ -23,7 +23,7 @@ from forge_tui.git.snapshot import take_snapshot
 
 
 class ReadOnlyTool(Tool):
-    """Changes nothing, so it runs in a thread beside other readers, and again after a crash."""
+    """A tool that changes nothing, so it runs in a thread beside other readers, and again after a crash."""
 
     effect = "reads"
 
@@ -41,6 +41,8 @@ class ReadOnlyTool(Tool):
 
 
 class ListFiles(ReadOnlyTool):
+    """Lists the project's files under a path, or those that match a glob."""
+
     name = "list_files"
     path: str = ""
     glob: str = ""
@@ -56,14 +58,13 @@ class ListFiles(ReadOnlyTool):
                 f"{Path(self.path, entry.name)}{'/' if entry.is_dir() else ''}" for entry in os.scandir(path)
             )
         if self.glob:
-            pattern = self.glob.replace("**/", "*")
-            files = [file for file in files if fnmatchcase(file, pattern) or fnmatchcase(file, f"*/{pattern}")]
+            files = list(filter(glob_matcher(self.glob, anywhere=True), files))
         lines = _folded(files, len(Path(under).parts) + 1, tool_context.limits.listed_files)
         return ToolResult("\n".join(lines) or "No files.", count(len(files), "file"))
 
 
 def _folded(files: list[str], shallowest: int, limit: int) -> list[str]:
-    """Every file, or else as many levels as fit, with a count for each folder below them."""
+    """Returns every file if they fit, or else as many levels as fit, with a count for each folder below them."""
     if len(files) <= limit:
         return files
     split = [file.split("/") for file in files]
@@ -78,6 +79,8 @@ def _folded(files: list[str], shallowest: int, limit: int) -> list[str]:
 
 
 class ReadFile(ReadOnlyTool):
+    """Shows a range of a file's lines, numbered."""
+
     name = "read_file"
     path: str
     start_line: int = 0
@@ -122,6 +125,8 @@ class ReadFile(ReadOnlyTool):
 
 
 class GitDiff(ReadOnlyTool):
+    """Shows what the task has changed so far."""
+
     name = "git_diff"
     path: str = ""
 

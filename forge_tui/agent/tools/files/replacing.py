@@ -27,12 +27,15 @@ class _Span(NamedTuple):
 
 
 def split_lines(text: str) -> list[str]:
-    """With their ends. Unlike `str.splitlines`, only LF ends a line."""
+    """Returns the lines with their ends. Unlike `str.splitlines`, only LF ends a line."""
     return re.findall(r"[^\n]*\n|[^\n]+", text)
 
 
 def replace_text(text: str, old: str, new: str, *, every: bool = False) -> ReplacedText:
-    """ForgeError, showing the real text where it can, unless `old` names one place or `every` is set."""
+    """Replaces `old` with `new` at its one place, or with `every` at all of them.
+
+    Raises ForgeError otherwise, showing the real text where it can.
+    """
     old, new = old.replace("\r\n", "\n"), new.replace("\r\n", "\n")
     exact = _exact(text, old, new)
     spans = exact or list(_loose(text, old, new))
@@ -56,7 +59,10 @@ def replace_text(text: str, old: str, new: str, *, every: bool = False) -> Repla
 
 
 def with_line_ends(before: str, after: str, default: str = "\n") -> str:
-    """`after`, given with LF: its lines that were in `before` keep their ends, and new ones take their neighbour's."""
+    """Returns `after`, which is given with LF, with the line ends of `before`.
+
+    Lines that were in `before` keep their ends, and new ones take their neighbour's.
+    """
     ends = set(_LINE_END.findall(before)) or {default}
     if len(ends) == 1:
         return after.replace("\n", ends.pop())
@@ -77,7 +83,7 @@ def _line_end_at(text: str, offset: int) -> str:
 
 
 def _exact(text: str, old: str, new: str) -> list[_Span]:
-    """With overlapping matches, since those are ambiguous too."""
+    """Finds the exact matches, overlapping ones included, since those are ambiguous too."""
     pattern = re.compile(r"(?:\r\n|(?<!\r)\n)".join(map(re.escape, old.split("\n"))))
     spans = []
     found = pattern.search(text)
@@ -88,7 +94,7 @@ def _exact(text: str, old: str, new: str) -> list[_Span]:
 
 
 def _loose(text: str, old: str, new: str) -> Iterator[_Span]:
-    """Whole lines that differ from `old` only in indentation and trailing space, and in one consistent way."""
+    """Finds whole lines that differ from `old` only in indentation and trailing space, and in one consistent way."""
     lines, sent = split_lines(text), old.removesuffix("\n").split("\n")
     stripped, wanted = [line.strip() for line in lines], [line.strip() for line in sent]
     uses_tabs = text.count("\n\t") > text.count("\n ")
@@ -109,7 +115,7 @@ def _indent(line: str) -> str:
 
 
 def _reindented(real: list[str], sent: list[str], new: str, uses_tabs: bool) -> str | None:
-    """`new` in the file's indentation, if one tab width and one shift turn all the sent lines into the real ones."""
+    """Returns `new` in the file's indentation, if one tab width and shift turn the sent lines into the real ones."""
     pairs = [(_indent(theirs), _indent(ours)) for theirs, ours in zip(real, sent, strict=True) if ours.strip()]
     shifts = {
         width: {len(theirs.expandtabs(width)) - len(ours.expandtabs(width)) for theirs, ours in pairs}

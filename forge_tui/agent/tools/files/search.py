@@ -1,4 +1,4 @@
-"""search_text, on `git grep`, which is there wherever forge-tui runs."""
+"""The `search_text` tool. It uses `git grep`, which is there wherever forge-tui runs."""
 
 import os
 import re
@@ -14,6 +14,7 @@ from forge_tui.agent.tools.files.source_redaction import redacted_source
 from forge_tui.agent.tools.tool import ToolContext, ToolResult
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.git import Git
+from forge_tui.base.globs import glob_matcher
 from forge_tui.base.redaction.credential_patterns import find_credentials
 from forge_tui.base.redaction.secret_names import is_secret_path
 from forge_tui.base.text import count
@@ -29,6 +30,8 @@ _SYNTAXES = ("--perl-regexp", "--extended-regexp", "--fixed-strings")
 
 
 class SearchText(ReadOnlyTool):
+    """Shows the lines that match a pattern, grouped by file."""
+
     name = "search_text"
     pattern: str
     path: str = ""
@@ -56,11 +59,13 @@ class SearchText(ReadOnlyTool):
             grep.append("-i")
 
         # Counting first keeps the second pass small, however much matches.
-        syntax, counted = _count(git, grep, self._pathspecs(path, tool_context))
+        syntax, counted = _count(git, grep, [] if path.is_dir() else [f":(literal){path.name}"])
+        prefix = Path(tool_context.boundary.name(start))
+        fits_glob = glob_matcher(self.glob if self.glob and path.is_dir() else "*", anywhere=True)
         counts = {
             name: int(number)
             for name, number in _COUNT.findall(counted)
-            if not tool_context.boundary.is_closed(start / name)
+            if fits_glob(str(prefix / name)) and not tool_context.boundary.is_closed(start / name)
         }
         notes = []
         if syntax == _SYNTAXES[-1]:
@@ -75,16 +80,7 @@ class SearchText(ReadOnlyTool):
         summary = f"{count(total, 'match', 'matches')} in {count(len(counts), 'file')}"
         if total > limit:
             notes.append(f"[{summary}; only some are shown. Narrow the pattern, or give a path or a glob.]")
-        prefix = Path(tool_context.boundary.name(start))
         return ToolResult("\n".join([*_by_file(tool_context, os.fsdecode(found), prefix), *notes]), summary)
-
-    def _pathspecs(self, path: Path, tool_context: ToolContext) -> list[str]:
-        if not path.is_dir():
-            return [f":(literal){path.name}"]
-        pattern = self.glob.removeprefix(f"{tool_context.boundary.name(path)}/")
-        if braces := re.fullmatch(r"(.*)\{(.*)\}(.*)", pattern):
-            return [f":(glob)**/{braces[1]}{choice}{braces[3]}" for choice in braces[2].split(",")]
-        return [f":(glob)**/{pattern}"] if pattern else []
 
 
 def _count(git: Git, grep: list[str], pathspecs: list[str]) -> tuple[str, str]:
@@ -104,7 +100,10 @@ def _by_file(tool_context: ToolContext, found: str, prefix: Path) -> Iterator[st
 
 
 def _redacted(tool_context: ToolContext, name: str, lines: dict[int, str]) -> dict[int, str]:
-    """Where a line may hold a secret, the whole file decides, as it does for read_file."""
+    """Returns the matched lines without secrets.
+
+    Where a line may hold a secret, the whole file decides, as it does for read_file.
+    """
     text = "\n".join(lines.values())
     if is_secret_path(name) or any(find_credentials(text)) or _MAYBE_IN_A_KEY.search(text):
         with suppress(ForgeError, IndexError):  # It is too large, or has changed since.

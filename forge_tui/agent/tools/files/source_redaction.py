@@ -20,7 +20,10 @@ def redacted_source(tool_context: ToolContext, name: str, text: str) -> str:
 
 
 def allow_source(tool_context: ToolContext, name: str, text: str) -> None:
-    """For text that is committed, or that the model wrote. A token with an issuer's prefix passes only in tests."""
+    """Tells the redactor to leave alone what looks secret in text that is committed, or that the model wrote.
+
+    A token with an issuer's prefix passes only in tests.
+    """
     is_fixture = is_test_material(name)
     found = (one for one in find_credentials(text) if is_fixture or not one.is_certain)
     tool_context.redactor.allow(text[one.start : one.end] for one in found)

@@ -1,4 +1,4 @@
-"""find_symbol."""
+"""The `find_symbol` tool."""
 
 from itertools import groupby
 
@@ -15,6 +15,8 @@ _LINE_CHARACTERS = 160
 
 
 class FindSymbol(ReadOnlyTool):
+    """Shows where a name is defined and used, from the code index."""
+
     name = "find_symbol"
     symbol: str = field(name="name")
     path: str = ""

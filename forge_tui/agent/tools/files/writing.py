@@ -1,4 +1,4 @@
-"""edit_file and write_file."""
+"""The `edit_file` and `write_file` tools."""
 
 import os
 import re
@@ -40,6 +40,8 @@ class NewContent(NamedTuple):
 
 
 class WritingTool(Tool):
+    """A tool that changes one file, atomically and after any approval."""
+
     effect = "writes"
     path: str
 
@@ -53,7 +55,7 @@ class WritingTool(Tool):
         return True
 
     def change(self, context: CallContext, name: str, before: bytes | None) -> NewContent:
-        """Blocks. `before` is None if there is no file yet."""
+        """Returns the file's new content, or raises ForgeError. `before` is None if there is no file yet."""
         raise NotImplementedError
 
     async def use(self, context: CallContext) -> ToolResult:
@@ -97,6 +99,8 @@ class WritingTool(Tool):
 
 
 class EditFile(WritingTool):
+    """Replaces a piece of a file's text."""
+
     name = "edit_file"
     old_text: str
     new_text: str
@@ -139,6 +143,8 @@ class EditFile(WritingTool):
 
 
 class WriteFile(WritingTool):
+    """Writes a whole file, unless that could lose lines that the model has not been shown."""
+
     name = "write_file"
     content: str
 

@@ -1,0 +1,27 @@
+"""The one meaning of a glob over a repository's paths."""
+
+from collections.abc import Callable
+from functools import lru_cache
+
+from forge_tui.base.errors import ForgeError
+
+_MOST_BRACE_FORMS = 1000
+
+
+@lru_cache(maxsize=256)
+def glob_matcher(glob: str, *, anywhere: bool = False, ignore_case: bool = False) -> Callable[[str], bool]:
+    """Returns a test of whether a path fits the glob, or lies in a folder that does.
+
+    `*` stays within a folder, `**` crosses folders, and `{a,b}` lists choices. The glob starts at the root, or with
+    `anywhere` in any folder. A name such as `app/[id]` also stands for itself.
+    """
+    from wcmatch import glob as wcglob
+
+    pattern = glob.strip("/").removeprefix("./")
+    start = "**/" if anywhere else ""
+    forms = [f"{start}{form}{end}" for form in (pattern, wcglob.escape(pattern)) for end in ("", "/**")]
+    flags = wcglob.GLOBSTAR | wcglob.BRACE | wcglob.DOTGLOB | (wcglob.IGNORECASE if ignore_case else wcglob.CASE)
+    try:
+        return wcglob.compile(forms, flags=flags, limit=_MOST_BRACE_FORMS).match
+    except Exception as error:  # wcmatch does not export the class of this error.
+        raise ForgeError(f"The glob `{glob[:80]}` cannot be used: {error}", "Give fewer `{a,b}` choices.") from error
