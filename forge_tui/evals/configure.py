@@ -29,6 +29,8 @@ _CONTEXT_ORDER = ("none", "grep", "symbols", "map")
 
 
 class EvalOptions(NamedTuple):
+    """What the person asked of an evaluation."""
+
     routes: Sequence[str] = ()
     models: Sequence[str] = ()
     repeats: int = 1
@@ -39,7 +41,10 @@ class EvalOptions(NamedTuple):
 
 
 def configure(folder: Path, eval_options: EvalOptions) -> tuple[EvalConfiguration, list[str]]:
-    """As yet without tasks, and with warnings. Runs trust their own repository, so only what is trusted goes in."""
+    """Returns a configuration that has no tasks yet, and warnings.
+
+    Runs trust their own repository, so only what is trusted goes in.
+    """
     repo = find_repo_or_none(folder)  # The built-in suite runs anywhere.
     root = repo.root if repo else folder
     untrusted = None if eval_options.trust else untrusted_claims(root)
@@ -70,7 +75,7 @@ def configure(folder: Path, eval_options: EvalOptions) -> tuple[EvalConfiguratio
 
 
 def endpoint() -> str:
-    """Only the host, since the rest of an address can hold a secret."""
+    """Returns the API's host unless it is the usual one. The rest of an address can hold a secret."""
     host = ""
     with suppress(ValueError):  # Connecting says what is wrong with it.
         host = urlsplit(os.environ.get("ANTHROPIC_BASE_URL", "")).hostname or ""
@@ -78,7 +83,10 @@ def endpoint() -> str:
 
 
 def _routes(contracts: Contracts, wanted: Sequence[str]) -> list[str]:
-    """`plain` is short for `eval-plain`. What a glob matches comes lightest first, as the first is the yardstick."""
+    """Returns the routes that the names and globs mean, lightest first, as the first is the control.
+
+    `plain` is short for `eval-plain`.
+    """
 
     def weight(name: str) -> tuple[int, int]:
         route = load_route(contracts, name)

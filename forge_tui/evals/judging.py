@@ -20,6 +20,8 @@ _SECONDS = 60
 
 
 class TrialVerdict(NamedTuple):
+    """How one run's work did on the hidden checks."""
+
     passed: int
     total: int
     detail: str = ""  # What is wrong.
@@ -86,7 +88,10 @@ async def _by_hidden_tests(task: SuiteTask, files: Files, runner: _TestRunner) -
 
 
 async def _by_mutants(task: SuiteTask, files: Files, runner: _TestRunner) -> TrialVerdict:
-    """The sound code gets a comment, which only a test that reads the source instead of running it would mind."""
+    """Judges written tests by the broken versions that they catch.
+
+    The sound code gets a comment, which only a test that reads the source instead of running it would mind.
+    """
     sound, total = task.files | _under("tests", files), len(task.mutants)
     if not await runner.passes(sound | {path: f"{sound[path]}# Unchanged.\n" for path in task.right_files}):
         return TrialVerdict(0, total, "The tests fail on the sound code.", advanced=True)

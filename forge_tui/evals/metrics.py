@@ -16,12 +16,12 @@ _WORD = re.compile(r"""[^\s"';|&<>]+""")
 
 
 def calls_of(state: RunState) -> list[ToolCallEntry]:
-    """Of every unit. Handing in a result is not a use of a tool."""
+    """Returns the tool calls of every unit. Of every unit. Handing in a result is not a use of a tool."""
     return [entry for entry in state.entries if isinstance(entry, ToolCallEntry) and entry.tool != "submit"]
 
 
 def calls_until(state: RunState, paths: list[str]) -> int | None:
-    """How many calls it took to open or edit one of these, by a file tool or by a command."""
+    """Returns how many calls it took to open or edit one of these, by a file tool or by a command."""
     for number, call in enumerate(calls_of(state), 1):
         words = _WORD.findall(f"{call.arguments.get('path', '')} {call.arguments.get('command', '')}")
         if any(f"/{word}".endswith(f"/{path}") for word in words for path in paths):
@@ -30,7 +30,7 @@ def calls_until(state: RunState, paths: list[str]) -> int | None:
 
 
 def _changed(state: RunState) -> set[str]:
-    """Until the steps of a plan have been gathered, only they have changes."""
+    """Returns the paths that a run changed. Until the steps of a plan have been gathered, only they have changes."""
     tasks = [state.task] if state.task and state.status == "completed" else state.tasks.values()
     return {file.path for task in tasks if task.changes for file in task.changes.files}
 
@@ -74,7 +74,7 @@ def measure(
 
 
 def classify_failure(task: EvalTask, state: RunState, verdict: TrialVerdict) -> FailureKind:
-    """The first rule that holds. They are a guide to which transcripts to read, not a diagnosis."""
+    """Returns the first kind of failure that fits. It is a guide to which transcripts to read, not a diagnosis."""
     right, changed = set(task.right_files), _changed(state)
     is_done, edits_code = state.status == "completed", task.kind not in ("ask", "tests")
     # A command that fails is news about the code, not trouble with a tool.

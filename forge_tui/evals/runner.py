@@ -16,7 +16,10 @@ from forge_tui.providers import Provider
 
 
 class EvalRunner(RunPool):
-    """Cancel `run` to stop. `on_outcome` is called as each run is judged. Hold `exclusively` from before it is made."""
+    """Runs an evaluation's missing trials.
+
+    Cancel `run` to stop. `on_outcome` is called as each run is judged. Hold `exclusively` from before it is made.
+    """
 
     def __init__(self, evaluation: Evaluation, model: Provider, on_outcome: Callable[[TrialOutcome], None]) -> None:
         self.outcomes = evaluation.outcomes()

@@ -51,6 +51,8 @@ class Trial(NamedTuple):
 
 
 class TrialOutcome(Struct):
+    """The measurements of one finished run."""
+
     number: int
     task: str
     kind: EvalTaskKind
@@ -82,6 +84,8 @@ class TrialOutcome(Struct):
 
 
 class Evaluation:
+    """The folder of one evaluation."""
+
     def __init__(self, folder: Path) -> None:
         self.id, self.folder = folder.name, folder
         self.configuration = _read(folder / _CONFIGURATION, EvalConfiguration)
@@ -99,7 +103,7 @@ class Evaluation:
 
     @classmethod
     def find(cls, name: str | None) -> "Evaluation":
-        """By the start or the end of its id. With no name, the latest."""
+        """Returns the evaluation whose id starts or ends with `name`, or with no name the latest."""
         folders = sorted(path.parent for path in state_folder().resolve().glob(f"evals/*/{_CONFIGURATION}"))
         if not folders:
             raise ForgeError("There are no evaluations yet.", "Start one: forge-tui eval")
@@ -118,13 +122,15 @@ class Evaluation:
         return {task.name: task for task in _read(self.folder / "tasks.json", list[EvalTask])}
 
     def trials(self) -> list[Trial]:
-        """Task by task, so that an evaluation which stops early has still tried every route on the same ones."""
+        """Returns the trials task by task, so that one which stops early has still tried every
+        route on the same ones.
+        """
         wanted = self.configuration
         settings = product(range(1, wanted.repeats + 1), wanted.tasks, wanted.models, wanted.routes)
         return [Trial(number, *setting) for number, setting in enumerate(settings, 1)]
 
     def place_of(self, number: int) -> Path:
-        """A number, because the agent can see this path and a task's name would be a hint."""
+        """Returns a trial's folder. It is named by number, because a task's name would be a hint to the agent."""
         return self.folder / "runs" / f"{number:04}"
 
     def outcomes(self) -> list[TrialOutcome]:
@@ -134,7 +140,7 @@ class Evaluation:
         write_json(self.place_of(outcome.number) / "outcome.json", outcome)
 
     def note_spent(self, usd: float) -> None:
-        """On stopping, for the report: runs that were cut short have cost money too."""
+        """Saves the total spent, which includes runs that were cut short."""
         write_json(self.folder / "spent.json", round(usd, 6))
 
     def noted_spend(self) -> float:

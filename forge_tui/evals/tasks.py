@@ -21,7 +21,7 @@ T = TypeVar("T")
 
 
 class Replacement(Struct, forbid_unknown_fields=True):
-    """Without `old`, `new` goes at the end of the file, which need not exist yet."""
+    """An edit to one file of a task. Without `old`, `new` goes at the end of the file, which need not exist yet."""
 
     path: str
     new: str = ""
@@ -60,6 +60,8 @@ class SuiteTask(Struct, tag=True, forbid_unknown_fields=True, omit_defaults=True
 
 
 class HistoryTask(Struct, tag=True):
+    """A task made from a commit, whose tests are its judge."""
+
     name: str
     request: str
     root: str

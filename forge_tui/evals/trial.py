@@ -37,6 +37,8 @@ _REFUSAL = Answer("reject", "Nobody is here to approve this. Do without it.")
 
 
 class TrialRunner:
+    """Runs one task once and judges the result."""
+
     def __init__(self, evaluation: Evaluation, trial: Trial, task: EvalTask, batch_budget: BatchBudget) -> None:
         self._evaluation, self._trial, self._task, self._purse = evaluation, trial, task, batch_budget
         self._place = evaluation.place_of(trial.number)
@@ -49,7 +51,7 @@ class TrialRunner:
             batch_budget.open_runs[trial.number] = read_journal(self._store.folder / run_id)
 
     async def finish(self, model: Provider) -> TrialOutcome | None:
-        """None if the evaluation's budget ran out first. Raises if the provider is down."""
+        """Runs the trial to its outcome, or to None if the budget ran out first. Raises if the provider is down."""
         if order := await self._next_order():
             metered = MeteredModel(model, self._purse, self._interrupted.touch)
             await metered.drive(
@@ -94,7 +96,7 @@ class TrialRunner:
         return stand_in
 
     def _tree_left_by(self, state: RunState) -> str:
-        """However a run ends, its work is on its branch."""
+        """Returns the tree of a run's work, which is on its branch however the run ended."""
         git, branch = self._repo.git, state.task.place.branch if state.task else ""
         return git.resolve(f"refs/heads/{branch}^{{tree}}") or git.resolve("HEAD^{tree}")
 

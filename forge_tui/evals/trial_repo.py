@@ -34,7 +34,7 @@ hooksPath = /dev/null
 
 
 def prefs_for(configuration: EvalConfiguration, model: str) -> Prefs:
-    """A model that is named does every unit, whatever the user's routing says."""
+    """Returns a trial's prefs. A model that is named does every unit, whatever the user's routing says."""
     prefs = configuration.prefs
     if model == OWN_TIERS:
         return prefs
@@ -61,13 +61,13 @@ def create_trial_repo(repo: Repo, task: EvalTask, configuration: EvalConfigurati
 
 
 def remove_trial_repo(repo: Repo) -> None:
-    """The repository has a folder to itself, which goes too."""
+    """Deletes a trial's repository and the folder around it."""
     for folder in (worktrees_folder(repo), repo.root.parent):
         shutil.rmtree(folder, ignore_errors=True)
 
 
 def copy_tree(tree: str, source: Git, target: Git) -> None:
-    """Only its own objects, so that nothing later can be dug out of the target."""
+    """Copies a tree's own objects and no others, so that nothing later can be dug out of the target."""
     target.raw(
         "index-pack", "--stdin", feed=source.raw("pack-objects", "--revs", "--stdout", feed=f"{tree}\n".encode())
     )

@@ -29,6 +29,8 @@ _SCORE = re.compile(r"\d{1,12}(\.\d+)?")
 
 
 class BacklogItem(Struct):
+    """One file of the backlog."""
+
     id: str
     title: str
     status: str
@@ -48,7 +50,10 @@ class BacklogItem(Struct):
 
 
 def read_backlog(root: Path) -> tuple[list[BacklogItem], list[FileProblem]]:
-    """Oldest first. A file's name is its ID, so that a copied file is another item."""
+    """Returns the items, oldest first, and the files that cannot be read.
+
+    A file's name is its ID, so that a copied file is another item.
+    """
     problems: list[FileProblem] = []
     items = []
     for path in markdown_in(root, FOLDER, problems):
@@ -84,7 +89,7 @@ def find_item(root: Path, prefix: str) -> BacklogItem:
 
 
 def find_open_item(root: Path, prefix: str) -> BacklogItem:
-    """One that may be started."""
+    """Returns the item whose ID starts with `prefix`, if it may be started."""
     item = find_item(root, prefix)
     if item.status in CLOSED:
         raise ForgeError(f"{item.id} is {item.status}.", f"Reopen it with `forge-tui backlog triage {item.id}`.")
@@ -97,7 +102,7 @@ def new_item_path(root: Path, title: str, now: datetime, taken: Container[str] =
 
 
 def add_item(root: Path, text: str) -> BacklogItem:
-    """The first line is the title. If it is too long for one, the body keeps all of it."""
+    """Writes a new item. The first line is the title. If it is too long for one, the body keeps all of it."""
     text = printable(text).strip()
     if not 0 < len(text) <= _MAX_LENGTH:
         raise ForgeError(f"An item needs from 1 to {_MAX_LENGTH:,} characters.", "Say what is to be done.")
@@ -115,7 +120,7 @@ def add_item(root: Path, text: str) -> BacklogItem:
 
 
 def changed_record(root: Path, path: str, **changes: str) -> dict[str, str]:
-    """`{path: text}` with those keys changed in place. Empty values are left alone."""
+    """Returns `{path: text}` with those keys changed in place. Empty values are left alone."""
     text = editable_text(root, path)
     for key, value in {**changes, "updated": format_timestamp()}.items():
         text = frontmatter.set_field(text, key, value, order=_ORDER) if value else text
@@ -123,13 +128,16 @@ def changed_record(root: Path, path: str, **changes: str) -> dict[str, str]:
 
 
 def drafted_record(root: Path, path: str, brief: str, route: str, score: float) -> dict[str, str]:
-    """The item with triage's proposal. The brief follows the person's words, and replaces none of them."""
+    """Returns the item with triage's proposal. The brief follows the person's words, and replaces none of them."""
     text = changed_record(root, path, proposed_route=route, score=frontmatter.Verbatim(f"{score:.1f}"))[path]
     return {path: f"{text}\nDrafted brief: {one_line(brief, 2000)}\n" if brief.strip() else text}
 
 
 def started_record(root: Path, item_id: str, task_id: str, done: bool) -> dict[str, str]:
-    """The item, pointing at its task. Nothing if it has been deleted or damaged since: that must not hold up a task."""
+    """Returns the item, pointing at its task.
+
+    Nothing if it has been deleted or damaged since: that must not hold up a task.
+    """
     try:
         path = find_item(root, item_id).path
         return changed_record(root, path, status="done" if done else "doing", promoted_to=task_id)

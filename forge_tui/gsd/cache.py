@@ -24,7 +24,10 @@ class _Entry(Struct, array_like=True):
 
 
 class ParseCache(Generic[T]):
-    """`with Cache(root, "counts", int) as cache: cache.get("ledger", [".gsd/ledger"], count_ledger)`"""
+    """A cache of values that are computed from files.
+
+    `with ParseCache(root, "counts", int) as cache: cache.get("ledger", [".gsd/ledger"], count_ledger)`
+    """
 
     def __init__(self, root: Path, name: str, kind: type[T]) -> None:
         self._root = os.fsencode(root.absolute())
@@ -48,7 +51,10 @@ class ParseCache(Generic[T]):
                 write_atomically(self._file, msgpack.encode(((self._root, self._readers), self._new)))
 
     def get(self, key: str, sources: Iterable[str], compute: Callable[[], T]) -> T:
-        """`sources` are paths from the root, present or not. A folder stands for all the Markdown under it."""
+        """Returns the cached value, or computes it if a source has changed.
+
+        `sources` are paths from the root, present or not. A folder stands for all the Markdown under it.
+        """
         entry = self._old.get(key)
         if entry and list(map(_stamp, entry.paths)) == entry.stamps:
             with suppress(MsgspecError, UnicodeError):
@@ -73,7 +79,7 @@ def _under(source: bytes) -> Iterator[bytes]:
 
 
 def _stamp(path: bytes | Path) -> int:
-    """The change time, which no editor or `touch` can set back."""
+    """Returns the change time, which no editor or `touch` can set back."""
     try:
         return os.stat(path).st_ctime_ns  # noqa: PTH116 (making a Path costs more than the call)
     except OSError:
@@ -81,6 +87,9 @@ def _stamp(path: bytes | Path) -> int:
 
 
 def _is_settled(stamp: int, now: int) -> bool:
-    """Two writes within one tick of the file system's clock get the same stamp."""
+    """Whether the stamp is old enough to trust.
+
+    Two writes within one tick of the file system's clock get the same stamp.
+    """
     tick = _SECOND // 50 if stamp % _SECOND else 2 * _SECOND
     return stamp + tick < now

@@ -20,7 +20,7 @@ _PADDING = re.compile(r"(?<=[A-Z-])0+(?=\d)")
 
 
 def slug(title: str) -> str:
-    """Empty if the title has no Latin letter or digit."""
+    """Returns a title as part of an ID, or "" if it has no Latin letter or digit."""
     letters = "".join(char for char in unicodedata.normalize("NFD", title.lower()) if not unicodedata.combining(char))
     first, *rest = [word for word in re.findall(r"[a-z0-9]+", letters) if not _FILLER.fullmatch(word)] or [""]
     joined: str = first[:_SLUG_LENGTH]
@@ -41,7 +41,7 @@ def timestamp_id(letter: str, title: str, now: datetime | None = None) -> str:
 
 
 def timestamp_ids(letter: str, title: str, now: datetime) -> Iterator[str]:
-    """One for each second from `now` on, so that the first which is free can be taken."""
+    """Yields an ID for each second from `now` on, so that the first which is free can be taken."""
     return (timestamp_id(letter, title, now + timedelta(seconds=later)) for later in count())
 
 
@@ -50,7 +50,10 @@ def new_task_id(title: str, now: datetime | None = None) -> str:
 
 
 def new_milestone_id(title: str, dialect: Dialect, taken: Iterable[str], now: datetime | None = None) -> str:
-    """GSD-2 cannot see timestamp IDs, so its folders go on counting. `taken` includes archived milestones."""
+    """Returns an unused ID for a milestone.
+
+    GSD-2 cannot see timestamp IDs, so its folders go on counting. `taken` includes archived milestones.
+    """
     if dialect == "forge":
         return timestamp_id("M", title, now)
     numbers = [int(found[1]) for name in taken if (found := re.match(r"[Mm](\d+)", name))]
@@ -58,10 +61,10 @@ def new_milestone_id(title: str, dialect: Dialect, taken: Iterable[str], now: da
 
 
 def canonical_id(name: str) -> str:
-    """The same for `s1`, `S01` and `S001`."""
+    """Returns the form in which `s1`, `S01` and `S001` are equal."""
     return _PADDING.sub("", name.upper())
 
 
 def id_sort_key(name: str) -> list[str | int]:
-    """A sort key that puts `S2` before `S10`, and numbered milestones before dated ones."""
+    """Returns a sort key that puts `S2` before `S10`, and numbered milestones before dated ones."""
     return [int(part) if index % 2 else part for index, part in enumerate(_DIGITS.split(name.upper()))]

@@ -18,7 +18,7 @@ MARKS: dict[Status, Span] = {
 
 
 def node_line(node: PlanNode) -> Line:
-    """Risk and dependencies are shown only while they matter."""
+    """Returns a node's row in the plan. Risk and dependencies are shown only while they matter."""
     tone: Tone = "muted" if node.settled else "plain"
     notes = []
     if node.problems:
@@ -45,6 +45,6 @@ def next_step_hint(project: ProjectPlan) -> str:
 
 
 def gsd2_warning(root: Path) -> list[Line]:
-    """For after a change by hand. Nothing unless GSD-2 keeps a database here."""
+    """Returns the warning to show after a change by hand, if GSD-2 keeps a database here."""
     text = "GSD-2 rebuilds its Markdown from gsd.db, and may undo this when it next runs."
     return [[Span(text, "warn")]] if (root / GSD / "gsd.db").exists() else []

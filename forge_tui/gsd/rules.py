@@ -13,6 +13,8 @@ _ORIGIN = re.compile(r"<!-- from (\w+) -->")
 
 
 class ProjectRule(NamedTuple):
+    """One rule, and where it came from."""
+
     text: str
     origin: str  # The candidate that it was made from, if any.
 

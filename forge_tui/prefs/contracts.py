@@ -22,6 +22,8 @@ _TITLE = re.compile(r"\A\s*# .*\n?")
 
 @dataclass(frozen=True)
 class Contract(Generic[T]):
+    """One contract: its prose, and its terms as a struct."""
+
     prose: str
     terms: T
 
@@ -37,7 +39,10 @@ class Contracts:
         self._loaded: dict[tuple[str, type], Contract[Any]] = {}
 
     def load(self, name: str, kind: type[T]) -> Contract[T]:
-        """A project's file replaces the keys that it names, and the prose if it has any."""
+        """Returns a contract with its terms checked against `kind`.
+
+        A project's file replaces the keys that it names, and the prose if it has any.
+        """
         if (name, kind) not in self._loaded:
             contract: Contract[T] | None = None
             for path in filter(None, [self._built_in.get(name), self._own.get(name)]):
@@ -48,16 +53,16 @@ class Contracts:
         return self._loaded[name, kind]
 
     def names(self, group: str = "") -> list[str]:
-        """The contracts in one subfolder, such as `routes`."""
+        """Returns the contracts in one subfolder, such as `routes`."""
         prefix = group and f"{group}/"
         return sorted(name.removeprefix(prefix) for name in self._built_in | self._own if name.startswith(prefix))
 
     def overridden(self) -> list[str]:
-        """The names of the project's own."""
+        """Returns the names of the project's own."""
         return sorted(self._own)
 
     def place_of(self, name: str, key: str) -> str:
-        """As `file:line`, or nothing unless the project's own file sets that key."""
+        """Returns `file:line` if the project's own file sets that key, or else ""."""
         if path := self._own.get(name):
             _, block, first_line = _parts_of(path)
             if key in load_yaml(block, dict[str, object], str(path)):
@@ -88,7 +93,7 @@ def _read(path: Path, kind: type[T], under: Contract[T] | None) -> Contract[T]:
 
 
 def _parts_of(path: Path) -> tuple[str, str, int]:
-    """The prose, the block, and the line on which the block begins."""
+    """Returns the prose, the block, and the line on which the block begins."""
     text = read_settings(path)
     openings = list(_OPENING.finditer(text))
     if not openings:

@@ -39,7 +39,7 @@ def unreadable_grants(root: Path) -> Iterator[ForgeError]:
 
 
 def append_lines(path: Path, lines: Iterable[str]) -> None:
-    """One appending write, so that two runs can save at once. A hand edit may have left the last line open."""
+    """Appends lines in one write, so that two runs can save at once. A hand edit may have left the last line open."""
     path.parent.mkdir(parents=True, exist_ok=True)
     is_open = path.is_file() and path.read_bytes()[-1:] not in (b"", b"\n")
     with path.open("a", encoding="utf-8") as file:

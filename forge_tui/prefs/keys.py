@@ -11,6 +11,8 @@ from forge_tui.prefs.schema import Address, Domain, Prefs
 
 
 class PrefKey(NamedTuple):
+    """A preference's type and default."""
+
     kind: Any
     default: Any
 
@@ -98,7 +100,10 @@ def likely_restriction(name: str, value: Any) -> str:
 
 
 def _guard_inside(value: Any) -> str:
-    """A misplaced brace can put a whole section inside another."""
+    """Returns the restricting key that a value holds, if any.
+
+    A misplaced brace can put a whole section inside another.
+    """
     for word, inner in value.items() if isinstance(value, dict) else ():
         if guard := _GUARD_WORDS.get(word.lower()) or _guard_inside(inner):
             return guard
@@ -106,7 +111,7 @@ def _guard_inside(value: Any) -> str:
 
 
 def suggestion(name: str) -> str:
-    """Also finds a key that is spelt right but sits in the wrong section."""
+    """Returns advice for an unknown key, also for one that is spelt right but sits in the wrong section."""
     misplaced = [known for known in KEYS if known.partition(".")[2] == name.rpartition(".")[2]]
     if misplaced:
         return f"Did you mean `{misplaced[0]}`?"
@@ -114,7 +119,7 @@ def suggestion(name: str) -> str:
 
 
 def validate_value(name: str, value: Any) -> Any:
-    """`value` as the key's type, where null is the default. Raises `ValueError`, saying what the key takes."""
+    """Returns `value` as the key's type, where null is the default. Raises `ValueError`, saying what the key takes."""
     key = key_of(name) or KEYS[name]
     if value is None:
         return key.default
@@ -127,7 +132,7 @@ def validate_value(name: str, value: Any) -> Any:
 
 
 def describe_schema(schema: dict[str, Any]) -> str:
-    """A key's JSON Schema in words."""
+    """Returns a key's JSON Schema in words."""
     if "enum" in schema:
         return "one of " + ", ".join(f"`{choice}`" for choice in schema["enum"])
     if "enum" in schema.get("items", ()):
@@ -148,7 +153,10 @@ def describe_schema(schema: dict[str, Any]) -> str:
 
 
 def needs_trust(name: str, value: Any, users_own: Any) -> bool:
-    """Only tightening is free, so a key that is added to the schema needs trust until it is listed here."""
+    """Whether a repository's value does nothing until it is trusted.
+
+    Only tightening is free, so a key that is added to the schema needs trust until it is listed here.
+    """
     if name in _HARMLESS or name.startswith(("ui.", "phases.")) or value == users_own:
         return False
     if name in _CAPS:

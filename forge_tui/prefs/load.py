@@ -21,6 +21,8 @@ _NO_RUN = "No run starts until that is mended."
 
 
 class LoadedPrefs(NamedTuple):
+    """The preferences in force, with where each came from and what was wrong in their files."""
+
     prefs: Prefs
     warnings: list[str]  # Each starts with its file and line.
     settings: dict[str, PrefSetting]  # What is in force, for every key.

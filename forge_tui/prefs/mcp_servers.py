@@ -30,7 +30,10 @@ Trust = Literal["trusted", "untrusted", "declined"]
 
 
 class McpServerDefinition(Struct, frozen=True, omit_defaults=True):
-    """Other programs read the same file, so keys that mean nothing here are passed over."""
+    """How to start or reach one server.
+
+    Other programs read the same file, so keys that mean nothing here are passed over.
+    """
 
     type: str = ""
     command: str = ""
@@ -52,6 +55,8 @@ class McpServerDefinition(Struct, frozen=True, omit_defaults=True):
 
 
 class ConfiguredServer(NamedTuple):
+    """A server's definition, with its source and whether it is trusted."""
+
     name: str
     definition: McpServerDefinition
     source: str
@@ -63,19 +68,24 @@ class ConfiguredServer(NamedTuple):
 
     @property
     def claim(self) -> str:
-        """In full, for the person who decides: a variable can run code as well as a command can."""
+        """What the person is asked to trust, in full: a variable can run code as well as a command can."""
         verb, given = ("reaches", self.definition.headers) if self.definition.url else ("runs", self.definition.env)
         extras = f" with {json.dumps(given)}" if given else ""
         return f"{self.source} has the MCP server {self.name}, which {verb} {self.definition.target}{extras}"
 
 
 class McpConfig(NamedTuple):
+    """All the configured servers, and what was wrong in their files."""
+
     servers: dict[str, ConfiguredServer]
     warnings: list[str]
 
 
 def configured_servers(root: Path, *, trust_all: bool = False) -> McpConfig:
-    """Never fails. Of two with one name the later file's wins, but an untrusted one never displaces another."""
+    """Returns the servers of every file, and never fails.
+
+    Of two with one name the later file's wins, but an untrusted one never displaces another.
+    """
     found = McpConfig({}, [])
     decisions = set(read_lines(grants_folder(root) / SERVER_DECISIONS))
     try:
@@ -97,7 +107,10 @@ def configured_servers(root: Path, *, trust_all: bool = False) -> McpConfig:
 
 
 def set_server_trust(root: Path, servers: Iterable[ConfiguredServer], trust: Trust) -> None:
-    """About servers of `.mcp.json`, exactly as they are now. Those in prefs are trusted with the rest of prefs."""
+    """Records the user's decision about servers of `.mcp.json`, exactly as they are now.
+
+    Those in prefs are trusted with the rest of prefs.
+    """
     append_lines(grants_folder(root) / SERVER_DECISIONS, [f"{trust} {server.digest}" for server in servers])
 
 
@@ -114,7 +127,7 @@ def read_definition(name: str, entry: object) -> McpServerDefinition:
 
 
 def write_server(root: Path, source: str, name: str, definition: McpServerDefinition | None) -> None:
-    """None removes it. Every other server stays as it is, and as trusted as it was."""
+    """Saves a server, or with None removes it. Every other server stays as it is, and as trusted as it was."""
 
     def changed(entries: dict[str, Any]) -> dict[str, Any]:
         others = {other: entry for other, entry in entries.items() if other != name}

@@ -33,7 +33,7 @@ def _object(properties: dict[str, Any]) -> dict[str, Any]:
 
 
 def generated_files(docs: Path) -> dict[Path, str]:
-    """The page keeps what is written by hand above its marker."""
+    """Returns the text of each generated file. The page keeps what is written by hand above its marker."""
     rows = ["## Keys", "", "| Key | Takes | Default | Meaning |", "|---|---|---|---|"]
     for name, key in (KEYS | {f"{section}.NAME": key for section, key in MAPS.items()}).items():
         schema = msgspec.json.schema(key.kind)

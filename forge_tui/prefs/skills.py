@@ -16,7 +16,7 @@ _Text = Annotated[str, Meta(pattern=r"[^\s./]")]
 
 
 class SkillTerms(Struct, forbid_unknown_fields=True):
-    """docs/skills.md says what each key means."""
+    """A skill's trigger and readers. docs/skills.md says what each key means."""
 
     summary: str = ""
     readers: list[Reader] = []
@@ -26,6 +26,8 @@ class SkillTerms(Struct, forbid_unknown_fields=True):
 
 
 class Skill(NamedTuple):
+    """A skill's prose, with its terms."""
+
     name: str
     prose: str
     terms: SkillTerms
@@ -50,7 +52,7 @@ def load_skill(contracts: Contracts, name: str) -> Skill:
 
 
 def load_skills(contracts: Contracts) -> tuple[list[Skill], list[str]]:
-    """With what is wrong in those that cannot be read, which hold up no other."""
+    """Returns the skills, and what is wrong in those that cannot be read, which hold up no other."""
     skills, problems = [], []
     for name in contracts.names("skills"):
         try:

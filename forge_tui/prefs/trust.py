@@ -14,12 +14,14 @@ from forge_tui.prefs.load import LoadedPrefs, PrefSetting, load_prefs
 
 
 class TrustClaims(NamedTuple):
+    """What a repository asks to be trusted with."""
+
     items: list[str]  # In words and in full, for the person who decides.
     digest: str  # A hash for each value and one for the contracts, so that the user's own edit can be added alone.
 
 
 def untrusted_claims(root: Path) -> TrustClaims | None:
-    """None if there is nothing to trust, or if all of it is trusted as it is now."""
+    """Returns what awaits the user's trust, or None if nothing does."""
     claimed = load_prefs(root, trusted=False).claimed
     items = [f"{source} sets {key} to {json.dumps(value, ensure_ascii=False)}" for key, value, source in claimed]
     hashes = [_hash_of(setting) for setting in claimed]
@@ -38,7 +40,10 @@ def grant_trust(root: Path, claims: TrustClaims) -> None:
 
 
 def trust_own_edit(root: Path, setting: PrefSetting) -> None:
-    """Whatever else the repository claims stays as trusted, or as untrusted, as it was."""
+    """Trusts a value that the user has just set.
+
+    Whatever else the repository claims stays as trusted, or as untrusted, as it was.
+    """
     append_lines(grants_folder(root) / TRUSTED, [_hash_of(setting)])
 
 
@@ -51,7 +56,7 @@ def _hash(value: object) -> str:
 
 
 def _content_hash(path: Path) -> str:
-    """A contract that cannot be read has no hash here, and is refused where it is loaded."""
+    """Returns a contract's hash. A contract that cannot be read has no hash here, and is refused where it is loaded."""
     with suppress(OSError):
         if path.is_file():
             with path.open("rb") as file:
@@ -60,5 +65,5 @@ def _content_hash(path: Path) -> str:
 
 
 def prefs_in_force(root: Path, *, trust: bool = False) -> LoadedPrefs:
-    """With the repository's own claims only if the user has trusted them, or gives `--trust`."""
+    """Loads the prefs, with the repository's own claims only if the user has trusted them or gives `--trust`."""
     return load_prefs(root, trusted=trust or not untrusted_claims(root))

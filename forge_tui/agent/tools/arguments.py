@@ -11,7 +11,7 @@ S = TypeVar("S", bound=msgspec.Struct)
 
 
 def schema_of(kind: type[msgspec.Struct]) -> Json:
-    """Returns a struct's JSON Schema without references, titles or empty defaults, since every request pays for them."""
+    """Returns a struct's JSON Schema without references, titles or empty defaults, which every request pays for."""
     (root,), named = msgspec.json.schema_components([kind], ref_template="{name}")
 
     def compact(node: Json) -> Json:

@@ -61,11 +61,12 @@ def _table(table: ReportTable) -> str:
 
 def _cell(cell: ReportCell) -> str:
     text = f'<a href="./{quote(cell.link)}">{_figure(cell.text)}</a>' if cell.link else _figure(cell.text)
-    return f'<td class="{cell.tone}{" long" * (len(cell.text) > _LONGEST_UNBROKEN)}">{text}</td>'
+    classes = f"{cell.tone} long" if len(cell.text) > _LONGEST_UNBROKEN else cell.tone
+    return f'<td class="{classes}">{text}</td>'
 
 
 def _figure(text: str) -> str:
-    """Its interval steps back, so that the estimate is what the eye finds."""
+    """Returns a figure as HTML, with its interval faint so that the estimate is what the eye finds."""
     return _INTERVAL.sub(r"<small>\g<0></small>", escape_html(text))
 
 

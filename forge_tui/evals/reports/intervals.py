@@ -23,7 +23,10 @@ def rate(shares: Sequence[float]) -> IntervalEstimate:
 
 
 def gain(shares: Sequence[float], control: Sequence[float]) -> IntervalEstimate:
-    """Newcombe's interval. It takes no credit for the tasks being the same, so it errs on the wide side."""
+    """Returns the difference from the control, with Newcombe's interval.
+
+    It takes no credit for the tasks being the same, so it errs on the wide side.
+    """
     (ours, our_low, our_high), (theirs, their_low, their_high) = _wilson(shares), _wilson(control)
     value = ours - theirs
     return IntervalEstimate(
@@ -32,7 +35,7 @@ def gain(shares: Sequence[float], control: Sequence[float]) -> IntervalEstimate:
 
 
 def mean(amounts: Sequence[float]) -> IntervalEstimate:
-    """Student's interval, for amounts that cannot be negative."""
+    """Returns the mean with Student's interval, for amounts that cannot be negative."""
     value, freedom = fmean(amounts), len(amounts) - 1
     if not freedom:
         return IntervalEstimate(value)
@@ -42,7 +45,7 @@ def mean(amounts: Sequence[float]) -> IntervalEstimate:
 
 
 def _wilson(shares: Sequence[float]) -> tuple[float, float, float]:
-    """Unlike the textbook interval, it does not shrink to nothing when every run passes."""
+    """Returns the share with Wilson's interval, which does not shrink to nothing when every run passes."""
     share, size = fmean(shares), len(shares)
     pull = _Z**2 / size
     centre = (share + pull / 2) / (1 + pull)

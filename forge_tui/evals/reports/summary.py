@@ -35,6 +35,8 @@ class ArmSummary(Struct):
 
 
 class EvalSummary(Struct):
+    """An evaluation's configuration, spending and results."""
+
     id: str
     folder: str
     configuration: EvalConfiguration

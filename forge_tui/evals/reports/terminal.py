@@ -28,7 +28,7 @@ def report_lines(summary: EvalSummary) -> list[Line]:
 
 
 def _drawn(bar: ChartBar) -> str:
-    """Solid as far as the interval's low end, shaded up to the estimate, and a whisker beyond it."""
+    """Draws a bar: solid as far as the interval's low end, shaded up to the estimate, and a whisker beyond it."""
     low, length, high = (round(share * _BAR_WIDTH) for share in (bar.low, bar.length, bar.high))
     whisker = "┤".rjust(high - length, "─") if high > length else ""
     return f"{'█' * low}{'▒' * (length - low)}{whisker}".ljust(_BAR_WIDTH)

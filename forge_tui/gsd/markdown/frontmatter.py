@@ -51,18 +51,25 @@ class Verbatim(str):
 
 
 class FrontmatterProblem(NamedTuple):
+    """Damage in frontmatter, with its line."""
+
     line: int
     message: str
 
 
 class MarkdownDocument(NamedTuple):
+    """A file's frontmatter and its body."""
+
     fields: FrontmatterFields
     body: str
     damage: FrontmatterProblem | None = None
 
 
 def parse(text: str) -> MarkdownDocument:
-    """Never fails. Text without frontmatter is all body; `damage` tells what no loose reading can repair."""
+    """Splits a text into frontmatter and body, and never fails.
+
+    Text without frontmatter is all body; `damage` tells what no loose reading can repair.
+    """
     text = text.removeprefix("\ufeff").replace("\r\n", "\n")
     damage = None
     if "<<<<<<< " in text and (conflict := _CONFLICT.search(text)):
@@ -84,7 +91,7 @@ def _as_text(value: Any) -> str:
 
 
 def _entries(lines: list[str], opener: re.Pattern[str]) -> list[tuple[re.Match[str], int, int]]:
-    """Each outermost line that `opener` matches, with the range of the lines that belong to it."""
+    """Returns each outermost line that `opener` matches, with the range of the lines that belong to it."""
     found: list[tuple[int, re.Match[str]]] = []
     for index, line in enumerate(lines):
         if (match := opener.match(line)) and (not found or len(match[1]) <= len(found[-1][1][1])):
@@ -147,14 +154,17 @@ def _unquoted(text: str) -> str:
 
 
 def render(fields: Mapping[str, Any], body: str = "", *, sort: bool = True) -> str:
-    """Forge sorts the top-level keys of a fragment. Plans and backlog items keep their own order."""
+    """Returns a document with these fields as its frontmatter.
+
+    Forge sorts the top-level keys of a fragment. Plans and backlog items keep their own order.
+    """
     keys = sorted(fields) if sort else list(fields)
     lines = [line for key in keys for line in _written(f"{key}:", fields[key], 0)]
     return "\n".join(["---", *lines, "---", ""]) + (f"\n{body}" if body else "")
 
 
 def _written(label: str, value: Any, indent: int) -> list[str]:
-    """`label` is a key with its colon, or a dash."""
+    """Returns the lines of one value. `label` is a key with its colon, or a dash."""
     head = " " * indent + label
     if isinstance(value, Verbatim):
         return [f"{head} {value}"]
@@ -174,7 +184,7 @@ def _written(label: str, value: Any, indent: int) -> list[str]:
 
 
 def set_field(text: str, key: str, value: Any, *, order: Sequence[str] = ()) -> str:
-    """Change one top-level key and nothing else. A new key goes last, or where `order` puts it."""
+    """Changes one top-level key and nothing else. A new key goes last, or where `order` puts it."""
 
     def change(lines: list[str]) -> None:
         spans = _spans(lines)
@@ -187,7 +197,7 @@ def set_field(text: str, key: str, value: Any, *, order: Sequence[str] = ()) -> 
 
 
 def append_rows(text: str, key: str, rows: Sequence[Mapping[str, Any]]) -> str:
-    """Add to the end of a top-level list, leaving every line that is there as it is."""
+    """Adds to the end of a top-level list, leaving every line that is there as it is."""
 
     def change(lines: list[str]) -> None:
         start, end = _spans(lines)[key]
@@ -200,7 +210,7 @@ def append_rows(text: str, key: str, rows: Sequence[Mapping[str, Any]]) -> str:
 
 
 def _spans(lines: list[str]) -> dict[str, tuple[int, int]]:
-    """Where each top-level key is, without the blank lines and comments that follow it."""
+    """Returns where each top-level key is, without the blank lines and comments that follow it."""
     spans = {}
     for match, start, end in _entries(lines, _KEY):
         while end > start and (not lines[end - 1] or lines[end - 1].startswith("#")):
@@ -210,7 +220,7 @@ def _spans(lines: list[str]) -> dict[str, tuple[int, int]]:
 
 
 def _edited(original: str, change: Callable[[list[str]], None]) -> str:
-    """Apply `change` to the lines of the frontmatter. The BOM and the line ends stay."""
+    """Applies `change` to the lines of the frontmatter. The BOM and the line ends stay."""
     text = original.removeprefix("\ufeff").replace("\r\n", "\n")
     before, lines, after = "---\n", [], f"---\n{text}"
     if parse(text).fields and (opening := _OPENING.match(text)) and (closing := _CLOSING.search(text, opening.end())):

@@ -18,7 +18,7 @@ _TRAILING_KIND = re.compile(rf"(?:^|\s{DASH}+\s+|[–—]\s*)(?:(?:milestone|sli
 
 
 def numbered_lines(text: str) -> list[tuple[int, str, bool]]:
-    """Each line's number, its text, and whether it is in a code fence. Blank lines and comments are dropped.
+    """Returns each line's number, its text, and whether it is in a code fence. Blank lines and comments are dropped.
 
     A fence or a comment that is never closed counts as text, so that it hides nothing.
     """
@@ -55,12 +55,12 @@ def first_heading(body: str) -> str:
 
 
 def heading_title(body: str, name: str) -> str:
-    """The first heading, without the ID and the kind of document."""
+    """Returns the first heading, without the ID and the kind of document."""
     return _TRAILING_KIND.sub("", bare_title(first_heading(body), name)).strip()
 
 
 def bare_title(text: str, name: str) -> str:
-    """Without the IDs in front, however often they are repeated."""
+    """Returns a title without the IDs in front, however often they are repeated."""
     own_id = re.escape(name)
     while True:
         marks = _LEADING_MARKS.match(text)

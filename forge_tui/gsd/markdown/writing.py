@@ -19,13 +19,13 @@ def escape_inline(text: str) -> str:
 
 
 def plain_title(text: str) -> str:
-    """Fit to stand in bold in front of a roadmap's tags."""
+    """Returns a title that is safe to put in bold in front of a roadmap's tags."""
     words = re.sub(r"\*{2,}", "*", one_line(text)).replace("|", "/")
     return bare_title(_TAG.sub(r"\1 -", words), "S01").rstrip("* ")
 
 
 def escape_paragraphs(text: str) -> str:
-    """No line of it can open a section or hide one. Code is indented instead of fenced."""
+    """Escapes text so that no line of it can open a section or hide one. Code is indented instead of fenced."""
     unfenced = _FENCED.sub(lambda found: "\n" + indent(found[1], "    "), printable(text))
     return _STRUCTURE.sub(r"\1\\", unfenced).rstrip().lstrip("\n")
 
@@ -35,7 +35,7 @@ def bullets(items: Sequence[str]) -> list[str]:
 
 
 def render_document(title: str, sections: Mapping[str, str | Sequence[str]]) -> str:
-    """A list becomes bullets. Empty sections are left out."""
+    """Returns a Markdown document with these sections. A list becomes bullets. Empty sections are left out."""
     return "\n\n".join([f"# {escape_inline(title)}", *section_texts(sections)]) + "\n"
 
 
@@ -47,7 +47,7 @@ def section_texts(sections: Mapping[str, str | Sequence[str]]) -> list[str]:
 
 
 def find_section(text: str, heading: str) -> str:
-    """What stands under the first heading that matches this pattern."""
+    """Returns what stands under the first heading that matches this pattern."""
     start, end = _span(text, heading) or (0, 0)
     return "\n".join(text.split("\n")[start:end]).rstrip().lstrip("\n")
 

@@ -6,6 +6,8 @@ from msgspec import Meta, Struct, field
 
 
 class Artifact(Struct):
+    """A file that a task must produce."""
+
     path: str
     provides: str = ""
     min_lines: Annotated[int, Meta(description="Fewer lines than this count as a stub.")] = 1
@@ -13,12 +15,16 @@ class Artifact(Struct):
 
 
 class KeyLink(Struct):
+    """A connection between two files that a task must make."""
+
     source: str = field(name="from")
     to: str
     via: Annotated[str, Meta(description="How, in a few words.")] = ""
 
 
 class MustHaves(Struct):
+    """What must be true of a task's result, beyond its checks."""
+
     truths: list[str] = []
     artifacts: list[Artifact] = []
     key_links: list[KeyLink] = []
@@ -29,12 +35,16 @@ class MustHaves(Struct):
 
 
 class LockedTest(Struct):
+    """A test that is written before the code, and then frozen."""
+
     given: str
     when: str
     then: str
 
 
 class PlannedTask(Struct):
+    """One step of a plan."""
+
     title: str
     id: str = ""
     goal: str = ""
@@ -49,6 +59,8 @@ class PlannedTask(Struct):
 
 
 class PlannedSlice(Struct):
+    """One entry of a roadmap."""
+
     title: str
     id: Annotated[str, Meta(description="S01, S02 and so on.")] = ""
     demo: Annotated[str, Meta(description="What a person can do or see once it is built, in one sentence.")] = ""
@@ -61,5 +73,7 @@ class PlannedSlice(Struct):
 
 
 class Roadmap(Struct):
+    """A milestone's slices."""
+
     slices: list[PlannedSlice]
     vision: str = ""

@@ -27,7 +27,10 @@ _QUOTED = re.compile(r""""[^"]*"|'[^']*'""")
 
 
 def unfinished_tasks(root: Path, parent: PlanNode) -> list[PlannedTask]:
-    """Raises ForgeError, with file and line, for a plan that must not be carried out as it stands."""
+    """Returns the steps that are still to do under `parent`.
+
+    Raises ForgeError, with file and line, for a plan that must not be carried out as it stands.
+    """
     listing = read_or_empty(root, parent.plan, []) if parent.plan else ""
     tasks: list[PlannedTask] = []
     for at, node in enumerate(parent.children):
@@ -68,7 +71,10 @@ def _read(root: Path, node: PlanNode, entry: str, before: str) -> PlannedTask:
 
 
 def _listed_checks(entry: str) -> list[str]:
-    """GSD-2's `Verify:` is as often a sentence. Where in doubt it is no check, and the executor still reads it."""
+    """Returns the commands in a plan's entry.
+
+    GSD-2's `Verify:` is as often a sentence. Where in doubt it is no check, and the executor still reads it.
+    """
     found = _VERIFY.findall(entry)
     return [code or bare.strip() for code, bare in found if not _SENTENCE.search(_QUOTED.sub("", bare.strip()))]
 
@@ -92,7 +98,10 @@ def _must_haves(path: str, text: str, fields: FrontmatterFields) -> MustHaves:
 
 
 def _is_record(path: str) -> bool:
-    """Forge's executors write these themselves. Ours may not, so they cannot be held to them."""
+    """Whether the path is in `.gsd/`.
+
+    Forge's executors write these themselves. Ours may not, so they cannot be held to them.
+    """
     return GSD in Path(path).parts
 
 

@@ -16,7 +16,7 @@ from forge_tui.gsd.tree.outline import Letter, read_outline
 
 
 def roadmap_text(name: str, title: str, vision: str, slices: Sequence[PlannedSlice], existing: str = "") -> str:
-    """A roadmap that exists only gains the slices."""
+    """Returns a milestone's ROADMAP. A roadmap that exists only gains the slices."""
     text = existing if existing.strip() else _opening(name, title, "Vision", vision)
     return _with_entries(text, "S", [line for planned in slices for line in _slice_lines(planned)])
 
@@ -28,7 +28,7 @@ def slice_plan_path(node: PlanNode) -> str:
 def task_plans(
     project: ProjectPlan, parent: PlanNode, goal: str, tasks: Sequence[PlannedTask], existing: str
 ) -> dict[str, str]:
-    """`{path: text}` for each task's own plan, and for the slice's, which lists them after those of `existing`."""
+    """Returns `{path: text}` for each task's own plan, and for the slice's, which lists them after `existing`."""
     text = existing if existing.strip() else _opening(parent.id, parent.title, "Goal", goal)
     lines = [line for task in tasks for line in _task_lines(task)]
     records = {slice_plan_path(parent): _with_entries(text, "T", lines)}
@@ -53,7 +53,7 @@ def task_text(task: PlannedTask, **identity: str) -> str:
 
 
 def loose_plan_text(name: str, title: str, approach: str, tasks: Sequence[PlannedTask], existing: str = "") -> str:
-    """A loose task's whole plan is one document. It is also what a person is asked to approve."""
+    """Returns a loose task's whole plan as one document, which is also what a person is asked to approve."""
     parts = [existing.rstrip() or f"# {name}: {escape_inline(title)}", escape_paragraphs(approach)]
     for task in tasks:
         facts = [
@@ -74,7 +74,10 @@ def _opening(name: str, title: str, label: str, aim: str) -> str:
 
 
 def _with_entries(text: str, letter: Letter, lines: list[str]) -> str:
-    """A checklist outranks other forms of listing, so entries in those are repeated in it, or they would vanish."""
+    """Returns the text with these checklist lines added.
+
+    A checklist outranks other forms of listing, so entries in those are repeated in it, or they would vanish.
+    """
     entries = read_outline(text.removeprefix("\ufeff").replace("\r\n", "\n"), letter)
     heading = "Slices" if letter == "S" else "Tasks"
     if all(entry.form == "checklist" or (entry.form == "table" and entry.in_section) for entry in entries):
@@ -113,7 +116,7 @@ def _facts(task: PlannedTask) -> list[str]:
 
 
 def _quoted(value: Any, key: str = "") -> Any:
-    """Forge's reader of plans, unlike that of its stores, wants quoted strings, bare numbers and no blocks."""
+    """Returns a value as Forge's reader of plans wants it: quoted strings, bare numbers and no blocks."""
     if isinstance(value, dict):
         return {name: _quoted(item, name) for name, item in value.items()}
     if isinstance(value, list) and key != "stub_patterns":

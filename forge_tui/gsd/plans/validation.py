@@ -21,7 +21,7 @@ _BREAKS_A_TAG = re.compile(r"[,`|]")
 
 
 def assign_ids(items: Sequence[Item], letter: Letter, taken: Iterable[str] = ()) -> list[Item]:
-    """Under IDs that follow all of `taken`, and with titles that are only text."""
+    """Returns the items under IDs that follow all of `taken`, and with titles that are only text."""
     ids = fresh_ids(letter, taken, len(items))
     renamed = dict(zip(_names(items, ids), ids, strict=True))
     return [
@@ -43,7 +43,7 @@ def fresh_ids(letter: Letter, taken: Iterable[str], amount: int) -> list[str]:
 def plan_problems(
     items: Sequence[Item], letter: Letter, taken: Collection[str] = (), standing: Collection[str] = ()
 ) -> list[str]:
-    """`standing` are those of `taken` that an entry may depend on."""
+    """Returns what is wrong with a plan. `standing` are those of `taken` that an entry may depend on."""
     noun = "slice" if letter == "S" else "task"
     if not 0 < len(items) <= MOST_ENTRIES:
         return [f"A plan has from 1 to {MOST_ENTRIES} {noun}s, and this has {len(items)}."]
@@ -62,7 +62,7 @@ def plan_problems(
 
 
 def is_writable_path(path: str) -> bool:
-    """In the repository, and outside the folders of git and of the plans."""
+    """Whether a path is in the repository, and outside the folders of git and of the plans."""
     return not _OUTSIDE.match(path)
 
 
@@ -83,7 +83,10 @@ def _own_problems(item: PlannedTask | PlannedSlice, known: set[str]) -> list[str
 
 
 def _names(items: Sequence[Item], ids: Sequence[str]) -> list[str]:
-    """One without an ID goes by that which it will get, unless another entry uses that."""
+    """Returns the name by which each item is depended on.
+
+    One without an ID goes by that which it will get, unless another entry uses that.
+    """
     given = {_key(item.id) for item in items}
     spare = [f"{name}'" if name in given else name for name in map(_key, ids)]
     return [_key(item.id) or name for item, name in zip(items, spare, strict=True)]

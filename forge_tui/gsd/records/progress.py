@@ -23,7 +23,7 @@ _STATUS = re.compile(r"[\s*_>-]*status[*_ \t]*:[*_ \t]*(pending|planned|to ?do|n
 
 
 def task_file(project: ProjectPlan, task: PlanNode, kind: str) -> str:
-    """Where a task's file of that kind goes: beside its others, or else where the dialect puts it."""
+    """Returns where a task's file of that kind goes: beside its others, or else where the dialect puts it."""
     folder, _, name = task.stem.rpartition("/")
     is_unplaced = not (task.plan or task.summary) and folder.endswith("/tasks") and folder != LOOSE_TASKS
     return (
@@ -32,7 +32,10 @@ def task_file(project: ProjectPlan, task: PlanNode, kind: str) -> str:
 
 
 def task_finished_records(root: Path, project: ProjectPlan, task: PlanNode, summary: str) -> dict[str, str]:
-    """Forge and GSD-2 look in three places between them: the SUMMARY, the tick and the plan's `status`."""
+    """Returns the files that mark a task as done.
+
+    Forge and GSD-2 look in three places between them: the SUMMARY, the tick and the plan's `status`.
+    """
     records = {task.summary or task_file(project, task, "SUMMARY"): summary, **tick_records(root, project, task)}
     if task.plan and (project.dialect == "forge" or parse(editable_text(root, task.plan)).fields.text("status")):
         records |= task_status_records(root, project, task, "DONE")

@@ -13,6 +13,8 @@ from forge_tui.gsd.markdown.writing import escape_inline
 
 
 class ReviewRemark(NamedTuple):
+    """One finding of a review, and what became of it."""
+
     text: str
     where: str
     outcome: str = ""
@@ -28,6 +30,8 @@ class ReviewSection(NamedTuple):
 
 
 class DemoCase(NamedTuple):
+    """One thing to try in a demo, and what should happen."""
+
     action: str
     expected: str
 
@@ -52,7 +56,10 @@ def uat_text(name: str, title: str, prerequisite: str, cases: Sequence[DemoCase]
 
 
 def backlog_records(root: Path, remarks: Sequence[ReviewRemark], origin: Mapping[str, str]) -> dict[str, str]:
-    """An item for each remark that the backlog does not have yet. `origin` has `source`, and may have `milestone`."""
+    """Returns an item for each remark that the backlog does not have yet.
+
+    `origin` has `source`, and may have `milestone`.
+    """
     known = {item.title for item in read_backlog(root)[0]}
     records: dict[str, str] = {}
     now = datetime.now(UTC)

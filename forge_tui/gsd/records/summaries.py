@@ -26,7 +26,7 @@ def task_records(
     files: Sequence[str],
     item: str | None = None,
 ) -> dict[str, str]:
-    """A loose task's BRIEF and SUMMARY. Only Forge has loose tasks, so they take its form in every folder.
+    """Returns a loose task's BRIEF and SUMMARY. Only Forge has loose tasks, so they take its form in every folder.
 
     A BRIEF that is already there may have been edited by hand, and is left alone.
     """
@@ -50,7 +50,10 @@ def summary_text(
     files: Sequence[str] = (),
     dialect: Dialect = "forge",
 ) -> str:
-    """`identity` opens the frontmatter, and has at least `id`. Only verified work is said to have passed."""
+    """Returns a SUMMARY.
+
+    `identity` opens the frontmatter, and has at least `id`. Only verified work is said to have passed.
+    """
     result = {"verified": _PASSED[dialect], "failed": "fail"}.get(verification, verification)
     fields: dict[str, object] = {
         **identity,
@@ -83,7 +86,7 @@ def summary_text(
 def continue_text(
     key: str, done: Mapping[str, str], remaining: Mapping[str, str], decisions: Sequence[str], next_action: str
 ) -> str:
-    """Where a person or a fresh unit can carry on. `done` and `remaining` are titles by ID."""
+    """Returns the note from which a person or a fresh unit can carry on. `done` and `remaining` are titles by ID."""
     milestone, _, slice_id = key.partition("/")
     fields = {"milestone": milestone, "slice": slice_id, "task": next(iter(remaining), "")}
     progress = {"step": len(done), "total_steps": len(done) + len(remaining), "saved_at": format_timestamp()}

@@ -10,6 +10,8 @@ from forge_tui.gsd.tree.model import FileProblem
 
 
 class StoreSummary(Struct):
+    """How many entries each store has, and what cannot be read."""
+
     counts: dict[str, int]  # `ledger`, `decisions` and `memories`.
     problems: list[FileProblem]
 

@@ -29,6 +29,8 @@ _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
 
 class Decision(Struct):
+    """One recorded choice, with its reason."""
+
     when: str = ""
     scope: str = ""
     decision: str = ""
@@ -41,7 +43,7 @@ class Decision(Struct):
 
     @property
     def identity(self) -> tuple[str, ...]:
-        """Forge's, as it reads once it has been through a table."""
+        """What Forge compares decisions by, as it reads once it has been through a table."""
         return tuple(" ".join(text.split()) for text in (self.when, self.decision, self.choice))
 
     def row(self) -> dict[str, str]:
@@ -65,7 +67,7 @@ def read_decisions(root: Path) -> StoreContents[Decision]:
 
 
 def missing_from(held: Iterable[Decision], wanted: Iterable[Decision]) -> list[Decision]:
-    """A decision that is written twice counts twice."""
+    """Returns those of `wanted` that `held` lacks. A decision that is written twice counts twice."""
     left = Counter(decision.identity for decision in held)
     missing = []
     for decision in wanted:

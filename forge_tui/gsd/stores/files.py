@@ -21,6 +21,8 @@ _BUCKET_MEMBER = re.compile(r"^<!-- unit:(\S+) -->\n(?:## .*\n)?", re.MULTILINE)
 
 
 class StoreLayout(NamedTuple):
+    """Where one store keeps its files."""
+
     folder: str
     monolith: str  # Also where the projection goes.
     buckets: tuple[str, ...] = ()  # Rollups that are kept outside the folder.
@@ -38,6 +40,8 @@ STORES = (LEDGER, DECISIONS, MEMORY)
 
 
 class Fragment(NamedTuple):
+    """One unit's part of a store."""
+
     unit: str
     path: str  # Of the rollup, if it is in one.
     fields: FrontmatterFields
@@ -46,6 +50,8 @@ class Fragment(NamedTuple):
 
 @dataclass
 class StoreFiles:
+    """All the files of one store, as they were read."""
+
     store: StoreLayout
     fragments: list[Fragment] = field(default_factory=list)
     orphan: str = ""
@@ -55,6 +61,8 @@ class StoreFiles:
 
 @dataclass
 class StoreContents(Generic[E]):
+    """A store's entries, with the files that they came from."""
+
     files: StoreFiles
     entries: list[E]  # In the order of the projection.
     retired: list[E]  # Pruned, forgotten or superseded. The files still hold them.
@@ -91,7 +99,10 @@ def read_files(root: Path, store: StoreLayout) -> StoreFiles:
 
 
 def _group_members(path: str, text: str, problems: list[FileProblem]) -> _Texts:
-    """A wrong size or count is reported, and whatever lies between the markers is still read."""
+    """Splits a rollup into its fragments.
+
+    A wrong size or count is reported, and whatever lies between the markers is still read.
+    """
     data, position, members = text.encode(), 0, {}
     while start := _GROUP_MEMBER.search(data, position):
         marker, end = b"\n<!-- forge:endunit id=%s -->" % start[1], start.end() + int(start[2])
@@ -122,7 +133,7 @@ def markdown_in(root: Path, folder: str, problems: list[FileProblem]) -> list[st
 
 
 def editable_text(root: Path, path: str) -> str:
-    """A file as it is on disk, BOM and line ends included, or nothing. A damaged one is never written over."""
+    """Returns a file as it is on disk, BOM and line ends included, or nothing. A damaged one is never written over."""
     problems: list[FileProblem] = []
     if damage := parse(read_or_empty(root, path, problems)).damage:
         problems.append(FileProblem(path, damage.line, f"{damage.message}."))
@@ -132,7 +143,10 @@ def editable_text(root: Path, path: str) -> str:
 
 
 def with_checksum(projection: str) -> str:
-    """The last line lets us tell a stale projection, which may be replaced, from one that somebody has edited."""
+    """Returns a projection with its checksum.
+
+    The last line lets us tell a stale projection, which may be replaced, from one that somebody has edited.
+    """
     return f"{projection}\n<!-- Rebuilt by forge-tui from the fragments: {zlib.crc32(projection.encode()):08x} -->\n"
 
 

@@ -18,6 +18,8 @@ _PROJECTED = re.compile(r"(?:\*\*(.*)\*\*(?:\n|$))?(?:Completed: *(.*))?")
 
 
 class LedgerEntry(Struct):
+    """What one finished milestone or loose task delivered."""
+
     id: str
     title: str
     completed_at: str
@@ -41,7 +43,7 @@ def oldest_first(entries: list[LedgerEntry]) -> list[LedgerEntry]:
 
 
 def entry_from_summary(root: Path, milestone: PlanNode) -> LedgerEntry:
-    """For a finished milestone that has no entry, as none has in a folder of GSD-2."""
+    """Makes an entry for a finished milestone that has none, as none has in a folder of GSD-2."""
     summary = frontmatter.parse(read_or_empty(root, milestone.summary, [])).fields
     slices = [f"{part.id} — {part.title}" for part in milestone.children]
     key_files, key_decisions = summary.texts("key_files"), summary.texts("key_decisions")
@@ -56,7 +58,7 @@ def _from_fragment(fragment: Fragment) -> LedgerEntry:
 
 
 def _from_monolith(text: str) -> list[LedgerEntry]:
-    """A second section about the same unit is more of the same entry."""
+    """Returns the entries of a LEDGER.md. A second section about the same unit is more of the same entry."""
     lines = text.split("\n")
     prose = numbered_lines(text)
     starts = [(number, found) for number, line, fenced in prose if not fenced and (found := _HEADING.fullmatch(line))]

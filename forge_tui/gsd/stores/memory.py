@@ -33,6 +33,8 @@ _ORPHAN_FIELD = re.compile(r"^- (\w+): *(.*)", re.MULTILINE)
 
 
 class Memory(Struct):
+    """One remembered fact, with how often and how lately it was of use."""
+
     id: str  # Unique only within its unit.
     unit: str  # Empty for one that only the monolith holds.
     category: str
@@ -53,7 +55,7 @@ class Memory(Struct):
 
 
 def normalised_text(text: str) -> str:
-    """The same for texts that differ only in case, spacing, quotes or a full stop."""
+    """Returns a form that is the same for texts that differ only in case, spacing, quotes or a full stop."""
     return " ".join(re.sub(r"""["'`*]|[.,;!](?=\s|$)""", "", text.casefold()).split())
 
 
@@ -115,7 +117,7 @@ def _from_monolith(text: str, form: re.Pattern[str]) -> list[Memory]:
 
 
 def _unreadable(monolith: str, read: set[str]) -> list[FileProblem]:
-    """An entry in a form that we do not know must not go unnoticed, least of all by a migration."""
+    """Reports entries in a form that we do not know, which a migration must not pass over."""
     return [
         FileProblem(
             MEMORY.monolith, number, f"{found[1]} cannot be read. Write it as `- [{found[1]}] (category) text`."
@@ -126,7 +128,7 @@ def _unreadable(monolith: str, read: set[str]) -> list[FileProblem]:
 
 
 def _apply_stats(memories: list[Memory], fragments: list[Fragment]) -> None:
-    """A stat is about the fact in its own file. Failing that, about the only one with that ID."""
+    """Applies each stat to the fact in its own file, or failing that to the only one with that ID."""
     by_id = defaultdict(list)
     for memory in memories:
         by_id[memory.id].append(memory)

@@ -35,6 +35,8 @@ _IGNORE_FILE = ".gsd/.gitignore"
 
 
 class StoreMigration(NamedTuple):
+    """What migrating one monolith did."""
+
     source: str
     moved: int
     entries: int  # In the store afterwards, read back from the fragments alone.
@@ -79,7 +81,7 @@ def _migrate_store(
 
 
 def _substance(contents: StoreContents[Any]) -> list[str]:
-    """Every field of every entry, except where it is kept and what depends on the clock."""
+    """Returns every field of every entry, except where it is kept and what depends on the clock."""
     blank = {"path": "", "unit": "", "strength": 0}
     entries = (*contents.entries, *contents.retired)
     return sorted(
@@ -88,7 +90,7 @@ def _substance(contents: StoreContents[Any]) -> list[str]:
 
 
 def _back_up(root: Path, monolith: str) -> str:
-    """An earlier copy that differs is kept too."""
+    """Copies a monolith, and returns the copy's path. An earlier copy that differs is kept too."""
     content = (root / monolith).read_bytes()
     names = chain([f"{monolith}.bak"], (f"{monolith}.{number}.bak" for number in count(2)))
     backup = next(name for name in names if not _holds_other(root / name, content))
@@ -101,7 +103,7 @@ def _holds_other(path: Path, content: bytes) -> bool:
 
 
 def _recover_bullets(root: Path) -> list[StoreMigration]:
-    """Forge's own migration leaves decisions that were written as bullets behind in its backup."""
+    """Migrates the decisions that Forge's own migration left in its backup because they were written as bullets."""
     backup = f"{DECISIONS.monolith}.bak"
     bullets = [decision for decision in parse_decisions(read_or_empty(root, backup, []), backup) if not decision.choice]
     contents = read_decisions(root)

@@ -18,7 +18,10 @@ _VOLATILE = re.compile(r"^(?:\| \d+ \||<!-- gsd-auto-memory .*|<!-- Rebuilt by .
 def refresh_projection(
     root: Path, contents: StoreContents[E], project: Callable[[list[E]], str], limit: int | None = None
 ) -> None:
-    """Only a file that git ignores is written, so reading never shows in `git status`. Nor does it ever fail."""
+    """Rewrites a store's projection, and never fails.
+
+    Only a file that git ignores is written, so reading never shows in `git status`.
+    """
     files = contents.files
     path = root / files.store.monolith
     if contents.unmigrated or files.problems or path.is_symlink() or version_problem(root):

@@ -13,7 +13,7 @@ _HEADING = "Notes from earlier work on this project, strongest first. They may b
 
 
 def memories_for_prompt(root: Path, tokens: int) -> str:
-    """Each fact once and with its source, in at most `tokens`. Nothing if there is none."""
+    """Returns each fact once and with its source, in at most `tokens`. Nothing if there is none."""
     room = tokens * _CHARACTERS_PER_TOKEN - len(_HEADING)
     lines, seen = [], set()
     for memory in read_memory(root).entries:
@@ -27,7 +27,7 @@ def memories_for_prompt(root: Path, tokens: int) -> str:
 
 
 def decisions_for_prompt(root: Path, about: str, known: str = "") -> str:
-    """The few that share most words with `about`, the later first. Those that `known` states are left out."""
+    """Returns the few that share most words with `about`, the later first. Those that `known` states are left out."""
     wanted = _words(about)
     unknown = [entry for entry in read_decisions(root).entries if one_line(entry.decision) not in known]
     lines = [one_line(" → ".join(filter(None, [entry.decision, entry.choice])), 400) for entry in reversed(unknown)]

@@ -39,6 +39,8 @@ _TENTATIVE, _CONFIRMED = 0.7, 0.85
 
 
 class Lesson(Struct):
+    """Something that a unit learnt, to be kept as a memory."""
+
     text: Annotated[str, Meta(description="One lasting fact about this project that the code does not make obvious.")]
     category: Literal["gotcha", "convention", "architecture", "pattern", "environment", "preference"] = "gotcha"
 
@@ -67,7 +69,10 @@ def sanitise_record(text: str, current: str, redactor: Redactor) -> str:
 
 
 def resolve_inside(root: Path, path: str) -> Path:
-    """A clone can hold links, and we change no file through one that leads out. `.gsd` itself may be a link."""
+    """Returns the real path, and refuses one that leaves `.gsd/`.
+
+    A clone can hold links, and we change no file through one that leads out. `.gsd` itself may be a link.
+    """
     home = root / GSD if path.startswith(f"{GSD}/") else root
     if not Path(os.path.realpath(root / path)).is_relative_to(home.resolve()):
         raise ForgeError(f"{path} leads out of {home} through a link.", "Replace the link with what it points to.")
@@ -77,7 +82,7 @@ def resolve_inside(root: Path, path: str) -> Path:
 def ledger_record(
     root: Path, task_id: str, *, title: str, summary: str, files: Sequence[str], now: datetime | None = None
 ) -> dict[str, str]:
-    """For a finished loose task. Nothing if the stores are of a newer version than ours."""
+    """Returns the ledger fragment of a finished loose task, or nothing if the stores are newer than we can write."""
     key_files = [printable(path) for path in files if not path.startswith(".gsd/")][:_MAX_KEY_FILES]
     entry = LedgerEntry(
         task_id, one_line(title), format_timestamp(now), key_files=key_files, body=printable(summary).strip()
@@ -86,7 +91,7 @@ def ledger_record(
 
 
 def append_rows_record(root: Path, store: StoreLayout, unit: str, **lists: Sequence[Row]) -> dict[str, str]:
-    """A unit's fragment with more rows. Whatever it already holds stays as it is."""
+    """Returns a unit's fragment with more rows. Whatever it already holds stays as it is."""
     text = editable_text(root, store.path(unit))
     if not text.strip():
         return {store.path(unit): frontmatter.render({**lists, "unit_id": unit})}
@@ -96,7 +101,7 @@ def append_rows_record(root: Path, store: StoreLayout, unit: str, **lists: Seque
 
 
 def decision_record(root: Path, unit: str, decisions: Sequence[Decision]) -> dict[str, str]:
-    """Those that the store does not hold yet."""
+    """Returns those that the store does not hold yet."""
     new = missing_from(read_decisions(root).entries, decisions)
     rows = [decision.row() for decision in new]
     return append_rows_record(root, DECISIONS, unit, decisions=rows) if rows and not version_problem(root) else {}
@@ -144,13 +149,16 @@ def edit_record(root: Path, old: Memory, text: str) -> tuple[str, dict[str, str]
 
 
 def _home_of(memory: Memory, when: str) -> str:
-    """Rollups, orphans and monoliths are never written, so a change to what they hold gets a fragment of its own."""
+    """Returns the unit whose fragment takes a change to this memory.
+
+    Rollups, orphans and monoliths are never written, so a change to what they hold gets a fragment of its own.
+    """
     is_loose = memory.path == MEMORY.path(memory.unit) and memory.unit != ORPHAN
     return memory.unit if is_loose else f"ask-edit-{re.sub(r'[^0-9]', '', when)}"
 
 
 def _next_number(contents: StoreContents[Memory]) -> int:
-    """Above every other, because a fragment's ID hides an orphan that has the same one."""
+    """Returns a number above every other, because a fragment's ID hides an orphan that has the same one."""
     found = (re.fullmatch(r"MEM(\d{1,9})", memory.id) for memory in (*contents.entries, *contents.retired))
     return max((int(number[1]) for number in found if number), default=0) + 1
 
@@ -161,7 +169,10 @@ def fact_row(memory: Memory) -> Row:
 
 
 def seed_row(memory: Memory, when: str) -> Row:
-    """Forge's versions disagree on the name of the confidence, so both are written."""
+    """Returns a new memory's first stat.
+
+    Forge's versions disagree on the name of the confidence, so both are written.
+    """
     confidence = round(memory.confidence, 4)
     return stat_row(
         "seed", memory, when, memory.unit, confidence=confidence, confidence_base=confidence, hits=memory.hits

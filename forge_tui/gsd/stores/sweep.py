@@ -34,7 +34,7 @@ _FolderName = Annotated[str, Meta(pattern=r"\A\w[\w.-]*\Z")]
 
 
 class SweepCandidates(NamedTuple):
-    """Each memory and decision comes with the reason."""
+    """What a sweep would retire or archive. Each memory and decision comes with the reason."""
 
     memories: list[tuple[Memory, str]]
     decisions: list[tuple[Decision, str]]
@@ -60,7 +60,10 @@ def find_sweep_candidates(root: Path) -> SweepCandidates:
 
 
 def _spent(memories: list[Memory]) -> list[tuple[Memory, str]]:
-    """They come strongest first, so of repeated ones the strongest stays."""
+    """Returns the memories to retire, each with the reason.
+
+    They come strongest first, so of repeated ones the strongest stays.
+    """
     kept: dict[str, Memory] = {}
     spent = []
     for memory in memories:
@@ -72,7 +75,7 @@ def _spent(memories: list[Memory]) -> list[tuple[Memory, str]]:
 
 
 def _superseded(decisions: list[Decision]) -> list[tuple[Decision, str]]:
-    """Those that another names as superseded, and those whose question was answered again later."""
+    """Returns those that another names as superseded, and those whose question was answered again later."""
     named: dict[str, str] = {}
     answers = defaultdict(list)
     for decision in decisions:
@@ -95,7 +98,7 @@ def _superseded(decisions: list[Decision]) -> list[tuple[Decision, str]]:
 
 
 def _age(decision: Decision) -> tuple[int, str]:
-    """`when` is often a phrase, which says nothing about order."""
+    """Returns a key that sorts decisions by age. `when` is often a phrase, which says nothing about order."""
     number, date = re.search(r"\d{1,9}", decision.label), re.search(r"\d{4}-\d\d-\d\d", decision.when)
     return int(number[0]) if number else 0, date[0] if date else ""
 
@@ -127,7 +130,7 @@ def apply_sweep(root: Path, clutter: SweepCandidates) -> str:
 
 
 def find_sweep(root: Path, prefix: str) -> str:
-    """With no prefix, the latest."""
+    """Returns the sweep whose name starts with `prefix`, or with no prefix the latest."""
     names = sorted(path.stem for path in (root / ARCHIVE).glob("sweep-*.json"))
     if not names:
         raise ForgeError("There is no sweep to restore.", "`forge-tui sweep` shows what one would do.")

@@ -12,6 +12,8 @@ from forge_tui.gsd.tree.model import FileProblem
 
 
 class AllStores(NamedTuple):
+    """The ledger, the decisions and the memories, read together."""
+
     ledger: list[LedgerEntry]
     decisions: list[Decision]
     memories: list[Memory]

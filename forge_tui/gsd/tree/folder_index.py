@@ -33,7 +33,7 @@ class FolderIndex:
 
 
 def find_root(folder: Path) -> Path:
-    """The nearest folder that has `.gsd/` or is the top of a checkout; otherwise `folder` itself."""
+    """Returns the nearest folder that has `.gsd/` or is the top of a checkout; otherwise `folder` itself."""
     for candidate in (folder, *folder.parents):
         # GSD-2 keeps its own settings in ~/.gsd, which is no project.
         is_project = (candidate / GSD).is_dir() and (candidate == folder or candidate != Path.home())
@@ -48,14 +48,17 @@ def subfolders(root: Path, folder: str, problems: list[FileProblem]) -> list[str
 
 
 def read_folder_index(root: Path, folder: str, only: str | None = None) -> FolderIndex:
-    """Everything in the folder of a milestone or a loose task. With `only`, no other slice's folder is entered."""
+    """Indexes the folder of a milestone or a loose task. With `only`, no other slice's folder is entered."""
     top = FolderIndex(folder.rpartition("/")[2], folder)
     _fill(root, folder, [top], only)
     return top
 
 
 def _fill(root: Path, folder: str, owners: list[FolderIndex], only: str | None, *, is_group: bool = False) -> None:
-    """`owners` is the milestone, then the slice and the task that `folder` is in. A group is `slices/` or `tasks/`."""
+    """Adds a folder's files to their owners.
+
+    `owners` is the milestone, then the slice and the task that `folder` is in. A group is `slices/` or `tasks/`.
+    """
     # `T01-PLAN.md` is shorter than `T01-old-PLAN.md`, and so comes first and wins.
     for entry in sorted(_entries(root, folder, owners[-1].problems), key=lambda entry: (len(entry.name), entry.name)):
         path = f"{folder}/{entry.name}"
@@ -75,7 +78,10 @@ def _fill(root: Path, folder: str, owners: list[FolderIndex], only: str | None, 
 
 
 def _owner(front: str, owners: list[FolderIndex]) -> FolderIndex | None:
-    """A name such as `M011-S01` or `T02` says more than the folder does."""
+    """Returns the node that a file's name points at.
+
+    A name such as `M011-S01` or `T02` says more than the folder does.
+    """
     own_id = owners[0].id
     found = _OWNER.search(front[len(own_id) :] if front.upper().startswith(own_id.upper()) else front)
     slice_id, task_id = found.groups() if found else (None, None)

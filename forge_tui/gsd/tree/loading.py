@@ -13,7 +13,7 @@ from forge_tui.gsd.tree.schedule import active_path, next_unit
 
 
 def read_project(root: Path) -> ProjectPlan:
-    """Empty where there is no `.gsd/`. It blocks."""
+    """Returns the whole plan, which is empty where there is no `.gsd/`. It does blocking I/O."""
     problems: list[FileProblem] = []
     with ParseCache(root, "plan", PlanNode) as cache:
         folders = [
@@ -33,7 +33,7 @@ def read_project(root: Path) -> ProjectPlan:
 
 
 def read_project_slice(root: Path, key: str) -> ProjectPlan:
-    """Only the slice that `key` names or is in, so that the cost does not grow with the milestone. It blocks."""
+    """Returns a plan with only the slice that `key` names or is in, so the cost does not grow with the milestone."""
     unit, *ids = key.split("/")
     if not ids or not MILESTONE_ID.fullmatch(unit):
         return ProjectPlan()
@@ -42,7 +42,10 @@ def read_project_slice(root: Path, key: str) -> ProjectPlan:
 
 
 def _dialect(root: Path, milestones: list[PlanNode]) -> Dialect:
-    """Loose tasks and fragment stores prove nothing, because forge-tui adds them to folders of both kinds."""
+    """Returns which tool's forms the folder uses.
+
+    Loose tasks and fragment stores prove nothing, because forge-tui adds them to folders of both kinds.
+    """
     for milestone in reversed(milestones):
         for node in milestone.walk():
             if node.kind == "task" and (path := node.plan or node.summary):

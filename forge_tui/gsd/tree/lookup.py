@@ -12,7 +12,10 @@ _SHOWN = 8
 
 
 def matching_nodes(project: ProjectPlan, name: str, *, prefixes: bool = True) -> list[PlanNode]:
-    """`name` is an ID or a path of them, such as `T01`, `S2/T1` or `M001-S02-T01`. A whole ID beats a prefix."""
+    """Returns the nodes that `name` may mean.
+
+    `name` is an ID or a path of them, such as `T01`, `S2/T1` or `M001-S02-T01`. A whole ID beats a prefix.
+    """
     nodes = list(project.walk())
     if named := [node for node in nodes if node.key.upper() == name.strip().upper()]:
         return named

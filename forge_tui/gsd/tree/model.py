@@ -47,7 +47,7 @@ class PlanNode(Struct, gc=False):
 
     @property
     def settled(self) -> bool:
-        """Nothing more is to be done about it."""
+        """Whether it is done or discarded."""
         return self.status in ("done", "discarded")
 
     @property
@@ -62,6 +62,8 @@ class PlanNode(Struct, gc=False):
 
 
 class ProjectPlan(Struct):
+    """All the milestones and loose tasks of a project, and what is up next."""
+
     dialect: Dialect = "forge"
     milestones: list[PlanNode] = []
     loose_tasks: list[PlanNode] = []

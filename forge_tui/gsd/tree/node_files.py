@@ -14,7 +14,7 @@ _EMPTY = MarkdownDocument(FrontmatterFields(), "")
 
 
 def read_or_empty(root: Path, path: str, problems: list[FileProblem]) -> str:
-    """Nothing if the file is absent, or if it cannot be read, which adds a problem."""
+    """Returns a file's text, or "" if it is absent or cannot be read. The latter adds a problem."""
     file, text = root / path, ""
     try:
         if file.is_file():
@@ -32,7 +32,7 @@ def read_or_empty(root: Path, path: str, problems: list[FileProblem]) -> str:
 
 
 class NodeFiles:
-    """Each is named by its kind, such as `PLAN`."""
+    """The files of one node, each named by its kind, such as `PLAN`."""
 
     def __init__(self, root: Path, shelf: FolderIndex) -> None:
         self.problems = list(shelf.problems)
@@ -56,11 +56,11 @@ class NodeFiles:
         return self._parsed.get(kind, _EMPTY).fields.texts(key)
 
     def word(self, kind: str, key: str) -> str:
-        """A value such as a status: `In Progress` and `in-progress` both give `in_progress`."""
+        """Returns a value such as a status: `In Progress` and `in-progress` both give `in_progress`."""
         return self._parsed.get(kind, _EMPTY).fields.text(key).lower().replace("-", "_").replace(" ", "_")
 
     def title(self, name: str) -> str:
-        """From the first file whose heading, or else whose frontmatter, says more than the ID."""
+        """Returns the title from the first file whose heading, or else whose frontmatter, says more than the ID."""
         titles = (
             heading_title(document.body, name) or bare_title(document.fields.text("title"), name)
             for document in self._parsed.values()

@@ -43,13 +43,16 @@ def read_loose_task(root: Path, folder: str) -> PlanNode:
 
 
 def ready_nodes(siblings: Sequence[PlanNode], statuses: Collection[Status]) -> list[PlanNode]:
-    """Those with one of `statuses` that wait for nothing."""
+    """Returns those with one of `statuses` that wait for nothing."""
     done = {canonical_id(node.id) for node in siblings if node.settled}
     return [node for node in siblings if node.status in statuses and done.issuperset(map(canonical_id, node.depends))]
 
 
 def milestone_id(shelf: FolderIndex) -> str:
-    """The folder `M007-some-name` holds `M007`, unless its files carry the whole name."""
+    """Returns the ID of a milestone's folder.
+
+    The folder `M007-some-name` holds `M007`, unless its files carry the whole name.
+    """
     found = _NUMBERED.match(shelf.id)
     is_named_in_full = any(path.startswith(f"{shelf.folder}/{shelf.id}-") for path in shelf.files.values())
     return found[0] if found and not is_named_in_full else shelf.id
@@ -134,7 +137,7 @@ def _status_of_children(node: PlanNode) -> Status:
 
 
 def _dependency_problems(node: PlanNode) -> list[FileProblem]:
-    """Only where they stand in the way: finished work may name whatever it likes."""
+    """Reports bad dependencies, but only where they stand in the way: finished work may name whatever it likes."""
     known = {canonical_id(child.id): child for child in node.children}
     waiting = {name: child for name, child in known.items() if child.depends and not (child.settled or node.done)}
 

@@ -59,7 +59,10 @@ class OutlineEntry:
 
 
 def read_outline(text: str, letter: Letter) -> list[OutlineEntry]:
-    """The plainest listing decides what exists. Other mentions fill in what it leaves unsaid."""
+    """Returns the slices or tasks that a text lists.
+
+    The plainest listing decides what exists. Other mentions fill in what it leaves unsaid.
+    """
     mentions = [entry for entry in _mentions(text, letter) if entry.id[0] == letter]
     listed: dict[str, OutlineEntry] = {}
     for entry in _listing(mentions):
@@ -76,7 +79,7 @@ def read_outline(text: str, letter: Letter) -> list[OutlineEntry]:
 
 
 def referenced_ids(text: str, letter: str) -> tuple[str, ...]:
-    """The IDs in `text`, with `S01-S03` and `S01..S03` spelled out."""
+    """Returns the IDs in `text`, with `S01-S03` and `S01..S03` spelled out."""
     found: list[str] = []
     for first, last in _REFERENCE.findall(text.upper()):
         numbers = range(int(first[1:]) + 1, int(last) + 1) if last and first[1:].isdigit() else ()
@@ -168,7 +171,7 @@ def _entry(found: re.Match[str], form: Form, line: int, in_section: bool) -> Out
 
 
 def _title(rest: str, bold: str | None, name: str) -> str:
-    """The bold part, or what follows it where only the ID is bold."""
+    """Returns the bold part, or what follows it where only the ID is bold."""
     inside, closed, after = rest.partition(bold) if bold else (rest, "", "")
     if closed and inside.strip(" :"):
         return bare_title(inside, name)
@@ -193,7 +196,7 @@ def _table_entry(row: list[str], header: list[str], line: int, in_section: bool)
 
 
 def _column(header: list[str], name: str, id_column: int) -> int:
-    """Where the column for `name` is, or -1."""
+    """Returns where the column for `name` is, or -1."""
     return next((at for at, cell in enumerate(header) if at != id_column and _COLUMNS[name].match(cell.strip("*"))), -1)
 
 

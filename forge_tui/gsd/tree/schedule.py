@@ -25,7 +25,7 @@ class _ForgeRun(Struct):
 
 
 def active_path(root: Path, project: ProjectPlan, problems: list[FileProblem]) -> list[PlanNode]:
-    """The active milestone, its first slice that is ready, and that slice's first task that is ready."""
+    """Returns the active milestone, its first slice that is ready, and that slice's first task that is ready."""
     # A blocked milestone is still the one to look at.
     ready = ready_nodes(project.milestones, ("pending", "in_progress", "blocked"))
     candidates = [node for node in ready if node.plan or node.children]
@@ -44,7 +44,7 @@ def ready_path(milestone: PlanNode) -> list[PlanNode]:
 
 
 def next_unit(active: Sequence[PlanNode]) -> str:
-    """Nothing when all is done, or when what remains is blocked."""
+    """Returns the next unit's type, or nothing when all is done or what remains is blocked."""
     if not active or active[-1].status == "blocked":
         return ""
     node = active[-1]
@@ -63,7 +63,10 @@ def _queue_order(root: Path, problems: list[FileProblem]) -> list[str]:
 
 
 def _forge_order(root: Path, candidates: list[PlanNode], problems: list[FileProblem]) -> list[str]:
-    """Forge's live runs, oldest first; then what an old root STATE names; then the most recently updated."""
+    """Returns milestones in Forge's order of precedence.
+
+    Forge's live runs, oldest first; then what an old root STATE names; then the most recently updated.
+    """
     runs = []
     for path in (root / GSD / "forge/runs").glob("*.json"):
         with suppress(MsgspecError, RecursionError):  # Forge may be halfway through writing it.

@@ -13,7 +13,10 @@ from forge_tui.gsd.tree.outline import OutlineEntry, read_outline
 
 
 class UnitDocuments:
-    """`ids` lead to a slice, or to a slice's task. Without them, it is the unit's own document."""
+    """Reads the documents of one milestone or loose task on demand.
+
+    `ids` lead to a slice, or to a slice's task. Without them, it is the unit's own document.
+    """
 
     def __init__(self, root: Path, unit: str) -> None:
         self._root = root
@@ -27,7 +30,7 @@ class UnitDocuments:
         return self._with_slice("")
 
     def path(self, kind: str, *ids: str) -> str:
-        """Where that document is, or else where it would go. Not for a task that has none."""
+        """Returns where that document is, or else where it would go. Not for a task that has none."""
         top = self._with_slice(ids[0]) if ids else self._top
         shelf = reduce(FolderIndex.child, ids, top)
         if kind in shelf.files:
@@ -58,12 +61,12 @@ class UnitDocuments:
         return next((entry for entry in self.slices if canonical_id(entry.id) == canonical_id(name)), None)
 
     def slice_goal(self, name: str) -> str:
-        """What the roadmap says of it: its title, its demo and its criteria."""
+        """Returns what the roadmap says of it: its title, its demo and its criteria."""
         entry = self.slice(name)
         return entry_text_at(self.text("ROADMAP"), entry.line) if entry else ""
 
     def builds_on(self, name: str) -> list[str]:
-        """The slices that it depends on, or else the one before it."""
+        """Returns the slices that it depends on, or else the one before it."""
         entry = self.slice(name)
         before = self.slices[: self.slices.index(entry)] if entry else []
         return list(entry.depends) if entry and entry.depends else [other.id for other in before[-1:]]
@@ -73,7 +76,7 @@ class UnitDocuments:
 
 
 def entry_text_at(text: str, line: int) -> str:
-    """The entry of a list, a table or a set of headings that starts on `line`, with all that belongs to it."""
+    """Returns the entry of a list, a table or a set of headings that starts on `line`, with all that belongs to it."""
     first, *rest = text.split("\n")[line - 1 :]
     depth = len(first) - len(first.lstrip("#"))
 

@@ -21,7 +21,7 @@ def resolve_key(spelt: str) -> str:
 
 
 def parse_value(name: str, words: str) -> Any:
-    """What a person means by `words`: JSON if that fits the key, else text, else a list of that one text."""
+    """Returns what a person means by `words`: JSON if that fits the key, else text, else a list of that one text."""
     try:
         value = jsonc.decode(f"{{value: {words}\n}}", name)["value"]
     except ForgeError as error:
@@ -41,7 +41,10 @@ def parse_value(name: str, words: str) -> Any:
 
 
 def set_pref(root: Path, file: Path, name: str, value: Any) -> None:
-    """`file` is the user's, or a project's relative to `root`. A value that the user sets needs no further trust."""
+    """Writes one preference to a file.
+
+    `file` is the user's, or a project's relative to `root`. A value that the user sets needs no further trust.
+    """
     path = root / file
     text = ""
     if path.is_file():

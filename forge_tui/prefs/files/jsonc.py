@@ -30,7 +30,7 @@ class JsoncPositions(NamedTuple):
 
 
 def decode(text: str, source: str) -> dict[str, Any]:
-    """A file of nothing but comments is an empty object."""
+    """Parses JSONC. A file of nothing but comments is an empty object."""
     if _is_blank(text):
         return {}
     try:
@@ -81,7 +81,7 @@ def find_positions(text: str) -> JsoncPositions:
 
 
 def with_value(text: str, name: str, value: Any) -> str:
-    """Valid JSONC in which the dotted `name` has `value`. Objects on the way are made as needed."""
+    """Returns the JSONC with the dotted `name` set to `value`. Objects on the way are made as needed."""
     newline = "\r\n" if "\r\n" in text else "\n"
     if _is_blank(text):
         text += f"{newline if text.strip() else ''}{{}}{newline}"
@@ -100,7 +100,7 @@ def with_value(text: str, name: str, value: Any) -> str:
 
 
 def _inserted(text: str, tokens: list[re.Match[str]], entry: str) -> str:
-    """With `entry` as the last member of the object that `tokens` spell."""
+    """Returns the text with `entry` as the last member of the object that `tokens` spell."""
     last_value = next(token for token in reversed(tokens[:-1]) if not token["comment"])
     comma = "" if last_value[0] in ("{", ",") else ","
     before = text[: last_value.end()] + comma + text[last_value.end() : tokens[-2].end()]

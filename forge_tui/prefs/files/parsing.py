@@ -26,12 +26,16 @@ _MAX_KEYS = 500
 
 
 class PrefSetting(NamedTuple):
+    """One key's value, and the file that set it."""
+
     key: str
     value: Any
     source: str  # A file, or "default".
 
 
 class PrefMistake(NamedTuple):
+    """Something wrong in a file of prefs. A fault keeps runs from starting."""
+
     error: ForgeError
     is_fault: bool  # Whether a restriction may be lost by it.
 
@@ -60,7 +64,10 @@ class PrefsFile:
             self._take(spelt, value)
 
     def _check_repeats(self) -> None:
-        """JSON keeps only the last of two equal keys. Below a preference, the names are the user's own."""
+        """Reports a key that is given twice.
+
+        JSON keeps only the last of two equal keys. Below a preference, the names are the user's own.
+        """
         seen = set()
         for spelt, offset in self._layout.keys:
             name = ALIASES.get(spelt, spelt)
