@@ -8,8 +8,8 @@ from forge_tui.base.errors import ForgeError
 from forge_tui.base.git import Repo, find_repo
 from forge_tui.base.text import count, one_line
 from forge_tui.base.threads import in_thread
+from forge_tui.ecosystems.roles import is_runner_config, is_test_material
 from forge_tui.ecosystems.runners.detect import choose_checks
-from forge_tui.ecosystems.runners.roles import is_runner_config, is_test_material
 from forge_tui.ecosystems.runners.run import test_file
 from forge_tui.evals.judging import TrialVerdict, listed
 from forge_tui.evals.tasks import HistoryTask

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from pathlib import PurePosixPath
 
-from forge_tui.ecosystems.runners.roles import is_runner_config, is_test_material
+from forge_tui.ecosystems.roles import is_runner_config, is_test_material
 from forge_tui.gate.inline import inline_tests
 from forge_tui.gate.manifests import is_manifest, with_settings_of
 from forge_tui.gate.trees import Trees

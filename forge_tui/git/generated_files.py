@@ -3,6 +3,8 @@
 from contextlib import suppress
 from pathlib import Path
 
+from forge_tui.base.lock_files import LOCK_FILES
+
 _CACHE_NAMES = frozenset(
     {"__pycache__", ".pytest_cache", ".hypothesis", ".coverage", ".DS_Store", ".eslintcache", ".mypy_cache"}
     | {".ruff_cache", ".tox", ".nox", ".parcel-cache", ".turbo", ".nyc_output", ".cc-writes"}
@@ -16,7 +18,7 @@ _BUILD_SUFFIXES = (".o", ".a", ".so", ".dylib", ".dll", ".class", ".pyo", ".pyd"
 _SCRATCH_NAMES = frozenset(
     {"out", "tmp", "temp", "log", "logs", ".benchmarks", "test-results", "playwright-report", "nohup.out"}
     | {"coverage.xml", "coverage.json", "coverage.out", "lcov.info", "junit.xml", ".idea", ".vscode", ".claude"}
-    | {"package-lock.json", "yarn.lock", "pnpm-lock.yaml", "Cargo.lock", "uv.lock", "poetry.lock", "Gemfile.lock"}
+    | LOCK_FILES
 )
 _SCRATCH_SUFFIXES = (".exe", ".map", ".tmp", ".pid", ".swp", ".bak", ".orig", ".rej", ".gcda", ".gcno", ".profraw")
 _PROGRAM_STARTS = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")

@@ -39,6 +39,7 @@ class CheckResult(Struct, omit_defaults=True):
     reason: str = ""  # Why it could not run.
     findings: dict[str, int] = {}  # A linter's or a build's, counted before `output` was cut.
     rewrote: list[str] = []  # Tracked files that the check itself changed.
+    errors: dict[str, str] = {}  # The runner's message for each test that failed, errored or was skipped.
 
     @property
     def ran(self) -> bool:

@@ -124,6 +124,10 @@ class Shell:
         output, log = capture.finish()
         return ShellResult(exit_code, output, time.monotonic() - started, exit_code is None, log)
 
+    def redact(self, text: str) -> str:
+        """Returns text that a command wrote to a file with its secrets hidden, as they are in its output."""
+        return redactor_of(self._repo.root).hide(text)
+
     async def close(self) -> None:
         """Ends what commands left in the background. The shell can be used again."""
         async with self._changing:

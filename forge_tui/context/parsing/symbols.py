@@ -37,7 +37,7 @@ def parse_symbols(suffix: str, source: bytes) -> tuple[list[Symbol], list[str]]:
     cursor.set_max_start_depth(_DEEPEST)
     imports: list[str] = []
     definitions: dict[int, tuple[Node, str, Node, list[Node]]] = {}
-    root = _parse(grammar, source)
+    root = parse_tree(grammar, source)
     deadline = time.thread_time() + _QUERY_SECONDS
     for _, found in cursor.matches(root, progress_callback=lambda _: time.thread_time() > deadline):
         if "import" in found:
@@ -67,7 +67,7 @@ def parse_symbols(suffix: str, source: bytes) -> tuple[list[Symbol], list[str]]:
 
 def reference_lines(suffix: str, source: bytes, name: str) -> list[int]:
     """The lines on which `name` is code, and not part of a comment or a string."""
-    root = _parse(GRAMMARS[suffix], source)
+    root = parse_tree(GRAMMARS[suffix], source)
     lines = set()
     for found in re.finditer(re.escape(name.encode()), source):
         node = root.named_descendant_for_byte_range(*found.span())
@@ -80,7 +80,7 @@ def _text(node: Node) -> str:
     return (node.text or b"").decode(errors="replace")
 
 
-def _parse(grammar: Grammar, source: bytes) -> Node:
+def parse_tree(grammar: Grammar, source: bytes) -> Node:
     return Parser(_language(grammar)).parse(source).root_node
 
 

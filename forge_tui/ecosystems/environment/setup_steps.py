@@ -5,6 +5,7 @@ from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
+from forge_tui.base.lock_files import LOCK_FILES
 from forge_tui.git.generated_files import has_cache_name
 
 _INSTALLER = re.compile(
@@ -41,5 +42,5 @@ def _needs_no_sources(step: str) -> bool:
 def is_installer_output(name: str) -> bool:
     """Whether an installer leaves this path whatever the sources hold, and no check needs it in a given place."""
     path = Path(name)
-    is_lock_file = path.name in ("package-lock.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock", "uv.lock")
+    is_lock_file = path.name in LOCK_FILES
     return is_lock_file or any(part in ("node_modules", ".husky") or has_cache_name(part) for part in path.parts)

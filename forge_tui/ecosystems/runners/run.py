@@ -4,15 +4,17 @@ import asyncio
 import re
 import time
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 
 from forge_tui.base.text import head_and_tail, printable
 from forge_tui.base.threads import in_thread
 from forge_tui.ecosystems.runners.command import ends_in_filter
+from forge_tui.ecosystems.runners.findings import problems
 from forge_tui.ecosystems.runners.layout import files_named, text_of
 from forge_tui.ecosystems.runners.outcome import judge
 from forge_tui.ecosystems.runners.reports import Recorder
-from forge_tui.ecosystems.runners.reports.model import by_id
+from forge_tui.ecosystems.runners.reports.model import Case, cases_by_id
 from forge_tui.journal.evidence import Check, CheckResult
 from forge_tui.sandbox.shell import SandboxAccess, Shell, ShellResult
 
@@ -21,6 +23,7 @@ _WATCHING = re.compile(
     r"(?:(?:watching|waiting) for (?:file )?changes|press \w+ to (?:quit|show|trigger))[^\n]*\s*\Z", re.IGNORECASE
 )
 _PICKS_FILES = re.compile(r"\b(?:pytest|unittest|jest|vitest)\b|\b(?:node|tsx)\b.* --test\b")
+_MAX_MESSAGE = 1000
 _MAX_FINDINGS_TEXT = 16 * 1024 * 1024
 
 
@@ -49,16 +52,20 @@ async def run_check(
     timeout: float,
     confined: bool = True,
     only: Sequence[str] = (),
+    report: bool = True,
 ) -> CheckResult:
-    """`only` names test files from the root; a runner that cannot pick files runs them all."""
+    """Runs a check in `root`. With `report` off, nothing of ours is added to it.
+
+    `only` has test files from the root, or whole ids. A runner that cannot pick them runs more.
+    """
     if not (root / check.folder).is_dir():
         return CheckResult(check, "not_found", reason=f"There is no folder {check.folder}. Name another with --check.")
     command = ("set -o pipefail; " if ends_in_filter(check.command) else "") + check.command
     access = access._replace(variables={**access.variables, "CI": "true"})
-    recorder = await in_thread(Recorder, root, scratch) if check.kind == "tests" else None
+    recorder = await in_thread(Recorder, root, scratch) if report and check.kind == "tests" else None
     try:
         if recorder:
-            command = recorder.preamble(only) + command
+            command = recorder.preamble([test_file(test) or test for test in only]) + command
             access = access._replace(writable=(*access.writable, recorder.folder))
         finished, reason = await _run_unless_watching(command, check, root, shell, access, timeout, confined)
         reports = await in_thread(recorder.reports, check.folder) if recorder else []
@@ -73,10 +80,23 @@ async def run_check(
         return CheckResult(check, "timed_out", None, finished.seconds, output, reason=reason)
     sandboxed = confined and bool(shell.sandbox.name)
     outcome, reason = judge(check, finished.exit_code, printable(finished.output), reports, sandboxed=sandboxed)
-    tests = await in_thread(by_id, reports, root) if reports else None
+    cases = await in_thread(cases_by_id, reports, root)
+    tests = {test: case.status for test, case in cases.items()} if reports else None
     # A runner that broke before its first test has reported nothing, which is not the same as an empty suite.
     tests = tests if tests or outcome == "no_tests" else None
-    return CheckResult(check, outcome, finished.exit_code, finished.seconds, output, tests, reason)
+    result = CheckResult(check, outcome, finished.exit_code, finished.seconds, output, tests, reason)
+    result.errors = await in_thread(_errors, cases, root, shell)
+    if check.kind != "tests":
+        result.findings = dict(await in_thread(problems, result))
+    return result
+
+
+def _errors(cases: dict[str, Case], root: Path, shell: Shell) -> dict[str, str]:
+    @cache
+    def message(why: str) -> str:
+        return _without_root(shell.redact(printable(why)), root).strip()[:_MAX_MESSAGE]
+
+    return {test: message(case.why) for test, case in cases.items() if case.status != "passed"}
 
 
 async def _run_unless_watching(
@@ -121,6 +141,10 @@ def _output(check: Check, finished: ShellResult, root: Path) -> str:
     if finished.log and check.kind != "tests":
         with finished.log.open(encoding="utf-8", errors="replace") as log:
             output = head_and_tail(log.read(_MAX_FINDINGS_TEXT + 1), _MAX_FINDINGS_TEXT)
+    return _without_root(output, root)
+
+
+def _without_root(text: str, root: Path) -> str:
     for folder in (root.resolve(), root):
-        output = output.replace(f"{folder}/", "").replace(str(folder), ".")
-    return output
+        text = text.replace(f"{folder}/", "").replace(str(folder), ".")
+    return text

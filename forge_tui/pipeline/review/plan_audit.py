@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 
 from forge_tui.base.git import Git, GitError
 from forge_tui.base.text import count
-from forge_tui.ecosystems.runners.roles import is_test_material
+from forge_tui.ecosystems.roles import is_test_material
 from forge_tui.gsd.plans.model import Artifact, KeyLink, PlannedTask
 from forge_tui.journal.events import FileChange
 

@@ -1,6 +1,6 @@
 """A step's locked tests are written before its code, and we see them fail. The gate then sees them pass."""
 
-from forge_tui.ecosystems.runners.roles import is_test_material
+from forge_tui.ecosystems.roles import is_test_material
 from forge_tui.ecosystems.runners.run import test_file
 from forge_tui.gate.change import holds_test_cases
 from forge_tui.journal import events as ev

@@ -4,7 +4,6 @@ import pytest
 
 from forge_tui.base.errors import ForgeError
 from forge_tui.ecosystems.runners.detect import choose_checks, detect_checks
-from forge_tui.ecosystems.runners.roles import is_runner_config, is_test_material
 from forge_tui.prefs.schema import Prefs, Verification
 
 BARE = "def test_a(): pass\n"
@@ -94,12 +93,3 @@ def test_a_check_that_can_fail_is_accepted(repo, command):
 def test_a_sentence_is_refused(repo, command):
     with pytest.raises(ForgeError, match="a sentence"):
         choose_checks(repo.root, repo.root, [command], Prefs())
-
-
-def test_files_are_told_apart_by_their_part_in_the_checks():
-    tests = ["tests/data/a.json", "a/b_test.go", "src/a.spec.tsx", "src/__snapshots__/a.snap", "test_a.py"]
-    settings = ["Makefile", "a/vitest.config.mts", "setup.cfg", ".cargo/config.toml", "run_tests.sh"]
-    source = ["src/contest.py", "latest/a.js", "src/testing.py", "README.md"]
-    assert all(map(is_test_material, tests))
-    assert all(map(is_runner_config, settings))
-    assert not any(is_test_material(path) or is_runner_config(path) for path in source)

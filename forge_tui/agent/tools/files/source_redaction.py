@@ -4,7 +4,7 @@ from forge_tui.agent.tools.tool import ToolContext
 from forge_tui.base.redaction.credential_patterns import find_credentials
 from forge_tui.base.redaction.secret_names import is_secret_path
 from forge_tui.base.redaction.secret_values import secrets_in_file
-from forge_tui.ecosystems.runners.roles import is_test_material
+from forge_tui.ecosystems.roles import is_test_material
 
 
 def redacted_source(tool_context: ToolContext, name: str, text: str) -> str:

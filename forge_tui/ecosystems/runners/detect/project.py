@@ -5,8 +5,8 @@ from pathlib import Path
 from posixpath import basename, dirname
 
 from forge_tui.base.git import Git
+from forge_tui.ecosystems.roles import is_test_material
 from forge_tui.ecosystems.runners.layout import text_of, walk
-from forge_tui.ecosystems.runners.roles import is_test_material
 from forge_tui.journal.evidence import Check, CheckKind
 
 _NOT_ITS_OWN = re.compile(

@@ -15,6 +15,9 @@ WHOLE_FILE = "(whole file)"
 WHOLE_BUILD = "(build)"
 RED = ("failed", "error")
 _WORST_LAST = ("skipped", "passed", "failed", "error")
+_STANDS_FOR_MANY = re.compile(
+    rf"(?:{re.escape(WHOLE_FILE)}|{re.escape(WHOLE_BUILD)}|\b(?:setUp|tearDown)(?:Class|Module)|\._FailedTest\..+)$"
+)
 _ADDRESS = re.compile(r"(?<= at )0x[0-9a-f]{6,}")
 
 
@@ -32,7 +35,16 @@ class RunnerReport(NamedTuple):
     finished: bool = True
 
 
+def is_load_fault(test_id: str) -> bool:
+    """Whether the id is no test, but stands for a build, a file or a class whose tests could not start."""
+    return bool(_STANDS_FOR_MANY.search(test_id))
+
+
 def by_id(reports: Iterable[RunnerReport], root: Path) -> dict[str, TestStatus]:
+    return {test: case.status for test, case in cases_by_id(reports, root).items()}
+
+
+def cases_by_id(reports: Iterable[RunnerReport], root: Path) -> dict[str, Case]:
     """Namesakes in one report are numbered. A test that is in several reports gets its worst result."""
     real_root = os.path.realpath(root)
 
@@ -41,7 +53,7 @@ def by_id(reports: Iterable[RunnerReport], root: Path) -> dict[str, TestStatus]:
         path = os.path.relpath(os.path.realpath(root / file), real_root)
         return "" if not file or path.startswith("../") else path
 
-    tests: dict[str, TestStatus] = {}
+    tests: dict[str, Case] = {}
     for report in reports:
         seen: Counter[str] = Counter()
         for case in report.cases:
@@ -52,5 +64,5 @@ def by_id(reports: Iterable[RunnerReport], root: Path) -> dict[str, TestStatus]:
                 seen[plain] += 1
                 test = f"{plain} #{seen[plain]}"
             seen[test] += 1
-            tests[test] = max(case.status, tests.get(test, "skipped"), key=_WORST_LAST.index)
+            tests[test] = max(case, tests.get(test, case), key=lambda found: _WORST_LAST.index(found.status))
     return tests

@@ -1,0 +1,14 @@
+"""One module or package for each language, and the table of them all."""
+
+from forge_tui.ecosystems.ecosystem import Ecosystem
+from forge_tui.ecosystems.languages.cmake import CMake
+from forge_tui.ecosystems.languages.dotnet import DotNet
+from forge_tui.ecosystems.languages.go import Go
+from forge_tui.ecosystems.languages.jvm import Jvm
+from forge_tui.ecosystems.languages.node import NodeJs
+from forge_tui.ecosystems.languages.php import Php
+from forge_tui.ecosystems.languages.python import Python
+from forge_tui.ecosystems.languages.ruby import Ruby
+from forge_tui.ecosystems.languages.rust import Rust
+
+ECOSYSTEMS: tuple[Ecosystem, ...] = (Python(), NodeJs(), Rust(), Go(), Ruby(), Php(), Jvm(), CMake(), DotNet())

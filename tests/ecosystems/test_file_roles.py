@@ -1,0 +1,31 @@
+import tomllib
+
+import pytest
+
+from forge_tui.ecosystems.roles import Role, classify
+from forge_tui.ecosystems.settings import with_settings_of
+
+PATHS = {
+    Role.SOURCE: "src/contest.py latest/a.js src/testing.py README.md src/main/java/TestRunner.java mypy/checker.py",
+    Role.TEST: "test_a.py app/tests.py a/b_test.go src/a.spec.tsx test/a.js tests/it.rs spec/a_spec.rb "
+    "tests/Unit/ATest.php src/test/kotlin/a/ATest.kt tests/add.c A.Tests/ATests.cs",
+    Role.TEST_SUPPORT: "tests/data/a.json src/__snapshots__/a.snap test/helpers/a.js test/test_helper.rb "
+    "tests/common/mod.rs a/testdata/go.mod tests/fixtures/app/package.json",
+    Role.RUNNER_CONFIG: "Makefile a/vitest.config.mts tests/conftest.py .cargo/config.toml run_tests.sh pytest.py",
+    Role.MANIFEST: "pyproject.toml web/package.json Cargo.toml pom.xml tests/CMakeLists.txt composer.json",
+    Role.DEPENDENCIES: "uv.lock go.mod go.sum requirements/test.txt test-requirements.txt Gemfile composer.lock",
+}
+
+
+@pytest.mark.parametrize("role", Role)
+def test_files_are_told_apart_by_their_part_in_the_checks(role):
+    assert [path for path in PATHS[role].split() if classify(path) != role] == []
+
+
+def test_a_manifest_keeps_its_new_dependencies_and_gets_its_old_settings():
+    old = '\ufeff[project]\r\ndependencies = ["a"]\r\n[tool.pytest.ini_options]\r\naddopts = "-q"\r\n'
+    more = old.replace('"a"', '"a", "b"')
+    assert with_settings_of("pyproject.toml", old, more) == more
+    merged = with_settings_of("pyproject.toml", old, more.replace("-q", "-k nothing"))
+    assert tomllib.loads(merged) == tomllib.loads(more[1:])
+    assert with_settings_of("pom.xml", "<a/>", "<b/>") == "<b/>"
