@@ -31,7 +31,7 @@ def append(repo, run_id, *events, at=LONG_AGO):
 
 
 def unit(name, role):
-    return ev.UnitStarted(name, "T-1", role, "big", "", [])
+    return ev.UnitStarted(name, "T-1", role, "big", "", [], reviews=role == "reviewer")
 
 
 def reply(*blocks, unit="u", model="big", cost=0.5, **tokens):
