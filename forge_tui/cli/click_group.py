@@ -11,12 +11,13 @@ from forge_tui import __version__
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.text import did_you_mean, one_line
 from forge_tui.cli.cockpit import open_cockpit_here
+from forge_tui.cli.terminal_handlers import load_handler
 from forge_tui.commands.parsing import to_click
 from forge_tui.commands.spec import Command
 from forge_tui.commands.table import COMMANDS, TOPICS
 from forge_tui.plain.output import print_error, print_json, print_lines
 
-_OFFERED = {name: command for name, command in COMMANDS.items() if command.handler}
+_OFFERED = {name: command for name, command in COMMANDS.items() if command.on_command_line}
 _FIRST = ("demo", "run", "ask", "resume", "undo")
 _EPILOG = """\b
 Examples:
@@ -86,7 +87,7 @@ class _TableGroup(click.Group):
             formatter.write_dl([(name, _OFFERED[name].help) for name in _FIRST])
         with formatter.section("All commands, each with its own --help"):
             formatter.write_dl(
-                (topic, " ".join(dict.fromkeys(one.name.split()[0] for one in commands if one.handler)))
+                (topic, " ".join(dict.fromkeys(one.name.split()[0] for one in commands if one.on_command_line)))
                 for topic, commands in TOPICS.items()
             )
 
@@ -112,7 +113,7 @@ class _TableGroup(click.Group):
 
 def _carry_out(command: Command, *, as_json: bool = False, **arguments: object) -> None:
     try:
-        report = command.load()(Path.cwd(), **arguments)
+        report = load_handler(command)(Path.cwd(), **arguments)
     except (ForgeError, OSError) as error:
         if as_json:
             print_json({"error": str(error)})

@@ -18,13 +18,13 @@ def telegram(folder: Path, pair: bool) -> CommandReport:
     from forge_tui.telegram.bot_api import BotApi
 
     repo = find_repo(folder)
-    wire = BotApi(lambda text: print_status(text, "warn"), loaded_redactor(repo.root))
+    api = BotApi(lambda text: print_status(text, "warn"), loaded_redactor(repo.root))
 
     async def listen() -> None:
         try:
-            await serve(repo, wire, lambda text: print_status(text, "plain"), pair=pair)
+            await serve(repo, api, lambda text: print_status(text, "plain"), pair=pair)
         finally:
-            await wire.close()
+            await api.close()
 
     run_until_signal(listen())
     return CommandReport(paragraph("Stopped listening. Any live run goes on."))

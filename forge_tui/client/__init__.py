@@ -1,1 +1,1 @@
-"""A front end's connection to the engine of a run."""
+"""How a front end follows a run and gives orders to its engine."""

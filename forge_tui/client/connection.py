@@ -1,4 +1,4 @@
-"""A front end's connection to an engine process."""
+"""The socket between a front end and an engine process."""
 
 import asyncio
 import socket
@@ -11,23 +11,20 @@ import msgspec
 
 from forge_tui.journal.engine_log import open_engine_log
 from forge_tui.journal.events import Event
-from forge_tui.journal.orders import Order, Refused
+from forge_tui.journal.orders import EngineReply, Order
 
-_decode_lines = msgspec.json.Decoder(Event | Refused).decode_lines
+_decode_lines = msgspec.json.Decoder(Event | EngineReply).decode_lines
 
 
 class EngineConnection:
-    """Whenever the engine takes up a run for this link, it first sends that run's journal from `RunStarted` on.
-
-    So a reader begins a new state at each `RunStarted`. Closing the link leaves a live run going.
-    """
+    """Sends orders and receives messages, each as one line of JSON. Closing it leaves a live run going."""
 
     def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         self._reader, self._writer = reader, writer
 
     @classmethod
     async def spawn(cls, root: Path) -> "EngineConnection":
-        """Returns at once: orders wait in the socket while the engine does its imports."""
+        """Starts an engine. It returns at once: orders wait in the socket while the engine does its imports."""
         ours, theirs = socket.socketpair()
         with theirs, open_engine_log() as log:
             subprocess.Popen(
@@ -43,14 +40,14 @@ class EngineConnection:
 
     @classmethod
     async def attach(cls, socket_path: str) -> "EngineConnection":
-        """To the engine of a live run; see `RunStore.holder`."""
+        """Connects to the engine of a live run; see `RunStore.holder`."""
         return cls(*await asyncio.open_unix_connection(socket_path))
 
     def send(self, order: Order) -> None:
         self._writer.write(msgspec.json.encode(order) + b"\n")
 
-    async def batches(self) -> AsyncIterator[list[Event | Refused]]:
-        """Whatever has arrived, as one list. It ends when the engine is gone."""
+    async def batches(self) -> AsyncIterator[list[Event | EngineReply]]:
+        """Yields whatever has arrived, as one list. It ends when the engine is gone."""
         pending = bytearray()
         try:
             while chunk := await self._reader.read(1 << 20):

@@ -27,7 +27,7 @@ def _section(command: Command) -> str:
     where = ""
     if not command.in_cockpit:
         where = " Not a slash command."
-    elif not command.handler:
+    elif not command.on_command_line:
         where = " Only a slash command."
     about = [f"- `{param.name}`: {param.help}" for param in command.params if param.help]
     return "\n\n".join(

@@ -1,7 +1,6 @@
 """What a command is, whichever front end offers it."""
 
 from collections.abc import Callable
-from functools import partial
 from importlib import import_module
 from typing import Any, Literal, NamedTuple
 
@@ -29,12 +28,20 @@ class CommandReport(NamedTuple):
     exit_code: int = 0
 
 
-class Command(NamedTuple):
-    """`handler` is `module:function`, imported on first use so that no command slows the start of another.
+Arguments = dict[str, Any]
+Handler = Callable[..., CommandReport]
 
-    It takes the current folder and the params, and returns a `CommandReport`. `action` names what the cockpit does
-    instead of showing that report. Those of `start_run` share a handler, which is given the command first.
-    A command without a handler exists only in the cockpit.
+
+class Command(NamedTuple):
+    """One entry of the command table.
+
+    `handler` is `module:function`, imported on first use so that no command slows the start of another. It takes the
+    current folder and the params, and returns a `CommandReport`.
+
+    A command that `needs_terminal` takes the terminal over, to run an engine or a screen in it. Its handler is not
+    here but in `cli/terminal_handlers.py`.
+
+    `action` names what the slash command does instead of showing the handler's report; see `commands/actions.py`.
     """
 
     name: str  # Two words make a subcommand, such as `backlog add`.
@@ -42,14 +49,25 @@ class Command(NamedTuple):
     handler: str = ""
     params: tuple[Param, ...] = ()
     action: str = ""
-    in_cockpit: bool = True
+    needs_terminal: bool = False
     json: bool = False  # Whether it takes `--json`.
     example: str = ""
 
-    def load(self) -> Callable[..., CommandReport]:
-        module, _, function = self.handler.partition(":")
-        handler: Callable[..., CommandReport] = getattr(import_module(module), function)
-        return partial(handler, self) if self.action == "start_run" else handler
+    @property
+    def in_cockpit(self) -> bool:
+        """Whether it is a slash command."""
+        return bool(self.action or self.handler)
+
+    @property
+    def on_command_line(self) -> bool:
+        return self.needs_terminal or bool(self.handler)
+
+    def load(self) -> Handler:
+        return import_handler(self.handler)
 
 
-Arguments = dict[str, Any]
+def import_handler(name: str) -> Handler:
+    """Returns the function that `module:function` names."""
+    module, _, function = name.partition(":")
+    handler: Handler = getattr(import_module(module), function)
+    return handler

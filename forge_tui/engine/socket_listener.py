@@ -13,7 +13,7 @@ from forge_tui.base.formats.json_text import encode_json
 from forge_tui.journal import events as ev
 from forge_tui.journal.file import encode_event, read_journal
 from forge_tui.journal.live_run import EventWatcher, LiveRun
-from forge_tui.journal.orders import Order, Refused
+from forge_tui.journal.orders import CatchingUp, CaughtUp, Order, Refused
 from forge_tui.journal.state import RunState, ToolCallEntry
 
 _LONGEST_ORDER = 16 * 1024 * 1024
@@ -68,12 +68,14 @@ class SocketListener:
             client.write(encode_json(Refused(f"The system refused: {error}.", "Fix that and try again.")) + b"\n")
 
     def _catch_up(self, client: asyncio.StreamWriter) -> None:
-        if self._run:
-            lines: list[bytes] = []
-            read_journal(self._run.folder, lines)
-            client.write(
-                b"".join([*lines, *(encode_event(event) + b"\n" for event in _transient_events(self._run.state))])
-            )
+        """Sends the past of the open run, if it has one."""
+        if not self._run:
+            return
+        lines: list[bytes] = []
+        read_journal(self._run.folder, lines)
+        if lines:
+            lines += [encode_event(event) + b"\n" for event in _transient_events(self._run.state)]
+            client.write(b"".join([encode_json(CatchingUp()), b"\n", *lines, encode_json(CaughtUp()), b"\n"]))
 
     def _broadcast(self, _event: ev.Event, line: bytes) -> None:
         for client in self._clients:

@@ -1,4 +1,4 @@
-"""What a front end tells an engine, and the one reply that is not an event."""
+"""What a front end tells an engine, and the replies that are not events."""
 
 from msgspec import Struct, field
 
@@ -66,3 +66,14 @@ class Refused(Struct, tag=True):
 
     message: str
     next_step: str
+
+
+class CatchingUp(Struct, tag=True):
+    """The events that follow, up to `CaughtUp`, are a run's past, from its `RunStarted` on."""
+
+
+class CaughtUp(Struct, tag=True):
+    """The run's past has been sent. Every later event is sent as it happens."""
+
+
+EngineReply = Refused | CatchingUp | CaughtUp

@@ -14,6 +14,7 @@ from forge_tui.base.files import write_atomically
 from forge_tui.base.git import Repo
 from forge_tui.base.next_step import NextStep
 from forge_tui.journal.file import JOURNAL_FILE, read_journal
+from forge_tui.journal.interruption import INTERRUPTED
 from forge_tui.journal.state import RunState
 
 RUN_REFS = "refs/forge-tui/runs"  # Below it, a ref for each of a run's worktrees.
@@ -83,7 +84,7 @@ class RunStore:
         if state.status == "running" and not was_live and not self.holder(run_id):
             state.status, state.cause, state.questions = "paused", "environment", {}
             state.message, state.next_step = (
-                "The run was interrupted.",
+                INTERRUPTED,
                 f"Carry on with `{NextStep('resume', run_id)}`.",
             )
         return state

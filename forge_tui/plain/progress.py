@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable
 
 from forge_tui.base.display.styled_lines import Line, Span
+from forge_tui.base.task_id import TaskId
 from forge_tui.base.text import one_line
 from forge_tui.journal import events as ev
 from forge_tui.journal.state import Entry, ModelEntry, RunState, ToolCallEntry
@@ -13,13 +14,23 @@ from forge_tui.present.wording import check_purpose_text
 
 
 class ProgressLines:
-    """It leaves out the entries that `hides` picks: by default a chat's last words, which are its result."""
+    """Makes the lines that a run's events print.
+
+    It leaves out the entries that `hides` picks: by default a chat's last words, which are its result.
+    """
 
     def __init__(
-        self, state: RunState, *, to_stderr: bool = True, hides: Callable[[Entry], bool] | None = None
+        self,
+        state: RunState,
+        *,
+        to_stderr: bool = True,
+        hides: Callable[[Entry], bool] | None = None,
+        first_entry: int | None = None,
     ) -> None:
-        self._state, self._to_stderr, self._hides = state, to_stderr, hides or self._is_answer
-        self._printed = len(state.entries)
+        """It begins at `first_entry`, or else after the entries that the state has now."""
+        self._state, self._to_stderr = state, to_stderr
+        self._hides = hides or self._is_answer
+        self._printed = len(state.entries) if first_entry is None else first_entry
         self._ahead: set[Entry] = set()  # Printed while an earlier entry of another task was still open.
 
     def __call__(self, event: ev.Event, _line: bytes) -> None:
@@ -29,20 +40,27 @@ class ProgressLines:
     def lines_after(self, event: ev.Event) -> list[Line]:
         if isinstance(event, ev.Streamed | ev.ToolPrinted | ev.RequestSent):
             return []
-        entries, lines, held_up = self._state.entries, [], set()
+        return self.settled_lines() + self._labelled(_step_lines(event, self._state), getattr(event, "task", ""))
+
+    def settled_lines(self) -> list[Line]:
+        """Returns the lines of the entries that have settled since the last call."""
+        entries = self._state.entries
+        lines: list[Line] = []
+        held_up = set()  # The tasks that have an open entry, behind which their later ones wait.
         for entry in entries[self._printed :]:
             if entry.task in held_up or not self._is_settled(entry):
                 held_up.add(entry.task)
             elif entry not in self._ahead:
                 self._ahead.add(entry)
-                lines += [] if self._hides(entry) else self._labelled(entry_lines(entry), entry.task or "")
+                if not self._hides(entry):
+                    lines += self._labelled(entry_lines(entry), entry.task or "")
         while self._printed < len(entries) and entries[self._printed] in self._ahead:
             self._ahead.remove(entries[self._printed])
             self._printed += 1
-        return lines + self._labelled(_step_lines(event, self._state), getattr(event, "task", ""))
+        return lines
 
     def _labelled(self, lines: list[Line], task: str) -> list[Line]:
-        part = task.partition("/")[2]
+        part = "/".join(TaskId.parse(task).below_root)
         return [[Span(f"[{part}] ", "accent"), *line] for line in lines] if part else lines
 
     def _is_settled(self, entry: Entry) -> bool:
@@ -56,7 +74,7 @@ class ProgressLines:
 
 
 def print_event(event: ev.Event, line: bytes) -> None:
-    """Progress for a program: the journal's records, as they are written."""
+    """Prints an event on stderr as the journal has it, for a program to read."""
     if not event.passing:
         print_bytes(line, sys.stderr)
 

@@ -38,10 +38,12 @@ def open_repl(folder: Path, *, resume: bool) -> None:
 
 
 class _Repl:
+    """Reads lines and acts on them, and prints the open run's news between them."""
+
     def __init__(self, repo: Repo) -> None:
         self._repo = repo
-        self._follower = ReplSession(repo.root, self._tell)
-        self._actions = ReplCommands(repo, self._follower)
+        self._session = ReplSession(repo, self._tell)
+        self._actions = ReplCommands(self._session)
         self._unprinted: list[Line] = []
         self._news = asyncio.Event()
         self._shown: Question | None = None
@@ -61,17 +63,17 @@ class _Repl:
         print_lines(paragraph(f"forge-tui in {self._repo.root}. Describe a change, or type /help.", "muted"))
         looking = asyncio.create_task(self._mention_edits())
         if resume:
-            await self._obey("/show")
+            await self._handle_line("/show")
         with suppress(EOFError):
             while True:
-                await self._obey(await self._read())
-        if self._follower.is_live:
+                await self._handle_line(await self._read())
+        if self._session.is_live:
             print_lines(paragraph("The run keeps going. To come back to it: forge-tui --plain --continue"))
-        self._follower.close()
+        self._session.close()
         looking.cancel()
 
     async def _mention_edits(self) -> None:
-        """In a large checkout git takes a while to tell, and the prompt does not wait for it."""
+        """Says so if there are uncommitted edits. That can take a while, so the prompt does not wait for it."""
         with suppress(ForgeError):
             if await in_thread(has_uncommitted_edits, self._repo):
                 self._tell(
@@ -79,7 +81,7 @@ class _Repl:
                 )
 
     async def _read(self) -> str:
-        """News is printed only while this prompt is up, so it never lands in an editor or in a follow-up."""
+        """Reads a line. News is printed only meanwhile, so it never lands in an editor or in a follow-up."""
         await self._print_news()
         self._was_typing = False
         printing = asyncio.create_task(self._keep_printing())
@@ -90,38 +92,39 @@ class _Repl:
         finally:
             printing.cancel()
 
-    async def _obey(self, line: str) -> None:
+    async def _handle_line(self, line: str) -> None:
         try:
             if line.startswith("/") and "/" not in line.split()[0][1:]:  # Otherwise it begins with a path.
-                print_lines(await self._actions.perform(line))
+                await self._actions.perform(line)
             elif line.strip():
-                await self._say(line)
+                await self._send_words(line)
         except (ForgeError, OSError) as error:
             print_error(error)
+        await self._session.wait_until_sent()
 
-    async def _say(self, words: str) -> None:
-        question, intent = self._question, prompt_intent_of(self._follower, False)
+    async def _send_words(self, words: str) -> None:
+        question, intent = self._question, prompt_intent_of(self._session, False)
         is_sentence = len(words.split()) > 1
         if question != self._begun_under:
             if self._begun_under or not is_sentence:
                 raise ForgeError(
                     "The question changed as you typed, so nothing was sent.", "Up brings your words back."
                 )
-            await self._follower.send(Steer(words))
+            self._session.send(Steer(words))
         elif question and (choice := choice_named(words, question)):
             if answer := await answer_for(question, choice, words, _follow_up):
-                await self._follower.send(GiveAnswer(question.id, answer))
+                self._session.send(GiveAnswer(question.id, answer))
         elif question and not is_sentence:  # More likely a slip than an instruction.
             print_lines(paragraph(f"Answer {prompt_for(question)}, or write a sentence: {intent.label}.", "warn"))
         else:
-            await self._follower.send(intent.order(words))
+            self._session.send(intent.order(words))
 
     @property
     def _question(self) -> Question | None:
-        return self._follower.state.question if self._follower.state else None
+        return self._session.state.question if self._session.state else None
 
     def _label(self) -> str:
-        return f"{prompt_for(self._shown) if self._shown else prompt_intent_of(self._follower, False).label}> "
+        return f"{prompt_for(self._shown) if self._shown else prompt_intent_of(self._session, False).label}> "
 
     def _note_typing(self) -> None:
         if not self._was_typing:
@@ -143,7 +146,7 @@ class _Repl:
 
     @asynccontextmanager
     async def _above_the_prompt(self) -> AsyncIterator[None]:
-        """A dumb terminal cannot take the prompt away, so there it is said again."""
+        """Makes room to print above the prompt. A dumb terminal cannot, so there the prompt is printed again."""
         if is_dumb_terminal():
             print()
             yield
@@ -154,7 +157,7 @@ class _Repl:
                     yield
 
     async def _print_news(self) -> None:
-        question, state = self._question, self._follower.state
+        question, state = self._question, self._session.state
         asking: list[Line] = []
         if state and question and question != self._shown:
             try:

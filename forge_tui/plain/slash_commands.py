@@ -1,20 +1,19 @@
 """What slash commands do in the REPL."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable
 
-from forge_tui.base.display.styled_lines import Line, paragraph
+from forge_tui.base.display.styled_lines import paragraph
 from forge_tui.base.errors import ForgeError
-from forge_tui.base.git import Repo
 from forge_tui.base.threads import in_thread
+from forge_tui.commands.actions import SHARED_ACTIONS, Action, RunActions
 from forge_tui.commands.handlers.history.runs import show
-from forge_tui.commands.orders import order_for
 from forge_tui.commands.parsing import find_slash_command, parse_arguments
 from forge_tui.commands.slash_help import slash_help
-from forge_tui.commands.spec import Arguments, Command
+from forge_tui.commands.spec import Arguments, Command, CommandReport
 from forge_tui.commands.table import COMMANDS
-from forge_tui.journal.orders import OpeningOrder, Stop
 from forge_tui.journal.store import RunStore
 from forge_tui.plain.completion import run_param
+from forge_tui.plain.output import print_lines
 from forge_tui.plain.session import ReplSession
 
 _KEYS = """\
@@ -24,78 +23,71 @@ Ctrl+C clears the line, or else stops the run. Ctrl+D quits, and a live run keep
 
 
 class ReplCommands:
-    def __init__(self, repo: Repo, follower: ReplSession) -> None:
-        self._repo, self._follower = repo, follower
-        self._own: dict[str, Callable[[Arguments], Awaitable[list[Line]]]] = {
-            "open_run": self.open_run,
-            "leave_run": self._leave_run,
+    """The REPL's `Prompter` and its own actions. They print what they have to show."""
+
+    how_to_stop = "/stop"
+    nothing_to_stop = "Nothing is running. Ctrl+D quits."
+
+    def __init__(self, session: ReplSession) -> None:
+        self._repo, self._session = session.repo, session
+        self._own: dict[str, Action] = {
+            "open_run": self._open_run,
             "discard": self._discard,
-            "stop_run": self.stop_run,
             "show_help": self._show_help,
             "quit": self._quit,
         }
         self.commands = [command for command in COMMANDS.values() if self._can_do(command)]
 
-    async def perform(self, line: str) -> list[Line]:
-        """Raises EOFError to quit."""
-        (command, rest), follower, root = find_slash_command(line), self._follower, self._repo.root
+    async def perform(self, line: str) -> None:
+        """Carries out a slash command. It raises EOFError to quit."""
+        command, rest = find_slash_command(line)
         if not self._can_do(command):
             raise ForgeError(f"/{command.name} needs the full-screen cockpit.", "See what works here with /help.")
         arguments = parse_arguments(command, rest)
-        if follower.state and (param := run_param(command)):
-            arguments[param] = arguments[param] or follower.state.id
-        if own := self._own.get(command.action):
-            return await own(arguments)
-        if command.action != "start_run":
-            return await in_thread(lambda: command.load()(root, **arguments).lines)
-        if isinstance(order := await in_thread(order_for, command, arguments, root), str):
-            return paragraph(order)
-        if follower.is_live and isinstance(order, OpeningOrder):
-            raise ForgeError("A run is going.", "Stop it with /stop, or leave it going with /new.")
-        await follower.send(order)
-        return []
+        if self._session.state and (param := run_param(command)):
+            arguments[param] = arguments[param] or self._session.state.id
+        if remark := await RunActions(self._session, self, line).perform(command, arguments):
+            print_lines(paragraph(remark, "muted" if command.action == "stop_run" else "plain"))
 
-    async def open_run(self, arguments: Arguments) -> list[Line]:
+    def keeps_going(self, run_id: str) -> str:
+        return f"That run keeps going. To come back to it: /show {run_id}"
+
+    def own_action(self, name: str) -> Action | None:
+        return self._own.get(name)
+
+    async def show_report(self, command: Command, report: Awaitable[CommandReport]) -> None:
+        print_lines((await report).lines)
+
+    async def _open_run(self, arguments: Arguments) -> str | None:
         store = RunStore(self._repo)
         run_id = await in_thread(store.find, arguments["run"])
         state = await in_thread(store.load, run_id)
-        report, holder = await in_thread(show, self._repo.root, run_id), store.holder(run_id)
-        remark = self._remark_on_leaving() if self._follower.state and self._follower.state.id != run_id else []
+        report = await in_thread(show, self._repo.root, run_id)
+        holder = store.holder(run_id)
         if state.status == "running" and not holder:  # It came to rest while we read it.
             state = await in_thread(store.load, run_id)
-        await self._follower.open(state, holder.socket if holder and state.status == "running" else "")
-        return report.lines + remark
+        left = self._session.state
+        self._session.open(state, holder.socket if holder and state.status == "running" else "")
+        print_lines(report.lines)
+        if left and left.id != run_id and left.status == "running":
+            return self.keeps_going(left.id)
+        return None
 
-    async def stop_run(self, _: Arguments) -> list[Line]:
-        if not self._follower.is_live:
-            return paragraph("Nothing is running. Ctrl+D quits.", "muted")
-        await self._follower.send(Stop())
-        return []
-
-    async def _discard(self, arguments: Arguments) -> list[Line]:
-        """The open run is left once it is gone, so that the next words start a task."""
+    async def _discard(self, arguments: Arguments) -> None:
+        """Discards a run. If it is the open one, that is left, so that the next words start a task."""
         report = await in_thread(lambda: COMMANDS["discard"].load()(self._repo.root, **arguments))
-        state = self._follower.state
+        state = self._session.state
         if state and (await in_thread(RunStore(self._repo).load, state.id)).discarded:
-            await self._follower.open(None)
-        return report.lines
+            self._session.leave()
+        print_lines(report.lines)
 
-    async def _leave_run(self, _: Arguments) -> list[Line]:
-        remark = self._remark_on_leaving()
-        await self._follower.open(None)
-        return remark
+    async def _show_help(self, _: Arguments) -> None:
+        print_lines([*slash_help(self.commands), *paragraph(_KEYS)])
 
-    async def _show_help(self, _: Arguments) -> list[Line]:
-        return [*slash_help(self.commands), *paragraph(_KEYS)]
-
-    async def _quit(self, _: Arguments) -> list[Line]:
+    async def _quit(self, _: Arguments) -> None:
         raise EOFError
 
     def _can_do(self, command: Command) -> bool:
-        only_reports = command.handler.startswith("forge_tui.commands.")  # A handler elsewhere takes the terminal.
-        return command.in_cockpit and (only_reports or command.action in (*self._own, "start_run"))
-
-    def _remark_on_leaving(self) -> list[Line]:
-        state = self._follower.state
-        is_going = state and state.status == "running"
-        return paragraph(f"That run keeps going. To come back to it: /show {state.id}") if state and is_going else []
+        if command.action in SHARED_ACTIONS or command.action in self._own:
+            return True
+        return command.on_command_line and not command.needs_terminal

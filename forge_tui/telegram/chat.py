@@ -20,28 +20,28 @@ class ShownQuestion(NamedTuple):
 class PairedChat:
     """Nothing here waits for Telegram, so a rate limit never holds up a /stop."""
 
-    def __init__(self, wire: BotApi, chat_id: int, tasks: asyncio.TaskGroup, warn: Callable[[str], None]) -> None:
+    def __init__(self, api: BotApi, chat_id: int, tasks: asyncio.TaskGroup, warn: Callable[[str], None]) -> None:
         self.id = chat_id
         self.by_message: dict[int, ShownQuestion] = {}
         # A button holds only a random key, so an old one can never answer a newer question.
         self.by_button: dict[str, Callable[[], bool]] = {}
-        self._wire, self._tasks, self._warn = wire, tasks, warn
+        self._api, self._tasks, self._warn = api, tasks, warn
 
     def say(self, text: str) -> None:
-        self._tasks.create_task(self._deliver(lambda: self._wire.send(self.id, text)))
+        self._tasks.create_task(self._deliver(lambda: self._api.send(self.id, text)))
 
     def ask(self, shown: ShownQuestion, text: str, choices: list[Choice]) -> None:
         keys = {choice: secrets.token_urlsafe(12) for choice in choices}
         self.by_button |= {key: partial(shown.give, shown.question, Answer(choice)) for choice, key in keys.items()}
 
         async def send() -> None:
-            messages = await self._wire.send(self.id, text, {choice.capitalize(): key for choice, key in keys.items()})
+            messages = await self._api.send(self.id, text, {choice.capitalize(): key for choice, key in keys.items()})
             self.by_message |= dict.fromkeys(messages, shown)
 
         self._tasks.create_task(self._deliver(send))
 
     def acknowledge(self, press: str, text: str) -> None:
-        self._tasks.create_task(self._deliver(lambda: self._wire.acknowledge(press, text)))
+        self._tasks.create_task(self._deliver(lambda: self._api.acknowledge(press, text)))
 
     async def _deliver(self, call: Callable[[], Awaitable[object]]) -> None:
         try:

@@ -1,10 +1,9 @@
 """One live run, followed for the chat until it rests."""
 
-from msgspec import DecodeError
+from contextlib import closing
 
 from forge_tui.base.errors import ForgeError
-from forge_tui.client.connection import EngineConnection
-from forge_tui.client.state_stream import stream_states
+from forge_tui.client.run_client import Change, EngineLost, RunClient
 from forge_tui.journal.orders import GiveAnswer, Refused, Reroute
 from forge_tui.journal.questions import Answer, Question
 from forge_tui.journal.state import RunState
@@ -13,62 +12,75 @@ from forge_tui.telegram.chat import PairedChat, ShownQuestion
 
 
 class TelegramRunFollower:
-    """`state` is the run as it last was, and has no id if it is yet to start."""
+    """Tells the chat of one run's route, questions and ending."""
 
-    def __init__(self, chat: PairedChat, link: EngineConnection, state: RunState) -> None:
-        self.link, self.state = link, state
-        self._chat = chat
-        self._route = state.route.route if state.route else ""
+    def __init__(self, chat: PairedChat, client: RunClient, known: RunState) -> None:
+        """`known` is the run as it was before the client connected. It has no id if the run is yet to start."""
+        self.client = client
+        self._chat, self._known = chat, known
+        self._route = known.route.route if known.route else ""
         self._wanted_route = ""
-        self._open: list[Question] = []
-        self._has_news = False
+        self._asked: list[Question] = []
 
-    async def follow(self, since: float) -> None:
-        try:
-            async for news in stream_states(self.link, since):
-                if not self._take(news):
+    @property
+    def state(self) -> RunState:
+        return self.client.state or self._known
+
+    async def follow(self) -> None:
+        """Returns once the run is at rest, or its engine is gone."""
+        with closing(self.client):
+            async for changes in self.client.changes():
+                self._take(changes)
+                if not (self.client.is_live or self._wanted_route):
                     return
-        except (DecodeError, KeyError):
-            raise ForgeError("An engine of another version is running.", "Start `forge-tui telegram` again.") from None
-        finally:
-            self.link.close()
-        self.state.status = "paused"
-        self._tell(f"{messages.run_name(self.state)} The engine stopped unexpectedly. Its work is kept; try /resume.")
 
     def reroute(self, route: str) -> None:
         if route == self._route:
             raise ForgeError(f"It is on the {route} route already.")
         self._wanted_route = route
-        self.link.send(Reroute(route))
+        self.client.send(Reroute(route))
 
-    def _take(self, news: RunState | Refused) -> bool:
-        """Whether to go on following."""
-        if isinstance(news, Refused):
-            self._chat.say(f"{news.message} {news.next_step}")
+    def _take(self, changes: list[Change]) -> None:
+        if isinstance(lost := changes[-1], EngineLost):
+            self._tell_of_loss(lost)
+            return
+        refusals = [change for change in changes if isinstance(change, Refused)]
+        for refusal in refusals:
+            self._chat.say(f"{refusal.message} {refusal.next_step}")
             self._wanted_route = ""
-            return self._has_news and self.state.status == "running"
-        self.state, self._has_news = news, True
-        if self._wanted_route not in ("", news.options.route):  # The pause on the way to that route is no ending.
-            self._open.clear()
-            return True
+        if len(refusals) < len(changes) and not self.client.is_starting:
+            self._tell_news(self.state)
+
+    def _tell_news(self, state: RunState) -> None:
+        if self._wanted_route not in ("", state.options.route):  # The pause on the way to that route is no ending.
+            self._asked.clear()
+            return
         self._wanted_route = ""
-        if news.route and news.route.route != self._route:
-            self._route = news.route.route
-            self._tell(messages.route_note(news))
-        for question in news.questions.values():
-            if question not in self._open:
-                self._chat.ask(ShownQuestion(question, self._give), *messages.question_message(question, news))
-        self._open = list(news.questions.values())
-        if news.status != "running":
-            self._tell(messages.report_message(news))
-        return news.status == "running"
+        if state.route and state.route.route != self._route:
+            self._route = state.route.route
+            self._tell(messages.route_note(state))
+        for question in state.questions.values():
+            if question not in self._asked:
+                self._chat.ask(ShownQuestion(question, self._give), *messages.question_message(question, state))
+        self._asked = list(state.questions.values())
+        if state.status != "running":
+            self._tell(messages.report_message(state))
+
+    def _tell_of_loss(self, lost: EngineLost) -> None:
+        if lost.cause == "unreadable":
+            raise ForgeError("An engine of another version is running.", "Start `forge-tui telegram` again.")
+        if lost.cause == "unreachable" and self.client.is_attached:
+            return  # The run ended just as it was found.
+        self._tell(f"{messages.run_name(self.state)} {lost.problem} Its work is kept; try /resume.")
 
     def _tell(self, text: str) -> None:
-        """Of a chat or a draft, only the questions are of use away from the terminal."""
+        """Says it in the chat, unless the run is a chat or a draft. Of those, only the questions are of use there."""
         if not self.state.is_talk and self.state.options.until != "routed":
             self._chat.say(text)
 
     def _give(self, question: Question, answer: Answer) -> bool:
-        if is_open := self.state.status == "running" and self.state.questions.get(question.id) == question:
-            self.link.send(GiveAnswer(question.id, answer))
+        """Sends the answer, and returns whether the question was still open."""
+        is_open = self.client.is_running and self.state.questions.get(question.id) == question
+        if is_open:
+            self.client.send(GiveAnswer(question.id, answer))
         return is_open

@@ -8,8 +8,7 @@ import pytest
 
 from forge_tui.base.errors import ForgeError, Pause
 from forge_tui.batch.queue_runner import QueueRunner
-from forge_tui.client.connection import EngineConnection
-from forge_tui.client.state_stream import stream_states
+from forge_tui.client.run_client import RunClient
 from forge_tui.commands.handlers.planning import backlog, queue
 from forge_tui.gsd.backlog import find_item
 from forge_tui.history.queue import read_queue
@@ -131,10 +130,9 @@ async def test_a_stopped_queue_is_carried_on_but_not_a_run_that_a_person_attache
     with pytest.raises(ForgeError, match="is working on"):
         backlog.triage(repo.root, "I-a")
 
-    link = await EngineConnection.attach(store.holder(*store.live_ids()).socket)
-    link.send(Stop())
-    assert [state.status async for state in stream_states(link)][-1] == "paused"
-    link.close()
+    client = RunClient(repo.root, store.holder(*store.live_ids()).socket)
+    client.send(Stop())
+    assert [client.state.message async for _ in client.changes()][-1] == "Stopped. All work is kept."
     await model.asked.wait()
     working.cancel()
     await asyncio.wait([working])

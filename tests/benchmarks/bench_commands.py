@@ -105,7 +105,7 @@ def children_cpu():
 def through_the_command_line(repo, number):
     """Milliseconds on the clock, and of CPU."""
     for name, command, text in one_pass(repo, number):
-        if not command or (name not in NEED_A_SCREEN and command.handler):
+        if not command or (name not in NEED_A_SCREEN and command.on_command_line):
             began, used = time.perf_counter(), children_cpu()
             done = subprocess.run([FORGE_TUI, *shlex.split(text)], cwd=repo.root, input=b"", capture_output=True)
             yield name, ((time.perf_counter() - began) * 1000, children_cpu() - used)

@@ -13,7 +13,7 @@ def test_help_fits_a_screen_and_leads_to_every_command():
         return CliRunner().invoke(group, [*words, "--help"]).output
 
     assert len(help_of().splitlines()) <= 45
-    for *before, last in (name.split() for name, command in COMMANDS.items() if command.handler):
+    for *before, last in (name.split() for name, command in COMMANDS.items() if command.on_command_line):
         assert last in help_of(*before).split()
 
 

@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from forge_tui.base.errors import ForgeError
+from forge_tui.cli.terminal_handlers import load_handler
 from forge_tui.commands.parsing import find_slash_command, parse_arguments
 from forge_tui.commands.table import COMMANDS
 
@@ -46,7 +47,7 @@ def test_any_line_parses_or_is_refused_in_words(name, rest):
 
 
 def test_every_handler_exists():
-    assert all(callable(command.load()) for command in COMMANDS.values() if command.handler)
+    assert all(callable(load_handler(command)) for command in COMMANDS.values() if command.on_command_line)
 
 
 def test_free_text_after_a_name_is_taken_as_typed_too():

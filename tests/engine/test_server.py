@@ -7,9 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from forge_tui.client.connection import EngineConnection
+from forge_tui.client.run_client import RunClient
 from forge_tui.journal import events as ev
-from forge_tui.journal.fold import apply_event
 from forge_tui.journal.orders import GiveAnswer, Refused, StartRun, Steer
 from forge_tui.journal.questions import Answer
 from forge_tui.journal.state import ModelEntry, RunState
@@ -19,18 +18,18 @@ from tests.support.mock_anthropic import MockApi
 
 
 class Cockpit:
-    def __init__(self, link):
-        self.link, self.state, self.refusals, self._batches = link, RunState(), [], link.batches()
+    def __init__(self, *where):
+        self.link, self.refusals = RunClient(*where), []
+        self._changes = self.link.changes()
+
+    @property
+    def state(self):
+        return self.link.state or RunState()
 
     async def until(self, condition):
         async with asyncio.timeout(60):
             while not condition(self.state):
-                for event in await anext(self._batches):
-                    if isinstance(event, Refused):
-                        self.refusals.append(event)
-                    else:
-                        self.state = RunState() if isinstance(event, ev.RunStarted) else self.state
-                        apply_event(self.state, event)
+                self.refusals += [change for change in await anext(self._changes) if isinstance(change, Refused)]
 
     async def until_the_engine_is_gone(self):
         with pytest.raises(StopAsyncIteration):
@@ -55,7 +54,7 @@ async def test_closing_the_cockpit_leaves_the_run_going_and_another_can_take_ove
     repo.commit(BUGGY)
     with serve(MockApi([[say("Fixing it."), FIX, DONE]])) as api:
         held = api.hold(turn=0)
-        first = Cockpit(await EngineConnection.spawn(repo.root))
+        first = Cockpit(repo.root)
         first.link.send(StartRun("task", ""))
         first.link.send(StartRun("task", "Fix the answer", ev.Options(route="small", checks=[CHECK])))
         await first.until(lambda state: prose(state) == ["Fixing it."])
@@ -64,7 +63,7 @@ async def test_closing_the_cockpit_leaves_the_run_going_and_another_can_take_ove
 
         holder = RunStore(repo.handle).holder(first.state.id)
         assert Path(holder.socket).parent.stat().st_mode & 0o077 == 0
-        second = Cockpit(await EngineConnection.attach(holder.socket))
+        second = Cockpit(repo.root, holder.socket)
         await second.until(lambda state: prose(state) == ["Fixing it."])
         held.release()
         await second.until(lambda state: state.question)
@@ -78,7 +77,7 @@ async def test_closing_the_cockpit_leaves_the_run_going_and_another_can_take_ove
 async def test_one_engine_serves_turn_after_turn_and_saves_on_sigterm(repo, serve):
     with serve(MockApi([[say("One.")], [say("Two.")]])) as api:
         api.hold(turn=1)
-        cockpit = Cockpit(await EngineConnection.spawn(repo.root))
+        cockpit = Cockpit(repo.root)
         cockpit.link.send(StartRun("chat", "Count"))
         await cockpit.until(lambda state: state.status == "completed")
         cockpit.link.send(Steer("Go on"))

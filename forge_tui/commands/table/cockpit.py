@@ -3,7 +3,7 @@
 from forge_tui.commands.spec import Command, Param
 
 COMMANDS = (
-    Command("config", "Edit the settings in a form.", "forge_tui.cli.config:config", action="edit_settings"),
+    Command("config", "Edit the settings in a form.", action="edit_settings", needs_terminal=True),
     Command("theme", "Try the themes, and keep one.", params=(Param("name"),), action="choose_theme"),
     Command("copy", "Copy the agent's latest reply.", action="copy_reply"),
     Command(

@@ -10,8 +10,7 @@ COMMANDS = (
     Command(
         "eval",
         "Measure which model and which stages pay for themselves.",
-        "forge_tui.cli.eval:evaluate",
-        (
+        params=(
             Param("--route", "A route to measure, or a glob (default: plain and full).", "many", metavar="R"),
             Param("--model", "A model to use for every role (default: your tiers).", "many", metavar="M"),
             _TASK,
@@ -22,16 +21,15 @@ COMMANDS = (
             _JOBS,
             Param("--trust", "Trust this repository's configuration, for this evaluation.", "flag"),
         ),
-        in_cockpit=False,
+        needs_terminal=True,
         json=True,
         example="eval --task bug --route plain --route full --budget 5",
     ),
     Command(
         "eval resume",
         "Carry on with an evaluation that was stopped or ran out of budget.",
-        "forge_tui.cli.eval:resume",
-        (_EVALUATION, Param("--budget", "A new cap for the whole evaluation.", "amount", metavar="USD"), _JOBS),
-        in_cockpit=False,
+        params=(_EVALUATION, Param("--budget", "A new cap for the whole evaluation.", "amount", metavar="USD"), _JOBS),
+        needs_terminal=True,
         json=True,
         example="eval resume --budget 20",
     ),

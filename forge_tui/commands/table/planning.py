@@ -1,7 +1,7 @@
 """Commands that plan a milestone, carry it out, and change its plan by hand."""
 
 from forge_tui.commands.spec import Command, Param
-from forge_tui.commands.table.work import APPROVE, BUDGET, EVENTS, HEADLESS, RUN_OPTIONS, START, TRUST
+from forge_tui.commands.table.work import APPROVE, BUDGET, EVENTS, HEADLESS, RUN_OPTIONS, TRUST
 
 _MILESTONE = Param("milestone", "Its ID or the start of it (default: the active one).")
 _TITLE = Param("title", kind="words", required=True)
@@ -12,8 +12,7 @@ COMMANDS = (
     Command(
         "new-milestone",
         "Plan a milestone with you: ideas, scope, questions and a roadmap.",
-        START,
-        (
+        params=(
             Param("idea", kind="words", required=True),
             APPROVE,
             Param("--ship", "Keep the plans on a branch, instead of committing them here.", choices=("branch", "pr")),
@@ -23,40 +22,41 @@ COMMANDS = (
             EVENTS,
         ),
         action="start_run",
+        needs_terminal=True,
         json=True,
         example='new-milestone "add sign-in with e-mail links"',
     ),
     Command(
         "auto",
         "Carry a milestone out to its end.",
-        START,
-        (_MILESTONE, *RUN_OPTIONS),
+        params=(_MILESTONE, *RUN_OPTIONS),
         action="start_run",
+        needs_terminal=True,
         json=True,
         example="auto --ship merge",
     ),
     Command(
         "next",
         "Do a milestone's next unit, and stop.",
-        START,
-        (_MILESTONE, Param("--dry-run", "Only name the unit.", "flag"), *RUN_OPTIONS),
+        params=(_MILESTONE, Param("--dry-run", "Only name the unit.", "flag"), *RUN_OPTIONS),
         action="start_run",
+        needs_terminal=True,
         json=True,
     ),
     Command(
         "discuss",
         "Settle a milestone's open questions, and record the decisions.",
-        START,
-        (_MILESTONE, BUDGET, TRUST),
+        params=(_MILESTONE, BUDGET, TRUST),
         action="start_run",
+        needs_terminal=True,
         json=True,
     ),
     Command(
         "replan",
         "Plan again whatever is blocked in the latest run.",
-        START,
-        (Param("advice", "What the planner should know.", "words"), APPROVE, BUDGET),
+        params=(Param("advice", "What the planner should know.", "words"), APPROVE, BUDGET),
         action="start_run",
+        needs_terminal=True,
         json=True,
     ),
     Command(

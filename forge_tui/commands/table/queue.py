@@ -1,4 +1,4 @@
-"""Commands for work that nobody watches: the queue, and the phone."""
+"""Commands for work that nobody watches: the queue, and Telegram."""
 
 from forge_tui.commands.spec import Command, Param
 from forge_tui.commands.table.work import APPROVE
@@ -29,23 +29,21 @@ COMMANDS = (
     Command(
         "queue run",
         "Work through the queue, headless, several items at a time.",
-        "forge_tui.cli.queue:run",
-        (
+        params=(
             Param("--budget", "Stop once all runs together have spent this (default: 10).", "amount", metavar="USD"),
             Param("--jobs", "Items at a time (default: 3).", metavar="N"),
             Param("--ship", "What becomes of each change (default: branch).", choices=("branch", "pr")),
             APPROVE,
             Param("--trust", "Trust this repository's configuration, for these runs.", "flag"),
         ),
-        in_cockpit=False,
+        needs_terminal=True,
         json=True,
         example="queue run --budget 20 --jobs 4",
     ),
     Command(
         "telegram",
         "Take requests and answers from one paired Telegram chat.",
-        "forge_tui.cli.telegram:telegram",
-        (Param("--pair", "Forget the paired chat, and show a new code.", "flag"),),
-        in_cockpit=False,
+        params=(Param("--pair", "Forget the paired chat, and show a new code.", "flag"),),
+        needs_terminal=True,
     ),
 )

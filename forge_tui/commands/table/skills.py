@@ -1,7 +1,7 @@
 """Commands about what agents are told besides their task: skills, and the project's rules."""
 
 from forge_tui.commands.spec import Command, Param
-from forge_tui.commands.table.work import RUN_OPTIONS, START
+from forge_tui.commands.table.work import RUN_OPTIONS
 
 _OPTIONS = (
     Param("about", "What to apply it to (default: the whole repository).", "words"),
@@ -19,18 +19,18 @@ COMMANDS = (
     Command(
         "skill",
         "Apply a skill by hand. It only reads, unless you add --fix.",
-        START,
-        (Param("name", required=True), *_OPTIONS),
+        params=(Param("name", required=True), *_OPTIONS),
         action="start_run",
+        needs_terminal=True,
         json=True,
         example="skill security the upload handler",
     ),
     Command(
         "codebase",
         "Look over the code's lint, naming and structure.",
-        START,
-        _OPTIONS,
+        params=_OPTIONS,
         action="start_run",
+        needs_terminal=True,
         json=True,
         example="codebase --fix",
     ),

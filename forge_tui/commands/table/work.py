@@ -11,7 +11,6 @@ _SHIP = Param("--ship", "What to do with the finished change.", choices=("merge"
 HEADLESS = Param("--headless", "Never ask and never merge; risky commands are refused.", "flag")
 EVENTS = Param("--events", "Print progress as JSON events, one to a line, on stderr.", "flag")
 RUN = Param("run", "The start or the end of a run's id (default: the latest).", names="run")
-START = "forge_tui.cli.start_run:start"
 RUN_OPTIONS = (
     Param("--check", "A command that must pass; replaces the detected checks.", "many", metavar="CMD"),
     APPROVE,
@@ -31,45 +30,45 @@ COMMANDS = (
     Command(
         "run",
         "Make a change in a worktree, prove it, and ship it.",
-        START,
-        _REQUEST,
+        params=_REQUEST,
         action="start_run",
+        needs_terminal=True,
         json=True,
         example='run "fix the off-by-one in pagination" --check "pytest -q" --ship merge',
     ),
     Command(
         "task",
         "Start a backlog item, or a described change as `run` does.",
-        START,
-        _REQUEST,
+        params=_REQUEST,
         action="start_run",
+        needs_terminal=True,
         json=True,
         example="task I-20270102",
     ),
     Command(
         "resume",
         "Carry on with a paused or interrupted run.",
-        START,
-        (RUN, *RUN_OPTIONS),
+        params=(RUN, *RUN_OPTIONS),
         action="start_run",
+        needs_terminal=True,
         json=True,
         example="resume --budget 10",
     ),
     Command(
         "chat",
         "Talk hands-on: the agent works in your checkout, with no gate.",
-        START,
-        (Param("--prompt", "What to say.", required=True, short="-p", metavar="TEXT"), APPROVE, BUDGET, TRUST),
+        params=(Param("--prompt", "What to say.", required=True, short="-p", metavar="TEXT"), APPROVE, BUDGET, TRUST),
         action="start_run",
+        needs_terminal=True,
         json=True,
         example='chat -p "rename Page.size to Page.limit"',
     ),
     Command(
         "ask",
         "Ask about the code; the agent can only read.",
-        START,
-        (Param("question", kind="words", required=True), BUDGET, TRUST),
+        params=(Param("question", kind="words", required=True), BUDGET, TRUST),
         action="start_run",
+        needs_terminal=True,
         json=True,
         example='ask "where are sessions expired?"',
     ),
@@ -82,20 +81,18 @@ COMMANDS = (
     Command(
         "verify",
         "Run a shipped commit's recorded checks again, in a clean checkout.",
-        "forge_tui.cli.verify:verify",
-        (Param("commit", "Default: HEAD."), TRUST),
-        in_cockpit=False,
+        params=(Param("commit", "Default: HEAD."), TRUST),
+        needs_terminal=True,
         json=True,
     ),
     Command(
         "demo",
         "Watch a scripted model fix a sample repository. No key is needed.",
-        "forge_tui.cli.demo:demo",
-        (
+        params=(
             Param("--yes", "Answer for the user and print plain lines.", "flag"),
             Param("--milestone", "Play the second part: a small milestone.", "flag"),
         ),
-        in_cockpit=False,
+        needs_terminal=True,
     ),
     Command("new", "Leave this run or chat, so that the next words start a task.", action="leave_run"),
     Command("stop", "Stop the live run. Its work is kept.", action="stop_run"),

@@ -1,15 +1,15 @@
-"""What slash commands do. A command's `action` in the table is the name of a method here."""
+"""The cockpit's slash commands. An `action` in the table that is not shared is the name of a method here."""
 
 import asyncio
+from collections.abc import Awaitable
 
 from textual.app import App
 
 from forge_tui.base.errors import ForgeError
+from forge_tui.commands.actions import Action, RunActions
 from forge_tui.commands.parsing import find_slash_command, parse_arguments
 from forge_tui.commands.prompt_intent import resume_action
-from forge_tui.commands.spec import Arguments
-from forge_tui.journal.events import Options
-from forge_tui.journal.orders import Replan, Reroute, ResumeRun, StartRun, Stop
+from forge_tui.commands.spec import Arguments, Command, CommandReport
 from forge_tui.journal.store import RunStore
 from forge_tui.ui.app.interface_commands import InterfaceCommands
 from forge_tui.ui.dialogs.filtered_list import FilteredList, Picker
@@ -26,44 +26,35 @@ _NOTICED_SECONDS = 0.3
 
 
 class SlashCommands(InterfaceCommands):
-    """For one typed line. Each method raises a ForgeError if it cannot be done, and may return a remark."""
+    """The cockpit's `Prompter` and its own actions, for one typed line.
+
+    Each action raises a ForgeError if it cannot be done, and may return a remark.
+    """
+
+    how_to_stop = "Esc"
+    nothing_to_stop = "Nothing is running."
 
     def __init__(self, app: App[None], session: CockpitSession, line: str, from_edits: bool) -> None:
-        self._app, self._session, self._line, self._from_edits = app, session, line, from_edits
+        self._app, self._session, self._line = app, session, line
+        self._shared = RunActions(session, self, line, from_edits=from_edits)
 
     async def perform(self) -> str | None:
         command, rest = find_slash_command(self._line)
-        arguments = parse_arguments(command, rest)
-        if command.action:
-            remark: str | None = await getattr(self, command.action)(arguments)
-            return remark
+        return await self._shared.perform(command, parse_arguments(command, rest))
+
+    def keeps_going(self, run_id: str) -> str:
+        return KEEPS_GOING.format(label("app.switch"))
+
+    def own_action(self, name: str) -> Action | None:
+        return getattr(self, name) if name else None
+
+    async def show_report(self, command: Command, report: Awaitable[CommandReport]) -> None:
         waiting = self._app.set_timer(_NOTICED_SECONDS, lambda: self._cockpit.main.say(f"Working on /{command.name}…"))
         try:
-            report = await asyncio.to_thread(lambda: command.load()(self._session.repo.root, **arguments))
+            lines = (await report).lines
         finally:
             waiting.stop()
-        self._app.push_screen(FilteredList(self._line, report.lines))
-        return None
-
-    async def start_run(self, arguments: Arguments) -> str | None:
-        from forge_tui.commands.orders import order_for  # It reads plans, which no other action needs.
-
-        session, command = self._session, find_slash_command(self._line)[0]
-        if session.state and not arguments.get("run", True):
-            arguments["run"] = session.state.id
-        order = await asyncio.to_thread(order_for, command, arguments, session.repo.root)
-        if isinstance(order, str):
-            return order
-        if isinstance(order, Reroute):
-            self._reroute(order.route)
-            return None
-        self._refuse_if_live()
-        if isinstance(order, StartRun) and order.kind == "task":
-            order.options.from_edits = self._from_edits or None
-        elif isinstance(order, Replan) and session.state and session.state.status in ("paused", "failed"):
-            order.run_id = session.state.id
-        session.send(order, self._line)
-        return None
+        self._app.push_screen(FilteredList(self._line, lines))
 
     async def pick_route(self) -> str | None:
         state, routes = self._session.state, self._session.other_routes
@@ -71,15 +62,8 @@ class SlashCommands(InterfaceCommands):
             return "A route can be changed from when a run has one until it is done."
         heading = f"Instead of {state.route.route}: {state.route.reason}"
         if route := await self._app.push_screen_wait(Picker(heading, {name: [(name, "title")] for name in routes})):
-            self._reroute(route)
+            self._shared.reroute(route)
         return None
-
-    def _reroute(self, route: str) -> None:
-        state = self._session.state
-        if not state or state.status == "completed" or self._session.is_replaying:
-            raise ForgeError("No unfinished run is open.", f"Name the route of a new one: /run … --route {route}")
-        order = Reroute(route) if self._session.is_live else ResumeRun(state.id, options=Options(route=route))
-        self._session.send(order, self._line)
 
     @property
     def past(self) -> HistoryActions:
@@ -91,13 +75,8 @@ class SlashCommands(InterfaceCommands):
     async def open_item(self, key: RunKey | str) -> str:
         return await (self.past.open_task(key) if isinstance(key, str) else self.past.open(key.run_id))
 
-    async def leave_run(self, _: Arguments) -> str | None:
-        was_live = self._session.is_live and self._session.state
-        self._session.open(None)
-        return KEEPS_GOING.format(label("app.switch")) if was_live else None
-
     async def switch_run(self) -> str | None:
-        """Those that need a person come first; the others take turns."""
+        """Opens the next live run. Those that need a person come first; the others take turns."""
         session = self._session
         await self._cockpit.main.look_for_live_runs()
         await session.run_watcher.first_update()
@@ -166,18 +145,8 @@ class SlashCommands(InterfaceCommands):
     async def prune(self, arguments: Arguments) -> str:
         return await self.past.prune(arguments["days"])
 
-    async def stop_run(self, _: Arguments) -> str | None:
-        if not self._session.is_live:
-            return "Nothing is running."
-        self._session.send(Stop())
-        return None
-
     async def show_help(self, _: Arguments) -> None:
         self._app.push_screen(FilteredList("Help", help_lines()))
 
     async def quit(self, _: Arguments) -> None:
         self._app.exit()
-
-    def _refuse_if_live(self) -> None:
-        if self._session.is_live:
-            raise ForgeError("A run is going.", "Stop it with Esc, or leave it going with /new.")

@@ -9,6 +9,7 @@ from itertools import islice
 from msgspec import msgpack, structs
 
 from forge_tui.base.display.styled_lines import plain_text
+from forge_tui.client.run_client import RunFold
 from forge_tui.journal import events as ev
 from forge_tui.journal.fold import apply_event
 from forge_tui.journal.state import Entry, GateEntry, NoteEntry, RunState, ToolCallEntry
@@ -59,11 +60,11 @@ def load_entry(entry: Entry) -> Entry:
     return entry
 
 
-class CompactFold:
+class CompactFold(RunFold):
     """The one fold, without what only the model reads, and with old entries put away."""
 
     def __init__(self, run_id: str) -> None:
-        self.state = RunState(id=run_id)
+        super().__init__(run_id)
         self._shelf: _SpillFile | None = None
         self._shelved = 0
         self._speakers: dict[str, str] = {}
@@ -133,23 +134,3 @@ def may_still_change(entry: Entry, state: RunState) -> bool:
     if isinstance(entry, ToolCallEntry):
         return not entry.finished
     return entry.revision > 0 and any(entry in unit.drafts.values() for unit in state.units.values() if unit.drafts)
-
-
-class LiveFold:
-    """What an engine sends. It tells a run from the start, so `state` stays as it was until that has caught up."""
-
-    def __init__(self, state: RunState | None = None) -> None:
-        self.state = state
-        self._fold: CompactFold | None = None
-
-    @property
-    def is_current(self) -> bool:
-        return self._fold is not None and self._fold.state is self.state
-
-    def take(self, event: ev.Event) -> None:
-        if isinstance(event, ev.RunStarted):
-            self._fold = CompactFold(event.run_id)
-        if self._fold:
-            self._fold.apply(event)
-            if not self.state or self.state.id != self._fold.state.id or event.at >= self.state.updated_at:
-                self.state = self._fold.state

@@ -1,5 +1,6 @@
 from textual import events
 
+from forge_tui.commands.actions import SHARED_ACTIONS
 from forge_tui.commands.table import COMMANDS
 from forge_tui.journal import events as ev
 from forge_tui.journal.orders import Refused, ResumeRun, StartRun, Steer, Stop
@@ -85,7 +86,8 @@ async def test_a_paste_sends_nothing_and_history_outlives_the_cockpit(repo):
 
 
 async def test_commands_come_from_the_table(repo):
-    assert all(hasattr(SlashCommands, command.action) for command in COMMANDS.values() if command.action)
+    own = {command.action for command in COMMANDS.values() if command.action} - set(SHARED_ACTIONS)
+    assert all(hasattr(SlashCommands, action) for action in own)
     async with cockpit(repo) as ui:
         await ui.send("/hlep")
         await ui.sees("Did you mean `/help`?")

@@ -8,8 +8,7 @@ from forge_tui.base.display.styled_lines import Line, Span, Tone, paragraph
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.git import Repo, find_repo
 from forge_tui.base.text import one_line
-from forge_tui.client.connection import EngineConnection
-from forge_tui.client.state_stream import stream_states
+from forge_tui.client.run_client import EngineLost, RunClient
 from forge_tui.commands.handlers.listing import INDENT, detail_lines, listing_report
 from forge_tui.commands.spec import CommandReport
 from forge_tui.gsd.backlog import BacklogItem, add_item, changed_record, drafted_record, find_item, read_backlog
@@ -137,12 +136,16 @@ def _draft(repo: Repo, item: BacklogItem) -> list[Line]:
 
 
 async def _triage(repo: Repo, item: BacklogItem) -> RunState:
-    """In an engine's own process, so that a cockpit which asks for it stays small."""
-    with closing(await EngineConnection.spawn(repo.root)) as link:
-        link.send(StartRun("task", item.request, Options(headless=True, ship="branch", until="routed")))
-        async for news in stream_states(link):
-            if isinstance(news, Refused):
-                raise ForgeError(news.message, news.next_step)
-            if news.status != "running":
-                return news
-    raise ForgeError("The engine stopped unexpectedly.")
+    """Routes the item and returns that run. An engine process does it, so that a cockpit which asks stays small."""
+    with closing(RunClient(repo.root)) as client:
+        client.send(StartRun("task", item.request, Options(headless=True, ship="branch", until="routed")))
+        async for changes in client.changes():
+            for change in changes:
+                if isinstance(change, Refused):
+                    raise ForgeError(change.message, change.next_step)
+                if isinstance(change, EngineLost):
+                    raise ForgeError(change.problem)
+            if not client.is_live:
+                break
+    assert client.state
+    return client.state

@@ -1,0 +1,94 @@
+"""What a slash command does, wherever it is typed. A front end adds its own actions, and does the showing."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from typing import Protocol
+
+from forge_tui.base.errors import ForgeError
+from forge_tui.client.session import RunSession
+from forge_tui.commands.spec import Arguments, Command, CommandReport
+from forge_tui.journal.events import Options
+from forge_tui.journal.orders import Replan, Reroute, ResumeRun, StartRun, Stop
+
+SHARED_ACTIONS = ("start_run", "stop_run", "leave_run")
+Action = Callable[[Arguments], Awaitable[str | None]]  # It may return a remark for the person.
+
+
+class Prompter(Protocol):
+    """The part of the actions that differs between front ends."""
+
+    how_to_stop: str  # The key or the command that stops a run.
+    nothing_to_stop: str
+
+    def keeps_going(self, run_id: str) -> str:
+        """Returns the remark that a run which was left goes on, with the way back to it."""
+
+    def own_action(self, name: str) -> Action | None:
+        """Returns the front end's own version of an action in the command table, if it has one."""
+
+    async def show_report(self, command: Command, report: Awaitable[CommandReport]) -> None:
+        """Waits for a command's report, and shows it."""
+
+
+class RunActions:
+    """Carries out one typed line. Each method raises a ForgeError if it cannot, and may return a remark."""
+
+    def __init__(self, session: RunSession, prompter: Prompter, line: str, *, from_edits: bool = False) -> None:
+        """With `from_edits`, a new task builds on the checkout's uncommitted edits."""
+        self._session, self._prompter = session, prompter
+        self._line, self._from_edits = line, from_edits
+
+    async def perform(self, command: Command, arguments: Arguments) -> str | None:
+        match command.action:
+            case "start_run":
+                return await self._start_run(command, arguments)
+            case "stop_run":
+                return self._stop_run()
+            case "leave_run":
+                return self._leave_run()
+        if action := self._prompter.own_action(command.action):
+            return await action(arguments)
+        root = self._session.repo.root
+        await self._prompter.show_report(command, asyncio.to_thread(lambda: command.load()(root, **arguments)))
+        return None
+
+    def reroute(self, route: str) -> None:
+        """Gives the open run another route, and resumes it if it is at rest."""
+        session, state = self._session, self._session.state
+        if not state or state.status == "completed" or session.is_replaying:
+            raise ForgeError("No unfinished run is open.", f"Name the route of a new one: /run … --route {route}")
+        order = Reroute(route) if session.is_live else ResumeRun(state.id, options=Options(route=route))
+        session.send(order, self._line)
+
+    async def _start_run(self, command: Command, arguments: Arguments) -> str | None:
+        from forge_tui.commands.orders import order_for  # It reads plans, which no other action needs.
+
+        session = self._session
+        if session.state and "run" in arguments and not arguments["run"]:
+            arguments["run"] = session.state.id
+        order = await asyncio.to_thread(order_for, command, arguments, session.repo.root)
+        if isinstance(order, str):
+            return order
+        if isinstance(order, Reroute):
+            self.reroute(order.route)
+            return None
+        if session.is_live:
+            next_step = f"Stop it with {self._prompter.how_to_stop}, or leave it going with /new."
+            raise ForgeError("A run is going.", next_step)
+        if isinstance(order, StartRun) and order.kind == "task":
+            order.options.from_edits = self._from_edits or None
+        elif isinstance(order, Replan) and session.state and session.state.status in ("paused", "failed"):
+            order.run_id = session.state.id
+        session.send(order, self._line)
+        return None
+
+    def _stop_run(self) -> str | None:
+        if not self._session.is_live:
+            return self._prompter.nothing_to_stop
+        self._session.send(Stop())
+        return None
+
+    def _leave_run(self) -> str | None:
+        state, was_live = self._session.state, self._session.is_live
+        self._session.leave()
+        return self._prompter.keeps_going(state.id) if state and was_live else None
