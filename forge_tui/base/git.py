@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from forge_tui.base.child_env import child_environment
 from forge_tui.base.errors import ForgeError
+from forge_tui.base.loop_guard import warn_if_on_event_loop
 
 _TIME_LIMIT = 600
 # A hook inherits these, so they are few. The commit that we merge is the user's own, signed only if they sign theirs.
@@ -77,6 +78,7 @@ class Git:
 
     def run(self, *args: str, feed: bytes = b"", timeout: float = _TIME_LIMIT) -> subprocess.CompletedProcess[bytes]:
         """Whatever the exit code, except that a full disk must never pass for git saying no."""
+        warn_if_on_event_loop(f"git {_command(args)}")
         try:
             done = subprocess.run(
                 ["git", "-C", str(self.folder), *self._settings, *self._hooks_by_name(), *args],
