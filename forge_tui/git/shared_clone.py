@@ -12,6 +12,7 @@ from pathlib import Path
 
 from forge_tui.base.files import write_atomically
 from forge_tui.base.git import Git, Repo
+from forge_tui.base.git_config import config_entry, read_config
 from forge_tui.git.working_files import check_out_tree, files_with_line_ending, link_filter_folders
 
 # These describe one git folder, or name files whose settings are listed already.
@@ -27,8 +28,7 @@ class CloneSource:
 
     def __init__(self, repo: Repo) -> None:
         self.repo = repo
-        entries = (entry.partition("\n") for entry in repo.git.fields("config", "--list", "-z"))
-        self._settings = [(key, value if has_value else "true") for key, has_value, value in entries]
+        self._settings = [(entry.key, entry.value) for entry in read_config(repo.git)]
         last = dict(self._settings)
         self._object_format = last.get("extensions.objectformat", "sha1")
         self._writes_crlf = last.get("core.autocrlf", "").lower() in ("true", "yes", "on", "1")
@@ -110,14 +110,3 @@ def _mirror(source: Path, target: Path, name: str) -> None:
     (target / name).unlink(missing_ok=True)
     if (source / name).is_file():
         shutil.copyfile(source / name, target / name)
-
-
-def config_entry(key: str, value: str) -> str:
-    section, _, rest = key.partition(".")
-    subsection, _, name = rest.rpartition(".")
-    heading = f"{section} {_quoted(subsection)}" if subsection else section
-    return f"[{heading}]\n\t{name} = {_quoted(value)}\n"
-
-
-def _quoted(text: str) -> str:
-    return '"' + text.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'

@@ -10,9 +10,9 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from forge_tui.base.git import Git
+from forge_tui.base.git import Git, GitError
 from forge_tui.base.redaction.secret_names import is_secret_name, is_secret_variable
-from forge_tui.git.shared_clone import config_entry
+from forge_tui.base.git_config import config_entry, read_config
 from forge_tui.sandbox.toolchains import base_folder, paths_in_variables
 
 # Signing, credentials, URL rewriting, HTTP and mail are left out, with all sections that git itself does not define.
@@ -62,15 +62,17 @@ def read_tool_settings(root: Path) -> ToolSettings:
 @cache
 def _git_settings(root: Path, files: tuple[tuple[Path, int], ...]) -> tuple[bytes, list[Path]]:
     """The global settings as they apply in `root`, includes and all. `files` have their times, to renew the cache."""
-    fields = Git(root).answer("config", "--list", "--show-scope", "-z").split("\0") if files else []
+    try:
+        settings = read_config(Git(root)) if files else []
+    except GitError:  # A command still runs where git cannot read its settings.
+        settings = []
     lines, named = [], []
-    for scope, entry in zip(fields[::2], fields[1::2], strict=False):
-        key, has_value, value = entry.partition("\n")
+    for scope, key, value in settings:
         section, name = key.partition(".")[0], key.rpartition(".")[2]
         is_secret = is_secret_variable(name, value) or _CREDENTIAL_IN_COMMAND.search(value)
         if scope != "global" or section not in _GIT_SECTIONS or is_secret:
             continue
-        lines.append(config_entry(key, _LOGIN_IN_URL.sub("", value) if has_value else "true"))
+        lines.append(config_entry(key, _LOGIN_IN_URL.sub("", value)))
         if key in _GIT_PATHS and value.startswith(("/", "~/")):
             named.append(Path(value).expanduser())
     return os.fsencode("".join(lines)), named

@@ -3,7 +3,7 @@ import subprocess
 import pytest
 
 from forge_tui.git.worktree import Worktree, choose_location, pool_folder
-from forge_tui.git.worktree.pool import return_to_pool
+from forge_tui.git.checkout.pool import return_to_pool
 from tests.support.repos import SampleRepo
 
 

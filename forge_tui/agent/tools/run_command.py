@@ -11,7 +11,7 @@ from forge_tui.base.text import first_few, head_and_tail, one_line, printable, t
 from forge_tui.base.threads import in_thread
 from forge_tui.git.kept_work import kept_folder
 from forge_tui.git.snapshot import DEPENDENCIES, keep_snapshot
-from forge_tui.git.snapshot.ignored_work import tool_activity_of
+from forge_tui.git.left_out.ignored_work import tool_activity_of
 from forge_tui.journal import events as ev
 from forge_tui.sandbox.shell import MAX_COMMAND_BYTES, ShellResult, shows_sandbox_denial
 

@@ -4,9 +4,9 @@ import os
 import re
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
 from forge_tui.base.git import Git, Repo
+from forge_tui.base.git_config import read_config
 from forge_tui.sandbox.shell import SandboxAccess
 
 # As `git lfs install` writes it. It runs none of the project's code.
@@ -15,17 +15,10 @@ _ABSOLUTE_PATH = re.compile(r"""(?<![\w.$})/])/[^\s'":;|&()<>\0]+""")
 _LONGEST_SCRIPT = 64_000
 
 
-class GitConfigEntry(NamedTuple):
-    scope: str
-    key: str
-    value: str
-
-
 class InstalledGitHooks:
     def __init__(self, repo: Repo) -> None:
         self._repo, self._git = repo, Git(repo.root, hooks=True)
-        fields = self._git.fields("config", "--list", "--show-scope", "-z")
-        self.settings = [_setting(scope, entry) for scope, entry in zip(fields[::2], fields[1::2], strict=True)]
+        self.settings = read_config(self._git)
         self.folder = repo.common_dir / "hooks"
         if self.value_of("core.hookspath"):
             self.folder = Path(self._git.answer("rev-parse", "--path-format=absolute", "--git-path", "hooks"))
@@ -70,8 +63,3 @@ class InstalledGitHooks:
 def paths_named_in(text: str) -> list[Path]:
     """Returns the absolute paths in a script or in its output."""
     return [Path(name) for name in _ABSOLUTE_PATH.findall(text)]
-
-
-def _setting(scope: str, entry: str) -> GitConfigEntry:
-    key, has_value, value = entry.partition("\n")
-    return GitConfigEntry(scope, key, value if has_value else "true")

@@ -12,9 +12,10 @@ from functools import cached_property
 from pathlib import Path
 
 from forge_tui.base.git import Repo
+from forge_tui.base.git_config import config_entry
 from forge_tui.git.copies import remove_path
 from forge_tui.git.hooks.installed import InstalledGitHooks
-from forge_tui.git.shared_clone import CloneSource, config_entry
+from forge_tui.git.shared_clone import CloneSource
 from forge_tui.git.worktree import Worktree
 
 _GIT_DIR = "hooks/files/.git"  # In the copy of the files, since hooks name paths such as `.git/hooks/helper`.

@@ -2,7 +2,7 @@
 
 from forge_tui.base.text import first_few
 from forge_tui.git.snapshot import DEPENDENCIES
-from forge_tui.git.snapshot.ignored_work import BY_PRODUCT, IGNORED
+from forge_tui.git.left_out.ignored_work import BY_PRODUCT, IGNORED
 from forge_tui.journal import events as ev
 from forge_tui.journal.evidence import GateReport
 from forge_tui.journal.state import TaskState

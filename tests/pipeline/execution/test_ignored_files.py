@@ -9,7 +9,7 @@ from forge_tui.base.display.styled_lines import plain_text
 from forge_tui.commands.handlers.history.prune import prune
 from forge_tui.git.kept_work import kept_folder
 from forge_tui.git.snapshot import keep_snapshot, take_snapshot
-from forge_tui.git.snapshot.ignored_work import BY_PRODUCT, IGNORED, ToolActivity
+from forge_tui.git.left_out.ignored_work import BY_PRODUCT, IGNORED, ToolActivity
 from forge_tui.journal import events as ev
 from forge_tui.present.result import exit_code
 from tests.support.forge import BUGGY, CHECK, DONE, FIX, Forge, call, write

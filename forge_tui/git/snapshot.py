@@ -13,17 +13,13 @@ from forge_tui.base.git import Git, Repo, find_repo, nul_separated
 from forge_tui.base.redaction.secret_names import is_secret_path
 from forge_tui.base.redaction.secret_values import is_template_file
 from forge_tui.git.generated_files import holds_dependencies, is_cache
+from forge_tui.git.left_out.commit_filter import DEPENDENCIES, LARGE, REPOSITORY, SECRET, CommitFilter
 from forge_tui.git.kept_work import KEPT_REFS, dated_name, keep_files, kept_folder
-from forge_tui.git.snapshot.git_crypt import UNENCRYPTED, unencrypted_files
-from forge_tui.git.snapshot.ignored_work import ToolActivity, find_ignored_work
+from forge_tui.git.left_out.git_crypt import UNENCRYPTED, unencrypted_files
+from forge_tui.git.left_out.ignored_work import ToolActivity, find_ignored_work
 from forge_tui.git.trees import internal_commit, temporary_index
 from forge_tui.journal.events import FileChange
 
-MAX_NEW_FILE_BYTES = 20 * 1024 * 1024
-REPOSITORY = "is a git repository of its own"
-DEPENDENCIES = "holds installed dependencies"
-SECRET = "looks like a secret"
-LARGE = f"is larger than {MAX_NEW_FILE_BYTES >> 20} MB"
 _STATUS: dict[str, Literal["added", "deleted"]] = {"A": "added", "D": "deleted"}
 
 
@@ -46,29 +42,29 @@ def take_snapshot(
     With `traces`, a task's own ignored files are among those left out. With `is_checkout`, so are changes to tracked
     files that are secret or large, since those are the user's and a ref will hold the tree.
     """
-    screen, ignored = _CommitFilter(folder, skip), list[str]()
+    commit_filter, ignored = CommitFilter(folder, skip), list[str]()
 
     def is_unwanted(file: FileChange) -> bool:
-        is_screened = file.status == "added" or (is_checkout and file.status == "changed")
-        return _is_record(file.path) or (is_screened and screen.bars(file.path))
+        is_filtered = file.status == "added" or (is_checkout and file.status == "changed")
+        return _is_record(file.path) or (is_filtered and commit_filter.excludes(file.path))
 
     with _scratch_index(folder) as git:
-        changed = _changed_paths(git, screen, ignored=ignored if traces else None)
+        changed = _changed_paths(git, commit_filter, ignored=ignored if traces else None)
         _stage(git, [path for path in changed if not _is_record(path)])
         tree = git.write_tree()
         files = changed_files(git, base, tree)
-        # What was staged or committed by hand did not pass the screen above.
+        # What was staged or committed by hand did not pass the filter above.
         unwanted = [file.path for file in files if is_unwanted(file)]
         for path in unencrypted_files(git, base, tree, [file.path for file in files if file.path not in unwanted]):
-            screen.left_out[path] = UNENCRYPTED
+            commit_filter.left_out[path] = UNENCRYPTED
             unwanted.append(path)
         if unwanted:
             tree = _reset(git, base, unwanted)
             files = changed_files(git, base, tree)
         if traces:
             paths = {file.path for file in files}
-            screen.left_out |= find_ignored_work(git, ignored, traces, screen.is_replaceable, paths)
-    return Snapshot(tree, files, screen.left_out)
+            commit_filter.left_out |= find_ignored_work(git, ignored, traces, commit_filter.is_replaceable, paths)
+    return Snapshot(tree, files, commit_filter.left_out)
 
 
 def keep_snapshot(folder: Path, label: str, ignored: Collection[str] = (), name: str = "") -> str:
@@ -76,15 +72,15 @@ def keep_snapshot(folder: Path, label: str, ignored: Collection[str] = (), name:
 
     A push can send any ref, so secret and large files and nested repositories go to the ref's `kept_folder` instead.
     """
-    screen, plain = _CommitFilter(folder, ()), Git(folder)
+    commit_filter, plain = CommitFilter(folder, ()), Git(folder)
     named = [path for path in ignored if (folder / path).exists()]
     inside = plain.fields("--literal-pathspecs", "ls-files", "-zo", "--", *named) if named else []
     changed = plain.uncommitted()
     asked_for = {path.removesuffix("/") for path in inside}
     paths = asked_for | {path.removesuffix("/") for path in changed}
-    barred = set(filter(screen.bars, paths))
+    barred = set(filter(commit_filter.excludes, paths))
     tracked = set(plain.fields("ls-files", "-z")) if barred else set()
-    unfit = {path for path in barred if screen.left_out.get(path) in (SECRET, LARGE, REPOSITORY)}
+    unfit = {path for path in barred if commit_filter.left_out.get(path) in (SECRET, LARGE, REPOSITORY)}
     withheld = {path for path in unfit if os.path.lexists(folder / path)}
     wanted = [path for path in paths - withheld if path in tracked or path not in barred]
     head = plain.resolve("HEAD")
@@ -115,16 +111,16 @@ def _is_small_file(path: Path) -> bool:
 
 def ignored_paths(folder: Path) -> list[str]:
     """The files and whole folders that git ignores, without caches and installed dependencies."""
-    screen = _CommitFilter(folder, ())
+    commit_filter = CommitFilter(folder, ())
     listed = Git(folder).fields("status", "--porcelain", "-z", "--ignored=matching", "-unormal", "--no-renames")
     paths = [entry[3:].removesuffix("/") for entry in listed if entry.startswith("!!")]
-    return [path for path in paths if not screen.bars(path) or screen.left_out.get(path, DEPENDENCIES) != DEPENDENCIES]
+    return [path for path in paths if not commit_filter.excludes(path) or commit_filter.left_out.get(path, DEPENDENCIES) != DEPENDENCIES]
 
 
 def has_uncommitted_edits(repo: Repo) -> bool:
     """Whether the checkout has uncommitted edits that a task could start from."""
-    screen = _CommitFilter(repo.root, ())
-    return any(not _is_record(path) for path in _changed_paths(repo.git, screen, staged=True))
+    commit_filter = CommitFilter(repo.root, ())
+    return any(not _is_record(path) for path in _changed_paths(repo.git, commit_filter, staged=True))
 
 
 def changed_files(git: Git, old: str, new: str) -> list[FileChange]:
@@ -162,13 +158,13 @@ def _stage(git: Git, paths: list[str]) -> None:
 
 
 def _changed_paths(
-    git: Git, screen: "_CommitFilter", *, staged: bool = False, ignored: list[str] | None = None
+    git: Git, commit_filter: CommitFilter, *, staged: bool = False, ignored: list[str] | None = None
 ) -> Iterator[str]:
     """With `ignored`, the same call of git adds the ignored files and folders to that list."""
     listing = "--ignored=no" if ignored is None else "--ignored=matching"
     for entry in git.fields("status", "--porcelain=v2", "-z", "--untracked-files=all", "--no-renames", listing):
         if entry[0] == "?":
-            if not screen.bars(entry[2:]):
+            if not commit_filter.excludes(entry[2:]):
                 yield entry[2:]
         elif entry[0] == "!":
             if ignored is not None and not _is_record(entry[2:]):
@@ -176,51 +172,10 @@ def _changed_paths(
         elif entry[0] in "1u":
             _, states, submodule, *_, path = entry.split(" ", 8 if entry[0] == "1" else 10)
             if submodule[0] == "S" and states[1] != "D":
-                screen.left_out[path] = REPOSITORY
+                commit_filter.left_out[path] = REPOSITORY
             elif staged or states[1] != ".":
                 yield path
 
 
 def _is_record(path: str) -> bool:
     return path.partition("/")[0] == ".gsd"
-
-
-class _CommitFilter:
-    """Decides which new files stay out of a commit, and remembers those that a person should hear about."""
-
-    def __init__(self, folder: Path, skip: Collection[str]) -> None:
-        self.left_out: dict[str, str] = {}
-        self._folder = folder
-        self._skip = skip
-        self._barred = dict.fromkeys(skip, True)
-
-    def is_replaceable(self, path: str) -> bool:
-        """Whether we put it there, or a tool can make it again."""
-        place = self._folder / path
-        return is_within(path, self._skip) or is_cache(place) or holds_dependencies(place)
-
-    def bars(self, path: str) -> bool:
-        new = PurePosixPath(path)
-        return any(self._bars_one(str(part)) for part in [*reversed(new.parents[:-1]), new])
-
-    def _bars_one(self, path: str) -> bool:
-        if path not in self._barred:
-            reason = self._reason(self._folder / path, path)
-            self._barred[path] = reason is not None
-            if reason:
-                self.left_out[path] = reason
-        return self._barred[path]
-
-    def _reason(self, file: Path, path: str) -> str | None:
-        """Nothing to say about a cache; None for a file that belongs."""
-        if holds_dependencies(file):
-            return DEPENDENCIES
-        if is_cache(file):
-            return ""
-        if (file / ".git").exists() and not file.is_symlink():
-            return REPOSITORY
-        if not file.is_dir() and is_secret_path(path) and not is_template_file(self._folder, path):
-            return SECRET
-        if file.is_file() and file.lstat().st_size > MAX_NEW_FILE_BYTES:
-            return LARGE
-        return None

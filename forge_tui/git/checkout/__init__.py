@@ -1,0 +1,1 @@
+"""Filling a worktree with files: from a pool of finished worktrees, and with submodules."""

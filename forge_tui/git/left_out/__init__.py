@@ -1,0 +1,1 @@
+"""Which files stay out of a snapshot, and the reason that a person is given for each."""
