@@ -16,6 +16,7 @@ from forge_tui.agent.roles import Role
 from forge_tui.agent.system_prompt import system_prompt
 from forge_tui.agent.tools.toolbox import Toolbox
 from forge_tui.base.errors import Pause
+from forge_tui.base.threads import in_thread
 from forge_tui.journal import events as ev
 from forge_tui.journal.live_run import LiveRun
 from forge_tui.journal.state import TaskState, UnitState
@@ -44,7 +45,7 @@ class Agent:
         self._requester = ModelRequester(run, role, self._terms, prefs, model, model_chain)
         self._compactor = Compactor(run, contract, self._requester)
 
-    def open(
+    async def open(
         self,
         unit_id: str,
         brief: str,
@@ -55,7 +56,9 @@ class Agent:
         """Starts the unit, or finds it as it was left. It is given `brief` once for each `purpose` and `key`."""
         run, task, role = self._run, self._task, self._role
         if unit_id not in run.state.units:
-            prompt = system_prompt(self._contracts, role, Path(task.place.folder), Path(run.state.root))
+            prompt = await in_thread(
+                system_prompt, self._contracts, role, Path(task.place.folder), Path(run.state.root)
+            )
             for warning in prompt.warnings:
                 run.emit(ev.Noticed(warning, "warn"))
             model = self._requester.models[0]
@@ -68,11 +71,8 @@ class Agent:
         if not unit.was_ever_told(purpose, key):
             # A backlog item's text is the repository's, and must not choose which of the person's files are sent.
             typed = "" if unit.said or run.state.options.item or run.state.options.source else run.state.request
-            run.emit(
-                ev.MessageAdded(
-                    unit_id, brief, origin, purpose, key=key, images=image_blocks(typed, Path(run.state.root))
-                )
-            )
+            images = await in_thread(image_blocks, typed, Path(run.state.root))
+            run.emit(ev.MessageAdded(unit_id, brief, origin, purpose, key=key, images=images))
         return unit
 
     async def converse(self, unit: UnitState) -> ev.Json | None:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from forge_tui.base.display.styled_lines import paragraph
 from forge_tui.base.errors import ForgeError
+from forge_tui.base.threads import in_thread
 from forge_tui.cli.cockpit import open_cockpit_in
 from forge_tui.cli.foreground import has_terminal, run_in_foreground
 from forge_tui.cli.start_run import run_report
@@ -41,5 +42,6 @@ def demo(folder: Path, yes: bool, milestone: bool) -> CommandReport:
 async def _say_yes(question: Question, state: RunState) -> Answer:
     choice = choices_of(question)[0]
     words = question.options[0] if isinstance(question, Query) else ""
-    print_lines([*question_lines(question, state), *paragraph(f"--yes answers: {words or choice}", "accent")])
+    asked = await in_thread(question_lines, question, state)
+    print_lines([*asked, *paragraph(f"--yes answers: {words or choice}", "accent")])
     return Answer(choice, words)

@@ -11,6 +11,7 @@ from forge_tui.base.git import Repo, find_repo
 from forge_tui.base.redaction.redactor import redactor_of
 from forge_tui.base.redaction.secret_names import HIDDEN, is_redacted
 from forge_tui.base.text import escape_controls, head_and_tail, one_line
+from forge_tui.base.threads import in_thread
 from forge_tui.commands.spec import CommandReport
 from forge_tui.gate.change import Change
 from forge_tui.gate.comparison import Comparison
@@ -79,11 +80,11 @@ def _is_recorded_as(own: Check, recorded: Check) -> bool:
 
 
 async def _run_again(repo: Repo, prefs: Prefs, commit: str, evidence: CommitEvidence) -> _Rerun:
-    parent = repo.git.resolve(f"{commit}^") or commit
+    parent = await in_thread(repo.git.resolve, f"{commit}^") or commit
     verdicts = []
-    is_merged = repo.git.succeeds("merge-base", "--is-ancestor", commit, "HEAD")
+    is_merged = await in_thread(repo.git.succeeds, "merge-base", "--is-ancestor", commit, "HEAD")
     async with temporary_workshop(repo, prefs, own_code=is_merged) as workshop:
-        change = Change(workshop.trees, parent, commit, evidence.checks)
+        change = await in_thread(Change, workshop.trees, parent, commit, evidence.checks)
         for check in evidence.checks:
             if is_redacted(check.command):
                 verdicts.append(CheckVerdict(check, "refused", reason=_REDACTED))

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from forge_tui.base.child_env import child_environment
 from forge_tui.base.git import Git, find_repo
-from forge_tui.git.shared_clone import CloneSource, has_clone_source, make_shared_clone
 from forge_tui.git.checkout.submodules import submodule_commits
+from forge_tui.git.shared_clone import CloneSource, has_clone_source, make_shared_clone
 
 # Where the file system can share blocks, a copy takes no space and almost no time.
 _COPY = ["/bin/cp", "-Rpc"] if sys.platform == "darwin" else ["cp", "-a", "--reflink=auto"]

@@ -5,16 +5,13 @@ import shutil
 import tempfile
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Literal, NamedTuple
 
-from forge_tui.base.files import MAX_FILE_BYTES, is_within
+from forge_tui.base.files import MAX_FILE_BYTES
 from forge_tui.base.git import Git, Repo, find_repo, nul_separated
-from forge_tui.base.redaction.secret_names import is_secret_path
-from forge_tui.base.redaction.secret_values import is_template_file
-from forge_tui.git.generated_files import holds_dependencies, is_cache
-from forge_tui.git.left_out.commit_filter import DEPENDENCIES, LARGE, REPOSITORY, SECRET, CommitFilter
 from forge_tui.git.kept_work import KEPT_REFS, dated_name, keep_files, kept_folder
+from forge_tui.git.left_out.commit_filter import DEPENDENCIES, LARGE, REPOSITORY, SECRET, CommitFilter
 from forge_tui.git.left_out.git_crypt import UNENCRYPTED, unencrypted_files
 from forge_tui.git.left_out.ignored_work import ToolActivity, find_ignored_work
 from forge_tui.git.trees import internal_commit, temporary_index
@@ -114,7 +111,9 @@ def ignored_paths(folder: Path) -> list[str]:
     commit_filter = CommitFilter(folder, ())
     listed = Git(folder).fields("status", "--porcelain", "-z", "--ignored=matching", "-unormal", "--no-renames")
     paths = [entry[3:].removesuffix("/") for entry in listed if entry.startswith("!!")]
-    return [path for path in paths if not commit_filter.excludes(path) or commit_filter.left_out.get(path, DEPENDENCIES) != DEPENDENCIES]
+    excluded = set(filter(commit_filter.excludes, paths))
+    replaceable = {path for path in excluded if commit_filter.left_out.get(path, DEPENDENCIES) == DEPENDENCIES}
+    return [path for path in paths if path not in replaceable]
 
 
 def has_uncommitted_edits(repo: Repo) -> bool:

@@ -11,12 +11,12 @@ from filelock import FileLock
 from forge_tui.base.errors import ForgeError, Pause
 from forge_tui.base.folders import state_folder
 from forge_tui.base.git import Git, GitError, Repo
+from forge_tui.git.checkout.pool import take_from_pool
+from forge_tui.git.checkout.submodules import syncing_submodules
 from forge_tui.git.shared_clone import CloneSource, write_gitdir_file
 from forge_tui.git.snapshot import keep_snapshot, take_snapshot
 from forge_tui.git.trees import internal_commit
 from forge_tui.git.working_files import check_out_tree, checkout_error, finish_checkout, link_filter_folders
-from forge_tui.git.checkout.pool import take_from_pool
-from forge_tui.git.checkout.submodules import syncing_submodules
 from forge_tui.journal.events import TaskLocation
 from forge_tui.journal.state import RunState
 from forge_tui.journal.store import RUN_REFS

@@ -10,8 +10,9 @@ from forge_tui.base.git import Repo
 from forge_tui.ecosystems.environment.inventory import take_inventory
 from forge_tui.ecosystems.environment.provisioning import FolderEnvironment
 from forge_tui.git.kept_work import KEPT_REFS, keep_files, kept_folder
-from forge_tui.git.snapshot import DEPENDENCIES, keep_snapshot, take_snapshot
+from forge_tui.git.left_out.commit_filter import DEPENDENCIES
 from forge_tui.git.left_out.ignored_work import tool_activity_of
+from forge_tui.git.snapshot import keep_snapshot, take_snapshot
 from forge_tui.git.trees import internal_commit, tree_with_files
 from forge_tui.git.user_checkout import branch_contains, refuse_if_branch_busy
 from forge_tui.git.worktree import Worktree, pool_folder, reconnect_worktrees, steps_ref_of

@@ -34,10 +34,10 @@ async def run_chat(run_context: RunContext) -> None:
         await desk.policy.backup.finish_interrupted()
         await changes.refresh()  # So that `undo` can tell this turn's changes from the person's own.
     advice = await advice_for(desk) if state.options.skill else ""
-    unit = agent.open(state.kind, f"{state.request}\n\n{advice}".strip(), "user")
+    unit = await agent.open(state.kind, f"{state.request}\n\n{advice}".strip(), "user")
     if state.undos and not unit.open_calls:
         news = "The user has undone, or brought back, changes of an earlier turn. Read files before you edit them."
-        agent.open(state.kind, news, key=str(len(state.undos)), purpose=ev.Purpose.UNDO)
+        await agent.open(state.kind, news, key=str(len(state.undos)), purpose=ev.Purpose.UNDO)
     while True:
         try:
             async with changes.following():

@@ -150,7 +150,7 @@ class RoleRunner:
         if not self.is_memoized(key):
             agent = self.agent(self.role(role) if isinstance(role, str) else role)
             text = brief if isinstance(brief, str) else await brief()
-            conversation = agent.open(f"{self.task.id}:{unit or key}", text, key=key)
+            conversation = await agent.open(f"{self.task.id}:{unit or key}", text, key=key)
             while True:
                 result = msgspec.convert(await agent.converse(conversation), kind)
                 if not (problems := await in_thread(check, result)):
@@ -184,12 +184,13 @@ class RoleRunner:
         await shielded(self.shell.close())
 
 
-def read_only_runner(
+async def read_only_runner(
     run_context: RunContext, route: Route, name: str, title: str, request: str, kind: ev.TaskKind = "talk"
 ) -> RoleRunner:
     """In the user's checkout, for roles that only read."""
     if name not in run_context.run.state.tasks:
         git = run_context.setup.repo.git
-        place = ev.TaskLocation(str(run_context.setup.repo.root), git.resolve("HEAD"), target=git.current_branch())
+        head, branch = await in_thread(git.resolve, "HEAD"), await in_thread(git.current_branch)
+        place = ev.TaskLocation(str(git.folder), head, target=branch)
         run_context.run.emit(ev.TaskStarted(name, title, place, kind=kind))
     return RoleRunner(run_context, run_context.run.state.tasks[name], route, request)

@@ -68,7 +68,7 @@ class TaskRunner(RoleRunner):
 
     async def open_unit(self) -> UnitState:
         unit = self.unit
-        return unit if unit and unit.said else self.executor.open(self.task.id, await executor_brief(self))
+        return unit if unit and unit.said else await self.executor.open(self.task.id, await executor_brief(self))
 
     @property
     def plan(self) -> list[PlannedTask]:

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from forge_tui.base.git import Git, GitError
-from forge_tui.base.redaction.secret_names import is_secret_name, is_secret_variable
 from forge_tui.base.git_config import config_entry, read_config
+from forge_tui.base.redaction.secret_names import is_secret_name, is_secret_variable
 from forge_tui.sandbox.toolchains import base_folder, paths_in_variables
 
 # Signing, credentials, URL rewriting, HTTP and mail are left out, with all sections that git itself does not define.

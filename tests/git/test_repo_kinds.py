@@ -7,9 +7,9 @@ from forge_tui.gate.checkout import Checkout
 from forge_tui.gate.trees import Trees
 from forge_tui.git.commit import make_commit
 from forge_tui.git.copies import fill_submodules
+from forge_tui.git.left_out.git_crypt import UNENCRYPTED
 from forge_tui.git.shared_clone import make_shared_clone
 from forge_tui.git.snapshot import take_snapshot
-from forge_tui.git.left_out.git_crypt import UNENCRYPTED
 from forge_tui.git.user_checkout import fast_forward
 from forge_tui.git.working_files import check_filters
 from forge_tui.git.worktree import Worktree, choose_location

@@ -2,8 +2,8 @@ import subprocess
 
 import pytest
 
-from forge_tui.git.worktree import Worktree, choose_location, pool_folder
 from forge_tui.git.checkout.pool import return_to_pool
+from forge_tui.git.worktree import Worktree, choose_location, pool_folder
 from tests.support.repos import SampleRepo
 
 

@@ -39,7 +39,7 @@ class AgentHarness:
         policy = Policy(run, self.repo.handle, self.repo.root, contracts, self.prefs, self.shell.sandbox, [])
         toolbox = Toolbox(run, self.repo.handle, task, role, contracts, policy, self.shell, _access)
         agent = Agent(run, task, role, contracts, self.prefs, self.model, toolbox)
-        return await agent.converse(agent.open("U-1", "Fix the pagination.", "user"))
+        return await agent.converse(await agent.open("U-1", "Fix the pagination.", "user"))
 
     async def pause(self):
         with pytest.raises(Pause) as raised:

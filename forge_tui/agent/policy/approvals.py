@@ -88,7 +88,7 @@ class Policy:
         `outside` is the model's reason for leaving the sandbox, if it asks to.
         """
         leaves = bool(outside) and self._sandboxed
-        found = self.assess(command, outside=leaves)
+        found = await in_thread(self.assess, command, outside=leaves)
         if read_only:
             self._refuse_changes(found, leaves)
         if leaves:
@@ -102,7 +102,8 @@ class Policy:
                 approval.reason += await in_thread(describe_files_at_risk, self.boundary, found, scan)
             answer = await self._ask(approval)
             if answer.choice == "edit":
-                command, found = answer.text, self.assess(answer.text, outside=leaves)
+                command = answer.text
+                found = await in_thread(self.assess, command, outside=leaves)
             scan = await self._scan_before(found, read_only)  # The person may have saved files meanwhile.
         confined = not leaves and "network" not in found.needs
         is_sandboxed = confined and self._sandboxed
@@ -179,7 +180,7 @@ class Policy:
         if not check.detected:
             return "confined"
         try:
-            found = self.assess(check.command, subfolder=check.folder)
+            found = await in_thread(self.assess, check.command, subfolder=check.folder)
             rules = [concern.rule for concern in found.concerns]
             concerns = [Concern("medium", f"It is the project's {check.name} check.", rule) for rule in rules]
             risky = _is_planned(check) or found.destroys or "network" in found.needs

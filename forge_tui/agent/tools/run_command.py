@@ -10,8 +10,9 @@ from forge_tui.base.git import GitError
 from forge_tui.base.text import first_few, head_and_tail, one_line, printable, terminal_output
 from forge_tui.base.threads import in_thread
 from forge_tui.git.kept_work import kept_folder
-from forge_tui.git.snapshot import DEPENDENCIES, keep_snapshot
+from forge_tui.git.left_out.commit_filter import DEPENDENCIES
 from forge_tui.git.left_out.ignored_work import tool_activity_of
+from forge_tui.git.snapshot import keep_snapshot
 from forge_tui.journal import events as ev
 from forge_tui.sandbox.shell import MAX_COMMAND_BYTES, ShellResult, shows_sandbox_denial
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from forge_tui.base.git import Git, GitError
 from forge_tui.base.threads import cancel_and_wait, in_thread
 from forge_tui.git.kept_work import SnapshotPins
-from forge_tui.git.snapshot import Snapshot, take_snapshot
 from forge_tui.git.left_out.ignored_work import ToolActivity, tool_activity_of
+from forge_tui.git.snapshot import Snapshot, take_snapshot
 from forge_tui.journal import events as ev
 from forge_tui.journal.live_run import LiveRun
 from forge_tui.journal.state import TaskState

@@ -1,7 +1,7 @@
 """What the gate stage does about files that a task wrote and no commit takes, such as those that git ignores."""
 
 from forge_tui.base.text import first_few
-from forge_tui.git.snapshot import DEPENDENCIES
+from forge_tui.git.left_out.commit_filter import DEPENDENCIES
 from forge_tui.git.left_out.ignored_work import BY_PRODUCT, IGNORED
 from forge_tui.journal import events as ev
 from forge_tui.journal.evidence import GateReport

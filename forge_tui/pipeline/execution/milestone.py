@@ -37,7 +37,7 @@ async def run_epic(run_context: RunContext, route: Route) -> None:
     """Its planning ends by concluding `milestones`. Each of those is routed afresh."""
     state = run_context.run.state
     await _retire_standalone_task(run_context, route)
-    epic = read_only_runner(run_context, route, "epic", title_of(state.request), state.request)
+    epic = await read_only_runner(run_context, route, "epic", title_of(state.request), state.request)
     await _run_planning_steps(epic, route.planning)
     for number, request in enumerate(state.conclusions["epic:milestones"]["requests"]):
         desk = await _open(run_context, route, request, number)

@@ -54,7 +54,9 @@ async def _choose_route(run_context: RunContext) -> None:
         lightest = next(iter(scored_routes(run_context.setup.contracts).values()))
         record_settings(run, run_context.setup, lightest)
         run.emit(
-            await triage(read_only_runner(run_context, lightest, "triage", title_of(state.request), state.request))
+            await triage(
+                await read_only_runner(run_context, lightest, "triage", title_of(state.request), state.request)
+            )
         )
 
 

@@ -60,9 +60,9 @@ async def merge_into(job: TaskRunner, branch: str, committed: ev.Committed, move
         hooks = await in_thread(lambda: job.hooks)
         with_hooks = await may_run_merge_hooks(job, hooks, branch, str(job.revision))
     await job.lock_branch(branch)
-    is_busy = mover == "target" and user_checkout.unfinished_operation(job.repo.root)
-    if is_busy and not await is_merged_into(job, branch, committed):
-        user_checkout.refuse_during_operation(job.repo.root)
+    operation = await in_thread(user_checkout.unfinished_operation, job.repo.root) if mover == "target" else ""
+    if operation and not await is_merged_into(job, branch, committed):
+        await in_thread(user_checkout.refuse_during_operation, job.repo.root)
     if await in_thread(user_checkout.fast_forward, job.repo, branch, job.task.place.base, committed.commit, with_hooks):
         return True
     await replay_onto(job, await in_thread(user_checkout.target_tip, job.repo, branch), committed, mover)

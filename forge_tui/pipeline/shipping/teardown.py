@@ -2,10 +2,11 @@
 
 from forge_tui.base.text import first_few
 from forge_tui.base.threads import in_thread
-from forge_tui.git.kept_work import keep_files, kept_folder
-from forge_tui.git.snapshot import DEPENDENCIES, take_snapshot
-from forge_tui.git.left_out.ignored_work import BY_PRODUCT, IGNORED, tool_activity_of
 from forge_tui.git.checkout.pool import return_to_pool
+from forge_tui.git.kept_work import keep_files, kept_folder
+from forge_tui.git.left_out.commit_filter import DEPENDENCIES
+from forge_tui.git.left_out.ignored_work import BY_PRODUCT, IGNORED, tool_activity_of
+from forge_tui.git.snapshot import take_snapshot
 from forge_tui.pipeline.task import TaskRunner
 
 

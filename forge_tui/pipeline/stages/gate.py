@@ -6,7 +6,7 @@ from forge_tui.base.errors import Pause
 from forge_tui.base.next_step import NextStep
 from forge_tui.base.text import one_line
 from forge_tui.gate import repair_message
-from forge_tui.git.snapshot import REPOSITORY
+from forge_tui.git.left_out.commit_filter import REPOSITORY
 from forge_tui.journal import events as ev
 from forge_tui.journal.evidence import GateReport
 from forge_tui.journal.redaction import redacted

@@ -8,8 +8,8 @@ import pytest
 from forge_tui.base.display.styled_lines import plain_text
 from forge_tui.commands.handlers.history.prune import prune
 from forge_tui.git.kept_work import kept_folder
-from forge_tui.git.snapshot import keep_snapshot, take_snapshot
 from forge_tui.git.left_out.ignored_work import BY_PRODUCT, IGNORED, ToolActivity
+from forge_tui.git.snapshot import keep_snapshot, take_snapshot
 from forge_tui.journal import events as ev
 from forge_tui.present.result import exit_code
 from tests.support.forge import BUGGY, CHECK, DONE, FIX, Forge, call, write
@@ -91,7 +91,7 @@ async def test_a_model_that_makes_an_exception_for_its_file_ships_it(repo, home)
 
 
 def test_a_kept_ref_holds_no_secret_or_large_file_and_prune_releases_it_with_them(repo, monkeypatch):
-    monkeypatch.setattr("forge_tui.git.snapshot.MAX_NEW_FILE_BYTES", 50)
+    monkeypatch.setattr("forge_tui.git.left_out.commit_filter.MAX_NEW_FILE_BYTES", 50)
     repo.commit({".gitignore": "local/\n", "tracked.env": "example"})
     withheld = {"tracked.env": "key", "staged.pem": "key", "local/.env": "key", "dump": "x" * 51}
     repo.write({**withheld, "local/notes": "mine", "new.txt": "mine", "README.md": None, "node_modules/a": ""})

@@ -59,7 +59,7 @@ class WritingTool(Tool):
         raise NotImplementedError
 
     async def use(self, context: CallContext) -> ToolResult:
-        path = context.tool_context.boundary.writable(self.path)
+        path = await in_thread(context.tool_context.boundary.writable, self.path)
         name = context.tool_context.boundary.name(path)
         started = context.call.started
         if started and path.is_file() and content_digest(path.read_bytes()) == started.digest.removesuffix(WHOLE):

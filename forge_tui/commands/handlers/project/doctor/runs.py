@@ -8,7 +8,8 @@ from forge_tui.base.errors import ForgeError
 from forge_tui.base.git import find_repo_or_none
 from forge_tui.base.text import count
 from forge_tui.commands.handlers.project.doctor.diagnosis import Diagnosis
-from forge_tui.git.snapshot import DEPENDENCIES, keep_snapshot, take_snapshot
+from forge_tui.git.left_out.commit_filter import DEPENDENCIES
+from forge_tui.git.snapshot import keep_snapshot, take_snapshot
 from forge_tui.git.worktree import Worktree, worktrees_folder
 from forge_tui.journal.events import TaskLocation
 from forge_tui.journal.file import JOURNAL_FILE
