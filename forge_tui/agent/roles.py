@@ -1,16 +1,13 @@
 """Roles: who does a unit, with which tools, and what it hands back."""
 
-from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated, NamedTuple
 
 from msgspec import Meta, Struct, structs
 
+from forge_tui.agent.results import RESULT_TYPES
 from forge_tui.prefs.contracts import Contracts
 from forge_tui.prefs.schema import Tier
 from forge_tui.providers import Effort
-
-_RESULTS = "forge_tui.agent.results"
 
 
 class RoleTerms(Struct, forbid_unknown_fields=True):
@@ -23,7 +20,7 @@ class RoleTerms(Struct, forbid_unknown_fields=True):
     steerable: bool = True  # Whether the person's words go to it.
 
     def __post_init__(self) -> None:
-        if self.result and not find_spec(f"{_RESULTS}.{self.result}"):
+        if self.result and self.result not in RESULT_TYPES:
             raise ValueError(f"`result` names `{self.result}`, which does not exist")
 
     @property
@@ -40,7 +37,7 @@ class Role(NamedTuple):
     @property
     def result_type(self) -> type[Struct] | None:
         """The schema of `submit`. A role without one is finished when its model stops calling tools."""
-        return import_module(f"{_RESULTS}.{self.terms.result}").Result if self.terms.result else None
+        return RESULT_TYPES[self.terms.result] if self.terms.result else None
 
     def with_terms(self, **changes: object) -> "Role":
         return self._replace(terms=structs.replace(self.terms, **changes))

@@ -3,6 +3,7 @@
 from forge_tui.agent.mcp.servers import require_sdk
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.threads import in_thread
+from forge_tui.journal import keys
 from forge_tui.journal.live_run import LiveRun
 from forge_tui.journal.questions import TrustRequest
 from forge_tui.pipeline.setup import RunSetup
@@ -26,10 +27,10 @@ async def allowed_mcp_servers(run: LiveRun, setup: RunSetup) -> list[ConfiguredS
     except ForgeError as error:
         run.notice_once(f"Going on without {_named([*usable, *waiting])}. {error}")
         return []
-    if waiting and run.attended:
-        question_id = "trust:mcp:" + " ".join(server.digest for server in waiting)
+    if waiting and run.decider.asks_person("mcp_trust"):
+        question_id = keys.mcp_trust_question([server.digest for server in waiting])
         answer = await run.ask(TrustRequest([server.claim for server in waiting], id=question_id))
-        set_server_trust(root, waiting, "trusted" if answer.choice == "approve" else "declined")
+        await in_thread(set_server_trust, root, waiting, "trusted" if answer.choice == "approve" else "declined")
         if answer.choice == "approve":
             return [*usable, *waiting]
     if waiting:

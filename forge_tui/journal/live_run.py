@@ -13,6 +13,7 @@ from forge_tui.base.next_step import NextStep
 from forge_tui.base.redaction.redactor import Redactor, StreamRedactor, redactor_of
 from forge_tui.base.redaction.secret_values import credentials_in
 from forge_tui.journal import events as ev
+from forge_tui.journal.decider import Decider
 from forge_tui.journal.file import JournalWriter, encode_event
 from forge_tui.journal.questions import Answer, Approval, Proposal, Query, Question, ShipOffer, TrustRequest
 from forge_tui.journal.redaction import apply_exact, redact_for_engine, redact_for_journal, save_unredacted
@@ -38,6 +39,15 @@ class LiveRun:
     @property
     def redactor(self) -> Redactor:
         return self._redactor or redactor_of(Path(self.state.root))
+
+    @property
+    def decider(self) -> Decider:
+        """Says who makes each decision, under the options and settings now in force."""
+        return Decider(self.attended, bool(self.state.options.headless), self.state.settings.approve == "all")
+
+    @property
+    def resume_command(self) -> NextStep:
+        return NextStep("resume", self.state.id)
 
     def emit(self, event: ev.Event) -> None:
         """Redacts the event and records it, before the state changes or anybody sees it.

@@ -150,6 +150,10 @@ class TaskState(Struct, eq=False):
         return self.path.name
 
     @property
+    def has_worktree(self) -> bool:
+        return self.kind in ("loose", "slice", "step")
+
+    @property
     def status(self) -> Literal["in_progress", "blocked", "done", "discarded"]:
         if self.shipped:
             return "done"

@@ -11,9 +11,10 @@ from forge_tui.journal.state import RunState
 from forge_tui.pipeline.context import RunContext
 from forge_tui.pipeline.execution.change_tracker import ChangeTracker
 from forge_tui.pipeline.prompts.advice import advice_for
-from forge_tui.pipeline.roles import RoleRunner
+from forge_tui.pipeline.roles import build_agent, role_on_route
 from forge_tui.pipeline.routes import load_route
 from forge_tui.pipeline.setup import record_settings
+from forge_tui.pipeline.task_sandbox import TaskSandbox
 
 
 async def run_chat(run_context: RunContext) -> None:
@@ -22,18 +23,19 @@ async def run_chat(run_context: RunContext) -> None:
     record_settings(run, run_context.setup, None)
     is_new = not state.task
     # A chat of an earlier version kept its start under no ref, so `git gc` may have taken it.
-    if not state.task or not await in_thread(run_context.setup.repo.git.resolve, f"{state.task.place.base}^{{tree}}"):
-        place = await in_thread(_chat_location, run_context.setup.repo, state)
+    if not state.task or not await in_thread(run_context.repo.git.resolve, f"{state.task.place.base}^{{tree}}"):
+        place = await in_thread(_chat_location, run_context.repo, state)
         run.emit(ev.TaskStarted(state.kind, one_line(state.request, 80), place, kind="talk"))
         run.emit(ev.TreeChanged(state.kind, place.base, []))
-    desk = RoleRunner(
-        run_context, state.tasks[state.kind], load_route(run_context.setup.contracts, "small"), state.request
-    )
-    agent, changes = desk.agent(desk.role(state.kind)), ChangeTracker(run, desk.task, tuple)
+    task, contracts = state.tasks[state.kind], run_context.setup.contracts
+    sandbox = await in_thread(TaskSandbox, run, run_context.setup, task, run.folder)
+    role = role_on_route(contracts, state.kind, load_route(contracts, "small"))  # It searches as a small task does.
+    agent = build_agent(run_context, task, sandbox, role)
+    changes = ChangeTracker(run, task, lambda: ())
     if not is_new:
-        await desk.policy.backup.finish_interrupted()
+        await sandbox.policy.backup.finish_interrupted()
         await changes.refresh()  # So that `undo` can tell this turn's changes from the person's own.
-    advice = await advice_for(desk) if state.options.skill else ""
+    advice = await advice_for(run_context, task, state.request) if state.options.skill else ""
     unit = await agent.open(state.kind, f"{state.request}\n\n{advice}".strip(), "user")
     if state.undos and not unit.open_calls:
         news = "The user has undone, or brought back, changes of an earlier turn. Read files before you edit them."
@@ -43,8 +45,8 @@ async def run_chat(run_context: RunContext) -> None:
             async with changes.following():
                 await agent.converse(unit)
         finally:
-            await desk.close()
-            await shielded(desk.policy.backup.finish())
+            await sandbox.close()
+            await shielded(sandbox.policy.backup.finish())
             if unit.past_calls:
                 await changes.refresh()
         if not state.steers:

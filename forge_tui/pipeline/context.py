@@ -11,8 +11,10 @@ from forge_tui.base.threads import in_thread
 from forge_tui.git.worktree import pool_folder
 from forge_tui.gsd.stores.records import sanitise_record
 from forge_tui.journal import events as ev
+from forge_tui.journal import keys
 from forge_tui.journal.live_run import LiveRun
 from forge_tui.journal.pending_records import read_text_or_empty, refresh_records_view
+from forge_tui.journal.state import TaskState
 from forge_tui.pipeline.setup import RunSetup
 from forge_tui.providers import Provider
 
@@ -25,11 +27,14 @@ class UnitLimitReached(Exception):
 
 class RunContext:
     def __init__(self, run: LiveRun, setup: RunSetup, model: Provider, servers: McpServers) -> None:
-        self.run, self.setup, self.model = run, setup, model
+        self.run = run
+        self.setup = setup
+        self.repo = setup.repo
+        self.model = model
         self.servers = servers
         self.width = 1 if run.state.options.until == "next" else setup.prefs.parallelism.max_concurrent
         self.slots = asyncio.Semaphore(self.width)
-        self.spares = pool_folder(setup.repo, run.state.id)
+        self.worktree_pool = pool_folder(setup.repo, run.state.id)
         self._view = run.folder / "view"
         self._is_fresh = False
         self._using_view = asyncio.Lock()
@@ -41,19 +46,26 @@ class RunContext:
             await self._refresh()
             return await in_thread(reader, self._view)
 
-    async def write(self, task: str, key: str, writer: Callable[[Path], Mapping[str, str]]) -> None:
+    async def record(self, task: TaskState, key: str, writer: Callable[[Path], Mapping[str, str]]) -> None:
         """`writer` is given that folder too, and returns `{path: text}`. For each `key` it is called only once."""
         async with self._using_view:
-            if key in self.run.state.recorded:
+            if self.has_recorded(task, key):
                 return
             await self._refresh()
             files = await in_thread(self._written_by, writer)
             before = {
                 path: read_text_or_empty(self._view / path) for path in files if path not in self.run.state.records
             }
-            self.run.emit(ev.Recorded(task, key, files, {path: text for path, text in before.items() if text}))
+            self.run.emit(
+                ev.Recorded(
+                    task.id, keys.of_task(task.id, key), files, {path: text for path, text in before.items() if text}
+                )
+            )
             for path, text in files.items():
                 write_atomically(self._view / path, text)
+
+    def has_recorded(self, task: TaskState, key: str) -> bool:
+        return keys.of_task(task.id, key) in self.run.state.recorded
 
     def invalidate_view(self) -> None:
         """The next read sees what the person has edited in the meantime."""

@@ -10,21 +10,27 @@ import msgspec
 import yaml
 from msgspec import Struct
 
-from forge_tui.agent.results.verdict import Result as Verdict
+from forge_tui.agent.results import Verdict
 from forge_tui.agent.roles import Role
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.formats.typed_yaml import load_yaml
 from forge_tui.base.threads import in_thread
 from forge_tui.gsd.tree.unit_documents import UnitDocuments
+from forge_tui.journal import keys
+from forge_tui.journal.decider import Who
 from forge_tui.journal.questions import Proposal
-from forge_tui.pipeline.roles import R, RoleRunner
+from forge_tui.journal.state import TaskState
+from forge_tui.pipeline.context import RunContext
+from forge_tui.pipeline.memo import R
+from forge_tui.pipeline.pauses import pause_error
+from forge_tui.pipeline.roles import RoleRunner
 
 
 @dataclass
 class DraftAuthor(Generic[R]):
     """One conversation, named `key`, which writes the first draft and every revision."""
 
-    desk: RoleRunner
+    roles: RoleRunner
     key: str
     role: str | Role
     kind: type[R]
@@ -32,35 +38,35 @@ class DraftAuthor(Generic[R]):
     check: Callable[[R], list[str]]
 
     async def draft(self, brief: Callable[[], Awaitable[str]]) -> R:
-        return await self.desk.consult(self.key, self.role, self.kind, brief, check=self.check)
+        return await self.roles.consult(self.key, self.role, self.kind, brief, check=self.check)
 
     async def revise(self, key: str, draft: R, reason: str) -> R:
         """It is shown the draft, which a person may have edited."""
         text = f"This was not accepted:\n\n{self.render(draft)}\nThe reason: {reason}\n\nSubmit the whole of it again."
-        return await self.desk.consult(key, self.role, self.kind, text, check=self.check, unit=self.key)
+        return await self.roles.consult(key, self.role, self.kind, text, check=self.check, unit=self.key)
 
     async def approved(self, title: str, draft: R) -> R:
         return await approved_draft(
-            self.desk, self.key, draft, title=title, render=self.render, revise=self.revise, check=self.check
+            self.roles, self.key, draft, title=title, render=self.render, revise=self.revise, check=self.check
         )
 
 
-async def has_document(desk: RoleRunner, *kinds: str) -> bool:
-    return await desk.run_context.read(lambda root: UnitDocuments(root, desk.task.id).has(*kinds))
+async def has_document(run_context: RunContext, task: TaskState, *kinds: str) -> bool:
+    return await run_context.read(lambda root: UnitDocuments(root, task.id).has(*kinds))
 
 
-async def record_document(desk: RoleRunner, kind: str, text: str) -> None:
+async def record_document(run_context: RunContext, task: TaskState, kind: str, text: str) -> None:
     """The task's document of that kind, such as `SCOPE`."""
-    unit, *ids = desk.task.id.split("/")
+    unit, ids = task.path.root, task.path.below_root
 
     def write(root: Path) -> dict[str, str]:
         return {UnitDocuments(root, unit).path(kind, *ids): text}
 
-    await desk.record(kind, write)
+    await run_context.record(task, kind, write)
 
 
 async def approved_draft(
-    desk: RoleRunner,
+    roles: RoleRunner,
     key: str,
     draft: R,
     *,
@@ -75,15 +81,15 @@ async def approved_draft(
     """
     kind, note, unreadable = type(draft), "", ""
     for turn in count():
-        if desk.is_memoized(f"{key} approved"):
+        if roles.memo.has(keys.approved(key)):
             break
-        step = f"{key} {turn}"
-        choice, words = await _decision(desk, step, turn, title, render(draft), unreadable or _as_yaml(draft), note)
+        step = keys.approval_round(key, turn)
+        choice, words = await _decision(roles, step, turn, title, render(draft), unreadable or _as_yaml(draft), note)
         note = unreadable = ""
         if choice == "approve":
-            desk.memoize(f"{key} approved", draft)
+            roles.memo.put(keys.approved(key), draft)
         elif choice == "reject":
-            draft = await revise(f"{step} revised", draft, words or "It was rejected, with no reason given.")
+            draft = await revise(keys.revision(step), draft, words or "It was rejected, with no reason given.")
         else:
             try:
                 edited = load_yaml(words, kind, "Your edit")
@@ -94,22 +100,26 @@ async def approved_draft(
                 note, unreadable = "\n".join(problems), words
             else:
                 draft = edited
-    return desk.memoized(f"{key} approved", kind)
+    return roles.memo.get(keys.approved(key), kind)
 
 
 async def _decision(
-    desk: RoleRunner, key: str, turn: int, title: str, document: str, data: str, note: str
+    roles: RoleRunner, key: str, rejections: int, title: str, document: str, data: str, note: str
 ) -> tuple[str, str]:
-    state, question_id = desk.run.state, f"{desk.task.id}:{key}"
-    if state.options.headless and question_id not in state.answers:
-        if turn > desk.cap_with_resumes(desk.route.debate_rounds):
-            raise desk.stuck("review_blocked", f"{title} was rejected {turn} times by its validator.")
-        brief = f"## Request\n{desk.request}\n\n## {title}\n{document}"
-        verdict = await desk.consult(f"{key} validated", "validator", Verdict, brief)
+    """Returns the choice and the words of whoever decides on this draft. An answer that a person gave stands."""
+    run, task = roles.run, roles.task
+    question_id = keys.of_task(task.id, key)
+    who = Who.PERSON if question_id in run.state.answers else run.decider.who("proposal")
+    if who is Who.MODEL:
+        # Remembered rejections would meet a fixed cap again at once, so each resume grants more.
+        if rejections > roles.assignment.route.debate_rounds * (1 + run.state.pauses):
+            raise pause_error(run, task, "review_blocked", f"{title} was rejected {rejections} times by its validator.")
+        brief = f"## Request\n{roles.assignment.request}\n\n## {title}\n{document}"
+        verdict = await roles.consult(keys.validation(key), "validator", Verdict, brief)
         return verdict.verdict, verdict.reason
-    if state.settings.approve == "all" and question_id not in state.answers:
+    if who is Who.PREAPPROVED:
         return "approve", ""
-    answer = await desk.run.ask(Proposal(title, document, data, note, desk.task.id, id=question_id))
+    answer = await run.ask(Proposal(title, document, data, note, task.id, id=question_id))
     return answer.choice, answer.text
 
 

@@ -4,6 +4,7 @@ from forge_tui.agent.roles import Role
 from forge_tui.base.errors import ForgeError, Pause
 from forge_tui.base.provider_credentials import installed_workers
 from forge_tui.base.threads import in_thread
+from forge_tui.journal import keys
 from forge_tui.journal.live_run import LiveRun
 from forge_tui.journal.questions import Query
 from forge_tui.journal.state import RunState, TaskState
@@ -120,7 +121,7 @@ async def _offer_cli(run: LiveRun, programs: list[str]) -> None:
         f"No API key was found, but you have {' and '.join(programs)}. May forge-tui run it, under your own login, to "
         "plan, write and review? Its work passes the same gate. Your answer is kept as `workers.default`."
     )
-    answer = await run.ask(Query(text, [*choices, "Not now"], id=f"engine:{run.state.pauses}"))
+    answer = await run.ask(Query(text, [*choices, "Not now"], id=keys.provider_question(run.state.pauses)))
     said = answer.text.strip().lower()
     program = next((name for name in programs if said in (name, f"use {name}", "y", "yes")), "")
     if not program:

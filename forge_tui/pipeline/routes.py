@@ -1,10 +1,6 @@
-"""Routes: how much process a request gets. A stage is a module, so adding one is adding a file."""
+"""Routes: how much process a request gets."""
 
-from collections.abc import Awaitable, Callable
-from functools import partial
-from importlib import import_module
-from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
@@ -14,7 +10,22 @@ from forge_tui.journal.state import RunState
 from forge_tui.prefs.contracts import Contracts
 
 Count = Annotated[int, Meta(ge=0)]
-Group = Literal["stages", "planning"]
+# The names are apart from the tables in stages/ and planning/, so that reading a route imports none of their code.
+STAGE_NAMES = (
+    "research",
+    "plan",
+    "check_plan",
+    "lock_tests",
+    "execute",
+    "gate",
+    "audit",
+    "demo",
+    "land",
+    "stack",
+    "ship",
+    "review",
+)
+PLANNING_STEP_NAMES = ("brainstorm", "scope", "discuss", "roadmap", "one_slice", "split", "integration_review", "learn")
 
 
 class Route(Struct, forbid_unknown_fields=True):
@@ -39,13 +50,10 @@ class Route(Struct, forbid_unknown_fields=True):
     protected: list[str] = []
 
     def __post_init__(self) -> None:
-        for key in ("stages", "step_stages", "planning", "closing"):
-            known = _modules("stages" if key.endswith("stages") else "planning")
-            for name in getattr(self, key):
-                if name not in known and not (key.endswith("stages") and reviewer_of(name)):
-                    raise ValueError(
-                        f"`{key}` names `{name}`, which does not exist. {did_you_mean(name, known)}".strip()
-                    )
+        for key, stages in (("stages", self.stages), ("step_stages", self.step_stages)):
+            _check_names(key, [name for name in stages if not reviewer_of(name)], STAGE_NAMES)
+        _check_names("planning", self.planning, PLANNING_STEP_NAMES)
+        _check_names("closing", self.closing, PLANNING_STEP_NAMES)
         if self.becomes != "milestones" and ("execute" not in self.stages or self.stages[-1] != "ship"):
             raise ValueError("`stages` must have execute, and end with ship")
         after_execute = self.stages[self.stages.index("execute") + 1 :] if self.stages else []
@@ -84,16 +92,12 @@ def scored_routes(contracts: Contracts) -> dict[str, Route]:
     return dict(sorted(((name, route) for name, route in routes.items() if route.below), key=lambda r: r[1].below or 0))
 
 
-def load_stage(group: Group, name: str) -> Callable[[Any], Awaitable[bool]]:
-    is_review = group == "stages" and reviewer_of(name)
-    run: Callable[..., Awaitable[bool]] = import_module(f"{__package__}.{group}.{'review' if is_review else name}").run
-    return partial(run, stage=name) if is_review else run
-
-
 def reviewer_of(stage: str) -> str:
     """`review` and any `NAME_review` are held by the role of the same name, so a new reviewer needs no code."""
     return f"{stage}er" if stage.rpartition("_")[2] == "review" else ""
 
 
-def _modules(group: Group) -> list[str]:
-    return [path.stem for path in Path(__file__).with_name(group).glob("[!_]*.py")]
+def _check_names(key: str, names: list[str], known: tuple[str, ...]) -> None:
+    for name in names:
+        if name not in known:
+            raise ValueError(f"`{key}` names `{name}`, which does not exist. {did_you_mean(name, known)}".strip())

@@ -6,6 +6,7 @@ from forge_tui.base.errors import ForgeError
 from forge_tui.base.git import Repo
 from forge_tui.base.threads import in_thread
 from forge_tui.journal import events as ev
+from forge_tui.journal import keys
 from forge_tui.journal.live_run import LiveRun
 from forge_tui.journal.questions import TrustRequest
 from forge_tui.pipeline.routes import Route, load_route
@@ -42,10 +43,10 @@ def load_setup(repo: Repo, options: ev.Options) -> RunSetup:
 async def ask_for_trust(run: LiveRun, setup: RunSetup) -> RunSetup:
     if not setup.untrusted:
         return setup
-    if not run.state.options.headless:
-        answer = await run.ask(TrustRequest(setup.untrusted.items, id=f"trust:{setup.untrusted.digest}"))
+    if run.decider.asks_person("trust"):
+        answer = await run.ask(TrustRequest(setup.untrusted.items, id=keys.trust_question(setup.untrusted.digest)))
         if answer.choice == "approve":
-            grant_trust(setup.repo.root, setup.untrusted)
+            await in_thread(grant_trust, setup.repo.root, setup.untrusted)
             return await in_thread(load_setup, setup.repo, run.state.options)
     run.emit(ev.Noticed(f"Not trusted, so not in effect: {'; '.join(setup.untrusted.items)}.", "warn"))
     return setup

@@ -9,9 +9,9 @@ from forge_tui.journal.state import TaskState
 from forge_tui.pipeline.task import TaskRunner
 
 
-def send_back_ignored_files(job: TaskRunner) -> bool:
+def send_back_ignored_files(runner: TaskRunner) -> bool:
     """Returns whether the executor was sent back, which it is once."""
-    paths, unit = _ignored_by(job.task), job.unit
+    paths, unit = _ignored_by(runner.task), runner.unit
     if not paths or not unit or unit.was_ever_told(ev.Purpose.IGNORED_FILES):
         return False
     text = (
@@ -20,15 +20,15 @@ def send_back_ignored_files(job: TaskRunner) -> bool:
         "any that was only for trying things out. If one is meant to stay uncommitted, leave it and say so: it is kept "
         "for the user, who then decides about the merge. Then submit again."
     )
-    job.run.emit(ev.MessageAdded(unit.id, text, purpose=ev.Purpose.IGNORED_FILES))
+    runner.run.emit(ev.MessageAdded(unit.id, text, purpose=ev.Purpose.IGNORED_FILES))
     return True
 
 
-def with_ignored_file_doubts(job: TaskRunner, report: GateReport) -> GateReport:
+def with_ignored_file_doubts(runner: TaskRunner, report: GateReport) -> GateReport:
     """Returns the report in doubt, if the change lacks files that the task or one of its steps wrote."""
-    task = job.task
+    task = runner.task
     committed = {file.path for file in task.changes.files} if task.changes else set()
-    parts = [task, *job.run.state.children_of(task)]
+    parts = [task, *runner.run.state.children_of(task)]
     paths = sorted({path for part in parts for path in _lacking(part)} - committed)
     note = f"The change lacks {first_few(paths, 5)}, which the task wrote and no commit takes."
     return report.in_doubt(note) if paths and note not in report.doubts else report

@@ -7,9 +7,9 @@ from forge_tui.base.file_names import unescape_file_name
 from forge_tui.base.threads import in_thread
 from forge_tui.gsd.plans.model import LockedTest
 from forge_tui.journal import events as ev
+from forge_tui.journal import keys
+from forge_tui.journal.state import RunState, TaskState
 from forge_tui.pipeline.task import TaskRunner
-
-LOCK = "lock"
 
 
 class LockedTestSet(Struct):
@@ -19,22 +19,25 @@ class LockedTestSet(Struct):
     replays: int  # Of the step, by then.
 
 
-def locked_tests_of(job: TaskRunner) -> dict[str, LockedTestSet]:
-    """By step: the job's own, and those of the finished steps of the same plan."""
-    state, task = job.run.state, job.task
+def locked_tests_of(state: RunState, task: TaskState) -> dict[str, LockedTestSet]:
+    """By step: the task's own, and those of the finished steps of the same plan."""
     steps = state.children_of(state.tasks[task.parent] if task.kind == "step" else task)
-    found = {step.id: state.conclusions.get(f"{step.id}:{LOCK}") for step in steps if step.shipped or step is task}
+    found = {
+        step.id: state.conclusions.get(keys.of_task(step.id, keys.LOCKED_TESTS))
+        for step in steps
+        if step.shipped or step is task
+    }
     return {name: msgspec.convert(data, LockedTestSet) for name, data in found.items() if data}
 
 
-async def send_back_edited_tests(job: TaskRunner, tree: str) -> bool:
+async def send_back_edited_tests(runner: TaskRunner, tree: str) -> bool:
     """Whether there were any. A person who has asked for a change may well want other behaviour, so that lifts them."""
-    if job.unit and job.unit.was_ever_told(ev.Purpose.FEEDBACK):
+    if runner.unit and runner.unit.was_ever_told(ev.Purpose.FEEDBACK):
         return False
-    edited = await in_thread(_edited, job, tree) if locked_tests_of(job) else {}
+    edited = await in_thread(_edited, runner, tree) if locked_tests_of(runner.run.state, runner.task) else {}
     if edited:
         listed = "\n".join(f"- {path} (`git show {source}:{path}` prints it)" for path, source in edited.items())
-        await job.repair(
+        await runner.repair(
             f"These tests are locked, and no reason makes an edit to them acceptable:\n{listed}\n\n"
             "Put them back exactly as they were, and add any new test in another file. Then submit again. "
             "If a locked test is itself wrong, submit `blocked` and say why.",
@@ -43,16 +46,16 @@ async def send_back_edited_tests(job: TaskRunner, tree: str) -> bool:
     return bool(edited)
 
 
-def _edited(job: TaskRunner, tree: str) -> dict[str, str]:
+def _edited(runner: TaskRunner, tree: str) -> dict[str, str]:
     """Each edited file, with a tree that has it as it should be. What a replay on other work did to it is no edit."""
-    task = job.task
+    task = runner.task
     edited: dict[str, str] = {}
     replay = task.rebases[-1] if task.rebases else None
     starting_tree = replay.tree if replay else task.place.base
-    for name, lock in locked_tests_of(job).items():
+    for name, lock in locked_tests_of(runner.run.state, runner.task).items():
         is_as_locked = name == task.id and lock.replays == len(task.rebases)
         source = lock.tree if is_as_locked else starting_tree
         paths = [f":(literal){unescape_file_name(path)}" for path in lock.files]
-        differing = job.repo.git.fields("diff-tree", "-r", "-z", "--name-only", source, tree, "--", *paths)
+        differing = runner.workspace.repo.git.fields("diff-tree", "-r", "-z", "--name-only", source, tree, "--", *paths)
         edited |= {path: source for path in differing if not (replay and path in replay.conflicts)}
     return edited

@@ -17,11 +17,13 @@ from forge_tui.gsd.tree.loading import read_project
 from forge_tui.gsd.tree.model import PlanNode
 from forge_tui.journal import events as ev
 from forge_tui.journal.state import TaskState
-from forge_tui.pipeline.context import UnitLimitReached
+from forge_tui.pipeline.assignment import Assignment
+from forge_tui.pipeline.context import RunContext, UnitLimitReached
 from forge_tui.pipeline.execution.scheduler import WorkItem, run_in_parallel
 from forge_tui.pipeline.execution.stage_loop import run_stages
-from forge_tui.pipeline.roles import RoleRunner
-from forge_tui.pipeline.task import TaskRunner, branch_lock
+from forge_tui.pipeline.stages.table import stage_named
+from forge_tui.pipeline.task import TaskRunner
+from forge_tui.pipeline.workspace import branch_lock
 
 
 def node_at(key: str, root: Path) -> PlanNode | None:
@@ -29,15 +31,17 @@ def node_at(key: str, root: Path) -> PlanNode | None:
 
 
 class SliceScheduler:
-    def __init__(self, milestone: RoleRunner) -> None:
-        self._desk, self._crew, self._state = milestone, milestone.run_context, milestone.run.state
+    def __init__(self, run_context: RunContext, milestone: Assignment) -> None:
+        self._run_context = run_context
+        self._milestone = milestone
+        self._state = run_context.run.state
         self._nodes: dict[str, PlanNode] = {}
         self._built: asyncio.Queue[str | None] = asyncio.Queue()
 
-    async def carry_out(self) -> None:
+    async def run(self) -> None:
         """A demo or a merge that has to wait does not stop the building, nor the other way round."""
         for name in self._state.stack:
-            if self._state.tasks[name].parent == self._desk.task.id:
+            if self._state.tasks[name].parent == self._milestone.task.id:
                 self._built.put_nowait(name)
         delivering, building = await asyncio.gather(self._deliver(), self._build_all(), return_exceptions=True)
         if halts := [halt for halt in (building, delivering) if halt]:
@@ -45,7 +49,7 @@ class SliceScheduler:
 
     async def _build_all(self) -> None:
         try:
-            await run_in_parallel(self._unbuilt, self._build, self._crew.width, self._desk.route.protected)
+            await run_in_parallel(self._unbuilt, self._build, self._run_context.width, self._milestone.route.protected)
         finally:
             self._built.put_nowait(None)
 
@@ -53,20 +57,20 @@ class SliceScheduler:
         """In the order in which they were stacked, since each builds on the one before."""
         while name := await self._built.get():
             if not self._state.tasks[name].shipped:
-                self._crew.begin_unit(f"complete-slice {name}")
-            await run_stages(self._job(self._state.tasks[name]))
+                self._run_context.begin_unit(f"complete-slice {name}")
+            await run_stages(await self._runner(self._state.tasks[name]))
 
     async def _unbuilt(self) -> list[WorkItem]:
         """Read afresh each time, so that the person's edits to the roadmap count."""
-        self._crew.invalidate_view()
-        milestone = await self._crew.read(partial(node_at, self._desk.task.id))
+        self._run_context.invalidate_view()
+        milestone = await self._run_context.read(partial(node_at, self._milestone.task.id))
         if not milestone or not milestone.children:
             problem = f" {milestone.problems[0]}" if milestone and milestone.problems else ""
             raise Pause(
-                "needs_user_decision", f"{self._desk.task.id} has no slices.{problem}", "Fix that, then resume."
+                "needs_user_decision", f"{self._milestone.task.id} has no slices.{problem}", "Fix that, then resume."
             )
         self._nodes = {node.id: node for node in milestone.children}
-        writes = await self._crew.read(lambda root: slice_writes(root, milestone))
+        writes = await self._run_context.read(lambda root: slice_writes(root, milestone))
         return [
             WorkItem(node.id, node.depends, writes.get(node.id, ()))
             for node in milestone.children
@@ -78,31 +82,31 @@ class SliceScheduler:
         return not task.stacked if task else not node.done
 
     async def _build(self, slice_id: str) -> None:
-        node, run = self._nodes[slice_id], self._desk.run
+        node, run = self._nodes[slice_id], self._run_context.run
         if not node.children:
-            self._crew.begin_unit(f"plan-slice {node.key}")
+            self._run_context.begin_unit(f"plan-slice {node.key}")
         elif all(task.settled for task in node.children):
-            self._crew.begin_unit(f"complete-slice {node.key}")
+            self._run_context.begin_unit(f"complete-slice {node.key}")
         if node.key not in self._state.tasks:
-            async with branch_lock(self._desk.repo, self._desk.task.place.stack):
+            async with branch_lock(self._run_context.repo, self._milestone.task.place.stack):
                 run.emit(await in_thread(self._start, node))
         try:
-            await run_stages(self._job(self._state.tasks[node.key]), until="stack")
+            await run_stages(await self._runner(self._state.tasks[node.key]), until="stack")
         except Pause as pause:
             run.emit(ev.TaskBlocked(node.key, pause.cause, pause.message))
             raise Pause(pause.cause, f"{node.id}: {pause.message}", pause.next_step) from pause
         self._built.put_nowait(node.key)
 
     def _start(self, node: PlanNode) -> ev.TaskStarted:
-        state, repo, home = self._state, self._desk.repo, self._desk.task.place
+        state, repo, home = self._state, self._run_context.repo, self._milestone.task.place
         base = update_milestone_branch(repo, home.stack, home.target or home.base, spent=is_fully_merged(state))
         with checked_out(repo, base) as folder:  # Earlier slices may have added the project's first tests.
-            checks = choose_checks(folder, repo.root, state.options.checks or [], self._desk.setup.prefs)
-        number = [task.id for task in state.tasks.values() if task.kind == "milestone"].index(self._desk.task.id)
+            checks = choose_checks(folder, repo.root, state.options.checks or [], self._run_context.setup.prefs)
+        number = [task.id for task in state.tasks.values() if task.kind == "milestone"].index(self._milestone.task.id)
         first = structs.replace(home, folder=str(work_folder(repo, state.id)), branch=home.stack)
         place = child_location(first, f"m{number + 1}-{node.id}" if number else node.id, base)
         title = node.title or node.id
-        return ev.TaskStarted(node.key, title, place, checks, "slice", self._desk.task.id, self._seed(base))
+        return ev.TaskStarted(node.key, title, place, checks, "slice", self._milestone.task.id, self._seed(base))
 
     def _seed(self, base: str) -> str:
         """The first slice takes over the work of a task that proved too large for its route."""
@@ -111,14 +115,15 @@ class SliceScheduler:
             return ""
         for task in tasks:
             if task.kind == "loose" and task.changes:
-                merged = replay_change(self._desk.repo.git, task.place.base, task.changes.tree, base)
+                merged = replay_change(self._run_context.repo.git, task.place.base, task.changes.tree, base)
                 return "" if merged.conflicts else merged.tree
         return ""
 
-    def _job(self, task: TaskState) -> TaskRunner:
-        stages = list(self._desk.route.stages)
+    async def _runner(self, task: TaskState) -> TaskRunner:
+        route = self._milestone.route
+        stages = list(route.stages)
         if "stack" not in stages:
             stages.insert(-1, "stack")
-        job = TaskRunner(self._crew, task, self._desk.route, task.title, stages)
-        job.domain = next((node.domain for node in self._nodes.values() if node.key == task.id), "")
-        return job
+        domain = next((node.domain for node in self._nodes.values() if node.key == task.id), "")
+        assignment = Assignment(task, route, task.title, stages, domain=domain)
+        return await in_thread(TaskRunner, self._run_context, assignment, stage_named)

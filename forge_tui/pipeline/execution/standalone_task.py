@@ -11,10 +11,12 @@ from forge_tui.git.worktree import choose_location
 from forge_tui.gsd.ids import new_task_id, slug
 from forge_tui.journal import events as ev
 from forge_tui.journal.state import RunState
+from forge_tui.pipeline.assignment import Assignment
 from forge_tui.pipeline.context import RunContext
 from forge_tui.pipeline.execution.stage_loop import run_stages
 from forge_tui.pipeline.routes import Route
 from forge_tui.pipeline.setup import RunSetup
+from forge_tui.pipeline.stages.table import stage_named
 from forge_tui.pipeline.task import TaskRunner
 
 
@@ -25,7 +27,8 @@ async def run_standalone_task(run_context: RunContext, route: Route) -> None:
     score = state.route.score if state.route else None
     is_light = score is None or score < route.light_below
     stages = [name for name in route.stages if not (is_light and name in route.light_skips)]
-    await run_stages(TaskRunner(run_context, state.deliverables[0], route, state.request, stages))
+    assignment = Assignment(state.deliverables[0], route, state.request, stages)
+    await run_stages(await in_thread(TaskRunner, run_context, assignment, stage_named))
 
 
 def title_of(request: str) -> str:

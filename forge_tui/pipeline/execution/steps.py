@@ -11,72 +11,78 @@ from forge_tui.git.worktree import child_location
 from forge_tui.gsd.plans.model import PlannedTask
 from forge_tui.journal import events as ev
 from forge_tui.journal.state import TaskState
+from forge_tui.pipeline.assignment import Assignment
+from forge_tui.pipeline.context import RunContext
 from forge_tui.pipeline.execution.scheduler import WorkItem, run_in_parallel
 from forge_tui.pipeline.execution.stage_loop import run_stages
 from forge_tui.pipeline.shipping.conflicts import replay_and_resolve
 from forge_tui.pipeline.shipping.teardown import tear_down
 from forge_tui.pipeline.task import TaskRunner, with_required_checks
+from forge_tui.pipeline.workspace import TaskWorkspace
 
 _WITHOUT_A_GATE = ["execute", "land"]
 
 
-async def run_steps(job: TaskRunner) -> None:
-    """Afterwards the job's own worktree holds all that its steps did."""
-    state, task = job.run.state, job.task
-    plan = {step.id: step for step in job.plan}
+async def run_steps(runner: TaskRunner) -> None:
+    """Afterwards the task's own worktree holds all that its steps did."""
+    state, task = runner.run.state, runner.task
+    plan = {step.id: step for step in runner.assignment.plan}
     for child in state.children_of(task):
-        if not child.shipped and child.id.rpartition("/")[2] not in plan:
-            job.run.emit(ev.TaskDiscarded(child.id))
+        if not child.shipped and child.name not in plan:
+            runner.run.emit(ev.TaskDiscarded(child.id))
         if child.shipped or child.discarded:
-            await _tear_down_step(job, child)
+            await _tear_down_step(runner.run_context, child)
 
     async def unfinished() -> list[WorkItem]:
-        steps = ((step, state.tasks.get(f"{task.id}/{name}")) for name, step in plan.items())
+        steps = ((step, state.tasks.get(str(task.path.child(name)))) for name, step in plan.items())
         return [WorkItem(step.id, step.depends, step.writes) for step, child in steps if not (child and child.shipped)]
 
     if await unfinished():
-        await job.end_turn()
-        job.enter("execute")
-        await _fork(job)
+        await runner.workspace.unlock_branch()
+        runner.enter("execute")
+        await _fork(runner.workspace)
         await run_in_parallel(
-            unfinished, lambda name: _run_step(job, plan[name]), job.run_context.width, job.route.protected
+            unfinished, lambda name: _run_step(runner, plan[name]), runner.run_context.width, runner.route.protected
         )
     if task.fork:
-        await _gather(job)
+        await _gather(runner)
 
 
-async def _fork(job: TaskRunner) -> None:
-    task, git = job.task, job.repo.git
+async def _fork(workspace: TaskWorkspace) -> None:
+    task, git = workspace.task, workspace.repo.git
     if not task.fork:
-        changes = await job.changes.refresh()
+        changes = await workspace.changes.refresh()
         start = task.place.base
         if changes.files:
             start = await in_thread(internal_commit, git, changes.tree, start, "The work so far")
-        await in_thread(git.raw, "update-ref", job.worktree.steps_ref, start)
-        job.run.emit(ev.Forked(task.id, start))
+        await in_thread(git.raw, "update-ref", workspace.worktree.steps_ref, start)
+        workspace.run.emit(ev.Forked(task.id, start))
 
 
-async def _gather(job: TaskRunner) -> None:
+async def _gather(runner: TaskRunner) -> None:
     """As a replay, so that edits made by hand in the worktree meanwhile are kept."""
-    task, mine = job.task, (await job.changes.refresh()).tree
-    merged = await replay_and_resolve(job, task.fork, job.worktree.steps_ref, mine, "steps")
-    await job.rebase(ev.TaskRebased(task.id, task.place.base, merged.tree, merged.conflicts, moved="steps"))
+    task, mine = runner.task, (await runner.workspace.changes.refresh()).tree
+    merged = await replay_and_resolve(runner, task.fork, runner.workspace.worktree.steps_ref, mine, "steps")
+    await runner.workspace.rebase(
+        ev.TaskRebased(task.id, task.place.base, merged.tree, merged.conflicts, moved="steps")
+    )
 
 
 async def _run_step(parent: TaskRunner, step: PlannedTask) -> None:
-    name, run = f"{parent.task.id}/{step.id}", parent.run
+    name, run = str(parent.task.path.child(step.id)), parent.run
     parent.run_context.begin_unit(f"execute-task {name}")
     async with parent.run_context.slots:
         if name not in run.state.tasks:
-            run.emit(await in_thread(_start, parent, step, name))
+            run.emit(await in_thread(_start, parent.workspace, step, name))
+        assignment = _step_assignment(parent.assignment, run.state.tasks[name], step)
         try:
-            await run_stages(_step_runner(parent, run.state.tasks[name], step))
+            await run_stages(await in_thread(TaskRunner, parent.run_context, assignment, parent.stage_named))
         except Pause as pause:
             run.emit(ev.TaskBlocked(name, pause.cause, pause.message))
             raise Pause(pause.cause, f"{step.id}: {pause.message}", pause.next_step) from pause
 
 
-def _start(parent: TaskRunner, step: PlannedTask, name: str) -> ev.TaskStarted:
+def _start(parent: TaskWorkspace, step: PlannedTask, name: str) -> ev.TaskStarted:
     """A check that the person named may only be met by the last step, so until then it just must not get worse."""
     shared = parent.worktree.steps_ref
     place = child_location(parent.task.place, step.id, parent.repo.git.resolve(shared))
@@ -86,15 +92,15 @@ def _start(parent: TaskRunner, step: PlannedTask, name: str) -> ev.TaskStarted:
     return ev.TaskStarted(name, step.title, place, checks, "step", parent.task.id)
 
 
-def _step_runner(parent: TaskRunner, task: TaskState, step: PlannedTask | None) -> TaskRunner:
+def _step_assignment(parent: Assignment, task: TaskState, step: PlannedTask) -> Assignment:
     route = parent.route
     stages = (route.step_stages or ["execute", "gate", "land"]) if route.has_gate else _WITHOUT_A_GATE
-    request = f"{task.title}\n\n{step.goal if step else ''}".strip()
-    job = TaskRunner(parent.run_context, task, route, request, stages, step)
-    job.domain = step.domain if step and step.domain else parent.domain
-    return job
+    request = f"{task.title}\n\n{step.goal}".strip()
+    return Assignment(task, route, request, stages, step, step.domain or parent.domain)
 
 
-async def _tear_down_step(parent: TaskRunner, child: TaskState) -> None:
-    if Path(child.place.folder).parent.exists():
-        await tear_down(_step_runner(parent, child, None))
+async def _tear_down_step(run_context: RunContext, step: TaskState) -> None:
+    if Path(step.place.folder).parent.exists():
+        await tear_down(
+            await in_thread(TaskWorkspace, run_context.run, run_context.setup, step, run_context.worktree_pool)
+        )

@@ -1,13 +1,12 @@
 """Planning a slice or a loose task as steps, for the first time or after a blocker."""
 
-import zlib
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from msgspec import structs
 
-from forge_tui.agent.results.plan import Result as Plan
+from forge_tui.agent.results import Plan
 from forge_tui.base.errors import ForgeError, Pause
 from forge_tui.base.next_step import NextStep
 from forge_tui.base.text import head_and_tail, one_line
@@ -21,10 +20,12 @@ from forge_tui.gsd.stores.files import editable_text
 from forge_tui.gsd.tree.loading import read_project, read_project_slice
 from forge_tui.gsd.tree.model import PlanNode
 from forge_tui.gsd.tree.unit_documents import UnitDocuments
-from forge_tui.journal.state import TaskState
+from forge_tui.journal import keys
+from forge_tui.journal.state import RunState, TaskState
 from forge_tui.pipeline.drafts import DraftAuthor
 from forge_tui.pipeline.prompts.briefs import BriefSections, planning_brief
 from forge_tui.pipeline.task import TaskRunner
+from forge_tui.pipeline.workspace import TaskWorkspace
 
 _PART_CHARACTERS = 16_000
 
@@ -39,52 +40,58 @@ class EarlierPlans(NamedTuple):
 
 
 class TaskPlanner:
-    """One version of the job's plan, from its draft to its adoption."""
+    """One version of the task's plan, from its draft to its adoption."""
 
-    def __init__(self, job: TaskRunner, earlier: EarlierPlans) -> None:
-        self._job, self._earlier = job, earlier
-        role = job.role("planner")
+    def __init__(self, runner: TaskRunner, earlier: EarlierPlans) -> None:
+        self._runner, self._earlier = runner, earlier
+        role = runner.roles.role("planner")
         if earlier.risk == "high":
             role = role.with_terms(tier="max")
-        self.author = DraftAuthor(job, plan_key(job), role, Plan, self._text, self._problems)
+        self.author = DraftAuthor(
+            runner.roles, keys.plan(runner.task.plans, runner.task.replan), role, Plan, self._text, self._problems
+        )
 
     @classmethod
-    async def of(cls, job: TaskRunner) -> "TaskPlanner":
-        is_slice = job.task.kind == "slice"
-        return cls(job, await job.run_context.read(partial(_on_disk, job)) if is_slice else _in_run(job))
+    async def of(cls, runner: TaskRunner) -> "TaskPlanner":
+        is_slice = runner.strategy.is_on_roadmap
+        return cls(
+            runner, await runner.run_context.read(partial(_on_disk, runner.task)) if is_slice else _in_run(runner)
+        )
 
     async def draft(self) -> Plan:
-        job = self._job
+        runner = self._runner
         plan = await self.author.draft(self.brief)
         if not plan.tasks:
             # The old plan stands, so that once the way is cleared a resume simply tries it again.
-            await job.adopt(job.plan)
+            await runner.adopt(runner.assignment.plan)
             next_step = (
-                f"Clear the way and run `{job.resume_command}`, or say how to go on with `{NextStep('replan')}`."
+                f"Clear the way and run `{runner.run.resume_command}`, or say how to go on with `{NextStep('replan')}`."
             )
             raise Pause("needs_user_decision", f"The planner needs you: {one_line(plan.needs_person, 600)}", next_step)
         return self._numbered(plan)
 
     async def settle(self, plan: Plan) -> None:
         """A slice's plan follows from an approved roadmap, so only a loose task's is put to the person."""
-        job = self._job
-        if job.task.kind == "slice":
-            await job.record(self.author.key, partial(self._slice_records, self._numbered(plan)))
-            await adopt_from_disk(job)
+        runner = self._runner
+        if runner.strategy.is_on_roadmap:
+            await runner.run_context.record(
+                runner.task, self.author.key, partial(self._slice_records, self._numbered(plan))
+            )
+            await adopt_from_disk(runner)
         else:
             plan = self._numbered(await self.author.approved("The plan", self._numbered(plan)))
-            await job.record(self.author.key, partial(self._loose_record, plan))
-            await job.adopt(plan.tasks)
+            await runner.run_context.record(runner.task, self.author.key, partial(self._loose_record, plan))
+            await runner.adopt(plan.tasks)
 
     async def brief(self) -> str:
-        job, earlier = self._job, self._earlier
-        blocked = [step for step in job.run.state.children_of(job.task) if step.blocked]
+        runner, earlier = self._runner, self._earlier
+        blocked = [step for step in runner.run.state.children_of(runner.task) if step.blocked]
         parts: BriefSections = {
-            "Work in your folder": await _work_so_far(job),
+            "Work in your folder": await _work_so_far(runner),
             "Done": "\n".join(f"- {name}: {title}" for name, title in earlier.done.items()),
             "Not done": "\n\n".join(earlier.left.values()),
-            "Why the plan has to change": job.task.replan,
-            **{f"What blocked {step.id}": _last_reply(job, step.id) for step in blocked},
+            "Why the plan has to change": runner.task.replan,
+            **{f"What blocked {step.id}": _last_reply(runner.run.state, step.id) for step in blocked},
         }
         if earlier.left:
             parts["Replan"] = (
@@ -94,26 +101,28 @@ class TaskPlanner:
                 "If it takes a decision, a credential or a tool that only a person has, submit `needs_person`."
             )
         return await planning_brief(
-            job, {title: head_and_tail(text, _PART_CHARACTERS) for title, text in parts.items()}
+            runner.run_context,
+            runner.assignment,
+            {title: head_and_tail(text, _PART_CHARACTERS) for title, text in parts.items()},
         )
 
     def _numbered(self, plan: Plan) -> Plan:
         return structs.replace(plan, tasks=assign_ids(plan.tasks, "T", self._earlier.taken))
 
     def _text(self, plan: Plan) -> str:
-        return loose_plan_text(self._job.task.id, self._job.task.title, plan.approach, self._numbered(plan).tasks)
+        return loose_plan_text(self._runner.task.id, self._runner.task.title, plan.approach, self._numbered(plan).tasks)
 
     def _problems(self, plan: Plan) -> list[str]:
-        job, is_first_draft = self._job, not self._job.is_memoized(self.author.key)
-        if not plan.tasks and plan.needs_person.strip() and job.task.replan and is_first_draft:
+        runner, is_first_draft = self._runner, not self._runner.roles.memo.has(self.author.key)
+        if not plan.tasks and plan.needs_person.strip() and runner.task.replan and is_first_draft:
             return []
         problems = plan_problems(plan.tasks, "T", self._earlier.taken, self._earlier.done)
         commands = dict.fromkeys(command for task in plan.tasks for command in task.verify)
-        return problems + [problem for command in commands if (problem := _no_check_because(job, command))]
+        return problems + [problem for command in commands if (problem := _no_check_because(runner.workspace, command))]
 
     def _slice_records(self, plan: Plan, root: Path) -> dict[str, str]:
         project = read_project(root)
-        node = next(node for node in project.walk() if node.key == self._job.task.id)
+        node = next(node for node in project.walk() if node.key == self._runner.task.id)
         records = task_plans(project, node, plan.approach, plan.tasks, editable_text(root, slice_plan_path(node)))
         for task in node.children:
             if task.id in self._earlier.left:
@@ -121,95 +130,93 @@ class TaskPlanner:
         return records
 
     def _loose_record(self, plan: Plan, root: Path) -> dict[str, str]:
-        task, papers = self._job.task, UnitDocuments(root, self._job.task.id)
+        task, papers = self._runner.task, UnitDocuments(root, self._runner.task.id)
         dropped = f"Replanned. Discarded: {', '.join(self._earlier.left)}.\n\n" if self._earlier.left else ""
         text = loose_plan_text(task.id, task.title, dropped + plan.approach, plan.tasks, papers.text("PLAN"))
         return {papers.path("PLAN"): text}
 
 
-def plan_key(job: TaskRunner) -> str:
-    """It names one version. New advice starts another."""
-    advice = f" {zlib.crc32(job.task.replan.encode(errors='replace')):08x}" if job.task.replan else ""
-    return f"plan {job.task.plans}{advice}"
-
-
-async def adopt_from_disk(job: TaskRunner) -> bool:
+async def adopt_from_disk(runner: TaskRunner) -> bool:
     """For a slice, `.gsd/` is the truth. False if it has no tasks there."""
     try:
-        steps = await job.run_context.read(partial(_read_steps, job))
+        steps = await runner.run_context.read(partial(_read_steps, runner))
     except ForgeError as error:
-        raise job.stuck("needs_user_decision", str(error)) from error
+        raise runner.pause_error("needs_user_decision", str(error)) from error
     if steps is None:
         return False
-    recorded = job.run.state.recorded
-    left = [step for step in job.plan if f"{job.task.id}/{step.id}:summary" not in recorded]
-    if job.task.plan is None or job.task.replan or steps != left:
-        await job.adopt(steps)
+    recorded, path = runner.run.state.recorded, runner.task.path
+    left = [
+        step
+        for step in runner.assignment.plan
+        if keys.of_task(str(path.child(step.id)), keys.STEP_SUMMARY) not in recorded
+    ]
+    if runner.task.plan is None or runner.task.replan or steps != left:
+        await runner.adopt(steps)
     return True
 
 
-async def has_new_steps(job: TaskRunner) -> bool:
+async def has_new_steps(runner: TaskRunner) -> bool:
     """Adopts what a person has added to a slice while it was being built, so that it does not close without them."""
-    if job.task.kind != "slice" or job.task.stacked:
+    if not runner.strategy.is_on_roadmap or runner.task.stacked:
         return False
-    plans = job.task.plans
-    job.run_context.invalidate_view()
-    await adopt_from_disk(job)
-    return job.task.plans != plans
+    plans = runner.task.plans
+    runner.run_context.invalidate_view()
+    await adopt_from_disk(runner)
+    return runner.task.plans != plans
 
 
-def _read_steps(job: TaskRunner, root: Path) -> list[PlannedTask] | None:
-    node = _slice(job, root)
+def _read_steps(runner: TaskRunner, root: Path) -> list[PlannedTask] | None:
+    node = _slice(runner.task, root)
     if blocked := next((task for task in node.children if task.status == "blocked"), None):
         raise ForgeError(f"{blocked.id} is marked as blocked.", f"`forge-tui record {blocked.key} pending` frees it.")
     steps = unfinished_tasks(root, node)
     for step in steps:
-        step.verify = [command for command in step.verify if not _no_check_because(job, command)]
+        step.verify = [command for command in step.verify if not _no_check_because(runner.workspace, command)]
     return steps if node.children else None
 
 
-def _slice(job: TaskRunner, root: Path) -> PlanNode:
-    if node := read_project_slice(root, job.task.id).find(job.task.id):
+def _slice(task: TaskState, root: Path) -> PlanNode:
+    if node := read_project_slice(root, task.id).find(task.id):
         return node
-    raise ForgeError(f"{job.task.id} is no longer in its roadmap.", "Put it back.")
+    raise ForgeError(f"{task.id} is no longer in its roadmap.", "Put it back.")
 
 
-def _no_check_because(job: TaskRunner, command: str) -> str:
+def _no_check_because(workspace: TaskWorkspace, command: str) -> str:
     if ".gsd/" in command:
         return f"The check `{one_line(command, 80)}` looks at .gsd/, which no task may change."
     try:
-        job.planned_checks([command])
+        workspace.planned_checks([command])
     except ForgeError as error:
         return str(error)
     return ""
 
 
-def _on_disk(job: TaskRunner, root: Path) -> EarlierPlans:
-    node, papers = _slice(job, root), UnitDocuments(root, job.task.parent)
+def _on_disk(task: TaskState, root: Path) -> EarlierPlans:
+    node, papers = _slice(task, root), UnitDocuments(root, task.parent)
     done = {task.id: task.title for task in node.children if task.done}
     left = [task for task in node.children if not task.settled]
     plans = {task.id: papers.text("PLAN", node.id, task.id) or f"{task.id}: {task.title}" for task in left}
     return EarlierPlans([task.id for task in node.children], done, plans, node.risk)
 
 
-def _in_run(job: TaskRunner) -> EarlierPlans:
-    steps = {task.id.rpartition("/")[2]: task for task in job.run.state.tasks.values() if task.parent == job.task.id}
+def _in_run(runner: TaskRunner) -> EarlierPlans:
+    steps = {task.name: task for task in runner.run.state.tasks.values() if task.parent == runner.task.id}
     done = {name: task.title for name, task in steps.items() if task.shipped}
-    left = {step.id: task_text(step) for step in job.plan if step.id not in done}
+    left = {step.id: task_text(step) for step in runner.assignment.plan if step.id not in done}
     return EarlierPlans([*steps, *left], done, left)
 
 
-async def _work_so_far(job: TaskRunner) -> str:
+async def _work_so_far(runner: TaskRunner) -> str:
     """A task that proved too large for its route keeps what it had done."""
-    task, changes = job.task, await job.changes.refresh()
+    task, changes = runner.task, await runner.workspace.changes.refresh()
     if not changes.files or task.plan:
         return ""
     files = ", ".join(file.path for file in changes.files)
     return f"An earlier attempt changed {files}. Keep what is right in it, and plan the rest.\n{_failure(task)}"
 
 
-def _last_reply(job: TaskRunner, name: str) -> str:
-    step, unit = job.run.state.tasks[name], job.run.state.units.get(name)
+def _last_reply(state: RunState, name: str) -> str:
+    step, unit = state.tasks[name], state.units.get(name)
     said = unit.result.get("summary", "") if unit and unit.result else ""
     return "\n".join(
         filter(None, [step.blocked.message if step.blocked else "", said and f"Its executor: {said}", _failure(step)])

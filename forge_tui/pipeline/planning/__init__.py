@@ -1,1 +1,1 @@
-"""The steps that open and close a milestone or an epic. Each is a module with `async def run(desk: Desk) -> None`."""
+"""The steps that open and close a milestone or an epic, one to a module. `table.py` lists them."""

@@ -15,6 +15,7 @@ from forge_tui.gsd.stores.ledger import LedgerEntry, ledger_fragment
 from forge_tui.gsd.tree.loading import read_project
 from forge_tui.gsd.tree.model import PlanNode
 from forge_tui.gsd.tree.node_files import read_or_empty
+from forge_tui.journal import keys
 from forge_tui.journal.evidence import Verification
 from forge_tui.pipeline.roles import RoleRunner
 
@@ -22,9 +23,11 @@ _RESULT = re.compile(r"^\*\*(.+)\*\*$", re.MULTILINE)
 _MOST_LISTED = 20
 
 
-async def run(desk: RoleRunner) -> None:
-    desk.enter("learn")
-    await desk.record("learn", partial(_records, desk.task.id, desk.run.state.id))
+async def run(roles: RoleRunner) -> None:
+    roles.enter("learn")
+    await roles.run_context.record(
+        roles.task, keys.MILESTONE_SUMMARY, partial(_records, roles.task.id, roles.run.state.id)
+    )
 
 
 def _records(key: str, run_id: str, root: Path) -> dict[str, str]:

@@ -2,26 +2,32 @@
 
 from functools import partial
 
-from forge_tui.agent.results.scope import Result as Scope
+from forge_tui.agent.results import Scope
 from forge_tui.gsd.markdown.writing import bullets, render_document
+from forge_tui.journal import keys
+from forge_tui.journal.state import TaskState
 from forge_tui.pipeline.drafts import DraftAuthor, has_document, record_document
 from forge_tui.pipeline.prompts.briefs import milestone_brief
 from forge_tui.pipeline.roles import RoleRunner
 
 
-async def run(desk: RoleRunner) -> None:
+async def run(roles: RoleRunner) -> None:
     """In a folder from another tool, CONTEXT is the spec that was agreed."""
-    if await has_document(desk, "SCOPE", "CONTEXT"):
+    if await has_document(roles.run_context, roles.task, "SCOPE", "CONTEXT"):
         return
-    desk.enter("scope")
-    author = DraftAuthor(desk, "scope", "scoper", Scope, partial(scope_text, desk), _problems)
-    scope = await author.approved("The spec", await author.draft(partial(milestone_brief, desk)))
-    await record_document(desk, "SCOPE", scope_text(desk, scope, desk.request))
+    roles.enter("scope")
+    author = DraftAuthor(roles, keys.SCOPE, "scoper", Scope, partial(scope_text, roles.task), _problems)
+    scope = await author.approved(
+        "The spec", await author.draft(partial(milestone_brief, roles.run_context, roles.assignment))
+    )
+    await record_document(
+        roles.run_context, roles.task, "SCOPE", scope_text(roles.task, scope, roles.assignment.request)
+    )
 
 
-def scope_text(desk: RoleRunner, scope: Scope, request: str = "") -> str:
+def scope_text(task: TaskState, scope: Scope, request: str = "") -> str:
     parts = {"Goal": scope.goal, "Criteria": scope.criteria, "Out of Scope": scope.out_of_scope, "Request": request}
-    return render_document(f"{desk.task.id}: {desk.task.title} — Scope", parts)
+    return render_document(f"{task.id}: {task.title} — Scope", parts)
 
 
 def _problems(scope: Scope) -> list[str]:

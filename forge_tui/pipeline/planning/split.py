@@ -4,9 +4,10 @@ from functools import partial
 
 from msgspec import Struct
 
-from forge_tui.agent.results.milestones import Result as Split
+from forge_tui.agent.results import EpicSplit
 from forge_tui.base.text import one_line
 from forge_tui.gsd.markdown.writing import render_document
+from forge_tui.journal import keys
 from forge_tui.pipeline.drafts import DraftAuthor
 from forge_tui.pipeline.prompts.briefs import milestone_brief
 from forge_tui.pipeline.roles import RoleRunner
@@ -18,23 +19,25 @@ class EpicMilestones(Struct):
     requests: list[str]  # The first line of each is its title.
 
 
-async def run(desk: RoleRunner) -> None:
-    if desk.is_memoized("milestones"):
+async def run(roles: RoleRunner) -> None:
+    if roles.memo.has(keys.EPIC_MILESTONES):
         return
-    desk.enter("split")
-    author = DraftAuthor(desk, "split", "splitter", Split, partial(_text, desk.task.title), _problems)
-    split = await author.approved("The list of milestones", await author.draft(partial(milestone_brief, desk)))
-    desk.memoize(
-        "milestones", EpicMilestones([f"{one_line(part.title)}\n\n{part.request}" for part in split.milestones])
+    roles.enter("split")
+    author = DraftAuthor(roles, keys.EPIC_SPLIT, "splitter", EpicSplit, partial(_text, roles.task.title), _problems)
+    split = await author.approved(
+        "The list of milestones", await author.draft(partial(milestone_brief, roles.run_context, roles.assignment))
+    )
+    roles.memo.put(
+        keys.EPIC_MILESTONES, EpicMilestones([f"{one_line(part.title)}\n\n{part.request}" for part in split.milestones])
     )
 
 
-def _text(title: str, split: Split) -> str:
+def _text(title: str, split: EpicSplit) -> str:
     parts = {f"{at}. {one_line(part.title)}": part.request for at, part in enumerate(split.milestones, 1)}
     return render_document(title, parts)
 
 
-def _problems(split: Split) -> list[str]:
+def _problems(split: EpicSplit) -> list[str]:
     if not 0 < len(split.milestones) <= _MOST_MILESTONES:
         return [f"An epic has from 1 to {_MOST_MILESTONES} milestones, and this has {len(split.milestones)}."]
     blank = [at for at, part in enumerate(split.milestones, 1) if not (one_line(part.title) and one_line(part.request))]

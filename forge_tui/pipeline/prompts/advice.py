@@ -9,7 +9,8 @@ from forge_tui.base.threads import in_thread
 from forge_tui.gsd.rules import read_rules
 from forge_tui.gsd.tree.unit_documents import UnitDocuments
 from forge_tui.history.blockers import Blocker, recurring_blockers, save_blocker
-from forge_tui.pipeline.roles import RoleRunner
+from forge_tui.journal.state import RunState, TaskState
+from forge_tui.pipeline.context import RunContext
 from forge_tui.prefs.skills import Reader, Skill, load_skill, load_skills
 
 _WORTH_A_WARNING = ("verification_failed", "review_blocked", "scope_drift", "merge_conflict", "environment")
@@ -19,28 +20,31 @@ _RULE_CHARACTERS = 12_000
 _skills = lru_cache(maxsize=1)(load_skills)  # A run keeps its contracts, and has many briefs.
 
 
-async def advice_for(desk: RoleRunner, reader: Reader = "executor") -> str:
+async def advice_for(run_context: RunContext, task: TaskState, request: str, reader: Reader = "executor") -> str:
     """Nothing, if there is none."""
-    paths, rules = _paths(desk), await in_thread(read_rules, desk.repo.root)
+    paths, rules = _paths(run_context.run.state, task), await in_thread(read_rules, run_context.repo.root)
     parts = []
     if rules:
         listed = head_and_tail("\n".join(f"- {rule.text}" for rule in rules), _RULE_CHARACTERS)
         parts.append(f"The project's rules:\n{listed}")
-    troubles = await in_thread(recurring_blockers, desk.repo) if reader != "reviewer" else []
+    troubles = await in_thread(recurring_blockers, run_context.repo) if reader != "reviewer" else []
     settled = {rule.origin for rule in rules}
     likely = [
-        trouble for trouble in troubles if trouble.id not in settled and trouble.resembles_task(desk.task.title, paths)
+        trouble for trouble in troubles if trouble.id not in settled and trouble.resembles_task(task.title, paths)
     ]
     for trouble in likely[-_MOST_WARNINGS:]:
         parts.append(warning := f"{len(trouble.blockers)} similar tasks were stopped by this: {trouble.text}")
-        desk.run.notice_once(f"{warning} To make a rule of it: forge-tui rules accept {trouble.id}")
-    parts += [f"### Skill: {skill.name}\n{skill.prose}" for skill in await _skills_for(desk, reader, paths)]
+        run_context.run.notice_once(f"{warning} To make a rule of it: forge-tui rules accept {trouble.id}")
+    parts += [
+        f"### Skill: {skill.name}\n{skill.prose}"
+        for skill in await _skills_for(run_context, task, request, reader, paths)
+    ]
     return "\n\n".join(parts)
 
 
-def remember_blocker(desk: RoleRunner, pause: Pause) -> None:
+def remember_blocker(run_context: RunContext, task: TaskState, pause: Pause) -> None:
     """Blocks. A step's trouble is not its parent's as well, and waiting for a person is no trouble."""
-    state, task = desk.run.state, desk.task
+    state = run_context.run.state
     unit = state.units.get(task.id)
     gave_up = unit and unit.result and unit.result.get("outcome") == "blocked"
     if any(step.blocked for step in state.children_of(task)) or not (gave_up or pause.cause in _WORTH_A_WARNING):
@@ -52,33 +56,40 @@ def remember_blocker(desk: RoleRunner, pause: Pause) -> None:
         subject = names or failing[0].check.command or failing[0].check.name
         text = one_line(f"`{failing[0].check.command or subject}` kept failing{names and f' in {names}'}.", 400)
     save_blocker(
-        desk.repo, Blocker(f"{state.id}:{task.id}", task.title, _paths(desk)[:_MOST_PATHS], pause.cause, text, subject)
+        run_context.repo,
+        Blocker(
+            f"{state.id}:{task.id}",
+            task.title,
+            _paths(run_context.run.state, task)[:_MOST_PATHS],
+            pause.cause,
+            text,
+            subject,
+        ),
     )
 
 
-async def _skills_for(desk: RoleRunner, reader: Reader, paths: list[str]) -> list[Skill]:
-    skills, problems = await in_thread(_skills, desk.setup.contracts)
+async def _skills_for(
+    run_context: RunContext, task: TaskState, request: str, reader: Reader, paths: list[str]
+) -> list[Skill]:
+    skills, problems = await in_thread(_skills, run_context.setup.contracts)
     for problem in problems:
-        desk.run.notice_once(f"A skill is not in effect. {problem}")
-    named = desk.run.state.options.skill
-    by_hand = [load_skill(desk.setup.contracts, named)] if named else []
+        run_context.run.notice_once(f"A skill is not in effect. {problem}")
+    named = run_context.run.state.options.skill
+    by_hand = [load_skill(run_context.setup.contracts, named)] if named else []
 
     def risk_in(root: Path) -> str:
-        entry = UnitDocuments(root, desk.task.parent).slice(desk.task.id.rpartition("/")[2])
+        entry = UnitDocuments(root, task.parent).slice(task.name)
         return entry.risk if entry else ""
 
-    risk = await desk.run_context.read(risk_in) if desk.task.kind == "slice" else ""
-    return by_hand + [
-        skill for skill in skills if skill.name != named and skill.fits(reader, desk.request, paths, risk)
-    ]
+    risk = await run_context.read(risk_in) if task.kind == "slice" else ""
+    return by_hand + [skill for skill in skills if skill.name != named and skill.fits(reader, request, paths, risk)]
 
 
-def _paths(desk: RoleRunner) -> list[str]:
+def _paths(state: RunState, task: TaskState) -> list[str]:
     """What the task has changed, and what it is planned to."""
-    task = desk.task
     steps = task.plan or []
     if task.kind == "step":
-        siblings = desk.run.state.tasks[task.parent].plan or []
-        steps = [step for step in siblings if task.id.endswith(f"/{step.get('id')}")]
+        siblings = state.tasks[task.parent].plan or []
+        steps = [step for step in siblings if step.get("id") == task.name]
     changed = [file.path for file in task.changes.files] if task.changes else []
     return list(dict.fromkeys([*changed, *(path for step in steps for path in step.get("writes", ()))]))

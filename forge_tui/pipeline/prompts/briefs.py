@@ -7,75 +7,89 @@ from typing import Literal
 
 from forge_tui.base.text import head_and_tail
 from forge_tui.base.threads import in_thread
+from forge_tui.context import find_relevant_code
 from forge_tui.gsd.markdown.writing import find_section
 from forge_tui.gsd.plans.model import PlannedTask
 from forge_tui.gsd.plans.rendering import task_text
 from forge_tui.gsd.stores.prompt_selection import decisions_for_prompt, memories_for_prompt
 from forge_tui.gsd.tree.node_files import read_or_empty
 from forge_tui.gsd.tree.unit_documents import UnitDocuments
+from forge_tui.journal import events as ev
 from forge_tui.journal.evidence import Check
+from forge_tui.pipeline.assignment import Assignment
+from forge_tui.pipeline.context import RunContext
 from forge_tui.pipeline.prompts.advice import advice_for
-from forge_tui.pipeline.roles import RoleRunner
 
 BriefSections = dict[str, str]
 _OWN, _NEAR, _FAR = 24_000, 8000, 3000  # Characters of a part, by how closely it concerns the unit.
 _MOST_SUMMARIES = 5
-_MEMORIES = "Learned in earlier tasks"
+MEMORIES = "Learned in earlier tasks"
 _ADVICE = "Keep in mind"
 
 
-async def executor_brief(desk: RoleRunner) -> str:
-    """For an executor."""
-    if desk.task.kind == "loose":
-        tokens = desk.setup.prefs.token_budget.auto_memory
-        parts = {"Request": desk.request, _MEMORIES: await in_thread(memories_for_prompt, desk.repo.root, tokens)}
-    else:
-        parts = await desk.run_context.read(
-            partial(_step_parts, desk, desk.planned) if desk.planned else partial(_task_parts, desk)
-        )
-    if desk.task.plan:
-        done = "\n".join(f"- {step.title}" for step in desk.run.state.children_of(desk.task) if step.shipped)
+async def executor_brief(run_context: RunContext, assignment: Assignment, own_sections: BriefSections) -> str:
+    """Returns an executor's first message. `own_sections` come from the task's strategy."""
+    parts = dict(own_sections)
+    if assignment.task.plan:
+        steps = run_context.run.state.children_of(assignment.task)
+        done = "\n".join(f"- {step.title}" for step in steps if step.shipped)
         parts["Done already"] = f"Your folder holds these. Do only what you are told next.\n{head_and_tail(done, _FAR)}"
-    return render_sections(parts | await _closing_parts(desk, "executor"))
+    return render_sections(parts | await _closing_parts(run_context, assignment, "executor"))
 
 
-async def planning_brief(desk: RoleRunner, extra: BriefSections) -> str:
+async def planning_brief(run_context: RunContext, assignment: Assignment, extra: BriefSections) -> str:
     """For those who research, plan or check a slice or a loose task."""
     return render_sections(
-        await desk.run_context.read(partial(_task_parts, desk)) | extra | await _closing_parts(desk, "planner")
+        await run_context.read(partial(task_sections, run_context, assignment))
+        | extra
+        | await _closing_parts(run_context, assignment, "planner")
     )
 
 
-async def milestone_brief(desk: RoleRunner) -> str:
+async def milestone_brief(run_context: RunContext, assignment: Assignment) -> str:
     """For those who shape a milestone or an epic: all that has been settled about it so far."""
 
     def read(root: Path) -> BriefSections:
-        papers = UnitDocuments(root, desk.task.id)
+        papers = UnitDocuments(root, assignment.task.id)
         scope, context = papers.body("SCOPE"), papers.body("CONTEXT") or papers.body("CONTEXT-DRAFT")
         parts = {
-            "Request": "" if find_section(scope, "Request") else desk.request,
+            "Request": "" if find_section(scope, "Request") else assignment.request,
             "Project": _quoted(read_or_empty(root, ".gsd/PROJECT.md", []), _FAR),
-            "Scope": _quoted(scope, _OWN + len(desk.request)),
+            "Scope": _quoted(scope, _OWN + len(assignment.request)),
             "Context": _quoted(context, _OWN),
             **{kind.title(): _quoted(papers.body(kind), _NEAR) for kind in ("BRAINSTORM", "RESEARCH", "ROADMAP")},
         }
-        return parts | _knowledge(desk, root, f"{desk.request} {scope}", context)
+        return parts | _knowledge(run_context, root, f"{assignment.request} {scope}", context)
 
-    closing = {"Files": await desk.context(desk.request), _ADVICE: await advice_for(desk, "planner")}
-    return render_sections(await desk.run_context.read(read) | _guidance(desk) | closing)
+    closing = {
+        "Files": await relevant_code(run_context, assignment, assignment.request),
+        _ADVICE: await advice_for(run_context, assignment.task, assignment.request, "planner"),
+    }
+    return render_sections(await run_context.read(read) | _guidance(run_context) | closing)
+
+
+async def relevant_code(run_context: RunContext, assignment: Assignment, about: str, *, code: bool = False) -> str:
+    """Returns the layout and the likely files, which save a unit its first searches."""
+    task, level = assignment.task, assignment.route.context
+    found = await in_thread(
+        find_relevant_code, run_context.repo, Path(task.place.folder), about, level=level, code=code
+    )
+    if found.chosen and found.chosen != task.context:
+        run_context.run.emit(ev.ContextChosen(task.id, found.chosen))
+    return found.text
 
 
 def render_sections(parts: BriefSections) -> str:
     return "\n\n".join(f"## {title}\n{text.strip()}" for title, text in parts.items() if text.strip())
 
 
-def _task_parts(desk: RoleRunner, root: Path) -> BriefSections:
-    unit, *ids = desk.task.id.split("/")
+def task_sections(run_context: RunContext, assignment: Assignment, root: Path) -> BriefSections:
+    unit, ids = assignment.task.path.root, assignment.task.path.below_root
     papers = UnitDocuments(root, unit)
     research = _quoted(papers.body("RESEARCH", *ids) or papers.body("RESEARCH"), _NEAR)
     if not ids:
-        return {"Request": desk.request, "Research": research} | _knowledge(desk, root, desk.request)
-    goal, context = papers.slice_goal(*ids) or desk.request, papers.body("CONTEXT")
+        return {"Request": assignment.request, "Research": research} | _knowledge(run_context, root, assignment.request)
+    goal, context = papers.slice_goal(*ids) or assignment.request, papers.body("CONTEXT")
     parts = {
         "Your slice": head_and_tail(goal, _NEAR),
         "Its context": _quoted(papers.body("CONTEXT", *ids), _NEAR),
@@ -85,15 +99,18 @@ def _task_parts(desk: RoleRunner, root: Path) -> BriefSections:
         "Built before": _latest(papers.body("SUMMARY", name) for name in papers.builds_on(*ids)[-_MOST_SUMMARIES:]),
         "Research": research,
     }
-    return parts | _knowledge(desk, root, goal, context)
+    return parts | _knowledge(run_context, root, goal, context)
 
 
-def _step_parts(desk: RoleRunner, step: PlannedTask, root: Path) -> BriefSections:
-    unit, *ids, _ = desk.task.id.split("/")
-    papers, state = UnitDocuments(root, unit), desk.run.state
+def step_sections(run_context: RunContext, assignment: Assignment, step: PlannedTask, root: Path) -> BriefSections:
+    unit, ids = assignment.task.path.root, assignment.task.path.below_root[:-1]
+    papers, state = UnitDocuments(root, unit), run_context.run.state
     decided = find_section(papers.body("CONTEXT"), r".*\bDecisions")
-    plan = (ids and _current_text(desk, papers.path("PLAN", *ids, step.id))) or task_text(step)
-    summaries = (papers.body("SUMMARY", *ids, name) if ids else _submitted(desk, name) for name in _builds_on(step))
+    plan = (ids and _current_text(run_context, papers.path("PLAN", *ids, step.id))) or task_text(step)
+    summaries = (
+        papers.body("SUMMARY", *ids, name) if ids else _submitted(run_context, assignment, name)
+        for name in _builds_on(step)
+    )
     parts = {
         "Your task": f"Do this task only. Other executors do the rest.\n{_quoted(plan, _OWN)}",
         "It is part of": head_and_tail(papers.slice_goal(*ids) if ids else state.request, _OWN),
@@ -104,12 +121,12 @@ def _step_parts(desk: RoleRunner, step: PlannedTask, root: Path) -> BriefSection
         "Research": _quoted(papers.body("RESEARCH", *ids), _NEAR),
         "Forward intelligence": _latest(papers.forward_intelligence(*ids) if ids else ()),
     }
-    return parts | _knowledge(desk, root, desk.request, decided)
+    return parts | _knowledge(run_context, root, assignment.request, decided)
 
 
-def _current_text(desk: RoleRunner, path: str) -> str:
+def _current_text(run_context: RunContext, path: str) -> str:
     """The run's view of the whole folder is only renewed between slices."""
-    current, record = read_or_empty(desk.repo.root, path, []), desk.run.state.records.get(path)
+    current, record = read_or_empty(run_context.repo.root, path, []), run_context.run.state.records.get(path)
     return record.onto(current) if record else current
 
 
@@ -121,8 +138,8 @@ def _builds_on(step: PlannedTask) -> list[str]:
     return [f"T{int(number) - 1:02}"] if number.isdigit() else []
 
 
-def _submitted(desk: RoleRunner, name: str) -> str:
-    unit = desk.run.state.units.get(f"{desk.task.parent}/{name}")
+def _submitted(run_context: RunContext, assignment: Assignment, name: str) -> str:
+    unit = run_context.run.state.units.get(f"{assignment.task.parent}/{name}")
     return f"{name}: {unit.result.get('summary', '')}" if unit and unit.result else ""
 
 
@@ -136,28 +153,33 @@ def _quoted(text: str, limit: int) -> str:
     return f"<document>\n{head_and_tail(text.strip(), limit)}\n</document>\n" if has_content else ""
 
 
-def _knowledge(desk: RoleRunner, root: Path, about: str, known: str = "") -> BriefSections:
+def _knowledge(run_context: RunContext, root: Path, about: str, known: str = "") -> BriefSections:
     return {
         "Decided earlier": decisions_for_prompt(root, about, known),
-        _MEMORIES: memories_for_prompt(root, desk.setup.prefs.token_budget.auto_memory),
+        MEMORIES: memories_for_prompt(root, run_context.setup.prefs.token_budget.auto_memory),
     }
 
 
-def _guidance(desk: RoleRunner) -> BriefSections:
+def _guidance(run_context: RunContext) -> BriefSections:
     """Words that still wait are delivered by the loop."""
-    state = desk.run.state
+    state = run_context.run.state
     return {"The user also said": "\n\n".join(state.guidance[: len(state.guidance) - len(state.steers)])}
 
 
-async def _closing_parts(desk: RoleRunner, reader: Literal["planner", "executor"]) -> BriefSections:
-    about = " ".join([desk.request, *(desk.planned.writes if desk.planned else ())])
-    files, advice = await desk.context(about, code=True), await advice_for(desk, reader)
-    return _guidance(desk) | {"Checks": _checks(desk, reader), "Files": files, _ADVICE: advice}
+async def _closing_parts(
+    run_context: RunContext, assignment: Assignment, reader: Literal["planner", "executor"]
+) -> BriefSections:
+    about = " ".join([assignment.request, *(assignment.planned.writes if assignment.planned else ())])
+    files, advice = (
+        await relevant_code(run_context, assignment, about, code=True),
+        await advice_for(run_context, assignment.task, assignment.request, reader),
+    )
+    return _guidance(run_context) | {"Checks": _checks(assignment, reader), "Files": files, _ADVICE: advice}
 
 
-def _checks(desk: RoleRunner, reader: str) -> str:
-    listed = head_and_tail("\n".join(map(_describe, desk.task.checks)), _NEAR)
-    if "gate" not in desk.stages:
+def _checks(assignment: Assignment, reader: str) -> str:
+    listed = head_and_tail("\n".join(map(_describe, assignment.task.checks)), _NEAR)
+    if "gate" not in assignment.stages:
         return f"In this task nothing is run for you after you submit, so run what you need yourself.\n{listed}"
     if not listed and reader == "planner":
         return (

@@ -19,6 +19,7 @@ from forge_tui.pipeline.review.plan_audit import is_generated
 from forge_tui.pipeline.review.terms import ReviewTerms
 from forge_tui.pipeline.roles import RoleRunner
 from forge_tui.pipeline.task import TaskRunner
+from forge_tui.prefs.contracts import Contracts
 from forge_tui.present.wording import evidence_lines, gate_line
 
 _FILE_START = re.compile(r"^(?=diff --git )", re.MULTILINE)
@@ -26,33 +27,39 @@ _SECTION_CHARACTERS = 8000
 _SMALLEST_SHARE = 300
 
 
-def review_terms(desk: RoleRunner) -> ReviewTerms:
-    return desk.setup.contracts.load("review", ReviewTerms).terms
+def review_terms(contracts: Contracts) -> ReviewTerms:
+    return contracts.load("review", ReviewTerms).terms
 
 
-def reviewer_role(desk: RoleRunner, name: str) -> Role:
-    role = desk.role(name)
-    return role._replace(prose=f"{role.prose}\n\n{desk.setup.contracts.load('review', ReviewTerms).prose}")
+def reviewer_role(roles: RoleRunner, name: str) -> Role:
+    role = roles.role(name)
+    return role._replace(prose=f"{role.prose}\n\n{roles.run_context.setup.contracts.load('review', ReviewTerms).prose}")
 
 
-async def review_brief(job: TaskRunner) -> str:
+async def review_brief(runner: TaskRunner) -> str:
     """The request, the evidence and the change."""
-    report, criteria = job.task.report, await criteria_of(job)
+    report, criteria = runner.task.report, await criteria_of(runner)
     assert report, "The gate comes before every review."
     promised = [criteria.demo, *criteria.agreed, *criteria.truths, *map(describe_test, criteria.scenarios)]
     bounded = {
-        "The user also said": "\n\n".join(job.run.state.guidance),
+        "The user also said": "\n\n".join(runner.run.state.guidance),
         "Criteria": bullet_list(dict.fromkeys(filter(None, promised))),
         "The user's decisions": criteria.decisions,
-        "Planned steps": bullet_list(step.title for step in job.plan),
+        "Planned steps": bullet_list(step.title for step in runner.assignment.plan),
         "The scope of the milestone, of which this is one slice": criteria.scope,
         "What the gate found": plain_text([gate_line(report), *evidence_lines(report)]),
-        "The author's account": job.result.summary,
+        "The author's account": runner.result.summary,
     }
     parts = {title: head_and_tail(text, _SECTION_CHARACTERS) for title, text in bounded.items()}
-    diff = await in_thread(diff_for_review, job.repo.git, job.task.place.base, report.tree, review_terms(job))
-    advice = await advice_for(job, "reviewer")
-    return render_sections({"Request": job.request, **parts, "Keep in mind": advice, "The change": diff})
+    diff = await in_thread(
+        diff_for_review,
+        runner.workspace.repo.git,
+        runner.task.place.base,
+        report.tree,
+        review_terms(runner.run_context.setup.contracts),
+    )
+    advice = await advice_for(runner.run_context, runner.task, runner.assignment.request, "reviewer")
+    return render_sections({"Request": runner.assignment.request, **parts, "Keep in mind": advice, "The change": diff})
 
 
 def earlier_findings(findings: Sequence[Finding]) -> str:

@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from forge_tui.base.task_id import TaskId
 from forge_tui.gsd.markdown.frontmatter import parse
 from forge_tui.gsd.markdown.writing import find_section
 from forge_tui.gsd.plans.model import LockedTest
@@ -25,19 +26,21 @@ class AcceptanceCriteria(NamedTuple):
     decisions: str = ""
 
 
-async def criteria_of(job: TaskRunner) -> AcceptanceCriteria:
-    truths = [truth for step in job.plan for truth in step.must_haves.truths]
-    criteria = AcceptanceCriteria(truths, [test for lock in locked_tests_of(job).values() for test in lock.tests])
+async def criteria_of(runner: TaskRunner) -> AcceptanceCriteria:
+    truths = [truth for step in runner.assignment.plan for truth in step.must_haves.truths]
+    criteria = AcceptanceCriteria(
+        truths, [test for lock in locked_tests_of(runner.run.state, runner.task).values() for test in lock.tests]
+    )
     return (
-        await job.run_context.read(partial(_with_files, criteria, job.task.id))
-        if job.task.kind == "slice"
+        await runner.run_context.read(partial(_with_files, criteria, runner.task.path))
+        if runner.strategy.is_on_roadmap
         else criteria
     )
 
 
-def _with_files(criteria: AcceptanceCriteria, key: str, root: Path) -> AcceptanceCriteria:
+def _with_files(criteria: AcceptanceCriteria, task_id: TaskId, root: Path) -> AcceptanceCriteria:
     """The files also know of tasks that were done before this run, or under an earlier plan."""
-    milestone, _, name = key.partition("/")
+    milestone, name = task_id.root, task_id.name
     papers = UnitDocuments(root, milestone)
     plan = papers.text("PLAN", name)
     tasks = (parse(papers.text("PLAN", name, entry.id)).fields for entry in read_outline(plan, "T"))

@@ -2,10 +2,12 @@
 
 from msgspec import structs
 
-from forge_tui.agent.results.verdict import Result as Verdict
+from forge_tui.agent.results import Verdict
 from forge_tui.base.digests import digest
 from forge_tui.base.text import head_and_tail, one_line
 from forge_tui.journal import events as ev
+from forge_tui.journal import keys
+from forge_tui.journal.decider import Who
 from forge_tui.journal.evidence import GateReport, WeakenedTest
 from forge_tui.pipeline.prompts.briefs import render_sections
 from forge_tui.pipeline.task import TaskRunner
@@ -14,18 +16,20 @@ _TEST_CHARACTERS = 3000
 _BRIEF_CHARACTERS = 60_000
 
 
-async def rule_on_empty_change(job: TaskRunner) -> Verdict | None:
+async def rule_on_empty_change(runner: TaskRunner) -> Verdict | None:
     """None until the executor has been asked for its reason, and where a person is there to judge a whole task."""
-    key = f"empty {job.revision}"
+    key = keys.empty_change(runner.revision)
     is_due = (
-        job.unit
-        and job.unit.times_told(ev.Purpose.EMPTY_CHANGE)
-        and not (job.run.attended and job.task.kind == "loose")
+        runner.unit
+        and runner.unit.times_told(ev.Purpose.EMPTY_CHANGE)
+        and not (runner.run.decider.asks_person("empty_change") and runner.strategy.is_whole_request)
     )
-    if not is_due and not job.is_memoized(key):
+    if not is_due and not runner.roles.memo.has(key):
         return None
     question = "The agent changed no file. Does the code already do all that is asked?"
-    return await _ask_referee(job, key, {"Question": question, "Its reason": job.result.summary or "It gave none."})
+    return await _ask_referee(
+        runner, key, {"Question": question, "Its reason": runner.result.summary or "It gave none."}
+    )
 
 
 def as_unproved(report: GateReport, ruling: Verdict) -> GateReport:
@@ -33,39 +37,43 @@ def as_unproved(report: GateReport, ruling: Verdict) -> GateReport:
     return report.in_doubt(note)
 
 
-async def rule_on_changed_tests(job: TaskRunner, report: GateReport) -> bool:
+async def rule_on_changed_tests(runner: TaskRunner, report: GateReport) -> bool:
     """Only when headless. Returns whether there was a ruling, after which the gate must judge again."""
     tests = report.awaiting
-    if not tests or not job.run.state.options.headless or job.task.kind == "step":
+    if not tests or runner.run.decider.asks_person("changed_tests") or not runner.strategy.ships:
         return False
     question = "The agent changed these tests. Does the request call for every one of the changes?"
     shown = head_and_tail("\n\n".join(map(_before_and_after, tests)), _BRIEF_CHARACTERS)
-    key = f"tests {digest([(test.fingerprint, test.reason) for test in tests])}"
-    ruling = await _ask_referee(job, key, {"Question": question, "Changed tests": shown})
+    key = keys.changed_tests(digest([(test.fingerprint, test.reason) for test in tests]))
+    ruling = await _ask_referee(runner, key, {"Question": question, "Changed tests": shown})
     if ruling.verdict == "approve":
-        job.run.emit(ev.TestsAccepted(job.task.id, sorted({test.fingerprint for test in tests})))
+        runner.run.emit(ev.TestsAccepted(runner.task.id, sorted({test.fingerprint for test in tests})))
         return True
     reason = one_line(ruling.reason, 2000) or "It gave no reason."
-    await job.send_back(
+    await runner.send_back(
         f"A reviewer does not accept your changes to existing tests: {reason}\n\n"
         "Put those tests back as they were and fix the code, then submit again.",
         ev.Purpose.CHANGED_TESTS,
-        job.route.review_rounds,
-        job.stuck("review_blocked", f"A reviewer does not accept the changed tests: {one_line(reason, 400)}"),
+        runner.route.review_rounds,
+        runner.pause_error("review_blocked", f"A reviewer does not accept the changed tests: {one_line(reason, 400)}"),
     )
     return True
 
 
-def with_open_risks(job: TaskRunner, report: GateReport) -> GateReport:
-    accepted = [test for test in report.weakened if test.accepted] if job.run.state.options.headless else []
+def with_open_risks(runner: TaskRunner, report: GateReport) -> GateReport:
+    accepted = (
+        [test for test in report.weakened if test.accepted]
+        if runner.run.decider.who("changed_tests") is Who.MODEL
+        else []
+    )
     risks = [f"{test.test} was changed, and no person has seen it. {test.reason}" for test in accepted]
     return structs.replace(report, open_risks=[one_line(risk, 600) for risk in risks])
 
 
-async def _ask_referee(job: TaskRunner, key: str, parts: dict[str, str]) -> Verdict:
-    await job.end_turn()
-    asked = {"Request": job.request, "The user also said": "\n\n".join(job.run.state.guidance)}
-    return await job.consult(key, "referee", Verdict, render_sections(asked | parts))
+async def _ask_referee(runner: TaskRunner, key: str, parts: dict[str, str]) -> Verdict:
+    await runner.workspace.unlock_branch()
+    asked = {"Request": runner.assignment.request, "The user also said": "\n\n".join(runner.run.state.guidance)}
+    return await runner.roles.consult(key, "referee", Verdict, render_sections(asked | parts))
 
 
 def _before_and_after(test: WeakenedTest) -> str:

@@ -12,6 +12,7 @@ from forge_tui.base.threads import gather_all
 from forge_tui.gsd.records.reviews import ReviewRemark, ReviewSection, backlog_records, review_text
 from forge_tui.gsd.tree.unit_documents import UnitDocuments
 from forge_tui.journal import events as ev
+from forge_tui.journal import keys
 from forge_tui.journal.questions import Query
 from forge_tui.pipeline.prompts.review_briefs import bullet_list, review_terms
 from forge_tui.pipeline.review.review_round import ReviewRound, run_review_round
@@ -19,7 +20,6 @@ from forge_tui.pipeline.routes import reviewer_of
 from forge_tui.pipeline.task import TaskRunner
 
 FIX, LEAVE = "Fix it", "Leave it as it is"
-_KEY = "hearings"
 _OUTCOMES = {
     "noted": "Minor, so it is in the backlog.",
     "conceded": "Sent back to be fixed.",
@@ -33,50 +33,60 @@ class _ReviewHistory(Struct):
     hearings: list[ReviewRound] = []
 
 
-async def run_reviews(job: TaskRunner, stage: str) -> bool:
+async def run_reviews(runner: TaskRunner, stage: str) -> bool:
     """The first of a route's review stages holds them all side by side, so that one fix answers them all."""
-    changes, history = job.task.changes, _history(job)
+    changes, history = runner.task.changes, _history(runner)
     if not changes or not changes.files:
         return True
-    if not history or history[-1].revision != job.revision:
-        await job.end_turn()
-        job.enter(stage)
-        history += await _run_all_reviewers(job, _findings_so_far(history))
-        job.memoize(_KEY, _ReviewHistory(history))
-    await _write_records(job, history)
-    current = [review_round for review_round in history if review_round.revision == job.revision]
-    if job.is_steered:
+    if not history or history[-1].revision != runner.revision:
+        await runner.workspace.unlock_branch()
+        runner.enter(stage)
+        history += await _run_all_reviewers(runner, _findings_so_far(history))
+        runner.roles.memo.put(keys.REVIEW_HISTORY, _ReviewHistory(history))
+    await _write_records(runner, history)
+    current = [review_round for review_round in history if review_round.revision == runner.revision]
+    if runner.is_steered:
         return False
     if to_fix := [finding for review_round in current for finding in review_round.to_fix]:
-        await _send_back(job, to_fix)
+        await _send_back(runner, to_fix)
     return not to_fix
 
 
-def _history(job: TaskRunner) -> list[ReviewRound]:
-    return job.memoized(_KEY, _ReviewHistory).hearings if job.is_memoized(_KEY) else []
+def _history(runner: TaskRunner) -> list[ReviewRound]:
+    return (
+        runner.roles.memo.get(keys.REVIEW_HISTORY, _ReviewHistory).hearings
+        if runner.roles.memo.has(keys.REVIEW_HISTORY)
+        else []
+    )
 
 
-async def _run_all_reviewers(job: TaskRunner, earlier: Sequence[ev.Finding]) -> list[ReviewRound]:
+async def _run_all_reviewers(runner: TaskRunner, earlier: Sequence[ev.Finding]) -> list[ReviewRound]:
     """One reviewer's pause lets the other finish, since its calls are paid for."""
-    hearings = await gather_all(run_review_round(job, role, earlier) for role in map(reviewer_of, job.stages) if role)
+    hearings = await gather_all(
+        run_review_round(runner, role, earlier) for role in map(reviewer_of, runner.assignment.stages) if role
+    )
     for review_round in hearings:
-        await _ask_about_disputes(job, review_round)
+        await _ask_about_disputes(runner, review_round)
     return hearings
 
 
-async def _ask_about_disputes(job: TaskRunner, review_round: ReviewRound) -> None:
+async def _ask_about_disputes(runner: TaskRunner, review_round: ReviewRound) -> None:
     """No flag overrules a reviewer. With nobody there, the finding stands."""
     for index, defence in review_round.defences.items():
         finding, question_id = (
             review_round.findings[index],
-            f"{job.task.id}:{review_round.role} {review_round.revision} {index}",
+            keys.of_task(
+                runner.task.id, keys.disputed_finding(keys.review(review_round.role, review_round.revision), index)
+            ),
         )
-        if finding.status == "disputed" and (job.run.attended or question_id in job.run.state.answers):
+        if finding.status == "disputed" and (
+            runner.run.decider.asks_person("review_dispute") or question_id in runner.run.state.answers
+        ):
             text = (
-                f"Two reviewers disagree about “{job.task.title}”.\n\n"
+                f"Two reviewers disagree about “{runner.task.title}”.\n\n"
                 f"One objects: {finding.located}\n\nThe other replies: {defence}"
             )
-            words = (await job.run.ask(Query(text, [FIX, LEAVE], id=question_id))).text.strip()
+            words = (await runner.run.ask(Query(text, [FIX, LEAVE], id=question_id))).text.strip()
             finding.status = "overruled" if words.casefold() == LEAVE.casefold() else "conceded"
             if words.casefold() not in ("", FIX.casefold(), LEAVE.casefold()):
                 finding.text += f" The user, whose word is final, says: {words}"
@@ -93,25 +103,29 @@ def _findings_so_far(history: Sequence[ReviewRound]) -> list[ev.Finding]:
     return list(findings.values())
 
 
-async def _write_records(job: TaskRunner, history: Sequence[ReviewRound]) -> None:
-    task, key = job.task, f"review {len(history)}"
-    if f"{task.id}:{key}" in job.run.state.recorded:
+async def _write_records(runner: TaskRunner, history: Sequence[ReviewRound]) -> None:
+    task, key = runner.task, keys.review_record(len(history))
+    if runner.run_context.has_recorded(task, key):
         return
-    unit, *ids = task.id.split("/")
-    name, limit = task.id.rpartition("/")[2], review_terms(job).noted_at_most
+    unit, ids = task.path.root, task.path.below_root
+    name, limit = task.name, review_terms(runner.run_context.setup.contracts).noted_at_most
     current = [
         finding
         for review_round in history
-        if review_round.revision == job.revision
+        if review_round.revision == runner.revision
         for finding in review_round.findings
     ]
     minor = [ReviewRemark(finding.text, finding.where) for finding in current if finding.status == "noted"][:limit]
     if minor:
         origin = {"source": f"review/{name}/R{len(history)}", "milestone": task.parent}
-        await job.record(f"{key} backlog", partial(backlog_records, remarks=minor, origin=origin))
-    job.run.emit(ev.Reviewed(task.id, _findings_so_far(history)))
+        await runner.run_context.record(
+            runner.task, keys.review_backlog(len(history)), partial(backlog_records, remarks=minor, origin=origin)
+        )
+    runner.run.emit(ev.Reviewed(task.id, _findings_so_far(history)))
     text = review_text(name, task.title, list(map(_review_section, history)))
-    await job.record(key, lambda root: {UnitDocuments(root, unit).path("REVIEW", *ids): text})
+    await runner.run_context.record(
+        runner.task, key, lambda root: {UnitDocuments(root, unit).path("REVIEW", *ids): text}
+    )
 
 
 def _review_section(review_round: ReviewRound) -> ReviewSection:
@@ -123,10 +137,10 @@ def _review_section(review_round: ReviewRound) -> ReviewSection:
     return ReviewSection(review_round.role, review_round.verdict, review_round.summary, remarks)
 
 
-async def _send_back(job: TaskRunner, findings: Sequence[ev.Finding]) -> None:
+async def _send_back(runner: TaskRunner, findings: Sequence[ev.Finding]) -> None:
     points = [finding.located for finding in findings]
-    rounds, found = job.route.review_rounds, one_line("; ".join(points), 800)
-    await job.send_back(
+    rounds, found = runner.route.review_rounds, one_line("; ".join(points), 800)
+    await runner.send_back(
         f"Your change passed the checks, but its review found:\n{bullet_list(points)}\n\n"
         "Fix these and nothing else, then submit again. If one is mistaken, say why in your summary.",
         ev.Purpose.REVIEW,
@@ -134,6 +148,6 @@ async def _send_back(job: TaskRunner, findings: Sequence[ev.Finding]) -> None:
         Pause(
             "review_blocked",
             f"The review still blocks after {count(rounds, 'fix', 'fixes')}: {found}",
-            f"Say how to settle it {NextStep('steer')}, or try another fix with `{job.resume_command}`.",
+            f"Say how to settle it {NextStep('steer')}, or try another fix with `{runner.run.resume_command}`.",
         ),
     )

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from forge_tui.agent.results.advocate import Result as Plea
-from forge_tui.agent.results.reviewer import Result as Review
+from forge_tui.agent.results import Defences, Review
 from forge_tui.base.text import one_line
+from forge_tui.journal import keys
 from forge_tui.journal.events import Finding
 from forge_tui.pipeline.prompts.review_briefs import (
     bullet_list,
@@ -51,28 +51,32 @@ def findings_of(review: Review) -> list[Finding]:
     return sorted(findings, key=lambda finding: finding.severity)[:_MOST_FINDINGS]
 
 
-async def run_review_round(job: TaskRunner, role: str, earlier: Sequence[Finding]) -> ReviewRound:
+async def run_review_round(runner: TaskRunner, role: str, earlier: Sequence[Finding]) -> ReviewRound:
     async def brief() -> str:
-        return await review_brief(job) + earlier_findings(earlier)
+        return await review_brief(runner) + earlier_findings(earlier)
 
-    key, changes = f"{role} {job.revision}", job.task.changes
+    key, changes = keys.review(role, runner.revision), runner.task.changes
     assert changes, "The gate comes before every review."
-    review = await job.consult(key, reviewer_role(job, role), Review, brief)
-    review_round = ReviewRound(role, job.revision, review.verdict, review.summary, findings_of(review))
+    review = await runner.roles.consult(key, reviewer_role(runner.roles, role), Review, brief)
+    review_round = ReviewRound(role, runner.revision, review.verdict, review.summary, findings_of(review))
     lines = sum(file.added + file.removed for file in changes.files)
-    if review_round.to_fix and review.findings and lines >= review_terms(job).debate_from_lines:
-        await _debate(job, key, review_round)
+    if (
+        review_round.to_fix
+        and review.findings
+        and lines >= review_terms(runner.run_context.setup.contracts).debate_from_lines
+    ):
+        await _debate(runner, key, review_round)
     return review_round
 
 
-async def _debate(job: TaskRunner, key: str, review_round: ReviewRound) -> None:
+async def _debate(runner: TaskRunner, key: str, review_round: ReviewRound) -> None:
     charges = dict(enumerate(review_round.to_fix, 1))
 
     async def brief() -> str:
         listed = "\n".join(f"{number}. {finding.located}" for number, finding in charges.items())
-        return f"{await review_brief(job)}\n\n## Findings\n{listed}"
+        return f"{await review_brief(runner)}\n\n## Findings\n{listed}"
 
-    plea = await job.consult(f"{key} defended", "advocate", Plea, brief)
+    plea = await runner.roles.consult(keys.defence(key), "advocate", Defences, brief)
     reasons = {defence.finding: one_line(defence.reason, _FINDING_CHARACTERS) for defence in plea.defences}
     defended = {number: reason for number, reason in reasons.items() if number in charges and reason}
     if not defended:
@@ -82,7 +86,9 @@ async def _debate(job: TaskRunner, key: str, review_round: ReviewRound) -> None:
         f"An advocate defends these findings. Any others will be fixed.\n{listed}\n\n"
         "Submit `approve` if every defence convinces you. If not, `reject`, with those that do in `withdrawn`."
     )
-    answer = await job.consult(f"{key} answered", reviewer_role(job, review_round.role), Review, message, unit=key)
+    answer = await runner.roles.consult(
+        keys.answer_to_defence(key), reviewer_role(runner.roles, review_round.role), Review, message, unit=key
+    )
     withdrawn = set(defended if answer.verdict == "approve" else answer.withdrawn)
     if answer.verdict == "reject" and withdrawn >= charges.keys():  # It still rejects, so something must stand.
         withdrawn.clear()

@@ -9,10 +9,11 @@ from forge_tui.base.threads import cancel_and_wait, in_thread
 from forge_tui.context.index.background_build import build_in_background
 from forge_tui.git.working_files import check_filters
 from forge_tui.journal import events as ev
+from forge_tui.pipeline.assignment import Assignment
 from forge_tui.pipeline.context import RunContext, UnitLimitReached
 from forge_tui.pipeline.execution.milestone import run_discussion, run_epic, run_milestone
 from forge_tui.pipeline.execution.standalone_task import run_standalone_task, title_of
-from forge_tui.pipeline.roles import read_only_runner
+from forge_tui.pipeline.roles import open_roles, read_only_task
 from forge_tui.pipeline.routes import load_route, scored_routes
 from forge_tui.pipeline.routing.triage import triage
 from forge_tui.pipeline.setup import record_settings
@@ -32,7 +33,7 @@ async def run_request(run_context: RunContext) -> None:
                 pass
     finally:
         await cancel_and_wait(indexing)
-        await in_thread(shutil.rmtree, run_context.spares, ignore_errors=True)
+        await in_thread(shutil.rmtree, run_context.worktree_pool, ignore_errors=True)
 
 
 async def _check_repository(run_context: RunContext) -> None:
@@ -41,7 +42,7 @@ async def _check_repository(run_context: RunContext) -> None:
     named = state.options.route
     begins_with_worktree = named and load_route(run_context.setup.contracts, named).becomes == "task"
     if not begins_with_worktree and not state.model_calls:
-        await in_thread(check_filters, run_context.setup.repo)
+        await in_thread(check_filters, run_context.repo)
 
 
 async def _choose_route(run_context: RunContext) -> None:
@@ -53,11 +54,9 @@ async def _choose_route(run_context: RunContext) -> None:
     elif not state.route:
         lightest = next(iter(scored_routes(run_context.setup.contracts).values()))
         record_settings(run, run_context.setup, lightest)
-        run.emit(
-            await triage(
-                await read_only_runner(run_context, lightest, "triage", title_of(state.request), state.request)
-            )
-        )
+        task = await read_only_task(run_context, "triage", title_of(state.request))
+        async with open_roles(run_context, Assignment(task, lightest, state.request)) as roles:
+            run.emit(await triage(roles))
 
 
 async def _run_route(run_context: RunContext) -> bool:
@@ -80,6 +79,4 @@ async def _run_route(run_context: RunContext) -> bool:
 async def _finish_index(run_context: RunContext) -> None:
     """A first unit indexes what it can in a moment, which in most repositories is everything."""
     await asyncio.sleep(_HEAD_START_SECONDS)
-    await build_in_background(
-        run_context.setup.repo.root, lambda done, total: run_context.run.emit(ev.Indexed(done, total))
-    )
+    await build_in_background(run_context.repo.root, lambda done, total: run_context.run.emit(ev.Indexed(done, total)))

@@ -2,22 +2,23 @@
 
 import re
 
-from forge_tui.agent.results.triage import Result as Estimate
+from forge_tui.agent.results import Estimate
 from forge_tui.base.errors import Pause
 from forge_tui.base.text import count, head_and_tail
 from forge_tui.journal import events as ev
-from forge_tui.pipeline.prompts.briefs import render_sections
+from forge_tui.journal import keys
+from forge_tui.pipeline.prompts.briefs import relevant_code, render_sections
 from forge_tui.pipeline.roles import RoleRunner
 from forge_tui.pipeline.routes import TriageTerms, scored_routes
 
 _REQUEST_CHARACTERS = 20_000
 
 
-async def triage(desk: RoleRunner, *, within_epic: bool = False) -> ev.Routed:
-    terms = desk.setup.contracts.load("triage", TriageTerms).terms
-    routes = scored_routes(desk.setup.contracts)
+async def triage(roles: RoleRunner, *, within_epic: bool = False) -> ev.Routed:
+    terms = roles.run_context.setup.contracts.load("triage", TriageTerms).terms
+    routes = scored_routes(roles.run_context.setup.contracts)
     names = [name for name, route in routes.items() if not (within_epic and route.becomes == "milestones")]
-    estimate = await _estimate(desk, terms)
+    estimate = await _estimate(roles, terms)
     score = round(sum(weight * getattr(estimate, name, 0) for name, weight in terms.weights.items()), 1)
     choices = [(next((name for name in names if score < (routes[name].below or 0)), names[-1]), _sum(estimate, score))]
     if estimate.sensitive:
@@ -25,23 +26,29 @@ async def triage(desk: RoleRunner, *, within_epic: bool = False) -> ev.Routed:
     if estimate.weeks_of_work or estimate.milestones >= terms.long_milestones:
         choices.append((terms.long_route, f"it is several milestones or weeks of work (score {score:g})."))
     name, reason = max((choice for choice in choices if choice[0] in names), key=lambda choice: names.index(choice[0]))
-    brief = estimate.brief if desk.is_memoized("triage") else ""
+    brief = estimate.brief if roles.memo.has(keys.TRIAGE) else ""
     return ev.Routed(name, f"{reason} {estimate.brief}".strip(), score, routes=names, brief=brief)
 
 
-async def _estimate(desk: RoleRunner, terms: TriageTerms) -> Estimate:
+async def _estimate(roles: RoleRunner, terms: TriageTerms) -> Estimate:
     async def brief() -> str:
-        request = head_and_tail(desk.request, _REQUEST_CHARACTERS)
-        return render_sections({"Request": request, "Files": await desk.context(request)})
+        request = head_and_tail(roles.assignment.request, _REQUEST_CHARACTERS)
+        return render_sections(
+            {"Request": request, "Files": await relevant_code(roles.run_context, roles.assignment, request)}
+        )
 
-    desk.enter("triage")
+    roles.enter("triage")
     try:
-        return await desk.consult("triage", "triage", Estimate, brief)
+        return await roles.consult(keys.TRIAGE, "triage", Estimate, brief)
     except Pause as pause:
         if pause.cause != "agent_error":
             raise
     # A route that proves too light is promoted, so there is no need to pay for a second opinion.
-    words = [word for word in terms.sensitive_words if re.search(rf"\b{re.escape(word)}", desk.request, re.IGNORECASE)]
+    words = [
+        word
+        for word in terms.sensitive_words
+        if re.search(rf"\b{re.escape(word)}", roles.assignment.request, re.IGNORECASE)
+    ]
     return Estimate(files=1, brief="The model gave no estimate.", sensitive=words)
 
 

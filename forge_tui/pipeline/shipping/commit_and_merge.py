@@ -1,5 +1,6 @@
 """Committing what passed, and moving a branch to it. A branch that has moved is replayed on, in the worktree."""
 
+from forge_tui.base.git import Repo
 from forge_tui.base.threads import in_thread
 from forge_tui.git import user_checkout
 from forge_tui.git.commit import make_commit
@@ -7,73 +8,88 @@ from forge_tui.git.trees import tree_with_files
 from forge_tui.journal import events as ev
 from forge_tui.journal.evidence import GateReport
 from forge_tui.pipeline.shipping.conflicts import ConflictSource, replay_and_resolve
-from forge_tui.pipeline.shipping.git_hooks import may_run_merge_hooks, run_message_hooks, run_post_commit
+from forge_tui.pipeline.shipping.git_hooks import hook_consent_of, run_message_hooks, run_post_commit
 from forge_tui.pipeline.shipping.records import RecordEdits, as_committed, commit_message_of
 from forge_tui.pipeline.task import TaskRunner
 
 _MOST_REPLAYS = 10
 
 
-async def gate_report_of(job: TaskRunner) -> GateReport:
+async def gate_report_of(runner: TaskRunner) -> GateReport:
     """On a route without a gate, it says that nothing was checked."""
-    if "gate" not in job.stages and not job.task.report:
-        job.run.emit(ev.GateFinished(job.task.id, GateReport((await job.changes.refresh()).tree, "unverified")))
-    assert job.task.report, "The gate comes before every stage that commits."
-    return job.task.report
+    if "gate" not in runner.assignment.stages and not runner.task.report:
+        runner.run.emit(
+            ev.GateFinished(runner.task.id, GateReport((await runner.workspace.changes.refresh()).tree, "unverified"))
+        )
+    assert runner.task.report, "The gate comes before every stage that commits."
+    return runner.task.report
 
 
-async def commit(job: TaskRunner, report: GateReport, record_edits: RecordEdits) -> ev.Committed | None:
+async def commit(runner: TaskRunner, report: GateReport, record_edits: RecordEdits) -> ev.Committed | None:
     """None if a hook sent the task back."""
-    task, repo = job.task, job.repo
+    task, repo = runner.task, runner.workspace.repo
     kept_out = await in_thread(user_checkout.uncommittable_records, repo, record_edits) if record_edits else []
     committed = task.committed
     # Once the commit has landed, its records look like anyone's files. A resumed run must not commit again.
     if not committed or (
-        committed.kept_out != kept_out and not await is_merged_into(job, task.place.target, committed)
+        committed.kept_out != kept_out and not await is_merged_into(runner.workspace.repo, task.place.target, committed)
     ):
-        message, complaint = await run_message_hooks(job, report.tree, commit_message_of(job, report))
+        message, complaint = await run_message_hooks(
+            runner.workspace, report.tree, commit_message_of(runner.run.state, runner.assignment, report)
+        )
         if complaint:
             advice = "The message is made of the `title` and the `summary` that you submit."
-            await job.repair(f"{complaint} {advice}", "A hook rejects the commit message")
+            await runner.repair(f"{complaint} {advice}", "A hook rejects the commit message")
             return None
         records = await in_thread(as_committed, repo, task.place.base, record_edits, kept_out)
         tree = await in_thread(tree_with_files, repo.root, report.tree, records)
         made = await in_thread(make_commit, repo.root, tree, task.place.base, message)
         committed = ev.Committed(task.id, made, report.tree, kept_out)
-        job.run.emit(committed)
-        await job.point_at(made)
-        if task.kind != "step":  # A step's commit is squashed, and never ships.
-            await run_post_commit(job, tree, message)
+        runner.run.emit(committed)
+        await runner.workspace.point_at(made)
+        if runner.strategy.ships:  # A step's commit is squashed, and never ships.
+            await run_post_commit(runner.workspace, tree, message)
     else:
-        await job.point_at(committed.commit)
+        await runner.workspace.point_at(committed.commit)
     return committed
 
 
-async def is_merged_into(job: TaskRunner, branch: str, committed: ev.Committed) -> bool:
-    return await in_thread(user_checkout.branch_contains, job.repo, branch, committed.commit)
+async def is_merged_into(repo: Repo, branch: str, committed: ev.Committed) -> bool:
+    return await in_thread(user_checkout.branch_contains, repo, branch, committed.commit)
 
 
-async def merge_into(job: TaskRunner, branch: str, committed: ev.Committed, mover: ConflictSource) -> bool:
+async def merge_into(runner: TaskRunner, branch: str, committed: ev.Committed, mover: ConflictSource) -> bool:
     """False if the branch had moved. The route then takes the replayed tree through the gate."""
     with_hooks = False
     if mover == "target":
-        hooks = await in_thread(lambda: job.hooks)
-        with_hooks = await may_run_merge_hooks(job, hooks, branch, str(job.revision))
-    await job.lock_branch(branch)
-    operation = await in_thread(user_checkout.unfinished_operation, job.repo.root) if mover == "target" else ""
-    if operation and not await is_merged_into(job, branch, committed):
-        await in_thread(user_checkout.refuse_during_operation, job.repo.root)
-    if await in_thread(user_checkout.fast_forward, job.repo, branch, job.task.place.base, committed.commit, with_hooks):
+        hooks = await in_thread(lambda: runner.workspace.hooks)
+        with_hooks = await hook_consent_of(runner.workspace).may_run_merge_hooks(hooks, branch, str(runner.revision))
+    await runner.workspace.lock_branch(branch)
+    is_busy = mover == "target" and await in_thread(user_checkout.unfinished_operation, runner.workspace.repo.root)
+    if is_busy and not await is_merged_into(runner.workspace.repo, branch, committed):
+        await in_thread(user_checkout.refuse_during_operation, runner.workspace.repo.root)
+    if await in_thread(
+        user_checkout.fast_forward, runner.workspace.repo, branch, runner.task.place.base, committed.commit, with_hooks
+    ):
         return True
-    await replay_onto(job, await in_thread(user_checkout.target_tip, job.repo, branch), committed, mover)
+    await replay_onto(
+        runner, await in_thread(user_checkout.target_tip, runner.workspace.repo, branch), committed, mover
+    )
     return False
 
 
-async def replay_onto(job: TaskRunner, onto: str, committed: ev.Committed, mover: ConflictSource) -> None:
-    task, replays = job.task, job.task.counts[mover]
+async def replay_onto(runner: TaskRunner, onto: str, committed: ev.Committed, mover: ConflictSource) -> None:
+    task, replays = runner.task, runner.task.counts[mover]
     if replays >= _MOST_REPLAYS:
-        raise job.stuck("merge_conflict", f"The code moved {replays} times while the change was being shipped.")
-    merged = await replay_and_resolve(job, task.place.base, committed.tree, onto, mover)
+        raise runner.pause_error(
+            "merge_conflict", f"The code moved {replays} times while the change was being shipped."
+        )
+    merged = await replay_and_resolve(runner, task.place.base, committed.tree, onto, mover)
     # Only someone who is there can take a tree that was not checked.
-    unchecked = mover == "target" and job.run.attended and not merged.conflicts and replays >= job.route.regates
-    await job.rebase(ev.TaskRebased(task.id, onto, merged.tree, merged.conflicts, unchecked, mover))
+    unchecked = (
+        mover == "target"
+        and runner.run.decider.asks_person("shipping")
+        and not merged.conflicts
+        and replays >= runner.route.regates
+    )
+    await runner.workspace.rebase(ev.TaskRebased(task.id, onto, merged.tree, merged.conflicts, unchecked, mover))

@@ -10,6 +10,7 @@ from forge_tui.base.threads import in_thread
 from forge_tui.git.conflicts import Conflict, ConflictKind, MergeSide, with_conflict_markers
 from forge_tui.git.trees import ReplayedTree, replay_change, resolve_for_side
 from forge_tui.journal import events as ev
+from forge_tui.journal import keys
 from forge_tui.journal.questions import Query
 from forge_tui.pipeline.task import TaskRunner
 
@@ -33,57 +34,63 @@ _IN_WORDS: dict[ConflictKind, str] = {
 }
 
 
-async def replay_and_resolve(job: TaskRunner, base: str, change: str, onto: str, mover: ConflictSource) -> ReplayedTree:
+async def replay_and_resolve(
+    runner: TaskRunner, base: str, change: str, onto: str, mover: ConflictSource
+) -> ReplayedTree:
     """Returns the replay, with no conflict left but those that have markers.
 
     Until a person has chosen a side for the others, nothing is changed and the run pauses.
     """
-    merged = await in_thread(replay_change, job.repo.git, base, change, onto)
+    merged = await in_thread(replay_change, runner.workspace.repo.git, base, change, onto)
     unmarked = [conflict for conflict in merged.details if conflict.kind != "text"]
     if not unmarked:
         return merged
-    side = await _choose_side(job, unmarked, _NEWER_CODE[mover])
-    return merged._replace(tree=await in_thread(resolve_for_side, job.repo.root, merged.tree, unmarked, side))
+    side = await _choose_side(runner, unmarked, _NEWER_CODE[mover])
+    return merged._replace(
+        tree=await in_thread(resolve_for_side, runner.workspace.repo.root, merged.tree, unmarked, side)
+    )
 
 
-async def _choose_side(job: TaskRunner, conflicts: list[Conflict], newer: str) -> MergeSide:
+async def _choose_side(runner: TaskRunner, conflicts: list[Conflict], newer: str) -> MergeSide:
     named = [f"{escape_controls(conflict.path)} ({_IN_WORDS[conflict.kind]})" for conflict in conflicts]
     message = f"The change conflicts with {newer} in {first_few(named, _MOST_NAMED)}."
-    if job.run.attended:
-        await job.end_turn()
+    if runner.run.decider.asks_person("conflict"):
+        await runner.workspace.unlock_branch()
         sides: dict[str, MergeSide] = {f"Keep {newer}": "onto", "Keep the task's change": "change"}
         subject = digest(*(ascii((conflict.path, conflict.versions)) for conflict in conflicts))
-        question_id = f"conflict:{job.task.id}:{job.run.state.pauses}:{subject}"
+        question_id = keys.conflict_question(runner.task.id, runner.run.state.pauses, subject)
         text = f"{message} Which side do you want in those files? The rest of the change is merged either way."
-        answer = await job.run.ask(Query(text, [*sides, "Not now"], id=question_id))
+        answer = await runner.run.ask(Query(text, [*sides, "Not now"], id=question_id))
         if answer.text in sides:
             return sides[answer.text]
     raise Pause(
         "merge_conflict",
         f"{message} Both sides are kept.",
-        f"Run `{job.resume_command}` in a terminal to choose a side, or first make the two sides agree in those "
-        f"files. The task's are in {job.folder}",
+        f"Run `{runner.run.resume_command}` in a terminal to choose a side, or first make the two sides agree in those "
+        f"files. The task's are in {runner.workspace.folder}",
     )
 
 
-async def unresolved_conflicts(job: TaskRunner) -> list[str]:
-    conflicts = [unescape_file_name(path) for rebase in job.task.rebases for path in rebase.conflicts]
+async def unresolved_conflicts(runner: TaskRunner) -> list[str]:
+    conflicts = [unescape_file_name(path) for rebase in runner.task.rebases for path in rebase.conflicts]
     if not conflicts:
         return []
-    return await in_thread(with_conflict_markers, job.repo.git, (await job.changes.refresh()).tree, conflicts)
+    return await in_thread(
+        with_conflict_markers, runner.workspace.repo.git, (await runner.workspace.changes.refresh()).tree, conflicts
+    )
 
 
-def conflict_pause(job: TaskRunner, conflicts: list[str]) -> Pause:
-    return job.stuck("merge_conflict", f"The change conflicts with newer code in {', '.join(conflicts)}.")
+def conflict_pause(runner: TaskRunner, conflicts: list[str]) -> Pause:
+    return runner.pause_error("merge_conflict", f"The change conflicts with newer code in {', '.join(conflicts)}.")
 
 
-async def send_conflicts_back(job: TaskRunner, conflicts: list[str]) -> None:
-    await job.send_back(
+async def send_conflicts_back(runner: TaskRunner, conflicts: list[str]) -> None:
+    await runner.send_back(
         "The code has moved on, and your change was replayed on it. These files now have conflict markers: "
         f"{', '.join(conflicts)}. Above each ======= is the newer code, and below it is yours. Edit the files so that "
         "both intentions hold and no marker is left, then submit again.",
         ev.Purpose.CONFLICT,
         1,
-        conflict_pause(job, conflicts),
-        key=str(len(job.task.rebases)),
+        conflict_pause(runner, conflicts),
+        key=str(len(runner.task.rebases)),
     )

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from forge_tui.agent.results.executor import Result as ExecutorResult
+from forge_tui.agent.results import ExecutorResult
 from forge_tui.base.git import Repo
 from forge_tui.base.threads import in_thread
 from forge_tui.git.commit import commit_message, subject_line
@@ -19,30 +19,39 @@ from forge_tui.gsd.records.summaries import Evidence, continue_text, summary_tex
 from forge_tui.gsd.stores.records import ledger_record, memory_record, sanitise_record
 from forge_tui.gsd.tree.loading import read_project_slice
 from forge_tui.hosts.escaping import escape_references
+from forge_tui.journal import keys
 from forge_tui.journal.evidence import GateReport
 from forge_tui.journal.pending_records import read_text_or_empty
-from forge_tui.pipeline.task import TaskRunner
+from forge_tui.journal.state import RunState, TaskState
+from forge_tui.pipeline.assignment import Assignment
+from forge_tui.pipeline.context import RunContext
+from forge_tui.pipeline.execution.submissions import submitted_result
 
 # For each path, the new text given the text that is there: two slices can then tick one roadmap in any order.
 RecordEdits = Mapping[str, Callable[[str], str]]
 
 
-def commit_message_of(job: TaskRunner, report: GateReport) -> str:
-    subject, summary = subject_line(job.result.title, job.request), job.result.summary
-    if job.run.state.options.ship == "pr":  # A site acts on a commit's words too.
+def commit_message_of(state: RunState, assignment: Assignment, report: GateReport) -> str:
+    """Returns the task's commit message, with its evidence as trailers."""
+    result = submitted_result(state, assignment.task)
+    subject, summary = subject_line(result.title, assignment.request), result.summary
+    if state.options.ship == "pr":  # A host acts on a commit's words too.
         subject, summary = escape_references(subject), escape_references(summary)
-    return commit_message(subject, summary, evidence_trailers(job.run.state.id, job.task.id, report))
+    return commit_message(subject, summary, evidence_trailers(state.id, assignment.task.id, report))
 
 
-async def record_edits_of(job: TaskRunner, report: GateReport) -> RecordEdits:
-    """All that ships with the task. A step's records go with its parent."""
-    if job.task.kind == "step":
-        return {}
-    if job.task.kind == "slice":
-        await job.record(f"summary {report.tree} {report.verification}", partial(_slice_summary, job, report))
-        return _recorded(job) | await job.run_context.read(partial(_roadmap_tick, job))
-    records = await in_thread(_standalone_records, job, report)
-    return _recorded(job) | {path: partial(_instead, text) for path, text in records.items()}
+async def slice_record_edits(run_context: RunContext, task: TaskState, report: GateReport) -> RecordEdits:
+    """Records the slice's summary, and returns all its pending records with its tick in the roadmap."""
+    state = run_context.run.state
+    key = keys.slice_summary(report.tree, report.verification)
+    await run_context.record(task, key, partial(_slice_summary, state, task, report))
+    return _recorded(state, task) | await run_context.read(partial(_roadmap_tick, state, task))
+
+
+async def standalone_record_edits(run_context: RunContext, task: TaskState, report: GateReport) -> RecordEdits:
+    """Returns a loose task's pending records, with its summary, ledger entry and lessons."""
+    records = await in_thread(_standalone_records, run_context, task, report)
+    return _recorded(run_context.run.state, task) | {path: partial(_instead, text) for path, text in records.items()}
 
 
 def as_committed(repo: Repo, base: str, record_edits: RecordEdits, kept_out: Collection[str]) -> dict[str, str]:
@@ -54,38 +63,40 @@ def as_in_checkout(repo: Repo, record_edits: RecordEdits, paths: Collection[str]
     return {path: record_edits[path](read_text_or_empty(repo.root / path)) for path in paths if path in record_edits}
 
 
-async def record_step(job: TaskRunner, report: GateReport) -> None:
+async def record_step(run_context: RunContext, task: TaskState, report: GateReport) -> None:
     def records(root: Path) -> dict[str, str]:
-        project = read_project_slice(root, job.task.id)
-        node = project.find(job.task.id)
-        unit, *slice_id, task_id = job.task.id.split("/")
-        lessons = memory_record(root, "__".join([unit, *slice_id]), job.result.lessons)
+        project = read_project_slice(root, task.id)
+        node = project.find(task.id)
+        unit, *slice_id, task_id = task.path.parts
+        lessons = memory_record(
+            root, "__".join([unit, *slice_id]), submitted_result(run_context.run.state, task).lessons
+        )
         if not node:
             return lessons
         identity = {"id": task_id, "parent": slice_id[0], "milestone": unit}
-        return lessons | task_finished_records(root, project, node, _summary(job, report, identity, project.dialect))
+        return lessons | task_finished_records(
+            root, project, node, _summary(run_context.run.state, task, report, identity, project.dialect)
+        )
 
-    await job.record("summary", records)
+    await run_context.record(task, keys.STEP_SUMMARY, records)
 
 
-async def unfinished_records(job: TaskRunner, why: str) -> dict[str, str]:
+async def unfinished_records(run_context: RunContext, assignment: Assignment, why: str) -> dict[str, str]:
     """For the branch of a task that has halted: its plans, and where to carry on."""
-    task, state = job.task, job.run.state
-    if not task.plan or (job.repo.root / ".gsd").is_symlink():
+    task, state = assignment.task, run_context.run.state
+    if not task.plan or (run_context.repo.root / ".gsd").is_symlink():
         return {}
-    records = {path: amend("") for path, amend in _recorded(job).items()}
-    done = {child.id.rpartition("/")[2]: child.title for child in state.children_of(task) if child.shipped}
-    remaining = {step.id: step.title for step in job.plan if step.id not in done}
-    milestone, _, slice_id = task.id.partition("/")
-    folder = f".gsd/milestones/{milestone}/slices/{slice_id}" if slice_id else f".gsd/tasks/{task.id}"
-    next_action = f"{why}\n\n`{job.resume_command}` carries on. This branch holds the finished tasks' work."
+    records = {path: amend("") for path, amend in _recorded(run_context.run.state, task).items()}
+    done = {child.name: child.title for child in state.children_of(task) if child.shipped}
+    remaining = {step.id: step.title for step in assignment.plan if step.id not in done}
+    folder = f".gsd/milestones/{task.path.root}/slices/{task.name}" if task.path.parent else f".gsd/tasks/{task.id}"
+    next_action = f"{why}\n\n`{run_context.run.resume_command}` carries on. This branch holds the finished tasks' work."
     text = continue_text(task.id, done, remaining, state.guidance, next_action)
-    return records | {f"{folder}/continue.md": sanitise_record(text, "", job.run.redactor)}
+    return records | {f"{folder}/continue.md": sanitise_record(text, "", run_context.run.redactor)}
 
 
-def _recorded(job: TaskRunner) -> dict[str, Callable[[str], str]]:
+def _recorded(state: RunState, task: TaskState) -> dict[str, Callable[[str], str]]:
     """The task's own and its steps', and those of a milestone that has not shipped alone."""
-    state, task = job.run.state, job.task
     owners = {task.id, task.parent, *(other.id for other in state.tasks.values() if other.parent == task.id)}
     return {path: record.onto for path, record in state.records.items() if record.task in owners}
 
@@ -94,30 +105,31 @@ def _instead(text: str, _current: str) -> str:
     return text
 
 
-def _slice_summary(job: TaskRunner, report: GateReport, root: Path) -> dict[str, str]:
-    project = read_project_slice(root, job.task.id)
-    node = next(node for node in project.walk() if node.key == job.task.id)
-    identity = {"id": node.id, "parent": job.task.parent, "milestone": job.task.parent, "run": job.run.state.id}
-    own = msgspec.convert(job.unit.result, ExecutorResult).lessons if job.unit and job.unit.result else []
-    lessons = memory_record(root, job.task.id.replace("/", "__"), own)  # Its steps have recorded theirs.
-    return lessons | {node.summary or f"{node.stem}-SUMMARY.md": _summary(job, report, identity, project.dialect)}
+def _slice_summary(state: RunState, task: TaskState, report: GateReport, root: Path) -> dict[str, str]:
+    project = read_project_slice(root, task.id)
+    node = next(node for node in project.walk() if node.key == task.id)
+    identity = {"id": node.id, "parent": task.parent, "milestone": task.parent, "run": state.id}
+    unit = state.units.get(task.id)
+    own = msgspec.convert(unit.result, ExecutorResult).lessons if unit and unit.result else []
+    lessons = memory_record(root, "__".join(task.path.parts), own)  # Its steps have recorded theirs.
+    return lessons | {
+        node.summary or f"{node.stem}-SUMMARY.md": _summary(state, task, report, identity, project.dialect)
+    }
 
 
-def _roadmap_tick(job: TaskRunner, root: Path) -> dict[str, Callable[[str], str]]:
-    roadmap = next(
-        node.plan for node in read_project_slice(root, job.task.id).milestones if node.key == job.task.parent
-    )
-    unshipped, in_view = _recorded(job).get(roadmap, str), read_text_or_empty(root / roadmap)
-    slice_id = job.task.id.rpartition("/")[2]
+def _roadmap_tick(state: RunState, task: TaskState, root: Path) -> dict[str, Callable[[str], str]]:
+    roadmap = next(node.plan for node in read_project_slice(root, task.id).milestones if node.key == task.parent)
+    unshipped, in_view = _recorded(state, task).get(roadmap, str), read_text_or_empty(root / roadmap)
+    slice_id = task.name
     return {roadmap: lambda current: with_tick(unshipped(current) or in_view, "S", slice_id)} if roadmap else {}
 
 
-def _summary(job: TaskRunner, report: GateReport, identity: dict[str, str], dialect: Dialect) -> str:
-    evidence, files = _evidence(report), _files(job)
+def _summary(state: RunState, task: TaskState, report: GateReport, identity: dict[str, str], dialect: Dialect) -> str:
+    evidence, files = _evidence(report), _files(task)
     return summary_text(
         identity,
-        job.task.title,
-        job.result.summary,
+        task.title,
+        submitted_result(state, task).summary,
         report.verification,
         evidence=evidence,
         files=files,
@@ -125,28 +137,30 @@ def _summary(job: TaskRunner, report: GateReport, identity: dict[str, str], dial
     )
 
 
-def _standalone_records(job: TaskRunner, report: GateReport) -> dict[str, str]:
+def _standalone_records(run_context: RunContext, task: TaskState, report: GateReport) -> dict[str, str]:
     """They build on the checkout's files as they are now, so that hand edits survive."""
-    state, task, root, result = job.run.state, job.task, job.repo.root, job.result
+    state, root = run_context.run.state, run_context.repo.root
+    result = submitted_result(state, task)
     records = task_records(
         root,
         task.id,
         title=task.title,
         request=state.request,
         run_id=state.id,
-        checks=[job.run.redactor.hide(check.command) for check in task.checks],
+        checks=[run_context.run.redactor.hide(check.command) for check in task.checks],
         summary=result.summary,
         verification=report.verification,
         evidence=_evidence(report),
-        files=_files(job),
+        files=_files(task),
         item=state.options.item,
     )
-    records |= ledger_record(root, task.id, title=task.title, summary=result.summary, files=_files(job))
+    records |= ledger_record(root, task.id, title=task.title, summary=result.summary, files=_files(task))
     records |= memory_record(root, task.id, result.lessons)
     if state.options.item:
         records |= started_record(root, state.options.item, task.id, done=True)
     return {
-        path: sanitise_record(text, read_text_or_empty(root / path), job.run.redactor) for path, text in records.items()
+        path: sanitise_record(text, read_text_or_empty(root / path), run_context.run.redactor)
+        for path, text in records.items()
     }
 
 
@@ -154,5 +168,5 @@ def _evidence(report: GateReport) -> Evidence:
     return [(verdict.check.command, verdict.exit_code) for verdict in report.checks if verdict.check.command]
 
 
-def _files(job: TaskRunner) -> list[str]:
-    return [file.path for file in job.task.changes.files] if job.task.changes else []
+def _files(task: TaskState) -> list[str]:
+    return [file.path for file in task.changes.files] if task.changes else []

@@ -7,48 +7,68 @@ from forge_tui.base.threads import in_thread
 from forge_tui.git.snapshot import has_uncommitted_edits
 from forge_tui.git.user_checkout import branch_contains
 from forge_tui.journal import events as ev
+from forge_tui.journal import keys
 from forge_tui.journal.evidence import GateReport, Verification
-from forge_tui.journal.questions import Answer, Choice, ShipOffer
-from forge_tui.journal.state import TaskState
+from forge_tui.journal.questions import Answer, ShipOffer
+from forge_tui.journal.state import RunState, TaskState
 from forge_tui.pipeline.shipping.records import commit_message_of
 from forge_tui.pipeline.task import TaskRunner
 
 _BEST_FIRST = get_args(Verification)
 
 
-async def choose_ship_mode(job: TaskRunner, report: GateReport) -> ev.ShipMode | None:
+async def choose_ship_mode(runner: TaskRunner, report: GateReport) -> ev.ShipMode | None:
     """None means that a person was asked. Their answer is in the run's state, for the next time round."""
-    task, options = job.task, job.run.state.options
+    task, options = runner.task, runner.run.state.options
     if decided := _earlier_decision(task, report):
         return decided
-    if options.headless or options.ship == "branch" or options.ship == "pr" or not (options.ship or job.run.attended):
+    decider = runner.run.decider
+    if not decider.may_merge or options.ship == "branch" or options.ship == "pr":
         return "branch"
-    if "gate" not in job.stages or await in_thread(_only_a_branch_will_do, job):
+    if not options.ship and not decider.asks_person("shipping"):
+        return "branch"
+    if "gate" not in runner.assignment.stages or await in_thread(_only_a_branch_will_do, runner):
         return "branch"
     possible = options.ship == "apply" or bool(task.place.target)
     if options.ship and possible and report.is_proved:
         return options.ship
-    if not job.run.attended and report.verification != "verified":
-        job.run.notice_once(f"Only what is verified ships with nobody watching, so --ship {options.ship} was not done.")
+    if not decider.asks_person("shipping") and report.verification != "verified":
+        runner.run.notice_once(
+            f"Only what is verified ships with nobody watching, so --ship {options.ship} was not done."
+        )
         return "branch"
-    await ask_how_to_ship(job, report, _why_ask(task, report, possible=possible))
+    await ask_how_to_ship(runner, report, _why_ask(task, report, possible=possible))
     return None
 
 
-async def ask_how_to_ship(job: TaskRunner, report: GateReport, note: str) -> None:
-    await job.end_turn()
-    task, state = job.task, job.run.state
-    choices: list[Choice] = ["branch"] if task.kind == "slice" else ["apply", "branch"]
-    if task.place.target and not (task.place.from_edits and await in_thread(has_uncommitted_edits, job.repo)):
+async def ask_how_to_ship(runner: TaskRunner, report: GateReport, note: str) -> None:
+    await runner.workspace.unlock_branch()
+    task, state = runner.task, runner.run.state
+    choices = list(runner.strategy.ship_choices)
+    if task.place.target and not (
+        task.place.from_edits and await in_thread(has_uncommitted_edits, runner.workspace.repo)
+    ):
         choices.insert(0, "merge")
-    if not job.is_steered:
-        question_id = f"ship:{task.id}:{len(task.gates)}:{state.pauses}"
-        while state.answers.get(question_id) == Answer("edit"):  # It changed nothing that would be committed.
-            question_id += "+"
+    if not runner.is_steered:
+        question_id = _ship_question_id(state, task)
         is_edited = task.decision and task.decision.report.tree != report.tree
         again = "The files have changed since you answered, so they were checked again." if is_edited else ""
         notes = "\n".join([*filter(None, [again, note]), *ship_warnings(task)])
-        await job.run.ask(ShipOffer(task.id, choices, commit_message_of(job, report), notes, id=question_id))
+        await runner.run.ask(
+            ShipOffer(
+                task.id, choices, commit_message_of(runner.run.state, runner.assignment, report), notes, id=question_id
+            )
+        )
+
+
+def _ship_question_id(state: RunState, task: TaskState) -> str:
+    """Returns the id of the present offer. After an edit that changed nothing, the same offer needs a new one."""
+    edits = 0
+    while True:
+        question_id = keys.ship_question(task.id, len(task.gates), state.pauses, edits)
+        if state.answers.get(question_id) != Answer("edit"):
+            return question_id
+        edits += 1
 
 
 def ship_warnings(task: TaskState) -> list[str]:
@@ -60,12 +80,12 @@ def ship_warnings(task: TaskState) -> list[str]:
     return [*notes, f"It deletes {first_few(deleted, 5)}."] if deleted else notes
 
 
-def _only_a_branch_will_do(job: TaskRunner) -> bool:
+def _only_a_branch_will_do(runner: TaskRunner) -> bool:
     """A slice builds on those before it, so it cannot be merged while one of them is not. Nor can it be applied."""
-    state, target = job.run.state, job.task.place.target
+    state, target = runner.run.state, runner.task.place.target
     earlier = (task.shipped for task in state.deliverables if task.shipped and task.shipped.mode == "branch")
-    is_cut_off = any(not branch_contains(job.repo, target, shipped.commit) for shipped in earlier)
-    return job.task.kind == "slice" and (is_cut_off or state.options.ship == "apply")
+    is_cut_off = any(not branch_contains(runner.workspace.repo, target, shipped.commit) for shipped in earlier)
+    return runner.strategy.is_on_roadmap and (is_cut_off or state.options.ship == "apply")
 
 
 def _earlier_decision(task: TaskState, report: GateReport) -> ev.ShipMode | None:

@@ -7,38 +7,42 @@ from forge_tui.git.kept_work import keep_files, kept_folder
 from forge_tui.git.left_out.commit_filter import DEPENDENCIES
 from forge_tui.git.left_out.ignored_work import BY_PRODUCT, IGNORED, tool_activity_of
 from forge_tui.git.snapshot import take_snapshot
-from forge_tui.pipeline.task import TaskRunner
+from forge_tui.pipeline.workspace import TaskWorkspace
 
 
-async def tear_down(job: TaskRunner) -> None:
+async def tear_down(workspace: TaskWorkspace) -> None:
     """The folder goes last, so for as long as it is there, this may have been cut short."""
-    task, worktree = job.task, job.worktree
+    task, worktree = workspace.task, workspace.worktree
     if not worktree.home.exists():
         return
-    precious = []
+    unshipped = []
     if worktree.exists:
-        provided = await in_thread(job.environment.provided, worktree.folder)
+        provided = await in_thread(workspace.sandbox.environment.provided, worktree.folder)
         base = task.committed.commit if task.shipped and task.committed else task.place.base
         now = await in_thread(
-            take_snapshot, worktree.folder, base, provided, traces=tool_activity_of(job.run.state, task)
+            take_snapshot, worktree.folder, base, provided, traces=tool_activity_of(workspace.run.state, task)
         )
         differ = now.tree != task.changes.tree if task.changes and not task.shipped else bool(now.files)
         for ref in await in_thread(worktree.keep_extras, files_differ=differ):
-            job.run.notice_once(f"The worktree held more than was shipped. That is kept as {ref}.")
+            workspace.run.notice_once(f"The worktree held more than was shipped. That is kept as {ref}.")
         if ignored := [path for path, reason in now.left_out.items() if reason in (IGNORED, BY_PRODUCT)]:
-            folder = kept_folder(job.repo, worktree.home.name)
-            job.run.notice_once(f"git ignores {first_few(ignored, 10)}, so no commit has that. It is kept in {folder}")
+            folder = kept_folder(workspace.repo, worktree.home.name)
+            workspace.run.notice_once(
+                f"git ignores {first_few(ignored, 10)}, so no commit has that. It is kept in {folder}"
+            )
             await in_thread(keep_files, worktree.folder, ignored, folder, move=True)
-        precious = [path for path, reason in now.left_out.items() if reason != DEPENDENCIES and path not in ignored]
-        if precious:
+        unshipped = [path for path, reason in now.left_out.items() if reason != DEPENDENCIES and path not in ignored]
+        if unshipped:
             await in_thread(worktree.release_branch)
         else:
-            await in_thread(return_to_pool, job.run_context.spares, worktree.git)
+            await in_thread(return_to_pool, workspace.pool, worktree.git)
     if task.shipped and (task.shipped.mode != "branch" or task.shipped.branch):
         await in_thread(worktree.delete_branch, task.shipped.commit)
     if task.shipped and task.gathered:
         await in_thread(worktree.delete_steps_branch)
-    if precious:
-        job.run.notice_once(f"The worktree stays at {worktree.folder}, because only it has {', '.join(precious)}.")
+    if unshipped:
+        workspace.run.notice_once(
+            f"The worktree stays at {worktree.folder}, because only it has {', '.join(unshipped)}."
+        )
     else:
         await in_thread(worktree.remove)

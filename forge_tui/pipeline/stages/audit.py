@@ -12,13 +12,13 @@ from forge_tui.pipeline.task import TaskRunner
 _MOST_NAMED = 30
 
 
-async def run(job: TaskRunner) -> bool:
-    planned, changes = job.planned, job.task.changes
+async def run(runner: TaskRunner) -> bool:
+    planned, changes = runner.assignment.planned, runner.task.changes
     if not planned or not changes:
         return True
     if outside := unplanned_files(planned, changes.files)[:_MOST_NAMED]:
-        job.enter("audit")
-        await job.send_back(
+        runner.enter("audit")
+        await runner.send_back(
             f"These are outside what this step may change ({', '.join(planned.writes)}):\n{bullet_list(outside)}\n\n"
             "Put them back as they were, then submit again. If the step cannot be done without them, say why.",
             ev.Purpose.SCOPE_DRIFT,
@@ -26,13 +26,18 @@ async def run(job: TaskRunner) -> bool:
             Pause(
                 "scope_drift",
                 f"It changed {one_line(', '.join(outside), 300)}, outside its plan. "
-                f"The agent says: {one_line(job.result.summary, 400) or 'nothing more.'}",
-                f"`{NextStep('replan')}` can widen the plan, and `{job.resume_command}` asks again to keep to it.",
+                f"The agent says: {one_line(runner.result.summary, 400) or 'nothing more.'}",
+                f"`{NextStep('replan')}` can widen the plan, "
+                f"and `{runner.run.resume_command}` asks again to keep to it.",
             ),
         )
         return False
-    if faults := await in_thread(unmet_must_haves, job.repo.git, job.task.place.base, changes.tree, planned):
-        job.enter("audit")
+    if faults := await in_thread(
+        unmet_must_haves, runner.workspace.repo.git, runner.task.place.base, changes.tree, planned
+    ):
+        runner.enter("audit")
         message = f"The checks pass, but the plan's must-haves do not hold:\n{bullet_list(faults)}\n\n"
-        await job.repair(f"{message}Finish the work, then submit again.", f"A must-have fails ({faults[0].strip('.')})")
+        await runner.repair(
+            f"{message}Finish the work, then submit again.", f"A must-have fails ({faults[0].strip('.')})"
+        )
     return not faults

@@ -18,66 +18,74 @@ from forge_tui.pipeline.shipping.ship_decision import ask_how_to_ship
 from forge_tui.pipeline.task import TaskRunner
 
 
-async def run(job: TaskRunner) -> bool:
-    task = job.task
+async def run(runner: TaskRunner) -> bool:
+    task = runner.task
     if not task.judged:
-        job.enter("gate")
-    changes = await job.changes.refresh()
-    _refuse_repositories(job, changes)
-    if send_back_ignored_files(job):
+        runner.enter("gate")
+    changes = await runner.workspace.changes.refresh()
+    _refuse_repositories(runner, changes)
+    if send_back_ignored_files(runner):
         return False
     if changes.files and not (task.report and task.report.verification != "failed"):
-        if complaint := await _pre_commit(job, changes):
-            await job.repair(complaint, "The pre-commit hook rejects the change")
+        if complaint := await _pre_commit(runner, changes):
+            await runner.repair(complaint, "The pre-commit hook rejects the change")
             return False
         changes = task.changes or changes
-    if await send_back_edited_tests(job, changes.tree):
+    if await send_back_edited_tests(runner, changes.tree):
         return False
-    report = gate_exceptions.with_open_risks(job, with_ignored_file_doubts(job, await _judge(job, changes.tree)))
+    report = gate_exceptions.with_open_risks(
+        runner, with_ignored_file_doubts(runner, await _judge(runner, changes.tree))
+    )
     # A slice whose tasks were all done before the run has only its records to ship.
     if not changes.files and task.plan != [] and report.verification != "failed":
-        ruling = await gate_exceptions.rule_on_empty_change(job)
+        ruling = await gate_exceptions.rule_on_empty_change(runner)
         if not ruling or ruling.verdict == "reject":
-            await _send_back_empty_change(job, ruling.reason if ruling else "")
+            await _send_back_empty_change(runner, ruling.reason if ruling else "")
             return False
         report = gate_exceptions.as_unproved(report, ruling)
-    _record(job, report)
-    if job.is_steered:
+    _record(runner, report)
+    if runner.is_steered:
         return False
     if report.verification == "failed":
-        await _send_failure_back(job, report, repair_message(report) + _left_out_advice(changes))
+        await _send_failure_back(runner, report, repair_message(report) + _left_out_advice(changes))
         return False
-    return not await gate_exceptions.rule_on_changed_tests(job, report)
+    return not await gate_exceptions.rule_on_changed_tests(runner, report)
 
 
-async def _send_failure_back(job: TaskRunner, report: GateReport, message: str) -> None:
+async def _send_failure_back(runner: TaskRunner, report: GateReport, message: str) -> None:
     """A planned check that cannot run may only lack a file that the task was to make, which is worth one try."""
     if unmade := next((verdict for verdict in report.checks if verdict.unmade), None):
         trouble = f"The planned check `{unmade.check.command}` could not run. {unmade.reason}"
-        next_step = f"Make it runnable and run `{job.resume_command}`, or have `{NextStep('replan')}` choose another."
+        next_step = (
+            f"Make it runnable and run `{runner.run.resume_command}`, or have `{NextStep('replan')}` choose another."
+        )
         advice = f"`{unmade.check.command}` is in the plan, so making what it needs is part of your task."
-        await job.send_back(
+        await runner.send_back(
             f"{advice}\n\n{message}", ev.Purpose.UNRUNNABLE_CHECK, 1, Pause("environment", trouble, next_step)
         )
     else:
         is_red = any(verdict.blocks for verdict in report.checks)
-        await job.repair(message, "The checks fail" if is_red else "Tests are still weakened")
+        await runner.repair(message, "The checks fail" if is_red else "Tests are still weakened")
 
 
-async def _judge(job: TaskRunner, tree: str) -> GateReport:
-    task = job.task
+async def _judge(runner: TaskRunner, tree: str) -> GateReport:
+    task = runner.task
     if task.counts["target"] and task.rebases[-1].unchecked and task.rebases[-1].tree == tree:
         return task.report or _carried_over(task.gates[-1], tree)
 
     async def offer_early(provisional: GateReport) -> None:
         if not (task.decision and task.decision.report.tree == tree):
-            _record(job, provisional)
+            _record(runner, provisional)
             await ask_how_to_ship(
-                job, provisional, "The whole suite is still running. Wait for it, or ship without it."
+                runner, provisional, "The whole suite is still running. Wait for it, or ship without it."
             )
 
-    reasons = {changed.test: changed.reason for changed in job.result.changed_tests}
-    return await job.gate.judge(tree, reasons, hurry=offer_early if job.run.attended and task.kind == "loose" else None)
+    reasons = {changed.test: changed.reason for changed in runner.result.changed_tests}
+    return await runner.workspace.gate.judge(
+        tree,
+        reasons,
+        hurry=offer_early if runner.run.decider.asks_person("shipping") and runner.strategy.is_whole_request else None,
+    )
 
 
 def _carried_over(report: GateReport, tree: str) -> GateReport:
@@ -85,48 +93,49 @@ def _carried_over(report: GateReport, tree: str) -> GateReport:
     return structs.replace(report, tree=tree).in_doubt(note)
 
 
-def _record(job: TaskRunner, report: GateReport) -> None:
-    if not job.task.judged or redacted(report, job.run.redactor) != job.task.report:
-        job.run.emit(ev.GateFinished(job.task.id, report))
+def _record(runner: TaskRunner, report: GateReport) -> None:
+    if not runner.task.judged or redacted(report, runner.run.redactor) != runner.task.report:
+        runner.run.emit(ev.GateFinished(runner.task.id, report))
 
 
-async def _pre_commit(job: TaskRunner, changes: ev.TreeChanged) -> str:
+async def _pre_commit(runner: TaskRunner, changes: ev.TreeChanged) -> str:
     """It runs before the checks, so that they see what it reformats. Such a hook fails once, and then passes."""
     for _ in range(2):
-        complaint = await run_pre_commit(job, changes.tree)
+        complaint = await run_pre_commit(runner.workspace, changes.tree)
         if complaint is None:
             return ""
-        before, changes = changes, await job.changes.refresh()
+        before, changes = changes, await runner.workspace.changes.refresh()
         if not complaint or changes.tree == before.tree:
             break
     return complaint or ""
 
 
-async def _send_back_empty_change(job: TaskRunner, objection: str) -> None:
+async def _send_back_empty_change(runner: TaskRunner, objection: str) -> None:
     """An empty change proves nothing, so it is never done on the agent's word."""
-    said = one_line(job.result.summary, 600) or "nothing more."
+    said = one_line(runner.result.summary, 600) or "nothing more."
     objection = objection and f" A reviewer disagrees: {one_line(objection, 600)}"
     message = (
         "Your code already holds this change."
-        if job.task.counts["target"]
+        if runner.task.counts["target"]
         else f"No file was changed. The agent says: {said}{objection}"
     )
     next_step = f"If that is right, nothing is left to do. If not, say what is missing {NextStep('steer')}."
-    await job.send_back(
+    await runner.send_back(
         "No file differs from the start, so there is nothing to ship. Make the change, or if none is needed, submit "
-        f"again with the reason as the summary.{objection}{_left_out_advice(job.task.changes)}",
+        f"again with the reason as the summary.{objection}{_left_out_advice(runner.task.changes)}",
         ev.Purpose.EMPTY_CHANGE,
-        0 if job.task.counts["target"] else 1,
+        0 if runner.task.counts["target"] else 1,
         Pause("needs_user_decision", message, next_step),
     )
 
 
-def _refuse_repositories(job: TaskRunner, changes: ev.TreeChanged) -> None:
+def _refuse_repositories(runner: TaskRunner, changes: ev.TreeChanged) -> None:
     if nested := [path for path, reason in changes.left_out.items() if reason == REPOSITORY]:
         raise Pause(
             "needs_user_decision",
             f"The task changed {', '.join(nested)}, which {REPOSITORY}. A commit here would not hold those files.",
-            f"In {job.worktree.folder}, move that work out or delete its .git, then run `{job.resume_command}`.",
+            f"In {runner.workspace.worktree.folder}, move that work out or delete its .git, "
+            f"then run `{runner.run.resume_command}`.",
         )
 
 

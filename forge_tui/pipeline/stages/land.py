@@ -6,12 +6,12 @@ from forge_tui.pipeline.shipping.records import record_step
 from forge_tui.pipeline.task import TaskRunner
 
 
-async def run(job: TaskRunner) -> bool:
-    report = await gate_report_of(job)
-    job.enter("land")
-    committed = await commit(job, report, {})
-    if not committed or not await merge_into(job, job.task.place.target, committed, "siblings"):
+async def run(runner: TaskRunner) -> bool:
+    report = await gate_report_of(runner)
+    runner.enter("land")
+    committed = await commit(runner, report, {})
+    if not committed or not await merge_into(runner, runner.task.place.target, committed, "siblings"):
         return False
-    await record_step(job, report)
-    job.run.emit(ev.Shipped(job.task.id, "merge", committed.commit))
+    await record_step(runner.run_context, runner.task, report)
+    runner.run.emit(ev.Shipped(runner.task.id, "merge", committed.commit))
     return True

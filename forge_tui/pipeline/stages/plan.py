@@ -4,15 +4,20 @@ from forge_tui.pipeline.execution.task_planner import TaskPlanner, adopt_from_di
 from forge_tui.pipeline.task import TaskRunner
 
 
-async def run(job: TaskRunner) -> bool:
-    task = job.task
+async def run(runner: TaskRunner) -> bool:
+    task = runner.task
     is_planned = task.plan is not None or bool(task.stacked)
-    if task.kind == "slice" and not (task.replan or task.stacked):
-        is_planned = await adopt_from_disk(job)
+    if runner.strategy.is_on_roadmap and not (task.replan or task.stacked):
+        is_planned = await adopt_from_disk(runner)
     if task.replan or not is_planned:
-        job.enter("plan")
-        planning = await TaskPlanner.of(job)
+        runner.enter("plan")
+        planning = await TaskPlanner.of(runner)
         plan = await planning.draft()
-        if "check_plan" not in job.stages[job.stages.index("plan") : job.stages.index("execute")]:
+        if (
+            "check_plan"
+            not in runner.assignment.stages[
+                runner.assignment.stages.index("plan") : runner.assignment.stages.index("execute")
+            ]
+        ):
             await planning.settle(plan)
     return True

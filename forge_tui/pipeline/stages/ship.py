@@ -11,47 +11,51 @@ from forge_tui.history.backup.apply import apply_with_backup
 from forge_tui.journal import events as ev
 from forge_tui.journal.evidence import GateReport
 from forge_tui.pipeline.shipping.commit_and_merge import commit, gate_report_of, is_merged_into, merge_into, replay_onto
-from forge_tui.pipeline.shipping.records import RecordEdits, as_in_checkout, record_edits_of
+from forge_tui.pipeline.shipping.records import RecordEdits, as_in_checkout
 from forge_tui.pipeline.shipping.ship_decision import choose_ship_mode, ship_warnings
 from forge_tui.pipeline.task import TaskRunner
 
 
-async def run(job: TaskRunner) -> bool:
-    task, report = job.task, await gate_report_of(job)
-    job.enter("ship")
-    await in_thread(roll_back_interrupted_update, job.repo)
-    if _accept_changed_tests(job, report):
+async def run(runner: TaskRunner) -> bool:
+    task, report = runner.task, await gate_report_of(runner)
+    runner.enter("ship")
+    await in_thread(roll_back_interrupted_update, runner.workspace.repo)
+    if _accept_changed_tests(runner, report):
         return False
-    record_edits = await record_edits_of(job, report)
-    committed = await commit(job, report, record_edits)
-    mode = await choose_ship_mode(job, report) if committed else None
+    record_edits = await runner.strategy.record_edits(runner.run_context, runner.assignment, report)
+    committed = await commit(runner, report, record_edits)
+    mode = await choose_ship_mode(runner, report) if committed else None
     if not committed or not mode:
         return False
-    if mode == "merge" and not await merge_into(job, task.place.target, committed, "target"):
+    if mode == "merge" and not await merge_into(runner, task.place.target, committed, "target"):
         return False
-    if mode == "apply" and not await _apply(job, committed):
+    if mode == "apply" and not await _apply(runner, committed):
         return False
-    is_stacked = mode == "branch" and task.stacked and await is_merged_into(job, task.place.stack, committed)
-    delivered = await in_thread(_deliver_records, job, mode, record_edits, committed)
-    notes = await in_thread(_notes, job, mode, report)
-    job.run.emit(ev.Shipped(task.id, mode, committed.commit, notes, task.place.stack if is_stacked else "", delivered))
+    is_stacked = (
+        mode == "branch" and task.stacked and await is_merged_into(runner.workspace.repo, task.place.stack, committed)
+    )
+    delivered = await in_thread(_deliver_records, runner, mode, record_edits, committed)
+    notes = await in_thread(_notes, runner, mode, report)
+    runner.run.emit(
+        ev.Shipped(task.id, mode, committed.commit, notes, task.place.stack if is_stacked else "", delivered)
+    )
     return True
 
 
-def _accept_changed_tests(job: TaskRunner, report: GateReport) -> bool:
+def _accept_changed_tests(runner: TaskRunner, report: GateReport) -> bool:
     """To merge is to accept the changed tests that were shown. The gate then judges again, from what it has run."""
-    task, decision = job.task, job.task.decision
+    task, decision = runner.task, runner.task.decision
     if not decision or decision.mode == "branch" or decision.report.tree != report.tree:
         return False
     shown = sorted({test.fingerprint for test in decision.report.weakened} - task.accepted)
     if shown:
-        job.run.emit(ev.TestsAccepted(task.id, shown))
+        runner.run.emit(ev.TestsAccepted(task.id, shown))
     return bool(shown)
 
 
-async def _apply(job: TaskRunner, committed: ev.Committed) -> bool:
-    repo, place = job.repo, job.task.place
-    await job.lock_branch(place.target)
+async def _apply(runner: TaskRunner, committed: ev.Committed) -> bool:
+    repo, place = runner.workspace.repo, runner.task.place
+    await runner.workspace.lock_branch(place.target)
     await in_thread(user_checkout.refuse_during_operation, repo.root)
     if place.target and await in_thread(repo.git.current_branch) != place.target:
         raise Pause(
@@ -63,31 +67,35 @@ async def _apply(job: TaskRunner, committed: ev.Committed) -> bool:
     if await in_thread(user_checkout.holds_change, repo, working, place.base, committed.tree):
         return True
     if await in_thread(repo.git.succeeds, "diff-tree", "--quiet", place.base, working):
-        record = await in_thread(apply_with_backup, repo, job.run.state.id, place.base, committed.tree)
-        job.run.emit(ev.FilesChanged(job.task.id, record))
+        record = await in_thread(apply_with_backup, repo, runner.run.state.id, place.base, committed.tree)
+        runner.run.emit(ev.FilesChanged(runner.task.id, record))
         return True
-    await replay_onto(job, working, committed, "target")
+    await replay_onto(runner, working, committed, "target")
     return False
 
 
 def _deliver_records(
-    job: TaskRunner, mode: ev.ShipMode, record_edits: RecordEdits, committed: ev.Committed
+    runner: TaskRunner, mode: ev.ShipMode, record_edits: RecordEdits, committed: ev.Committed
 ) -> list[str]:
     """Writes those that no commit brings, and returns all that the checkout now has."""
     in_place = list(record_edits) if mode == "apply" else committed.kept_out
     # A new one is written as the commit has it, to the second, so that an undo knows it.
-    new = [path for path in in_place if path not in committed.kept_out and not (job.repo.root / path).exists()]
-    as_shipped = {path: text for path, text in texts_in(job.repo, committed.commit, new).items() if text}
-    write_records(job.repo.root, as_in_checkout(job.repo, record_edits, in_place) | as_shipped)
-    arrived = mode == "merge" and job.repo.git.current_branch() == job.task.place.target
+    new = [
+        path for path in in_place if path not in committed.kept_out and not (runner.workspace.repo.root / path).exists()
+    ]
+    as_shipped = {path: text for path, text in texts_in(runner.workspace.repo, committed.commit, new).items() if text}
+    write_records(
+        runner.workspace.repo.root, as_in_checkout(runner.workspace.repo, record_edits, in_place) | as_shipped
+    )
+    arrived = mode == "merge" and runner.workspace.repo.git.current_branch() == runner.task.place.target
     delivered = list(record_edits) if arrived else in_place
-    return [path for path in delivered if path in job.run.state.records]
+    return [path for path in delivered if path in runner.run.state.records]
 
 
-def _notes(job: TaskRunner, mode: ev.ShipMode, report: GateReport) -> list[str]:
-    task = job.task
+def _notes(runner: TaskRunner, mode: ev.ShipMode, report: GateReport) -> list[str]:
+    task = runner.task
     notes = [] if task.decision else ship_warnings(task)  # Whoever decided has seen them.
-    if install := job.environment.needed_install(task.place.base, report.tree):
+    if install := runner.workspace.sandbox.environment.needed_install(task.place.base, report.tree):
         notes.append(f"The dependencies changed. In your checkout, run: {install}")
     if mode == "branch" and task.stacked and task.committed and task.committed.commit != task.stacked.commit:
         notes.append(f"It has changed since it went onto {task.place.stack}, so later slices there lack that change.")

@@ -9,9 +9,11 @@ from forge_tui.base.text import one_line
 from forge_tui.base.threads import in_thread, shielded
 from forge_tui.git.hooks.installed import InstalledGitHooks
 from forge_tui.hosts.remote import GitRemote
+from forge_tui.journal.decider import Who
 from forge_tui.journal.live_run import LiveRun
 from forge_tui.pipeline.setup import RunSetup
-from forge_tui.pipeline.shipping.git_hooks import UNCONFINED, without_ci_variable
+from forge_tui.pipeline.shipping.git_hooks import without_ci_variable
+from forge_tui.pipeline.shipping.hook_consent import UNCONFINED
 from forge_tui.sandbox.shell import SandboxAccess, Shell, ShellResult, shows_sandbox_denial
 
 _EVENT = "pre-push"
@@ -21,7 +23,11 @@ async def push_with_hook(run: LiveRun, setup: RunSetup, remote: GitRemote, commi
     """Pushes only if the hook passes, since it may be what uploads large files or looks for secrets."""
     repo = setup.repo
     hooks = await in_thread(InstalledGitHooks, repo)
-    if not setup.sandbox.name or run.state.settings.approve == "all" or not await in_thread(hooks.has, _EVENT):
+    if (
+        not setup.sandbox.name
+        or run.decider.who("risky_command") is Who.PREAPPROVED
+        or not await in_thread(hooks.has, _EVENT)
+    ):
         return await remote.push(commit, ref)
     theirs = (await remote.refs(ref)).get(ref, "0" * len(commit))
     done = await _run_confined(run, setup, hooks, remote.name, f"{commit} {commit} {ref} {theirs}\n")

@@ -1,0 +1,28 @@
+"""What the executors of a task have submitted."""
+
+import msgspec
+
+from forge_tui.agent.results import ExecutorResult
+from forge_tui.journal.state import RunState, TaskState
+
+
+def submitted_result(state: RunState, task: TaskState) -> ExecutorResult:
+    steps = [step for step in state.children_of(task) if step.shipped]
+    units = (state.units.get(name) for name in (*(step.id for step in steps), task.id))
+    results = [msgspec.convert(unit.result | unit.submitted, ExecutorResult) for unit in units if unit and unit.result]
+    if task.plan is None and results:
+        return results[0]
+    return ExecutorResult(
+        outcome=results[-1].outcome if results else "done",
+        summary="\n\n".join(result.summary for result in results if result.summary),
+        title=results[0].title if len(steps) == 1 and results else "",
+        changed_tests=[changed for result in results for changed in result.changed_tests],
+        lessons=[lesson for result in results for lesson in result.lessons],
+    )
+
+
+def revision_of(state: RunState, task: TaskState) -> int:
+    """Returns a number that grows whenever an agent has worked on the task, and not when it is only replayed."""
+    unit = state.units.get(task.id)
+    messages = len(unit.said) if unit else 0
+    return messages + task.gathered
