@@ -1,4 +1,4 @@
-"""`ci ready`, `ci take` and `ci release`."""
+"""`ci ready`, `ci take` and `ci release`: lists, claims and frees work for jobs in CI."""
 
 import asyncio
 import json

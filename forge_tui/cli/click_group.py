@@ -3,6 +3,7 @@
 import sys
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import click
 from click.shell_completion import CompletionItem, FishComplete, add_completion_class
@@ -35,52 +36,68 @@ Exit codes: 0 verified and shipped, 1 failed, 2 usage or set-up, 3 paused, 4 not
 @add_completion_class
 class _Fish(FishComplete):
     def format_completion(self, item: CompletionItem) -> str:
-        """Click's script for fish cuts a description at its first comma."""
+        """Formats an item without commas, since click's script for fish cuts a description at the first."""
         return super().format_completion(CompletionItem(item.value, item.type, (item.help or "").replace(",", ";")))
 
 
-class _TableCommand(click.Command):
-    """Offers the second word of a longer name, in its help and to the shell."""
+class _Family(click.Group):
+    """The commands that share a first word, such as `backlog add` and `backlog drop`.
 
-    def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
-        return _next_words(f"{ctx.info_name} ", incomplete) + super().shell_complete(ctx, incomplete)
+    Where that word is a command too, it is the `default`, and gets the arguments unless they begin with a subcommand.
+    """
 
-    def get_params(self, ctx: click.Context) -> list[click.Parameter]:
-        params = super().get_params(ctx)
-        if ctx.resilient_parsing and _next_words(f"{ctx.info_name} ", ""):  # Click would ask an argument instead.
-            return [param for param in params if isinstance(param, click.Option)]
-        return params
+    default: click.Command | None = None
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)  # In the table's order.
+
+    def make_context(
+        self, info_name: str | None, args: list[str], parent: click.Context | None = None, **extra: Any
+    ) -> click.Context:
+        names_subcommand = bool(args) and args[0] in self.commands
+        completes_second_word = not args and extra.get("resilient_parsing")
+        if self.default and not names_subcommand and not completes_second_word:
+            return self.default.make_context(info_name, args, parent, **extra)
+        return super().make_context(info_name, args, parent, **extra)
+
+
+class _DefaultCommand(click.Command):
+    """A family's default command. Its help also lists the subcommands."""
+
+    family: _Family
 
     def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        if words := _next_words(f"{ctx.info_name} ", ""):
-            with formatter.section("Commands"):
-                formatter.write_dl([(word.value, word.help or "") for word in words])
+        self.family.format_commands(ctx, formatter)
         super().format_epilog(ctx, formatter)
 
 
-def _next_words(before: str, incomplete: str) -> list[CompletionItem]:
-    abouts: dict[str, str] = {}
-    for name, command in _OFFERED.items():
-        if name.startswith(before + incomplete):
-            abouts.setdefault(name.removeprefix(before).split()[0], command.help)
-    return [CompletionItem(word, help=about) for word, about in abouts.items()]
+def _click_command(word: str) -> click.Command | None:
+    """Returns the command or the family that a first word names."""
+    own = _OFFERED.get(word)
+    subcommands = [_runnable(command) for name, command in _OFFERED.items() if name.startswith(f"{word} ")]
+    if not subcommands:
+        return _runnable(own) if own else None
+    family = _Family(word, subcommands, short_help=(own.help if own else subcommands[0].short_help))
+    if own:
+        default = to_click(own, partial(_carry_out, own), _DefaultCommand)
+        assert isinstance(default, _DefaultCommand)
+        default.family, family.default = family, default
+        family.params = [param for param in default.params if isinstance(param, click.Option)]  # For Tab.
+    return family
+
+
+def _runnable(command: Command) -> click.Command:
+    return to_click(command, partial(_carry_out, command))
 
 
 class _TableGroup(click.Group):
-    """A command's name may be two words, and may begin with another's: `backlog` and `backlog add`."""
+    """The top of the command line. It builds only the command that is asked for."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_OFFERED)
+        return list(dict.fromkeys(name.split()[0] for name in _OFFERED))
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if command := _OFFERED.get(cmd_name):
-            return to_click(command, partial(_carry_out, command), _TableCommand)
-        if _next_words(f"{cmd_name} ", ""):  # Such as `ci`, which is nothing by itself.
-            return _TableCommand(cmd_name, no_args_is_help=True)
-        return None
-
-    def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
-        return _next_words("", incomplete) + click.Command.shell_complete(self, ctx, incomplete)
+        return _click_command(cmd_name)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Start here"):
@@ -94,9 +111,8 @@ class _TableGroup(click.Group):
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
-        if len(args) > 1 and (name := " ".join(args[:2])) in _OFFERED:
-            args = [name, *args[2:]]
-        elif not self.get_command(ctx, args[0]) and not args[0].startswith("-") and not ctx.resilient_parsing:
+        is_known = args[0] in self.list_commands(ctx)
+        if not is_known and not args[0].startswith("-") and not ctx.resilient_parsing:
             hint = did_you_mean(args[0], list(_OFFERED)) or 'To ask for a change: forge-tui run "what you want"'
             ctx.fail(f"There is no command `{one_line(args[0], 40)}`. {hint}")
         return super().resolve_command(ctx, args)

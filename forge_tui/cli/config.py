@@ -1,4 +1,4 @@
-"""`config`."""
+"""`config`: opens the cockpit at its settings form."""
 
 from pathlib import Path
 

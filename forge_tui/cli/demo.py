@@ -1,4 +1,4 @@
-"""`forge-tui demo`."""
+"""`demo`: has a scripted model fix a sample repository."""
 
 import os
 import sys

@@ -130,7 +130,7 @@ def _spend(runner: EvalRunner) -> str:
 
 
 def _status(text: str) -> None:
-    """One line that is drawn over and over, on a terminal only."""
+    """Replaces the status line, if stderr is a terminal."""
     with suppress(OSError):
         if sys.stderr.isatty():
             print(f"\r\x1b[K{text}", end="", file=sys.stderr, flush=True)

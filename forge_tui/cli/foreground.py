@@ -57,7 +57,7 @@ async def _drive(folder: Path, order: Order, person: Person | None, to_stderr: b
 
 
 async def _relay(engine: Engine, person: Person, question: Question, state: RunState) -> None:
-    """Whatever keeps the answer from coming, the run pauses and keeps its work."""
+    """Asks the person, and gives the engine the answer. If none comes, the run pauses and keeps its work."""
     with suppress(EOFError, OSError, termios.error, ForgeError):
         await engine.handle_order(GiveAnswer(question.id, await person(question, state)))
         return

@@ -1,4 +1,4 @@
-"""What the commands that go on for long, with many runs, have in common."""
+"""Signals, status lines and number options for the commands that go on for long."""
 
 import asyncio
 import gc
@@ -17,7 +17,7 @@ _MOST = {"--jobs": 32, "--repeats": 100, "--limit": 500}
 
 
 def run_until_signal(work: Coroutine[Any, Any, T]) -> T | None:
-    """None if a signal stopped it. A second one is ignored, since it would cut short the saving."""
+    """Runs the work, and returns None if a signal stopped it. A second signal is ignored, so that saving ends."""
 
     async def guarded() -> T | None:
         task = asyncio.ensure_future(work)
@@ -39,6 +39,7 @@ def parse_whole_number(option: str, text: str | None) -> int | None:
     if text is None:
         return None
     with suppress(ValueError):
-        if 1 <= (number := int(text)) <= _MOST[option]:
+        number = int(text)
+        if 1 <= number <= _MOST[option]:
             return number
     raise ForgeError(f"{option} cannot be `{one_line(text, 40)}`.", f"Give a whole number from 1 to {_MOST[option]}.")

@@ -1,4 +1,4 @@
-"""`forge-tui queue run`."""
+"""`queue run`: works through the queue, several items at a time, and reports on each."""
 
 from pathlib import Path
 
@@ -60,7 +60,8 @@ def run(folder: Path, budget: float | None, jobs: str | None, **arguments: objec
 def _report_on(queue: QueueRunner) -> CommandReport:
     entries = list(queue.entries.values())
     codes = [exit_code(entry.run) if entry.run and _is_finished(entry) else _UNFINISHED for entry in entries]
-    ending = f"{sum(map(_is_finished, entries))} of {count(len(entries), 'item')} finished · {_spend(queue)}"
+    finished = [entry for entry in entries if _is_finished(entry)]
+    ending = f"{len(finished)} of {count(len(entries), 'item')} finished · {_spend(queue)}"
     lines = [line for entry in entries for line in ([], *entry_lines(entry))]
     lines += [[], *paragraph(ending, "title")] if entries else paragraph("Nothing is ready. See `forge-tui queue`.")
     if queue.batch_budget.is_empty and any(entry.is_ready for entry in entries):

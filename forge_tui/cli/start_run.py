@@ -1,4 +1,4 @@
-"""The commands that call a model."""
+"""The handler of every command that starts or resumes a run, such as `run`, `ask` and `auto`."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""`forge-tui telegram`."""
+"""`telegram`: serves the paired Telegram chat until it is stopped."""
 
 from importlib.util import find_spec
 from pathlib import Path

@@ -1,1 +1,1 @@
-"""The command table, and the commands that need no engine."""
+"""The command table, its parser, and what each command does unless it takes the terminal over."""

@@ -21,7 +21,7 @@ def shell_completions(param: Param, typed: str) -> list[CompletionItem]:
 
 
 def completion_values(param: Param, folder: Path) -> dict[str, str]:
-    """Each with what it is. Blocks."""
+    """Returns the values that a param could take, each with a description. It reads the disk."""
     if param.names == "run":
         from forge_tui.base.git import find_repo
         from forge_tui.journal.store import RunStore

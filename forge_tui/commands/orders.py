@@ -20,7 +20,7 @@ from forge_tui.prefs.skills import load_skill
 
 
 def order_for(command: Command, arguments: Arguments, folder: Path) -> Order | str:
-    """Blocks. Words instead of an order mean that there is nothing to run, and say why."""
+    """Returns the order for a command, or words that say why there is nothing to run. It reads the disk."""
     options = run_options(arguments)
     match command.name:
         case "run" | "task":
@@ -69,7 +69,7 @@ def _skill_order(name: str, arguments: Arguments, options: Options, repo: Repo) 
 
 
 def _milestone_order(name: str, arguments: Arguments, options: Options, repo: Repo) -> Order | str:
-    """`auto` and `next` carry on the run that has the milestone, so no finished unit is ever done again."""
+    """Returns the order for `auto`, `next` or `discuss`. A run that has the milestone is carried on."""
     for node in read_project(repo.root).milestones:
         if node.done:
             release_milestone(repo, node.key)

@@ -68,7 +68,7 @@ def _amount(text: str) -> float:
 
 
 def find_slash_command(line: str) -> tuple[Command, str]:
-    """The command that `/name rest` names, and the rest as it was typed."""
+    """Returns the command that `/name rest` names, and the rest as it was typed."""
     offered = {name: command for name, command in COMMANDS.items() if command.in_cockpit}
     for length in (2, 1):
         words = line.removeprefix("/").split(None, length)
@@ -80,7 +80,7 @@ def find_slash_command(line: str) -> tuple[Command, str]:
 
 
 def parse_arguments(command: Command, rest: str) -> Arguments:
-    """Free text is taken as it was typed, but for quotes around the whole of it. Options may follow it."""
+    """Parses what follows a slash command. Free text stays as typed, but for outer quotes; options may follow."""
     free = next((param for param in command.params if param.kind == "words" or param.name == "--prompt"), None)
     if not (free and rest.strip()):
         return _parsed(command, rest, [])

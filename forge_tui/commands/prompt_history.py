@@ -13,7 +13,7 @@ _RECALLED = 1000
 
 
 class PromptHistory:
-    """One JSON string to a line, only ever appended, so that several cockpits can share the file.
+    """Keeps typed prompts in a file, one JSON string to a line. It only appends, so cockpits can share it.
 
     It is a convenience: a file that cannot be read or written never stands in the way of the words themselves.
     """
@@ -45,7 +45,7 @@ class PromptHistory:
                     file.write(json.dumps(kept) + "\n")
 
     def step(self, back: int, current: str) -> str | None:
-        """The next older (1) or newer (-1) text, if there is one. Past the newest, the draft comes back."""
+        """Returns the next older (1) or newer (-1) text, if there is one. Past the newest, the draft comes back."""
         if not 0 <= self._steps_back + back <= len(self.past):
             return None
         if not self._steps_back:

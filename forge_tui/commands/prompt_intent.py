@@ -1,8 +1,9 @@
 """What Enter and Ctrl+G will do. The label on screen and the order that is sent come from the same place."""
 
 from collections.abc import Callable
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
+from forge_tui.client.session import RunSession
 from forge_tui.journal.events import Options
 from forge_tui.journal.orders import GiveAnswer, Order, ResumeRun, StartRun, Steer
 from forge_tui.journal.questions import Answer, Proposal, Query, ShipOffer
@@ -11,25 +12,19 @@ from forge_tui.journal.state import RunState
 _NEXT_TURN = {"chat": "Continue the chat", "ask": "Ask a follow-up"}
 
 
-class OpenRun(Protocol):
-    """What a front end has open."""
-
-    state: RunState | None
-
-    @property
-    def is_live(self) -> bool: ...
-
-
 class PromptIntent(NamedTuple):
+    """What the prompt's words will do: its label, its placeholder, and the order that they become."""
+
     label: str
     example: str
     order: Callable[[str], Order]
     starts_task: bool = False
 
 
-def prompt_intent_of(session: OpenRun, from_edits: bool) -> PromptIntent:
+def prompt_intent_of(session: RunSession, from_edits: bool) -> PromptIntent:
     state = session.state
-    match question := state.question if state else None:
+    question = state.question if state else None
+    match question:
         case Query():
             return PromptIntent("Answer the agent", "", lambda text: GiveAnswer(question.id, Answer("reply", text)))
         case ShipOffer() if state and state.kind == "task" and not state.stack:
@@ -54,6 +49,7 @@ def prompt_intent_of(session: OpenRun, from_edits: bool) -> PromptIntent:
 
 
 def resume_action(state: RunState | None) -> tuple[str, ResumeRun] | None:
+    """Returns the label and the order that resume a halted run, or None if it is not halted."""
     if not state or state.status not in ("paused", "failed"):
         return None
     if state.cause == "budget_exhausted":

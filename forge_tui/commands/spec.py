@@ -1,4 +1,4 @@
-"""What a command is, whichever front end offers it."""
+"""The types of the command table: a command, its parameters and its report."""
 
 from collections.abc import Callable
 from importlib import import_module
@@ -8,7 +8,7 @@ from forge_tui.base.display.styled_lines import Line
 
 
 class Param(NamedTuple):
-    """An option if `name` starts with `--`, otherwise an argument. The handler gets it as a keyword."""
+    """A command's option if `name` starts with `--`, otherwise its argument. The handler gets it as a keyword."""
 
     name: str
     help: str = ""

@@ -17,22 +17,23 @@ _MOST = 100
 
 
 def run_param(command: Command) -> str:
-    """The name of the argument that picks a run, if it has one."""
+    """Returns the name of the command's argument that picks a run, if it has one."""
     if command.name == "undo":
         return "name"
     return "run" if any(param.name == "run" for param in command.params) else ""
 
 
 class ReplCompleter(completion.Completer):
-    """Commands, their options and choices, run ids, and `@files`. It blocks."""
+    """Completes commands, their options and choices, run ids, and `@files`. It runs git and reads the disk."""
 
     def __init__(self, repo: Repo, commands: list[Command]) -> None:
         self._repo, self._commands = repo, commands
 
     def get_completions(self, document: Document, _: completion.CompleteEvent) -> Iterator[completion.Completion]:
         line, word = document.text_before_cursor, document.get_word_before_cursor(WORD=True)
-        found = [name for command in self._commands if (name := f"/{command.name}").startswith(line.lower())]
-        yield from (completion.Completion(name, -len(line)) for name in found)
+        for command in self._commands:
+            if f"/{command.name}".startswith(line.lower()):
+                yield completion.Completion(f"/{command.name}", -len(line))
         try:
             fitting = [text for text in self._candidates(line, word) if text.startswith(word)]
         except ForgeError:
@@ -45,8 +46,9 @@ class ReplCompleter(completion.Completer):
         if not line.startswith("/") or line == word:
             return []
         command, previous = find_slash_command(line)[0], line.removesuffix(word).split()[-1]
-        if option := next((param for param in command.params if param.name == previous and param.kind != "flag"), None):
-            return list(option.choices)
+        for param in command.params:
+            if param.name == previous and param.kind != "flag":
+                return list(param.choices)
         if word.startswith("-"):
             return [param.name for param in command.params]
         if command.name == "why":
@@ -58,7 +60,7 @@ class ReplCompleter(completion.Completer):
 
 
 class SharedHistory(history.History):
-    """The cockpit's."""
+    """Gives prompt_toolkit the prompt history that the cockpit uses."""
 
     def __init__(self) -> None:
         super().__init__()

@@ -19,14 +19,14 @@ _FOLLOW_UPS: dict[Choice, str] = {"reject": "Why? (optional)", "edit": "Run inst
 
 
 async def ask_person(question: Question, state: RunState) -> Answer:
-    """Raises EOFError if input ends. Enter alone decides nothing."""
+    """Prints a question and reads its answer. Enter alone decides nothing, and the end of input raises EOFError."""
     print_lines([[], *await in_thread(question_lines, question, state)], to_stderr=True)
     termios.tcflush(sys.stdin, termios.TCIFLUSH)  # What was typed before the question cannot be its answer.
     while True:
         typed = await _read_line(f"\a{prompt_for(question)}:")
-        if (choice := choice_named(typed, question)) and (
-            answer := await answer_for(question, choice, typed, _read_line)
-        ):
+        choice = choice_named(typed, question)
+        answer = await answer_for(question, choice, typed, _read_line) if choice else None
+        if answer:
             return answer
 
 
@@ -35,7 +35,7 @@ def prompt_for(question: Question) -> str:
 
 
 def choice_named(typed: str, question: Question) -> Choice | None:
-    """By its word or the start of it. Any words reply to a query."""
+    """Returns the choice that was typed, whole or by its start. Any words reply to a query."""
     choices, word = choices_of(question), typed.strip().lower()
     if "approve" in choices:
         word = {"y": "approve", "yes": "approve", "n": "reject", "no": "reject"}.get(word, word)
@@ -44,21 +44,21 @@ def choice_named(typed: str, question: Question) -> Choice | None:
 
 
 async def answer_for(question: Question, choice: Choice, typed: str, read: LineReader) -> Answer | None:
-    """With the words that the choice needs. None if the person backs out by giving none."""
+    """Returns the answer, after asking for the words that the choice needs. It is None if none are given."""
     if isinstance(question, Query):
         numbered = {str(number): option for number, option in enumerate(question.options, 1)}
         return Answer(choice, numbered.get(typed.strip(), typed))
     if isinstance(question, Proposal) and choice == "edit":
         text = _edited(question.editable)
+    elif choice in _FOLLOW_UPS and not isinstance(question, TrustRequest):
+        text = await read(_FOLLOW_UPS[choice])
     else:
-        text = (
-            await read(_FOLLOW_UPS[choice]) if choice in _FOLLOW_UPS and not isinstance(question, TrustRequest) else ""
-        )
+        text = ""
     return Answer(choice, text) if text or choice not in ("edit", "revise") else None
 
 
 def _edited(text: str) -> str:
-    """It holds up the event loop on purpose, so that nothing is printed over the editor."""
+    """Returns the text as changed in the editor. It holds up the event loop, so nothing is printed over that."""
     try:
         edited = click.edit(text, extension=".yaml", require_save=False) or text
     except (click.ClickException, UnicodeError) as error:
@@ -68,7 +68,7 @@ def _edited(text: str) -> str:
 
 
 async def _read_line(prompt: str) -> str:
-    """Without a thread, which could not be stopped when the question is answered from a cockpit."""
+    """Reads a line from stdin. It uses no thread, so it can be cancelled when a cockpit answers first."""
     print(prompt, end=" ", file=sys.stderr, flush=True)
     loop, typed = asyncio.get_running_loop(), asyncio.Event()
     loop.add_reader(sys.stdin, typed.set)

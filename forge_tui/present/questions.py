@@ -14,7 +14,7 @@ _DIFF_CHARACTERS = 20_000
 
 
 def question_lines(question: Question, state: RunState) -> list[Line]:
-    """Blocks."""
+    """Returns a question as plain lines. For a ship offer it runs git, so call it from a thread."""
     match question:
         case Approval():
             always = f"always {always_allow_text(question)}" if question.rules else ""
@@ -35,10 +35,9 @@ def question_lines(question: Question, state: RunState) -> list[Line]:
         case ShipOffer():
             task = state.tasks[question.task]
             diff = Git(Path(state.root)).text("diff-tree", "-p", "-M", task.place.base, task.gates[-1].tree)
-            heading = f"Ship “{question.message.partition(chr(10))[0]}” to {task.place.target or 'a branch'}?"
             shown = diff_lines(head_and_tail(printable(diff), _DIFF_CHARACTERS), "  ")
             notes = [*paragraph(records_note(task), "muted"), *paragraph(question.note, "warn")]
-            return [*shown, *notes, *paragraph(heading, "title")]
+            return [*shown, *notes, *paragraph(ship_heading(question, state), "title")]
         case Proposal():
             return [
                 *paragraph(question.document),
@@ -48,12 +47,21 @@ def question_lines(question: Question, state: RunState) -> list[Line]:
             ]
 
 
+def ship_heading(offer: ShipOffer, state: RunState) -> str:
+    subject = offer.message.partition("\n")[0]
+    return f"Ship “{subject}” to {state.tasks[offer.task].place.target or 'a branch'}?"
+
+
 def choices_of(question: Question) -> list[Choice]:
-    """The first one says yes."""
+    """Returns the answers that a question takes, in every front end. The first one says yes."""
     match question:
         case Approval():
-            offered: dict[Choice, object] = {"always": question.rules, "edit": "command" in question.arguments}
-            return ["approve", *(choice for choice in offered if offered[choice]), "reject"]
+            choices: list[Choice] = ["approve"]
+            if question.rules:
+                choices.append("always")
+            if isinstance(question.arguments.get("command"), str):
+                choices.append("edit")
+            return [*choices, "reject"]
         case Query():
             return ["reply"]
         case TrustRequest():

@@ -12,7 +12,7 @@ _DIFF_TONES: dict[str, Tone] = {"+": "good", "-": "bad"}
 
 
 def entry_lines(entry: Entry, *, detailed: bool = False) -> list[Line]:
-    """`detailed` adds thinking, diffs and the output of commands."""
+    """Returns a transcript entry as lines. `detailed` adds thinking, diffs and the output of commands."""
     match entry:
         case UserEntry():
             return paragraph(printable(entry.text), "title", "> ")

@@ -73,7 +73,7 @@ def call_line(call: ToolCallEntry) -> Line:
 
 
 def _gist(value: object) -> str:
-    """The words of a result, without the outcome that is shown beside them."""
+    """Returns the words of a result, without the outcome that is shown beside them."""
     if isinstance(value, dict):
         value = [part for name, part in value.items() if name not in _OUTCOMES]
     if isinstance(value, list):
@@ -91,14 +91,16 @@ def always_allow_text(asked: Approval) -> str:
 
 
 def records_note(task: TaskState) -> str:
-    """The diff leaves them out, so nobody should learn of them from `git log`."""
+    """Returns a note that the commit also holds `.gsd/` files, since the diff leaves them out."""
     is_carried = task.committed and not task.committed.kept_out
     return "It also commits the task's notes in .gsd/, unless git ignores that folder." if is_carried else ""
 
 
 def missing_checks_warning(checks: list[Check]) -> str:
     names = " and ".join(check.name for check in checks if check.is_missing)
-    return names and f"Not installed: {names}. So nothing can be fully verified. {MISSING_CHECK_ADVICE}"
+    if not names:
+        return ""
+    return f"Not installed: {names}. So nothing can be fully verified. {MISSING_CHECK_ADVICE}"
 
 
 def check_purpose_text(started: CheckStarted) -> str:
@@ -134,7 +136,7 @@ def verdict_spans(verdict: CheckVerdict) -> Line:
 
 
 def evidence_lines(report: GateReport) -> list[Line]:
-    """Everything that the gate found. Long lists are cut, and say by how much."""
+    """Returns everything that the gate found. Long lists are cut, and say by how much."""
     lines: list[Line] = []
     for verdict in report.checks:
         command = Span(f"  {one_line(verdict.check.command)}", "muted")
@@ -154,16 +156,17 @@ def evidence_lines(report: GateReport) -> list[Line]:
         label = Span("accepted ", "muted") if test.accepted else Span("changed ", "warn")
         lines.append([label if test.reason or test.accepted else Span("weakened ", "bad"), Span(one_line(test.test))])
         lines.append([Span(f"  {one_line(test.how, 400)}", "muted")])
-        lines += paragraph(test.reason and f"The agent's reason: {one_line(test.reason, 400)}", "plain", "  ")
+        if test.reason:
+            lines += paragraph(f"The agent's reason: {one_line(test.reason, 400)}", "plain", "  ")
     said = tuple(verdict.reason for verdict in report.checks if verdict.reason)
     notes = (note for note in report.remarks if not note.endswith(said))
     return lines + [line for note in notes for line in paragraph(printable(note), "warn")]
 
 
 def _by_function(tests: list[str]) -> list[str]:
-    """The cases of a parametrised test take one line."""
+    """Returns the tests' names, with the cases of a parametrised test as one."""
     groups = ((name, list(cases)) for name, cases in groupby(tests, lambda test: _CASE.sub("", test)))
-    return [f"{name} ({len(cases)} cases)" if cases[1:] else cases[0] for name, cases in groups]
+    return [f"{name} ({len(cases)} cases)" if len(cases) > 1 else cases[0] for name, cases in groups]
 
 
 def _listed(label: str, names: list[str], tone: Tone, most: int = _LISTED) -> list[Line]:

@@ -32,7 +32,7 @@ class UndeliveredError(ForgeError):
 
 
 class BotApi:
-    """`warn` is told of every wait. Making one takes the token out of the environment, where children would get it."""
+    """Calls Telegram, and tells `warn` of every wait. It takes the token out of the environment of children."""
 
     def __init__(self, warn: Callable[[str], None], redactor: Redactor | None = None) -> None:
         self._redactor = redactor or Redactor()
@@ -60,7 +60,7 @@ class BotApi:
         return await self._call(self._bot.get_me)
 
     async def drop_waiting_updates(self) -> None:
-        """They may be a day old, or have been acted on already."""
+        """Skips the updates that are waiting. They may be a day old, or have been acted on already."""
         for last in await self._call(partial(self._bot.get_updates, -1, allowed_updates=_HEARD)):
             self._offset = last.update_id + 1
 
@@ -72,7 +72,7 @@ class BotApi:
                 yield update
 
     async def send(self, chat: int, text: str, buttons: Mapping[str, str] | None = None) -> list[int]:
-        """As plain text, in as many messages as it takes, whose ids are returned. The buttons follow all of it."""
+        """Sends plain text in as many messages as it takes, and returns their ids. The last has the buttons."""
         row = [InlineKeyboardButton(label, callback_data=data) for label, data in (buttons or {}).items()]
         keyboard = InlineKeyboardMarkup([row]) if row else None
         send = partial(self._bot.send_message, chat, link_preview_options=LinkPreviewOptions(is_disabled=True))
@@ -100,7 +100,7 @@ class BotApi:
         return result
 
     def _wait_after(self, error: TelegramError, attempt: int) -> tuple[float, str]:
-        """Raises if waiting would not help."""
+        """Returns the seconds to wait after an error, and why. It raises if waiting would not help."""
         said = one_line(error.message.replace(self._secret, "[token]"), 300).rstrip(".:")
         match error:
             case RetryAfter(retry_after=wait):

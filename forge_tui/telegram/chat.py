@@ -1,4 +1,4 @@
-"""The paired chat's side of the talk: what is said to it, and the questions that it has been shown."""
+"""Sends messages to the paired chat, and remembers the questions that it has been shown."""
 
 import asyncio
 import secrets
@@ -18,7 +18,7 @@ class ShownQuestion(NamedTuple):
 
 
 class PairedChat:
-    """Nothing here waits for Telegram, so a rate limit never holds up a /stop."""
+    """Sends to the paired chat in the background, so that a rate limit never holds up a /stop."""
 
     def __init__(self, api: BotApi, chat_id: int, tasks: asyncio.TaskGroup, warn: Callable[[str], None]) -> None:
         self.id = chat_id

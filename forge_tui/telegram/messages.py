@@ -1,10 +1,10 @@
-"""What the chat is told."""
+"""The text of the messages that the chat is sent."""
 
 from forge_tui.base.display.styled_lines import Line, paragraph, plain_text
 from forge_tui.base.text import head_and_tail, one_line
 from forge_tui.journal.questions import Approval, Choice, Query, Question, ShipOffer, TrustRequest
 from forge_tui.journal.state import RunState
-from forge_tui.present.questions import choices_of, question_lines
+from forge_tui.present.questions import choices_of, question_lines, ship_heading
 from forge_tui.present.result import closing_lines
 from forge_tui.present.wording import cost_text, evidence_lines
 
@@ -33,11 +33,12 @@ def status_message(state: RunState) -> str:
 def route_note(state: RunState) -> str:
     assert state.route
     reason = one_line(state.route.reason, 400)
-    return f"{run_name(state)} {one_line(state.request, 80)}\nRoute {state.route.route}{reason and ': '}{reason}"
+    because = f": {reason}" if reason else ""
+    return f"{run_name(state)} {one_line(state.request, 80)}\nRoute {state.route.route}{because}"
 
 
 def report_message(state: RunState) -> str:
-    """Five lines. The last also says why the run halted, if it did."""
+    """Returns a run's five closing lines. The last also says why the run halted, if it did."""
     rows = [(label.text.strip(), plain_text([spans])) for label, *spans in closing_lines(state)]
     if state.message:
         rows[-1] = (rows[-1][0], f"{one_line(state.message, 200)} {rows[-1][1]}")
@@ -45,7 +46,7 @@ def report_message(state: RunState) -> str:
 
 
 def question_message(question: Question, state: RunState) -> tuple[str, list[Choice]]:
-    """The text, and the choices that get a button. What cannot be shown whole cannot be approved here."""
+    """Returns a question's text, and the choices that get a button. What is cut cannot be approved here."""
     lines = _offer_lines(question, state) if isinstance(question, ShipOffer) else question_lines(question, state)
     text, choices = plain_text(lines), [choice for choice in choices_of(question) if choice not in _NEEDS_WORDS]
     if len(text) > _LONGEST_QUESTION:
@@ -61,8 +62,8 @@ def question_message(question: Question, state: RunState) -> tuple[str, list[Cho
 
 
 def _offer_lines(offer: ShipOffer, state: RunState) -> list[Line]:
-    """To merge is to accept changed tests, so the evidence is shown. The diff is left to a larger screen."""
+    """Returns a ship offer without its diff. It has the evidence, since to merge is to accept changed tests."""
     task = state.tasks[offer.task]
-    heading = f"Ship “{offer.message.partition(chr(10))[0]}” to {task.place.target or 'a branch'}?"
+    heading = ship_heading(offer, state)
     summary = paragraph("\n".join(report_message(state).removeprefix(f"{run_name(state)} ").split("\n")[:3]))
     return [*paragraph(heading), *summary, *evidence_lines(task.gates[-1]), *paragraph(offer.note)]

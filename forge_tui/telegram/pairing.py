@@ -1,4 +1,4 @@
-"""Which chat is heard. That is kept in the user's config folder, where no repository or agent can reach."""
+"""Pairs the bot with one chat. That is kept in the user's config folder, where no repository or agent can reach."""
 
 import secrets
 import time
@@ -15,7 +15,7 @@ _AGAIN = "Run `forge-tui telegram` again for a new one."
 
 
 class Pairing:
-    """Without a `chat` there is a `code`, which lives only in this process."""
+    """Holds the paired `chat`, or else the `code` that pairs one. The code lives only in this process."""
 
     def __init__(self, bot_id: int, *, afresh: bool) -> None:
         self._file = config_folder() / "telegram" / f"{bot_id}.chat"
@@ -28,7 +28,7 @@ class Pairing:
         self._expiry, self._attempts_left = time.time() + MINUTES * 60, _ATTEMPTS
 
     def offer(self, chat: int, code: str) -> bool:
-        """Whether that paired the chat. Raises once the code is of no more use."""
+        """Tries a code, and returns whether it paired the chat. It raises once the code is of no more use."""
         if time.time() > self._expiry:
             raise ForgeError(f"The pairing code expired after {MINUTES} minutes.", _AGAIN)
         if secrets.compare_digest(code.strip().upper().encode(errors="replace"), self.code.encode()):

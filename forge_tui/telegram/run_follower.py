@@ -41,8 +41,8 @@ class TelegramRunFollower:
         self.client.send(Reroute(route))
 
     def _take(self, changes: list[Change]) -> None:
-        if isinstance(lost := changes[-1], EngineLost):
-            self._tell_of_loss(lost)
+        if isinstance(changes[-1], EngineLost):
+            self._tell_of_loss(changes[-1])
             return
         refusals = [change for change in changes if isinstance(change, Refused)]
         for refusal in refusals:

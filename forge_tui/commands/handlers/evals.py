@@ -1,4 +1,4 @@
-"""Looking at evaluations, which needs no engine."""
+"""`eval report` and `eval tasks`: shows an evaluation's results, and lists the built-in tasks."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -18,7 +18,7 @@ def report(_folder: Path, evaluation: str | None) -> CommandReport:
 
 
 def evaluation_report(evaluation: Evaluation) -> CommandReport:
-    """It also brings the saved reports up to date."""
+    """Returns an evaluation's report, and brings the saved ones up to date."""
     summary = summarise(evaluation)
     save_reports(summary)
     return CommandReport(report_lines(summary), summary)

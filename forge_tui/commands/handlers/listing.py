@@ -27,7 +27,7 @@ def listing_report(
     problems: Sequence[FileProblem],
     hint: str = "",
 ) -> CommandReport:
-    """A count, then a block for each entry that holds the words of `matching` in what is drawn of it."""
+    """Returns a count, then a block for each entry whose lines hold the words of `matching`."""
     blocks = [(entry, draw(entry)) for entry in entries]
     shown = [
         pair

@@ -10,6 +10,7 @@ from forge_tui.base.text import escape_controls, one_line
 from forge_tui.journal.evidence import WeakenedTest
 from forge_tui.journal.questions import Approval, Proposal, Query, Question, ShipOffer, TrustRequest
 from forge_tui.journal.state import RunState, TaskState
+from forge_tui.present.questions import choices_of
 from forge_tui.present.wording import always_allow_text, approval_title, evidence_lines, gate_line, records_note
 from forge_tui.ui.dialogs.question_card import AnswerOption, CardContent
 from forge_tui.ui.draw.blocks import Block, line_blocks, section, text_block
@@ -30,6 +31,11 @@ _LABEL_WIDTH = 8
 
 def card_for(question: Question, state: RunState, repo: Repo) -> CardContent:
     """Blocks, so call it from a thread."""
+    card, choices = _card_with_every_option(question, state, repo), choices_of(question)
+    return card._replace(options=[option for option in card.options if option.choice in choices])
+
+
+def _card_with_every_option(question: Question, state: RunState, repo: Repo) -> CardContent:
     match question:
         case Approval():
             return _approval(question)
@@ -66,8 +72,8 @@ def _approval(asked: Approval) -> CardContent:
     editing = AnswerOption("answer.edit", "edit", "edit", escape_controls(str(command)), "Run this instead")
     options = [
         AnswerOption("answer.approve", "approve", "approve"),
-        *([AnswerOption("answer.always", "always allow", "always")] if asked.rules else []),
-        *([editing] if isinstance(command, str) else []),
+        AnswerOption("answer.always", "always allow", "always"),
+        editing,
         AnswerOption("answer.reject", "reject", "reject", asks="Why not? (optional)"),
     ]
     return CardContent(f"{approval_title(asked)} · {asked.risk} risk", body, options)
@@ -108,7 +114,7 @@ def _proposal(asked: Proposal) -> CardContent:
     editing = AnswerOption("answer.edit", "edit in your editor", "edit", asked.editable, file="proposal.yaml")
     options = [
         AnswerOption("answer.approve", "approve", "approve"),
-        *([editing] if asked.editable else []),
+        editing,
         AnswerOption("answer.reject", "reject", "reject", asks="What should be different?"),
     ]
     return CardContent(one_line(asked.title), [*note, *markdown_blocks(_FILES_TITLE.sub("", asked.document))], options)
@@ -141,7 +147,7 @@ def _merge(offer: ShipOffer, task: TaskState, repo: Repo) -> CardContent:
     )
     revise = AnswerOption("answer.reject", "revise", "revise", asks="What should be different?")
     title = f"Ship {one_line(short_name(task), 60)}?" if task.kind == "slice" else "Ship this change?"
-    return CardContent(title, body, [*(way for way in ways if way.choice in offer.choices), revise])
+    return CardContent(title, body, [*ways, revise])
 
 
 def _side_by_side(test: WeakenedTest, width: int) -> list[Row]:

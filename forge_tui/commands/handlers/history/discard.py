@@ -1,4 +1,4 @@
-"""`discard`."""
+"""`discard`: gives up a run, keeps its work under a ref and frees its disk."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""`prune`."""
+"""`prune`: removes old, finished runs and the work that was kept for them."""
 
 import shutil
 import time
@@ -39,13 +39,13 @@ def prune(folder: Path, days: float | None = None, apply: bool = False) -> Comma
 
 
 def runs_older_than(repo: Repo, days: float) -> tuple[list[RunSummary], dict[str, str]]:
-    """With the reason for each that has to stay."""
+    """Returns the runs of that age, and the reason for each that has to stay."""
     aged = [run for run in SUMMARIES.of(RunStore(repo), along=ARTIFACTS).values() if run.updated_at < _limit(days)]
     return aged, reasons_to_keep(repo, aged)
 
 
 def kept_work(repo: Repo, going: set[str], days: float | None) -> list[str]:
-    """The refs and folders of work that go with those runs, and with `days`, the old ones that belong to no run."""
+    """Returns the refs and folders that go with those runs. With `days`, it adds old ones that belong to no run."""
     return list(filter(is_kept_work, find_expired(repo, going, set(RunStore(repo).ids()), _limit(days))))
 
 
@@ -76,7 +76,7 @@ def reasons_to_keep(repo: Repo, runs: list[RunSummary]) -> dict[str, str]:
 
 
 def remove_runs(repo: Repo, runs: list[RunSummary], days: float | None = None) -> dict[str, str]:
-    """Returns those that stay, each with the reason. What `kept_work` names goes too."""
+    """Removes the runs and what `kept_work` names. It returns the runs that stay, each with the reason."""
     store, kept = RunStore(repo), reasons_to_keep(repo, runs)
     for run in with_progress("Removing runs", runs):
         if run.id not in kept and not _remove(store, run.id):
@@ -98,7 +98,7 @@ def _unshipped_work(repo: Repo, footprint: RunArtifacts, branches: set[str]) -> 
 
 
 def _remove(store: RunStore, run_id: str) -> bool:
-    """Without its journal it is no longer a run, however far the rest gets."""
+    """Deletes a run's folder. The journal goes first, so that a half-deleted folder is no longer a run."""
     try:
         with store.hold(run_id, ""):
             (store.folder / run_id / JOURNAL_FILE).unlink()

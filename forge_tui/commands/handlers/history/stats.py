@@ -1,4 +1,4 @@
-"""`stats`."""
+"""`stats`: charts the cost, tokens, gate passes and interventions of past runs."""
 
 from pathlib import Path
 
@@ -36,7 +36,7 @@ def stats(folder: Path) -> CommandReport:
 
 
 def _chart(parts: list[tuple[str, UsageTotals]]) -> list[Line]:
-    """Of cost, or of tokens where nothing has a price."""
+    """Returns a bar chart of cost, or of tokens where nothing has a price."""
     sizes = [part.cost_usd for _, part in parts]
     sizes = sizes if any(sizes) else [part.tokens for _, part in parts]
     return [

@@ -1,4 +1,4 @@
-"""`undo`."""
+"""`undo`: previews or takes back a run, a task or a chat's turn."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""`decisions`."""
+"""`decisions`: lists the project's decisions, with their reasons."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""`ledger`."""
+"""`ledger`: lists finished milestones and tasks."""
 
 from pathlib import Path
 

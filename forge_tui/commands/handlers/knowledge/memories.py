@@ -1,4 +1,4 @@
-"""`memories`, and changing one."""
+"""`memories`: lists, edits and forgets what agents have learned in this project."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -57,7 +57,7 @@ def _save(root: Path, records: dict[str, str]) -> None:
 
 
 def _namer(entries: list[Memory]) -> Callable[[Memory], str]:
-    """An ID that several units use is shown with its unit."""
+    """Returns a function that names a memory. An ID that several units use is shown with its unit."""
     uses = Counter(memory.id for memory in entries)
     return lambda memory: memory.id if uses[memory.id] == 1 else f"{memory.unit}/{memory.id}"
 

@@ -1,4 +1,4 @@
-"""`migrate`."""
+"""`migrate`: splits the ledger, decisions and memory files into fragments that merge."""
 
 from pathlib import Path
 

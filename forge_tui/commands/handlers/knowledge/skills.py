@@ -1,4 +1,4 @@
-"""`skills` and `rules`."""
+"""`skills` and `rules`: lists them, and makes a rule of a recurring blocker."""
 
 from pathlib import Path
 

@@ -61,7 +61,7 @@ def _runs(folder: Path) -> RunStore | None:
 
 
 def _old_conversations(runs: RunStore) -> list[RunSummary]:
-    """Any other run stays: it is the evidence for a commit, or holds plans that have not shipped."""
+    """Returns the old chats and questions. Any other run is a commit's evidence, or holds unshipped plans."""
     limit = time.time() - _OLD_AFTER_DAYS * 86400
     talks = (run for run in run_summaries(runs).values() if run.is_talk and run.status != "running")
     return [run for run in talks if (runs.folder / run.id / JOURNAL_FILE).stat().st_mtime < limit]

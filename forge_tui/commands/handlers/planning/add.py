@@ -65,7 +65,7 @@ def add_task(
 
 
 def _open_node(project: ProjectPlan, kind: Kind, name: str | None) -> PlanNode:
-    """A bare ID means the one in the active milestone."""
+    """Returns the unfinished node of that name, or the active one. A bare ID means the one in the active milestone."""
     candidates = matching_nodes(project, name) if name else project.active
     matches = [node for node in candidates if node.kind == kind]
     if not name and not matches:
@@ -88,7 +88,7 @@ def _valid(item: Item, letter: Letter, parent: PlanNode, dropped: Sequence[str] 
 
 
 def _current(root: Path, view: Path, path: str) -> str:
-    """The checkout's own, so that it gains no tick for work that it does not have yet."""
+    """Returns a plan's text. The checkout's copy comes first, so that it gains no tick for unshipped work."""
     return editable_text(root, path) or editable_text(view, path)
 
 

@@ -21,8 +21,10 @@ _TONES: dict[str, Tone] = {"doing": "accent", "triaged": "good", "inbox": "warn"
 
 
 def backlog(folder: Path, matching: str = "", all: bool = False) -> CommandReport:
-    items, problems = read_backlog(root := find_root(folder))
-    held = claimed_items(repo) if (repo := find_repo_or_none(root)) else set()
+    root = find_root(folder)
+    items, problems = read_backlog(root)
+    repo = find_repo_or_none(root)
+    held = claimed_items(repo) if repo else set()
     for item in items:
         item.status = "doing" if item.id in held and item.status not in CLOSED else item.status
     shown = sorted((item for item in items if all or item.status not in CLOSED), key=lambda i: STATUSES.index(i.status))

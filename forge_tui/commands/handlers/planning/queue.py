@@ -45,7 +45,7 @@ def queue(folder: Path) -> CommandReport:
 
 
 def add(folder: Path, text: str, route: str | None = None) -> CommandReport:
-    """The item is written first, so that the words are kept whatever becomes of the draft."""
+    """Queues a request and drafts its brief. The item is written first, so a failed draft loses no words."""
     repo = find_repo(folder)
     route = _known_route(repo, route) if route else ""
     item = add_item(repo.root, text)

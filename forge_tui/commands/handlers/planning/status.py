@@ -72,7 +72,7 @@ def node_data(node: PlanNode) -> dict[str, object]:
 
 
 def _plan_lines(project: ProjectPlan, everything: bool) -> Iterator[Line]:
-    """Only the way to the active task and to broken files is unfolded."""
+    """Yields the plan as a tree. Only the way to the active task and to broken files is unfolded."""
     active = {node.key for node in project.active}
 
     def unfolded(node: PlanNode, depth: int) -> Iterator[Line]:

@@ -48,7 +48,7 @@ class ExplainTopic(NamedTuple):
 
 
 def explain(folder: Path, subject: str) -> CommandReport:
-    """Everything of exactly that name; failing that, the one thing whose name starts with it."""
+    """Explains everything of exactly that name; failing that, the one thing whose name starts with it."""
     root, subject = find_root(folder), subject.strip().strip("`")
     if not 0 < len(subject) <= _MAX_SUBJECT:
         raise ForgeError(f"A subject has from 1 to {_MAX_SUBJECT} characters.", "Try `forge-tui explain gate`.")
@@ -90,7 +90,8 @@ def _topic_lines(root: Path, topic: ExplainTopic) -> list[Line]:
     if node := topic.node:
         if node.children:
             lines += [[], *([Span("  "), *node_line(child)] for child in node.children)]
-        if path := node.summary if node.done and node.summary else node.plan:
+        path = node.summary if node.done and node.summary else node.plan
+        if path:
             body = parse(read_or_empty(root, path, [])).body
             lines += [[], [Span(path, "muted")], *paragraph(head_and_tail(body, _MAX_QUOTED), indent="  ")]
     return lines
@@ -217,6 +218,6 @@ def _files(root: Path, folder: Path, project: ProjectPlan, subject: str) -> Iter
 
 
 def _places(node: PlanNode) -> tuple[str, ...]:
-    """How the paths of its files begin. A task in GSD-2 shares its folder."""
+    """Returns how the paths of a node's files begin. A task in GSD-2 shares its folder."""
     folder = node.stem.rpartition("/")[0]
     return (f"{node.stem}-",) if folder.endswith("/tasks") else (f"{folder}/",)

@@ -57,14 +57,14 @@ def init(folder: Path, description: str = "", ci: str | None = None) -> CommandR
 
 
 def _ignore_text(root: Path) -> str:
-    """It reads every plan. A monolith that may be the only copy of its entries has to stay in git."""
+    """Returns the ignore rules for `.gsd/`. A file that may be the only copy of its entries stays in git."""
     is_forge = read_project(root).dialect == "forge"
     projections = [store.monolith for store in STORES if is_forge and not (root / store.monolith).exists()]
     return "".join(f"{path.removeprefix(GSD)}\n" for path in (*projections, str(LOCAL_FILE)))
 
 
 def _is_taken(path: Path) -> bool:
-    """In any case of letters, since on a Mac those are one file."""
+    """Whether a file has that name in any case of letters, since on a Mac those are one file."""
     return any(other.name.lower() == path.name.lower() for other in path.parent.glob("*"))
 
 

@@ -1,4 +1,4 @@
-"""`mcps` and its subcommands."""
+"""`mcps`: lists, adds, tests, trusts and removes MCP servers."""
 
 import asyncio
 import shlex
@@ -145,7 +145,7 @@ async def _try_all(root: Path, chosen: list[ConfiguredServer], limits: Mcp) -> l
 
 
 def _entry(target: Sequence[str], env: dict[str, str], headers: dict[str, str]) -> dict[str, object]:
-    """A command may come as one quoted word."""
+    """Returns a server's entry for the config file. A command may come as one quoted word."""
     try:
         first, *rest = shlex.split(target[0]) if len(target) == 1 and not shutil.which(target[0]) else target
     except ValueError as error:

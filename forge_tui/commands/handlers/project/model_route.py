@@ -1,4 +1,4 @@
-"""`route`: the chain that a unit would be given, and why."""
+"""`route`: shows which models a unit of work would go to, and why."""
 
 from pathlib import Path
 
@@ -26,7 +26,7 @@ def show_route(
     worker: str | None = None,
     explain: bool = False,
 ) -> CommandReport:
-    """It only shows, so it reads the repository's prefs whether or not they are trusted."""
+    """Shows the models for a unit of work. It calls none, so it also reads prefs that are not trusted."""
     root, kind = prefs_root(folder), one_line(unit_type or "execute-task").lower()
     loaded = load_prefs(root, trusted=True)
     wish = ModelCriteria(kind, tier or _USUAL_TIERS.get(kind, "standard"), domain or "", task_tier, worker or "")

@@ -1,4 +1,4 @@
-"""`prefs` and `prefs set`."""
+"""`prefs`: shows each preference with the file that it comes from, and sets one."""
 
 import json
 from pathlib import Path
@@ -45,7 +45,7 @@ def prefs(folder: Path, matching: str = "") -> CommandReport:
 
 
 def _table(settings: list[PrefSetting]) -> list[Line]:
-    """A value is never cut. A long one only gives up its place in the columns."""
+    """Returns the settings in columns. A long value is never cut, and only gives up its place in them."""
     values = [_shown(setting.value) for setting in settings]
     rows = columns(
         [
@@ -79,6 +79,6 @@ def _shown(value: object) -> str:
 
 
 def prefs_root(folder: Path) -> Path:
-    """Runs read the preferences at the top of the checkout."""
+    """Returns the folder whose preferences a run reads: the top of the checkout."""
     repo = find_repo_or_none(folder)
     return repo.root if repo else find_root(folder)

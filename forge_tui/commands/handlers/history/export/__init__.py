@@ -1,4 +1,4 @@
-"""`export`."""
+"""`export`: writes a run as Markdown, as one HTML file or as a trace."""
 
 from pathlib import Path
 

@@ -47,7 +47,7 @@ def _entry(entry: Entry) -> str:
 
 
 def _is_harmless(text: str) -> bool:
-    """It has no HTML, fetches no image, and leaves no fence open to swallow what follows."""
+    """Whether the text has no HTML, fetches no image, and leaves no fence open to swallow what follows."""
     blocks = _PARSER.parse(f"{text}\n\n---")
     kinds = {token.type for block in blocks for token in (block, *(block.children or ()))}
     return blocks[-1].type == "hr" and kinds.isdisjoint({"html_block", "html_inline", "image"})

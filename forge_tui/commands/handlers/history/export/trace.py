@@ -29,8 +29,12 @@ def as_trace(run: PastRun) -> str:
     lanes: dict[tuple[str, int], float] = {}  # When each is free again: a viewer drops steps that overlap in one.
     records: list[dict[str, object]] = []
     for step in steps:
-        lane = next(key for row in range(len(lanes) + 1) if lanes.get(key := (step.lane, row), 0) <= step.start)
-        is_new, lanes[lane] = lane not in lanes, step.end
+        row = 0
+        while lanes.get((step.lane, row), step.start) > step.start:
+            row += 1
+        lane = step.lane, row
+        is_new = lane not in lanes
+        lanes[lane] = step.end
         place = {"pid": 1, "tid": list(lanes).index(lane) + 1}
         if is_new:
             records.append({"ph": "M", "name": "thread_name", **place, "args": {"name": step.lane}})

@@ -23,13 +23,13 @@ _MARKS: dict[Level, Span] = {
 
 
 def doctor(folder: Path, fix: bool = False) -> CommandReport:
-    """Exits with 1 if there is an error. Warnings leave it at 0."""
+    """Examines the project and the machine. It exits with 1 if there is an error; warnings leave it at 0."""
     root = find_root(folder)
     found = _findings(root)
     if fix:
         found = [(area, _mended(finding)) for area, finding in found]
     lines = columns([_MARKS[finding.level], Span(area, "muted"), Span(finding.message)] for area, finding in found)
-    if fixable := sum(bool(finding.fix) for _, finding in found):
+    if fixable := len([finding for _, finding in found if finding.fix]):
         lines += [[], [Span(f"`forge-tui doctor --fix` can mend {fixable} of these.", "accent")]]
     is_well = all(finding.level != "error" for _, finding in found)
     findings = [
@@ -40,7 +40,7 @@ def doctor(folder: Path, fix: bool = False) -> CommandReport:
 
 
 def _findings(root: Path) -> list[tuple[str, Diagnosis]]:
-    """Detecting the checks waits for git to walk the whole tree, so the others go on meanwhile."""
+    """Returns each diagnosis with its area. Detecting the checks is slow, so it has a thread of its own."""
     results = {area: _examined(examine, root) for area, examine in _examinations().items()}
     with ThreadPoolExecutor() as threads:
         checks = threads.submit(list, results["checks"])
@@ -66,7 +66,7 @@ def _examinations() -> dict[str, _Examination]:
 
 
 def _examined(examine: _Examination, root: Path) -> Iterator[Diagnosis]:
-    """One that cannot finish does not stop the others."""
+    """Yields an examination's diagnoses, and an error if it cannot finish."""
     try:
         yield from examine(root)
     except (ForgeError, OSError) as error:

@@ -32,7 +32,7 @@ def diagnose_files(read_project: Callable[[Path], ProjectPlan], root: Path) -> I
 
 
 def diagnose_plan_state(read_project: Callable[[Path], ProjectPlan], root: Path) -> Iterator[Diagnosis]:
-    """Finished milestones are history, and are left as they are."""
+    """Yields what is inconsistent in the plans. Finished milestones are left as they are."""
     project = read_project(root)
     if project.milestones:
         yield Diagnosis("ok", f"Next: {next_step_hint(project)}.")

@@ -35,7 +35,7 @@ def diagnose_journals(root: Path) -> Iterator[Diagnosis]:
 
 
 def diagnose_worktrees(root: Path) -> Iterator[Diagnosis]:
-    """One that a run may still come back to is never left over."""
+    """Yields the worktrees that are left over. One that a run may still come back to is not."""
     if not (repo := find_repo_or_none(root)):
         return
     store, ours = RunStore(repo), worktrees_folder(repo)
@@ -58,7 +58,7 @@ def diagnose_worktrees(root: Path) -> Iterator[Diagnosis]:
 
 
 def _remove(worktree: Worktree) -> str:
-    """Its branch stays. Whatever no ref holds is first saved under one, and what cannot be saved stops the removal."""
+    """Removes a worktree, but not its branch. Its work is first saved under a ref, or else it stays."""
     kept = ""
     if any(worktree.folder.glob("*")):
         if not (worktree.folder / ".git").exists() or not (head := worktree.git.resolve("HEAD")):
@@ -73,7 +73,7 @@ def _remove(worktree: Worktree) -> str:
 
 
 def _only_here(worktree: Worktree, head: str) -> list[str]:
-    """What no snapshot would hold, and no tool can make again."""
+    """Returns the files that no snapshot would hold, and that no tool can make again."""
     left_out = take_snapshot(worktree.folder, head).left_out
     ignored = worktree.git.fields("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
     return [
