@@ -28,7 +28,7 @@ def _ids_in(place: str) -> list[str]:
 
 
 def help_lines() -> list[Line]:
-    """With the keys as the person has mapped them."""
+    """Returns the lines of the help screen, with the keys as the person has mapped them."""
     from forge_tui.commands.slash_help import slash_help  # Kept off the start-up path.
 
     keys = {name: " ".join(map(key_label, keys_of(name)[:2])) for name in KEYS}
@@ -42,7 +42,7 @@ def help_lines() -> list[Line]:
 
 
 def key_reference(page: str) -> str:
-    """The page keeps what is written by hand above its marker."""
+    """Returns the manual's page with its tables of keys rewritten. The text above the marker is kept."""
     lines = [page.partition(_MARKER)[0] + _MARKER]
     for place, title in KEY_SCOPES.items():
         lines += [f"## {title}", "", "| Keys | Id | Does |", "|---|---|---|"]

@@ -123,12 +123,12 @@ def bind(name: str, action: str, *, priority: bool = False) -> Binding:
 
 
 def keys_of(name: str) -> list[str]:
-    """A name that is no id is a key itself."""
+    """Returns the keys bound to an id. A name that is not an id is returned as a key itself."""
     return _remapped.get(name, KEYS[name].default).split(",") if name in KEYS else [name]
 
 
 def key_label(key: str) -> str:
-    """As it is written on screen."""
+    """Returns a key as it is written on screen, such as `^R`."""
     *held, last = key.split("+")
     if held == ["ctrl"] and len(last) == 1:
         return f"^{last.upper()}"
@@ -136,6 +136,6 @@ def key_label(key: str) -> str:
 
 
 def label(names: str) -> str:
-    """Each id becomes the key that it has now. Other words stay as they are."""
+    """Replaces each id in `names` with the label of its key. Other words stay as they are."""
     text = " ".join(key_label(keys_of(name)[0]) if name in KEYS else name for name in names.split(" "))
     return text.replace("↑ ↓", "↑↓").replace("← →", "←→")

@@ -15,7 +15,10 @@ _OF_ITS_PALETTE = ("CommandListItem", "CommandPalette", "DiscoveryHit", "Hit", "
 
 
 def open_cockpit(folder: Path, *, resume: bool = False, first: Order | str | None = None) -> None:
-    """`first` is an order or a /command to begin with. Outside a repository, it raises before the screen is touched."""
+    """Runs the cockpit until it is quit.
+
+    `first` is an order or a /command to begin with. Outside a repository, it raises before the screen is touched.
+    """
     gc.disable()  # Imports make no garbage, and collecting would walk all that they made, again and again.
     with ThreadPoolExecutor(1) as pool:
         finding = pool.submit(find_repo, folder)

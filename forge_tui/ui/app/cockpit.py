@@ -1,4 +1,4 @@
-"""The application. It only wires the looks, the screen, the terminal and the signals together."""
+"""The application, which wires the appearance, the main screen, the terminal and the signals together."""
 
 import asyncio
 import signal
@@ -41,7 +41,7 @@ class CockpitApp(BaseApp, inherit_bindings=False):
     ]
 
     def __init__(self, repo: Repo, run: "OpenedJournal | None" = None, first: Order | str | None = None) -> None:
-        """`run` is one to reopen, with the socket of its engine if it is live."""
+        """Prepares the cockpit. `run` is a run to reopen, and `first` an order or a /command to begin with."""
         super().__init__(cached_appearance(repo.root))
         self.repo, self._reopened, self._first = repo, run, first
         self.has_mouse = True
@@ -115,7 +115,7 @@ class CockpitApp(BaseApp, inherit_bindings=False):
             self._wait_for_more_keys()
 
     def _wait_for_more_keys(self) -> None:
-        """The verdict queues behind the keys that have arrived meanwhile."""
+        """Schedules the decision between typing and a paste, behind the keys that arrive meanwhile."""
         last = self._bursts.held[-1]
         asyncio.get_running_loop().call_later(self._bursts.patience, self.call_later, self._end_burst, last)
 

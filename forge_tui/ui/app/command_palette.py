@@ -1,4 +1,4 @@
-"""Every command, and every key that works where the person is, by name."""
+"""The palette, which finds a command or an available key by name."""
 
 from typing import TYPE_CHECKING
 

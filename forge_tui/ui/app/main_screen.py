@@ -111,7 +111,7 @@ class MainScreen(Screen[None]):
         await asyncio.to_thread(lambda: [block.rows(80) for block in markdown_blocks("a\n```python\na")])
 
     async def look_for_live_runs(self) -> None:
-        """Another terminal may have started one, or resumed the one on screen."""
+        """Starts following the runs that another terminal has started or resumed."""
         from forge_tui.ui.state.replay import live_run_ids  # Kept off the start-up path.
 
         session = self.session
@@ -155,7 +155,7 @@ class MainScreen(Screen[None]):
             self.centre.pane_layout.transcript.update(self.session.state, self.session.scope)
 
     def _notice_edits(self) -> None:
-        """The person may have edited files since: look again when a run ends, and when they begin to type."""
+        """Checks again for uncommitted edits when a run ends, and when the person begins to type."""
         before, self._looked_when = self._looked_when, (self.session.is_live, bool(self.prompt.text))
         if before != self._looked_when and self._setup and not self.session.is_live:
             self.run_worker(self._look_at_checkout())

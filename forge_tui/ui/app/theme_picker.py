@@ -1,4 +1,4 @@
-"""Trying themes on."""
+"""The dialog that previews themes and picks one."""
 
 from contextlib import suppress
 from typing import TYPE_CHECKING

@@ -1,4 +1,4 @@
-"""How the person wants the cockpit to look and to answer keys."""
+"""The person's theme, key map and layout preferences, with a cache for a fast start."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -27,7 +27,7 @@ class Appearance(Struct):
 
 
 def cached_appearance(root: Path) -> Appearance:
-    """As they were last time, so that the first screen waits for no parser. The cockpit reads the files later."""
+    """Returns the appearance of the last start, so that the first screen waits for no parser."""
     try:
         return json.decode(_cache_file(root).read_bytes(), type=Appearance)
     except (OSError, ValueError):
@@ -44,6 +44,6 @@ def refresh_appearance(root: Path) -> Appearance:
 
 
 def _cache_file(root: Path) -> Path:
-    """Another release may need colours that this one's memory lacks."""
+    """Returns the cache's path. It differs by release, because a newer one may need more colours."""
     release = max(path.stat().st_mtime_ns for path in bundled("themes").iterdir())
     return cache_folder() / "looks" / f"{release:x}-{crc32(bytes(root)):08x}.json"

@@ -1,4 +1,4 @@
-"""Reading the looks from their files. A broken file is reported, and its default is used."""
+"""Reading the appearance from its files. A broken file is reported, and its default is used."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -25,7 +25,7 @@ def read_appearance(root: Path) -> Appearance:
 
 
 def fingerprint(root: Path) -> dict[Path, tuple[int, int]]:
-    """Changes whenever one of the files is saved."""
+    """Returns a value that changes whenever one of the appearance's files is saved."""
     stamps = {}
     for path in (user_file(), root / PROJECT_FILE, root / LOCAL_FILE, keymap_file(), *theme_files().values()):
         with suppress(OSError):

@@ -33,7 +33,7 @@ def read_keymap() -> dict[str, str]:
 
 
 def _names(value: object) -> list[str]:
-    """Textual's names for one key, for several with commas, or for a list of them."""
+    """Returns Textual's names for one key, for several with commas, or for a list of them."""
     words = value if isinstance(value, list) else [value] if value == "," else str(value).split(",")
     names = []
     for word in (str(word).strip() for word in words):
@@ -65,6 +65,6 @@ def _mistakes(keymap: dict[str, list[str]]) -> Iterator[tuple[str, str]]:
 
 
 def _meet(one: str, other: str) -> bool:
-    """Whether both can be within reach at once."""
+    """Returns whether both actions can be available at the same time."""
     places = {name.partition(".")[0] for name in (one, other)}
     return len(places) == 1 or "app" in places or ("pane" in places and "prompt" not in places)

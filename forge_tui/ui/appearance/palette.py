@@ -1,4 +1,4 @@
-"""Themes. Rows name roles and never colours, so this is the only place where text gets its look."""
+"""Turning rows into coloured strips. Rows name roles, so this is the only place where text gets its colours."""
 
 from functools import cache
 
@@ -22,7 +22,7 @@ class ColourPalette:
         self._style = cache(self._combined)
 
     def strip(self, row: Row, width: int, under: str = "") -> Strip:
-        """Exactly `width` cells, with the role `under` beneath all of them."""
+        """Returns the row in exactly `width` cells, with the role `under` beneath all of them."""
         segments: list[Segment] = []
         for text, roles in fit(row, width):
             style = self._style(under, roles)

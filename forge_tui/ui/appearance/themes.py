@@ -47,7 +47,7 @@ def read_theme(name: str) -> Theme:
 
 
 def _layered(path: Path) -> Theme:
-    """Its roles still name their colours."""
+    """Reads a theme file over its base. The roles of the result still hold `$colour` names."""
     text, bases = read_document(path), _files_in(bundled("themes"))
     own = load_yaml(text, _ThemeFile, str(path))
     colours, roles = ({key.lower(): str(value) for key, value in part.items()} for part in (own.colours, own.roles))

@@ -41,7 +41,7 @@ def hint_row(hints: Iterable[Hint]) -> Row:
 
 class HintBar(BaseBar):
     def update(self, hints: Sequence[Hint], always: Sequence[Hint] = ()) -> None:
-        """As many of `hints` as fit, from the first."""
+        """Shows as many of `hints` as fit, and `always` at the right edge."""
         right = hint_row(always)
         shown = list(hints)
         while len(shown) > 1 and cell_width(hint_row(shown)) + cell_width(right) + 3 > self.room:

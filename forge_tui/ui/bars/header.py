@@ -22,7 +22,7 @@ class Header(BaseBar):
     UNDER = "raised"
 
     def update(self, session: CockpitSession, checkout: BranchStatus, setup: WelcomeInfo | None) -> None:
-        """Warnings are shown whichever fields were chosen. Where room is short, progress only loses its title."""
+        """Shows the chosen fields and any warnings. Where room is short, the least useful fields are dropped."""
         state = session.state
         sandbox = state.settings.sandbox if state and state.settings.budget else setup and setup.sandbox
         known: dict[str, Row] = {

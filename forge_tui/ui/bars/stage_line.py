@@ -25,7 +25,7 @@ _GAP, _DOT = ("   ", ""), (" · ", "faint")
 
 class StageLine(BaseBar):
     def update(self, session: CockpitSession, now: float) -> None:
-        """Where room is short, the stages shrink to the current one."""
+        """Shows where the run stands. Where room is short, only the current stage is named."""
         state, task = session.state, session.task
         spinner = (_SPINNER[int(now / TICK) % len(_SPINNER)] + " ", "accent")
         waiting = _waiting(session)

@@ -60,7 +60,7 @@ class Timeline(Canvas, can_focus=True):
 
     @property
     def _recording(self) -> JournalReplay | None:
-        """Once it can be moved through."""
+        """The journal being replayed, once it has been indexed and can be stepped through."""
         recording = self._session.recording
         return recording if self._session.is_replaying and recording and recording.is_indexed else None
 

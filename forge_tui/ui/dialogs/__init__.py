@@ -1,1 +1,1 @@
-"""What comes in front of the panes."""
+"""The modal dialogs: questions, confirmations, pickers, reports and settings."""

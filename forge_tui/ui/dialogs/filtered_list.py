@@ -18,7 +18,7 @@ from forge_tui.ui.widgets.text_field import Field
 
 
 class FilteredList(ModalScreen[str]):
-    """Typing filters. A line and the indented lines under it are kept or dropped together."""
+    """Shows lines that typing filters. A line and the indented lines under it are kept or dropped together."""
 
     DEFAULT_CSS = """
     FilteredList { align: center middle; background: $background 70%; }
@@ -99,7 +99,7 @@ class _Choices(BlockView):
 
 
 class Picker(FilteredList):
-    """One line is picked, and its key is the result."""
+    """Lets the person pick one line, and returns its key."""
 
     DEFAULT_CSS = "Picker > Vertical { max-width: 96; }"
     HINT = "↑↓ move · Enter picks · Esc closes"

@@ -27,7 +27,7 @@ _DEFAULT = "(the default)"
 
 
 class SettingsDialog(Picker):
-    """Each value is checked, and written as soon as it is given. Comments in the file are kept."""
+    """Lists the preferences, and checks and saves each value as soon as it is given."""
 
     DEFAULT_CSS = "SettingsDialog > Vertical { max-width: 110; }"
     BINDINGS: ClassVar[list[BindingType]] = [bind("app.next", "switch_file", priority=True)]

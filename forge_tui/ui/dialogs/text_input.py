@@ -1,4 +1,4 @@
-"""Asking for a few words."""
+"""The dialog that asks for a few words."""
 
 from collections.abc import Sequence
 from typing import ClassVar

@@ -1,4 +1,4 @@
-"""The unit of lazy drawing."""
+"""Blocks, the parts of a view that are drawn only when they are seen."""
 
 import re
 from collections.abc import Callable, Hashable, Sequence
@@ -12,7 +12,7 @@ Draw = Callable[[int], Sequence[Row]]
 
 
 class Block:
-    """Some rows that cost nothing until they are seen. A block never changes: it is replaced.
+    """Holds some rows, and draws them on first use. A block never changes: it is replaced.
 
     `size` guesses the number of rows, for the scroll bar. A block with a `key` can be selected.
     """
@@ -27,7 +27,7 @@ class Block:
         self.painter: object = None  # The palette that made the strips.
 
     def may_hold(self, sought: re.Pattern[str]) -> bool:
-        """A block that can tell without being drawn spares a search that work."""
+        """Returns False if the block can tell, without being drawn, that it has no match."""
         return True
 
     def rows(self, width: int) -> Sequence[Row]:
@@ -36,12 +36,12 @@ class Block:
         return self._rows
 
     def forget(self) -> None:
-        """Rows and strips weigh a hundred times their source."""
+        """Frees the drawn rows and strips, which take a hundred times the memory of their source."""
         self._width, self._rows, self.strips = 0, (), {}
 
 
 def row_block(row: Row, *, gap: bool = False, key: Hashable = None) -> Block:
-    """One row, cut if it is too long."""
+    """Returns a block of one row, which is cut if it is too long."""
     return Block(lambda _: [row], gap=gap, key=key)
 
 

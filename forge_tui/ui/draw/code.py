@@ -40,7 +40,7 @@ _ANSI_ROLES = ("muted", "bad", "good", "warn", "accent", "keyword", "type", "")
 
 @cache
 def _aliases() -> dict[str, str]:
-    """By language and by file pattern. Asking Pygments for a name it lacks would scan every installed package."""
+    """Maps languages and file patterns to Pygments lexers. Asking it for an unknown name would scan every package."""
     from pygments.lexers import get_all_lexers  # Kept off the start-up path.
 
     lexers = [(names, patterns) for _, names, patterns, _ in get_all_lexers(plugins=False) if names]
@@ -66,7 +66,7 @@ def language_of(path: str) -> str:
 
 
 def highlight(code: str, language: str) -> list[Row]:
-    """One row for each line of `code`."""
+    """Returns one coloured row for each line of `code`."""
     code = printable(code)
     lexer = _lexer(language) if language and len(code) <= _LONGEST_COLOURED else None
     if not lexer:
@@ -86,7 +86,7 @@ def highlight(code: str, language: str) -> list[Row]:
 
 
 def highlight_middle(code: str, language: str) -> list[Row]:
-    """For a part of a file, which may begin inside a docstring or a block comment."""
+    """Colours a part of a file, which may begin inside a docstring or a block comment."""
     found = _FIRST_DELIMITER.search(code)
     if found and _closes(found):
         return highlight(f"{found[0][::-1]}\n{code}", language)[1:]
@@ -94,7 +94,7 @@ def highlight_middle(code: str, language: str) -> list[Row]:
 
 
 def _closes(delimiter: re.Match[str]) -> bool:
-    """Triple quotes do if nothing follows them, and no code that wants a text comes before."""
+    """Guesses whether the first delimiter in a part of a file ends a comment or string that began earlier."""
     if "*" in delimiter[0]:
         return delimiter[0] == "*/"
     before, after = delimiter.string[: delimiter.start()], delimiter.string[delimiter.end() :]
@@ -113,7 +113,7 @@ def code_rows(code: str, language: str, width: int) -> list[Row]:
 
 
 def output_rows(output: str) -> list[Row]:
-    """One row for each line. The terminal's sixteen colours become the theme's; nothing else survives."""
+    """Returns one row for each line of a command's output, with its sixteen colours mapped to the theme's."""
     decoder = AnsiDecoder()
     rows: list[Row] = []
     for line in terminal_output(output).rstrip("\n").split("\n"):

@@ -35,7 +35,7 @@ class DiffLayout(NamedTuple):
 
 
 class HunkBlock(Block):
-    """Some lines of one hunk. Once it is drawn, `stops` has the first row of each."""
+    """Draws some lines of one hunk. Once it is drawn, `stops` has the first row of each."""
 
     def __init__(self, file: FileDiff, hunk: Hunk, pairs: list[Pair], digits: int, layout: DiffLayout) -> None:
         super().__init__(self._lay_out, len(pairs))
@@ -44,7 +44,7 @@ class HunkBlock(Block):
 
     @property
     def lines(self) -> list[DiffLine]:
-        """In the order of a unified diff."""
+        """The block's lines, in the order of a unified diff."""
         runs = (list(run) for _, run in groupby(self._pairs, lambda pair: pair[0] is pair[1]))
         return [line for run in runs for line in dict.fromkeys(filter(None, sum(zip(*run, strict=True), ())))]
 
@@ -80,7 +80,10 @@ class HunkBlock(Block):
         return [[*self._layout.margin, *row] for row in rows]
 
     def _coloured(self) -> dict[DiffLine, Row]:
-        """Each side is coloured as the code that it is: mixed, a changed quote would throw the lexer off."""
+        """Returns each line with syntax colours.
+
+        The sides are lexed apart, as a changed quote would upset the lexer.
+        """
         code: dict[DiffLine, Row] = {}
         for side in zip(*self._pairs, strict=True):
             lines = [line for line in side if line]
@@ -119,7 +122,7 @@ def path_row(path: str) -> Row:
 
 
 def diff_blocks(patch: str, *, headers: bool = True, margin: Row = ()) -> list[Block]:
-    """Each file's header can be selected, with its path as the key."""
+    """Returns the blocks of a patch. Each file's header can be selected, with its path as the key."""
     blocks: list[Block] = []
     for file in parse_diff(patch):
         blocks += [header_block(file, gap=bool(blocks))] * headers + hunk_blocks(file, DiffLayout(margin=margin))

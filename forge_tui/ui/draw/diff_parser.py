@@ -38,7 +38,7 @@ class FileDiff:
 
 
 def parse_diff(patch: str) -> list[FileDiff]:
-    """A hunk's header says how long it is, so a changed line that looks like a header is not taken for one."""
+    """Splits a unified diff into files and hunks. A changed line that looks like a header is not taken for one."""
     files = [FileDiff()]
     old = new = old_left = new_left = 0
     for line in patch.replace("\r\n", "\n").removesuffix("\n").split("\n"):
@@ -67,7 +67,7 @@ def parse_diff(patch: str) -> list[FileDiff]:
 
 
 def pair_lines(hunk: Hunk) -> Iterator[Pair]:
-    """Each removed line with the line that took its place. An unchanged line is both."""
+    """Pairs each removed line with the line that took its place, and an unchanged line with itself."""
     for is_same, group in groupby(hunk, lambda line: line.sign == " "):
         run = list(group)
         if is_same:
@@ -77,7 +77,7 @@ def pair_lines(hunk: Hunk) -> Iterator[Pair]:
 
 
 def changed_words(old: str, new: str) -> tuple[Spans, Spans]:
-    """None where the lines have so little in common that marking words would only be noise."""
+    """Returns the spans that differ in each line, or none if the lines have little in common."""
     from difflib import SequenceMatcher  # Kept off the start-up path.
 
     if max(len(old), len(new)) > _LONGEST_COMPARED:

@@ -28,7 +28,7 @@ def _parser() -> "MarkdownIt":
 
 
 def markdown_blocks(source: str) -> list[Block]:
-    """For a file, whose paragraphs are filled again to the width."""
+    """Returns the blocks of a Markdown file, with its paragraphs filled again to the width."""
     return [chunk_block(chunk, soft_break=" ") for chunk in split_markdown(source)]
 
 
@@ -143,7 +143,7 @@ def _table_rows(record: list[Row], widths: list[int], to_right: list[bool]) -> l
 
 
 def _records(table: list[list[Row]], width: int) -> list[Row]:
-    """A table with too many columns for the width, one field to a line."""
+    """Draws a table that is too wide with one field to a line."""
     head, *body = table
     rows: list[Row] = []
     for record in body or [[()] * len(head)]:

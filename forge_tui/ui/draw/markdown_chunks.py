@@ -18,7 +18,7 @@ class MarkdownChunk(NamedTuple):
 
 
 def split_markdown(source: str, earlier: Sequence[MarkdownChunk] = ()) -> list[MarkdownChunk]:
-    """`earlier` are the chunks of a start of `source`. All but the last few of them still hold."""
+    """Splits Markdown into chunks. `earlier` are the chunks of a start of `source`, and most are reused."""
     fresh_starts = ((at, line) for at in reversed(range(len(earlier))) if (line := earlier[at].line) is not None)
     kept, start = next(islice(fresh_starts, 1, None), (0, 0))  # The very last one's first line may have been partial.
     return [*earlier[:kept], *_split(enumerate(source.split("\n")[start:], start))]
@@ -56,7 +56,7 @@ def _fenced(lines: Iterator[tuple[int, str]], marker: str) -> list[str]:
 
 
 def _split_code(lines: list[str], language: str, fence_line: int | None) -> Iterator[MarkdownChunk]:
-    """Where a new top-level statement begins, if possible, because the lexer starts afresh in each part."""
+    """Splits long code, at top-level statements if possible, because the lexer starts afresh in each part."""
     start = 0
     for at, line in enumerate(lines):
         if at - start >= _LONGEST_CODE or (at - start >= _LONG_CODE and line[:1].strip() and not lines[at - 1]):

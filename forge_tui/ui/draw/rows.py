@@ -34,7 +34,7 @@ def with_role(row: Row, role: str) -> list[Piece]:
 
 
 def with_role_in(row: Row, spans: Iterable[tuple[int, int]], role: str) -> list[Piece]:
-    """`spans` count characters."""
+    """Adds the role to the spans of the row, which count characters."""
     pieces = list(row)
     for start, end in spans:
         pieces = [*cut(pieces, 0, start), *with_role(cut(pieces, start, end), role), *cut(pieces, end, sys.maxsize)]
@@ -54,7 +54,7 @@ def joined(rows: Iterable[Row], separator: Piece) -> list[Piece]:
 
 
 def fit(row: Row, width: int) -> list[Piece]:
-    """Padded or cut to exactly `width` cells."""
+    """Pads or cuts the row to exactly `width` cells."""
     pieces, room = _clean(row), width
     if (spare := width - cell_width(pieces)) >= 0:
         return [*pieces, (" " * spare, "")] if spare else pieces
@@ -68,12 +68,12 @@ def fit(row: Row, width: int) -> list[Piece]:
 
 
 def align_ends(left: Row, right: Row, width: int) -> list[Piece]:
-    """`right` at the right edge; `left` gives way to it."""
+    """Returns a row with `right` at the right edge, and as much of `left` as fits."""
     return [*fit(left, width - cell_width(right) - 1), (" ", ""), *right] if right else fit(left, width)
 
 
 def wrap(row: Row, width: int, first: Row = (), rest: Row | None = None, *, words: bool = True) -> list[Row]:
-    """`first` and `rest` are the margins of the first row and of the others; `rest` defaults to blanks.
+    """Breaks a row into rows of `width` cells, with the margin `first` on the first and `rest` on the others.
 
     Without `words`, as for code, rows are nearly filled and no space is dropped.
     """
@@ -113,14 +113,14 @@ def _breaks(text: str, first_width: int, rest_width: int, words: bool) -> Iterat
 
 
 def wrap_text(text: str, role: str, width: int, first: Row = (), rest: Row | None = None) -> list[Row]:
-    """Like `wrap`, for text in one role that keeps its line breaks."""
+    """Wraps text in one role, and keeps its line breaks."""
     rest = [(" " * cell_width(first), "")] if rest is None else rest
     lines = enumerate(printable(text).split("\n"))
     return [row for at, line in lines for row in wrap([(line, role)], width, rest if at else first, rest)]
 
 
 def wrap_line(line: Row, width: int) -> list[Row]:
-    """A line of a report. What does not fit hangs under the last column that leaves room, or else is indented."""
+    """Wraps a line of a report. What does not fit hangs under the last column that leaves room."""
     for at in range(len(line) - 1, 0, -1):
         lead = _clean(line[:at])
         if text_of(lead).endswith("  ") and cell_width(lead) <= width // 2:

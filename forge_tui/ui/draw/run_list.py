@@ -19,7 +19,7 @@ _ROOM_FOR_WORDS, _ROOM_FOR_ALL = 72, 100
 
 
 def run_blocks(runs: Sequence[RunSummary], hits: Mapping[str, TranscriptHit | None]) -> Iterator[Block]:
-    """Under their days."""
+    """Yields a block for each run, under a heading for each day."""
     for day, of_day in groupby(runs, lambda run: date.fromtimestamp(run.started_at)):
         yield section(_day(day), "muted")
         for run in of_day:

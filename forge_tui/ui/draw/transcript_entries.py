@@ -103,7 +103,7 @@ def _tail(output: str, rows: int) -> Block:
 
 
 def _drafted_call(tool: str, streamed: str, width: int) -> list[Row]:
-    """The call as far as it has arrived, and the last lines of what it is writing."""
+    """Draws a tool call as far as it has arrived, with the last lines of what it is writing."""
     arguments = {}
     for name, escaped in _STRING_FIELD.findall(streamed):
         with suppress(ValueError):

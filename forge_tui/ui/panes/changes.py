@@ -33,7 +33,7 @@ _OPTIONS = ("--no-color", "--no-ext-diff", "--no-textconv", "--find-renames", "-
 
 
 def read_patch(repo: Repo, base: str, tree: str, paths: Sequence[str] = ()) -> tuple[str, list[Block]]:
-    """With blocks that say what is missing from it. Call it from a thread."""
+    """Returns the patch between two trees, and blocks that say what is missing from it. Does blocking I/O."""
     try:
         patch = repo.git.raw("diff", *_OPTIONS, base, tree, "--", *(f":(literal){path}" for path in paths))
     except ForgeError as error:
@@ -43,7 +43,7 @@ def read_patch(repo: Repo, base: str, tree: str, paths: Sequence[str] = ()) -> t
 
 
 def change_blocks(repo: Repo, base: str, tree: str) -> list[Block]:
-    """Blocks, so call it from a thread."""
+    """Draws the diff between two trees. Does blocking I/O."""
     patch, missing = read_patch(repo, base, tree)
     return diff_blocks(patch) + missing
 
@@ -56,7 +56,7 @@ def left_out_blocks(task: TaskState) -> list[Block]:
 
 
 def _first_screen(repo: Repo, task: TaskState) -> list[FileDiff]:
-    """Of a long diff, so that it opens as soon as a short one. Nothing, for a short one."""
+    """Returns the start of a long diff, so that it opens at once, and nothing for a short one."""
     if not task.changes or sum(file.added + file.removed for file in task.changes.files) < 10 * _FIRST_LINES:
         return []
     patch, _ = read_patch(repo, task.place.base, task.changes.tree, [task.changes.files[0].path])
@@ -197,7 +197,7 @@ class Changes(DiffView):
         self.restyle()
 
     def on_unmount(self) -> None:
-        """Comments that were never sent can be had from the prompt's history."""
+        """Saves the comments that were never sent to the prompt's history."""
         for comments in filter(None, self._drafts.values()):
             PromptHistory().add(review_text(comments))
 
@@ -227,7 +227,7 @@ class Changes(DiffView):
             self.cockpit.copy(spot[0])
 
     def action_edit(self) -> None:
-        """The task's own copy of the file while there is one, and otherwise the checkout's."""
+        """Opens the line in the editor: in the task's worktree while it exists, and otherwise in the checkout."""
         from forge_tui.ui.terminal.editor import open_in_editor  # Kept off the start-up path.
 
         if not (self._subject and self._cursor and (spot := self.spot)):

@@ -59,7 +59,7 @@ class Pane(Vertical):
 
 
 class PlanPane(Pane):
-    """The tree, its filter, and the text of the selected item in the pane beside it."""
+    """Holds the plan tree and its filter, and fills the pane beside it with the selected item's text."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
         bind("pane.find", "filter"),
@@ -129,7 +129,7 @@ class PlanPane(Pane):
 
 
 class PaneLayout(Horizontal):
-    """Room goes to what has something to say, and most of all to what is being read."""
+    """Chooses which panes are shown and how wide they are. Most room goes to the one being read."""
 
     DEFAULT_CSS = """
     PaneLayout { height: 1fr; }
@@ -167,7 +167,7 @@ class PaneLayout(Horizontal):
 
     @property
     def current(self) -> str | None:
-        """The pane that has the keys."""
+        """The name of the pane that has the focus."""
         focused = self.screen.focused
         return next((name for name, pane in self._panes.items() if focused and focused.parent is pane), None)
 

@@ -22,7 +22,7 @@ def problem_blocks(problems: "Sequence[FileProblem]") -> list[Block]:
 
 
 def node_blocks(root: Path, node: "PlanNode") -> list[Block]:
-    """Blocks, so call it from a thread."""
+    """Draws an item of the plan with its documents. Does blocking I/O."""
     done, total = node.progress
     facts = (
         node.key,
@@ -59,7 +59,7 @@ def _roadmap_blocks(root: Path, node: "PlanNode") -> list[Block]:
 
 
 def step_blocks(step: Json) -> list[Block]:
-    """Of a step that is planned and has not begun."""
+    """Draws a step that is planned and has not begun."""
     blocks = [text_block(str(step.get("title", "")), "title"), text_block("pending", "muted")]
     for name, value in step.items():
         if value and name not in ("id", "title"):

@@ -33,7 +33,7 @@ _PROBLEMS = frozenset({"problems"})
 
 
 class PlanTree(BlockView):
-    """The key of a node or a task is its ID. Only open branches have blocks.
+    """Lists the runs and the plan as a tree. The key of a node or a task is its ID.
 
     What the open run is doing to a node is shown on that node.
     """
@@ -99,7 +99,7 @@ class PlanTree(BlockView):
 
     @property
     def has_milestones(self) -> bool:
-        """Or anything else that branches."""
+        """Whether the tree has milestones, or a run with subtasks."""
         return bool(self._in_milestones and not self._session.is_replaying) or any(row.depth for row in self._run_rows)
 
     @property
@@ -177,7 +177,7 @@ class PlanTree(BlockView):
         return all(word in text.casefold() for word in self._words)
 
     def _branches(self, nodes: Sequence["PlanNode"], depth: int = 0) -> Iterator[Block]:
-        """With a filter, whatever matches, under its parents."""
+        """Yields the blocks of the open branches. With a filter, those are the matches and their parents."""
         for node in nodes:
             is_open = self._words or node.key in self._unfolded
             below = list(self._branches(node.children, depth + 1)) if is_open else []
@@ -215,7 +215,7 @@ class PlanTree(BlockView):
             self.choose(self.selected)
 
     def action_fold(self) -> None:
-        """On a closed item, goes to its parent."""
+        """Folds the selected item, or goes to its parent if it is folded already."""
         if self.node and self.node.children and self.selected in self._unfolded:
             self.choose(self.selected)
         elif self.node and "/" in self.node.key:
@@ -227,7 +227,7 @@ class PlanTree(BlockView):
         self._select_among([self._session.scope, RunKey(state.id)] if state else [self.selected, *active])
 
     def _select_among(self, wanted: Sequence[Hashable]) -> None:
-        """The first of them that is listed, or else the top item."""
+        """Selects the first of `wanted` that is listed, or else the top item."""
         listed = [block.key for block in self.blocks if block.key is not None]
         self.select(next((key for key in (*wanted, *listed) if key in listed), None))
 

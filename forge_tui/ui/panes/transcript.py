@@ -33,7 +33,7 @@ class _Drawn(NamedTuple):
 
 
 class TranscriptView(BlockView):
-    """A window slides over the entries, and a frame looks only at those that can still change."""
+    """Shows a run's entries. Only a window of them has blocks, and a frame redraws only those that changed."""
 
     FOLLOWS = True
     FOCUS_ON_CLICK = False  # A click folds a call, and typing still goes to the prompt.
@@ -57,7 +57,7 @@ class TranscriptView(BlockView):
         self._stop: int | None = None  # None while the window reaches the end.
 
     def greet(self, blocks: list[Block]) -> None:
-        """In place of a run."""
+        """Shows these blocks in place of a run."""
         if blocks is not self._source:
             self._source, self._state = blocks, RunState()
             self._drawn, self._settled, self._first, self._stop = {}, {}, 0, None
@@ -65,7 +65,7 @@ class TranscriptView(BlockView):
             super().action_first()
 
     def update(self, state: RunState, scope: str = "") -> None:
-        """With a `scope`, only what concerns that task and those under it."""
+        """Shows the run's new entries. With a `scope`, it keeps to that task and those under it."""
         if (state, scope) != self._source:
             self._source, self._state, self._scope = (state, scope), state, scope
             self._drawn, self._settled, self._summary = {}, {}, None
@@ -147,7 +147,7 @@ class TranscriptView(BlockView):
         return [section(one_line(short_name(task), 60), "accent")] if task and is_named else []
 
     def _is_triage(self, entry: Entry) -> bool:
-        """The note on the route says all that came of it."""
+        """Returns whether the entry is a part of triage that is hidden, because the note on the route sums it up."""
         return entry.task == "triage" and not (
             isinstance(entry, ToolCallEntry) and entry.finished and entry.finished.failed
         )

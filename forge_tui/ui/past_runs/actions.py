@@ -30,7 +30,9 @@ _FORMATS = {"md": ("m", "Markdown", ".md"), "html": ("h", "one HTML file", ".htm
 
 
 class HistoryActions:
-    """Each method runs in a worker, raises a ForgeError if it cannot be done, and may return a remark.
+    """Opens, exports, undoes, removes and rewinds runs.
+
+    Each method runs in a worker, raises a ForgeError if it cannot be done, and may return a remark.
 
     The commands behind them are imported on first use, so that opening a run does not wait for those.
     """
@@ -109,7 +111,7 @@ class HistoryActions:
         return "Discarded."
 
     async def _read_again(self, run_id: str) -> None:
-        """If it is the open one."""
+        """Reloads the run from its journal, if it is the one on screen."""
         if self._session.state and self._session.state.id == run_id:
             self._session.open(await asyncio.to_thread(read_run, self._repo, run_id), scope=self._session.scope)
 
@@ -152,7 +154,7 @@ class HistoryActions:
         return f"Removed {count_phrase(gone, work) or 'nothing'}."
 
     async def rewind(self, words: str) -> bool:
-        """To the moment that the timeline shows. Returns whether they went ahead."""
+        """Starts a new run from the moment that the timeline shows. Returns whether the person confirmed it."""
         session = self._session
         await session.read_through()
         if not (recording := session.recording):

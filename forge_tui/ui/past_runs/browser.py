@@ -82,7 +82,7 @@ class _RunList(BlockView):
 
 
 class RunBrowser(ModalScreen[PickedRun | None]):
-    """Words narrow the list at once by request, and a moment later add the runs whose transcripts have them."""
+    """Lists past runs, with a preview. A search matches requests at once, and transcripts a moment later."""
 
     DEFAULT_CSS = """
     RunBrowser { background: $background; }
@@ -115,7 +115,7 @@ class RunBrowser(ModalScreen[PickedRun | None]):
     AUTO_FOCUS = ""
 
     def __init__(self, session: CockpitSession, runs: list[RunSummary], words: str, *limits: str | None) -> None:
-        """`limits` are a status, a verification and a kind, as the `runs` command takes them."""
+        """Prepares the list. `limits` are a status, a verification and a kind, as the `runs` command takes them."""
         super().__init__()
         self._session, self._runs, self._words, self._limits = session, runs, words, limits
         self._listed: list[RunSummary] = []
@@ -140,7 +140,7 @@ class RunBrowser(ModalScreen[PickedRun | None]):
         self.call_after_refresh(self._read)
 
     def _fit(self) -> None:
-        """A short list leaves its room to the preview."""
+        """Divides the screen between the list and the preview. A short list leaves its room to the preview."""
         width, height = self.app.size
         needed = len(self._runs) + 2 * len({run.started_at // 86400 for run in self._runs[:height]}) + 5
         listed = min(needed, max(height // 2, _LEAST_LISTED))

@@ -1,4 +1,4 @@
-"""What the browser of past runs lists. These calls block."""
+"""What the browser of past runs lists. These calls do blocking I/O."""
 
 import os
 from contextlib import suppress
@@ -16,7 +16,7 @@ _SCREENFUL, _GLIMPSED, _QUOTED = 100, 12, 40
 
 
 def newest_summaries(repo: Repo) -> list[RunSummary]:
-    """The newest runs at once, whatever there is to read: from the index, or else by a glimpse."""
+    """Returns the newest runs' summaries quickly, from the cache or from each journal's tail."""
     store = RunStore(repo)
     runs = cached_summaries(store)
     ids = nlargest(_SCREENFUL, os.listdir(store.folder) if store.folder.is_dir() else ())  # noqa: PTH208
@@ -29,7 +29,7 @@ def newest_summaries(repo: Repo) -> list[RunSummary]:
 
 
 def search_transcripts(store: RunStore, words: str) -> dict[str, TranscriptHit | None]:
-    """The runs whose transcripts have the words, the newest of them with the first place."""
+    """Returns the runs whose transcripts have the words, with the first match in each of the newest."""
     run_ids = runs_mentioning(store, words)
     quoted = (read_run_or_placeholder(store, run_id).state for run_id in run_ids[:_QUOTED])
     return dict.fromkeys(run_ids) | {state.id: next(hits_in(state.entries, words), None) for state in quoted}

@@ -1,4 +1,4 @@
-"""Heavy reading, done in a process of its own: it takes neither the keys' turn nor the cockpit's memory."""
+"""Running a callable in a subprocess, so that heavy reading neither delays keys nor grows the cockpit's memory."""
 
 import os
 import pickle
@@ -12,7 +12,10 @@ T = TypeVar("T")
 
 
 async def run_in_subprocess(work: Callable[[], T]) -> T:
-    """`work` must be picklable, such as a `partial` of a module's function. Cancelling ends the process."""
+    """Calls `work` in a new process, and returns its result.
+
+    `work` must be picklable, such as a `partial` of a module's function. Cancelling ends the process.
+    """
     import asyncio  # The other process has no use for it.
 
     pipe = asyncio.subprocess.PIPE

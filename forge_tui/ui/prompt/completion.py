@@ -25,12 +25,15 @@ _MOST_CHOICES, _MOST_ROWS, _LONGEST_WORD = 100, 8, 200
 
 
 def wants_completion(typed: str) -> bool:
-    """`typed` is the cursor's line up to the cursor, after a line break unless it is the first."""
+    """Returns whether there is something to complete.
+
+    `typed` is the cursor's line up to the cursor, after a line break unless it is the first.
+    """
     return typed.startswith("/") or bool(_LAST_WORD.search(typed[-_LONGEST_WORD:]))
 
 
 def rank_choices(word: str, choices: Choices) -> Choices:
-    """First those that start with it, or whose last part does; then those that hold it; then its letters in order."""
+    """Returns the choices that fit the word, best first: by their start, by a part, then by scattered letters."""
     word = word.casefold()
     scattered = re.compile("".join(f"[^{letter}]*+{letter}" for letter in map(re.escape, word)))
 
@@ -44,7 +47,7 @@ def rank_choices(word: str, choices: Choices) -> Choices:
 
 
 class CompletionSource:
-    """What is read from disk is kept until the prompt is sent."""
+    """Finds completions. What is read from disk is kept until the prompt is sent."""
 
     def __init__(self) -> None:
         self._read: dict[object, Choices] = {}
@@ -54,7 +57,7 @@ class CompletionSource:
         self._read = {}
 
     def matching(self, repo: Repo, typed: str) -> tuple[str, Choices]:
-        """The end of `typed` that is being completed, and what it could become. Blocks."""
+        """Returns the end of `typed` that is being completed, and what it could become. Does blocking I/O."""
         if found := _LAST_WORD.search(typed[-_LONGEST_WORD:]):
             word = found[0]
             return word, rank_choices(word, self._kept(_files, repo)) if word[0] == "@" else _starting(
@@ -113,7 +116,7 @@ def _values(repo: Repo, param: Param) -> Choices:
 
 
 class CompletionMenu(Canvas):
-    """Floats above the prompt, so that opening it moves nothing."""
+    """Lists completions. It floats above the prompt, so that opening it moves nothing."""
 
     DEFAULT_CSS = "CompletionMenu { display: none; overlay: screen; position: absolute; layer: cover; }"
 

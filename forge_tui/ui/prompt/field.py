@@ -23,12 +23,12 @@ if TYPE_CHECKING:
 
 
 def is_command(text: str) -> bool:
-    """A path, such as /src/app.py, is not one."""
+    """Returns whether the text is a /command. A path, such as /src/app.py, is not one."""
     return text.startswith("/") and "/" not in text.split(None, 1)[0][1:]
 
 
 def is_shell(text: str) -> bool:
-    """A Markdown image is not."""
+    """Returns whether the text is a !command. A Markdown image is not one."""
     return text.startswith("!") and not text.startswith("![")
 
 
@@ -41,7 +41,10 @@ class Prompt(Field):
         """Enter was pressed while `holding`."""
 
     def __init__(self, repo: Repo, changed: Callable[[bool], None]) -> None:
-        """`changed` is called when its labels may be out of date, and told whether that is urgent."""
+        """Prepares the prompt.
+
+        `changed` is called when its labels may be out of date, and told whether that is urgent.
+        """
         super().__init__()
         self._repo, self._changed = repo, changed
         self._attached = ""
@@ -75,7 +78,7 @@ class Prompt(Field):
                 self.post_message(self.Sent(text))
 
     def restore_text(self, words: str) -> None:
-        """Ahead of whatever has been typed since."""
+        """Puts words back into the prompt, ahead of whatever has been typed since."""
         if words:
             self.put("\n".join(filter(None, [words, self.text])))
 
@@ -105,7 +108,7 @@ class Prompt(Field):
 
     @property
     def is_completing(self) -> bool:
-        """Never by a menu that was made for an earlier text, however fast the keys come."""
+        """Whether the completion menu is open, and was made for the text as it is now."""
         return bool(self._menu and self._menu.display and self._menu.typed == self._before_cursor)
 
     def complete(self) -> None:

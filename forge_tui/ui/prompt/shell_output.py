@@ -49,7 +49,10 @@ class _Process(asyncio.SubprocessProtocol):
 
 
 class ShellPane(Vertical):
-    """The command is the person's own, so it is not confined. It has no input, and it ends when the pane is closed."""
+    """Runs the person's own command, unconfined, and shows its output.
+
+    It has no input, and it ends when the pane is closed.
+    """
 
     DEFAULT_CSS = """
     ShellPane { height: 3; border: round $line; border-title-color: $teal; border-subtitle-color: $muted; }

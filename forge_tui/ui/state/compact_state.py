@@ -20,7 +20,7 @@ _USUAL_ROLES = ("executor", "chat", "ask")
 
 
 class _SpillFile:
-    """A temporary file that has no name, and goes with the last entry that is on it."""
+    """Keeps old entries in a nameless temporary file, which is closed with the last entry that is in it."""
 
     def __init__(self) -> None:
         from tempfile import mkstemp  # Kept off the start-up path.
@@ -54,14 +54,14 @@ class DisplayNote(NoteEntry):
 
 
 def load_entry(entry: Entry) -> Entry:
-    """Of an old entry, only `task` can be read without this."""
+    """Returns the whole entry, from the spill file if it is old. Without this, only `task` can be read."""
     if isinstance(entry, _SpilledEntry):
         return msgpack.decode(os.pread(entry.shelf.descriptor, entry.size, entry.offset), type=entry.kind)
     return entry
 
 
 class CompactFold(RunFold):
-    """The one fold, without what only the model reads, and with old entries put away."""
+    """Folds events for the screen: it drops what only the model reads, and spills old entries to a file."""
 
     def __init__(self, run_id: str) -> None:
         super().__init__(run_id)
@@ -104,7 +104,7 @@ class CompactFold(RunFold):
 
 
 def entry_shows_words(entry: Entry, words: str) -> bool:
-    """Whether they can be read in it while it is folded."""
+    """Returns whether the words can be read in the entry while it is folded."""
     entry = load_entry(entry)
     text = (
         plain_text([call_line(entry)])
@@ -117,7 +117,7 @@ def entry_shows_words(entry: Entry, words: str) -> bool:
 
 
 def entry_index(state: RunState, number: int) -> int:
-    """Where the entry is that has that place in a plain fold, which makes no listings."""
+    """Converts an entry's number in a plain fold to its index here, where display notes count too."""
     kinds = (entry.kind if isinstance(entry, _SpilledEntry) else type(entry) for entry in state.entries)
     return next(islice((at for at, kind in enumerate(kinds) if kind is not DisplayNote), number, None), 0)
 
@@ -130,7 +130,7 @@ def _review(event: ev.Reviewed) -> DisplayNote:
 
 
 def may_still_change(entry: Entry, state: RunState) -> bool:
-    """Whether the fold may still change or remove it."""
+    """Returns whether the fold may still change or remove the entry."""
     if isinstance(entry, ToolCallEntry):
         return not entry.finished
     return entry.revision > 0 and any(entry in unit.drafts.values() for unit in state.units.values() if unit.drafts)

@@ -1,4 +1,4 @@
-"""What the cockpit finds out about the repository after it has opened. These calls block."""
+"""What the cockpit finds out about the repository after it has opened. These calls do blocking I/O."""
 
 from contextlib import suppress
 from typing import NamedTuple

@@ -36,7 +36,7 @@ def is_partly_read(state: RunState) -> bool:
 
 
 def has_subtasks(state: RunState) -> bool:
-    """Whether it is more than one loose task, or one talk."""
+    """Returns whether the run is more than one loose task, or one conversation."""
     return any(task.kind not in ("loose", "talk") for task in state.tasks.values())
 
 
@@ -45,13 +45,13 @@ def stage_name(stage: str) -> str:
 
 
 def short_name(task: TaskState) -> str:
-    """A loose task's ID says nothing that its title does not."""
+    """Returns the task's title, after its own ID if it is a step or a slice."""
     name = task.id.rpartition("/")[2]
     return f"{name} {task.title}" if task.kind in ("step", "slice") else task.title
 
 
 def task_and_descendants(state: RunState, task_id: str) -> set[str]:
-    """That task and all under it; nobody, for no task."""
+    """Returns the IDs of that task and of all under it, or none if `task_id` is empty."""
     members = {task_id} if task_id else set()
     for task in state.tasks.values() if task_id else ():  # A parent always starts before its children.
         if task.parent in members:
@@ -60,7 +60,7 @@ def task_and_descendants(state: RunState, task_id: str) -> set[str]:
 
 
 def planned_steps(task: TaskState) -> dict[str, Json]:
-    """By the IDs that they have or will have as tasks."""
+    """Returns the steps of the task's plan, by the IDs that they have or will have as tasks."""
     return {f"{task.id}/{step.get('id')}": step for step in task.plan or ()}
 
 
@@ -79,12 +79,12 @@ def question_title(question: Question) -> str:
 
 
 def is_queued(question: Question, state: RunState) -> bool:
-    """Whether other work goes on while it waits."""
+    """Returns whether other work goes on while the question waits."""
     return question.queued if isinstance(question, Proposal) else isinstance(question, ShipOffer) and bool(state.stack)
 
 
 def waits_for_person(state: RunState) -> bool:
-    """Whether it can only wait for a person."""
+    """Returns whether the run can do nothing until a person answers."""
     if not state.question:
         return False
     building = (task for task in state.tasks.values() if task.kind in ("step", "slice") and not task.stacked)
@@ -128,7 +128,7 @@ RUN_MARKS = {
 
 
 def progress_of(state: RunState | None, project: "ProjectPlan | None", is_past: bool) -> PlanProgress | None:
-    """Of the run's milestone or plan; with no run open, of the project's active milestone.
+    """Returns the progress of the run's milestone or plan, or with no run, of the project's active milestone.
 
     At a moment that `is_past`, what the files say is done does not count.
     """

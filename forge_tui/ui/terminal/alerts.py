@@ -1,4 +1,4 @@
-"""Calling a person who may be looking elsewhere."""
+"""The bell and desktop notifications, for a person who may be looking elsewhere."""
 
 from textual.app import App
 
@@ -7,14 +7,14 @@ from forge_tui.ui.state.session import CockpitSession
 
 
 class Alerts:
-    """Once for each question, and once when a run comes to rest unwatched."""
+    """Alerts once for each question, and once when a run stops while nobody is watching it."""
 
     def __init__(self) -> None:
         self._asked: set[tuple[str, str]] = set()
         self._going: set[str] = set()
 
     def update(self, app: App[None], session: CockpitSession, way: str) -> None:
-        """`way` is the `notifications` preference."""
+        """Sends any new alerts. `way` is the `notifications` preference."""
         runs = {run.id: run for run in session.runs.values() if run.status == "running"}
         asked = {(run.id, question) for run in runs.values() for question in run.questions}
         watched = {session.state.id} if session.state and app.app_focus else set()

@@ -28,7 +28,7 @@ def character_at(text: str, cell: int) -> int:
 
 
 def text_to_copy(rows: Iterable[Row]) -> str:
-    """Without line numbers, rails and padding. Code that was wrapped is whole again."""
+    """Returns the rows' text without line numbers, rails and padding. Code that was wrapped is whole again."""
     lines: list[str] = []
     for row in rows:
         kept = [text for at, (text, roles) in enumerate(row) if "gutter" not in roles and (at or roles != "rule")]
@@ -41,7 +41,7 @@ def text_to_copy(rows: Iterable[Row]) -> str:
 
 
 def copy_with_tool(text: str) -> str:
-    """Where the text is known to have arrived, if anywhere. Blocks."""
+    """Copies with the first system tool that works, and returns where the text went. Does blocking I/O."""
     for variable, command in _TOOLS:
         is_tmux = command[0] == "tmux"
         # Over SSH, this machine's clipboard is not the person's.

@@ -22,7 +22,10 @@ def editor_command(path: Path, line: int) -> list[str]:
 
 
 def open_in_editor(app: App[object], path: Path, line: int) -> str:
-    """What went wrong, if anything. Blocks, so that nothing is painted over the editor; a run goes on meanwhile."""
+    """Runs the editor, and returns what went wrong, if anything.
+
+    It blocks the event loop, so that nothing is painted over the editor.
+    """
     try:
         with app.suspend():
             # Textual only takes the terminal back if nothing is raised in here.

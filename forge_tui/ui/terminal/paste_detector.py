@@ -9,7 +9,7 @@ _MOST_KEYS_AFTER_TAB = 8
 
 
 class PasteDetector:
-    """Enter and Tab are held for a moment, to see whether more text follows at a machine's speed.
+    """Turns a burst of keys into a paste. Enter and Tab are held for a moment, to see whether more text follows.
 
     A line and its Enter, arriving together with nothing behind them, are still sent.
     """
@@ -25,7 +25,7 @@ class PasteDetector:
         return _GAP_IN_A_PASTE if self._has_lines else _GAP
 
     def take(self, event: events.InputEvent | events.Paste) -> list[events.Event]:
-        """What can be passed on now."""
+        """Takes one event, and returns those that can be passed on now."""
         if not isinstance(event, events.Key) or not (event.is_printable or event.key in (*_LINE_ENDS, "tab")):
             return [*self.release(), event]
         is_close, self._last_at = event.time - self._last_at <= self.patience, event.time

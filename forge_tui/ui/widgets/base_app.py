@@ -14,7 +14,7 @@ from forge_tui.ui.terminal.driver import TerminalDriver
 
 
 class BaseApp(App[None], inherit_bindings=False):
-    """The looks, remarks in the corner, and the clipboard. It knows no widget."""
+    """Gives widgets the appearance, the mouse, remarks in the corner, and the clipboard."""
 
     CSS = """
     ToastRack { dock: top; align: right top; margin: 1 0; }
@@ -42,7 +42,10 @@ class BaseApp(App[None], inherit_bindings=False):
 
     @work(group="copy")
     async def copy(self, text: str) -> None:
-        """A terminal never says whether it took the text, so only a tool's success is claimed."""
+        """Copies text, and says where it went.
+
+        A terminal never confirms a copy, so only a tool's success is claimed.
+        """
         if not text.strip():
             return
         super().copy_to_clipboard(text)

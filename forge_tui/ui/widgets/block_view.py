@@ -29,11 +29,14 @@ class BlockView(Scroller):
     _dragged: tuple[_Point, _Point] | None = None
 
     def found(self, position: Position) -> None:
-        """Called for the match that a search goes to."""
+        """Brings the match that a search has found into view."""
         self.reveal(position)
 
     def reach(self, sought: str, step: int) -> bool:
-        """A view that holds only part of its text brings in the next part with a match, if there is one."""
+        """Loads the next part of the text that has a match, in a view that holds only a part.
+
+        Returns whether it did.
+        """
         return False
 
     def clicked(self, position: Position) -> None:
@@ -71,7 +74,7 @@ class BlockView(Scroller):
         self._look_for("")
 
     def on_key(self, event: events.Key) -> None:
-        """Not by bindings, which the letters typed after them would overtake."""
+        """Handles the keys of a search. Bindings would be overtaken by the letters typed after them."""
         sought = self._sought or ""
         if self._sought is not None and event.key in keys_of("app.back"):
             self._is_typing = False
@@ -104,7 +107,7 @@ class BlockView(Scroller):
 
     @work(exclusive=True, group="search")
     async def _seek(self, step: int, onwards: bool) -> None:
-        """From the last match, or else from the edge of the view, and round again from the other end."""
+        """Goes to the next match: from the last one or from the edge of the view, and round again from the other end."""
         if not (self._sought and self._shown):
             return
         index, row = start = self._found if self._found and self._found in self._shown else self._shown[min(step, 0)]
@@ -118,7 +121,7 @@ class BlockView(Scroller):
         self.redraw()
 
     async def _scan(self, start: Position, step: int) -> Position | None:
-        """Keys are heard between blocks, and the blocks may change meanwhile."""
+        """Returns the first match from `start`. Keys are handled between blocks, so the blocks may change meanwhile."""
         pattern = self._pattern
         for index in range(start[0], len(self.blocks) if step > 0 else -1, step):
             if index < len(self.blocks) and self.blocks[index].may_hold(pattern):

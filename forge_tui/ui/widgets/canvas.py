@@ -24,7 +24,7 @@ class Canvas(Widget):
     _frame_size = Size(-1, -1)  # That of no widget, until there is a frame.
 
     def paint(self, size: Size) -> list[Strip]:
-        """One strip for each row of the widget."""
+        """Returns one strip for each row of the widget."""
         raise NotImplementedError
 
     @cached_property
@@ -43,7 +43,7 @@ class Canvas(Widget):
         return strip
 
     def restyle(self) -> None:
-        """Called when the looks have changed."""
+        """Draws the widget again after the appearance has changed."""
         self.redraw()
 
     def redraw(self) -> None:

@@ -1,4 +1,4 @@
-"""When to paint."""
+"""Deciding when to paint a frame."""
 
 import asyncio
 from collections.abc import Callable
@@ -12,14 +12,17 @@ class FrameScheduler:
     """Paints soon after a change and no more often than the eye needs. At rest it holds no timer."""
 
     def __init__(self, paint: Callable[[], bool], paint_news: Callable[[], object] | None = None) -> None:
-        """`paint` returns whether something moves by itself. While it does, `paint_news` serves between ticks."""
+        """Takes the functions that paint.
+
+        `paint` returns whether something moves by itself. While it does, `paint_news` serves between ticks.
+        """
         self._paint, self._paint_news = paint, paint_news or paint
         self._painted_at = self._cost = 0.0
         self._next_tick = 0.0  # From then on, a frame paints everything.
         self._timer: asyncio.TimerHandle | None = None
 
     def request(self, urgent: bool = True) -> None:
-        """Frames that are slow to draw come less often, so that keys always have most of the time."""
+        """Asks for a frame. Frames that are slow to draw come less often, so that keys always have most of the time."""
         if urgent:
             self._next_tick = 0
         self._arm(self._painted_at + (_URGENT_FRAME if urgent else max(_FRAME, 4 * self._cost)))

@@ -19,7 +19,7 @@ _KEPT_BLOCKS = 200  # That stay drawn after they have left the screen.
 
 
 class Scroller(Canvas, can_focus=True):
-    """Its place is a row of a block, not a distance from the top.
+    """Scrolls through blocks. Its position is a row of a block, not a distance from the top.
 
     So nothing off screen is ever measured, growth never causes a layout, and what is being read stays put.
     """
@@ -69,7 +69,7 @@ class Scroller(Canvas, can_focus=True):
         self.show(blocks)
 
     def choose(self, key: Hashable) -> None:
-        """Called for Enter on the selected block, and for a click on one."""
+        """Acts on a block that was clicked, or selected with Enter."""
 
     def select(self, key: Hashable) -> None:
         self.selected = key
@@ -84,15 +84,15 @@ class Scroller(Canvas, can_focus=True):
             self._top = position if position < self._top else self._back(position, self._height * 2 // 3)
 
     def above(self, size: Size) -> list[Strip]:
-        """Rows that stay at the top."""
+        """Returns the rows that stay at the top."""
         return []
 
     def below(self) -> list[Strip]:
-        """Rows that stay at the bottom."""
+        """Returns the rows that stay at the bottom."""
         return []
 
     def accented(self, position: Position) -> Row | None:
-        """The row, if it is to look different from how its block drew it."""
+        """Returns the row if it is to look different from how its block drew it, and otherwise None."""
         return None
 
     def is_marked(self, position: Position) -> bool:
@@ -104,7 +104,7 @@ class Scroller(Canvas, can_focus=True):
         return max(self.size.height - self._rows_above - self._rows_below, 1)
 
     def height_for(self, width: int, limit: int) -> int:
-        """How many rows it takes at that width, counting no further than `limit`."""
+        """Returns how many rows the blocks take at that width, counting no further than `limit`."""
         return len(list(islice((row for block in self.blocks for row in block.rows(width - 2)), limit)))
 
     def _rows_of(self, index: int) -> Sequence[Row]:
@@ -194,7 +194,7 @@ class Scroller(Canvas, can_focus=True):
         self.action_rows(0)
 
     def action_select(self, step: int) -> None:
-        """From the selected block if it is in view, and otherwise from the edge of the view."""
+        """Selects the next or previous block: from the selected one if it is in view, else from the view's edge."""
         shown = [index for index, _ in self._shown] or [0]
         current = [at for at in shown if self.selected is not None and self.blocks[at].key == self.selected]
         start = current[0] + step if current else shown[0 if step > 0 else -1]

@@ -1,4 +1,4 @@
-"""Where words are typed."""
+"""The text field behind the prompt and the dialogs."""
 
 from dataclasses import dataclass
 
@@ -19,7 +19,7 @@ LONGEST_PASTE = 500_000
 
 
 class Field(TextArea):
-    """Enter sends and Ctrl+J adds a line. It grows with its text."""
+    """Takes text, and grows with it. Enter sends and Ctrl+J adds a line."""
 
     DEFAULT_CSS = """
     Field, Field:focus {

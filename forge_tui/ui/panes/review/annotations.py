@@ -25,7 +25,7 @@ def position_name(spot: DiffPosition) -> str:
 
 
 def review_text(comments: Mapping[DiffPosition, str]) -> str:
-    """Each line is quoted, since its number may be out of date by the time it is read."""
+    """Joins the comments into one message. Each line is quoted, since its number may go out of date."""
     parts = ["I have reviewed the change. Address each of these comments."]
     for (path, line), text in sorted(comments.items(), key=lambda item: _order(item[0])):
         parts.append(
@@ -37,7 +37,10 @@ def review_text(comments: Mapping[DiffPosition, str]) -> str:
 def annotate(
     files: Sequence[FileDiff], findings: Sequence[Finding], comments: Mapping[DiffPosition, str], sides: str
 ) -> AnnotatedDiff:
-    """A remark whose line is not in the diff goes under its file's name, or at the top if the file is not either."""
+    """Draws the diff with each finding and comment under its line.
+
+    If the line is not in the diff, the remark goes under its file's name, or at the top.
+    """
     by_path = {file.path: file for file in files}
     at_lines: dict[tuple[str, DiffLine], list[DiffAnnotation]] = defaultdict(list)
     loose: dict[str, list[Block]] = defaultdict(list)
@@ -80,6 +83,6 @@ def _lines_of(file: FileDiff | None) -> Iterator[DiffLine]:
 
 
 def relocate_line(file: FileDiff | None, line: DiffLine) -> DiffLine | None:
-    """Where `line` is now, since edits above it may have moved it."""
+    """Returns where `line` is now, since edits above it may have moved it."""
     copies = (other for other in _lines_of(file) if (other.sign, other.text) == (line.sign, line.text))
     return min(copies, key=lambda other: abs(other.number - line.number), default=None)

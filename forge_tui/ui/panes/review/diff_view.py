@@ -51,7 +51,7 @@ class DiffView(BlockView):
         return block.file.path if isinstance(block, HunkBlock) else str(block.key), self._cursor[1]
 
     def show_diff(self, files: list[FileDiff], blocks: list[Block]) -> None:
-        """The cursor keeps to its line, and to its place on screen."""
+        """Replaces the diff. The cursor keeps to its line, and to its place on screen."""
         spot, at = self.spot, self._cursor and self._position(self._cursor)
         y = self._shown.index(at) if at and at in self._shown else 0
         was_at_top = self._top == (0, 0)
@@ -85,7 +85,10 @@ class DiffView(BlockView):
         return index, block.stops[line] if line and isinstance(block, HunkBlock) else int(block.gap)
 
     def _stops(self, start: int, step: int) -> Iterator[_Stop]:
-        """From that block on. Of two lines side by side, the new one."""
+        """Yields the cursor's possible places from block `start` on.
+
+        Of two lines side by side, it takes the new one.
+        """
         for index in range(start, len(self.blocks) if step > 0 else -1, step):
             block = self.blocks[index]
             if isinstance(block, HunkBlock):
@@ -129,7 +132,7 @@ class DiffView(BlockView):
         self.redraw()
 
     def action_rows(self, rows: int) -> None:
-        """Scrolling takes the cursor along."""
+        """Scrolls, and takes the cursor along."""
         super().action_rows(rows)
         if self._cursor and self._shown and (at := self._position(self._cursor)) not in self._shown:
             index, row = self._shown[0]
@@ -146,7 +149,7 @@ class DiffView(BlockView):
         super().action_last()
 
     def action_hunk(self, step: int) -> None:
-        """To the first changed line of the hunk."""
+        """Goes to the first changed line of the next or the previous hunk."""
         if not self._cursor:
             return
         here = self._position(self._cursor)
@@ -174,7 +177,7 @@ class DiffView(BlockView):
         self.app.push_screen(Picker("Files", lines), lambda path: self.go_to((path or "", None)))
 
     def status(self) -> tuple[Row, Row]:
-        """The two ends of the rule under the list of files."""
+        """Returns the two ends of the rule under the list of files."""
         raise NotImplementedError
 
     def above(self, size: Size) -> list[Strip]:
