@@ -175,6 +175,7 @@ class RunState(Struct, eq=False):
     root: str = ""
     options: ev.Options = field(default_factory=ev.Options)
     settings: ev.RunConfigured = field(default_factory=lambda: ev.RunConfigured("safe", 0, ""))
+    is_configured: bool = False  # Until then, `settings` is a placeholder.
     status: RunStatus = "running"
     cause: Cause | None = None
     message: str = ""

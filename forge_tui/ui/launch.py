@@ -6,12 +6,9 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
 from pathlib import Path
-from types import ModuleType
 
 from forge_tui.base.git import find_repo
 from forge_tui.journal.orders import Order
-
-_OF_ITS_PALETTE = ("CommandListItem", "CommandPalette", "DiscoveryHit", "Hit", "Hits", "Provider", "SimpleProvider")
 
 
 def open_cockpit(folder: Path, *, resume: bool = False, first: Order | str | None = None) -> None:
@@ -40,13 +37,9 @@ def open_cockpit(folder: Path, *, resume: bool = False, first: Order | str | Non
 
 
 def _import_textual() -> None:
-    """At its default frame rate, a key that follows a frame waits up to 16 ms. Children do not inherit ours."""
+    """Imports Textual with a high frame rate, or a key could wait 16 ms. Child processes do not inherit the rate."""
     chosen = "TEXTUAL_FPS" in os.environ
     os.environ.setdefault("TEXTUAL_FPS", "250")
-    # Its own palette, which we never show, would load many kinds of widget. Only the names are needed.
-    palette = sys.modules["textual.command"] = ModuleType("textual.command")
-    vars(palette).update(dict.fromkeys(_OF_ITS_PALETTE, object))
     import_module("textual.app")
-    del sys.modules["textual.command"]
     if not chosen:
         del os.environ["TEXTUAL_FPS"]

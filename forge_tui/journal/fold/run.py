@@ -60,6 +60,7 @@ def _routed(state: RunState, event: ev.Routed) -> None:
 
 @reducer
 def _run_configured(state: RunState, event: ev.RunConfigured) -> None:
+    state.is_configured = True
     state.settings = event
 
 

@@ -10,24 +10,25 @@ from textual.binding import BindingType
 from forge_tui.base.git import Repo
 from forge_tui.base.text import printable
 from forge_tui.journal.orders import Order
+from forge_tui.ui.app.cockpit_base import CockpitBase
 from forge_tui.ui.app.main_screen import MainScreen
-from forge_tui.ui.appearance import Appearance, Theme, cached_appearance, refresh_appearance
-from forge_tui.ui.appearance.palette import ColourPalette
+from forge_tui.ui.appearance import Appearance, Theme
+from forge_tui.ui.appearance.cache import cached_appearance, refresh_appearance
 from forge_tui.ui.keys import bind, keys_of, remap
 from forge_tui.ui.panes.changes import Changes
-from forge_tui.ui.terminal.driver import TerminalDriver
 from forge_tui.ui.terminal.paste_detector import PasteDetector
-from forge_tui.ui.widgets.base_app import BaseApp
+from forge_tui.ui.terminal.textual_compat import terminal_of
 from forge_tui.ui.widgets.block_view import BlockView
 from forge_tui.ui.widgets.canvas import Canvas
 
 if TYPE_CHECKING:
     from forge_tui.ui.state.replay import OpenedJournal
 
-_LOOK_AGAIN = 0.5  # Seconds between looks at the files behind the looks.
+_LOOK_AGAIN = 0.5  # Seconds between checks of the appearance's files.
 
 
-class CockpitApp(BaseApp, inherit_bindings=False):
+class CockpitApp(CockpitBase, inherit_bindings=False):
+    main: MainScreen
     ENABLE_COMMAND_PALETTE = False  # Ours is made from the tables of commands and keys.
     BINDINGS: ClassVar[list[BindingType]] = [
         bind("app.quit", "quit", priority=True),
@@ -44,8 +45,7 @@ class CockpitApp(BaseApp, inherit_bindings=False):
         """Prepares the cockpit. `run` is a run to reopen, and `first` an order or a /command to begin with."""
         super().__init__(cached_appearance(repo.root))
         self.repo, self._reopened, self._first = repo, run, first
-        self.has_mouse = True
-        self._bursts = PasteDetector()
+        self._pastes = PasteDetector()
 
     def get_default_screen(self) -> MainScreen:
         self.main = MainScreen(self.repo)
@@ -59,23 +59,25 @@ class CockpitApp(BaseApp, inherit_bindings=False):
 
     def on_mount(self) -> None:
         self._take_keys_and_mouse()
-        self.run_worker(self._follow_looks())
-        if isinstance(self._driver, TerminalDriver):
+        self.run_worker(self._follow_appearance())
+        if terminal := terminal_of(self):
             for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
                 asyncio.get_running_loop().add_signal_handler(number, self.exit)
-            self._driver.watch_for_hang_up()
+            terminal.watch_for_hang_up()
 
-    async def _follow_looks(self) -> None:
+    async def _follow_appearance(self) -> None:
         await asyncio.sleep(_LOOK_AGAIN)
         from forge_tui.ui.appearance.files import fingerprint  # Kept off the start-up path.
 
         seen = None
         while True:
-            if seen != (seen := fingerprint(self.repo.root)):
-                self._wear(await asyncio.to_thread(refresh_appearance, self.repo.root))
+            latest = fingerprint(self.repo.root)
+            if latest != seen:
+                seen = latest
+                self._apply_appearance(await asyncio.to_thread(refresh_appearance, self.repo.root))
             await asyncio.sleep(_LOOK_AGAIN)
 
-    def _wear(self, looks: Appearance) -> None:
+    def _apply_appearance(self, looks: Appearance) -> None:
         before, self.looks = self.looks, looks
         if before.problems:
             self.clear_notifications()
@@ -87,9 +89,7 @@ class CockpitApp(BaseApp, inherit_bindings=False):
             self.show_theme(looks.theme)
 
     def show_theme(self, theme: Theme) -> None:
-        self.palette = ColourPalette(theme)
-        self.register_theme(self.palette.theme)
-        self.refresh_css(animate=False)
+        super().show_theme(theme)
         for screen in self.screen_stack:
             for canvas in screen.query(Canvas):
                 canvas.restyle()
@@ -100,36 +100,31 @@ class CockpitApp(BaseApp, inherit_bindings=False):
         self.set_keymap(self.looks.keys)
         self.use_mouse(self.looks.mouse)
 
-    def use_mouse(self, wanted: bool) -> None:
-        if wanted != self.has_mouse and isinstance(self._driver, TerminalDriver):
-            self._driver.use_mouse(wanted)
-        self.has_mouse = wanted
-
     async def on_event(self, event: events.Event) -> None:
         if self.is_headless or not isinstance(event, events.Key | events.Paste) or event.is_forwarded:
             await super().on_event(event)
             return
-        for ready in self._bursts.take(event):
+        for ready in self._pastes.take(event):
             await super().on_event(ready)
-        if len(self._bursts.held) == 1:
+        if len(self._pastes.held) == 1:
             self._wait_for_more_keys()
 
     def _wait_for_more_keys(self) -> None:
         """Schedules the decision between typing and a paste, behind the keys that arrive meanwhile."""
-        last = self._bursts.held[-1]
-        asyncio.get_running_loop().call_later(self._bursts.patience, self.call_later, self._end_burst, last)
+        last = self._pastes.held[-1]
+        asyncio.get_running_loop().call_later(self._pastes.patience, self.call_later, self._end_burst, last)
 
     async def _end_burst(self, last: events.Event) -> None:
-        if self._bursts.held and self._bursts.held[-1] is not last:
+        if self._pastes.held and self._pastes.held[-1] is not last:
             self._wait_for_more_keys()
             return
-        for ready in self._bursts.release():
+        for ready in self._pastes.release():
             await super().on_event(ready)
 
     def command(self, line: str) -> None:
         self.main.action_command(line)
 
-    def on_app_focus(self) -> None:
+    def on_app_focus(self, event: events.AppFocus) -> None:
         self.run_worker(self.main.look_for_live_runs())
 
     def on_changes_reviewed(self, event: Changes.Reviewed) -> None:

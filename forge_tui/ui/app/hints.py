@@ -34,6 +34,14 @@ def label_prompt(prompt: Prompt, session: CockpitSession, has_edits: bool, from_
     prompt.placeholder = "" if prompt.holding else intent.example
 
 
+def _what_escape_does(session: CockpitSession) -> str:
+    if session.is_replaying:
+        return "timeline"
+    if session.scope:
+        return "all tasks"
+    return "stop" if session.is_live else ""
+
+
 def hints_for(session: CockpitSession, centre: MainArea, timeline: "Timeline | None") -> list[Hint]:
     pane_layout, card = centre.pane_layout, centre.card
     if card and card.has_focus_within:
@@ -44,7 +52,7 @@ def hints_for(session: CockpitSession, centre: MainArea, timeline: "Timeline | N
         return list(timeline.HINTS)
     if card:
         return [("app.next", "answer"), ("app.page_up app.page_down", "scroll"), ("app.back", "put aside")]
-    backs_out = "timeline" if session.is_replaying else "all tasks" if session.scope else "stop" * session.is_live
+    backs_out = _what_escape_does(session)
     hints = {
         ("app.go_on", "back to the question"): centre.has_card_aside,
         ("app.back", backs_out): backs_out,

@@ -4,7 +4,7 @@ import asyncio
 import os
 from pathlib import Path
 from tempfile import mkstemp
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 from textual.app import App
 
@@ -14,20 +14,18 @@ from forge_tui.commands.spec import Arguments
 from forge_tui.journal.state import ModelEntry
 from forge_tui.prefs.files.editing import set_pref
 from forge_tui.prefs.load import user_file
+from forge_tui.ui.app.cockpit_base import CockpitBase
 from forge_tui.ui.app.theme_picker import ThemePicker
 from forge_tui.ui.appearance.themes import read_theme
 from forge_tui.ui.dialogs.settings import SettingsDialog
-
-if TYPE_CHECKING:
-    from forge_tui.ui.app.cockpit import CockpitApp
 
 
 class InterfaceCommands:
     _app: App[None]
 
     @property
-    def _cockpit(self) -> "CockpitApp":
-        return cast("CockpitApp", self._app)
+    def _cockpit(self) -> CockpitBase:
+        return cast(CockpitBase, self._app)
 
     async def edit_settings(self, _: Arguments) -> None:
         self._app.push_screen(SettingsDialog(self._cockpit.repo.root))

@@ -92,7 +92,8 @@ class MainScreen(Screen[None]):
         self.call_after_refresh(self._look_around)
 
     def on_screen_resume(self, event: events.ScreenResume) -> None:
-        event.refresh_styles &= bool(self.stack_updates)  # The first time, they have only just been applied.
+        if not self.stack_updates:  # The first time, the styles have only just been applied.
+            event.refresh_styles = False
 
     def on_unmount(self) -> None:
         self.frame_scheduler.stop()
@@ -140,7 +141,8 @@ class MainScreen(Screen[None]):
         self._stage_line.update(session, time.time())
         if self._timeline:
             self._timeline.update()
-        self._alerts.update(self.app, session, self._setup.notifications if self._setup else "bell")
+        way = self._setup.notifications if self._setup else "bell"
+        self._alerts.update(self.app, session, way, is_watched=self._header.cockpit.is_watched)
         if not (self.focused and self.focused.display):
             self.set_focus(self.prompt)
         label_prompt(self.prompt, session, self._checkout.has_edits, self._from_head)
@@ -290,9 +292,10 @@ class MainScreen(Screen[None]):
 
     def action_page(self, pages: int) -> None:
         pane_layout, card = self.centre.pane_layout, self.centre.card
-        (
-            card.body if card and not pane_layout.current else pane_layout.views[pane_layout.current or "transcript"]
-        ).action_pages(pages)
+        if card and not pane_layout.current:
+            card.body.action_pages(pages)
+        else:
+            pane_layout.views[pane_layout.current or "transcript"].action_pages(pages)
 
     def action_clear(self) -> None:
         if self.prompt.text:

@@ -1,14 +1,11 @@
 """The dialog that previews themes and picks one."""
 
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from forge_tui.base.errors import ForgeError
 from forge_tui.ui.appearance.themes import read_theme, theme_files
 from forge_tui.ui.dialogs.filtered_list import Picker
-
-if TYPE_CHECKING:
-    from forge_tui.ui.app.cockpit import CockpitApp
+from forge_tui.ui.widgets.base_app import BaseApp
 
 
 class ThemePicker(Picker):
@@ -18,10 +15,12 @@ class ThemePicker(Picker):
     """
     HINT = "↑↓ tries · Enter keeps · Esc"
 
-    def __init__(self, cockpit: "CockpitApp") -> None:
+    def __init__(self, cockpit: BaseApp) -> None:
         current = cockpit.looks.theme.name
         names = sorted(theme_files(), key=lambda name: name != current)
-        super().__init__("Themes", {name: [(name, ""), ("  in use" * (name == current), "muted")] for name in names})
+        super().__init__(
+            "Themes", {name: [(name, ""), ("  in use" if name == current else "", "muted")] for name in names}
+        )
         self._cockpit = cockpit
 
     def action_step(self, step: int) -> None:

@@ -34,13 +34,18 @@ def read_keymap() -> dict[str, str]:
 
 def _names(value: object) -> list[str]:
     """Returns Textual's names for one key, for several with commas, or for a list of them."""
-    words = value if isinstance(value, list) else [value] if value == "," else str(value).split(",")
-    names = []
-    for word in (str(word).strip() for word in words):
-        if len(word) == 1 and word != ",":
-            word = next(iter(Binding.make_bindings([(word, "")]))).key
-        names.append("comma" if word == "," else word if len(word) == 1 else word.lower())
-    return names
+    if value == ",":
+        return ["comma"]
+    words = value if isinstance(value, list) else str(value).split(",")
+    return [_key_name(str(word).strip()) for word in words]
+
+
+def _key_name(word: str) -> str:
+    if word == ",":
+        return "comma"
+    if len(word) == 1:
+        word = next(iter(Binding.make_bindings([(word, "")]))).key
+    return word if len(word) == 1 else word.lower()
 
 
 def _is_key(key: str) -> bool:
@@ -60,11 +65,11 @@ def _mistakes(keymap: dict[str, list[str]]) -> Iterator[tuple[str, str]]:
                 if name.startswith(_WHILE_TYPING) and (key_to_character(key) or "\0").isprintable():
                     yield name, f"`{key}` is needed for typing. Give `{name}` a key such as `ctrl+b`."
                 for other, taken in (defaults | keymap).items():
-                    if other != name and key in taken and _meet(name, other):
+                    if other != name and key in taken and _can_clash(name, other):
                         yield name, f"`{key}` is already the key of `{other}`. Give that another key too."
 
 
-def _meet(one: str, other: str) -> bool:
+def _can_clash(one: str, other: str) -> bool:
     """Returns whether both actions can be available at the same time."""
     places = {name.partition(".")[0] for name in (one, other)}
     return len(places) == 1 or "app" in places or ("pane" in places and "prompt" not in places)

@@ -9,7 +9,7 @@ from forge_tui.ui.bars.base import BaseBar, format_elapsed
 from forge_tui.ui.draw.rows import Piece, Row, align_ends, cell_width, joined
 from forge_tui.ui.state.repo_info import BranchStatus, WelcomeInfo
 from forge_tui.ui.state.session import CockpitSession
-from forge_tui.ui.state.task_status import progress_of, stage_name, waits_for_person
+from forge_tui.ui.state.task_status import PartlyReadRun, progress_of, stage_name, waits_for_person
 
 _DOING = {"plan": "planning", "execute": "executing", "gate": "checking", "review": "reviewing", "ship": "shipping"}
 _DIVIDER = (" │ ", "rule")
@@ -24,7 +24,7 @@ class Header(BaseBar):
     def update(self, session: CockpitSession, checkout: BranchStatus, setup: WelcomeInfo | None) -> None:
         """Shows the chosen fields and any warnings. Where room is short, the least useful fields are dropped."""
         state = session.state
-        sandbox = state.settings.sandbox if state and state.settings.budget else setup and setup.sandbox
+        sandbox = state.settings.sandbox if state and state.is_configured else setup and setup.sandbox
         known: dict[str, Row] = {
             "project": [(session.repo.root.name, "brand")],
             "branch": [(checkout.branch, "muted")] if checkout.branch else [],
@@ -57,7 +57,7 @@ def _fields_of(state: RunState) -> dict[str, Row]:
     if unit := state.unit:
         fields["model"] = [(unit.model.removeprefix("claude-"), "muted")]
         fields["context"] = [(f"{unit.context_tokens / 1000:.0f}k in context", "muted")]
-    if state.settings.budget:
+    if state.is_configured and not isinstance(state, PartlyReadRun):
         fields["cost"] = [(cost_text(state), ""), (f" of ${state.settings.budget:g}", "muted")]
     return fields
 

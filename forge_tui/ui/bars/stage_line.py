@@ -1,5 +1,6 @@
 """The row above the prompt: the route, the task's stages, what is being waited for, and who waits for a person."""
 
+from forge_tui.base.task_id import TaskId
 from forge_tui.base.text import count, one_line
 from forge_tui.commands.prompt_intent import resume_action
 from forge_tui.journal import events as ev
@@ -26,29 +27,38 @@ _GAP, _DOT = ("   ", ""), (" · ", "faint")
 class StageLine(BaseBar):
     def update(self, session: CockpitSession, now: float) -> None:
         """Shows where the run stands. Where room is short, only the current stage is named."""
-        state, task = session.state, session.task
-        spinner = (_SPINNER[int(now / TICK) % len(_SPINNER)] + " ", "accent")
         waiting = _waiting(session)
-        if session.starting or not state:
-            row: Row = [spinner, ("starting", "muted")] if session.starting else [("execute → gate → ship", "faint")]
+        if session.starting:
+            row: Row = [_spinner(now), ("starting", "muted")]
+        elif session.state:
+            row = self._progress(session, session.state, waiting, now)
         else:
-            news: list[Row]
-            if session.is_replaying:
-                news = [[]]
-            elif state.status != "running":
-                resume = resume_action(state)
-                news = [hint_row([("app.go_on", resume[0])] if resume else []), [(one_line(state.message), "warn")]]
-            elif waits_for_person(state):
-                meanwhile = [spinner, *_activity(state, task, now)] if task and task.running_checks else []
-                news = [[("waiting for your answer", "warn")], meanwhile]
-            else:
-                news = [[spinner, *_activity(state, task, now)]]
-            stages, route = _stages(state, task), _route(session, is_roomy=True)
-            if cell_width(joined([route, _name(state, task), *stages, news[0], waiting], _GAP)) > self.room:
-                stages = [stage for stage in stages if "●" in stage[-1][0]] or stages[-1:]
-                route = _route(session, is_roomy=False)
-            row = joined([route, [*_name(state, task), *joined(stages, (" → ", "faint"))], *news], _GAP)
+            row = [("execute → gate → ship", "faint")]
         self.show(align_ends(row, waiting, self.room))
+
+    def _progress(self, session: CockpitSession, state: RunState, waiting: Row, now: float) -> Row:
+        news = [[]] if session.is_replaying else _news(state, session.task, now)
+        name, route = _name(state, session.task), _route(session, is_roomy=True)
+        stages, current = _stages(state, session.task)
+        if cell_width(joined([route, name, *stages, news[0], waiting], _GAP)) > self.room:
+            stages = stages[-1:] if current is None else [stages[current]]
+            route = _route(session, is_roomy=False)
+        return joined([route, [*name, *joined(stages, (" → ", "faint"))], *news], _GAP)
+
+
+def _spinner(now: float) -> Piece:
+    return _SPINNER[int(now / TICK) % len(_SPINNER)] + " ", "accent"
+
+
+def _news(state: RunState, task: TaskState | None, now: float) -> list[Row]:
+    """Returns what the run is doing or waiting for, the most important part first."""
+    if state.status != "running":
+        resume = resume_action(state)
+        return [hint_row([("app.go_on", resume[0])] if resume else []), [(one_line(state.message), "warn")]]
+    if waits_for_person(state):
+        meanwhile = [_spinner(now), *_activity(state, task, now)] if task and task.running_checks else []
+        return [[("waiting for your answer", "warn")], meanwhile]
+    return [[_spinner(now), *_activity(state, task, now)]]
 
 
 def _waiting(session: CockpitSession) -> Row:
@@ -71,32 +81,39 @@ def _route(session: CockpitSession, is_roomy: bool) -> Row:
     if not route:
         return []
     key = f" {label('app.route')}" if session.other_routes else ""
-    return [(one_line(route.route, 20), "title"), (" route" * is_roomy, "muted"), (key, "key")]
+    return [(one_line(route.route, 20), "title"), (" route" if is_roomy else "", "muted"), (key, "key")]
 
 
 def _name(state: RunState, task: TaskState | None) -> Row:
-    named = task and task.kind in ("step", "slice")
-    return [(f"{one_line(task.id.partition('/')[2])} ", "muted")] if task and named else []
+    if not task or task.kind not in ("step", "slice"):
+        return []
+    return [(one_line("/".join(TaskId.parse(task.id).below_root)) + " ", "muted")]
 
 
-def _stages(state: RunState, task: TaskState | None) -> list[Row]:
+def _stages(state: RunState, task: TaskState | None) -> tuple[list[Row], int | None]:
+    """Returns a row for each stage, and the index of the current one if there is one."""
     if state.discarded:
-        return [[("discarded", "muted")]]
+        return [[("discarded", "muted")]], None
     if is_conversation(state):
-        return [[(state.kind, "title"), (" · in your checkout" if state.kind == "chat" else " · read-only", "muted")]]
+        place = "in your checkout" if state.kind == "chat" else "read-only"
+        return [[(state.kind, "title"), (f" · {place}", "muted")]], None
     stages = (task and task.stages) or state.settings.stages
-    current = stages.index(task.stage) if task and task.stage in stages else -1
     if state.status == "completed" or (task and has_subtasks(state) and task.status == "done"):
-        current = len(stages)
-    return [[_stage(stage_name(name), at - current, task)] for at, name in enumerate(stages)]
+        return [[_stage(stage, task, is_past=True)] for stage in stages], None
+    if not task or task.stage not in stages:
+        return [[_stage(stage, task, is_past=False)] for stage in stages], None
+    current = stages.index(task.stage)
+    rows: list[Row] = [[_stage(stage, task, is_past=at < current)] for at, stage in enumerate(stages)]
+    rows[current] = [(f"{stage_name(task.stage)} ●", "title accent")]
+    return rows, current
 
 
-def _stage(name: str, ahead: int, task: TaskState | None) -> Piece:
-    if not ahead:
-        return f"{name} ●", "title accent"
-    if name == "gate" and task and task.gates and (verification := task.gates[-1].verification) != "verified":
+def _stage(stage: str, task: TaskState | None, *, is_past: bool) -> Piece:
+    name = stage_name(stage)
+    verification = task.gates[-1].verification if task and task.gates else "verified"
+    if stage == "gate" and verification != "verified":
         return ("gate ✗", "bad") if verification == "failed" else ("gate !", "warn")
-    return (f"{name} ✓", "good") if ahead < 0 else (name, "faint")
+    return (f"{name} ✓", "good") if is_past else (name, "faint")
 
 
 def _activity(state: RunState, task: TaskState | None, now: float) -> Row:
@@ -119,14 +136,15 @@ def _activity(state: RunState, task: TaskState | None, now: float) -> Row:
         purpose = "" if started.purpose == "gate" else f" ({check_purpose_text(started)})"
         doing.append(timed(started.check.name + purpose, started.at))
     doing = doing or [("working", "muted")]
-    if (workers := sum(one.kind == "step" and one.status == "in_progress" for one in state.tasks.values())) > 1:
-        doing.append((f"{workers} workers", "accent"))
+    workers = [one for one in state.tasks.values() if one.kind == "step" and one.status == "in_progress"]
+    if len(workers) > 1:
+        doing.append((f"{len(workers)} workers", "accent"))
     if state.indexing:
         doing.append((f"indexing {state.indexing.done:,} of {state.indexing.total:,} files", "muted"))
     return joined(([piece] for piece in doing), _DOT)
 
 
 def _drafting(draft: ModelEntry | ToolCallEntry) -> str:
-    return (
-        f"preparing {draft.tool}" if isinstance(draft, ToolCallEntry) else "thinking" if draft.thinking else "writing"
-    )
+    if isinstance(draft, ToolCallEntry):
+        return f"preparing {draft.tool}"
+    return "thinking" if draft.thinking else "writing"

@@ -1,6 +1,7 @@
 """Stepping through a run, or playing it back."""
 
 import asyncio
+import sys
 from bisect import bisect_left
 from typing import ClassVar
 
@@ -36,8 +37,8 @@ class Timeline(Canvas, can_focus=True):
         bind("timeline.forward", "step(1)"),
         bind("timeline.earlier", "leap(-1)"),
         bind("timeline.later", "leap(1)"),
-        bind("pane.first", "end(0)"),
-        bind("pane.last", "end(-1)"),
+        bind("pane.first", "first"),
+        bind("pane.last", "last"),
         bind("timeline.play", "play"),
         bind("timeline.pace", "pace"),
         bind("timeline.rewind", "screen.focus_prompt"),
@@ -73,7 +74,7 @@ class Timeline(Canvas, can_focus=True):
     def paint(self, size: Size) -> list[Strip]:
         width = max(size.width - 2, 2)
         if not (recording := self._recording) or not recording.steps:
-            rows: list[Row] = [[("─" * width, "rule")], [("Reading the run…" * (not recording), "muted")]]
+            rows: list[Row] = [[("─" * width, "rule")], [("" if recording else "Reading the run…", "muted")]]
         else:
             minutes, seconds = divmod(max(int(recording.state.updated_at - recording.state.started_at), 0), 60)
             place = f"{_step_of(recording) + 1:,} of {len(recording.steps):,} · {minutes}:{seconds:02}"
@@ -103,10 +104,13 @@ class Timeline(Canvas, can_focus=True):
             ahead = (mark.step for mark in recording.timeline_marks[::step] if (mark.step - here) * step > 0)
             self._go(next(ahead, len(recording.steps) if step > 0 else 0))
 
-    def action_end(self, which: int) -> None:
+    def action_first(self) -> None:
         self._halt()
-        if recording := self._recording:
-            self._go(len(recording.steps) if which else 0)
+        self._go(0)
+
+    def action_last(self) -> None:
+        self._halt()
+        self._go(sys.maxsize)
 
     def action_play(self) -> None:
         if self._player:
@@ -148,17 +152,17 @@ def _track(recording: JournalReplay, width: int) -> Row:
 
     here = cell(_step_of(recording))
     track = [("━", "brand")] * here + [("─", "rule")] * (width - here)
-    for landmark in recording.timeline_marks:
-        track[cell(landmark.step)] = _mark(landmark)
+    for mark in recording.timeline_marks:
+        track[cell(mark.step)] = _mark(mark)
     track[here] = ("●", "title")
     return track
 
 
-def _mark(landmark: TimelineMark) -> Piece:
-    if landmark.verification:
-        text, tone = VERIFICATION_LABELS[landmark.verification]
+def _mark(mark: TimelineMark) -> Piece:
+    if mark.verification:
+        text, tone = VERIFICATION_LABELS[mark.verification]
         return text[0], tone
-    return _MARKS[landmark.event]
+    return _MARKS[mark.event]
 
 
 def _happening(event: ev.Event | None, state: RunState) -> Row:

@@ -119,7 +119,7 @@ class QuestionCard(Vertical):
     def fit_into(self, room: Size) -> bool:
         """Returns whether there is room left for the panes."""
         width = room.width - 2
-        chrome = 2 + self._buttons.get_content_height(room, room, width) + 3 * bool(self._field)
+        chrome = 2 + self._buttons.get_content_height(room, room, width) + (3 if self._field else 0)
         height = chrome + self.body.height_for(width, room.height) + 1
         self.set_class(room.height >= _ROOMY, "-roomy")
         leaves_room = height <= room.height - _LEAST_ROWS_BEHIND

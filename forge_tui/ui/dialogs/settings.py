@@ -46,15 +46,15 @@ class SettingsDialog(Picker):
         return load_prefs(self._root, trusted=untrusted_claims(self._root) is None).settings
 
     def on_mount(self) -> None:
-        self._entitle()
+        self._update_title()
 
-    def _entitle(self) -> None:
+    def _update_title(self) -> None:
         self.set_title(f"Settings · saved for {self._scope} · {label('app.next')} switches")
 
     def action_switch_file(self) -> None:
         scopes = list(self._files)
         self._scope = scopes[(scopes.index(self._scope) + 1) % len(scopes)]
-        self._entitle()
+        self._update_title()
 
     def matching(self, words: list[str]) -> list[Block]:
         names = [
@@ -62,7 +62,8 @@ class SettingsDialog(Picker):
         ]
         blocks: list[Block] = []
         for before, name in zip(["", *names], names, strict=False):
-            if (title := name.partition(".")[0]) != before.partition(".")[0]:
+            title = name.partition(".")[0]
+            if title != before.partition(".")[0]:
                 blocks.append(section(title, "heading", gap=bool(blocks)))
             blocks.append(Block(partial(self._rows, self._settings[name]), 2, key=name))
         if self.view.selected not in names:
@@ -90,7 +91,8 @@ class SettingsDialog(Picker):
     def _ask(self, name: str, text: str, complaint: str = "") -> None:
         schema = self._schemas[name]
         about: list[Row] = [[(schema["description"], "")], [(f"It takes {describe_schema(schema)}.", "muted")]]
-        about += [[(f"✗ {complaint}", "bad")]] * bool(complaint)
+        if complaint:
+            about.append([(f"✗ {complaint}", "bad")])
         self.app.push_screen(
             InputDialog(name, about, text, "Enter saves; empty is the default"), partial(self._save, name)
         )
@@ -106,11 +108,12 @@ class SettingsDialog(Picker):
             return
         self._settings = self._read()
         self.refilter()
-        if (source := self._settings[name].source) != str(self._files[self._scope]):
+        source = self._settings[name].source
+        if source != str(self._files[self._scope]):
             self.notify(f"Saved, but {source} also sets it.", severity="warning", markup=False)
 
 
 def _written(value: Any) -> str:
-    return escape_controls(
-        value if isinstance(value, str) else "" if value in (None, []) else json.dumps(value, ensure_ascii=False)
-    )
+    if value in (None, []):
+        return ""
+    return escape_controls(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))

@@ -20,7 +20,9 @@ class Block:
     __slots__ = ("_draw", "_rows", "_width", "gap", "key", "painter", "size", "strips")
 
     def __init__(self, draw: Draw, size: int = 1, *, gap: bool = False, key: Hashable = None) -> None:
-        self._draw, self.size, self.gap, self.key = draw, size + gap, gap, key
+        self._draw, self.key = draw, key
+        self.gap = 1 if gap else 0  # The blank rows above it.
+        self.size = size + self.gap
         self._width = 0
         self._rows: Sequence[Row] = ()
         self.strips: dict[int, Strip] = {}

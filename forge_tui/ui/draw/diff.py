@@ -45,8 +45,11 @@ class HunkBlock(Block):
     @property
     def lines(self) -> list[DiffLine]:
         """The block's lines, in the order of a unified diff."""
-        runs = (list(run) for _, run in groupby(self._pairs, lambda pair: pair[0] is pair[1]))
-        return [line for run in runs for line in dict.fromkeys(filter(None, sum(zip(*run, strict=True), ())))]
+        lines: list[DiffLine | None] = []
+        for is_unchanged, run in groupby(self._pairs, lambda pair: pair[0] is pair[1]):
+            old, new = zip(*run, strict=True)
+            lines += new if is_unchanged else old + new
+        return [line for line in lines if line]
 
     def holds(self, line: DiffLine) -> bool:
         return any(line in pair for pair in self._pairs)
@@ -58,7 +61,7 @@ class HunkBlock(Block):
     def _lay_out(self, width: int) -> list[Row]:
         width -= cell_width(self._layout.margin)
         # A file that is all new or all gone has no other side.
-        is_split = self._layout.is_split(width) and not {"new", "deleted"} & set(self.file.notes)
+        is_split = self._layout.is_split(width) and self.file.change not in ("added", "deleted")
         code = self._coloured()
         rows: list[Row] = []
         self.stops = {}
@@ -125,7 +128,9 @@ def diff_blocks(patch: str, *, headers: bool = True, margin: Row = ()) -> list[B
     """Returns the blocks of a patch. Each file's header can be selected, with its path as the key."""
     blocks: list[Block] = []
     for file in parse_diff(patch):
-        blocks += [header_block(file, gap=bool(blocks))] * headers + hunk_blocks(file, DiffLayout(margin=margin))
+        if headers:
+            blocks.append(header_block(file, gap=bool(blocks)))
+        blocks += hunk_blocks(file, DiffLayout(margin=margin))
     return blocks
 
 

@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import accumulate, groupby, zip_longest
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 _HUNK = re.compile(r"@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@ ?(.*)")
 _GIT_HEADER = re.compile(r'diff --git .* "?b/(.*?)"?$')
-_NOTES = ("new file", "deleted file", "rename from", "new mode", "Binary files")
 _WORD = re.compile(r"\w+|\s+|.")
 _LONGEST_COMPARED = 400
 
@@ -31,7 +30,9 @@ class Hunk(list[DiffLine]):
 @dataclass
 class FileDiff:
     path: str = ""
-    notes: list[str] = field(default_factory=list)
+    change: Literal["added", "deleted", "renamed", "modified"] = "modified"
+    is_binary: bool = False
+    notes: list[str] = field(default_factory=list)  # What its header says, for display.
     hunks: list[Hunk] = field(default_factory=list)
     added: int = 0
     removed: int = 0
@@ -45,9 +46,14 @@ def parse_diff(patch: str) -> list[FileDiff]:
         file, sign = files[-1], line[:1] or " "
         if (old_left > 0 or new_left > 0) and sign in "+- ":
             file.hunks[-1].append(DiffLine(sign, old if sign == "-" else new, line[1:], old))
-            file.added, file.removed = file.added + (sign == "+"), file.removed + (sign == "-")
-            old, old_left = old + (sign != "+"), old_left - (sign != "+")
-            new, new_left = new + (sign != "-"), new_left - (sign != "-")
+            if sign == "+":
+                file.added += 1
+            else:
+                old, old_left = old + 1, old_left - 1
+            if sign == "-":
+                file.removed += 1
+            else:
+                new, new_left = new + 1, new_left - 1
         elif hunk := _HUNK.match(line):
             old, old_left, new, new_left = (int(number or 1) for number in hunk.groups()[:4])
             file.hunks.append(Hunk())
@@ -57,13 +63,26 @@ def parse_diff(patch: str) -> list[FileDiff]:
         elif line.startswith(("--- ", "+++ ")):
             if file.hunks:
                 files.append(FileDiff())
-            if (name := line[4:].partition("\t")[0].strip('"')) != "/dev/null":
+            name = line[4:].partition("\t")[0].strip('"')
+            if name != "/dev/null":
                 files[-1].path = re.sub("^[ab]/", "", name)
-        elif line.startswith(_NOTES):
-            file.notes.append("binary" if line.startswith("Binary") else line.partition(" file mode")[0])
+        elif line.startswith(("new file", "deleted file", "rename from", "new mode", "Binary files")):
+            _read_header_line(file, line)
         elif file.hunks and line.strip() and sign != "\\":  # Such as a remark that the diff was cut.
             file.hunks.append(Hunk([DiffLine(" ", 0, line)]))
     return [file for file in files if file.path or file.hunks]
+
+
+def _read_header_line(file: FileDiff, line: str) -> None:
+    if line.startswith("new file"):
+        file.change = "added"
+    elif line.startswith("deleted file"):
+        file.change = "deleted"
+    elif line.startswith("rename from"):
+        file.change = "renamed"
+    elif line.startswith("Binary files"):
+        file.is_binary, line = True, "binary"
+    file.notes.append(line.partition(" file mode")[0])
 
 
 def pair_lines(hunk: Hunk) -> Iterator[Pair]:
@@ -88,8 +107,5 @@ def changed_words(old: str, new: str) -> tuple[Spans, Spans]:
     gone = [(at_old[start], at_old[end]) for start, end, _, _ in edits if start < end]
     come = [(at_new[start], at_new[end]) for _, _, start, end in edits if start < end]
     changed = sum(end - start for start, end in gone + come)
-    return (
-        (gone, come)
-        if changed <= 0.6 * (len(old.strip()) + len(new.strip())) or old.split() == new.split()
-        else ([], [])
-    )
+    is_similar = changed <= 0.6 * (len(old.strip()) + len(new.strip())) or old.split() == new.split()
+    return (gone, come) if is_similar else ([], [])

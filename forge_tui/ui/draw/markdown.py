@@ -97,7 +97,7 @@ def _inline(parent: "Token", role: str, soft_break: str) -> list[list[Piece]]:
             lines[-1].append((token.markup, roles))
         elif token.nesting:
             open_tags["link" if token.tag == "a" else token.tag] += token.nesting
-            roles = " ".join([role, *+open_tags])
+            roles = " ".join([role, *(tag for tag, depth in open_tags.items() if depth > 0)])
             if token.type == "link_open":
                 address = "" if token.markup == "autolink" else str(token.attrs["href"])
             elif token.type == "link_close" and address:
@@ -136,7 +136,10 @@ def _table(tokens: Iterator["Token"], width: int) -> list[Row]:
 def _table_rows(record: list[Row], widths: list[int], to_right: list[bool]) -> list[Row]:
     columns = []
     for cell, size, right in zip(record, widths, to_right, strict=True):
-        columns.append([fit([(" " * (size - cell_width(row)) * right, ""), *row], size) for row in wrap(cell, size)])
+        rows = wrap(cell, size)
+        if right:
+            rows = [[(" " * (size - cell_width(row)), ""), *row] for row in rows]
+        columns.append([fit(row, size) for row in rows])
     height = max(map(len, columns))
     padded = [rows + [fit((), size)] * (height - len(rows)) for rows, size in zip(columns, widths, strict=True)]
     return [joined(parts, (" │ ", "rule")) for parts in zip(*padded, strict=True)]

@@ -56,7 +56,8 @@ def joined(rows: Iterable[Row], separator: Piece) -> list[Piece]:
 def fit(row: Row, width: int) -> list[Piece]:
     """Pads or cuts the row to exactly `width` cells."""
     pieces, room = _clean(row), width
-    if (spare := width - cell_width(pieces)) >= 0:
+    spare = width - cell_width(pieces)
+    if spare >= 0:
         return [*pieces, (" " * spare, "")] if spare else pieces
     kept: list[Piece] = []
     for text, roles in pieces:

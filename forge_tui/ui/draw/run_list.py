@@ -44,7 +44,9 @@ def _outcome(run: RunSummary) -> Piece:
 
 def _run_rows(run: RunSummary, hit: TranscriptHit | None, width: int) -> list[Row]:
     words, tone = VERIFICATION_LABELS[run.verification] if run.verification else (" ", "")
-    verdict = words.replace("partially verified", "partly").ljust(12) if width >= _ROOM_FOR_WORDS else words[0]
+    if run.verification == "partially_verified":
+        words = f"{words[0]} partly"
+    verdict = words.ljust(12) if width >= _ROOM_FOR_WORDS else words[0]
     lead = fit([_outcome(run)], 11)
     right = [
         (f" {verdict}", tone),

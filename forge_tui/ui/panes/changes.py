@@ -156,14 +156,13 @@ class Changes(DiffView):
         self._show(self.files)
 
     def status(self) -> tuple[Row, Row]:
-        left = [(f" · {count(len(self._findings), 'finding')}", "warn")] * bool(self._findings)
-        if comments := self._comments:
-            return [
-                *left,
-                (f" · {count(len(comments), 'comment')} ", "accent"),
-                *_offer("diff.review", "to the prompt"),
-            ], ()
-        return left, _offer("diff.scope", "this task" if self._whole_slice else "whole slice") if self._slice else ()
+        left = [(f" · {count(len(self._findings), 'finding')}", "warn")] if self._findings else []
+        if self._comments:
+            comments = (f" · {count(len(self._comments), 'comment')} ", "accent")
+            return [*left, comments, *_offer("diff.review", "to the prompt")], ()
+        if self._slice:
+            return left, _offer("diff.scope", "this task" if self._whole_slice else "whole slice")
+        return left, ()
 
     def action_comment(self) -> None:
         from forge_tui.ui.dialogs.text_input import InputDialog  # Kept off the start-up path.

@@ -1,17 +1,16 @@
 """The panes side by side, or as tabs where the terminal is narrow."""
 
 import asyncio
-from typing import ClassVar, Self
+from typing import ClassVar
 
 from textual import events, work
 from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Horizontal, Vertical
 from textual.content import Content
-from textual.geometry import Region, Size
-from textual.strip import Strip
 from textual.style import Style
 
+from forge_tui.base.task_id import TaskId
 from forge_tui.base.text import one_line
 from forge_tui.ui.draw.blocks import Block
 from forge_tui.ui.draw.welcome import welcome_blocks
@@ -31,27 +30,13 @@ _ROOM_FOR_ALL = 150
 
 
 class Pane(Vertical):
-    """It keeps the rows of its border, which Textual would work out again for each frame of any pane."""
+    """Frames a view with a border and a title."""
 
     DEFAULT_CSS = """
     Pane { width: 1fr; border: round $line; border-title-color: $muted; }
     Pane:focus-within { border: round $primary; border-title-color: $primary; }
     """
     _heading: Content | None = None
-    _kept: tuple[Region, Size, list[Strip]] | None = None
-
-    def render_lines(self, crop: Region) -> list[Strip]:
-        if not self._kept or self._kept[:2] != (crop, self.outer_size):
-            self._kept = crop, self.outer_size, super().render_lines(crop)
-        return self._kept[2]
-
-    def refresh(self, *regions: Region, repaint: bool = True, layout: bool = False, recompose: bool = False) -> Self:
-        self._kept = None
-        return super().refresh(*regions, repaint=repaint, layout=layout, recompose=recompose)
-
-    def notify_style_update(self) -> None:
-        self._kept = None
-        super().notify_style_update()
 
     def set_title(self, heading: Content) -> None:
         if self._heading is None or not heading.is_same(self._heading):
@@ -176,7 +161,8 @@ class PaneLayout(Horizontal):
         if state := session.state:
             self.transcript.update(state, session.scope)
         else:
-            if (facts := (setup, session.project, len(session.others_live))) != self._greeting[0]:
+            facts = setup, session.project, len(session.others_live)
+            if facts != self._greeting[0]:
                 self._greeting = facts, welcome_blocks(*facts)
             self.transcript.greet(self._greeting[1])
         self.changes.update(session.task, state)
@@ -216,7 +202,7 @@ class PaneLayout(Horizontal):
             is_whole = is_branching and not self._session.scope
             names["transcript"] = one_line(state.request if is_whole else short_name(task)) or names["transcript"]
             if task.kind in ("step", "slice"):
-                names["changes"] = f"Diff of {one_line(task.id.rpartition('/')[2])}{tally}"
+                names["changes"] = f"Diff of {one_line(TaskId.parse(task.id).name)}{tally}"
         for name, pane in self._panes.items():
             if pane.display != (name in shown):
                 pane.display = name in shown

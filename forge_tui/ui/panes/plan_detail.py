@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.files import read_document
+from forge_tui.base.task_id import TaskId
 from forge_tui.journal.events import Json
 from forge_tui.ui.draw.blocks import Block, section, text_block
 from forge_tui.ui.draw.markdown import markdown_blocks
@@ -52,7 +53,7 @@ def _roadmap_blocks(root: Path, node: "PlanNode") -> list[Block]:
     from forge_tui.gsd.markdown.reading import table_cells
     from forge_tui.gsd.tree.unit_documents import UnitDocuments
 
-    goal = UnitDocuments(root, node.key.partition("/")[0]).slice_goal(node.id)
+    goal = UnitDocuments(root, TaskId.parse(node.key).root).slice_goal(node.id)
     if goal.startswith("|"):  # A row means little without its table.
         goal = " · ".join(cell for cell in table_cells(goal) if any(map(str.isalnum, cell)))
     return [section("In the roadmap", "accent"), *markdown_blocks(goal)] if goal else []

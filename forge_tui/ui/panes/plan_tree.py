@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass
 from functools import partial
-from itertools import accumulate, islice
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
@@ -14,6 +14,7 @@ from textual.message import Message
 
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.git import Repo
+from forge_tui.base.task_id import TaskId
 from forge_tui.base.text import count
 from forge_tui.journal.events import Json
 from forge_tui.ui.draw.blocks import Block, row_block, section, text_block
@@ -77,7 +78,7 @@ class PlanTree(BlockView):
         self._in_milestones: set[str] = set()
         self._unfolded: set[Hashable] = set()
         self._run_rows: list[RunRow] = []
-        self._standings: dict[str, StatusBadge] = {}
+        self._badges: dict[str, StatusBadge] = {}
         self._records = 0
         self._is_stale = asyncio.Event()
         self._words: list[str] = []
@@ -136,17 +137,17 @@ class PlanTree(BlockView):
             self._records = records
             self._is_stale.set()
         rows = list(run_rows(session, () if session.is_replaying else self._in_milestones))
-        standings = {
+        badges = {
             task.id: task_badge(task, run)
             for run in [*session.others_live, *([state] if state else [])]
             for task in run.tasks.values()
             if task.id in self._in_milestones and not task.discarded
             if run.status == "running" or not (task.status == "done" or self._by_key[task.id].done)
         }
-        if afresh or rows != self._run_rows or standings != self._standings:
-            for key in standings.keys() - self._standings.keys():
+        if afresh or rows != self._run_rows or badges != self._badges:
+            for key in badges.keys() - self._badges.keys():
                 self._unfolded.update(_ancestors(key))
-            self._run_rows, self._standings = rows, standings
+            self._run_rows, self._badges = rows, badges
             self._rebuild()
 
     def narrow(self, text: str) -> None:
@@ -182,7 +183,7 @@ class PlanTree(BlockView):
             is_open = self._words or node.key in self._unfolded
             below = list(self._branches(node.children, depth + 1)) if is_open else []
             if below or self._matches(_searchable(node)):
-                yield Block(partial(_node_rows, node, self._standings.get(node.key), depth, bool(below)), key=node.key)
+                yield Block(partial(_node_rows, node, self._badges.get(node.key), depth, bool(below)), key=node.key)
                 yield from below
 
     def select(self, key: Hashable) -> None:
@@ -204,7 +205,7 @@ class PlanTree(BlockView):
 
     @property
     def _is_pending(self) -> bool:
-        return bool(self.step or (self.node and self.node.status == "pending" and self.node.key not in self._standings))
+        return bool(self.step or (self.node and self.node.status == "pending" and self.node.key not in self._badges))
 
     def action_undo(self) -> None:
         if isinstance(key := self.selected, RunKey | str) and not self._is_pending:
@@ -218,8 +219,8 @@ class PlanTree(BlockView):
         """Folds the selected item, or goes to its parent if it is folded already."""
         if self.node and self.node.children and self.selected in self._unfolded:
             self.choose(self.selected)
-        elif self.node and "/" in self.node.key:
-            self.select(self.node.key.rpartition("/")[0])
+        elif self.node and (parent := TaskId.parse(self.node.key).parent):
+            self.select(str(parent))
 
     def on_focus(self) -> None:
         active = [node.key for node in reversed(self.project.active)] if self.project else []
@@ -245,7 +246,7 @@ def _searchable(node: "PlanNode") -> str:
 
 
 def _ancestors(key: str) -> Iterator[str]:
-    return accumulate(key.split("/")[:-1], "{}/{}".format)
+    return map(str, TaskId.parse(key).ancestors)
 
 
 def _read_project(repo: Repo) -> tuple[Path, "ProjectPlan"]:
@@ -260,12 +261,16 @@ def _read_project(repo: Repo) -> tuple[Path, "ProjectPlan"]:
 def _node_rows(node: "PlanNode", live: StatusBadge | None, depth: int, is_open: bool, width: int) -> list[Row]:
     from forge_tui.gsd.plan_display import node_line
 
-    mark = ("▾ " if is_open else "▸ ") if node.children else "  " * bool(depth)
+    mark = "  " if depth else ""
+    if node.children:
+        mark = "▾ " if is_open else "▸ "
     glyph, name, title, *notes = node_line(node)
     if len(node.id) > _LONGEST_ID:
         name = name._replace(text=" " if node.title else f" {node.id.split('-', 2)[-1]}")
     if live:
-        glyph, notes = live.mark, [live.remark] if live.remark.text else notes[: bool(node.children)]
+        glyph = live.mark
+        progress = notes[:1] if node.children else []
+        notes = [live.remark] if live.remark.text else progress
     left = [("  " * depth + mark, "faint"), glyph, name, title]
     while notes and not (node.problems or live) and cell_width(notes) > width // 2 - 6:
         notes.pop()

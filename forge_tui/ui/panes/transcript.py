@@ -18,7 +18,7 @@ from forge_tui.ui.draw.transcript_entries import (
     user_entry_block,
 )
 from forge_tui.ui.state.compact_state import DisplayNote, entry_shows_words, load_entry, may_still_change
-from forge_tui.ui.state.task_status import is_conversation, is_partly_read, short_name, task_and_descendants
+from forge_tui.ui.state.task_status import PartlyReadRun, is_conversation, short_name, task_and_descendants
 from forge_tui.ui.widgets.block_view import BlockView
 
 WINDOW = 400  # Entries that have blocks at any one time.
@@ -93,7 +93,7 @@ class TranscriptView(BlockView):
         ahead, behind = ((start, end), (0, start)) if step > 0 else ((start, -1), (end - 1, start))
         for at in chain(self._places(*ahead, step), self._places(*behind, step)):
             if entry_shows_words(self._state.entries[at], sought):
-                self._centre_on(at, share_ahead=step > 0)
+                self._centre_on(at, share_ahead=1 if step > 0 else 0)
                 return True
         return False
 
@@ -122,17 +122,18 @@ class TranscriptView(BlockView):
         blocks: list[Block] = []
         settled = True
         for at in self._places(self._unsettled, stop):
-            entry = (known and known.get(at)) or load_entry(state.entries[at])
+            entry = (known or {}).get(at) or load_entry(state.entries[at])
             if entry not in self._drawn or self._drawn[entry].revision != entry.revision:
                 self._drawn[entry] = self._draw(entry, previous)
             if entry.task and entry.task != (previous.task if previous else self._scope):
                 blocks += self._speaker(entry.task)
             blocks += self._drawn[entry].blocks
-            if settled := settled and not may_still_change(entry, state):
+            settled = settled and not may_still_change(entry, state)
+            if settled:
                 self._settled[at], self._unsettled, self._settled_blocks = entry, at + 1, start + len(blocks)
             previous = entry
         is_done = state.status == "completed" and not state.discarded
-        is_summed_up = is_done and not (self._scope or is_conversation(state) or is_partly_read(state))
+        is_summed_up = is_done and not (self._scope or is_conversation(state) or isinstance(state, PartlyReadRun))
         if self._stop is None and is_summed_up:
             if not self._summary or self._summary[0] != len(state.entries):
                 self._summary = len(state.entries), closing_blocks(state)
@@ -155,21 +156,21 @@ class TranscriptView(BlockView):
     def _draw(self, entry: Entry, previous: Entry | None) -> _Drawn:
         chunks: list[MarkdownChunk] = []
         toggled = entry in self._toggled
+        unfolded = self._unfold_all != toggled
         match entry:
             case ToolCallEntry() | DisplayNote() if self._is_triage(entry):
                 blocks = []
             case UserEntry():
                 blocks = [user_entry_block(entry, gap=previous is not None)]
             case DisplayNote():
-                blocks = display_note_blocks(entry, self._unfold_all != toggled)
+                blocks = display_note_blocks(entry, unfolded)
             case NoteEntry():
                 blocks = [note_block(entry, self._state.id)]
             case ToolCallEntry():
-                blocks = call_blocks(
-                    entry, self._unfold_all != toggled, gap=not isinstance(previous, ToolCallEntry | DisplayNote)
-                )
+                blocks = call_blocks(entry, unfolded, gap=not isinstance(previous, ToolCallEntry | DisplayNote))
             case GateEntry():
-                blocks = gate_blocks(entry, (self._unfold_all or entry.report.verification != "verified") != toggled)
+                starts_unfolded = self._unfold_all or entry.report.verification != "verified"
+                blocks = gate_blocks(entry, starts_unfolded != toggled)
             case ModelEntry():
                 _, old_blocks, old_chunks = self._drawn.get(entry) or _Drawn(0, [], [])
                 chunks = split_markdown(entry.text, old_chunks)

@@ -7,6 +7,7 @@ from textual.app import App
 
 from forge_tui.base.display.styled_lines import columns, plain_text
 from forge_tui.base.errors import ForgeError
+from forge_tui.base.task_id import TaskId
 from forge_tui.base.text import one_line
 from forge_tui.base.threads import in_thread
 from forge_tui.history.index import RunSummary, run_summaries
@@ -56,7 +57,8 @@ class HistoryActions:
         runs = await run_in_subprocess(partial(run_summaries, self._store))
         if not (run := next((run for run in runs.values() if task in run.tasks), None)):
             raise ForgeError(f"No run here has worked on {task}.", "It was done elsewhere, or its run was pruned.")
-        return await self.open(run.id, scope="" if task.startswith("T-") and "/" not in task else task)
+        is_loose_task = task.startswith("T-") and not TaskId.parse(task).parent
+        return await self.open(run.id, scope="" if is_loose_task else task)
 
     async def export(self, run_id: str, form: str | None = None, file: str | None = None) -> str:
         from forge_tui.commands.handlers.history.export import export
@@ -160,7 +162,7 @@ class HistoryActions:
         if not (recording := session.recording):
             return False
         order, then = Rewind(recording.run_id, recording.records, words), recording.state
-        body = await asyncio.to_thread(self._rewinding, then, session.runs[then.id], session.task, words)
+        body = await asyncio.to_thread(self._rewind_preview, then, session.runs[then.id], session.task, words)
         if not await self._confirm(
             CardContent("Start a new run from here?", body, [AnswerOption("answer.approve", "start it", "approve")])
         ):
@@ -168,7 +170,7 @@ class HistoryActions:
         session.send(order, words)
         return True
 
-    def _rewinding(self, then: RunState, now: RunState, task: TaskState | None, words: str) -> list[Block]:
+    def _rewind_preview(self, then: RunState, now: RunState, task: TaskState | None, words: str) -> list[Block]:
         body = [
             text_block(f"It goes on from the files and the conversation as they were. Run {then.id} stays as it is.")
         ]
@@ -178,8 +180,9 @@ class HistoryActions:
         again = [
             one for one in now.tasks.values() if one.kind in ("step", "slice") and one.id not in {k.id for k in kept}
         ]
-        for heading, tasks in (("Kept", kept), ("Done again", again)) if has_subtasks(now) else ():
-            body += [section(heading, "muted"), *(text_block(one_line(short_name(one))) for one in tasks)] * bool(tasks)
+        for heading, tasks in (("Kept", kept), ("Done again", again)):
+            if tasks and has_subtasks(now):
+                body += [section(heading, "muted"), *(text_block(one_line(short_name(one))) for one in tasks)]
         if task and (later := now.tasks.get(task.id)) and later.changes:
             tree = task.changes.tree if task.changes else task.place.base
             if dropped := change_blocks(self._repo, tree, later.changes.tree):

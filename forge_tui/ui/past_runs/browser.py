@@ -242,7 +242,8 @@ class RunBrowser(ModalScreen[PickedRun | None]):
         self._draw_bars()
 
     def on_text_area_changed(self) -> None:
-        if (words := self._field.text.strip()) != self._sought:
+        words = self._field.text.strip()
+        if words != self._sought:
             self._words, self._sought, self._hits = words, words, {}
             self._search()
 

@@ -12,7 +12,7 @@ from forge_tui.history.search import TranscriptHit, hits_in, runs_mentioning
 from forge_tui.journal.store import RunStore
 from forge_tui.ui.state.replay import read_run
 
-_SCREENFUL, _GLIMPSED, _QUOTED = 100, 12, 40
+_SCREENFUL, _READ_FROM_TAIL, _QUOTED = 100, 12, 40
 
 
 def newest_summaries(repo: Repo) -> list[RunSummary]:
@@ -20,7 +20,7 @@ def newest_summaries(repo: Repo) -> list[RunSummary]:
     store = RunStore(repo)
     runs = cached_summaries(store)
     ids = nlargest(_SCREENFUL, os.listdir(store.folder) if store.folder.is_dir() else ())  # noqa: PTH208
-    for run_id in islice((run_id for run_id in ids if run_id not in runs), _GLIMPSED):
+    for run_id in islice((run_id for run_id in ids if run_id not in runs), _READ_FROM_TAIL):
         with suppress(ForgeError, OSError):
             recording, _ = read_run(repo, run_id)
             if recording.size:

@@ -60,9 +60,9 @@ class CompletionSource:
         """Returns the end of `typed` that is being completed, and what it could become. Does blocking I/O."""
         if found := _LAST_WORD.search(typed[-_LONGEST_WORD:]):
             word = found[0]
-            return word, rank_choices(word, self._kept(_files, repo)) if word[0] == "@" else _starting(
-                word, self._kept(_ids, repo)
-            )
+            if word.startswith("@"):
+                return word, rank_choices(word, self._kept(_files, repo))
+            return word, _starting(word, self._kept(_ids, repo))
         commands = {f"/{command.name}": command for command in cockpit_commands()}
         names = {name: command.help for name, command in commands.items()}
         if " " not in typed:
@@ -81,7 +81,8 @@ class CompletionSource:
 
     def _kept(self, read: Callable[..., Choices], *arguments: object) -> Choices:
         with self._reading, suppress(ForgeError, OSError):
-            if (key := (read, arguments)) not in (kept := self._read):
+            kept, key = self._read, (read, arguments)
+            if key not in kept:
                 kept[key] = read(*arguments)
             return kept[key]
         return {}

@@ -86,7 +86,7 @@ class Prompt(Field):
         super().put(text)
         self._settled = self.text
 
-    async def _on_key(self, event: events.Key) -> None:
+    async def on_key(self, event: events.Key) -> None:
         menu = self._menu if self.is_completing else None
         if menu and event.key in keys_of("app.back"):
             self._settled = self.text
@@ -104,7 +104,7 @@ class Prompt(Field):
     @property
     def _before_cursor(self) -> str:
         row, column = self.cursor_location
-        return "\n" * bool(row) + self.document.get_line(row)[:column]
+        return ("\n" if row else "") + self.document.get_line(row)[:column]
 
     @property
     def is_completing(self) -> bool:
@@ -196,6 +196,7 @@ class Prompt(Field):
             super().action_cursor_down(select)
 
     def _recall(self, back: int) -> bool:
-        if (text := self._history.step(back, self.text)) is not None:
+        text = self._history.step(back, self.text)
+        if text is not None:
             self.put(text)
         return text is not None

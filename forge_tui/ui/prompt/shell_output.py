@@ -32,7 +32,7 @@ class _Output(BlockView):
 
 class _Process(asyncio.SubprocessProtocol):
     def __init__(self, frame_scheduler: FrameScheduler) -> None:
-        self.unshown, self.exited, self._pacer = bytearray(), asyncio.Event(), frame_scheduler
+        self.unshown, self.exited, self._frames = bytearray(), asyncio.Event(), frame_scheduler
         self.pipe: asyncio.ReadTransport | None = None
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
@@ -42,7 +42,7 @@ class _Process(asyncio.SubprocessProtocol):
         self.unshown += data
         if self.pipe:
             self.pipe.pause_reading()  # Until the next frame, so that a flood leaves time for keys.
-        self._pacer.request(urgent=False)
+        self._frames.request(urgent=False)
 
     def process_exited(self) -> None:
         self.exited.set()
@@ -65,8 +65,8 @@ class ShellPane(Vertical):
         self.view.can_focus = False
         self._command, self._root = command, root
         self._whole: list[Block] = []
-        self._pacer = FrameScheduler(self._paint)
-        self._process = _Process(self._pacer)
+        self._frames = FrameScheduler(self._paint)
+        self._process = _Process(self._frames)
         self.border_title = Content(f"$ {one_line(command)}")
         self.border_subtitle = Content(f"running · {label('app.back')} stops it")
 
@@ -95,7 +95,7 @@ class ShellPane(Vertical):
             self._end(f"exit {transport.get_returncode()}", failed=bool(transport.get_returncode()))
             await asyncio.Event().wait()  # What it left in the background may print until the pane is closed.
         finally:
-            self._pacer.stop()
+            self._frames.stop()
             if self.is_busy or (self._process.pipe and not self._process.pipe.is_closing()):  # Or the id may be reused.
                 with suppress(OSError):
                     os.killpg(transport.get_pid(), signal.SIGKILL)
@@ -108,7 +108,11 @@ class ShellPane(Vertical):
 
     def _paint(self) -> bool:
         unshown = self._process.unshown
-        while (end := unshown.find(b"\n", _BLOCK_BYTES, _LONGEST_BLOCK) + 1 or _LONGEST_BLOCK) < len(unshown):
+        while True:
+            line_end = unshown.find(b"\n", _BLOCK_BYTES, _LONGEST_BLOCK)
+            end = _LONGEST_BLOCK if line_end < 0 else line_end + 1
+            if end >= len(unshown):
+                break
             self._whole.append(_block(unshown[:end]))
             del unshown[:end]
         del self._whole[:-_KEPT_BLOCKS]

@@ -36,11 +36,11 @@ class _SpillFile:
         self._size += written
         if written < len(packed):
             return entry
-        return _SpilledEntry("", task=entry.task, shelf=self, kind=type(entry), offset=offset, size=written)
+        return _SpilledEntry("", task=entry.task, file=self, kind=type(entry), offset=offset, size=written)
 
 
 class _SpilledEntry(NoteEntry, kw_only=True, gc=False):
-    shelf: _SpillFile
+    file: _SpillFile
     kind: type[Entry]
     offset: int
     size: int
@@ -56,7 +56,7 @@ class DisplayNote(NoteEntry):
 def load_entry(entry: Entry) -> Entry:
     """Returns the whole entry, from the spill file if it is old. Without this, only `task` can be read."""
     if isinstance(entry, _SpilledEntry):
-        return msgpack.decode(os.pread(entry.shelf.descriptor, entry.size, entry.offset), type=entry.kind)
+        return msgpack.decode(os.pread(entry.file.descriptor, entry.size, entry.offset), type=entry.kind)
     return entry
 
 
@@ -65,8 +65,8 @@ class CompactFold(RunFold):
 
     def __init__(self, run_id: str) -> None:
         super().__init__(run_id)
-        self._shelf: _SpillFile | None = None
-        self._shelved = 0
+        self._spill_file: _SpillFile | None = None
+        self._spilled = 0
         self._speakers: dict[str, str] = {}
 
     def apply(self, event: ev.Event) -> None:
@@ -85,34 +85,31 @@ class CompactFold(RunFold):
             unit = state.units[event.unit]
             unit.messages, unit.past_calls, unit.said, unit.seen = [], [], [], {}
             with suppress(OSError):  # With no room on the disk they stay in memory.
-                self._shelve(state.entries)
+                self._spill(state.entries)
 
     def _introduce(self, unit: ev.UnitStarted) -> None:
         """Names the role that speaks, unless it is the task's usual one or has just spoken."""
-        if unit.role and unit.role != self._speakers.get(unit.task, unit.role if unit.role in _USUAL_ROLES else ""):
+        assumed = unit.role if unit.role in _USUAL_ROLES else ""
+        if unit.role and unit.role != self._speakers.get(unit.task, assumed):
             self._speakers[unit.task] = unit.role
             model = unit.model.removeprefix("claude-")
             self.state.entries.append(DisplayNote(model, label=unit.role.replace("_", " "), task=unit.task))
 
-    def _shelve(self, entries: list[Entry]) -> None:
-        while self._shelved < len(entries) - KEPT_ENTRIES:
-            entry = entries[self._shelved]
+    def _spill(self, entries: list[Entry]) -> None:
+        while self._spilled < len(entries) - KEPT_ENTRIES:
+            entry = entries[self._spilled]
             if not may_still_change(entry, self.state):
-                self._shelf = self._shelf or _SpillFile()
-                entries[self._shelved] = self._shelf.put(entry)
-            self._shelved += 1
+                self._spill_file = self._spill_file or _SpillFile()
+                entries[self._spilled] = self._spill_file.put(entry)
+            self._spilled += 1
 
 
 def entry_shows_words(entry: Entry, words: str) -> bool:
     """Returns whether the words can be read in the entry while it is folded."""
     entry = load_entry(entry)
-    text = (
-        plain_text([call_line(entry)])
-        if isinstance(entry, ToolCallEntry)
-        else ""
-        if isinstance(entry, GateEntry)
-        else entry.text
-    )
+    if isinstance(entry, GateEntry):
+        return False
+    text = plain_text([call_line(entry)]) if isinstance(entry, ToolCallEntry) else entry.text
     return words.lower() in text.lower()
 
 

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, NamedTuple
 
 from forge_tui.base.display.styled_lines import Span
+from forge_tui.base.task_id import TaskId
 from forge_tui.base.text import one_line
 from forge_tui.journal.events import Json
 from forge_tui.journal.questions import Approval, Proposal, Query, Question, ShipOffer, TrustRequest
@@ -30,9 +31,8 @@ def is_conversation(state: RunState) -> bool:
     return state.kind in ("chat", "ask", "discuss")
 
 
-def is_partly_read(state: RunState) -> bool:
-    """Of a journal whose middle has not been read yet, so that no total is known. Every run has a budget."""
-    return not state.settings.budget
+class PartlyReadRun(RunState):
+    """The state of a journal whose middle has not been read yet, so that no total is known."""
 
 
 def has_subtasks(state: RunState) -> bool:
@@ -46,14 +46,16 @@ def stage_name(stage: str) -> str:
 
 def short_name(task: TaskState) -> str:
     """Returns the task's title, after its own ID if it is a step or a slice."""
-    name = task.id.rpartition("/")[2]
+    name = TaskId.parse(task.id).name
     return f"{name} {task.title}" if task.kind in ("step", "slice") else task.title
 
 
 def task_and_descendants(state: RunState, task_id: str) -> set[str]:
     """Returns the IDs of that task and of all under it, or none if `task_id` is empty."""
-    members = {task_id} if task_id else set()
-    for task in state.tasks.values() if task_id else ():  # A parent always starts before its children.
+    if not task_id:
+        return set()
+    members = {task_id}
+    for task in state.tasks.values():  # A parent always starts before its children.
         if task.parent in members:
             members.add(task.id)
     return members
@@ -73,14 +75,17 @@ def question_title(question: Question) -> str:
         case TrustRequest():
             return "trust this repository?"
         case ShipOffer():
-            return f"merge {question.task.rpartition('/')[2]}?" if "/" in question.task else "ship this change?"
+            task_id = TaskId.parse(question.task)
+            return f"merge {task_id.name}?" if task_id.parent else "ship this change?"
         case Proposal():
             return question.title
 
 
 def is_queued(question: Question, state: RunState) -> bool:
     """Returns whether other work goes on while the question waits."""
-    return question.queued if isinstance(question, Proposal) else isinstance(question, ShipOffer) and bool(state.stack)
+    if isinstance(question, Proposal):
+        return question.queued
+    return isinstance(question, ShipOffer) and bool(state.stack)
 
 
 def waits_for_person(state: RunState) -> bool:
@@ -93,10 +98,7 @@ def waits_for_person(state: RunState) -> bool:
 
 def task_badge(task: TaskState, state: RunState) -> StatusBadge:
     if task.status == "done":
-        left = task.shipped and task.kind != "step" and task.shipped.mode == "branch"
-        verification = task.gates[-1].verification if task.gates else "verified"
-        remark = verification.replace("_", " ") if verification != "verified" else "on a branch" if left else ""
-        return StatusBadge(Span("✓", "good"), Span(remark, "warn"))
+        return StatusBadge(Span("✓", "good"), Span(_done_remark(task), "warn"))
     if task.status == "discarded":
         return StatusBadge(Span("–", "muted"), Span("discarded", "muted"))
     if task.status == "blocked":
@@ -109,6 +111,14 @@ def task_badge(task: TaskState, state: RunState) -> StatusBadge:
         is_building = task.kind == "milestone" and state.children_of(task)  # Its own stages are behind it.
         return StatusBadge(Span("●", "accent"), Span("" if is_building else stage_name(task.stage), "accent"))
     return StatusBadge(Span("○", "muted") if state.status == "completed" else Span("‖", "warn"))
+
+
+def _done_remark(task: TaskState) -> str:
+    if task.gates and task.gates[-1].verification != "verified":
+        return task.gates[-1].verification.replace("_", " ")
+    if task.shipped and task.kind != "step" and task.shipped.mode == "branch":
+        return "on a branch"
+    return ""
 
 
 def run_badge(state: RunState) -> StatusBadge:

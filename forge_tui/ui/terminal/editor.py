@@ -16,8 +16,10 @@ _WITH_COLON = ("subl", "hx", "zed")
 def editor_command(path: Path, line: int) -> list[str]:
     editor = shlex.split(os.environ.get("VISUAL") or os.environ.get("EDITOR", "")) or ["vi"]
     name = Path(editor[0]).name
-    if name in _WITH_GOTO + _WITH_COLON:
-        return [*editor, *["--goto"] * (name in _WITH_GOTO), f"{path}:{line}"]
+    if name in _WITH_GOTO:
+        return [*editor, "--goto", f"{path}:{line}"]
+    if name in _WITH_COLON:
+        return [*editor, f"{path}:{line}"]
     return [*editor, f"+{line}", str(path)]
 
 

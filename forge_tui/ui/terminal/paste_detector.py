@@ -28,7 +28,8 @@ class PasteDetector:
         """Takes one event, and returns those that can be passed on now."""
         if not isinstance(event, events.Key) or not (event.is_printable or event.key in (*_LINE_ENDS, "tab")):
             return [*self.release(), event]
-        is_close, self._last_at = event.time - self._last_at <= self.patience, event.time
+        is_close = event.time - self._last_at <= self.patience
+        self._last_at = event.time
         ready = [] if is_close else self.release()
         if self.held:
             self._has_lines |= self.held[-1].key in _LINE_ENDS

@@ -3,14 +3,14 @@
 import asyncio
 import os
 
-from textual import work
+from textual import events, work
 from textual.app import App
 
 from forge_tui.base.text import count, printable
-from forge_tui.ui.appearance import Appearance
+from forge_tui.ui.appearance import Appearance, Theme
 from forge_tui.ui.appearance.palette import ColourPalette
 from forge_tui.ui.terminal.clipboard import copy_with_tool
-from forge_tui.ui.terminal.driver import TerminalDriver
+from forge_tui.ui.terminal.textual_compat import TerminalDriver, terminal_of
 
 
 class BaseApp(App[None], inherit_bindings=False):
@@ -26,12 +26,29 @@ class BaseApp(App[None], inherit_bindings=False):
     def __init__(self, looks: Appearance) -> None:
         super().__init__(TerminalDriver, ansi_color="NO_COLOR" in os.environ or None)
         self.looks, self.palette = looks, ColourPalette(looks.theme)
+        self.has_mouse = True
+        self.is_watched = True  # Whether the terminal has the focus.
         self.register_theme(self.palette.theme)
         self.set_reactive(App.theme, self.palette.theme.name)  # Assigning would apply every style sheet twice.
         self.stylesheet.set_variables(self.get_css_variables())
 
-    def _watch_app_focus(self, focus: bool) -> None:
-        """Textual would take the focus away while the person is in another window, and the panes would rearrange."""
+    def on_app_blur(self, event: events.AppBlur) -> None:
+        event.prevent_default()  # Textual would take the focus from its widget, and the panes would rearrange.
+        self.is_watched = False
+
+    def on_app_focus(self, event: events.AppFocus) -> None:
+        event.prevent_default()
+        self.is_watched = True
+
+    def show_theme(self, theme: Theme) -> None:
+        self.palette = ColourPalette(theme)
+        self.register_theme(self.palette.theme)
+        self.refresh_css(animate=False)
+
+    def use_mouse(self, wanted: bool) -> None:
+        if wanted != self.has_mouse and (terminal := terminal_of(self)):
+            terminal.use_mouse(wanted)
+        self.has_mouse = wanted
 
     def remark(self, text: str) -> None:
         self.clear_notifications()

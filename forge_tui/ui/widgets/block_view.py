@@ -40,7 +40,8 @@ class BlockView(Scroller):
         return False
 
     def clicked(self, position: Position) -> None:
-        if (key := self.blocks[position[0]].key) is not None:
+        key = self.blocks[position[0]].key
+        if key is not None:
             self.select(key)
             self.choose(key)
 
@@ -58,12 +59,9 @@ class BlockView(Scroller):
             return []
         keys = "Enter keeps it" if self._is_typing else f"{label('pane.next pane.previous')} next, previous"
         note = ("no match ", "warn") if self._is_missing else (f"{keys} · Esc ends ", "muted")
-        words = [(" Find ", "key"), (self._sought, "title"), (" " * self._is_typing, "badge")]
-        return [
-            self.strip(
-                align_ends(words, [note] if self.size.width > 2 * len(note[0]) - 12 else [], self.size.width), "raised"
-            )
-        ]
+        words = [(" Find ", "key"), (self._sought, "title"), (" " if self._is_typing else "", "badge")]
+        has_room = self.size.width > 2 * len(note[0]) - 12
+        return [self.strip(align_ends(words, [note] if has_room else [], self.size.width), "raised")]
 
     @property
     def _pattern(self) -> re.Pattern[str]:
@@ -107,11 +105,15 @@ class BlockView(Scroller):
 
     @work(exclusive=True, group="search")
     async def _seek(self, step: int, onwards: bool) -> None:
-        """Goes to the next match: from the last one or from the edge of the view, and round again from the other end."""
+        """Goes to the next match: from the last one or from the view's edge, and round again from the other end."""
         if not (self._sought and self._shown):
             return
-        index, row = start = self._found if self._found and self._found in self._shown else self._shown[min(step, 0)]
-        found = await self._scan((index, row + step * (onwards and start == self._found)), step)
+        if self._found and self._found in self._shown:
+            index, row = self._found
+            row += step if onwards else 0
+        else:
+            index, row = self._shown[0 if step > 0 else -1]
+        found = await self._scan((index, row), step)
         if not found:
             self.reach(self._sought, step)
             found = await self._scan((0, 0) if step > 0 else (len(self.blocks), 0), step)
@@ -145,9 +147,15 @@ class BlockView(Scroller):
             self.capture_mouse()
 
     def on_mouse_move(self, event: events.MouseMove) -> None:
-        if self._anchor and self._shown and ((point := self._point_at(event)) != self._anchor or self._dragged):
+        if not (self._anchor and self._shown):
+            return
+        point = self._point_at(event)
+        if point != self._anchor or self._dragged:
             self._dragged = (min(self._anchor, point), max(self._anchor, point))
-            self.action_rows((event.y >= self.size.height) - (event.y < 0))
+            if event.y < 0:
+                self.action_rows(-1)
+            else:
+                self.action_rows(1 if event.y >= self.size.height else 0)
 
     def on_mouse_up(self, event: events.MouseUp) -> None:
         self.release_mouse()

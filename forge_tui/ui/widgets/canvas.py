@@ -9,7 +9,7 @@ from textual.widget import Widget
 
 from forge_tui.ui.appearance.palette import ColourPalette
 from forge_tui.ui.draw.rows import Row
-from forge_tui.ui.terminal.direct_write import write_rows
+from forge_tui.ui.terminal.textual_compat import write_rows
 from forge_tui.ui.widgets.base_app import BaseApp
 
 

@@ -75,7 +75,7 @@ class Scroller(Canvas, can_focus=True):
         self.selected = key
         index = next((at for at, block in enumerate(self.blocks) if key is not None and block.key == key), None)
         if index is not None:
-            self.reveal((index, int(self.blocks[index].gap)))
+            self.reveal((index, self.blocks[index].gap))
         self.redraw()
 
     def reveal(self, position: Position) -> None:
@@ -198,7 +198,8 @@ class Scroller(Canvas, can_focus=True):
         shown = [index for index, _ in self._shown] or [0]
         current = [at for at in shown if self.selected is not None and self.blocks[at].key == self.selected]
         start = current[0] + step if current else shown[0 if step > 0 else -1]
-        for index in range(min(start, len(self.blocks) - (step < 0)), len(self.blocks) if step > 0 else -1, step):
+        indexes = range(start, len(self.blocks)) if step > 0 else range(min(start, len(self.blocks) - 1), -1, -1)
+        for index in indexes:
             if self.blocks[index].key is not None:
                 self.select(self.blocks[index].key)
                 return

@@ -2,23 +2,19 @@
 
 from dataclasses import dataclass
 
-from rich.style import Style
 from textual import events
 from textual.content import Content
-from textual.geometry import Region
 from textual.message import Message
-from textual.strip import Strip
 from textual.widgets import TextArea
-from textual.widgets.text_area import Edit, EditResult
 
 from forge_tui.base.text import printable
 from forge_tui.ui.keys import keys_of
-from forge_tui.ui.terminal.direct_write import write_rows
+from forge_tui.ui.terminal.textual_compat import QuickTextArea
 
 LONGEST_PASTE = 500_000
 
 
-class Field(TextArea):
+class Field(QuickTextArea):
     """Takes text, and grows with it. Enter sends and Ctrl+J adds a line."""
 
     DEFAULT_CSS = """
@@ -37,48 +33,21 @@ class Field(TextArea):
         text: str
 
     def __init__(self, label: str = "") -> None:
-        self._looks: dict[tuple[object, ...], Style] = {}
-        self._styled: object = None
-        super().__init__(highlight_cursor_line=False)
+        super().__init__()
         self.cursor_blink = False  # Blinking would be the only timer at rest.
         self._labels, self._height = ("", ""), 3
         if label:
             self.label(label)
-
-    def get_component_rich_style(self, *names: str, partial: bool = False, default: Style | None = None) -> Style:
-        """Textual works these out again for every key, which is half of what a key costs."""
-        if (key := (names, partial, default)) not in self._looks:
-            self._looks[key] = super().get_component_rich_style(*names, partial=partial, default=default)
-        return self._looks[key]
-
-    def notify_style_update(self) -> None:
-        super().notify_style_update()
-        self._looks.clear()
-        self._styled = None
-
-    def render_lines(self, crop: Region) -> list[Strip]:
-        """TextArea would also apply the style sheet to its theme again."""
-        is_styled, self._styled = self._styled is self._theme, self._theme
-        return super(TextArea, self).render_lines(crop) if is_styled else super().render_lines(crop)
 
     def label(self, title: str, subtitle: str = "") -> None:
         if (title, subtitle) != self._labels:
             self._labels = title, subtitle
             self.border_title, self.border_subtitle = Content(title), Content(subtitle) if subtitle else None
 
-    def edit(self, edit: Edit) -> EditResult:
-        """Shown at once. The next frame would come some milliseconds later, and draw the border too."""
-        is_alone = not (self._repaint_required or self.message_queue_size)
-        result = super().edit(edit)
-        if is_alone and self.wrapped_document.height == self.size.height:
-            rows = Region(0, self.gutter.top, self.outer_size.width, self.size.height)
-            self._repaint_required = not write_rows(self, enumerate(self.render_lines(rows), rows.y))
-        return result
-
     def put(self, text: str) -> None:
         self.replace(printable(text), (0, 0), self.document.end, maintain_selection_offset=False)
 
-    async def _on_key(self, event: events.Key) -> None:
+    async def on_key(self, event: events.Key) -> None:
         # In the order of typing: a binding would overtake letters that still wait in this widget's queue.
         if event.key in keys_of("prompt.send"):
             self.send()
@@ -88,7 +57,7 @@ class Field(TextArea):
             return
         event.prevent_default().stop()
 
-    async def _on_paste(self, event: events.Paste) -> None:
+    async def on_paste(self, event: events.Paste) -> None:
         event.text = printable(event.text.replace("\r\n", "\n").replace("\r", "\n"))
         event.stop()
         if len(event.text) > LONGEST_PASTE:

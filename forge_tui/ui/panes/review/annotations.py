@@ -21,16 +21,17 @@ class AnnotatedDiff(NamedTuple):
 
 def position_name(spot: DiffPosition) -> str:
     path, line = spot
-    return f"{path}:{line.number}{' (removed)' * (line.sign == '-')}" if line else path
+    if not line:
+        return path
+    return f"{path}:{line.number} (removed)" if line.sign == "-" else f"{path}:{line.number}"
 
 
 def review_text(comments: Mapping[DiffPosition, str]) -> str:
     """Joins the comments into one message. Each line is quoted, since its number may go out of date."""
     parts = ["I have reviewed the change. Address each of these comments."]
     for (path, line), text in sorted(comments.items(), key=lambda item: _order(item[0])):
-        parts.append(
-            "\n".join([position_name((path, line)), *([f"> {line.text.strip()[:200]}"] if line else []), text])
-        )
+        quote = f"> {line.text.strip()[:200]}\n" if line else ""
+        parts.append(f"{position_name((path, line))}\n{quote}{text}")
     return "\n\n".join(parts)
 
 

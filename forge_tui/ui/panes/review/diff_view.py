@@ -21,7 +21,7 @@ from forge_tui.ui.widgets.scroller import Position
 _Stop = tuple[int, DiffLine | None]  # A block, and a line unless the block is a file's header.
 _MOST_LISTED = 8
 _ROWS_AHEAD = 4
-_KINDS = {"new": ("A", "good"), "deleted": ("D", "bad"), "rename": ("R", "accent")}
+_KINDS = {"added": ("A", "good"), "deleted": ("D", "bad"), "renamed": ("R", "accent"), "modified": ("M", "warn")}
 
 
 class DiffView(BlockView):
@@ -82,7 +82,7 @@ class DiffView(BlockView):
         index, line = stop
         block = self.blocks[index]
         self._rows_of(index)
-        return index, block.stops[line] if line and isinstance(block, HunkBlock) else int(block.gap)
+        return index, block.stops[line] if line and isinstance(block, HunkBlock) else block.gap
 
     def _stops(self, start: int, step: int) -> Iterator[_Stop]:
         """Yields the cursor's possible places from block `start` on.
@@ -93,7 +93,8 @@ class DiffView(BlockView):
             block = self.blocks[index]
             if isinstance(block, HunkBlock):
                 self._rows_of(index)
-                yield from [(index, line) for line in {row: line for line, row in block.stops.items()}.values()][::step]
+                by_row = {row: line for line, row in block.stops.items()}
+                yield from [(index, line) for line in by_row.values()][::step]
             elif block.key is not None:
                 yield index, None
 
@@ -134,7 +135,10 @@ class DiffView(BlockView):
     def action_rows(self, rows: int) -> None:
         """Scrolls, and takes the cursor along."""
         super().action_rows(rows)
-        if self._cursor and self._shown and (at := self._position(self._cursor)) not in self._shown:
+        if not (self._cursor and self._shown):
+            return
+        at = self._position(self._cursor)
+        if at not in self._shown:
             index, row = self._shown[0]
             inside = next(self._beyond((index, row - 1), 1), None) if at < self._top else self._stop_at(self._shown[-1])
             self._cursor = inside or self._cursor
@@ -158,13 +162,15 @@ class DiffView(BlockView):
                 first = next((line for line in block.hunk if line.sign != " "), None)
                 if first and block.holds(first):
                     there = self._position((index, first))
-                    if there > here if step > 0 else there < here:
+                    is_ahead = there > here if step > 0 else there < here
+                    if is_ahead:
                         self._jump(self._stop_at(there) or (index, first))
                         return
 
     def action_file(self, step: int) -> None:
         paths = list(self._headers)  # Not the files: one that became a link is there twice.
-        if (spot := self.spot) and 0 <= (number := paths.index(spot[0]) + step) < len(paths):
+        number = paths.index(self.spot[0]) + step if self.spot else -1
+        if 0 <= number < len(paths):
             self._jump((self._headers[paths[number]], None))
 
     def action_pick_file(self) -> None:
@@ -200,16 +206,13 @@ class DiffView(BlockView):
 
 
 def _file_row(file: FileDiff, is_current: bool, width: int) -> Row:
-    kind, role = _KINDS.get(file.notes[0].split()[0] if file.notes else "", ("M", "warn"))
-    tally = [
-        *(
-            change_counts_row(file.added, file.removed)
-            if file.hunks
-            else [("binary" * ("binary" in file.notes), "muted")]
-        ),
-        (" ", ""),
-    ]
+    kind, role = _KINDS[file.change]
+    if file.hunks:
+        tally = [*change_counts_row(file.added, file.removed), (" ", "")]
+    else:
+        tally = [("binary " if file.is_binary else " ", "muted")]
     name = [(text, roles if is_current else roles.replace("title", "")) for text, roles in path_row(file.path)]
-    if (excess := cell_width(name) + cell_width(tally) + 6 - width) > 0:  # The end of a path says the most.
+    excess = cell_width(name) + cell_width(tally) + 6 - width
+    if excess > 0:  # The end of a path says the most.
         name = [("…", "muted"), *cut(name, excess + 1, cell_width(name))]
     return align_ends([(" ▸ " if is_current else "   ", "brand"), (f"{kind} ", role), *name], tally, width)

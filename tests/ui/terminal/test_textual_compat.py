@@ -1,0 +1,44 @@
+import ast
+import inspect
+import re
+from pathlib import Path
+
+from textual.app import App
+from textual.driver import Driver
+from textual.drivers.linux_driver import LinuxDriver
+from textual.screen import Screen
+from textual.widget import Widget
+from textual.widgets import TextArea
+
+from forge_tui.ui.terminal import textual_compat
+
+COMPAT = Path(textual_compat.__file__)
+PRIVATE_NAMES = {
+    App: {"_driver", "_batch_count", "_sync_available"},
+    Screen: {"_compositor"},
+    Widget: {"_repaint_required"},
+    TextArea: {"_theme"},
+    Driver: {"_app", "_mouse"},
+    LinuxDriver: {"_enable_mouse_support", "_disable_mouse_support", "_must_signal_resume", "_sigcont_application"},
+}
+
+
+def nodes(path):
+    return ast.walk(ast.parse(path.read_text(encoding="utf-8")))
+
+
+def test_the_private_names_that_we_use_still_exist_in_textual():
+    for owner, names in PRIVATE_NAMES.items():
+        assert names <= set(re.findall(r"(?:self\.|def )(\w+)", inspect.getsource(owner))), owner
+
+
+def test_no_other_file_reaches_into_textual():
+    private = set().union(*PRIVATE_NAMES.values()) - {"_app"}
+    for path in set(COMPAT.parents[1].rglob("*.py")) - {COMPAT}:
+        for node in nodes(path):
+            if isinstance(node, ast.Attribute):
+                assert node.attr not in private, path
+            elif isinstance(node, ast.ImportFrom):
+                assert not (node.module.startswith("textual") and "._" in node.module), path
+            elif isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+                assert not node.name.startswith(("_on_", "_watch_")), path
