@@ -39,14 +39,14 @@ class BatchBudget:
 
 
 class RunPool:
-    """Cancel `work_through` to stop."""
+    """Cancel `run_all` to stop."""
 
     def __init__(self, batch_budget: BatchBudget) -> None:
         self.batch_budget = batch_budget
         self.running = 0
         self.halt: ForgeError | OSError | None = None  # Trouble that every further run would meet too.
 
-    async def work_through(self, jobs: Iterable[Callable[[], Awaitable[None]]], at_a_time: int) -> None:
+    async def run_all(self, jobs: Iterable[Callable[[], Awaitable[None]]], at_a_time: int) -> None:
         waiting = deque(jobs)
         self.batch_budget.width = min(at_a_time, len(waiting))
         async with asyncio.TaskGroup() as workers:
@@ -75,24 +75,24 @@ class MeteredModel:
     """
 
     def __init__(self, model: Provider, batch_budget: BatchBudget, set_aside: Callable[[], None]) -> None:
-        self._model, self._purse, self._set_aside = model, batch_budget, set_aside
+        self._model, self._batch_budget, self._set_aside = model, batch_budget, set_aside
         self._is_down = False  # The provider failed the latest request.
 
     @property
     def budget(self) -> float:
-        return self._purse.budget
+        return self._batch_budget.budget
 
     @property
     def spent(self) -> float:
-        return self._purse.spent
+        return self._batch_budget.spent
 
     @property
     def holds(self) -> list[SpendReservation]:
-        return self._purse.holds
+        return self._batch_budget.holds
 
     @property
     def width(self) -> int:
-        return self._purse.width
+        return self._batch_budget.width
 
     def set_aside(self) -> None:
         self._set_aside()

@@ -33,7 +33,7 @@ class QueueRunner(RunPool):
         self.entries = {entry.item.id: entry for entry in sorted(ready, key=lambda entry: not entry.run)}
 
     async def run(self, jobs: int) -> None:
-        await self.work_through([partial(self._take, entry.item) for entry in self.entries.values()], jobs)
+        await self.run_all([partial(self._take, entry.item) for entry in self.entries.values()], jobs)
 
     async def _take(self, item: BacklogItem) -> None:
         entry = await in_thread(self._look_again, item)

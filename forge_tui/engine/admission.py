@@ -17,6 +17,7 @@ from forge_tui.git.worktree import reconnect_worktrees
 from forge_tui.gsd.backlog import BacklogItem, find_open_item
 from forge_tui.history.queue import claim, lock_unclaimed
 from forge_tui.journal import events as ev
+from forge_tui.journal.decider import Decider
 from forge_tui.journal.orders import OpeningOrder, Replan, ResumeRun, Rewind, StartRun
 from forge_tui.journal.redaction import read_exact_state
 from forge_tui.journal.state import RunState
@@ -173,5 +174,6 @@ def _connect(model: Provider | None, setup: RunSetup, options: ev.Options, atten
         return model or demo_model()
     model = model or ProviderPool()
     if isinstance(model, ProviderPool):
-        check_providers(model, setup, can_ask=attended and not options.headless)
+        decider = Decider(attended, headless=bool(options.headless), approves_all=options.approve == "all")
+        check_providers(model, setup, can_ask=decider.asks_person("provider"))
     return model

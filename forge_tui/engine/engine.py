@@ -88,21 +88,21 @@ class Engine:
         if self._driving and not self._driving.cancelling():
             self._driving.cancel()
 
-    async def rest(self) -> None:
+    async def wait_idle(self) -> None:
         """Returns when no run is live."""
         while self._driving and not self._driving.done():
             await asyncio.wait([self._driving])
 
     async def finish(self) -> None:
-        """As `rest`, but it outlasts the gap in which a run is given another route."""
+        """As `wait_idle`, but it outlasts the gap in which a run is given another route."""
         while self.is_busy:
-            await self.rest()
+            await self.wait_idle()
             async with self._one_at_a_time:
                 pass
 
     async def close(self) -> None:
         self.stop()
-        await self.rest()
+        await self.wait_idle()
         await asyncio.gather(self._hooks.close(), self._servers.close())
         if self._model:
             await self._model.close()
@@ -116,12 +116,12 @@ class Engine:
         options = state.options.updated(ev.Options(route=route))
         await in_thread(check_route, await in_thread(find_repo, self._folder), state, options)
         self.stop()
-        await self.rest()
+        await self.wait_idle()
         await self._take_up(ResumeRun(state.id, options=ev.Options(route=route)))
 
     async def _steer(self, text: str) -> None:
         if self._driving and self._driving.cancelling():
-            await self.rest()
+            await self.wait_idle()
         if not self.run:
             raise ForgeError("No run is open, so there is nothing to steer.", "Send it again to start a task.")
         question, task = self.run.state.question, self.run.state.task

@@ -21,7 +21,7 @@ async def serve() -> None:
         # Shielded, so that after a SIGTERM the cockpit still hears how the run ended.
         await asyncio.shield(listener.serve_socket(socket.socket(fileno=sys.stdin.fileno())))
         while engine.is_busy or not listener.nobody_linked.is_set():
-            await engine.rest()
+            await engine.wait_idle()
             await listener.nobody_linked.wait()
 
 

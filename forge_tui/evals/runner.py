@@ -34,7 +34,7 @@ class EvalRunner(RunPool):
     async def run(self) -> None:
         trials = [partial(self._finish, trial) for trial in self._waiting]
         try:
-            await self.work_through(trials, self._evaluation.configuration.jobs)
+            await self.run_all(trials, self._evaluation.configuration.jobs)
         finally:
             self._evaluation.note_spent(self.batch_budget.spent)
 

@@ -40,7 +40,7 @@ class TrialRunner:
     """Runs one task once and judges the result."""
 
     def __init__(self, evaluation: Evaluation, trial: Trial, task: EvalTask, batch_budget: BatchBudget) -> None:
-        self._evaluation, self._trial, self._task, self._purse = evaluation, trial, task, batch_budget
+        self._evaluation, self._trial, self._task, self._batch_budget = evaluation, trial, task, batch_budget
         self._place = evaluation.place_of(trial.number)
         root = self._place / "repository" / task.project
         self._repo = Repo(root, root / ".git")
@@ -53,23 +53,23 @@ class TrialRunner:
     async def finish(self, model: Provider) -> TrialOutcome | None:
         """Runs the trial to its outcome, or to None if the budget ran out first. Raises if the provider is down."""
         if order := await self._next_order():
-            metered = MeteredModel(model, self._purse, self._interrupted.touch)
+            metered = MeteredModel(model, self._batch_budget, self._interrupted.touch)
             await metered.drive(
                 Engine(self._repo.root, partial(self._open, metered), attended=True, model=metered), order
             )
             if self._interrupted.exists():
                 return None
-        run = await in_thread(read_run, self._store, self._purse.open_runs[self._trial.number].id)
+        run = await in_thread(read_run, self._store, self._batch_budget.open_runs[self._trial.number].id)
         tree = await in_thread(self._tree_left_by, run.state)
         verdict = await self._judge(run.state, tree)
         place = self._place.relative_to(self._evaluation.folder).as_posix()
-        outcome = measure(self._trial, self._task, run, verdict, self._purse.charge_for(run.state), place)
+        outcome = measure(self._trial, self._task, run, verdict, self._batch_budget.charge_for(run.state), place)
         await in_thread(self._keep, run.state, tree, outcome)
-        self._purse.settle(self._trial.number)
+        self._batch_budget.settle(self._trial.number)
         return outcome
 
     async def _next_order(self) -> Order | None:
-        if state := self._purse.open_runs.get(self._trial.number):
+        if state := self._batch_budget.open_runs.get(self._trial.number):
             goes_on = state.status == "running" or (state.status == "paused" and self._interrupted.exists())
             return ResumeRun(state.id) if goes_on else None
         configuration, task = self._evaluation.configuration, self._task
@@ -82,7 +82,7 @@ class TrialRunner:
 
     def _open(self, metered: MeteredModel, run: LiveRun) -> EventWatcher:
         run.spending.shared = metered
-        self._purse.open_runs[self._trial.number] = run.state
+        self._batch_budget.open_runs[self._trial.number] = run.state
 
         def stand_in(event: ev.Event, _line: bytes) -> None:
             """For the absent person. A plan is approved. An early offer to ship is withdrawn when the checks end."""

@@ -24,6 +24,7 @@ DecisionKind = Literal[
     "optional_hook",
     "trust",
     "mcp_trust",
+    "provider",
     "usage_limit",
     "conflict",
     "shipping",
@@ -48,6 +49,7 @@ _TABLE: dict[DecisionKind, _Row] = {
     "optional_hook": _Row(Who.PERSON, Who.NOBODY, Who.NOBODY),  # It is left out.
     "trust": _Row(Who.PERSON, Who.PERSON, Who.NOBODY),  # The repository's configuration is not in effect.
     "mcp_trust": _Row(Who.PERSON, Who.NOBODY, Who.NOBODY),  # The server is not used.
+    "provider": _Row(Who.PERSON, Who.NOBODY, Who.NOBODY),  # A run that no model can serve is refused.
     "usage_limit": _Row(Who.PERSON, Who.NOBODY, Who.NOBODY),  # The run does not wait for the limit to lift.
     "conflict": _Row(Who.PERSON, Who.NOBODY, Who.NOBODY),  # The run pauses with both sides kept.
     "shipping": _Row(Who.PERSON, Who.NOBODY, Who.NOBODY),  # A branch, unless `--ship` asks for more and it is verified.

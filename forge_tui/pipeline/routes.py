@@ -100,4 +100,4 @@ def reviewer_of(stage: str) -> str:
 def _check_names(key: str, names: list[str], known: tuple[str, ...]) -> None:
     for name in names:
         if name not in known:
-            raise ValueError(f"`{key}` names `{name}`, which does not exist. {did_you_mean(name, known)}".strip())
+            raise ValueError(f"`{key}` names `{name}`, which does not exist. {did_you_mean(name, list(known))}".strip())

@@ -69,7 +69,7 @@ async def long_milestone(folder, tasks):
     await forge.engine.handle_order(
         StartRun("milestone", "Long", ev.Options(milestone="M001", approve="all", ship="merge"))
     )
-    await forge.engine.rest()
+    await forge.engine.wait_idle()
     assert forge.state.status == "completed", forge.state.message
     landed = [event for event in forge.seen(ev.Shipped) if event.task.count("/") == 2]
     return [later.at - earlier.at for earlier, later in pairwise(landed) if earlier.task[:8] == later.task[:8]]

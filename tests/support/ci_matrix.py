@@ -33,7 +33,7 @@ async def work_through(repo):
             lessons = [{"text": f"{name} has a page of its own."}]
             forge = Forge(repo, [[write(f"pages/{name}", name), call("submit", outcome="done", lessons=lessons)]])
             await forge.engine.handle_order(order)
-            await asyncio.wait_for(forge.engine.rest(), 300)
+            await asyncio.wait_for(forge.engine.wait_idle(), 300)
             assert exit_code(forge.state) == 0, forge.state.message
             done.append(name)
     return done

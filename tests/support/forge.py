@@ -56,7 +56,7 @@ class Forge:
 
     async def until_rest(self, order):
         await self.engine.handle_order(order)
-        await asyncio.wait_for(self.engine.rest(), 240)
+        await asyncio.wait_for(self.engine.wait_idle(), 240)
         fault = self.engine.run.folder / "error.txt"
         assert not fault.exists(), fault.read_text()
         return self.state

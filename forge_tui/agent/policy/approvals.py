@@ -23,6 +23,7 @@ from forge_tui.base.threads import in_thread
 from forge_tui.gate import Permission
 from forge_tui.history.backup import ChatBackup
 from forge_tui.history.backup.scan import CheckoutScan
+from forge_tui.journal.decider import Who
 from forge_tui.journal.events import Json
 from forge_tui.journal.evidence import Check
 from forge_tui.journal.live_run import LiveRun
@@ -218,7 +219,7 @@ class Policy:
         )
 
     async def _ask(self, approval: Approval) -> Answer:
-        if self._run.state.options.headless and approval.id not in self._run.state.answers:
+        if self._run.decider.who("risky_command") is not Who.PERSON and approval.id not in self._run.state.answers:
             raise PolicyRefusal(
                 f"This needs a person's approval, and the run is headless. {approval.reason}",
                 "Do without it, or say in your result what was needed.",

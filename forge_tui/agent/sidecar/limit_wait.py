@@ -33,7 +33,7 @@ class UsageLimitReached(ModelUnavailable):
 
 async def wait_for_reset(run: LiveRun, unit: UnitState, limit: UsageLimitReached, attempt: int) -> None:
     """Returns when the limit has reset. Raises Pause if nobody is there to see the wait, or after too many."""
-    if not run.attended or attempt > _WAITS:
+    if not run.decider.asks_person("usage_limit") or attempt > _WAITS:
         if run.spending.shared:
             run.spending.shared.note_provider_down()
         next_step = f"Once it has reset, `{NextStep('resume', run.state.id)}` carries on from its files."

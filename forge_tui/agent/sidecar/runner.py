@@ -33,6 +33,7 @@ from forge_tui.base.git import Repo
 from forge_tui.base.text import one_line
 from forge_tui.base.threads import in_thread
 from forge_tui.journal import events as ev
+from forge_tui.journal.decider import Who
 from forge_tui.journal.live_run import LiveRun
 from forge_tui.journal.state import TaskState, UnitState
 from forge_tui.prefs.contracts import Contracts
@@ -190,7 +191,7 @@ class SidecarRunner:
             schema=schema,
             looks=role.terms.tools != ["submit"],
             writes=writes,
-            allow=["*"] if self._run.state.settings.approve == "all" else allowed,
+            allow=["*"] if self._run.decider.who("risky_command") is Who.PREAPPROVED else allowed,
             deny=permissions.deny,
             usd=usd,
             seconds=self._prefs.workers.timeout,

@@ -136,7 +136,7 @@ class Toolbox:
     def _may_use(self, tool: type[Tool]) -> bool:
         barred = {
             "writes": self._tool_context.role.terms.read_only,
-            "asks": self._tool_context.run.state.options.headless,
+            "asks": not self._tool_context.run.decider.can_ask_user,
             "ends": not self._tool_context.role.result_type,
         }
         return not barred.get(tool.effect)

@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 
+from forge_tui.base.task_id import TaskId
 from forge_tui.gsd.markdown.frontmatter import Verbatim, render
 from forge_tui.gsd.markdown.writing import append_to_section, bullets, escape_inline, escape_paragraphs, render_document
 from forge_tui.gsd.plans.model import PlannedSlice, PlannedTask
@@ -32,7 +33,7 @@ def task_plans(
     text = existing if existing.strip() else _opening(parent.id, parent.title, "Goal", goal)
     lines = [line for task in tasks for line in _task_lines(task)]
     records = {slice_plan_path(parent): _with_entries(text, "T", lines)}
-    identity = {"slice": parent.id, "milestone": parent.key.partition("/")[0]}
+    identity = {"slice": parent.id, "milestone": TaskId.parse(parent.key).root}
     for task in tasks:
         node = PlanNode("task", task.id, f"{parent.key}/{task.id}", stem=f"{Path(parent.stem).parent}/tasks/{task.id}")
         records[task_file(project, node, "PLAN")] = task_text(task, **identity)

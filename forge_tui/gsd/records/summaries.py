@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from forge_tui.base.task_id import TaskId
 from forge_tui.base.text import one_line, printable
 from forge_tui.gsd.ids import Dialect, format_timestamp
 from forge_tui.gsd.markdown.frontmatter import render
@@ -87,7 +88,8 @@ def continue_text(
     key: str, done: Mapping[str, str], remaining: Mapping[str, str], decisions: Sequence[str], next_action: str
 ) -> str:
     """Returns the note from which a person or a fresh unit can carry on. `done` and `remaining` are titles by ID."""
-    milestone, _, slice_id = key.partition("/")
+    task_id = TaskId.parse(key)
+    milestone, slice_id = task_id.root, "/".join(task_id.below_root)
     fields = {"milestone": milestone, "slice": slice_id, "task": next(iter(remaining), "")}
     progress = {"step": len(done), "total_steps": len(done) + len(remaining), "saved_at": format_timestamp()}
     parts = {

@@ -4,6 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from forge_tui.base.display.progress import with_progress
+from forge_tui.base.task_id import TaskId
 from forge_tui.gsd.cache import ParseCache
 from forge_tui.gsd.ids import MILESTONE_ID, Dialect
 from forge_tui.gsd.tree.folder_index import GSD, LOOSE_TASKS, MILESTONES, subfolders
@@ -34,7 +35,7 @@ def read_project(root: Path) -> ProjectPlan:
 
 def read_project_slice(root: Path, key: str) -> ProjectPlan:
     """Returns a plan with only the slice that `key` names or is in, so the cost does not grow with the milestone."""
-    unit, *ids = key.split("/")
+    unit, *ids = TaskId.parse(key).parts
     if not ids or not MILESTONE_ID.fullmatch(unit):
         return ProjectPlan()
     milestones = [read_milestone(root, f"{MILESTONES}/{unit}", only=ids[0])]

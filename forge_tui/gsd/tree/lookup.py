@@ -3,6 +3,7 @@
 import re
 
 from forge_tui.base.errors import ForgeError
+from forge_tui.base.task_id import TaskId
 from forge_tui.base.text import one_line
 from forge_tui.gsd.ids import canonical_id
 from forge_tui.gsd.tree.model import PlanNode, ProjectPlan
@@ -41,4 +42,4 @@ def ambiguous_name_error(name: str, candidates: list[str]) -> ForgeError:
 
 
 def _starts(node: PlanNode, part: str) -> bool:
-    return any(name.upper().startswith(part) for name in (node.id, node.key.rpartition("/")[2]))
+    return any(name.upper().startswith(part) for name in (node.id, TaskId.parse(node.key).name))

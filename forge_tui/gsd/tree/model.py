@@ -5,6 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from forge_tui.base.task_id import TaskId
 from forge_tui.gsd.ids import Dialect
 
 Kind = Literal["milestone", "slice", "task"]
@@ -80,5 +81,5 @@ class ProjectPlan(Struct):
 
     def parent(self, node: PlanNode) -> PlanNode | None:
         milestones = (other for other in self.milestones if node.key.startswith(f"{other.key}/"))
-        key = node.key.rpartition("/")[0]
+        key = str(TaskId.parse(node.key).parent or "")
         return next((other for milestone in milestones for other in milestone.walk() if other.key == key), None)

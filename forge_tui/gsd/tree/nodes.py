@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
+from forge_tui.base.task_id import TaskId
 from forge_tui.gsd.ids import canonical_id, id_sort_key
 from forge_tui.gsd.tree.folder_index import FolderIndex, read_folder_index
 from forge_tui.gsd.tree.model import FileProblem, Kind, PlanNode, Status
@@ -85,7 +86,7 @@ def _slice(root: Path, milestone: PlanNode, entry: OutlineEntry | None, shelf: F
 
 def _task(root: Path, key: str, stem: str, entry: OutlineEntry | None, shelf: FolderIndex) -> PlanNode:
     documents = NodeFiles(root, shelf)
-    node = _node("task", key.rpartition("/")[2], key, stem, shelf, documents, entry)
+    node = _node("task", TaskId.parse(key).name, key, stem, shelf, documents, entry)
     node.depends = node.depends or referenced_ids(" ".join(documents.values("PLAN", "depends")), "T")
     reported = documents.word("PLAN", "status") or documents.word("BRIEF", "status")
     if (entry and entry.done) or "SUMMARY" in documents or reported == "done":

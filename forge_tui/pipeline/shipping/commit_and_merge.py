@@ -65,8 +65,10 @@ async def merge_into(runner: TaskRunner, branch: str, committed: ev.Committed, m
         hooks = await in_thread(lambda: runner.workspace.hooks)
         with_hooks = await hook_consent_of(runner.workspace).may_run_merge_hooks(hooks, branch, str(runner.revision))
     await runner.workspace.lock_branch(branch)
-    is_busy = mover == "target" and await in_thread(user_checkout.unfinished_operation, runner.workspace.repo.root)
-    if is_busy and not await is_merged_into(runner.workspace.repo, branch, committed):
+    operation = (
+        await in_thread(user_checkout.unfinished_operation, runner.workspace.repo.root) if mover == "target" else ""
+    )
+    if operation and not await is_merged_into(runner.workspace.repo, branch, committed):
         await in_thread(user_checkout.refuse_during_operation, runner.workspace.repo.root)
     if await in_thread(
         user_checkout.fast_forward, runner.workspace.repo, branch, runner.task.place.base, committed.commit, with_hooks

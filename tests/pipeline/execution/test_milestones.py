@@ -94,7 +94,7 @@ async def test_work_stays_on_its_branch_while_its_new_route_is_planned(repo):
     forge = Forge(repo, script, watch=reroute_after_the_edit, answers=[])
     await forge.run(ship="merge")
     await forge.ordering
-    await forge.engine.rest()
+    await forge.engine.wait_idle()
 
     assert forge.state.status == "paused" and "wip:" in repo.git("log", "--branches", "--format=%s")
 
@@ -108,7 +108,7 @@ async def test_one_order_changes_the_route_and_the_first_slice_takes_over_the_wo
     forge = Forge(repo, script, watch=reroute_after_the_edit)
     await forge.run(approve="all", ship="merge")
     await forge.ordering
-    await forge.engine.rest()
+    await forge.engine.wait_idle()
 
     assert forge.state.status == "completed", forge.state.message
     assert (exit_code(forge.state), repo.read("NEWS"), repo.read("bye.txt")) == (0, "Begun.\n", "goodbye\n")

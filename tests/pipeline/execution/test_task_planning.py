@@ -153,6 +153,6 @@ async def test_next_carries_on_a_half_finished_folder(repo, folder, key):
     for _ in range(1 + (folder == "musicode")):  # Its slice has to be planned first.
         forge = Forge(repo, script)
         await forge.engine.handle_order(order_for(COMMANDS["next"], {"milestone": None, "approve": "all"}, repo.root))
-        await forge.engine.rest()
+        await forge.engine.wait_idle()
         assert (forge.state.status, len(forge.seen(ev.ModelReplied))) == ("completed", 1), forge.state.message
     assert statuses(read_project(plans_root(repo.root)))[key] == "done"

@@ -29,7 +29,7 @@ async def obey(repo, replies, command, typed):
     order = order_for(COMMANDS[command], parse_arguments(COMMANDS[command], typed), repo.root)
     forge = Forge(repo, replies)
     await forge.engine.handle_order(order)
-    await forge.engine.rest()
+    await forge.engine.wait_idle()
     return forge.state
 
 
