@@ -13,6 +13,8 @@ from forge_tui.journal.orders import CatchingUp, CaughtUp, EngineReply, OpeningO
 from forge_tui.journal.state import RunState
 
 LossCause = Literal["stopped", "unreachable", "unreadable"]
+_OPENING_EVENTS = (ev.RunStarted, ev.RunResumed)
+_STREAMED_EVENTS = (ev.Streamed, ev.ToolPrinted)
 
 
 class EngineLost(NamedTuple):
@@ -152,7 +154,7 @@ class RunClient:
         if self._is_catching_up or not self._fold:
             return None
         self.state = self._fold.state
-        if isinstance(message, ev.RunStarted | ev.RunResumed):
+        if isinstance(message, _OPENING_EVENTS):
             self.is_starting = False
         return message
 
@@ -167,4 +169,4 @@ class RunClient:
 
 def only_streams(changes: list[Change]) -> bool:
     """Whether all of them are pieces of a reply or of a command's output."""
-    return all(isinstance(change, ev.Streamed | ev.ToolPrinted) for change in changes)
+    return all(isinstance(change, _STREAMED_EVENTS) for change in changes)

@@ -1,3 +1,7 @@
+import os
+import signal
+
+from forge_tui.journal.store import RunStore
 from tests.support.forge import BUGGY, CHECK, DONE, FIX
 from tests.support.mock_anthropic import MockApi, call, say
 from tests.support.terminal import Terminal
@@ -67,3 +71,20 @@ def test_uncommitted_edits_are_mentioned_and_a_command_that_needs_the_screen_is_
         terminal.sees("needs the full-screen cockpit")
         terminal.type("/quit\r")
         assert terminal.exit_code() == 0
+
+
+def test_a_run_whose_engine_was_killed_resumes_without_printing_its_past_again(repo):
+    with MockApi([[say("Looking first."), call("list_files")], [say("All done.")]]) as api:
+        held = api.hold(turn=1)
+        with Terminal(repo.root, "--plain", env=api.env) as terminal:
+            terminal.sees("New task>")
+            terminal.type("/ask What is here?\r")
+            assert held.reached.wait(60)
+            terminal.sees("Looking first.")
+            store = RunStore(repo.handle)
+            os.kill(store.holder(store.find(None)).pid, signal.SIGKILL)
+            terminal.sees("The engine stopped unexpectedly.")
+            held.release()
+            terminal.type("/resume\r")
+            terminal.sees("All done.")
+            assert terminal.output.count(b"Looking first.") == 1

@@ -194,7 +194,7 @@ class CockpitSession(RunSession):
 
     def _settle_untaken(self, change: Change) -> None:
         """Drops the sent lines once they are recorded, or gives them back if they never will be."""
-        if isinstance(change, ev.RunStarted | ev.RunResumed | ev.Steered | ev.Answered):
+        if self._untaken and isinstance(change, ev.RunStarted | ev.RunResumed | ev.Steered | ev.Answered):
             self._untaken.clear()
         elif isinstance(change, Refused):
             self._give_back(ForgeError(change.message, change.next_step))
