@@ -78,10 +78,9 @@ class Git:
 
     def run(self, *args: str, feed: bytes = b"", timeout: float = _TIME_LIMIT) -> subprocess.CompletedProcess[bytes]:
         """Whatever the exit code, except that a full disk must never pass for git saying no."""
-        warn_if_on_event_loop(f"git {_command(args)}")
         try:
             done = subprocess.run(
-                ["git", "-C", str(self.folder), *self._settings, *self._hooks_by_name(), *args],
+                self._command_line(args),
                 input=feed,
                 capture_output=True,
                 env=self._env,
@@ -96,9 +95,29 @@ class Git:
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
         return done
 
+    def start(self, *args: str) -> subprocess.Popen[bytes]:
+        """Starts a git that answers on its output for as long as it is written to. The caller must end it."""
+        return subprocess.Popen(
+            self._command_line(args),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,  # Nobody would read it, and a full pipe would stop git.
+            env=self._env,
+            start_new_session=True,
+        )
+
+    def _command_line(self, args: Sequence[str]) -> list[str]:
+        """Returns the words that start git. Every call passes here, so this is where the event loop is guarded."""
+        warn_if_on_event_loop(f"git {_command(args)}")
+        return ["git", "-C", str(self.folder), *self._settings, *self._hooks_by_name(), *args]
+
+    def version(self) -> str:
+        """Returns the line that `git version` prints. Git is asked once in a process."""
+        return _version(self._env.get("PATH", os.defpath)).strip()
+
     def _hooks_by_name(self) -> list[str]:
         """Returns the settings that silence git 2.54, which has hooks in its config and no switch for an event."""
-        if self._runs_hooks or not _version(self._env.get("PATH", os.defpath)).startswith("git version 2.54."):
+        if self._runs_hooks or not self.version().startswith("git version 2.54."):
             return []
         query = ("config", "-z", "--name-only", "--get-regexp", r"^hook\..+\.event$")
         keys = Git(self.folder, self._env, hooks=True).answer(*query).split("\0")[:-1]
@@ -129,6 +148,11 @@ class Git:
     def resolve(self, name: str) -> str:
         """The object that `name` stands for, or nothing."""
         return self.answer("rev-parse", "--verify", "--quiet", "--end-of-options", name)
+
+    def resolve_all(self, *names: str) -> list[str]:
+        """Returns what `resolve` would for each of these refs, with one process."""
+        answers = self.raw("cat-file", "--batch-check=%(objectname)", feed=os.fsencode("\n".join(names) + "\n"))
+        return [answer.decode() if answer.isalnum() else "" for answer in answers.splitlines()]
 
     def current_branch(self) -> str:
         """Nothing when HEAD is detached."""

@@ -23,7 +23,7 @@ _KIND_BY_WORDS = {
 
 def check_can_commit(repo: Repo) -> None:
     """Called before the first paid request, so that nothing is spent on work that could not be committed."""
-    version = repo.git.text("version")
+    version = repo.git.version()
     if is_git_too_old(version):
         raise ForgeError(f"This is {version}, which cannot merge away from a checkout.", "Install git 2.38 or later.")
     try:

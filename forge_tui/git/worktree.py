@@ -51,7 +51,12 @@ def steps_ref_of(place: TaskLocation) -> str:
 
 
 def head_commit(repo: Repo) -> str:
-    if head := repo.git.resolve("HEAD^{commit}"):
+    """Returns the commit at HEAD. Raises a ForgeError if the repository has none yet."""
+    return _require_commit(repo.git.resolve("HEAD^{commit}"))
+
+
+def _require_commit(head: str) -> str:
+    if head:
         return head
     raise ForgeError(
         "This repository has no commits yet, so there is nothing to make a worktree from.",
@@ -68,10 +73,12 @@ def working_files_commit(repo: Repo) -> str:
 
 def choose_location(repo: Repo, run_id: str, name: str, *, from_edits: bool, start: str = "") -> TaskLocation:
     """From `start`, a detached HEAD or one of our own branches there is no target, and nothing to merge into."""
-    head, current = (start, "") if start else (head_commit(repo), repo.git.current_branch())
+    checked_out, forge_branch = repo.git.resolve_all("HEAD^{commit}", "refs/heads/forge")
+    head = start or _require_commit(checked_out)
+    current = "" if start else repo.git.current_branch()
     base = working_files_commit(repo) if from_edits and not start else head
     # git cannot have both a branch `forge` and branches below `forge/`.
-    prefix = "forge-" if repo.git.resolve("refs/heads/forge") else BRANCH_PREFIX
+    prefix = "forge-" if forge_branch else BRANCH_PREFIX
     is_ours = current.startswith(BRANCH_PREFIX) and repo.git.answer("for-each-ref", "--points-at=HEAD", RUN_REFS)
     return TaskLocation(
         folder=str(work_folder(repo, run_id)),
@@ -178,12 +185,12 @@ class Worktree:
         return kept
 
     def _keep_foreign_commits(self, next_commit: str) -> list[str]:
-        names = f"{self._marker}\nHEAD\n{self._branch}\n".encode()
-        marker, *tips = self.git.text("cat-file", "--batch-check=%(objectname)", feed=names).split("\n")
-        if not marker.isalnum():  # Until the marker exists, HEAD is at the base and there is nothing to keep.
+        """Returns new refs to the commits that somebody else made at HEAD or on the branch."""
+        marker, *tips = self.git.resolve_all(self._marker, "HEAD", self._branch)
+        if not marker:  # Until the marker exists, HEAD is at the base and there is nothing to keep.
             return []
         refs = []
-        for commit in {tip for tip in tips if tip.isalnum()} - {marker, next_commit}:
+        for commit in set(tips) - {"", marker, next_commit}:
             refs.append(f"refs/forge-tui/kept/{self.home.name}-{commit[:7]}")
             self.git.raw("update-ref", refs[-1], commit)
         return refs

@@ -8,8 +8,10 @@ from typing import NamedTuple
 
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.git import Git, Repo
+from forge_tui.base.task_id import TaskId
+from forge_tui.git.object_reader import ObjectReader
 from forge_tui.git.trailers import CommitEvidence, read_evidence
-from forge_tui.history.index import ARTIFACTS, PastRun, read_run_or_placeholder
+from forge_tui.history.index import ARTIFACTS, PastRun, RunArtifacts, read_run_or_placeholder
 from forge_tui.history.undo.changes import UndoableChange, chat_turns
 from forge_tui.journal.store import RunStore
 
@@ -38,42 +40,68 @@ class LineOrigin(NamedTuple):
 
 
 def line_origin(repo: Repo, path: str, number: int) -> LineOrigin:
-    """By the commit's trailers, or else by the changes that journals record."""
-    store, line = RunStore(repo), _blame(repo, path, number)
-    evidence, prints = None, ARTIFACTS.of(store)
+    """Returns who wrote a line, by the commit's trailers or else by the changes that journals record."""
+    with ObjectReader(repo.git) as reader:
+        line = _blame(repo, reader, path, number)
+        artifacts = ARTIFACTS.of(RunStore(repo))
+        origin = _origin_by_commit(repo, reader, line, artifacts)
+        return origin or _origin_by_changes(repo, reader, line, artifacts)
+
+
+def _origin_by_commit(
+    repo: Repo, reader: ObjectReader, line: BlamedLine, artifacts: dict[str, RunArtifacts]
+) -> LineOrigin | None:
+    """Returns the run that made the line's commit, if its trailers or a journal name one."""
+    evidence = None
     with suppress(ForgeError):  # The journals may still know a commit whose trailers are damaged.
         evidence = read_evidence(line.message)
-    linked = (run_id for run_id, footprint in prints.items() if line.commit in footprint.commits)
-    if run_id := evidence.run_id if evidence else next(linked, ""):
-        run = read_run_or_placeholder(store, run_id) if run_id in prints else None
-        task = evidence.task_id if evidence else prints[run_id].commits[line.commit]
-        steps = [change for change in _changes(run) if change.task.startswith(f"{task}/")] if run else []
-        step = _writer(repo.git, steps, line)
-        return LineOrigin(line, evidence, run, step.task if step else task)
-    for run in (
-        read_run_or_placeholder(store, run_id) for run_id, footprint in prints.items() if line.path in footprint.files
-    ):
-        # A commit's time is in whole seconds.
-        if int(run.state.started_at) <= line.at and (change := _writer(repo.git, _changes(run), line)):
+    linked = (run_id for run_id, left in artifacts.items() if line.commit in left.commits)
+    run_id = evidence.run_id if evidence else next(linked, "")
+    if not run_id:
+        return None
+    task = evidence.task_id if evidence else artifacts[run_id].commits[line.commit]
+    if run_id not in artifacts:
+        return LineOrigin(line, evidence, None, task)
+    run = read_run_or_placeholder(RunStore(repo), run_id)
+    steps = [change for change in _changes(run) if TaskId.parse(task) in TaskId.parse(change.task).ancestors]
+    step = _writer(repo.git, reader, steps, line)
+    return LineOrigin(line, evidence, run, step.task if step else task)
+
+
+def _origin_by_changes(
+    repo: Repo, reader: ObjectReader, line: BlamedLine, artifacts: dict[str, RunArtifacts]
+) -> LineOrigin:
+    """Returns the latest run whose changes wrote the line, or the bare line if none did."""
+    for run_id, left in artifacts.items():
+        if line.path not in left.files:
+            continue
+        run = read_run_or_placeholder(RunStore(repo), run_id)
+        if int(run.state.started_at) > line.at:  # A commit's time is in whole seconds.
+            continue
+        if change := _writer(repo.git, reader, _changes(run), line):
             return LineOrigin(line, None, run, change.task, change if change.turn else None)
     return LineOrigin(line)
 
 
-def _blame(repo: Repo, path: str, number: int) -> BlamedLine:
+def _blame(repo: Repo, reader: ObjectReader, path: str, number: int) -> BlamedLine:
+    """Returns the line as `git blame` finds it. GitPython's blame would refuse a SHA-256 repository."""
     file, git = repo.root / path, repo.git
     lines = file.read_bytes().removesuffix(b"\n").split(b"\n")
     if not 1 <= number <= len(lines):
         raise ForgeError(f"{path} has no line {number}.", f"Its last is {len(lines)}.")
     text = lines[number - 1].decode("utf-8-sig", errors="replace").rstrip("\r")
     heading, *rest = git.answer("blame", "--porcelain", f"-L{number},{number}", "--", path).split("\n")
-    if not heading.partition(" ")[0].strip("0"):
+    commit = heading.partition(" ")[0]
+    is_committed = bool(commit.strip("0"))
+    details = reader.commit(commit) if is_committed else None
+    if not details:
         return BlamedLine(path, number, git.text("hash-object", "-w", "--", path), text, time.time())
-    commit, first_number, *_ = heading.split()
-    fields = dict(row.partition(" ")[::2] for row in rest)
-    then = path if fields["filename"].startswith('"') else fields["filename"]
-    message = git.text("cat-file", "commit", commit).partition("\n\n")[2]
-    at = float(fields["committer-time"])
-    return BlamedLine(then, int(first_number), f"{commit}:{then}", text, at, commit, fields["author"], message)
+    first_number = int(heading.split()[1])
+    fields = {key: value for key, _, value in (row.partition(" ") for row in rest)}
+    path_then = path if fields["filename"].startswith('"') else fields["filename"]
+    author = fields["author"]  # Unlike the commit's own, this one follows `.mailmap`.
+    blob = f"{commit}:{path_then}"
+    return BlamedLine(path_then, first_number, blob, text, details.committed_at, commit, author, details.message)
 
 
 def _changes(run: PastRun) -> Iterator[UndoableChange]:
@@ -84,15 +112,20 @@ def _changes(run: PastRun) -> Iterator[UndoableChange]:
             yield UndoableChange(task.id, task.title, "merge", f"{task.shipped.commit}^", task.shipped.commit)
 
 
-def _writer(git: Git, changes: Iterable[UndoableChange], line: BlamedLine) -> UndoableChange | None:
+def _writer(
+    git: Git, reader: ObjectReader, changes: Iterable[UndoableChange], line: BlamedLine
+) -> UndoableChange | None:
     """Follows the line back from one change to the next, as blame does through commits."""
     blob, number = line.blob, line.number
     for change in changes:
-        before, after = (git.resolve(f"{side}:{line.path}") for side in (change.before, change.after))
-        if before != after and (there := _earlier_number(git, after, blob, number)):
-            if not (earlier := _earlier_number(git, before, after, there)):
-                return change
-            blob, number = before, earlier
+        before, after = (reader.resolve(f"{side}:{line.path}") for side in (change.before, change.after))
+        number_after = _earlier_number(git, after, blob, number) if before != after else None
+        if not number_after:
+            continue
+        number_before = _earlier_number(git, before, after, number_after)
+        if not number_before:
+            return change
+        blob, number = before, number_before
     return None
 
 
@@ -102,7 +135,8 @@ def _earlier_number(git: Git, old: str, new: str, number: int) -> int | None:
         return None
     shift = 0
     diff = git.text("diff", "--no-color", "--no-ext-diff", "--text", "-U0", "--inter-hunk-context=0", old, new)
-    for removed, start, added in ([int(part or 1) for part in hunk] for hunk in _HUNK.findall(diff)):
+    for hunk in _HUNK.findall(diff):
+        removed, start, added = (int(part or 1) for part in hunk)  # Git leaves out a count of one.
         if start <= number < start + added:
             return None
         if start < number:

@@ -6,8 +6,9 @@ from typing import Literal, NamedTuple
 
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.git import Repo
+from forge_tui.base.task_id import TaskId
+from forge_tui.git.object_reader import ObjectReader
 from forge_tui.git.snapshot import changed_files
-from forge_tui.git.trees import text_in
 from forge_tui.git.user_checkout import branch_contains
 from forge_tui.history.index import PastRun
 from forge_tui.history.undo.revert_tree import overlap_error, revert_in_tree, with_texts
@@ -72,6 +73,8 @@ def shipped_changes(repo: Repo, run: PastRun, only: TaskState | None) -> list[Un
     shipped = [event for event in run.events if isinstance(event, ev.Shipped)]
     shipped = [event for event in shipped if state.tasks[event.task].kind != "step"]
     chosen = [event for event in shipped if not only or only.id in (event.task, state.tasks[event.task].parent)]
+    with ObjectReader(repo.git) as reader:
+        commits = {event.commit: reader.commit(event.commit) for event in chosen}
     changes = []
     for event in chosen:
         task = state.tasks[event.task]
@@ -85,9 +88,9 @@ def shipped_changes(repo: Repo, run: PastRun, only: TaskState | None) -> list[Un
             if event is sharing[-1]:
                 changes.append(UndoableChange(task.id, task.title, "branch", "", event.commit, branch))
             continue
-        subject = repo.git.answer("show", "--no-patch", "--no-show-signature", "--format=%s", event.commit)
+        commit = commits[event.commit]
         copies = tuple(one.record for one in run.events if isinstance(one, ev.FilesChanged) and one.task == task.id)
-        title = subject or task.title
+        title = commit.subject if commit and commit.subject else task.title
         changes.append(UndoableChange(task.id, title, mode, f"{event.commit}^", event.commit, branch, copies=copies))
         if event.mode != "branch":
             changes += _uncommitted_records(repo, task, task)
@@ -125,7 +128,8 @@ def _changes_of_step(repo: Repo, state: RunState, step: TaskState) -> Iterator[U
     carried = [
         file.path for file in changed_files(repo.git, f"{commit}^", commit) if file.path.startswith(f"{GSD_FOLDER}/")
     ]
-    reopened = {path: _reopened(step, path, text_in(repo, commit, path)) for path in carried}
+    with ObjectReader(repo.git) as reader:
+        reopened = {path: _reopened(step, path, reader.text_at(commit, path)) for path in carried}
     mode, branch = _destination(repo, owner, owner.shipped)
     yield UndoableChange(step.id, step.title, mode, with_texts(repo, without.tree, reopened), commit, branch)
     if owner.shipped.mode != "branch":
@@ -134,7 +138,7 @@ def _changes_of_step(repo: Repo, state: RunState, step: TaskState) -> Iterator[U
 
 def _reopened(task: TaskState, path: str, text: str) -> str:
     """A record as it would be if the task were not done. Nothing stands for no file."""
-    name = task.id.rpartition("/")[2]
+    name = TaskId.parse(task.id).name
     if task.kind == "loose":
         return "" if name in path else text  # Its id was new, so whatever bears it was not there before.
     is_its_own = task.kind == "slice" and f"/{name}/" in path

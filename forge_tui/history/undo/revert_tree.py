@@ -5,7 +5,8 @@ from difflib import SequenceMatcher
 
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.git import Repo, nul_separated
-from forge_tui.git.trees import MergedTree, internal_commit, replay_change, temporary_index, text_in, tree_with_files
+from forge_tui.git.object_reader import ObjectReader
+from forge_tui.git.trees import MergedTree, internal_commit, replay_change, temporary_index, tree_with_files
 from forge_tui.journal.pending_records import GSD_FOLDER
 
 UNDO_BY_HAND = "Take those edits out and try again, or undo it by hand."
@@ -15,14 +16,15 @@ def revert_in_tree(repo: Repo, before: str, after: str, current: str) -> MergedT
     """`current` without the step from `before` to `after`. Records never stand in the way."""
     base = internal_commit(repo.git, f"{after}^{{tree}}", "", "Undo")
     merged = replay_change(repo.git, base, before, current)
-    records = {
-        path: _line_by_line(*(text_in(repo, tree, path) for tree in (before, after, current)))
-        for path in merged.conflicts
-        if path.startswith(f"{GSD_FOLDER}/")
-    }
-    return MergedTree(
-        with_texts(repo, merged.tree, records), [path for path in merged.conflicts if path not in records]
-    )
+    records, conflicts = {}, []
+    with ObjectReader(repo.git) as reader:
+        for path in merged.conflicts:
+            if path.startswith(f"{GSD_FOLDER}/"):
+                versions = [reader.text_at(tree, path) for tree in (before, after, current)]
+                records[path] = _line_by_line(*versions)
+            else:
+                conflicts.append(path)
+    return MergedTree(with_texts(repo, merged.tree, records), conflicts)
 
 
 def _line_by_line(before: str, after: str, current: str) -> str:
