@@ -4,5 +4,5 @@ import hashlib
 
 
 def digest(*parts: object) -> str:
-    """Journals keep these, so the same parts must always give the same one."""
+    """Returns a short hash of the parts. Journals keep these, so the same parts must always give the same one."""
     return hashlib.sha256(ascii(parts).encode()).hexdigest()[:24]

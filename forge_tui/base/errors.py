@@ -16,7 +16,7 @@ Cause = Literal[
 
 
 class ForgeError(Exception):
-    """Bad input or set-up. The message names the cause; `next_step` says what to do about it."""
+    """An error of input or set-up. The message names the cause; `next_step` says what to do about it."""
 
     def __init__(self, message: str, next_step: str = "") -> None:
         super().__init__(f"{message} {next_step}".strip())
@@ -25,7 +25,7 @@ class ForgeError(Exception):
 
 
 class Pause(ForgeError):
-    """The run cannot go on without a person. All its work is kept, and `resume` carries on from here."""
+    """Stops a run that cannot go on without a person. All its work is kept, and `resume` carries on from here."""
 
     def __init__(self, cause: Cause, message: str, next_step: str) -> None:
         super().__init__(message, next_step)

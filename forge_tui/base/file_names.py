@@ -19,7 +19,7 @@ def escape_stray_bytes(text: str) -> str:
 
 
 def unescape_file_name(spelled: str) -> str:
-    """Returns the file name that `spell_bytes` would spell this way."""
+    """Returns the file name that `escape_stray_bytes` would spell this way."""
     return _SPELLED_BYTE.sub(lambda found: chr(_BYTE_OFFSET + int(found[1], 16)), spelled)
 
 

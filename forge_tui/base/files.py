@@ -11,7 +11,7 @@ MAX_FILE_BYTES = 100 << 20  # Of a file that is copied or kept in a snapshot.
 
 
 def read_document(path: Path) -> str:
-    """The text of a file that a person may have saved, without its BOM and with LF line ends."""
+    """Returns the text of a file that a person may have saved, without its BOM and with LF line ends."""
     if path.stat().st_size > MAX_DOCUMENT_BYTES:
         raise ForgeError(f"{path} is larger than {MAX_DOCUMENT_BYTES >> 20} MB.", "Split or shorten it.")
     try:
@@ -22,7 +22,10 @@ def read_document(path: Path) -> str:
 
 
 def write_atomically(path: Path, content: str | bytes) -> None:
-    """A crash leaves the old file or the new one. The mode is kept, and a link stays a link."""
+    """Replaces a file's content in one step.
+
+    A crash leaves the old file or the new one. The mode is kept, and a link stays a link.
+    """
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".forge-tui-{os.urandom(6).hex()}.draft")
@@ -36,7 +39,7 @@ def write_atomically(path: Path, content: str | bytes) -> None:
 
 
 def tail_of(descriptor: int, size: int) -> str:
-    """The last `size` bytes of an open file, whose position stays as it is."""
+    """Returns the last `size` bytes of an open file, whose position stays as it is."""
     return os.pread(descriptor, size, max(os.fstat(descriptor).st_size - size, 0)).decode(errors="replace")
 
 

@@ -10,12 +10,12 @@ _PACKAGE = Path(__file__).parent.parent
 
 
 def config_folder() -> Path:
-    """The user's prefs, trust and "always allow" rules."""
+    """Returns the folder of the user's prefs, trust and "always allow" rules."""
     return platformdirs.user_config_path(_NAME)
 
 
 def state_folder() -> Path:
-    """Worktrees and evaluations. It never lies in the config folder, which no agent may touch.
+    """Returns the folder of worktrees and evaluations. It never lies in the config folder, which no agent may touch.
 
     macOS has one folder for both. The second choice also has no space in its name, which many build tools trip over.
     """
@@ -27,16 +27,16 @@ def state_folder() -> Path:
 
 
 def history_file() -> Path:
-    """What the person has typed at the prompt."""
+    """Returns the file that keeps what the person has typed at the prompt."""
     return platformdirs.user_state_path(_NAME) / "history.jsonl"
 
 
 def cache_folder() -> Path:
-    """Only what can be deleted at any time."""
+    """Returns the folder for what can be deleted at any time."""
     return platformdirs.user_cache_path(_NAME)
 
 
 def bundled(name: str) -> Path:
-    """`contracts` or `themes`: inside the package in a wheel, beside it in a source checkout."""
+    """Returns the folder `contracts` or `themes`: inside the package in a wheel, beside it in a source checkout."""
     in_wheel = _PACKAGE / "bundled" / name
     return in_wheel if in_wheel.is_dir() else _PACKAGE.parent / name

@@ -47,16 +47,19 @@ NOT_INSTALLED = ("--exclude=site-packages/", "--exclude=node_modules/", "--exclu
 
 
 class GitError(ForgeError):
-    pass
+    """A git command failed, or took too long."""
+
 
 
 class BranchState(NamedTuple):
+    """Where a branch points, and the folder that has it checked out, if any."""
+
     tip: str
     checkout: Path | None
 
 
 class Git:
-    """Git in one folder. It has no terminal, so it can never prompt, and it runs no hooks unless told to."""
+    """Runs git in one folder. It has no terminal, so it can never prompt, and it runs no hooks unless told to."""
 
     def __init__(self, folder: Path, env: Mapping[str, str] | None = None, *, hooks: bool = False) -> None:
         self.folder = folder
@@ -68,7 +71,7 @@ class Git:
 
     @property
     def own_folder(self) -> Path:
-        """Where the index and HEAD are, for a folder that is the top of a checkout."""
+        """The git folder that holds this checkout's index and HEAD. `folder` must be the top of the checkout."""
         if "GIT_DIR" in self._env:
             return Path(self._env["GIT_DIR"])
         entry = self.folder / ".git"
@@ -77,7 +80,10 @@ class Git:
         return self.folder / os.fsdecode(entry.read_bytes().removeprefix(b"gitdir: ").rstrip(b"\r\n"))
 
     def run(self, *args: str, feed: bytes = b"", timeout: float = _TIME_LIMIT) -> subprocess.CompletedProcess[bytes]:
-        """Whatever the exit code, except that a full disk must never pass for git saying no."""
+        """Runs git and returns the finished process, whatever its exit code.
+
+        A full disk raises OSError, so that it never passes for git saying no.
+        """
         try:
             done = subprocess.run(
                 self._command_line(args),
@@ -124,6 +130,7 @@ class Git:
         return [word for key in keys for word in ("-c", f"{key.removesuffix('event')}enabled=false")]
 
     def raw(self, *args: str, feed: bytes = b"", timeout: float = _TIME_LIMIT) -> bytes:
+        """Returns a command's output as bytes. Raises GitError if it fails."""
         done = self.run(*args, feed=feed, timeout=timeout)
         if done.returncode:
             complaint = (done.stderr or done.stdout).decode(errors="replace").strip()
@@ -131,22 +138,23 @@ class Git:
         return done.stdout
 
     def text(self, *args: str, feed: bytes = b"", timeout: float = _TIME_LIMIT) -> str:
+        """Returns a command's output as text, without the last newline. Raises GitError if it fails."""
         return self.raw(*args, feed=feed, timeout=timeout).decode(errors="replace").removesuffix("\n")
 
     def fields(self, *args: str, feed: bytes = b"") -> list[str]:
-        """The output of a command that was given `-z`."""
+        """Returns the output of a command that was given `-z`."""
         return os.fsdecode(self.raw(*args, feed=feed)).split("\0")[:-1]
 
     def succeeds(self, *args: str) -> bool:
         return self.run(*args).returncode == 0
 
     def answer(self, *args: str) -> str:
-        """The output of a query, or nothing if git says no."""
+        """Returns the output of a query, or nothing if git says no."""
         done = self.run(*args)
         return "" if done.returncode else os.fsdecode(done.stdout).removesuffix("\n")
 
     def resolve(self, name: str) -> str:
-        """The object that `name` stands for, or nothing."""
+        """Returns the object that `name` stands for, or nothing."""
         return self.answer("rev-parse", "--verify", "--quiet", "--end-of-options", name)
 
     def resolve_all(self, *names: str) -> list[str]:
@@ -155,15 +163,15 @@ class Git:
         return [answer.decode() if answer.isalnum() else "" for answer in answers.splitlines()]
 
     def current_branch(self) -> str:
-        """Nothing when HEAD is detached."""
+        """Returns the name of the branch that is checked out, or nothing when HEAD is detached."""
         return self.answer("symbolic-ref", "--quiet", "HEAD").removeprefix("refs/heads/")
 
     def file_at(self, tree: str, path: str) -> bytes:
-        """Nothing if the tree has no such file."""
+        """Returns the bytes of a file in a tree, or nothing if the tree has no such file."""
         return self.run("cat-file", "blob", f"{tree}:{path}").stdout
 
     def contents(self, names: Collection[str]) -> dict[str, bytes]:
-        """Many objects with one process. Those that do not exist are empty."""
+        """Returns the bytes of many objects, with one process. Those that do not exist are empty."""
         if not names:
             return {}
         stream = BytesIO(self.raw("cat-file", "--batch=%(objectsize)", feed=os.fsencode("\n".join(names))))
@@ -184,7 +192,7 @@ class Git:
         return self.fields("ls-tree", "-r", "-z", "--name-only", tree)
 
     def present_files(self, *among: str) -> list[str]:
-        """The tracked and new files, without those that are ignored, deleted or outside a sparse checkout."""
+        """Returns the tracked and new files, without those that are ignored, deleted or outside a sparse checkout."""
         listed = self.fields("ls-files", "-z", "-t", "-cod", "--exclude-standard", "--", *among)
         absent = {entry[2:] for entry in listed if entry[0] == "R" or self.is_sparse(entry)}
         return sorted({entry[2:] for entry in listed} - absent)
@@ -194,17 +202,17 @@ class Git:
         return entry[0] == "S" and not os.path.lexists(f"{self.folder}/{entry[2:]}")
 
     def uncommitted(self, *among: str) -> list[str]:
-        """The files that are new, changed or gone, whether staged or not."""
+        """Returns the files that are new, changed or gone, whether staged or not."""
         entries = self.fields("--literal-pathspecs", "status", "-z", "-uall", "--no-renames", "--", *among)
         return [entry[3:] for entry in entries]
 
     def checkouts(self) -> list[Path]:
-        """The main one, and every worktree."""
+        """Returns the folders of the main checkout and of every worktree."""
         lines = self.fields("worktree", "list", "--porcelain", "-z")
         return [Path(line.removeprefix("worktree ")) for line in lines if line.startswith("worktree ")]
 
     def branch(self, name: str) -> BranchState:
-        """With no tip if there is none of that name."""
+        """Returns a branch's tip and checkout. The tip is empty if there is no branch of that name."""
         ref = f"refs/heads/{name}"
         columns = "--format=%(refname)%00%(objectname)%00%(HEAD)%00%(worktreepath)"
         found = os.fsdecode(self.raw("for-each-ref", "--count=1", columns, ref)).removesuffix("\n")
@@ -242,7 +250,7 @@ class Repo(NamedTuple):
 
     @property
     def private_folder(self) -> Path:
-        """Ours, inside git's own folder: never committed, and shared by all worktrees."""
+        """The folder for forge-tui's data, inside git's own. It is never committed, and all worktrees share it."""
         return self.common_dir / "forge-tui"
 
     @property
@@ -252,6 +260,7 @@ class Repo(NamedTuple):
 
 
 def find_repo(folder: Path) -> Repo:
+    """Returns the checkout that holds `folder`. Raises a ForgeError if git cannot use it."""
     done = Git(folder).run("rev-parse", "--path-format=absolute", "--show-toplevel", "--git-common-dir")
     if done.returncode == 0:
         return Repo(*map(Path, os.fsdecode(done.stdout).splitlines()))
@@ -265,7 +274,7 @@ def find_repo(folder: Path) -> Repo:
 
 
 def find_repo_or_none(folder: Path) -> Repo | None:
-    """For what also works without git."""
+    """Returns the checkout that holds `folder`, or None, for commands that also work without git."""
     try:
         return find_repo(folder)
     except ForgeError:

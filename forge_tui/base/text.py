@@ -11,28 +11,32 @@ _COLOUR = re.compile(r"(\x1b\[[0-9;]*m)")
 
 
 def printable(text: str) -> str:
-    """Without anything that a terminal would obey. Newlines and tabs stay."""
+    """Returns the text without anything that a terminal would obey. Newlines and tabs stay."""
     return _CONTROL.sub("", _ESCAPE_SEQUENCE.sub("", escape_stray_bytes(text)))
 
 
 def terminal_output(text: str) -> str:
-    """A command's output with only its colour left. Of a line redrawn with CR, the last drawing stays."""
+    """Returns a command's output with only its colour left. Of a line redrawn with CR, the last drawing stays."""
     settled = "\n".join(line.rstrip("\r").rpartition("\r")[2] for line in text.split("\n"))
     return "".join(part if index % 2 else printable(part) for index, part in enumerate(_COLOUR.split(settled)))
 
 
 def escape_controls(text: str) -> str:
-    """With control characters spelled out, so that nothing hides from someone who is asked to approve it."""
+    """Returns the text with control characters spelled out, so that nothing hides from whoever approves it."""
     return _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), escape_stray_bytes(text))
 
 
 def one_line(text: str, limit: int = 120) -> str:
+    """Returns the text as one printable line, cut to `limit` characters."""
     line = " ".join(printable(text).split())
     return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
 
 
 def head_and_tail(text: str, limit: int) -> str:
-    """At most about `limit` characters. The end gets more room, because that is where tools report."""
+    """Returns the text's start and end, in about `limit` characters.
+
+    The end gets more room, because that is where tools report.
+    """
     if len(text) <= limit:
         return text
     head = limit // 3
@@ -40,17 +44,18 @@ def head_and_tail(text: str, limit: int) -> str:
 
 
 def count(number: int, noun: str, plural: str = "") -> str:
+    """Returns a number with its noun, such as `1 file` or `2 files`."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def first_few(names: Sequence[str], most: int) -> str:
-    """Such as `a, b and 3 more`."""
+    """Returns the first names and the number of the rest, such as `a, b and 3 more`."""
     shown = ", ".join(names[:most])
     return f"{shown} and {len(names) - most:,} more" if len(names) > most else shown
 
 
 def did_you_mean(word: str, known: list[str]) -> str:
-    """A sentence that suggests the nearest of `known`, or nothing."""
+    """Returns a sentence that suggests the nearest of `known`, or nothing."""
     from difflib import get_close_matches  # Only needed once something has gone wrong.
 
     begun = [name for name in known if name.startswith(word.lower())]

@@ -9,12 +9,15 @@ T = TypeVar("T")
 
 
 async def in_thread(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-    """Unlike `asyncio.to_thread`, a stop waits for the work, so nothing still changes files after a run has paused."""
+    """Runs blocking work in a thread, and returns its result.
+
+    Unlike `asyncio.to_thread`, a stop waits for the work, so nothing still changes files after a run has paused.
+    """
     return await shielded(asyncio.to_thread(work, *args, **kwargs))
 
 
 async def shielded(work: Awaitable[T]) -> T:
-    """A stop takes effect once `work` is done."""
+    """Awaits `work` to its end. A stop takes effect only once it is done."""
     task = asyncio.ensure_future(work)
     try:
         return await asyncio.shield(task)
@@ -24,14 +27,17 @@ async def shielded(work: Awaitable[T]) -> T:
 
 
 async def cancel_and_wait(*tasks: asyncio.Future[Any]) -> None:
-    """Returns when all of them have ended, however they do."""
+    """Cancels the tasks, and returns when all of them have ended, however they do."""
     for task in tasks:
         task.cancel()
     await asyncio.gather(*tasks, return_exceptions=True)
 
 
 async def gather_all(works: Iterable[Awaitable[T]]) -> list[T]:
-    """Unlike `asyncio.gather`, it lets the others finish before it raises the first one's error."""
+    """Runs the works at the same time, and returns their results in order.
+
+    Unlike `asyncio.gather`, it lets the others finish before it raises the first one's error.
+    """
     results = []
     for outcome in await asyncio.gather(*works, return_exceptions=True):
         if isinstance(outcome, BaseException):

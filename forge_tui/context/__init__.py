@@ -17,10 +17,10 @@ _PATIENCE_SECONDS = 1.5
 def find_relevant_code(
     repo: Repo, folder: Path, request: str, *, level: Level = "map", tokens: int = TOKENS, code: bool = False
 ) -> RelevantCode:
-    """A section for a unit's first message. Blocks, but a cold index gets only a moment, and answers with what it has.
+    """Returns the section on relevant code for a unit's first message.
 
-    `grep` gives the layout and the likely files, `symbols` adds where to look in them, and `map` what they build on.
-    `code` adds excerpts, beyond `tokens`.
+    It blocks, but a cold index gets only a moment, and answers with what it has. `grep` gives the layout and the likely
+    files, `symbols` adds where to look in them, and `map` what they build on. `code` adds excerpts, beyond `tokens`.
     """
 
     def brief(store: IndexStore) -> RelevantCode:

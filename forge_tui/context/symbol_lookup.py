@@ -29,10 +29,15 @@ class SymbolMatches(NamedTuple):
 
 
 def find_symbol(repo: Repo, folder: Path, name: str, *, under: str = "", most: int) -> SymbolMatches:
-    """`name` may have its owner in front. Source code comes before tests. References match by the last name alone."""
-    owner, last = ["", "", *re.findall(r"[\w$~]+[?!]?", name)][-2:]
-    if not last:
+    """Returns a symbol's definitions and references.
+
+    `name` may have its owner in front. Source code comes before tests. References match by the last name alone.
+    """
+    parts = re.findall(r"[\w$~]+[?!]?", name)
+    if not parts:
         return SymbolMatches([], [], False)
+    last = parts[-1]
+    owner = parts[-2] if len(parts) > 1 else ""
     grep = "grep", "--untracked", "--no-recurse-submodules", "--no-color", "-Ilzw", "-F", "-e", last
     found = os.fsdecode(Git(folder).run(*grep, "--", f":(literal){under or '.'}", timeout=_SECONDS).stdout)
 

@@ -22,7 +22,10 @@ _KIND_BY_WORDS = {
 
 
 def check_can_commit(repo: Repo) -> None:
-    """Called before the first paid request, so that nothing is spent on work that could not be committed."""
+    """Raises a ForgeError if git is too old or cannot commit.
+
+    It is called before the first paid request, so that nothing is spent on work that could not be committed.
+    """
     version = repo.git.version()
     if is_git_too_old(version):
         raise ForgeError(f"This is {version}, which cannot merge away from a checkout.", "Install git 2.38 or later.")
@@ -43,7 +46,7 @@ def is_git_too_old(git_version: str) -> bool:
 
 
 def make_commit(folder: Path, tree: str, parent: str, message: str, merged: str = "") -> str:
-    """Makes only the object, with its message redacted. No branch moves."""
+    """Makes a commit object with its message redacted, and returns its id. No branch moves."""
     message = redactor_of(folder).hide(printable(message))
     # With no terminal named, a signer that wants a passphrase fails instead of drawing over the screen.
     git = Git(folder, {"GPG_TTY": ""})
@@ -60,7 +63,7 @@ def make_commit(folder: Path, tree: str, parent: str, message: str, merged: str 
 
 
 def subject_line(proposed: str, request: str) -> str:
-    """A conventional subject: the executor's if it gave one, otherwise from the request."""
+    """Returns a conventional subject: the executor's if it gave one, otherwise one made from the request."""
     title = one_line(proposed or request.strip().partition("\n")[0], 200)
     if not _CONVENTIONAL.match(title):
         kinds = (kind for kind, words in _KIND_BY_WORDS.items() if re.search(rf"\b({words})\b", title, re.IGNORECASE))
@@ -69,7 +72,10 @@ def subject_line(proposed: str, request: str) -> str:
 
 
 def commit_message(subject: str, body: str, trailers: str) -> str:
-    """The body is a model's, so no line of it may pass for a trailer or end the message early."""
+    """Returns the whole message, with its body wrapped.
+
+    The body is a model's, so no line of it may pass for a trailer or end the message early.
+    """
     lines = printable(body).strip().split("\n")
     wrapped = "\n".join(textwrap.fill(line, 72, break_long_words=False, break_on_hyphens=False) for line in lines)
     text = re.sub(r"(?m)^(?=[\w-]+\s*:|---|#)", " ", wrapped)

@@ -17,6 +17,8 @@ _MARKER = "^(<+|>+) [0-9a-f]{40}"  # The attribute `conflict-marker-size` sets t
 
 
 class Conflict(NamedTuple):
+    """One path that a merge could not settle."""
+
     path: str
     kind: ConflictKind
     versions: dict[MergeSide, str]  # The mode and object of each side that has the file.
@@ -24,7 +26,10 @@ class Conflict(NamedTuple):
 
 
 def read_conflicts(git: Git, tree: str, report: str, labels: Sequence[str]) -> list[Conflict]:
-    """Returns at least one. `report` is the output after the tree, and `labels` are the two merged commits."""
+    """Returns the conflicts of a merge, at least one.
+
+    `report` is the output after the tree, and `labels` are the two merged commits.
+    """
     fields = iter(report.split("\0"))
     staged: defaultdict[str, dict[MergeSide, str]] = defaultdict(dict)
     for entry in iter(lambda: next(fields, ""), ""):
@@ -48,7 +53,7 @@ def read_conflicts(git: Git, tree: str, report: str, labels: Sequence[str]) -> l
 
 
 def with_conflict_markers(git: Git, tree: str, paths: list[str]) -> list[str]:
-    """Those of `paths` that have the markers of a `replay`."""
+    """Returns those of `paths` that have the markers that `replay_change` leaves."""
     found = git.answer("--literal-pathspecs", "grep", "-lzE", _MARKER, tree, "--", *paths) if paths else ""
     return [name.removeprefix(f"{tree}:") for name in found.split("\0")[:-1]]
 

@@ -16,7 +16,7 @@ _COPY = ["/bin/cp", "-Rpc"] if sys.platform == "darwin" else ["cp", "-a", "--ref
 
 
 def remove_path(path: Path) -> None:
-    """A link goes, and never what it points to."""
+    """Removes a file, link or folder, and never what a link points to."""
     if path.is_dir() and not path.is_symlink():
         shutil.rmtree(path)
     else:
@@ -24,7 +24,10 @@ def remove_path(path: Path) -> None:
 
 
 def clear_destination(folder: Path, name: str) -> Path:
-    """An empty place for `name`. The task may have made one of its parents a link to anywhere."""
+    """Empties the place for `name` in `folder`, and returns it.
+
+    Raises OSError if the task has made one of its parents a link that leads elsewhere.
+    """
     path = folder / name
     if not path.parent.resolve().is_relative_to(folder.resolve()):
         raise OSError(f"{path.parent} is a link that leads out of the worktree")
@@ -34,6 +37,7 @@ def clear_destination(folder: Path, name: str) -> Path:
 
 
 def copy_in(source: Path, folder: Path, name: str) -> None:
+    """Copies the file or folder `name` from `source` into `folder`, in place of what is there."""
     original, copy = (source / name).resolve(), clear_destination(folder, name)
     if original.is_file():
         shutil.copy2(original, copy)
@@ -44,7 +48,7 @@ def copy_in(source: Path, folder: Path, name: str) -> None:
 
 
 def copy_node_modules(source: Path, folder: Path, name: str) -> None:
-    """Links to workspace packages are relative, so in the copy they lead to the folder's own code."""
+    """Copies a `node_modules` folder, with its links to workspace packages leading to the copy's own code."""
     copy_in(source, folder, name)
     modules = folder / name
     for cache in (".cache", ".vite"):
@@ -58,9 +62,10 @@ def copy_node_modules(source: Path, folder: Path, name: str) -> None:
 
 
 def fill_submodules(checkout: Path, folder: Path, store: Path) -> tuple[list[Path], list[str]]:
-    """From the checkout's own, with no network. Returns their `.git` files, and a note for each that is not to be had.
+    """Fills the folder's submodules from the checkout's own, with no network.
 
-    Their git folders are kept in `store`, where a confined command cannot add settings that our git would obey.
+    Returns their `.git` files, and a note for each that is not to be had. Their git folders are kept in `store`, where
+    a confined command cannot add settings that our git would obey.
     """
     pointers: list[Path] = []
     notes: list[str] = []

@@ -16,7 +16,7 @@ _NOTE = "changing.json"
 
 
 class CheckoutUpdate(Struct):
-    """To take the files of a checkout that is at `head` from `base` to `tree`."""
+    """A change that takes the files of a checkout at `head` from `base` to `tree`."""
 
     folder: str
     head: str
@@ -27,7 +27,10 @@ class CheckoutUpdate(Struct):
 
 @contextmanager
 def recoverable_update(repo: Repo, attempt: CheckoutUpdate) -> Iterator[None]:
-    """An exception or a crash leaves a note behind, for `mend`."""
+    """Notes a change while the body makes it.
+
+    An exception or a crash leaves the note behind, for `roll_back_interrupted_update`.
+    """
     with _recovered_checkout(repo) as note:
         write_atomically(note, json.encode(attempt))
         yield
@@ -42,7 +45,10 @@ def roll_back_interrupted_update(repo: Repo) -> None:
 
 @contextmanager
 def _recovered_checkout(repo: Repo) -> Iterator[Path]:
-    """Under the lock, a note is never that of a change that is still going."""
+    """Locks the checkout, rolls back any noted change, and gives the note's path.
+
+    Under the lock, a note is never that of a change that is still going.
+    """
     note = repo.private_folder / _NOTE
     with note.with_suffix(".lock").open("a") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
@@ -54,7 +60,7 @@ def _recovered_checkout(repo: Repo) -> Iterator[Path]:
 
 
 def _roll_back(attempt: CheckoutUpdate) -> None:
-    """Anything else in those files is the user's, and stays."""
+    """Puts back the files that the change wrote. Anything else in those files is the user's, and stays."""
     git, base, tree = Git(Path(attempt.folder)), attempt.base, attempt.tree
     if not git.folder.exists() or git.resolve("HEAD") != attempt.head or not git.resolve(f"{tree}^{{tree}}"):
         return
@@ -79,7 +85,10 @@ def _restore(git: Git, source: str, where: str, paths: list[str]) -> None:
 
 
 def _is_ours(git: Git, tree: str, path: str) -> bool:
-    """Git removes a file and then writes the new one, so ours is missing or is the start of that."""
+    """Whether the file is as an interrupted change would leave it.
+
+    Git removes a file and then writes the new one, so it is missing or is the start of that.
+    """
     file = git.folder / path
     if file.is_symlink():
         return git.file_at(tree, path) == os.fsencode(file.readlink())

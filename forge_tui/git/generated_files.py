@@ -57,7 +57,7 @@ def is_compiled(file: Path) -> bool:
 
 
 def first_bytes(file: Path) -> bytes:
-    """The first bytes of a regular file, and nothing for anything else."""
+    """Returns the first bytes of a regular file, and nothing for anything else."""
     with suppress(OSError):
         if file.is_file() and not file.is_symlink():
             with file.open("rb") as stream:

@@ -17,7 +17,7 @@ _RUN_ID = re.compile(r"\d{8}-\d{9}-[0-9a-f]{4}")
 
 
 def kept_folder(repo: Repo, name: str) -> Path:
-    """For the files that go with the ref of that name."""
+    """Returns the folder for the files that go with the kept ref of that name."""
     return repo.private_folder / "kept" / name.removeprefix(f"{KEPT_REFS}/")
 
 
@@ -59,7 +59,10 @@ class SnapshotPins:
 def find_expired(repo: Repo, going: Collection[str], staying: Collection[str], before: float) -> list[str]:
     """Returns the refs and folders of the runs `going`, and those of no run that are older than `before`."""
     listed = repo.git.text("for-each-ref", "--format=%(refname) %(creatordate:unix)", KEPT_REFS, _TREES, RUN_REFS)
-    made = {name: float(date or 0) for name, _, date in (line.partition(" ") for line in listed.splitlines())}
+    made = {}
+    for line in listed.splitlines():
+        ref, _, seconds = line.partition(" ")
+        made[ref] = float(seconds or 0)  # A ref to a tree has no date.
     made |= {str(folder): folder.stat().st_mtime for folder in kept_folder(repo, "").glob("*")}
     names = []
     for name, date in made.items():
@@ -71,12 +74,12 @@ def find_expired(repo: Repo, going: Collection[str], staying: Collection[str], b
 
 
 def is_kept_work(name: str) -> bool:
-    """Whether a name from `expired` may hold the only copy of something, unlike our own book-keeping."""
+    """Whether a name from `find_expired` may hold the only copy of something, unlike our own book-keeping."""
     return not name.startswith((_TREES, RUN_REFS))
 
 
 def delete_expired(repo: Repo, names: Collection[str]) -> None:
-    """Deletes what `expired` returned."""
+    """Deletes what `find_expired` returned."""
     orders = "".join(f"delete {name}\n" for name in names if name.startswith("refs/"))
     repo.git.raw("update-ref", "--stdin", feed=orders.encode())
     for name in names:

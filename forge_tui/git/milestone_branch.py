@@ -23,7 +23,7 @@ def update_milestone_branch(repo: Repo, stack: str, target: str, *, spent: bool)
 
 
 def delete_branch_if_merged(repo: Repo, stack: str, target: str, state: RunState) -> bool:
-    """Whether the target has all that the run made."""
+    """Deletes the milestone's branch if the target has all that the run made, and returns whether it has."""
     tip = repo.git.resolve(f"refs/heads/{stack}")
     if tip and not is_fully_merged(state) and not branch_contains(repo, target, tip):
         return False

@@ -24,7 +24,7 @@ _DECIDES_CONTENT = re.compile(
 
 
 class CloneSource:
-    """The repository that is borrowed from, with its settings as they were when this was made."""
+    """The repository that a shared clone borrows from, with its settings as they were when this was made."""
 
     def __init__(self, repo: Repo) -> None:
         self.repo = repo
@@ -60,7 +60,7 @@ class CloneSource:
         _mirror(self.repo.common_dir, git_dir, "shallow")
 
     def share_checkout(self, git_dir: Path, through: Path | None = None) -> None:
-        """As `lend_objects`, with what it takes to write files, and the tags that give a package its version."""
+        """Does `share_objects`, and adds what it takes to write files, and the tags that give a package its version."""
         self.share_objects(git_dir, through)
         tags = self.repo.git.raw("for-each-ref", "--format=%(objectname) %(refname)", "refs/tags")
         (git_dir / "packed-refs").write_bytes(tags)

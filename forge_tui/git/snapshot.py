@@ -21,6 +21,8 @@ _STATUS: dict[str, Literal["added", "deleted"]] = {"A": "added", "D": "deleted"}
 
 
 class Snapshot(NamedTuple):
+    """A folder's files as a tree, how they differ from a base, and why any path was left out."""
+
     tree: str
     files: list[FileChange]
     left_out: dict[str, str]
@@ -34,7 +36,7 @@ def take_snapshot(
     traces: ToolActivity | None = None,
     is_checkout: bool = False,
 ) -> Snapshot:
-    """What would be committed, set against `base`. `.gsd/` is as `base` has it, since only we write there.
+    """Returns what would be committed, set against `base`. `.gsd/` is as `base` has it, since only we write there.
 
     With `traces`, a task's own ignored files are among those left out. With `is_checkout`, so are changes to tracked
     files that are secret or large, since those are the user's and a ref will hold the tree.
@@ -84,7 +86,8 @@ def keep_snapshot(folder: Path, label: str, ignored: Collection[str] = (), name:
     with temporary_index(folder, head or "--empty") as git:
         _stage(git, [path for path in sorted(wanted) if _can_be_staged(folder / path)])
         tree = git.write_tree()
-        if head and (readable := unencrypted_files(git, head, tree, wanted)):
+        readable = unencrypted_files(git, head, tree, wanted) if head else []
+        if readable:
             tree = _reset(git, head, readable)
             withheld.update(readable)
     copied = [path for path in withheld if path in asked_for or _is_small_file(folder / path)]
@@ -98,7 +101,7 @@ def keep_snapshot(folder: Path, label: str, ignored: Collection[str] = (), name:
 
 
 def _can_be_staged(path: Path) -> bool:
-    """One file that cannot be read must not keep the others from being saved."""
+    """Whether git can read the path. One file that it cannot must not keep the others from being saved."""
     return path.is_symlink() or not path.exists() or os.access(path, os.R_OK)
 
 
@@ -107,7 +110,7 @@ def _is_small_file(path: Path) -> bool:
 
 
 def ignored_paths(folder: Path) -> list[str]:
-    """The files and whole folders that git ignores, without caches and installed dependencies."""
+    """Returns the files and whole folders that git ignores, without caches and installed dependencies."""
     commit_filter = CommitFilter(folder, ())
     listed = Git(folder).fields("status", "--porcelain", "-z", "--ignored=matching", "-unormal", "--no-renames")
     paths = [entry[3:].removesuffix("/") for entry in listed if entry.startswith("!!")]
@@ -123,8 +126,9 @@ def has_uncommitted_edits(repo: Repo) -> bool:
 
 
 def changed_files(git: Git, old: str, new: str) -> list[FileChange]:
+    """Returns the files that differ between two trees, with their added and removed lines."""
     fields = git.fields("diff-tree", "-r", "-z", "--no-renames", "--raw", "--numstat", old, new)
-    number = len(fields) // 3
+    number = len(fields) // 3  # Two fields of `--raw` for each file come first, and then one of `--numstat`.
     files = []
     for raw, counts in zip(fields[: 2 * number : 2], fields[2 * number :], strict=True):
         added, removed, path = counts.split("\t", 2)
@@ -135,7 +139,7 @@ def changed_files(git: Git, old: str, new: str) -> list[FileChange]:
 
 @contextmanager
 def _scratch_index(folder: Path) -> Iterator[Git]:
-    """A copy of the real index, whose timestamps spare git from reading every file."""
+    """Gives a `Git` with a copy of the real index, whose timestamps spare git from reading every file."""
     real = Git(folder).own_folder / "index"
     with tempfile.TemporaryDirectory(prefix="forge-tui-index-") as scratch:
         index = Path(scratch, "index")
@@ -159,7 +163,10 @@ def _stage(git: Git, paths: list[str]) -> None:
 def _changed_paths(
     git: Git, commit_filter: CommitFilter, *, staged: bool = False, ignored: list[str] | None = None
 ) -> Iterator[str]:
-    """With `ignored`, the same call of git adds the ignored files and folders to that list."""
+    """Yields the new and changed files that may be committed.
+
+    With `ignored`, the same call of git adds the ignored files and folders to that list.
+    """
     listing = "--ignored=no" if ignored is None else "--ignored=matching"
     for entry in git.fields("status", "--porcelain=v2", "-z", "--untracked-files=all", "--no-renames", listing):
         if entry[0] == "?":

@@ -15,6 +15,8 @@ _RUN, _TASK, _TREE, _CHECK, _RESULT = (f"Forge-{word}" for word in ("Run", "Task
 
 
 class CommitEvidence(NamedTuple):
+    """What a commit's trailers say of the run that made it and of the checks that it passed."""
+
     run_id: str
     task_id: str
     tree: str  # Without `.gsd/`.
@@ -23,7 +25,7 @@ class CommitEvidence(NamedTuple):
 
 
 def evidence_trailers(run_id: str, task_id: str, report: GateReport) -> str:
-    """The commit message's last paragraph. Checks are ASCII JSON, so any command survives on one line."""
+    """Returns the commit message's last paragraph. Checks are ASCII JSON, so any command survives on one line."""
     checks = [json.dumps(msgspec.to_builtins(verdict.check)) for verdict in report.checks if verdict.check.command]
     trailers = [
         (_RUN, run_id),
@@ -36,7 +38,11 @@ def evidence_trailers(run_id: str, task_id: str, report: GateReport) -> str:
 
 
 def read_evidence(message: str) -> CommitEvidence | None:
-    """The last set of trailers, wherever it stands: hooks add paragraphs after it, and a summary may quote another."""
+    """Returns the evidence in a message's last set of trailers, or None if it has none.
+
+    They count wherever they stand, since hooks add paragraphs after them; git's and GitPython's readers see only the
+    last paragraph.
+    """
     found: dict[str, list[str]] = {}
     for line in message.split("\n"):
         key, _, value = line.partition(":")

@@ -25,7 +25,7 @@ class ReplayedTree(NamedTuple):
 
     @property
     def conflicts(self) -> list[str]:
-        """Their paths."""
+        """The paths of the conflicts."""
         return [conflict.path for conflict in self.details]
 
 
@@ -34,12 +34,15 @@ def empty_tree(git: Git) -> str:
 
 
 def internal_commit(git: Git, tree: str, parent: str, message: str) -> str:
-    """For our own book-keeping. It is never shipped, so it needs neither the user's name nor a signature."""
+    """Makes a commit for our own book-keeping, and returns its id.
+
+    It is never shipped, so it needs neither the user's name nor a signature.
+    """
     return git.text(*_OURS, "commit-tree", "--no-gpg-sign", "-m", message, *(["-p", parent] if parent else []), tree)
 
 
 def replay_change(git: Git, base: str, change: str, onto: str) -> ReplayedTree:
-    """Only the step from `base` to `change`, on top of `onto`.
+    """Returns `onto` with only the step from `base` to `change` merged into it.
 
     Both sides are given `base` as their parent. By the real history, a merge would bring back whatever the user has
     amended away since.
@@ -53,7 +56,7 @@ def replay_change(git: Git, base: str, change: str, onto: str) -> ReplayedTree:
 
 
 def resolve_for_side(folder: Path, tree: str, conflicts: Sequence[Conflict], side: MergeSide) -> str:
-    """The `tree` of a `replay`, with these conflicts settled for one side."""
+    """Returns a tree from `replay_change`, with these conflicts settled for one side."""
     removed = [f"0 {'0' * len(tree)}\t{place}" for conflict in conflicts for place in conflict.places]
     kept = [f"{conflict.versions[side]}\t{conflict.path}" for conflict in conflicts if side in conflict.versions]
     with temporary_index(folder, tree) as git:
@@ -62,19 +65,19 @@ def resolve_for_side(folder: Path, tree: str, conflicts: Sequence[Conflict], sid
 
 
 def texts_in(repo: Repo, tree: str, paths: Iterable[str]) -> dict[str, str]:
-    """As `text_in`, for many files with one process."""
+    """Returns the texts of many files in a tree, with one process. A missing file's is empty."""
     named = {f"{tree}:{path}": path for path in paths}
     return {named[name]: content.decode(errors="replace") for name, content in repo.git.contents(named).items()}
 
 
 def text_in(repo: Repo, tree: str, path: str) -> str:
-    """Nothing if the tree has no such file."""
+    """Returns the text of a file in a tree, or nothing if the tree has no such file."""
     return repo.git.file_at(tree, path).decode(errors="replace")
 
 
 @contextmanager
 def temporary_index(folder: Path, tree: str) -> Iterator[Git]:
-    """Git with a temporary index that holds `tree`."""
+    """Gives a `Git` with a temporary index that holds `tree`."""
     with tempfile.TemporaryDirectory(prefix="forge-tui-index-") as scratch:
         git = Git(folder, {"GIT_INDEX_FILE": f"{scratch}/index"})
         git.raw("read-tree", tree)
@@ -82,7 +85,7 @@ def temporary_index(folder: Path, tree: str) -> Iterator[Git]:
 
 
 def tree_with_files(folder: Path, tree: str, files: Mapping[str, str]) -> str:
-    """`tree`, with these texts at these paths."""
+    """Returns `tree`, with these texts at these paths."""
     if not files:
         return tree
     with temporary_index(folder, tree) as git:
@@ -97,7 +100,7 @@ def tree_with_files(folder: Path, tree: str, files: Mapping[str, str]) -> str:
 
 @contextmanager
 def checked_out(repo: Repo, commit: str) -> Iterator[Path]:
-    """A folder with the commit's files: the checkout itself, if that is where it is."""
+    """Gives a folder with the commit's files: the checkout if it is at that commit, or else a temporary clone."""
     if repo.git.resolve("HEAD") == commit:
         yield repo.root
         return

@@ -28,6 +28,7 @@ _OR_BRANCH = "or resume with --ship branch."
 
 
 def target_tip(repo: Repo, target: str) -> str:
+    """Returns the commit at the target branch. Pauses if the branch is gone."""
     if tip := repo.git.resolve(f"refs/heads/{target}"):
         return tip
     raise Pause("environment", f"The target branch {target} no longer exists.", f"Restore it and resume, {_OR_BRANCH}")
@@ -38,7 +39,7 @@ def branch_contains(repo: Repo, target: str, commit: str) -> bool:
 
 
 def unfinished_operation(folder: Path) -> str:
-    """Such as `rebase`, or nothing."""
+    """Returns the git operation that is under way in the folder, such as `rebase`, or nothing."""
     git = Git(folder)
     has_reftable = (git.own_folder / "reftable").is_dir()  # Then some of these are refs, and not files.
     for name, operation in _OPERATIONS.items():
@@ -74,7 +75,10 @@ def _lines_of(file: Path) -> list[bytes]:
 
 
 def fast_forward(repo: Repo, target: str, base: str, commit: str, with_hooks: bool = False) -> bool:
-    """False if the target has gone from `base` to anywhere else. Hooks run unconfined, so ask before `with_hooks`."""
+    """Moves the target from `base` to `commit`, with the files of its checkout.
+
+    Returns False if it has gone from `base` to anywhere else. Hooks run unconfined, so ask before `with_hooks`.
+    """
     tip, holder = repo.git.branch(target)
     if tip != base:
         return branch_contains(repo, target, commit)
@@ -107,7 +111,7 @@ def holds_change(repo: Repo, working: str, base: str, tree: str) -> bool:
 
 
 def apply_change(repo: Repo, base: str, tree: str) -> None:
-    """To the working files, all or nothing. The index is not touched."""
+    """Applies the step from `base` to `tree` to the working files, all or nothing. The index is not touched."""
     patch = repo.git.raw("diff-tree", "-p", "--binary", "--full-index", "--no-renames", base, tree)
     try:
         with recoverable_update(
@@ -121,7 +125,7 @@ def apply_change(repo: Repo, base: str, tree: str) -> None:
 
 
 def uncommittable_records(repo: Repo, paths: Collection[str]) -> list[str]:
-    """Records that a commit cannot carry: git ignores them, or the user's own uncommitted version is in the way."""
+    """Returns the records that a commit cannot carry: git ignores them, or the user has uncommitted edits of them."""
     if (repo.root / ".gsd").is_symlink():
         return sorted(paths)
     ignored = os.fsdecode(repo.git.run("check-ignore", "-z", "--stdin", feed=nul_separated(list(paths))).stdout)

@@ -65,7 +65,8 @@ def finish_checkout(git: Git, tree: str, base: str, lf_files: Set[str]) -> None:
     if (git.own_folder / "lfs/objects").is_dir() and shutil.which("git-lfs"):
         # After `git lfs install --skip-smudge`, git writes a pointer even for a file that the user has pulled.
         git.run("lfs", "checkout")
-    if lf_files and (converted := sorted(lf_files & files_with_line_ending(git, "crlf"))):
+    converted = sorted(lf_files & files_with_line_ending(git, "crlf")) if lf_files else []
+    if converted:
         for path in converted:
             (git.folder / path).unlink()  # Git would take it for up to date.
         git.raw("-c", "core.autocrlf=input", "checkout-index", "-u", "-z", "--stdin", feed=nul_separated(converted))

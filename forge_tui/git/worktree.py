@@ -25,7 +25,10 @@ BRANCH_PREFIX = "forge/"
 
 
 def worktrees_folder(repo: Repo) -> Path:
-    """Outside the checkout, where the user's own test runner and `git add .` cannot come across it."""
+    """Returns the folder of this repository's worktrees.
+
+    It lies outside the checkout, where the user's own test runner and `git add .` cannot come across it.
+    """
     digest = hashlib.sha256(os.fsencode(repo.common_dir)).hexdigest()[:12]
     return state_folder().resolve() / "worktrees" / digest
 
@@ -39,14 +42,17 @@ def pool_folder(repo: Repo, run_id: str) -> Path:
 
 
 def child_location(parent: TaskLocation, name: str, base: str) -> TaskLocation:
-    """For a slice or a step. Its home is named `<run>+<part>`, and it ships to where its parent does."""
+    """Returns the location of a slice or a step.
+
+    Its home is named `<run>+<part>`, and it ships to where its parent does.
+    """
     folder, part = Path(parent.folder), name.lower()
     home = folder.parent.with_name(f"{folder.parent.name}+{part}")
     return TaskLocation(str(home / folder.name), base, f"{parent.branch}-{part}", parent.target, parent.stack)
 
 
 def steps_ref_of(place: TaskLocation) -> str:
-    """Where the steps of a task's plan land."""
+    """Returns the ref on which the steps of a task's plan land."""
     return f"refs/heads/{place.branch}-steps"
 
 
@@ -65,14 +71,17 @@ def _require_commit(head: str) -> str:
 
 
 def working_files_commit(repo: Repo) -> str:
-    """HEAD, or a commit on top of it that holds the uncommitted edits."""
+    """Returns HEAD, or a commit on top of it that holds the uncommitted edits."""
     head = head_commit(repo)
     edits = take_snapshot(repo.root, head)
     return internal_commit(repo.git, edits.tree, head, "Uncommitted edits") if edits.files else head
 
 
 def choose_location(repo: Repo, run_id: str, name: str, *, from_edits: bool, start: str = "") -> TaskLocation:
-    """From `start`, a detached HEAD or one of our own branches there is no target, and nothing to merge into."""
+    """Returns the folder, base, branch and target of a new task.
+
+    From `start`, a detached HEAD or one of our own branches there is no target, and nothing to merge into.
+    """
     checked_out, forge_branch = repo.git.resolve_all("HEAD^{commit}", "refs/heads/forge")
     head = start or _require_commit(checked_out)
     current = "" if start else repo.git.current_branch()
@@ -97,6 +106,8 @@ def reconnect_worktrees(repo: Repo, state: RunState) -> None:
 
 
 class Worktree:
+    """One task's git worktree and its branch. Every method blocks."""
+
     def __init__(self, repo: Repo, place: TaskLocation) -> None:
         self.folder = Path(place.folder)
         self.home = self.folder.parent
@@ -111,11 +122,14 @@ class Worktree:
 
     @property
     def exists(self) -> bool:
-        """A checkout that was cut short does not count: its missing files would read as deletions."""
+        """Whether the worktree is complete.
+
+        A checkout that was cut short does not count: its missing files would read as deletions.
+        """
         return self._ready.exists() and (self.folder / ".git").exists()
 
     def create(self, base: str, tree: str | None, spares: Path | None = None) -> None:
-        """With `tree`, the files are as they were last seen."""
+        """Makes the worktree and its branch at `base`. With `tree`, the files are as they were last seen."""
         if self._ready.exists() and self.folder.exists():
             raise Pause(
                 "environment",
@@ -196,16 +210,16 @@ class Worktree:
         return refs
 
     def keep_extras(self, *, files_differ: bool) -> list[str]:
-        """Before removal: refs for whatever is here that did not ship."""
+        """Saves whatever is here that did not ship, and returns the refs. It is called before removal."""
         kept = self._keep_foreign_commits("")
         return [*kept, keep_snapshot(self.folder, "Left in the worktree")] if files_differ else kept
 
     def release_branch(self) -> None:
-        """Leaves the worktree in place, and its branch free to be checked out or deleted."""
+        """Detaches HEAD, so that the branch is free to be checked out or deleted. The worktree stays."""
         self.git.raw("update-ref", "--no-deref", "HEAD", "HEAD")
 
     def remove(self) -> None:
-        """Links are removed, never followed."""
+        """Removes the worktree and its home. Links are removed, never followed."""
         self._ready.unlink(missing_ok=True)
         shutil.rmtree(self.folder, ignore_errors=True)
         # Not `prune`, which would also forget the user's own worktrees on a disk that is unplugged.
@@ -214,11 +228,11 @@ class Worktree:
         shutil.rmtree(self.home, ignore_errors=True)
 
     def delete_branch(self, commit: str) -> None:
-        """Only if it is still at `commit`."""
+        """Deletes the task's branch, if it is still at `commit`."""
         self._repo.git.run("update-ref", "-d", self._branch, commit)
 
     def delete_steps_branch(self) -> None:
-        """Each step's commit stays, under its own marker."""
+        """Deletes the branch of the task's steps. Each step's commit stays, under its own marker."""
         self._repo.git.run("update-ref", "-d", self.steps_ref)
 
     @cached_property
@@ -226,5 +240,8 @@ class Worktree:
         return CloneSource(self._repo).lf_files
 
     def _registry_lock(self) -> FileLock:
-        """git trips over a worktree that another process is half way through adding."""
+        """Returns the lock on git's list of worktrees.
+
+        Git trips over a worktree that another process is half way through adding.
+        """
         return FileLock(self._repo.private_folder / "worktrees.lock")

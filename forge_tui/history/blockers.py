@@ -19,6 +19,8 @@ _COMMON = frozenset("the and for with that this from into when not are add fix m
 
 
 class Blocker(Struct):
+    """What stopped one task."""
+
     task: str  # With its run's ID in front.
     title: str
     paths: list[str]
@@ -54,21 +56,26 @@ def save_blocker(repo: Repo, blocker: Blocker) -> None:
 
 
 def recurring_blockers(repo: Repo) -> list[RecurringBlocker]:
-    """A task that stops at the same place twice counts once."""
+    """Returns the troubles that have stopped more than one task.
+
+    A task that stops at the same place twice counts once.
+    """
     groups: list[tuple[str, set[str], dict[str, Blocker]]] = []
     for blocker in _read(repo):
         words = _words(blocker.subject)
         alike = (
             group for cause, known, group in groups if cause == blocker.cause and _likeness(words, known) >= _ALIKE
         )
-        if (group := next(alike, None)) is None:
-            groups.append((blocker.cause, words, group := {}))
+        group = next(alike, None)
+        if group is None:
+            group = {}
+            groups.append((blocker.cause, words, group))
         group.setdefault(blocker.task, blocker)
     return [RecurringBlocker(list(group.values())) for _, _, group in groups if len(group) > 1]
 
 
 def _read(repo: Repo) -> list[Blocker]:
-    """It only gives hints, so a damaged file is an empty one."""
+    """Returns the saved blockers. They only give hints, so a damaged file is an empty one."""
     with suppress(FileNotFoundError, DecodeError):
         return json.Decoder(Blocker).decode_lines((repo.private_folder / _FILE).read_bytes())
     return []

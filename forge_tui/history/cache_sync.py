@@ -11,7 +11,10 @@ _KINDS = SUMMARIES, ARTIFACTS, RESULTS, TALLIES
 
 
 def cache_runs(store: RunStore, run_ids: Iterable[str]) -> None:
-    """Its cost does not grow with the number of other runs, and trouble with the disk is ignored."""
+    """Adds these runs to every cache.
+
+    Its cost does not grow with the number of other runs, and trouble with the disk is ignored.
+    """
     for run_id in run_ids:
         stamp, run = store.stamp(run_id), read_run_or_placeholder(store, run_id)
         cache_search_text(store, run, stamp)
@@ -20,6 +23,6 @@ def cache_runs(store: RunStore, run_ids: Iterable[str]) -> None:
 
 
 def uncache_runs(store: RunStore, run_ids: Collection[str]) -> None:
-    """So that no word of a removed run lingers."""
+    """Takes these runs out of every cache, so that no word of a removed run lingers."""
     for facts in _KINDS:
         facts.forget(store, run_ids)

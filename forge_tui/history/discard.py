@@ -35,14 +35,17 @@ class DiscardPlan(NamedTuple):
 
 
 def plan_discard(repo: Repo, run_id: str) -> DiscardPlan:
-    """The preview. Raises a ForgeError if the run cannot be discarded."""
+    """Returns what discarding the run would remove. Raises a ForgeError if the run cannot be discarded."""
     if RunStore(repo).holder(run_id):
         raise ForgeError(f"Run {run_id} is still going.", "Stop it first, or wait for it to finish.")
     return _discard_plan(repo, RunStore(repo).load(run_id))
 
 
 def discard_run(repo: Repo, run_id: str) -> tuple[DiscardPlan, list[str]]:
-    """Returns what the run held, and the refs and folders that keep its work. If cut short, it can be given again."""
+    """Discards the run, and returns what it held and the refs and folders that keep its work.
+
+    If cut short, it can be given again.
+    """
     plan_discard(repo, run_id)
     store = RunStore(repo)
     with store.hold(run_id, ""):
@@ -88,7 +91,10 @@ def _discard_plan(repo: Repo, state: RunState) -> DiscardPlan:
 
 
 def _own_branches(repo: Repo, state: RunState) -> list[str]:
-    """A branch that a finished task was left on is the person's, and so is one that they have checked out."""
+    """Returns the branches that go with the run.
+
+    A branch that a finished task was left on is the person's, and so is one that they have checked out.
+    """
     names, shipped = set(), set()
     for task in state.tasks.values():
         names |= {task.place.stack}
@@ -122,7 +128,7 @@ def _keep_work(repo: Repo, found: DiscardPlan) -> list[str]:
 
 
 def _keep_task(repo: Repo, state: RunState, task: TaskState) -> list[str]:
-    """Returns the ref for its files, and the folder for those that no commit takes."""
+    """Saves a task's work, and returns the ref for its files and the folder for those that no commit takes."""
     worktree, label = Worktree(repo, task.place), f"Discarded: {task.title}"
     name, kept = worktree.home.name, []
     if worktree.exists:
@@ -150,7 +156,7 @@ def _keep_commit(repo: Repo, name: str, commit: str) -> str:
 
 
 def _delete_branch(repo: Repo, state: RunState, branch: str) -> None:
-    """Someone may have committed to it since an earlier try, so it goes only if another ref holds its tip."""
+    """Deletes a branch, once another ref holds its tip. Someone may have committed to it since an earlier try."""
     tip = repo.git.branch(branch).tip
     holders = repo.git.text("for-each-ref", "--format=%(refname)", "--contains", tip, KEPT_REFS, "refs/heads").split()
     if holders == [f"refs/heads/{branch}"]:

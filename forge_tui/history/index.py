@@ -30,11 +30,15 @@ _REQUEST_CHARACTERS = 500
 
 
 class PastRun(NamedTuple):
+    """A run as its journal has it: the events, and the state that they fold to."""
+
     state: RunState
     events: list[ev.Event]
 
 
 class RunSummary(Struct, array_like=True, gc=False):
+    """What a list of runs shows of one."""
+
     id: str
     kind: str
     request: str
@@ -68,7 +72,7 @@ class _CacheLine(Struct, Generic[Fact], array_like=True, gc=False):
 
 
 class RunCache(Generic[Fact]):
-    """One kind of fact about each run. Each kind has its own file, so nobody pays for what others need.
+    """A cache of one kind of fact about each run. Each kind has its own file, so nobody pays for what others need.
 
     A later line replaces an earlier one, so a run is added without reading the rest. A line that is lost in a race is
     only worked out again.
@@ -78,7 +82,10 @@ class RunCache(Generic[Fact]):
         self._name, self._shape, self._derive = name, shape, derive
 
     def of(self, store: RunStore, along: "RunCache[Any] | None" = None) -> dict[str, Fact]:
-        """For each run, newest first. `along` is a kind that is wanted next, and learns from the same reading."""
+        """Returns the fact for each run, newest first.
+
+        `along` is a kind that is wanted next, and learns from the same reading.
+        """
         lines = self._lines(store)
         known = {kept.run_id: kept for kept in lines}
         facts, settled = {}, []
@@ -97,12 +104,15 @@ class RunCache(Generic[Fact]):
         return facts
 
     def known(self, store: RunStore) -> dict[str, Fact]:
-        """For a first paint: no journal is looked at, so they may be stale, and live runs are missing."""
+        """Returns the cached facts, for a first paint.
+
+        No journal is looked at, so they may be stale, and live runs are missing.
+        """
         facts = {kept.run_id: kept.fact for kept in self._lines(store)}
         return {run_id: facts[run_id] for run_id in sorted(facts, reverse=True)}
 
     def note(self, store: RunStore, run: PastRun, stamp: str) -> None:
-        """`stamp` must have been taken before the run was read."""
+        """Adds the run's fact to the cache. `stamp` must have been taken before the run was read."""
         if is_cacheable(run):
             with suppress(OSError):
                 self._file(store).parent.mkdir(exist_ok=True)
@@ -134,7 +144,7 @@ def read_run(store: RunStore, run_id: str) -> PastRun:
 
 
 def read_redacted_run(store: RunStore, run_id: str, redactor: Redactor) -> PastRun:
-    """Redacts it as it is read, since older journals hold secrets, and a value may have become one since."""
+    """Returns a run with its secrets hidden. Older journals hold secrets, and a value may have become one since."""
     found, events = read_run(store, run_id)
     events = [redacted(event, redactor) for event in events]
     state = RunState(id=run_id, damaged_lines=found.damaged_lines)
@@ -147,7 +157,7 @@ def read_redacted_run(store: RunStore, run_id: str, redactor: Redactor) -> PastR
 
 
 def read_run_or_placeholder(store: RunStore, run_id: str) -> PastRun:
-    """A run that cannot be read is given as a failed one that says why, so that it never hides the others."""
+    """Returns the run, or a failed one that says why it cannot be read, so that it never hides the others."""
     try:
         return read_run(store, run_id)
     except (ForgeError, OSError) as error:
@@ -155,7 +165,10 @@ def read_run_or_placeholder(store: RunStore, run_id: str) -> PastRun:
 
 
 def is_cacheable(run: PastRun) -> bool:
-    """A live run can die, and an unreadable one can become readable, with no change to the journal."""
+    """Whether facts about the run stay true until its journal changes.
+
+    A live run can die, and an unreadable one can become readable, with no change to the journal.
+    """
     return bool(run.events) and run.state.status != "running"
 
 
@@ -190,7 +203,7 @@ def summarise_run(run: PastRun) -> RunSummary:
 
 
 def _working_seconds(events: list[ev.Event]) -> float:
-    """The time between a rest and its resuming does not count."""
+    """Returns how long the run worked. The time between a pause and its resuming does not count."""
     steps = pairwise(event for event in events if not isinstance(event, ev.Undone))
     return sum(max(0, later.at - earlier.at) for earlier, later in steps if not isinstance(later, ev.RunResumed))
 

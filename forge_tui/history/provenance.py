@@ -19,7 +19,7 @@ _HUNK = re.compile(r"^@@ -\d+(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
 
 
 class BlamedLine(NamedTuple):
-    """The line where it first appears. `commit` is empty while it is uncommitted."""
+    """A line where it first appears. `commit` is empty while it is uncommitted."""
 
     path: str
     number: int
@@ -32,6 +32,8 @@ class BlamedLine(NamedTuple):
 
 
 class LineOrigin(NamedTuple):
+    """A line, with the run, task and chat turn that wrote it, as far as they are known."""
+
     line: BlamedLine
     evidence: CommitEvidence | None = None
     run: PastRun | None = None  # None if no run wrote it, or if the journal is gone.
@@ -105,7 +107,7 @@ def _blame(repo: Repo, reader: ObjectReader, path: str, number: int) -> BlamedLi
 
 
 def _changes(run: PastRun) -> Iterator[UndoableChange]:
-    """Newest first, and steps ahead of the slices that hold them."""
+    """Yields a run's changes, newest first, and steps ahead of the slices that hold them."""
     yield from reversed(chat_turns(run))
     for task in reversed(run.state.tasks.values()):
         if task.shipped:
@@ -115,7 +117,10 @@ def _changes(run: PastRun) -> Iterator[UndoableChange]:
 def _writer(
     git: Git, reader: ObjectReader, changes: Iterable[UndoableChange], line: BlamedLine
 ) -> UndoableChange | None:
-    """Follows the line back from one change to the next, as blame does through commits."""
+    """Returns the change that wrote the line.
+
+    It follows the line back from one change to the next, as blame does through commits.
+    """
     blob, number = line.blob, line.number
     for change in changes:
         before, after = (reader.resolve(f"{side}:{line.path}") for side in (change.before, change.after))
@@ -130,7 +135,7 @@ def _writer(
 
 
 def _earlier_number(git: Git, old: str, new: str, number: int) -> int | None:
-    """Where a line of the blob `new` stands in the blob `old`; None if it is not there."""
+    """Returns where a line of the blob `new` stands in the blob `old`, or None if it is not there."""
     if not old:
         return None
     shift = 0

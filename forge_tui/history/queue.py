@@ -26,6 +26,8 @@ _SET_ASIDE = "set-aside"
 
 
 class QueueEntry(Struct):
+    """A backlog item, how it stands, and the run that has it."""
+
     item: BacklogItem
     standing: QueueStatus
     run: RunState | None = None
@@ -40,7 +42,7 @@ class QueueEntry(Struct):
 
 
 def read_queue(repo: Repo) -> list[QueueEntry]:
-    """Oldest first. A finished item stays in it until its branch is merged."""
+    """Returns the queue, oldest first. A finished item stays in it until its branch is merged."""
     claims, unmerged = _claims(repo), _unmerged_branches(repo)
     # A branch ends as its run's id does, so the journals of items that are long done need not be read.
     endings = {branch.rpartition("-")[2] for branch in _branches(repo)}
@@ -51,7 +53,8 @@ def read_queue(repo: Repo) -> list[QueueEntry]:
         is_queued = item.status in ("triaged", "doing") and not item.milestone
         if is_queued or (is_taken and item.status != "dropped"):
             entry = _entry(repo, item, run_id, unmerged)
-            entries += [entry] if item.status == "triaged" or entry.standing != "done" else []
+            if item.status == "triaged" or entry.standing != "done":
+                entries.append(entry)
     return entries
 
 
@@ -60,16 +63,17 @@ def entry_of(repo: Repo, item: BacklogItem) -> QueueEntry:
 
 
 def claimed_items(repo: Repo) -> set[str]:
-    """Those that a run has, or has done."""
+    """Returns the ids of the items that a run has, or has done."""
     store = RunStore(repo)
     return {name for name, run_id in _claims(repo).items() if (store.folder / run_id / JOURNAL_FILE).exists()}
 
 
 @contextmanager
 def lock_unclaimed(repo: Repo, item: BacklogItem) -> Iterator[None]:
-    """Raises if a run has the item. None can take it before the block ends, so that is where to `claim` it."""
+    """Keeps other runs from taking the item while the body can `claim` it. Raises a ForgeError if one has it."""
     with _claims_lock(repo):
-        if (entry := entry_of(repo, item)).run:
+        entry = entry_of(repo, item)
+        if entry.run:
             raise ForgeError(f"{item.id} is taken by run {entry.run.id}. {entry.message}".strip(), entry.next_step)
         yield
 
@@ -82,7 +86,8 @@ def release(repo: Repo, item: BacklogItem) -> None:
     """Lets another run start the item afresh. The earlier one keeps its work."""
     if item.id in _claims(repo):
         with _claims_lock(repo):
-            if (entry := entry_of(repo, item)).standing == "doing" and entry.run:
+            entry = entry_of(repo, item)
+            if entry.standing == "doing" and entry.run:
                 raise ForgeError(f"Run {entry.run.id} is working on {item.id}.", "Stop it first, or let it finish.")
             others = {name: run_id for name, run_id in _claims(repo).items() if name != item.id}
             _write_claims(repo, others)
@@ -93,7 +98,7 @@ def items_of(repo: Repo, run_id: str) -> list[str]:
 
 
 def release_items(repo: Repo, names: list[str]) -> None:
-    """For a run that is given up. The items are ready to be taken again."""
+    """Frees the items of a run that is given up, so that they can be taken again."""
     if names:
         with _claims_lock(repo):
             _write_claims(repo, {name: run_id for name, run_id in _claims(repo).items() if name not in names})
@@ -105,7 +110,8 @@ def _write_claims(repo: Repo, claims: dict[str, str]) -> None:
 
 def set_aside(repo: Repo, state: RunState) -> None:
     """Marks the run's present or coming pause as no failure of its own, so that the queue resumes it."""
-    write_atomically(RunStore(repo).folder / state.id / _SET_ASIDE, str(state.pauses + (state.status == "running")))
+    pause = state.pauses + 1 if state.status == "running" else state.pauses
+    write_atomically(RunStore(repo).folder / state.id / _SET_ASIDE, str(pause))
 
 
 def _entry(repo: Repo, item: BacklogItem, run_id: str, unmerged: list[str]) -> QueueEntry:
@@ -120,7 +126,8 @@ def _entry(repo: Repo, item: BacklogItem, run_id: str, unmerged: list[str]) -> Q
         return QueueEntry(item, "done" if item.status in CLOSED else "doing", message=f"Its file says {item.status}.")
     afresh = f"To start afresh: forge-tui backlog triage {item.id}"
     if state.status == "completed":
-        if (branch := result_json(state)["branch"]) in unmerged:
+        branch = result_json(state)["branch"]
+        if branch in unmerged:
             return QueueEntry(item, "on_branch", state, message=f"Its work waits on {branch}.", next_step=afresh)
         return QueueEntry(item, "done", state, message="It is finished.", next_step=afresh)
     marker = folder / _SET_ASIDE

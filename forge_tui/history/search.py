@@ -17,6 +17,8 @@ _CACHE = "search.cache"
 
 
 class TranscriptHit(NamedTuple):
+    """One match in a transcript, with the text around it."""
+
     entry: int  # Its place in `RunState.entries`.
     task: str
     before: str
@@ -25,25 +27,32 @@ class TranscriptHit(NamedTuple):
 
 
 def runs_mentioning(store: RunStore, words: str) -> list[str]:
-    """Newest first. Case and the kind of white space do not matter."""
+    """Returns the ids of the runs whose transcripts have the words, newest first.
+
+    Case and the kind of white space do not matter.
+    """
     wanted = _normalised(words).encode(errors="replace")
     stamps = with_progress("Searching runs", store.stamps().items())
     return [run_id for run_id, stamp in stamps if wanted in _search_text(store, run_id, stamp)]
 
 
 def hits_in(entries: list[Entry], words: str) -> Iterator[TranscriptHit]:
-    """The first in each entry."""
+    """Yields the first match in each entry."""
     wanted = _normalised(words)
     for number, entry in enumerate(entries):
         text = _text_of(entry)
-        if (start := _lowered(text).find(wanted)) >= 0:
+        start = _lowered(text).find(wanted)
+        if start >= 0:
             end = start + len(wanted)
             before, after = text[max(0, start - _BEFORE) : start], text[end : end + _AFTER]
             yield TranscriptHit(number, entry.task or "", before, text[start:end], after)
 
 
 def cache_search_text(store: RunStore, run: PastRun, stamp: str) -> bytes:
-    """Kept beside the journal, so that a search holds one run in memory at a time."""
+    """Returns a run's searchable text, and keeps it beside the journal.
+
+    A search then holds one run in memory at a time.
+    """
     text = _lowered("\n".join(map(_text_of, run.state.entries))).encode()
     if is_cacheable(run):
         with suppress(OSError):
@@ -59,7 +68,7 @@ def _search_text(store: RunStore, run_id: str, stamp: str) -> bytes:
 
 
 def _text_of(entry: Entry) -> str:
-    """What `show` prints, and the whole of a command, which it may shorten."""
+    """Returns what `show` prints, and the whole of a command, which it may shorten."""
     command = entry.arguments.get("command", "") if isinstance(entry, ToolCallEntry) else ""
     return " ".join(f"{plain_text(entry_lines(entry, detailed=True))} {command}".split())
 
@@ -69,5 +78,8 @@ def _normalised(text: str) -> str:
 
 
 def _lowered(text: str) -> str:
-    """Each character keeps its place: İ is the only one that `lower` would make two of."""
+    """Returns the text in lower case, with each character in its place.
+
+    İ is the only one that `lower` would make two of.
+    """
     return text.replace("İ", "i").lower()

@@ -71,7 +71,7 @@ def gather_stats(store: RunStore) -> RunStats:
         by_role=_grouped(rows, lambda row: row.role),
         cache_hit_rate=total.cache_read_tokens / sent if sent else None,
         gated_tasks=len(gates),
-        first_time_passes=sum(gates),
+        first_time_passes=gates.count(True),
         review_rounds=sum(tally.review_rounds for tally in tallies),
         interventions=dict(interventions.most_common()),
     )
@@ -82,7 +82,8 @@ def _tally(run: PastRun) -> _Tally:
     spent = defaultdict(list)
     for reply in run.events:
         if isinstance(reply, ev.ModelReplied):
-            used, unpriced = reply.usage, reply.usage.total if reply.cost is None else 0
+            used = reply.usage
+            unpriced = used.total if reply.cost is None else 0
             spending = UsageTotals(
                 reply.cost or 0, 1, used.input, used.output, used.cache_read, used.cache_write, unpriced
             )
@@ -91,13 +92,16 @@ def _tally(run: PastRun) -> _Tally:
     return _Tally(
         [_Row(*key, _sum(parts)) for key, parts in spent.items()],
         [first != "failed" for first in firsts if first != "unverified"],  # With no checks there is nothing to pass.
-        sum(unit.started.reviews for unit in run.state.units.values()),
+        sum(1 for unit in run.state.units.values() if unit.started.reviews),
         dict(Counter(_interventions(run))),
     )
 
 
 def _interventions(run: PastRun) -> list[str]:
-    """Talking is what a chat is for, so there it is not counted."""
+    """Returns the kind of each time that a person stepped in.
+
+    Talking is what a chat is for, so there it is not counted.
+    """
     found, is_work = [], run.state.kind not in CONVERSATION_KINDS
     for event in run.events:
         match event:

@@ -15,7 +15,10 @@ _WIPE = "\r\x1b[K"
 
 @contextmanager
 def progress_line(label: str) -> Iterator[ProgressCallback]:
-    """A quick job says nothing, and neither does one whose stderr is not a terminal. The cockpit discards stderr."""
+    """Gives a callback that shows progress on stderr.
+
+    A quick job says nothing, and neither does one whose stderr is not a terminal. The cockpit discards stderr.
+    """
     due, is_shown = time.monotonic() + _QUIET_SECONDS, False
 
     def report(done: int, total: int) -> None:
@@ -32,6 +35,7 @@ def progress_line(label: str) -> Iterator[ProgressCallback]:
 
 
 def with_progress(label: str, items: Collection[T]) -> Iterator[T]:
+    """Yields the items, and shows how many are done."""
     with progress_line(label) as report:
         for done, item in enumerate(items):
             report(done, len(items))

@@ -25,7 +25,7 @@ def warning_lines(warnings: Iterable[object]) -> list[Line]:
 
 
 def columns(rows: Iterable[Line]) -> list[Line]:
-    """Pad each row's spans so that they line up. The last one is left ragged."""
+    """Pads each row's spans so that they line up. The last one is left ragged."""
     table = list(rows)
     widths = [max(len(span.text) for span in column) for column in zip(*table, strict=True)]
     return [

@@ -28,7 +28,7 @@ _PAGE = """<!doctype html>
 
 
 def web_page(title: str, about: str, facts: Mapping[str, Span], parts: Iterable[str], own_style: Path) -> str:
-    """`parts` are HTML, and the rest is text."""
+    """Returns a whole HTML page. `parts` are HTML already, and the other arguments are text."""
     sheets = (Path(__file__).with_suffix(".css"), own_style)
     return _PAGE.format(
         title=escape_html(title),

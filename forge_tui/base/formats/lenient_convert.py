@@ -10,12 +10,16 @@ _NOT_A_CHOICE = re.compile(r"Invalid enum value '([\w ]+)'")
 
 
 def convert_leniently(data: Any, kind: type[T]) -> T:
-    """A number may be in quotes, and one of a few fixed words may be in any case. Raises `msgspec.ValidationError`."""
+    """Returns `data` as a `kind`.
+
+    A number may be in quotes, and one of a few fixed words may be in any case. Raises `msgspec.ValidationError`.
+    """
     try:
         return msgspec.convert(data, kind, strict=False)
     except msgspec.ValidationError as error:
         refused = _NOT_A_CHOICE.match(str(error))
-        if not refused or (respelt := _in_lower_case(data, refused[1])) == data:
+        respelt = _in_lower_case(data, refused[1]) if refused else data
+        if respelt == data:
             raise
     return convert_leniently(respelt, kind)
 

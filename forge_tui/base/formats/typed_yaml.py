@@ -16,7 +16,7 @@ MAX_DEPTH = 32
 
 
 class _Loader(yaml.CSafeLoader):
-    """Gives a line for the mistakes that PyYAML lets through, or raises without one."""
+    """A YAML loader that gives a line for the mistakes that PyYAML lets through, or raises without one."""
 
     def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
         try:
@@ -36,7 +36,10 @@ class _Loader(yaml.CSafeLoader):
 def load_yaml(
     text: str, kind: type[T], source: str, *, first_line: int = 1, defaults: Mapping[str, Any] | None = None
 ) -> T:
-    """`first_line` is where `text` starts in its file. Top-level keys that it lacks come from `defaults`."""
+    """Returns YAML text as a `kind`, or raises a ForgeError that names the line.
+
+    `first_line` is where `text` starts in its file. Top-level keys that it lacks come from `defaults`.
+    """
     try:
         _refuse_excess(text, source, first_line)
         data = yaml.load(text, _Loader) or {}
@@ -56,10 +59,13 @@ def load_yaml(
 
 
 def _refuse_excess(text: str, source: str, first_line: int) -> None:
-    """Aliases and deep nesting can make a small file take any amount of time or stack."""
+    """Raises a ForgeError for aliases and deep nesting, which can make a small file take any time or stack."""
     depth = 0
     for event in yaml.parse(text, _Loader):
-        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+        if isinstance(event, yaml.CollectionStartEvent):
+            depth += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            depth -= 1
         if depth > MAX_DEPTH or isinstance(event, yaml.AliasEvent):
             line = first_line + (event.start_mark.line if event.start_mark else 0)
             raise ForgeError(
@@ -69,6 +75,7 @@ def _refuse_excess(text: str, source: str, first_line: int) -> None:
 
 
 def _located(complaint: str, text: str, kind: type, source: str, first_line: int) -> ForgeError:
+    """Returns msgspec's complaint as an error that names the line and the key."""
     problem, _, where = complaint.partition(" - at ")
     path = re.findall(r"[\w-]+", where.partition("$")[2])
     next_step = "Fix that value."
@@ -86,19 +93,19 @@ def _located(complaint: str, text: str, kind: type, source: str, first_line: int
 
 
 def _choices(kind: type, path: list[str]) -> list[str]:
-    """Of a top-level key, or of the items of its list."""
+    """Returns the values that a top-level key, or an item of its list, may have."""
     key = ".".join(part for part in path if not part.isdigit())
     schema = msgspec.json.encode(msgspec.json.schema(get_type_hints(kind).get(key, str))).decode()
     return re.findall(r'"(\w+)"', "".join(re.findall(r'"enum":(\[.*?\])', schema)))
 
 
 def line_of(text: str, *path: str) -> int:
-    """Where a key is, in text that `load_yaml` has read."""
+    """Returns the line of a key, in text that `load_yaml` has read."""
     return 1 + _line_of(yaml.compose(text, _Loader), list(path))
 
 
 def _line_of(node: yaml.Node | None, path: list[str]) -> int:
-    """The line of the deepest part of `path` that is in the text."""
+    """Returns the line of the deepest part of `path` that is in the text."""
     line = 0
     for part in path:
         if isinstance(node, yaml.MappingNode):

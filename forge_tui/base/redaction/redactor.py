@@ -67,11 +67,14 @@ class Redactor:
         return _blanked(text, self.spans(text))
 
     def hide_contents(self, text: str) -> str:
-        """Hides the lines of uncommitted secret files too. It is for what a program printed, as `grep -r` can."""
+        """Hides secrets, and the lines of uncommitted secret files too.
+
+        It is for what a program printed, as `grep -r` can.
+        """
         return _blanked(text, [*self.spans(text), *_occurrences(text, self._lines)])
 
     def hide_words(self, command: str) -> str:
-        """Hides nothing that a shell could run, for a command that a person is asked to approve."""
+        """Hides secrets in a command that a person is asked to approve, but nothing that a shell could run."""
         return _blanked(command, [span for span in self.spans(command) if _ONLY_A_WORD.fullmatch(command, *span)])
 
     def hide_new(self, text: str, current: str, marker: str = HIDDEN) -> str:

@@ -55,7 +55,7 @@ _URL_WITH_PASSWORD = re.compile(r"://[^/@\s:]*:[^/@\s]+@")
 
 
 def is_secret_path(path: PurePath | str) -> bool:
-    """By name alone, so resolve links first."""
+    """Whether a file of this name holds secrets. It goes by the name alone, so resolve links first."""
     spelled = f"/{path}".lower().rstrip("/")
     name = spelled.rpartition("/")[2]
     if _IN_A_STORE.search(spelled):
@@ -77,7 +77,10 @@ def is_secret_variable(name: str, value: str) -> bool:
 
 
 def hide_secrets(text: str, secrets: Iterable[str]) -> str:
-    """The longest go first, so that none is left in part because it holds another."""
+    """Returns the text with these secrets hidden.
+
+    The longest go first, so that none is left in part because it holds another.
+    """
     for secret in sorted(secrets, key=len, reverse=True):
         text = text.replace(secret, HIDDEN)
     return text

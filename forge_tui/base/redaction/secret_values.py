@@ -62,7 +62,9 @@ def secrets_in_checkout(root: Path) -> CheckoutSecrets:
         secrets.defaults.update(value for value in shaped if _PLAIN_WORDS.fullmatch(value))
         examples = "\n".join(_start_of(root / f"{name}.{kind}") for kind in ("example", "sample", "template"))
         secrets.values.update(secrets_in_file(text))
-        for line in () if is_template(name, text) else _lines(text) - _lines(shared) - _lines(examples):
+        if is_template(name, text):
+            continue
+        for line in _lines(text) - _lines(shared) - _lines(examples):
             _note_private_line(line, secrets)
     return secrets
 
@@ -118,7 +120,7 @@ def _is_telling(value: str) -> bool:
 
 
 def _names_a_value(name: str) -> bool:
-    """Manifests also have settings that say where a secret is kept."""
+    """Whether a setting of this name holds a secret itself, and does not only say where one is kept."""
     refers = re.search(r"(?i)^(key|secretkey|existing.*)$|(name|ref|file|path|url|uri)$", name)
     return is_secret_name(name) and not refers
 
@@ -138,8 +140,10 @@ def _note_private_line(line: str, secrets: CheckoutSecrets) -> None:
 def _settings(line: str) -> Iterator[tuple[str, str]]:
     if setting := _SETTING.fullmatch(line):
         yield setting[1], setting[setting.lastindex or 0]
-    yield from _INLINE_SETTING.findall(line) if line.startswith("{") else ()
-    yield from _NETRC_PASSWORD.findall(line) if line.startswith(("machine ", "password ")) else ()
+    if line.startswith("{"):
+        yield from _INLINE_SETTING.findall(line)
+    if line.startswith(("machine ", "password ")):
+        yield from _NETRC_PASSWORD.findall(line)
 
 
 def _manifest_data(text: str) -> list[str]:
@@ -148,12 +152,13 @@ def _manifest_data(text: str) -> list[str]:
 
 
 def _secret_files(git: Git) -> tuple[list[str], list[str]]:
-    """Lists those that git tracks, and the others with the nearest first."""
+    """Returns the secret files that git tracks, and the untracked ones with the nearest first."""
     listed = git.run("ls-files", "-z", "-t", "--cached", "--others", "--directory").stdout
     entries = os.fsdecode(listed).split("\0")[:-1]
     tracked = [entry[2:] for entry in entries if entry[0] != "?" and is_secret_path(entry[2:])]
     untracked = [entry[2:] for entry in entries if entry[0] == "?"]
-    files, folders = [name for name in untracked if name[-1] != "/"], [name for name in untracked if name[-1] == "/"]
+    files = [name for name in untracked if not name.endswith("/")]
+    folders = [name for name in untracked if name.endswith("/")]
     for number, folder in enumerate(folders):  # It grows, so this goes level by level.
         if number < _MOST_FOLDERS and Path(folder).name not in _INSTALLED:
             with suppress(OSError), os.scandir(git.folder / folder) as inside:

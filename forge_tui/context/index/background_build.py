@@ -16,7 +16,10 @@ from forge_tui.context.ranking.commit_history import recent_commits
 
 
 async def build_in_background(folder: Path, progress: ProgressCallback) -> None:
-    """Silent if there is nothing to do, or if it fails: whoever needs the index builds what is missing."""
+    """Builds the index in a child process.
+
+    It is silent if there is nothing to do, or if it fails: whoever needs the index builds what is missing.
+    """
     # -P keeps the repository's own modules from being imported in place of ours.
     command = sys.executable, "-P", "-m", __name__, folder
     child = await asyncio.create_subprocess_exec(

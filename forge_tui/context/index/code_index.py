@@ -24,14 +24,17 @@ _SPARE_FILES = 5000
 
 
 class CodeIndex:
-    """Files go by their numbers in the store. `paths` has nothing for those that are not in this tree."""
+    """The index of one working tree.
+
+    Files go by their numbers in the store. `paths` has nothing for those that are not in this tree.
+    """
 
     def __init__(self, store: IndexStore, folder: Path, progress: ProgressCallback | None = None) -> None:
         self.store = store
         self.folder = folder
         entries, listing = list_entries(folder, meanwhile=store.catch_up), store.listing
         is_here = list(map(entries.__contains__, listing.entries))
-        if sum(is_here) < len(entries):
+        if is_here.count(True) < len(entries):
             self._enlist(sorted(entries.difference(listing.entries), key=path_of), progress)
             is_here += map(entries.__contains__, listing.entries[len(is_here) :])
         self.paths = [path if here else "" for path, here in zip(listing.paths, is_here, strict=True)]
@@ -49,7 +52,7 @@ class CodeIndex:
         return sorted([path for path, share in zip(self.paths, self.shares, strict=False) if share == full and path])
 
     def update(self, request: str = "", *, seconds: float = math.inf, progress: ProgressCallback | None = None) -> None:
-        """Index what is new, until the time is up: source code first, and of that the paths most like the request."""
+        """Indexes what is new until the time is up: source code first, and of that the paths most like the request."""
         if self.unread:
             deadline = time.monotonic() + seconds
             likeness = Counter(n for term in count_terms(request) for n in self.postings(IN_THE_PATH + term)[0])
@@ -59,7 +62,8 @@ class CodeIndex:
             self._read(order, deadline, progress)
 
     def add(self, paths: Iterable[str]) -> None:
-        if wanted := [number for path in paths if (number := self.numbers[path]) in self.unread]:
+        wanted = [self.numbers[path] for path in paths if self.numbers[path] in self.unread]
+        if wanted:
             self._read(wanted, math.inf, None)
 
     def forget_if_bloated(self) -> None:
@@ -67,20 +71,24 @@ class CodeIndex:
             raise IndexBloatedError
 
     def postings(self, term: str) -> tuple["array[int]", "array[int]"]:
-        """They include files that are not in this tree, and some that were listed since it was opened."""
+        """Returns the numbers of the files that have the term, and how often each has it.
+
+        They include files that are not in this tree, and some that were listed since it was opened.
+        """
         return self.store.postings(term, self._segments)
 
     def spread(self, term: str) -> int:
-        """How many files have the term."""
+        """Returns how many files have the term."""
         if term not in self._spreads:
-            self._spreads[term] = sum(map(self.here.__contains__, self.postings(term)[0]))
+            self._spreads[term] = len(self.here.intersection(self.postings(term)[0]))
         return self._spreads[term]
 
     def called(self, name: str) -> list[str]:
+        """Returns the paths that can be imported or mentioned by this name."""
         return [self.paths[number] for number in self.postings(CALLED + name)[0] if number in self.here]
 
     def rarity(self, files: int) -> float:
-        """BM25's inverse document frequency, for something that so many files have."""
+        """Returns bM25's inverse document frequency, for something that so many files have."""
         return math.log(1 + (max(self._with_words - files, 0) + 0.5) / (files + 0.5))
 
     def symbols(self, path: str) -> list[Symbol]:

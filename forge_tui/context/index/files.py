@@ -39,7 +39,7 @@ _ASIDE = re.compile(r"(^|/)(docs?|examples?|samples?|demos?|tutorials?|bench(es|
 
 
 def list_entries(folder: Path, meanwhile: Callable[[], object]) -> set[bytes]:
-    """For each file that is not ignored, a text that ends in its path and changes whenever its content does.
+    """Returns, for each file that is not ignored, a text that ends in its path and changes whenever its content does.
 
     It is git's own line, with the blob's hash. An uncommitted file has its stat instead, so that it need not be read to
     be recognised. Git's two walks of the tree are most of what a query costs, so they run side by side.
@@ -86,12 +86,12 @@ def role_of(path: str) -> Role:
 
 
 def is_unsearchable(path: str) -> bool:
-    """Known by its name to be of no use to a search."""
+    """Whether the file is known by its name to be of no use to a search."""
     return bool(_BULK.search(path))
 
 
 def read_source(folder: Path, path: str) -> bytes:
-    """Nothing if the file is binary, minified, huge, secret or gone, or is reached through a link."""
+    """Returns a file's bytes, or nothing if it is binary, minified, huge, secret, gone or behind a link."""
     file = folder.resolve() / path
     now = _regular_file(file)
     if not now or now.st_size > MAX_FILE_BYTES or file.resolve() != file or not is_suggestible(path):
@@ -103,7 +103,10 @@ def read_source(folder: Path, path: str) -> bytes:
 
 
 def read_sources(folder: Path, entries: Iterable[bytes]) -> Iterator[tuple[bytes, bytes]]:
-    """Each entry with its content. Blobs come from git, so an edit made meanwhile is never stored under their hash."""
+    """Yields each entry with its content.
+
+    Blobs come from git, so an edit made meanwhile is never stored under their hash.
+    """
     blobs = {}
     for entry in entries:
         if entry.startswith(_UNCOMMITTED):

@@ -60,9 +60,10 @@ class FileTable(Struct, array_like=True, gc=False):
 
 
 class IndexStore:
-    """Nothing is ever changed or removed, and each addition is one transaction: readers need no lock.
+    """The index on disk, which all of a repository's trees share.
 
-    Postings are kept by segment, a range of numbers, so adding to a large store writes no more than to a small one.
+    Nothing is ever changed or removed, and each addition is one transaction: readers need no lock. Postings are kept by
+    segment, a range of numbers, so adding to a large store writes no more than to a small one.
     """
 
     def __init__(self, db: sqlite3.Connection) -> None:
@@ -80,7 +81,10 @@ class IndexStore:
             ours.shares += added.shares
 
     def enlist(self, files: Mapping[bytes, PathTerms], since: int) -> None:
-        """The caller has seen that none of them is numbered below `since`. Another process may have been quicker."""
+        """Gives numbers to new files.
+
+        The caller has seen that none of them is numbered below `since`. Another process may have been quicker.
+        """
         with self._writing():
             self.catch_up()
             taken = files.keys() & self.listing.entries[since:]
@@ -105,7 +109,7 @@ class IndexStore:
         return [n for n in numbers if not self._db.execute("select 1 from outlines where number = ?", (n,)).fetchone()]
 
     def postings(self, term: str, segments: Iterable[int]) -> tuple["array[int]", "array[int]"]:
-        """The files that have the term, and how often each has it."""
+        """Returns the files that have the term, and how often each has it."""
         among = ",".join(map(str, segments))
         rows = self._db.execute(f"select pairs from postings where segment in ({among}) and term = ?", (term,))
         pairs = array("I", b"".join([packed for (packed,) in rows]))
@@ -145,7 +149,10 @@ class IndexStore:
 
 
 def with_store(repo: Repo, work: Callable[[IndexStore], T]) -> T:
-    """A damaged store is thrown away. Where none can be written, the work is done in memory."""
+    """Runs `work` with the repository's store, and returns its result.
+
+    A damaged store is thrown away. Where none can be written, the work is done in memory.
+    """
     folder = repo.private_folder / "index"
 
     def attempt(place: Path | str) -> T:

@@ -14,7 +14,7 @@ class Grammar(NamedTuple):
 
 
 def _named(**kinds: str) -> str:
-    """Patterns for the nodes that have a `name` field."""
+    """Returns patterns for the nodes that have a `name` field."""
     return "".join(f"({node} name: (_) @name) @{kind}\n" for kind, nodes in kinds.items() for node in nodes.split())
 
 

@@ -22,7 +22,10 @@ def last_names(path: str) -> set[str]:
 
 
 def _file_names(path: str) -> list[str]:
-    """Each part of a name follows a slash. The first is empty, and stands for the root."""
+    """Returns the names by which a file can be imported.
+
+    Each part of a name follows a slash. The first is empty, and stands for the root.
+    """
     name = "//" + (path.rpartition(".")[0] if suffix_of(path) else path).replace(".", "/")
     folder, _, last = name.rpartition("/")
     return [name, folder] if last in _STANDS_FOR_FOLDER else [name]
@@ -34,7 +37,7 @@ def _folder_names(path: str) -> list[str]:
 
 
 class _SuffixIndex:
-    """Paths by how their names end. Spelled backwards and sorted, the names with one ending stand together."""
+    """Finds paths by how their names end. Spelled backwards and sorted, the names with one ending stand together."""
 
     def __init__(self, called: Callable[[str], list[str]], names: Callable[[str], list[str]]) -> None:
         self._backwards = cache(
@@ -43,18 +46,21 @@ class _SuffixIndex:
         self._paths: dict[str, list[str]] = {}
 
     def having(self, ending: Sequence[str]) -> list[str]:
-        if (start := "/".join(["", *ending])[::-1]) not in self._paths:
+        start = "/".join(["", *ending])[::-1]
+        if start not in self._paths:
             names = self._backwards(ending[-1])
             alike = names[bisect_left(names, (start,)) : bisect_left(names, (f"{start}\U0010ffff",))]
             self._paths[start] = sorted(path for _, path in alike)
         return self._paths[start]
 
     def sharing_most(self, name: list[str], suffix: str = "") -> tuple[int, list[str]]:
-        """The paths that share the longest ending with `name`, and how many parts that is."""
+        """Returns the paths that share the longest ending with `name`, and how many parts that is."""
         longest: tuple[int, list[str]] = 0, []
         for length in range(1, len(name) + 1):
             paths = self.having(name[-length:])
-            if not (paths := [path for path in paths if suffix_of(path) == suffix] if suffix else paths):
+            if suffix:
+                paths = [path for path in paths if suffix_of(path) == suffix]
+            if not paths:
                 break
             longest = length, paths
         return longest
@@ -69,7 +75,7 @@ class ImportResolver:
         self._known: dict[tuple[str, str, str], list[str]] = {}
 
     def imported(self, importer: str, imports: Iterable[str]) -> set[str]:
-        """Those that are in the repository."""
+        """Returns the files of the repository that `importer` imports."""
         folder, suffix = posixpath.dirname(importer), suffix_of(importer)
         paths: set[str] = set()
         for spelled in imports:
@@ -104,7 +110,8 @@ class ImportResolver:
 
 def _name_of(folder: str, suffix: str, spelled: str) -> list[str]:
     name = _OWN_PROJECT.sub("", spelled)
-    if suffix.startswith("py") and (dots := len(name) - len(name.lstrip("."))):
+    dots = len(name) - len(name.lstrip("."))
+    if suffix.startswith("py") and dots:
         name = "./" + "../" * (dots - 1) + name[dots:].replace(".", "/")
     return _SEPARATOR.split(posixpath.normpath(posixpath.join("/", folder, name)) if name.startswith(".") else name)
 

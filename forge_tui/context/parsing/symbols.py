@@ -30,8 +30,12 @@ class Symbol(Struct, array_like=True, frozen=True, gc=False):
 
 
 def parse_symbols(suffix: str, source: bytes) -> tuple[list[Symbol], list[str]]:
-    """Symbols in the file's order, and imports as they are spelled. Broken code gives what can still be made out."""
-    if not (grammar := GRAMMARS.get(suffix)):
+    """Returns a file's symbols in order, and its imports as they are spelled.
+
+    Broken code gives what can still be made out.
+    """
+    grammar = GRAMMARS.get(suffix)
+    if not grammar:
         return [], []
     cursor = QueryCursor(_query(grammar))
     cursor.set_max_start_depth(_DEEPEST)
@@ -58,7 +62,8 @@ def parse_symbols(suffix: str, source: bytes) -> tuple[list[Symbol], list[str]]:
         names = [outer for _, outer in around[-1:]]
         own = [word for piece in spelled for word in _NAME.findall(_TYPE_ARGUMENTS.sub("", piece))[-1:]]
         if own:
-            owner, last = ["", *names, *own][-2:]
+            *owners, last = [*names, *own]
+            owner = owners[-1] if owners else ""
             symbols.append(Symbol(last, owner, kind, name.start_point[0] + 1, node.end_point[0] + 1))
             if kind != "value":
                 around.append((node.end_byte, last))
@@ -66,7 +71,7 @@ def parse_symbols(suffix: str, source: bytes) -> tuple[list[Symbol], list[str]]:
 
 
 def reference_lines(suffix: str, source: bytes, name: str) -> list[int]:
-    """The lines on which `name` is code, and not part of a comment or a string."""
+    """Returns the lines on which `name` is code, and not part of a comment or a string."""
     root = parse_tree(GRAMMARS[suffix], source)
     lines = set()
     for found in re.finditer(re.escape(name.encode()), source):

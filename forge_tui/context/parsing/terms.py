@@ -25,7 +25,7 @@ _FILLER = frozenset(
 
 @lru_cache(maxsize=1 << 17)
 def terms_of(word: str) -> tuple[str, ...]:
-    """The stem of each part, and then the whole if it has several parts or digits."""
+    """Returns the stem of each part, and then the whole if it has several parts or digits."""
     if len(word) > _LONGEST_WORD:
         return ()
     parts = [part.lower() for part in PART.findall(word)]
@@ -43,7 +43,7 @@ def count_terms(text: str) -> dict[str, int]:
 
 
 def path_terms(path: str) -> tuple[Collection[str], list[str]]:
-    """Those of its folders, and those of its own name."""
+    """Returns the terms of a path's folders, and those of its own name."""
     folder, _, name = path.rpartition("/")
     return _folder_terms(folder), [
         term for word in WORD.findall(name.rpartition(".")[0] or name) for term in terms_of(word)

@@ -22,7 +22,8 @@ def candidate_files(index: CodeIndex, request: SearchQuery) -> list[str]:
         room -= index.spread(term)
         if room < 0 and scores:
             break
-        worth, is_counted = weights[term] * index.rarity(index.spread(term)), term[0] not in (DEFINED, IN_THE_PATH)
+        worth = weights[term] * index.rarity(index.spread(term))
+        is_counted = term[0] not in (DEFINED, IN_THE_PATH)
         for number, times in zip(*index.postings(term), strict=True):
             if number in here:
                 scores[number] += worth * bm25_term_score(times, lengths[number] / mean) if is_counted else worth

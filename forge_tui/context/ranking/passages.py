@@ -22,7 +22,10 @@ class Passage(NamedTuple):
 def best_passages(
     path: str, lines: list[list[str]], symbols: list[Symbol], worth: Mapping[str, float]
 ) -> list[Passage]:
-    """Best first, each symbol once, and only those that have something of the request. `lines` hold their words."""
+    """Returns the passages that have something of the request, best first and each symbol once.
+
+    `lines` hold their words.
+    """
     starts: dict[int, Symbol | None] = {1: None}
     starts |= {symbol.line: symbol for symbol in symbols if symbol.kind != "value" or not symbol.owner}
     edges = [*sorted(starts), len(lines) + 1]

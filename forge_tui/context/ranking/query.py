@@ -61,20 +61,27 @@ def parse_query(request: str) -> SearchQuery:
 
 
 def phrases_of(words: list[str]) -> Iterator[tuple[str, ...]]:
-    """Runs of words. One that a request shares with a file is most often a message or a line quoted from it."""
+    """Yields each run of words.
+
+    One that a request shares with a file is most often a message or a line quoted from it.
+    """
     return zip(*(words[start:] for start in range(_PHRASE_WORDS)), strict=False)
 
 
 def _weights(title: str, text: str) -> dict[str, float]:
-    """What the writer says counts for more than the code and the logs that they paste, and each repetition for less."""
+    """Returns the weight of each term of a request.
+
+    What the writer says counts for more than the code and the logs that they paste, and each repetition for less.
+    """
     in_title = count_terms(title)
     said = count_terms("\n".join(filter(_is_prose, text.split("\n"))))
-    return {
-        term: _TITLE_WEIGHT * (term in in_title)
-        + _PASTED_WEIGHT * _damped(times)
-        + (1 - _PASTED_WEIGHT) * _damped(said.get(term, 0))
-        for term, times in count_terms(text).items()
-    }
+    weights = {}
+    for term, times in count_terms(text).items():
+        from_title = _TITLE_WEIGHT if term in in_title else 0
+        from_anywhere = _PASTED_WEIGHT * _damped(times)
+        from_prose = (1 - _PASTED_WEIGHT) * _damped(said.get(term, 0))
+        weights[term] = from_title + from_anywhere + from_prose
+    return weights
 
 
 def _damped(times: int) -> float:
@@ -83,7 +90,8 @@ def _damped(times: int) -> float:
 
 def _is_prose(line: str) -> bool:
     words = line.split()
-    return len(words) > 3 and sum(map(bool, map(_PLAIN_WORD.fullmatch, words))) >= 0.6 * len(words)
+    plain_words = [word for word in words if _PLAIN_WORD.fullmatch(word)]
+    return len(words) > 3 and len(plain_words) >= 0.6 * len(words)
 
 
 def _names(text: str) -> dict[str, float]:

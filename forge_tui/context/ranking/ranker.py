@@ -27,7 +27,7 @@ from forge_tui.context.ranking.signals import Signal
 
 
 class SignalWeight(NamedTuple):
-    """The best file by a signal gains `gain`, or less if its score is short of `full`."""
+    """How much one signal counts. The best file by a signal gains `gain`, or less if its score is short of `full`."""
 
     gain: float
     reason: str = ""  # `{}` stands for what earned the file its score.
@@ -66,13 +66,16 @@ class RankedFile(NamedTuple):
 
     @property
     def symbols(self) -> list[Symbol]:
-        """Those worth a look, best first."""
+        """The symbols that are worth a look, best first."""
         strong = (symbol for score, symbol in self.passages if score >= _WEAKEST_SYMBOL * self.passages[0].score)
         return list(filter(None, strong))[:_MOST_SYMBOLS]
 
 
 class Ranking:
-    """`choices` are best first. A file that has nothing to do with the request is not among them."""
+    """The files that matter to one request.
+
+    `choices` are best first. A file that has nothing to do with the request is not among them.
+    """
 
     def __init__(self, index: CodeIndex, text: str) -> None:
         self._index = index
@@ -108,8 +111,9 @@ class Ranking:
         ]
 
     def _follow_imports(self, leaders: Mapping[str, float]) -> None:
-        """A link says less the more files share it."""
-        imported, imports = self._found["imported"], self._found["imports"] = Signal(), Signal()
+        """Passes some of the leaders' scores along their imports. A link says less the more files share it."""
+        imported, imports = Signal(), Signal()
+        self._found["imported"], self._found["imports"] = imported, imports
         for leader, score in leaders.items():
             targets = {path: len(users) for path, users in self.importers.items() if leader in users}
             imported.add(leader, {path: score**3 / (users + 2) for path, users in targets.items()})
@@ -164,7 +168,10 @@ class Ranking:
 
 
 def _around(sources: list[str], path: str) -> list[str]:
-    """Where few files match, those beside the best one say the most about what its part of the repository builds on."""
+    """Returns the source files next to `path`.
+
+    Where few files match, those say the most about what its part of the repository builds on.
+    """
     end = max(bisect(sources, path) + _GRAPH_FILES // 2, _GRAPH_FILES)
     return sources[:end][-_GRAPH_FILES:]
 

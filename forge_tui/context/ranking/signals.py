@@ -36,12 +36,12 @@ class Signal:
 
 
 def bm25_term_score(times: int, relative_length: float) -> float:
-    """BM25's worth of a term that occurs so many times in a text."""
+    """Returns BM25's worth of a term that occurs so many times in a text."""
     return times / (times + _SATURATION * (1 - _LENGTH_DISCOUNT + _LENGTH_DISCOUNT * relative_length))
 
 
 def field_signal(files: IndexSubset, request: SearchQuery, field: str = "") -> tuple[Signal, dict[str, float]]:
-    """BM25. Also gives the worth of each term here: its weight in the request times its rarity."""
+    """Returns the files' BM25 scores in a field, and each term's worth: its weight in the request times its rarity."""
     signal, worth, index = Signal(), {}, files.index
     lengths = {path: length / index.mean_length for path, length in files.lengths.items()}
     for term, weight in request.terms.items():
@@ -52,7 +52,10 @@ def field_signal(files: IndexSubset, request: SearchQuery, field: str = "") -> t
 
 
 def path_signal(files: IndexSubset, request: SearchQuery) -> Signal:
-    """A file's own name counts for more than its folders', and the more so when the request covers all of it."""
+    """Scores files by the request's terms in their paths.
+
+    A file's own name counts for more than its folders', and the more so when the request covers all of it.
+    """
     shares: dict[str, dict[str, float]] = defaultdict(dict)
     for path in files.lengths:
         in_folder, own = path_terms(path)
@@ -80,7 +83,7 @@ def definition_signal(files: IndexSubset, request: SearchQuery) -> Signal:
 
 
 def mention_signals(modules: ImportResolver, request: SearchQuery) -> tuple[Signal, Signal]:
-    """The files that the request names, and those in its stack traces."""
+    """Returns one signal for the files that the request names, and one for those in its stack traces."""
     mentions: dict[str, float] = {}
     frames, depth = Signal(), 0
     traced = [place for place in request.places if place.line]

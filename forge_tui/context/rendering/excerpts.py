@@ -35,7 +35,10 @@ def _subject(path: str) -> str:
 
 
 def _excerpt(index: CodeIndex, path: str, symbols: list[Symbol]) -> str:
-    """A short file whole. Of a long one, `symbols` or else its end, where a new test would go, and then its start."""
+    """Returns a file's numbered lines: all of a short one.
+
+    Of a long one it gives `symbols` or else the end, where a new test would go, and then the start.
+    """
     lines = printable(read_source(index.folder, path).decode(errors="replace")).splitlines()
     spans = [(symbol.line, symbol.last_line) for symbol in symbols] or [(len(lines) - _TAIL_LINES, len(lines))]
     spans.append((1, len(lines) if len(lines) <= _WHOLE_FILE_LINES else _HEAD_LINES))

@@ -8,7 +8,7 @@ _MOST_NAMES = 40
 
 
 def compact_tree(paths: list[str], sources: list[str], room: int, focus: Collection[str] = ()) -> str:
-    """A line for each open folder, with a closed one as `name/(files)`.
+    """Returns a line for each open folder, with a closed one as `name/(files)`.
 
     The folders that lead to `focus` open first, then those with source code, from the top down, while there is room.
     Both lists are sorted, so that a closed folder is counted without a look at its files.
@@ -23,7 +23,8 @@ def compact_tree(paths: list[str], sources: list[str], room: int, focus: Collect
         if len(line) < room:
             lines[folder] = line
             # A folder that is all of its parent takes over the parent's line, as in src/main/java/org/.
-            if folder and len(entries[parent := folder[: folder.rfind("/", 0, -1) + 1]]) == 1:
+            parent = folder[: folder.rfind("/", 0, -1) + 1]
+            if folder and len(entries[parent]) == 1:
                 room += len(lines.pop(parent)) + 1
             room -= len(line) + 1
             for inner in (folder + name for name, files in entries[folder].items() if files):
@@ -39,17 +40,18 @@ def _inside(paths: list[str], folder: str) -> range:
 
 
 def _entries(paths: list[str], folder: str) -> dict[str, int]:
-    """Each name in the folder, with the number of files in it if it is a folder too."""
+    """Returns each name in the folder, with the number of files in it if it is a folder too."""
     entries, left = {}, _inside(paths, folder)
     while left:
         name, slash, _ = paths[left[0]][len(folder) :].partition("/")
-        files = entries[name + slash] = len(_inside(paths, f"{folder}{name}/")) if slash else 0
+        files = len(_inside(paths, f"{folder}{name}/")) if slash else 0
+        entries[name + slash] = files
         left = left[files or 1 :]
     return entries
 
 
 def _line(folder: str, entries: dict[str, int], room: int) -> str:
-    """Only the root is cut to fit. Any other folder can stay closed."""
+    """Returns a folder's line of the layout. Only the root is cut to fit. Any other folder can stay closed."""
     ordered = sorted(entries, key=lambda name: (name.startswith("."), not entries[name], name))
     names = [f"{name}({entries[name]})" if entries[name] else name for name in ordered[:_MOST_NAMES]]
     while True:

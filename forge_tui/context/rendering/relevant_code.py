@@ -49,7 +49,7 @@ def render_relevant_code(
 
 
 def relevant_symbols(choice: RankedFile) -> list[str]:
-    """Each as its name and lines."""
+    """Returns each of the file's relevant symbols as its name and lines."""
     return [f"{one_line(symbol.full_name)} {symbol.line}-{symbol.last_line}" for symbol in choice.symbols]
 
 
@@ -69,4 +69,5 @@ def _section(heading: str, entries: Iterable[str], room: int) -> list[str]:
 
 
 def _size(lines: list[str]) -> int:
-    return sum(len(line) + 1 for line in lines) + bool(lines)
+    """Returns the characters that a section takes, with the blank line after it."""
+    return sum(len(line) + 1 for line in lines) + 1 if lines else 0

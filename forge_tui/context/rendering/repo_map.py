@@ -16,7 +16,10 @@ _MOST_CONSIDERED = 60
 
 
 def map_lines(index: CodeIndex, importers: Mapping[str, set[str]], focus: Collection[str]) -> Iterator[str]:
-    """Most central first, leaning towards what the files in `focus` import. Those are left out themselves."""
+    """Yields a line for each central file, leaning towards what the files in `focus` import.
+
+    The most central comes first, and those in `focus` are left out.
+    """
     pull = {
         path: len(users) ** 0.5 + _FOCUS_WEIGHT * len(users.intersection(focus)) / (len(focus) or 1)
         for path, users in sorted(importers.items())

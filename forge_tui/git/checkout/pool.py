@@ -9,7 +9,7 @@ from forge_tui.base.git import Git, GitError
 
 
 def return_to_pool(spares: Path, worktree: Git) -> None:
-    """Takes the folder away, with the index that vouches for its files. It only saves time, so it may fail."""
+    """Moves a worktree's files and index into the pool. It only saves time, so it may fail."""
     if (worktree.folder / ".gitmodules").exists():  # Git would not clear what is in a submodule.
         return
     spare = spares / worktree.folder.parent.name
@@ -40,7 +40,7 @@ def take_from_pool(spares: Path, worktree: Git, tree: str) -> bool:
 
 
 def _move_files(old: Path, new: Path, tracked: set[str]) -> None:
-    """Into new folders, since a server that somebody started in an old one would go on writing there."""
+    """Moves the tracked files into new folders, since a server started in an old one would go on writing there."""
     wanted = {str(folder) for path in tracked for folder in PurePath(path).parents}
     for folder, inner, names in os.walk(old):
         place = Path(folder).relative_to(old)
@@ -52,7 +52,7 @@ def _move_files(old: Path, new: Path, tracked: set[str]) -> None:
 
 
 def _claim(spare: Path, place: Path) -> bool:
-    """Of two tasks that start together, one gets it."""
+    """Takes a spare for this task, and returns whether that worked. Of two tasks that start together, one gets it."""
     with suppress(OSError):
         spare.rename(place)
         return True

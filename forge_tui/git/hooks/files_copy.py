@@ -19,6 +19,8 @@ _GITLINK = "160000 "
 
 
 class HookFilesCopy:
+    """A copy of the task's files in which a hook runs."""
+
     def __init__(self, worktree: Worktree, scratch: HookScratchRepo) -> None:
         self._worktree, self._scratch = worktree, scratch
         self.folder, self._index = scratch.git_dir.parent, worktree.home / "hooks/index"
@@ -26,7 +28,10 @@ class HookFilesCopy:
         self._git = Git(self.folder, self._location | {"GIT_INDEX_FILE": str(self._index)})
 
     def fill(self, tree: str, base: str) -> None:
-        """With `tree`, all staged in a new scratch folder. What else the worktree has, such as packages, is linked."""
+        """Fills the copy with `tree`, all staged in a new scratch git folder.
+
+        What else the worktree has, such as packages, is linked.
+        """
         self.folder.mkdir(parents=True, exist_ok=True)
         remove_path(self._scratch.git_dir)
         self._index.with_suffix(".lock").unlink(missing_ok=True)

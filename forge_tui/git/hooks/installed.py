@@ -16,6 +16,8 @@ _LONGEST_SCRIPT = 64_000
 
 
 class InstalledGitHooks:
+    """The hooks and git settings of the user's checkout."""
+
     def __init__(self, repo: Repo) -> None:
         self._repo, self._git = repo, Git(repo.root, hooks=True)
         self.settings = read_config(self._git)

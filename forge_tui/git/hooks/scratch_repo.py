@@ -25,6 +25,8 @@ _FROM_ANY_SCOPE = ("user.", "author.", "committer.", "commit.", "hook.")
 
 
 class HookScratchRepo:
+    """The git folder that one run of a hook works in."""
+
     def __init__(self, repo: Repo, worktree: Worktree, hooks: InstalledGitHooks) -> None:
         self._repo, self._worktree, self._hooks = repo, worktree, hooks
         self.folder = worktree.home / "hooks/scratch"
@@ -36,7 +38,7 @@ class HookScratchRepo:
         return CloneSource(self._repo)
 
     def create(self, index: Path) -> None:
-        """With the worktree's HEAD, the user's branches and tags, and a copy of `index`."""
+        """Makes the git folder, with the worktree's HEAD, the user's branches and tags, and a copy of `index`."""
         git_dir = self.git_dir
         remove_path(self.folder)
         self.folder.mkdir()
@@ -53,7 +55,7 @@ class HookScratchRepo:
                 shutil.copyfile(self._repo.common_dir / name, git_dir / name)
 
     def variables(self) -> dict[str, str]:
-        """Returns those that `git commit` sets for a hook."""
+        """Returns the environment variables that `git commit` sets for a hook."""
         ident = self._worktree.git.answer("var", "GIT_AUTHOR_IDENT")
         name, _, rest = ident.partition(" <")
         email, _, date = rest.partition("> ")
@@ -70,7 +72,10 @@ class HookScratchRepo:
         return ours, theirs
 
     def read_message(self) -> bytes:
-        """A link would have us read, outside the sandbox, a file that the hook may not."""
+        """Returns the commit message as the hook left it, or nothing if it is a link.
+
+        A link would have us read, outside the sandbox, a file that the hook may not.
+        """
         expected = self._worktree.home.resolve() / _GIT_DIR / self.message.name
         is_plain = self.message.is_file() and self.message.resolve() == expected
         return self.message.read_bytes() if is_plain else b""
@@ -82,6 +87,5 @@ class HookScratchRepo:
                 yield config_entry(key, value)
         yield config_entry("core.hookspath", str(self._hooks.folder))
         yield config_entry("core.fsmonitor", "false")
-        yield config_entry(
-            "lfs.storage", str(self.folder / "lfs")
-        )  # LFS reads the user's store as that of an alternate.
+        # LFS reads the user's store as that of an alternate.
+        yield config_entry("lfs.storage", str(self.folder / "lfs"))

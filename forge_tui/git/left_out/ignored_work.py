@@ -94,7 +94,7 @@ def _files_spelled_out(top: Path, text: str) -> set[str]:
 
 
 def _ignored_in_submodules(top: Path, paths: set[str]) -> Iterator[str]:
-    """Yields those that a submodule ignores, which its parent's status does not show."""
+    """Yields the paths that a submodule ignores, which its parent's status does not show."""
     for path in sorted(paths):
         inner = next((above for above in Path(path).parents[:-1] if (top / above / ".git").is_file()), None)
         if (
@@ -117,7 +117,7 @@ def _files_at(top: Path, path: str, is_skipped: Callable[[str], bool]) -> Iterat
 
 
 def _ignored_by_the_project(git: Git, paths: list[str], changed: Collection[str]) -> set[str]:
-    """Those whose rule is in a `.gitignore` that the task has not changed."""
+    """Returns the paths that are ignored by a `.gitignore` which the task has not changed."""
     if not paths:
         return set()
     plain = Git(git.folder)  # `check-ignore` refuses literal pathspecs.

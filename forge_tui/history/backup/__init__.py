@@ -19,7 +19,10 @@ _OPEN_CHANGE = "open-change.json"  # In a run's folder: the files as they were b
 
 
 class ChatBackup:
-    """A change lasts from `begin` to the next `finish` or `scan`. What happens at other times is the person's."""
+    """Records each change that a chat's tools make to the checkout.
+
+    A change lasts from `begin` to the next `finish` or `scan`. What happens at other times is the person's.
+    """
 
     def __init__(self, run: LiveRun, repo: Repo) -> None:
         self._run, self._repo, self._store = run, repo, BackupStore(repo)
@@ -39,7 +42,7 @@ class ChatBackup:
         return now
 
     def unprotected(self, scan: CheckoutScan) -> list[str]:
-        """The person's files and folders of which there is no copy."""
+        """Returns the person's files and folders of which there is no copy."""
         return sorted(set(scan.uncopied) - self._made)
 
     async def begin(self, scan: CheckoutScan, *, in_background: bool = False) -> None:
@@ -48,7 +51,7 @@ class ChatBackup:
         self._before = scan
 
     async def begin_edit(self, path: str) -> None:
-        """For a change to one file, which needs no walk."""
+        """Begins a change to one file, which needs no walk of the checkout."""
         if self._has_background:
             whole = await self.scan()
             if not is_within(path, {*whole.uncopied, *whole.skipped}):
@@ -59,7 +62,7 @@ class ChatBackup:
         await self.begin(await in_thread(self._scan_among, paths))
 
     async def finish_unless_busy(self) -> None:
-        """What a command left in the background may still be changing files."""
+        """Ends the open change, unless a command in the background may still be changing files."""
         if not self._has_background:
             await self.finish()
 
@@ -122,7 +125,10 @@ def _read_open_change(file: Path) -> CheckoutScan | None:
 
 
 def _differences(before: CheckoutScan, after: CheckoutScan) -> FileDelta:
-    """A file that was not looked at before is not new, however it looks now."""
+    """Returns the files that differ between two scans.
+
+    A file that was not looked at before is not new, however it looks now.
+    """
     if before.files == after.files:
         return {}
     unknown = {*before.uncopied, *before.skipped}

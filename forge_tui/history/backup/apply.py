@@ -40,5 +40,5 @@ def back_up_paths(repo: Repo, paths: Iterable[str]) -> dict[str, FileVersion | N
 
 
 def _kind(version: FileVersion) -> tuple[int, int]:
-    """All that git knows of a mode."""
+    """Returns all that git knows of a mode."""
     return stat.S_IFMT(version.mode), version.mode & stat.S_IXUSR

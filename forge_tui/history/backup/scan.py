@@ -25,6 +25,8 @@ _UNSETTLED_NANOSECONDS = 2 * 10**9  # A file this new could change again and kee
 
 
 class CheckoutScan(NamedTuple):
+    """The version of each file of a checkout at one moment."""
+
     files: dict[str, FileVersion]
     uncopied: list[str]  # Files and folders that are too large to copy, or cannot be read.
     skipped: list[str]  # Folders that can be rebuilt.
@@ -45,7 +47,10 @@ def back_up_path(store: BackupStore, root: Path, path: str) -> FileVersion | Non
 
 
 class CheckoutScanner:
-    """For one turn of a chat. After the first scan, a file that has not changed costs one `stat`."""
+    """Scans and copies the checkout, for one turn of a chat.
+
+    After the first scan, a file that has not changed costs one `stat`.
+    """
 
     def __init__(self, repo: Repo, store: BackupStore) -> None:
         self._root, self._git_folder, self._store = repo.root, str(repo.common_dir), store
@@ -81,7 +86,7 @@ class CheckoutScanner:
                     self._walk_tracked(f"{path}/", found)
 
     def _take_folder(self, top: str, top_status: os.stat_result, found: CheckoutScan) -> None:
-        """It is measured before anything is copied, and is left as a whole if it is too large."""
+        """Copies an untracked folder. It is measured first, and is left as a whole if it is too large."""
         if top == ".git":
             return
         entries, size = [(top, top_status)], 0
@@ -131,7 +136,10 @@ class CheckoutScanner:
                 self._leave(path, found)
 
     def _leave(self, path: str, found: CheckoutScan) -> None:
-        """Large build output stays unprotected, or no build could run. A log cannot be made again."""
+        """Notes a path that has no copy.
+
+        Large build output stays unprotected, or no build could run. A log cannot be made again.
+        """
         places = (PurePosixPath(path), *PurePosixPath(path).parents)
         is_output = any(has_build_name(place.name) and str(place) not in self._tracked for place in places)
         (found.skipped if is_output and not path.endswith(".log") else found.uncopied).append(path)
@@ -154,7 +162,7 @@ class CheckoutScanner:
         return digest
 
     def _read_index(self) -> dict[str, tuple[str, str]]:
-        """Without the files whose bytes were in an earlier HEAD and are nowhere now."""
+        """Returns the cached digests, without the files whose bytes were in an earlier HEAD and are nowhere now."""
         try:
             entries = json.loads(self._store.index.read_bytes())
         except (OSError, ValueError):
@@ -167,7 +175,10 @@ class CheckoutScanner:
 
 
 def _holds_only_dependencies(folder: Path) -> bool:
-    """`python -m venv .` makes a venv of a folder that has source in it. Only the venv's own parts count then."""
+    """Whether the folder has nothing but installed packages.
+
+    `python -m venv .` makes a venv of a folder that has source in it. Only the venv's own parts count then.
+    """
     if (folder / "pyvenv.cfg").exists():
         return all(entry.name in _VENV_NAMES for entry in folder.iterdir())
     return holds_dependencies(folder) or (folder.name in _VENV_NAMES and (folder.parent / "pyvenv.cfg").exists())

@@ -45,6 +45,8 @@ def algorithm_of(digest: str) -> str:
 
 
 class BackupStore:
+    """The folder of exact copies, each named by its digest, and of the records of changes."""
+
     def __init__(self, repo: Repo) -> None:
         self.folder = repo.private_folder / "backup"
         self.index = self.folder / "index.json"  # A cache of digests, so that unchanged files are not read again.
@@ -68,7 +70,10 @@ class BackupStore:
         return self.path_of(version.digest).read_bytes() if version and version.digest else b""
 
     def save(self, run_id: str, delta: FileDelta) -> str:
-        """Returns the name of a new record. Contents that only git had are copied now, since its history can change."""
+        """Saves a record of the change, and returns its name.
+
+        Contents that only git had are copied now, since its history can change.
+        """
         wanted = sorted(digest for digest in _digests(delta) if not self.path_of(digest).exists())
         for start in range(0, len(wanted), _BLOBS_AT_ONCE):
             for digest, content in self._repo.git.contents(wanted[start : start + _BLOBS_AT_ONCE]).items():
@@ -79,7 +84,7 @@ class BackupStore:
         return name
 
     def load(self, name: str) -> FileDelta:
-        """Raises a ForgeError unless the record and all of its copies are there."""
+        """Returns a record. Raises a ForgeError unless it and all of its copies are there."""
         try:
             delta = self._decode(self._records / name)
             for digest in _digests(delta):

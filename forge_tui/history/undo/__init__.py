@@ -20,7 +20,7 @@ from forge_tui.journal.store import RunStore
 
 
 def plan_undo(repo: Repo, target: UndoTarget) -> UndoPlan:
-    """The preview. Raises a ForgeError that names the overlap if the undo cannot be done cleanly."""
+    """Returns what an undo would do. Raises a ForgeError that names the overlap if it cannot be done cleanly."""
     if RunStore(repo).holder(target.run_id):
         raise ForgeError(f"Run {target.run_id} is still going.", "Stop it first, or wait for it to finish.")
     _finish_interrupted(repo, target.run_id)
@@ -28,7 +28,7 @@ def plan_undo(repo: Repo, target: UndoTarget) -> UndoPlan:
 
 
 def _finish_interrupted(repo: Repo, run_id: str) -> None:
-    """A chat that died during a command has not yet recorded what the command did."""
+    """Records what a command did, for a chat that died while it ran."""
     store = RunStore(repo)
     folder = store.folder / run_id
     if was_interrupted(folder):
@@ -37,7 +37,10 @@ def _finish_interrupted(repo: Repo, run_id: str) -> None:
 
 
 def perform_undo(repo: Repo, target: UndoTarget) -> UndoPlan:
-    """It plans afresh, since the files may have changed after a preview."""
+    """Undoes the target, and returns what was done.
+
+    It plans afresh, since the files may have changed after a preview.
+    """
     store = RunStore(repo)
     _finish_interrupted(repo, target.run_id)
     with store.hold(target.run_id, ""):
@@ -53,7 +56,7 @@ def perform_undo(repo: Repo, target: UndoTarget) -> UndoPlan:
 
 
 def kept_ref(plan: UndoPlan, move: UndoAction) -> str:
-    """It keeps what the move takes away, and so keeps the way back open."""
+    """Returns the ref that keeps what the action takes away, so that it can be brought back."""
     return f"{KEPT_REFS}/undo-{plan.run_id}-{(move.now or move.then)[:7]}"
 
 
@@ -87,7 +90,7 @@ def _perform_action(repo: Repo, plan: UndoPlan, move: UndoAction) -> tuple[str, 
 
 
 def _originals(repo: Repo, plan: UndoPlan, move: UndoAction) -> dict[str, FileVersion]:
-    """The exact files from before a task was applied, of those that nobody has touched since."""
+    """Returns the exact files from before a task was applied, of those that nobody has touched since."""
     if plan.redo or not move.change.copies:
         return {}
     applied = BackupStore(repo).load(move.change.copies[-1])

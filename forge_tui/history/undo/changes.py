@@ -21,6 +21,8 @@ UndoMode = Literal["merge", "apply", "records", "branch", "files"]
 
 
 class UndoableChange(NamedTuple):
+    """One change that can be undone, from the object `before` to the object `after`."""
+
     task: str
     title: str  # For a turn of a chat, the person's words.
     mode: UndoMode
@@ -36,7 +38,7 @@ class UndoableChange(NamedTuple):
 
 
 def chat_turns(run: PastRun) -> list[UndoableChange]:
-    """Each stretch of a chat. What the person changed between two of them belongs to neither.
+    """Returns a change for each turn of a chat. What the person changed between two of them belongs to neither.
 
     The turns of an earlier version have no exact copies, and are undone by their trees.
     """
@@ -66,7 +68,7 @@ def chat_turns(run: PastRun) -> list[UndoableChange]:
 
 
 def shipped_changes(repo: Repo, run: PastRun, only: TaskState | None) -> list[UndoableChange]:
-    """Oldest first; of one task, or of the whole run."""
+    """Returns what one task, or the whole run, has shipped, oldest first."""
     state = run.state
     if only and only.kind == "step":
         return list(_changes_of_step(repo, state, only))
@@ -98,7 +100,10 @@ def shipped_changes(repo: Repo, run: PastRun, only: TaskState | None) -> list[Un
 
 
 def _destination(repo: Repo, task: TaskState, shipped: ev.Shipped) -> tuple[UndoMode, str]:
-    """A branch that the person has merged since is undone where they merged it."""
+    """Returns how and on which branch a shipped change is undone.
+
+    A branch that the person has merged since is undone where they merged it.
+    """
     if shipped.mode == "apply":
         return "apply", ""
     is_merged = shipped.mode == "merge" or branch_contains(repo, task.place.target, shipped.commit)
@@ -115,7 +120,10 @@ def _is_only_ours(repo: Repo, state: RunState, branch: str, left_on_it: list[ev.
 
 
 def _changes_of_step(repo: Repo, state: RunState, step: TaskState) -> Iterator[UndoableChange]:
-    """It shipped inside its slice's commit, so that commit is set against one without the step."""
+    """Yields a step's changes.
+
+    It shipped inside its slice's commit, so that commit is set against one without the step.
+    """
     owner = state.tasks[step.parent]
     if not (step.shipped and owner.shipped):
         return
@@ -137,7 +145,7 @@ def _changes_of_step(repo: Repo, state: RunState, step: TaskState) -> Iterator[U
 
 
 def _reopened(task: TaskState, path: str, text: str) -> str:
-    """A record as it would be if the task were not done. Nothing stands for no file."""
+    """Returns a record as it would be if the task were not done. Nothing stands for no file."""
     name = TaskId.parse(task.id).name
     if task.kind == "loose":
         return "" if name in path else text  # Its id was new, so whatever bears it was not there before.
@@ -149,7 +157,7 @@ def _reopened(task: TaskState, path: str, text: str) -> str:
 
 
 def _uncommitted_records(repo: Repo, task: TaskState, shipper: TaskState) -> list[UndoableChange]:
-    """Those that `shipper` wrote straight into the checkout."""
+    """Returns the change to the records that `shipper` wrote straight into the checkout."""
     kept_out = shipper.committed.kept_out if shipper.committed else []
     if not kept_out or (repo.root / GSD_FOLDER).is_symlink():  # git does not look behind a link.
         return []
@@ -163,7 +171,10 @@ def _uncommitted_records(repo: Repo, task: TaskState, shipper: TaskState) -> lis
 
 
 def chosen_turn(run: PastRun, number: int | None) -> list[UndoableChange]:
-    """By default, the last one that changed a file."""
+    """Returns the chat turn of that number, or else the last one that changed a file.
+
+    The list is empty if there is none.
+    """
     turns = chat_turns(run)
     if number is not None and not 1 <= number <= len(turns):
         raise ForgeError(f"Run {run.state.id} has no turn {number}.", f"It is a {run.state.kind} with {len(turns)}.")

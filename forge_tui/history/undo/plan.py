@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.git import Git, Repo
+from forge_tui.base.task_id import TaskId
 from forge_tui.base.text import one_line
 from forge_tui.git.crash_recovery import roll_back_interrupted_update
 from forge_tui.git.snapshot import changed_files
@@ -21,13 +22,18 @@ _MOST_NAMED = 500  # More might not fit on a command line, so git is then asked 
 
 
 class UndoTarget(NamedTuple):
+    """What to undo: a run, or one of its tasks or chat turns."""
+
     run_id: str
     task: str = ""
     turn: int | None = None
 
 
 class UndoAction(NamedTuple):
-    """From the tree `now` to the tree `then`; for a branch, from one tip to another, where nothing means no branch."""
+    """One step of an undo, from the tree `now` to the tree `then`.
+
+    For a branch they are its tips, where nothing means no branch.
+    """
 
     change: UndoableChange
     now: str
@@ -41,12 +47,14 @@ class UndoAction(NamedTuple):
 
 
 class UndoPlan(NamedTuple):
+    """The steps of one undo, in order."""
+
     run_id: str
     redo: bool  # It takes back an earlier undo.
     moves: list[UndoAction]
 
     def patch(self, repo: Repo) -> str:
-        """Of the code alone, which the records would bury."""
+        """Returns the undo's diff, without the records, which would bury the code."""
         if restorations := [move.restoration for move in self.moves if move.restoration]:
             return "".join(restoration.patch for restoration in restorations).removesuffix("\n")
         steps = [(move.now, move.then) for move in self.moves if move.change.mode != "branch"]
@@ -54,14 +62,17 @@ class UndoPlan(NamedTuple):
 
 
 def find_undo_target(store: RunStore, name: str | None, turn: int | None = None) -> UndoTarget:
-    """A task by its id, its start or its last parts; or else a run. By default, the latest that could write."""
+    """Returns the task that `name` is the id, start or last parts of, or else the run.
+
+    With no name, it is the latest run that could write.
+    """
     runs, wanted = run_summaries(store), (name or "").upper()
     if not name:
-        return UndoTarget(
-            next((run.id for run in runs.values() if run.kind != "ask"), "") or store.find(None), turn=turn
-        )
+        latest = next((run.id for run in runs.values() if run.kind != "ask"), "")
+        return UndoTarget(latest or store.find(None), turn=turn)
     tasks = {task: run.id for run in reversed(runs.values()) if run.kind != "ask" for task in run.tasks}
-    matches = [task for task in tasks if f"/{task.upper()}".endswith(f"/{wanted}")]
+    last_parts = TaskId.parse(wanted).parts
+    matches = [task for task in tasks if TaskId.parse(task.upper()).parts[-len(last_parts) :] == last_parts]
     if not matches and wanted.startswith("T-"):
         matches = [task for task in tasks if task.upper().startswith(wanted)]
     if len(matches) > 1:
@@ -95,7 +106,10 @@ def _changes_of(repo: Repo, run: PastRun, target: UndoTarget) -> list[UndoableCh
 
 
 def _still_to_do(state: RunState, changes: list[UndoableChange]) -> tuple[list[UndoableChange], bool]:
-    """The changes that stand, newest first. If none does, the undos themselves."""
+    """Returns the changes that stand, newest first, or else the undos themselves.
+
+    The flag says that it is the undos.
+    """
     standing, undone = [], []
     for change in changes:
         key = (change.task, change.mode, change.turn)
@@ -111,7 +125,10 @@ def _still_to_do(state: RunState, changes: list[UndoableChange]) -> tuple[list[U
 
 
 def _actions(repo: Repo, changes: list[UndoableChange]) -> Iterator[UndoAction]:
-    """Each builds on the one before it in the same place: a branch, or the working files."""
+    """Yields the action that undoes each change.
+
+    Each builds on the one before it in the same place: a branch, or the working files.
+    """
     trees: dict[str, str] = {}
     for change in changes:
         if change.mode == "branch":

@@ -1,4 +1,4 @@
-"""Taking back what a chat's tools changed, from exact copies. Only `restore` touches the checkout."""
+"""Taking back what a chat's tools changed, from exact copies. Only `restore_from_backup` touches the checkout."""
 
 import os
 import stat
@@ -20,6 +20,8 @@ _LARGEST_SHOWN = 1 << 20
 
 
 class FileRestoration(NamedTuple):
+    """How files go back to their exact copies."""
+
     delta: FileDelta  # From the checkout as it is, to what it should be.
     spared: dict[str, Path | None]  # Ignored files that have changed again, each with the copy from before the turn.
     files: list[FileChange]
@@ -31,7 +33,10 @@ class _Overlap(Exception):
 
 
 def plan_restoration(repo: Repo, records: Sequence[str]) -> FileRestoration:
-    """Takes the records back, newest first. Raises a ForgeError that names any overlap with later edits."""
+    """Works out how to take the backup's records back, newest first.
+
+    Raises a ForgeError that names any overlap with later edits.
+    """
     store, steps = BackupStore(repo), dict[str, list[tuple[FileVersion | None, FileVersion | None]]]()
     for record in records:
         for path, sides in store.load(record).items():
@@ -53,7 +58,10 @@ def plan_restoration(repo: Repo, records: Sequence[str]) -> FileRestoration:
     originals = {path: steps[path][0][0] for path in conflicts}
     spared = {path: store.path_of(old.digest) if old and old.digest else None for path, old in originals.items()}
     # A log or a database that a server keeps writing must not hold up the rest for ever.
-    if blocking := set(conflicts) - _ignored(repo, conflicts) or (not delta and conflicts):
+    blocking = set(conflicts) - _ignored(repo, conflicts)
+    if not blocking and not delta:
+        blocking = set(conflicts)
+    if blocking:
         copies = [f" {path} as it was: {spared[path]}" for path in sorted(blocking)[:3] if spared[path]]
         raise overlap_error(blocking, "later edits", UNDO_BY_HAND + "".join(copies))
     described = list(_describe(store, delta))
@@ -61,7 +69,10 @@ def plan_restoration(repo: Repo, records: Sequence[str]) -> FileRestoration:
 
 
 def restore_from_backup(repo: Repo, delta: FileDelta) -> None:
-    """Each file is replaced in one step, so an undo that was cut short can be given again."""
+    """Writes the wanted versions into the checkout.
+
+    Each file is replaced in one step, so an undo that was cut short can be given again.
+    """
     store, deepest_first = BackupStore(repo), sorted(delta, reverse=True)
     for path in deepest_first:
         now, wanted = delta[path]
@@ -74,7 +85,8 @@ def restore_from_backup(repo: Repo, delta: FileDelta) -> None:
         if wanted := delta[path][1]:
             _write(store, repo.root / path, wanted)
     for path in deepest_first:
-        if (wanted := delta[path][1]) and wanted.is_folder:
+        _, wanted = delta[path]
+        if wanted and wanted.is_folder:
             (repo.root / path).chmod(stat.S_IMODE(wanted.mode))
 
 
@@ -117,7 +129,10 @@ def _revert_file(
 
 
 def _is_same(store: BackupStore, one: FileVersion | None, other: FileVersion | None) -> bool:
-    """In a SHA-256 repository, the same bytes can have two digests."""
+    """Whether two versions have the same mode and bytes.
+
+    In a SHA-256 repository, the same bytes can have two digests.
+    """
     if one and other and one.mode == other.mode and len(one.digest) != len(other.digest):
         return store.read(one) == store.read(other)
     return one == other
@@ -147,7 +162,7 @@ def _ignored(repo: Repo, paths: list[str]) -> set[str]:
 
 
 def _describe(store: BackupStore, delta: FileDelta) -> Iterator[tuple[FileChange, str]]:
-    """Each file with its patch. That of a secret, binary or large file is empty."""
+    """Yields each file with its patch. That of a secret, binary or large file is empty."""
     for path, sides in delta.items():
         now, wanted = (side if side and not side.is_folder else None for side in sides)
         if not (now or wanted):
@@ -161,7 +176,12 @@ def _describe(store: BackupStore, delta: FileDelta) -> Iterator[tuple[FileChange
             old, new = (content.decode(errors="replace").splitlines() for content in contents)
             labels = f"a/{name}" if now else "/dev/null", f"b/{name}" if wanted else "/dev/null"
             lines = list(unified_diff(old, new, *labels, lineterm=""))
-        added, removed = (sum(line.startswith(sign) for line in lines[2:]) for sign in "+-")
-        status: Literal["added", "changed", "deleted"] = "changed" if now and wanted else "deleted" if now else "added"
+        signs = [line[:1] for line in lines[2:]]
         patch = "\n".join([f"diff --git a/{name} b/{name}", *lines, ""]) if lines else ""
-        yield FileChange(name, status, added, removed), patch
+        yield FileChange(name, _status(now, wanted), signs.count("+"), signs.count("-")), patch
+
+
+def _status(now: FileVersion | None, wanted: FileVersion | None) -> Literal["added", "changed", "deleted"]:
+    if not now:
+        return "added"
+    return "changed" if wanted else "deleted"

@@ -13,7 +13,7 @@ UNDO_BY_HAND = "Take those edits out and try again, or undo it by hand."
 
 
 def revert_in_tree(repo: Repo, before: str, after: str, current: str) -> MergedTree:
-    """`current` without the step from `before` to `after`. Records never stand in the way."""
+    """Returns `current` without the step from `before` to `after`. Records never stand in the way."""
     base = internal_commit(repo.git, f"{after}^{{tree}}", "", "Undo")
     merged = replay_change(repo.git, base, before, current)
     records, conflicts = {}, []
@@ -28,7 +28,10 @@ def revert_in_tree(repo: Repo, before: str, after: str, current: str) -> MergedT
 
 
 def _line_by_line(before: str, after: str, current: str) -> str:
-    """To git, ticks on neighbouring lines of a plan are a conflict. Here, lines that nobody has touched go back."""
+    """Returns `current` with the lines that nobody has touched as they were `before`.
+
+    To git, ticks on neighbouring lines of a plan are a conflict.
+    """
     old, new = before.splitlines(keepends=True), after.splitlines(keepends=True)
     earlier: dict[str, str] = {}
     for _, old_start, old_end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
@@ -42,13 +45,13 @@ def overlap_error(paths: Collection[str], what: str, next_step: str) -> ForgeErr
 
 
 def with_texts(repo: Repo, tree: str, texts: Mapping[str, str]) -> str:
-    """An empty text stands for no file."""
+    """Returns `tree` with these texts at these paths. An empty text stands for no file."""
     written = tree_with_files(repo.root, tree, {path: text for path, text in texts.items() if text})
     return _updated(repo, written, [path for path, text in texts.items() if not text], "--force-remove")
 
 
 def with_working_files(repo: Repo, tree: str, paths: Collection[str]) -> str:
-    """`tree`, with these paths as the checkout has them now, be they ignored or not."""
+    """Returns `tree`, with these paths as the checkout has them now, be they ignored or not."""
     folders = {path for path in paths if (repo.root / path).is_dir() and not (repo.root / path).is_symlink()}
     tree = _updated(repo, tree, list(folders), "--force-remove")
     return _updated(repo, tree, [path for path in paths if path not in folders], "--add", "--remove", "--replace")
