@@ -54,7 +54,7 @@ def first_few(names: Sequence[str], most: int) -> str:
     return f"{shown} and {len(names) - most:,} more" if len(names) > most else shown
 
 
-def did_you_mean(word: str, known: list[str]) -> str:
+def did_you_mean(word: str, known: Sequence[str]) -> str:
     """Returns a sentence that suggests the nearest of `known`, or nothing."""
     from difflib import get_close_matches  # Only needed once something has gone wrong.
 

@@ -22,7 +22,7 @@ class CatFile(gitpython.Git):
         super().__init__(git.folder)
         self._git = git
 
-    def execute(self, command: Sequence[Any], *_args: Any, **_options: Any) -> Any:  # type: ignore[override]
+    def execute(self, command: Sequence[Any], *_args: Any, **_options: Any) -> Any:
         """Starts the process with our settings and environment. GitPython's own would pass on the provider keys."""
         return self.AutoInterrupt(self._git.start(*command[1:]), command)
 

@@ -62,7 +62,7 @@ def parse_symbols(suffix: str, source: bytes) -> tuple[list[Symbol], list[str]]:
         names = [outer for _, outer in around[-1:]]
         own = [word for piece in spelled for word in _NAME.findall(_TYPE_ARGUMENTS.sub("", piece))[-1:]]
         if own:
-            *owners, last = [*names, *own]
+            *owners, last = names + own
             owner = owners[-1] if owners else ""
             symbols.append(Symbol(last, owner, kind, name.start_point[0] + 1, node.end_point[0] + 1))
             if kind != "value":
