@@ -50,7 +50,6 @@ class GitError(ForgeError):
     """A git command failed, or took too long."""
 
 
-
 class BranchState(NamedTuple):
     """Where a branch points, and the folder that has it checked out, if any."""
 
