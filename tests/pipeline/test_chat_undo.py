@@ -11,7 +11,8 @@ from forge_tui.base.display.styled_lines import plain_text
 from forge_tui.base.errors import ForgeError
 from forge_tui.commands.handlers.history.prune import prune
 from forge_tui.commands.handlers.history.undo import undo
-from forge_tui.history.backup import ChatBackup, scan
+from forge_tui.history.backup import scan
+from forge_tui.history.backup.chat import ChatBackup
 from forge_tui.history.undo.restore_files import plan_restoration, restore_from_backup
 from forge_tui.journal import events as ev
 from forge_tui.journal.questions import Answer

@@ -21,7 +21,7 @@ from forge_tui.base.digests import digest
 from forge_tui.base.git import Repo
 from forge_tui.base.threads import in_thread
 from forge_tui.gate import Permission
-from forge_tui.history.backup import ChatBackup
+from forge_tui.history.backup.chat import ChatBackup
 from forge_tui.history.backup.scan import CheckoutScan
 from forge_tui.journal.decider import Who
 from forge_tui.journal.events import Json

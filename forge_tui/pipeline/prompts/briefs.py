@@ -7,7 +7,7 @@ from typing import Literal
 
 from forge_tui.base.text import head_and_tail
 from forge_tui.base.threads import in_thread
-from forge_tui.context import find_relevant_code
+from forge_tui.context.finder import find_relevant_code
 from forge_tui.gsd.markdown.writing import find_section
 from forge_tui.gsd.plans.model import PlannedTask
 from forge_tui.gsd.plans.rendering import task_text

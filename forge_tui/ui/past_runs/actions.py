@@ -78,7 +78,7 @@ class HistoryActions:
 
     async def undo(self, name: str | None, turn: int | None = None) -> str:
         from forge_tui.commands.handlers.history.undo import undo_plan_lines
-        from forge_tui.history.undo import perform_undo, plan_undo
+        from forge_tui.history.undo.perform import perform_undo, plan_undo
         from forge_tui.history.undo.plan import find_undo_target
 
         target = await asyncio.to_thread(find_undo_target, self._store, name, turn)

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import forge_tui.context
-from forge_tui.context import find_relevant_code
+from forge_tui.context.finder import find_relevant_code
 from forge_tui.context.ranking import candidates
 from forge_tui.context.ranking.query import parse_query
 from forge_tui.context.rendering.folder_tree import compact_tree

@@ -1,4 +1,4 @@
-from forge_tui.context import find_relevant_code
+from forge_tui.context.finder import find_relevant_code
 from tests.support.code_index import SHOP
 
 

@@ -12,7 +12,7 @@ from forge_tui.base.text import count
 from forge_tui.commands.handlers.history.runs import run_row
 from forge_tui.commands.spec import CommandReport
 from forge_tui.git.kept_work import delete_expired, find_expired, is_kept_work
-from forge_tui.history.backup import remove_unused_copies
+from forge_tui.history.backup.chat import remove_unused_copies
 from forge_tui.history.cache_sync import uncache_runs
 from forge_tui.history.index import ARTIFACTS, SUMMARIES, RunArtifacts, RunSummary
 from forge_tui.journal.file import JOURNAL_FILE

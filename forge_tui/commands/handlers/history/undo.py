@@ -7,7 +7,7 @@ from forge_tui.base.errors import ForgeError
 from forge_tui.base.git import find_repo
 from forge_tui.base.text import count, head_and_tail, one_line, printable
 from forge_tui.commands.spec import CommandReport
-from forge_tui.history.undo import kept_ref, perform_undo, plan_undo
+from forge_tui.history.undo.perform import kept_ref, perform_undo, plan_undo
 from forge_tui.history.undo.plan import UndoAction, UndoPlan, find_undo_target
 from forge_tui.journal.pending_records import GSD_FOLDER
 from forge_tui.journal.store import RunStore

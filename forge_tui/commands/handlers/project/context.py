@@ -10,7 +10,7 @@ from forge_tui.base.errors import ForgeError
 from forge_tui.base.git import find_repo
 from forge_tui.base.text import count
 from forge_tui.commands.spec import CommandReport
-from forge_tui.context import TOKENS
+from forge_tui.context.finder import TOKENS
 from forge_tui.context.index.code_index import CodeIndex
 from forge_tui.context.index.store import IndexStore, with_store
 from forge_tui.context.ranking.ranker import RankedFile, Ranking
