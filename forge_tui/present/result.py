@@ -48,14 +48,14 @@ def exit_code(state: RunState) -> int:
 
 
 def weakest_report(state: RunState) -> GateReport | None:
-    """A milestone is as verified as its least verified slice. A step that is stuck counts too."""
+    """Returns the least verified gate report of the run's tasks. A step that is blocked counts too."""
     tasks = [task for task in state.tasks.values() if not task.discarded and (task.kind != "step" or task.blocked)]
     reports = [part.report for task in reversed(tasks) for part in _parts(state, task) if part.report]
     return max(reports, key=lambda report: list(VERIFICATION_LABELS).index(report.verification), default=None)
 
 
 def _parts(state: RunState, task: TaskState) -> list[TaskState]:
-    """`next` can end before a slice has been judged as a whole. Its finished steps then speak for it."""
+    """Returns the task, or its shipped steps if it is a slice that `next` left before the gate judged it whole."""
     if state.status != "completed" or task.kind != "slice" or task.report:
         return [task]
     return [step for step in reversed(state.children_of(task)) if step.shipped] or [task]
@@ -66,7 +66,7 @@ def _last_shipped(state: RunState) -> Shipped | None:
 
 
 def _branch(state: RunState) -> str | None:
-    """The one that holds what the target does not have."""
+    """Returns the branch that holds what the target does not have."""
     for task in reversed(state.deliverables):
         if not task.shipped:
             return task.place.stack if task.stacked else task.place.branch
@@ -82,18 +82,19 @@ def changed_files(state: RunState) -> list[FileChange]:
 
 
 def last_answer(state: RunState) -> str:
-    """What the model said after its last tool call."""
+    """Returns what the model said after its last tool call."""
     parts: list[str] = []
     for entry in reversed(state.entries):
         if isinstance(entry, ModelEntry):
-            parts += [] if entry.thinking else [entry.text]
+            if not entry.thinking:
+                parts.append(entry.text)
         elif parts or isinstance(entry, UserEntry):
             break
     return "\n\n".join(reversed(parts))
 
 
 def closing_lines(state: RunState) -> list[Line]:
-    """The five lines that end a run: files, verification, size, how to go back, and what to do next."""
+    """Returns the five lines that end a run: files, verification, size, how to go back, and what to do next."""
     files, report = changed_files(state) or _discarded_files(state), weakest_report(state)
     paths = list(dict.fromkeys(file.path for file in files))
     size = f"+{sum(file.added for file in files):,} −{sum(file.removed for file in files):,}"

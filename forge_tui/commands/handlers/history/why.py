@@ -1,4 +1,4 @@
-"""`why`."""
+"""`why`: shows the task, decisions, checks and transcript behind a line of code."""
 
 import re
 import time
@@ -9,6 +9,7 @@ from msgspec import Struct
 from forge_tui.base.display.styled_lines import Line, Span, paragraph, plain_text
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.git import Repo, find_repo
+from forge_tui.base.task_id import TaskId
 from forge_tui.base.text import head_and_tail, one_line
 from forge_tui.commands.spec import CommandReport
 from forge_tui.git.trees import text_in
@@ -106,11 +107,10 @@ def _request(repo: Repo, origin: LineOrigin) -> str:
 
 
 def _stored_decisions(repo: Repo, task: str) -> list[str]:
-    """Those filed under the task, or under the slice or the milestone that it belongs to."""
+    """Returns the decisions filed under the task, or under the slice or the milestone that it belongs to."""
     if not task:
         return []
-    parts = task.split("/")
-    owners = {"/".join(parts[:length]) for length in range(1, len(parts) + 1)}
+    owners = {task, *map(str, TaskId.parse(task).ancestors)}
     return [
         " → ".join(filter(None, [entry.decision, entry.choice])) + (f" ({entry.rationale})" if entry.rationale else "")
         for entry in view_decisions(repo.root).entries
@@ -119,7 +119,7 @@ def _stored_decisions(repo: Repo, task: str) -> list[str]:
 
 
 def _decisions_in(run: PastRun) -> list[str]:
-    """What the person settled while it ran."""
+    """Returns the answers and instructions that the person gave during the run."""
     asked, found = {}, []
     for event in run.events:
         match event:
@@ -143,7 +143,7 @@ def _check_lines(origin: LineOrigin) -> list[Line]:
 
 
 def _transcript_lines(origin: LineOrigin) -> list[Line]:
-    """The call that wrote the line, after the last words before it."""
+    """Returns the call that wrote the line, after the last words before it."""
     entries = [entry for entry in origin.run.state.entries if entry.task in ("", origin.task)] if origin.run else []
     rank, at = max(((_likeness(entry, origin), at) for at, entry in enumerate(entries)), default=(0, 0))
     if not rank:
@@ -151,14 +151,15 @@ def _transcript_lines(origin: LineOrigin) -> list[Line]:
     words = next((entry for entry in reversed(entries[:at]) if isinstance(entry, ModelEntry | UserEntry)), None)
     heading, *details = entry_lines(entries[at], detailed=True)
     texts = [plain_text([row]).strip() for row in details]
-    middle = texts.index(added) if (added := f"+{origin.line.text}".strip()) in texts else 0
+    added = f"+{origin.line.text}".strip()
+    middle = texts.index(added) if added in texts else 0
     first = max(0, middle - _CALL_LINES // 2)
     lead = entry_lines(words, detailed=True)[-_CALL_LINES:] if words else []
     return [*lead, heading, *details[first : first + _CALL_LINES]]
 
 
 def _likeness(entry: Entry, origin: LineOrigin) -> int:
-    """An edit that adds the line beats a command that names it, which beats any other change to its file."""
+    """Scores how likely a call wrote the line: 3 if it adds it, 2 if it names it, 1 if it touches its file."""
     if not (isinstance(entry, ToolCallEntry) and entry.finished) or entry.finished.failed:
         return 0
     text, name, diff = origin.line.text.strip(), Path(origin.line.path).name, entry.finished.diff

@@ -1,4 +1,4 @@
-"""`record`: a task's outcome on a person's word."""
+"""`record`: marks a task done, blocked, pending or discarded by hand."""
 
 from pathlib import Path
 
@@ -6,6 +6,7 @@ from forge_tui.base.display.styled_lines import Span
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.files import read_document
 from forge_tui.base.redaction.secret_names import is_secret_path
+from forge_tui.base.task_id import TaskId
 from forge_tui.base.text import one_line, printable
 from forge_tui.commands.spec import CommandReport
 from forge_tui.gsd.ids import format_timestamp
@@ -59,12 +60,13 @@ def _open_task(project: ProjectPlan, name: str) -> PlanNode:
 
 
 def _evidence_section(file: Path, outcome: str) -> str:
-    """Indented, so that whatever the file holds stays text."""
+    """Returns a Markdown section that quotes the file. It is indented, so that whatever the file holds stays text."""
     if not file.is_file():
         raise ForgeError(f"There is no file {file}.", "Give --evidence a text file, such as a log or a note.")
     if is_secret_path(file) or is_secret_path(file.resolve()):
         raise ForgeError(f"{file} looks like a file of secrets, and evidence gets committed.", "Choose another file.")
-    if not (text := printable(read_document(file)).strip("\n")).strip():
+    text = printable(read_document(file)).strip("\n")
+    if not text.strip():
         raise ForgeError(f"{file} is empty.", "Write down what shows this outcome.")
     quoted = "".join(f"    {line}".rstrip() + "\n" for line in text.splitlines())
     return f"\n## Recorded as {outcome} at {format_timestamp()}, from {one_line(file.name)}\n\n{quoted}"
@@ -72,8 +74,8 @@ def _evidence_section(file: Path, outcome: str) -> str:
 
 def _summary(project: ProjectPlan, node: PlanNode, evidence_name: str) -> str:
     identity = {"id": node.id}
-    if "/" in node.key:
-        milestone, parent, _ = node.key.split("/")
-        identity |= {"parent": parent, "milestone": milestone}
+    task = TaskId.parse(node.key)
+    if task.parent:
+        identity |= {"parent": task.parent.name, "milestone": task.root}
     account = f"Recorded by hand; no check was run.\n\nThe evidence is in `{evidence_name}`."
     return summary_text(identity, node.title, account, "unverified", dialect=project.dialect)

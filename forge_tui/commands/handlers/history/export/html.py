@@ -9,6 +9,7 @@ from markdown_it import MarkdownIt
 
 from forge_tui.base.display.styled_lines import Line, Span, Tone, plain_text
 from forge_tui.base.display.web_page import escape_html, span_html, web_page
+from forge_tui.base.task_id import TaskId
 from forge_tui.base.text import head_and_tail, printable
 from forge_tui.commands.handlers.history.export.header import header_fields, run_title
 from forge_tui.commands.handlers.history.runs import damage_lines
@@ -52,13 +53,13 @@ def _file(file: FileChange) -> str:
 
 
 def _transcript(state: RunState) -> Iterator[str]:
-    """Where there are several tasks, a heading says whose turn it is."""
+    """Yields the transcript as HTML. Where there are several tasks, a heading names each."""
     current = ""
     for entry in state.entries:
         task = state.tasks.get(entry.task or "")
         if task and task.id != current and len(state.tasks) > 1:
             current = task.id
-            label = task.id.partition("/")[2] or _KINDS.get(task.kind, task.kind)
+            label = "/".join(TaskId.parse(task.id).below_root) or _KINDS.get(task.kind, task.kind)
             yield f'<h3 class="task">{span_html(Span(label, "accent"))} {escape_html(task.title)}</h3>'
         yield _entry(entry, state)
 
@@ -95,7 +96,7 @@ def _call(call: ToolCallEntry, state: RunState) -> str:
 
 
 def _data(value: object) -> str:
-    """A role's result, without what is empty."""
+    """Returns a role's result as HTML, without what is empty."""
     if isinstance(value, dict):
         parts = ((name.replace("_", " "), _data(part)) for name, part in value.items())
         rows = "".join(f"<dt>{escape_html(name)}</dt><dd>{part}</dd>" for name, part in parts if part)
@@ -121,7 +122,8 @@ def _card(label: str, body: str, edge: str = "") -> str:
 
 
 def _folded(summary: str, body: str, *, is_open: bool = False) -> str:
-    return f'<details class="call"{" open" * is_open}><summary>{summary}</summary>{body}</details>'
+    attribute = " open" if is_open else ""
+    return f'<details class="call"{attribute}><summary>{summary}</summary>{body}</details>'
 
 
 def _lines(lines: list[Line]) -> str:
