@@ -5,6 +5,7 @@ from msgspec import structs
 from forge_tui.base.display.styled_lines import Line, Span
 from forge_tui.base.next_step import NextStep, next_steps_in
 from forge_tui.base.text import count, first_few, one_line
+from forge_tui.journal import keys
 from forge_tui.journal.events import FileChange, Shipped
 from forge_tui.journal.evidence import GateReport
 from forge_tui.journal.state import ModelEntry, RunState, TaskState, UserEntry
@@ -150,4 +151,4 @@ def _next_step(state: RunState) -> str:
 
 def _is_milestone_finished(state: RunState) -> bool:
     milestones = [task for task in state.tasks.values() if task.kind == "milestone"]
-    return bool(milestones) and f"{milestones[-1].id}:learn" in state.recorded
+    return bool(milestones) and keys.of_task(milestones[-1].id, keys.MILESTONE_SUMMARY) in state.recorded
