@@ -11,6 +11,8 @@ from forge_tui.providers import Effort
 
 
 class RoleTerms(Struct, forbid_unknown_fields=True):
+    """The terms of a role's contract. `docs/contracts.md` says what each key means."""
+
     tier: Tier
     tools: list[str]
     read_only: bool = False
@@ -30,6 +32,8 @@ class RoleTerms(Struct, forbid_unknown_fields=True):
 
 
 class Role(NamedTuple):
+    """A role's contract: its instructions, and its terms."""
+
     name: str
     prose: str
     terms: RoleTerms

@@ -6,6 +6,7 @@ from msgspec import structs
 
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.git import Repo
+from forge_tui.base.threads import in_thread
 from forge_tui.gsd.backlog import find_item, find_open_item, read_backlog
 from forge_tui.hosts import claims
 from forge_tui.hosts.connect import connect_to_host
@@ -20,13 +21,18 @@ _PLAIN_NAME = re.compile(r"\w[\w-]{0,199}", re.ASCII)  # It goes into a ref, a j
 
 
 class CiMatrix:
+    """Lists, claims and releases the work of CI jobs, through refs on the remote."""
+
     def __init__(self, repo: Repo, options: Options) -> None:
         self._repo, self._remote = repo, shipping_prefs(repo.root, options).remote
         self._options = structs.replace(options, headless=True, ship="pr")
 
     async def ready(self) -> tuple[list[str], list[str]]:
-        """Its names, oldest first, and warnings. An item of a milestone is done with that milestone."""
-        items, problems = read_backlog(self._repo.root)
+        """Returns the names of unclaimed work, oldest first, and warnings.
+
+        An item of a milestone is done with that milestone.
+        """
+        items, problems = await in_thread(read_backlog, self._repo.root)
         names = [item.id for item in items if item.status == "triaged" and not item.milestone]
         warnings = [str(problem) for problem in problems]
         warnings += [str(_badly_named(name)) for name in names if not _PLAIN_NAME.fullmatch(name)]
@@ -39,9 +45,9 @@ class CiMatrix:
         return free[:_MOST_JOBS], warnings
 
     async def take(self, work: str) -> StartRun | None:
-        """The order that does it, or None if another job has it."""
+        """Claims the work, and returns the order that does it, or None if another job has it."""
         issue = _ISSUE.fullmatch(work)
-        name = work if issue else find_open_item(self._repo.root, work).id
+        name = work if issue else (await in_thread(find_open_item, self._repo.root, work)).id
         if not _PLAIN_NAME.fullmatch(name):
             raise _badly_named(name)
         async with connect_to_host(self._repo, self._remote) as (host, remote):
@@ -54,7 +60,11 @@ class CiMatrix:
     async def release(self, work: str) -> str:
         async with connect_to_host(self._repo, self._remote) as (_, remote):
             taken = await claims.list_claims(remote)
-            name = work if work in taken or _ISSUE.fullmatch(work) else find_item(self._repo.root, work).id
+            name = (
+                work
+                if work in taken or _ISSUE.fullmatch(work)
+                else (await in_thread(find_item, self._repo.root, work)).id
+            )
             if name in taken:
                 await claims.release(remote, name)
         return name

@@ -15,6 +15,8 @@ from forge_tui.providers.reply import StreamingReply
 
 
 class BatchBudget:
+    """Adds up what a batch's finished and open runs have spent, against one cap in USD."""
+
     def __init__(self, budget: float, unpriced_tokens_per_usd: int, settled: float = 0) -> None:
         self.budget = budget
         self.open_runs: dict[Hashable, RunState] = {}
@@ -39,7 +41,7 @@ class BatchBudget:
 
 
 class RunPool:
-    """Cancel `run_all` to stop."""
+    """Runs jobs a few at a time until they are done or the budget is spent. Cancel `run_all` to stop."""
 
     def __init__(self, batch_budget: BatchBudget) -> None:
         self.batch_budget = batch_budget
@@ -65,7 +67,7 @@ class RunPool:
 
 
 class ProviderDown(ForgeError):
-    pass
+    """The provider is failing, so every further run of the batch would too."""
 
 
 class MeteredModel:
@@ -101,7 +103,10 @@ class MeteredModel:
         self._is_down = True
 
     async def drive(self, engine: Engine, order: Order) -> None:
-        """Until the run rests. `engine` must have been given this as its model, and is closed afterwards."""
+        """Gives the engine the order, and waits until its run stops.
+
+        `engine` must have been given this as its model, and is closed afterwards.
+        """
         try:
             await engine.handle_order(order)
             await engine.finish()
@@ -128,4 +133,4 @@ class MeteredModel:
         return self._model.cost(model, usage)
 
     async def close(self) -> None:
-        """The model is closed by whoever shares it out."""
+        """Does nothing, since the model is closed by whoever shares it out."""

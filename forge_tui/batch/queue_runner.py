@@ -21,7 +21,10 @@ from forge_tui.providers import Provider
 
 
 class QueueRunner(RunPool):
-    """`tell` is called as each item is taken up, and again when its run rests. Making one blocks."""
+    """Runs every ready item of the backlog queue.
+
+    `tell` is called as each item is taken up, and again when its run stops. Making one reads files.
+    """
 
     def __init__(
         self, setup: RunSetup, model: Provider, options: ev.Options, budget: float, tell: Callable[[QueueEntry], None]
@@ -45,7 +48,8 @@ class QueueRunner(RunPool):
         except ProviderDown:
             raise
         except ForgeError as refusal:
-            if (now := await in_thread(entry_of, self._repo, item)).standing != entry.standing:
+            now = await in_thread(entry_of, self._repo, item)
+            if now.standing != entry.standing:
                 del self.entries[item.id]
             else:
                 self._note(QueueEntry(item, "blocked", now.run, "environment", refusal.message, refusal.next_step))
@@ -56,7 +60,8 @@ class QueueRunner(RunPool):
 
     def _look_again(self, item: BacklogItem) -> QueueEntry | None:
         with suppress(ForgeError):
-            if (item := find_item(self._repo.root, item.id)).status != "dropped":
+            item = find_item(self._repo.root, item.id)
+            if item.status != "dropped":
                 return entry_of(self._repo, item)
         return None
 

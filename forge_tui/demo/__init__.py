@@ -17,7 +17,10 @@ def demo_model() -> Provider:
 
 
 def make_sample_repository() -> Path:
-    """It has its own git settings, so that it works whatever the user's are."""
+    """Creates the demo's repository in a temporary folder.
+
+    It has its own git settings, so that it works whatever the user's are.
+    """
     root = Path(tempfile.mkdtemp(prefix="forge-tui-demo-")).resolve() / "garden"
     for name, text in fix.FILES.items():
         write_atomically(root / name, text)

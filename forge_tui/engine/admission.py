@@ -1,4 +1,4 @@
-"""Everything that is checked before a run is recorded or a cent is spent. All of it blocks."""
+"""Checks an order before a run is recorded or a cent is spent. All of it does blocking I/O."""
 
 from contextlib import ExitStack, nullcontext
 from pathlib import Path
@@ -32,6 +32,8 @@ MAX_REQUEST_CHARACTERS = 400_000
 
 
 class AdmittedRun(NamedTuple):
+    """A run that may begin, with the events that open it."""
+
     folder: Path
     state: RunState
     options: ev.Options
@@ -43,7 +45,7 @@ class AdmittedRun(NamedTuple):
 def admit_run(
     repo: Repo, order: OpeningOrder, held: ExitStack, socket: str, model: Provider | None, *, attended: bool
 ) -> AdmittedRun:
-    """The run's lock is left in `held`."""
+    """Checks the order, and creates or locks its run. The lock is left in `held`."""
     store = RunStore(repo)
     _check_folder_name(repo)
     if isinstance(order, StartRun):
@@ -52,7 +54,8 @@ def admit_run(
     if isinstance(order, Rewind):
         options = store.load(run_id).options
         model = _connect(model, load_setup(repo, options), options, attended)
-        order = ResumeRun(run_id := rewound_copy(repo, run_id, order.record), order.text)
+        run_id = rewound_copy(repo, run_id, order.record)
+        order = ResumeRun(run_id, order.text)
     held.enter_context(store.hold(run_id, socket))
     state = read_exact_state(store.folder / run_id)
     options = state.options.updated(order.options)
@@ -63,6 +66,7 @@ def admit_run(
 
 
 def check_route(repo: Repo, state: RunState, options: ev.Options) -> RunSetup:
+    """Returns the setup for `options`, and raises if the run cannot change to their route."""
     setup = load_setup(repo, options)
     if options.route and state.route and options.route.lower() != state.route.route:
         if state.status == "completed" or any(task.kind == "slice" for task in state.deliverables):
@@ -163,8 +167,12 @@ def _checked_request(words: str) -> str:
 
 
 def _queued_route_events(item: BacklogItem | None, setup: RunSetup) -> list[ev.Event]:
-    """What triage said when the item was queued. Unlike a route that a person named, it can be promoted."""
-    if not item or item.proposed_route not in (routes := list(scored_routes(setup.contracts))):
+    """Returns the route that triage gave the item when it was queued.
+
+    Unlike a route that a person named, it can be promoted.
+    """
+    routes = list(scored_routes(setup.contracts)) if item else []
+    if not item or item.proposed_route not in routes:
         return []
     return [ev.Routed(item.proposed_route, "proposed when it was queued.", item.score, routes=routes)]
 

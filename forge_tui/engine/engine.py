@@ -45,7 +45,10 @@ from forge_tui.providers import Provider
 
 
 class Engine:
-    """`on_open` is called with each run that is taken up, before its first new event, and returns its watcher."""
+    """Drives one run at a time.
+
+    `on_open` is called with each run that is taken up, before its first new event, and returns its watcher.
+    """
 
     def __init__(
         self,
@@ -94,7 +97,7 @@ class Engine:
             await asyncio.wait([self._driving])
 
     async def finish(self) -> None:
-        """As `wait_idle`, but it outlasts the gap in which a run is given another route."""
+        """Returns when no run is live, and none is about to be given another route."""
         while self.is_busy:
             await self.wait_idle()
             async with self._one_at_a_time:
@@ -185,7 +188,11 @@ async def _work(run: LiveRun, admitted: AdmittedRun, servers: McpServers, hooks:
     hooks.follow(run, setup.prefs.hooks)
     servers.use(await allowed_mcp_servers(run, setup), setup.repo.root, setup.prefs.mcp)
     async with pull_request_delivery(run, setup, resumed=isinstance(admitted.opening[0], ev.RunResumed)):
-        await (run_chat if state.is_talk else run_request)(RunContext(run, setup, admitted.model, servers))
+        run_context = RunContext(run, setup, admitted.model, servers)
+        if state.is_talk:
+            await run_chat(run_context)
+        else:
+            await run_request(run_context)
     if state.steers:
         run.emit(ev.Noticed("No agent was left to read your last words. Send them again to start a task.", "warn"))
 

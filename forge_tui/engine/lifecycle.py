@@ -19,7 +19,7 @@ Watch = Callable[[LiveRun], EventWatcher]
 async def listening_engine(
     folder: Path, *, attended: bool, watch: Watch | None = None, model: Provider | None = None
 ) -> AsyncIterator[tuple[Engine, SocketListener]]:
-    """A process may have several. The caller closes the engine."""
+    """Yields an engine that takes orders on a socket. A process may have several. The caller closes the engine."""
     async with open_listener() as listener:
 
         def open_run(run: LiveRun) -> EventWatcher:
@@ -36,12 +36,13 @@ async def listening_engine(
 async def engine_with_signals(
     folder: Path, *, attended: bool, watch: Watch | None = None
 ) -> AsyncIterator[tuple[Engine, SocketListener]]:
+    """Yields a listening engine that SIGINT and SIGTERM stop, and closes it at the end."""
     async with listening_engine(folder, attended=attended, watch=watch) as (engine, listener):
-        host = asyncio.current_task()
-        assert host
+        main_task = asyncio.current_task()
+        assert main_task
         loop = asyncio.get_running_loop()
         for number in _STOP_SIGNALS:
-            loop.add_signal_handler(number, host.cancel)
+            loop.add_signal_handler(number, main_task.cancel)
         survive_hangup()
         try:
             yield engine, listener
@@ -54,5 +55,8 @@ async def engine_with_signals(
 
 
 def survive_hangup() -> None:
-    """A handler, unlike ignoring the signal, is not passed on to commands."""
+    """Keeps the process alive when its terminal closes.
+
+    A handler, unlike ignoring the signal, is not passed on to commands.
+    """
     signal.signal(signal.SIGHUP, lambda *_: None)

@@ -11,7 +11,10 @@ from forge_tui.prefs.mcp_servers import SHARED_FILE, ConfiguredServer, configure
 
 
 async def allowed_mcp_servers(run: LiveRun, setup: RunSetup) -> list[ConfiguredServer]:
-    """Many repositories keep `.mcp.json` for other programs, so it never pauses a script, and a no is remembered."""
+    """Returns the MCP servers that the run may use, and asks about those of `.mcp.json`.
+
+    Many repositories keep that file for other programs, so it never pauses a script, and a no is remembered.
+    """
     root, options = setup.repo.root, run.state.options
     if options.isolated or not (setup.prefs.mcp.servers or (root / SHARED_FILE).is_file()):
         return []

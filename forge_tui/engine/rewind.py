@@ -1,4 +1,4 @@
-"""Going back in a run is starting a new one from the first part of its journal. The old run stays as it is."""
+"""Goes back in a run, by starting a new one from the first part of its journal. The old run stays as it is."""
 
 from pathlib import Path
 
@@ -16,7 +16,10 @@ from forge_tui.journal.store import RunStore
 
 
 def rewound_copy(repo: Repo, run_id: str, length: int) -> str:
-    """The new run's id. It gets worktrees and branches of its own, which are built from the journal's snapshots."""
+    """Copies the first `length` events into a new run, and returns its id.
+
+    It gets worktrees and branches of its own, which are built from the journal's snapshots.
+    """
     store, records = RunStore(repo), list[bytes]()
     whole = read_journal(store.folder / run_id, records)
     events = _consistent_start(exact_events(store.folder / run_id, records), max(1, length))
@@ -30,7 +33,8 @@ def rewound_copy(repo: Repo, run_id: str, length: int) -> str:
             landed = [child.shipped for child in state.children_of(task) if child.shipped]
             tip = max(landed, key=lambda shipped: shipped.at).commit if landed else task.fork
             repo.git.raw("update-ref", steps_ref_of(task.place), tip)
-    if state.stack and (last := state.tasks[state.stack[-1]]).stacked:
+    last = state.tasks[state.stack[-1]] if state.stack else None
+    if last and last.stacked:
         repo.git.raw("update-ref", f"refs/heads/{last.place.stack}", last.stacked.commit)
     rewound = ev.RunPaused("needs_user_decision", f"Rewound from run {run_id}.", "", at=events[-1].at)
     lines = []
@@ -45,10 +49,13 @@ def rewound_copy(repo: Repo, run_id: str, length: int) -> str:
 
 
 def _consistent_start(events: list[ev.Event], length: int) -> list[ev.Event]:
-    """Snapshots lag behind edits, and the conversation must not speak of an edit that the files lack."""
+    """Returns about `length` events, cut where the conversation and the files agree.
+
+    Snapshots lag behind edits, and the conversation must not speak of an edit that the files lack.
+    """
     kept, later = events[:length], events[length:]
     seen = max((at for at, event in enumerate(kept) if isinstance(event, ev.TreeChanged)), default=0)
-    edits = [at for at in range(seen, len(kept)) if isinstance(done := kept[at], ev.ToolFinished) and done.diff]
+    edits = [at for at, event in enumerate(kept[seen:], seen) if isinstance(event, ev.ToolFinished) and event.diff]
     following = next((event for event in later if isinstance(event, ev.TreeChanged | ev.ToolStarted)), None)
     started = {event.task for event in kept if isinstance(event, ev.TaskStarted)}
     if edits and isinstance(following, ev.TreeChanged) and following.task in started:

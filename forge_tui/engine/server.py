@@ -16,7 +16,7 @@ from forge_tui.providers.table import ANTHROPIC
 
 
 async def serve() -> None:
-    """Until no run is live and nobody is linked."""
+    """Runs an engine until no run is live and nobody is linked."""
     async with engine_with_signals(Path.cwd(), attended=True) as (engine, listener):
         # Shielded, so that after a SIGTERM the cockpit still hears how the run ended.
         await asyncio.shield(listener.serve_socket(socket.socket(fileno=sys.stdin.fileno())))

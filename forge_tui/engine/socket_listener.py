@@ -22,6 +22,8 @@ _decode_order = msgspec.json.Decoder(Order).decode
 
 
 class SocketListener:
+    """Sends the open run's events to every client, and passes their orders on."""
+
     handle_order: Callable[[Order], Awaitable[None]]
 
     def __init__(self, path: str) -> None:
@@ -87,7 +89,10 @@ class SocketListener:
 
 @asynccontextmanager
 async def open_listener() -> AsyncIterator[SocketListener]:
-    """In a folder that only the user can enter. A socket's path must be short, so it cannot be in the run's own."""
+    """Yields a listener on a socket in a folder that only the user can enter.
+
+    A socket's path must be short, so it cannot be in the run's own.
+    """
     with tempfile.TemporaryDirectory(prefix="forge-tui-", dir="/tmp") as folder:
         listener = SocketListener(f"{folder}/engine")
         server = await asyncio.start_unix_server(listener.serve, listener.path, limit=_LONGEST_ORDER)
@@ -99,7 +104,7 @@ async def open_listener() -> AsyncIterator[SocketListener]:
 
 
 def _transient_events(state: RunState) -> Iterator[ev.Event]:
-    """What is under way, and so not yet in the journal."""
+    """Yields events for what is under way, and so not yet in the journal."""
     if isinstance(state.waiting, ev.RequestSent):
         yield state.waiting
     for task in state.tasks.values():

@@ -24,18 +24,18 @@ _OUTPUT_TAIL_BYTES = 300
 
 
 class UserHookRunner:
-    """One engine's. It sees only new events, so a resumed run replays none."""
+    """Starts the user's hook commands for one engine. It sees only new events, so a resumed run replays none."""
 
     def __init__(self) -> None:
         self._run: LiveRun | None = None
         self._hooks = HookPrefs()
         self._groups: ProcessGroups | None = None
         self._pending: dict[asyncio.Task[None], str] = {}
-        self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)  # A command gets its events in order.
+        self._locks: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)  # A command gets its events in order.
         self._reported: set[str] = set()
 
     def follow(self, run: LiveRun, hooks: HookPrefs) -> None:
-        """Call it again when trust has changed the hooks."""
+        """Watches the run for these hooks. Call it again when trust has changed the hooks."""
         if run is not self._run:
             run.watchers.append(lambda event, _: self._notice(run.state, event))
         if not self._run or run.state.id != self._run.state.id:
@@ -67,7 +67,7 @@ class UserHookRunner:
             task.add_done_callback(self._pending.pop)
 
     async def _fire(self, command: str, root: Path, line: bytes) -> None:
-        async with self._turns[command]:
+        async with self._locks[command]:
             try:
                 trouble = await self._execute(command, root, line)
             except (OSError, ValueError) as error:
@@ -76,7 +76,10 @@ class UserHookRunner:
             self._report(command, trouble)
 
     async def _execute(self, command: str, root: Path, line: bytes) -> str:
-        """What went wrong, if anything. The event comes from a file, so a hook need not read it."""
+        """Runs one hook, and returns what went wrong, if anything.
+
+        The event comes from a file, so a hook need not read it.
+        """
         groups = self._groups = self._groups or ProcessGroups()
         seconds = self._hooks.timeout_ms / 1000
         with tempfile.NamedTemporaryFile(dir=groups.scratch) as given, tempfile.TemporaryFile() as printed:
@@ -87,7 +90,9 @@ class UserHookRunner:
             said = one_line(tail_of(printed.fileno(), _OUTPUT_TAIL_BYTES), _OUTPUT_TAIL_BYTES)
         if code is None:
             return f"was ended after {seconds:g} s (hooks.timeout_ms)"
-        return f"exited with {code}{said and f': {said}'}" if code else ""
+        if not code:
+            return ""
+        return f"exited with {code}: {said}" if said else f"exited with {code}"
 
     def _report(self, command: str, trouble: str) -> None:
         if self._run and command not in self._reported:
@@ -101,7 +106,7 @@ class UserHookRunner:
 
 
 def _hook_payload(state: RunState, event: ev.Event) -> tuple[str, dict[str, object]] | None:
-    """The key of the hooks that are due, and what they are told."""
+    """Returns the key of the hooks that are due, and what they are told."""
     match event:
         case ev.ToolFinished() if event.result is not None:
             return "unit_finished", _about_unit(state.units[event.unit].started, event.result)
@@ -109,7 +114,8 @@ def _hook_payload(state: RunState, event: ev.Event) -> tuple[str, dict[str, obje
             return "unit_finished", _about_unit(state.unit.started, {"answer": last_answer(state)})
         case ev.Asked():
             return "approval_needed", {"question": event.question}
-        case ev.Shipped() if (task := state.tasks[event.task]).kind in ("loose", "slice"):
+        case ev.Shipped() if state.tasks[event.task].kind in ("loose", "slice"):
+            task = state.tasks[event.task]
             return "shipped", {
                 "task": task.id,
                 "title": task.title,

@@ -42,16 +42,16 @@ def encode_event(event: ev.Event) -> bytes:
 
 
 class JournalWriter:
-    """The writing end. Only the holder of the run's lock opens one."""
+    """Appends events to a journal. Only the holder of the run's lock opens one."""
 
     def __init__(self, folder: Path) -> None:
         self._file = os.open(folder / JOURNAL_FILE, os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o600)
         size = os.fstat(self._file).st_size
-        self._torn = size > 0 and os.pread(self._file, 1, size - 1) != b"\n"
+        self._ends_mid_line = size > 0 and os.pread(self._file, 1, size - 1) != b"\n"
 
     def append(self, event: ev.Event, line: bytes) -> None:
-        """On a full disk this raises, and leaves no part of the line."""
-        unwritten = b"\n" + line if self._torn else line
+        """Writes the event's line. On a full disk this raises, and leaves no part of the line."""
+        unwritten = b"\n" + line if self._ends_mid_line else line
         size = os.fstat(self._file).st_size
         try:
             while unwritten:
@@ -60,7 +60,7 @@ class JournalWriter:
             with suppress(OSError):
                 os.ftruncate(self._file, size)
             raise
-        self._torn = False
+        self._ends_mid_line = False
         if isinstance(event, _SYNCED_EVENTS):
             os.fsync(self._file)
 
@@ -83,7 +83,7 @@ def read_journal(folder: Path, good_records: list[bytes] | None = None) -> RunSt
 
 
 def read_pending_records(folder: Path) -> dict[str, PendingRecord]:
-    """Only the run's unshipped `.gsd/` files, for which most of a journal need not be decoded."""
+    """Returns the run's unshipped `.gsd/` files, for which most of a journal need not be decoded."""
     state, is_old = RunState(), has_old_format(folder)
     with (folder / JOURNAL_FILE).open("rb") as lines:
         for line in lines:
@@ -101,12 +101,16 @@ def has_old_format(folder: Path) -> bool:
 def fold_line(
     line: bytes, fold: Callable[[ev.Event], None], *, is_old: bool
 ) -> tuple[list[tuple[ev.Event, bytes]], bool]:
-    """Its good records, and whether it is damaged. A power cut can leave a block of NULs between good ones."""
+    """Folds a line's good events, and returns them with whether it is damaged.
+
+    A power cut can leave a block of NULs between good ones.
+    """
     good, is_damaged = [], b"\0" in line
     for stored in filter(bytes.strip, line.split(b"\0")):
         record = upgrade_event(stored) if is_old else stored
         try:
-            fold(event := decode_event(record))
+            event = decode_event(record)
+            fold(event)
         except (ValueError, KeyError):  # KeyError: it builds on a record that was lost.
             is_damaged = True
             continue

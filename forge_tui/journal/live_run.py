@@ -25,6 +25,8 @@ _SHOWN_OF_A_SECRET = 3  # Characters, in a stream. Holding back every `s` would 
 
 
 class LiveRun:
+    """Writes a run's events to its journal, keeps its state, and tells its watchers."""
+
     def __init__(self, folder: Path, state: RunState, *, attended: bool, redactor: Redactor | None = None) -> None:
         self.folder = folder
         self.state = state
@@ -76,11 +78,12 @@ class LiveRun:
         return self._publish(exact, public, line)
 
     def show(self, event: ev.Event) -> None:
-        """Without recording it: for saying that the journal cannot be written."""
+        """Shows an event without recording it, as when the journal cannot be written."""
         public = redact_for_engine(event, self.redactor)
         self._publish(public, public, encode_event(public) + b"\n")
 
     def notice_once(self, text: str) -> None:
+        """Warns the person, unless the transcript has that warning already."""
         text = self.redactor.hide(text)
         if not any(isinstance(entry, NoteEntry) and entry.text == text for entry in self.state.entries):
             self.emit(ev.Noticed(text, "warn"))
@@ -113,7 +116,10 @@ class LiveRun:
             watcher(public, line)
 
     async def ask(self, question: Question) -> Answer:
-        """Waits for as long as it takes. With nobody there it pauses the run, which asks again when resumed."""
+        """Returns the person's answer, however long it takes.
+
+        With nobody there it pauses the run, which asks again when resumed.
+        """
         if question.id not in self.state.answers:
             if not self.attended:
                 raise Pause("needs_user_decision", *_unanswered(question, self.state.id))
@@ -123,7 +129,7 @@ class LiveRun:
         return self.state.answers[question.id]
 
     def answer(self, question_id: str, answer: Answer) -> None:
-        """An answer to anything but an open question is late, and is dropped."""
+        """Records the answer to an open question. Any other answer is late, and is dropped."""
         if question_id in self.state.questions:
             self.emit(ev.Answered(question_id, answer))
             self._answered[question_id].set()

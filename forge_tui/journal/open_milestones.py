@@ -17,14 +17,17 @@ def release_milestone(repo: Repo, milestone: str) -> None:
 
 
 def open_milestones(repo: Repo) -> dict[str, str]:
-    """Each one's run, oldest first."""
+    """Returns the run of each unfinished milestone, oldest first."""
     claims = {path.name: path.read_text() for path in _claims(repo).glob("[!.]*")}
     runs = repo.private_folder / "runs"
     return {name: claims[name] for name in sorted(claims, key=claims.__getitem__) if (runs / claims[name]).is_dir()}
 
 
 def root_with_pending_records(repo: Repo) -> Path:
-    """A folder whose `.gsd/` is the project's with the unshipped plans on top. It blocks, and is only for reading."""
+    """Returns a folder whose `.gsd/` is the project's with the unshipped plans on top.
+
+    It does blocking I/O, and the folder is only for reading.
+    """
     if not (run_ids := dict.fromkeys(open_milestones(repo).values())):
         return repo.root
     # Most projects have no open milestone, and `status` should not pay for these.
@@ -41,7 +44,7 @@ def root_with_pending_records(repo: Repo) -> Path:
 
 
 def plans_root(root: Path) -> Path:
-    """`project_root` for a project that need not be the top of a repository."""
+    """Returns `root_with_pending_records`, or `root` itself if that is not the top of a repository."""
     with suppress(ForgeError):
         if (root / ".git").exists():
             return root_with_pending_records(find_repo(root))

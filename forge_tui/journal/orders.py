@@ -13,7 +13,7 @@ class StartRun(Struct, tag=True):
 
 
 class ResumeRun(Struct, tag=True):
-    """With `text`, it is also the next turn of a chat, or new words for a paused task."""
+    """Carries a run on. With `text`, it is also the next turn of a chat, or new words for a paused task."""
 
     run_id: str
     text: str = ""
@@ -21,7 +21,10 @@ class ResumeRun(Struct, tag=True):
 
 
 class Steer(Struct, tag=True):
-    """If the run has come to rest in the meantime, this resumes it, so the words are never lost."""
+    """Gives the open run the person's words.
+
+    If the run has come to rest in the meantime, this resumes it, so the words are never lost.
+    """
 
     text: str
 

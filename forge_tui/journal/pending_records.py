@@ -16,11 +16,16 @@ _COPIED = (".md", ".json", "SCHEMA-VERSION")
 
 
 class PendingRecord(Struct):
+    """A `.gsd/` file that a run has written and not yet shipped."""
+
     task: str  # It ships with this one.
     versions: list[str]  # The file as it was found, then each text that the run gave it.
 
     def onto(self, current: str) -> str:
-        """The run's text, with whatever a person has changed since. Where both changed a line, the person's stays."""
+        """Returns the run's text, with whatever a person has changed since.
+
+        Where both changed a line, the person's stays.
+        """
         if current in self.versions or not current:
             return self.versions[-1]
         with tempfile.TemporaryDirectory(prefix="forge-tui-") as folder:
@@ -30,7 +35,7 @@ class PendingRecord(Struct):
 
 
 def read_text_or_empty(path: Path) -> str:
-    """With its BOM and line ends, or nothing if there is no such file."""
+    """Returns the file's text with its BOM and line ends, or nothing if there is no such file."""
     return path.read_bytes().decode(errors="replace") if path.is_file() else ""
 
 
@@ -45,7 +50,8 @@ def refresh_records_view(root: Path, view: Path, records: Mapping[str, PendingRe
             (view / path).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy2(root / path, view / path)
     for path, record in records.items():
-        if (text := record.onto(read_text_or_empty(root / path))) != read_text_or_empty(view / path):
+        text = record.onto(read_text_or_empty(root / path))
+        if text != read_text_or_empty(view / path):
             write_atomically(view / path, text)
     (view / GSD_FOLDER).mkdir(parents=True, exist_ok=True)
 

@@ -14,7 +14,10 @@ class _Question(Struct, tag_field="kind", kw_only=True, omit_defaults=True):
 
 
 class Approval(_Question, tag="approval"):
-    """Nothing has run yet. Answers: `approve`, `always` (if there are rules), `edit` (a command), `reject`."""
+    """Asks whether a tool call may run.
+
+    Answers: `approve`, `always` (if there are rules), `edit` (a command), `reject`.
+    """
 
     tool: str
     arguments: dict[str, object]
@@ -26,12 +29,12 @@ class Approval(_Question, tag="approval"):
 
     @property
     def subject(self) -> str:
-        """Such as the command, or the path."""
+        """What the call is about, such as the command or the path."""
         return one_line(str(next(iter(self.arguments.values()), "")))
 
 
 class Query(_Question, tag="query"):
-    """The model's `ask_user`. Answer: `reply`."""
+    """Asks an open question, such as the model's `ask_user`. Answer: `reply`."""
 
     text: str
     options: list[str] = []
@@ -44,9 +47,10 @@ class TrustRequest(_Question, tag="trust"):
 
 
 class ShipOffer(_Question, tag="ship"):
-    """About the task's latest gate report. Answers: one of `choices`, `revise`, or `edit` after editing its files.
+    """Asks how to ship a task, given its latest gate report.
 
-    To merge or apply is also to accept the report's changed tests.
+    Answers: one of `choices`, `revise`, or `edit` after editing its files. To merge or apply is also to accept the
+    report's changed tests.
     """
 
     task: str
@@ -70,7 +74,10 @@ Question = Approval | Query | TrustRequest | ShipOffer | Proposal
 
 
 class Answer(Struct, omit_defaults=True):
-    """`text` is the reason for `reject`, the new command for `edit`, and the words of `reply` and `revise`."""
+    """A person's answer to a question.
+
+    `text` is the reason for `reject`, the new command for `edit`, and the words of `reply` and `revise`.
+    """
 
     choice: Choice
     text: str = ""

@@ -61,7 +61,7 @@ def redact_for_engine(event: ev.Event, redactor: Redactor) -> ev.Event:
 
 
 def redact_for_journal(event: ev.Event, redactor: Redactor) -> ev.Event:
-    """Redacts what `for_engine` left. Returns the same object if there is nothing more."""
+    """Redacts what `redact_for_engine` left. Returns the same object if there is nothing more."""
     has_exact_values = isinstance(event, (*_EXACT_FIELDS, *_HOLDERS_OF_EXACT_VALUES))
     if has_exact_values or (isinstance(event, ev.ToolFinished) and event.result is not None):
         return _redacted(event, redactor.hide, keep_exact=False)
@@ -118,7 +118,7 @@ def _key(line: bytes) -> bytes:
 
 
 def _clean(redactor: Redactor, text: str) -> str:
-    """These words end up in records and commits. Control characters go first, since one could split a token."""
+    """Returns text that is safe for records and commits. Control characters go first, since one could split a token."""
     return redactor.hide(printable(text))
 
 
@@ -153,7 +153,7 @@ def _changes(values: dict[str, Any], hide: Callable[[str], str], *, keep_exact: 
 
 
 def _with_hidden_keys(mapping: dict[Any, Any], hide: Callable[[str], str]) -> dict[Any, Any]:
-    """The names of tests are keys, and hold their parameters."""
+    """Returns the mapping with its keys redacted. The names of tests are keys, and hold their parameters."""
     keys = "\n".join(map(str, mapping))
     if hide(keys) == keys:
         return mapping

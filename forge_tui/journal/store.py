@@ -28,6 +28,8 @@ class RunLockHolder(Struct):
 
 
 class RunStore:
+    """Creates, lists, loads and locks a repository's runs."""
+
     def __init__(self, repo: Repo) -> None:
         self.folder = repo.private_folder / "runs"
 
@@ -43,7 +45,7 @@ class RunStore:
         return run_id
 
     def ids(self) -> list[str]:
-        """Newest first."""
+        """Returns the ids of all runs, newest first."""
         return list(self.stamps())
 
     def stamps(self) -> dict[str, str]:
@@ -51,7 +53,7 @@ class RunStore:
         return {run_id: stamp for run_id in self._folders() if (stamp := self.stamp(run_id))}
 
     def stamp(self, run_id: str) -> str:
-        """Nothing if it has no records."""
+        """Returns a text that changes whenever the run's journal does, or nothing if that is empty."""
         try:
             status = os.stat(f"{self.folder}/{run_id}/{JOURNAL_FILE}")  # noqa: PTH116 (a Path would triple the cost)
         except OSError:
@@ -65,7 +67,7 @@ class RunStore:
         return sorted(os.listdir(self.folder), reverse=True) if self.folder.is_dir() else []  # noqa: PTH208
 
     def find(self, name: str | None) -> str:
-        """By the start or the end of its id. With no name, the latest."""
+        """Returns the id that starts or ends with `name`. With no name, it is the latest."""
         ids = self.ids()
         if not ids:
             raise ForgeError("This repository has no runs yet.", 'Start one: forge-tui run "what you want changed"')
@@ -78,7 +80,7 @@ class RunStore:
         return matches[0]
 
     def load(self, run_id: str) -> RunState:
-        """A run whose engine died reads as paused."""
+        """Returns the run's state. A run whose engine died reads as paused."""
         was_live = self.holder(run_id)
         state = read_journal(self.folder / run_id)
         if state.status == "running" and not was_live and not self.holder(run_id):
@@ -90,6 +92,7 @@ class RunStore:
         return state
 
     def holder(self, run_id: str) -> RunLockHolder | None:
+        """Returns the process that is driving the run, if any."""
         try:
             with (self.folder / run_id / "live").open("rb") as live:
                 fcntl.flock(live, fcntl.LOCK_SH | fcntl.LOCK_NB)
@@ -101,7 +104,9 @@ class RunStore:
 
     @contextmanager
     def hold(self, run_id: str, socket: str) -> Iterator[None]:
-        """The system holds these locks, so they end with the process and never with age.
+        """Locks the run for this process.
+
+        The system holds these locks, so they end with the process and never with age.
 
         Writers compete for `lock`. Readers probe `live`, so that looking at a run can never turn a writer away.
         """

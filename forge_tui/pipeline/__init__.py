@@ -1,1 +1,1 @@
-"""Routes and their stages, and the engine process that drives them."""
+"""Carrying a request through its route: planning, stages, review and shipping."""

@@ -18,7 +18,7 @@ from forge_tui.pipeline.task_sandbox import TaskSandbox
 
 
 async def run_chat(run_context: RunContext) -> None:
-    """Until the model stops calling tools and the person has nothing more to say."""
+    """Runs one turn of a chat, until the model stops calling tools and the person has nothing more to say."""
     run, state = run_context.run, run_context.run.state
     record_settings(run, run_context.setup, None)
     is_new = not state.task
@@ -54,7 +54,7 @@ async def run_chat(run_context: RunContext) -> None:
 
 
 def _chat_location(repo: Repo, state: RunState) -> ev.TaskLocation:
-    """The diff shows what the conversation changed, not what the user had already."""
+    """Returns the checkout with a snapshot as its base, so that the diff shows only what the chat changed."""
     start = take_snapshot(repo.root, repo.git.resolve("HEAD") or empty_tree(repo.git), is_checkout=True)
     if start.files:
         SnapshotPins(repo.git, state.id, state.kind).add(start.tree)

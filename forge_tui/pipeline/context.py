@@ -22,10 +22,12 @@ T = TypeVar("T")
 
 
 class UnitLimitReached(Exception):
-    """`next` has done its one unit."""
+    """Raised under `next` when a second unit of work is about to begin."""
 
 
 class RunContext:
+    """Holds a run's journal, setup, model and worker slots, and its view of `.gsd/`."""
+
     def __init__(self, run: LiveRun, setup: RunSetup, model: Provider, servers: McpServers) -> None:
         self.run = run
         self.setup = setup
@@ -41,13 +43,16 @@ class RunContext:
         self._unit: str | None = None
 
     async def read(self, reader: Callable[[Path], T]) -> T:
-        """`reader` is given a folder whose `.gsd/` is the project's with this run's records on top."""
+        """Calls `reader` in a thread, with a folder whose `.gsd/` is the project's with this run's records on top."""
         async with self._using_view:
             await self._refresh()
             return await in_thread(reader, self._view)
 
     async def record(self, task: TaskState, key: str, writer: Callable[[Path], Mapping[str, str]]) -> None:
-        """`writer` is given that folder too, and returns `{path: text}`. For each `key` it is called only once."""
+        """Adds files for `.gsd/` that ship with the task, once for each `key`.
+
+        `writer` is given the folder of `read`, and returns `{path: text}`.
+        """
         async with self._using_view:
             if self.has_recorded(task, key):
                 return
@@ -68,11 +73,11 @@ class RunContext:
         return keys.of_task(task.id, key) in self.run.state.recorded
 
     def invalidate_view(self) -> None:
-        """The next read sees what the person has edited in the meantime."""
+        """Makes the next read see what the person has edited in the meantime."""
         self._is_fresh = False
 
     def begin_unit(self, name: str) -> None:
-        """Called where there is work to do. Under `next`, only the first unit to call may go on."""
+        """Announces a unit of work. Under `next`, any but the first raises `UnitLimitReached`."""
         self._unit = self._unit or name
         if self.run.state.options.until == "next" and name != self._unit:
             raise UnitLimitReached

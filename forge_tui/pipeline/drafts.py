@@ -28,7 +28,7 @@ from forge_tui.pipeline.roles import RoleRunner
 
 @dataclass
 class DraftAuthor(Generic[R]):
-    """One conversation, named `key`, which writes the first draft and every revision."""
+    """Has a role write a draft and its revisions, in one conversation named `key`."""
 
     roles: RoleRunner
     key: str
@@ -41,7 +41,7 @@ class DraftAuthor(Generic[R]):
         return await self.roles.consult(self.key, self.role, self.kind, brief, check=self.check)
 
     async def revise(self, key: str, draft: R, reason: str) -> R:
-        """It is shown the draft, which a person may have edited."""
+        """Returns a new draft. The role is shown the old one, which a person may have edited."""
         text = f"This was not accepted:\n\n{self.render(draft)}\nThe reason: {reason}\n\nSubmit the whole of it again."
         return await self.roles.consult(key, self.role, self.kind, text, check=self.check, unit=self.key)
 
@@ -52,11 +52,12 @@ class DraftAuthor(Generic[R]):
 
 
 async def has_document(run_context: RunContext, task: TaskState, *kinds: str) -> bool:
+    """Whether the task has a document of any of these kinds in `.gsd/`."""
     return await run_context.read(lambda root: UnitDocuments(root, task.id).has(*kinds))
 
 
 async def record_document(run_context: RunContext, task: TaskState, kind: str, text: str) -> None:
-    """The task's document of that kind, such as `SCOPE`."""
+    """Records the task's document of that kind, such as `SCOPE`."""
     unit, ids = task.path.root, task.path.below_root
 
     def write(root: Path) -> dict[str, str]:
@@ -75,7 +76,7 @@ async def approved_draft(
     revise: Callable[[str, R, str], Awaitable[R]],
     check: Callable[[R], list[str]],
 ) -> R:
-    """The draft once a person has approved it, as they may have edited it. Headless, a validator decides.
+    """Returns the draft once it is approved, with the person's edits.
 
     After a rejection, `revise(key, draft, reason)` makes the next draft.
     """

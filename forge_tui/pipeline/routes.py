@@ -29,7 +29,7 @@ PLANNING_STEP_NAMES = ("brainstorm", "scope", "discuss", "roadmap", "one_slice",
 
 
 class Route(Struct, forbid_unknown_fields=True):
-    """docs/contracts.md says what each key means."""
+    """The terms of a route's contract. `docs/contracts.md` says what each key means."""
 
     becomes: Literal["task", "milestone", "milestones"] = "task"
     below: float | None = None
@@ -65,12 +65,17 @@ class Route(Struct, forbid_unknown_fields=True):
         return "gate" in self.stages
 
     def should_promote_on(self, pause: Pause, state: RunState) -> bool:
-        """Trouble that came with the user's newer code says nothing about the size of the request."""
+        """Whether this pause shows that the request needs a heavier route.
+
+        Trouble that came with the user's newer code says nothing about the size of the request.
+        """
         replayed = any(task.counts["target"] for task in state.deliverables if not task.shipped)
         return bool(self.promote_to) and pause.cause in self.promote_on and not replayed
 
 
 class TriageTerms(Struct, forbid_unknown_fields=True):
+    """The terms of `contracts/triage.md`."""
+
     weights: dict[str, float]
     sensitive_route: str
     sensitive_words: list[str]
@@ -87,13 +92,14 @@ def load_route(contracts: Contracts, name: str) -> Route:
 
 
 def scored_routes(contracts: Contracts) -> dict[str, Route]:
-    """Those that triage chooses from, lightest first."""
+    """Returns the routes that triage chooses from, lightest first."""
     routes = {name: load_route(contracts, name) for name in contracts.names("routes")}
-    return dict(sorted(((name, route) for name, route in routes.items() if route.below), key=lambda r: r[1].below or 0))
+    scored = [name for name, route in routes.items() if route.below]
+    return {name: routes[name] for name in sorted(scored, key=lambda name: routes[name].below or 0)}
 
 
 def reviewer_of(stage: str) -> str:
-    """`review` and any `NAME_review` are held by the role of the same name, so a new reviewer needs no code."""
+    """Returns the role that holds a `review` or `NAME_review` stage, and nothing for any other stage."""
     return f"{stage}er" if stage.rpartition("_")[2] == "review" else ""
 
 

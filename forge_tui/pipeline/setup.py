@@ -19,6 +19,8 @@ from forge_tui.sandbox.backend import Sandbox, find_sandbox
 
 
 class RunSetup(NamedTuple):
+    """The repository, preferences, contracts and sandbox that are in force for a run."""
+
     repo: Repo
     prefs: Prefs
     contracts: Contracts
@@ -28,7 +30,7 @@ class RunSetup(NamedTuple):
 
 
 def load_setup(repo: Repo, options: ev.Options) -> RunSetup:
-    """Blocks. Raises for anything wrong that can be known before a run is recorded."""
+    """Reads a run's setup from disk. It raises for anything wrong that can be known before the run is recorded."""
     if options.headless and options.ship in ("merge", "apply"):
         raise ForgeError(f"--headless never merges, so it cannot go with --ship {options.ship}.", "Use --ship branch.")
     untrusted = None if options.trust else untrusted_claims(repo.root)
@@ -41,6 +43,7 @@ def load_setup(repo: Repo, options: ev.Options) -> RunSetup:
 
 
 async def ask_for_trust(run: LiveRun, setup: RunSetup) -> RunSetup:
+    """Asks whether to trust the repository's configuration, and returns the setup that is then in force."""
     if not setup.untrusted:
         return setup
     if run.decider.asks_person("trust"):

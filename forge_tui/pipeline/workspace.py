@@ -49,7 +49,10 @@ class TaskWorkspace:
         return InstalledGitHooks(self.repo)
 
     def planned_checks(self, commands: list[str]) -> list[Check]:
-        """They must pass, but no person named them, so each is judged like any command of a model's. Blocks."""
+        """Returns a plan's commands as checks.
+
+        It reads files. They must pass, but no person named them, so each is judged like any command of a model's.
+        """
         checks = choose_checks(self.folder, self.repo.root, commands, self.setup.prefs) if commands else []
         # Several often share a runner, and are told apart by what they are given.
         names = (one_line(f"{check.name.partition(' #')[0]} {check.command.split()[-1]}", 40) for check in checks)
@@ -57,6 +60,7 @@ class TaskWorkspace:
         return [structs.replace(check, name=name, origin="plan") for check, name in named if check.required]
 
     async def open(self) -> None:
+        """Makes the worktree if it is missing, from the task's last snapshot."""
         task = self.task
         if not self.worktree.exists:
             last_seen = task.changes or (task.rebases[-1] if task.rebases else None)
@@ -74,23 +78,28 @@ class TaskWorkspace:
             await self.sandbox.access()
 
     async def rebase(self, event: ev.TaskRebased) -> None:
+        """Records a replay, and loads its tree into the worktree."""
         await self.point_at(self.task.place.base, (await self.changes.refresh()).tree)
         self.run.emit(event)
         await self._settle_rebase()
 
     async def _settle_rebase(self) -> None:
-        """Until the files have caught up with the new base, they would read as undoing it."""
+        """Loads the latest replay's tree.
+
+        Until the files have caught up with the new base, they would read as undoing it.
+        """
         await in_thread(self.worktree.load, self.task.rebases[-1].tree)
         # Against the old HEAD, a submodule that the newer code moved would read as the task's edit.
         await self.point_at(self.task.place.base, self.task.rebases[-1].tree)
         await self.changes.refresh()
 
     async def point_at(self, commit: str, staged: str | None = None) -> None:
+        """Moves the worktree's branch to `commit`, and leaves its files as they are."""
         for ref in await in_thread(self.worktree.point_at, commit, staged):
             self.run.notice_once(f"Commits made in the worktree are kept as {ref}. Their changes are part of the task.")
 
     async def lock_branch(self, branch: str) -> None:
-        """Held from a look at `branch` until it has moved, so that tasks which finish together take turns."""
+        """Takes the lock on `branch`, so that tasks which finish together move it one at a time."""
         lock = branch_lock(self.repo, branch)
         if not (self._branch_lock and self._branch_lock.lock_file == lock.lock_file):
             await self.unlock_branch()
@@ -118,4 +127,5 @@ class TaskWorkspace:
 
 
 def branch_lock(repo: Repo, branch: str) -> AsyncFileLock:
+    """Returns the lock that is held from a look at `branch` until it has moved."""
     return AsyncFileLock(repo.private_folder / "turns" / digest(branch), thread_local=False, poll_interval=0.02)

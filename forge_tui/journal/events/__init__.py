@@ -1,7 +1,7 @@
 """The journal's events. Users keep these files, so a field is added with a default, and any other change
 needs a new `FORMAT` and a step in `migration.py`.
 
-Each module here has its namesake in `runs/fold/`. The rest of the code takes all of them from this package.
+Each module here has its namesake in `journal/fold/`. The rest of the code takes all of them from this package.
 """
 
 # ruff: noqa: F403

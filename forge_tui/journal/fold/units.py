@@ -27,7 +27,9 @@ def _message_added(state: RunState, event: ev.MessageAdded) -> None:
     unit.result = None
     task = state.tasks.get(unit.started.task)
     if event.origin == "steer":
-        del (task.feedback if task and event.purpose is ev.Purpose.FEEDBACK else state.steers)[:1]
+        waiting = task.feedback if task and event.purpose is ev.Purpose.FEEDBACK else state.steers
+        if waiting:
+            waiting.pop(0)
         reset_caps(unit)
     if task and unit.id == task.id:  # Its executor works again.
         task.judged, task.decision = False, None
@@ -86,7 +88,8 @@ def _retry_scheduled(state: RunState, event: ev.RetryScheduled) -> None:
 def _model_replied(state: RunState, event: ev.ModelReplied) -> None:
     state.waiting = None
     unit = state.units[event.unit]
-    state.model_calls += not (event.kept and unit.start)  # A sidecar's requests were counted as it reported them.
+    if not (event.kept and unit.start):  # A sidecar's requests were counted as it reported them.
+        state.model_calls += 1
     state.cost += event.cost or 0
     state.unpriced_tokens += event.usage.total if event.cost is None else 0
     unit.model, unit.last_reply = event.model, event
@@ -111,7 +114,10 @@ def _model_replied(state: RunState, event: ev.ModelReplied) -> None:
 def _entry_for(
     block: ev.Json, draft: ModelEntry | ToolCallEntry | None, kept: bool
 ) -> ModelEntry | ToolCallEntry | None:
-    """A draft that already has the whole text stays the same entry, so that a view keeps what it has drawn."""
+    """Returns the transcript entry for one block of a reply.
+
+    A draft that already has the whole text stays the same entry, so that a view keeps what it has drawn.
+    """
     if block["type"] == "tool_use":
         return ToolCallEntry(block["name"], block["id"], block["input"]) if kept else None
     text = block.get(block["type"]) if block["type"] in ("text", "thinking") else None
@@ -133,7 +139,7 @@ def _dispatched(state: RunState, event: ev.Dispatched) -> None:
 @reducer
 def _relayed(state: RunState, event: ev.Relayed) -> None:
     unit, state.waiting = state.units[event.unit], None
-    draft = unit.drafts.get(event.thinking)
+    draft = unit.drafts.get(1 if event.thinking else 0)  # A sidecar streams its words as block 0, its thinking as 1.
     if event.call and not event.tool:
         _end_relayed_call(unit, event.call, event.text, "failed" if event.failed else "")
     elif event.call not in unit.relayed:

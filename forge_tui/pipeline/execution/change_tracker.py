@@ -18,12 +18,15 @@ _SETTLE_SECONDS = 0.2
 
 
 class ChangeTracker:
+    """Snapshots a task's folder, and emits `TreeChanged` when it differs."""
+
     def __init__(self, run: LiveRun, task: TaskState, not_the_tasks: Callable[[], Collection[str]]) -> None:
         self._run, self._task, self._not_the_tasks = run, task, not_the_tasks
         self._stale = asyncio.Event()
         self._pins = SnapshotPins(Git(Path(task.place.folder)), run.state.id, task.id)
 
     async def refresh(self) -> ev.TreeChanged:
+        """Takes a snapshot now, and returns the task's change."""
         task, known = self._task, self._task.changes
         traces = None if task.kind == "talk" else tool_activity_of(self._run.state, task)
         snapshot = await in_thread(self._snapshot, self._not_the_tasks(), traces)

@@ -13,6 +13,8 @@ from forge_tui.pipeline.task import TaskRunner
 
 
 class LockedTestSet(Struct):
+    """The tests that one step locked, as the journal remembers them."""
+
     tests: list[LockedTest]
     files: list[str]
     tree: str  # It has the files as they were seen to fail.
@@ -20,7 +22,7 @@ class LockedTestSet(Struct):
 
 
 def locked_tests_of(state: RunState, task: TaskState) -> dict[str, LockedTestSet]:
-    """By step: the task's own, and those of the finished steps of the same plan."""
+    """Returns locked tests by step: the task's own, and those of the finished steps of the same plan."""
     steps = state.children_of(state.tasks[task.parent] if task.kind == "step" else task)
     found = {
         step.id: state.conclusions.get(keys.of_task(step.id, keys.LOCKED_TESTS))
@@ -31,7 +33,10 @@ def locked_tests_of(state: RunState, task: TaskState) -> dict[str, LockedTestSet
 
 
 async def send_back_edited_tests(runner: TaskRunner, tree: str) -> bool:
-    """Whether there were any. A person who has asked for a change may well want other behaviour, so that lifts them."""
+    """Sends the executor back if it edited locked tests, and returns whether it did.
+
+    A person who has asked for a change may well want other behaviour, so that lifts the locks.
+    """
     if runner.unit and runner.unit.was_ever_told(ev.Purpose.FEEDBACK):
         return False
     edited = await in_thread(_edited, runner, tree) if locked_tests_of(runner.run.state, runner.task) else {}
@@ -47,7 +52,10 @@ async def send_back_edited_tests(runner: TaskRunner, tree: str) -> bool:
 
 
 def _edited(runner: TaskRunner, tree: str) -> dict[str, str]:
-    """Each edited file, with a tree that has it as it should be. What a replay on other work did to it is no edit."""
+    """Returns each edited file, with a tree that has it as it should be.
+
+    What a replay on other work did to it is no edit.
+    """
     task = runner.task
     edited: dict[str, str] = {}
     replay = task.rebases[-1] if task.rebases else None

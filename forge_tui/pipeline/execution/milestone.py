@@ -146,7 +146,10 @@ def _milestones(run_context: RunContext) -> list[TaskState]:
 
 
 def _start(run_context: RunContext, request: str, view: Path) -> ev.TaskStarted:
-    """All milestones of a run share one branch, so that each builds on the last."""
+    """Returns the event that starts a milestone.
+
+    All milestones of a run share one branch, so that each builds on the last.
+    """
     state, repo, title = run_context.run.state, run_context.repo, title_of(request)
     project, earlier = read_project(view), _milestones(run_context)
     if name := state.options.milestone:
@@ -167,7 +170,7 @@ def _start(run_context: RunContext, request: str, view: Path) -> ev.TaskStarted:
 
 
 async def _retire_standalone_task(run_context: RunContext) -> None:
-    """Its work is on its branch, and the first slice starts from it."""
+    """Discards a loose task that outgrew its route. Its work is on its branch, and the first slice starts from it."""
     for task in list(run_context.run.state.tasks.values()):
         if task.kind == "loose":
             if not task.discarded:

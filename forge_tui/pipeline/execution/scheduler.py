@@ -13,6 +13,8 @@ from forge_tui.gsd.ids import canonical_id
 
 
 class WorkItem(NamedTuple):
+    """A step or a slice, as far as scheduling needs to know it."""
+
     id: str
     depends: Sequence[str]
     writes: Sequence[str]  # Empty when unknown: it then waits for all before it, and runs alone.
@@ -24,7 +26,10 @@ async def run_in_parallel(
     width: int,
     protected: Sequence[str],
 ) -> None:
-    """One worker's pause holds back only what depends on it. The first is raised once nothing else can be done."""
+    """Calls `do` for each unfinished item, up to `width` at a time.
+
+    One worker's pause holds back only what depends on it. The first is raised once nothing else can be done.
+    """
     running: dict[asyncio.Future[None], WorkItem] = {}
     tried: set[str] = set()
     pauses: list[Pause] = []
@@ -64,6 +69,7 @@ def _ready(items: Sequence[WorkItem], tried: set[str]) -> list[WorkItem]:
 
 
 def _collide(one: WorkItem, other: WorkItem, protected: Sequence[str]) -> bool:
+    """Whether two items may not run at the same time."""
     if not one.writes or not other.writes:
         return True
     paths = (*one.writes, *other.writes)
@@ -73,6 +79,6 @@ def _collide(one: WorkItem, other: WorkItem, protected: Sequence[str]) -> bool:
 
 
 def _overlap(one: str, other: str) -> bool:
-    """Errs towards yes: a glob stands for everything that starts as it does."""
+    """Whether two paths or globs may name the same file. A glob stands for everything that starts as it does."""
     starts = [re.split(r"[*?\[{]", f"{PurePosixPath(path)}/")[0].removeprefix("./") for path in (one, other)]
     return starts[0].startswith(starts[1]) or starts[1].startswith(starts[0])

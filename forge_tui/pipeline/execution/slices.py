@@ -27,10 +27,13 @@ from forge_tui.pipeline.workspace import branch_lock
 
 
 def node_at(key: str, root: Path) -> PlanNode | None:
+    """Returns the milestone, slice or task of that key in the `.gsd/` under `root`."""
     return read_project(root).find(key)
 
 
 class SliceScheduler:
+    """Builds one milestone's slices in parallel, and ships them in order."""
+
     def __init__(self, run_context: RunContext, milestone: Assignment) -> None:
         self._run_context = run_context
         self._milestone = milestone
@@ -39,13 +42,17 @@ class SliceScheduler:
         self._built: asyncio.Queue[str | None] = asyncio.Queue()
 
     async def run(self) -> None:
-        """A demo or a merge that has to wait does not stop the building, nor the other way round."""
+        """Builds and ships every slice.
+
+        A demo or a merge that has to wait does not stop the building, nor the other way round.
+        """
         for name in self._state.stack:
             if self._state.tasks[name].parent == self._milestone.task.id:
                 self._built.put_nowait(name)
         delivering, building = await asyncio.gather(self._deliver(), self._build_all(), return_exceptions=True)
-        if halts := [halt for halt in (building, delivering) if halt]:
-            raise next((halt for halt in halts if not isinstance(halt, UnitLimitReached)), halts[0])
+        errors = [error for error in (building, delivering) if error]
+        if errors:  # Real trouble matters more than `next` having done its unit.
+            raise next((error for error in errors if not isinstance(error, UnitLimitReached)), errors[0])
 
     async def _build_all(self) -> None:
         try:
@@ -54,14 +61,14 @@ class SliceScheduler:
             self._built.put_nowait(None)
 
     async def _deliver(self) -> None:
-        """In the order in which they were stacked, since each builds on the one before."""
+        """Demos and ships slices in the order in which they were stacked, since each builds on the one before."""
         while name := await self._built.get():
             if not self._state.tasks[name].shipped:
                 self._run_context.begin_unit(f"complete-slice {name}")
             await run_stages(await self._runner(self._state.tasks[name]))
 
     async def _unbuilt(self) -> list[WorkItem]:
-        """Read afresh each time, so that the person's edits to the roadmap count."""
+        """Returns the slices still to build. They are read afresh, so that the person's edits to the roadmap count."""
         self._run_context.invalidate_view()
         milestone = await self._run_context.read(partial(node_at, self._milestone.task.id))
         if not milestone or not milestone.children:
@@ -109,7 +116,10 @@ class SliceScheduler:
         return ev.TaskStarted(node.key, title, place, checks, "slice", self._milestone.task.id, self._seed(base))
 
     def _seed(self, base: str) -> str:
-        """The first slice takes over the work of a task that proved too large for its route."""
+        """Returns the tree that a new slice starts from, if any.
+
+        The first slice takes over the work of a task that proved too large for its route.
+        """
         tasks = self._state.tasks.values()
         if any(task.kind == "slice" for task in tasks):
             return ""

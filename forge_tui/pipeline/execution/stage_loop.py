@@ -15,7 +15,10 @@ from forge_tui.pipeline.task import TaskRunner
 
 
 async def run_stages(runner: TaskRunner, *, until: str = "") -> None:
-    """To its shipping, or through the stage `until`. A stage that is not satisfied starts the round again."""
+    """Runs the stages until the task ships, or through the stage `until`.
+
+    A stage that returns False starts the round again.
+    """
     stages = runner.assignment.stages
     if until:
         stages = stages[: stages.index(until) + 1]
@@ -44,7 +47,7 @@ async def _run_round(runner: TaskRunner, stages: Sequence[str]) -> bool:
 
 
 async def _save_on_branch(runner: TaskRunner, why: str) -> None:
-    """Whatever halts the run, its work and its plans can be had with git alone."""
+    """Commits a halted task's work and plans to its branch, so that git alone can recover them."""
     task, root = runner.task, runner.workspace.repo.root
     if task.shipped or (task.rebases and not task.changes) or not runner.workspace.worktree.exists:
         return

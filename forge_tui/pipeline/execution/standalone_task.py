@@ -21,6 +21,7 @@ from forge_tui.pipeline.task import TaskRunner
 
 
 async def run_standalone_task(run_context: RunContext, route: Route) -> None:
+    """Runs the whole request as one loose task."""
     state = run_context.run.state
     if not state.deliverables:
         run_context.run.emit(await in_thread(_start, state, run_context.setup))
@@ -45,7 +46,10 @@ def _start(state: RunState, setup: RunSetup) -> ev.TaskStarted:
 
 
 def _reserve_id(repo: Repo, title: str) -> str:
-    """Two runs begun in one second with the same words must not write the same records."""
+    """Returns a new task id, and claims it.
+
+    Two runs begun in one second with the same words must not write the same records.
+    """
     moment = datetime.now(UTC)
     while True:
         task_id = new_task_id(title, moment)

@@ -24,7 +24,7 @@ _WITHOUT_A_GATE = ["execute", "land"]
 
 
 async def run_steps(runner: TaskRunner) -> None:
-    """Afterwards the task's own worktree holds all that its steps did."""
+    """Runs the unfinished steps of the task's plan, and gathers their work into its own worktree."""
     state, task = runner.run.state, runner.task
     plan = {step.id: step for step in runner.assignment.plan}
     for child in state.children_of(task):
@@ -49,6 +49,7 @@ async def run_steps(runner: TaskRunner) -> None:
 
 
 async def _fork(workspace: TaskWorkspace) -> None:
+    """Starts the branch that the steps share, from the task's work so far."""
     task, git = workspace.task, workspace.repo.git
     if not task.fork:
         changes = await workspace.changes.refresh()
@@ -60,7 +61,7 @@ async def _fork(workspace: TaskWorkspace) -> None:
 
 
 async def _gather(runner: TaskRunner) -> None:
-    """As a replay, so that edits made by hand in the worktree meanwhile are kept."""
+    """Brings the steps' work into the task's worktree. It is a replay, so edits made there by hand are kept."""
     task, mine = runner.task, (await runner.workspace.changes.refresh()).tree
     merged = await replay_and_resolve(runner, task.fork, runner.workspace.worktree.steps_ref, mine, "steps")
     await runner.workspace.rebase(
@@ -83,7 +84,10 @@ async def _run_step(parent: TaskRunner, step: PlannedTask) -> None:
 
 
 def _start(parent: TaskWorkspace, step: PlannedTask, name: str) -> ev.TaskStarted:
-    """A check that the person named may only be met by the last step, so until then it just must not get worse."""
+    """Returns the event that starts a step.
+
+    A check that the person named may only be met by the last step, so until then it just must not get worse.
+    """
     shared = parent.worktree.steps_ref
     place = child_location(parent.task.place, step.id, parent.repo.git.resolve(shared))
     place.target = shared.removeprefix("refs/heads/")

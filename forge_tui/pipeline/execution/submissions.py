@@ -7,6 +7,7 @@ from forge_tui.journal.state import RunState, TaskState
 
 
 def submitted_result(state: RunState, task: TaskState) -> ExecutorResult:
+    """Returns what was submitted for the task and its finished steps, as one result."""
     steps = [step for step in state.children_of(task) if step.shipped]
     units = (state.units.get(name) for name in (*(step.id for step in steps), task.id))
     results = [msgspec.convert(unit.result | unit.submitted, ExecutorResult) for unit in units if unit and unit.result]

@@ -40,7 +40,7 @@ class EarlierPlans(NamedTuple):
 
 
 class TaskPlanner:
-    """One version of the task's plan, from its draft to its adoption."""
+    """Takes one version of a task's plan from its draft to its adoption."""
 
     def __init__(self, runner: TaskRunner, earlier: EarlierPlans) -> None:
         self._runner, self._earlier = runner, earlier
@@ -59,6 +59,7 @@ class TaskPlanner:
         )
 
     async def draft(self) -> Plan:
+        """Returns the planner's plan, with its steps numbered. It pauses if the planner needs a person."""
         runner = self._runner
         plan = await self.author.draft(self.brief)
         if not plan.tasks:
@@ -71,7 +72,10 @@ class TaskPlanner:
         return self._numbered(plan)
 
     async def settle(self, plan: Plan) -> None:
-        """A slice's plan follows from an approved roadmap, so only a loose task's is put to the person."""
+        """Records the plan and makes it the task's.
+
+        A slice's plan follows from an approved roadmap, so only a loose task's is put to the person.
+        """
         runner = self._runner
         if runner.strategy.is_on_roadmap:
             await runner.run_context.record(
@@ -118,7 +122,8 @@ class TaskPlanner:
             return []
         problems = plan_problems(plan.tasks, "T", self._earlier.taken, self._earlier.done)
         commands = dict.fromkeys(command for task in plan.tasks for command in task.verify)
-        return problems + [problem for command in commands if (problem := _no_check_because(runner.workspace, command))]
+        reasons = (_no_check_because(runner.workspace, command) for command in commands)
+        return problems + [reason for reason in reasons if reason]
 
     def _slice_records(self, plan: Plan, root: Path) -> dict[str, str]:
         project = read_project(root)
@@ -130,14 +135,14 @@ class TaskPlanner:
         return records
 
     def _loose_record(self, plan: Plan, root: Path) -> dict[str, str]:
-        task, papers = self._runner.task, UnitDocuments(root, self._runner.task.id)
+        task, documents = self._runner.task, UnitDocuments(root, self._runner.task.id)
         dropped = f"Replanned. Discarded: {', '.join(self._earlier.left)}.\n\n" if self._earlier.left else ""
-        text = loose_plan_text(task.id, task.title, dropped + plan.approach, plan.tasks, papers.text("PLAN"))
-        return {papers.path("PLAN"): text}
+        text = loose_plan_text(task.id, task.title, dropped + plan.approach, plan.tasks, documents.text("PLAN"))
+        return {documents.path("PLAN"): text}
 
 
 async def adopt_from_disk(runner: TaskRunner) -> bool:
-    """For a slice, `.gsd/` is the truth. False if it has no tasks there."""
+    """Makes a slice's tasks in `.gsd/` its plan. Returns False if it has none there."""
     try:
         steps = await runner.run_context.read(partial(_read_steps, runner))
     except ForgeError as error:
@@ -182,6 +187,7 @@ def _slice(task: TaskState, root: Path) -> PlanNode:
 
 
 def _no_check_because(workspace: TaskWorkspace, command: str) -> str:
+    """Returns why the command cannot be a check, or nothing if it can."""
     if ".gsd/" in command:
         return f"The check `{one_line(command, 80)}` looks at .gsd/, which no task may change."
     try:
@@ -192,10 +198,10 @@ def _no_check_because(workspace: TaskWorkspace, command: str) -> str:
 
 
 def _on_disk(task: TaskState, root: Path) -> EarlierPlans:
-    node, papers = _slice(task, root), UnitDocuments(root, task.parent)
+    node, documents = _slice(task, root), UnitDocuments(root, task.parent)
     done = {task.id: task.title for task in node.children if task.done}
     left = [task for task in node.children if not task.settled]
-    plans = {task.id: papers.text("PLAN", node.id, task.id) or f"{task.id}: {task.title}" for task in left}
+    plans = {task.id: documents.text("PLAN", node.id, task.id) or f"{task.id}: {task.title}" for task in left}
     return EarlierPlans([task.id for task in node.children], done, plans, node.risk)
 
 
@@ -207,7 +213,7 @@ def _in_run(runner: TaskRunner) -> EarlierPlans:
 
 
 async def _work_so_far(runner: TaskRunner) -> str:
-    """A task that proved too large for its route keeps what it had done."""
+    """Describes for the planner what a task had changed before it outgrew its route."""
     task, changes = runner.task, await runner.workspace.changes.refresh()
     if not changes.files or task.plan:
         return ""
@@ -216,11 +222,11 @@ async def _work_so_far(runner: TaskRunner) -> str:
 
 
 def _last_reply(state: RunState, name: str) -> str:
+    """Describes for the planner why a step is blocked."""
     step, unit = state.tasks[name], state.units.get(name)
     said = unit.result.get("summary", "") if unit and unit.result else ""
-    return "\n".join(
-        filter(None, [step.blocked.message if step.blocked else "", said and f"Its executor: {said}", _failure(step)])
-    )
+    lines = [step.blocked.message if step.blocked else "", f"Its executor: {said}" if said else "", _failure(step)]
+    return "\n".join(line for line in lines if line)
 
 
 def _failure(task: TaskState) -> str:

@@ -1,4 +1,4 @@
-"""The ways in which a milestone could be built, and what could go wrong."""
+"""The planning step that lists the ways in which a milestone could be built, and what could go wrong."""
 
 from functools import partial
 

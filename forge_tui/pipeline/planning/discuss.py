@@ -1,4 +1,7 @@
-"""A few questions for the person. Answers become decisions, and questions that nobody can answer become open risks."""
+"""The planning step that asks the person a few questions.
+
+Answers become decisions, and unanswered questions become open risks.
+"""
 
 from collections.abc import Sequence
 from functools import partial
@@ -65,14 +68,15 @@ async def _ask(run: LiveRun, task: TaskState, number: int, question: ClarifyingQ
 
 
 def _records(task: TaskState, answers: Answers, root: Path) -> dict[str, str]:
-    """CONTEXT only gains lines. Even with none it is written, since it shows that the discussion has been held."""
-    name, papers = task.id, UnitDocuments(root, task.id)
-    path, decided = (
-        papers.path("CONTEXT"),
-        [(escape_inline(asked.question), answer) for asked, answer in answers if answer],
-    )
+    """Returns the CONTEXT document and the decisions.
+
+    CONTEXT only gains lines. Even with none it is written, since it shows that the discussion has been held.
+    """
+    name, documents = task.id, UnitDocuments(root, task.id)
+    path = documents.path("CONTEXT")
+    decided = [(escape_inline(asked.question), answer) for asked, answer in answers if answer]
     before = editable_text(root, path)
-    text = before or papers.text("CONTEXT-DRAFT") or render_document(f"{name}: {task.title} — Context", {})
+    text = before or documents.text("CONTEXT-DRAFT") or render_document(f"{name}: {task.title} — Context", {})
     for heading, items in {
         "Decisions": [f"{question} → {answer}" for question, answer in decided],
         "Agent's Discretion": [asked.question for asked, answer in answers if answer == ""],

@@ -1,4 +1,4 @@
-"""An epic ends with a review of all that its milestones changed, on the branch that has it."""
+"""The closing step that reviews all that an epic's milestones changed, on the branch that has it."""
 
 from functools import partial
 

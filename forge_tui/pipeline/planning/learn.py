@@ -1,4 +1,4 @@
-"""A finished milestone's summary and ledger entry. Its slices have said all that they need, so no model is asked."""
+"""The closing step that writes a milestone's summary and ledger entry, from those of its slices and with no model."""
 
 import re
 from functools import partial
@@ -65,7 +65,10 @@ def _result(node: PlanNode, summary: str) -> str:
 
 
 def _weakest(slices: tuple[PlanNode, ...]) -> str:
-    """What another tool finished, we have not verified."""
+    """Returns the milestone's verification, which is that of its weakest slice.
+
+    What another tool finished, we have not verified.
+    """
     levels: tuple[str, ...] = get_args(Verification)
     found = {node.verification if node.verification in levels else "unverified" for node in slices}
     return (

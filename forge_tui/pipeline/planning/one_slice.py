@@ -1,4 +1,4 @@
-"""A milestone that is too small to be worth planning: its request is its spec, and it is one slice."""
+"""The planning step for a milestone that is too small to plan: its request is its spec, and it is one slice."""
 
 from forge_tui.agent.results import Scope
 from forge_tui.gsd.markdown.writing import plain_title

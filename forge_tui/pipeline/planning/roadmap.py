@@ -1,4 +1,7 @@
-"""Two planners draft a roadmap each. Then they answer each other in turn, until one accepts the other's."""
+"""The planning step that cuts a milestone into slices.
+
+Two planners draft a roadmap each, and answer each other until one accepts the other's.
+"""
 
 from functools import partial
 from pathlib import Path
@@ -50,14 +53,15 @@ async def run(roles: RoleRunner) -> None:
 
 async def record_roadmap(run_context: RunContext, task: TaskState, roadmap: Roadmap) -> None:
     def write(root: Path) -> dict[str, str]:
-        papers = UnitDocuments(root, task.id)
-        path, slices = papers.path("ROADMAP"), assign_ids(roadmap.slices, "S", papers.slice_folders)
+        documents = UnitDocuments(root, task.id)
+        path, slices = documents.path("ROADMAP"), assign_ids(roadmap.slices, "S", documents.slice_folders)
         return {path: roadmap_text(task.id, task.title, roadmap.vision, slices, editable_text(root, path))}
 
     await run_context.record(task, keys.ROADMAP, write)
 
 
 async def _debate(roles: RoleRunner, a: Planner, b: Planner) -> RoadmapDraft:
+    """Returns the roadmap that the two planners settle on."""
     drafts = await gather_all(
         planner.draft(partial(milestone_brief, roles.run_context, roles.assignment)) for planner in (a, b)
     )
@@ -65,11 +69,11 @@ async def _debate(roles: RoleRunner, a: Planner, b: Planner) -> RoadmapDraft:
     if _roadmap(drafts[0]).slices == _roadmap(drafts[1]).slices or all(len(draft.slices) == 1 for draft in drafts):
         return drafts[0]
     for turn in range(2 * roles.assignment.route.debate_rounds):
-        other = turn % 2
-        answer = await _answer(roles, keys.debate(turn), (b, a)[other], drafts[other])
+        speaker, mine, other = (b, 1, 0) if turn % 2 == 0 else (a, 0, 1)
+        answer = await _answer(roles, keys.debate(turn), speaker, drafts[other])
         if not bullets(answer.objections):
             return drafts[other]
-        drafts[1 - other] = answer
+        drafts[mine] = answer
     return await _break_tie(roles, a, drafts)
 
 
@@ -86,7 +90,10 @@ async def _answer(roles: RoleRunner, key: str, planner: Planner, theirs: Roadmap
 
 
 async def _break_tie(roles: RoleRunner, a: Planner, drafts: list[RoadmapDraft]) -> RoadmapDraft:
-    """The person picks a side, or says how it is to be. Headless, A's goes on, with B's doubts on record."""
+    """Returns the roadmap that the person picks or describes.
+
+    With nobody to ask it is A's, with B's doubts on record.
+    """
     if not roles.run.decider.asks_person("planner_dispute"):
         doubts = [ClarifyingQuestion(f"Planner B still objects: {objection}") for objection in drafts[1].objections]
         await record_answers(roles.run_context, roles.task, keys.PLANNER_DISPUTE, [(doubt, None) for doubt in doubts])
@@ -110,17 +117,17 @@ def _roadmap(draft: RoadmapDraft) -> Roadmap:
 
 
 def _text(draft: RoadmapDraft | Roadmap) -> str:
-    """For a person or another planner to read. The file has a terser form."""
+    """Returns the roadmap for a person or another planner to read. The file has a terser form."""
     parts = [escape_paragraphs(draft.vision)]
     for planned in assign_ids(draft.slices, "S"):
-        after = [f"after {', '.join(planned.depends)}"] * bool(planned.depends)
-        writes = [f"changes {', '.join(f'`{path}`' for path in planned.writes)}"] * bool(planned.writes)
-        facts = escape_inline(" · ".join([f"{planned.risk} risk", *after, *writes]))
-        demo = [f"After this: {planned.demo}"] * bool(planned.demo.strip())
-        parts += [
-            f"**{planned.id}: {escape_inline(planned.title)}** · {facts}",
-            "\n".join(bullets(demo + planned.criteria)),
-        ]
+        facts = [f"{planned.risk} risk"]
+        if planned.depends:
+            facts.append(f"after {', '.join(planned.depends)}")
+        if planned.writes:
+            facts.append("changes " + ", ".join(f"`{path}`" for path in planned.writes))
+        demo = [f"After this: {planned.demo}"] if planned.demo.strip() else []
+        parts.append(f"**{planned.id}: {escape_inline(planned.title)}** · {escape_inline(' · '.join(facts))}")
+        parts.append("\n".join(bullets(demo + planned.criteria)))
     return "\n\n".join(filter(None, parts)) + "\n"
 
 

@@ -1,4 +1,4 @@
-"""The spec: what the milestone will and will not do, as criteria that can be tested."""
+"""The planning step that writes the spec: what the milestone will and will not do, as criteria that can be tested."""
 
 from functools import partial
 
@@ -12,7 +12,10 @@ from forge_tui.pipeline.roles import RoleRunner
 
 
 async def run(roles: RoleRunner) -> None:
-    """In a folder from another tool, CONTEXT is the spec that was agreed."""
+    """Writes the spec and has it approved, unless there is one.
+
+    In a folder from another tool, CONTEXT is the spec that was agreed.
+    """
     if await has_document(roles.run_context, roles.task, "SCOPE", "CONTEXT"):
         return
     roles.enter("scope")

@@ -1,4 +1,4 @@
-"""An epic's milestones."""
+"""The planning step that cuts an epic into milestones."""
 
 from functools import partial
 
@@ -16,6 +16,8 @@ _MOST_MILESTONES = 50
 
 
 class EpicMilestones(Struct):
+    """The approved milestones of an epic, as the journal remembers them."""
+
     requests: list[str]  # The first line of each is its title.
 
 

@@ -21,7 +21,7 @@ _skills = lru_cache(maxsize=1)(load_skills)  # A run keeps its contracts, and ha
 
 
 async def advice_for(run_context: RunContext, task: TaskState, request: str, reader: Reader = "executor") -> str:
-    """Nothing, if there is none."""
+    """Returns the rules, warnings and skills that apply to the task, or nothing."""
     paths, rules = _paths(run_context.run.state, task), await in_thread(read_rules, run_context.repo.root)
     parts = []
     if rules:
@@ -33,7 +33,8 @@ async def advice_for(run_context: RunContext, task: TaskState, request: str, rea
         trouble for trouble in troubles if trouble.id not in settled and trouble.resembles_task(task.title, paths)
     ]
     for trouble in likely[-_MOST_WARNINGS:]:
-        parts.append(warning := f"{len(trouble.blockers)} similar tasks were stopped by this: {trouble.text}")
+        warning = f"{len(trouble.blockers)} similar tasks were stopped by this: {trouble.text}"
+        parts.append(warning)
         run_context.run.notice_once(f"{warning} To make a rule of it: forge-tui rules accept {trouble.id}")
     parts += [
         f"### Skill: {skill.name}\n{skill.prose}"
@@ -43,7 +44,10 @@ async def advice_for(run_context: RunContext, task: TaskState, request: str, rea
 
 
 def remember_blocker(run_context: RunContext, task: TaskState, pause: Pause) -> None:
-    """Blocks. A step's trouble is not its parent's as well, and waiting for a person is no trouble."""
+    """Saves to disk what stopped the task, to warn similar ones.
+
+    A step's trouble is not its parent's as well, and waiting for a person is no trouble.
+    """
     state = run_context.run.state
     unit = state.units.get(task.id)
     gave_up = unit and unit.result and unit.result.get("outcome") == "blocked"
@@ -54,7 +58,8 @@ def remember_blocker(run_context: RunContext, task: TaskState, pause: Pause) -> 
     if failing and pause.cause == "verification_failed":
         names = ", ".join(name for name in failing[0].new_failures[:3] if name != failing[0].check.name)
         subject = names or failing[0].check.command or failing[0].check.name
-        text = one_line(f"`{failing[0].check.command or subject}` kept failing{names and f' in {names}'}.", 400)
+        where = f" in {names}" if names else ""
+        text = one_line(f"`{failing[0].check.command or subject}` kept failing{where}.", 400)
     save_blocker(
         run_context.repo,
         Blocker(
@@ -86,7 +91,7 @@ async def _skills_for(
 
 
 def _paths(state: RunState, task: TaskState) -> list[str]:
-    """What the task has changed, and what it is planned to."""
+    """Returns the files that the task has changed, and those that it is planned to."""
     steps = task.plan or []
     if task.kind == "step":
         siblings = state.tasks[task.parent].plan or []

@@ -37,7 +37,7 @@ def reviewer_role(roles: RoleRunner, name: str) -> Role:
 
 
 async def review_brief(runner: TaskRunner) -> str:
-    """The request, the evidence and the change."""
+    """Returns a reviewer's brief: the request, the evidence and the change."""
     report, criteria = runner.task.report, await criteria_of(runner)
     assert report, "The gate comes before every review."
     promised = [criteria.demo, *criteria.agreed, *criteria.truths, *map(describe_test, criteria.scenarios)]
@@ -63,7 +63,7 @@ async def review_brief(runner: TaskRunner) -> str:
 
 
 def earlier_findings(findings: Sequence[Finding]) -> str:
-    """A later round is about the fixes. It is not a second chance to find fault."""
+    """Returns the section that keeps a later round to the fixes. It is not a second chance to find fault."""
     if not findings:
         return ""
     return (
@@ -74,22 +74,33 @@ def earlier_findings(findings: Sequence[Finding]) -> str:
 
 
 def diff_for_review(git: Git, base: str, tree: str, terms: ReviewTerms) -> str:
-    """Blocks. The largest files are cut first, so that none of them can crowd out the others."""
+    """Returns the redacted diff, cut to size.
+
+    It runs git. The largest files are cut first, so that none can crowd out the others.
+    """
     paths = git.fields("diff-tree", "-r", "-z", "--name-only", base, tree, "--", ":(exclude).gsd")
     hidden = [path for path in paths if is_generated(path)]
     excluded = [f":(exclude,literal){path}" for path in (".gsd", *hidden)]
     diff, redactor = git.text("diff-tree", "-p", "-M", base, tree, "--", *excluded), redactor_of(git.folder)
     files = _FILE_START.split(redactor.hide_contents(diff) if any(map(is_secret_path, paths)) else redactor.hide(diff))
-    room = share = terms.diff_characters
-    for taken, size in enumerate(sorted(map(len, files))):
-        if size > (share := room // (len(files) - taken)):
-            break
-        room -= size
+    share = _largest_share(list(map(len, files)), terms.diff_characters)
     shown = "".join(head_and_tail(file, max(share, _SMALLEST_SHARE)) for file in files)
     notes = [f"Changed but not shown: {', '.join(hidden)}"] if hidden else []
-    notes += ["Parts are left out. `git_diff` with a path shows one file."] if max(map(len, files)) > share else []
+    if max(map(len, files)) > share:
+        notes.append("Parts are left out. `git_diff` with a path shows one file.")
     whole = head_and_tail(shown, terms.diff_characters + _SECTION_CHARACTERS)
     return "\n".join([f"<diff>\n{whole}\n</diff>", *(head_and_tail(note, _SECTION_CHARACTERS) for note in notes)])
+
+
+def _largest_share(sizes: list[int], room: int) -> int:
+    """Returns the size to which the largest files must be cut, so that all of them fit in `room`."""
+    share = room
+    for taken, size in enumerate(sorted(sizes)):
+        share = room // (len(sizes) - taken)
+        if size > share:
+            break
+        room -= size
+    return share
 
 
 def describe_test(test: LockedTest) -> str:

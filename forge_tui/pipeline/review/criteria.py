@@ -18,6 +18,8 @@ _PROMISE = re.compile(r"^[ >*-]*(goal|demo|after this|criterion)\**:\** *(.+)", 
 
 
 class AcceptanceCriteria(NamedTuple):
+    """What must be true of a finished task, from its plan and its roadmap."""
+
     truths: list[str]  # Of its steps.
     scenarios: list[LockedTest]
     demo: str = ""
@@ -39,19 +41,24 @@ async def criteria_of(runner: TaskRunner) -> AcceptanceCriteria:
 
 
 def _with_files(criteria: AcceptanceCriteria, task_id: TaskId, root: Path) -> AcceptanceCriteria:
-    """The files also know of tasks that were done before this run, or under an earlier plan."""
+    """Returns the criteria with those of the slice's files in `.gsd/`.
+
+    The files also know of tasks that were done before this run, or under an earlier plan.
+    """
     milestone, name = task_id.root, task_id.name
-    papers = UnitDocuments(root, milestone)
-    plan = papers.text("PLAN", name)
-    tasks = (parse(papers.text("PLAN", name, entry.id)).fields for entry in read_outline(plan, "T"))
+    documents = UnitDocuments(root, milestone)
+    plan = documents.text("PLAN", name)
+    tasks = (parse(documents.text("PLAN", name, entry.id)).fields for entry in read_outline(plan, "T"))
     truths = [truth for task in tasks for block in task.rows("must_haves") for truth in block.texts("truths")]
-    found = [(label.lower(), words.strip()) for label, words in _PROMISE.findall(f"{papers.slice_goal(name)}\n{plan}")]
+    found = [
+        (label.lower(), words.strip()) for label, words in _PROMISE.findall(f"{documents.slice_goal(name)}\n{plan}")
+    ]
     first = dict(reversed(found))
     return AcceptanceCriteria(
         list(dict.fromkeys([*truths, *criteria.truths])),
         criteria.scenarios,
         first.get("after this") or first.get("demo") or first.get("goal", ""),
         tuple(words for label, words in found if label == "criterion"),
-        papers.body("SCOPE"),
-        find_section(papers.body("CONTEXT"), r".*\bDecisions"),
+        documents.body("SCOPE"),
+        find_section(documents.body("CONTEXT"), r".*\bDecisions"),
     )

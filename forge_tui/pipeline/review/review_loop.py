@@ -30,11 +30,14 @@ _OUTCOMES = {
 
 
 class _ReviewHistory(Struct):
-    hearings: list[ReviewRound] = []
+    hearings: list[ReviewRound] = []  # The field's name is stored.
 
 
 async def run_reviews(runner: TaskRunner, stage: str) -> bool:
-    """The first of a route's review stages holds them all side by side, so that one fix answers them all."""
+    """Has the change reviewed, and returns whether it may go on.
+
+    The first of a route's review stages holds them all side by side, so that one fix answers them all.
+    """
     changes, history = runner.task.changes, _history(runner)
     if not changes or not changes.files:
         return True
@@ -61,24 +64,27 @@ def _history(runner: TaskRunner) -> list[ReviewRound]:
 
 
 async def _run_all_reviewers(runner: TaskRunner, earlier: Sequence[ev.Finding]) -> list[ReviewRound]:
-    """One reviewer's pause lets the other finish, since its calls are paid for."""
-    hearings = await gather_all(
+    """Runs one round of each of the route's reviewers.
+
+    One reviewer's pause lets the other finish, since its calls are paid for.
+    """
+    rounds = await gather_all(
         run_review_round(runner, role, earlier) for role in map(reviewer_of, runner.assignment.stages) if role
     )
-    for review_round in hearings:
+    for review_round in rounds:
         await _ask_about_disputes(runner, review_round)
-    return hearings
+    return rounds
 
 
 async def _ask_about_disputes(runner: TaskRunner, review_round: ReviewRound) -> None:
-    """No flag overrules a reviewer. With nobody there, the finding stands."""
+    """Has the person settle each disputed finding.
+
+    No flag overrules a reviewer. With nobody there, the finding stands.
+    """
     for index, defence in review_round.defences.items():
-        finding, question_id = (
-            review_round.findings[index],
-            keys.of_task(
-                runner.task.id, keys.disputed_finding(keys.review(review_round.role, review_round.revision), index)
-            ),
-        )
+        finding = review_round.findings[index]
+        review_key = keys.review(review_round.role, review_round.revision)
+        question_id = keys.of_task(runner.task.id, keys.disputed_finding(review_key, index))
         if finding.status == "disputed" and (
             runner.run.decider.asks_person("review_dispute") or question_id in runner.run.state.answers
         ):
@@ -93,12 +99,12 @@ async def _ask_about_disputes(runner: TaskRunner, review_round: ReviewRound) -> 
 
 
 def _findings_so_far(history: Sequence[ReviewRound]) -> list[ev.Finding]:
-    """Each point once. It counts as fixed when its reviewer has since been satisfied."""
+    """Returns each finding once. It counts as fixed when its reviewer has since been satisfied."""
     findings = {}
     for index, review_round in enumerate(history):
-        is_mended = any(later.role == review_round.role and not later.to_fix for later in history[index + 1 :])
+        is_satisfied = any(later.role == review_round.role and not later.to_fix for later in history[index + 1 :])
         for finding in review_round.findings:
-            is_fixed = is_mended and finding in review_round.to_fix
+            is_fixed = is_satisfied and finding in review_round.to_fix
             findings[finding.path, finding.text] = structs.replace(finding, status="fixed") if is_fixed else finding
     return list(findings.values())
 

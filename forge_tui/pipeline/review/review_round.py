@@ -22,6 +22,8 @@ _MOST_FINDINGS = 40
 
 
 class ReviewRound(Struct):
+    """One reviewer's verdict on one revision of a task, as the journal remembers it."""
+
     role: str
     revision: int
     verdict: str
@@ -35,7 +37,10 @@ class ReviewRound(Struct):
 
 
 def findings_of(review: Review) -> list[Finding]:
-    """Blocking ones first. A rejection always has one, and one blocks even under an approval."""
+    """Returns a review's findings, blocking ones first.
+
+    A rejection always has one, and one blocks even under an approval.
+    """
     points = [point for point in review.findings if point.text.strip()]
     has_no_ground = review.verdict == "reject" and all(point.severity == "minor" for point in points)
     if has_no_ground and not points:
@@ -70,18 +75,19 @@ async def run_review_round(runner: TaskRunner, role: str, earlier: Sequence[Find
 
 
 async def _debate(runner: TaskRunner, key: str, review_round: ReviewRound) -> None:
-    charges = dict(enumerate(review_round.to_fix, 1))
+    """Lets an advocate defend the change, and marks each defended finding as withdrawn or disputed."""
+    findings = dict(enumerate(review_round.to_fix, 1))
 
     async def brief() -> str:
-        listed = "\n".join(f"{number}. {finding.located}" for number, finding in charges.items())
+        listed = "\n".join(f"{number}. {finding.located}" for number, finding in findings.items())
         return f"{await review_brief(runner)}\n\n## Findings\n{listed}"
 
-    plea = await runner.roles.consult(keys.defence(key), "advocate", Defences, brief)
-    reasons = {defence.finding: one_line(defence.reason, _FINDING_CHARACTERS) for defence in plea.defences}
-    defended = {number: reason for number, reason in reasons.items() if number in charges and reason}
+    defences = await runner.roles.consult(keys.defence(key), "advocate", Defences, brief)
+    reasons = {defence.finding: one_line(defence.reason, _FINDING_CHARACTERS) for defence in defences.defences}
+    defended = {number: reason for number, reason in reasons.items() if number in findings and reason}
     if not defended:
         return
-    listed = bullet_list(f"Finding {n}: {charges[n].located}\n  Defence: {reason}" for n, reason in defended.items())
+    listed = bullet_list(f"Finding {n}: {findings[n].located}\n  Defence: {reason}" for n, reason in defended.items())
     message = (
         f"An advocate defends these findings. Any others will be fixed.\n{listed}\n\n"
         "Submit `approve` if every defence convinces you. If not, `reject`, with those that do in `withdrawn`."
@@ -90,8 +96,8 @@ async def _debate(runner: TaskRunner, key: str, review_round: ReviewRound) -> No
         keys.answer_to_defence(key), reviewer_role(runner.roles, review_round.role), Review, message, unit=key
     )
     withdrawn = set(defended if answer.verdict == "approve" else answer.withdrawn)
-    if answer.verdict == "reject" and withdrawn >= charges.keys():  # It still rejects, so something must stand.
+    if answer.verdict == "reject" and withdrawn >= findings.keys():  # It still rejects, so something must stand.
         withdrawn.clear()
     for number, reason in defended.items():
-        charges[number].status = "withdrawn" if number in withdrawn else "disputed"
+        findings[number].status = "withdrawn" if number in withdrawn else "disputed"
         review_round.defences[number - 1] = reason

@@ -1,4 +1,4 @@
-"""A project's own contracts are all read before a run starts, so that a mistake costs nothing."""
+"""Checks a project's own contracts before a run starts, so that a mistake costs nothing."""
 
 from collections.abc import Iterator
 from difflib import get_close_matches
@@ -48,7 +48,7 @@ def validate_contracts(contracts: Contracts) -> None:
 
 
 def _broken_references(contracts: Contracts, name: str) -> Iterator[tuple[str, str, str]]:
-    """What is wrong with a route only in the light of other contracts: the key, the problem and the next step."""
+    """Yields the key, the problem and the next step for each thing that a route names and other contracts lack."""
     route, routes, roles = load_route(contracts, name), contracts.names("routes"), contracts.names("roles")
     for key in ("stages", "step_stages"):
         for role in filter(None, map(reviewer_of, getattr(route, key))):

@@ -24,6 +24,7 @@ _HEAD_START_SECONDS = 3
 
 
 async def run_request(run_context: RunContext) -> None:
+    """Chooses the request's route and runs it, until it is done or pauses."""
     indexing = asyncio.create_task(_finish_index(run_context))
     try:
         with suppress(UnitLimitReached):
@@ -37,7 +38,7 @@ async def run_request(run_context: RunContext) -> None:
 
 
 async def _check_repository(run_context: RunContext) -> None:
-    """Triage and planning are paid for before any worktree is made, so what would stop one is looked for first."""
+    """Raises for whatever would stop a worktree from being made, before triage and planning are paid for."""
     state = run_context.run.state
     named = state.options.route
     begins_with_worktree = named and load_route(run_context.setup.contracts, named).becomes == "task"
@@ -60,13 +61,14 @@ async def _choose_route(run_context: RunContext) -> None:
 
 
 async def _run_route(run_context: RunContext) -> bool:
-    """False if the request was promoted. A route that the person named stays."""
+    """Runs the present route, and returns False if the request was promoted. A route that the person named stays."""
     state = run_context.run.state
     assert state.route
     route = load_route(run_context.setup.contracts, state.route.route)
     record_settings(run_context.run, run_context.setup, route)
+    carry_out = run_discussion if state.kind == "discuss" else _BECOMES[route.becomes]
     try:
-        await (run_discussion if state.kind == "discuss" else _BECOMES[route.becomes])(run_context, route)
+        await carry_out(run_context, route)
     except Pause as pause:
         if state.options.route or not route.should_promote_on(pause, state):
             raise
@@ -77,6 +79,9 @@ async def _run_route(run_context: RunContext) -> bool:
 
 
 async def _finish_index(run_context: RunContext) -> None:
-    """A first unit indexes what it can in a moment, which in most repositories is everything."""
+    """Builds the rest of the code index in the background.
+
+    A first unit indexes what it can in a moment, which in most repositories is everything.
+    """
     await asyncio.sleep(_HEAD_START_SECONDS)
     await build_in_background(run_context.repo.root, lambda done, total: run_context.run.emit(ev.Indexed(done, total)))

@@ -15,12 +15,14 @@ _REQUEST_CHARACTERS = 20_000
 
 
 async def triage(roles: RoleRunner, *, within_epic: bool = False) -> ev.Routed:
+    """Returns the event that gives the task its route."""
     terms = roles.run_context.setup.contracts.load("triage", TriageTerms).terms
     routes = scored_routes(roles.run_context.setup.contracts)
     names = [name for name, route in routes.items() if not (within_epic and route.becomes == "milestones")]
     estimate = await _estimate(roles, terms)
     score = round(sum(weight * getattr(estimate, name, 0) for name, weight in terms.weights.items()), 1)
-    choices = [(next((name for name in names if score < (routes[name].below or 0)), names[-1]), _sum(estimate, score))]
+    by_score = next((name for name in names if score < (routes[name].below or 0)), names[-1])
+    choices = [(by_score, _sum(estimate, score))]
     if estimate.sensitive:
         choices.append((terms.sensitive_route, f"it touches {', '.join(estimate.sensitive)} (score {score:g})."))
     if estimate.weeks_of_work or estimate.milestones >= terms.long_milestones:

@@ -22,7 +22,10 @@ from forge_tui.pipeline.workspace import branch_lock
 async def commit_pending_records(
     run_context: RunContext, task: TaskState, subject: str, *, asked_for: bool = False, or_wait: bool = False
 ) -> None:
-    """To the target if the person would want that. Otherwise beside the slices, or with `or_wait`, in the first."""
+    """Commits the task's pending `.gsd/` files, to the user's branch if they would want that.
+
+    Otherwise they go to the milestone's branch, or with `or_wait`, stay pending for its first slice.
+    """
     state = run_context.run.state
     record_edits = {path: record.onto for path, record in state.records.items() if record.task == task.id}
     if not record_edits or any(done.paths == sorted(record_edits) and not done.merged for done in state.published):
@@ -60,7 +63,10 @@ async def _may_run_hooks(run_context: RunContext, task: TaskState, branch: str, 
 def _commit_to_branch(
     repo: Repo, task: TaskState, branch: str, record_edits: RecordEdits, message: str, with_hooks: bool
 ) -> str:
-    """Done twice, it finds nothing left to commit."""
+    """Returns the commit that has the records, or nothing if none can be committed.
+
+    Done twice, it finds nothing left to commit.
+    """
     roll_back_interrupted_update(repo)
     if not repo.git.resolve(f"refs/heads/{branch}"):
         repo.git.raw("branch", branch, task.place.base)

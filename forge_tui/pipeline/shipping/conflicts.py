@@ -72,6 +72,7 @@ async def _choose_side(runner: TaskRunner, conflicts: list[Conflict], newer: str
 
 
 async def unresolved_conflicts(runner: TaskRunner) -> list[str]:
+    """Returns the files from the task's replays that still have conflict markers."""
     conflicts = [unescape_file_name(path) for rebase in runner.task.rebases for path in rebase.conflicts]
     if not conflicts:
         return []

@@ -28,6 +28,8 @@ _MISSING = re.compile(r"no such file|not found|can(no|')t open|ENOENT", re.IGNOR
 
 
 class CommitMessageResult(NamedTuple):
+    """A commit message after its hooks."""
+
     text: str
     complaint: str = ""  # What to tell the executor, if a hook rejected it.
 
@@ -63,7 +65,7 @@ async def run_message_hooks(workspace: TaskWorkspace, tree: str, text: str) -> C
 
 
 async def run_post_commit(workspace: TaskWorkspace, tree: str, message: str) -> None:
-    """With the branch at the new commit. As in git, nothing that the hook does can stop the commit."""
+    """Runs the `post-commit` hook, with the branch at the new commit. As in git, it cannot stop the commit."""
     if not await _has(workspace, "post-commit"):
         return
     call = _HookCall("post-commit", tree, message)
@@ -102,7 +104,7 @@ def _is_hidden(workspace: TaskWorkspace, path: Path) -> bool:
 
 
 async def _run_to_a_verdict(workspace: TaskWorkspace, call: _HookCall) -> str:
-    """Returns what to tell the executor, or nothing if the hook passed."""
+    """Runs a hook, and returns what to tell the executor, or nothing if it passed."""
     done = await _run(workspace, call, confined=True)
     why = f"Your {call.event} hook needs more than the sandbox allows."
     if await _failed_from_sandbox(workspace, done) and await hook_consent_of(workspace).allows(

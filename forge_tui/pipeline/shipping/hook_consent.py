@@ -38,7 +38,10 @@ class HookConsent:
         return is_checked_out and await self.allows_optional(events, subject)
 
     async def allows_optional(self, events: list[str], subject: str) -> bool:
-        """For hooks that the work can ship without. So with nobody to ask they are left out, and the run goes on."""
+        """Asks about hooks that the work can ship without.
+
+        With nobody to ask they are left out, and the run goes on.
+        """
         named = f"Your {' and '.join(events)} hook"
         if self.run.decider.who("optional_hook") is not Who.NOBODY:
             return await self.allows(events, subject, f"{named} is due.")

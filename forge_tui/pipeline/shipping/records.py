@@ -55,15 +55,19 @@ async def standalone_record_edits(run_context: RunContext, task: TaskState, repo
 
 
 def as_committed(repo: Repo, base: str, record_edits: RecordEdits, kept_out: Collection[str]) -> dict[str, str]:
+    """Returns the text of each record for a commit on top of `base`. It runs git."""
     texts = texts_in(repo, base, (path for path in record_edits if path not in kept_out))
     return {path: record_edits[path](text) for path, text in texts.items()}
 
 
 def as_in_checkout(repo: Repo, record_edits: RecordEdits, paths: Collection[str]) -> dict[str, str]:
+    """Returns the text of each of `paths` for the user's checkout."""
     return {path: record_edits[path](read_text_or_empty(repo.root / path)) for path in paths if path in record_edits}
 
 
 async def record_step(run_context: RunContext, task: TaskState, report: GateReport) -> None:
+    """Records a finished step's summary and lessons."""
+
     def records(root: Path) -> dict[str, str]:
         project = read_project_slice(root, task.id)
         node = project.find(task.id)
@@ -82,7 +86,7 @@ async def record_step(run_context: RunContext, task: TaskState, report: GateRepo
 
 
 async def unfinished_records(run_context: RunContext, assignment: Assignment, why: str) -> dict[str, str]:
-    """For the branch of a task that has halted: its plans, and where to carry on."""
+    """Returns the files for the branch of a task that has halted: its plans, and where to carry on."""
     task, state = assignment.task, run_context.run.state
     if not task.plan or (run_context.repo.root / ".gsd").is_symlink():
         return {}
@@ -96,7 +100,7 @@ async def unfinished_records(run_context: RunContext, assignment: Assignment, wh
 
 
 def _recorded(state: RunState, task: TaskState) -> dict[str, Callable[[str], str]]:
-    """The task's own and its steps', and those of a milestone that has not shipped alone."""
+    """Returns the pending records of the task, of its steps, and of a milestone that has not shipped them alone."""
     owners = {task.id, task.parent, *(other.id for other in state.tasks.values() if other.parent == task.id)}
     return {path: record.onto for path, record in state.records.items() if record.task in owners}
 
@@ -138,7 +142,10 @@ def _summary(state: RunState, task: TaskState, report: GateReport, identity: dic
 
 
 def _standalone_records(run_context: RunContext, task: TaskState, report: GateReport) -> dict[str, str]:
-    """They build on the checkout's files as they are now, so that hand edits survive."""
+    """Returns the text of a loose task's records.
+
+    They build on the checkout's files as they are now, so that hand edits survive.
+    """
     state, root = run_context.run.state, run_context.repo.root
     result = submitted_result(state, task)
     records = task_records(

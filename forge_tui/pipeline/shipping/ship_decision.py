@@ -18,7 +18,10 @@ _BEST_FIRST = get_args(Verification)
 
 
 async def choose_ship_mode(runner: TaskRunner, report: GateReport) -> ev.ShipMode | None:
-    """None means that a person was asked. Their answer is in the run's state, for the next time round."""
+    """Returns how the task ships, or None if a person was asked.
+
+    Their answer is in the run's state, for the next round of stages.
+    """
     task, options = runner.task, runner.run.state.options
     if decided := _earlier_decision(task, report):
         return decided
@@ -42,6 +45,7 @@ async def choose_ship_mode(runner: TaskRunner, report: GateReport) -> ev.ShipMod
 
 
 async def ask_how_to_ship(runner: TaskRunner, report: GateReport, note: str) -> None:
+    """Offers the person the ways in which the task can ship, and waits for the answer."""
     await runner.workspace.unlock_branch()
     task, state = runner.task, runner.run.state
     choices = list(runner.strategy.ship_choices)
@@ -72,7 +76,7 @@ def _ship_question_id(state: RunState, task: TaskState) -> str:
 
 
 def ship_warnings(task: TaskState) -> list[str]:
-    """What a glance at the diff might miss."""
+    """Returns what a glance at the diff might miss."""
     if not task.changes:
         return []
     notes = [f"Left out of the commit: {path} {reason}." for path, reason in task.changes.left_out.items()]
@@ -81,7 +85,10 @@ def ship_warnings(task: TaskState) -> list[str]:
 
 
 def _only_a_branch_will_do(runner: TaskRunner) -> bool:
-    """A slice builds on those before it, so it cannot be merged while one of them is not. Nor can it be applied."""
+    """Whether the task can be neither merged nor applied.
+
+    A slice builds on those before it, so it cannot be merged while one of them is not. Nor can it be applied.
+    """
     state, target = runner.run.state, runner.task.place.target
     earlier = (task.shipped for task in state.deliverables if task.shipped and task.shipped.mode == "branch")
     is_cut_off = any(not branch_contains(runner.workspace.repo, target, shipped.commit) for shipped in earlier)
@@ -89,7 +96,10 @@ def _only_a_branch_will_do(runner: TaskRunner) -> bool:
 
 
 def _earlier_decision(task: TaskState, report: GateReport) -> ev.ShipMode | None:
-    """It outlasts a replay on newer code, but not an edit to the task or weaker evidence than the person saw."""
+    """Returns the person's earlier choice, if it still holds.
+
+    It outlasts a replay on newer code, but not an edit to the task or weaker evidence than the person saw.
+    """
     if not task.decision:
         return None
     seen = task.decision.report

@@ -11,7 +11,10 @@ from forge_tui.pipeline.workspace import TaskWorkspace
 
 
 async def tear_down(workspace: TaskWorkspace) -> None:
-    """The folder goes last, so for as long as it is there, this may have been cut short."""
+    """Removes a task's worktree and spent branches.
+
+    The folder goes last, so for as long as it is there, this may have been cut short.
+    """
     task, worktree = workspace.task, workspace.worktree
     if not worktree.home.exists():
         return

@@ -1,4 +1,4 @@
-"""A second look at a fresh plan, before it is approved. What is found goes back to the planner once."""
+"""The stage that has a fresh plan checked before it is approved. What is found goes back to the planner once."""
 
 from forge_tui.agent.results import Verdict
 from forge_tui.journal import keys

@@ -1,4 +1,7 @@
-"""A slice ends with a demo against its criteria. Its plan has them in plain words, so writing it takes no model."""
+"""The stage that has a finished slice tried against its criteria.
+
+Its plan has them in plain words, so writing the demo takes no model.
+"""
 
 from pathlib import Path
 
@@ -46,7 +49,10 @@ async def run(runner: TaskRunner) -> bool:
 
 
 async def prepare_demo(runner: TaskRunner) -> bool:
-    """What needs no person, and so comes before later slices build on this one: the script, and a headless try."""
+    """Writes the demo's script and, if a model decides, has it tried.
+
+    Returns False if that sent the task back. It needs no person, so it comes before later slices build on this one.
+    """
     if not runner.run_context.has_recorded(runner.task, keys.DEMO_SCRIPT):
         criteria = await criteria_of(runner)
 
@@ -80,7 +86,7 @@ async def _tried_by_a_model(runner: TaskRunner) -> bool:
 
 
 def _cases(task: TaskState, criteria: AcceptanceCriteria) -> list[DemoCase]:
-    """The criteria that the person agreed to. Only where there are none do the steps' own stand in."""
+    """Returns what to try: the criteria that the person agreed to, or where there are none, the steps' own."""
     cases = [DemoCase("Try what is new", criteria.demo or task.title)]
     claims = [claim for claim in criteria.agreed or criteria.truths if claim != cases[0].expected]
     scenarios = [] if criteria.agreed else criteria.scenarios

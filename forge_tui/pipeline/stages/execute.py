@@ -1,4 +1,4 @@
-"""The steps of the task's plan if it has one, and the executor's conversation until it submits."""
+"""The stage that does the work: the steps of the task's plan, and the executor's conversation until it submits."""
 
 from forge_tui.base.errors import Pause
 from forge_tui.base.next_step import NextStep
@@ -32,7 +32,7 @@ async def run(runner: TaskRunner) -> bool:
 
 
 async def _steps_are_done(runner: TaskRunner) -> bool:
-    """False if a step is stuck and the planner is to have a look at it first, or if there are more steps."""
+    """Runs the plan's steps. Returns False if a stuck step needs the planner first, or if there are new steps."""
     try:
         await run_steps(runner)
     except Pause as pause:
@@ -42,8 +42,10 @@ async def _steps_are_done(runner: TaskRunner) -> bool:
         )
         is_stuck = pause.cause in _WORTH_A_NEW_PLAN and any(unit and not unit.open_calls for unit in units)
         # An agent that gives up after the person has spoken is often caught between their words and the plan.
-        is_torn = pause.cause == "needs_user_decision" and bool(runner.run.state.guidance)
-        if not is_stuck or runner.task.counts["replan"] >= max(runner.route.replans, is_torn):
+        most_replans = runner.route.replans
+        if pause.cause == "needs_user_decision" and runner.run.state.guidance:
+            most_replans = max(most_replans, 1)
+        if not is_stuck or runner.task.counts["replan"] >= most_replans:
             raise
         runner.run.emit(ev.ReplanAsked(runner.task.id, pause.message))
         return False

@@ -1,4 +1,4 @@
-"""A step's commit joins those of the other steps."""
+"""The stage that commits a step onto the branch that it shares with the other steps of its plan."""
 
 from forge_tui.journal import events as ev
 from forge_tui.pipeline.shipping.commit_and_merge import commit, gate_report_of, merge_into

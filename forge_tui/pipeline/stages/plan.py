@@ -1,4 +1,4 @@
-"""Gives the task its steps: those that are on disk, or else a planner's."""
+"""The stage that gives a task its steps: those that are on disk, or else a planner's."""
 
 from forge_tui.pipeline.execution.task_planner import TaskPlanner, adopt_from_disk
 from forge_tui.pipeline.task import TaskRunner

@@ -1,4 +1,4 @@
-"""Reads the existing code once, so that the planner and each executor need not."""
+"""The stage that reads the existing code once, so that the planner and each executor need not."""
 
 from functools import partial
 from pathlib import Path
@@ -36,13 +36,16 @@ async def run(runner: TaskRunner) -> bool:
 
 
 def _is_known(task: TaskState, root: Path) -> bool:
-    """The milestone's own research will do for a slice that is not risky, as will the brainstorm for an only slice."""
+    """Whether the task needs no research of its own.
+
+    The milestone's own research will do for a slice that is not risky, as will the brainstorm for an only slice.
+    """
     unit, ids = task.path.root, task.path.below_root
-    papers = UnitDocuments(root, unit)
-    entry = papers.slice(*ids) if ids else None
-    is_studied = papers.has("RESEARCH") or (len(papers.slices) == 1 and papers.has("BRAINSTORM"))
+    documents = UnitDocuments(root, unit)
+    entry = documents.slice(*ids) if ids else None
+    is_studied = documents.has("RESEARCH") or (len(documents.slices) == 1 and documents.has("BRAINSTORM"))
     is_covered = is_studied and not (entry and entry.risk == "high")
-    return is_covered or any(papers.body(kind, *ids) for kind in ("RESEARCH", "PLAN"))
+    return is_covered or any(documents.body(kind, *ids) for kind in ("RESEARCH", "PLAN"))
 
 
 def _has_much_code(repo: Repo, commit: str) -> bool:

@@ -1,4 +1,4 @@
-"""Takes what passed to where it was asked to go."""
+"""The stage that commits what passed, and merges it, applies it or leaves it on its branch."""
 
 from forge_tui.base.errors import Pause
 from forge_tui.base.threads import in_thread
@@ -43,7 +43,10 @@ async def run(runner: TaskRunner) -> bool:
 
 
 def _accept_changed_tests(runner: TaskRunner, report: GateReport) -> bool:
-    """To merge is to accept the changed tests that were shown. The gate then judges again, from what it has run."""
+    """Accepts the changed tests that the person saw when they chose to merge, and returns whether there were any.
+
+    The gate then judges again, from what it has run.
+    """
     task, decision = runner.task, runner.task.decision
     if not decision or decision.mode == "branch" or decision.report.tree != report.tree:
         return False
@@ -54,6 +57,7 @@ def _accept_changed_tests(runner: TaskRunner, report: GateReport) -> bool:
 
 
 async def _apply(runner: TaskRunner, committed: ev.Committed) -> bool:
+    """Applies the change to the user's working files. Returns False if they had moved, and it was replayed instead."""
     repo, place = runner.workspace.repo, runner.task.place
     await runner.workspace.lock_branch(place.target)
     await in_thread(user_checkout.refuse_during_operation, repo.root)
@@ -77,7 +81,7 @@ async def _apply(runner: TaskRunner, committed: ev.Committed) -> bool:
 def _deliver_records(
     runner: TaskRunner, mode: ev.ShipMode, record_edits: RecordEdits, committed: ev.Committed
 ) -> list[str]:
-    """Writes those that no commit brings, and returns all that the checkout now has."""
+    """Writes the records that no commit brings, and returns all that the checkout now has."""
     in_place = list(record_edits) if mode == "apply" else committed.kept_out
     # A new one is written as the commit has it, to the second, so that an undo knows it.
     new = [

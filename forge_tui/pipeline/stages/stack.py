@@ -1,4 +1,4 @@
-"""A slice goes onto its milestone's branch, so that later slices need not wait for its demo or its merge."""
+"""The stage that puts a slice on its milestone's branch, so that later slices need not wait for its demo or merge."""
 
 from forge_tui.journal import events as ev
 from forge_tui.pipeline.shipping.commit_and_merge import commit, gate_report_of, merge_into

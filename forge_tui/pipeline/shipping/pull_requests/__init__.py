@@ -27,7 +27,10 @@ _LINK = re.compile(
 
 
 async def prepare_order(repo: Repo, order: StartRun) -> StartRun:
-    """The order as it will be recorded. Raises for whatever would keep its pull request from being opened."""
+    """Returns the order as it will be recorded.
+
+    It raises for whatever would keep its pull request from being opened.
+    """
     if order.kind in ("chat", "ask") or order.options.demo or order.options.until == "routed":
         return order
     shipping, options = await in_thread(shipping_prefs, repo.root, order.options), order.options
@@ -45,7 +48,10 @@ async def prepare_order(repo: Repo, order: StartRun) -> StartRun:
 
 @asynccontextmanager
 async def pull_request_delivery(run: LiveRun, setup: RunSetup, *, resumed: bool) -> AsyncIterator[None]:
-    """Around all of a run's work. A new run has been checked already, before it was recorded."""
+    """Wraps a run's work, and delivers its pull request afterwards.
+
+    A new run has been checked already, before it was recorded.
+    """
     options = run.state.options
     for note in options.draft.notes if options.draft else ():
         run.notice_once(note)
@@ -67,6 +73,9 @@ def shipping_prefs(root: Path, options: ev.Options) -> Shipping:
 
 
 def _is_on_a_remote(repo: Repo, link: re.Match[str]) -> bool:
-    """A request may well begin with a link to some other project's issue. That needs no token."""
+    """Whether the link is to a project that is one of the repository's remotes.
+
+    A request may well begin with a link to some other project's issue. That needs no token.
+    """
     name = "/".join(link["project"].lower().split("/")[-2:])
     return name in repo.git.answer("config", "--get-regexp", r"^remote\..*\.url$").lower()

@@ -1,4 +1,4 @@
-"""When the run's work is on its branch: pushing it, and opening or updating its one draft."""
+"""Pushes a run's branch, and opens or updates its one draft pull request."""
 
 import shlex
 from collections.abc import AsyncIterator
@@ -44,7 +44,10 @@ async def check_can_deliver(state: RunState, setup: RunSetup) -> None:
 
 
 async def deliver_pull_request(run: LiveRun, setup: RunSetup) -> None:
-    """Every step finds what is there already, so after a crash it is simply taken again."""
+    """Pushes the finished work and describes it in a draft.
+
+    Every step finds what is there already, so after a crash it is simply taken again.
+    """
     state, repo, owner = run.state, setup.repo, _owner(run.state)
     branch = owner.place.stack or owner.place.branch if owner else ""
     delivered = await in_thread(_delivered, repo, state)
@@ -90,7 +93,7 @@ async def _open_draft(host: Host, head: str, base: str, title: str, body: str) -
 
 
 def _owner(state: RunState) -> TaskState | None:
-    """The task whose branch has all of the run's work."""
+    """Returns the task whose branch has all of the run's work."""
     milestones = (task for task in state.tasks.values() if task.kind == "milestone")
     return next(milestones, None) or next(iter(state.deliverables), None)
 

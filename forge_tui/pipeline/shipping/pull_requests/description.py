@@ -50,7 +50,12 @@ def _headline(state: RunState) -> str:
 
 def _section(heading: str, lines: Iterable[str], otherwise: str) -> str:
     listed, room = list(lines), _SECTION_CHARACTERS
-    shown = [line for line in listed if (room := room - len(line) - 1) >= 0]
+    shown = []
+    for line in listed:
+        room -= len(line) + 1
+        if room < 0:
+            break
+        shown.append(line)
     more = [f"- and {len(listed) - len(shown):,} more"] if len(shown) < len(listed) else []
     return f"### {heading}\n\n" + ("\n".join(shown + more) or otherwise)
 

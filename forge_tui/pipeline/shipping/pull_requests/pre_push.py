@@ -46,7 +46,7 @@ async def push_with_hook(run: LiveRun, setup: RunSetup, remote: GitRemote, commi
 async def _run_confined(
     run: LiveRun, setup: RunSetup, hooks: InstalledGitHooks, remote_name: str, update: str
 ) -> ShellResult:
-    """In the user's checkout, which it can only read."""
+    """Runs the hook in the user's checkout, which it can only read."""
     shell, file = Shell(setup.repo, setup.sandbox, run.folder / "logs"), run.folder / _EVENT
     await in_thread(file.write_text, update)
     url = await in_thread(setup.repo.git.answer, "remote", "get-url", "--push", "--", remote_name)

@@ -1,4 +1,4 @@
-"""Before a run is recorded: reading the issue or the review that it starts from, and finding its pull request."""
+"""Reads the issue or the review that a run starts from and finds its pull request, before the run is recorded."""
 
 import re
 
@@ -31,7 +31,7 @@ async def prepare_from_host(repo: Repo, remote_name: str, order: StartRun, link:
 
 
 async def check_can_push(repo: Repo, project: HostedProject, remote: GitRemote) -> None:
-    """It sends nothing, and yet the site has to accept a push."""
+    """Raises unless the host accepts a dry run of a push."""
     if project.is_read_only:
         raise ForgeError(f"The token may only read {project.url}.", "Use one of somebody with write access.")
     head = await in_thread(head_commit, repo)
@@ -76,7 +76,7 @@ class _Preparation:
         return subject_key(options.milestone) if options.milestone else subject_key(current, self._order.request)
 
     async def _read(self, link: re.Match[str], current: str) -> tuple[str, str, PullRequest | None]:
-        """The request, where it is from, and the pull request that it adds to."""
+        """Returns the request, where it is from, and the pull request that it adds to."""
         number, words, pull = int(link["number"]), link["words"] or "", None
         if link["kind"] in ("issues", "work_items"):
             issue = await self._host.issue(number)
@@ -120,7 +120,7 @@ class _Preparation:
         return None
 
     async def _build_on(self, pull: PullRequest, current: str) -> None:
-        """From the branch as the remote has it, so that commits which people have added there stay."""
+        """Starts the run from the pull request's branch as the remote has it, so that people's commits there stay."""
         if self._order.kind != "task" and pull.head != current:  # Its plans are read from the checkout.
             raise ForgeError(
                 f"This milestone has a pull request already: {pull.url}",
@@ -153,6 +153,9 @@ def _worded(comment: PullRequestComment) -> str:
 
 
 def _quotation(texts: list[str], url: str) -> str:
-    """Every line is marked, so that nothing in it can pass for the end of the quotation."""
+    """Returns the texts as a Markdown quotation.
+
+    Every line is marked, so that nothing in it can pass for the end of the quotation.
+    """
     cut = (head_and_tail(printable(text).strip(), _QUOTED_CHARACTERS // len(texts)) for text in texts)
     return "\n\n".join([f"From {url}:", *("\n".join(f"> {line}" for line in text.splitlines()) for text in cut)])

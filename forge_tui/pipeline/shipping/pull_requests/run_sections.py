@@ -11,12 +11,15 @@ _LONGEST_DESCRIPTION = 65_000  # GitHub's limit, which is the lowest, is 65,536.
 
 
 def subject_key(*words: str) -> str:
-    """The same for any two runs that are about the same thing."""
+    """Returns a digest that is the same for any two runs about the same thing."""
     return hashlib.sha256(" ".join(" ".join(words).split()).encode(errors="replace")).hexdigest()[:16]
 
 
 def is_ours(pull: PullRequest) -> bool:
-    """Anyone can copy the marks, but only those who can write have a branch in the repository."""
+    """Whether forge-tui opened this pull request, and it is still open.
+
+    Anyone can copy the marks, but only those who can write have a branch in the repository.
+    """
     return pull.is_open and pull.head.startswith(("forge/", "forge-")) and bool(_RUN_SECTION.search(pull.body))
 
 
@@ -25,12 +28,15 @@ def subjects_of(pull: PullRequest) -> set[str]:
 
 
 def handled_comments(pull: PullRequest) -> set[str]:
-    """The comments that earlier runs have taken up."""
+    """Returns the ids of the comments that earlier runs have taken up."""
     return {name for block in _RUN_SECTION.finditer(pull.body) for name in block[3].split(",")}
 
 
 def with_run_section(description: str, run_id: str, about: Iterable[str], heard: Iterable[str], text: str) -> str:
-    """The newest comes first, and what people wrote stays. To make room, the oldest runs keep only their marks."""
+    """Returns the description with this run's section added or replaced.
+
+    The newest comes first, and what people wrote stays. To make room, the oldest runs keep only their marks.
+    """
     marks = f"run={run_id} about={','.join(sorted(set(about)))} heard={','.join(heard)}"
     block = f"<!-- forge-tui {marks} -->\n{text}\n<!-- /forge-tui -->"
     if own := next((found for found in _RUN_SECTION.finditer(description) if found[1] == run_id), None):
