@@ -24,7 +24,7 @@ _decode_order = msgspec.json.Decoder(Order).decode
 class SocketListener:
     """Sends the open run's events to every client, and passes their orders on."""
 
-    handle_order: Callable[[Order], Awaitable[None]]
+    handle_order: Callable[[Order], Awaitable[None]]  # Set once its engine exists, which needs `path` first.
 
     def __init__(self, path: str) -> None:
         self.path = path

@@ -10,6 +10,7 @@ from forge_tui.journal import events as ev
 from forge_tui.journal import keys
 from forge_tui.journal.state import RunState, TaskState
 from forge_tui.pipeline.task import TaskRunner
+from forge_tui.pipeline.workspace import TaskWorkspace
 
 
 class LockedTestSet(Struct):
@@ -39,7 +40,7 @@ async def send_back_edited_tests(runner: TaskRunner, tree: str) -> bool:
     """
     if runner.unit and runner.unit.was_ever_told(ev.Purpose.FEEDBACK):
         return False
-    edited = await in_thread(_edited, runner, tree) if locked_tests_of(runner.run.state, runner.task) else {}
+    edited = await in_thread(_edited, runner.workspace, tree) if locked_tests_of(runner.run.state, runner.task) else {}
     if edited:
         listed = "\n".join(f"- {path} (`git show {source}:{path}` prints it)" for path, source in edited.items())
         await runner.repair(
@@ -51,19 +52,19 @@ async def send_back_edited_tests(runner: TaskRunner, tree: str) -> bool:
     return bool(edited)
 
 
-def _edited(runner: TaskRunner, tree: str) -> dict[str, str]:
+def _edited(workspace: TaskWorkspace, tree: str) -> dict[str, str]:
     """Returns each edited file, with a tree that has it as it should be.
 
     What a replay on other work did to it is no edit.
     """
-    task = runner.task
+    task = workspace.task
     edited: dict[str, str] = {}
     replay = task.rebases[-1] if task.rebases else None
     starting_tree = replay.tree if replay else task.place.base
-    for name, lock in locked_tests_of(runner.run.state, runner.task).items():
+    for name, lock in locked_tests_of(workspace.run.state, workspace.task).items():
         is_as_locked = name == task.id and lock.replays == len(task.rebases)
         source = lock.tree if is_as_locked else starting_tree
         paths = [f":(literal){unescape_file_name(path)}" for path in lock.files]
-        differing = runner.workspace.repo.git.fields("diff-tree", "-r", "-z", "--name-only", source, tree, "--", *paths)
+        differing = workspace.repo.git.fields("diff-tree", "-r", "-z", "--name-only", source, tree, "--", *paths)
         edited |= {path: source for path in differing if not (replay and path in replay.conflicts)}
     return edited

@@ -7,11 +7,13 @@ from forge_tui.base.errors import ForgeError, Pause
 from forge_tui.base.threads import in_thread, shielded
 from forge_tui.git.commit import make_commit
 from forge_tui.git.trees import tree_with_files
-from forge_tui.pipeline.context import UnitLimitReached
+from forge_tui.pipeline.assignment import Assignment
+from forge_tui.pipeline.context import RunContext, UnitLimitReached
 from forge_tui.pipeline.prompts.advice import remember_blocker
 from forge_tui.pipeline.shipping.records import unfinished_records
 from forge_tui.pipeline.shipping.teardown import tear_down
 from forge_tui.pipeline.task import TaskRunner
+from forge_tui.pipeline.workspace import TaskWorkspace
 
 
 async def run_stages(runner: TaskRunner, *, until: str = "") -> None:
@@ -30,8 +32,9 @@ async def run_stages(runner: TaskRunner, *, until: str = "") -> None:
                 while not await _run_round(runner, stages):
                     pass
         except BaseException as halt:
+            why = "" if isinstance(halt, UnitLimitReached) else str(halt)
             with suppress(ForgeError, OSError):
-                await shielded(_save_on_branch(runner, "" if isinstance(halt, UnitLimitReached) else str(halt)))
+                await shielded(_save_on_branch(runner.run_context, runner.assignment, runner.workspace, why))
                 if isinstance(halt, Pause):
                     await in_thread(remember_blocker, runner.run_context, runner.task, halt)
             raise
@@ -46,21 +49,17 @@ async def _run_round(runner: TaskRunner, stages: Sequence[str]) -> bool:
     return True
 
 
-async def _save_on_branch(runner: TaskRunner, why: str) -> None:
+async def _save_on_branch(run_context: RunContext, assignment: Assignment, workspace: TaskWorkspace, why: str) -> None:
     """Commits a halted task's work and plans to its branch, so that git alone can recover them."""
-    task, root = runner.task, runner.workspace.repo.root
-    if task.shipped or (task.rebases and not task.changes) or not runner.workspace.worktree.exists:
+    task, repo = workspace.task, workspace.repo
+    if task.shipped or (task.rebases and not task.changes) or not workspace.worktree.exists:
         return
-    changes = await runner.workspace.changes.refresh()
-    if (changes.files or task.plan) and not (task.committed and task.committed.tree == changes.tree):
-        tree = (
-            task.fork and await in_thread(runner.workspace.repo.git.resolve, runner.workspace.worktree.steps_ref)
-        ) or changes.tree
-        tree = await in_thread(
-            tree_with_files,
-            root,
-            f"{tree}^{{tree}}",
-            await unfinished_records(runner.run_context, runner.assignment, why),
-        )
-        message = f"wip: {task.title}\n\nUnfinished, and not verified.\n"
-        await runner.workspace.point_at(await in_thread(make_commit, root, tree, task.place.base, message))
+    changes = await workspace.changes.refresh()
+    is_committed = task.committed and task.committed.tree == changes.tree
+    if is_committed or not (changes.files or task.plan):
+        return
+    steps_tip = await in_thread(repo.git.resolve, workspace.worktree.steps_ref) if task.fork else ""
+    records = await unfinished_records(run_context, assignment, why)
+    tree = await in_thread(tree_with_files, repo.root, f"{steps_tip or changes.tree}^{{tree}}", records)
+    message = f"wip: {task.title}\n\nUnfinished, and not verified.\n"
+    await workspace.point_at(await in_thread(make_commit, repo.root, tree, task.place.base, message))

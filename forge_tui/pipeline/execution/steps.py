@@ -45,7 +45,7 @@ async def run_steps(runner: TaskRunner) -> None:
             unfinished, lambda name: _run_step(runner, plan[name]), runner.run_context.width, runner.route.protected
         )
     if task.fork:
-        await _gather(runner)
+        await _gather(runner.workspace)
 
 
 async def _fork(workspace: TaskWorkspace) -> None:
@@ -60,13 +60,11 @@ async def _fork(workspace: TaskWorkspace) -> None:
         workspace.run.emit(ev.Forked(task.id, start))
 
 
-async def _gather(runner: TaskRunner) -> None:
+async def _gather(workspace: TaskWorkspace) -> None:
     """Brings the steps' work into the task's worktree. It is a replay, so edits made there by hand are kept."""
-    task, mine = runner.task, (await runner.workspace.changes.refresh()).tree
-    merged = await replay_and_resolve(runner, task.fork, runner.workspace.worktree.steps_ref, mine, "steps")
-    await runner.workspace.rebase(
-        ev.TaskRebased(task.id, task.place.base, merged.tree, merged.conflicts, moved="steps")
-    )
+    task, mine = workspace.task, (await workspace.changes.refresh()).tree
+    merged = await replay_and_resolve(workspace, task.fork, workspace.worktree.steps_ref, mine, "steps")
+    await workspace.rebase(ev.TaskRebased(task.id, task.place.base, merged.tree, merged.conflicts, moved="steps"))
 
 
 async def _run_step(parent: TaskRunner, step: PlannedTask) -> None:

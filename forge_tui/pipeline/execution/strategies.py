@@ -1,4 +1,4 @@
-"""How a loose task, a slice and a step differ. The stages ask `runner.strategy`, and never look at a task's kind."""
+"""How a loose task, a slice and a step differ. A stage asks `runner.strategy`, not the task's kind."""
 
 from abc import ABC, abstractmethod
 from functools import partial

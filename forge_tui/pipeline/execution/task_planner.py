@@ -22,6 +22,7 @@ from forge_tui.gsd.tree.model import PlanNode
 from forge_tui.gsd.tree.unit_documents import UnitDocuments
 from forge_tui.journal import keys
 from forge_tui.journal.state import RunState, TaskState
+from forge_tui.pipeline.assignment import Assignment
 from forge_tui.pipeline.drafts import DraftAuthor
 from forge_tui.pipeline.prompts.briefs import BriefSections, planning_brief
 from forge_tui.pipeline.task import TaskRunner
@@ -53,10 +54,10 @@ class TaskPlanner:
 
     @classmethod
     async def of(cls, runner: TaskRunner) -> "TaskPlanner":
-        is_slice = runner.strategy.is_on_roadmap
-        return cls(
-            runner, await runner.run_context.read(partial(_on_disk, runner.task)) if is_slice else _in_run(runner)
-        )
+        """Returns a planner that knows what the task's earlier plans have left."""
+        if runner.strategy.is_on_roadmap:
+            return cls(runner, await runner.run_context.read(partial(_on_disk, runner.task)))
+        return cls(runner, _in_run(runner.run.state, runner.assignment))
 
     async def draft(self) -> Plan:
         """Returns the planner's plan, with its steps numbered. It pauses if the planner needs a person."""
@@ -91,7 +92,7 @@ class TaskPlanner:
         runner, earlier = self._runner, self._earlier
         blocked = [step for step in runner.run.state.children_of(runner.task) if step.blocked]
         parts: BriefSections = {
-            "Work in your folder": await _work_so_far(runner),
+            "Work in your folder": await _work_so_far(runner.workspace),
             "Done": "\n".join(f"- {name}: {title}" for name, title in earlier.done.items()),
             "Not done": "\n\n".join(earlier.left.values()),
             "Why the plan has to change": runner.task.replan,
@@ -144,7 +145,7 @@ class TaskPlanner:
 async def adopt_from_disk(runner: TaskRunner) -> bool:
     """Makes a slice's tasks in `.gsd/` its plan. Returns False if it has none there."""
     try:
-        steps = await runner.run_context.read(partial(_read_steps, runner))
+        steps = await runner.run_context.read(partial(_read_steps, runner.workspace))
     except ForgeError as error:
         raise runner.pause_error("needs_user_decision", str(error)) from error
     if steps is None:
@@ -170,13 +171,13 @@ async def has_new_steps(runner: TaskRunner) -> bool:
     return runner.task.plans != plans
 
 
-def _read_steps(runner: TaskRunner, root: Path) -> list[PlannedTask] | None:
-    node = _slice(runner.task, root)
+def _read_steps(workspace: TaskWorkspace, root: Path) -> list[PlannedTask] | None:
+    node = _slice(workspace.task, root)
     if blocked := next((task for task in node.children if task.status == "blocked"), None):
         raise ForgeError(f"{blocked.id} is marked as blocked.", f"`forge-tui record {blocked.key} pending` frees it.")
     steps = unfinished_tasks(root, node)
     for step in steps:
-        step.verify = [command for command in step.verify if not _no_check_because(runner.workspace, command)]
+        step.verify = [command for command in step.verify if not _no_check_because(workspace, command)]
     return steps if node.children else None
 
 
@@ -205,16 +206,16 @@ def _on_disk(task: TaskState, root: Path) -> EarlierPlans:
     return EarlierPlans([task.id for task in node.children], done, plans, node.risk)
 
 
-def _in_run(runner: TaskRunner) -> EarlierPlans:
-    steps = {task.name: task for task in runner.run.state.tasks.values() if task.parent == runner.task.id}
+def _in_run(state: RunState, assignment: Assignment) -> EarlierPlans:
+    steps = {task.name: task for task in state.tasks.values() if task.parent == assignment.task.id}
     done = {name: task.title for name, task in steps.items() if task.shipped}
-    left = {step.id: task_text(step) for step in runner.assignment.plan if step.id not in done}
+    left = {step.id: task_text(step) for step in assignment.plan if step.id not in done}
     return EarlierPlans([*steps, *left], done, left)
 
 
-async def _work_so_far(runner: TaskRunner) -> str:
+async def _work_so_far(workspace: TaskWorkspace) -> str:
     """Describes for the planner what a task had changed before it outgrew its route."""
-    task, changes = runner.task, await runner.workspace.changes.refresh()
+    task, changes = workspace.task, await workspace.changes.refresh()
     if not changes.files or task.plan:
         return ""
     files = ", ".join(file.path for file in changes.files)

@@ -38,7 +38,7 @@ async def executor_brief(run_context: RunContext, assignment: Assignment, own_se
 
 
 async def planning_brief(run_context: RunContext, assignment: Assignment, extra: BriefSections) -> str:
-    """For those who research, plan or check a slice or a loose task."""
+    """Returns the brief of a role that researches, plans or checks a slice or a loose task."""
     return render_sections(
         await run_context.read(partial(task_sections, run_context, assignment))
         | extra
@@ -47,7 +47,7 @@ async def planning_brief(run_context: RunContext, assignment: Assignment, extra:
 
 
 async def milestone_brief(run_context: RunContext, assignment: Assignment) -> str:
-    """For those who shape a milestone or an epic: all that has been settled about it so far."""
+    """Returns the brief of a role that shapes a milestone or an epic: all that is settled about it so far."""
 
     def read(root: Path) -> BriefSections:
         papers = UnitDocuments(root, assignment.task.id)
@@ -84,6 +84,7 @@ def render_sections(parts: BriefSections) -> str:
 
 
 def task_sections(run_context: RunContext, assignment: Assignment, root: Path) -> BriefSections:
+    """Returns what `.gsd/` says about a slice or a loose task."""
     unit, ids = assignment.task.path.root, assignment.task.path.below_root
     papers = UnitDocuments(root, unit)
     research = _quoted(papers.body("RESEARCH", *ids) or papers.body("RESEARCH"), _NEAR)
@@ -103,6 +104,7 @@ def task_sections(run_context: RunContext, assignment: Assignment, root: Path) -
 
 
 def step_sections(run_context: RunContext, assignment: Assignment, step: PlannedTask, root: Path) -> BriefSections:
+    """Returns a step's plan, with what `.gsd/` says about the work around it."""
     unit, ids = assignment.task.path.root, assignment.task.path.below_root[:-1]
     papers, state = UnitDocuments(root, unit), run_context.run.state
     decided = find_section(papers.body("CONTEXT"), r".*\bDecisions")
@@ -125,13 +127,16 @@ def step_sections(run_context: RunContext, assignment: Assignment, step: Planned
 
 
 def _current_text(run_context: RunContext, path: str) -> str:
-    """The run's view of the whole folder is only renewed between slices."""
+    """Returns a `.gsd/` file as it is now. The run's view of the whole folder is only renewed between slices."""
     current, record = read_or_empty(run_context.repo.root, path, []), run_context.run.state.records.get(path)
     return record.onto(current) if record else current
 
 
 def _builds_on(step: PlannedTask) -> list[str]:
-    """A plan that does not say is carried out in order, so there it is the task before."""
+    """Returns the steps whose summaries this one is shown.
+
+    A plan that does not say is carried out in order, so there it is the task before.
+    """
     if step.depends or step.writes:
         return step.depends[-_MOST_SUMMARIES:]
     number = step.id[1:]
@@ -148,7 +153,7 @@ def _latest(texts: Iterable[str]) -> str:
 
 
 def _quoted(text: str, limit: int) -> str:
-    """So that a document's own headings do not read as the brief's."""
+    """Wraps a document in tags, so that its own headings do not read as the brief's."""
     has_content = any(line.strip() and not line.startswith("#") for line in text.splitlines())
     return f"<document>\n{head_and_tail(text.strip(), limit)}\n</document>\n" if has_content else ""
 
@@ -161,7 +166,7 @@ def _knowledge(run_context: RunContext, root: Path, about: str, known: str = "")
 
 
 def _guidance(run_context: RunContext) -> BriefSections:
-    """Words that still wait are delivered by the loop."""
+    """Returns what the person has said, without the steers that the loop has yet to deliver."""
     state = run_context.run.state
     return {"The user also said": "\n\n".join(state.guidance[: len(state.guidance) - len(state.steers)])}
 

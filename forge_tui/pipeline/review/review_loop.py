@@ -13,7 +13,10 @@ from forge_tui.gsd.records.reviews import ReviewRemark, ReviewSection, backlog_r
 from forge_tui.gsd.tree.unit_documents import UnitDocuments
 from forge_tui.journal import events as ev
 from forge_tui.journal import keys
+from forge_tui.journal.live_run import LiveRun
 from forge_tui.journal.questions import Query
+from forge_tui.journal.state import TaskState
+from forge_tui.pipeline.memo import Memo
 from forge_tui.pipeline.prompts.review_briefs import bullet_list, review_terms
 from forge_tui.pipeline.review.review_round import ReviewRound, run_review_round
 from forge_tui.pipeline.routes import reviewer_of
@@ -38,7 +41,7 @@ async def run_reviews(runner: TaskRunner, stage: str) -> bool:
 
     The first of a route's review stages holds them all side by side, so that one fix answers them all.
     """
-    changes, history = runner.task.changes, _history(runner)
+    changes, history = runner.task.changes, _history(runner.roles.memo)
     if not changes or not changes.files:
         return True
     if not history or history[-1].revision != runner.revision:
@@ -55,12 +58,8 @@ async def run_reviews(runner: TaskRunner, stage: str) -> bool:
     return not to_fix
 
 
-def _history(runner: TaskRunner) -> list[ReviewRound]:
-    return (
-        runner.roles.memo.get(keys.REVIEW_HISTORY, _ReviewHistory).hearings
-        if runner.roles.memo.has(keys.REVIEW_HISTORY)
-        else []
-    )
+def _history(memo: Memo) -> list[ReviewRound]:
+    return memo.get(keys.REVIEW_HISTORY, _ReviewHistory).hearings if memo.has(keys.REVIEW_HISTORY) else []
 
 
 async def _run_all_reviewers(runner: TaskRunner, earlier: Sequence[ev.Finding]) -> list[ReviewRound]:
@@ -72,11 +71,11 @@ async def _run_all_reviewers(runner: TaskRunner, earlier: Sequence[ev.Finding]) 
         run_review_round(runner, role, earlier) for role in map(reviewer_of, runner.assignment.stages) if role
     )
     for review_round in rounds:
-        await _ask_about_disputes(runner, review_round)
+        await _ask_about_disputes(runner.run, runner.task, review_round)
     return rounds
 
 
-async def _ask_about_disputes(runner: TaskRunner, review_round: ReviewRound) -> None:
+async def _ask_about_disputes(run: LiveRun, task: TaskState, review_round: ReviewRound) -> None:
     """Has the person settle each disputed finding.
 
     No flag overrules a reviewer. With nobody there, the finding stands.
@@ -84,15 +83,15 @@ async def _ask_about_disputes(runner: TaskRunner, review_round: ReviewRound) -> 
     for index, defence in review_round.defences.items():
         finding = review_round.findings[index]
         review_key = keys.review(review_round.role, review_round.revision)
-        question_id = keys.of_task(runner.task.id, keys.disputed_finding(review_key, index))
+        question_id = keys.of_task(task.id, keys.disputed_finding(review_key, index))
         if finding.status == "disputed" and (
-            runner.run.decider.asks_person("review_dispute") or question_id in runner.run.state.answers
+            run.decider.asks_person("review_dispute") or question_id in run.state.answers
         ):
             text = (
-                f"Two reviewers disagree about “{runner.task.title}”.\n\n"
+                f"Two reviewers disagree about “{task.title}”.\n\n"
                 f"One objects: {finding.located}\n\nThe other replies: {defence}"
             )
-            words = (await runner.run.ask(Query(text, [FIX, LEAVE], id=question_id))).text.strip()
+            words = (await run.ask(Query(text, [FIX, LEAVE], id=question_id))).text.strip()
             finding.status = "overruled" if words.casefold() == LEAVE.casefold() else "conceded"
             if words.casefold() not in ("", FIX.casefold(), LEAVE.casefold()):
                 finding.text += f" The user, whose word is final, says: {words}"

@@ -16,7 +16,7 @@ _MOST_REPLAYS = 10
 
 
 async def gate_report_of(runner: TaskRunner) -> GateReport:
-    """On a route without a gate, it says that nothing was checked."""
+    """Returns the task's gate report. On a route without a gate, it says that nothing was checked."""
     if "gate" not in runner.assignment.stages and not runner.task.report:
         runner.run.emit(
             ev.GateFinished(runner.task.id, GateReport((await runner.workspace.changes.refresh()).tree, "unverified"))
@@ -26,7 +26,7 @@ async def gate_report_of(runner: TaskRunner) -> GateReport:
 
 
 async def commit(runner: TaskRunner, report: GateReport, record_edits: RecordEdits) -> ev.Committed | None:
-    """None if a hook sent the task back."""
+    """Commits the gated tree with its records. Returns None if a hook sent the task back."""
     task, repo = runner.task, runner.workspace.repo
     kept_out = await in_thread(user_checkout.uncommittable_records, repo, record_edits) if record_edits else []
     committed = task.committed
@@ -59,34 +59,34 @@ async def is_merged_into(repo: Repo, branch: str, committed: ev.Committed) -> bo
 
 
 async def merge_into(runner: TaskRunner, branch: str, committed: ev.Committed, mover: ConflictSource) -> bool:
-    """False if the branch had moved. The route then takes the replayed tree through the gate."""
+    """Fast-forwards `branch` to the commit.
+
+    If the branch has moved, it replays the change and returns False, so that the gate runs again.
+    """
     with_hooks = False
     if mover == "target":
         hooks = await in_thread(lambda: runner.workspace.hooks)
         with_hooks = await hook_consent_of(runner.workspace).may_run_merge_hooks(hooks, branch, str(runner.revision))
     await runner.workspace.lock_branch(branch)
-    operation = (
-        await in_thread(user_checkout.unfinished_operation, runner.workspace.repo.root) if mover == "target" else ""
-    )
-    if operation and not await is_merged_into(runner.workspace.repo, branch, committed):
-        await in_thread(user_checkout.refuse_during_operation, runner.workspace.repo.root)
-    if await in_thread(
-        user_checkout.fast_forward, runner.workspace.repo, branch, runner.task.place.base, committed.commit, with_hooks
-    ):
+    repo = runner.workspace.repo
+    if mover == "target":
+        operation = await in_thread(user_checkout.unfinished_operation, repo.root)
+        if operation and not await is_merged_into(repo, branch, committed):
+            await in_thread(user_checkout.refuse_during_operation, repo.root)
+    if await in_thread(user_checkout.fast_forward, repo, branch, runner.task.place.base, committed.commit, with_hooks):
         return True
-    await replay_onto(
-        runner, await in_thread(user_checkout.target_tip, runner.workspace.repo, branch), committed, mover
-    )
+    await replay_onto(runner, await in_thread(user_checkout.target_tip, repo, branch), committed, mover)
     return False
 
 
 async def replay_onto(runner: TaskRunner, onto: str, committed: ev.Committed, mover: ConflictSource) -> None:
+    """Puts the task's change on top of `onto`, in its worktree."""
     task, replays = runner.task, runner.task.counts[mover]
     if replays >= _MOST_REPLAYS:
         raise runner.pause_error(
             "merge_conflict", f"The code moved {replays} times while the change was being shipped."
         )
-    merged = await replay_and_resolve(runner, task.place.base, committed.tree, onto, mover)
+    merged = await replay_and_resolve(runner.workspace, task.place.base, committed.tree, onto, mover)
     # Only someone who is there can take a tree that was not checked.
     unchecked = (
         mover == "target"

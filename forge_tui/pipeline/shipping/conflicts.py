@@ -13,6 +13,7 @@ from forge_tui.journal import events as ev
 from forge_tui.journal import keys
 from forge_tui.journal.questions import Query
 from forge_tui.pipeline.task import TaskRunner
+from forge_tui.pipeline.workspace import TaskWorkspace
 
 ConflictSource = Literal["target", "siblings", "steps"]
 
@@ -35,49 +36,47 @@ _IN_WORDS: dict[ConflictKind, str] = {
 
 
 async def replay_and_resolve(
-    runner: TaskRunner, base: str, change: str, onto: str, mover: ConflictSource
+    workspace: TaskWorkspace, base: str, change: str, onto: str, mover: ConflictSource
 ) -> ReplayedTree:
     """Returns the replay, with no conflict left but those that have markers.
 
     Until a person has chosen a side for the others, nothing is changed and the run pauses.
     """
-    merged = await in_thread(replay_change, runner.workspace.repo.git, base, change, onto)
+    merged = await in_thread(replay_change, workspace.repo.git, base, change, onto)
     unmarked = [conflict for conflict in merged.details if conflict.kind != "text"]
     if not unmarked:
         return merged
-    side = await _choose_side(runner, unmarked, _NEWER_CODE[mover])
-    return merged._replace(
-        tree=await in_thread(resolve_for_side, runner.workspace.repo.root, merged.tree, unmarked, side)
-    )
+    side = await _choose_side(workspace, unmarked, _NEWER_CODE[mover])
+    return merged._replace(tree=await in_thread(resolve_for_side, workspace.repo.root, merged.tree, unmarked, side))
 
 
-async def _choose_side(runner: TaskRunner, conflicts: list[Conflict], newer: str) -> MergeSide:
+async def _choose_side(workspace: TaskWorkspace, conflicts: list[Conflict], newer: str) -> MergeSide:
     named = [f"{escape_controls(conflict.path)} ({_IN_WORDS[conflict.kind]})" for conflict in conflicts]
     message = f"The change conflicts with {newer} in {first_few(named, _MOST_NAMED)}."
-    if runner.run.decider.asks_person("conflict"):
-        await runner.workspace.unlock_branch()
+    if workspace.run.decider.asks_person("conflict"):
+        await workspace.unlock_branch()
         sides: dict[str, MergeSide] = {f"Keep {newer}": "onto", "Keep the task's change": "change"}
         subject = digest(*(ascii((conflict.path, conflict.versions)) for conflict in conflicts))
-        question_id = keys.conflict_question(runner.task.id, runner.run.state.pauses, subject)
+        question_id = keys.conflict_question(workspace.task.id, workspace.run.state.pauses, subject)
         text = f"{message} Which side do you want in those files? The rest of the change is merged either way."
-        answer = await runner.run.ask(Query(text, [*sides, "Not now"], id=question_id))
+        answer = await workspace.run.ask(Query(text, [*sides, "Not now"], id=question_id))
         if answer.text in sides:
             return sides[answer.text]
     raise Pause(
         "merge_conflict",
         f"{message} Both sides are kept.",
-        f"Run `{runner.run.resume_command}` in a terminal to choose a side, or first make the two sides agree in those "
-        f"files. The task's are in {runner.workspace.folder}",
+        f"Run `{workspace.run.resume_command}` in a terminal to choose a side, or first make the two sides agree in "
+        f"those files. The task's are in {workspace.folder}",
     )
 
 
-async def unresolved_conflicts(runner: TaskRunner) -> list[str]:
+async def unresolved_conflicts(workspace: TaskWorkspace) -> list[str]:
     """Returns the files from the task's replays that still have conflict markers."""
-    conflicts = [unescape_file_name(path) for rebase in runner.task.rebases for path in rebase.conflicts]
+    conflicts = [unescape_file_name(path) for rebase in workspace.task.rebases for path in rebase.conflicts]
     if not conflicts:
         return []
     return await in_thread(
-        with_conflict_markers, runner.workspace.repo.git, (await runner.workspace.changes.refresh()).tree, conflicts
+        with_conflict_markers, workspace.repo.git, (await workspace.changes.refresh()).tree, conflicts
     )
 
 

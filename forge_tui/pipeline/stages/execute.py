@@ -23,7 +23,7 @@ async def run(runner: TaskRunner) -> bool:
             runner.run.emit(ev.MessageAdded(unit.id, task.feedback[0], "steer", ev.Purpose.FEEDBACK))
         if unit.result is None or unit.open_calls or runner.is_steered:
             await _converse(runner, unit)
-    conflicts = await unresolved_conflicts(runner)
+    conflicts = await unresolved_conflicts(runner.workspace)
     if runner.result.outcome == "blocked":
         raise conflict_pause(runner, conflicts) if conflicts else _blocked(runner)
     if conflicts:
@@ -66,7 +66,7 @@ async def _converse(runner: TaskRunner, unit: UnitState) -> None:
             await runner.executor.converse(unit)
     except Pause as pause:
         # When the agent gives up on a conflict, the conflict is what the person needs to hear about.
-        if pause.cause == "agent_error" and (conflicts := await unresolved_conflicts(runner)):
+        if pause.cause == "agent_error" and (conflicts := await unresolved_conflicts(runner.workspace)):
             raise conflict_pause(runner, conflicts) from pause
         raise
     if "gate" not in runner.assignment.stages:

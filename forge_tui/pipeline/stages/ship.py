@@ -10,17 +10,20 @@ from forge_tui.gsd.stores.records import write_records
 from forge_tui.history.backup.apply import apply_with_backup
 from forge_tui.journal import events as ev
 from forge_tui.journal.evidence import GateReport
+from forge_tui.journal.live_run import LiveRun
+from forge_tui.journal.state import TaskState
 from forge_tui.pipeline.shipping.commit_and_merge import commit, gate_report_of, is_merged_into, merge_into, replay_onto
 from forge_tui.pipeline.shipping.records import RecordEdits, as_in_checkout
 from forge_tui.pipeline.shipping.ship_decision import choose_ship_mode, ship_warnings
 from forge_tui.pipeline.task import TaskRunner
+from forge_tui.pipeline.workspace import TaskWorkspace
 
 
 async def run(runner: TaskRunner) -> bool:
     task, report = runner.task, await gate_report_of(runner)
     runner.enter("ship")
     await in_thread(roll_back_interrupted_update, runner.workspace.repo)
-    if _accept_changed_tests(runner, report):
+    if _accept_changed_tests(runner.run, task, report):
         return False
     record_edits = await runner.strategy.record_edits(runner.run_context, runner.assignment, report)
     committed = await commit(runner, report, record_edits)
@@ -34,25 +37,25 @@ async def run(runner: TaskRunner) -> bool:
     is_stacked = (
         mode == "branch" and task.stacked and await is_merged_into(runner.workspace.repo, task.place.stack, committed)
     )
-    delivered = await in_thread(_deliver_records, runner, mode, record_edits, committed)
-    notes = await in_thread(_notes, runner, mode, report)
+    delivered = await in_thread(_deliver_records, runner.workspace, mode, record_edits, committed)
+    notes = await in_thread(_notes, runner.workspace, mode, report)
     runner.run.emit(
         ev.Shipped(task.id, mode, committed.commit, notes, task.place.stack if is_stacked else "", delivered)
     )
     return True
 
 
-def _accept_changed_tests(runner: TaskRunner, report: GateReport) -> bool:
+def _accept_changed_tests(run: LiveRun, task: TaskState, report: GateReport) -> bool:
     """Accepts the changed tests that the person saw when they chose to merge, and returns whether there were any.
 
     The gate then judges again, from what it has run.
     """
-    task, decision = runner.task, runner.task.decision
+    decision = task.decision
     if not decision or decision.mode == "branch" or decision.report.tree != report.tree:
         return False
     shown = sorted({test.fingerprint for test in decision.report.weakened} - task.accepted)
     if shown:
-        runner.run.emit(ev.TestsAccepted(task.id, shown))
+        run.emit(ev.TestsAccepted(task.id, shown))
     return bool(shown)
 
 
@@ -79,27 +82,23 @@ async def _apply(runner: TaskRunner, committed: ev.Committed) -> bool:
 
 
 def _deliver_records(
-    runner: TaskRunner, mode: ev.ShipMode, record_edits: RecordEdits, committed: ev.Committed
+    workspace: TaskWorkspace, mode: ev.ShipMode, record_edits: RecordEdits, committed: ev.Committed
 ) -> list[str]:
     """Writes the records that no commit brings, and returns all that the checkout now has."""
     in_place = list(record_edits) if mode == "apply" else committed.kept_out
     # A new one is written as the commit has it, to the second, so that an undo knows it.
-    new = [
-        path for path in in_place if path not in committed.kept_out and not (runner.workspace.repo.root / path).exists()
-    ]
-    as_shipped = {path: text for path, text in texts_in(runner.workspace.repo, committed.commit, new).items() if text}
-    write_records(
-        runner.workspace.repo.root, as_in_checkout(runner.workspace.repo, record_edits, in_place) | as_shipped
-    )
-    arrived = mode == "merge" and runner.workspace.repo.git.current_branch() == runner.task.place.target
+    new = [path for path in in_place if path not in committed.kept_out and not (workspace.repo.root / path).exists()]
+    as_shipped = {path: text for path, text in texts_in(workspace.repo, committed.commit, new).items() if text}
+    write_records(workspace.repo.root, as_in_checkout(workspace.repo, record_edits, in_place) | as_shipped)
+    arrived = mode == "merge" and workspace.repo.git.current_branch() == workspace.task.place.target
     delivered = list(record_edits) if arrived else in_place
-    return [path for path in delivered if path in runner.run.state.records]
+    return [path for path in delivered if path in workspace.run.state.records]
 
 
-def _notes(runner: TaskRunner, mode: ev.ShipMode, report: GateReport) -> list[str]:
-    task = runner.task
+def _notes(workspace: TaskWorkspace, mode: ev.ShipMode, report: GateReport) -> list[str]:
+    task = workspace.task
     notes = [] if task.decision else ship_warnings(task)  # Whoever decided has seen them.
-    if install := runner.workspace.sandbox.environment.needed_install(task.place.base, report.tree):
+    if install := workspace.sandbox.environment.needed_install(task.place.base, report.tree):
         notes.append(f"The dependencies changed. In your checkout, run: {install}")
     if mode == "branch" and task.stacked and task.committed and task.committed.commit != task.stacked.commit:
         notes.append(f"It has changed since it went onto {task.place.stack}, so later slices there lack that change.")
