@@ -1,4 +1,5 @@
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -106,7 +107,8 @@ async def test_the_planner_can_say_that_a_blocker_needs_a_person(repo):
 async def test_a_task_added_and_a_plan_edited_while_the_slice_is_built_both_count(repo):
     def meanwhile(event):
         if isinstance(event, ev.TaskStarted) and event.task.endswith("T01"):
-            add_task(repo.root, "Wave", check=WAVE["verify"])
+            with ThreadPoolExecutor() as person:  # The run waits, and git stays off its event loop.
+                person.submit(add_task, repo.root, "Wave", check=WAVE["verify"]).result()
         if isinstance(event, ev.TaskStarted) and event.task.endswith("T02"):
             path = f"{S1}/tasks/T02-PLAN.md"
             repo.write({path: repo.read(path).replace("# T02", "Use the left hand.\n\n# T02")})
