@@ -3,13 +3,20 @@
 This file is why Textual's minor version is pinned. A test checks that the private names here still exist.
 """
 
+import os
+import re
 import select
 import signal
 import threading
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
+from rich.cells import cell_len
+from rich.color import ColorSystem
+from rich.console import COLOR_SYSTEMS
 from rich.style import Style
+from textual import constants
+from textual._xterm_parser import XTermParser
 from textual.app import App
 from textual.drivers.linux_driver import LinuxDriver
 from textual.geometry import Region
@@ -19,11 +26,58 @@ from textual.widget import Widget
 from textual.widgets import TextArea
 from textual.widgets.text_area import Edit, EditResult
 
+from forge_tui.ui.terminal.input_decoder import InputDecoder
+from forge_tui.ui.terminal.row_encoder import encode_rows, move_to
+
 _BEGIN_FRAME, _END_FRAME = "\x1b[?2026h", "\x1b[?2026l"
+# In place of Textual's kitty flags: text stays text, and a chord also names its key in the Latin layout.
+_KEYBOARD_FLAGS = "\x1b[<u\x1b[>5u"
+_FOCUS_IN = "\x1b[I"
+_POLL_SECONDS = 0.1
+_LONGEST_SEQUENCE = 32  # Beyond this, Textual types a sequence out as keys.
+# A character with an emoji selector, a skin tone or a joiner after it. Terminals disagree about its width.
+_CLUSTER_PART = re.compile("[\ufe0f\u200d\U0001f3fb-\U0001f3ff]")
+_CLUSTER = re.compile(r"\x1b\[[0-?]*[@-~]|([^\x00-\x1f](?:[\ufe0f\u20e3\U0001f3fb-\U0001f3ff]|\u200d[^\x00-\x1f])+)")
 
 
 class TerminalDriver(LinuxDriver):
-    """Extends Textual's driver to switch the mouse, and to survive a terminal that goes away."""
+    """Extends Textual's driver to read every terminal's keys, to switch the mouse, and to survive a hang-up."""
+
+    def start_application_mode(self) -> None:
+        super().start_application_mode()  # type: ignore[no-untyped-call]
+        if self._writer_thread and not constants.DISABLE_KITTY_KEY:
+            self.write(_KEYBOARD_FLAGS)
+
+    def run_input_thread(self) -> None:
+        """Reads input with our own decoder.
+
+        Textual's drops the Alt of Alt+Enter, does not know xterm's modified keys, types sequences that it cannot
+        read, takes keys out of pastes, and crashes on kitty's alternate keys and on bytes that are not UTF-8.
+        """
+        decoder = InputDecoder(standard_parser())
+        while not self.exit_event.is_set():
+            if not select.select([self.fileno], [], [], decoder.patience or _POLL_SECONDS)[0]:
+                messages = decoder.give_up()
+            elif data := os.read(self.fileno, 1 << 16):
+                messages = decoder.feed(data)
+            else:
+                return
+            for message in messages:
+                self.process_message(message)
+
+    def _run_input_thread(self) -> None:
+        """Reports a failure of the reader as a crash. Textual would end with exit code 0."""
+        try:
+            self.run_input_thread()
+        except OSError:
+            signal.raise_signal(signal.SIGHUP)
+        except Exception as error:
+            self._app.call_later(_raise, error)
+
+    def write(self, data: str) -> None:
+        """Writes to the terminal, and keeps the cursor where Textual believes it is after each emoji."""
+        is_command = data.startswith("\x1b]")
+        super().write(pin_widths(data) if _CLUSTER_PART.search(data) and not is_command else data)
 
     def watch_for_hang_up(self) -> None:
         """Raises SIGHUP when the terminal closes.
@@ -57,6 +111,34 @@ class TerminalDriver(LinuxDriver):
             super()._sigcont_application()
 
 
+def _raise(error: Exception) -> None:
+    raise error
+
+
+def standard_parser() -> Callable[[str], list[Message]]:
+    """Returns a function that reads one whole character or sequence with Textual's parser."""
+    parser = XTermParser()
+
+    def parse(sequence: str) -> list[Message]:
+        messages = list(parser.feed(sequence[:_LONGEST_SEQUENCE]))
+        if not messages:
+            list(parser.feed(_FOCUS_IN))  # It is waiting for more. This makes it give up, and we drop the pieces.
+        return messages
+
+    return parse
+
+
+def pin_widths(data: str) -> str:
+    """Makes each emoji cluster advance the cursor by the width that Rich measured, in every terminal."""
+
+    def pin(found: re.Match[str]) -> str:
+        width = cell_len(found[1]) if found[1] else 0
+        # Save the cursor, blank the cells, draw the cluster over them, and step past them from the saved place.
+        return f"\x1b7{' ' * width}\x1b8\x1b7{found[1]}\x1b8\x1b[{width}C" if width else found[0]
+
+    return _CLUSTER.sub(pin, data)
+
+
 def terminal_of(app: App[Any]) -> TerminalDriver | None:
     """Returns the application's driver, unless it runs without a terminal."""
     return app._driver if isinstance(app._driver, TerminalDriver) else None
@@ -74,8 +156,9 @@ def write_rows(widget: Widget, rows: Iterable[tuple[int, Strip]]) -> bool:
     region = _uncovered_region(widget)
     if not region:
         return False
-    text = "".join([f"{_move_to(region.x, region.y + y)}{strip.render(app.console)}" for y, strip in rows])
-    text += _move_to(*app.cursor_position)  # An input method's window follows the cursor.
+    colours = COLOR_SYSTEMS.get(app.console.color_system or "", ColorSystem.TRUECOLOR)
+    text = encode_rows(rows, region.x, region.y, colours)
+    text += move_to(*app.cursor_position)  # An input method's window follows the cursor.
     app._driver.write(f"{_BEGIN_FRAME}{text}{_END_FRAME}" if app._sync_available else text)
     return True
 
@@ -89,10 +172,6 @@ def _uncovered_region(widget: Widget) -> Region | None:
         if other is widget or covered.overlaps(region):
             break
     return region if other is widget and clip.contains_region(region) else None
-
-
-def _move_to(x: int, y: int) -> str:
-    return f"\x1b[{y + 1};{x + 1}H"
 
 
 class QuickTextArea(TextArea):

@@ -3,6 +3,9 @@ import inspect
 import re
 from pathlib import Path
 
+import pyte
+import pytest
+from rich.cells import cell_len
 from textual.app import App
 from textual.driver import Driver
 from textual.drivers.linux_driver import LinuxDriver
@@ -19,7 +22,14 @@ PRIVATE_NAMES = {
     Widget: {"_repaint_required"},
     TextArea: {"_theme"},
     Driver: {"_app", "_mouse"},
-    LinuxDriver: {"_enable_mouse_support", "_disable_mouse_support", "_must_signal_resume", "_sigcont_application"},
+    LinuxDriver: {
+        "_writer_thread",
+        "_run_input_thread",
+        "_enable_mouse_support",
+        "_disable_mouse_support",
+        "_must_signal_resume",
+        "_sigcont_application",
+    },
 }
 
 
@@ -42,3 +52,10 @@ def test_no_other_file_reaches_into_textual():
                 assert not (node.module.startswith("textual") and "._" in node.module), path
             elif isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
                 assert not node.name.startswith(("_on_", "_watch_")), path
+
+
+@pytest.mark.parametrize("cluster", ["⚠️", "👩‍💻", "👍🏽", "1️⃣"])
+def test_text_after_an_emoji_stays_in_its_column_whatever_width_the_terminal_gives_it(cluster):
+    screen = pyte.Screen(20, 1)
+    pyte.Stream(screen).feed(textual_compat.pin_widths(f"\x1b[1m{cluster}|"))
+    assert screen.cursor.x == cell_len(cluster) + 1
