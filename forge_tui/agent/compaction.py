@@ -16,6 +16,7 @@ from forge_tui.providers import HistoryRefused
 from forge_tui.providers.reply import CHARACTERS_PER_TOKEN
 
 _PREFACE = "This conversation goes on from a summary. Carry on from it, and read a file again before you edit it."
+_FULL = 0.8  # Of the model's context. The rest is for the notes.
 _LAST_CALLS = 4
 _IMAGE_TOKENS = 5000  # About the most that one costs, however many bytes it has.
 _LAST_REMARKS = 3
@@ -35,7 +36,10 @@ class Compactor:
             _IMAGE_TOKENS if block["type"] == "image" else len(msgspec.json.encode(block)) // CHARACTERS_PER_TOKEN
             for block in unit.messages[-1]["content"]
         )
-        return unit.context_tokens > 0 and unit.context_tokens + added >= self._terms.compact_at_tokens
+        limit = self._terms.compact_at_tokens
+        if window := self._requester.context_window:
+            limit = min(limit, int(window * _FULL))
+        return unit.context_tokens > 0 and unit.context_tokens + added >= limit
 
     async def compact(self, unit: UnitState) -> None:
         """Replaces the history with a summary, built on the model's own notes if it can write any."""

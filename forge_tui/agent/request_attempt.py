@@ -60,6 +60,8 @@ class RequestAttempt:
             raise
         finally:
             self._cancel_timer()
+            for notice in reply.notices:
+                self._run.notice_once(notice)
         usable = reply.stop_reason not in _DISCARDED
         self._record(reply.stop_reason, shown=usable, kept=usable)
         return reply

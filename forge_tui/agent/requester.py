@@ -59,6 +59,7 @@ class ModelRequester:
         self._budget = RunBudget(run, terms.unpriced_tokens_per_usd)
         wanted, self._sidecars = model_chain or ModelChain(tier_model_refs(prefs, role.terms.tier))
         named = {model_ref.name: model_ref for model_ref in wanted}
+        self.context_window: int | None = None  # Of the model that last answered, if its provider knows it.
         self.models = model.candidates(list(named))
         self._model_refs = [named.get(name) or ModelRef(ANTHROPIC, name) for name in self.models]
         usual = tier_model_refs(prefs, "standard")[0]
@@ -147,7 +148,7 @@ class ModelRequester:
             except TransientModelError as error:
                 if retries == limit:
                     message = f"{error.message} Gave up after {count(retries, 'retry', 'retries')}."
-                    raise Pause("environment", message, "Check your network, or wait a while, then resume.") from error
+                    raise Pause("environment", message, error.next_step) from error
                 retries += 1
                 delay = self._delay(error, retries)
                 self._run.emit(ev.RetryScheduled(unit.id, retries, limit, delay, error.message))
@@ -185,6 +186,7 @@ class ModelRequester:
                 ).make()
         except TimeoutError:
             raise out_of_time_error(terms) from None
+        self.context_window = reply.context_window
         match reply.stop_reason:
             case "schema_enforcement_failed":
                 raise TransientModelError("The model's reply did not fit its schema.")

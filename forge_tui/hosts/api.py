@@ -10,6 +10,7 @@ import msgspec
 
 from forge_tui import __version__
 from forge_tui.base.errors import ForgeError
+from forge_tui.base.http import connection_advice, http_client
 from forge_tui.base.text import one_line
 from forge_tui.hosts.login import HostLogin
 
@@ -32,7 +33,7 @@ class HostApi:
     def __init__(self, login: HostLogin, root: str) -> None:
         self._login, self._root = login, httpx2.URL(root)
         headers = {"User-Agent": f"forge-tui/{__version__}", "Authorization": f"Bearer {login.token}"}
-        self._http = httpx2.AsyncClient(headers=headers, timeout=30)
+        self._http = http_client(headers=headers, timeout=30)
 
     async def close(self) -> None:
         await self._http.aclose()
@@ -66,7 +67,8 @@ class HostApi:
             except httpx2.RequestError as error:
                 if wait is None or method == "POST":
                     reason = one_line(self._login.hide(str(error))) or type(error).__name__
-                    raise HostError(f"{url.host} did not answer: {reason}", "Check the connection.") from None
+                    advice = connection_advice(error, str(url), "the remote's address")
+                    raise HostError(f"{url.host} did not answer: {reason}", f"{advice}.") from None
             else:
                 if response.is_success:
                     return response

@@ -9,9 +9,12 @@ from forge_tui.providers.reply import StreamingReply
 
 ContentBlock = Json
 Effort = Literal["low", "medium", "high", "xhigh", "max"]
+_WAIT = "Wait a while, or name another model under `tier_models` in your prefs, then resume."
 
 
 class ModelRequest(NamedTuple):
+    """Everything that a provider needs to ask for one reply."""
+
     model: str
     system: str
     tools: list[Json]
@@ -24,17 +27,20 @@ class ModelRequest(NamedTuple):
 
 
 class Provider(Protocol):
+    """What serves models over an API. Retries, limits and compaction are the agent loop's."""
+
     def candidates(self, wanted: list[str]) -> list[str]:
-        """The models to try, in order, for a tier that lists `wanted`."""
+        """Returns the models to try, in order, for a tier that lists `wanted`."""
         return wanted
 
     async def stream(self, request: ModelRequest, reply: StreamingReply) -> None:
-        """One attempt. Fills `reply` as it arrives, so that a part outlasts a stop. Raises `ModelError` or `Pause`."""
+        """Makes one attempt, and fills `reply` as it arrives. Raises `ModelError` or `Pause`."""
 
     def cost(self, model: str, usage: Usage) -> float | None:
-        """In USD, or None when the price is unknown."""
+        """Returns a request's cost in USD, or None when the price is unknown."""
 
-    async def close(self) -> None: ...
+    async def close(self) -> None:
+        """Releases its connections."""
 
 
 class ModelError(ForgeError):
@@ -44,8 +50,8 @@ class ModelError(ForgeError):
 class TransientModelError(ModelError):
     """The same request may succeed later."""
 
-    def __init__(self, message: str, retry_after: float | None = None) -> None:
-        super().__init__(message)
+    def __init__(self, message: str, next_step: str = _WAIT, *, retry_after: float | None = None) -> None:
+        super().__init__(message, next_step)
         self.retry_after = retry_after
 
 

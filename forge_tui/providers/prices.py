@@ -1,4 +1,4 @@
-"""What a request cost, from the table that ships with genai-prices."""
+"""What a request cost and how much context a model has, from the table that ships with genai-prices."""
 
 import genai_prices
 
@@ -6,7 +6,7 @@ from forge_tui.journal.events import Usage
 
 
 def request_cost(provider: str, model: str, usage: Usage) -> float | None:
-    """In USD, or None for a model that is not in the table. Rates depend on size, so price each request alone."""
+    """Returns the cost in USD, or None for an unlisted model. Rates depend on size, so price each request alone."""
     tokens = genai_prices.Usage(
         input_tokens=usage.total - usage.output,
         cache_read_tokens=usage.cache_read,
@@ -17,3 +17,12 @@ def request_cost(provider: str, model: str, usage: Usage) -> float | None:
         return float(genai_prices.calc_price(tokens, model, provider_id=provider).total_price)
     except LookupError:
         return None
+
+
+def listed_context_window(provider: str, model: str) -> int | None:
+    """Returns a model's context in tokens, or None if the table does not have it for this provider."""
+    try:
+        price = genai_prices.calc_price(genai_prices.Usage(input_tokens=1), model, provider_id=provider)
+    except LookupError:
+        return None
+    return price.model.context_window

@@ -11,6 +11,7 @@ from forge_tui.base.provider_keys import ProviderKey
 
 ANTHROPIC = "anthropic"
 OPENAI = "openai"
+GOOGLE = "google"
 CLAUDE_CLI = "claude-cli"
 CODEX = "codex"
 

@@ -14,6 +14,8 @@ from telegram.error import BadRequest, Conflict, Forbidden, InvalidToken, RetryA
 from telegram.request import HTTPXRequest
 
 from forge_tui.base.errors import ForgeError
+from forge_tui.base.http import tls_context
+from forge_tui.base.network import proxy_for
 from forge_tui.base.redaction.redactor import Redactor
 from forge_tui.base.text import one_line
 
@@ -45,7 +47,9 @@ class BotApi:
         logging.getLogger("telegram").addHandler(logging.NullHandler())  # It logs pages that may quote the URL.
         os.environ["PTB_TIMEDELTA"] = "1"  # Otherwise the library warns at every rate limit.
         self._secret, self._warn, self._has_answered = token.partition(":")[2], warn, False
-        self._request = HTTPXRequest()
+        proxy = proxy_for(address)
+        network = {"verify": tls_context(), "trust_env": False}  # The library has its own HTTP client.
+        self._request = HTTPXRequest(proxy=proxy.url if proxy else None, httpx_kwargs=network)
         self._bot = Bot(token, f"{address}/bot", request=self._request, get_updates_request=self._request)
         self._offset: int | None = None
         self._in_order = Lock()

@@ -5,7 +5,7 @@ import pytest
 
 from forge_tui.journal import events as ev
 from forge_tui.journal.file import JOURNAL_FILE
-from forge_tui.providers.anthropic.stream import MessagesStreamReader
+from forge_tui.providers.anthropic.stream import MessagesReader
 from tests.support import agents
 from tests.support.clock import skip_ahead, until
 from tests.support.mock_anthropic import Play, Refuse, call, say, think
@@ -114,16 +114,17 @@ async def test_a_broken_stream_is_retried_and_nothing_happens_twice(talk, fault,
 
 async def test_a_quiet_stream_shows_the_wait_and_pings_keep_it_alive(talk, monkeypatch):
     it = talk([say("Let me think.")], stall_seconds=90)
-    held, feed, chunks = it.api.hold(0), MessagesStreamReader.feed, []
+    held, take, events = it.api.hold(0), MessagesReader.take, []
 
-    def a_minute_apart(reader, chunk):
-        chunks.append(chunk)
-        skip_ahead(60)
-        feed(reader, chunk)
-        if it.run.state.waiting and it.prose and len(chunks) > 3:
+    def a_minute_apart(reader, event):
+        events.append(event)
+        if event.event == "ping":
+            skip_ahead(60)
+        take(reader, event)
+        if it.run.state.waiting and it.prose and len(events) > 7:
             held.release()
 
-    monkeypatch.setattr(MessagesStreamReader, "feed", a_minute_apart)
+    monkeypatch.setattr(MessagesReader, "take", a_minute_apart)
     await it.converse()
 
     assert len(it.api.requests) == 1

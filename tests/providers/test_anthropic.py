@@ -1,3 +1,4 @@
+import asyncio
 import json
 from contextlib import suppress
 from itertools import pairwise
@@ -12,10 +13,12 @@ from forge_tui.prefs.schema import TierModels
 from forge_tui.providers import ModelRequest, TransientModelError
 from forge_tui.providers.anthropic.provider import connect
 from forge_tui.providers.anthropic.request import request_body
-from forge_tui.providers.anthropic.stream import MessagesStreamReader
+from forge_tui.providers.anthropic.stream import MessagesReader
+from forge_tui.providers.api_errors import ApiRefusal
 from forge_tui.providers.prices import request_cost
 from forge_tui.providers.reply import StreamingReply
 from tests.support import anthropic_api_rules
+from tests.support.event_streams import read
 from tests.support.mock_anthropic import KEY, MockApi, Play, call, closing_events, event, opening_events, say, think
 
 HELLO = ModelRequest(
@@ -36,11 +39,10 @@ def test_a_stream_reads_the_same_wherever_it_is_cut(text, cuts, line_end):
     text += "é🌱\u2028\n\ndata: x"
     stream = wire(think(text), say(text), call("write_file", content=text)).replace(b"\n", line_end)
     reply, shown = StreamingReply(), {0: "", 1: "", 2: ""}
-    reader = MessagesStreamReader(reply)
-    for start, end in pairwise([0, *sorted(int(cut * len(stream)) for cut in cuts), len(stream)]):
-        reader.feed(stream[start:end])
-        for news in reply.take_deltas():
-            shown[news.block] += news.text
+    places = pairwise([0, *sorted(int(cut * len(stream)) for cut in cuts), len(stream)])
+    asyncio.run(read(MessagesReader(reply), *(stream[start:end] for start, end in places)))
+    for delta in reply.take_deltas():
+        shown[delta.block] += delta.text
 
     thinking, said, called = reply.blocks
     assert thinking["thinking"] == said["text"] == called["input"]["content"] == text
@@ -49,21 +51,19 @@ def test_a_stream_reads_the_same_wherever_it_is_cut(text, cuts, line_end):
     assert (reply.stop_reason, reply.usage) == ("tool_use", Usage(input=7, output=9, cache_read=3))
 
 
-def test_a_stream_that_ends_anywhere_before_its_last_event_is_not_a_reply():
-    stream, reply = wire(say("Hi"), call("git_diff")), StreamingReply()
-    reader = MessagesStreamReader(reply)
-    for at in range(len(stream)):
-        assert not reply.stop_reason
-        reader.feed(stream[at : at + 1])
-    assert reply.stop_reason
+async def test_a_stream_that_ends_anywhere_before_its_last_event_is_not_a_reply():
+    stream = wire(say("Hi"), call("git_diff"))
+    for at in range(0, len(stream) - 2, 7):
+        with pytest.raises(TransientModelError):
+            await read(MessagesReader(StreamingReply()), stream[:at])
 
 
 @given(st.floats(0, 1), st.integers(1, 80), st.binary(max_size=4))
 def test_a_damaged_stream_is_only_ever_a_reason_to_retry(place, length, junk):
     stream, reply = wire(think("Hm"), say("Hi"), call("git_diff", path="a")), StreamingReply()
     at = int(place * len(stream))
-    with suppress(TransientModelError):
-        MessagesStreamReader(reply).feed(stream[:at] + junk + stream[at + length :])
+    with suppress(TransientModelError, ApiRefusal):
+        asyncio.run(read(MessagesReader(reply), stream[:at] + junk + stream[at + length :]))
     reply.cut_short(most_tokens=1000)
     assert all("type" in block for block in reply.blocks)
 

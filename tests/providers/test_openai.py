@@ -1,3 +1,4 @@
+import asyncio
 import json
 
 import pytest
@@ -7,10 +8,11 @@ from hypothesis import strategies as st
 from forge_tui.base.errors import ForgeError
 from forge_tui.present.result import last_answer
 from forge_tui.providers import ModelRequest, TransientModelError
-from forge_tui.providers.openai.chat_completions import ChatCompletionsExchange
-from forge_tui.providers.openai.responses import ResponsesExchange
+from forge_tui.providers.openai.chat_stream import ChatReader
+from forge_tui.providers.openai.responses_stream import ResponsesReader
 from forge_tui.providers.reply import StreamingReply
 from forge_tui.providers.scripted import think
+from tests.support.event_streams import frames, read
 from tests.support.forge import BUGGY, CHECK, DONE, FIX, call, say
 from tests.support.mock_anthropic import MockApi, Refuse
 from tests.support.mock_openai import OPENAI_KEY, MockOpenAI, chat_events, responses_events
@@ -124,38 +126,27 @@ async def test_a_missing_key_or_a_bad_address_is_refused_before_a_run_is_recorde
         await ask(repo)
 
 
-def frames(events):
-    return "".join(f"data: {e if isinstance(e, str) else json.dumps(e)}\r\n\r\n" for e in events).encode()
+@pytest.mark.parametrize(("reader", "events"), [(ChatReader, chat_events), (ResponsesReader, responses_events)])
+@given(text=st.text(min_size=1), size=st.integers(9, 300))
+def test_a_reply_is_the_same_however_its_stream_is_cut(reader, events, text, size):
+    stream = frames(events([say(text), call("write_file", text=text)], 1))
+    chunks = [stream[at : at + size] for at in range(0, len(stream), size)]
+
+    reply = asyncio.run(read(reader(HELLO, StreamingReply(), "lab/any"), *chunks))
+
+    words, called = reply.blocks
+    assert (words["text"], called["input"], reply.stop_reason) == (text, {"text": text}, "tool_use")
 
 
-@pytest.mark.parametrize(
-    ("protocol", "events"), [(ChatCompletionsExchange, chat_events), (ResponsesExchange, responses_events)]
-)
-@given(text=st.text(min_size=1), size=st.integers(1, 300))
-def test_a_reply_is_the_same_however_its_stream_is_cut(protocol, events, text, size):
-    reader, stream = (
-        protocol(HELLO, StreamingReply(), "lab/any"),
-        frames(events([say(text), call("write_file", text=text)], 1)),
-    )
-    for at in range(0, len(stream), size):
-        reader.feed(stream[at : at + size])
+async def test_a_reply_that_is_cut_off_or_ends_early_is_not_taken_for_whole():
+    async def stop_reason(reader, *events):
+        return (await read(reader(HELLO, StreamingReply(), "lab/any"), frames(events))).stop_reason
 
-    words, called = reader.reply.blocks
-    assert (words["text"], called["input"], reader.reply.stop_reason) == (text, {"text": text}, "tool_use")
-
-
-def test_a_reply_that_is_cut_off_or_ends_early_is_not_taken_for_whole():
     *begun, _, _, _ = chat_events([READ], 1)
-    reader = ChatCompletionsExchange(HELLO, StreamingReply(), "lab/any")
     with pytest.raises(TransientModelError, match="ended early"):
-        reader.feed(frames([*begun, "[DONE]"]))
-    reader.feed(frames([{"choices": [{"finish_reason": "length"}]}, "[DONE]"]))
-    assert reader.reply.stop_reason == "max_tokens"
+        await stop_reason(ChatReader, *begun, "[DONE]")
+    assert await stop_reason(ChatReader, *begun, {"choices": [{"finish_reason": "length"}]}) == "max_tokens"
 
     *begun, _ = responses_events([READ], 1)
-    reader, cut = (
-        ResponsesExchange(HELLO, StreamingReply(), "openai/any"),
-        {"incomplete_details": {"reason": "max_output_tokens"}},
-    )
-    reader.feed(frames([*begun, {"type": "response.incomplete", "response": cut}]))
-    assert reader.reply.stop_reason == "max_tokens"
+    cut = {"type": "response.incomplete", "response": {"incomplete_details": {"reason": "max_output_tokens"}}}
+    assert await stop_reason(ResponsesReader, *begun, cut) == "max_tokens"

@@ -1,8 +1,6 @@
 import json
 import subprocess
 import sys
-from importlib import import_module
-from pkgutil import iter_modules
 
 import msgspec
 import pytest
@@ -148,9 +146,9 @@ def test_domains_and_workers_are_read_from_plan_files(repo):
     assert (node.domain, task.domain, task.worker) == ("backend", "web", "codex")
 
 
-@pytest.mark.parametrize("name", [module.name for module in iter_modules(results.__path__)])
+@pytest.mark.parametrize("name", results.RESULT_TYPES)
 def test_every_result_has_a_schema_that_codex_can_send(name):
-    assert not list(strict_complaints(strict_schema(schema_of(import_module(f"{results.__name__}.{name}").Result))))
+    assert not list(strict_complaints(strict_schema(schema_of(results.RESULT_TYPES[name]))))
 
 
 @given(st.dictionaries(st.text(), st.text()), st.sampled_from(["{}", "So:\n{}\n", "```json\n{}\n```"]), st.booleans())

@@ -15,6 +15,7 @@ class MockOpenAI(Loopback):
         super().__init__(_Handler)
         self.replies, self.pages = list(replies), pages or {}
         self.requests, self.keys, self.violations = [], set(), []
+        self.headers = []
         self.url = f"{self.origin}/v1"
 
     def __exit__(self, *_):
@@ -33,6 +34,7 @@ class _Handler(Handler):
             return self.do_GET()
         complaints, events = _PROTOCOLS[self.path]
         api.requests.append(request)
+        api.headers += self.headers.items()
         api.keys.add(self.headers["authorization"])
         api.violations += complaints(request)
         reply = (400, {"message": api.violations[0]}) if api.violations else api.replies.pop(0)

@@ -1,10 +1,20 @@
-"""Reading a Messages API event stream. The SDK's own reader builds a pydantic model for every few characters."""
+"""Reading a Messages API response into a reply."""
+
+from typing import Protocol
 
 import msgspec
 from msgspec import Struct, field
 
 from forge_tui.journal.events import Json
-from forge_tui.providers.sse import SseReader, StreamError
+from forge_tui.providers.api_errors import ApiRefusal
+from forge_tui.providers.event_stream import ReplyReader
+
+
+class RawEvent(Protocol):
+    """An event as the SDK's `raw_events` gives it."""
+
+    @property
+    def data(self) -> str: ...
 
 
 class _Counts(Struct):
@@ -16,57 +26,73 @@ class _Counts(Struct):
 
 class _Message(Struct):
     usage: _Counts | None = None
+    content: list[Json] | None = None
+    stop_reason: str | None = None
 
 
 class _Delta(Struct):
-    text: str = ""
-    thinking: str = ""
-    partial_json: str = ""
-    signature: str = ""
+    text: str | None = None
+    thinking: str | None = None
+    partial_json: str | None = None
+    signature: str | None = None
     stop_reason: str | None = None
     stop_details: Json | None = None
 
 
 class _Event(Struct):
-    """Every kind in one shape, so that a kind which we do not know is passed over."""
+    """Every kind of event in one shape, so that a kind which we do not know is passed over."""
 
     type: str = ""
     index: int = 0
     delta: _Delta | None = None
     content_block: Json | None = None
-    message: _Message | None = None
+    message: _Message | str | None = None
     usage: _Counts | None = None
-    error: Json | None = None
+    error: Json | str | None = None
 
 
 _decode = msgspec.json.Decoder(_Event).decode
 
 
-class MessagesStreamReader(SseReader):
+class MessagesReader(ReplyReader[RawEvent]):
+    """Reads the Messages protocol. A reply is whole only at `message_stop`, since a stream may end cleanly before."""
+
     _stop_reason = ""
 
-    def take(self, data: bytes) -> None:
-        event = _decode(data)
-        if event.type == "content_block_delta" and (delta := event.delta):
+    def take(self, event: RawEvent) -> None:
+        data = event.data
+        if data in ("", "[DONE]"):  # Gateways add these.
+            return
+        found = _decode(data)
+        delta = found.delta
+        if found.type == "content_block_delta" and delta:
             if delta.signature:
-                self.reply.sign(event.index, delta.signature)
+                self.reply.sign(found.index, delta.signature)
             else:
-                self.reply.extend(event.index, delta.text or delta.thinking or delta.partial_json)
-        elif event.type == "content_block_start" and event.content_block:
-            self.reply.begin(event.index, event.content_block)
-        elif event.type == "message_start" and event.message:
-            self._count(event.message.usage)
-        elif event.type == "message_delta" and (delta := event.delta):
-            self._count(event.usage)
+                self.reply.extend(found.index, delta.text or delta.thinking or delta.partial_json or "")
+        elif found.type == "content_block_start" and found.content_block:
+            self.reply.begin(found.index, found.content_block)
+        elif found.type == "message_start" and isinstance(found.message, _Message):
+            self._count(found.message.usage)
+        elif found.type == "message_delta" and delta:
+            self._count(found.usage)
             self._stop_reason = delta.stop_reason or self._stop_reason
             self.reply.stop_detail = str((delta.stop_details or {}).get("category") or "")
-        elif event.type == "message_stop" and self._stop_reason:
+        elif found.type == "message_stop" and self._stop_reason:
             self.reply.finish(self._stop_reason)
-        elif event.type == "error":
-            raise StreamError(event.error or {})
+        elif found.type == "error" or found.error:
+            raise ApiRefusal.in_stream(data)
+
+    def take_whole(self, body: Json) -> None:
+        message = msgspec.convert(body, _Message)
+        self._count(message.usage)
+        for index, block in enumerate(message.content or []):
+            self.reply.begin(index, block)
+        if message.stop_reason:
+            self.reply.finish(message.stop_reason)
 
     def _count(self, counts: _Counts | None) -> None:
-        """Counts are running totals, and one that is absent has not changed."""
+        """Updates the usage. Counts are running totals, and one that is absent has not changed."""
         for name, tokens in msgspec.structs.asdict(counts or _Counts()).items():
             if tokens is not None:
                 setattr(self.reply.usage, name, tokens)

@@ -1,123 +1,131 @@
-"""OpenAI itself over Responses, and any other server over Chat Completions. Both are plain HTTP, with no SDK."""
+"""OpenAI over Responses, and other servers over Chat Completions. Importing this imports the SDK, which is slow."""
 
-from contextlib import suppress
+from collections.abc import Callable, Mapping, Set
+from typing import Any, NamedTuple, cast
 
 import httpx2
 import msgspec
+import openai
 
 from forge_tui.base.errors import ForgeError
+from forge_tui.base.http import http_client
 from forge_tui.journal.events import Json, Usage
-from forge_tui.providers import HistoryRefused, ModelRequest, Provider, TransientModelError
-from forge_tui.providers.api_errors import CONNECT_SECONDS, CONNECTION_LIMITS, ApiEndpoint
+from forge_tui.providers import HistoryRefused, ModelRequest
+from forge_tui.providers.api_errors import ApiEndpoint, ApiRefusal
+from forge_tui.providers.api_provider import ApiProvider, request_timeout
 from forge_tui.providers.billing import is_self_hosted
 from forge_tui.providers.model_ref import ModelRef
-from forge_tui.providers.openai.chat_completions import ChatCompletionsExchange
-from forge_tui.providers.openai.exchange import OpenAIExchange
-from forge_tui.providers.openai.responses import ResponsesExchange
-from forge_tui.providers.openai.server_info import fetch_context_window
-from forge_tui.providers.prices import request_cost
+from forge_tui.providers.openai.chat_request import CHAT_OPTIONAL_FIELDS, chat_body
+from forge_tui.providers.openai.chat_stream import ChatReader
+from forge_tui.providers.openai.reader import OpenAIReader
+from forge_tui.providers.openai.responses_request import RESPONSES_OPTIONAL_FIELDS, responses_body
+from forge_tui.providers.openai.responses_stream import ResponsesReader
+from forge_tui.providers.openai.server_info import ServerInfo
+from forge_tui.providers.prices import listed_context_window, request_cost
 from forge_tui.providers.readiness import api_key_of
 from forge_tui.providers.reply import CHARACTERS_PER_TOKEN, StreamingReply
-from forge_tui.providers.sse import StreamError
-from forge_tui.providers.table import OPENAI
+from forge_tui.providers.table import OPENAI, WireProtocol
 
 _FULL = 0.85  # Of the context. The rest is for the reply.
 _IMAGE_TOKENS = 1500
 # A model on this machine reads a long prompt in silence, and Ollama holds a call back until it is whole.
 _LOCAL_STALL_SECONDS = 900
+_COMMON_HEADERS = ("accept", "content-type", "user-agent")
 
 
-class OpenAIProvider(Provider):
-    def __init__(self, model_ref: ModelRef) -> None:
-        key = api_key_of(model_ref)
-        self._model_ref = model_ref
+class _Protocol(NamedTuple):
+    path: str
+    body: Callable[[ModelRequest, str, Set[str]], Json]
+    optional_fields: Mapping[str, str]
+    reader: Callable[[ModelRequest, StreamingReply, str], OpenAIReader]
+
+
+_PROTOCOLS = {
+    WireProtocol.RESPONSES: _Protocol("/responses", responses_body, RESPONSES_OPTIONAL_FIELDS, ResponsesReader),
+    WireProtocol.CHAT_COMPLETIONS: _Protocol("/chat/completions", chat_body, CHAT_OPTIONAL_FIELDS, ChatReader),
+}
+
+
+class OpenAIProvider(ApiProvider):
+    """Serves the models of the provider and address that `server` names."""
+
+    def __init__(self, server: ModelRef) -> None:
+        key, name = api_key_of(server), server.provider
+        address_setting = "OPENAI_BASE_URL" if name == OPENAI else f"`endpoints.{name}`"
         try:
-            self._http = httpx2.AsyncClient(
-                headers={"authorization": f"Bearer {key}"} if key else {}, limits=CONNECTION_LIMITS
-            )
-            host = httpx2.URL(model_ref.url).netloc.decode()
-        except (httpx2.InvalidURL, ValueError, ImportError) as error:
-            message = f"The address of {model_ref.provider}, or a proxy variable, cannot be used."
-            raise ForgeError(message, "Correct it, then try again.") from error
-        address = "OPENAI_BASE_URL" if model_ref.provider == OPENAI else f"`endpoints.{model_ref.provider}`"
-        self._endpoint = ApiEndpoint(host, key, model_ref.spec.key, address)
-        self._contexts: dict[str, int | None] = {}
+            url = httpx2.URL(server.url)
+        except httpx2.InvalidURL as error:
+            raise ForgeError(f"The address of {name} cannot be used.", f"Correct {address_setting}.") from error
+        super().__init__(ApiEndpoint(url, key, server.spec.key, address_setting))
+        self._server, self._protocol = server, _PROTOCOLS[server.spec.protocol]
+        self._optional_fields = self._protocol.optional_fields
+        http = http_client()
+        # Without a key of ours, the SDK would send OPENAI_API_KEY to any server.
+        self._client = openai.AsyncOpenAI(api_key=key or "unused", base_url=url, max_retries=0, http_client=http)
+        authorization = {"Authorization": f"Bearer {key}"} if key else {}
+        self._headers = {} if name == OPENAI else self._omitted_headers() | authorization
+        self._info = ServerInfo(http, server, authorization)
+
+    def _omitted_headers(self) -> dict[str, Any]:
+        """Returns the headers to leave out for another server, since the SDK fills them from OpenAI's variables."""
+        names = [*self._client.default_headers, "Authorization"]
+        return {name: openai.omit for name in names if name.lower() not in _COMMON_HEADERS}
 
     def cost(self, model: str, usage: Usage) -> float | None:
-        model_ref = self._model_ref._replace(model=model.removeprefix(f"{self._model_ref.provider}/"))
+        model_ref = self._server._replace(model=model.removeprefix(f"{self._server.provider}/"))
         listed = request_cost(model_ref.provider, model_ref.model, usage) if model_ref.spec.is_paid else None
         return 0 if listed is None and is_self_hosted(model_ref) else listed
 
     async def close(self) -> None:
-        await self._http.aclose()
+        await self._client.close()
 
     async def stream(self, request: ModelRequest, reply: StreamingReply) -> None:
-        model_ref = self._model_ref
-        protocol = ResponsesExchange if model_ref.provider == OPENAI else ChatCompletionsExchange
-        exchange = protocol(request, reply, f"{model_ref.provider}/{request.model}")
-        patience = request.stall_seconds if model_ref.vendor else max(request.stall_seconds, _LOCAL_STALL_SECONDS)
+        if not self._server.vendor:
+            request = request._replace(stall_seconds=max(request.stall_seconds, _LOCAL_STALL_SECONDS))
         try:
-            if model_ref.provider != OPENAI:
-                await self._check_fit(request)
-            await self._send(exchange, patience)
-        except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError) as error:
-            raise self._endpoint.unreachable(str(error) or "it did not answer") from None
-        except httpx2.TimeoutException:
-            raise TransientModelError(f"The model was silent for {patience:g} s.") from None
-        except httpx2.RequestError:
-            raise TransientModelError("The connection to the model was lost.") from None
+            await super().stream(request, reply)
         finally:
-            if reply.size and not reply.stop_reason and not reply.usage.total:  # The count comes only at the end.
-                reply.usage.input = _tokens_in(request)
-        if not reply.usage.total:  # Not every server counts, and the cap goes by the count.
-            reply.usage = Usage(input=_tokens_in(request), output=_tokens_of(reply.blocks))
+            # The count comes only at the end, if at all, and the spend cap goes by it.
+            if (reply.size or reply.stop_reason) and not reply.usage.total:
+                reply.usage = Usage(input=_tokens_in(request), output=reply.estimated_output)
 
-    async def _check_fit(self, request: ModelRequest) -> None:
-        if request.model not in self._contexts:
-            self._contexts[request.model] = await fetch_context_window(self._http, self._model_ref.url, request.model)
-        context = self._contexts[request.model]
-        if context and _tokens_in(request) > context * _FULL:
-            raise HistoryRefused(f"The conversation does not fit the model's context of {context:,} tokens.")
+    async def _context_window(self, model: str) -> int | None:
+        reported = None if self._server.provider == OPENAI else await self._info.context_window(model)
+        return reported or listed_context_window(self._server.provider, model)
 
-    async def _send(self, exchange: OpenAIExchange, patience: float) -> None:
-        async with self._http.stream(
-            "POST",
-            self._model_ref.url + exchange.path,
-            content=msgspec.json.encode(exchange.body()),
-            headers={"content-type": "application/json"},
-            timeout=httpx2.Timeout(patience, connect=CONNECT_SECONDS),
-        ) as response:
-            self._endpoint.has_answered = True
-            if not response.is_success:
-                raise self._refusal(response, _error_in(await response.aread()), exchange.request)
-            if "html" in response.headers.get("content-type", ""):
-                raise self._endpoint.web_page()
-            try:
-                await exchange.read(response.aiter_bytes())
-            except StreamError as event:
-                raise self._refusal(response, event.body["error"], exchange.request) from None
+    def _body(self, request: ModelRequest, without: Set[str]) -> Json:
+        return self._protocol.body(request, self._origin(request), without)
 
-    def _refusal(self, response: httpx2.Response, error: Json, request: ModelRequest) -> ForgeError:
-        said, code = str(error.get("message") or response.reason_phrase), error.get("code")
-        status = code if response.is_success and isinstance(code, int) else response.status_code
-        kind = "invalid_request_error" if code == "context_length_exceeded" else str(error.get("type"))
-        retry_after = response.headers.get("retry-after", "")
-        return self._endpoint.explain(status, kind, str(code or ""), said, retry_after, request.model)
+    def _origin(self, request: ModelRequest) -> str:
+        return f"{self._server.provider}/{request.model}"
 
-
-def _error_in(body: bytes) -> Json:
-    with suppress(msgspec.DecodeError):
-        found = msgspec.json.decode(body, type=Json)
-        error = found.get("error", found)
-        return error if isinstance(error, dict) else {"message": error}
-    return {}
+    async def _send(self, body: Json, request: ModelRequest, reply: StreamingReply) -> None:
+        window = reply.context_window
+        if window and not self._server.spec.is_paid and _tokens_in(request) > window * _FULL:  # Ollama would cut it.
+            raise HistoryRefused(f"The conversation does not fit the model's context of {window:,} tokens.")
+        try:
+            events = await self._client.post(
+                self._protocol.path,
+                cast_to=object,
+                content=msgspec.json.encode(body),
+                options={"timeout": request_timeout(request), "headers": self._headers},
+                stream=True,
+                stream_cls=openai.AsyncStream[object],
+            )
+            await self._accept(events.response)
+            reader = self._protocol.reader(request, reply, self._origin(request))
+            await reader.read(events.response, cast(openai.AsyncStream[Json], events))
+        except openai.APIStatusError as error:
+            raise ApiRefusal.of_response(error.response) from None
+        except openai.APIConnectionError as error:
+            raise self._endpoint.connection_error(error.__cause__ or error, request.stall_seconds) from None
+        except openai.APIError as error:
+            raise ApiRefusal.in_stream(error.body) from None
 
 
 def _tokens_in(request: ModelRequest) -> int:
+    """Returns an estimate of a request's size."""
     blocks = [block for message in request.messages for block in message["content"]]
     words = [block for block in blocks if block["type"] != "image"]
-    return _tokens_of([request.system, request.tools, words]) + _IMAGE_TOKENS * (len(blocks) - len(words))
-
-
-def _tokens_of(data: object) -> int:
-    return len(msgspec.json.encode(data)) // CHARACTERS_PER_TOKEN
+    characters = len(msgspec.json.encode([request.system, request.tools, words]))
+    return characters // CHARACTERS_PER_TOKEN + _IMAGE_TOKENS * (len(blocks) - len(words))
