@@ -92,22 +92,31 @@ class TaskRunner:
 
     @property
     def revision(self) -> int:
-        """Grows whenever an agent has worked on the task, and not when it is only replayed on newer code."""
+        """A number that grows whenever an agent has worked on the task."""
         return revision_of(self.run.state, self.task)
 
     @property
     def is_steered(self) -> bool:
-        """In a milestone, the person's words go to whichever agent works next, and hold nothing back."""
+        """Whether words of the person's wait for this task's executor.
+
+        In a milestone, the person's words go to whichever agent works next, and hold nothing back.
+        """
         return bool(self.task.feedback or (self.strategy.is_whole_request and self.run.state.steers))
 
     async def send_back(self, message: str, purpose: ev.Purpose, limit: int, at_limit: Pause, key: str = "") -> None:
-        """To the executor. The count is in the journal, and starts again only when a person resumes or steers."""
+        """Gives the executor more to do, or raises `at_limit` after `limit` such messages.
+
+        The count starts again only when a person resumes or steers.
+        """
         if (self.unit.times_told(purpose, key) if self.unit else 0) >= limit:
             raise at_limit
         self.run.emit(ev.MessageAdded((await self.open_unit()).id, message, purpose=purpose, key=key))
 
     async def repair(self, message: str, trouble: str) -> None:
-        """A change that passed until the user's code moved is theirs to look at before more is spent on it."""
+        """Sends the executor back to fix a failure, within the route's repairs.
+
+        A change that passed until the user's code moved is theirs to look at before more is spent on it.
+        """
         if self.task.counts["target"]:
             limit, when = 0, "on top of your newer code"
         else:
@@ -120,6 +129,9 @@ class TaskRunner:
 
 
 def with_required_checks(standing: Sequence[Check], required: Sequence[Check]) -> list[Check]:
-    """A command that is both runs once, and must pass. A plan that repeats the user's check leaves it theirs."""
+    """Returns both lists of checks as one.
+
+    A command that is both runs once, and must pass. A plan that repeats the user's check leaves it theirs.
+    """
     binding = [check for check in standing if check.required]
     return list({(check.command, check.folder): check for check in (*standing, *required, *binding)}.values())
