@@ -7,6 +7,7 @@ from posixpath import basename
 
 from forge_tui.base.lock_files import LOCK_FILES
 from forge_tui.ecosystems.languages import ECOSYSTEMS
+from forge_tui.ecosystems.runners.layout import DATA_FOLDER, TEST_FOLDER
 
 
 class Role(StrEnum):
@@ -23,12 +24,6 @@ def _path_ending(patterns: Iterable[str]) -> re.Pattern[str]:
 
 
 _CODE = (".sh", ".swift", ".scala", *(suffix for ecosystem in ECOSYSTEMS for suffix in ecosystem.suffixes))
-_DATA_FOLDER = re.compile(r"(?:^|/)(?:test[-_]?data|_*fixtures_*|goldens?|_*snapshots_*)/", re.IGNORECASE)
-_TEST_FOLDER = re.compile(
-    r"(?:^|/)(?:tests?|specs?|e2e|cypress|test[-_]?(?:utils?|helpers?|support|fixtures|suite|cases)"
-    r"|__(?:tests?|mocks)__|[\w.-]+[-_.]tests|tests[-_]\w+|unittests)/",
-    re.IGNORECASE,
-)
 _TESTS = _path_ending(
     [r"[^/]+\.bats", r"[^/]+(?:Tests?|Spec)\.(?:swift|scala)", *(ecosystem.test_files for ecosystem in ECOSYSTEMS)]
 )
@@ -51,7 +46,7 @@ _DEPENDENCY_LISTS = _path_ending(ecosystem.dependency_lists for ecosystem in ECO
 
 def classify(path: str) -> Role:
     """Returns the role of a path from the root. Code that only looks like a test is told by who imports it."""
-    if _DATA_FOLDER.search(path):  # A sample project's manifests and tests are data too.
+    if DATA_FOLDER.search(path):  # A sample project's manifests and tests are data too.
         return Role.RUNNER_CONFIG if basename(path) == "conftest.py" else Role.TEST_SUPPORT
     if basename(path) in LOCK_FILES or _DEPENDENCY_LISTS.search(path):
         return Role.DEPENDENCIES
@@ -61,7 +56,7 @@ def classify(path: str) -> Role:
         return Role.RUNNER_CONFIG
     if _TESTS.search(path):
         return Role.TEST
-    if _TEST_FOLDER.search(path) or _TEST_SUPPORT.search(path):
+    if TEST_FOLDER.search(path) or _TEST_SUPPORT.search(path):
         return Role.TEST_SUPPORT
     return Role.SOURCE
 
@@ -72,7 +67,7 @@ def is_code(path: str) -> bool:
 
 def is_test_material(path: str) -> bool:
     """Whether it is a test, or anything else that belongs to the tests, such as their data or a `conftest.py`."""
-    belongs_to_tests = _TEST_FOLDER.search(path) or basename(path) == "conftest.py"
+    belongs_to_tests = TEST_FOLDER.search(path) or basename(path) == "conftest.py"
     return bool(belongs_to_tests) or classify(path) in (Role.TEST, Role.TEST_SUPPORT)
 
 

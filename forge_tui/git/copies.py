@@ -47,20 +47,6 @@ def copy_in(source: Path, folder: Path, name: str) -> None:
             raise OSError(os.fsdecode(done.stderr).partition("\n")[0])
 
 
-def copy_node_modules(source: Path, folder: Path, name: str) -> None:
-    """Copies a `node_modules` folder, with its links to workspace packages leading to the copy's own code."""
-    copy_in(source, folder, name)
-    modules = folder / name
-    for cache in (".cache", ".vite"):
-        remove_path(modules / cache)
-    for link in [*modules.glob("*"), *modules.glob("@*/*"), *modules.glob(".bin/*")]:
-        if link.is_symlink():
-            meant = Path(os.path.normpath(source / link.parent.relative_to(folder) / link.readlink()))
-            if link.readlink().is_absolute() or not meant.is_relative_to(source):
-                link.unlink()
-                link.symlink_to(folder / meant.relative_to(source) if meant.is_relative_to(source) else meant)
-
-
 def fill_submodules(checkout: Path, folder: Path, store: Path) -> tuple[list[Path], list[str]]:
     """Fills the folder's submodules from the checkout's own, with no network.
 

@@ -36,6 +36,8 @@ mod tests {
         ("a.rs::tests::adds", "mod tests {\n", "  #[test]\n  fn adds() {}", "\n}"),
         ("a_spec.rb::Calc > adds", "RSpec.describe Calc do\n", "  it 'adds' do\n  end", "\nend"),
         ("a_test.rb::ATest::test_adds_up", "class ATest\n", '  test "adds up" do\n  end', "\nend"),
+        ("ATest.kt::ATest::adds up", "class ATest {\n", "  @Test fun `adds up`() {}", "\n}"),
+        ("ATest.php::ATest::testAdds[#0]", "<?php class ATest {\n", "  public function testAdds() {}", "\n}"),
         ("ATest.java::ATest::adds[1]", "class ATest {\n", "  @Test void adds() {}", "\n}"),
     ],
 )

@@ -82,6 +82,14 @@ _RUBY = f"""{_named(function="method singleton_method", type="class", module="mo
 (call method: (identifier) @_callee arguments: (argument_list (string . (string_content) @import .))
   (#any-of? @_callee "require" "require_relative" "autoload"))
 """
+_PHP = f"""{_named(function="function_definition method_declaration")}
+{_named(type="class_declaration interface_declaration trait_declaration enum_declaration")}
+(const_element (name) @name) @value
+(namespace_use_clause (qualified_name) @import)
+"""
+_KOTLIN = f"""{_named(function="function_declaration", type="class_declaration object_declaration")}
+(import (qualified_identifier) @import)
+"""
 
 GRAMMARS = {
     suffix: grammar
@@ -97,6 +105,8 @@ GRAMMARS = {
         "c": Grammar("tree_sitter_c", _C),
         "h cc cpp cxx hh hpp hxx": Grammar("tree_sitter_cpp", _CPP),  # A header may be either, and C++ reads both.
         "rb rake": Grammar("tree_sitter_ruby", _RUBY),
+        "php": Grammar("tree_sitter_php", _PHP, "language_php"),
+        "kt": Grammar("tree_sitter_kotlin", _KOTLIN),
     }.items()
     for suffix in suffixes.split()
 }

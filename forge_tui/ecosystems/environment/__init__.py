@@ -215,7 +215,7 @@ class TaskEnvironment:
             if self._pythons is None:
                 root, survey = self._repo.root, self._inventory
                 programs = {name: str(root / name / "bin/python") for name in survey.venvs}
-                if survey.uses_python and not python.main_venv(survey) and (active := python.active_python()):
+                if survey.uses_python and not python.main_venv(survey) and (active := python.active_python(root)):
                     programs[ACTIVE_PYTHON] = active
                 found = {name: await self._describe(program) for name, program in programs.items()}
                 self._pythons = {name: interpreter for name, interpreter in found.items() if interpreter}

@@ -3,16 +3,20 @@
 import glob
 import re
 from collections.abc import Sequence
+from itertools import product
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from forge_tui.base.errors import Pause
 from forge_tui.base.git import Git
+from forge_tui.base.lock_files import LOCK_FILES
 from forge_tui.base.redaction.secret_names import is_secret_path
 from forge_tui.base.text import count
+from forge_tui.ecosystems.ecosystem import Ecosystem
+from forge_tui.ecosystems.languages import ECOSYSTEMS
+from forge_tui.ecosystems.languages.python import Python
 
-_PYTHON_MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg")
-_MANIFESTS = (*_PYTHON_MANIFESTS, "Cargo.toml", "go.mod")
+_MANIFESTS = tuple(name for ecosystem in ECOSYSTEMS for name in ecosystem.project_files)
 _NOT_OWN_CODE = re.compile(r"(^|/)_*(tests?|testdata|examples?|fixtures?|samples?|vendor|third_party)(/|$)")
 _MOST_MODULES = 200
 _COMPILED = (".so", ".dylib", ".pyd", ".node", ".egg-info")
@@ -29,6 +33,12 @@ class CheckoutInventory(NamedTuple):
     copies: list[str]
     ignored: list[str]
     uncommitted: list[str]
+    packages: list[str]  # Other languages' installed folders, such as Composer's `vendor`.
+
+    def projects_of(self, ecosystem: Ecosystem) -> list[PurePosixPath]:
+        """Returns the folders of a language's projects, nearest first."""
+        folders = {folder for name in ecosystem.project_files for folder in self.manifests[name]}
+        return sorted(folders, key=lambda folder: (len(folder.parts), folder))
 
     def absent_from(self, folder: Path) -> list[str]:
         """Sentences for the person, about files that a check might miss."""
@@ -62,11 +72,21 @@ def take_inventory(root: Path, copy_globs: Sequence[str]) -> CheckoutInventory:
     for path in sorted((path for path in tracked if path.rpartition("/")[2] in manifests), key=_nearest_first):
         manifests[path.rpartition("/")[2]].append(PurePosixPath(path).parent)
     sources = [path for path in tracked if path.endswith(".py")]
-    projects = [folder for name in _PYTHON_MANIFESTS for folder in manifests[name]]
+    projects = [folder for name in Python.project_files for folder in manifests[name]]
     own_modules = _python_modules(sources, projects)
+    packages = [path for path in _installed_folders(root, manifests, {*foreign}) if path not in copies]
     return CheckoutInventory(
-        manifests, own_modules, bool(sources or projects), venvs, modules, copies, ignored, uncommitted
+        manifests, own_modules, bool(sources or projects), venvs, modules, copies, ignored, uncommitted, packages
     )
+
+
+def _installed_folders(root: Path, manifests: dict[str, list[PurePosixPath]], foreign: set[str]) -> list[str]:
+    found: set[PurePosixPath] = set()
+    for ecosystem in ECOSYSTEMS:
+        projects = {folder for name in ecosystem.project_files for folder in manifests[name]}
+        for project, pattern in product(projects, ecosystem.installed_folders):
+            found.update(PurePosixPath(path.relative_to(root)) for path in (root / project).glob(f"{pattern}/"))
+    return sorted(str(path) for path in found if not foreign.isdisjoint(map(str, (path, *path.parents))))
 
 
 def untracked_paths(git: Git, *options: str) -> list[str]:
@@ -91,8 +111,8 @@ def _python_modules(sources: list[str], projects: list[PurePosixPath]) -> dict[s
 
 def _is_build_product(path: PurePosixPath, tracked: set[str]) -> bool:
     """What installing the project leaves among its sources. Bundles and `dist` are not: they hold the old code."""
-    if path.name == "Cargo.lock":
-        return str(path.with_suffix(".toml")) in tracked
+    if path.name in LOCK_FILES:
+        return True
     in_package = path.suffix in (".py", ".pyi") and str(path.with_name("__init__.py")) in tracked
     return in_package or path.suffix in _COMPILED
 

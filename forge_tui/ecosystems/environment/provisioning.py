@@ -13,7 +13,9 @@ from forge_tui.base.digests import digest
 from forge_tui.base.files import write_atomically
 from forge_tui.base.folders import cache_folder
 from forge_tui.base.git import Git, Repo
+from forge_tui.ecosystems.ecosystem import ToolFolders
 from forge_tui.ecosystems.environment.inventory import CheckoutInventory
+from forge_tui.ecosystems.environment.package_store import copy_packages, link_packages
 from forge_tui.ecosystems.environment.python import (
     PythonInterpreter,
     build_overlay_venv,
@@ -21,7 +23,8 @@ from forge_tui.ecosystems.environment.python import (
     relocate,
     write_redirect,
 )
-from forge_tui.git.copies import clear_destination, copy_in, copy_node_modules, remove_path
+from forge_tui.ecosystems.languages import ECOSYSTEMS
+from forge_tui.git.copies import clear_destination, copy_in, remove_path
 from forge_tui.sandbox.shell import SandboxAccess
 
 ACTIVE_PYTHON = ""  # Stands for the user's active Python, beside the paths of the checkout's own venvs.
@@ -58,7 +61,7 @@ class FolderEnvironment:
         """Also what is not there yet, so that a task cannot put a file of its own in that place and commit it."""
         survey = self._inventory
         made = {*self.record.stamps, *self.record.made_by_setup} - {ACTIVE_PYTHON}
-        return {*survey.venvs, *survey.node_modules, *survey.copies, *self._crates, *made}
+        return {*survey.venvs, *survey.node_modules, *survey.packages, *survey.copies, *self._crates, *made}
 
     @property
     def is_intact(self) -> bool:
@@ -87,12 +90,9 @@ class FolderEnvironment:
         tracked = set(Git(self.folder).fields("ls-files", "-z") if self._inventory.copies else ())
         for name in self._inventory.copies:
             wanted[name] = _modified_stamp(root / name), partial(copy_in, root, self.folder, name)
-        source, names = (stages[0].folder, stages[0].node_modules()) if stages else (root, self._inventory.node_modules)
-        for name in names:
-            wanted[name] = (
-                install or _modified_stamp(root / name),
-                partial(copy_node_modules, source, self.folder, name),
-            )
+        modules = stages[0].node_modules() if stages else self._inventory.node_modules
+        for name in (*modules, *self._inventory.packages):
+            wanted[name] = install or _modified_stamp(root / name), partial(self._provide_packages, name, stages)
         for name, python in pythons.items():
             stamp = digest(python, install, [_modified_stamp(Path(site)) for site in python.sites])
             wanted[name] = stamp, partial(self._build_venv, name, python, stages)
@@ -127,19 +127,24 @@ class FolderEnvironment:
         if self._inventory.python_modules:
             variables["PYTHONPATH"] = os.pathsep.join(filter(None, [str(self._redirect), variables.get("PYTHONPATH")]))
         writable = [self._own]
-        for target in self._crates:
-            # Cargo goes by file times, so with a target folder that two checkouts share it runs the wrong one's code.
-            variables["CARGO_TARGET_DIR"] = str(self.folder / target)
-        if self._inventory.manifests["go.mod"]:
-            # Go goes by content, so its cache can last from task to task. The model's is not the gate's.
-            cache = cache_folder() / "go-build" / digest(root, self.is_worktree)
-            cache.mkdir(parents=True, exist_ok=True)
-            variables["GOCACHE"] = str(cache)
-            writable.append(cache)
+        folders = ToolFolders(self.folder, self._own, cache_folder() / "builds" / digest(root, self.is_worktree))
+        for ecosystem in ECOSYSTEMS:
+            if projects := self._inventory.projects_of(ecosystem):
+                needed = ecosystem.access(folders, [self.folder / project for project in projects])
+                variables |= needed.variables
+                writable += needed.writable
         borrowed = [Path(path) for python in pythons.values() for path in (python.base, python.executable)]
         borrowed += [root / name for name in self._inventory.node_modules]
         readable = (self._home / "install", self._home / "views")
         return SandboxAccess(variables, tuple(writable), readable, tuple(borrowed))
+
+    def _provide_packages(self, name: str, stages: Sequence["FolderEnvironment"]) -> None:
+        """A folder in which the model works or an installer runs gets files that are its alone."""
+        root = self._repo.root
+        if stages or self.is_worktree or self.folder.is_relative_to(self._home / "install"):
+            copy_packages(stages[0].folder if stages else root, self.folder, name)
+        else:
+            link_packages(cache_folder() / "packages" / digest(root), root, self.folder, name)
 
     def _build_venv(self, name: str, python: PythonInterpreter, stages: Sequence["FolderEnvironment"]) -> None:
         if name == ACTIVE_PYTHON:

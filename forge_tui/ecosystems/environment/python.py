@@ -15,6 +15,7 @@ from msgspec import Struct
 
 from forge_tui.ecosystems.environment.inventory import CheckoutInventory
 from forge_tui.ecosystems.environment.python_scripts import REDIRECT
+from forge_tui.ecosystems.languages.python.managed_venvs import managed_venv
 
 _LAUNCHER = "# Written by forge-tui."
 _ACTIVATE = 'export VIRTUAL_ENV={0}\nexport PATH="$VIRTUAL_ENV/bin:$PATH"\ndeactivate() {{ :; }}\n'
@@ -43,8 +44,9 @@ def main_venv(survey: CheckoutInventory) -> str | None:
     return survey.venvs[0] if len(survey.venvs) == 1 else None
 
 
-def active_python() -> str | None:
-    activated = os.environ.get("VIRTUAL_ENV")
+def active_python(checkout: Path) -> str | None:
+    """Returns the Python of the active venv, or of the one that a tool keeps for the checkout, or the one on PATH."""
+    activated = os.environ.get("VIRTUAL_ENV") or managed_venv(checkout)
     return (activated and which("python", path=f"{activated}/bin")) or which("python") or which("python3")
 
 

@@ -1,5 +1,7 @@
 """One module or package for each language, and the table of them all."""
 
+import re
+
 from forge_tui.ecosystems.ecosystem import Ecosystem
 from forge_tui.ecosystems.languages.cmake import CMake
 from forge_tui.ecosystems.languages.dotnet import DotNet
@@ -12,3 +14,8 @@ from forge_tui.ecosystems.languages.ruby import Ruby
 from forge_tui.ecosystems.languages.rust import Rust
 
 ECOSYSTEMS: tuple[Ecosystem, ...] = (Python(), NodeJs(), Rust(), Go(), Ruby(), Php(), Jvm(), CMake(), DotNet())
+BUILD_CACHES = tuple(pattern for ecosystem in ECOSYSTEMS for pattern in ecosystem.build_caches)
+
+
+def names_a_runner(script: str) -> bool:
+    return any(re.search(ecosystem.runners, script) for ecosystem in ECOSYSTEMS if ecosystem.runners)

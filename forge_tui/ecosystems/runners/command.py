@@ -16,8 +16,9 @@ _STOPS_ON_ERROR = re.compile(r"set\s.*(?:(?<=\s)-[a-z]*e|errexit)")
 _SENTENCE_WORDS = frozenset({"the", "that", "should", "must", "is", "are", "sure", "pass", "passes", "works", "still"})
 _TOOLS: dict[CheckKind, str] = {
     "tests": r"pytest|unittest|tox|nox|jest|vitest|mocha|tests?",
-    "types": r"mypy|(?:based)?pyright|(?:vue-)?tsc|type-?check|check-types|types",
-    "lint": r"ruff|flake8|pylint|black|isort|eslint|biome|prettier|vet|clippy|golangci-lint|shellcheck|lint|fmt",
+    "types": r"mypy|(?:based)?pyright|phpstan|psalm|(?:vue-)?tsc|type-?check|check-types|types",
+    "lint": r"ruff|flake8|pylint|black|isort|eslint|biome|prettier|vet|clippy|golangci-lint|shellcheck|lint|fmt"
+    r"|xo|standard|oxlint|stylelint|rubocop|standardrb|phpcs",
     "audit": r"(?:pip-)?audit|bandit|govulncheck|gitleaks",
     "build": r"build|compileall|py_compile",
 }
@@ -50,6 +51,12 @@ def describe(command: str) -> tuple[str, CheckKind]:
     """A short name and a kind. Unless every part is a known tool of another kind, it counts as tests."""
     parts = [_describe_part(node) for node in _all(_parse(command), "command") if _does_work(_text(node))]
     return next((part for part in parts if part[1] == "tests"), parts[0] if parts else ("check", "tests"))
+
+
+def simple_commands(script: str) -> list[list[str]]:
+    """Returns the words of each command in a script, without their quotes."""
+    commands = _all(_parse(script), "command")
+    return [[re.sub(r"""(["'])(.*?)\1""", r"\2", _text(word)) for word in node.named_children] for node in commands]
 
 
 def _does_work(part: str) -> bool:

@@ -1,12 +1,19 @@
 """Looking around a project without entering what it did not write."""
 
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.files import read_document
 
+DATA_FOLDER = re.compile(r"(?:^|/)(?:test[-_]?data|_*fixtures_*|goldens?|_*snapshots_*)/", re.IGNORECASE)
+TEST_FOLDER = re.compile(
+    r"(?:^|/)(?:tests?|specs?|e2e|cypress|test[-_]?(?:utils?|helpers?|support|fixtures|suite|cases)"
+    r"|__(?:tests?|mocks)__|[\w.-]+[-_.]tests|tests[-_]\w+|unittests)/",
+    re.IGNORECASE,
+)
 _FOREIGN = frozenset({".git", ".gsd", ".tox", ".nox", ".venv", "node_modules", "site-packages", "__pycache__"})
 
 
@@ -28,3 +35,7 @@ def text_of(path: Path) -> str:
         return read_document(path) if path.is_file() else ""
     except (OSError, ForgeError):
         return ""
+
+
+def texts_in(folder: Path, pattern: str) -> list[str]:
+    return [path.read_text("utf-8", "replace") for path in sorted(folder.glob(pattern))]

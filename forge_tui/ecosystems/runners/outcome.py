@@ -16,6 +16,7 @@ _MISSING = re.compile(
     r"^(?:\S*(?:python|pypy)[\d.]*: (?:No module named|can't open file|Error while finding module) .*"
     r"|\S*sh: (?:\d+: )?cannot open .*|npm (?:error|ERR!) (?:Missing script|could not determine executable).*"
     r"|(?:error| *ERR_PNPM_\w+) +(?:Command \".*\" not found|Missing script).*|error: no such command.*"
+    r"|bundler: command not found: .*|Could not open input file: .*"
     r"|error: '[\w-]+' is not installed for the toolchain.*"
     r"|make: \*\*\* No (?:rule to make target '[^']*'\.|targets specified).*)$",
     re.MULTILINE,
@@ -31,6 +32,7 @@ _WRAPPER_LOST_PROGRAM = re.compile(
 _YARN_WANTS_AN_INSTALL = re.compile(r"^Usage Error: .*running an install", re.MULTILINE)
 _ASSERTION = re.compile(r"\A(?:assert\b|AssertionError|Failed:|Error: expect\()|\bassertion\b.* failed")
 _PYTHON_FOUND_NONE = 5  # The exit code of pytest, and of unittest since Python 3.12.
+_FOUND_NONE = re.compile(r"No test(?:s| files) (?:were )?(?:found|executed)|no tests to run|find any files to test")
 _NO_TESTS: Verdict = "no_tests", "It found no tests. Name a command that runs some with --check."
 _NOT_INSTALLED: Verdict = (
     "not_found",
@@ -64,7 +66,7 @@ def judge(check: Check, exit_code: int | None, output: str, reports: list[Runner
         return "not_found", f"{what}. {MISSING_CHECK_ADVICE}"
     if sandboxed and not cases and shows_sandbox_denial(output):
         return _SANDBOXED
-    if reports and not cases and (exit_code == _PYTHON_FOUND_NONE or re.search("No test(s| files) found", output)):
+    if reports and not cases and (exit_code == _PYTHON_FOUND_NONE or _FOUND_NONE.search(output)):
         return _NO_TESTS
     return "failed", ""
 

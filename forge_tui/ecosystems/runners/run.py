@@ -1,7 +1,9 @@
 """Running one check."""
 
 import asyncio
+import os
 import re
+import shlex
 import time
 from collections.abc import Sequence
 from functools import cache
@@ -9,11 +11,13 @@ from pathlib import Path
 
 from forge_tui.base.text import head_and_tail, printable
 from forge_tui.base.threads import in_thread
+from forge_tui.ecosystems.languages import ECOSYSTEMS
+from forge_tui.ecosystems.project_commands import TASK_FILES
 from forge_tui.ecosystems.runners.command import ends_in_filter
 from forge_tui.ecosystems.runners.findings import problems
 from forge_tui.ecosystems.runners.layout import files_named, text_of
 from forge_tui.ecosystems.runners.outcome import judge
-from forge_tui.ecosystems.runners.reports import Recorder
+from forge_tui.ecosystems.runners.recorder import Recorder
 from forge_tui.ecosystems.runners.reports.model import Case, cases_by_id
 from forge_tui.journal.evidence import Check, CheckResult
 from forge_tui.sandbox.shell import SandboxAccess, Shell, ShellResult
@@ -22,7 +26,10 @@ WATCH_PATIENCE = 10.0  # Seconds of silence after a tool has said that it waits 
 _WATCHING = re.compile(
     r"(?:(?:watching|waiting) for (?:file )?changes|press \w+ to (?:quit|show|trigger))[^\n]*\s*\Z", re.IGNORECASE
 )
-_PICKS_FILES = re.compile(r"\b(?:pytest|unittest|jest|vitest)\b|\b(?:node|tsx)\b.* --test\b")
+_PICKS_FILES = re.compile("|".join(filter(None, (ecosystem.selecting_runners for ecosystem in ECOSYSTEMS))))
+# The shell sets these for commands that nobody watches, and tests can tell.
+_AS_THE_USER_HAS_THEM = ("CI", "TERM", "NO_COLOR", "FORCE_COLOR", "PAGER", "MANPAGER", "EDITOR", "VISUAL")
+_SCRIPT_FILES = TASK_FILES | {"composer.json": "composer"}
 _MAX_MESSAGE = 1000
 _MAX_FINDINGS_TEXT = 16 * 1024 * 1024
 
@@ -35,7 +42,8 @@ def test_file(test_id: str) -> str:
 def can_narrow(check: Check, root: Path) -> bool:
     """Whether `only` will be heeded: the command, or the scripts behind it, name a runner that can pick files."""
     folder, words = root / check.folder, check.command.split()
-    scripts = [folder / word for word in words if word.endswith(".sh")] + [folder / "Makefile"] * ("make" in words)
+    scripts = [folder / word for word in words if word.endswith((".sh", ".py")) or word.startswith("./")]
+    scripts += [folder / name for name, program in _SCRIPT_FILES.items() if program in words]
     if {"npm", "pnpm", "yarn"}.intersection(words):  # A workspace's script runs those of its packages.
         scripts += files_named("package.json", folder)
     text = "\n".join([check.command, *map(text_of, scripts)])
@@ -61,14 +69,15 @@ async def run_check(
     if not (root / check.folder).is_dir():
         return CheckResult(check, "not_found", reason=f"There is no folder {check.folder}. Name another with --check.")
     command = ("set -o pipefail; " if ends_in_filter(check.command) else "") + check.command
-    access = access._replace(variables={**access.variables, "CI": "true"})
-    recorder = await in_thread(Recorder, root, scratch) if report and check.kind == "tests" else None
+    command = _users_variables(check) + command
+    recorder = await in_thread(Recorder, root, scratch, only) if report and check.kind == "tests" else None
     try:
         if recorder:
-            command = recorder.preamble([test_file(test) or test for test in only]) + command
+            command = recorder.preamble + command
             access = access._replace(writable=(*access.writable, recorder.folder))
         finished, reason = await _run_unless_watching(command, check, root, shell, access, timeout, confined)
-        reports = await in_thread(recorder.reports, check.folder) if recorder else []
+        failure = printable(finished.output) if finished.exit_code else ""
+        reports = await in_thread(recorder.reports, check.folder, failure) if recorder else []
     finally:
         if recorder:
             recorder.remove()
@@ -80,7 +89,7 @@ async def run_check(
         return CheckResult(check, "timed_out", None, finished.seconds, output, reason=reason)
     sandboxed = confined and bool(shell.sandbox.name)
     outcome, reason = judge(check, finished.exit_code, printable(finished.output), reports, sandboxed=sandboxed)
-    cases = await in_thread(cases_by_id, reports, root)
+    cases = _without_unpicked(await in_thread(cases_by_id, reports, root), only)
     tests = {test: case.status for test, case in cases.items()} if reports else None
     # A runner that broke before its first test has reported nothing, which is not the same as an empty suite.
     tests = tests if tests or outcome == "no_tests" else None
@@ -89,6 +98,25 @@ async def run_check(
     if check.kind != "tests":
         result.findings = dict(await in_thread(problems, result))
     return result
+
+
+def _users_variables(check: Check) -> str:
+    """Returns shell text that gives tests the user's own values. Other checks are only read, so they stay plain."""
+    if check.kind != "tests":
+        return ""
+    kept = [f"{name}={shlex.quote(os.environ[name])}" for name in _AS_THE_USER_HAS_THEM if name in os.environ]
+    return f"unset {' '.join(_AS_THE_USER_HAS_THEM)}; " + "".join(f"export {setting}; " for setting in kept)
+
+
+def _without_unpicked(cases: dict[str, Case], only: Sequence[str]) -> dict[str, Case]:
+    """Some runners call a test skipped when it was only not asked for."""
+    asked = set(only)
+    picked_from = set(map(test_file, asked)) - asked - {""}
+    return {
+        test: case
+        for test, case in cases.items()
+        if case.status != "skipped" or test in asked or test_file(test) not in picked_from
+    }
 
 
 def _errors(cases: dict[str, Case], root: Path, shell: Shell) -> dict[str, str]:

@@ -9,11 +9,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from forge_tui.ecosystems.languages.go.report import read_go
+from forge_tui.ecosystems.languages.rust.report import read_cargo
 from forge_tui.ecosystems.runners import run
 from forge_tui.ecosystems.runners.findings import problems
-from forge_tui.ecosystems.runners.reports import Recorder
-from forge_tui.ecosystems.runners.reports.cargo import read_cargo
-from forge_tui.ecosystems.runners.reports.go import read_go
+from forge_tui.ecosystems.runners.recorder import Recorder
 from forge_tui.ecosystems.runners.reports.ledger import read_ledger
 from forge_tui.ecosystems.runners.reports.model import Case, RunnerReport, by_id
 from forge_tui.journal.evidence import Check, CheckResult
@@ -70,7 +70,7 @@ def test_a_quiet_cargo_names_its_tests_and_goes_on_after_a_failure(repo, tmp_pat
     sources = {"src/lib.rs": "mod m;", "src/m.rs": "#[test] fn bad() { panic!() }", "tests/it.rs": "#[test] fn ok() {}"}
     repo.write({"Cargo.toml": manifest, **sources})
     recorder = Recorder(repo.root, tmp_path / "scratch")
-    done = subprocess.run(["bash", "-c", recorder.preamble(()) + "cargo test -q"], cwd=repo.root, env=env)
+    done = subprocess.run(["bash", "-c", recorder.preamble + "cargo test -q"], cwd=repo.root, env=env)
     assert done.returncode == 101
     assert by_id(recorder.reports(""), repo.root) == {"src/m.rs::m::bad": "failed", "tests/it.rs::ok": "passed"}
 

@@ -1,9 +1,14 @@
 """JavaScript and TypeScript: Jest, Vitest, Mocha, AVA and node:test, under npm, pnpm, Yarn or Bun."""
 
 import json
+from collections.abc import Iterator
+from pathlib import Path
 
-from forge_tui.ecosystems.ecosystem import Ecosystem
+from forge_tui.ecosystems.ecosystem import AuditTool, Ecosystem
+from forge_tui.ecosystems.languages.node.detect import node_checks
 from forge_tui.ecosystems.manifest_formats import ManifestFormat
+from forge_tui.ecosystems.project import ProjectFiles
+from forge_tui.journal.evidence import Check
 
 
 class NodeJs(Ecosystem):
@@ -30,3 +35,17 @@ class NodeJs(Ecosystem):
             "optionalDependencies",
         ),
     )
+
+    runners = r"\b(?:jest|vitest|mocha|ava)\b|\b(?:node|tsx)\b.* --test\b|\b(?:npm|pnpm|yarn|bun)\b(?: \S+){0,3} test\b"
+    audit_tools = (
+        AuditTool("pnpm-lock.yaml", "pnpm", "pnpm audit"),
+        AuditTool(".yarnrc.yml", "yarn", "yarn npm audit"),
+        AuditTool("yarn.lock", "yarn", "yarn audit"),
+        AuditTool("bun.lock", "bun", "bun audit"),
+        AuditTool("package-lock.json", "npm", "npm audit"),
+    )
+    hooks = Path(__file__).with_name("hooks")
+    selecting_runners = r"\b(?:jest|vitest|mocha|react-scripts test)\b|\b(?:node|tsx)\b.* --test\b"
+
+    def checks(self, project: ProjectFiles) -> Iterator[Check]:
+        return node_checks(project)

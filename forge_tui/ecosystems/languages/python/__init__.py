@@ -1,11 +1,16 @@
 """Python: pytest, unittest and Django, in a venv of any maker."""
 
 import tomllib
+from collections.abc import Iterator
+from pathlib import Path
 
 import tomli_w
 
-from forge_tui.ecosystems.ecosystem import Ecosystem
+from forge_tui.ecosystems.ecosystem import AuditTool, Ecosystem
+from forge_tui.ecosystems.languages.python.detect import python_checks
 from forge_tui.ecosystems.manifest_formats import ManifestFormat, dump_ini, load_ini
+from forge_tui.ecosystems.project import ProjectFiles
+from forge_tui.journal.evidence import Check
 
 # Python finds these in the project before it finds the real runner, or loads them without being asked.
 _SHADOWS_A_RUNNER = (
@@ -35,3 +40,16 @@ class Python(Ecosystem):
         ),
         ManifestFormat("setup.cfg", load_ini, dump_ini, "metadata options"),
     )
+
+    runners = r"\b(?:py\.?test|unittest|manage\.py test|django(?:-admin)? test|get_runner|DiscoverRunner|tox|nox)\b"
+    audit_tools = (
+        AuditTool("requirements.txt", "pip-audit", "pip-audit -r requirements.txt"),
+        AuditTool("pyproject.toml", "pip-audit", "pip-audit ."),
+    )
+    project_files = ("pyproject.toml", "setup.py", "setup.cfg")
+    build_caches = (".mypy_cache/", ".ruff_cache/")  # Bytecode is not one: it trusts a size and a whole second.
+    hooks = Path(__file__).with_name("hooks")
+    selecting_runners = r"\b(?:pytest|unittest|manage\.py test|django test)\b"
+
+    def checks(self, project: ProjectFiles) -> Iterator[Check]:
+        return python_checks(project)

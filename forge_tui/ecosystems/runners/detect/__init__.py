@@ -9,12 +9,10 @@ from msgspec.structs import replace
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.redaction.secret_names import is_redacted
 from forge_tui.base.text import one_line
+from forge_tui.ecosystems.languages import ECOSYSTEMS
+from forge_tui.ecosystems.project import ProjectFiles
 from forge_tui.ecosystems.runners.command import can_fail, describe, is_prose, is_well_formed
-from forge_tui.ecosystems.runners.detect.compiled import cargo_checks, go_checks
-from forge_tui.ecosystems.runners.detect.make import with_make
-from forge_tui.ecosystems.runners.detect.node import node_checks
-from forge_tui.ecosystems.runners.detect.project import ProjectFiles
-from forge_tui.ecosystems.runners.detect.python import python_checks
+from forge_tui.ecosystems.runners.detect.task_runners import with_own_tasks
 from forge_tui.journal.evidence import Check, CheckOrigin
 from forge_tui.prefs.schema import Prefs
 
@@ -25,8 +23,8 @@ _CHEAPEST_FIRST = ("lint", "types", "build", "tests", "audit")
 def detect_checks(folder: Path, checkout: Path | None = None) -> list[Check]:
     """Blocks. Runs none of the project's code. `checkout` is the user's, where the installed tools are."""
     project = ProjectFiles(folder, checkout or folder)
-    native = [check for find in (python_checks, node_checks, cargo_checks, go_checks) for check in find(project)]
-    checks = sorted(with_make(project, native), key=lambda check: _CHEAPEST_FIRST.index(check.kind))
+    native = [check for ecosystem in ECOSYSTEMS for check in ecosystem.checks(project)]
+    checks = sorted(with_own_tasks(project, native), key=lambda check: _CHEAPEST_FIRST.index(check.kind))
     return _uniquely_named([replace(check, origin="detected") for check in checks])
 
 

@@ -15,10 +15,21 @@ TYPE_CHECKING = False  # Every Python process of the check pays for the imports 
 if TYPE_CHECKING:
     from typing import Any
 
-# ruff: noqa: PTH100, PTH118, PTH120, PTH123, SIM115
+# ruff: noqa: PTH100, PTH110, PTH118, PTH120, PTH123, SIM115
 HERE = os.path.dirname(__file__)
 NESTED = "FORGE_TUI_IN_TESTS"  # Set while a runner reports, so that runners which its tests start do not.
-ONLY = set(os.environ.get("FORGE_TUI_ONLY", "").splitlines())
+ONLY: dict[
+    str, list[str]
+] = {}  # The names of the tests to run in each file, or none for all. Read by `load_selection`.
+
+
+def load_selection() -> None:
+    path = os.path.join(HERE, "selection.json")
+    if NESTED not in os.environ and os.path.exists(path):
+        from json import load
+
+        with open(path, encoding="utf-8") as file:
+            ONLY.update(load(file))
 
 
 class Ledger:
@@ -30,6 +41,11 @@ class Ledger:
         self.dumps = dumps
         self.file = open(os.path.join(HERE, os.urandom(8).hex() + ".ledger"), "a", buffering=1, encoding="utf-8")
         os.environ[NESTED] = "1"
+        # The tests, and the programs that they start, get the user's own search path.
+        self.search_path = os.environ.pop("PYTHONPATH", "")
+        theirs = [folder for folder in self.search_path.split(os.pathsep) if folder != HERE]
+        if any(theirs):
+            os.environ["PYTHONPATH"] = os.pathsep.join(theirs)
 
     def write(self, status: str, file: str = "", name: str = "", why: str = "") -> None:
         self.file.write(self.dumps({"status": status, "file": file, "name": name, "why": why[:2000]}) + "\n")
@@ -39,14 +55,29 @@ class Ledger:
             self.write("end")
         self.file.close()
         os.environ.pop(NESTED, None)
+        os.environ["PYTHONPATH"] = self.search_path
 
 
-def is_left_out(path: str) -> bool:
-    return bool(ONLY) and os.path.realpath(path) not in ONLY
+def is_left_out(path: str, name: str = "") -> bool:
+    """A function's cases are picked together, since their ids can hold what differs from run to run."""
+    if not ONLY:
+        return False
+    names = ONLY.get(os.path.realpath(path))
+    if names and name:
+        return all(name.partition("[")[0] != wanted.partition("[")[0] for wanted in names)
+    return names is None
 
 
 def path_of(node: Any) -> str:
     return str(getattr(node, "path", None) or node.fspath)
+
+
+def last_lines(report: Any) -> str:
+    """The reason for a skip, or the lines that pytest marks as the error."""
+    if isinstance(report.longrepr, tuple):
+        return str(report.longrepr[2])
+    lines = report.longreprtext.split("\n")
+    return "\n".join([line[1:].strip() for line in lines if line.startswith("E ")] or lines[-1:])
 
 
 class PytestReporter:
@@ -70,7 +101,7 @@ class PytestReporter:
 
     def pytest_collection_modifyitems(self, items: list[Any]) -> None:
         if ONLY:
-            items[:] = [item for item in items if not is_left_out(path_of(item))]
+            items[:] = [item for item in items if not is_left_out(path_of(item), item.nodeid.partition("::")[2])]
 
     def pytest_itemcollected(self, item: Any) -> None:
         # A node id has no usable path when the file is outside pytest's rootdir.
@@ -78,7 +109,7 @@ class PytestReporter:
 
     def pytest_collectreport(self, report: Any) -> None:
         if not report.passed:
-            self.record("error" if report.failed else "skipped", report.nodeid, report.longreprtext.rpartition("\n")[2])
+            self.record("error" if report.failed else "skipped", report.nodeid, last_lines(report))
 
     def pytest_runtest_logstart(self, nodeid: str) -> None:
         self.record("running", nodeid)
@@ -87,6 +118,9 @@ class PytestReporter:
         status, why = self.results.pop(report.nodeid, ("skipped", ""))
         if report.failed:
             status, why = "failed", getattr(getattr(report.longrepr, "reprcrash", None), "message", "")
+            why = why or last_lines(report)
+        elif report.skipped and status != "failed":
+            why = getattr(report, "wasxfail", None) or last_lines(report)
         elif report.passed and report.when == "call" and status != "failed" and not hasattr(report, "wasxfail"):
             status = "passed"
         if report.when in ("setup", "call"):
@@ -106,6 +140,7 @@ class PytestReporter:
 
 
 def patch_pytest(module: Any) -> None:
+    load_selection()
     get_config = module.get_config
 
     class Starter:
@@ -144,7 +179,7 @@ class UnittestReporter:
         return both
 
     def note(self, test: Any, status: str, error: Any = None) -> None:
-        why = f"{error[0].__name__}: {error[1]}" if error else ""
+        why = f"{error[0].__name__}: {error[1]}" if isinstance(error, tuple) else str(error or "")
         if status == "failed" and (self.test is None or type(test).__module__ == "unittest.loader"):
             status, why = "error", why.strip().rpartition("\n")[2]
         if self.test is None:  # A class's or a module's set-up.
@@ -171,7 +206,7 @@ class UnittestReporter:
         self.note(test, "failed", error)
 
     def addSkip(self, test: Any, reason: Any) -> None:
-        self.note(test, "skipped")
+        self.note(test, "skipped", reason)
 
     def addSubTest(self, test: Any, subtest: Any, error: Any) -> None:
         if error:
@@ -204,12 +239,20 @@ def patch_unittest(module: Any) -> None:
             UnittestReporter(result)
 
     module.TestResult.startTestRun = start_test_run  # The original does nothing.
+    load_selection()
     if ONLY and NESTED not in os.environ:
         sys.modules["unittest.main"].__dict__["_NO_TESTS_EXITCODE"] = 0  # As for pytest, above.
         matches = module.TestLoader._match_path
         module.TestLoader._match_path = lambda loader, name, path, pattern: (
             matches(loader, name, path, pattern) and not is_left_out(path)
         )
+        all_names = module.TestLoader.getTestCaseNames
+
+        def selected_names(loader: Any, group: Any) -> list[str]:
+            file = getattr(sys.modules.get(group.__module__), "__file__", None) or ""
+            return [name for name in all_names(loader, group) if not is_left_out(file, f"{group.__qualname__}::{name}")]
+
+        module.TestLoader.getTestCaseNames = selected_names
 
 
 class PatchOnImport:

@@ -12,6 +12,7 @@ from forge_tui.ecosystems.runners.layout import files_named, text_of
 from forge_tui.ecosystems.runners.reports.model import Case, RunnerReport
 from forge_tui.journal.evidence import TestStatus
 
+_UNBUILT = re.compile(r"FAIL\t(\S+) \[(?:build|setup) failed\]")
 _STATUSES: dict[str, TestStatus] = {"run": "failed", "pass": "passed", "fail": "failed", "skip": "skipped"}
 
 
@@ -20,6 +21,7 @@ class _Event(Struct, rename="pascal"):
     package: str = ""
     test: str = ""
     output: str = ""
+    import_path: str = ""  # Of the compiler's messages, since Go 1.24.
 
 
 _DECODER = Decoder(_Event)
@@ -30,10 +32,17 @@ def read_go(text: str, root: Path) -> RunnerReport:
     statuses: dict[tuple[str, str], TestStatus] = {}
     failed: set[tuple[str, str]] = set()  # With -count, a later pass does not undo a failure.
     output: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
+    compiler: list[str] = []
     for line in text.split("\n"):
         try:
             event = _DECODER.decode(line)
-        except DecodeError:  # The compiler's messages.
+        except DecodeError:
+            compiler.append(line)
+            if unbuilt := _UNBUILT.fullmatch(line):  # Before Go 1.20 this is no event.
+                statuses[unbuilt[1], ""] = "failed"
+            continue
+        if event.import_path:
+            compiler.append(event.output.rstrip())
             continue
         key = event.package, event.test
         output[key].append(event.output)
@@ -51,9 +60,14 @@ def read_go(text: str, root: Path) -> RunnerReport:
             file = files(package).get(test.partition("/")[0], "")
             cases.append(Case(status, file, test if file else f"{package}.{test}", why))
         elif status == "failed" and package not in explained:
+            why = "\n".join([*compiler[:20], why])
             broken = sorted(set(files(package).values()))
             cases += [Case("error", file, "", why) for file in broken] or [Case("error", "", package, why)]
     return RunnerReport(cases)
+
+
+def functions_in(file: Path) -> list[str]:
+    return re.findall(r"^func (\w+)\(", text_of(file), re.MULTILINE)
 
 
 class _Modules:
@@ -70,8 +84,4 @@ class _Modules:
         if not module:
             return {}
         folder = self._folders[module] / package[len(module) + 1 :]
-        return {
-            function: str(file)
-            for file in sorted(folder.glob("*_test.go"))
-            for function in re.findall(r"^func (\w+)\(", text_of(file), re.MULTILINE)
-        }
+        return {function: str(file) for file in sorted(folder.glob("*_test.go")) for function in functions_in(file)}

@@ -1,10 +1,12 @@
-"""The output of `cargo test`, which has no machine-readable form on stable Rust."""
+"""The output of `cargo test`, which has no machine-readable form on stable Rust, and nextest's report."""
 
 import re
+from functools import cache
 from pathlib import Path
 
 from forge_tui.base.text import printable
 from forge_tui.ecosystems.runners.layout import files_named, text_of
+from forge_tui.ecosystems.runners.reports.junit import junit_cases
 from forge_tui.ecosystems.runners.reports.model import WHOLE_BUILD, Case, RunnerReport
 from forge_tui.journal.evidence import TestStatus
 
@@ -12,6 +14,7 @@ _TARGET = re.compile(r"^ +(?:Running (?:unittests )?(.+) \(.*?([^/]+)-[0-9a-f]+\
 _TEST = re.compile(r"^test (.+?)(?: - should panic| - compile(?: fail)?)? \.\.\. (\w*)", re.MULTILINE)
 _DETAILS = re.compile(r"^(?:failures|successes):$", re.MULTILINE)
 _DOC_TEST = re.compile(r"(.+?) - (.*?) ?\(line (\d+)\)")
+_TARGET_FOLDERS = {"bin": "src/bin", "example": "examples", "bench": "benches"}
 _NOT_COMPILED = re.compile(r"^error: could not compile `(.+?)`", re.MULTILINE)
 
 
@@ -19,7 +22,8 @@ def read_cargo(text: str, root: Path) -> RunnerReport:
     text = printable(text)
     manifests = files_named("Cargo.toml", root)
     preamble, *parts = _TARGET.split(text)
-    cases = [Case("error", "", f"{name} {WHOLE_BUILD}") for name in sorted(set(_NOT_COMPILED.findall(preamble)))]
+    why = preamble[max(preamble.find("\nerror"), 0) :]
+    cases = [Case("error", "", f"{name} {WHOLE_BUILD}", why) for name in sorted(set(_NOT_COMPILED.findall(preamble)))]
     finished = True
     for source, binary, library, output in zip(parts[::4], parts[1::4], parts[2::4], parts[3::4], strict=True):
         results = _results(output)
@@ -31,6 +35,26 @@ def read_cargo(text: str, root: Path) -> RunnerReport:
         # A target with its own harness announces no tests, and owes no summary.
         finished &= len(re.findall(r"^running \d+ tests?$", output, re.MULTILINE)) <= output.count("\ntest result: ")
     return RunnerReport(cases, finished)
+
+
+def read_nextest(path: Path, root: Path) -> RunnerReport:
+    """Reads nextest's JUnit XML, whose groups are `package`, `package::test` or `package::bin/name`."""
+    found = junit_cases(path)
+    manifests = files_named("Cargo.toml", root)
+
+    @cache
+    def target_of(group: str) -> Path | None:
+        package, _, target = group.partition("::")
+        kind, _, name = target.rpartition("/")
+        stem = f"{_TARGET_FOLDERS.get(kind, 'tests')}/{name}"
+        sources = [f"{stem}.rs", f"{stem}/main.rs", "src/main.rs"] if target else ["src/lib.rs"]
+        files = (folder / source for folder in _packages_of(package, manifests) for source in sources)
+        return next(filter(Path.is_file, files), None)
+
+    cases = [
+        Case(case.status, _module_file(target_of(case.group), case.name), case.name, case.why) for case in found or ()
+    ]
+    return RunnerReport(cases, finished=found is not None)
 
 
 def _results(output: str) -> list[Case]:

@@ -1,0 +1,88 @@
+"""PHP: PHPUnit and Pest, with Composer."""
+
+import json
+import re
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+from forge_tui.ecosystems.ecosystem import AuditTool, Ecosystem, TestSelection
+from forge_tui.ecosystems.manifest_formats import ManifestFormat
+from forge_tui.ecosystems.project import UNFIT, ProjectFiles, check_in
+from forge_tui.ecosystems.runners.reports.junit import junit_cases
+from forge_tui.ecosystems.runners.reports.model import Case, RunnerReport
+from forge_tui.journal.evidence import Check
+
+_PHPUNIT_SETTINGS = ("phpunit.xml", "phpunit.xml.dist", "phpunit.dist.xml")
+
+
+class Php(Ecosystem):
+    suffixes = (".php",)
+    test_files = r"[^/]+Test\.php|[^/]+\.phpt"
+    runner_config = r"\.?(?:phpunit|phpstan|psalm|phpcs)(?:\.dist)?\.(?:xml|neon)(?:\.dist)?|phpstan-baseline\.neon"
+    manifests = r"composer\.json"
+    manifest_formats = (
+        ManifestFormat(
+            "composer.json",
+            json.loads,
+            json.dumps,
+            "name version description keywords license authors homepage support funding type bin autoload require "
+            "require-dev conflict replace provide suggest repositories minimum-stability prefer-stable extra",
+        ),
+    )
+
+    runners = r"\b(?:phpunit|pest|paratest|artisan test|composer (?:run(?:-script)? )?test)\b"
+    audit_tools = (AuditTool("composer.lock", "composer", "composer audit --locked"),)
+    project_files = ("composer.json",)
+    installed_folders = ("vendor",)
+    hooks = Path(__file__).with_name("hooks")
+    selecting_runners = r"\b(?:phpunit|pest|artisan test)\b"
+    build_failure = r"^(?:PHP )?(?:Fatal|Parse) error: .*|^An error occurred inside PHPUnit"
+
+    def checks(self, project: ProjectFiles) -> Iterator[Check]:
+        for folder in project.packages("composer.json", *_PHPUNIT_SETTINGS):
+            yield from _test_checks(project, folder)
+            if project.has(folder, "phpstan.neon*", "phpstan.dist.neon"):
+                program = _program(project, folder, "phpstan")
+                command = f"{program or 'phpstan'} analyse --no-progress --error-format=raw"
+                yield check_in(folder, "phpstan", command, "types", is_missing=not program)
+
+    def selection_files(self, selection: TestSelection) -> dict[str, str]:
+        classes = sorted(re.escape(file.stem) for file in selection if file.suffix == ".php")
+        return {"phpunit-tests": rf"/\b({'|'.join(classes)})::/"} if classes else {}
+
+    def reports(self, folder: Path, root: Path) -> Iterator[RunnerReport]:
+        for path in sorted(folder.glob("*.phpunit")):
+            found = junit_cases(path)
+            cases = []
+            for case in found or ():
+                name = re.sub(r" with data set (.*)", r"[\1]", case.name, flags=re.DOTALL)
+                group = re.split(r"[.\\]", case.group.partition("::")[0])[-1]
+                # Pest puts the test's title after its file.
+                cases.append(Case(case.status, case.file.partition("::")[0], f"{group}::{name}", case.why))
+            yield RunnerReport(cases, finished=found is not None)
+
+
+def _test_checks(project: ProjectFiles, folder: str) -> Iterator[Check]:
+    script = _test_script(project, folder)
+    is_installed = (project.checkout / folder / "vendor/bin").is_dir() and shutil.which("composer")
+    if is_installed and re.search(Php.runners, script) and not UNFIT.search(script):
+        yield check_in(folder, "composer test", "composer test", "tests")
+    elif project.has(folder, *_PHPUNIT_SETTINGS) or project.has_file(folder, r"^tests/.*Test\.php$"):
+        program = _program(project, folder, "pest") or _program(project, folder, "phpunit")
+        command = (program or "vendor/bin/phpunit") + ("" if project.has(folder, *_PHPUNIT_SETTINGS) else " tests")
+        yield check_in(folder, Path(program or "phpunit").name, command, "tests", is_missing=not program)
+
+
+def _test_script(project: ProjectFiles, folder: str) -> str:
+    try:
+        return str(json.loads(project.text(folder, "composer.json"))["scripts"]["test"])
+    except (ValueError, LookupError, TypeError):
+        return ""
+
+
+def _program(project: ProjectFiles, folder: str, name: str) -> str:
+    """Returns the project's own copy, or else the system's, or else nothing."""
+    if (project.checkout / folder / "vendor/bin" / name).exists():
+        return f"vendor/bin/{name}"
+    return name if shutil.which(name) else ""

@@ -1,0 +1,165 @@
+"""The checks of Python projects."""
+
+import re
+import shlex
+import shutil
+import subprocess
+from collections.abc import Iterator
+from posixpath import basename, dirname, relpath
+
+from forge_tui.base.child_env import child_environment
+from forge_tui.ecosystems.languages.python.managed_venvs import managed_venv
+from forge_tui.ecosystems.project import ProjectFiles, check_in, is_own, is_within
+from forge_tui.journal.evidence import Check, CheckKind
+
+_CONFIGS = ("pyproject.toml", "setup.cfg", "tox.ini")
+_TEST_FILE = re.compile(r"(?:^|/)(?:test_[^/]*|tests?|[^/]*_test)\.py$")
+_PYTEST_STYLE = re.compile(r"^(?:(?:import|from) pytest\b|(?:async )?def test|class Test\w*:)", re.MULTILINE)
+_PYTEST_FLAGS = r"--doctest-[\w-]+(?:=.*)?|--strict(?:-markers|-config)?|-W.+"
+_PYTEST_VALUED = ("-m", "-k", "-W", "-c", "--ignore", "--ignore-glob", "--deselect", "--import-mode", "--ds")
+_DJANGO_RUNNERS = ("manage.py test", "django test", "django-admin test")
+_LINT_FLAGS = r"--strict|--ignore-missing-imports"
+_LINT_VALUED = ("--select", "--ignore", "--max-line-length", "--config", "--config-file", "--exclude", "-p")
+_MYPY_FILES = re.compile(r"^\[(?:tool\.)?mypy\]\n(?:[^\[\n].*\n|\n)*?(?:files|packages)\s*=", re.MULTILINE)
+_SAMPLE = 200  # Test files to read before deciding what they are written for.
+_LINTERS: tuple[tuple[str, str, CheckKind, tuple[str, ...]], ...] = (
+    ("ruff", "check --no-fix", "lint", ("ruff.toml", ".ruff.toml")),
+    ("flake8", "", "lint", (".flake8",)),
+    ("mypy", "", "types", ("mypy.ini", ".mypy.ini")),
+    ("pyright", "", "types", ("pyrightconfig.json",)),
+)
+
+
+def python_checks(project: ProjectFiles) -> Iterator[Check]:
+    # Beside an __init__.py, these two are ordinary modules.
+    scripted = [
+        folder for folder in project.packages("setup.py", "manage.py") if not project.has(folder, "__init__.py")
+    ]
+    packages = sorted({"", *scripted, *project.packages("pyproject.toml", "setup.cfg", "pytest.ini")})
+    tests: dict[str, list[str]] = {folder: [] for folder in packages}
+    for path in project.files:
+        if path.endswith(".py") and _TEST_FILE.search(path) and is_own(path):
+            folder = dirname(path)
+            while folder not in tests:
+                folder = dirname(folder)
+            tests[folder].append(path[len(folder) :].lstrip("/"))
+
+    covered: list[Check] = []
+    for folder in packages:
+        tested = (other for other in packages if tests[other] and other != folder)
+        inner = [relpath(other, folder or ".") for other in tested if is_within(other, folder)]
+        yield from _test_checks(project, folder, tests[folder], inner)
+        done = {check.command for check in covered if is_within(folder, check.folder)}
+        linters = [check for check in _lint_checks(project, folder) if check.command not in done]
+        covered += linters
+        yield from linters
+
+
+def _test_checks(project: ProjectFiles, folder: str, tests: list[str], inner: list[str]) -> Iterator[Check]:
+    configured = _configures(project, folder, "pytest", ("pytest.ini", ".pytest.ini", "pytest.toml"))
+    if not tests and (inner or not configured):
+        return
+    sources = project.text(folder, *tests[:_SAMPLE])
+    requirements = [path.name for path in (project.root / folder).glob("*requirements*.txt")]
+    declared = "pytest" in project.text(folder, *_CONFIGS, "setup.py", *requirements)
+    wants_pytest = configured or declared or project.has(folder, "conftest.py", "test*/conftest.py")
+    needs_pytest = bool(_PYTEST_STYLE.search(sources)) or not tests
+    django = next((tool for tool in _DJANGO_RUNNERS if project.runs(tool)), "")
+    if not project.runs("pytest") and django:
+        needs_pytest = wants_pytest = False
+    elif project.has(folder, "manage.py"):  # Without a plugin or a conftest.py, pytest cannot set Django up.
+        wants_pytest = configured or project.runs("pytest") or project.has(folder, "conftest.py")
+    python = _python(project, folder)
+    launch = _launch(project, folder, "pytest") if needs_pytest or wants_pytest or project.runs("pytest") else ""
+
+    if needs_pytest or launch:
+        given = project.arguments(folder, "pytest", _PYTEST_FLAGS, _PYTEST_VALUED)
+        ignored = [f"--ignore={package}" for package in inner]  # They get checks of their own.
+        command = f"{launch or 'python3 -m pytest'} {shlex.join([*given, *ignored])}".strip()
+        yield check_in(folder, "pytest", _settings(project, folder, "pytest") + command, "tests", is_missing=not launch)
+    elif django or project.has(folder, "manage.py"):
+        tool = django or "manage.py test"
+        start = "manage.py" if project.has(folder, "manage.py") else "-m django"
+        given = project.arguments(folder, tool, valued=("--settings", "--pythonpath", "--exclude-tag"))
+        command = f"{python} {start} test {shlex.join(['--noinput', *given])}"
+        yield check_in(folder, "django", _settings(project, folder, tool) + command, "tests")
+    elif re.search("unittest|TestCase", sources):
+        for start, pattern in sorted({_discovery(project, folder, test) for test in tests}):
+            options = [*(["-s", start] if start else []), *(["-p", pattern] if pattern else [])]
+            command = shlex.join([python, "-m", "unittest", "discover", *options])
+            yield check_in(folder, "unittest", _settings(project, folder, "unittest") + command, "tests")
+
+
+def _settings(project: ProjectFiles, folder: str, tool: str) -> str:
+    """Returns shell text for the variables with which the project tells `tool` where its code and settings are."""
+    uses = [found for found in project.commands if found.folder == folder and found.arguments_of(tool) is not None]
+    given = uses[0].variables if uses else {}
+    plain = {name: value for name, value in given.items() if re.fullmatch(r"\w[\w./:-]*|\.[\w./:-]*", value)}
+    text = ""
+    if module := plain.get("DJANGO_SETTINGS_MODULE"):
+        text += f"DJANGO_SETTINGS_MODULE=${{DJANGO_SETTINGS_MODULE:-{module}}} "
+    if folders := plain.get("PYTHONPATH"):
+        text += f"PYTHONPATH=${{PYTHONPATH:+$PYTHONPATH:}}{folders} "
+    return text
+
+
+def _python(project: ProjectFiles, folder: str) -> str:
+    """A package with a venv of its own uses that. The root's venv is on PATH."""
+    own = [name for name in (".venv", "venv") if folder and (project.checkout / folder / name / "pyvenv.cfg").exists()]
+    return f"{own[0]}/bin/python" if own else "python3"
+
+
+def _discovery(project: ProjectFiles, folder: str, test: str) -> tuple[str, str]:
+    """Where unittest must start to find this file, for it only descends into packages, and the pattern it needs."""
+    start = dirname(test)
+    while start and (project.root / folder / start / "__init__.py").exists():
+        start = dirname(start)
+    return start, "" if basename(test).startswith("test") else "*_test.py"
+
+
+def _lint_checks(project: ProjectFiles, folder: str) -> Iterator[Check]:
+    for tool, options, kind, files in _LINTERS:
+        subcommand = "ruff check" if tool == "ruff" else tool
+        if not _configures(project, folder, tool, files) and (folder or not project.runs(subcommand)):
+            continue
+        given = project.arguments(folder, subcommand, _LINT_FLAGS, _LINT_VALUED)
+        names_files = tool == "mypy" and _MYPY_FILES.search(project.text(folder, *_CONFIGS, *files))
+        has_target = any(not word.startswith("-") for word in given)
+        if tool in ("ruff", "mypy") and not names_files and not has_target:
+            given.append(".")
+        launch = _launch(project, folder, tool)
+        command = f"{launch or tool} {shlex.join([*options.split(), *given])}".strip()
+        yield check_in(folder, tool, command, kind, is_missing=not launch)
+
+
+def _configures(project: ProjectFiles, folder: str, tool: str, files: tuple[str, ...]) -> bool:
+    section = re.compile(rf"^\[(?:tool[.:])?{tool}[\].]", re.MULTILINE)
+    return project.has(folder, *files) or bool(section.search(project.text(folder, *_CONFIGS)))
+
+
+def _launch(project: ProjectFiles, folder: str, tool: str) -> str:
+    """How to start the tool, or nothing if it is not installed. Only pytest gains from `-m`: it can import the root."""
+    python = _python(project, folder)
+    module = f"{python} -m {tool}"
+    package = f"lib/python*/site-packages/{tool}"
+    is_inside = any(any(home.glob(f"*/{package}")) for home in (project.checkout / folder, project.checkout))
+    managed = managed_venv(project.checkout)
+    if is_inside or (managed and any(managed.glob(package))):
+        return module if tool == "pytest" or python != "python3" else tool
+    if tool != "pytest" and shutil.which(tool):
+        return tool
+    if _is_importable(tool):
+        return module
+    return tool if shutil.which(tool) else ""
+
+
+def _is_importable(module: str) -> bool:
+    """Asked outside the project, so that none of its code runs."""
+    question = f"import importlib.util as u, sys; sys.exit(not u.find_spec({module!r}))"
+    try:
+        asked = subprocess.run(
+            ["python3", "-c", question], cwd="/", env=child_environment(), capture_output=True, timeout=10
+        )
+    except (OSError, subprocess.TimeoutExpired):
+        return False
+    return asked.returncode == 0

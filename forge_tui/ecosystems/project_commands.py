@@ -1,0 +1,139 @@
+"""The commands that a project itself runs: in its CI, its task runners, tox and pre-commit. Calls block."""
+
+import configparser
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from posixpath import basename, dirname, join, normpath
+from typing import Any, NamedTuple
+
+from forge_tui.ecosystems.runners.command import simple_commands
+from forge_tui.ecosystems.runners.layout import text_of
+
+TASK_FILES = {"GNUmakefile": "make", "Makefile": "make", "makefile": "make", "justfile": "just", "Justfile": "just"}
+_CI_FILE = re.compile(r"(?:\.(?:github|gitea|forgejo)/workflows/[^/]+|\.gitlab-ci|\.circleci/config|\.travis)\.ya?ml")
+_RULE = re.compile(r"^@?([\w./ *+='\"-]+?)::?(?!=)(.*)((?:\n[\t ].*|\n#.*|\n(?=\n*[\t ]))*)", re.MULTILINE)
+_VARIABLE = re.compile(r"^(\w+) *[:?]?= *(.*)", re.MULTILINE)
+_ASSIGNMENT = re.compile(r"\w+=.*")
+_LAUNCHERS = re.compile(r"(?:uv|poetry|pdm|pipenv|hatch|coverage) run |\w+ exec |(?:env|npx|uvx|xvfb-run) ")
+_PYTHON = re.compile(r"python[\d.]*|\{env_?python\}")
+_MOST_NODES = 20_000  # YAML's aliases can make a small file endless.
+
+
+class ProjectCommand(NamedTuple):
+    folder: str
+    words: list[str]
+    variables: Mapping[str, str]
+    is_in_ci: bool = False
+
+    def arguments_of(self, tool: str) -> list[str] | None:
+        """Returns what follows `tool`, such as `cargo test`, if the command starts it, through any launcher."""
+        wanted = tool.split()
+        words = [word for word in self.words if not word.startswith("+")]  # A Rust toolchain.
+        is_launched = _LAUNCHERS.match(" ".join(words)) or _PYTHON.fullmatch(basename(words[0] if words else ""))
+        for start in range(len(words) if is_launched else 1):
+            if start and words[start - 1] in ("install", "--with", "--group", "--extra"):
+                return None
+            if words and [basename(words[start]), *words[start + 1 : start + len(wanted)]] == wanted:
+                return words[start + len(wanted) :]
+        return None
+
+
+class TaskRule(NamedTuple):
+    needs: str
+    recipe: str
+
+
+def read_project_commands(root: Path, files: Sequence[str]) -> list[ProjectCommand]:
+    commands: list[ProjectCommand] = []
+    for path in files:
+        if path.startswith(".") and _CI_FILE.fullmatch(path):
+            commands += [command._replace(is_in_ci=True) for command in _in_ci(_yaml(root / path))]
+        elif path == ".pre-commit-config.yaml":
+            commands += _in_pre_commit(_yaml(root / path))
+        elif path.endswith("tox.ini"):
+            commands += _in_tox(dirname(path), text_of(root / path))
+        elif path in TASK_FILES:
+            for rule in read_rules(text_of(root / path)).values():
+                commands += _in_script("", re.sub(r"(?m)^\s+[@-]+", "", rule.recipe), {})
+    return commands
+
+
+def read_rules(text: str) -> dict[str, TaskRule]:
+    """Returns the targets of a Makefile or a justfile, with its simple variables filled in."""
+    text = text.replace("\r\n", "\n")
+    variables = dict(_VARIABLE.findall(text))
+    text = re.sub(r"\$[({](\w+)[)}]", lambda use: variables.get(use[1], use[0]), text)
+    return {name: TaskRule(needs, recipe) for names, needs, recipe in _RULE.findall(text) for name in names.split()}
+
+
+def _in_script(folder: str, script: str, variables: Mapping[str, str]) -> Iterator[ProjectCommand]:
+    for words in simple_commands(re.sub(r"\$?\{\{.*?\}\}", "$UNKNOWN", script)):
+        own = dict(variables)
+        while words and _ASSIGNMENT.fullmatch(words[0]):
+            name, _, value = words.pop(0).partition("=")
+            own[name] = value
+        if words[:1] == ["cd"]:
+            folder = join(folder, *words[1:2])
+        elif words:
+            yield ProjectCommand("" if normpath(folder) == "." else normpath(folder), words, own)
+
+
+def _yaml(path: Path) -> Any:
+    import yaml  # Slow to import, and many projects have no such file.
+
+    try:
+        return yaml.load(text_of(path), yaml.BaseLoader)  # It makes only strings, lists and dicts.
+    except (yaml.YAMLError, RecursionError):
+        return None
+
+
+def _in_ci(document: Any) -> Iterator[ProjectCommand]:
+    """The systems differ in how they nest their steps, and agree on a few keys."""
+    pending: list[tuple[Any, str, dict[str, str]]] = [(document, "", {})]
+    for node, folder, variables in pending:
+        if len(pending) > _MOST_NODES:
+            return
+        if isinstance(node, list):
+            pending += [(item, folder, variables) for item in node]
+        elif isinstance(node, dict):
+            defaults = _strings(_table(node.get("defaults")).get("run"))
+            folder = (defaults | _strings(node)).get("working-directory", folder)
+            variables = variables | _strings(node.get("env")) | _strings(node.get("variables"))
+            for key, value in node.items():
+                lines = value if isinstance(value, list) else [value]
+                if key in ("run", "script", "command") and all(isinstance(line, str) for line in lines):
+                    yield from _in_script(folder, "\n".join(lines), variables)
+                else:
+                    pending.append((value, folder, variables))
+
+
+def _in_pre_commit(document: Any) -> Iterator[ProjectCommand]:
+    """Only which tools it runs counts: their arguments are for the files of one commit."""
+    repos = _table(document).get("repos")
+    for repo in repos if isinstance(repos, list) else ():
+        for hook in _table(repo).get("hooks") or ():
+            name = _strings(hook).get("id", "")
+            words = ["ruff", "check"] if name in ("ruff", "ruff-check") else [name]
+            yield ProjectCommand(".pre-commit", words, {})
+
+
+def _in_tox(folder: str, text: str) -> Iterator[ProjectCommand]:
+    """Tox needs the network to make its environments, so what counts is what it would run in them."""
+    parser = configparser.RawConfigParser(strict=False)
+    try:
+        parser.read_string(re.sub(r"\{(?:toxinidir|tox_root)\}", ".", re.sub(r"\{posargs:?([^{}]*)\}", r"\1", text)))
+    except configparser.Error:
+        return
+    for section in (parser[name] for name in parser.sections() if name.startswith("testenv")):
+        settings = section.get("setenv") or section.get("set_env") or ""
+        variables = {name: value.strip() for name, value in _VARIABLE.findall(settings)}
+        yield from _in_script(folder, section.get("commands") or "", variables)
+
+
+def _table(node: Any) -> dict[str, Any]:
+    return node if isinstance(node, dict) else {}
+
+
+def _strings(node: Any) -> dict[str, str]:
+    return {name: value for name, value in _table(node).items() if isinstance(value, str)}
