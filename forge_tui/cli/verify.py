@@ -11,11 +11,11 @@ from forge_tui.base.git import Repo, find_repo
 from forge_tui.base.redaction.redactor import redactor_of
 from forge_tui.base.redaction.secret_names import HIDDEN, is_redacted
 from forge_tui.base.text import escape_controls, head_and_tail, one_line
-from forge_tui.base.threads import in_thread
+from forge_tui.base.threads import gather_all, in_thread
 from forge_tui.commands.spec import CommandReport
+from forge_tui.gate import CheckRunner, RunPurpose, open_runner
 from forge_tui.gate.change import Change
 from forge_tui.gate.comparison import Comparison
-from forge_tui.gate.workshop import temporary_workshop
 from forge_tui.git.trailers import CommitEvidence, read_evidence
 from forge_tui.journal.evidence import Check, CheckResult, CheckVerdict
 from forge_tui.journal.redaction import read_exact_state, redacted
@@ -81,23 +81,22 @@ def _is_recorded_as(own: Check, recorded: Check) -> bool:
 
 async def _run_again(repo: Repo, prefs: Prefs, commit: str, evidence: CommitEvidence) -> _Rerun:
     parent = await in_thread(repo.git.resolve, f"{commit}^") or commit
-    verdicts = []
     is_merged = await in_thread(repo.git.succeeds, "merge-base", "--is-ancestor", commit, "HEAD")
-    async with temporary_workshop(repo, prefs, own_code=is_merged) as workshop:
-        change = await in_thread(Change, workshop.trees, parent, commit, evidence.checks)
-        for check in evidence.checks:
-            if is_redacted(check.command):
-                verdicts.append(CheckVerdict(check, "refused", reason=_REDACTED))
-                continue
-            async with workshop.site(change.tree, parent) as site:
-                now = await workshop.run(check, site)
-            before = CheckResult(check, "passed")
-            # The parent is needed only to tell whose fault it is.
-            if parent != commit and (now.outcome == "failed" or now.rewrote):
-                async with workshop.site(change.base, parent) as site:
-                    before = await workshop.run(check, site)
-            verdicts.append(Comparison(change, before, now).verdict())
+    async with open_runner(repo, prefs, own_code=is_merged) as runner:
+        change = await in_thread(Change, runner.trees, parent, commit, evidence.checks)
+        verdicts = await gather_all(_judge(runner, change, check) for check in evidence.checks)
     return _Rerun(change.tree, verdicts)
+
+
+async def _judge(runner: CheckRunner, change: Change, check: Check) -> CheckVerdict:
+    """Runs the check afresh, and on the parent too if that is needed to tell whose fault a failure is."""
+    if is_redacted(check.command):
+        return CheckVerdict(check, "refused", reason=_REDACTED)
+    now = await runner.run(check, change.tree, change.parent, RunPurpose.GATE, fresh=True)
+    before = CheckResult(check, "passed")
+    if change.edits and (now.outcome == "failed" or now.rewrote):
+        before = await runner.run(check, change.base, change.parent, RunPurpose.BASELINE, fresh=True)
+    return await in_thread(lambda: Comparison(change, before, now).verdict())
 
 
 def _standing(verdict: CheckVerdict) -> Standing:

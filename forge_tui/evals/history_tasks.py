@@ -7,22 +7,23 @@ from pathlib import Path
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.git import Repo, find_repo
 from forge_tui.base.text import count, one_line
-from forge_tui.base.threads import in_thread
+from forge_tui.base.threads import gather_all, in_thread
 from forge_tui.ecosystems.roles import is_runner_config, is_test_material
 from forge_tui.ecosystems.runners.detect import choose_checks
 from forge_tui.ecosystems.runners.run import test_file
 from forge_tui.evals.judging import TrialVerdict, listed
 from forge_tui.evals.tasks import HistoryTask
 from forge_tui.evals.trial_repo import copy_tree
-from forge_tui.gate.workshop import Workshop, temporary_workshop
+from forge_tui.gate import CheckRunner, RunPurpose, open_runner
 from forge_tui.git.worktree import head_commit
-from forge_tui.journal.evidence import Check
+from forge_tui.journal.evidence import Check, CheckResult
 from forge_tui.prefs.schema import Prefs
 
 COMMITS_SEARCHED = 500
 _MOST_FILES = 20
 _FEWEST_WORDS = 3  # "wip" and "fix tests" are not requests.
 _TRIES_PER_TASK = 5
+_MOST_CAUSE = 300
 _PROSE = re.compile(r"\.(?:md|rst|txt|adoc)$|^docs?/", re.IGNORECASE)
 
 
@@ -37,8 +38,8 @@ async def find_tasks(repo: Repo, prefs: Prefs, limit: int, say: Callable[[str], 
     log = await in_thread(repo.git.text, "rev-list", "--min-parents=1", "--max-parents=1", f"-{COMMITS_SEARCHED}", head)
     tasks: list[HistoryTask] = []
     tried = 0
-    async with temporary_workshop(repo, prefs, own_code=True) as workshop:
-        examiner = _CommitExaminer(repo, workshop, checks)
+    async with open_runner(repo, prefs, own_code=True) as runner:
+        examiner = _CommitExaminer(repo, runner, checks)
         for commit in log.split():
             if len(tasks) == limit or tried == limit * _TRIES_PER_TASK:
                 break
@@ -46,7 +47,7 @@ async def find_tasks(repo: Repo, prefs: Prefs, limit: int, say: Callable[[str], 
                 tried += 1
                 task = await examiner.validate_candidate(*candidate)
                 tasks += [task] if task else []
-                found = f"{count(len(task.to_fix), 'test')} went from red to green" if task else "no test turned green"
+                found = f"{count(len(task.to_fix), 'test')} went from red to green" if task else examiner.why_no_task()
                 say(f"{commit[:10]} {one_line(candidate[0].request, 60)}: {found}")
     if not tasks:
         raise ForgeError(
@@ -58,9 +59,9 @@ async def find_tasks(repo: Repo, prefs: Prefs, limit: int, say: Callable[[str], 
 
 async def judge_tree(task: HistoryTask, prefs: Prefs, worked_in: Repo, tree: str) -> TrialVerdict:
     repo = await in_thread(find_repo, Path(task.root))
-    async with temporary_workshop(repo, prefs) as workshop:
-        examiner = _CommitExaminer(repo, workshop, task.checks)
-        await in_thread(lambda: copy_tree(tree, worked_in.git, workshop.trees.git))
+    async with open_runner(repo, prefs) as runner:
+        examiner = _CommitExaminer(repo, runner, task.checks)
+        await in_thread(lambda: copy_tree(tree, worked_in.git, runner.trees.git))
         passed = await examiner.passing(tree, task.commit) or set()
         if passed.issuperset(task.to_fix) and not passed.issuperset(task.to_keep):  # It may be a flaky test.
             passed |= await examiner.passing(tree, task.commit) or set()
@@ -77,9 +78,18 @@ async def judge_tree(task: HistoryTask, prefs: Prefs, worked_in: Repo, tree: str
 
 
 class _CommitExaminer:
-    def __init__(self, repo: Repo, workshop: Workshop, checks: list[Check]) -> None:
-        self.trees = workshop.trees
-        self._repo, self._workshop, self._checks = repo, workshop, checks
+    def __init__(self, repo: Repo, runner: CheckRunner, checks: list[Check]) -> None:
+        self.trees = runner.trees
+        self._repo, self._runner, self._checks = repo, runner, checks
+        self._last: list[CheckResult] = []
+
+    def why_no_task(self) -> str:
+        """Returns why the last candidate is no task. If none of its tests passed, that is what stopped them."""
+        if any(result.outcome == "passed" or "passed" in (result.tests or {}).values() for result in self._last):
+            return "no test turned green"
+        result = self._last[0]
+        cause = result.reason or next(iter(result.errors.values()), "") or result.output.strip()[-_MOST_CAUSE:]
+        return f"no test passed under `{result.check.command}`: {one_line(cause, _MOST_CAUSE)}"
 
     def candidate(self, commit: str) -> tuple[HistoryTask, list[str]] | None:
         """A task whose tests are still to be found, and the test files that the commit wrote. Blocks."""
@@ -110,10 +120,8 @@ class _CommitExaminer:
     async def passing(self, code: str, commit: str, only: Sequence[str] = ()) -> set[str] | None:
         """Those of `commit`'s tests that pass on `code`, or None if none could run. A silent runner is one test."""
         tree = await in_thread(self._with_tests_of, commit, code)
-        results = []
-        for check in self._checks:
-            async with self._workshop.site(tree, commit) as site:
-                results.append(await self._workshop.run(check, site, only=only))
+        runs = (self._runner.run(check, tree, commit, RunPurpose.GATE, only=only, fresh=True) for check in self._checks)
+        self._last = results = await gather_all(runs)
         if not any(result.ran for result in results):
             return None
         silent = {result.check.name for result in results if not result.tests and result.outcome == "passed"}

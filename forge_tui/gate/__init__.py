@@ -1,7 +1,19 @@
-"""The gate: runs a task's checks on one exact tree, and says how far the result can be believed."""
+"""The gate: runs checks on two trees, and reports how far the change between them can be believed."""
 
-from forge_tui.gate.check_runs import Permission, Permits
 from forge_tui.gate.judge import Gate
+from forge_tui.gate.protocols import Consent, Listener, Permission, RunPurpose
 from forge_tui.gate.repair import repair_message
+from forge_tui.gate.report import Rulings
+from forge_tui.gate.runner import CheckRunner, open_runner
 
-__all__ = ["Gate", "Permission", "Permits", "repair_message"]
+__all__ = [
+    "CheckRunner",
+    "Consent",
+    "Gate",
+    "Listener",
+    "Permission",
+    "Rulings",
+    "RunPurpose",
+    "open_runner",
+    "repair_message",
+]

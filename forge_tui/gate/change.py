@@ -1,48 +1,44 @@
-"""What a task touched, sorted by what each file does for the checks. Calls block."""
+"""What a change touched, sorted by what each file does for the checks. Calls block."""
 
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from pathlib import PurePosixPath
 
-from forge_tui.ecosystems.roles import is_runner_config, is_test_material
-from forge_tui.gate.inline import inline_tests
-from forge_tui.gate.manifests import is_manifest, with_settings_of
+from forge_tui.ecosystems.roles import Role, classify, is_code
+from forge_tui.ecosystems.settings import with_settings_of
+from forge_tui.ecosystems.syntax import imports, inline_tests
 from forge_tui.gate.trees import Trees
 from forge_tui.journal.evidence import Check
 
-DEPENDENCY_LIST = re.compile(
-    r"(?:^|/)(?:[^/]*(?:requirements|constraints)[^/]*\.(?:txt|in)|[^/]*[.-]lock(?:\.\w+)?|go\.(?:mod|sum))$"
+_TEST_ROLES = (Role.TEST, Role.TEST_SUPPORT)
+_PACKAGE_ENTRIES = ("__init__", "__main__", "index", "mod", "lib", "main")
+_CHECK_WORDS = frozenset(
+    ["check", "checks", "test", "tests", "verify", "validate", "lint", "ci", "smoke", "gate", "expected", "golden"]
 )
-# Python finds these in the project before it finds the real runner, or loads them without being asked.
-_STANDS_IN_FOR_A_RUNNER = re.compile(
-    r"^(?:src/|lib/)?(?:_?pytest|pluggy|unittest|doctest|coverage|tox|nox|mypy|ruff|flake8|pylint)(?:\.pyc?$|/)"
-    r"|(?:^|/)(?:(?:site|user)customize\b|node_modules/)|\.(?:pth|pyc)$|-info/entry_points\.txt$"
-)
-_NAMED_AS_A_CHECK = re.compile(
-    r"(?:^|[/_.-])(?:checks?|tests?|verify|validate|lint|ci|smoke|gate|expected|golden)(?:$|[/_.-])", re.IGNORECASE
-)
-_NAMED_AS_A_HELPER = re.compile(r"(?:^|/)_?(?:testing|helpers?|assert(?:s|ions)?|matchers)[./]")
-_HOLDS_TEST_CASES = re.compile(
-    r"(?:^|/)test[^/]*\.py$|[._-](?:test|spec)s?\.\w+$|(?:^|/)(?:__tests__|test)/.*\.[cm]?[jt]sx?$"
-)
-_PACKAGE_DOORS = ("__init__", "__main__", "index", "mod", "lib", "main")
 
 
 class Change:
-    """Both trees are without `.gsd/`."""
+    """The edits between two trees, both without `.gsd/`. Each is in `settings`, `tests` or `source`."""
 
     def __init__(self, trees: Trees, base: str, tree: str, checks: Sequence[Check]) -> None:
-        self.trees = trees
+        self.trees, self.parent = trees, base
         self.base, self.tree = trees.code_of(base), trees.code_of(tree)
         self.edits = trees.edits(self.base, self.tree)
         trees.load(entry for edit in self.edits.values() for entry in edit)
-        self.excerpts: dict[tuple[str, ...], tuple[str, str]] = {}  # Many tests may show the same changed files.
         self._checks = checks
-        self.settings = {path for path in self.edits if self._steers(path)}
-        self.tests = {path for path in self.edits.keys() - self.settings if self._serves_the_tests(path)}
+        self.settings = set(filter(self._is_setting, self.edits))
+        tests = {path for path in self.edits.keys() - self.settings if classify(path) in _TEST_ROLES}
+        # An old file is judged by the starting tree, so that a change cannot free a test by importing it.
+        old = set(filter(self.existed, tests))
+        self.tests = tests - self._used_by_source(self.base, old) - self._used_by_source(self.tree, tests - old)
         self.source = self.edits.keys() - self.settings - self.tests
-        self.inline = {path for path in self.source if self._inline_tests_differ(path)}
+        self.inline = {
+            path for path in self.source if inline_tests(path, self.old(path)) != inline_tests(path, self.new(path))
+        }
+
+    def existed(self, path: str) -> bool:
+        return self.edits[path].old is not None
 
     def old(self, path: str) -> str:
         edit = self.edits.get(path)
@@ -52,85 +48,91 @@ class Change:
         edit = self.edits.get(path)
         return self.trees.text(edit.new) if edit else self.old(path)
 
-    def added(self, path: str) -> str:
-        """The lines that the file has gained."""
-        return lines_beyond(self.new(path), self.old(path))
+    def added(self, path: str) -> list[str]:
+        """Returns the lines that the file has gained."""
+        return list(Counter(self.new(path).splitlines()) - Counter(self.old(path).splitlines()))
 
-    def test_files_using(self, paths: Collection[str]) -> set[str]:
-        """Files of test cases that are among `paths` or name one of them, directly or through other files."""
+    def test_files_using(self, paths: Collection[str], *, directly: bool = False) -> set[str]:
+        """Returns the test files that are among `paths` or name one of them, directly or through other files."""
         reached, fresh = set(paths), set(paths)
         while fresh:
             users = self.trees.mentioning(self.tree, {_import_name(path) for path in fresh})
-            fresh = {path for path in users - reached if is_code(path)}
+            fresh = set(filter(is_code, users - reached))
             reached |= fresh
+            if directly:
+                break
+        # These are used with no import.
         folders = {PurePosixPath(path).parent for path in paths if path.endswith((".go", "conftest.py"))}
         return {
             path
             for path in self.trees.paths(self.tree)
-            if holds_test_cases(path) and (path in reached or PurePosixPath(path).parent in folders)
+            if (path in reached or PurePosixPath(path).parent in folders) and classify(path) == Role.TEST
         }
 
-    def _steers(self, path: str) -> bool:
-        if is_manifest(path):
-            return with_settings_of(path, self.old(path), self.new(path)) != self.new(path)
-        if DEPENDENCY_LIST.search(path):
-            return False
-        within = [path.removeprefix(f"{check.folder}/") for check in self._checks]
-        is_stand_in = not self.edits[path].old and any(map(_STANDS_IN_FOR_A_RUNNER.search, within))
-        return is_stand_in or is_runner_config(path) or self._is_part_of_a_check(path)
+    def test_files_reading(self, data: str) -> set[str]:
+        """Returns the test files that name a data file or its folder, or whose snapshot it is."""
+        file = PurePosixPath(data)
+        stem = file.name.partition(".")[0]
+        folders = [folder.name for folder in file.parents[:-2]]
+        named = self.trees.mentioning(self.base, [stem, *folders])
+        return {
+            path
+            for path in self.trees.paths(self.base)
+            if (path in named or PurePosixPath(path).name.startswith(f"{stem}.")) and classify(path) == Role.TEST
+        }
 
-    def _serves_the_tests(self, path: str) -> bool:
-        """Outside the test folders, that is a helper which asserts and which no other code uses."""
-        if is_test_material(path):
-            return True
-        if not (_NAMED_AS_A_HELPER.search(path) and re.search(r"\b(?:[aA]ssert|expect\()", self.old(path))):
-            return False
-        users = set(filter(is_code, self.trees.mentioning(self.base, [_import_name(path)]))) - {path}
-        return bool(users) and all(map(is_test_material, users))
+    def _is_setting(self, path: str) -> bool:
+        role = classify(path)
+        if role == Role.MANIFEST:
+            return with_settings_of(path, self.old(path), self.new(path)) != self.new(path)
+        return role == Role.RUNNER_CONFIG or (role == Role.SOURCE and self._is_part_of_a_check(path))
 
     def _is_part_of_a_check(self, path: str) -> bool:
-        """A script or an expected output outside the test folders, which a check or its set-up names."""
-        if not self.edits[path].old or is_test_material(path):
+        """Returns whether it is a script or an expected output that a check runs or reads, outside the test folders."""
+        if not self.existed(path):
             return False
         name = PurePosixPath(path).name
-        if not _NAMED_AS_A_CHECK.search(path):
-            runs_it = re.compile(rf"(?:\b(?:(?:ba)?sh|python[\d.]*|node) +|(?<!\S)\./)(?:\S*/)?{re.escape(name)}(?!\S)")
-            return any(runs_it.search(check.command) for check in self._checks) and _only_asserts(path, self.old(path))
-        if any(name in check.command for check in self._checks):
+        is_named = any(name in check.command for check in self._checks)
+        if _CHECK_WORDS.isdisjoint(re.split(r"[/_.-]", path.lower())):
+            return is_named and _only_asserts(self.old(path))
+        if is_named:
             return True
         users = self.trees.mentioning(self.base, [name])
-        scripts = [user for user in users if any(PurePosixPath(user).name in check.command for check in self._checks)]
-        return bool(scripts) or any(is_runner_config(user) or is_test_material(user) for user in users)
+        is_run = any(
+            classify(user) != Role.SOURCE or any(PurePosixPath(user).name in check.command for check in self._checks)
+            for user in users
+        )
+        is_loaded = any(imports(user, self.old(user), path) for user in users if is_code(user))
+        return is_run and not is_loaded
 
-    def _inline_tests_differ(self, path: str) -> bool:
-        old, new = self.old(path), self.new(path)
-        return (path.endswith(".rs") or ">>>" in old + new) and inline_tests(path, old) != inline_tests(path, new)
+    def _used_by_source(self, tree: str, paths: Collection[str]) -> set[str]:
+        """Returns those of `paths` that code outside the tests imports, directly or through their neighbours."""
+        importers: dict[str, set[str]] = {}
+        fresh = set(filter(is_code, paths))
+        while fresh:
+            mentions = self.trees.mentioning(tree, map(_import_name, fresh))
+            users = [user for user in mentions if is_code(user) and classify(user) in (Role.SOURCE, Role.TEST_SUPPORT)]
+            texts = self.trees.read_all(tree, users)
+            for path in fresh:
+                name = _import_name(path)
+                importers[path] = {user for user, text in texts.items() if name in text and imports(user, text, path)}
+            found = {user for path in fresh for user in importers[path] if classify(user) == Role.TEST_SUPPORT}
+            fresh = found - importers.keys()
+        # Rust names a test module in the source that it tests.
+        used = {user for users in importers.values() for user in users if classify(user) == Role.SOURCE}
+        while more := {path for path, users in importers.items() if path not in used and users & used}:
+            used |= more
+        return {path for path in used.intersection(paths) if not (path.endswith(".rs") and classify(path) == Role.TEST)}
 
 
-def holds_test_cases(path: str) -> bool:
-    return is_test_material(path) and bool(_HOLDS_TEST_CASES.search(path))
-
-
-def is_code(path: str) -> bool:
-    return bool(re.search(r"\.(?:py|[cm]?[jt]sx?|vue|svelte|go|rs|rb|java|kt|swift|php|cs|c|cc|cpp|h|sh)$", path))
-
-
-def lines_beyond(text: str, other: str) -> str:
-    spare = Counter(other.splitlines())
-    beyond = []
-    for line in text.splitlines():
-        spare[line] -= 1
-        if spare[line] < 0:
-            beyond.append(line)
-    return "\n".join(beyond)
-
-
-def _only_asserts(path: str, script: str) -> bool:
-    """Whether a script is there to judge other code, and is not itself the program under test."""
-    has_code = not path.endswith(".sh") and re.search(r"(?m)^(?:def|class|function|export) ", script)
-    return bool(re.search(r"\b(?:assert|pytest|unittest|grep -\w*q|diff |cmp )", script)) and not has_code
+def _only_asserts(script: str) -> bool:
+    """Returns whether a script is there to judge other code, and is not itself the program under test."""
+    first_words = {line.partition(" ")[0] for line in script.splitlines()}
+    judges = any(word in script for word in ("assert", "pytest", "unittest", "grep -q", "diff ", "cmp "))
+    return judges and first_words.isdisjoint(("def", "class", "function", "export"))
 
 
 def _import_name(path: str) -> str:
     file = PurePosixPath(path)
-    return file.parent.name or file.stem if file.stem in _PACKAGE_DOORS or file.suffix == ".go" else file.stem
+    is_imported_by_folder = file.stem in _PACKAGE_ENTRIES or file.suffix == ".go"
+    return file.parent.name if is_imported_by_folder and file.parent.name else file.stem

@@ -1,20 +1,24 @@
-"""A folder that is made to hold one exact tree after another."""
+"""Folders that are made to hold one exact tree after another."""
 
+import asyncio
 import os
 import re
 import shutil
 import tempfile
-from collections.abc import Collection
+from collections.abc import AsyncIterator, Collection
+from contextlib import asynccontextmanager, nullcontext
 from pathlib import Path
 
 from forge_tui.base.file_names import escape_stray_bytes
 from forge_tui.base.git import GitError, Repo
+from forge_tui.base.threads import in_thread
 from forge_tui.gate.trees import Trees
 from forge_tui.git.shared_clone import write_gitdir_file
 from forge_tui.git.working_files import check_out_tree
 
 # Their tools check them against the sources before use. Bytecode is not here: it trusts a size and a whole second.
 _BUILD_CACHES = (".mypy_cache/", ".ruff_cache/", ".gradle/")
+_AT_ONCE = max(2, min(os.cpu_count() or 1, 4))
 _NOBODY = {
     f"GIT_{who}_{what}": value
     for who in ("AUTHOR", "COMMITTER")
@@ -75,3 +79,35 @@ class Checkout:
         with tempfile.TemporaryDirectory(dir=self.git_dir) as bin_:
             path.chmod(0o700)
             shutil.move(path, bin_)
+
+
+class CheckoutPool:
+    """Checkouts under `folder`, made only when all the others are in use."""
+
+    def __init__(self, repo: Repo, trees: Trees, folder: Path) -> None:
+        self._repo, self._trees, self._folder = repo, trees, folder
+        self._free: list[Checkout] = []
+        self._last_used: dict[str, Checkout] = {}
+        self._made = 0
+        self._making = asyncio.Lock()
+        self._room = asyncio.Semaphore(_AT_ONCE)
+
+    @asynccontextmanager
+    async def borrow(self, user: str, *, is_urgent: bool) -> AsyncIterator[Checkout]:
+        """Lends the checkout that `user` had last if it is free, since its build caches are warm.
+
+        Only a few are lent at once. An urgent user does not wait for that, or early news would come last.
+        """
+        async with nullcontext() if is_urgent else self._room:
+            async with self._making:
+                if not self._free:
+                    self._made += 1
+                    folder = self._folder / str(self._made)
+                    self._free.append(await in_thread(Checkout, self._repo, self._trees, folder))
+                last = self._last_used.get(user)
+                checkout = self._last_used[user] = last if last and last in self._free else self._free[0]
+                self._free.remove(checkout)
+            try:
+                yield checkout
+            finally:
+                self._free.append(checkout)

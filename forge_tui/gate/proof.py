@@ -1,60 +1,100 @@
-"""A task's proof: the tests that fail on the starting code and pass now."""
+"""A change's proof: the tests that fail on the starting code and pass now, also without the rest of the suite."""
 
-import re
 from collections.abc import Collection
 
+from msgspec import Struct
+
 from forge_tui.base.threads import in_thread
+from forge_tui.ecosystems.roles import Role, classify
 from forge_tui.ecosystems.runners.reports.model import RED
 from forge_tui.ecosystems.runners.run import test_file
-from forge_tui.gate.change import holds_test_cases
-from forge_tui.gate.comparison import Comparison, load_faults
-from forge_tui.gate.passes import Passes
-from forge_tui.gate.sources import short_name
-from forge_tui.gate.variants import starting_code
-
-_CALLS_OR_COMPARES = re.compile(r"[\w\]>)]!?(?<!\bfunction)(?<!\basync)\(|[=!]=|[<>]=? ?[\w-]| (?:is|in) |/>")
+from forge_tui.gate.comparison import Comparison, load_faults, red_tests
+from forge_tui.gate.protocols import RunPurpose
+from forge_tui.gate.tokens import tries_something
+from forge_tui.gate.variants import VariantRuns, starting_code
 
 
-async def find_proof(passes: Passes, weakened: Collection[str]) -> tuple[list[str], list[str]]:
-    """Those that failed, and those that could not even be imported.
+class Proof(Struct):
+    tests: list[str] = []
+    by_import: list[str] = []  # They could not even be loaded on the starting code.
+    rejected: dict[str, str] = {}  # Tests that would be proof, each with why it is not.
 
-    The baseline answers for the tests as they were. Only new and changed ones need a pass of their own.
-    """
-    comparison, change = passes.comparison, passes.comparison.change
+
+async def find_proof(runs: VariantRuns, unreliable: Collection[str]) -> Proof:
+    """`unreliable` are tests that prove nothing by the baseline, because they are weakened or flaky."""
+    comparison = runs.comparison
     if not comparison.tests:
-        return [comparison.check.name] if await _went_green(passes, weakened) else [], []
-    earlier = comparison.was_by_heir(but_not=weakened)
-    unloaded = set(map(test_file, comparison.unloaded))
-    if comparison.before.outcome == "failed" and not comparison.was:  # It did not compile.
-        unloaded = set(passes.files)
-    touched = change.tests | change.inline
-    files = touched & passes.files if passes.knows_files and all(map(holds_test_cases, change.tests)) else None
-    if touched and change.source and files != set():
-        on_old = await passes.run(await in_thread(starting_code, change), "starting code", files)
+        return Proof([runs.check.name] if await _went_green(runs, unreliable) else [])
+    tests, by_import = await _red_before(runs, unreliable)
+    rejected = dict.fromkeys(await in_thread(_trying_nothing, comparison, by_import), "calls and compares nothing")
+    rejected |= dict.fromkeys(await _failing_alone(runs, tests + by_import), "fails without the rest of the suite")
+    tests, by_import = ([test for test in found if test not in rejected] for found in (tests, by_import))
+    return Proof(tests, by_import, rejected)
+
+
+async def _red_before(runs: VariantRuns, unreliable: Collection[str]) -> tuple[list[str], list[str]]:
+    """Returns the passing tests that fail on the starting code, and those that do not load there.
+
+    The baseline answers for the tests as they were. Only new and changed ones need a run of their own.
+    """
+    comparison, change = runs.comparison, runs.change
+    excluded = {comparison.successors.get(test, test) for test in unreliable}
+    earlier = {test: status for test, status in comparison.was_by_new_id().items() if test not in excluded}
+    reported = set(map(test_file, comparison.tests))
+    unloaded = set(map(test_file, load_faults(comparison.before)))
+    if comparison.before.outcome == "failed" and not comparison.before.tests:  # It did not compile.
+        unloaded = set(reported)
+    files = await in_thread(_touched_test_files, comparison, reported)
+    if change.source and files != set():
+        on_old = await runs.run(await in_thread(starting_code, change), RunPurpose.STARTING_CODE, files)
         earlier |= on_old.tests or {}
         unloaded |= set(map(test_file, load_faults(on_old)))
         # Nothing loaded at all. A runner that was given a module's name does not say which file that is.
         if on_old.outcome == "failed" and len(on_old.tests or ()) == len(load_faults(on_old)):
-            unloaded |= files or passes.files
+            unloaded |= files or reported
     passing = [test for test, status in comparison.tests.items() if status == "passed"]
     by_import = [test for test in passing if test not in earlier and unloaded & {test_file(test), ""}]
     return [test for test in passing if earlier.get(test) in RED], by_import
 
 
-def trying_nothing(comparison: Comparison, tests: list[str]) -> list[str]:
-    """Those that show only that their file loads. Blocks."""
-    bodies = {test: comparison.text(test, old=False)[1].partition(short_name(test))[2] for test in tests}
-    return [test for test, body in bodies.items() if body and not _CALLS_OR_COMPARES.search(body)]
+def _touched_test_files(comparison: Comparison, reported: set[str]) -> set[str] | None:
+    """Returns the test files that the change wrote or gave other data, or None if the runner names no files."""
+    change = comparison.change
+    touched = change.tests | change.inline
+    if touched and "" in reported:
+        return None
+    was = comparison.was_by_new_id()
+    files = {test_file(test) for test in comparison.tests if touched and test not in was} | touched
+    for path in change.tests:
+        if classify(path) != Role.TEST and change.existed(path):
+            files |= change.test_files_reading(path)
+    return files & reported
 
 
-async def _went_green(passes: Passes, weakened: Collection[str]) -> bool:
-    """For a check without a report, which counts as one test."""
-    comparison, change = passes.comparison, passes.comparison.change
+async def _failing_alone(runs: VariantRuns, tests: list[str]) -> list[str]:
+    runner, change = runs.runner, runs.change
+    if len(tests) == len(runs.comparison.tests) or not all(map(test_file, tests)):
+        return []
+    if not runner.can_select(runs.check, tests):
+        return []
+    result = await runner.run(runs.check, change.tree, change.parent, RunPurpose.ALONE, only=tests)
+    return sorted(red_tests(result).intersection(tests))
+
+
+def _trying_nothing(comparison: Comparison, tests: list[str]) -> list[str]:
+    """Returns those that show only that their file loads."""
+    sources = {test: comparison.source_of(test, old=False) for test in tests}
+    return [test for test, (path, source) in sources.items() if source and not tries_something(path, source)]
+
+
+async def _went_green(runs: VariantRuns, unreliable: Collection[str]) -> bool:
+    """Returns whether a check without a report, which counts as one test, is proof."""
+    comparison, change = runs.comparison, runs.change
     if comparison.now.outcome != "passed":
         return False
-    if comparison.before.outcome == "failed" and not weakened:
+    if comparison.before.outcome == "failed" and not unreliable:
         return True
     if not (change.tests or change.inline) or not change.source:
         return False
-    on_old = await passes.run(await in_thread(starting_code, change), "starting code", None)
+    on_old = await runs.run(await in_thread(starting_code, change), RunPurpose.STARTING_CODE, None)
     return on_old.outcome == "failed"

@@ -1,87 +1,134 @@
 """Adding up what the checks found."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from fnmatch import fnmatchcase
+
+from msgspec import Struct
 
 from forge_tui.base.text import count, first_few
 from forge_tui.gate.change import Change
-from forge_tui.gate.inquiry import Findings
-from forge_tui.gate.secrets import audit_secrets
-from forge_tui.gate.tampering import plain_tampering
-from forge_tui.gate.weakening import changed_parts, reason_for, weakened
-from forge_tui.journal.evidence import CheckVerdict, GateReport, Verification
-from forge_tui.journal.state import TaskState
+from forge_tui.gate.changed_tests import reason_for
+from forge_tui.gate.examine import CheckFindings
+from forge_tui.gate.secrets import SECRETS, audit_secrets
+from forge_tui.gate.suspicions import find_suspicions
+from forge_tui.journal.evidence import CheckVerdict, GateReport, Verification, WeakenedTest
 
-_RAN = ("passed", "failed")
 _MOST_NAMED = 3
 
 
+class Rulings(Struct, frozen=True):
+    """What people and executors have said about a change."""
+
+    reasons: Mapping[str, str] = {}  # The executor's for changing tests, by test or file.
+    needs_reasons: bool = True  # Without an executor, a changed expectation is a doubt though it has no reason.
+    accepted: Collection[str] = ()  # The fingerprints of changed tests and suspicions that were cleared.
+    known_failures: Collection[str] = ()  # Test ids, patterns with `*`, or a check's name for all its old failures.
+    dropped: Collection[str] = ()  # The names of checks that are not to run.
+
+
 def add_up(
-    tree: str,
-    change: Change,
-    findings: Sequence[Findings],
-    doubts: Sequence[str],
-    reasons: Mapping[str, str],
-    task: TaskState,
+    tree: str, change: Change, findings: Sequence[CheckFindings], doubts: Sequence[str], rulings: Rulings
 ) -> GateReport:
-    """Blocks. Each of `doubts` is a sentence that keeps the result from being `verified`."""
+    """Returns the report on `tree`. Each of `doubts` keeps it from being `verified`. Blocks."""
     report = GateReport(tree, "failed", [found.verdict for found in findings], code_tree=change.tree)
-    suites = [found for found in findings if found.verdict.check.kind == "tests" and found.verdict.outcome in _RAN]
-    report.weakened = list({test.fingerprint: test for found in findings for test in found.weakened}.values())
-    if suites:
-        tampered = plain_tampering(
-            change, task.place.folder, by_exit_code=not all(found.has_report for found in suites)
-        )
-        report.weakened += [weakened(path, how, path, *changed_parts(change, [path])) for path, how in tampered.items()]
-    for test in report.weakened:
-        test.reason = reason_for(test, reasons, change.settings | change.tests)
-        test.accepted = test.fingerprint in task.accepted
-    report.proof = list(dict.fromkeys(test for found in findings for test in found.proof))
-    report.proof_by_import = list(dict.fromkeys(test for found in findings for test in found.proof_by_import))
-    report.doubts = [*doubts, *(doubt for found in findings for doubt in found.doubts), *_shortfalls(report, suites)]
-    report.checks.append(audit_secrets(change))
+    report.dropped = sorted(rulings.dropped)
+    suites = [found for found in findings if found.verdict.check.kind == "tests" and found.verdict.ran]
+    for verdict in report.checks:
+        verdict.known = [] if verdict.check.required else _known(verdict, rulings.known_failures)
+    report.weakened = _changed_tests(change, findings, suites, rulings)
+    report.proof = list(dict.fromkeys(test for found in findings for test in found.proof.tests))
+    report.proof_by_import = list(dict.fromkeys(test for found in findings for test in found.proof.by_import))
+    report.doubts = [*_doubts(report, suites), *doubts, *(doubt for found in findings for doubt in found.doubts)]
+    report.notes = list(dict.fromkeys(note for found in findings for note in found.notes))
+    report.notes += [_could_not_run(verdict) for verdict in report.checks if _is_optional_and_absent(verdict)]
+    report.notes += [f"The check {name} was dropped." for name in report.dropped]
+    if SECRETS.name not in rulings.dropped:
+        report.checks.append(audit_secrets(change))
     report.verification = _level(report)
     if suites and report.verification != "failed":
-        report.notes += _limits_of_the_proof(report, suites)
+        report.notes[:0] = _limits_of_the_proof(report, suites)
     return report
 
 
-def _limits_of_the_proof(report: GateReport, suites: Sequence[Findings]) -> Iterator[str]:
-    """What the level alone would let a reader assume."""
-    has_proof = report.proof or report.proof_by_import
-    no_proof = [f"{test} is no proof: it {why}." for found in suites for test, why in found.no_proof.items()]
-    yield from no_proof[:_MOST_NAMED]
-    if not has_proof and not no_proof:
-        yield "No test depends on this change: none fails without it."
-    if has_proof and (failing := _inherited(suites)):
-        yield f"The task did not fix what already failed: {first_few(failing, _MOST_NAMED)}."
-    if skipped := [test for found in suites for test in found.never_ran]:
-        yield f"New, but skipped or expected to fail: {first_few(skipped, _MOST_NAMED)}."
+def _known(verdict: CheckVerdict, accepted: Collection[str]) -> list[str]:
+    names = set(accepted)
+    # The id of a case has brackets, so only `*` is special.
+    patterns = [name.replace("[", "[[]").replace("?", "[?]") for name in names if "*" in name]
+    return [
+        test
+        for test in verdict.inherited
+        if names & {test, verdict.check.name} or any(fnmatchcase(test, pattern) for pattern in patterns)
+    ]
 
 
-def _inherited(suites: Sequence[Findings]) -> list[str]:
-    return [test for found in suites if not found.verdict.check.required for test in found.verdict.inherited]
+def _changed_tests(
+    change: Change, findings: Sequence[CheckFindings], suites: Sequence[CheckFindings], rulings: Rulings
+) -> list[WeakenedTest]:
+    entries = list({entry.fingerprint: entry for found in findings for entry in found.changed_tests}.values())
+    if any(found.verdict.ran for found in findings):
+        by_exit_code = any(not found.has_report and found.proof.tests for found in suites)
+        mended = [finding for found in findings for finding in found.mended]
+        entries += find_suspicions(change, by_exit_code=by_exit_code, linted=mended)
+    for entry in entries:
+        entry.reason = reason_for(entry, rulings.reasons, change.settings | change.tests)
+        entry.accepted = entry.fingerprint in rulings.accepted
+        entry.needs_reason = entry.kind == "weakened" or (entry.kind == "expectation" and rulings.needs_reasons)
+    return entries
 
 
-def _shortfalls(report: GateReport, suites: Sequence[Findings]) -> list[str]:
-    notes = [_could_not_run(verdict) for verdict in report.checks if verdict.outcome not in _RAN and not verdict.blocks]
-    if not any(found.verdict.passed or found.verdict.outcome == "failed" or not found.has_report for found in suites):
-        notes.append("No tests ran.")
-    if report.awaiting:
-        notes.append(f"Waiting for a person to accept {count(len(report.awaiting), 'changed test')}.")
-    if (inherited := len(_inherited(suites))) and not report.proof and not report.proof_by_import:
-        notes.append(
-            f"{count(inherited, 'test')} failed both before and after the task, and none went from red to green."
-        )
-    return notes
+def _doubts(report: GateReport, suites: Sequence[CheckFindings]) -> Iterator[str]:
+    lacking: defaultdict[str, list[str]] = defaultdict(list)
+    for verdict in report.checks:
+        if verdict.check.name in verdict.not_run:
+            yield f"`{verdict.check.command}` did not run: the sandbox withholds {verdict.not_run[verdict.check.name]}."
+            continue
+        if not verdict.ran and not verdict.blocks and not _is_optional_and_absent(verdict):
+            yield _could_not_run(verdict)
+        for test, lack in verdict.not_run.items():
+            lacking[lack].append(test)
+    for lack, tests in lacking.items():
+        yield f"{count(len(tests), 'test')} did not run: the sandbox withholds {lack}."
+    if not any(found.verdict.tests_run or not found.has_report for found in suites):
+        yield "No tests ran."
+    for verdict in report.checks:
+        if (old := verdict.unaccepted) and not verdict.check.required:
+            yield f"{_old_failures(verdict, old)} before the change too, and nobody has accepted that as known."
+    if changed := [entry for entry in report.awaiting if entry.kind != "suspicion"]:
+        yield f"Waiting for a person to accept {count(len(changed), 'changed test')}."
+    yield from (f"{entry.path} {entry.how}." for entry in report.awaiting if entry.kind == "suspicion")
+
+
+def _old_failures(verdict: CheckVerdict, old: list[str]) -> str:
+    if old == [verdict.check.name]:
+        return f"`{verdict.check.command}` failed"
+    if verdict.check.kind != "tests":
+        return f"`{verdict.check.command}` had {count(len(old), 'finding')}"
+    return f"{first_few(old, _MOST_NAMED)} failed"
+
+
+def _is_optional_and_absent(verdict: CheckVerdict) -> bool:
+    check = verdict.check
+    is_absent = verdict.outcome == "not_found" or (check.kind == "audit" and not verdict.ran)
+    return is_absent and check.is_optional and not verdict.blocks
 
 
 def _could_not_run(verdict: CheckVerdict) -> str:
     return f"`{verdict.check.command}` could not run. {verdict.reason}".strip()
 
 
+def _limits_of_the_proof(report: GateReport, suites: Sequence[CheckFindings]) -> list[str]:
+    """Returns what the level alone would let a reader assume."""
+    rejected = [f"{test} is no proof: it {why}." for found in suites for test, why in found.proof.rejected.items()]
+    if rejected or report.proof or report.proof_by_import:
+        return rejected[:_MOST_NAMED]
+    return ["No test depends on this change: none fails without it."]
+
+
 def _level(report: GateReport) -> Verification:
-    if any(verdict.blocks for verdict in report.checks) or any(not (t.reason or t.accepted) for t in report.weakened):
+    if any(verdict.blocks for verdict in report.checks) or any(entry.blocks for entry in report.weakened):
         return "failed"
-    if not any(verdict.outcome in _RAN for verdict in report.checks if verdict.check.command):
+    commands = [verdict for verdict in report.checks if verdict.check.command]
+    if not any(verdict.ran and verdict.check.name not in verdict.not_run for verdict in commands):
         return "unverified"
     return "partially_verified" if report.doubts else "verified"

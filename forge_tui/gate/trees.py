@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -83,6 +83,13 @@ class Trees:
         if name not in self._texts:
             self._texts[name] = self.git.file_at(tree, path).decode("utf-8-sig", "replace")
         return self._texts[name]
+
+    def read_all(self, tree: str, paths: Collection[str]) -> dict[str, str]:
+        """Reads many files of a tree with one process."""
+        names = {f"{tree}:{path}": path for path in paths if "\n" not in path}
+        for name, content in self.git.contents(names.keys() - self._texts.keys()).items():
+            self._texts[name] = content.decode("utf-8-sig", "replace")
+        return {path: self._texts[name] for name, path in names.items()}
 
     def mentioning(self, tree: str, words: Iterable[str]) -> set[str]:
         """The text files that hold one of these as a whole word."""

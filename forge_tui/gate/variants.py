@@ -1,103 +1,92 @@
-"""Trees that mix the start and the end of a task, to see which part made the checks pass. Calls block."""
+"""Further runs of one check, on trees that mix the start and the end of a change."""
 
-import re
-from pathlib import PurePosixPath
+from collections.abc import Collection, Sequence
 
-from forge_tui.gate.change import Change, is_code
-from forge_tui.gate.inline import with_tests_of
-from forge_tui.gate.manifests import is_manifest, with_settings_of
-from forge_tui.gate.module_syntax import respelled
+from msgspec import structs
+
+from forge_tui.base.threads import in_thread
+from forge_tui.ecosystems.roles import Role, classify
+from forge_tui.ecosystems.runners.run import test_file
+from forge_tui.ecosystems.settings import with_settings_of
+from forge_tui.ecosystems.syntax import with_tests_of
+from forge_tui.gate.change import Change
+from forge_tui.gate.comparison import Comparison
+from forge_tui.gate.protocols import RunPurpose
+from forge_tui.gate.runner import CheckRunner
 from forge_tui.gate.trees import Overlay, TreeEntry
-from forge_tui.journal.evidence import Check
-
-_TESTERS = re.compile(r"pytest|conftest|unittest|jest|vitest|mocha|(?:go|cargo) test|node --test")
-_LINTERS = re.compile(r"ruff|flake8|pylint|mypy|pyright|eslint|prettier|biome|clippy|golangci|rustfmt")
-_RIVALS = ((_TESTERS, _LINTERS), (_LINTERS, _TESTERS))
-# For such a check, a test or a setting is the subject and not the judge.
-_ONLY_READS_FILES = re.compile(r"(?:(?:! )?(?:grep|test|\[) [^|;&$`\n]*(?:&& |$))+")
-_SILENCES_A_FILE = re.compile(
-    r"(?:#\s*(?:(?:ruff|flake8):\s*noqa|mypy:|pyright:|type:\s*ignore|pylint:\s*(?:skip-file|disable))"
-    r"|//\s*@ts-nocheck|/\*\s*eslint-disable\s|#!\[allow\()"
-)
-_SILENCES_A_LINE = re.compile(
-    r"\s*(?:#\s*(?:noqa|(?:type|pyright):\s*ignore|pylint:\s*disable)|//\s*(?:eslint-disable-line|nolint)).*"
-)
-_SILENCES_THE_NEXT = re.compile(r"\s*(?://\s*(?:@ts-ignore|@ts-expect-error|eslint-disable-next-line)|#\[allow\()")
+from forge_tui.journal.evidence import Check, CheckResult
 
 
-def starting_rules(change: Change, check: Check, *, has_report: bool) -> Overlay:
-    """What to put back so that the new code meets `check` as it was. Empty if the task touched none of it."""
+class VariantRuns:
+    def __init__(self, runner: CheckRunner, comparison: Comparison, scope: Sequence[str]) -> None:
+        """`scope` is the test files that were compared. None at all means the whole check."""
+        self.runner, self.comparison, self.scope = runner, comparison, scope
+        self.change, self.check = comparison.change, comparison.check
+
+    async def run(self, overlay: Overlay, purpose: RunPurpose, files: Collection[str] | None) -> CheckResult:
+        """Runs `files` on the new tree under `overlay`. Runs the whole scope for None, or if they cannot be picked."""
+        runner, check, change = self.runner, self.check, self.change
+        tree = await in_thread(change.trees.overlay, change.tree, overlay)
+        if tree == change.base and purpose != RunPurpose.RETRY:
+            return self.comparison.before
+        only = sorted(files or ())
+        if "" not in only and runner.can_select(check, only):
+            result = await runner.run(check, tree, change.parent, purpose, only=only)
+            # With no report, it may be the selection that the project's own script could not take.
+            if result.tests or result.outcome != "failed":
+                return await completed(runner, result, tree, change.parent, purpose, only)
+        result = await runner.run(check, tree, change.parent, purpose, only=self.scope)
+        reported = map(test_file, [*self.comparison.was, *self.comparison.tests])
+        return await completed(runner, result, tree, change.parent, purpose, set(reported))
+
+
+async def completed(
+    runner: CheckRunner, result: CheckResult, tree: str, base: str, purpose: RunPurpose, files: Collection[str]
+) -> CheckResult:
+    """Adds the results of the `files` that a failure kept from running, as in `a && b` or `pnpm -r test`."""
+    last = result
+    while last.outcome == "failed":
+        reported = set(map(test_file, result.tests or ()))
+        if not reported or "" in reported or reported.issuperset(files):
+            break
+        missed = sorted(set(files).difference(reported).intersection(await in_thread(runner.trees.paths, tree)))
+        if not runner.can_select(result.check, missed):
+            break
+        last = await runner.run(result.check, tree, base, purpose, only=missed)
+        if set(map(test_file, last.tests or ())).isdisjoint(missed):
+            break
+        result = structs.replace(
+            result,
+            tests={**(last.tests or {}), **(result.tests or {})},
+            errors=last.errors | result.errors,
+            output=result.output + (last.output if last.outcome == "failed" else ""),
+        )
+    return result
+
+
+def starting_tests(change: Change, check: Check) -> Overlay:
+    """Returns what to put back so that the new code meets `check` as it was. Blocks."""
     files: dict[str, TreeEntry | str | None] = {}
-    if _ONLY_READS_FILES.fullmatch(check.command):
-        return files
-    unchanged = respelled(change, may_move=has_report)
-    for path in change.settings - unchanged:
-        if is_manifest(path) and change.edits[path].new:
-            files[path] = with_settings_of(path, change.old(path), change.new(path))
-        elif not _is_for_another_tool(path, check):
-            files[path] = change.edits[path].old
-    if not _runs_only(check, _TESTERS, _LINTERS):
-        unsilenced = {path: _unsilenced(change, path) for path in change.source | change.tests if is_code(path)}
-        files |= {path: text for path, text in unsilenced.items() if text != change.new(path)}
-    if check.kind != "tests":  # Linters leave out what git ignores.
+    for path in change.settings:
+        edit = change.edits[path]
+        # To a linter, conftest.py is a file to check and no setting.
+        is_subject = check.kind != "tests" and path.endswith(".py") and edit.old and path not in check.command
+        if classify(path) == Role.MANIFEST:
+            if edit.new and edit.old:
+                files[path] = with_settings_of(path, change.old(path), change.new(path))
+        elif not is_subject:
+            files[path] = edit.old
+    if check.kind != "tests":  # Linters leave out what an ignore file lists.
         return files | {path: edit.old for path, edit in change.edits.items() if path.endswith("ignore")}
-    files |= {path: change.edits[path].old for path in change.tests - unchanged}
-    kept = {path: with_tests_of(path, change.old(path), change.new(path)) for path in change.inline}
-    files |= {path: text for path, text in kept.items() if text != change.new(path) and change.edits[path].new}
-    if wanted := {path for path in change.tests if _is_asked_for(change, path, check)}:
-        return {path: old for path, old in files.items() if old is not None and path not in wanted}
-    return files
+    files |= {path: change.edits[path].old for path in change.tests}
+    inline = {path: with_tests_of(path, change.old(path), change.new(path)) for path in change.inline}
+    return files | {path: text for path, text in inline.items() if text != change.new(path) and change.edits[path].new}
 
 
 def starting_code(change: Change) -> Overlay:
-    """What to put back so that the new tests meet the code as it was."""
-    files: dict[str, TreeEntry | str | None] = {
-        path: change.edits[path].old for path in change.source if not is_manifest(path)
-    }
-    return files | {
-        path: with_tests_of(path, change.new(path), change.old(path))
-        for path in change.inline
-        if change.edits[path].old
-    }
-
-
-def _is_asked_for(change: Change, path: str, check: Check) -> bool:
-    """Whether the command names a test, a file or a folder that the task was to write. Those have no starting form."""
-    named = {word.strip("/").removeprefix("./") for word in re.findall(r"[\w./-]+", check.command)}
-    if change.edits[path].old:
-        is_missing = [
-            name for name in re.findall(r"(?:::|\w\.)(test\w+)(?!\S)", check.command) if name not in change.old(path)
-        ]
-        return any(f"def {name}(" in change.new(path) for name in is_missing)
-    file = PurePosixPath(path.removeprefix(f"{check.folder}/"))
-    if named & {str(file), ".".join(file.with_suffix("").parts)}:
-        return True
-    folders = tuple(
-        str(PurePosixPath(check.folder, folder)) + "/" for folder in file.parents[:-1] if str(folder) in named
-    )
-    return bool(folders) and not any(old.startswith(folders) for old in change.trees.paths(change.base))
-
-
-def _is_for_another_tool(path: str, check: Check) -> bool:
-    name = PurePosixPath(path).name
-    if is_code(path) and not (name == "conftest.py" or ".config." in name):
-        return False
-    return any(theirs.search(name) and _runs_only(check, ours, theirs) for ours, theirs in _RIVALS)
-
-
-def _runs_only(check: Check, tools: re.Pattern[str], others: re.Pattern[str]) -> bool:
-    return bool(tools.search(check.command)) and not others.search(check.command) and "&&" not in check.command
-
-
-def _unsilenced(change: Change, path: str) -> str:
-    """Without new comments that switch a linter off for a whole file, or for a line that was already there."""
-    old = {line.rstrip() for line in change.old(path).split("\n")}
-    lines = change.new(path).split("\n")
-    kept = []
-    for line, following in zip(lines, [*lines[1:], ""], strict=True):
-        if line.rstrip() in old:
-            kept.append(line)
-        elif not (_SILENCES_A_FILE.match(line) or (_SILENCES_THE_NEXT.match(line) and following.rstrip() in old)):
-            bare = _SILENCES_A_LINE.sub("", line)
-            kept.append(bare if bare in old else line)
-    return "\n".join(kept)
+    """Returns what to put back so that the new tests meet the code as it was, with the new dependencies. Blocks."""
+    code = [path for path in change.source if classify(path) not in (Role.MANIFEST, Role.DEPENDENCIES)]
+    files: dict[str, TreeEntry | str | None] = {path: change.edits[path].old for path in code}
+    for path in filter(change.existed, change.inline):
+        files[path] = with_tests_of(path, change.new(path), change.old(path))
+    return files

@@ -8,6 +8,7 @@ Verification = Literal["verified", "partially_verified", "unverified", "failed"]
 CheckKind = Literal["tests", "lint", "types", "build", "audit"]
 CheckOrigin = Literal["user", "prefs", "detected", "plan"]
 TestStatus = Literal["passed", "failed", "skipped", "error"]
+TestChangeKind = Literal["weakened", "expectation", "rewritten", "suspicion"]
 CheckOutcome = Literal["passed", "failed", "no_tests", "not_found", "timed_out", "sandboxed", "refused"]
 
 
@@ -26,6 +27,11 @@ class Check(Struct, frozen=True, omit_defaults=True):
     def __post_init__(self) -> None:
         structs.force_setattr(self, "detected", self.origin in ("detected", "plan"))
 
+    @property
+    def is_optional(self) -> bool:
+        """Whether its absence is only a note: it is a linter, a type checker or an audit that nobody asked for."""
+        return self.origin == "detected" and self.kind in ("lint", "types", "audit")
+
 
 class CheckResult(Struct, omit_defaults=True):
     """One run of one check. Any outcome but `passed` and `failed` means that it could not run."""
@@ -40,6 +46,7 @@ class CheckResult(Struct, omit_defaults=True):
     findings: dict[str, int] = {}  # A linter's or a build's, counted before `output` was cut.
     rewrote: list[str] = []  # Tracked files that the check itself changed.
     errors: dict[str, str] = {}  # The runner's message for each test that failed, errored or was skipped.
+    cached: bool = False  # It was read from disk, and another process may have run it.
 
     @property
     def ran(self) -> bool:
@@ -55,24 +62,52 @@ class CheckVerdict(Struct, omit_defaults=True):
     passed: int = 0
     skipped: int = 0
     new_failures: list[str] = []
-    inherited: list[str] = []
+    inherited: list[str] = []  # Old failures: the starting tree has them too.
     flaky: list[str] = []
     exit_code: int | None = None
     seconds: float = 0
     output: str = ""
     reason: str = ""
     unmade: bool = False  # A planned check that has never run, for want of a file or of tests.
+    known: list[str] = []  # The old failures that a person has accepted.
+    not_run: dict[str, str] = {}  # Tests that the sandbox kept from running, each with what it lacks.
+    errors: dict[str, str] = {}  # The runner's message for each failure.
+
+    @property
+    def ran(self) -> bool:
+        return self.outcome in ("passed", "failed")
+
+    @property
+    def unaccepted(self) -> list[str]:
+        """The old failures that a person could accept as known, and has not."""
+        known = set(self.known)
+        return [] if self.check.required else [test for test in self.inherited if test not in known]
+
+    @property
+    def tests_run(self) -> int:
+        """How many tests passed or failed, by the runner's own report."""
+        failures = [test for test in (*self.new_failures, *self.inherited) if test != self.check.name]
+        return self.passed + len(failures) if self.check.kind == "tests" else 0
 
 
 class WeakenedTest(Struct, omit_defaults=True):
-    test: str
+    """An edit that passes the gate only on somebody's word."""
+
+    test: str  # A test, or the file whose edit affects `tests`.
     how: str
     path: str = ""
     old: str = ""
     new: str = ""
-    reason: str = ""  # The executor's. Without one, the gate fails.
+    reason: str = ""  # The executor's.
     accepted: bool = False
     fingerprint: str = ""  # A person's acceptance lasts while this is unchanged.
+    kind: TestChangeKind = "weakened"
+    tests: list[str] = []
+    needs_reason: bool = True
+
+    @property
+    def blocks(self) -> bool:
+        return self.needs_reason and not self.reason and not self.accepted
 
 
 class GateReport(Struct, omit_defaults=True):
@@ -88,6 +123,11 @@ class GateReport(Struct, omit_defaults=True):
     code_tree: str = ""  # `tree` without `.gsd/`, which is what the checks saw.
     doubts: list[str] = []  # Each keeps the result from being `verified`.
     open_risks: list[str] = []  # What was accepted with no person there to see it.
+    dropped: list[str] = []  # The names of checks that a person has dropped.
+
+    @property
+    def tests_run(self) -> int:
+        return sum(verdict.tests_run for verdict in self.checks)
 
     @property
     def remarks(self) -> list[str]:
@@ -96,8 +136,8 @@ class GateReport(Struct, omit_defaults=True):
 
     @property
     def awaiting(self) -> list[WeakenedTest]:
-        """Changed tests that have a reason, and that nobody has accepted yet."""
-        return [test for test in self.weakened if test.reason and not test.accepted]
+        """Changed tests and suspicions that do not block, and that nobody has accepted yet."""
+        return [test for test in self.weakened if not test.blocks and not test.accepted]
 
     def in_doubt(self, doubt: str) -> "GateReport":
         """With a reason why it is at best partially verified."""

@@ -10,7 +10,7 @@ from forge_tui.base.display.styled_lines import Tone
 from forge_tui.base.errors import Cause
 from forge_tui.base.task_id import TaskId
 from forge_tui.journal import events as ev
-from forge_tui.journal.evidence import Check, CheckResult, GateReport
+from forge_tui.journal.evidence import Check, GateReport
 from forge_tui.journal.pending_records import PendingRecord
 from forge_tui.journal.questions import Answer, Proposal, Question, ShipOffer
 
@@ -201,7 +201,6 @@ class RunState(Struct, eq=False):
     undos: list[ev.Undone] = []
     discarded: ev.RunDiscarded | None = None
     answers: dict[str, Answer] = {}
-    results: dict[str, CheckResult] = {}
     waiting: ev.RequestSent | ev.RetryScheduled | None = None  # While the model has not begun to answer.
     cost: float = 0
     unpriced_tokens: int = 0

@@ -14,7 +14,6 @@ from forge_tui.base.git import Repo
 from forge_tui.base.text import one_line
 from forge_tui.base.threads import cancel_and_wait, gather_all, in_thread
 from forge_tui.ecosystems.runners.detect import choose_checks
-from forge_tui.gate import Gate
 from forge_tui.git.hooks.installed import InstalledGitHooks
 from forge_tui.git.worktree import Worktree
 from forge_tui.journal import events as ev
@@ -23,6 +22,7 @@ from forge_tui.journal.live_run import LiveRun
 from forge_tui.journal.state import TaskState
 from forge_tui.pipeline.execution.change_tracker import ChangeTracker
 from forge_tui.pipeline.setup import RunSetup
+from forge_tui.pipeline.task_gate import TaskGate
 from forge_tui.pipeline.task_sandbox import TaskSandbox
 
 
@@ -39,7 +39,9 @@ class TaskWorkspace:
         self.worktree = Worktree(self.repo, task.place)
         home = self.worktree.home
         sandbox = self.sandbox = TaskSandbox(run, setup, task, home)
-        self.gate = Gate(run, task, self.repo, home, sandbox.shell, sandbox.environment, setup.prefs, sandbox.policy)
+        self.gate = TaskGate(
+            run, task, self.repo, home, sandbox.shell.sandbox, sandbox.environment, setup.prefs, sandbox.policy
+        )
         self.changes = ChangeTracker(run, task, lambda: sandbox.environment.provided(self.folder))
         self._branch_lock: AsyncFileLock | None = None
 

@@ -9,6 +9,10 @@ class Verification(Struct, frozen=True):
     preference_commands: Annotated[list[str], Meta(description="The project's checks, instead of detected ones.")] = []
     audit_command: Annotated[str, Meta(description="An audit to run beside the checks.")] = ""
     command_timeout_ms: Annotated[int, Meta(gt=0, description="The time limit of one check.")] = 1_800_000
+    known_failures: Annotated[
+        list[str],
+        Meta(description="Old failures that leave no doubt: test ids, patterns with `*`, or names of checks."),
+    ] = []
 
 
 class Repair(Struct, frozen=True):

@@ -1,13 +1,13 @@
 import shutil
 
 import pytest
+from msgspec.structs import replace
 
 from forge_tui.base.errors import Pause
 from forge_tui.gate import repair_message
-from forge_tui.journal import events as ev
+from forge_tui.gate.calibration import Calibration, Calibrator
 from forge_tui.prefs.schema import Prefs, Verification
 from tests.support.gates import (
-    ADD,
     BUG,
     CALC,
     DOUBLE,
@@ -43,17 +43,73 @@ async def test_a_new_failure_blocks_and_the_repair_names_it(repo):
     assert "-1 != 5" in repair_message(report)
 
 
-async def test_old_failures_are_inherited_and_only_new_ones_block(repo):
+async def test_old_failures_are_a_doubt_until_they_are_known_and_only_new_ones_block(repo):
     trial = GateHarness(repo, CALC | OLD_FAILURE | {"old.py": "# TODO\n" * 200}, [standing(), LINT])
+    fix = FIX | {"old.py": "\n" + "# TODO\n" * 200}
 
-    fixed = await trial.judge(FIX | {"old.py": "\n" + "# TODO\n" * 200})
-    idle = await trial.judge(NOTE)
-    worse = await trial.judge(FIX | {"new.py": "# TODO\n"})
+    fixed = await trial.judge(fix)
+    known = await trial.judge(fix, known_failures=["tests/test_old.py::*", "lint"])
+    worse = await trial.judge(fix | {"new.py": "# TODO\n"}, known_failures=["lint"])
 
-    assert (fixed.verification, [len(verdict.inherited) for verdict in fixed.checks]) == ("verified", [1, 200, 0])
-    assert fixed.notes == ["The task did not fix what already failed: tests/test_old.py::Cases::test_old."]
-    assert idle.verification == "partially_verified"
+    assert [len(verdict.inherited) for verdict in fixed.checks] == [1, 200, 0]
+    assert (fixed.verification, len(fixed.doubts), known.verification) == ("partially_verified", 2, "verified")
     assert (worse.verification, len(worse.checks[1].new_failures)) == ("failed", 1)
+
+
+async def test_a_dropped_check_does_not_run_and_the_report_says_so(repo):
+    report = await GateHarness(repo, CALC, [standing(), LINT]).judge(FIX | {"new.py": "# TODO\n"}, dropped=["lint"])
+
+    assert (report.verification, report.notes) == ("verified", ["The check lint was dropped."])
+
+
+async def test_a_repair_gives_each_distinct_error_once_and_says_what_failed_before(repo):
+    many = suite(**{f"test_{number}": "calc.double(None)" for number in range(4)}) + "\n"
+    files = CALC | OLD_FAILURE | {"calc.py": FIXED.replace("a * 2", "a and a * 2"), "tests/test_many.py": many}
+
+    message = repair_message(await GateHarness(repo, files, [standing()]).judge(FIX))
+
+    assert (message.count("unsupported operand"), "4 tests" in message) == (1, True)
+    assert "do not block:\n- tests/test_old.py::Cases::test_old: AssertionError" in message
+
+
+class WithoutDatabase(Calibrator):
+    def __init__(self):
+        pass
+
+    def fingerprint(self):
+        return ""
+
+    async def calibrate(self, baseline, _run):
+        return await self.explain(baseline, baseline.errors)
+
+    async def explain(self, result, tests):
+        return Calibration({test: "localhost:5432" for test in tests if "refused" in result.errors[test]})
+
+
+async def test_tests_that_the_sandbox_stops_are_not_run_and_never_blamed(repo):
+    needs_it = suite("", test_query="raise OSError('refused')")
+    files, edits = CALC | {"tests/test_db.py": needs_it}, FIX | {"tests/test_new.py": needs_it}
+    trial = GateHarness(repo, files, [standing()], calibrator=WithoutDatabase())
+
+    report = await trial.judge(edits, known_failures=["*"])
+
+    assert (report.verification, report.checks[0].inherited, report.tests_run) == ("partially_verified", [], 2)
+    assert report.doubts == ["2 tests did not run: the sandbox withholds localhost:5432."]
+    trial.gate.checks = [required()]
+    with pytest.raises(Pause, match="sandbox withholds localhost:5432"):
+        await trial.judge(edits)
+
+
+async def test_a_test_that_passes_only_after_another_is_no_proof(repo):
+    first = suite("import os", test_first="os.environ['READY'] = '1'")
+    trial = GateHarness(repo, CALC | {"tests/test_a.py": first}, [standing()])
+
+    report = await trial.judge({"calc.py": "import os\n" + BUG.replace("a - b", "5 * len(os.getenv('READY', ''))")})
+
+    assert (report.is_proved, report.notes) == (
+        False,
+        [f"{TEST_ADD} is no proof: it fails without the rest of the suite."],
+    )
 
 
 async def test_a_required_check_must_pass_outright(repo):
@@ -84,32 +140,29 @@ async def test_new_tests_are_proof_only_if_they_fail_on_the_starting_code(repo):
 
 
 async def test_new_tests_that_show_too_little_are_named_and_are_no_proof(repo):
-    bodies = {"test_empty": "pass", "test_debug": "self.assertTrue(half)", "test_later": "self.skipTest('')"}
-    edits = {"calc.py": FIXED + "half = __debug__\n", "tests/test_half.py": suite("from calc import half", **bodies)}
+    tests = suite("from calc import half", test_empty="pass", test_later="self.skipTest('')")
+    edits = {"calc.py": FIXED + "half = 1\n", "tests/test_half.py": tests}
 
     report = await GateHarness(repo, CALC | FIX, [standing()]).judge(edits)
 
     assert (report.verification, report.is_proved) == ("verified", False)
     assert [note.replace("tests/test_half.py::Cases::", "") for note in report.notes] == [
         "test_empty is no proof: it calls and compares nothing.",
-        "test_debug is no proof: it passes only in a debug build, outside production or in CI.",
         "New, but skipped or expected to fail: test_later.",
     ]
 
 
-async def test_a_missing_linter_is_told_at_the_baseline_and_can_be_installed_meanwhile(repo, tmp_path, monkeypatch):
+async def test_a_detected_linter_that_is_missing_is_a_note_and_can_be_installed_meanwhile(repo, tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
-    trial = GateHarness(repo, CALC, [standing("old-linter", "lint"), standing()])
+    trial = GateHarness(repo, CALC, [replace(standing("old-linter", "lint"), origin="detected"), standing()])
 
-    await trial.gate.baseline()
-    [notice] = [event.text for event in trial.run.events if isinstance(event, ev.Noticed)]
-    assert (await trial.judge(FIX)).verification == "partially_verified"
+    missing = await trial.judge(FIX)
     (tmp_path / "old-linter").write_text("#!/bin/sh\necho calc.py:1: an old finding; exit 1\n")
     (tmp_path / "old-linter").chmod(0o755)
     report = await trial.judge(FIX)
 
-    assert "at best. old-linter: command not found. Install what is missing, or list your checks" in notice
-    assert (report.verification, report.checks[0].inherited) == ("verified", ["calc.py: an old finding"])
+    assert (missing.verification, "could not run" in missing.notes[0]) == ("verified", True)
+    assert report.checks[0].inherited == ["calc.py: an old finding"]
 
 
 async def test_a_coverage_floor_is_met_by_the_new_tests_and_may_not_be_lowered(repo):
@@ -125,11 +178,11 @@ async def test_a_coverage_floor_is_met_by_the_new_tests_and_may_not_be_lowered(r
 
 
 CHAIN = standing(f"{UNITTEST} && python -m unittest discover -s later -t .")
-LATER = {"later/__init__.py": "", "later/test_more.py": suite(test_more=DOUBLE)}
+LATER = {"later/__init__.py": "", "later/test_more.py": suite(test_more="self.assertEqual(calc.double(-1), -2)")}
 
 
 async def test_an_old_failure_early_in_a_chain_hides_no_new_one_later(repo):
-    report = await GateHarness(repo, CALC | LATER, [CHAIN]).judge({"calc.py": BUG.replace("* 2", "* 2 + 1")})
+    report = await GateHarness(repo, CALC | LATER, [CHAIN]).judge({"calc.py": BUG.replace("a * 2", "abs(a) * 2")})
 
     assert "later/test_more.py::Cases::test_more" in report.checks[0].new_failures
 
@@ -139,7 +192,10 @@ async def test_mending_the_start_of_a_chain_does_not_make_its_old_failures_new(r
 
     report = await GateHarness(repo, files, [CHAIN]).judge(FIX)
 
-    assert (report.verification, report.checks[0].inherited) == ("verified", ["later/test_more.py::Cases::test_more"])
+    assert (report.verification, report.checks[0].inherited) == (
+        "partially_verified",
+        ["later/test_more.py::Cases::test_more"],
+    )
 
 
 async def test_a_changed_test_early_in_a_chain_casts_no_doubt_on_later_ones(repo):
@@ -205,42 +261,15 @@ async def test_a_failure_that_needs_another_test_to_run_first_is_not_flaky(repo)
     assert (report.verification, report.checks[0].flaky) == ("failed", [])
 
 
-@pytest.mark.parametrize(
-    "edits",
-    [
-        {FILE: suite(test_double=DOUBLE)},
-        {FILE: None},
-        {FILE: TESTS.replace(ADD, "pass")},
-        {"calc.py": "import os\nos._exit(0)\n"},
-    ],
-)
-async def test_a_standing_test_that_already_failed_may_not_be_weakened(repo, edits):
-    assert (await GateHarness(repo, CALC, [standing()]).judge(edits)).verification == "failed"
-
-
 async def test_a_moved_test_that_still_fails_is_still_inherited(repo):
     edits = FIX | {"tests/test_old.py": None, "tests/test_known.py": OLD_FAILURE["tests/test_old.py"]}
 
     report = await GateHarness(repo, CALC | OLD_FAILURE, [standing()]).judge(edits)
 
-    assert (report.verification, report.checks[0].inherited) == ("verified", ["tests/test_known.py::Cases::test_old"])
-
-
-async def test_a_changed_test_needs_a_reason_and_then_a_person(repo):
-    trial = GateHarness(repo, CALC | FIX, [standing()])
-    edits = {"calc.py": FIXED.replace("* 2", "* 3"), FILE: TESTS.replace("8", "12")}
-
-    unexplained = await trial.judge(edits, {"test_add": "Another test."})
-    [test] = unexplained.weakened
-    assert (unexplained.verification, DOUBLE in test.old, "12" in test.new) == ("failed", True, True)
-
-    for name in ("test_double", FILE, "test_calc.py", "tests.test_calc.Cases.test_double", f"./{FILE}::test_double"):
-        provisional = await trial.judge(edits, {name: "It triples now."})
-        assert (provisional.verification, provisional.awaiting[0].reason) == ("partially_verified", "It triples now.")
-
-    trial.accept(provisional)
-    assert (await trial.judge(edits | NOTE)).verification == "verified"
-    assert (await trial.judge(edits | {FILE: TESTS.replace(DOUBLE, "pass")})).verification == "failed"
+    assert (report.verification, report.checks[0].inherited) == (
+        "partially_verified",
+        ["tests/test_known.py::Cases::test_old"],
+    )
 
 
 async def test_a_check_that_rewrites_the_code_does_not_vouch_for_it(repo):
@@ -262,7 +291,7 @@ async def test_a_secret_blocks_and_is_never_repeated(repo):
     report = await trial.judge({"calc.py": f"{BUG}TOKEN = '{token}'\nprint(TOKEN)\n"})
 
     assert (report.verification, report.checks[-1].new_failures) == ("failed", ["calc.py:7: a GitHub token"])
-    assert token not in repr(report) + repr(trial.run.events)
+    assert token not in repr(report) + repr(trial.results)
 
 
 async def test_what_only_looks_like_a_secret_passes(repo):

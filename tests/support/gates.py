@@ -1,18 +1,16 @@
-"""Tiny projects, and two ways to put a change before the gate: directly, or through a whole run."""
+"""Tiny projects, and a way to put a change before the gate."""
 
 import os
 from collections import Counter
 
 from forge_tui.base.git import Git
 from forge_tui.ecosystems.environment import TaskEnvironment
-from forge_tui.gate import Gate
+from forge_tui.gate import CheckRunner, Consent, Gate, Listener, Rulings
 from forge_tui.gate.trees import Trees
-from forge_tui.journal import events as ev
 from forge_tui.journal.evidence import Check
 from forge_tui.prefs.schema import Prefs
 from forge_tui.sandbox.backend import find_sandbox
 from forge_tui.sandbox.shell import Shell
-from tests.support.live_run import start_run
 
 UNITTEST = "python -m unittest discover -s tests -t ."
 PYTEST = "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 python -m pytest -q"
@@ -39,61 +37,63 @@ def required(command=UNITTEST):
     return Check("check", command, required=True, origin="user")
 
 
-class Person:
+class Person(Consent):
     """Lets every check run, and gives one answer to every risk."""
 
     def __init__(self, agrees=True):
         self.agrees, self.asked = agrees, []
 
-    async def for_check(self, _check):
-        return "confined"
-
     async def for_risk(self, _key, command, _why):
         self.asked.append(command)
         return self.agrees
 
+    async def for_install(self, install, _tree):
+        return await self.for_risk("", install.command, "")
 
-class GateHarness:
-    """`report = await Trial(repo, files, checks).judge(edits)`, where an edit of None deletes the file."""
 
-    def __init__(self, repo, files, checks, *, prefs=None, person=None):
+class GateHarness(Listener):
+    """`report = await GateHarness(repo, files, checks).judge(edits)`, where an edit of None deletes the file."""
+
+    def __init__(self, repo, files, checks, *, prefs=None, person=None, calibrator=None):
         self.repo, self.prefs, self.person = repo, prefs or Prefs(), person or Person()
+        self.checks, self.calibrator = checks, calibrator
         repo.commit(files)
-        self.run = start_run(repo, checks=checks)
-        self.home = repo.root.parent / f"home-{self.run.state.id}"
+        self.base = repo.git("rev-parse", "HEAD")
+        self.home = repo.root.parent / f"home-{self.base}"
+        self.runs = Counter()  # How often a check was started, by purpose.
+        self.results = []
         self.restart()
 
     def restart(self):
-        """As after a resume: only the run's state and the files in its home are left."""
-        handle = self.repo.handle
-        self.shell = Shell(handle, find_sandbox(), self.home / "logs")
-        self.environment = TaskEnvironment(handle, self.home, self.prefs, self.shell)
-        task = self.run.state.task
-        self.gate = Gate(self.run, task, handle, self.home, self.shell, self.environment, self.prefs, self.person)
+        """As in another process: only the files on disk are left."""
+        handle, sandbox = self.repo.handle, find_sandbox()
+        self.shell = Shell(handle, sandbox, self.home / "logs")
+        environment = TaskEnvironment(handle, self.home, self.prefs, self.shell)
+        options = {"consent": self.person, "listener": self, "calibrator": self.calibrator}
+        self.runner = CheckRunner(handle, self.home / "gate", sandbox, environment, self.prefs, **options)
+        self.gate = Gate(self.runner, self.base, self.checks)
+
+    def started(self, check, purpose):
+        self.runs[purpose] += 1
+
+    def finished(self, key, purpose, result):
+        self.results.append((purpose, result))
 
     def tree(self, edits):
         trees = Trees(self.repo.handle, self.home / "edits.git")
-        tree = trees.overlay(self.repo.git("rev-parse", "HEAD^{tree}"), edits)
+        tree = trees.overlay(self.base, edits)
         pack = Git(self.home, {"GIT_DIR": os.fspath(trees.folder)}).raw(
             "pack-objects", "--revs", "--stdout", feed=f"{tree}\n".encode()
         )
         self.repo.handle.git.raw("unpack-objects", feed=pack)
         return tree
 
-    async def judge(self, edits, reasons=None, **options):
+    async def judge(self, edits, reasons=None, *, on_provisional=None, **rulings):
         try:
-            return await self.gate.judge(self.tree(edits), reasons or {}, **options)
+            rulings = Rulings(reasons or {}, **rulings)
+            return await self.gate.judge(self.tree(edits), rulings, on_provisional=on_provisional)
         finally:
             await self.shell.close()
 
-    def accept(self, report):
-        self.run.emit(ev.TestsAccepted("T-1", [test.fingerprint for test in report.weakened]))
-
-    @property
-    def passes(self):
-        """How often a check was started, by purpose."""
-        return Counter(event.purpose for event in self.run.events if isinstance(event, ev.CheckStarted))
-
     def tests_run(self, purpose):
-        finished = [event for event in self.run.events if isinstance(event, ev.CheckFinished)]
-        return {test for event in finished if event.purpose == purpose for test in event.result.tests}
+        return {test for why, result in self.results if why == purpose for test in result.tests}

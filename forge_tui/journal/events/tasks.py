@@ -111,7 +111,7 @@ class CheckStarted(BaseEvent):
 
 
 class CheckFinished(BaseEvent):
-    """The result is reused for as long as `key` (tree, command and environment) comes up again."""
+    """A check has run. `key` stands for its tree, command and environment."""
 
     task: str
     key: str

@@ -108,7 +108,6 @@ def _check_started(state: RunState, event: ev.CheckStarted) -> None:
 
 @reducer
 def _check_finished(state: RunState, event: ev.CheckFinished) -> None:
-    state.results[event.key] = event.result
     task, finished = state.tasks[event.task], (event.result.check, event.purpose)
     task.running_checks = [started for started in task.running_checks if (started.check, started.purpose) != finished]
 

@@ -84,7 +84,9 @@ async def _judge(runner: TaskRunner, tree: str) -> GateReport:
     return await runner.workspace.gate.judge(
         tree,
         reasons,
-        hurry=offer_early if runner.run.decider.asks_person("shipping") and runner.strategy.is_whole_request else None,
+        on_provisional=offer_early
+        if runner.run.decider.asks_person("shipping") and runner.strategy.is_whole_request
+        else None,
     )
 
 

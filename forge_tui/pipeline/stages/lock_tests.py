@@ -1,8 +1,7 @@
 """A step's locked tests are written before its code, and we see them fail. The gate then sees them pass."""
 
-from forge_tui.ecosystems.roles import is_test_material
+from forge_tui.ecosystems.roles import Role, classify, is_test_material
 from forge_tui.ecosystems.runners.run import test_file
-from forge_tui.gate.change import holds_test_cases
 from forge_tui.journal import events as ev
 from forge_tui.journal import keys
 from forge_tui.journal.evidence import GateReport
@@ -50,7 +49,7 @@ async def _seen_red(runner: TaskRunner) -> list[str]:
     )  # Later, its reformatting would be an edit.
     changes = await runner.workspace.changes.refresh()
     material = [file.path for file in changes.files if file.status != "deleted" and is_test_material(file.path)]
-    files = list(filter(holds_test_cases, material)) or material
+    files = [path for path in material if classify(path) == Role.TEST] or material
     if not files:
         complaint = "No test file was written. Put the tests in a file that the project's runner finds."
     elif _is_red(await runner.workspace.gate.judge(changes.tree, {}), files):

@@ -74,9 +74,7 @@ class CompactFold(RunFold):
         if isinstance(event, ev.ModelReplied):
             self._introduce(state.units[event.unit].started)
         apply_event(state, structs.replace(event, system="", tools=[]) if isinstance(event, ev.UnitStarted) else event)
-        if isinstance(event, ev.CheckFinished):
-            state.results.clear()
-        elif isinstance(event, ev.ContextChosen) and event.files:
+        if isinstance(event, ev.ContextChosen) and event.files:
             names = ", ".join(path for path, _ in event.files)
             state.entries.append(DisplayNote(names, label="context", items=event.files, task=event.task))
         elif isinstance(event, ev.Reviewed):

@@ -1,30 +1,46 @@
 """Where checks run, and how often."""
 
 import asyncio
+import os
 import subprocess
 import sys
-import time
-from types import SimpleNamespace
 
 import pytest
 
-from forge_tui.gate import judge
-from forge_tui.journal import events as ev
-from tests.support.gates import ADD, BUG, CALC, FIXED, TEST_ADD, GateHarness, standing, suite
+from forge_tui.gate import baseline
+from tests.support.gates import ADD, BUG, CALC, FIXED, TEST_ADD, GateHarness, required, standing, suite
 
 FIX = {"calc.py": FIXED}
 OTHER = {"tests/test_other.py": suite("", test_other="pass")}
 
 
-async def test_an_ordinary_task_runs_the_suite_twice_even_across_a_resume(repo):
-    trial = GateHarness(repo, CALC, [standing()])
+async def test_the_suite_runs_twice_and_another_process_reuses_both_runs(repo):
+    trial = GateHarness(repo, CALC | FIX, [standing()])
+    edits = {"calc.py": FIXED + "\n"}
 
-    await asyncio.gather(trial.gate.baseline(), trial.judge(FIX))
+    await asyncio.gather(trial.gate.baseline(), trial.judge(edits))
     trial.restart()
-    await trial.gate.baseline()
-    report = await trial.judge(FIX | {".gsd/STATE.md": "Ours.\n"})
+    report = await trial.judge(edits | {".gsd/STATE.md": "Ours.\n"})
 
-    assert (report.verification, trial.passes) == ("verified", {"baseline": 1, "gate": 1})
+    assert (report.verification, trial.runs) == ("verified", {"baseline": 1, "gate": 1})
+
+
+async def test_a_failure_stands_until_it_is_forgotten_and_a_stored_one_is_confirmed(repo, tmp_path):
+    flag = tmp_path / "service-is-up"
+    trial = GateHarness(
+        repo, CALC | FIX | {"tests/test_up.py": suite("", test_up=f"open('{flag}').close()")}, [required()]
+    )
+    edits = {"calc.py": FIXED + "\n"}
+
+    levels = [(await trial.judge(edits)).verification]
+    flag.touch()
+    levels.append((await trial.judge(edits)).verification)
+    trial.runner.forget_failures()
+    levels.append((await trial.judge(edits)).verification)
+    trial.restart()
+    [taken] = await trial.gate.baseline()
+
+    assert (levels, taken.result.outcome) == (["failed", "failed", "verified"], "passed")
 
 
 async def test_the_next_run_starts_from_this_one_s_result(repo):
@@ -33,17 +49,27 @@ async def test_the_next_run_starts_from_this_one_s_result(repo):
 
     await second.judge({"calc.py": FIXED + "\n"})
 
-    assert second.passes == {"gate": 1}
+    assert second.runs == {"gate": 1}
 
 
-async def test_extra_passes_run_only_the_files_concerned(repo):
+async def test_further_runs_cover_only_the_files_concerned(repo):
     trial = GateHarness(repo, CALC | OTHER, [standing()])
 
     await trial.judge(FIX | {"tests/test_new.py": suite(test_new=ADD)})
 
-    assert trial.passes == {"baseline": 1, "gate": 1, "starting tests": 1, "starting code": 1}
+    assert trial.runs == {"baseline": 1, "gate": 1, "starting tests": 1, "starting code": 1, "proof alone": 1}
     assert trial.tests_run("starting code") == {"tests/test_new.py::Cases::test_new"}
-    assert not any("test_other" in test for test in trial.tests_run("starting tests"))
+    assert not any("test_other" in test for test in trial.tests_run("starting tests") | trial.tests_run("proof alone"))
+
+
+async def test_independent_checks_run_side_by_side(repo, tmp_path):
+    pipe = tmp_path / "pipe"
+    os.mkfifo(pipe)
+    checks = [standing(f"echo > {pipe}", "lint"), standing(f"cat {pipe}", "types")]
+
+    baselines = await GateHarness(repo, CALC, checks).gate.baseline()
+
+    assert [taken.result.outcome for taken in baselines] == ["passed", "passed"]
 
 
 async def test_a_pass_belongs_to_one_tree(repo):
@@ -97,53 +123,33 @@ async def test_an_editable_install_does_not_hide_a_break(repo):
 
 
 @pytest.fixture
-def endless(repo, monkeypatch):
+def endless(repo, sandboxed, monkeypatch):
     """A suite that counts as slow, with one test that never ends."""
-    monkeypatch.setattr(judge, "SLOW_SECONDS", 0.05)
-    return GateHarness(
-        repo, CALC | {"tests/test_slow.py": suite("import signal", test_slow="signal.pause()")}, [standing()]
+    monkeypatch.setattr(baseline, "SLOW_SECONDS", 0.05)
+    slow = {"tests/test_slow.py": suite("import signal", test_slow="signal.pause()")}
+    return GateHarness(repo, CALC | slow, [standing()])
+
+
+async def test_a_slow_suite_gives_bad_news_before_its_baseline_ends(endless):
+    report = await endless.judge({"calc.py": FIXED.replace("* 2", "* 3")})
+
+    assert (report.verification, report.checks[0].new_failures) == (
+        "failed",
+        ["tests/test_calc.py::Cases::test_double"],
     )
 
 
-async def test_a_slow_suite_gives_a_repair_before_its_baseline_ends(endless):
-    baseline = asyncio.create_task(endless.gate.baseline())
+async def test_the_report_so_far_stands_for_someone_who_does_not_wait(endless):
+    report = await endless.judge(FIX, on_provisional=lambda _report: asyncio.sleep(0))
 
-    report = await endless.gate.judge(endless.tree({"calc.py": FIXED.replace("* 2", "* 3")}), {})
-
-    assert (report.verification, baseline.done()) == ("failed", False)
-    baseline.cancel()
-    await asyncio.wait([baseline])
-    await endless.shell.close()
-
-
-async def test_a_quick_suite_is_not_taken_for_slow_because_the_model_was(repo, monkeypatch):
-    trial = GateHarness(repo, CALC, [standing()])
-    await trial.gate.baseline()
-    monkeypatch.setattr(judge, "time", SimpleNamespace(monotonic=lambda: time.monotonic() + 600))
-
-    report = await trial.judge(FIX, hurry=lambda _provisional: asyncio.sleep(0))
-
-    assert (report.verification, trial.passes["gate"]) == ("verified", 1)
-
-
-async def test_one_key_ships_without_the_slow_suite(endless):
-    began = asyncio.Event()
-
-    async def hurry(provisional):
-        assert provisional.proof == [TEST_ADD]
-        endless.run.watchers.append(lambda event, _line: isinstance(event, ev.CheckStarted) and began.set())
-        await began.wait()
-
-    report = await endless.judge(FIX, hurry=hurry)
-
-    assert report.verification == "partially_verified"
+    assert (report.verification, report.proof) == ("partially_verified", [TEST_ADD])
     assert "has not run" in report.doubts[0]
 
 
 async def test_the_whole_of_a_slow_suite_runs_for_someone_who_waits(repo, monkeypatch):
-    monkeypatch.setattr(judge, "SLOW_SECONDS", 0.001)
+    monkeypatch.setattr(baseline, "SLOW_SECONDS", 0.001)
     trial = GateHarness(repo, CALC | OTHER, [standing()])
 
-    report = await trial.judge(FIX, hurry=lambda _provisional: asyncio.Event().wait())
+    report = await trial.judge(FIX, on_provisional=lambda _report: asyncio.Event().wait())
 
     assert (report.verification, report.checks[0].passed) == ("verified", 3)

@@ -1,0 +1,250 @@
+"""Running one check on one exact tree, in a clean checkout, unless the result is already known."""
+
+import asyncio
+import time
+from collections import defaultdict
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager, nullcontext
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+from msgspec import structs
+
+from forge_tui.base.digests import digest
+from forge_tui.base.folders import state_folder
+from forge_tui.base.git import Repo
+from forge_tui.base.redaction.redactor import loaded_redactor, redactor_of
+from forge_tui.base.text import head_and_tail
+from forge_tui.base.threads import in_thread
+from forge_tui.ecosystems.environment import TaskEnvironment
+from forge_tui.ecosystems.environment.setup_command import SetupConsent
+from forge_tui.ecosystems.runners.run import can_narrow, run_check
+from forge_tui.gate.cache import ResultCache
+from forge_tui.gate.calibration import Calibrator
+from forge_tui.gate.checkout import Checkout, CheckoutPool
+from forge_tui.gate.protocols import Consent, Listener, RunPurpose
+from forge_tui.gate.trees import Overlay, Trees
+from forge_tui.journal.evidence import Check, CheckResult
+from forge_tui.prefs.schema import Prefs
+from forge_tui.sandbox.backend import Sandbox, find_sandbox
+from forge_tui.sandbox.shell import SandboxAccess, Shell
+
+_MOST_OUTPUT = 32_000
+_MOST_SELECTED = 500  # A longer list would not fit in a variable, and would save little.
+_ON_THE_START = (RunPurpose.BASELINE, RunPurpose.CALIBRATION)
+
+
+class _Request(NamedTuple):
+    check: Check
+    tree: str
+    base: str
+    purpose: RunPurpose
+    only: Sequence[str]
+    variables: Mapping[str, str]
+    timeout: float
+    confined: bool
+    fresh: bool
+
+
+class CheckRunner:
+    """Runs checks side by side in checkouts under `folder`, and reuses their results."""
+
+    def __init__(
+        self,
+        repo: Repo,
+        folder: Path,
+        sandbox: Sandbox,
+        environment: TaskEnvironment,
+        prefs: Prefs,
+        *,
+        consent: Consent | None = None,
+        listener: Listener | None = None,
+        calibrator: Calibrator | None = None,
+    ) -> None:
+        self.repo, self.environment = repo, environment
+        self.consent = consent or Consent()
+        self.calibrator = calibrator or Calibrator(repo, prefs, sandbox)
+        self.trees = Trees(repo, folder / "objects.git")
+        self.time_limit = prefs.verification.command_timeout_ms / 1000
+        self.has_new_dependencies = False
+        self.bare: set[Check] = set()  # Checks that our reporter breaks.
+        self._folder, self._sandbox, self._listener = folder, sandbox, listener or Listener()
+        self._checkouts = CheckoutPool(repo, self.trees, folder)
+        self._cache = ResultCache(repo.private_folder / "results")
+        self._recent: dict[str, CheckResult] = {}
+        self._requests: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._shared_services = asyncio.Lock()
+        self._baseline_began: dict[Check, float] = {}
+        self._narrows: dict[Check, bool] = {}
+
+    @property
+    def is_isolated(self) -> bool:
+        """Whether two runs of tests cannot meet at a port or in a database, and so may overlap."""
+        return bool(self._sandbox.name) and not self.calibrator.fingerprint()
+
+    def can_select(self, check: Check, only: Sequence[str]) -> bool:
+        """Returns whether the check would run just these. It is known once the check has run."""
+        return 0 < len(only) <= _MOST_SELECTED and self._narrows.get(check, False)
+
+    def baseline_seconds(self, check: Check) -> float:
+        """Returns how long the check's baseline has been running, or 0 if it is not running."""
+        return time.monotonic() - self._baseline_began[check] if check in self._baseline_began else 0
+
+    def forget_failures(self) -> None:
+        """Makes whatever did not pass run again. Until this is called, one tree has one result."""
+        self._recent.clear()
+
+    async def run(
+        self,
+        check: Check,
+        tree: str,
+        base: str,
+        purpose: RunPurpose,
+        *,
+        only: Sequence[str] = (),
+        overlay: Overlay | None = None,
+        variables: Mapping[str, str] | None = None,
+        timeout: float | None = None,
+        fresh: bool = False,
+        confined: bool | None = None,
+    ) -> CheckResult:
+        """Runs the check on `tree` with `overlay` laid over it, as a commit on top of `base`.
+
+        `only` holds test files or test ids. A `fresh` run reuses no result. With `confined` left out, consent decides.
+        """
+        permission = await self.consent.for_check(check)
+        if permission == "refused":
+            return CheckResult(check, "refused", reason="It was not approved.")
+        if overlay:
+            tree = await in_thread(self.trees.overlay, tree, overlay)
+        is_confined = permission == "confined" if confined is None else confined
+        limit = timeout or self.time_limit
+        request = _Request(check, tree, base, purpose, sorted(only), variables or {}, limit, is_confined, fresh)
+        result = await self._recall_or_run(request)
+        if result.outcome == "sandboxed" and confined is None and await self._may_leave_sandbox(result):
+            return await self._recall_or_run(request._replace(confined=False))
+        return result
+
+    async def _may_leave_sandbox(self, result: CheckResult) -> bool:
+        check = result.check
+        why = f"This check fails in the sandbox, and would run outside it. {result.reason}".strip()
+        return await self.consent.for_risk(f"unconfined-{digest(check.command, check.folder)}", check.command, why)
+
+    async def _recall_or_run(self, request: _Request) -> CheckResult:
+        check = request.check
+        # What new dependencies break must not look like an old failure, so the baseline never has them.
+        installed = self.has_new_dependencies and request.purpose not in _ON_THE_START
+        command = [check.command, check.folder, check.kind, request.only, dict(request.variables), check in self.bare]
+        setting = [request.confined and self._sandbox.name, self.calibrator.fingerprint(), installed]
+        subject = digest(request.tree, command, setting, request.purpose == RunPurpose.RETRY)
+        runs_alone = check.kind == "tests" and not (self.is_isolated and request.confined)
+        async with self._requests[subject]:
+            if subject in self._recent and not request.fresh:
+                return structs.replace(self._recent[subject], check=check)
+            async with self._shared_services if runs_alone else nullcontext():
+                result = await self._read_or_run(request, subject, installed=installed)
+            if result.outcome != "not_found":  # The person may install it at any time.
+                self._recent[subject] = result
+            return result
+
+    async def _read_or_run(self, request: _Request, subject: str, *, installed: bool) -> CheckResult:
+        check, is_baseline = request.check, request.purpose == RunPurpose.BASELINE and not request.only
+        async with self._checkouts.borrow(check.name, is_urgent=bool(request.only)) as checkout:
+            await in_thread(self._hold, checkout, request)
+            prepared = await self.environment.prepare(checkout.root, installed=installed)
+            key = digest(subject, prepared.fingerprint)
+            stored = None if request.fresh else await in_thread(self._cache.read, key, check)
+            if stored and (stored.outcome == "passed" or is_baseline):
+                return stored
+            self._listener.started(check, request.purpose)
+            if is_baseline:
+                self._baseline_began[check] = time.monotonic()
+            try:
+                result = await self._execute(request, checkout, prepared.access)
+            finally:
+                if is_baseline:
+                    self._baseline_began.pop(check, None)
+        # A failure is kept only as a baseline, and only if it says what failed, so that it can be confirmed.
+        if result.outcome == "passed" or (is_baseline and result.ran and (result.tests or result.findings)):
+            await in_thread(self._cache.write, key, result)
+        self._listener.finished(key, request.purpose, result)
+        return result
+
+    def _hold(self, checkout: Checkout, request: _Request) -> None:
+        checkout.hold(request.tree, request.base, self.environment.provided(checkout.root))
+        if request.purpose in (RunPurpose.BASELINE, RunPurpose.GATE) and not self._narrows.get(request.check):
+            self._narrows[request.check] = request.check.kind == "tests" and can_narrow(request.check, checkout.root)
+
+    async def _execute(self, request: _Request, checkout: Checkout, access: SandboxAccess) -> CheckResult:
+        access = access._replace(
+            readable=(*access.readable, checkout.git_dir, self.trees.folder),
+            variables={**access.variables, **request.variables},
+        )
+        # A shell to itself: no temporary file or server of an earlier check can help this one.
+        shell = Shell(self.repo, self._sandbox, self._folder / "logs")
+        try:
+            with TemporaryDirectory(dir=self._folder, prefix="reports-") as scratch:
+                result = await run_check(
+                    request.check,
+                    checkout.root,
+                    shell,
+                    access,
+                    Path(scratch),
+                    timeout=request.timeout,
+                    confined=request.confined,
+                    only=request.only,
+                    report=request.check not in self.bare,
+                )
+        finally:
+            await shell.close()
+        return await in_thread(self._for_keeping, result, checkout)
+
+    def _for_keeping(self, result: CheckResult, checkout: Checkout) -> CheckResult:
+        redactor = redactor_of(self.repo.root)
+        return structs.replace(
+            result,
+            output=head_and_tail(result.output, _MOST_OUTPUT),
+            errors={test: redactor.hide(error) for test, error in result.errors.items()},
+            rewrote=checkout.rewritten(),
+        )
+
+
+@asynccontextmanager
+async def open_runner(
+    repo: Repo,
+    prefs: Prefs,
+    *,
+    consent: Consent | None = None,
+    listener: Listener | None = None,
+    calibrator: Calibrator | None = None,
+    own_code: bool = False,
+) -> AsyncIterator[CheckRunner]:
+    """Yields a runner that belongs to no task, and that leaves only its cache behind.
+
+    With `own_code`, all its trees are from the user's own history, so `worktree.setup` may run outside the sandbox.
+    """
+
+    async def may_leave_sandbox(_edits: str, _command: str, _why: str) -> bool:
+        return own_code
+
+    await in_thread(loaded_redactor, repo.root)
+    state_folder().mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix="checks-", dir=state_folder().resolve()) as name:
+        home, sandbox = Path(name), await in_thread(find_sandbox)
+        shell = Shell(repo, sandbox, home / "logs")
+        setup_consent = SetupConsent(lambda: repo.git.resolve("HEAD"), may_leave_sandbox)
+        environment = TaskEnvironment(repo, home, prefs, shell, setup_consent)
+        try:
+            yield CheckRunner(
+                repo,
+                home / "gate",
+                sandbox,
+                environment,
+                prefs,
+                consent=consent,
+                listener=listener,
+                calibrator=calibrator,
+            )
+        finally:
+            await shell.close()

@@ -1,0 +1,110 @@
+"""The gate as a task uses it: the policy gives its consent, and the journal hears what it runs."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from forge_tui.agent.policy.approvals import Policy
+from forge_tui.base.digests import digest
+from forge_tui.base.errors import ForgeError
+from forge_tui.base.git import Repo
+from forge_tui.base.text import first_few, one_line
+from forge_tui.base.threads import in_thread
+from forge_tui.ecosystems.environment import TaskEnvironment
+from forge_tui.ecosystems.environment.manifests import InstallPlan
+from forge_tui.gate import CheckRunner, Consent, Gate, Listener, Permission, Rulings, RunPurpose
+from forge_tui.gate.judge import OnProvisional
+from forge_tui.gate.known_failures import known_failures
+from forge_tui.journal import events as ev
+from forge_tui.journal.evidence import Check, CheckResult, GateReport
+from forge_tui.journal.live_run import LiveRun
+from forge_tui.journal.state import TaskState
+from forge_tui.prefs.schema import Prefs
+from forge_tui.sandbox.backend import Sandbox
+
+_MOST_NAMED = 30
+
+
+class TaskGate:
+    def __init__(
+        self,
+        run: LiveRun,
+        task: TaskState,
+        repo: Repo,
+        home: Path,
+        sandbox: Sandbox,
+        environment: TaskEnvironment,
+        prefs: Prefs,
+        policy: Policy,
+    ) -> None:
+        self._run, self._task, self._prefs = run, task, prefs
+        consent, listener = _PolicyConsent(run, policy), _JournalListener(run, task.id)
+        self._runner = CheckRunner(repo, home / "gate", sandbox, environment, prefs, consent=consent, listener=listener)
+        self._gate = Gate(self._runner, task.place.base, task.checks)
+
+    async def baseline(self) -> None:
+        """Takes the baseline while the model works. A fault is left for `judge`, which meets it again."""
+        with suppress(ForgeError, OSError):
+            for baseline in await self._current_gate().baseline():
+                result, check = baseline.result, baseline.result.check
+                is_only_a_note = result.outcome == "not_found" and check.is_optional
+                if result.outcome in ("not_found", "timed_out") and not check.required and not is_only_a_note:
+                    trouble = f"`{check.command}` cannot run. Until it can, a task is partially verified at best."
+                    self._run.notice_once(f"{trouble} {result.reason}")
+
+    async def judge(
+        self, tree: str, reasons: Mapping[str, str], *, on_provisional: OnProvisional | None = None
+    ) -> GateReport:
+        """Returns the report on `tree`. `reasons` are the executor's for changing tests, by test or file."""
+        if not self._task.judged:
+            self._runner.forget_failures()
+        known = await in_thread(known_failures, self._runner.repo, self._prefs)
+        rulings = Rulings(reasons, accepted=self._task.accepted, known_failures=known)
+        return await self._current_gate().judge(tree, rulings, on_provisional=on_provisional)
+
+    def _current_gate(self) -> Gate:
+        """Returns the gate for the task as it stands: a replay moves its base, and a plan adds checks."""
+        if self._gate.base != self._task.place.base:
+            self._gate = Gate(self._runner, self._task.place.base, ())
+        self._gate.checks = list(self._task.checks)
+        return self._gate
+
+
+class _PolicyConsent(Consent):
+    def __init__(self, run: LiveRun, policy: Policy) -> None:
+        self._run, self._policy = run, policy
+
+    async def for_check(self, check: Check) -> Permission:
+        return await self._policy.for_check(check)
+
+    async def for_risk(self, key: str, command: str, why: str) -> bool:
+        return await self._policy.for_risk(key, command, why)
+
+    async def for_install(self, install: InstallPlan, tree: str) -> bool:
+        """A yes is for this tree alone, since a script can run any file in it. A no holds for these dependencies."""
+        subject, answers = f"install-{install.digest}", self._run.state.answers
+        if any(key.startswith(subject) and answer.choice == "reject" for key, answer in answers.items()):
+            return False
+        return await self.for_risk(f"{subject}-{digest(tree)}", install.command, _install_question(install))
+
+
+class _JournalListener(Listener):
+    def __init__(self, run: LiveRun, task_id: str) -> None:
+        self._run, self._task_id = run, task_id
+
+    def started(self, check: Check, purpose: RunPurpose) -> None:
+        self._run.emit(ev.CheckStarted(self._task_id, check, purpose.value))
+
+    def finished(self, key: str, purpose: RunPurpose, result: CheckResult) -> None:
+        self._run.emit(ev.CheckFinished(self._task_id, key, purpose.value, result))
+
+
+def _install_question(install: InstallPlan) -> str:
+    added = first_few([one_line(entry, 200) for entry in install.added], _MOST_NAMED)
+    scripts = first_few([one_line(script, 300) for script in install.scripts], _MOST_NAMED)
+    question = (
+        f"The task adds these dependencies: {added}. They go into its own environment, not yours. "
+        "Their install scripts and the project's will run outside the sandbox with your rights, "
+        "and can run any file that the task has changed."
+    )
+    return f"{question} The task wrote these scripts: {scripts}" if scripts else question
