@@ -12,7 +12,7 @@ _OTHER_CREDENTIALS = ("ANTHROPIC_PROFILE", "ANTHROPIC_FEDERATION_RULE_ID")
 
 
 def anthropic_credentials() -> str:
-    """The variable or the folder that has them. It looks where the SDK does, without the second that takes to load."""
+    """Returns the variable or folder that has Anthropic credentials. It looks where the SDK does, but faster."""
     profiles = Path(os.environ.get("ANTHROPIC_CONFIG_DIR") or Path.home() / ".config/anthropic")
     has_profile = (profiles / "active_config").exists() or (profiles / "configs/default.json").exists()
     variables = (name for name in (*_KEYS, *_OTHER_CREDENTIALS) if os.environ.get(name, "").strip())
@@ -20,12 +20,12 @@ def anthropic_credentials() -> str:
 
 
 def installed_workers() -> list[str]:
-    """The CLIs that could do every unit, as `workers.default` names them."""
+    """Returns the installed CLIs that could do every unit, as `workers.default` names them."""
     return [program for program in ("claude", "codex") if which(program)]
 
 
 def credential_findings(worker: str) -> Iterator[tuple[Literal["ok", "warning", "error"], str]]:
-    """`worker` is what the prefs give the work to, if that is not Claude over the API."""
+    """Yields what `doctor` says about the key. `worker` is what prefs give the work to, if not Anthropic's API."""
     name = anthropic_credentials()
     value = os.environ.get(name, "").strip()
     if worker:

@@ -22,7 +22,7 @@ _MOST_REDIRECTS = 3
 
 
 class HostError(ForgeError):
-    """`status` is 0 where there was no usable answer. `next_step` is what to do before trying again."""
+    """A failed request to a host. `status` is 0 where there was no usable answer."""
 
     def __init__(self, message: str, next_step: str = "", status: int = 0) -> None:
         super().__init__(message, next_step)
@@ -30,6 +30,8 @@ class HostError(ForgeError):
 
 
 class HostApi:
+    """A client for one host's REST API."""
+
     def __init__(self, login: HostLogin, root: str) -> None:
         self._login, self._root = login, httpx2.URL(root)
         headers = {"User-Agent": f"forge-tui/{__version__}", "Authorization": f"Bearer {login.token}"}
@@ -45,7 +47,7 @@ class HostApi:
         return self._decoded(await self._request(method, httpx2.URL(f"{self._root}{path}"), body), kind)
 
     async def each(self, path: str, kind: type[T], **query: str) -> AsyncIterator[T]:
-        """A page is only fetched when it is needed."""
+        """Yields the items of a list, and fetches each page only when it is needed."""
         size = "limit" if self._login.kind == "gitea" else "per_page"
         url = httpx2.URL(f"{self._root}{path}", params={**query, size: "100"})
         for _ in range(_MOST_PAGES):
@@ -58,7 +60,7 @@ class HostApi:
             url = url.copy_with(query=httpx2.URL(response.links["next"]["url"]).query)
 
     async def _request(self, method: str, url: httpx2.URL, body: Mapping[str, object] | None) -> httpx2.Response:
-        """A POST that may have arrived is not sent again."""
+        """Sends a request, and again after a passing failure. A POST that may have arrived is not sent again."""
         waits = iter(RETRY_SECONDS)
         while True:
             wait = next(waits, None)
@@ -73,14 +75,15 @@ class HostApi:
                 if response.is_success:
                     return response
                 limit = _rate_limit(response)
-                is_passing = response.is_server_error and method != "POST" if limit is None else limit <= _LONGEST_WAIT
+                may_repeat = response.is_server_error and method != "POST"
+                is_passing = may_repeat if limit is None else limit <= _LONGEST_WAIT
                 if wait is None or not is_passing:
                     raise self._refusal(response, limit)
                 wait = max(wait, limit or 0)
             await asyncio.sleep(wait)
 
     async def _exchange(self, method: str, url: httpx2.URL, body: Mapping[str, object] | None) -> httpx2.Response:
-        """A repository that was renamed redirects. The token follows only within the site."""
+        """Sends a request and follows a renamed repository's redirects. The token follows only within the site."""
         for _ in range(_MOST_REDIRECTS):
             response = await self._http.request(method, url, json=body)
             moved = response.next_request
@@ -110,7 +113,7 @@ class HostApi:
 
 
 def _rate_limit(response: httpx2.Response) -> float | None:
-    """The seconds to wait, if that is why it was refused. GitHub says so with a 403 too."""
+    """Returns the seconds to wait, if a rate limit is why it was refused. GitHub says so with a 403 too."""
     headers = response.headers
     after, is_spent = headers.get("retry-after", ""), headers.get("x-ratelimit-remaining") == "0"
     is_named = response.status_code == 403 and (after or is_spent or "rate limit" in response.text.lower())

@@ -16,7 +16,7 @@ async def list_claims(remote: GitRemote) -> dict[str, str]:
 
 
 async def claim(repo: Repo, remote: GitRemote, name: str) -> bool:
-    """False if it is somebody else's."""
+    """Takes a piece of work. Returns False if it is somebody else's."""
     ours = await in_thread(_unique_commit, repo.git, name)
     try:
         await remote.push(ours, _CLAIMS + name, "--no-verify", f"--force-with-lease={_CLAIMS}{name}:")
@@ -33,7 +33,7 @@ async def release(remote: GitRemote, name: str) -> None:
 
 
 def _unique_commit(git: Git, name: str) -> str:
-    """Two equal commits would both count as pushed. This one holds no files and has no history."""
+    """Makes a commit with no files and no history. It is unique, as two equal ones would both count as pushed."""
     who = f"forge-tui <forge-tui@localhost> {time.time():.0f} +0000"
     text = f"tree {git.text('mktree')}\nauthor {who}\ncommitter {who}\n\nClaim {name}\n\n{os.urandom(16).hex()}\n"
     return git.text("hash-object", "-t", "commit", "-w", "--stdin", feed=text.encode())

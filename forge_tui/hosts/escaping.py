@@ -11,12 +11,12 @@ _MARKDOWN = re.compile(r"[\\`*_\[\]<>|~&$]|^[-+#=/]")
 
 
 def escape_references(text: str) -> str:
-    """It reads the same, and mentions nobody, closes nothing and links nowhere."""
+    """Returns text that reads the same, but mentions nobody, closes nothing and links nowhere."""
     return _TRIGGER.sub(rf"\g<0>{_JOINER}", text)
 
 
 def markdown_text(text: str, limit: int = 600) -> str:
-    """For Markdown. It is one line, so it cannot hold a quick action either."""
+    """Escapes text for Markdown. The result is one line, so it cannot hold a quick action either."""
     return _MARKDOWN.sub(r"\\\g<0>", escape_references(one_line(text, limit)))
 
 

@@ -37,7 +37,7 @@ class _Pull(_Issue, kw_only=True):
     head: _BranchRef
     base: _BranchRef
 
-    def plain(self) -> PullRequest:
+    def as_pull_request(self) -> PullRequest:
         is_here = self.head.repo and self.base.repo and self.head.repo.id == self.base.repo.id
         head = self.head.ref if is_here else ""
         return PullRequest(
@@ -54,10 +54,11 @@ class GitHubComment(Struct):
     state: str = ""
     path: str = ""
     line: int | None = None
+    pull_request_review_id: int | None = None
 
-    def plain(self, series: str) -> PullRequestComment:
+    def as_comment(self, id_prefix: str) -> PullRequestComment:
         return PullRequestComment(
-            f"{series}{self.id}", self.user.login if self.user else "", self.body or "", self.path, self.line
+            f"{id_prefix}{self.id}", self.user.login if self.user else "", self.body or "", self.path, self.line
         )
 
 
@@ -85,34 +86,43 @@ class GitHub(Host):
         return Issue(found.html_url, found.title, found.body or "")
 
     async def pull(self, number: int) -> PullRequest:
-        return (await self.api.get(f"{self._repo}/pulls/{number}", _Pull)).plain()
+        return (await self.api.get(f"{self._repo}/pulls/{number}", _Pull)).as_pull_request()
 
     async def open_pulls(self) -> AsyncIterator[PullRequest]:
         async for found in self.api.each(f"{self._repo}/pulls", _Pull, state="open"):
-            yield found.plain()
+            yield found.as_pull_request()
 
     async def open_draft(self, head: str, base: str, title: str, body: str) -> PullRequest:
         fields = {"head": head, "base": base, "body": body} | self._as_draft(title)
-        return (await self.api.send("POST", f"{self._repo}/pulls", _Pull, fields)).plain()
+        return (await self.api.send("POST", f"{self._repo}/pulls", _Pull, fields)).as_pull_request()
 
     def _as_draft(self, title: str) -> dict[str, object]:
         return {"title": title, "draft": True}
 
     async def describe(self, number: int, body: str) -> PullRequest:
-        return (await self.api.send("PATCH", f"{self._repo}/pulls/{number}", _Pull, {"body": body})).plain()
+        return (await self.api.send("PATCH", f"{self._repo}/pulls/{number}", _Pull, {"body": body})).as_pull_request()
 
     async def comments(self, number: int) -> AsyncIterator[PullRequestComment]:
-        async for remark in self.api.each(f"{self._repo}/issues/{number}/comments", GitHubComment):
-            yield remark.plain("c")
-        async for review in self.api.each(f"{self._repo}/pulls/{number}/reviews", GitHubComment):
-            if review.state not in ("PENDING", "DISMISSED"):
-                yield review.plain("r")
-                async for comment in self._line_comments(f"{self._repo}/pulls/{number}/reviews/{review.id}/comments"):
-                    yield comment
+        async for comment in self.api.each(f"{self._repo}/issues/{number}/comments", GitHubComment):
+            yield comment.as_comment("c")
+        reviews = [
+            review
+            async for review in self.api.each(f"{self._repo}/pulls/{number}/reviews", GitHubComment)
+            if review.state not in ("PENDING", "DISMISSED")
+        ]
+        on_lines = await self._line_comments(number, [review.id for review in reviews]) if reviews else {}
+        for review in reviews:
+            yield review.as_comment("r")
+            for on_line in on_lines[review.id]:
+                yield on_line
 
-    async def _line_comments(self, path: str) -> AsyncIterator[PullRequestComment]:
-        async for remark in self.api.each(path, GitHubComment):
-            yield remark.plain("l")
+    async def _line_comments(self, number: int, review_ids: list[int]) -> dict[int, list[PullRequestComment]]:
+        """Returns each review's comments on lines. Only the pull request's own list of them gives the lines."""
+        by_review: dict[int, list[PullRequestComment]] = {review_id: [] for review_id in review_ids}
+        async for comment in self.api.each(f"{self._repo}/pulls/{number}/comments", GitHubComment):
+            if comment.pull_request_review_id in by_review:
+                by_review[comment.pull_request_review_id].append(comment.as_comment("l"))
+        return by_review
 
     async def can_write(self, author: str) -> bool:
         try:

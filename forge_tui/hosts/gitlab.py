@@ -31,7 +31,7 @@ class _MergeRequest(_Issue, kw_only=True):
     source_project_id: int | None
     target_project_id: int
 
-    def plain(self) -> PullRequest:
+    def as_pull_request(self) -> PullRequest:
         head = self.source_branch if self.source_project_id == self.target_project_id else ""
         body = self.description or ""
         return PullRequest(self.iid, self.web_url, self.title, body, head, self.target_branch, self.state == "opened")
@@ -84,18 +84,20 @@ class GitLab(Host):
         return Issue(found.web_url, found.title, found.description or "")
 
     async def pull(self, number: int) -> PullRequest:
-        return (await self.api.get(f"/merge_requests/{number}", _MergeRequest)).plain()
+        return (await self.api.get(f"/merge_requests/{number}", _MergeRequest)).as_pull_request()
 
     async def open_pulls(self) -> AsyncIterator[PullRequest]:
         async for found in self.api.each("/merge_requests", _MergeRequest, state="opened"):
-            yield found.plain()
+            yield found.as_pull_request()
 
     async def open_draft(self, head: str, base: str, title: str, body: str) -> PullRequest:
         fields = {"source_branch": head, "target_branch": base, "title": f"Draft: {title}", "description": body}
-        return (await self.api.send("POST", "/merge_requests", _MergeRequest, fields)).plain()
+        return (await self.api.send("POST", "/merge_requests", _MergeRequest, fields)).as_pull_request()
 
     async def describe(self, number: int, body: str) -> PullRequest:
-        return (await self.api.send("PUT", f"/merge_requests/{number}", _MergeRequest, {"description": body})).plain()
+        return (
+            await self.api.send("PUT", f"/merge_requests/{number}", _MergeRequest, {"description": body})
+        ).as_pull_request()
 
     async def comments(self, number: int) -> AsyncIterator[PullRequestComment]:
         async for discussion in self.api.each(f"/merge_requests/{number}/discussions", _Discussion):
@@ -115,7 +117,7 @@ class GitLab(Host):
             return False
 
     async def labelled_issues(self, label: str) -> list[int]:
-        """A reporter may set a label too, and that does not count."""
+        """Returns the open issues that a writer has labelled. A reporter may set a label too, which does not count."""
         issues = self.api.each("/issues", _Issue, state="opened", labels=label, sort="asc")
         return [issue.iid async for issue in issues if await self._was_set_by_a_writer(issue.iid, label)]
 

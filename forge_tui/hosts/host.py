@@ -39,6 +39,8 @@ class PullRequestComment(NamedTuple):
 
 
 class Host(ABC):
+    """A site that has the repository: GitHub, GitLab or Gitea."""
+
     api: HostApi
 
     def __init__(self, login: HostLogin) -> None:
@@ -55,22 +57,22 @@ class Host(ABC):
 
     @abstractmethod
     def open_pulls(self) -> AsyncIterator[PullRequest]:
-        """Newest first."""
+        """Yields the open pull requests, newest first."""
 
     @abstractmethod
     async def open_draft(self, head: str, base: str, title: str, body: str) -> PullRequest: ...
 
     @abstractmethod
     async def describe(self, number: int, body: str) -> PullRequest:
-        """The title stays, and with it whether a person has marked the draft as ready."""
+        """Replaces a pull request's description. The title stays, and with it whether it is still a draft."""
 
     @abstractmethod
     def comments(self, number: int) -> AsyncIterator[PullRequestComment]:
-        """Of a pull request, without those that the site says are resolved."""
+        """Yields a pull request's comments, without those that the site says are resolved."""
 
     @abstractmethod
     async def can_write(self, author: str) -> bool: ...
 
     async def labelled_issues(self, label: str) -> list[int]:
-        """Only a site that starts no job when a label is set has to be asked for these."""
+        """Returns the open issues with a label. Only a site that starts no job for a label has to be asked."""
         return []

@@ -25,7 +25,7 @@ _SECONDS_FOR_A_PROGRAM = 10
 
 
 class _Variables(NamedTuple):
-    """A token belongs to the site that the first of `sites` names, or else to `default`."""
+    """Where a token may be set. It belongs to the site that the first of `sites` names, or else to `default`."""
 
     kind: HostKind
     tokens: tuple[str, ...]
@@ -46,7 +46,7 @@ _HOW_TO_LOG_IN = {
 
 
 class RemoteAddress(NamedTuple):
-    """Without any name or password that the URL had, so it can be shown."""
+    """A remote's URL in parts, without any name or password, so it can be shown."""
 
     origin: str  # Such as `https://example.com:8443`. Empty for SSH, which says nothing about the web server.
     host: str
@@ -55,6 +55,8 @@ class RemoteAddress(NamedTuple):
 
 @dataclass(frozen=True)
 class HostLogin:
+    """A project on a site, and the token for that site."""
+
     kind: HostKind
     site: str  # With the path that it is served under, if any.
     project: str  # Such as `owner/name`.
@@ -65,7 +67,7 @@ class HostLogin:
 
 
 def parse_address(url: str) -> RemoteAddress | None:
-    """None for a path on this machine, and for what is no address at all."""
+    """Splits a remote's URL. Returns None for a path on this machine, and for what is no address at all."""
     if scp := _SCP_STYLE.fullmatch(url):
         url = f"ssh://{scp[1]}/{scp[2]}"
     with suppress(ValueError):
@@ -79,7 +81,7 @@ def parse_address(url: str) -> RemoteAddress | None:
 
 
 def find_login(repo: Repo, remote: str) -> HostLogin:
-    """Blocks. Nothing is sent anywhere."""
+    """Returns the site and token for a remote. It sends nothing but runs programs, so call it from a thread."""
     written = repo.git.answer("config", f"remote.{remote}.url")
     if not written:
         raise ForgeError(
@@ -104,7 +106,7 @@ def find_login(repo: Repo, remote: str) -> HostLogin:
 
 
 def _login_at(address: RemoteAddress, kind: HostKind, named: str, token: str) -> HostLogin | None:
-    """None unless the site that the token is for is the one that has the repository."""
+    """Returns the login if the token's site is the one that has the repository, and otherwise None."""
     site = parse_address(named if "://" in named else f"https://{named}")
     if not site or not site.origin or site.host != address.host or address.origin not in ("", site.origin):
         return None
@@ -140,7 +142,7 @@ def _without_ssh_alias(address: RemoteAddress) -> RemoteAddress:
 
 
 def _output_of(*command: str) -> str:
-    """It sees no token of ours: gh and glab would give that back for whatever host they are asked about."""
+    """Returns what a program prints. It sees no token of ours, which gh and glab would give for any host."""
     variables = {name: value for name, value in child_environment().items() if not name.endswith("_TOKEN")}
     with suppress(OSError, subprocess.SubprocessError):
         return subprocess.run(

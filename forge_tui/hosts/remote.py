@@ -21,6 +21,8 @@ class BranchDiverged(HostError):
 
 
 class GitRemote:
+    """Fetches from and pushes to one remote, with the host's token."""
+
     def __init__(self, repo: Repo, name: str, login: HostLogin) -> None:
         self.name = name
         self._repo, self._login = repo, login
@@ -30,7 +32,7 @@ class GitRemote:
         return {ref: commit for commit, _, ref in (line.partition("\t") for line in lines)}
 
     async def fetch(self, branch: str) -> str:
-        """Its tip, or nothing if the remote has no such branch. No ref of the user's moves."""
+        """Fetches a branch and returns its tip, or "" if the remote lacks it. No ref of the user's moves."""
         ref = f"refs/heads/{branch}"
         if tip := (await self.refs(ref)).get(ref, ""):
             quiet = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--refmap=")
@@ -38,7 +40,7 @@ class GitRemote:
         return tip
 
     async def push(self, commit: str, ref: str, *options: str) -> None:
-        """The user's `pre-push` hook runs, since it may be what uploads large files or looks for secrets."""
+        """Pushes a commit. The user's `pre-push` hook runs, since it may upload large files or look for secrets."""
         alone = ("--no-follow-tags", "--no-recurse-submodules")
         await self._git("push", *alone, *options, "--", self.name, f"{commit}:{ref}")
 

@@ -52,7 +52,7 @@ def _is_private(host: str) -> bool:
 
 
 def is_on_subscription(model_ref: ModelRef) -> bool:
-    """Whether a CLI works under a flat subscription. Asks the CLI, so it blocks."""
+    """Whether a CLI works under a flat subscription. It runs the CLI, so call it from a thread."""
     if model_ref.provider == "agy":  # It takes no key.
         return True
     status = login_status(model_ref)

@@ -55,8 +55,9 @@ class ModelLimits:
     def refuse_latest_images(self, messages: list[Json]) -> list[str]:
         """Leaves out the images of the last message that has any. Returns the words that introduce each."""
         for message in reversed(messages):
-            blocks, labels = message["content"], []
-            for before, block in pairwise([{"text": "An image"}, *blocks]):
+            blocks: list[ContentBlock] = [{}, *message["content"]]
+            labels = []
+            for before, block in pairwise(blocks):
                 if block["type"] == "image":
                     self.refused_images.add(block["source"]["data"])
                     labels.append(before.get("text", "An image").removesuffix(":"))

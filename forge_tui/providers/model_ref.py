@@ -25,7 +25,7 @@ _NAME = re.compile(r"\w[^\s\x00-\x1f]{0,299}")
 
 
 class ModelRef(NamedTuple):
-    """One place in a chain. A sidecar without a `model` uses its own default."""
+    """A model and the provider that serves it. A sidecar without a `model` uses its own default."""
 
     provider: str
     model: str = ""
@@ -33,6 +33,7 @@ class ModelRef(NamedTuple):
 
     @property
     def name(self) -> str:
+        """The spelling that prefs and transcripts use."""
         return self.model if self.provider == ANTHROPIC else f"{self.provider}/{self.model}".removesuffix("/")
 
     @property
@@ -41,8 +42,9 @@ class ModelRef(NamedTuple):
 
     @property
     def spec(self) -> ProviderSpec:
-        """A server of the user's own has no entry, even if it has taken the name of one."""
-        if (known := PROVIDERS.get(self.provider)) and (known.url or not self.url):
+        """The provider's entry in the table. A server of the user's own gets a plain one, whatever its name."""
+        known = PROVIDERS.get(self.provider)
+        if known and (known.url or not self.url):
             return known
         return ProviderSpec(
             WireProtocol.CHAT_COMPLETIONS, key=ProviderKey.ENDPOINT + re.sub(r"\W", "_", self.provider).upper()
@@ -54,22 +56,22 @@ class ModelRef(NamedTuple):
 
     @property
     def vendor(self) -> str:
-        """Nothing for a server on this machine."""
+        """Who gets to see the code. Empty for a server on this machine."""
         host = hostname_of(self.url)
         return self.spec.vendor or ("" if host in LOOPBACK_HOSTS else host)
 
 
 def parse_model_ref(spelt: str, prefs: Prefs) -> ModelRef | None:
-    """`provider/model`, a sidecar, or a model that is known by its name. None if nothing is known to serve it."""
+    """Reads `provider/model`, a sidecar's name or a known model's. Returns None if nothing is known to serve it."""
     name = spelt.strip()
     provider, _, model = name.partition("/")
     provider = provider.lower()
     if not _NAME.fullmatch(name) or model.startswith("-"):
         return None
-    kind = ModelRef(provider).spec
-    if kind.program:
+    spec = ModelRef(provider).spec
+    if spec.program:
         return _sidecar(provider, model, prefs)
-    if model and provider in PROVIDERS and provider != ANTHROPIC and not kind.url:  # Its own variables say where it is.
+    if model and provider in PROVIDERS and provider != ANTHROPIC and not spec.url:  # Its own variables say where it is.
         return ModelRef(provider, model)
     if model and (url := _endpoint(provider, prefs)):
         return ModelRef(provider, model, url)
@@ -79,7 +81,7 @@ def parse_model_ref(spelt: str, prefs: Prefs) -> ModelRef | None:
 
 
 def _by_family(name: str, prefs: Prefs) -> ModelRef | None:
-    """A CLI serves its maker's models only for someone who has chosen it."""
+    """Finds the provider from the model's family. A CLI serves its maker's models only for someone who chose it."""
     workers = prefs.workers
     match family_of(name):
         case "claude":
@@ -100,20 +102,24 @@ def _sidecar(provider: str, model: str, prefs: Prefs) -> ModelRef:
 
 
 def _endpoint(provider: str, prefs: Prefs) -> str:
+    """Returns a provider's address, from prefs, its variable or the table."""
     from_variable = os.environ.get("OPENAI_BASE_URL", "") if provider == OPENAI else ""
     return (prefs.endpoints.get(provider) or from_variable or ModelRef(provider).spec.url).strip().rstrip("/")
 
 
 def family_of(name: str) -> str:
-    """Who trained the model, wherever it runs. For an open model that is the start of its name, such as `qwen`."""
+    """Returns who trained a model, wherever it runs. For an open model that is its name's start, such as `qwen`."""
     name = name.lower()
     last = name.rpartition("/")[2]
-    known = (family for part in (last, name) for family, pattern in _FAMILIES.items() if re.search(pattern, part))
-    return next(known, re.split(r"[^a-z]", last)[0])
+    for part in (last, name):
+        for family, pattern in _FAMILIES.items():
+            if re.search(pattern, part):
+                return family
+    return re.split(r"[^a-z]", last)[0]
 
 
 def hostname_of(url: str) -> str:
-    """Nothing unless it is an http or https address."""
+    """Returns the host of an http or https address, and "" for anything else."""
     try:
         parts = urlsplit(url)
         return (parts.hostname or "") if parts.scheme in ("http", "https") and parts.port != 0 else ""

@@ -13,16 +13,19 @@ from forge_tui.providers.table import ANTHROPIC, WireProtocol
 
 
 class ProviderPool(Provider):
+    """Passes each request to the provider of its model, and keeps one connection to each."""
+
     def __init__(self) -> None:
         self._connected: dict[tuple[str, str], Provider] = {}
         self._serving: dict[str, Provider] = {}
 
     def connect(self, model_ref: ModelRef) -> Provider:
-        """Blocks, and sends nothing."""
+        """Returns a model's provider, and sends nothing. It may import an SDK, so call it from a thread."""
         if problem := readiness_error(model_ref):
             raise problem
-        if (key := (model_ref.provider, model_ref.url)) not in self._connected:
-            self._connected.setdefault(key, _connect(model_ref))
+        key = (model_ref.provider, model_ref.url)
+        if key not in self._connected:
+            self._connected.setdefault(key, _connect(model_ref))  # Another thread may have been quicker.
         return self._connected[key]
 
     async def stream(self, request: ModelRequest, reply: StreamingReply) -> None:
@@ -37,7 +40,7 @@ class ProviderPool(Provider):
         await provider.stream(request._replace(model=model_ref.model), reply)
 
     def cost(self, model: str, usage: Usage) -> float | None:
-        """While its provider is still being connected, a model may cost anything."""
+        """Returns a request's cost. While its provider is still being connected, a model may cost anything."""
         provider = self._serving.get(model)
         return provider.cost(model, usage) if provider else math.inf
 

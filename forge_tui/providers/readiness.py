@@ -1,4 +1,4 @@
-"""Whether a member can serve on this machine, as far as that is known without an SDK or a model call."""
+"""Whether a provider can serve on this machine, as far as that is known without an SDK or a model call."""
 
 import os
 import re
@@ -19,7 +19,9 @@ _STATUS_SECONDS = 5
 
 
 def readiness_error(model_ref: ModelRef) -> ForgeError | None:
-    if model_ref.is_sidecar and not which(program := model_ref.spec.program):
+    """Returns what keeps a model from being used, such as a missing key or program, or None."""
+    program = model_ref.spec.program
+    if program and not which(program):
         return ForgeError(f"`{program}` is not on PATH.", "Install it and log in, or take it out of your prefs.")
     if model_ref.provider == ANTHROPIC and not anthropic_credentials():
         return ForgeError("No API key was found.", _ways_without_a_key())
@@ -47,7 +49,7 @@ def _ways_without_a_key() -> str:
 
 
 def login_error(model_ref: ModelRef) -> ForgeError | None:
-    """Asks the CLI, so it blocks. One that gives no clear answer has the benefit of the doubt."""
+    """Returns an error if a CLI says that it is logged out. It runs the CLI, so call it from a thread."""
     done = login_status(model_ref)
     if done and done.returncode and _LOGGED_OUT.search(done.stdout + done.stderr):
         return ForgeError(f"`{model_ref.spec.program}` is not logged in.", how_to_log_in(model_ref))
@@ -55,15 +57,15 @@ def login_error(model_ref: ModelRef) -> ForgeError | None:
 
 
 def login_status(model_ref: ModelRef) -> subprocess.CompletedProcess[str] | None:
-    """Returns what the CLI says of its login, or None if it does not work by one or does not answer. Blocks."""
-    kind = model_ref.spec
-    if not kind.login_status or (model_ref.provider == CODEX and _codex_needs_no_login()):
+    """Runs the CLI to ask about its login. Returns None if it does not work by one, or does not answer."""
+    spec = model_ref.spec
+    if not spec.login_status or (model_ref.provider == CODEX and _codex_needs_no_login()):
         return None
     with suppress(OSError, subprocess.TimeoutExpired), tempfile.TemporaryDirectory() as elsewhere:
         return subprocess.run(
-            [kind.program, *kind.login_status.split()],
+            [spec.program, *spec.login_status.split()],
             cwd=elsewhere,  # So that it reads none of the repository's settings.
-            env=sidecar_environment(kind),
+            env=sidecar_environment(spec),
             input="",
             capture_output=True,
             errors="replace",
@@ -85,6 +87,6 @@ def how_to_log_in(model_ref: ModelRef) -> str:
 
 
 def _codex_needs_no_login() -> bool:
-    """Its status says "not logged in" even when it has a key or another provider."""
+    """Whether codex has a key or another provider. Its status says "not logged in" even then."""
     config = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex") / "config.toml"
     return "CODEX_API_KEY" in os.environ or (os.access(config, os.R_OK) and b"model_provider" in config.read_bytes())

@@ -27,12 +27,12 @@ def call(tool: str, /, **arguments: Any) -> ContentBlock:
 
 
 def turn_of(messages: list[Json]) -> int:
-    """The place in the script. It comes from the request alone, so a resumed run finds it again."""
+    """Returns the place in the script. It comes from the request alone, so a resumed run finds it again."""
     return sum(message["role"] == "assistant" for message in messages)
 
 
 class ScriptedModel:
-    """`pace` is the wait, in seconds, after every few characters.
+    """A `Provider` that plays fixed replies. `pace` is the wait, in seconds, after every few characters.
 
     For several conversations, `replies` has those of each under `role` or `role:words in its first message`.
     """
@@ -46,10 +46,7 @@ class ScriptedModel:
 
     async def stream(self, request: ModelRequest, reply: StreamingReply) -> None:
         turn = turn_of(request.messages)
-        opening = next(block["text"] for block in request.messages[0]["content"] if block["type"] == "text")
-        keys = (key.partition(":") for key in self._scripts)
-        key = next(("".join(key) for key in keys if key[0] in ("", request.role) and key[2] in opening), "")
-        replies = self._scripts.get(key, [])
+        replies = self._script_for(request)
         if turn >= len(replies):
             raise Pause(
                 "agent_error",
@@ -70,6 +67,14 @@ class ScriptedModel:
                     await asyncio.sleep(self._pace)
             await asyncio.sleep(0)  # Lets a stop through, as a network would.
         reply.finish("tool_use" if any(block["type"] == "tool_use" for block in blocks) else "end_turn")
+
+    def _script_for(self, request: ModelRequest) -> Replies:
+        opening = next(block["text"] for block in request.messages[0]["content"] if block["type"] == "text")
+        for key, replies in self._scripts.items():
+            role, _, words = key.partition(":")
+            if role in ("", request.role) and words in opening:
+                return replies
+        return []
 
     def cost(self, model: str, usage: Usage) -> float:
         return 0

@@ -16,7 +16,7 @@ _CLAUDE_CLI_MODELS = {"light": "haiku", "standard": "sonnet", "heavy": "opus", "
 
 
 class ModelCriteria(NamedTuple):
-    """What is to be done. `own_tier` and `worker` are the task's own."""
+    """What decides the models for a unit. `own_tier` and `worker` are those that the task names."""
 
     unit_type: str
     tier: Tier
@@ -26,6 +26,8 @@ class ModelCriteria(NamedTuple):
 
 
 class SelectionStep(NamedTuple):
+    """One line of the explanation for a selection."""
+
     reason: str
     text: str
     is_setback: bool = False  # Something that was asked for is not done, so a run says so.
@@ -33,6 +35,8 @@ class SelectionStep(NamedTuple):
 
 @dataclass
 class ModelSelection:
+    """The models chosen for a unit, and the steps that led to them."""
+
     tier: Tier
     model_refs: list[ModelRef] = field(default_factory=list)
     fallback: ModelRef | None = None
@@ -42,6 +46,7 @@ class ModelSelection:
 
     @property
     def order(self) -> list[ModelRef]:
+        """The models in the order in which they are tried, with the fallback last."""
         return list(dict.fromkeys([*self.model_refs, *filter(None, [self.fallback])]))
 
     def note(self, reason: str, text: str) -> None:
@@ -51,94 +56,105 @@ class ModelSelection:
         self.steps.append(SelectionStep(reason, text, is_setback=True))
 
 
-def resolve_models(prefs: Prefs, wish: ModelCriteria) -> ModelSelection:
-    """The task's own word, then its domain, then the `default` domain, then `workers`, then `tier_models`."""
-    chain, phase = ModelSelection(wish.own_tier or wish.tier), PHASES.get(wish.unit_type)
-    if wish.own_tier:
-        chain.note("frontmatter-tier", f"The task's own tier, {wish.own_tier}, takes the place of {wish.tier}.")
+def resolve_models(prefs: Prefs, criteria: ModelCriteria) -> ModelSelection:
+    """Chooses the models for a unit.
+
+    The task's own worker comes first, then its domain, the `default` domain, `workers` and `tier_models`.
+    """
+    selection, phase = ModelSelection(criteria.own_tier or criteria.tier), PHASES.get(criteria.unit_type)
+    if criteria.own_tier:
+        selection.note(
+            "frontmatter-tier", f"The task's own tier, {criteria.own_tier}, takes the place of {criteria.tier}."
+        )
     fallback = None
     if phase:
-        fallback = _follow_routing(chain, prefs, phase, wish.domain.strip().lower())
-        _follow_workers(chain, prefs, wish.unit_type)
+        fallback = _follow_routing(selection, prefs, phase, criteria.domain.strip().lower())
+        _follow_workers(selection, prefs, criteria.unit_type)
     else:
-        chain.note("phase-not-routable", f"Only {' and '.join(PHASES)} are routed, and this is {wish.unit_type}.")
-    usual = tier_model_refs(prefs, chain.tier)
-    if not chain.model_refs:
-        chain.model_refs = _able(chain, usual) or usual
+        selection.note(
+            "phase-not-routable", f"Only {' and '.join(PHASES)} are routed, and this is {criteria.unit_type}."
+        )
+    usual = tier_model_refs(prefs, selection.tier)
+    if not selection.model_refs:
+        selection.model_refs = _without_challengers(selection, usual) or usual
         by = "`tier_models`" if prefs.workers.default == "api" else "`tier_models` and `workers.default`"
-        chain.note("tier_models", f"By {by}, the {chain.tier} tier is {model_names(chain.model_refs)}.")
-    if phase and wish.worker:
-        _follow_worker(chain, prefs, wish.worker, usual)
-    if wish.own_tier:
-        chain.source = "frontmatter"
+        selection.note("tier_models", f"By {by}, the {selection.tier} tier is {model_names(selection.model_refs)}.")
+    if phase and criteria.worker:
+        _follow_worker(selection, prefs, criteria.worker, usual)
+    if criteria.own_tier:
+        selection.source = "frontmatter"
     serving = (model_ref for model_ref in usual if not model_ref.spec.only_challenges)
-    chain.fallback = _fallback(chain, prefs, fallback, next(serving, usual[0]))
-    return chain
+    selection.fallback = _fallback(selection, prefs, fallback, next(serving, usual[0]))
+    return selection
 
 
-def _follow_routing(chain: ModelSelection, prefs: Prefs, phase: Phase, domain: str) -> str | list[str] | None:
-    """Returns the fallback that stands beside the chain."""
+def _follow_routing(selection: ModelSelection, prefs: Prefs, phase: Phase, domain: str) -> str | list[str] | None:
+    """Takes the models from `routing`, if it has any for the unit. Returns the fallback named beside them."""
     if not prefs.routing:
-        chain.note("no-routing", "No prefs file sets `routing`.")
+        selection.note("no-routing", "No prefs file sets `routing`.")
         return None
     for name in dict.fromkeys([domain or "default", "default"]):
-        cell, key = prefs.routing.get(name, {}).get(phase, {}), f"`routing.{name}.{phase}.{chain.tier}`"
-        if names := as_name_list(cell.get(chain.tier)):
-            chain.note("routing-hit" if name == domain else "routing-default", f"{key} lists {', '.join(names)}.")
-            model_refs = _able(chain, list(_known(chain, prefs, names)))
+        cell, key = prefs.routing.get(name, {}).get(phase, {}), f"`routing.{name}.{phase}.{selection.tier}`"
+        if names := as_name_list(cell.get(selection.tier)):
+            selection.note("routing-hit" if name == domain else "routing-default", f"{key} lists {', '.join(names)}.")
+            model_refs = _without_challengers(selection, list(_parse_known(selection, prefs, names)))
             if len(model_refs) > _LONGEST_CHAIN:
                 dropped = model_names(model_refs[_LONGEST_CHAIN:])
-                chain.warn_unmet("chain-capped", f"A chain has {_LONGEST_CHAIN} members at most, so not {dropped}.")
-            chain.model_refs, chain.domain = model_refs[:_LONGEST_CHAIN], name
-            chain.source = "routing" if model_refs else chain.source
+                selection.warn_unmet("chain-capped", f"A chain has {_LONGEST_CHAIN} members at most, so not {dropped}.")
+            selection.model_refs, selection.domain = model_refs[:_LONGEST_CHAIN], name
+            selection.source = "routing" if model_refs else selection.source
             return cell.get("fallback")
-        chain.note("routing-miss", f"{key} is not set.")
+        selection.note("routing-miss", f"{key} is not set.")
     return None
 
 
-def _follow_workers(chain: ModelSelection, prefs: Prefs, unit_type: str) -> None:
+def _follow_workers(selection: ModelSelection, prefs: Prefs, unit_type: str) -> None:
+    """Takes the model from `workers`, unless `routing` has given some."""
     worker = prefs.workers.execute_task if unit_type == "execute-task" else prefs.workers.plan_slice
-    if not chain.model_refs and not _means_the_usual(worker):
-        chain.note("workers", f"`workers.{unit_type}` is {worker}.")
-        chain.model_refs = _able(chain, list(_known(chain, prefs, [worker])))
-        chain.source = "workers" if chain.model_refs else chain.source
+    if not selection.model_refs and not _means_the_usual(worker):
+        selection.note("workers", f"`workers.{unit_type}` is {worker}.")
+        selection.model_refs = _without_challengers(selection, list(_parse_known(selection, prefs, [worker])))
+        selection.source = "workers" if selection.model_refs else selection.source
 
 
-def _follow_worker(chain: ModelSelection, prefs: Prefs, worker: str, usual: list[ModelRef]) -> None:
-    chain.note("frontmatter-worker", f"The task's own worker is {worker}.")
+def _follow_worker(selection: ModelSelection, prefs: Prefs, worker: str, usual: list[ModelRef]) -> None:
+    """Replaces the models with the worker that the task names."""
+    selection.note("frontmatter-worker", f"The task's own worker is {worker}.")
     if _means_the_usual(worker):
-        model_refs = [model_ref for model_ref in chain.model_refs if model_ref.family == "claude"] or usual
+        model_refs = [model_ref for model_ref in selection.model_refs if model_ref.family == "claude"] or usual
     else:
-        model_refs = _able(chain, list(_known(chain, prefs, [worker])))
+        model_refs = _without_challengers(selection, list(_parse_known(selection, prefs, [worker])))
     if model_refs:
-        chain.model_refs, chain.source = model_refs, "frontmatter"
+        selection.model_refs, selection.source = model_refs, "frontmatter"
 
 
 def _means_the_usual(worker: str) -> bool:
-    """As in Forge Agent, `claude` is the tier's model and not a CLI."""
+    """Whether a worker's name means the tier's model. As in Forge Agent, `claude` does, and is not the CLI."""
     return worker.strip().lower() in ("", "claude")
 
 
-def _known(chain: ModelSelection, prefs: Prefs, names: list[str]) -> Iterator[ModelRef]:
+def _parse_known(selection: ModelSelection, prefs: Prefs, names: list[str]) -> Iterator[ModelRef]:
+    """Yields the models that something serves, and warns of the other names."""
     for name in names:
         if model_ref := parse_model_ref(name, prefs):
             yield model_ref
         else:
             hint = f"Say what serves it, as in `ollama/{name}`."
-            chain.warn_unmet("skipped-unknown-family", f"`{name}` is skipped, as its family is unknown. {hint}")
+            selection.warn_unmet("skipped-unknown-family", f"`{name}` is skipped, as its family is unknown. {hint}")
 
 
-def _able(chain: ModelSelection, model_refs: list[ModelRef]) -> list[ModelRef]:
+def _without_challengers(selection: ModelSelection, model_refs: list[ModelRef]) -> list[ModelRef]:
+    """Returns the models that can do more than challenge in a review, and warns of the others."""
     for model_ref in model_refs:
         if model_ref.spec.only_challenges:
-            chain.warn_unmet(
+            selection.warn_unmet(
                 "phase-unsupported-family", f"`{model_ref.name}` is skipped, as it only challenges in reviews."
             )
     return [model_ref for model_ref in dict.fromkeys(model_refs) if not model_ref.spec.only_challenges]
 
 
-def _fallback(chain: ModelSelection, prefs: Prefs, named: str | list[str] | None, usual: ModelRef) -> ModelRef:
-    """It is the last resort, so it has to be one model that can serve here."""
+def _fallback(selection: ModelSelection, prefs: Prefs, named: str | list[str] | None, usual: ModelRef) -> ModelRef:
+    """Returns the fallback that prefs name if it is one model that can serve here, and otherwise `usual`."""
     if not named:
         return usual
     model_ref = parse_model_ref(named, prefs) if isinstance(named, str) else None
@@ -148,15 +164,17 @@ def _fallback(chain: ModelSelection, prefs: Prefs, named: str | list[str] | None
         why = problem.message
     else:
         return model_ref
-    chain.warn_unmet("fallback-invalid-substituted", f"The fallback `{named}` is replaced by `{usual.name}`. {why}")
+    selection.warn_unmet("fallback-invalid-substituted", f"The fallback `{named}` is replaced by `{usual.name}`. {why}")
     return usual
 
 
 def tier_model_refs(prefs: Prefs, tier: Tier) -> list[ModelRef]:
-    """Never empty. A tier that was left alone can also use what the user has chosen for `standard`."""
+    """Returns a tier's models, at least one. A tier that was left alone also gets those chosen for `standard`."""
     names = getattr(prefs.tier_models, tier)
     is_left_alone, cli = names == getattr(TierModels(), tier), prefs.workers.default
-    model_refs = [] if is_left_alone and cli != "api" else [_tier_member(name, prefs) for name in as_name_list(names)]
+    model_refs = []
+    if cli == "api" or not is_left_alone:
+        model_refs = [_tier_model_ref(name, prefs) for name in as_name_list(names)]
     if cli == "claude":
         model_refs.append(ModelRef(CLAUDE_CLI, _CLAUDE_CLI_MODELS[tier]))
     elif cli == "codex":
@@ -166,16 +184,21 @@ def tier_model_refs(prefs: Prefs, tier: Tier) -> list[ModelRef]:
     return list(dict.fromkeys(model_refs))
 
 
-def _tier_member(name: str, prefs: Prefs) -> ModelRef:
-    """A gateway at ANTHROPIC_BASE_URL may serve any name, so it gets those that nothing else here can."""
+def _tier_model_ref(name: str, prefs: Prefs) -> ModelRef:
+    """Reads a name in `tier_models`. A gateway at ANTHROPIC_BASE_URL gets those that nothing else can serve."""
     model_ref = parse_model_ref(name, prefs)
-    if model_ref and os.environ.get("ANTHROPIC_BASE_URL") and model_ref.provider not in (CLAUDE_CLI, CODEX):
-        model_ref = None if model_ref.provider != ANTHROPIC and readiness_error(model_ref) else model_ref
-    return model_ref or ModelRef(ANTHROPIC, name)
+    if not model_ref:
+        return ModelRef(ANTHROPIC, name)
+    may_go_to_gateway = os.environ.get("ANTHROPIC_BASE_URL") and model_ref.provider not in (
+        ANTHROPIC,
+        CLAUDE_CLI,
+        CODEX,
+    )
+    return ModelRef(ANTHROPIC, name) if may_go_to_gateway and readiness_error(model_ref) else model_ref
 
 
 def configured_models(prefs: Prefs) -> list[ModelRef]:
-    """Every member that the prefs name."""
+    """Returns every model that the prefs name."""
     cells = [cell for domain in prefs.routing.values() for cell in domain.values()]
     names = [name for cell in cells for names in cell.values() for name in as_name_list(names)]
     names += [name for name in (prefs.workers.execute_task, prefs.workers.plan_slice) if not _means_the_usual(name)]
@@ -185,7 +208,7 @@ def configured_models(prefs: Prefs) -> list[ModelRef]:
 
 
 def readiness_problems(prefs: Prefs) -> list[str]:
-    """What keeps the providers that the user has added from serving, each with its fix."""
+    """Returns what keeps the providers that the user has added from serving, each with its fix."""
     problems = (readiness_error(model_ref) for model_ref in configured_models(prefs) if model_ref.provider != ANTHROPIC)
     return list(dict.fromkeys(map(str, filter(None, problems))))
 

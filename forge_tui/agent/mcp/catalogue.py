@@ -19,12 +19,14 @@ def is_mcp_tool_name(name: str) -> bool:
 
 
 def split_mcp_tool_name(name: str) -> tuple[str, str]:
-    """The server and its tool."""
+    """Returns the server and the tool that `mcp__server__tool` names."""
     server, _, tool = name.removeprefix(_PREFIX).partition("__")
     return server, tool
 
 
 class McpTool(NamedTuple):
+    """A tool that an MCP server offers."""
+
     server: str
     tool: str
     description: str
@@ -38,13 +40,13 @@ class McpTool(NamedTuple):
 
     @property
     def danger(self) -> str:
-        """Why its risk is high. Without a reason it is medium: a server's word never makes it low."""
+        """Why its risk is high, if it is. Otherwise it is medium: a server's word never makes it low."""
         if not self.only_reads:
             return f"It may change something through the MCP server {self.server}."
         return f"It reaches other systems through the MCP server {self.server}." if self.reaches_out else ""
 
     def is_covered_by(self, rule: str) -> bool:
-        """`mcp__server` covers all of a server's tools, and `*` is a wildcard."""
+        """Whether a rule names this tool. `mcp__server` covers all of a server's tools, and `*` is a wildcard."""
         rule = rule.strip()
         return rule.startswith(_PREFIX) and (rule == _PREFIX + self.server or fnmatchcase(self.name, rule))
 
@@ -57,12 +59,15 @@ class McpTool(NamedTuple):
 
 
 def describe_tools(offers: list[McpTool], query: str) -> list[str]:
-    """The best few in full and the rest by name, so that fifty tools cost fifty short lines, once."""
+    """Describes the best matches in full and the rest by name, so that fifty tools cost fifty short lines."""
     words = set(_WORD.findall(query.lower()))
 
     def score(offer: McpTool) -> int:
         name, about = offer.tool.lower(), offer.description.lower()
-        return 1000 * (query in (offer.name, offer.tool)) + sum(3 * (word in name) + (word in about) for word in words)
+        exact = 1000 if query in (offer.name, offer.tool) else 0
+        in_name = [word for word in words if word in name]
+        in_description = [word for word in words if word in about]
+        return exact + 3 * len(in_name) + len(in_description)
 
     ranked = sorted(offers, key=score, reverse=True)
     best = ranked if len(ranked) <= _IN_FULL else list(filter(score, ranked[:_IN_FULL]))

@@ -37,7 +37,7 @@ class McpToolReply(NamedTuple):
 
 
 class McpConnection:
-    """It starts at once, in a task of its own: the SDK wants a client entered and left by the same one."""
+    """A connection to one server. It starts at once, in a task of its own, as the SDK must enter and leave in one."""
 
     def __init__(self, name: str, definition: McpServerDefinition, root: Path, limits: Mcp) -> None:
         self.name, self.definition = name, definition
@@ -61,7 +61,7 @@ class McpConnection:
             raise ForgeError(self.failure)
 
     async def call(self, tool: str, arguments: dict[str, Any]) -> McpToolReply:
-        """Raises `ForgeError` if the outcome is unknown."""
+        """Calls a tool. Raises `ForgeError` if the outcome is unknown."""
         assert self._client
         seconds = self._limits.call_timeout_ms / 1000
         try:
@@ -81,7 +81,7 @@ class McpConnection:
         )
 
     def end(self, why: str = "it was stopped") -> None:
-        """Without waiting for the server to go."""
+        """Ends the connection, without waiting for the server to go."""
         # A second cancel would cut short the SDK's ending of the process.
         if not self.has_ended:
             self._holder.cancel()
@@ -136,7 +136,7 @@ class McpConnection:
                 return
 
     async def _note_status(self, response: httpx2.Response) -> None:
-        """The SDK's errors leave it out."""
+        """Keeps the latest HTTP status, which the SDK's errors leave out."""
         if response.request.method == "POST":
             self._http_status = response.status_code
 

@@ -22,6 +22,8 @@ def require_sdk() -> None:
 
 
 class McpServers:
+    """Starts, keeps and stops the connections to MCP servers."""
+
     def __init__(self) -> None:
         self._definitions: dict[str, McpServerDefinition] = {}
         self._root, self._limits = Path(), Mcp()
@@ -33,7 +35,7 @@ class McpServers:
         return sorted(self._definitions)
 
     def use(self, servers: Iterable[ConfiguredServer], root: Path, limits: Mcp) -> None:
-        """From now on, only these. One that could not start gets another try."""
+        """Sets the servers to use from now on. One that could not start gets another try."""
         self._definitions = {server.name: server.definition for server in servers}
         self._root, self._limits = root, limits
         for name, connection in list(self._current.items()):
@@ -41,7 +43,10 @@ class McpServers:
                 self._current.pop(name).end()
 
     async def connection(self, name: str) -> "McpConnection":
-        """It may still be starting. A lost server starts again; one that never started is not waited for twice."""
+        """Returns a server's connection, which may still be starting.
+
+        A lost server starts again. One that never started is not waited for twice.
+        """
         if name not in self._definitions:
             known = did_you_mean(name, self.names) or f"There are: {', '.join(self.names)}."
             raise ForgeError(f"There is no MCP server named `{one_line(name, 60)}`.", known)

@@ -1,4 +1,4 @@
-"""`${NAME}` and `${NAME:-default}` in a server's definition."""
+"""Expanding `${NAME}` and `${NAME:-default}` in a server's definition."""
 
 import os
 import re
@@ -15,13 +15,13 @@ _SHORTEST_SECRET = 8
 
 
 def is_literal_secret(name: str, value: str) -> bool:
-    """`name` is a variable's or a header's."""
+    """Whether the value of a variable or a header is a secret that is written out."""
     is_secret = name.lower() == "authorization" or is_secret_variable(name.replace("-", "_"), value)
     return is_secret and len(value) >= _SHORTEST_SECRET and not _VARIABLE.search(value)
 
 
 class VariableExpander:
-    """Remembers the secrets that a server was given, so that it cannot repeat them to the model or the journal."""
+    """Fills in a definition's variables, and remembers the secrets so that the server cannot repeat them."""
 
     def __init__(self) -> None:
         self._environment = child_environment()

@@ -16,23 +16,25 @@ _NEVER = ["Read(.env)", "Read(.env.local)", "Read(*.pem)", "Edit(.gsd/**)", "Bas
 
 
 class ClaudeCli(SidecarCli):
+    """Runs Claude Code and reads its stream of events."""
+
     takes_rules = True
 
-    def __init__(self, assignment: SidecarRequest, relay: SidecarRelay) -> None:
-        super().__init__(assignment, relay)
+    def __init__(self, request: SidecarRequest, relay: SidecarRelay) -> None:
+        super().__init__(request, relay)
         self._model = ""
         self._counts: Json = {}
         self._list_price = 0.0  # Of the requests that it has reported so far.
 
     def launch(self, scratch: Path) -> SidecarCommand:
-        """`-p` skips its question of trust, so it is told not to load the repository's hooks and servers."""
-        asked = self.assignment
-        tools = [*(_READING if asked.looks else ()), *(_WRITING if asked.writes else ())]
+        """Returns the command. `-p` asks for no trust, so it is told not to load the repository's hooks and servers."""
+        request = self.request
+        tools = [*(_READING if request.reads else ()), *(_WRITING if request.writes else ())]
         settings = {
-            "sandbox": {"enabled": asked.writes, "allowUnsandboxedCommands": False},
+            "sandbox": {"enabled": request.writes, "allowUnsandboxedCommands": False},
             "permissions": {
-                "allow": _rules(asked.allow) if asked.writes else [],
-                "deny": [*_NEVER, *_rules(asked.deny)],
+                "allow": _rules(request.allow) if request.writes else [],
+                "deny": [*_NEVER, *_rules(request.deny)],
             },
         }
         (scratch / "settings.json").write_text(json.dumps(settings))
@@ -40,13 +42,13 @@ class ClaudeCli(SidecarCli):
             *("claude", "-p", "--output-format", "stream-json", "--verbose", "--include-partial-messages"),
             *("--no-session-persistence", "--strict-mcp-config", "--setting-sources", "user"),
             *("--settings", str(scratch / "settings.json"), "--tools", ",".join(tools)),
-            *("--permission-prompts", "none", "--permission-mode", "acceptEdits" if asked.writes else "dontAsk"),
-            *(() if asked.usd is None else ("--max-budget-usd", f"{max(asked.usd, 0.0001):.4f}")),
+            *("--permission-prompts", "none", "--permission-mode", "acceptEdits" if request.writes else "dontAsk"),
+            *(() if request.usd is None else ("--max-budget-usd", f"{max(request.usd, 0.0001):.4f}")),
             *self.model_option(),
-            *(("--effort", asked.effort) if asked.effort else ()),
-            *(("--json-schema", json.dumps(asked.schema)) if asked.schema else ()),
+            *(("--effort", request.effort) if request.effort else ()),
+            *(("--json-schema", json.dumps(request.schema)) if request.schema else ()),
         ]
-        return SidecarCommand(words, asked.prompt)
+        return SidecarCommand(words, request.prompt)
 
     def take(self, event: Json) -> None:
         if event["type"] == "stream_event":
@@ -56,21 +58,21 @@ class ClaudeCli(SidecarCli):
         elif event["type"] == "rate_limit_event":
             self._note_limits(event["rate_limit_info"])
         elif event["type"] == "system" and event.get("apiKeySource", "none") != "none":
-            self.relay.is_flat = False
+            self.relay.on_subscription = False
         elif event["type"] in ("assistant", "user") and event["message"].get("model") != "<synthetic>":
             for block in event["message"]["content"]:
                 self._relay(block)
 
     def _note_limits(self, limits: Json) -> None:
-        """Only a subscription has these. Past its limit it may go on as extra usage, which is billed."""
-        self.relay.is_flat = not limits.get("isUsingOverage")
-        is_stopped = limits["status"] == "rejected" and self.relay.is_flat
+        """Reads a subscription's limits. Past its limit it may go on as extra usage, which is billed."""
+        self.relay.on_subscription = not limits.get("isUsingOverage")
+        is_stopped = limits["status"] == "rejected" and self.relay.on_subscription
         resets_at = limits.get("resetsAt")
         is_a_time = isinstance(resets_at, int | float) and 0 < resets_at < _LATEST_RESET
         self.usage_limit = UsageLimit(resets_at if is_a_time else None) if is_stopped else None
 
     def _follow(self, event: Json) -> None:
-        """Each request is paid for as it ends, so that a stop or a crash loses none of the account."""
+        """Reads a raw API event. Each request is charged as it ends, so a stop or a crash loses no cost."""
         if event["type"] == "content_block_delta":
             delta = event["delta"]
             self.streamed_characters += len(delta.get("text") or delta.get("thinking") or delta.get("partial_json", ""))

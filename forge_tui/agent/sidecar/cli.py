@@ -12,11 +12,13 @@ from forge_tui.providers import Effort
 
 
 class SidecarRequest(NamedTuple):
+    """What one run of a CLI is asked to do, and within which limits."""
+
     prompt: str
     model: str
     effort: Effort | None
     schema: Json | None  # Of the result, if the role has one.
-    looks: bool  # Whether the role has any tool but `submit`.
+    reads: bool  # Whether the role has any tool but `submit`.
     writes: bool
     allow: list[str]  # Commands, as our own rules spell them.
     deny: list[str]
@@ -25,13 +27,13 @@ class SidecarRequest(NamedTuple):
 
 
 class SidecarCli:
-    """One run. `take` may raise LookupError, TypeError or AttributeError for an event of a shape it does not know."""
+    """One run of a CLI: its command line, and the reading of its events. Each CLI has a subclass."""
 
     takes_schema = True
     takes_rules = False
 
-    def __init__(self, assignment: SidecarRequest, relay: SidecarRelay) -> None:
-        self.assignment, self.relay = assignment, relay
+    def __init__(self, request: SidecarRequest, relay: SidecarRelay) -> None:
+        self.request, self.relay = request, relay
         self.answer = ""  # Its last words, or its result as JSON.
         self.error = ""
         self.is_out_of_money = False
@@ -39,32 +41,34 @@ class SidecarCli:
         self.usage_limit: UsageLimit | None = None  # One that it has reported as an event.
 
     def launch(self, scratch: Path) -> SidecarCommand:
+        """Returns the command to run. Files that it needs go into `scratch`."""
         raise NotImplementedError
 
     def take(self, event: Json) -> None:
+        """Reads one event of the output. It may raise LookupError, TypeError or AttributeError for an unknown shape."""
         raise NotImplementedError
 
     def charge_partial_usage(self, tokens: int) -> None:
         """Puts the reply under way on the account, at this estimate of its output."""
 
     def model_option(self) -> list[str]:
-        return ["--model", self.assignment.model] if self.assignment.model else []
+        return ["--model", self.request.model] if self.request.model else []
 
     def say(self, text: str) -> None:
-        """A result is shown as the `submit` that it becomes, and not as JSON."""
-        if not (self.assignment.schema and text.lstrip().startswith(("{", "```json"))):
+        """Shows the CLI's words. A result is left out, since it is shown as the `submit` that it becomes."""
+        if not (self.request.schema and text.lstrip().startswith(("{", "```json"))):
             self.relay.say(text)
 
 
 def usage_of(counts: Json, *, cached: str, included: bool) -> Usage:
-    """`included` says whether the count of input has the cached tokens in it."""
+    """Reads a CLI's token counts. `included` says whether its count of input has the cached tokens in it."""
     names = ("input_tokens", "output_tokens", cached, "cache_creation_input_tokens")
     prompt, output, read, written = (max(0, int(counts.get(name) or 0)) for name in names)
     return Usage(max(0, prompt - read) if included else prompt, output, read, written)
 
 
 def trailing_json(answer: str) -> Json | None:
-    """The JSON object that an answer ends with, in a code fence or not."""
+    """Returns the JSON object that an answer ends with, in a code fence or not."""
     text, decoder = answer.strip().removesuffix("```").rstrip(), json.JSONDecoder()
     starts = [at for at, character in enumerate(text) if character == "{" and text[at - 1 : at] in ("", "\n")]
     for start in starts[:1] + starts[-3:]:

@@ -11,20 +11,22 @@ _STRICT_KEYWORDS = ("type", "description", "enum")
 
 
 class CodexCli(SidecarCli):
+    """Runs Codex and reads its stream of events."""
+
     def launch(self, scratch: Path) -> SidecarCommand:
-        asked = self.assignment
+        request = self.request
         words = [
             "codex",
             "exec",
             "--json",
             "--ephemeral",
             "--sandbox",
-            "workspace-write" if asked.writes else "read-only",
+            "workspace-write" if request.writes else "read-only",
         ]
-        if asked.schema:
-            (scratch / "schema.json").write_text(json.dumps(strict_schema(asked.schema)))
+        if request.schema:
+            (scratch / "schema.json").write_text(json.dumps(strict_schema(request.schema)))
             words += ["--output-schema", str(scratch / "schema.json")]
-        return SidecarCommand([*words, *self.model_option(), "-"], asked.prompt)
+        return SidecarCommand([*words, *self.model_option(), "-"], request.prompt)
 
     def take(self, event: Json) -> None:
         if event["type"] in ("item.started", "item.completed"):
@@ -50,6 +52,7 @@ class CodexCli(SidecarCli):
 
 
 def _call_in(item: Json) -> tuple[str, Json] | None:
+    """Returns the tool and the arguments that an item is shown as, if it is a call."""
     match item["type"]:
         case "command_execution":
             return "run_command", {"command": item["command"]}
@@ -63,7 +66,7 @@ def _call_in(item: Json) -> tuple[str, Json] | None:
 
 
 def strict_schema(schema: Json) -> Json:
-    """As OpenAI's strict mode wants it: every property required, no others, and no defaults."""
+    """Returns a schema as OpenAI's strict mode wants it: every property required, no others, and no defaults."""
     kept = {keyword: schema[keyword] for keyword in _STRICT_KEYWORDS if keyword in schema}
     if "enum" in schema:
         kept.setdefault("type", "string")

@@ -9,11 +9,13 @@ from forge_tui.journal.events import Json
 
 
 class GeminiCli(SidecarCli):
+    """Runs the Gemini CLI and reads its stream of events."""
+
     takes_schema = False
 
     def launch(self, scratch: Path) -> SidecarCommand:
         words = ["gemini", "--output-format", "stream-json", "--approval-mode", "default", *self.model_option()]
-        return SidecarCommand(words, self.assignment.prompt)
+        return SidecarCommand(words, self.request.prompt)
 
     def take(self, event: Json) -> None:
         if event["type"] == "message" and event["role"] == "assistant":
@@ -31,14 +33,16 @@ class GeminiCli(SidecarCli):
 
 
 class AgyCli(SidecarCli):
+    """Runs Antigravity's `agy` and reads its stream of events."""
+
     def launch(self, scratch: Path) -> SidecarCommand:
-        """The prompt goes in as an event, since `--print` takes it only as an argument, and a diff can outgrow one."""
-        asked = self.assignment
+        """Returns the command. The prompt goes in as an event, since a diff can outgrow `--print`'s argument."""
+        request = self.request
         words = ["agy", "--input-format", "stream-json", "--output-format", "stream-json", "--sandbox"]
-        words += ["--print-timeout", f"{asked.seconds:.0f}s", *self.model_option()]
-        words += ["--json-schema", json.dumps(asked.schema)] if asked.schema else []
+        words += ["--print-timeout", f"{request.seconds:.0f}s", *self.model_option()]
+        words += ["--json-schema", json.dumps(request.schema)] if request.schema else []
         return SidecarCommand(
-            words, json.dumps({"event": "user", "message": {"role": "user", "content": asked.prompt}}) + "\n"
+            words, json.dumps({"event": "user", "message": {"role": "user", "content": request.prompt}}) + "\n"
         )
 
     def take(self, event: Json) -> None:
@@ -56,6 +60,7 @@ class AgyCli(SidecarCli):
         self.relay.stream(step.get("text_delta") or "")
         if tool := step.get("tool_info"):
             self.say(self.relay.take_draft())
-            self.relay.call(call := str(step["step_index"]), tool["name"], tool.get("parameters") or {})
+            call = str(step["step_index"])
+            self.relay.call(call, tool["name"], tool.get("parameters") or {})
             if step["state"] != "ACTIVE":
                 self.relay.finish(call, str(tool.get("output") or ""), failed=step["state"] != "DONE")

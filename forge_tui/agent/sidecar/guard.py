@@ -1,4 +1,4 @@
-"""What another program did to a folder, read from the files and from git. Every call blocks."""
+"""Finding and undoing what a CLI did to a folder. Everything here runs git, so call it from a thread."""
 
 from pathlib import Path
 
@@ -16,6 +16,8 @@ _RECORDS = ".gsd"
 
 
 class FolderState(Struct):
+    """A folder's files and git state at one moment."""
+
     head: str
     branch: str
     tree: str
@@ -24,7 +26,7 @@ class FolderState(Struct):
 
 
 class SidecarGuard:
-    """In the user's own checkout nothing is ever undone, since a change there may be theirs."""
+    """Watches the folder that a CLI works in. In the user's checkout it undoes nothing: a change may be theirs."""
 
     def __init__(self, repo: Repo, place: TaskLocation) -> None:
         self.folder = Path(place.folder)
@@ -32,14 +34,14 @@ class SidecarGuard:
         self._git, self._worktree = Git(self.folder), Worktree(repo, place)
         self._base = place.base
 
-    def look(self) -> FolderState:
+    def read_state(self) -> FolderState:
         git = self._git
         snapshot = take_snapshot(self.folder, self._base or empty_tree(git))
         outside = [] if self.is_checkout else [*snapshot.left_out, *ignored_paths(self.folder)]
         return FolderState(git.resolve("HEAD"), git.current_branch(), snapshot.tree, outside, self._records())
 
-    def settle(self, start: FolderState, after: FolderState) -> list[str]:
-        """Undoes what is never a worker's to do. Returns sentences that go on from its name."""
+    def undo_forbidden(self, start: FolderState, after: FolderState) -> list[str]:
+        """Undoes commits and writes to `.gsd/`. Returns sentences about it, which go on from the CLI's name."""
         moved = (start.head, start.branch) != (after.head, after.branch)
         if self.is_checkout:
             changed = (["HEAD"] if moved else []) + _differing(start.records, after.records)
@@ -58,9 +60,9 @@ class SidecarGuard:
             said.append(f"made {_named(new)}, which git ignores or no commit takes. The checks do not see that.")
         return said
 
-    def take_back(self, start: FolderState) -> str:
+    def roll_back(self, start: FolderState) -> str:
         """Returns the folder to `start`, and gives the ref that keeps what was there."""
-        if self.is_checkout or (now := self.look()) == start:
+        if self.is_checkout or (now := self.read_state()) == start:
             return ""
         new = _new_outside(start, now)
         kept = keep_snapshot(self.folder, "Left by a sidecar that failed", [*new, _RECORDS])

@@ -35,7 +35,7 @@ async def run_process(
     timeout: float,
     take: Callable[[bytes], None],
 ) -> SidecarExit:
-    """`prepare` is given a scratch folder, and `take` each line of the output."""
+    """Runs a CLI to its end. `prepare` is given a scratch folder, and `take` each line of the output."""
     groups = ProcessGroups()
     try:
         launch, scratch = prepare(groups.scratch), groups.scratch
@@ -55,6 +55,7 @@ async def run_process(
 
 
 async def _follow(output: BinaryIO, ending: asyncio.Task[int | None], take: Callable[[bytes], None]) -> int | None:
+    """Passes on each line as it is written. Returns the exit code, or None if the CLI had to be ended."""
     rest = bytearray()
     while output.tell() < _MOST_BYTES:
         has_ended, chunk = ending.done(), output.read(_CHUNK_BYTES)

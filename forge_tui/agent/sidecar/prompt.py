@@ -19,7 +19,7 @@ class SidecarTerms(Struct, forbid_unknown_fields=True):
 
 
 def sidecar_prompt(contracts: Contracts, unit: UnitState, *, writes: bool, schema: Json | None, spell_out: bool) -> str:
-    """`spell_out` is for a CLI that cannot be given the schema in any other way."""
+    """Returns the whole prompt. With `spell_out` it holds the schema, for a CLI that takes it in no other way."""
     contract = contracts.load("sidecar", SidecarTerms)
     terms = contract.terms
     rules = [contract.prose, terms.writing if writes else terms.reading, terms.result if schema else ""]
@@ -33,7 +33,7 @@ def sidecar_prompt(contracts: Contracts, unit: UnitState, *, writes: bool, schem
 
 
 def _text_of(block: Json) -> str:
-    """Only text and calls pass between vendors."""
+    """Returns a block as text. Only text and calls pass between vendors."""
     match block["type"]:
         case "text":
             return str(block["text"])

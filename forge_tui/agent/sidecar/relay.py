@@ -6,16 +6,20 @@ from forge_tui.base.text import head_and_tail, one_line, printable
 from forge_tui.journal import events as ev
 from forge_tui.journal.live_run import LiveRun
 
+_TEXT_BLOCK = 0
+_THINKING_BLOCK = 1
 _LONGEST = 8000
 _LONGEST_TEXT = 200_000
 
 
 class SidecarRelay:
+    """Turns what one run of a CLI reports into the run's events."""
+
     def __init__(self, run: LiveRun, unit: str, model: str, clean: Callable[[str], str]) -> None:
         self._run, self._unit, self._model, self._clean = run, unit, model, clean
         self._draft: list[str] = []
         self.last_words = ""
-        self.is_flat = False  # Whether a subscription pays for its requests at present.
+        self.on_subscription = False  # Whether a subscription pays for its requests at present.
         self.cost = 0.0
         self.tokens = self.unpriced_tokens = 0
 
@@ -24,12 +28,14 @@ class SidecarRelay:
         return self._run.redactor.hide_contents(self._clean(text))
 
     def stream(self, text: str, *, thinking: bool = False) -> None:
-        """More of the words that `say` will give whole."""
-        if text:
-            self._draft += [] if thinking else [text]
-            self._run.emit(
-                ev.Streamed(self._unit, int(thinking), "thinking" if thinking else "text", self._clean(text))
-            )
+        """Shows more of the words that `say` will give whole."""
+        if not text:
+            return
+        if thinking:
+            self._run.emit(ev.Streamed(self._unit, _THINKING_BLOCK, "thinking", self._clean(text)))
+        else:
+            self._draft.append(text)
+            self._run.emit(ev.Streamed(self._unit, _TEXT_BLOCK, "text", self._clean(text)))
 
     def say(self, text: str, *, thinking: bool = False) -> None:
         self._draft.clear()
@@ -38,7 +44,7 @@ class SidecarRelay:
             self._run.emit(ev.Relayed(self._unit, head_and_tail(self.hide(text), _LONGEST_TEXT), thinking))
 
     def take_draft(self) -> str:
-        """For a CLI that only streams."""
+        """Returns what has streamed since the last whole text, for a CLI that only streams."""
         text, self._draft = "".join(self._draft), []
         return text
 
@@ -51,8 +57,8 @@ class SidecarRelay:
             self._run.emit(ev.Relayed(self._unit, self._bounded(output), call=call, failed=failed))
 
     def spend(self, usage: ev.Usage, cost: float | None) -> None:
-        """`cost` is the list price, or None if that is not known."""
-        cost = 0 if self.is_flat else cost
+        """Charges a request to the run. `cost` is the list price, or None if that is not known."""
+        cost = 0 if self.on_subscription else cost
         if usage.total or cost:
             self.unpriced_tokens += usage.total if cost is None else 0
             self.cost, self.tokens = self.cost + (cost or 0), self.tokens + usage.total

@@ -50,7 +50,7 @@ _NEEDS_LOGIN = re.compile(r"log ?in|logged|sign.?in|unauthori[sz]ed|authenticat|
 
 
 class SidecarFailed(ModelUnavailable):
-    """It ran and failed. `see_to_files` is told whether another provider takes over, and says what it did."""
+    """A CLI ran and failed. `settle_files` is told whether another provider takes over, and says what it did."""
 
     def __init__(self, message: str, next_step: str, settle_files: Callable[[bool], Awaitable[str]]) -> None:
         super().__init__(message, next_step)
@@ -64,13 +64,13 @@ class _ShareSpent(Exception):
 class _WorkFolder(NamedTuple):
     """The folder that one run of a CLI works in."""
 
-    custody: SidecarGuard
+    guard: SidecarGuard
     start: FolderState  # Before the first of the runs that have not finished.
     found: FolderState  # Before this run.
 
 
 class SidecarRunner:
-    """One task's."""
+    """Runs an external coding CLI in place of one model reply, for the units of one task."""
 
     def __init__(
         self,
@@ -88,9 +88,12 @@ class SidecarRunner:
     async def reply(
         self, unit: UnitState, role: Role, model_ref: ModelRef, terms: LoopTerms, budget: RunBudget
     ) -> None:
-        """Raises Unavailable or Pause. Whatever cuts a run of the CLI short, the next one carries on from the files."""
-        await self._clear(unit, model_ref, writes=not role.terms.read_only)
-        is_flat = await in_thread(is_on_subscription, model_ref)
+        """Runs the CLI until it has a result. Raises ModelUnavailable or Pause.
+
+        Whatever cuts a run of the CLI short, the next one carries on from the files.
+        """
+        await self._require_approval(unit, model_ref, writes=not role.terms.read_only)
+        on_subscription = await in_thread(is_on_subscription, model_ref)
         variables = {} if role.terms.read_only else dict((await self._access()).variables)
         env = sidecar_environment(model_ref.spec) | variables | {"PYTHONDONTWRITEBYTECODE": "1"}
         width = self._prefs.parallelism.max_concurrent if self._task.kind in ("slice", "step") else 1
@@ -103,8 +106,8 @@ class SidecarRunner:
             # Each new start loses the CLI's context, so one that has outgrown its share gets all that is free.
             usd = budget.room() if has_spent_a_share else budget.share(width)
             relay = SidecarRelay(self._run, unit.id, model_ref.name, self._cleaner())
-            relay.is_flat = is_flat
-            cli = _cli_of(model_ref)(self._assignment(unit, role, model_ref, None if is_flat else usd), relay)
+            relay.on_subscription = on_subscription
+            cli = _cli_class(model_ref)(self._request(unit, role, model_ref, None if on_subscription else usd), relay)
             with budget.hold(partial(_may_still_spend, cli, budget)), suppress(_ShareSpent):
                 await self._run_once(unit, role, model_ref, cli, env, partial(_take, cli, unit, inner_terms, budget))
                 return
@@ -124,9 +127,9 @@ class SidecarRunner:
         env: dict[str, str],
         take: Callable[[bytes], None],
     ) -> None:
-        run, program, assignment = self._run, model_ref.spec.program, cli.assignment
-        files = await self._look(unit, writes=assignment.writes)
-        if assignment.writes:
+        run, program, request = self._run, model_ref.spec.program, cli.request
+        files = await self._inspect_folder(unit, writes=request.writes)
+        if request.writes:
             run.notice_once(f"`{program}` works under its own permissions and sandbox. The gate judges what it leaves.")
         if self._prefs.permissions.deny and not cli.takes_rules:
             run.notice_once(f"`{program}` does not know your deny rules.")
@@ -134,38 +137,39 @@ class SidecarRunner:
         run.emit(ev.RequestSent(unit.id))
         began = time.monotonic()
         try:
-            ended = await run_process(cli.launch, files.custody.folder, env, assignment.seconds, take)
+            ended = await run_process(cli.launch, files.guard.folder, env, request.seconds, take)
             _check_not_cut_short(cli, ended, model_ref)
         except (_ShareSpent, UsageLimitReached):
-            await self._leave_files(unit, model_ref, files, stay=assignment.writes)
+            await self._leave_files(unit, model_ref, files, stay=request.writes)
             raise
-        after = await in_thread(files.custody.look)
-        has_strayed = not assignment.writes and after.tree != files.start.tree
+        after = await in_thread(files.guard.read_state)
+        has_strayed = not request.writes and after.tree != files.start.tree
         try:
             blocks = _blocks(cli, ended, role)
-            if has_strayed and not files.custody.is_checkout:
+            if has_strayed and not files.guard.is_checkout:
                 raise ForgeError("changed files, though it was only to read.")
         except ForgeError as failure:
             raise self._failure(unit, model_ref, cli, files, failure, timed_out=ended.code is None) from None
         strayed = ["ran while files changed in your checkout. If that was not you, look."] if has_strayed else []
-        for words in await in_thread(files.custody.settle, files.start, after) or strayed:
+        for words in await in_thread(files.guard.undo_forbidden, files.start, after) or strayed:
             run.emit(ev.Noticed(f"`{program}` {words}", "warn"))
-        if not assignment.schema and cli.answer.strip() != cli.relay.last_words.strip():
+        if not request.schema and cli.answer.strip() != cli.relay.last_words.strip():
             cli.relay.say(cli.answer)
-        stop_reason, seconds = "tool_use" if assignment.schema else "end_turn", round(time.monotonic() - began, 3)
+        stop_reason, seconds = "tool_use" if request.schema else "end_turn", round(time.monotonic() - began, 3)
         run.emit(ev.ModelReplied(unit.id, model_ref.name, blocks, stop_reason, ev.Usage(), 0, seconds))
 
-    async def _look(self, unit: UnitState, *, writes: bool) -> _WorkFolder:
-        custody = SidecarGuard(self._repo, self._task.place)
-        start = found = await in_thread(custody.look)
-        if writes and unit.start and not custody.is_checkout:  # It was cut short, and HEAD has been seen to since.
+    async def _inspect_folder(self, unit: UnitState, *, writes: bool) -> _WorkFolder:
+        guard = SidecarGuard(self._repo, self._task.place)
+        start = found = await in_thread(guard.read_state)
+        if writes and unit.start and not guard.is_checkout:
+            # Resuming: keep the first snapshot, with the present HEAD.
             start = msgspec.structs.replace(
                 msgspec.convert(unit.start, FolderState), head=found.head, branch=found.branch
             )
-        return _WorkFolder(custody, start, found)
+        return _WorkFolder(guard, start, found)
 
-    async def _clear(self, unit: UnitState, model_ref: ModelRef, *, writes: bool) -> None:
-        """Its single edits cannot be approved, so under `--approve ask` the whole of it is."""
+    async def _require_approval(self, unit: UnitState, model_ref: ModelRef, *, writes: bool) -> None:
+        """Raises unless the CLI may run. Its single edits cannot be approved, so `--approve ask` asks for all."""
         if problem := readiness_error(model_ref):
             raise ModelUnavailable(problem.message, problem.next_step)
         try:
@@ -178,10 +182,10 @@ class SidecarRunner:
                 f"`{model_ref.name}` was not approved.", "Use another provider, or --approve safe."
             ) from refusal
 
-    def _assignment(self, unit: UnitState, role: Role, model_ref: ModelRef, usd: float | None) -> SidecarRequest:
+    def _request(self, unit: UnitState, role: Role, model_ref: ModelRef, usd: float | None) -> SidecarRequest:
         schema = next((tool["input_schema"] for tool in unit.started.tools if tool["name"] == "submit"), None)
         writes, permissions = not role.terms.read_only, self._prefs.permissions
-        spell_out = not _cli_of(model_ref).takes_schema
+        spell_out = not _cli_class(model_ref).takes_schema
         checks = [check.command for check in self._task.checks if not check.detected]
         allowed = [*permissions.allow, *saved_rules(self._repo.root), *checks]
         return SidecarRequest(
@@ -189,7 +193,7 @@ class SidecarRunner:
             model=model_ref.model,
             effort=role.terms.effort,
             schema=schema,
-            looks=role.terms.tools != ["submit"],
+            reads=role.terms.tools != ["submit"],
             writes=writes,
             allow=["*"] if self._run.decider.who("risky_command") is Who.PREAPPROVED else allowed,
             deny=permissions.deny,
@@ -198,7 +202,7 @@ class SidecarRunner:
         )
 
     def _cleaner(self) -> Callable[[str], str]:
-        """A CLI reports whole paths."""
+        """Returns a function that makes a CLI's text valid, and its paths relative to the task's folder."""
         prefix = f"{Path(self._task.place.folder)}/"
         return lambda text: text.encode(errors="replace").decode().replace(prefix, "")
 
@@ -213,8 +217,8 @@ class SidecarRunner:
         timed_out: bool,
     ) -> SidecarFailed:
         async def settle_files(is_taken_over: bool) -> str:
-            """Another provider starts afresh after a run that went wrong, but not after one that only lacked time."""
-            stay = cli.assignment.writes and (timed_out or not is_taken_over)
+            """Keeps the files, unless another provider takes over from a run that did not merely lack time."""
+            stay = cli.request.writes and (timed_out or not is_taken_over)
             return await self._leave_files(unit, model_ref, files, stay=stay)
 
         said = self._cleaner()(failure.message)
@@ -223,13 +227,13 @@ class SidecarRunner:
 
     async def _leave_files(self, unit: UnitState, model_ref: ModelRef, files: _WorkFolder, *, stay: bool) -> str:
         """Leaves an unfinished run's files in place, or puts them aside under a ref. Returns words that say which."""
-        custody = files.custody
+        guard = files.guard
         if not stay:
-            kept = await in_thread(custody.take_back, files.found)
+            kept = await in_thread(guard.roll_back, files.found)
             self._run.emit(ev.Dispatched(unit.id, model_ref.name))
             return f" What it did is kept as {kept}, and the worktree is as it was before." if kept else ""
-        after = await in_thread(custody.look)
-        for words in await in_thread(custody.settle, files.start, after):
+        after = await in_thread(guard.read_state)
+        for words in await in_thread(guard.undo_forbidden, files.start, after):
             self._run.notice_once(f"`{model_ref.spec.program}` {words}")
         return "" if after.tree == files.start.tree else " Its files stay, and the work goes on from them."
 
@@ -239,14 +243,14 @@ def _charged(relay: SidecarRelay, budget: RunBudget) -> float:
 
 
 def _may_still_spend(cli: SidecarCli, budget: RunBudget) -> float:
-    if cli.relay.is_flat:
+    if cli.relay.on_subscription:
         return 0
-    return max(0, (cli.assignment.usd or 0) - _charged(cli.relay, budget)) + SIDECAR_REQUEST_USD
+    return max(0, (cli.request.usd or 0) - _charged(cli.relay, budget)) + SIDECAR_REQUEST_USD
 
 
 def _take(cli: SidecarCli, unit: UnitState, terms: LoopTerms, budget: RunBudget, line: bytes) -> None:
-    """It may finish the request that crosses its share, as any provider may, but it may not pay for another."""
-    before, tokens, share = _charged(cli.relay, budget), cli.relay.tokens, cli.assignment.usd
+    """Reads a line of output, and raises at a limit. A CLI may finish the request that crosses its share, only."""
+    before, tokens, share = _charged(cli.relay, budget), cli.relay.tokens, cli.request.usd
     was_over = budget.is_spent or (share is not None and before >= share)
     with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):  # Formats grow and drift.
         cli.take(msgspec.json.decode(line, type=ev.Json))
@@ -258,7 +262,7 @@ def _take(cli: SidecarCli, unit: UnitState, terms: LoopTerms, budget: RunBudget,
         return
     if was_over and _charged(cli.relay, budget) > before:
         raise _ShareSpent
-    if cli.relay.is_flat and unit.steps > terms.steps:  # No cap would end it.
+    if cli.relay.on_subscription and unit.steps > terms.steps:  # No cap would end it.
         check_limits(unit, terms)
 
 
@@ -274,14 +278,14 @@ def _check_not_cut_short(cli: SidecarCli, ended: SidecarExit, model_ref: ModelRe
         raise UsageLimitReached(model_ref.name, limits[0].resets_at or limits[-1].resets_at)
 
 
-def _cli_of(model_ref: ModelRef) -> type[SidecarCli]:
+def _cli_class(model_ref: ModelRef) -> type[SidecarCli]:
     return SIDECAR_CLIS[model_ref.spec.program]
 
 
 def _blocks(cli: SidecarCli, ended: SidecarExit, role: Role) -> list[ev.Json]:
-    """The reply that a run amounts to. Raises ForgeError, whose message goes on from the CLI's name."""
+    """Returns the reply that a run amounts to. Raises ForgeError, whose message goes on from the CLI's name."""
     if ended.code is None:
-        raise ForgeError(f"did not finish within {cli.assignment.seconds:g} s.", "Raise `workers.timeout`, or resume.")
+        raise ForgeError(f"did not finish within {cli.request.seconds:g} s.", "Raise `workers.timeout`, or resume.")
     if ended.code or cli.error:
         said = cli.error or ended.errors.strip().rpartition("\n\n")[2][-400:] or "it gave no reason"
         raise ForgeError(f"failed with exit code {ended.code}: {one_line(said, 400).rstrip('.')}.")

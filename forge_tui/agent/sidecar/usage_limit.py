@@ -44,7 +44,7 @@ def usage_limit_in(message: str, now: float) -> UsageLimit | None:
 
 
 def _next_time(clock: re.Match[str], now: float) -> float:
-    """A time without a zone is this machine's, and one without a day or a year is the next such."""
+    """Returns the next moment that fits a time of day. A time without a zone is this machine's."""
     today = datetime.fromtimestamp(now, ZoneInfo(clock["zone"]) if clock["zone"] else None)
     hour = int(clock["hour"]) % 12 + (12 if clock["half"].lower() == "pm" else 0)
     moment = today.replace(hour=hour, minute=int(clock["minute"] or 0), second=0, microsecond=0)
