@@ -1,6 +1,5 @@
 """Gitea, whose API follows GitHub's in all but these points."""
 
-
 from msgspec import Struct
 
 from forge_tui.hosts.github import GitHub, GitHubComment, GitHubUser

@@ -2,7 +2,6 @@
 
 from forge_tui.agent.roles import Role
 from forge_tui.base.errors import ForgeError, Pause
-from forge_tui.base.provider_credentials import installed_workers
 from forge_tui.base.threads import in_thread
 from forge_tui.journal import keys
 from forge_tui.journal.live_run import LiveRun
@@ -14,6 +13,7 @@ from forge_tui.prefs.load import user_file
 from forge_tui.prefs.schema import Prefs
 from forge_tui.providers import Provider
 from forge_tui.providers.model_ref import ModelRef, parse_model_ref
+from forge_tui.providers.offers import ProviderOffer, provider_offers
 from forge_tui.providers.pool import ProviderPool
 from forge_tui.providers.readiness import login_error, readiness_error
 from forge_tui.providers.review_pairing import select_review_models
@@ -24,7 +24,6 @@ from forge_tui.providers.selection import (
     readiness_problems,
     resolve_models,
 )
-from forge_tui.providers.table import ANTHROPIC, CLAUDE_CLI
 
 _UNIT_TYPES = {"executor": "execute-task", "planner": "plan-slice"}
 
@@ -78,8 +77,15 @@ def _announce_chain(run: LiveRun, chain: ModelSelection) -> None:
 def check_providers(providers: ProviderPool, setup: RunSetup, *, can_ask: bool) -> None:
     """Blocks. Refuses a run that nothing can serve, unless an answer from the person may yet change that."""
     problem = executor_provider_error(providers, setup.prefs)
-    if problem and not (can_ask and (setup.untrusted or _clis_to_offer(setup.prefs))):
-        raise problem
+    if not problem:
+        return
+    offers = provider_offers(setup.prefs)
+    if can_ask and (setup.untrusted or offers):
+        return
+    if offers:
+        first = offers[0]
+        raise ForgeError(problem.message, f"Set ANTHROPIC_API_KEY, or use your {first.found}: {first.command}")
+    raise problem
 
 
 def executor_provider_error(providers: ProviderPool, prefs: Prefs) -> ForgeError | None:
@@ -95,37 +101,31 @@ def executor_provider_error(providers: ProviderPool, prefs: Prefs) -> ForgeError
     return problems[0]
 
 
-def _clis_to_offer(prefs: Prefs) -> list[str]:
-    """Only to someone who has neither a key nor any other provider."""
-    has_nothing = all(
-        model_ref.provider == ANTHROPIC and readiness_error(model_ref) for model_ref in configured_models(prefs)
-    )
-    return installed_workers() if has_nothing else []
-
-
 async def set_up_providers(run: LiveRun, setup: RunSetup, model: Provider) -> RunSetup:
-    """A first start offers the person's own CLI. Whatever the prefs name and cannot serve is said at once."""
+    """Offers what this machine has on a first start, and names whatever in the prefs cannot serve."""
     if not isinstance(model, ProviderPool):
         return setup
-    if offers := _clis_to_offer(setup.prefs):
-        await _offer_cli(run, offers)
+    if offers := await in_thread(provider_offers, setup.prefs):
+        await _ask_which_provider(run, offers)
         setup = await in_thread(load_setup, setup.repo, run.state.options)
     for problem in readiness_problems(setup.prefs):
         run.notice_once(problem)
     return setup
 
 
-async def _offer_cli(run: LiveRun, programs: list[str]) -> None:
-    choices = {f"Use {program}": program for program in programs}
+async def _ask_which_provider(run: LiveRun, offers: list[ProviderOffer]) -> None:
+    """Asks the person to choose an offer, and saves it in their prefs. Raises Pause if they take none."""
     text = (
-        f"No API key was found, but you have {' and '.join(programs)}. May forge-tui run it, under your own login, to "
-        "plan, write and review? Its work passes the same gate. Your answer is kept as `workers.default`."
+        f"No Anthropic API key was found, but you have {' and '.join(offer.found for offer in offers)}. May forge-tui "
+        "use that to plan, write and review? Its work passes the same gate. Your answer is kept in your prefs."
     )
+    choices = [f"Use {offer.name}" for offer in offers]
     answer = await run.ask(Query(text, [*choices, "Not now"], id=keys.provider_question(run.state.pauses)))
-    said = answer.text.strip().lower()
-    program = next((name for name in programs if said in (name, f"use {name}", "y", "yes")), "")
-    if not program:
+    said = answer.text.strip().lower().removeprefix("use ")
+    chosen = next((offer for offer in offers if said in (offer.name.lower(), "y", "yes")), None)
+    if not chosen:
         raise Pause("environment", "No API key was found.", "Set ANTHROPIC_API_KEY, then resume.")
-    await in_thread(set_pref, user_file().parent, user_file(), "workers.default", program)
-    if problem := await in_thread(login_error, ModelRef(CLAUDE_CLI if program == "claude" else program)):
+    for name, value in chosen.prefs.items():
+        await in_thread(set_pref, user_file().parent, user_file(), name, value)
+    if problem := await in_thread(login_error, chosen.model_ref):
         raise problem

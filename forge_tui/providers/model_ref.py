@@ -12,6 +12,7 @@ from forge_tui.providers.table import (
     ANTHROPIC,
     CLAUDE_CLI,
     CODEX,
+    GOOGLE,
     OPENAI,
     PROVIDERS,
     ProviderSpec,
@@ -96,8 +97,12 @@ def _by_family(name: str, prefs: Prefs) -> ModelRef | None:
 
 
 def _sidecar(provider: str, model: str, prefs: Prefs) -> ModelRef:
-    if provider == "gemini" and not which("gemini") and which("agy"):  # Its successor.
-        provider = "agy"
+    """Returns a model of a CLI. Without `gemini`, its successor `agy` stands in, or else Google's API."""
+    if provider == "gemini" and not which("gemini"):
+        if which("agy"):
+            provider = "agy"
+        elif model and os.environ.get(ProviderKey.GEMINI):
+            return ModelRef(GOOGLE, model, _endpoint(GOOGLE, prefs))
     return ModelRef(provider, model or (prefs.workers.codex_model if provider == CODEX else ""))
 
 

@@ -10,7 +10,7 @@ from shutil import which
 
 from forge_tui.base.child_env import child_environment
 from forge_tui.base.errors import ForgeError
-from forge_tui.base.provider_credentials import anthropic_credentials, installed_workers
+from forge_tui.base.provider_credentials import anthropic_credentials
 from forge_tui.providers.model_ref import ModelRef, hostname_of
 from forge_tui.providers.table import ANTHROPIC, CODEX, OPENAI, ProviderSpec
 
@@ -24,7 +24,7 @@ def readiness_error(model_ref: ModelRef) -> ForgeError | None:
     if program and not which(program):
         return ForgeError(f"`{program}` is not on PATH.", "Install it and log in, or take it out of your prefs.")
     if model_ref.provider == ANTHROPIC and not anthropic_credentials():
-        return ForgeError("No API key was found.", _ways_without_a_key())
+        return ForgeError("No API key was found.", "Set ANTHROPIC_API_KEY. To look around without one: forge-tui demo")
     if model_ref.url and not hostname_of(model_ref.url):
         setting = f"`endpoints.{model_ref.provider}`{' or OPENAI_BASE_URL' if model_ref.provider == OPENAI else ''}"
         return ForgeError(f"The address of {model_ref.provider} is not an http or https one.", f"Correct {setting}.")
@@ -39,13 +39,6 @@ def readiness_error(model_ref: ModelRef) -> ForgeError | None:
 
 def api_key_of(model_ref: ModelRef) -> str:
     return os.environ.get(model_ref.spec.key, "").strip() if model_ref.url else ""
-
-
-def _ways_without_a_key() -> str:
-    if found := installed_workers():
-        setting = f"forge-tui prefs set workers.default {found[0]} --scope user"
-        return f"Set ANTHROPIC_API_KEY, or let your own `{found[0]}` do the work: {setting}"
-    return "Set ANTHROPIC_API_KEY. To look around without one: forge-tui demo"
 
 
 def login_error(model_ref: ModelRef) -> ForgeError | None:

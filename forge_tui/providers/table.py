@@ -12,6 +12,7 @@ from forge_tui.base.provider_keys import ProviderKey
 ANTHROPIC = "anthropic"
 OPENAI = "openai"
 GOOGLE = "google"
+OLLAMA = "ollama"
 CLAUDE_CLI = "claude-cli"
 CODEX = "codex"
 
@@ -33,6 +34,7 @@ class ProviderSpec(NamedTuple):
     key: str = ""  # A `ProviderKey`.
     url: str = ""  # The default address. `endpoints.NAME` in prefs moves it.
     is_paid: bool = False  # It needs its key, and its prices are listed under its name.
+    first_model: str = ""  # What a first start offers to someone who has its key.
     # The rest is for a CLI.
     program: str = ""
     also_given: tuple[str, ...] = ()  # Variables of ours that the CLI gets besides its key.
@@ -47,12 +49,29 @@ PROVIDERS = {
     "vertex": ProviderSpec(WireProtocol.MESSAGES, vendor="Google"),
     "foundry": ProviderSpec(WireProtocol.MESSAGES, vendor="Microsoft"),
     OPENAI: ProviderSpec(
-        WireProtocol.RESPONSES, vendor="OpenAI", key=ProviderKey.OPENAI, url="https://api.openai.com/v1", is_paid=True
+        WireProtocol.RESPONSES,
+        vendor="OpenAI",
+        key=ProviderKey.OPENAI,
+        url="https://api.openai.com/v1",
+        is_paid=True,
+        first_model="gpt-6.2-sol",
+    ),
+    GOOGLE: ProviderSpec(
+        WireProtocol.CHAT_COMPLETIONS,
+        vendor="Google",
+        key=ProviderKey.GEMINI,
+        url="https://generativelanguage.googleapis.com/v1beta/openai",
+        is_paid=True,
+        first_model="gemini-3.8-flash",
     ),
     "openrouter": ProviderSpec(
-        WireProtocol.CHAT_COMPLETIONS, key=ProviderKey.OPENROUTER, url="https://openrouter.ai/api/v1", is_paid=True
+        WireProtocol.CHAT_COMPLETIONS,
+        key=ProviderKey.OPENROUTER,
+        url="https://openrouter.ai/api/v1",
+        is_paid=True,
+        first_model="anthropic/claude-sonnet-5.6",
     ),
-    "ollama": ProviderSpec(WireProtocol.CHAT_COMPLETIONS, key=ProviderKey.OLLAMA, url="http://127.0.0.1:11434/v1"),
+    OLLAMA: ProviderSpec(WireProtocol.CHAT_COMPLETIONS, key=ProviderKey.OLLAMA, url="http://127.0.0.1:11434/v1"),
     "vllm": ProviderSpec(WireProtocol.CHAT_COMPLETIONS, key=ProviderKey.VLLM, url="http://127.0.0.1:8000/v1"),
     "llamacpp": ProviderSpec(WireProtocol.CHAT_COMPLETIONS, key=ProviderKey.LLAMACPP, url="http://127.0.0.1:8080/v1"),
     # A review that may go to any CLI tries them in this order.

@@ -133,7 +133,9 @@ class MockHost(Loopback):
             "": {"id": 1, "html_url": self.url, "default_branch": "main", "permissions": {"push": True}},
             "issues/comments": [remark for remark in remarks if "path" not in remark],
             "pulls/reviews": reviews,
-            **{f"pulls/reviews/{remark['id']}/comments": [remark] for remark in remarks},
+            "pulls/comments": [on | {"pull_request_review_id": on["id"]} for on in remarks if "path" in on],
+            # GitHub gives no line here.
+            **{f"pulls/reviews/{on['id']}/comments": [{k: v for k, v in on.items() if k != "line"}] for on in remarks},
             "collaborators/writer/permission": {"permission": "write"},
             "collaborators/reporter/permission": {"permission": "read"},
             "assignees": [{"login": "writer"}],
