@@ -17,6 +17,11 @@ def image_blocks(text: str, root: Path) -> list[Json]:
         if problem:
             blocks.append({"type": "text", "text": f"The image {name} is not attached: {problem}."})
         else:
-            source = {"type": "base64", "media_type": media_type, "data": b64encode(path.read_bytes()).decode()}
-            blocks += [{"type": "text", "text": f"The image {name}:"}, {"type": "image", "source": source}]
+            blocks += labelled_image(name, media_type, path.read_bytes())
     return blocks
+
+
+def labelled_image(name: str, media_type: str, content: bytes) -> list[Json]:
+    """Returns the content blocks for one image: its name, and then the image."""
+    source = {"type": "base64", "media_type": media_type, "data": b64encode(content).decode()}
+    return [{"type": "text", "text": f"The image {name}:"}, {"type": "image", "source": source}]

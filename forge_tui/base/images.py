@@ -35,15 +35,21 @@ def named_images(text: str, root: Path) -> list[ImageFile]:
     return list(images.values())
 
 
+def media_type_of(content: bytes) -> str:
+    """Returns the media type of an image that models take, or "" for any other content."""
+    kind = _SIGNATURE.match(content)
+    return f"image/{kind.lastgroup}" if kind else ""
+
+
 def _examine(name: str, path: Path, earlier: int) -> ImageFile:
     if not os.access(path, os.R_OK):
         return ImageFile(name, path, "", "it cannot be read")
     with path.open("rb") as file:
-        kind = _SIGNATURE.match(file.read(12))
-    if not kind:
+        media_type = media_type_of(file.read(12))
+    if not media_type:
         return ImageFile(name, path, "", "it is not a PNG, JPEG, GIF or WebP image")
     if path.stat().st_size > MAX_IMAGE_BYTES:
         return ImageFile(name, path, "", f"it is larger than {MAX_IMAGE_BYTES / 1e6:g} MB")
     if earlier >= MAX_IMAGES:
         return ImageFile(name, path, "", f"a message takes {MAX_IMAGES} images at most")
-    return ImageFile(name, path, f"image/{kind.lastgroup}", "")
+    return ImageFile(name, path, media_type, "")

@@ -64,7 +64,7 @@ class Policy:
         checks: Sequence[Check],
     ) -> None:
         rules = CommandRules(contracts.load("rules", RuleTerms).terms)
-        self.boundary = PathBoundary(repo, folder, rules.terms)
+        self.boundary = PathBoundary(repo, folder, rules.terms, run.folder / "scratch")
         self.backup = ChatBackup(run, repo)  # Only used in the checkout.
         self._run, self._repo = run, repo
         self._sandboxed = bool(sandbox.name)
@@ -130,7 +130,7 @@ class Policy:
             await self._ask(approval)
         if tool == SIDECAR:
             await self._copy_everything(key, tool, arguments)
-        elif self.boundary.is_checkout:
+        elif self.boundary.is_checkout and self.boundary.holds(self.boundary.folder / name):
             await self.backup.begin_edit(name)
 
     async def _scan_before(self, found: CommandAssessment, read_only: bool) -> CheckoutScan | None:

@@ -1,6 +1,7 @@
 """Which paths a task may read and write. File tools and commands both ask here."""
 
 import os
+import re
 import tempfile
 from pathlib import Path
 
@@ -11,6 +12,9 @@ from forge_tui.base.folders import config_folder, state_folder
 from forge_tui.base.git import Git, Repo
 from forge_tui.base.redaction.secret_names import is_secret_path
 from forge_tui.base.redaction.secret_values import is_template_file, may_be_template
+
+SCRATCH_VARIABLE = "SCRATCH"
+_SCRATCH_PREFIX = re.compile(r"\$(?:SCRATCH|\{SCRATCH\})(?:/+|$)")
 
 
 class PolicyRefusal(ForgeError):
@@ -28,8 +32,9 @@ def real_path(path: Path) -> Path:
 class PathBoundary:
     """Tells the paths that a task may use from those outside its folder, secret, or ours."""
 
-    def __init__(self, repo: Repo, folder: Path, terms: RuleTerms) -> None:
+    def __init__(self, repo: Repo, folder: Path, terms: RuleTerms, scratch: Path) -> None:
         self.folder = real_path(folder)
+        self.scratch = real_path(scratch)  # For files that are no part of the change.
         self._checkout = real_path(repo.root)
         self._terms = terms
         self._committed: dict[str, bool] = {}
@@ -47,15 +52,23 @@ class PathBoundary:
         return self.folder == self._checkout
 
     def holds(self, path: Path) -> bool:
-        return path.is_relative_to(self.folder)
+        return path.is_relative_to(self.folder) and not path.is_relative_to(self.scratch)
 
     def name(self, path: Path) -> str:
         return str(path.relative_to(self.folder) if self.holds(path) else path)
 
+    def locate(self, given: str, start: Path | None = None) -> Path:
+        """Returns the real path that the model means. It may begin with $SCRATCH, as it can in a command."""
+        if prefix := _SCRATCH_PREFIX.match(given):
+            start, given = self.scratch, given[prefix.end() :]
+        return real_path(resolve_escaped_path(start or self.folder, given))
+
     def readable(self, given: str) -> Path:
         """Returns the real path for a file tool to read, in the workspace or an installed dependency, or refuses it."""
-        path = real_path(resolve_escaped_path(self.folder, given))
+        path = self.locate(given)
         self.refuse_secret(given, path)
+        if path.is_relative_to(self.scratch):
+            return path
         if not self.holds(path) and not self.is_dependency(path):
             raise self.outside(given, path)
         if self._is_ours(path):
@@ -64,8 +77,10 @@ class PathBoundary:
 
     def writable(self, given: str, start: Path | None = None, *, temporary: bool = False) -> Path:
         """Returns the real path to write, in the workspace or with `temporary` among temporary files, or refuses it."""
-        path = real_path(resolve_escaped_path(start or self.folder, given))
+        path = self.locate(given, start)
         self.refuse_secret(given, path)
+        if path.is_relative_to(self.scratch):
+            return path
         if self._is_ours(path):
             raise PolicyRefusal(f"{given} belongs to git or to forge-tui, so you cannot change it.")
         if not self.holds(path):
@@ -108,7 +123,7 @@ class PathBoundary:
         return any(part in self._terms.dependency_folders for part in below.parts)
 
     def in_users_checkout(self, path: Path) -> bool:
-        return path.is_relative_to(self._checkout) and not self.holds(path)
+        return path.is_relative_to(self._checkout) and not self.holds(path) and not path.is_relative_to(self.scratch)
 
     def outside(self, given: str, path: Path) -> PolicyRefusal:
         if self.in_users_checkout(path):
@@ -118,7 +133,9 @@ class PathBoundary:
                 f"Use the relative path `{inside}`, which is {self.folder / inside}.",
             )
         how = "leads through a link to a place" if self.holds(Path(os.path.normpath(self.folder / given))) else "is"
-        return PolicyRefusal(f"{given} {how} outside your workspace.", f"Use a path relative to {self.folder}.")
+        return PolicyRefusal(
+            f"{given} {how} outside your workspace.", f"Use a path relative to {self.folder}, or one in $SCRATCH."
+        )
 
     def _is_ours(self, path: Path) -> bool:
         """Whether the path belongs to git or to forge-tui.

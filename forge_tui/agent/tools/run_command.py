@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from forge_tui.agent.policy.approvals import ApprovedCommand
+from forge_tui.agent.policy.path_boundary import SCRATCH_VARIABLE
 from forge_tui.agent.tools.tool import CallContext, Tool, ToolContext, ToolResult
 from forge_tui.base.errors import ForgeError, Pause
 from forge_tui.base.file_names import unescape_file_name
@@ -14,7 +15,8 @@ from forge_tui.git.left_out.commit_filter import DEPENDENCIES
 from forge_tui.git.left_out.ignored_work import tool_activity_of
 from forge_tui.git.snapshot import keep_snapshot
 from forge_tui.journal import events as ev
-from forge_tui.sandbox.shell import MAX_COMMAND_BYTES, ShellResult, shows_sandbox_denial
+from forge_tui.journal.state import NoteEntry
+from forge_tui.sandbox.shell import MAX_COMMAND_BYTES, SandboxAccess, ShellResult, shows_sandbox_denial
 
 
 class RunCommand(Tool):
@@ -34,10 +36,7 @@ class RunCommand(Tool):
         approved = await tool_context.policy.for_command(
             context.key, context.call.arguments, self.command, outside, read_only
         )
-        access = await tool_context.access()
-        if approved.writes_git:
-            access = access._replace(writable=(*access.writable, tool_context.repo.common_dir))
-        access = access._replace(readable=(*access.readable, *approved.protected))
+        access = await _access_for(tool_context, approved)
         if not tool_context.redactor.has_loaded_secrets:
             await in_thread(tool_context.redactor.learn_secret_files)
         if approved.wants_snapshot:
@@ -61,6 +60,7 @@ class RunCommand(Tool):
             on_output=show,
         )
         await tool_context.policy.backup.finish_unless_busy()
+        _announce_scratch(tool_context)
         status = f"timed out after {timeout:g} s" if done.timed_out else f"exit {done.exit_code}"
         printed = tool_context.redactor.hide_contents(printable(terminal_output(done.output))).rstrip("\n")
         notes = [f"[{note}]" for note in (status, *self._notes(tool_context, approved, done))]
@@ -90,6 +90,26 @@ class RunCommand(Tool):
                     "/tmp can be written. If the task needs more, run the command again with "
                     "outside_sandbox_reason, which needs approval."
                 )
+
+
+async def _access_for(tool_context: ToolContext, approved: ApprovedCommand) -> SandboxAccess:
+    access, scratch = await tool_context.access(), tool_context.boundary.scratch
+    scratch.mkdir(exist_ok=True)
+    git_folder = [tool_context.repo.common_dir] if approved.writes_git else []
+    return access._replace(
+        variables={**access.variables, SCRATCH_VARIABLE: str(scratch)},
+        writable=(*access.writable, scratch, *git_folder),
+        readable=(*access.readable, *approved.protected),
+    )
+
+
+def _announce_scratch(tool_context: ToolContext) -> None:
+    """Tells the person where the scratch folder is, once there is something in it."""
+    scratch = tool_context.boundary.scratch
+    text = f"The agent keeps screenshots and other scratch files in {scratch}"
+    told = (entry.text for entry in tool_context.run.state.entries if isinstance(entry, NoteEntry))
+    if scratch.is_dir() and any(scratch.iterdir()) and text not in told:
+        tool_context.run.emit(ev.Noticed(text))
 
 
 async def _keep_snapshot(tool_context: ToolContext, command: str) -> None:

@@ -85,6 +85,7 @@ class ToolResult(Struct):
     seen: dict[str, str] = {}
     result: ev.Json | None = None
     interrupted: bool = False
+    images: list[ev.Json] = []
 
 
 class Tool(Struct):

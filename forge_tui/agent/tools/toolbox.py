@@ -210,5 +210,6 @@ class Toolbox:
                 result.seen,
                 result.result,
                 result.interrupted,
+                result.images,
             )
         )

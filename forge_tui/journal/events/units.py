@@ -129,6 +129,7 @@ class ToolFinished(BaseEvent):
     seen: dict[str, str] = {}  # The digest of each file as the model now knows it.
     result: Json | None = None  # A valid `submit`, which ends the unit.
     interrupted: bool = False  # It was cut short, so nobody knows what it did.
+    images: list[Json] = []  # Content blocks, which follow the results.
 
 
 UnitEvent = (

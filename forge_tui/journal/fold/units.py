@@ -215,7 +215,10 @@ def _tool_finished(state: RunState, event: ev.ToolFinished) -> None:
         unit.submitted |= {name: value for name, value in event.result.items() if value}
     if not unit.open_calls:
         # In the order of the calls, however they finished, and ahead of any text.
-        _user_turn(unit)[:0] = [_tool_result(done.finished) for done in unit.calls if done.finished]
+        results = [done.finished for done in unit.calls if done.finished]
+        # Not every protocol takes an image inside a result, and all take one after it.
+        images = [block for result in results for block in result.images]
+        _user_turn(unit)[:0] = [*map(_tool_result, results), *images]
 
 
 def _tool_result(event: ev.ToolFinished) -> ev.Json:

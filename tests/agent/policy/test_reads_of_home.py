@@ -17,7 +17,9 @@ def test_with_no_sandbox_a_search_of_home_is_asked_about(repo, home):
     (home / "code/notes").touch()
     (repo.root / "link").symlink_to(home)
     rules = CommandRules(Contracts().load("rules", RuleTerms).terms)
-    ground_rules = AssessmentRules(rules, PathBoundary(repo.handle, repo.root, rules.terms), [], [], [])
+    ground_rules = AssessmentRules(
+        rules, PathBoundary(repo.handle, repo.root, rules.terms, repo.root / ".git/scratch"), [], [], []
+    )
 
     def asks(command):
         found = CommandAssessor(ground_rules, command, confined=False).assess(repo.root)

@@ -6,6 +6,9 @@ from difflib import get_close_matches
 from hashlib import sha256
 from pathlib import Path, PurePosixPath
 
+from forge_tui.agent.tools.files.encodings import ShownText, decode, marked_encoding
+from forge_tui.agent.tools.files.notebook import NOTEBOOK_NOTE, open_notebook
+from forge_tui.agent.tools.files.pdf import is_pdf, pdf_text
 from forge_tui.agent.tools.tool import ToolContext
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.redaction.secret_names import HIDDEN, HIDDEN_IN_RECORDS
@@ -42,8 +45,8 @@ def missing_file_error(tool_context: ToolContext, given: str) -> ForgeError:
     return ForgeError(f"{given} does not exist.", advice)
 
 
-def read_text_bytes(tool_context: ToolContext, path: Path, given: str) -> bytes:
-    """Returns a text file's content. Raises ForgeError if it is missing, binary or too large."""
+def read_bytes(tool_context: ToolContext, path: Path, given: str) -> bytes:
+    """Returns a file's content. Raises ForgeError if it is missing or too large."""
     if not os.path.lexists(path):
         raise missing_file_error(tool_context, given)
     if not path.is_file():
@@ -54,13 +57,30 @@ def read_text_bytes(tool_context: ToolContext, path: Path, given: str) -> bytes:
             f"{given} has {size:,} bytes, and the file tools stop at {most} MB.",
             "Use search_text, or head, tail or sed through run_command.",
         )
-    content = path.read_bytes()
-    if b"\0" in content[:_BINARY_PROBE]:
-        raise ForgeError(f"{given} is a binary file of {size:,} bytes.", "The file tools only handle text.")
-    return content
+    return path.read_bytes()
 
 
-def shown_line(line: str, limit: int) -> str:
-    """Returns a line as the model sees it: cut at `limit`, with control characters escaped."""
+def refuse_binary(given: str, content: bytes) -> None:
+    if is_pdf(content) or (b"\0" in content[:_BINARY_PROBE] and not marked_encoding(content)):
+        raise ForgeError(f"{given} is a binary file of {len(content):,} bytes.", "This tool only handles text.")
+
+
+def shown_text(given: str, content: bytes, encoding: str = "") -> ShownText:
+    """Returns what the model reads of a text file, a notebook or a PDF. Raises ForgeError for any other file."""
+    if is_pdf(content):
+        return pdf_text(content)
+    if notebook := open_notebook(given, content):
+        return ShownText(notebook.text, NOTEBOOK_NOTE)
+    if not encoding:  # Which may be UTF-16 without its mark.
+        refuse_binary(given, content)
+    return decode(content, encoding)
+
+
+def shown_line(line: str, limit: int, around: int = 0) -> str:
+    """Returns a line as the model sees it: `limit` characters that include offset `around`, with controls escaped."""
     line = line.removesuffix("\r")
-    return escape_controls(line if len(line) <= limit else f"{line[:limit]}[… {len(line) - limit:,} more characters]")
+    start = max(0, min(around - limit // 3, len(line) - limit))
+    rest = len(line) - start - limit
+    before = f"[… {start:,} characters left out …]" if start else ""
+    after = f"[… {rest:,} more characters]" if rest > 0 else ""
+    return escape_controls(before + line[start : start + limit] + after)

@@ -2,7 +2,9 @@
 
 from difflib import Match, SequenceMatcher
 
+from forge_tui.agent.tools.files.encodings import exact_text
 from forge_tui.agent.tools.files.replacing import split_lines
+from forge_tui.base.file_names import escape_stray_bytes
 
 _MOST_COMPARED_LINES = 10_000  # Past this difflib can take minutes, so the lines count as replaced.
 
@@ -27,7 +29,7 @@ class _Comparison(SequenceMatcher[str]):
 
 def diff_of(name: str, before: bytes | None, after: bytes) -> tuple[str, str]:
     """Returns the unified diff of a write, and a summary such as `+9 −4`."""
-    old, new = (split_lines(content.decode(errors="replace")) for content in (before or b"", after))
+    old, new = (split_lines(escape_stray_bytes(exact_text(content))) for content in (before or b"", after))
     lines = []
     for hunk in _Comparison(old, new).get_grouped_opcodes():
         lines.append(f"@@ -{_range(hunk[0][1], hunk[-1][2])} +{_range(hunk[0][3], hunk[-1][4])} @@\n")

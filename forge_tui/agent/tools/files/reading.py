@@ -4,18 +4,21 @@ import os
 from collections import Counter
 from pathlib import Path
 
+from forge_tui.agent.images import labelled_image
 from forge_tui.agent.policy.path_boundary import real_path
 from forge_tui.agent.tools.files.common import (
     content_digest,
     missing_file_error,
     project_files,
-    read_text_bytes,
+    read_bytes,
     shown_line,
+    shown_text,
 )
 from forge_tui.agent.tools.files.source_redaction import redacted_source
 from forge_tui.agent.tools.tool import CallContext, Tool, ToolContext, ToolResult
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.globs import glob_matcher
+from forge_tui.base.images import MAX_IMAGE_BYTES, media_type_of
 from forge_tui.base.redaction.secret_names import is_secret_path
 from forge_tui.base.text import count, head_and_tail
 from forge_tui.base.threads import in_thread
@@ -79,20 +82,23 @@ def _folded(files: list[str], shallowest: int, limit: int) -> list[str]:
 
 
 class ReadFile(ReadOnlyTool):
-    """Shows a range of a file's lines, numbered."""
+    """Shows an image, or a range of a file's lines, numbered."""
 
     name = "read_file"
     path: str
     start_line: int = 0
     end_line: int = 0
+    encoding: str = ""
 
     def read(self, tool_context: ToolContext) -> ToolResult:
         path = real_path(tool_context.folder / self.path)
         is_log = path.is_relative_to(real_path(tool_context.shell.logs))
-        content = read_text_bytes(
-            tool_context, path if is_log else tool_context.boundary.readable(self.path), self.path
-        )
-        text = content.decode("utf-8-sig", errors="replace")
+        if not is_log:
+            path = tool_context.boundary.readable(self.path)
+        content = read_bytes(tool_context, path, self.path)
+        if media_type := media_type_of(content):
+            return _image_result(self.path, media_type, content)
+        text, note = shown_text(self.path, content, self.encoding)
         # The whole file is redacted first, since a range or a cut could leave a secret without what marks it as one.
         text = (
             tool_context.redactor.hide_contents(text)
@@ -117,11 +123,23 @@ class ReadFile(ReadOnlyTool):
             summary = f"lines {first}–{end} of {len(lines):,}"
             advice = f" Go on with start_line={end + 1}." if end < last else ""
             shown.append(f"[Lines {first}-{end} of {len(lines)}.{advice}]")
+        if note:
+            shown.append(f"[{note}]")
         return ToolResult(
             "\n".join(shown) or "[The file is empty.]",
             summary,
             seen={tool_context.boundary.name(path): content_digest(content)},
         )
+
+
+def _image_result(name: str, media_type: str, content: bytes) -> ToolResult:
+    if len(content) > MAX_IMAGE_BYTES:
+        raise ForgeError(
+            f"{name} has {len(content):,} bytes, and a model takes an image of {MAX_IMAGE_BYTES:,} at most.",
+            "Save a smaller copy or a JPEG in $SCRATCH, and read that.",
+        )
+    images = labelled_image(name, media_type, content)
+    return ToolResult(f"{name} is an image. It follows the results.", "image", images=images)
 
 
 class GitDiff(ReadOnlyTool):

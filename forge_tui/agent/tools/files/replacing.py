@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher, get_close_matches
 from typing import NamedTuple
 
+from forge_tui.agent.tools.files.invisible import appearance, invisible_difference
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.text import escape_controls
 
@@ -139,18 +140,21 @@ def _reindented(real: list[str], sent: list[str], new: str, uses_tabs: bool) -> 
 
 
 def _not_found(text: str, old: str) -> ForgeError:
-    lines, wanted = _LINE_END.split(text), [line.strip() for line in old.removesuffix("\n").split("\n")]
+    lines, sent = _LINE_END.split(text), old.removesuffix("\n").split("\n")
+    looks, wanted = list(map(appearance, lines)), list(map(appearance, sent))
     places: dict[str, list[int]] = {}
-    for at, line in enumerate(lines):
-        places.setdefault(line.strip()[:200], []).append(at)
+    for at, line in enumerate(looks):
+        places.setdefault(line[:200], []).append(at)
     # Each sent line votes for where the block would begin, and a rare line has more say.
     votes: dict[int, float] = defaultdict(float)
     for offset, line in enumerate(wanted[:_EXCERPT_LINES]):
         if line:
             for at in places.get(line[:200], ()):
                 votes[at - offset] += 1 / len(places[line[:200]])
+    longest = max(wanted, key=len)
+    if not votes and longest:
+        votes = {at - wanted.index(longest): 1 for at, line in enumerate(looks) if longest in line}
     if not votes:
-        longest = max(wanted, key=len)
         for near in get_close_matches(longest[:200], list(places)[:5000], n=1, cutoff=0.5):
             votes[places[near][0] - wanted.index(longest)] = 1
     if not votes:
@@ -160,4 +164,9 @@ def _not_found(text: str, old: str) -> ForgeError:
     first = max(0, max(votes, key=votes.__getitem__))
     nearest = lines[first : first + min(len(wanted) + 1, _EXCERPT_LINES)]
     excerpt = "\n".join(f"{number}\t{escape_controls(line[:400])}" for number, line in enumerate(nearest, first + 1))
-    return ForgeError(f"old_text is not in the file. The nearest text is:\n{excerpt}")
+    message = "old_text is not in the file."
+    for number, (real, line) in enumerate(zip(lines[first:], sent, strict=False), first + 1):
+        if difference := invisible_difference(real, line):
+            message += f" Line {number} only looks the same: {escape_controls(difference)}."
+            break
+    return ForgeError(f"{message} The nearest text is:\n{excerpt}")

@@ -7,9 +7,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from forge_tui.agent.policy.path_boundary import PolicyRefusal
-from forge_tui.agent.tools.files.common import PLACEHOLDER_PATTERN, content_digest, missing_file_error, read_text_bytes
+from forge_tui.agent.tools.files.common import (
+    PLACEHOLDER_PATTERN,
+    content_digest,
+    missing_file_error,
+    read_bytes,
+    refuse_binary,
+)
 from forge_tui.agent.tools.files.diffs import diff_of
-from forge_tui.agent.tools.files.replacing import replace_text, with_line_ends
+from forge_tui.agent.tools.files.encodings import BOM, exact_text, is_utf8, marked_encoding
+from forge_tui.agent.tools.files.notebook import Notebook, open_notebook
+from forge_tui.agent.tools.files.replacing import ReplacedText, replace_text, with_line_ends
 from forge_tui.agent.tools.files.shown_lines import WHOLE, lines_of, may_have_seen, unshown_lines
 from forge_tui.agent.tools.files.source_redaction import allow_source, redacted_source
 from forge_tui.agent.tools.tool import CallContext, Tool, ToolResult
@@ -21,7 +29,6 @@ from forge_tui.base.text import count, escape_controls
 from forge_tui.base.threads import in_thread
 
 _MOST_UNREAD_BYTES = 2000
-_BOM = "\ufeff"
 _COMMENT = r"(?:#|//|/\*|\{/\*|<!--|--|;|\[|\(|\.\.\.|…)"
 _PLACEHOLDER = re.compile(
     rf"^[ \t]*{_COMMENT}[ .…(\[]*(?:"
@@ -79,9 +86,10 @@ class WritingTool(Tool):
     def _plan(
         self, context: CallContext, path: Path, name: str
     ) -> tuple[bytes | None, NewContent, tuple[str, str], bool]:
-        before = read_text_bytes(context.tool_context, path, self.path) if os.path.lexists(path) else None
+        before = read_bytes(context.tool_context, path, self.path) if os.path.lexists(path) else None
+        refuse_binary(self.path, before or b"")
         change = self.change(context, name, before)
-        old, new = (content.decode(errors="surrogateescape") for content in (before or b"", change.content))
+        old, new = map(exact_text, (before or b"", change.content))
         if added := Counter(PLACEHOLDER_PATTERN.findall(new)) - Counter(PLACEHOLDER_PATTERN.findall(old)):
             raise PolicyRefusal(
                 f"The new text holds {next(iter(added))}, which only stands for what was not shown to you.",
@@ -123,23 +131,44 @@ class EditFile(WritingTool):
             raise missing_file_error(context.tool_context, self.path)
         if self.old_text == self.new_text:
             raise ForgeError("old_text and new_text are the same, so there is nothing to change.")
-        if not _is_utf8(before) and not (self.old_text + self.new_text).isascii():
+        encoding = marked_encoding(before)
+        if not encoding and not is_utf8(before) and not (self.old_text + self.new_text).isascii():
             raise PolicyRefusal(
                 f"{name} is not UTF-8, so old_text and new_text must be ASCII.", "Edit around the rest."
             )
         if len(self.new_text) < len(self.old_text):
             _refuse_placeholder(self.old_text, self.new_text)
-        text = before.decode(errors="surrogateescape")
+        text = exact_text(before)
         if (marker := PLACEHOLDER_PATTERN.search(self.old_text)) and marker[0] not in text:
             raise PolicyRefusal(
                 f"old_text holds {marker[0]}, which stands for what was not shown to you and is not in the file.",
                 "Choose old_text from before or after that part.",
             )
+        if notebook := open_notebook(name, before):
+            return self._change_notebook(name, notebook, text)
         bom = _bom_of(text)
-        done = replace_text(text.removeprefix(bom), self.old_text, self.new_text, every=self.replace_all)
-        where = f"line {done.lines[0]}" if len(done.lines) == 1 else f"{len(done.lines)} places"
-        note = " The whitespace differed, and the file's own was kept." if done.loosely else ""
-        return NewContent((bom + done.text).encode(errors="surrogateescape"), f"Edited {name} at {where}.{note}")
+        done = self._replace_in(text.removeprefix(bom))
+        return NewContent((bom + done.text).encode(encoding or "utf-8", "surrogateescape"), _report(name, done))
+
+    def _change_notebook(self, name: str, notebook: Notebook, raw: str) -> NewContent:
+        """Edits the cells as read_file shows them, or else the JSON, which is where a notebook's settings are."""
+        if self.old_text in notebook.text or self.old_text not in raw:
+            done = self._replace_in(notebook.text)
+            report = f"{_report(name, done)} A cell that changed has no output until it is run again."
+            return NewContent(notebook.with_text(done.text), report)
+        done = self._replace_in(raw)
+        if not open_notebook(name, done.text.encode()):
+            raise ForgeError(f"{name} would no longer be a notebook.", "Edit the text that read_file shows.")
+        return NewContent(done.text.encode(), f"Edited the JSON of {name}.")
+
+    def _replace_in(self, text: str) -> ReplacedText:
+        return replace_text(text, self.old_text, self.new_text, every=self.replace_all)
+
+
+def _report(name: str, done: ReplacedText) -> str:
+    where = f"line {done.lines[0]}" if len(done.lines) == 1 else f"{len(done.lines)} places"
+    note = " The whitespace differed, and the file's own was kept." if done.loosely else ""
+    return f"Edited {name} at {where}.{note}"
 
 
 class WriteFile(WritingTool):
@@ -160,9 +189,11 @@ class WriteFile(WritingTool):
             raise PolicyRefusal(
                 f"{name} has changed since you last read it.", "Read it again, so that the change is kept."
             )
-        if not _is_utf8(before):
+        if not is_utf8(before):
             raise PolicyRefusal(f"{name} is not UTF-8, and rewriting it would change its encoding.", "Use edit_file.")
         text = before.decode()
+        if open_notebook(name, before) and not open_notebook(name, self.content.encode()):
+            raise PolicyRefusal(f"{name} is a notebook, and this is not a notebook's JSON.", "Use edit_file.")
         if unshown := unshown_lines(context, name, before):
             # A small file that the model never looked at is being replaced, not copied back with a part missing.
             is_small = len(before) <= _MOST_UNREAD_BYTES and context.tool_context.redactor.hide(text) == text
@@ -171,12 +202,14 @@ class WriteFile(WritingTool):
             if context.tool_context.boundary.is_checkout and _is_uncommitted(context, name):
                 raise PolicyRefusal(f"{name} holds uncommitted work that you have not read.", "Read it first.")
         _refuse_placeholder(text, self.content)
-        bom, body = _bom_of(text), self.content.removeprefix(_BOM)
+        bom, body = _bom_of(text), self.content.removeprefix(BOM)
         content = bom + (body if "\r\n" in body else with_line_ends(text.removeprefix(bom), body))
         return NewContent(content.encode(), f"Wrote {name}.")
 
 
 def _partly_shown(context: CallContext, name: str, content: bytes, unshown: list[int]) -> PolicyRefusal:
+    if open_notebook(name, content):
+        return PolicyRefusal(f"Writing {name} whole would lose the outputs and settings in it.", "Use edit_file.")
     lines, tool_context = lines_of(content), context.tool_context
     shown = redacted_source(tool_context, name, "\n".join(lines)).split("\n")
     for number in unshown:
@@ -198,11 +231,7 @@ def _partly_shown(context: CallContext, name: str, content: bytes, unshown: list
 
 
 def _bom_of(text: str) -> str:
-    return _BOM if text.startswith(_BOM) else ""
-
-
-def _is_utf8(content: bytes) -> bool:
-    return content.decode(errors="replace").encode() == content
+    return BOM if text.startswith(BOM) else ""
 
 
 def _is_uncommitted(context: CallContext, name: str) -> bool:
