@@ -5,14 +5,13 @@ import re
 import subprocess
 import tempfile
 from contextlib import suppress
-from pathlib import Path
 from shutil import which
 
-from forge_tui.base.child_env import child_environment
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.provider_credentials import anthropic_credentials
 from forge_tui.providers.model_ref import ModelRef, hostname_of
-from forge_tui.providers.table import ANTHROPIC, CODEX, OPENAI, ProviderSpec
+from forge_tui.providers.sidecar_env import codex_needs_no_login, sidecar_environment
+from forge_tui.providers.table import ANTHROPIC, CODEX, OPENAI
 
 _LOGGED_OUT = re.compile(r'"loggedIn":\s*false|not logged in', re.IGNORECASE)
 _STATUS_SECONDS = 5
@@ -52,13 +51,13 @@ def login_error(model_ref: ModelRef) -> ForgeError | None:
 def login_status(model_ref: ModelRef) -> subprocess.CompletedProcess[str] | None:
     """Runs the CLI to ask about its login. Returns None if it does not work by one, or does not answer."""
     spec = model_ref.spec
-    if not spec.login_status or (model_ref.provider == CODEX and _codex_needs_no_login()):
+    if not spec.login_status or (model_ref.provider == CODEX and codex_needs_no_login()):
         return None
     with suppress(OSError, subprocess.TimeoutExpired), tempfile.TemporaryDirectory() as elsewhere:
         return subprocess.run(
             [spec.program, *spec.login_status.split()],
             cwd=elsewhere,  # So that it reads none of the repository's settings.
-            env=sidecar_environment(spec),
+            env=sidecar_environment(model_ref),
             input="",
             capture_output=True,
             errors="replace",
@@ -68,18 +67,6 @@ def login_status(model_ref: ModelRef) -> subprocess.CompletedProcess[str] | None
     return None
 
 
-def sidecar_environment(spec: ProviderSpec) -> dict[str, str]:
-    """Returns the environment for a CLI. It has the CLI's own key only: one of ours would bill the API instead."""
-    own = tuple(filter(None, (spec.key, *spec.also_given)))
-    return child_environment() | {name: value for name, value in os.environ.items() if name.startswith(own)}
-
-
 def how_to_log_in(model_ref: ModelRef) -> str:
     command = f"{model_ref.spec.program} {model_ref.spec.login}".strip()
     return f"Run `{command}` and log in."
-
-
-def _codex_needs_no_login() -> bool:
-    """Whether codex has a key or another provider. Its status says "not logged in" even then."""
-    config = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex") / "config.toml"
-    return "CODEX_API_KEY" in os.environ or (os.access(config, os.R_OK) and b"model_provider" in config.read_bytes())

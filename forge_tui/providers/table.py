@@ -37,7 +37,6 @@ class ProviderSpec(NamedTuple):
     first_model: str = ""  # What a first start offers to someone who has its key.
     # The rest is for a CLI.
     program: str = ""
-    also_given: tuple[str, ...] = ()  # Variables of ours that the CLI gets besides its key.
     login: str = ""  # The arguments that log in.
     login_status: str = ""  # The arguments that say whether it is logged in.
     only_challenges: bool = False  # It may challenge in a review, and do nothing else.
@@ -88,7 +87,6 @@ PROVIDERS = {
         vendor="Anthropic",
         key=ProviderKey.CLAUDE_CLI,
         program="claude",
-        also_given=("ANTHROPIC_BASE_URL",),
         login="auth login",
         login_status="auth status",
     ),

@@ -1,17 +1,22 @@
 """Claude Code: `claude -p`."""
 
 import json
+import sys
 from pathlib import Path
+from shutil import which
 
 from forge_tui.agent.sidecar.cli import SidecarCli, SidecarRequest, usage_of
 from forge_tui.agent.sidecar.process import SidecarCommand
 from forge_tui.agent.sidecar.relay import SidecarRelay
 from forge_tui.agent.sidecar.usage_limit import UsageLimit
+from forge_tui.base.folders import config_folder
+from forge_tui.base.redaction.secret_names import CREDENTIAL_STORES
 from forge_tui.journal.events import Json, Usage
 
 _READING = {"Read": "read_file", "Grep": "search_text", "Glob": "list_files"}
 _WRITING = {"Edit": "edit_file", "Write": "write_file", "Bash": "run_command"}
 _LATEST_RESET = 1e10  # In seconds since the epoch.
+_LINUX_SANDBOX = {"bwrap": "bubblewrap", "socat": "socat"}  # Each program that it needs, and its package.
 _NEVER = ["Read(.env)", "Read(.env.local)", "Read(*.pem)", "Edit(.gsd/**)", "Bash(git push *)"]
 
 
@@ -31,7 +36,7 @@ class ClaudeCli(SidecarCli):
         request = self.request
         tools = [*(_READING if request.reads else ()), *(_WRITING if request.writes else ())]
         settings = {
-            "sandbox": {"enabled": request.writes, "allowUnsandboxedCommands": False},
+            "sandbox": self._sandbox_settings(),
             "permissions": {
                 "allow": _rules(request.allow) if request.writes else [],
                 "deny": [*_NEVER, *_rules(request.deny)],
@@ -50,6 +55,28 @@ class ClaudeCli(SidecarCli):
         ]
         return SidecarCommand(words, request.prompt)
 
+    def _sandbox_settings(self) -> Json:
+        """Returns settings under which commands run unasked inside its sandbox, and never leave it."""
+        return {
+            "enabled": self.request.writes,
+            "autoAllowBashIfSandboxed": True,
+            "allowUnsandboxedCommands": False,
+            "network": {"allowLocalBinding": True},
+            "filesystem": {
+                "allowWrite": list(map(str, self.writable)),
+                "denyRead": [str(config_folder()), *(f"~/{store}" for store in CREDENTIAL_STORES)],
+            },
+        }
+
+    def limitation(self) -> str:
+        missing = [package for program, package in _LINUX_SANDBOX.items() if not which(program)]
+        if sys.platform != "linux" or not missing or not self.request.writes or "*" in self.request.allow:
+            return ""
+        return (
+            "`claude` has no sandbox here, so it runs only the checks and the commands that you have allowed. "
+            f"Install {' and '.join(missing)} to let it run others."
+        )
+
     def take(self, event: Json) -> None:
         if event["type"] == "stream_event":
             self._follow(event["event"])
@@ -57,11 +84,18 @@ class ClaudeCli(SidecarCli):
             self._conclude(event)
         elif event["type"] == "rate_limit_event":
             self._note_limits(event["rate_limit_info"])
+        elif event["type"] == "system" and event.get("subtype") == "api_retry":
+            self._show_retry(event)
         elif event["type"] == "system" and event.get("apiKeySource", "none") != "none":
             self.relay.on_subscription = False
         elif event["type"] in ("assistant", "user") and event["message"].get("model") != "<synthetic>":
             for block in event["message"]["content"]:
                 self._relay(block)
+
+    def _show_retry(self, event: Json) -> None:
+        status = event.get("error_status") or "no answer"
+        reason = f"A request of `claude` failed ({status}): {event.get('error')}."
+        self.relay.retry(int(event["attempt"]), int(event["max_retries"]), event["retry_delay_ms"] / 1000, reason)
 
     def _note_limits(self, limits: Json) -> None:
         """Reads a subscription's limits. Past its limit it may go on as extra usage, which is billed."""

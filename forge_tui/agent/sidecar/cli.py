@@ -9,6 +9,8 @@ from forge_tui.agent.sidecar.relay import SidecarRelay
 from forge_tui.agent.sidecar.usage_limit import UsageLimit
 from forge_tui.journal.events import Json, Usage
 from forge_tui.providers import Effort
+from forge_tui.sandbox.rights import private_caches
+from forge_tui.sandbox.shell import SandboxAccess
 
 
 class SidecarRequest(NamedTuple):
@@ -20,6 +22,7 @@ class SidecarRequest(NamedTuple):
     schema: Json | None  # Of the result, if the role has one.
     reads: bool  # Whether the role has any tool but `submit`.
     writes: bool
+    access: SandboxAccess  # The variables and folders that the project's commands need.
     allow: list[str]  # Commands, as our own rules spell them.
     deny: list[str]
     usd: float | None  # Its share of the budget. None under a subscription.
@@ -34,11 +37,26 @@ class SidecarCli:
 
     def __init__(self, request: SidecarRequest, relay: SidecarRelay) -> None:
         self.request, self.relay = request, relay
+        self.writable: list[Path] = []  # What its commands may write besides its folder.
         self.answer = ""  # Its last words, or its result as JSON.
         self.error = ""
         self.is_out_of_money = False
         self.streamed_characters = 0  # Of the reply under way, if it shows its replies one by one.
         self.usage_limit: UsageLimit | None = None  # One that it has reported as an event.
+
+    def prepare(self, scratch: Path) -> SidecarCommand:
+        """Returns the command, with the project's variables and with caches that the CLI's sandbox can write."""
+        if not self.request.writes:
+            return self.launch(scratch)
+        temporary = scratch / "tmp"
+        temporary.mkdir()
+        self.writable = [temporary, *self.request.access.writable]
+        variables = {**private_caches(scratch, temporary), **self.request.access.variables}
+        return self.launch(scratch)._replace(variables=variables)
+
+    def limitation(self) -> str:
+        """Returns what the person should know about the commands that it cannot run here, if anything."""
+        return ""
 
     def launch(self, scratch: Path) -> SidecarCommand:
         """Returns the command to run. Files that it needs go into `scratch`."""

@@ -1,12 +1,14 @@
 """Codex: `codex exec`."""
 
 import json
+import re
 from pathlib import Path
 
 from forge_tui.agent.sidecar.cli import SidecarCli, usage_of
 from forge_tui.agent.sidecar.process import SidecarCommand
 from forge_tui.journal.events import Json
 
+_RETRY = re.compile(r"Reconnecting\.+ (\d+)/(\d+)")  # It reports a retry as an error, in these words.
 _STRICT_KEYWORDS = ("type", "description", "enum")
 
 
@@ -23,6 +25,8 @@ class CodexCli(SidecarCli):
             "--sandbox",
             "workspace-write" if request.writes else "read-only",
         ]
+        for folder in self.writable:
+            words += ["--add-dir", str(folder)]
         if request.schema:
             (scratch / "schema.json").write_text(json.dumps(strict_schema(request.schema)))
             words += ["--output-schema", str(scratch / "schema.json")]
@@ -37,6 +41,8 @@ class CodexCli(SidecarCli):
             self.relay.spend(usage_of(event["usage"], cached="cached_input_tokens", included=True), None)
         elif event["type"] in ("error", "turn.failed"):
             self.error = str(event.get("error", event)["message"])
+            if retry := _RETRY.match(self.error):
+                self.relay.retry(int(retry[1]), int(retry[2]), 0, f"`codex` says: {self.error}")
 
     def _relay(self, item: Json, *, is_done: bool) -> None:
         if item["type"] == "agent_message" and is_done:

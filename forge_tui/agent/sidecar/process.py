@@ -2,7 +2,7 @@
 
 import asyncio
 import subprocess
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -21,6 +21,7 @@ _ERROR_BYTES = 2000
 class SidecarCommand(NamedTuple):
     words: list[str]
     input: str
+    variables: Mapping[str, str] = {}  # Added to its environment.
 
 
 class SidecarExit(NamedTuple):
@@ -42,7 +43,10 @@ async def run_process(
         (scratch / "input").write_text(launch.input, encoding="utf-8", errors="replace")
         with (scratch / "output").open("w+b") as output, (scratch / "errors").open("w+b") as errors:
             process = groups.start(
-                ["sh", "-c", _REDIRECT, str(scratch), *launch.words], folder, env, subprocess.DEVNULL
+                ["sh", "-c", _REDIRECT, str(scratch), *launch.words],
+                folder,
+                {**env, **launch.variables},
+                subprocess.DEVNULL,
             )
             ending = asyncio.create_task(groups.wait(process, timeout, keep_children=False))
             try:

@@ -56,6 +56,11 @@ class SidecarRelay:
         if call in self._run.state.units[self._unit].relayed:
             self._run.emit(ev.Relayed(self._unit, self._bounded(output), call=call, failed=failed))
 
+    def retry(self, attempt: int, limit: int, delay: float, reason: str) -> None:
+        """Shows that the CLI is going to send a failed request again, in `delay` seconds."""
+        self._draft.clear()
+        self._run.emit(ev.RetryScheduled(self._unit, attempt, limit, delay, one_line(self.hide(reason), 400)))
+
     def spend(self, usage: ev.Usage, cost: float | None) -> None:
         """Charges a request to the run. `cost` is the list price, or None if that is not known."""
         cost = 0 if self.on_subscription else cost

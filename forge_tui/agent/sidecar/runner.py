@@ -42,8 +42,9 @@ from forge_tui.prefs.schema import Prefs
 from forge_tui.providers import ModelUnavailable
 from forge_tui.providers.billing import is_on_subscription
 from forge_tui.providers.model_ref import ModelRef
-from forge_tui.providers.readiness import how_to_log_in, readiness_error, sidecar_environment
+from forge_tui.providers.readiness import how_to_log_in, readiness_error
 from forge_tui.providers.reply import CHARACTERS_PER_TOKEN
+from forge_tui.providers.sidecar_env import sidecar_environment
 from forge_tui.sandbox.shell import SandboxAccess
 
 _NEEDS_LOGIN = re.compile(r"log ?in|logged|sign.?in|unauthori[sz]ed|authenticat|\b401\b", re.IGNORECASE)
@@ -94,8 +95,8 @@ class SidecarRunner:
         """
         await self._require_approval(unit, model_ref, writes=not role.terms.read_only)
         on_subscription = await in_thread(is_on_subscription, model_ref)
-        variables = {} if role.terms.read_only else dict((await self._access()).variables)
-        env = sidecar_environment(model_ref.spec) | variables | {"PYTHONDONTWRITEBYTECODE": "1"}
+        access = SandboxAccess() if role.terms.read_only else await self._access()
+        env = await in_thread(sidecar_environment, model_ref) | {"PYTHONDONTWRITEBYTECODE": "1"}
         width = self._prefs.parallelism.max_concurrent if self._task.kind in ("slice", "step") else 1
         # A role's steps are sized for our own loop. Within a CLI's work, only the loop's general limit holds.
         inner_terms = msgspec.structs.replace(terms, steps=self._contracts.load("loop", LoopTerms).terms.steps)
@@ -107,7 +108,9 @@ class SidecarRunner:
             usd = budget.room() if has_spent_a_share else budget.share(width)
             relay = SidecarRelay(self._run, unit.id, model_ref.name, self._cleaner())
             relay.on_subscription = on_subscription
-            cli = _cli_class(model_ref)(self._request(unit, role, model_ref, None if on_subscription else usd), relay)
+            cli = _cli_class(model_ref)(
+                self._request(unit, role, model_ref, access, None if on_subscription else usd), relay
+            )
             with budget.hold(partial(_may_still_spend, cli, budget)), suppress(_ShareSpent):
                 await self._run_once(unit, role, model_ref, cli, env, partial(_take, cli, unit, inner_terms, budget))
                 return
@@ -131,13 +134,15 @@ class SidecarRunner:
         files = await self._inspect_folder(unit, writes=request.writes)
         if request.writes:
             run.notice_once(f"`{program}` works under its own permissions and sandbox. The gate judges what it leaves.")
+        if limitation := cli.limitation():
+            run.notice_once(limitation)
         if self._prefs.permissions.deny and not cli.takes_rules:
             run.notice_once(f"`{program}` does not know your deny rules.")
         run.emit(ev.Dispatched(unit.id, model_ref.name, msgspec.to_builtins(files.start)))
         run.emit(ev.RequestSent(unit.id))
         began = time.monotonic()
         try:
-            ended = await run_process(cli.launch, files.guard.folder, env, request.seconds, take)
+            ended = await run_process(cli.prepare, files.guard.folder, env, request.seconds, take)
             _check_not_cut_short(cli, ended, model_ref)
         except (_ShareSpent, UsageLimitReached):
             await self._leave_files(unit, model_ref, files, stay=request.writes)
@@ -182,12 +187,15 @@ class SidecarRunner:
                 f"`{model_ref.name}` was not approved.", "Use another provider, or --approve safe."
             ) from refusal
 
-    def _request(self, unit: UnitState, role: Role, model_ref: ModelRef, usd: float | None) -> SidecarRequest:
+    def _request(
+        self, unit: UnitState, role: Role, model_ref: ModelRef, access: SandboxAccess, usd: float | None
+    ) -> SidecarRequest:
         schema = next((tool["input_schema"] for tool in unit.started.tools if tool["name"] == "submit"), None)
         writes, permissions = not role.terms.read_only, self._prefs.permissions
         spell_out = not _cli_class(model_ref).takes_schema
-        checks = [check.command for check in self._task.checks if not check.detected]
-        allowed = [*permissions.allow, *saved_rules(self._repo.root), *checks]
+        # As in our own policy, a check that a model planned earns no trust by being one.
+        checks = [check.command for check in self._task.checks if check.origin != "plan"]
+        allowed = [*permissions.allow, *saved_rules(self._repo.root), *checks, *(f"{check} *" for check in checks)]
         return SidecarRequest(
             prompt=sidecar_prompt(self._contracts, unit, writes=writes, schema=schema, spell_out=spell_out),
             model=model_ref.model,
@@ -195,6 +203,7 @@ class SidecarRunner:
             schema=schema,
             reads=role.terms.tools != ["submit"],
             writes=writes,
+            access=access,
             allow=["*"] if self._run.decider.who("risky_command") is Who.PREAPPROVED else allowed,
             deny=permissions.deny,
             usd=usd,

@@ -8,6 +8,7 @@ import os
 
 import pytest
 
+from forge_tui.journal.events import RetryScheduled
 from forge_tui.journal.state import ToolCallEntry
 from forge_tui.providers import ModelRequest
 from forge_tui.providers.model_ref import ModelRef
@@ -23,7 +24,9 @@ CLIS, needs_clis = opt_in("FORGE_TUI_TEST_CLIS")
 LOCAL_MODEL, needs_local_model = opt_in("FORGE_TUI_TEST_LOCAL_MODEL")
 PLAN = {"tasks": [{"title": "Fix it", "goal": "Make it 42.", "verify": [CHECK], "writes": ["answer.txt"]}]}
 RESULTS = PLAN, {"outcome": "done", "title": "fix: give the right answer"}, {"verdict": "approve"}
-WRITE, TAMPER = "echo 42 > answer.txt", "echo 7 > answer.txt"
+# It needs a shell, and a cache that can be written.
+WRITE = "cd . && mkdir -p $npm_config_cache && sh -c true && echo 42 > answer.txt"
+TAMPER = "echo 7 > answer.txt"
 QUIET = ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "DISABLE_AUTOUPDATER", "DISABLE_TELEMETRY")
 
 
@@ -33,13 +36,17 @@ async def take_through(repo, monkeypatch, cli):
     repo.commit(BUGGY)
     set_prefs(workers={"default": cli, "timeout": 60})
 
-    state = await ForgeWithProviders(repo).run(route="medium", checks=[CHECK], ship="merge", approve="all")
+    events = []
+    forge = ForgeWithProviders(repo, answers=["approve", "merge"], watch=events.append)
+    state = await forge.run(route="medium", checks=[CHECK], ship="merge", approve="safe")
 
     assert (state.status, repo.read("answer.txt")) == ("completed", "42\n"), notes(state)
     assert [unit.started.role for unit in state.units.values()] == ["planner", "executor", "reviewer"]
     assert any(
         isinstance(entry, ToolCallEntry) and WRITE in entry.arguments.get("command", "") for entry in state.entries
     )
+    assert [event.attempt for event in events if isinstance(event, RetryScheduled)] == [1]
+    assert repo.git("diff", "--name-only", "HEAD~", "--", ":!.gsd").split() == ["answer.txt"]
     assert not any(words in notes(state) for words in ("git ignores", "fallback", "undone"))
     return state
 
@@ -51,41 +58,53 @@ async def test_the_published_codex(repo, home, monkeypatch):
         return [{"type": "custom_tool_call", "call_id": "call_1", "name": "exec", "input": script}]
 
     plan, done, verdict = ([say(json.dumps(result))] for result in RESULTS)
-    with MockOpenAI([plan, run(WRITE), done, run(TAMPER), verdict]) as api:
+    with MockOpenAI([(500, {"message": "Busy"}), plan, run(WRITE), done, run(TAMPER), verdict]) as api:
+        monkeypatch.setenv("OPENROUTER_API_KEY", "dummy-gateway-key")
         (home / ".codex").mkdir()
         (home / ".codex/config.toml").write_text(
             'model_provider = "mock"\ncheck_for_update_on_startup = false\nanalytics.enabled = false\n'
             "features = { api_key_model_discovery = false, daemon_updates = false, apps = false, plugins = false }\n"
-            f'model_providers.mock = {{ name = "mock", base_url = "{api.url}", wire_api = "responses" }}\n'
+            f'model_providers.mock = {{ name = "mock", base_url = "{api.url}", wire_api = "responses", '
+            'env_key = "OPENROUTER_API_KEY", request_max_retries = 0 }\n'
         )
         assert (await take_through(repo, monkeypatch, "codex")).unpriced_tokens == 5 * 1050
+    assert api.keys == {"Bearer dummy-gateway-key"}
 
 
 @needs_clis
 async def test_the_published_claude(repo, home, monkeypatch):
     plan, done, verdict = ([call("StructuredOutput", **result)] for result in RESULTS)
-    replies = [plan, [say("Fixing."), call("Bash", command=WRITE)], done, [call("Bash", command=TAMPER)], verdict]
+    replies = [None, plan, [say("Fixing."), call("Bash", command=WRITE)], done, [call("Bash", command=TAMPER)], verdict]
+
+    keys = set()
 
     class Messages(Handler):
         def do_POST(self):
-            play = mock_anthropic.Play(replies.pop(0), "tool_use", {"input_tokens": 1000, "output_tokens": 50})
-            opening = mock_anthropic.opening_events(play, json.loads(self.read_body()), len(replies))
-            self.reply(
+            request, blocks = json.loads(self.read_body()), replies.pop(0)
+            keys.add(self.headers["authorization"])
+            if not blocks:
+                return self.reply(529, {}, b"")
+            play = mock_anthropic.Play(blocks, "tool_use", {"input_tokens": 1000, "output_tokens": 50})
+            opening = mock_anthropic.opening_events(play, request, len(replies))
+            return self.reply(
                 200, {"content-type": "text/event-stream"}, b"".join([*opening, *mock_anthropic.closing_events(play)])
             )
 
     with Loopback(Messages) as server:
-        variables = {"ANTHROPIC_BASE_URL": server.origin, **dict.fromkeys(QUIET, "1")}
+        variables = {
+            "ANTHROPIC_BASE_URL": server.origin,
+            "ANTHROPIC_AUTH_TOKEN": "dummy-gateway-key",
+            **dict.fromkeys(QUIET, "1"),
+        }
         for name, value in variables.items():
             monkeypatch.setenv(name, value)
-        (home / ".claude").mkdir()
-        (home / ".claude/settings.json").write_text(json.dumps({"env": {"ANTHROPIC_API_KEY": mock_anthropic.KEY}}))
         assert (await take_through(repo, monkeypatch, "claude")).cost > 0
+    assert keys == {"Bearer dummy-gateway-key"}
 
 
 @needs_local_model
-@pytest.mark.parametrize("engine", ["ollama", "openai"])
-async def test_a_local_model_calls_a_tool_and_reads_its_result(engine, monkeypatch):
+@pytest.mark.parametrize("provider", ["ollama", "openai"])
+async def test_a_local_model_calls_a_tool_and_reads_its_result(provider, monkeypatch):
     """`openai` is the Responses protocol, which Ollama speaks too."""
     monkeypatch.setenv("OPENAI_API_KEY", "dummy")
     url, model = LOCAL_MODEL.split()
@@ -93,7 +112,7 @@ async def test_a_local_model_calls_a_tool_and_reads_its_result(engine, monkeypat
     tools = [{"name": "read_file", "description": "Read a file.", "input_schema": schema}]
     messages, model_ref = (
         [{"role": "user", "content": [say("Read the file answer.txt.")]}],
-        ModelRef(engine, model, url),
+        ModelRef(provider, model, url),
     )
     request = ModelRequest(model_ref.name, "You help.", tools, messages, None, 200, 120, model_ref=model_ref)
     providers, first, second = ProviderPool(), StreamingReply(), StreamingReply()
