@@ -22,7 +22,7 @@ KEY_SCOPES = {
     "timeline": "Timeline",
 }
 KEYS = {
-    "app.next": KeySpec("tab", "Go to the open question, or to the next pane"),
+    "app.next": KeySpec("tab", "Go to the next pane, or open the question that waits"),
     "app.previous": KeySpec("shift+tab", "Go to the previous pane"),
     "app.back": KeySpec("escape", "Back out; at the prompt, stop the run"),
     "app.go_on": KeySpec("ctrl+g", "Bring back a question, resume a run, or raise its cap"),
@@ -33,8 +33,8 @@ KEYS = {
     "app.timeline": KeySpec("ctrl+l", "Step through this run, play it back or rewind it"),
     "app.switch": KeySpec("ctrl+n", "Go to the next live run; those that need you come first"),
     "app.route": KeySpec("f2", "Change the run's route"),
-    "app.page_up": KeySpec("pageup", "Scroll the transcript or the open question up"),
-    "app.page_down": KeySpec("pagedown", "Scroll the transcript or the open question down"),
+    "app.page_up": KeySpec("pageup", "Scroll up the question, or the pane that is being read"),
+    "app.page_down": KeySpec("pagedown", "Scroll down the question, or the pane that is being read"),
     "app.find": KeySpec("ctrl+f", "Search the transcript, or the pane that has the keys"),
     "app.clear": KeySpec("ctrl+c", "Clear the prompt"),
     "app.palette": KeySpec("ctrl+p", "Open the palette of commands and keys"),

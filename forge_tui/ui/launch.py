@@ -34,6 +34,8 @@ def open_cockpit(folder: Path, *, resume: bool = False, first: Order | str | Non
         raise SystemExit(cockpit.return_code)
     if exit_message := cockpit.main.session.exit_message:
         print(exit_message)
+    if cockpit.main.has_kept_draft:
+        print("Your draft is kept. To get it back: forge-tui, then Up")
 
 
 def _import_textual() -> None:

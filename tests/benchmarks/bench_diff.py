@@ -26,7 +26,7 @@ async def measure(folder, number, lines):
     async with cockpit(repo) as ui:
         await ui.begin()
         await ui.change(files(number, lines, "new"))
-        view, openings = ui.app.main.centre.pane_layout.changes, []
+        view, openings = ui.app.main.panes.changes, []
         await ui.until(lambda: len(view.files) == number)
         await ui.press("tab", "tab")
         gc.freeze()

@@ -18,12 +18,14 @@ from forge_tui.ui.keys import bind, keys_of, remap
 from forge_tui.ui.panes.changes import Changes
 from forge_tui.ui.terminal.paste_detector import PasteDetector
 from forge_tui.ui.terminal.textual_compat import terminal_of
+from forge_tui.ui.widgets.base_app import InputFilter
 from forge_tui.ui.widgets.block_view import BlockView
 from forge_tui.ui.widgets.canvas import Canvas
 
 if TYPE_CHECKING:
     from forge_tui.ui.state.replay import OpenedJournal
 
+_INPUT = events.Key | events.Paste | events.MouseDown | events.AppFocus | events.AppBlur
 _LOOK_AGAIN = 0.5  # Seconds between checks of the appearance's files.
 
 
@@ -102,10 +104,10 @@ class CockpitApp(CockpitBase, inherit_bindings=False):
 
     async def on_event(self, event: events.Event) -> None:
         if self.is_headless or not isinstance(event, events.Key | events.Paste) or event.is_forwarded:
-            await super().on_event(event)
+            await self._deliver(event)
             return
         for ready in self._pastes.take(event):
-            await super().on_event(ready)
+            await self._deliver(ready)
         if len(self._pastes.held) == 1:
             self._wait_for_more_keys()
 
@@ -119,7 +121,20 @@ class CockpitApp(CockpitBase, inherit_bindings=False):
             self._wait_for_more_keys()
             return
         for ready in self._pastes.release():
-            await super().on_event(ready)
+            await self._deliver(ready)
+
+    async def _deliver(self, event: events.Event) -> None:
+        """Passes an event on, unless it is input that the dialog in front keeps for itself."""
+        if isinstance(event, _INPUT) and not event.is_forwarded and self.screen_stack:
+            screen = self.screen
+            is_kept = isinstance(screen, InputFilter) and screen.filter_input(event)
+            if not isinstance(event, events.AppBlur | events.AppFocus):
+                self.is_watched = True
+                if not isinstance(screen, InputFilter):
+                    self.main.questions.last_input_at = event.time
+            if is_kept:
+                return
+        await super().on_event(event)
 
     def command(self, line: str) -> None:
         self.main.action_command(line)
@@ -145,9 +160,7 @@ class CockpitApp(CockpitBase, inherit_bindings=False):
 
     def action_find(self) -> None:
         if not isinstance(self.focused, BlockView):
-            if self.main.prompt.holding:
-                self.main.centre.put_aside()
-            self.main.centre.pane_layout.move_to("transcript")
+            self.main.panes.move_to("transcript")
         if isinstance(view := self.focused, BlockView) and view.SEARCHABLE:
             view.begin_search()
         else:

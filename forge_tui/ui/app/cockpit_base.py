@@ -3,7 +3,7 @@
 from typing import Protocol
 
 from forge_tui.base.git import Repo
-from forge_tui.ui.app.main_area import MainArea
+from forge_tui.ui.panes.layout import PaneLayout
 from forge_tui.ui.prompt.field import Prompt
 from forge_tui.ui.state.session import CockpitSession
 from forge_tui.ui.widgets.base_app import BaseApp
@@ -12,9 +12,9 @@ from forge_tui.ui.widgets.base_app import BaseApp
 class MainScreenParts(Protocol):
     session: CockpitSession
     prompt: Prompt
-    centre: MainArea
+    panes: PaneLayout
 
-    def say(self, text: str) -> None: ...
+    def say(self, text: str, *, is_problem: bool = False) -> None: ...
     def action_command(self, line: str) -> None: ...
     async def look_for_live_runs(self) -> None: ...
     async def focus_timeline_or_prompt(self) -> None: ...

@@ -3,10 +3,11 @@
 from typing import TYPE_CHECKING
 
 from forge_tui.commands.prompt_intent import prompt_intent_of, resume_action
-from forge_tui.ui.app.main_area import MainArea
+from forge_tui.ui.app.question_presenter import QuestionPresenter
 from forge_tui.ui.bars.base import Hint
 from forge_tui.ui.help import cockpit_commands
 from forge_tui.ui.keys import label
+from forge_tui.ui.panes.layout import PaneLayout
 from forge_tui.ui.prompt.field import Prompt, is_command
 from forge_tui.ui.state.session import CockpitSession
 
@@ -25,7 +26,7 @@ def label_prompt(prompt: Prompt, session: CockpitSession, has_edits: bool, from_
         intent = intent._replace(example="What should go differently from here?")
         prompt.label("Rewind to here", "previewed first; this run stays as it is")
     elif prompt.holding:
-        prompt.label("Draft", "kept until you have answered")
+        prompt.label("Draft", "a question is waiting; Enter shows it")
     elif intent.starts_task and has_edits:
         now, other = ("from HEAD", "with your edits") if from_head else ("from your uncommitted edits", "from HEAD")
         prompt.label(intent.label, f"{now} · {label('app.start')} {other}")
@@ -42,19 +43,18 @@ def _what_escape_does(session: CockpitSession) -> str:
     return "stop" if session.is_live else ""
 
 
-def hints_for(session: CockpitSession, centre: MainArea, timeline: "Timeline | None") -> list[Hint]:
-    pane_layout, card = centre.pane_layout, centre.card
-    if card and card.has_focus_within:
-        return card.hints
-    if name := pane_layout.current:
-        return [*pane_layout.views[name].HINTS, ("app.back", "back")]
+def hints_for(
+    session: CockpitSession, panes: PaneLayout, questions: QuestionPresenter, timeline: "Timeline | None"
+) -> list[Hint]:
+    if name := panes.current:
+        return [*panes.views[name].HINTS, ("app.back", "back")]
     if timeline and timeline.has_focus:
         return list(timeline.HINTS)
-    if card:
-        return [("app.next", "answer"), ("app.page_up app.page_down", "scroll"), ("app.back", "put aside")]
+    if questions.is_pressing:
+        return [("app.next", "answer the question"), ("app.back", "put it aside"), ("prompt.new_line", "new line")]
     backs_out = _what_escape_does(session)
     hints = {
-        ("app.go_on", "back to the question"): centre.has_card_aside,
+        ("app.go_on", "back to the question"): questions.has_question,
         ("app.back", backs_out): backs_out,
         ("app.next", "panes"): True,
         ("app.switch", "other run"): session.others_live,

@@ -18,12 +18,14 @@ from forge_tui.base.text import printable
 from forge_tui.commands.prompt_intent import prompt_intent_of, resume_action
 from forge_tui.journal.orders import Stop
 from forge_tui.ui.app.hints import hints_for, label_prompt
-from forge_tui.ui.app.main_area import MainArea
+from forge_tui.ui.app.question_presenter import QuestionPresenter
 from forge_tui.ui.bars.base import HintBar
 from forge_tui.ui.bars.header import Header
 from forge_tui.ui.bars.stage_line import StageLine
 from forge_tui.ui.draw.markdown import markdown_blocks
 from forge_tui.ui.keys import bind, label
+from forge_tui.ui.panes.changes import Changes
+from forge_tui.ui.panes.layout import PaneLayout
 from forge_tui.ui.panes.plan_tree import PlanTree
 from forge_tui.ui.prompt.field import Prompt, is_command
 from forge_tui.ui.state.repo_info import BranchStatus, WelcomeInfo, read_branch_status, read_welcome_info
@@ -45,7 +47,8 @@ class MainScreen(Screen[None]):
     DEFAULT_CSS = """
     MainScreen { layers: base cover; overflow: hidden; }
     MainScreen #notice, MainScreen #too-small { display: none; }
-    MainScreen #notice { max-height: 30vh; margin: 0 1; padding: 0 1; border-left: outer $warning; color: $warning; }
+    MainScreen #notice { max-height: 30vh; margin: 0 1; padding: 0 1; border-left: outer $accent; }
+    MainScreen #notice.-problem { border-left: outer $warning; color: $warning; }
     MainScreen #too-small { layer: cover; height: 100%; content-align: center middle; text-align: center; }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -72,7 +75,8 @@ class MainScreen(Screen[None]):
         self.frame_scheduler = FrameScheduler(self._paint, self._paint_news)
         self.session = CockpitSession(repo, self.frame_scheduler.request, self._refuse)
         self.prompt = Prompt(repo, self.frame_scheduler.request)
-        self.centre = MainArea(self.session, self.prompt)
+        self.panes = PaneLayout(self.session)
+        self.questions = QuestionPresenter(self, self.session, self.prompt)
         self._header, self._stage_line, self._hints = Header(), StageLine(), HintBar()
         self._timeline: Timeline | None = None
         self._alerts = Alerts()
@@ -81,11 +85,12 @@ class MainScreen(Screen[None]):
         self._checkout, self._from_head = BranchStatus(), False
         self._setup: WelcomeInfo | None = None
         self._looked_when = (False, False)
+        self.has_kept_draft = False
 
     def compose(self) -> ComposeResult:
         # Textual renders all the children of a container that a repaint touches, so the prompt has its own.
         foot = VerticalGroup(self._notice, self.prompt, self._hints)
-        yield from (self._header, self.centre, self._stage_line, foot, self._too_small)
+        yield from (self._header, self.panes, self._stage_line, foot, self._too_small)
 
     def on_mount(self) -> None:
         self._paint()
@@ -94,10 +99,12 @@ class MainScreen(Screen[None]):
     def on_screen_resume(self, event: events.ScreenResume) -> None:
         if not self.stack_updates:  # The first time, the styles have only just been applied.
             event.refresh_styles = False
+        self.frame_scheduler.request()
 
     def on_unmount(self) -> None:
         self.frame_scheduler.stop()
         self.session.close()
+        self.has_kept_draft = self.prompt.keep_draft(self.questions.unsent)
 
     @work
     async def _look_around(self) -> None:
@@ -106,7 +113,7 @@ class MainScreen(Screen[None]):
         await self._look_at_checkout()
         self._setup = await asyncio.to_thread(read_welcome_info, self.session.repo)
         self.frame_scheduler.request()
-        self.run_worker(self.centre.pane_layout.plan.follow_disk())
+        self.run_worker(self.panes.plan.follow_disk())
         await self.look_for_live_runs()
         # So that the first reply does not wait for the parser and the commonest lexer to load.
         await asyncio.to_thread(lambda: [block.rows(80) for block in markdown_blocks("a\n```python\na")])
@@ -132,11 +139,11 @@ class MainScreen(Screen[None]):
         return self._checkout.has_edits and not self._from_head
 
     def _paint(self) -> bool:
-        if not self.centre.pane_layout.is_mounted:  # A run that was opened at the start has asked too soon.
+        if not self.panes.is_mounted:  # A run that was opened at the start has asked too soon.
             return False
         session = self.session
-        self.centre.update()
-        self.centre.pane_layout.update(self._setup)
+        self.questions.update()
+        self.panes.update(self._setup)
         self._header.update(session, self._checkout, self._setup)
         self._stage_line.update(session, time.time())
         if self._timeline:
@@ -147,14 +154,14 @@ class MainScreen(Screen[None]):
             self.set_focus(self.prompt)
         label_prompt(self.prompt, session, self._checkout.has_edits, self._from_head)
         self._notice_edits()
-        hints = hints_for(session, self.centre, self._timeline)
+        hints = hints_for(session, self.panes, self.questions, self._timeline)
         self._hints.update(hints, (("app.palette", "commands"), ("app.help", "help")))
         state, task = session.state, session.task
         return session.is_live and not (state and waits_for_person(state) and not (task and task.running_checks))
 
     def _paint_news(self) -> None:
         if self.session.state:
-            self.centre.pane_layout.transcript.update(self.session.state, self.session.scope)
+            self.panes.transcript.update(self.session.state, self.session.scope)
 
     def _notice_edits(self) -> None:
         """Checks again for uncommitted edits when a run ends, and when the person begins to type."""
@@ -162,18 +169,20 @@ class MainScreen(Screen[None]):
         if before != self._looked_when and self._setup and not self.session.is_live:
             self.run_worker(self._look_at_checkout())
 
-    def say(self, text: str) -> None:
+    def say(self, text: str, *, is_problem: bool = False) -> None:
+        """Shows a few lines above the prompt, until the next thing is sent."""
         if text or self._notice.display:
+            self._notice.set_class(is_problem, "-problem")
             self._notice.update(printable(text))
             self._notice.display = bool(text)
 
     def _refuse(self, error: ForgeError, words: str) -> None:
-        self.say(f"{error.message}\n{error.next_step}".strip())
+        self.say(f"{error.message}\n{error.next_step}".strip(), is_problem=True)
         self.prompt.restore_text(words)
 
     def on_field_sent(self, event: Field.Sent) -> None:
         self.say("")
-        self.centre.pane_layout.transcript.follow()
+        self.panes.transcript.follow()
         if is_command(event.text):
             self.action_command(event.text)
         elif self.session.is_replaying:
@@ -183,11 +192,17 @@ class MainScreen(Screen[None]):
             self.session.send(prompt_intent_of(self.session, self._from_edits).order(event.text), event.text)
 
     def on_prompt_held(self) -> None:
-        self.app.bell()
+        self.questions.call()
+
+    def on_changes_edited(self, event: Changes.Edited) -> None:
+        is_checked = self.questions.recheck_offers(event.task)
+        self.notify(
+            "Saved. It is being checked." if is_checked else "Saved. The diff has it after the run's next step."
+        )
 
     def on_plan_tree_opened(self, event: PlanTree.Opened) -> None:
-        if self.centre.pane_layout.plan.shows_work:
-            self.centre.pane_layout.move_to("transcript")
+        if self.panes.plan.shows_work:
+            self.panes.move_to("transcript")
         else:
             self._act(lambda actions: actions.open_item(event.key))
 
@@ -246,18 +261,17 @@ class MainScreen(Screen[None]):
         self.set_focus(self.prompt)
 
     def action_move(self, step: int) -> None:
-        pane_layout, card = self.centre.pane_layout, self.centre.card
-        stops = [None, *pane_layout.views]
-        if card and not card.has_focus_within:
-            self.centre.bring_back()
-        elif not card and (name := stops[(stops.index(pane_layout.current) + step) % len(stops)]):
-            pane_layout.move_to(name)
+        stops = [None, *self.panes.views]
+        if self.questions.is_pressing:
+            self.questions.call()
+        elif name := stops[(stops.index(self.panes.current) + step) % len(stops)]:
+            self.panes.move_to(name)
         else:
             self.set_focus(self._timeline if self.session.is_replaying else self.prompt)
 
     def action_back_out(self) -> None:
-        if self.prompt.holding:
-            self.centre.put_aside()
+        if self.questions.is_pressing and self.focused is self.prompt:
+            self.questions.put_aside()
         elif self._timeline and self._timeline.has_focus:
             self.action_timeline()
         elif self.session.is_replaying:
@@ -273,7 +287,7 @@ class MainScreen(Screen[None]):
 
     def action_go_on(self) -> None:
         if self.session.is_live:
-            self.centre.bring_back()
+            self.questions.call()
         elif self.session.is_replaying:
             self._act(lambda actions: actions.rewind())
         elif resume := resume_action(self.session.state):
@@ -284,18 +298,14 @@ class MainScreen(Screen[None]):
         self._act(lambda actions: actions.discard_open_run())
 
     def action_fold_all(self) -> None:
-        self.centre.pane_layout.transcript.fold_all()
+        self.panes.transcript.fold_all()
 
     def action_switch_start(self) -> None:
         self._from_head = not self._from_head
         self.frame_scheduler.request()
 
     def action_page(self, pages: int) -> None:
-        pane_layout, card = self.centre.pane_layout, self.centre.card
-        if card and not pane_layout.current:
-            card.body.action_pages(pages)
-        else:
-            pane_layout.views[pane_layout.current or "transcript"].action_pages(pages)
+        self.panes.being_read.action_pages(pages)
 
     def action_clear(self) -> None:
         if self.prompt.text:

@@ -17,7 +17,7 @@ from forge_tui.ui.draw.blocks import Block, line_blocks, section, text_block
 from forge_tui.ui.draw.code import code_rows, highlight, language_of, shaded
 from forge_tui.ui.draw.diff import diff_blocks
 from forge_tui.ui.draw.markdown import markdown_blocks
-from forge_tui.ui.draw.rows import Row, fit, wrap
+from forge_tui.ui.draw.rows import Row, as_column, fit, wrap
 from forge_tui.ui.draw.transcript_entries import argument_text
 from forge_tui.ui.panes.changes import change_blocks, left_out_blocks
 from forge_tui.ui.state.task_status import short_name
@@ -30,7 +30,7 @@ _LABEL_WIDTH = 8
 
 
 def card_for(question: Question, state: RunState, repo: Repo) -> CardContent:
-    """Blocks, so call it from a thread."""
+    """Returns the card that asks the question. Does blocking I/O."""
     card, choices = _card_with_every_option(question, state, repo), choices_of(question)
     return card._replace(options=[option for option in card.options if option.choice in choices])
 
@@ -62,12 +62,11 @@ def _approval(asked: Approval) -> CardContent:
     command = asked.arguments.get("command")
     hidden = ("command", *(_SHOWN_BY_DIFF if asked.diff else ()))
     body = [
-        _fact("why", asked.reason, "warn"),
         *([] if command is None else [Block(partial(_command, argument_text(command)))]),
         *(_fact(name, argument_text(value)) for name, value in asked.arguments.items() if name not in hidden),
+        _fact("why", asked.reason, "warn"),
         _fact("folder", _from_home(asked.folder), "muted"),
         *([_fact("always", always_allow_text(asked), "muted")] if asked.rules else []),
-        *diff_blocks(asked.diff),
     ]
     editing = AnswerOption("answer.edit", "edit", "edit", escape_controls(str(command)), "Run this instead")
     options = [
@@ -76,7 +75,9 @@ def _approval(asked: Approval) -> CardContent:
         editing,
         AnswerOption("answer.reject", "reject", "reject", asks="Why not? (optional)"),
     ]
-    return CardContent(f"{approval_title(asked)} · {asked.risk} risk", body, options)
+    diff = [section("Diff", "muted"), *diff_blocks(asked.diff)] if asked.diff else []
+    title = f"{approval_title(asked)} · {asked.risk} risk"
+    return CardContent(title, [*body, *diff], options, must_see=len(body), is_wide=bool(diff))
 
 
 def _from_home(folder: str) -> str:
@@ -106,7 +107,7 @@ def _trust(asked: TrustRequest) -> CardContent:
         AnswerOption("answer.approve", "trust it as it is now", "approve"),
         AnswerOption("answer.reject", "go on without it", "reject"),
     ]
-    return CardContent("Trust this repository?", body, options)
+    return CardContent("Trust this repository?", body, options, must_see=len(body))
 
 
 def _proposal(asked: Proposal) -> CardContent:
@@ -128,15 +129,15 @@ def _merge(offer: ShipOffer, task: TaskState, repo: Repo) -> CardContent:
     body = line_blocks([gate_line(report)])
     if offer.note:
         body.append(text_block(offer.note, "warn"))
+    body += [section("Evidence", "muted"), *line_blocks(evidence_lines(report)), *left_out_blocks(task)]
+    for test in report.weakened:
+        if not test.accepted and (test.old or test.new):
+            body += [section(f"Changed test {one_line(test.test)}", "warn"), Block(partial(_side_by_side, test))]
     body += [section("Commit", "muted"), text_block(subject, "title")]
     if description.strip():
         body.append(text_block(description.strip(), "muted"))
     if note := records_note(task):
         body.append(text_block(note, "faint"))
-    body += [section("Evidence", "muted"), *line_blocks(evidence_lines(report)), *left_out_blocks(task)]
-    for test in report.weakened:
-        if not test.accepted and (test.old or test.new):
-            body += [section(f"Changed test {one_line(test.test)}", "warn"), Block(partial(_side_by_side, test))]
     body += [section("Diff", "muted"), *change_blocks(repo, task.place.base, report.tree)]
     if trailers:
         body += [section("Also in the commit message", "muted"), text_block(trailers.strip(), "muted")]
@@ -156,7 +157,7 @@ def _side_by_side(test: WeakenedTest, width: int) -> list[Row]:
     def side(code: str, other: str, sign: str, shade: str) -> list[Row]:
         kept, lines = set(other.splitlines()), escape_controls(code.replace("\r\n", "\n")).rstrip("\n")
         return [
-            shaded(row, half, "" if line in kept else shade)
+            shaded(as_column(row), half, "" if line in kept else shade)
             for line, coloured in zip(lines.split("\n"), highlight(lines, language_of(test.path)), strict=True)
             for row in wrap(coloured, half, [("  " if line in kept or not code else sign, "muted")], words=False)
         ]

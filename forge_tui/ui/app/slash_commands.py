@@ -5,6 +5,7 @@ from collections.abc import Awaitable
 
 from textual.app import App
 
+from forge_tui.base.display.styled_lines import plain_text
 from forge_tui.base.errors import ForgeError
 from forge_tui.commands.actions import Action, RunActions
 from forge_tui.commands.parsing import find_slash_command, parse_arguments
@@ -23,6 +24,7 @@ from forge_tui.ui.state.compact_state import entry_index
 from forge_tui.ui.state.session import CockpitSession
 
 _NOTICED_SECONDS = 0.3
+_MOST_LINES_IN_PLACE = 3
 
 
 class SlashCommands(InterfaceCommands):
@@ -48,13 +50,17 @@ class SlashCommands(InterfaceCommands):
     def own_action(self, name: str) -> Action | None:
         return getattr(self, name) if name else None
 
-    async def show_report(self, command: Command, report: Awaitable[CommandReport]) -> None:
+    async def show_report(self, command: Command, report: Awaitable[CommandReport]) -> str | None:
+        """Opens a viewer on a command's report, or returns a short report as a remark."""
         waiting = self._app.set_timer(_NOTICED_SECONDS, lambda: self._cockpit.main.say(f"Working on /{command.name}…"))
         try:
             lines = (await report).lines
         finally:
             waiting.stop()
+        if len(lines) <= _MOST_LINES_IN_PLACE:
+            return plain_text(lines).strip()
         self._app.push_screen(FilteredList(self._line, lines))
+        return None
 
     async def pick_route(self) -> str | None:
         state, routes = self._session.state, self._session.other_routes
@@ -102,9 +108,9 @@ class SlashCommands(InterfaceCommands):
         elif picked.way == "open" and picked.hit:
             await session.read_through()
             if session.state and session.state.id == picked.run_id:
-                transcript = self._cockpit.main.centre.pane_layout.transcript
+                transcript = self._cockpit.main.panes.transcript
                 transcript.update(session.state)
-                transcript.go_to_entry(entry_index(session.state, picked.hit.entry))
+                transcript.go_to_entry(entry_index(session.state, picked.hit.entry), picked.hit.match)
         return remark
 
     async def reopen(self, *, replay: bool = False) -> str | None:

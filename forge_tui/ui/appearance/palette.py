@@ -25,6 +25,8 @@ class ColourPalette:
         """Returns the row in exactly `width` cells, with the role `under` beneath all of them."""
         segments: list[Segment] = []
         for text, roles in fit(row, width):
+            if not text:
+                continue
             style = self._style(under, roles)
             if segments and segments[-1].style is style:  # Each costs the terminal about 30 bytes.
                 text = segments.pop().text + text

@@ -57,7 +57,8 @@ def _news(state: RunState, task: TaskState | None, now: float) -> list[Row]:
         return [hint_row([("app.go_on", resume[0])] if resume else []), [(one_line(state.message), "warn")]]
     if waits_for_person(state):
         meanwhile = [_spinner(now), *_activity(state, task, now)] if task and task.running_checks else []
-        return [[("waiting for your answer", "warn")], meanwhile]
+        title = one_line(question_title(state.question), 32) if state.question else ""
+        return [[(f"⚑ {title} ", "warn"), (label("app.go_on"), "key")], meanwhile]
     return [[_spinner(now), *_activity(state, task, now)]]
 
 

@@ -16,6 +16,8 @@ from forge_tui.ui.keys import bind
 from forge_tui.ui.widgets.block_view import BlockView
 from forge_tui.ui.widgets.text_field import Field
 
+_FRAME_ROWS = 5  # The border and the filter.
+
 
 class FilteredList(ModalScreen[str]):
     """Shows lines that typing filters. A line and the indented lines under it are kept or dropped together."""
@@ -51,6 +53,10 @@ class FilteredList(ModalScreen[str]):
         field = Field()
         field.placeholder = "Type to filter"
         frame = Vertical(field, self.view)
+        if self._lines:
+            width, height = self.app.size
+            needed = BlockView(line_blocks(self._lines)).height_for(min(width * 94 // 100, 140) - 2, height)
+            frame.styles.max_height = needed + _FRAME_ROWS
         frame.border_title, frame.border_subtitle = Content(one_line(self._heading)), Content(self.HINT)
         yield frame
 
@@ -119,7 +125,7 @@ class Picker(FilteredList):
 
     def on_mount(self) -> None:
         if self._choices:
-            self.query_one(Vertical).styles.max_height = min(len(self._choices) + 5, 26)
+            self.query_one(Vertical).styles.max_height = min(len(self._choices) + _FRAME_ROWS, 26)
 
     def picked(self, key: Hashable) -> None:
         self.dismiss(str(key))

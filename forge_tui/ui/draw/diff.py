@@ -10,7 +10,7 @@ from forge_tui.base.text import escape_controls
 from forge_tui.ui.draw.blocks import Block, row_block
 from forge_tui.ui.draw.code import highlight, highlight_middle, language_of, shaded
 from forge_tui.ui.draw.diff_parser import DiffLine, FileDiff, Hunk, Pair, changed_words, pair_lines, parse_diff
-from forge_tui.ui.draw.rows import Row, align_ends, cell_width, fit, text_of, with_role_in, wrap, wrap_text
+from forge_tui.ui.draw.rows import Row, align_ends, as_column, cell_width, fit, text_of, with_role_in, wrap, wrap_text
 
 _ROOM_FOR_TWO_SIDES = 150
 _PAIRS_PER_BLOCK = 40
@@ -73,7 +73,7 @@ class HunkBlock(Block):
                 left = self._side(group[0], code, half, old=True)
                 right = self._side(group[-1], code, width - 1 - half)
                 rows += [
-                    [*fit(a, half), ("│", "rule"), *fit(b, width - 1 - half)]
+                    [*fit(as_column(a), half), ("│", "rule"), *fit(as_column(b), width - 1 - half)]
                     for a, b in zip_longest(left, right, fillvalue=())
                 ]
             else:

@@ -10,7 +10,7 @@ from forge_tui.base.text import printable
 from forge_tui.ui.draw.blocks import Block
 from forge_tui.ui.draw.code import code_rows
 from forge_tui.ui.draw.markdown_chunks import MarkdownChunk, split_markdown
-from forge_tui.ui.draw.rows import Piece, Row, cell_width, fit, joined, text_of, with_role, wrap
+from forge_tui.ui.draw.rows import Piece, Row, as_column, cell_width, fit, joined, text_of, with_role, wrap
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -139,7 +139,7 @@ def _table_rows(record: list[Row], widths: list[int], to_right: list[bool]) -> l
         rows = wrap(cell, size)
         if right:
             rows = [[(" " * (size - cell_width(row)), ""), *row] for row in rows]
-        columns.append([fit(row, size) for row in rows])
+        columns.append([fit(as_column(row), size) for row in rows])
     height = max(map(len, columns))
     padded = [rows + [fit((), size)] * (height - len(rows)) for rows, size in zip(columns, widths, strict=True)]
     return [joined(parts, (" │ ", "rule")) for parts in zip(*padded, strict=True)]

@@ -11,6 +11,8 @@ from forge_tui.base.text import printable
 Piece = tuple[str, str]  # Text, and the theme's roles for it, separated by spaces. A `Span` is one.
 Row = Sequence[Piece]
 _LEAST_WIDTH = 4
+# The roles of the empty piece that follows the margin of a wrapped row, with the text that the break replaced.
+CONTINUATIONS = {"continues": "", "continues-after-space": " "}
 
 
 def _clean(row: Row) -> list[Piece]:
@@ -39,6 +41,20 @@ def with_role_in(row: Row, spans: Iterable[tuple[int, int]], role: str) -> list[
     for start, end in spans:
         pieces = [*cut(pieces, 0, start), *with_role(cut(pieces, start, end), role), *cut(pieces, end, sys.maxsize)]
     return pieces
+
+
+def continuation_in(row: Row) -> tuple[int, str] | None:
+    """If the row continues a wrapped line, returns the index of its first piece of text and what joins the two."""
+    for at, (text, roles) in enumerate(row):
+        if not text:
+            for role in CONTINUATIONS.keys() & roles.split():
+                return at + 1, CONTINUATIONS[role]
+    return None
+
+
+def as_column(row: Row) -> list[Piece]:
+    """Returns the row without its sign of continuation, for use beside other rows."""
+    return [piece for piece in row if piece[0]]
 
 
 def cut(row: Row, start: int, end: int) -> list[Piece]:
@@ -81,9 +97,12 @@ def wrap(row: Row, width: int, first: Row = (), rest: Row | None = None, *, word
     pieces, indent = _clean(row), cell_width(first)
     rest = [(" " * indent, "")] if rest is None else rest
     rows: list[Row] = []
-    index = piece_start = 0
+    index = piece_start = previous_end = 0
     for start, end in _breaks(text_of(pieces), width - indent, width - cell_width(rest), words):
         line = list(rest if rows else first)
+        if rows:
+            line.append(("", "continues" if start == previous_end else "continues-after-space"))
+        previous_end = end
         while index < len(pieces) and piece_start < end:
             text, roles = pieces[index]
             line.append((text[max(start - piece_start, 0) : end - piece_start], roles))

@@ -118,10 +118,8 @@ class PaneLayout(Horizontal):
 
     DEFAULT_CSS = """
     PaneLayout { height: 1fr; }
-    PaneLayout > #plan { width: 20%; max-width: 44; }
-    PaneLayout > #changes { width: 20%; }
-    PaneLayout.-planned > #plan { width: 24%; }
-    PaneLayout.-changed > #changes { width: 33%; }
+    PaneLayout > #plan { width: 24%; max-width: 44; }
+    PaneLayout > #changes { width: 33%; }
     PaneLayout.-halves > #changes { width: 46%; }
     PaneLayout.-at-plan > #plan { width: 31%; max-width: 60; }
     PaneLayout.-at-plan.-pair > #plan { width: 42%; max-width: 70; }
@@ -133,7 +131,7 @@ class PaneLayout(Horizontal):
     def __init__(self, session: CockpitSession) -> None:
         super().__init__()
         self.transcript, self.changes, self.plan = TranscriptView(), Changes(session.repo), PlanTree(session)
-        detail = BlockView()
+        detail = self._detail = BlockView()
         detail.can_focus = False
         self.views = {"transcript": self.transcript, "changes": self.changes, "plan": self.plan}
         self._plan_pane = PlanPane(self.plan, detail)
@@ -169,30 +167,23 @@ class PaneLayout(Horizontal):
         self.plan.update()
         self._arrange(self.current)
 
+    @property
+    def being_read(self) -> BlockView:
+        """The view that PgUp and PgDn scroll."""
+        if self._panes["detail"].display:
+            return self._detail
+        return self.views[self.current or "transcript"]
+
     def move_to(self, name: str) -> None:
         self._arrange(name)
         self.screen.set_focus(self.views[name])
 
     def _arrange(self, current: str | None) -> None:
-        tabbed = self.app.size.width < _NARROWEST_SIDE_BY_SIDE
         state, task = self._session.state, self._session.task
         files = task.changes.files if task and task.changes else []
         is_branching = bool(state and has_subtasks(state))
-        if current == "plan" and self._plan_pane.has_text:
-            shown = {"plan", "detail"}
-        elif current == "plan" and self._session.scope:
-            shown = {"plan", "transcript"} if tabbed or not files else {"plan", "transcript", "changes"}
-        elif tabbed or (current == "changes" and files):
-            shown = {current or "transcript"}
-        elif current == "plan" or (current != "changes" and state and state.kind == "ask"):
-            shown = {"plan", "transcript"}
-        elif current == "changes" or (files and not is_branching and self.app.size.width < _ROOM_FOR_ALL):
-            shown = {"transcript", "changes"}
-        else:
-            shown = {"plan", "transcript", "changes"}
+        shown = self._panes_to_show(current, has_diff=bool(files), is_branching=is_branching)
         self.set_class("plan" not in shown, "-halves")
-        self.set_class(bool(files), "-changed")
-        self.set_class(self.plan.has_milestones, "-planned")
         self.set_class(current == "plan", "-at-plan")
         self.set_class(len(shown) == 2, "-pair")
         self.set_class(len(shown) == 1, "-alone")
@@ -208,6 +199,25 @@ class PaneLayout(Horizontal):
                 pane.display = name in shown
             if pane.display:
                 pane.set_title(self._tabs(names, name) if len(shown) == 1 else Content(names[name]))
+
+    def _panes_to_show(self, current: str | None, *, has_diff: bool, is_branching: bool) -> set[str]:
+        """Returns the names of the panes to show. One with nothing in it is shown only while it has the focus."""
+        width, state = self.app.size.width, self._session.state
+        is_tabbed = width < _NARROWEST_SIDE_BY_SIDE
+        if current == "plan" and self._plan_pane.has_text:
+            return {"plan", "detail"}
+        if current == "plan" and self._session.scope:
+            return {"plan", "transcript", "changes"} if has_diff and not is_tabbed else {"plan", "transcript"}
+        if is_tabbed or (current == "changes" and has_diff):
+            return {current or "transcript"}
+        if current in ("plan", "changes"):
+            return {current, "transcript"}
+        shown = {"transcript", "changes"} if has_diff else {"transcript"}
+        has_plan = self.plan.has_milestones or bool(self._session.others_live)
+        has_room = not has_diff or is_branching or width >= _ROOM_FOR_ALL
+        if has_plan and has_room and not (state and state.kind == "ask"):
+            shown.add("plan")
+        return shown
 
     def _tabs(self, names: dict[str, str], active: str) -> Content:
         tabs = (

@@ -40,7 +40,7 @@ def node_blocks(root: Path, node: "PlanNode") -> list[Block]:
     ]
     if node.done or node.status == "in_progress":
         blocks.append(text_block(f"{label('plan.open')} opens the run behind it.", "faint"))
-    for path in filter(None, (node.plan, node.summary)):
+    for path in filter(None, (node.summary, node.plan)):  # What came of it matters more than what was intended.
         blocks += [section(Path(path).name, "accent"), *_file_blocks(root / path)]
     if not node.plan and not node.summary:
         blocks.append(text_block(f"This {node.kind} has no plan or summary of its own yet.", "faint", gap=True))

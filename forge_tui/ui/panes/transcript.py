@@ -76,14 +76,18 @@ class TranscriptView(BlockView):
         else:
             self._catch_up()
 
-    def go_to_entry(self, place: int) -> None:
-        """Brings that entry of the run to the top."""
+    def go_to_entry(self, place: int, words: str = "") -> None:
+        """Unfolds that entry of the run, and brings it into view at `words`, which are highlighted."""
         self._centre_on(place)
-        if (entry := self._settled.get(place)) and (blocks := self._drawn[entry].blocks):
-            self._top, self.following = (self.blocks.index(blocks[0]), 0), False
-            if isinstance(entry, ToolCallEntry | GateEntry | DisplayNote) and entry not in self._toggled:
-                self.choose(entry)
-            self.redraw()
+        entry = self._settled.get(place)
+        if not entry or not self._drawn[entry].blocks:
+            return
+        is_unfolded = self._unfold_all != (entry in self._toggled)
+        if isinstance(entry, GateEntry):
+            is_unfolded = len(self._drawn[entry].blocks) > 1
+        if isinstance(entry, ToolCallEntry | GateEntry | DisplayNote) and not is_unfolded:
+            self.choose(entry)
+        self.show_match(self._drawn[entry].blocks, words)
 
     def reach(self, sought: str, step: int) -> bool:
         end = len(self._state.entries)

@@ -91,7 +91,7 @@ class HistoryActions:
             body += [section("What will change", "muted"), *diff_blocks(patch)]
         verb = "bring it back" if plan.redo else "undo it"
         if not await self._confirm(
-            CardContent(f"{verb.capitalize()}?", body, [AnswerOption("answer.approve", verb, "approve")])
+            CardContent(f"{verb.capitalize()}?", body, [AnswerOption("answer.approve", verb, "approve")], is_wide=True)
         ):
             return ""
         await in_thread(perform_undo, self._repo, target)

@@ -48,7 +48,7 @@ class Prompt(Field):
         super().__init__()
         self._repo, self._changed = repo, changed
         self._attached = ""
-        self.holding = False  # While a question is on screen, Enter leaves the draft where it is.
+        self.holding = False  # While a question waits unseen, Enter leaves the draft where it is.
         self.demo_folder = ""  # While a demo is on screen, `!` runs there.
         self.output: ShellPane | None = None
         self._history = PromptHistory()
@@ -76,6 +76,12 @@ class Prompt(Field):
                 self.call_later(self._run_in_shell, text[1:].strip())
             else:
                 self.post_message(self.Sent(text))
+
+    def keep_draft(self, unsent: str) -> bool:
+        """Adds the draft and other unsent words to the history, as the cockpit ends. Returns whether there were any."""
+        if draft := f"{unsent}\n{self.text}".strip():
+            self._history.add(draft)
+        return bool(draft)
 
     def restore_text(self, words: str) -> None:
         """Puts words back into the prompt, ahead of whatever has been typed since."""

@@ -11,7 +11,7 @@ from itertools import accumulate
 from rich.cells import cell_len
 
 from forge_tui.base.child_env import child_environment
-from forge_tui.ui.draw.rows import Row
+from forge_tui.ui.draw.rows import Row, continuation_in, text_of
 
 # Each with the variable that shows that it has somewhere to copy to.
 _TOOLS = (
@@ -28,15 +28,19 @@ def character_at(text: str, cell: int) -> int:
 
 
 def text_to_copy(rows: Iterable[Row]) -> str:
-    """Returns the rows' text without line numbers, rails and padding. Code that was wrapped is whole again."""
+    """Returns the rows' text without line numbers, rails and padding. Lines that were wrapped are whole again."""
     lines: list[str] = []
     for row in rows:
-        kept = [text for at, (text, roles) in enumerate(row) if "gutter" not in roles and (at or roles != "rule")]
-        text = "".join(kept[:-1] if kept and kept[-1].isspace() else kept)
-        if lines and any("gutter" in roles and "↪" in text for text, roles in row):
-            lines[-1] += text
+        start, joint = continuation_in(row) or (0, None)
+        pieces = [piece for piece in row[start:] if "gutter" not in piece[1].split()]
+        if pieces and pieces[0][1] == "rule":
+            del pieces[0]
+        if pieces and pieces[-1][0].isspace():
+            del pieces[-1]
+        if lines and joint is not None:
+            lines[-1] += joint + text_of(pieces)
         else:
-            lines.append(text)
+            lines.append(text_of(pieces))
     return "\n".join(line.rstrip() for line in lines).strip("\n")
 
 

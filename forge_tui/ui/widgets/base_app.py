@@ -2,15 +2,27 @@
 
 import asyncio
 import os
+from typing import TypeVar
 
 from textual import events, work
 from textual.app import App
+from textual.screen import ModalScreen
 
 from forge_tui.base.text import count, printable
 from forge_tui.ui.appearance import Appearance, Theme
 from forge_tui.ui.appearance.palette import ColourPalette
 from forge_tui.ui.terminal.clipboard import copy_with_tool
 from forge_tui.ui.terminal.textual_compat import TerminalDriver, terminal_of
+
+Result = TypeVar("Result")
+
+
+class InputFilter(ModalScreen[Result]):
+    """A modal screen that sees input before any widget does, in the order in which it arrived."""
+
+    def filter_input(self, event: events.Event) -> bool:
+        """Returns True to keep the event from the widgets."""
+        raise NotImplementedError
 
 
 class BaseApp(App[None], inherit_bindings=False):

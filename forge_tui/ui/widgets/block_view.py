@@ -2,15 +2,19 @@
 
 import asyncio
 import re
-from itertools import islice, takewhile
+from bisect import bisect_right
+from collections.abc import Sequence
+from itertools import accumulate, islice, takewhile
 from typing import ClassVar
 
 from textual import events, work
 from textual.binding import BindingType
+from textual.geometry import Size
 from textual.strip import Strip
 
 from forge_tui.base.text import one_line
-from forge_tui.ui.draw.rows import Row, align_ends, cut, text_of, with_role_in
+from forge_tui.ui.draw.blocks import Block
+from forge_tui.ui.draw.rows import Row, align_ends, continuation_in, cut, text_of, with_role_in
 from forge_tui.ui.keys import bind, keys_of, label
 from forge_tui.ui.terminal.clipboard import character_at, text_to_copy
 from forge_tui.ui.widgets.scroller import Position, Scroller
@@ -18,13 +22,18 @@ from forge_tui.ui.widgets.scroller import Position, Scroller
 _Point = tuple[Position, int]  # A row, and a character in it.
 
 
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text.casefold()))
+
+
 class BlockView(Scroller):
     BINDINGS: ClassVar[list[BindingType]] = [bind("pane.copy", "copy"), bind("pane.help", "app.help")]
     SEARCHABLE = True
 
     _sought: str | None = None  # None unless a search is open.
-    _is_typing = _is_missing = False
+    is_typing = _is_missing = False
     _found: Position | None = None
+    _pinned: tuple[Sequence[Block], str] | None = None  # A match to keep in view, at any width, until the next scroll.
     _anchor: _Point | None = None  # Where the mouse went down.
     _dragged: tuple[_Point, _Point] | None = None
 
@@ -57,9 +66,9 @@ class BlockView(Scroller):
     def below(self) -> list[Strip]:
         if self._sought is None:
             return []
-        keys = "Enter keeps it" if self._is_typing else f"{label('pane.next pane.previous')} next, previous"
+        keys = "Enter keeps it" if self.is_typing else f"{label('pane.next pane.previous')} next, previous"
         note = ("no match ", "warn") if self._is_missing else (f"{keys} · Esc ends ", "muted")
-        words = [(" Find ", "key"), (self._sought, "title"), (" " if self._is_typing else "", "badge")]
+        words = [(" Find ", "key"), (self._sought, "title"), (" " if self.is_typing else "", "badge")]
         has_room = self.size.width > 2 * len(note[0]) - 12
         return [self.strip(align_ends(words, [note] if has_room else [], self.size.width), "raised")]
 
@@ -67,19 +76,51 @@ class BlockView(Scroller):
     def _pattern(self) -> re.Pattern[str]:
         return re.compile(re.escape(self._sought or ""), re.IGNORECASE)
 
+    def show_match(self, blocks: Sequence[Block], words: str) -> None:
+        """Highlights the words and scrolls to where those blocks have them, or else to the start of the blocks."""
+        self._sought, self._pinned, self.following = words or None, (blocks, words), False
+        self.redraw()
+
+    def paint(self, size: Size) -> list[Strip]:
+        if self._pinned and self._pinned[0][0] in self.blocks:
+            self._text_width = max(size.width - 2, 1)
+            self._found = self._locate_words(*self._pinned)
+            self._top = self._back(self._found, size.height // 3)
+        return super().paint(size)
+
+    def _locate_words(self, blocks: Sequence[Block], words: str) -> Position:
+        """Returns the row where the words begin, though they may wrap or have lost their Markdown."""
+        first = self.blocks.index(blocks[0])
+        positions = list(takewhile(lambda position: position[0] < first + len(blocks), self._from((first, 0))))
+        letters = [_letters(text_of(self._row_at(position))) for position in positions]
+        offset = "".join(letters).find(_letters(words))
+        return positions[bisect_right(list(accumulate(map(len, letters))), offset)] if offset > 0 else (first, 0)
+
+    def action_rows(self, rows: int) -> None:
+        self._pinned = None
+        super().action_rows(rows)
+
+    def reveal(self, position: Position) -> None:
+        self._pinned = None
+        super().reveal(position)
+
+    def reset_blocks(self, blocks: Sequence[Block]) -> None:
+        self._pinned = None
+        super().reset_blocks(blocks)
+
     def begin_search(self) -> None:
-        self._is_typing = True
+        self.is_typing = True
         self._look_for("")
 
     def on_key(self, event: events.Key) -> None:
         """Handles the keys of a search. Bindings would be overtaken by the letters typed after them."""
         sought = self._sought or ""
         if self._sought is not None and event.key in keys_of("app.back"):
-            self._is_typing = False
+            self.is_typing = False
             self._look_for(None)
-        elif self._is_typing and event.key == "enter":
-            self._is_typing, self._sought = False, sought or None
-        elif self._is_typing and (event.is_printable or event.key == "backspace"):
+        elif self.is_typing and event.key == "enter":
+            self.is_typing, self._sought = False, sought or None
+        elif self.is_typing and (event.is_printable or event.key == "backspace"):
             self._look_for(sought + event.character if event.is_printable and event.character else sought[:-1])
         elif self.SEARCHABLE and event.key in keys_of("pane.find"):
             self.begin_search()
@@ -91,11 +132,11 @@ class BlockView(Scroller):
         self.redraw()
 
     def on_blur(self) -> None:
-        self._is_typing, self._sought = False, self._sought or None
+        self.is_typing, self._sought = False, self._sought or None
         self.redraw()
 
     def on_paste(self, event: events.Paste) -> None:
-        if self._is_typing:
+        if self.is_typing:
             self._look_for(f"{self._sought}{one_line(event.text)}")
 
     def _look_for(self, sought: str | None) -> None:
@@ -140,6 +181,15 @@ class BlockView(Scroller):
     def _dragged_span(self, position: Position, first: _Point, last: _Point) -> tuple[int, int]:
         return first[1] if position == first[0] else 0, last[1] + 1 if position == last[0] else 4 * self._text_width
 
+    def _dragged_part(self, position: Position, first: _Point, last: _Point) -> Row:
+        row = self._row_at(position)
+        start, end = self._dragged_span(position, first, last)
+        continuation = continuation_in(row)
+        if start or not continuation:
+            return cut(row, start, end)
+        margin = row[: continuation[0]]
+        return [*margin, *cut(row, len(text_of(margin)), end)]
+
     def on_mouse_down(self, event: events.MouseDown) -> None:
         self._dragged = None
         if self._shown and event.button == 1:
@@ -162,9 +212,7 @@ class BlockView(Scroller):
         anchor, dragged, self._anchor, self._dragged = self._anchor, self._dragged, None, None
         if dragged:
             positions = takewhile(lambda position: position <= dragged[1][0], self._from(dragged[0][0]))
-            self.cockpit.copy(
-                text_to_copy(cut(self._row_at(at), *self._dragged_span(at, *dragged)) for at in positions)
-            )
+            self.cockpit.copy(text_to_copy(self._dragged_part(position, *dragged) for position in positions))
             self.redraw()
         elif anchor and 0 <= event.y - self._rows_above < len(self._shown):
             self.clicked(self._shown[event.y - self._rows_above])

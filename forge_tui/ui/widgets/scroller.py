@@ -103,6 +103,15 @@ class Scroller(Canvas, can_focus=True):
     def _height(self) -> int:
         return max(self.size.height - self._rows_above - self._rows_below, 1)
 
+    @property
+    def blocks_passed(self) -> int:
+        """How many blocks end at or above the last row in view."""
+        if not self._shown:
+            return 0
+        index, row = self._shown[-1]
+        following = next(islice(self._from((index, row)), 1, None), None)
+        return following[0] if following else len(self.blocks)
+
     def height_for(self, width: int, limit: int) -> int:
         """Returns how many rows the blocks take at that width, counting no further than `limit`."""
         return len(list(islice((row for block in self.blocks for row in block.rows(width - 2)), limit)))

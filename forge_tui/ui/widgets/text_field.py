@@ -58,12 +58,17 @@ class Field(QuickTextArea):
         event.prevent_default().stop()
 
     async def on_paste(self, event: events.Paste) -> None:
-        event.text = printable(event.text.replace("\r\n", "\n").replace("\r", "\n"))
-        event.stop()
-        if len(event.text) > LONGEST_PASTE:
-            event.prevent_default()
+        event.prevent_default().stop()
+        self.insert_text(event.text)
+
+    def insert_text(self, text: str) -> None:
+        """Inserts typed or pasted text at the cursor, without its control characters."""
+        text = printable(text.replace("\r\n", "\n").replace("\r", "\n"))
+        if len(text) > LONGEST_PASTE:
             advice = "Save it as a file, and name that with @."
             self.notify(f"That paste has more than {LONGEST_PASTE:,} characters. {advice}", severity="warning")
+        else:
+            self.replace(text, *self.selection, maintain_selection_offset=False)
 
     def send(self) -> None:
         self.post_message(self.Sent(self.text.strip()))
@@ -71,9 +76,13 @@ class Field(QuickTextArea):
     def on_text_area_changed(self, event: TextArea.Changed) -> None:
         self._fit()
 
+    @property
+    def wanted_height(self) -> int:
+        return min(self.wrapped_document.height + 2, max(self.app.size.height * 35 // 100, 3))
+
     def _fit(self) -> None:
         # Not by `max-height`, whose excess would still be taken from the panes above.
-        height = min(self.wrapped_document.height + 2, max(self.app.size.height * 35 // 100, 3))
+        height = self.wanted_height
         if height != self._height:
             self.styles.height = self._height = height
 

@@ -62,7 +62,7 @@ async def test_of_300_milestones_only_those_in_view_are_drawn(repo):
         await ui.sees("M001")
         await ui.press("shift+tab", "end")
         await ui.sees("M300 Goal 300")
-        assert sum(bool(block.strips) for block in ui.app.main.centre.pane_layout.plan.blocks) < 80
+        assert sum(bool(block.strips) for block in ui.app.main.panes.plan.blocks) < 80
 
 
 async def test_what_has_long_scrolled_by_is_let_go_and_drawn_again_on_coming_back(repo):
@@ -70,7 +70,7 @@ async def test_what_has_long_scrolled_by_is_let_go_and_drawn_again_on_coming_bac
         await ui.begin()
         await ui.say("\n\n".join(f"Paragraph {number}." for number in range(400)))
         await ui.sees("Paragraph 399.")
-        transcript = ui.app.main.centre.pane_layout.transcript
+        transcript = ui.app.main.panes.transcript
         while transcript._top != (0, 0):
             transcript.action_pages(-1)
         assert not transcript.blocks[-1].strips

@@ -20,7 +20,7 @@ async def test_the_final_screen_is_the_same_however_the_stream_is_cut(repo):
             for at in range(0, len(snapshot_scenes.FINDINGS), step):
                 await ui.emit(streamed(snapshot_scenes.FINDINGS[at : at + step]))
                 await ui.until(lambda at=at: len(getattr(ui.state.entries[-1], "text", "")) > at)
-                ui.app.main.centre.pane_layout.transcript.update(ui.state, None)
+                ui.app.main.panes.transcript.update(ui.state, None)
             await ui.say(snapshot_scenes.FINDINGS)
             await ui.emit(ev.RunCompleted())
             await ui.sees("done", "pages count from 1")

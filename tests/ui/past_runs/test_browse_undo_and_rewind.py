@@ -121,7 +121,7 @@ async def test_a_long_run_shows_its_end_first_and_all_of_it_can_be_reached(repo,
     assert found.recording.state.entries[-1].arguments == {"path": "f899.py"}
     async with cockpit(repo, run=found) as ui:
         await ui.sees("Thought 899.", "$36.00 of")
-        view = ui.app.main.centre.pane_layout.transcript
+        view = ui.app.main.panes.transcript
         assert sum(isinstance(entry, ToolCallEntry) for entry in ui.state.entries) < 30
         last = [compact_state.load_entry(entry) for entry in ui.state.entries]
         assert repr(last) == repr(read_journal(story.journal.parent).entries)

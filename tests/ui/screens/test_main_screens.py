@@ -15,7 +15,7 @@ async def test_the_screens_look_as_they_did(repo, size, tmp_path):
     repo.commit(snapshot_scenes.FILES)
     async with cockpit(repo, size, WelcomeInfo("bubblewrap", [snapshot_scenes.TESTS, snapshot_scenes.LINT], [])) as ui:
         album = SvgSnapshots(ui, tmp_path)
-        await ui.until(lambda: ui.app.main.centre.pane_layout.plan.project)
+        await ui.until(lambda: ui.app.main.panes.plan.project)
         await album.take("welcome", "1 milestone", "· main")
         tree = await snapshot_scenes.work(ui)
         await ui.emit(ev.Asked(snapshot_scenes.APPROVAL))

@@ -53,9 +53,7 @@ async def test_reviewing_and_the_dialogs_look_as_they_did(repo, size, tmp_path, 
         ui.state.task.findings.append(Finding("The prefix test is still case-sensitive.", "garden/index.py", 22))
         await ui.reply()
         await ui.emit(RunCompleted())
-        await ui.until(
-            lambda: ui.app.main.centre.pane_layout.plan.project and ui.app.main.centre.pane_layout.changes.files
-        )
+        await ui.until(lambda: ui.app.main.panes.plan.project and ui.app.main.panes.changes.files)
         await ui.sees("· main", "done")
         await ui.press("at", "p", "y")
         await album.take("completion", "@garden/pages.py")
