@@ -26,8 +26,8 @@ class Prompter(Protocol):
     def own_action(self, name: str) -> Action | None:
         """Returns the front end's own version of an action in the command table, if it has one."""
 
-    async def show_report(self, command: Command, report: Awaitable[CommandReport]) -> None:
-        """Waits for a command's report, and shows it."""
+    async def show_report(self, command: Command, report: Awaitable[CommandReport]) -> str | None:
+        """Waits for a command's report, and shows it or returns it as a remark."""
 
 
 class RunActions:
@@ -49,8 +49,7 @@ class RunActions:
         if action := self._prompter.own_action(command.action):
             return await action(arguments)
         root = self._session.repo.root
-        await self._prompter.show_report(command, asyncio.to_thread(lambda: command.load()(root, **arguments)))
-        return None
+        return await self._prompter.show_report(command, asyncio.to_thread(lambda: command.load()(root, **arguments)))
 
     def reroute(self, route: str) -> None:
         """Gives the open run another route, and resumes it if it is at rest."""

@@ -41,6 +41,7 @@ class ToolCallEntry(_Entry):
     tool: str
     id: str = ""  # Empty while the reply streams.
     arguments: ev.Json = {}
+    edited_command: str = ""  # What the person had run in place of the command in `arguments`.
     streamed: str = ""  # The arguments so far, as JSON that may be cut anywhere.
     printed: str = ""  # The end of a running command's output.
     started: ev.ToolStarted | None = None

@@ -57,7 +57,9 @@ def cost_text(state: RunState) -> str:
 
 
 def call_line(call: ToolCallEntry) -> Line:
-    if call.id:
+    if call.edited_command:
+        subject = call.edited_command
+    elif call.id:
         subject = next((str(call.arguments[name]) for name in _SUBJECTS if name in call.arguments), "")
     else:
         found = _STREAMED_SUBJECT.search(call.streamed[:1000])
@@ -67,6 +69,8 @@ def call_line(call: ToolCallEntry) -> Line:
         line.append(Span(f" {one_line(subject)}"))
     elif call.tool == "submit" and (gist := _gist(call.arguments)):
         line.append(Span(f" {one_line(gist)}", "muted"))
+    if call.edited_command:
+        line.append(Span("  (as you edited it)", "warn"))
     if call.finished and call.finished.summary:
         line.append(Span(f"  {one_line(call.finished.summary, 80)}", "bad" if call.finished.failed else "muted"))
     return line

@@ -6,11 +6,13 @@ from contextlib import asynccontextmanager
 from unittest.mock import patch
 
 import msgspec
+from textual import events
 
 from forge_tui.client.connection import EngineConnection
 from forge_tui.journal import events as ev
 from forge_tui.journal.orders import Order
 from forge_tui.ui.app.cockpit import CockpitApp
+from forge_tui.ui.dialogs.card_dialog import CardDialog
 from forge_tui.ui.state.repo_info import WelcomeInfo
 
 RUN_ID = "20270102-1-abcd"
@@ -123,13 +125,27 @@ class CockpitDriver:
     async def press(self, *keys):
         await self.pilot.press(*keys)
 
+    async def dialog(self, *texts):
+        """Waits until a dialog with those texts takes answers."""
+        await self.until(lambda: isinstance(self.app.screen, CardDialog) and self.app.screen.guard.is_armed)
+        await self.sees(*texts)
+
     async def send(self, text):
         self.app.screen.focused.insert(text)
         await self.press("enter")
 
-    async def click(self, text):
+    def _offset_of(self, text):
         y, line = next((y, line) for y, line in enumerate(self.text.split("\n")) if text in line)
-        await self.pilot.click(offset=(line.index(text), y))
+        return line.index(text), y
+
+    async def click(self, text):
+        await self.pilot.click(offset=self._offset_of(text))
+
+    async def click_as_terminal(self, text):
+        """Clicks through the application, which Pilot passes by."""
+        for kind in (events.MouseDown, events.MouseUp):
+            self.app.post_message(kind(None, *self._offset_of(text), 0, 0, 1, False, False, False))
+        await self.pilot.pause()
 
 
 @asynccontextmanager
@@ -138,6 +154,8 @@ async def cockpit(repo, size=(120, 40), setup=None, **arguments):
     driver = CockpitDriver(repo)
     with (
         patch.object(EngineConnection, "spawn", driver.spawn),
+        patch("forge_tui.ui.app.question_presenter.IDLE_SECONDS", 0.05),
+        patch.multiple("forge_tui.ui.dialogs.answer_guard", QUIET_SECONDS=0.01, HOLD_SECONDS=0.01),
         patch(
             "forge_tui.ui.app.main_screen.read_welcome_info", return_value=setup or WelcomeInfo("bubblewrap", [], [])
         ),

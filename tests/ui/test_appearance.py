@@ -89,9 +89,11 @@ async def test_a_question_is_answered_with_the_persons_own_keys(repo):
     async with cockpit(repo) as ui:
         await ui.begin()
         await ui.emit(ev.Asked(snapshot_scenes.APPROVAL))
-        await ui.sees(" o  approve", "Tab to answer")
-        await ui.press("tab", "y")
-        assert not ui.orders
+        await ui.dialog(" o  approve")
+        await ui.press("y")
+        assert (ui.draft, ui.orders) == ("y", [])
+        await ui.press("tab")
+        await ui.dialog()
         await ui.press("o")
         assert (await ui.order()).answer.choice == "approve"
 
@@ -152,3 +154,17 @@ def test_the_key_reference_is_current_and_lists_no_key_that_nothing_uses():
     assert page == key_reference(page), "Run: python -m forge_tui.ui.help docs"
     source = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "forge_tui/ui").rglob("*.py"))
     assert KEYS.keys() <= set(re.findall(r'(?:bind|keys_of|Option)\(\s*"([\w.]+)"', source))
+
+
+def luminance(colour):
+    channels = [int(colour[at : at + 2], 16) / 255 for at in (1, 3, 5)]
+    red, green, blue = (one / 12.92 if one <= 0.04045 else ((one + 0.055) / 1.055) ** 2.4 for one in channels)
+    return 0.2126 * red + 0.7152 * green + 0.0722 * blue
+
+
+def test_the_faintest_text_of_every_theme_has_the_contrast_that_wcag_asks_for():
+    for name in theme_files():
+        colours = read_theme(name).colours
+        for paper in ("background", "surface"):
+            darker, lighter = sorted(luminance(colours[part]) + 0.05 for part in ("faint", paper))
+            assert lighter / darker >= 4.5, (name, paper)

@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+from forge_tui.commands.prompt_history import PromptHistory
 from tests.support.mock_anthropic import MockApi, say
 from tests.support.terminal import Terminal
 
@@ -74,6 +75,18 @@ def test_being_stopped_and_continued_starts_no_second_reader_of_keys(repo):
         terminal.type(CTRL_Q)
         assert terminal.exit_code() == 0
         assert terminal.modes == terminal.modes_before
+
+
+def test_an_unsent_draft_comes_back_after_quitting(repo):
+    with Terminal(repo.root) as terminal:
+        terminal.sees("New task")
+        terminal.type("half\x1b\r")
+        terminal.type("written")
+        terminal.sees("written")
+        terminal.type(CTRL_Q)
+        assert terminal.exit_code() == 0
+        assert b"Your draft is kept" in terminal.output
+    assert PromptHistory().past == ["half\nwritten"]
 
 
 def test_continue_with_no_runs_says_so_and_leaves_the_screen_alone(repo):

@@ -8,7 +8,7 @@ from forge_tui.journal import events as ev
 from forge_tui.journal.fold.registry import reducer
 from forge_tui.journal.fold.units import drop_drafts, end_relayed_calls, reset_caps
 from forge_tui.journal.pending_records import PendingRecord
-from forge_tui.journal.questions import Approval, Proposal, ShipOffer
+from forge_tui.journal.questions import Answer, Approval, Proposal, ShipOffer
 from forge_tui.journal.state import NoteEntry, RunState, ShipDecision, UserEntry
 
 
@@ -132,8 +132,8 @@ def _answered(state: RunState, event: ev.Answered) -> None:
         state.entries.append(UserEntry(event.answer.text, task=question.task))
     elif isinstance(question, Proposal) and choice == "approve":
         state.entries.append(NoteEntry(f"You approved: {question.title}.", "good", task=question.task))
-    if isinstance(question, Approval) and choice == "reject" and event.answer.text:
-        state.add_guidance(f"Rejecting `{question.subject}`: {event.answer.text}")
+    if isinstance(question, Approval):
+        _approval_answered(state, question, event.answer)
     if isinstance(question, ShipOffer):
         task = state.tasks[question.task]
         if choice == "revise":
@@ -141,6 +141,19 @@ def _answered(state: RunState, event: ev.Answered) -> None:
             state.add_guidance(f"On seeing “{task.title}”: {event.answer.text}")
         elif task.gates and (choice == "merge" or choice == "apply" or choice == "branch"):
             task.decision = ShipDecision(choice, task.gates[-1])
+
+
+def _approval_answered(state: RunState, asked: Approval, answer: Answer) -> None:
+    if answer.choice == "reject" and answer.text:
+        state.add_guidance(f"Rejecting `{asked.subject}`: {answer.text}")
+    elif answer.choice == "always" and asked.rules:
+        rules = " and ".join(f"`{rule}`" for rule in asked.rules)
+        state.entries.append(NoteEntry(f"You chose to always allow {rules} in this repository.", "warn"))
+    elif answer.choice == "edit" and "command" in asked.arguments:
+        open_calls = (call for unit in state.units.values() for call in unit.open_calls)
+        if call := next((call for call in open_calls if call.arguments == asked.arguments), None):
+            call.edited_command = answer.text
+            call.revision += 1
 
 
 @reducer

@@ -46,6 +46,8 @@ def _what_escape_does(session: CockpitSession) -> str:
 def hints_for(
     session: CockpitSession, panes: PaneLayout, questions: QuestionPresenter, timeline: "Timeline | None"
 ) -> list[Hint]:
+    if questions.is_shown:
+        return []  # The dialog names its own keys.
     if name := panes.current:
         return [*panes.views[name].HINTS, ("app.back", "back")]
     if timeline and timeline.has_focus:

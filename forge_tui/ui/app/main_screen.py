@@ -155,7 +155,7 @@ class MainScreen(Screen[None]):
         label_prompt(self.prompt, session, self._checkout.has_edits, self._from_head)
         self._notice_edits()
         hints = hints_for(session, self.panes, self.questions, self._timeline)
-        self._hints.update(hints, (("app.palette", "commands"), ("app.help", "help")))
+        self._hints.update(hints, (("app.palette", "commands"), ("app.help", "help")) if hints else ())
         state, task = session.state, session.task
         return session.is_live and not (state and waits_for_person(state) and not (task and task.running_checks))
 

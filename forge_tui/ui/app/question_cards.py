@@ -148,7 +148,7 @@ def _merge(offer: ShipOffer, task: TaskState, repo: Repo) -> CardContent:
     )
     revise = AnswerOption("answer.reject", "revise", "revise", asks="What should be different?")
     title = f"Ship {one_line(short_name(task), 60)}?" if task.kind == "slice" else "Ship this change?"
-    return CardContent(title, body, [*ways, revise])
+    return CardContent(title, body, [*ways, revise], is_wide=True)
 
 
 def _side_by_side(test: WeakenedTest, width: int) -> list[Row]:

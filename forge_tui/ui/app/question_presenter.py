@@ -47,6 +47,10 @@ class QuestionPresenter:
         return self._question is not None
 
     @property
+    def is_shown(self) -> bool:
+        return self._dialog is not None
+
+    @property
     def is_pressing(self) -> bool:
         """Whether a question is on screen, or only waits for the person to be idle."""
         return self._question is not None and self._presses(self._question)
@@ -62,14 +66,16 @@ class QuestionPresenter:
         state = self._session.state
         if not state or question.id in self._aside:
             return False
-        return not is_queued(question, state) or waits_for_person(state)
+        if not is_queued(question, state):
+            return True
+        return waits_for_person(state) and all(is_queued(other, state) for other in state.questions.values())
 
     def update(self) -> None:
         """Follows the run's questions. It is called for each frame."""
         self._forget_closed()
         questions = self._open
         is_kept = self._question in questions
-        if not is_kept or not (self._is_called or self.is_pressing):
+        if not is_kept or not (self._dialog or self._is_called or self.is_pressing):
             fallback = self._question if is_kept else next(iter(questions), None)
             self._turn_to(next(filter(self._presses, questions), fallback))
         if self._dialog and self._dialog.card is not self._card:

@@ -58,7 +58,10 @@ def call_blocks(call: ToolCallEntry, unfolded: bool, gap: bool) -> list[Block]:
     blocks = [Block(partial(_call_heading, call, unfolded), gap=gap, key=call)]
     done = call.finished
     if unfolded and not (done and done.diff):
-        blocks += [Block(partial(_argument, name, value)) for name, value in call.arguments.items()]
+        arguments = call.arguments
+        if call.edited_command:
+            arguments = {**arguments, "command": call.edited_command, "proposed": arguments["command"]}
+        blocks += [Block(partial(_argument, name, value)) for name, value in arguments.items()]
     if not done:
         return [*blocks, _tail(call.printed, _LIVE_ROWS)]
     if not unfolded:

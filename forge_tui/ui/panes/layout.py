@@ -21,7 +21,7 @@ from forge_tui.ui.panes.plan_tree import PlanTree
 from forge_tui.ui.panes.transcript import TranscriptView
 from forge_tui.ui.state.repo_info import WelcomeInfo
 from forge_tui.ui.state.session import CockpitSession
-from forge_tui.ui.state.task_status import has_subtasks, short_name
+from forge_tui.ui.state.task_status import has_subtasks, is_conversation, short_name
 from forge_tui.ui.widgets.block_view import BlockView
 from forge_tui.ui.widgets.text_field import Field
 
@@ -212,6 +212,8 @@ class PaneLayout(Horizontal):
             return {current or "transcript"}
         if current in ("plan", "changes"):
             return {current, "transcript"}
+        if state and self._session.is_replaying and not is_conversation(state):
+            has_diff = True  # Stepping through the run should not move the panes about.
         shown = {"transcript", "changes"} if has_diff else {"transcript"}
         has_plan = self.plan.has_milestones or bool(self._session.others_live)
         has_room = not has_diff or is_branching or width >= _ROOM_FOR_ALL

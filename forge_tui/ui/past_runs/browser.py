@@ -1,12 +1,14 @@
 """The browser of past runs."""
 
 import asyncio
+from bisect import bisect_right
 from collections.abc import Awaitable, Callable, Hashable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from itertools import accumulate
 from typing import ClassVar, Literal, NamedTuple
 
-from textual import work
+from textual import events, work
 from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Horizontal
@@ -121,6 +123,7 @@ class RunBrowser(ModalScreen[PickedRun | None]):
         self._listed: list[RunSummary] = []
         self._hits: dict[str, TranscriptHit | None] = {}
         self._sought = ""  # In the transcripts.
+        self._tab_ends: list[int] = []  # The column at which each filter's name ends.
         self._filter, self._busy = 0, {"reading…"}
         self._list, self._tabs, self._hints = _RunList(self), BaseBar(), HintBar()
         self._field, self._transcript = Field("Search requests and transcripts"), TranscriptView()
@@ -198,6 +201,7 @@ class RunBrowser(ModalScreen[PickedRun | None]):
         width = self._tabs.size.width - 2
         if cell_width(tabs) + cell_width(tally) + 4 > width:
             tabs = [tabs[self._filter]]
+        self._tab_ends = list(accumulate(len(text) for text, _ in tabs))
         self._tabs.show(
             align_ends([*tabs, (f" {label('runs.previous_filter runs.next_filter')}", "key")], tally, width)
         )
@@ -235,6 +239,15 @@ class RunBrowser(ModalScreen[PickedRun | None]):
     def action_filter(self, step: int) -> None:
         self._filter = (self._filter + step) % len(FILTERS)
         self._list_runs()
+
+    def on_click(self, event: events.Click) -> None:
+        if event.widget is not self._tabs:
+            return
+        clicked = bisect_right(self._tab_ends, event.screen_x - self._tabs.region.x - 1)
+        if len(self._tab_ends) == 1:  # Only the current filter fits.
+            self.action_filter(1)
+        elif clicked < len(FILTERS):
+            self.action_filter(clicked - self._filter)
 
     def action_search(self) -> None:
         self._field.display = True

@@ -71,12 +71,12 @@ def question_title(question: Question) -> str:
         case Approval():
             return approval_title(question)
         case Query():
-            return "the agent asks"
+            return "The agent asks"
         case TrustRequest():
-            return "trust this repository?"
+            return "Trust this repository?"
         case ShipOffer():
             task_id = TaskId.parse(question.task)
-            return f"merge {task_id.name}?" if task_id.parent else "ship this change?"
+            return f"Merge {task_id.name}?" if task_id.parent else "Ship this change?"
         case Proposal():
             return question.title
 

@@ -22,13 +22,12 @@ async def test_a_run_in_the_background_calls_for_a_person_who_switches_to_it(rep
         await ui.sees("⚑ 1 other run needs you ^N", but_not=["Allow"])
         assert ui.bells == 1
         await ui.press("ctrl+n")
-        await ui.sees("On the second.", "Run this command?")
-        await ui.press("tab", "y")
+        await ui.dialog("Run this command?")
+        await ui.press("y")
         await ui.until(lambda: second.orders)
         assert (first.orders, second.orders) == ([], [GiveAnswer("q1", Answer("approve"))])
         first.emit(ev.RunCompleted())
-        await ui.sees("✓ First job")
-        assert ui.bells == 2
+        await ui.until(lambda: ui.bells == 2)
 
 
 async def test_a_live_run_can_be_looked_back_on_while_it_goes_on_in_silence(repo):
@@ -42,7 +41,7 @@ async def test_a_live_run_can_be_looked_back_on_while_it_goes_on_in_silence(repo
         await ui.press("left")
         await ui.sees("replay", but_not=["Early words.", "Allow"])
         await ui.press("escape")
-        await ui.sees("Early words.", "Run this command?")
+        await ui.dialog("Run this command?")
         assert (ui.bells, run.orders) == (0, [])
 
 
@@ -67,9 +66,9 @@ async def test_a_milestone_is_followed_and_steered_by_keys_alone(repo):
         await ui.press("down", "enter")
         assert await ui.order() == Reroute("medium")
         await ui.emit(ev.Asked(snapshot_scenes.APPROVAL))
-        await ui.sees("Run this command? · high risk · 2 of 2")
-        await ui.press("tab", "ctrl+g")
-        await ui.sees("Demo of S01 Import · 1 of 2", "All 120 seeds", "next question")
+        await ui.dialog("Run this command? · high risk · 2 of 2")
+        await ui.press("ctrl+g")
+        await ui.dialog("Demo of S01 Import · 1 of 2", "All 120 seeds", "next question")
         await ui.press("r")
         await ui.send("Three are missing")
         assert await ui.order() == GiveAnswer("demo", Answer("reject", "Three are missing"))
@@ -85,8 +84,8 @@ async def test_a_plan_that_has_not_shipped_is_in_the_tree_and_its_yaml_can_be_ed
         run.emit(ev.Recorded("M001", "roadmap", event_stories.PLAN))
         await ui.sees("S03 Export")
         run.emit(ev.Asked(Proposal("Approve this roadmap?", "# Slices", "title: Import\n", id="plan")))
-        await ui.sees("edit in your editor")
-        await ui.press("tab", "e")
+        await ui.dialog("edit in your editor")
+        await ui.press("e")
         await ui.until(lambda: run.orders)
         assert run.orders == [GiveAnswer("plan", Answer("edit", "title: Load\n"))]
 

@@ -81,8 +81,8 @@ async def test_comments_follow_their_lines_and_go_to_the_executor_as_one_review(
 async def test_at_the_merge_a_review_asks_for_a_revision(repo):
     async with cockpit(repo) as ui:
         await snapshot_scenes.offer(ui, await open_diff(ui, {"a.py": "x = 1\n"}))
-        await ui.sees("Ship this change?")
-        await ui.press("escape", "tab", "tab")
+        await ui.dialog("Ship this change?")
+        await ui.press("escape")
         await comment(ui, "Name it better")
         await ui.press("s")
         await ui.sees("Revise the change", "Name it better", but_not=["not sent yet"])
@@ -117,8 +117,8 @@ async def test_an_edit_sends_an_offer_round_the_gate_again_and_the_diff_keeps_th
         offer = ShipOffer("T-1", ["merge"], "fix: it", id="ship")
         await ui.press("escape")
         await ui.emit(ev.GateFinished("T-1", GateReport(tree, "verified")), ev.Asked(offer))
-        await ui.sees("Ship this change?")
-        await ui.press("escape", "tab", "tab")
+        await ui.dialog("Ship this change?")
+        await ui.press("escape")
         ui.app.suspend = nullcontext
         await ui.press("e")
         assert await ui.order() == GiveAnswer("ship", Answer("edit"))

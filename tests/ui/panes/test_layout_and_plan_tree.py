@@ -5,11 +5,16 @@ from tests.support.cockpit import cockpit
 ROADMAP = ".gsd/milestones/M001/M001-ROADMAP.md"
 
 
-async def test_an_empty_cockpit_says_what_it_found_and_why_each_pane_is_empty(repo, monkeypatch):
+async def test_an_empty_cockpit_says_what_it_found_and_shows_an_empty_pane_only_on_request(repo, monkeypatch):
     monkeypatch.setenv("FORGE_TUI_SANDBOX", "off")
     repo.commit({"Makefile": "test:\n\t./check\n"})
     async with cockpit(repo, setup=read_welcome_info(repo.handle)) as ui:
-        await ui.sees("project · main", "make test", "sandbox off", "No plan yet.", "No changes yet.")
+        await ui.sees("project · main", "make test", "sandbox off", but_not=["No plan yet.", "No changes yet."])
+        await ui.click("Diff")
+        await ui.sees("No changes yet.")
+        await ui.press("tab")
+        await ui.sees("No plan yet.")
+        await ui.press("escape")
         await ui.begin(demo=True)
         await ui.sees("scripted model", "$0.00 of $5")
 
@@ -76,3 +81,15 @@ async def test_what_has_long_scrolled_by_is_let_go_and_drawn_again_on_coming_bac
         assert not transcript.blocks[-1].strips
         transcript.follow()
         await ui.sees("Paragraph 399.")
+
+
+async def test_a_finished_items_summary_comes_first_and_its_text_scrolls_by_pages(repo):
+    folder = ".gsd/milestones/M001/slices/S02/tasks"
+    plan = "\n\n".join(f"Step {number}." for number in range(20))
+    repo.commit({**snapshot_scenes.FILES, f"{folder}/T01-PLAN.md": plan, f"{folder}/T01-SUMMARY.md": "It went well."})
+    async with cockpit(repo, (120, 30)) as ui:
+        await ui.sees("M001")
+        await ui.press("shift+tab", "up")
+        await ui.sees("It went well.", "Step 0.")
+        await ui.press("pagedown", "pagedown")
+        await ui.sees("Step 19.", but_not=["It went well."])

@@ -82,11 +82,10 @@ async def test_markup_shows_literally_everywhere(repo):
         await ui.say(f"said {MARKUP}")
         await ui.call("read_file", {"path": MARKUP}, output=f"failed {MARKUP}", failed=True)
         await ui.change({"[b]x.py": f"code {MARKUP}\n"})
+        await ui.sees("[b]x.py", *(f"{lead} {MARKUP}" for lead in ["─", "said", "read", "failed", "code"]))
         await ui.emit(ev.Asked(Approval(MARKUP, {"command": f"echo {MARKUP}"}, "/", f"why {MARKUP}", id="q")))
-        await ui.sees(
-            "[b]x.py",
-            *(f"{lead} {MARKUP}" for lead in ["─", "⚑", "said", "read", "failed", "code", "echo", "why", "Allow"]),
-        )
+        await ui.dialog(*(f"{lead} {MARKUP}" for lead in ["⚑ Allow", "echo", "why", "─ Allow"]))
+        await ui.press("escape")
         await ui.send("/[b")
         await ui.sees("There is no command /[b.")
 
@@ -131,3 +130,15 @@ async def test_a_run_that_is_carried_on_is_summed_up_anew(repo):
         await ui.say("Built.")
         await ui.emit(ev.RunCompleted())
         await ui.sees("2 calls ·")
+
+
+async def test_a_search_hit_deep_in_a_long_reply_stays_in_view_as_the_panes_rearrange(repo):
+    filler = "and so on " * 600
+    async with cockpit(repo) as ui:
+        await ui.begin()
+        await ui.say(f"{filler} the **needle** is here {filler}")
+        await ui.sees("and so on")
+        ui.app.main.panes.transcript.go_to_entry(1, "the **needle**")
+        await ui.sees("needle")
+        await ui.change({"new.py": "fresh = 1\n"})
+        await ui.sees("fresh = 1", "needle")

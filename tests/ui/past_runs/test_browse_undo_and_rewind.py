@@ -19,7 +19,7 @@ async def test_runs_are_filtered_searched_opened_at_the_match_and_resumed(repo):
     async with cockpit(repo) as ui:
         await ui.press("ctrl+r")
         await ui.sees("4 runs", "✓ merged", "○ unverified", "$0.12", "1m 12s")
-        await ui.press("right", "right")
+        await ui.click(" paused ")
         await ui.sees("1 run ", "The tests still fail.", but_not=["Document the"])
         await ui.press("left", "left", "slash")
         await ui.send("CONNECTION reset")

@@ -43,5 +43,6 @@ async def test_runs_and_milestones_look_as_they_did(repo, size, tmp_path):
         await ui.press("shift+tab", "end", "up", "up")
         await album.take("milestone", "Prefix matches should", *(["def rank"] if size[0] > 100 else []))
         await ui.press("ctrl+g")
-        await album.take("demo", "All 120 seeds", "put aside")
+        await ui.dialog("All 120 seeds")
+        await album.take("demo")
     album.compare()

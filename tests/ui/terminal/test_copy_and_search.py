@@ -1,4 +1,8 @@
+import pytest
+
 from forge_tui.ui.draw.code import code_rows
+from forge_tui.ui.draw.markdown import markdown_blocks
+from forge_tui.ui.draw.rows import fit
 from forge_tui.ui.terminal.clipboard import copy_with_tool, text_to_copy
 from tests.support.cockpit import cockpit
 
@@ -46,6 +50,13 @@ def test_a_clipboard_tool_counts_only_if_it_succeeds_on_the_persons_own_machine(
 def test_wrapped_code_is_copied_as_it_was_written():
     code = "def f():\n    return some_function(first_argument, second_argument, third_argument)"
     assert text_to_copy(code_rows(code, "python", 30)) == code
+
+
+@pytest.mark.parametrize("line", ["Some words that go on and on.", "你好世界" * 6, "see " + "x" * 30 + " here"])
+@pytest.mark.parametrize(("source", "shown"), [("", ""), ("- ", "• "), ("> ", "▎ ")])
+def test_wrapped_prose_is_copied_without_the_screens_line_breaks(line, source, shown):
+    rows = [fit(row, 14) for block in markdown_blocks(f"{source}{line}\n\nNext") for row in block.rows(14)]
+    assert text_to_copy(rows) == f"{shown}{line}\n\nNext"
 
 
 async def test_a_search_finds_what_is_off_screen_and_holds_its_place_while_text_streams(repo):
