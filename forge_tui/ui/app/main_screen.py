@@ -139,7 +139,7 @@ class MainScreen(Screen[None]):
         return self._checkout.has_edits and not self._from_head
 
     def _paint(self) -> bool:
-        if not self.panes.is_mounted:  # A run that was opened at the start has asked too soon.
+        if not (self.panes.is_mounted and self.panes.is_attached):  # A frame may come too soon, or too late.
             return False
         session = self.session
         self.questions.update()

@@ -241,7 +241,7 @@ class RunBrowser(ModalScreen[PickedRun | None]):
         self._list_runs()
 
     def on_click(self, event: events.Click) -> None:
-        if event.widget is not self._tabs:
+        if not self._tabs.region.contains_point(event.screen_offset):
             return
         clicked = bisect_right(self._tab_ends, event.screen_x - self._tabs.region.x - 1)
         if len(self._tab_ends) == 1:  # Only the current filter fits.

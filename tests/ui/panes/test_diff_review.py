@@ -115,7 +115,6 @@ async def test_an_edit_sends_an_offer_round_the_gate_again_and_the_diff_keeps_th
     async with cockpit(repo) as ui:
         tree = await open_diff(ui, {"a.py": NEW})
         offer = ShipOffer("T-1", ["merge"], "fix: it", id="ship")
-        await ui.press("escape")
         await ui.emit(ev.GateFinished("T-1", GateReport(tree, "verified")), ev.Asked(offer))
         await ui.dialog("Ship this change?")
         await ui.press("escape")
