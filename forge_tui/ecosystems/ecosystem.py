@@ -1,9 +1,10 @@
 """What forge-tui needs to know of a language and its tools. `languages.ECOSYSTEMS` has one of these for each."""
 
 from collections.abc import Iterable, Mapping
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
+from forge_tui.ecosystems.dependencies import Dependency, DependencyReader, FindInstaller, InstallStep
 from forge_tui.ecosystems.manifest_formats import ManifestFormat
 from forge_tui.ecosystems.project import ProjectFiles
 from forge_tui.ecosystems.runners.reports.model import RunnerReport
@@ -47,7 +48,6 @@ class Ecosystem:
 
     # Detection.
     runners = ""  # A pattern for a command that runs tests.
-    audit_tools: tuple[AuditTool, ...] = ()  # In order of preference.
 
     def checks(self, project: ProjectFiles) -> Iterable[Check]:
         """Returns the checks that the project evidently uses. It runs none of the project's code."""
@@ -61,6 +61,15 @@ class Ecosystem:
     def access(self, folders: ToolFolders, projects: list[Path]) -> SandboxAccess:
         """Returns what its tools need to work in `folders.root`, which has these projects of this language."""
         return SandboxAccess()
+
+    # New dependencies.
+    dependency_readers: tuple[tuple[str, DependencyReader], ...] = ()  # Each for the files that match a pattern.
+    installers: tuple[tuple[str, str], ...] = ()  # Lock files and their commands. The last is the default.
+    audit_tools: tuple[AuditTool, ...] = ()  # In order of preference.
+
+    def install_step(self, path: PurePosixPath, added: list[Dependency], find_installer: FindInstaller) -> InstallStep:
+        """Returns the step that installs what the file at `path` has gained."""
+        return find_installer(dict(self.installers)) or InstallStep(path.parent, self.installers[-1][1])
 
     # Per-test results.
     hooks: Path | None = None  # Its files are copied beside the reports. `enter.sh` is sourced; `X.shim` wraps X.

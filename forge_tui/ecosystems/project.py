@@ -16,6 +16,8 @@ _NOT_ITS_OWN = re.compile(
     r"(?:^|/)(?:\.[^/]+|examples?|samples?|templates?|docs?|vendor|third[-_]party|node_modules|site-packages|fuzz"
     r"|bench(?:es|marks?)?)/"
 )
+# Options whose value would be taken for a path to check when they are left out.
+_TAKE_A_PATH = ("--cov", "--cov-config", "--source", "--rootdir", "--config", "--exclude", "-p", "--package")
 # A script that never ends, or that rewrites the files it is meant to judge.
 UNFIT = re.compile(
     r"--watch(?:All)?(?![\w=-])|\b(?:nodemon|ptw|vitest (?:watch|dev))\b|\btsc\b.* -w\b|--(?:fix|write)(?![\w-])"
@@ -61,8 +63,9 @@ class ProjectFiles:
         """What the project itself runs, in its CI, its task runners and its hooks."""
         return read_project_commands(self.root, self.files)
 
-    def runs(self, tool: str) -> bool:
-        return any(command.arguments_of(tool) is not None for command in self.commands)
+    def runs(self, tool: str, *, but_not_in_hooks: bool = False) -> bool:
+        commands = (command for command in self.commands if not (but_not_in_hooks and command.source == "hook"))
+        return any(command.arguments_of(tool) is not None for command in commands)
 
     def arguments(self, folder: str, tool: str, flags: str = "", valued: Collection[str] = ()) -> list[str]:
         """Returns the arguments that the project gives `tool` in `folder`, if it always gives the same.
@@ -72,7 +75,7 @@ class ProjectFiles:
         forms = set()
         for command in self.commands:
             given = command.arguments_of(tool)
-            if given is not None and command.folder == folder:
+            if given is not None and command.folder == folder and command.source != "hook":
                 forms.add(self._chosen(folder, given, flags, valued))
         return list(forms.pop()) if len(forms) == 1 else []
 
@@ -97,10 +100,6 @@ class ProjectFiles:
     def _is_path(self, folder: str, word: str) -> bool:
         prefix = f"{folder}/{word.removeprefix('./')}".strip("/")
         return word == "." or any(is_within(path, prefix) for path in self.files if prefix)
-
-
-# Options that are left out, and whose value would be taken for a path to check.
-_TAKE_A_PATH = ("--cov", "--cov-config", "--source", "--rootdir", "--config", "--exclude", "-p", "--package")
 
 
 def is_own(path: str) -> bool:

@@ -5,14 +5,15 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from posixpath import basename, dirname, join, normpath
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from forge_tui.ecosystems.runners.command import simple_commands
 from forge_tui.ecosystems.runners.layout import text_of
 
 TASK_FILES = {"GNUmakefile": "make", "Makefile": "make", "makefile": "make", "justfile": "just", "Justfile": "just"}
 _CI_FILE = re.compile(r"(?:\.(?:github|gitea|forgejo)/workflows/[^/]+|\.gitlab-ci|\.circleci/config|\.travis)\.ya?ml")
-_RULE = re.compile(r"^@?([\w./ *+='\"-]+?)::?(?!=)(.*)((?:\n[\t ].*|\n#.*|\n(?=\n*[\t ]))*)", re.MULTILINE)
+_CHECK_SCRIPT = re.compile(r"(?:(?P<folder>[^/]+)/)?scripts?/(?:tests?|lint|check)(?:\.sh)?")
+_RULE = re.compile(r"^(?![\w .]+?\s[?+]?=)@?([\w./ *+='\"-]+?)::?(?!=)(.*)((?:\n[\t ].*|\n#.*|\n(?=\n*[\t ]))*)", re.MULTILINE)
 _VARIABLE = re.compile(r"^(\w+) *[:?]?= *(.*)", re.MULTILINE)
 _ASSIGNMENT = re.compile(r"\w+=.*")
 _LAUNCHERS = re.compile(r"(?:uv|poetry|pdm|pipenv|hatch|coverage) run |\w+ exec |(?:env|npx|uvx|xvfb-run) ")
@@ -24,7 +25,7 @@ class ProjectCommand(NamedTuple):
     folder: str
     words: list[str]
     variables: Mapping[str, str]
-    is_in_ci: bool = False
+    source: Literal["ci", "hook", "script"] = "script"
 
     def arguments_of(self, tool: str) -> list[str] | None:
         """Returns what follows `tool`, such as `cargo test`, if the command starts it, through any launcher."""
@@ -32,8 +33,10 @@ class ProjectCommand(NamedTuple):
         words = [word for word in self.words if not word.startswith("+")]  # A Rust toolchain.
         is_launched = _LAUNCHERS.match(" ".join(words)) or _PYTHON.fullmatch(basename(words[0] if words else ""))
         for start in range(len(words) if is_launched else 1):
-            if start and words[start - 1] in ("install", "--with", "--group", "--extra"):
+            if "install" in words[:start]:
                 return None
+            if start and words[start - 1] in ("--with", "--group", "--extra"):
+                continue
             if words and [basename(words[start]), *words[start + 1 : start + len(wanted)]] == wanted:
                 return words[start + len(wanted) :]
         return None
@@ -48,11 +51,13 @@ def read_project_commands(root: Path, files: Sequence[str]) -> list[ProjectComma
     commands: list[ProjectCommand] = []
     for path in files:
         if path.startswith(".") and _CI_FILE.fullmatch(path):
-            commands += [command._replace(is_in_ci=True) for command in _in_ci(_yaml(root / path))]
+            commands += [command._replace(source="ci") for command in _in_ci(_yaml(root / path))]
         elif path == ".pre-commit-config.yaml":
             commands += _in_pre_commit(_yaml(root / path))
         elif path.endswith("tox.ini"):
             commands += _in_tox(dirname(path), text_of(root / path))
+        elif script := _CHECK_SCRIPT.fullmatch(path):
+            commands += _in_script(script["folder"] or "", text_of(root / path), {})
         elif path in TASK_FILES:
             for rule in read_rules(text_of(root / path)).values():
                 commands += _in_script("", re.sub(r"(?m)^\s+[@-]+", "", rule.recipe), {})
@@ -64,7 +69,12 @@ def read_rules(text: str) -> dict[str, TaskRule]:
     text = text.replace("\r\n", "\n")
     variables = dict(_VARIABLE.findall(text))
     text = re.sub(r"\$[({](\w+)[)}]", lambda use: variables.get(use[1], use[0]), text)
-    return {name: TaskRule(needs, recipe) for names, needs, recipe in _RULE.findall(text) for name in names.split()}
+    rules: dict[str, TaskRule] = {}
+    for names, needs, recipe in _RULE.findall(text):
+        for name in names.split():  # Make lets several rules add to one target.
+            earlier = rules.get(name, TaskRule("", ""))
+            rules[name] = TaskRule(f"{earlier.needs} {needs.partition('#')[0]}", earlier.recipe + recipe)
+    return rules
 
 
 def _in_script(folder: str, script: str, variables: Mapping[str, str]) -> Iterator[ProjectCommand]:
@@ -115,7 +125,7 @@ def _in_pre_commit(document: Any) -> Iterator[ProjectCommand]:
         for hook in _table(repo).get("hooks") or ():
             name = _strings(hook).get("id", "")
             words = ["ruff", "check"] if name in ("ruff", "ruff-check") else [name]
-            yield ProjectCommand(".pre-commit", words, {})
+            yield ProjectCommand("", words, {}, "hook")
 
 
 def _in_tox(folder: str, text: str) -> Iterator[ProjectCommand]:

@@ -1,4 +1,4 @@
-"""C# and F#, with `dotnet test`."""
+"""C# and F#: only the roles of their files. Their checks are not detected."""
 
 from forge_tui.ecosystems.ecosystem import Ecosystem
 

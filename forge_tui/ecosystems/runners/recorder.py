@@ -22,7 +22,7 @@ for shim in "$hooks"/bin/*; do
     command -v "${{shim##*/}}" >/dev/null || rm "$shim"
 done
 export PATH="$hooks/bin:$PATH"
-unset hooks shim
+unset hooks offline shim
 """
 # Each shim stands on PATH in front of the program whose name it has.
 _SHIM_START = """#!/bin/sh
@@ -48,10 +48,9 @@ class Recorder:
             for name, text in files.items():
                 (self.folder / name).write_text(text, "utf-8", "surrogateescape")
 
-    @property
-    def preamble(self) -> str:
-        """Shell text to go before the command. It extends variables whose values only the shell knows."""
-        return f'hooks={shlex.quote(str(self.folder))}; . "$hooks/enter.sh"; '
+    def preamble(self, *, offline: bool = False) -> str:
+        """Returns shell text to go before the command. It extends variables whose values only the shell knows."""
+        return f'hooks={shlex.quote(str(self.folder))} offline={"yes" if offline else ""}; . "$hooks/enter.sh"; '
 
     def reports(self, subfolder: str, failure: str = "") -> list[RunnerReport]:
         """Returns what was reported. `failure` is the command's output, if it failed."""

@@ -70,10 +70,11 @@ async def run_check(
         return CheckResult(check, "not_found", reason=f"There is no folder {check.folder}. Name another with --check.")
     command = ("set -o pipefail; " if ends_in_filter(check.command) else "") + check.command
     command = _users_variables(check) + command
+    sandboxed = confined and bool(shell.sandbox.name)
     recorder = await in_thread(Recorder, root, scratch, only) if report and check.kind == "tests" else None
     try:
         if recorder:
-            command = recorder.preamble + command
+            command = recorder.preamble(offline=sandboxed) + command
             access = access._replace(writable=(*access.writable, recorder.folder))
         finished, reason = await _run_unless_watching(command, check, root, shell, access, timeout, confined)
         failure = printable(finished.output) if finished.exit_code else ""
@@ -87,7 +88,6 @@ async def run_check(
         output = "\n".join(line for line in output.split("\n") if recorder.folder.name not in line)
     if finished.timed_out:
         return CheckResult(check, "timed_out", None, finished.seconds, output, reason=reason)
-    sandboxed = confined and bool(shell.sandbox.name)
     outcome, reason = judge(check, finished.exit_code, printable(finished.output), reports, sandboxed=sandboxed)
     cases = _without_unpicked(await in_thread(cases_by_id, reports, root), only)
     tests = {test: case.status for test, case in cases.items()} if reports else None

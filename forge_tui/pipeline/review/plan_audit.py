@@ -7,12 +7,12 @@ from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 
 from forge_tui.base.git import Git, GitError
+from forge_tui.base.lock_files import LOCK_FILES
 from forge_tui.base.text import count
 from forge_tui.ecosystems.roles import is_test_material
 from forge_tui.gsd.plans.model import Artifact, KeyLink, PlannedTask
 from forge_tui.journal.events import FileChange
 
-_GENERATED = re.compile(r"(?:.*/)?(?:[^/]+\.lockb?|[^/]+-lock\.(?:json|yaml)|npm-shrinkwrap\.json|go\.(?:work\.)?sum)")
 _HOUSEKEEPING = ("__init__.py", ".gitignore", ".gitkeep")
 _NAMED_BY_FOLDER = ("__init__", "index", "mod", "lib", "main")
 _LOOKS_LIKE_A_REGEX = re.compile(r"[\\|^$]|\.[*+]")
@@ -22,7 +22,7 @@ _PATTERN_SECONDS = 3
 
 
 def is_generated(path: str) -> bool:
-    return bool(_GENERATED.fullmatch(path))
+    return path.rpartition("/")[2] in LOCK_FILES
 
 
 def unplanned_files(planned: PlannedTask, files: Sequence[FileChange]) -> list[str]:

@@ -93,3 +93,71 @@ def test_a_check_that_can_fail_is_accepted(repo, command):
 def test_a_sentence_is_refused(repo, command):
     with pytest.raises(ForgeError, match="a sentence"):
         choose_checks(repo.root, repo.root, [command], Prefs())
+
+
+def workflow(*steps):
+    return {".github/workflows/ci.yml": json.dumps({"jobs": {"test": {"steps": list(steps)}}})}
+
+
+def detected(tmp_path, files):
+    for name, text in files.items():
+        (tmp_path / "project" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "project" / name).write_text(text)
+    return [f"{check.kind}: {check.command}" for check in detect_checks(tmp_path / "project")]
+
+
+CMAKE = 'project(a C)\noption(A_BUILD_TESTS "" OFF)\noption(A_NO_TESTS "" OFF)\nenable_testing()\n'
+CTEST = (
+    "tests: cmake -S . -B build/check -DA_BUILD_TESTS=ON && cmake --build build/check --parallel 4"
+    " && ctest --test-dir build/check --output-on-failure"
+)
+TYPESCRIPT = {"devDependencies": {"typescript": "5"}}
+IN_CI = "uv run --group test pytest -n auto --cov src -m 'not slow' --python=${{ matrix.python }} tests"
+
+
+@pytest.mark.parametrize(
+    ("files", "checks"),
+    [
+        (
+            {"src/a.py": "", "tests/test_a.py": BARE} | workflow({"run": "pip install pytest"}, {"run": IN_CI}),
+            [f"tests: {PYTEST} -m 'not slow' tests"],
+        ),
+        ({"test_a.py": BARE} | workflow({"run": "pytest -m a"}, {"run": "pytest -m b"}), [f"tests: {PYTEST}"]),
+        ({"test_a.py": BARE, ".github/workflows/ci.yml": "a: [", "tox.ini": "=\n["}, [f"tests: {PYTEST}"]),
+        (
+            {
+                "tests/test_a.py": CLASSIC,
+                "tox.ini": "[testenv]\r\nsetenv = DJANGO_SETTINGS_MODULE=t.s\r\ncommands = django-admin test {posargs}",
+            },
+            ["tests: DJANGO_SETTINGS_MODULE=${DJANGO_SETTINGS_MODULE:-t.s} python3 -m django test --noinput"],
+        ),
+        ({"manage.py": "", "app/tests.py": CLASSIC}, ["tests: python3 manage.py test --noinput"]),
+        ({"test_a.py": CLASSIC, "runtests.py": "unittest.main()"}, ["tests: python3 runtests.py"]),
+        (
+            {".pre-commit-config.yaml": "repos:\n- hooks:\n  - id: ruff\n  - id: mypy\n"},
+            ["lint: ruff check --no-fix ."],
+        ),
+        ({"test_a.py": BARE, "Makefile": "test:\n\tpytest\ntest: export A=1\nB = lint c:d\n"}, ["tests: make test"]),
+        ({"CMakeLists.txt": CMAKE, "Makefile": "test: demo\n\t./demo\n"}, ["build: make test", CTEST]),
+        ({"package.json": package({"test": "npm run style && tsc", "style": "xo"})}, ["lint: npm test"]),
+        ({"package.json": package({"test": "node demo.js"})}, ["build: npm test"]),
+        ({"package.json": package({"test": "xo && ava"})}, ["tests: npm test"]),
+        (
+            {
+                "package.json": package({"typecheck": "tsc --noEmit", "build": "tsc -b && vite build"}, **TYPESCRIPT),
+                "tsconfig.json": '{"files": [], "references": []}',
+            },
+            ["types: npx --no-install tsc -b"],
+        ),
+        ({"go.mod": ""} | workflow({"run": "go test -race -tags db ./..."}), ["tests: go test -tags db ./..."]),
+        ({"Cargo.toml": ""} | workflow({"run": "cargo test --all-features"}), ["tests: cargo test --all-features"]),
+        ({"Gemfile": "", "Gemfile.lock": "", "spec/a_spec.rb": ""}, ["tests: bundle exec rspec"]),
+        ({"Rakefile": "Rake::TestTask.new(:unit)", "test/a_test.rb": ""}, ["tests: rake unit"]),
+        ({"Gemfile": "", "bin/rails": "", "test/a_test.rb": ""}, ["tests: bin/rails test"]),
+        ({"phpunit.xml.dist": "", "vendor/bin/phpunit": ""}, ["tests: vendor/bin/phpunit"]),
+        ({"pom.xml": "", "core/pom.xml": ""}, ["tests: mvn --batch-mode --fail-at-end test"]),
+        ({"settings.gradle.kts": "", "app/build.gradle.kts": ""}, ["tests: gradle test --continue"]),
+    ],
+)
+def test_the_projects_own_commands_come_before_a_guess(tmp_path, files, checks):
+    assert detected(tmp_path, files) == checks

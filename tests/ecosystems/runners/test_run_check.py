@@ -163,3 +163,31 @@ async def test_the_sandbox_is_blamed_only_when_it_explains_every_failure(check):
 async def test_findings_are_counted_from_the_whole_of_a_long_output(check):
     result = await check("""seq 9000 | sed "s|.*|$PWD/a.py:&:1: E1 bad|"; exit 1""", kind="lint")
     assert problems(result) == {"a.py: E1 bad": 9000}
+
+
+async def test_one_test_can_run_alone_and_each_that_did_not_pass_has_its_message(check):
+    source = "import pytest\ndef test_a(): pytest.skip('no database')\ndef test_b(): 1 / 0\ndef test_c(): pass"
+    result = await check(PYTEST, {"test_a.py": source}, only=["test_a.py::test_a", "test_a.py::test_b"])
+    assert result.tests == {"test_a.py::test_a": "skipped", "test_a.py::test_b": "failed"}
+    assert list(result.errors.values()) == ["Skipped: no database", "ZeroDivisionError: division by zero"]
+
+
+async def test_tests_see_the_users_own_variables(check, monkeypatch):
+    for name in ("CI", "NO_COLOR", "PYTHONPATH"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("TERM", "xterm")
+    source = """import os, unittest
+class T(unittest.TestCase):
+    def test_a(self):
+        self.assertEqual([os.getenv(name) for name in "CI NO_COLOR PYTHONPATH TERM".split()], [None] * 3 + ["xterm"])
+"""
+    result = await check("python3 -m unittest", {"test_a.py": source})
+    assert result.tests == {"test_a.py::T::test_a": "passed"}
+    assert (await check("python3 -m unittest", report=False)).tests is None
+
+
+@pytest.mark.skipif(not shutil.which("ruby"), reason="ruby is not installed")
+async def test_minitest_reports_under_names_that_do_not_depend_on_order(check):
+    source = "require 'minitest/autorun'\ndescribe('A') { it('adds \"é\"') { flunk 'no' }; it('waits') { skip } }"
+    result = await check("ruby a_test.rb", {"a_test.rb": source})
+    assert result.tests == {'a_test.rb::A > adds "é"': "failed", "a_test.rb::A > waits": "skipped"}

@@ -70,7 +70,7 @@ def test_a_quiet_cargo_names_its_tests_and_goes_on_after_a_failure(repo, tmp_pat
     sources = {"src/lib.rs": "mod m;", "src/m.rs": "#[test] fn bad() { panic!() }", "tests/it.rs": "#[test] fn ok() {}"}
     repo.write({"Cargo.toml": manifest, **sources})
     recorder = Recorder(repo.root, tmp_path / "scratch")
-    done = subprocess.run(["bash", "-c", recorder.preamble + "cargo test -q"], cwd=repo.root, env=env)
+    done = subprocess.run(["bash", "-c", recorder.preamble() + "cargo test -q"], cwd=repo.root, env=env)
     assert done.returncode == 101
     assert by_id(recorder.reports(""), repo.root) == {"src/m.rs::m::bad": "failed", "tests/it.rs::ok": "passed"}
 
@@ -95,3 +95,56 @@ def test_findings_that_moved_are_old_and_one_more_is_new(form, places, shift):
     moved = [place + shift for place in places]
     assert findings(moved) == findings(places)
     assert (findings([*moved, 1]) - findings(places)).total() == 1
+
+
+def recorded(repo, tmp_path, files, report, xml, failure=""):
+    repo.write(files)
+    recorder = Recorder(repo.root, tmp_path / "scratch")
+    (recorder.folder / report if report.startswith("own.") else repo.root / report).write_text(xml)
+    return by_id(recorder.reports("", failure), repo.root)
+
+
+@pytest.mark.parametrize(
+    ("files", "report", "cases", "tests"),
+    [
+        (
+            {"a/src/test/p/ATest.kt": "", "b/src/test/p/ATest.kt": "", "b/src/test/q/ATest.kt": ""},
+            "b/TEST-p.ATest.xml",
+            '<testcase classname="p.ATest$In" name="adds(int, int)[1]"/><testcase classname="p.ATest" name="adds up()">'
+            '<flakyFailure/></testcase><testcase classname="p.ATest" name="initializationError"><error/></testcase>',
+            {
+                "b/src/test/p/ATest.kt::ATest::In::adds[1]": "passed",
+                "b/src/test/p/ATest.kt::ATest::adds up": "passed",
+                "b/src/test/p/ATest.kt::(whole file)": "error",
+            },
+        ),
+        (
+            {},
+            "own.phpunit",
+            '<testcase file="t/ATest.php" classname="T.ATest" name="testA with data set #0"><failure/></testcase>',
+            {"t/ATest.php::ATest::testA[#0]": "failed"},
+        ),
+        (
+            {},
+            "own.ctest",
+            '<testcase name="a"><skipped message="Unable to find executable"/></testcase>'
+            '<testcase name="b"><skipped message="SKIP_RETURN_CODE=77"/></testcase>'
+            '<testcase name="c" status="disabled"/>',
+            {"a": "failed", "b": "skipped", "c": "skipped"},
+        ),
+        (
+            {"Cargo.toml": 'name = "my-crate"', "src/lib.rs": "", "src/m.rs": "", "tests/it.rs": ""},
+            "own.nextest",
+            '<testcase classname="my-crate" name="m::a"/><testcase classname="my-crate::it" name="b"/>',
+            {"src/m.rs::m::a": "passed", "tests/it.rs::b": "passed"},
+        ),
+    ],
+    ids=["jvm", "phpunit", "ctest", "nextest"],
+)
+def test_each_runners_xml_gives_ids_that_tell_the_file(repo, tmp_path, files, report, cases, tests):
+    assert recorded(repo, tmp_path, files, report, f"<testsuite>{cases}</testsuite>") == tests
+
+
+def test_tests_that_do_not_compile_are_one_error(repo, tmp_path):
+    failure = "[ERROR] COMPILATION ERROR :\n[ERROR] ATest.java:[2,1] cannot find symbol"
+    assert recorded(repo, tmp_path, {}, "other.xml", "<a/>", failure) == {"(build)": "error"}

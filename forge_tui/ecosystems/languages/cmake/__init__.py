@@ -42,9 +42,9 @@ class CMake(Ecosystem):
             text = project.text("", *(path for path in lists if is_within(path, folder)))
             if not re.search(r"^\s*project\s*\(", project.text(folder, "CMakeLists.txt"), re.MULTILINE | re.IGNORECASE):
                 continue
-            configure = " ".join([f"cmake -S . -B {_BUILD}", *_options(project, folder)])
-            build = f"{configure} && cmake --build {_BUILD} --parallel 4"
             if _HAS_TESTS.search(text):
+                configure = " ".join([f"cmake -S . -B {_BUILD}", *_options(project, folder)])
+                build = f"{configure} && cmake --build {_BUILD} --parallel 4"
                 command = f"{build} && ctest --test-dir {_BUILD} --output-on-failure"
                 yield check_needing("cmake", folder, "ctest", command, "tests")
 

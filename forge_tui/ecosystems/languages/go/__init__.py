@@ -20,6 +20,7 @@ class Go(Ecosystem):
     dependency_lists = r"go\.(?:mod|work)"
 
     runners = r"\bgo test\b|\bgotestsum\b"
+    installers = (("go.sum", "go mod download"), ("go.mod", "go mod download"))
     audit_tools = (AuditTool("go.mod", "govulncheck", "govulncheck ./..."),)
     project_files = ("go.mod",)
     hooks = Path(__file__).with_name("hooks")

@@ -3,8 +3,10 @@
 import os
 import shutil
 from collections.abc import Iterator
-from pathlib import Path
+from pathlib import Path, PurePosixPath
+from xml.etree import ElementTree
 
+from forge_tui.ecosystems.dependencies import Dependency, FindInstaller, InstallStep
 from forge_tui.ecosystems.ecosystem import Ecosystem, TestSelection, ToolFolders
 from forge_tui.ecosystems.project import ProjectFiles, check_in
 from forge_tui.journal.evidence import Check
@@ -12,6 +14,16 @@ from forge_tui.sandbox.shell import SandboxAccess
 from forge_tui.sandbox.toolchains import base_folder
 
 _GRADLE_FILES = ("settings.gradle", "settings.gradle.kts", "build.gradle", "build.gradle.kts")
+
+
+def _read_pom(text: str) -> Iterator[Dependency]:
+    """A module that depends on another of the same project needs no download."""
+    project = ElementTree.fromstring(text or "<project/>")
+    properties = {f"${{{node.tag.rpartition('}')[2]}}}": node.text for node in project.iterfind("{*}properties/*")}
+    for node in project.iterfind(".//{*}dependency"):
+        group, name, version = (node.findtext(f"{{*}}{tag}", "") for tag in ("groupId", "artifactId", "version"))
+        if version != "${project.version}" and not version.endswith("-SNAPSHOT"):
+            yield "", f"{group}:{name}:{properties.get(version, version)}"
 
 
 class Jvm(Ecosystem):
@@ -23,6 +35,7 @@ class Jvm(Ecosystem):
     dependency_lists = r"libs\.versions\.toml"
 
     runners = r"\b(?:mvnw?|gradlew?)\b.* (?:test|verify|check|build|package|install)\b"
+    dependency_readers = ((r"pom\.xml", _read_pom),)
     project_files = _GRADLE_FILES
     build_caches = (".gradle/",)
     hooks = Path(__file__).with_name("hooks")
@@ -56,6 +69,9 @@ class Jvm(Ecosystem):
         if (theirs / "caches/modules-2").is_dir():
             variables["GRADLE_RO_DEP_CACHE"] = str(theirs / "caches")
         return SandboxAccess(variables)
+
+    def install_step(self, path: PurePosixPath, added: list[Dependency], find_installer: FindInstaller) -> InstallStep:
+        return InstallStep(path.parent, "mvn --batch-mode dependency:resolve")
 
     def selection_files(self, selection: TestSelection) -> dict[str, str]:
         classes = sorted(f"{file.stem}*" for file in selection if file.suffix in self.suffixes)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from forge_tui.ecosystems.ecosystem import AuditTool, Ecosystem
+from forge_tui.ecosystems.languages.node.dependencies import read_package_json
 from forge_tui.ecosystems.languages.node.detect import node_checks
 from forge_tui.ecosystems.manifest_formats import ManifestFormat
 from forge_tui.ecosystems.project import ProjectFiles
@@ -37,6 +38,13 @@ class NodeJs(Ecosystem):
     )
 
     runners = r"\b(?:jest|vitest|mocha|ava)\b|\b(?:node|tsx)\b.* --test\b|\b(?:npm|pnpm|yarn|bun)\b(?: \S+){0,3} test\b"
+    dependency_readers = ((r"package\.json", read_package_json),)
+    installers = (
+        ("pnpm-lock.yaml", "pnpm install --no-frozen-lockfile"),
+        ("yarn.lock", "yarn install"),
+        ("bun.lock", "bun install"),
+        ("package-lock.json", "npm install"),
+    )
     audit_tools = (
         AuditTool("pnpm-lock.yaml", "pnpm", "pnpm audit"),
         AuditTool(".yarnrc.yml", "yarn", "yarn npm audit"),

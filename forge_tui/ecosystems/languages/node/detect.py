@@ -68,7 +68,7 @@ def _package_checks(project: ProjectFiles, folder: str, manifest: _Manifest) -> 
     if has_eslint and "lint" not in chosen and "eslint" not in run_already:
         yield check_in(folder, "eslint", f"{launcher} eslint .", "lint")
     has_typescript = "typescript" in installed and project.has(folder, "tsconfig.json")
-    if has_typescript and "types" not in chosen and "tsc" not in scripts.get(chosen.get("build", ""), ""):
+    if has_typescript and "types" not in chosen and "tsc" not in run_already:
         compiler = "vue-tsc" if "vue-tsc" in installed else "tsc"
         yield check_in(folder, compiler, f"{launcher} {compiler} {'-b' if has_references else '--noEmit'}", "types")
     if "tests" not in chosen and (runner := next((name for name in _RUNNERS if name in installed), "")):

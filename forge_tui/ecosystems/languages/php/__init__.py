@@ -2,10 +2,12 @@
 
 import json
 import re
+import shlex
 import shutil
 from collections.abc import Iterator
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
+from forge_tui.ecosystems.dependencies import Dependency, FindInstaller, InstallStep
 from forge_tui.ecosystems.ecosystem import AuditTool, Ecosystem, TestSelection
 from forge_tui.ecosystems.manifest_formats import ManifestFormat
 from forge_tui.ecosystems.project import UNFIT, ProjectFiles, check_in
@@ -14,6 +16,13 @@ from forge_tui.ecosystems.runners.reports.model import Case, RunnerReport
 from forge_tui.journal.evidence import Check
 
 _PHPUNIT_SETTINGS = ("phpunit.xml", "phpunit.xml.dist", "phpunit.dist.xml")
+
+
+def _read_manifest(text: str) -> Iterator[Dependency]:
+    manifest = json.loads(text)
+    for key in ("require", "require-dev"):
+        # A name without a vendor is PHP itself or one of its extensions.
+        yield from ((key, f"{name}:{wanted}") for name, wanted in manifest.get(key, {}).items() if "/" in name)
 
 
 class Php(Ecosystem):
@@ -32,6 +41,8 @@ class Php(Ecosystem):
     )
 
     runners = r"\b(?:phpunit|pest|paratest|artisan test|composer (?:run(?:-script)? )?test)\b"
+    dependency_readers = ((r"composer\.json", _read_manifest),)
+    installers = (("composer.lock", "composer install"),)
     audit_tools = (AuditTool("composer.lock", "composer", "composer audit --locked"),)
     project_files = ("composer.json",)
     installed_folders = ("vendor",)
@@ -46,6 +57,13 @@ class Php(Ecosystem):
                 program = _program(project, folder, "phpstan")
                 command = f"{program or 'phpstan'} analyse --no-progress --error-format=raw"
                 yield check_in(folder, "phpstan", command, "types", is_missing=not program)
+
+    def install_step(self, path: PurePosixPath, added: list[Dependency], find_installer: FindInstaller) -> InstallStep:
+        """`install` refuses a lock file that lacks something, and `update` with no names would change everything."""
+        names = [shlex.quote(entry.partition(":")[0]) for key, entry in added if key and entry[0].isalnum()]
+        if names and find_installer(dict(self.installers)):
+            return InstallStep(path.parent, "composer update", tuple(names))
+        return InstallStep(path.parent, "composer update" if names else "composer install")
 
     def selection_files(self, selection: TestSelection) -> dict[str, str]:
         classes = sorted(re.escape(file.stem) for file in selection if file.suffix == ".php")

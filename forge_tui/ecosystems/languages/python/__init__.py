@@ -2,11 +2,13 @@
 
 import tomllib
 from collections.abc import Iterator
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 import tomli_w
 
+from forge_tui.ecosystems.dependencies import Dependency, FindInstaller, InstallStep
 from forge_tui.ecosystems.ecosystem import AuditTool, Ecosystem
+from forge_tui.ecosystems.languages.python import dependencies
 from forge_tui.ecosystems.languages.python.detect import python_checks
 from forge_tui.ecosystems.manifest_formats import ManifestFormat, dump_ini, load_ini
 from forge_tui.ecosystems.project import ProjectFiles
@@ -42,6 +44,13 @@ class Python(Ecosystem):
     )
 
     runners = r"\b(?:py\.?test|unittest|manage\.py test|django(?:-admin)? test|get_runner|DiscoverRunner|tox|nox)\b"
+    dependency_readers = (
+        (r"(?:requirements/[^/]*|[^/]*requirements[^/]*)\.txt", dependencies.read_requirements),
+        (r"pyproject\.toml", dependencies.read_pyproject),
+        (r"setup\.cfg", dependencies.read_setup_cfg),
+        (r"setup\.py", dependencies.read_setup_py),
+    )
+    installers = tuple(dependencies.INSTALLERS.items())
     audit_tools = (
         AuditTool("requirements.txt", "pip-audit", "pip-audit -r requirements.txt"),
         AuditTool("pyproject.toml", "pip-audit", "pip-audit ."),
@@ -53,3 +62,6 @@ class Python(Ecosystem):
 
     def checks(self, project: ProjectFiles) -> Iterator[Check]:
         return python_checks(project)
+
+    def install_step(self, path: PurePosixPath, added: list[Dependency], find_installer: FindInstaller) -> InstallStep:
+        return dependencies.python_install_step(path, added, find_installer)

@@ -120,7 +120,9 @@ def _discovery(project: ProjectFiles, folder: str, test: str) -> tuple[str, str]
 def _lint_checks(project: ProjectFiles, folder: str) -> Iterator[Check]:
     for tool, options, kind, files in _LINTERS:
         subcommand = "ruff check" if tool == "ruff" else tool
-        if not _configures(project, folder, tool, files) and (folder or not project.runs(subcommand)):
+        # A type checker that only pre-commit runs sees other files and packages there than it would here.
+        is_run = not folder and project.runs(subcommand, but_not_in_hooks=kind == "types")
+        if not is_run and not _configures(project, folder, tool, files):
             continue
         given = project.arguments(folder, subcommand, _LINT_FLAGS, _LINT_VALUED)
         names_files = tool == "mypy" and _MYPY_FILES.search(project.text(folder, *_CONFIGS, *files))

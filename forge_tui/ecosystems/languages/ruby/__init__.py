@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
+from forge_tui.ecosystems.dependencies import Dependency
 from forge_tui.ecosystems.ecosystem import AuditTool, Ecosystem, TestSelection
 from forge_tui.ecosystems.project import ProjectFiles, check_needing
 from forge_tui.ecosystems.runners.layout import text_of
@@ -17,6 +18,11 @@ _RAKE_TASK = re.compile(
 _LOAD_TESTS = 'Dir["{test,spec}/**/{*_test,test_*,*_spec}.rb"].sort.each { |file| require "./#{file}" }'
 
 
+def _read_gems(text: str) -> Iterator[Dependency]:
+    entries = re.findall(r"^\s*(?:gem|\w+\.add_\w*dependency)[ (]+([^#\n]+)", text, re.MULTILINE)
+    return (("", re.sub(r"[\"'()]", "", entry).strip()) for entry in entries)
+
+
 class Ruby(Ecosystem):
     suffixes = (".rb", ".rake")
     test_files = r"(?:[^/]+_(?:spec|test)|(?:test|spec)/(?:.+/)?(?:test|spec)_(?!helper)[^/]+)\.rb"
@@ -24,6 +30,8 @@ class Ruby(Ecosystem):
     dependency_lists = r"Gemfile|[^/]+\.gemspec"
 
     runners = r"\brspec\b|\b(?:rake|rails) (?:test|spec)\b|\bruby\b.*(?:test|spec)"
+    dependency_readers = ((dependency_lists, _read_gems),)
+    installers = (("Gemfile.lock", "bundle install"),)
     audit_tools = (AuditTool("Gemfile.lock", "bundle-audit", "bundle-audit check"),)
     project_files = ("Gemfile",)
     installed_folders = (".bundle", "vendor/bundle")

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import tomli_w
 
+from forge_tui.ecosystems.dependencies import Dependency, dependency_tables
 from forge_tui.ecosystems.ecosystem import AuditTool, Ecosystem, ToolFolders
 from forge_tui.ecosystems.languages.rust.report import read_cargo, read_nextest
 from forge_tui.ecosystems.manifest_formats import ManifestFormat
@@ -17,6 +18,10 @@ from forge_tui.ecosystems.runners.layout import texts_in
 from forge_tui.ecosystems.runners.reports.model import RunnerReport
 from forge_tui.journal.evidence import Check
 from forge_tui.sandbox.shell import SandboxAccess
+
+
+def _read_manifest(text: str) -> Iterator[Dependency]:
+    return (("", entry) for entry in dependency_tables(tomllib.loads(text)))
 
 
 class Rust(Ecosystem):
@@ -35,6 +40,8 @@ class Rust(Ecosystem):
     )
 
     runners = r"\bcargo (?:\+\S+ )?(?:test|nextest)\b"
+    dependency_readers = ((r"Cargo\.toml", _read_manifest),)
+    installers = (("Cargo.lock", "cargo fetch"),)
     audit_tools = (AuditTool("Cargo.lock", "cargo-audit", "cargo audit"),)
     project_files = ("Cargo.toml",)
     hooks = Path(__file__).with_name("hooks")

@@ -73,7 +73,7 @@ def _test_scripts(project: ProjectFiles) -> Iterator[_Task]:
         else:
             words = [f"./{path}"] if os.access(project.root / path, os.X_OK) else ["bash", path]
         # A script that the project no longer calls may be out of date.
-        if project.runs(path.rpartition("/")[2]) or not any(command.is_in_ci for command in project.commands):
+        if project.runs(path.rpartition("/")[2]) or not any(command.source == "ci" for command in project.commands):
             yield _Task(Check(path, shlex.join(words)), _with_scripts(project, project.text("", path)))
 
 
@@ -82,7 +82,6 @@ def _recipe(project: ProjectFiles, rules: dict[str, TaskRule], target: str) -> s
     targets, recipes = [target], []
     for name in targets:
         needs, recipe = rules[name]
-        needs = needs.partition("#")[0]
         recipes += [needs, recipe]
         called = " ".join(re.findall(r"(?:\bmake|\bjust|\$\(MAKE\)) (.*)", recipe))
         targets += [word for word in f"{needs} {called}".split() if word in rules and word not in targets]
