@@ -13,7 +13,9 @@ from forge_tui.ecosystems.runners.layout import text_of
 TASK_FILES = {"GNUmakefile": "make", "Makefile": "make", "makefile": "make", "justfile": "just", "Justfile": "just"}
 _CI_FILE = re.compile(r"(?:\.(?:github|gitea|forgejo)/workflows/[^/]+|\.gitlab-ci|\.circleci/config|\.travis)\.ya?ml")
 _CHECK_SCRIPT = re.compile(r"(?:(?P<folder>[^/]+)/)?scripts?/(?:tests?|lint|check)(?:\.sh)?")
-_RULE = re.compile(r"^(?![\w .]+?\s[?+]?=)@?([\w./ *+='\"-]+?)::?(?!=)(.*)((?:\n[\t ].*|\n#.*|\n(?=\n*[\t ]))*)", re.MULTILINE)
+_RULE = re.compile(
+    r"^(?![\w .]+?\s[?+]?=)@?([\w./ *+='\"-]+?)::?(?!=)(.*)((?:\n[\t ].*|\n#.*|\n(?=\n*[\t ]))*)", re.MULTILINE
+)
 _VARIABLE = re.compile(r"^(\w+) *[:?]?= *(.*)", re.MULTILINE)
 _ASSIGNMENT = re.compile(r"\w+=.*")
 _LAUNCHERS = re.compile(r"(?:uv|poetry|pdm|pipenv|hatch|coverage) run |\w+ exec |(?:env|npx|uvx|xvfb-run) ")
