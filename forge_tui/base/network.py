@@ -57,9 +57,12 @@ def proxy_for(url: str) -> ProxySetting | None:
 
 def _covers(entry: str, host: str, port: int) -> bool:
     """Whether an entry of NO_PROXY, which is `*`, a domain, an address or a range, covers a host."""
+    name = entry.lower().rpartition("://")[2].rstrip("/")
+    if name.startswith("[") or name.count(":") == 1:  # In a bare IPv6 address, the last number is no port.
+        name = name.removesuffix(f":{port}").replace("[", "").replace("]", "")
     with suppress(ValueError):
-        return ip_address(host) in ip_network(entry.replace("[", "").replace("]", ""), strict=False)
-    domain = entry.lower().rpartition("://")[2].lstrip("*.").rstrip("/").removesuffix(f":{port}").strip("[]")
+        return ip_address(host) in ip_network(name, strict=False)
+    domain = name.lstrip("*.")
     return entry == "*" or host == domain or host.endswith(f".{domain}")
 
 
