@@ -191,5 +191,5 @@ def _withheld_pause(verdict: CheckVerdict) -> Pause:
     return Pause(
         "environment",
         f"The check `{verdict.check.command}` fails only because the sandbox withholds {lacks}.",
-        "Run `forge-tui doctor` to give checks what they need, then resume.",
+        "Run `forge-tui doctor --calibrate` to give checks what they need, then resume.",
     )

@@ -47,6 +47,7 @@ class Gate:
             if unfinished := [check for check in checks if not judging.is_finished(check)]:
                 missing = [f"The whole of `{check.command}` has not run on this tree." for check in unfinished]
                 provisional = await in_thread(add_up, tree, change, findings, [*missing, *doubts], rulings)
+                provisional.notes += self.runner.calibrator.migration_notes(change.edits)
                 if provisional.verification == "failed":
                     return provisional
                 provisional.verification = "partially_verified"
@@ -59,7 +60,9 @@ class Gate:
             findings = [judging.whole(check).result() for check in checks]
         finally:
             await judging.stop()
-        return await in_thread(add_up, tree, change, findings, doubts, rulings)
+        report = await in_thread(add_up, tree, change, findings, doubts, rulings)
+        report.notes += self.runner.calibrator.migration_notes(change.edits)
+        return report
 
     async def _install(self, tree: str) -> list[str]:
         """Installs what a changed manifest declares, or returns why the checks run without it."""

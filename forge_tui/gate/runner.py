@@ -182,7 +182,7 @@ class CheckRunner:
             variables={**access.variables, **request.variables},
         )
         # A shell to itself: no temporary file or server of an earlier check can help this one.
-        shell = Shell(self.repo, self._sandbox, self._folder / "logs")
+        shell = Shell(self.repo, self._sandbox, self._folder / "logs", notes_refusals=request.check.kind != "lint")
         try:
             with TemporaryDirectory(dir=self._folder, prefix="reports-") as scratch:
                 result = await run_check(
@@ -196,6 +196,7 @@ class CheckRunner:
                     only=request.only,
                     report=request.check not in self.bare,
                 )
+            result.refused_ports = shell.refused_ports()
         finally:
             await shell.close()
         return await in_thread(self._for_keeping, result, checkout)
@@ -231,7 +232,7 @@ async def open_runner(
     await in_thread(loaded_redactor, repo.root)
     state_folder().mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix="checks-", dir=state_folder().resolve()) as name:
-        home, sandbox = Path(name), await in_thread(find_sandbox)
+        home, sandbox = Path(name), await in_thread(find_sandbox, prefs)
         shell = Shell(repo, sandbox, home / "logs")
         setup_consent = SetupConsent(lambda: repo.git.resolve("HEAD"), may_leave_sandbox)
         environment = TaskEnvironment(repo, home, prefs, shell, setup_consent)

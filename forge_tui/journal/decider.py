@@ -21,6 +21,7 @@ DecisionKind = Literal[
     "empty_change",
     "changed_tests",
     "risky_command",
+    "calibration",
     "optional_hook",
     "trust",
     "mcp_trust",
@@ -46,6 +47,7 @@ _TABLE: dict[DecisionKind, _Row] = {
     "empty_change": _Row(Who.PERSON, Who.MODEL, Who.MODEL),
     "changed_tests": _Row(Who.PERSON, Who.PERSON, Who.MODEL),
     "risky_command": _Row(Who.PERSON, Who.PERSON, Who.NOBODY),  # It is refused, and the model is told why.
+    "calibration": _Row(Who.PERSON, Who.NOBODY, Who.NOBODY),  # Nothing is granted, and the tests count as not run.
     "optional_hook": _Row(Who.PERSON, Who.NOBODY, Who.NOBODY),  # It is left out.
     "trust": _Row(Who.PERSON, Who.PERSON, Who.NOBODY),  # The repository's configuration is not in effect.
     "mcp_trust": _Row(Who.PERSON, Who.NOBODY, Who.NOBODY),  # The server is not used.

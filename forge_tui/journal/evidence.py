@@ -46,6 +46,7 @@ class CheckResult(Struct, omit_defaults=True):
     findings: dict[str, int] = {}  # A linter's or a build's, counted before `output` was cut.
     rewrote: list[str] = []  # Tracked files that the check itself changed.
     errors: dict[str, str] = {}  # The runner's message for each test that failed, errored or was skipped.
+    refused_ports: list[int] = []  # Local ports that it tried in the sandbox, and found closed.
     cached: bool = False  # It was read from disk, and another process may have run it.
 
     @property

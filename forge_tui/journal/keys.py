@@ -133,5 +133,9 @@ def mcp_trust_question(digests: list[str]) -> str:
     return f"trust:mcp:{' '.join(digests)}"
 
 
+def calibration_question(offer: str) -> str:
+    return f"calibration:{offer}"
+
+
 def provider_question(pauses: int) -> str:
     return f"engine:{pauses}"

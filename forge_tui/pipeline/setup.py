@@ -39,7 +39,7 @@ def load_setup(repo: Repo, options: ev.Options) -> RunSetup:
     validate_contracts(contracts)
     if options.route:
         load_route(contracts, options.route)
-    return RunSetup(repo, loaded.prefs, contracts, find_sandbox(), loaded.warnings, untrusted)
+    return RunSetup(repo, loaded.prefs, contracts, find_sandbox(loaded.prefs), loaded.warnings, untrusted)
 
 
 async def ask_for_trust(run: LiveRun, setup: RunSetup) -> RunSetup:

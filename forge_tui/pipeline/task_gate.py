@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from forge_tui.agent.policy.approvals import Policy
@@ -13,11 +14,14 @@ from forge_tui.base.threads import in_thread
 from forge_tui.ecosystems.environment import TaskEnvironment
 from forge_tui.ecosystems.environment.manifests import InstallPlan
 from forge_tui.gate import CheckRunner, Consent, Gate, Listener, Permission, Rulings, RunPurpose
+from forge_tui.gate.calibration import Calibrator, Offer, OfferReply
 from forge_tui.gate.judge import OnProvisional
 from forge_tui.gate.known_failures import known_failures
 from forge_tui.journal import events as ev
+from forge_tui.journal import keys
 from forge_tui.journal.evidence import Check, CheckResult, GateReport
 from forge_tui.journal.live_run import LiveRun
+from forge_tui.journal.questions import Query
 from forge_tui.journal.state import TaskState
 from forge_tui.prefs.schema import Prefs
 from forge_tui.sandbox.backend import Sandbox
@@ -39,7 +43,11 @@ class TaskGate:
     ) -> None:
         self._run, self._task, self._prefs = run, task, prefs
         consent, listener = _PolicyConsent(run, policy), _JournalListener(run, task.id)
-        self._runner = CheckRunner(repo, home / "gate", sandbox, environment, prefs, consent=consent, listener=listener)
+        ask = partial(_ask_offer, run) if run.decider.asks_person("calibration") else None
+        calibrator = Calibrator(repo, prefs, sandbox, ask)
+        self._runner = CheckRunner(
+            repo, home / "gate", sandbox, environment, prefs, consent=consent, listener=listener, calibrator=calibrator
+        )
         self._gate = Gate(self._runner, task.place.base, task.checks)
 
     async def baseline(self) -> None:
@@ -97,6 +105,14 @@ class _JournalListener(Listener):
 
     def finished(self, key: str, purpose: RunPurpose, result: CheckResult) -> None:
         self._run.emit(ev.CheckFinished(self._task_id, key, purpose.value, result))
+
+
+async def _ask_offer(run: LiveRun, offer: Offer) -> OfferReply:
+    """Asks whether checks may have what they lack. Words that are not a plain yes grant nothing."""
+    text, replies = f"{offer.question}\n\n{offer.effects}", {reply.value.casefold(): reply for reply in offer.replies}
+    query = Query(text, [reply.value for reply in offer.replies], id=keys.calibration_question(offer.key))
+    words = (await run.ask(query)).text.strip().casefold()
+    return OfferReply.ALL if words == "y" else replies.get(words, OfferReply.NOT_NOW)
 
 
 def _install_question(install: InstallPlan) -> str:

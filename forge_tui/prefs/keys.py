@@ -135,7 +135,7 @@ def describe_schema(schema: dict[str, Any]) -> str:
     """Returns a key's JSON Schema in words."""
     if "enum" in schema:
         return "one of " + ", ".join(f"`{choice}`" for choice in schema["enum"])
-    if "enum" in schema.get("items", ()):
+    if "enum" in schema.get("items", ()) or "maximum" in schema.get("items", ()):
         return "a list, each " + describe_schema(schema["items"])
     if "anyOf" in schema:
         return " or ".join(describe_schema(choice) for choice in schema["anyOf"] if choice["type"] != "null")

@@ -96,6 +96,15 @@ class Shipping(Struct, frozen=True):
     remote: Annotated[str, Meta(min_length=1, description="The remote that pull requests go to.")] = "origin"
 
 
+_Port = Annotated[int, Meta(ge=1, le=65_535)]
+
+
+class SandboxPrefs(Struct, frozen=True):
+    ports: Annotated[list[_Port], Meta(description="Ports on `localhost` to forward into the sandbox.")] = []
+    sockets: Annotated[list[str], Meta(description="Unix sockets that commands may connect to.")] = []
+    variables: Annotated[list[str], Meta(description="Secret variables to pass on to commands, by name.")] = []
+
+
 class WorktreePrefs(Struct, frozen=True):
     copy: Annotated[list[str], Meta(description="Ignored files to copy into each worktree, as globs.")] = []
     setup: Annotated[str, Meta(description="A command that prepares each worktree.")] = ""
@@ -156,6 +165,7 @@ class Prefs(Struct, frozen=True):
     parallelism: Parallelism = field(default_factory=Parallelism)
     permissions: Permissions = field(default_factory=Permissions)
     shipping: Shipping = field(default_factory=Shipping)
+    sandbox: SandboxPrefs = field(default_factory=SandboxPrefs)
     worktree: WorktreePrefs = field(default_factory=WorktreePrefs)
     mcp: Mcp = field(default_factory=Mcp)
     hooks: HookPrefs = field(default_factory=HookPrefs)

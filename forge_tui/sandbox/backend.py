@@ -6,24 +6,33 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from shutil import which
 
+from forge_tui.prefs.schema import Prefs
 from forge_tui.sandbox import probe, seatbelt
 from forge_tui.sandbox.confinement import Confinement, PathRight, scratch_parent
+from forge_tui.sandbox.grants import Resource, ResourceList, granted_by
 
 
 @dataclass(frozen=True)
 class Sandbox:
+    """Turns a confinement into the words and variables that enforce it."""
+
     name: str = ""  # "bubblewrap", "seatbelt", or nothing when there is none.
     program: str = ""
     nsenter: str = ""  # With it, commands can share a network; without, each has one to itself.
     problem: str = ""  # Why there is none, as sentences for the person, unless they turned it off.
+    preset: frozenset[Resource] = frozenset()  # What the preferences grant.
+
+    def grants(self, root: Path) -> frozenset[Resource]:
+        """Returns what commands of this repository are given now, by preferences or by the user's answers."""
+        return self.preset | ResourceList(root).read()
 
     def open_network(self) -> tuple[int, ...]:
-        """A network with only loopback in it. It lasts while these descriptors, or commands in it, do. Blocks."""
+        """Opens a network that has only loopback, and lasts while the descriptors or commands in it do. Blocks."""
         if not self.nsenter:
             return ()
         words = [self.program, "--unshare-user", "--unshare-net", "--dev-bind", "/", "/", "/bin/sh", "-c"]
@@ -33,7 +42,7 @@ class Sandbox:
             return tuple(os.open(f"/proc/{pid}/ns/{kind}", os.O_RDONLY) for kind in ("user", "net") if pid)
 
     def wrap(self, confinement: Confinement, folder: Path) -> list[str]:
-        """The words to put before a command that starts in `folder`. Blocks."""
+        """Returns the words to put before a command that starts in `folder`. Blocks."""
         (confinement.private / "tmp").mkdir(parents=True, exist_ok=True)
         rights = sorted(confinement.rights.items(), key=lambda entry: len(entry[0].parts))
         if self.name == "seatbelt":
@@ -45,17 +54,22 @@ class Sandbox:
         return [self.nsenter, f"--user={user}", f"--net={net}", "--preserve-credentials", *words, "--share-net", "--"]
 
     def temporary_folder(self, private: Path) -> Path:
-        """As a confined command sees it."""
+        """Returns the temporary folder as a confined command sees it."""
         return private / "tmp" if self.name == "seatbelt" else Path("/tmp")
 
     def variables(self, confinement: Confinement, inherited: Mapping[str, str]) -> dict[str, str]:
-        """The variables that this sandbox needs a command to have. Blocks."""
+        """Returns the variables that this sandbox needs a command to have. Blocks."""
         own = seatbelt.variables(confinement, inherited) if self.name == "seatbelt" else {}
         return own | {"TMPDIR": str(self.temporary_folder(confinement.private))}
 
 
-def find_sandbox() -> Sandbox:
-    """Blocks for the self-test the first time."""
+def find_sandbox(prefs: Prefs | None = None) -> Sandbox:
+    """Returns the system's sandbox, with what `prefs` grant. Blocks for the self-test the first time."""
+    found = _working_sandbox()
+    return replace(found, preset=granted_by(prefs)) if prefs else found
+
+
+def _working_sandbox() -> Sandbox:
     if os.environ.get("FORGE_TUI_SANDBOX", "").strip().lower() == "off":
         return Sandbox()
     name, command = ("seatbelt", "sandbox-exec") if sys.platform == "darwin" else ("bubblewrap", "bwrap")
@@ -73,7 +87,7 @@ def find_sandbox() -> Sandbox:
 
 @cache
 def _self_test(sandbox: Sandbox) -> str:
-    """What is wrong with it, or nothing."""
+    """Returns what is wrong with the sandbox, or nothing."""
     network: tuple[int, ...] = ()
     try:
         network = sandbox.open_network()
@@ -92,7 +106,7 @@ def _self_test(sandbox: Sandbox) -> str:
 
 
 def _bubblewrap(rights: list[tuple[Path, PathRight]], confinement: Confinement) -> list[str]:
-    """There is no --new-session: callers start one, and end its process group."""
+    """Returns the arguments of bwrap. There is no --new-session: callers start one, and end its process group."""
     blank = confinement.private / "blank"
     blank.touch()
     words = ["--unshare-all", "--cap-drop", "ALL", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"]
@@ -114,7 +128,7 @@ def _bubblewrap(rights: list[tuple[Path, PathRight]], confinement: Confinement) 
 
 
 def _kind(path: Path) -> int:
-    """0 for what is gone or closed to the user, and so needs no hiding."""
+    """Returns the file's type, or 0 if it is gone or closed to the user, and so needs no hiding."""
     try:
         return stat.S_IFMT(path.stat().st_mode)
     except OSError:

@@ -12,7 +12,10 @@ PathRight = Literal["read", "write", "hidden"]
 
 
 class Confinement(NamedTuple):
-    """Everything can be read and nothing written, except as `rights` say. Paths are real, and the deepest one wins."""
+    """What one command may reach.
+
+    Everything can be read and nothing written, except as `rights` say. Paths are real, and the deepest one wins.
+    """
 
     rights: dict[Path, PathRight]
     private: Path  # Holds `tmp`, the command's temporary folder, and the files that stand in for others.
@@ -22,7 +25,7 @@ class Confinement(NamedTuple):
     sealed: Collection[Path] = ()  # Hidden folders in which a write must fail, and not just vanish.
 
     def write_stand_ins(self) -> dict[Path, Path]:
-        """Returns the copy for each path. Blocks."""
+        """Writes the stand-in files, and returns the copy for each path. Blocks."""
         folder = self.private / "home/.stand-ins"
         folder.mkdir(parents=True, exist_ok=True)
         copies = {path: folder / digest(content) for path, content in self.stand_ins.items()}
@@ -37,5 +40,5 @@ def right_at(path: Path, rights: Mapping[Path, PathRight]) -> PathRight:
 
 
 def scratch_parent() -> str:
-    """Where private folders go. On macOS a socket's path has 104 bytes at most, and TMPDIR takes over half of them."""
+    """Returns where private folders go. On macOS, TMPDIR would take over half of the 104 bytes of a socket's path."""
     return "/tmp" if platform == "darwin" else tempfile.gettempdir()

@@ -15,6 +15,8 @@ _LONGEST_SECRET = 16 * 1024
 
 
 class OutputCapture:
+    """Collects one command's output as it comes."""
+
     def __init__(self, logs: Path, redactor: Redactor, on_output: Callable[[str], None] | None) -> None:
         self._log = logs / f"command-{os.urandom(4).hex()}.log"
         self._stream = StreamRedactor(redactor)
@@ -36,7 +38,7 @@ class OutputCapture:
         self._size += dropped
 
     def finish(self) -> tuple[str, Path | None]:
-        """The text, and the log if the text had to be cut."""
+        """Returns the text, and the log if the text had to be cut."""
         self._keep(self._stream.add(self._decoder.decode(self._flood, final=True)) + self._stream.finish())
         if not self._logged:
             return self._kept.decode(errors="replace"), None

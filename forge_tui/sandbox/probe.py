@@ -78,7 +78,7 @@ def create_probe_files(folder: Path) -> dict[Path, PathRight]:
 
 
 def run_probe(wrapper: Sequence[str], folder: Path, variables: Mapping[str, str], *, own_loopback: bool) -> str:
-    """What is wrong with the sandbox that `wrapper` enters, or nothing. Blocks."""
+    """Returns what is wrong with the sandbox that `wrapper` enters, or nothing. Blocks."""
     with socket.create_server(("127.0.0.1", 0)) as tcp, socket.socket(socket.AF_UNIX) as unix:
         if not own_loopback:
             unix.bind(str(folder / "closed/s"))

@@ -26,7 +26,7 @@ rm -rf -- "$0" || { chmod -R u+rwx -- "$0"; rm -rf -- "$0"; }
 
 
 class ProcessGroups:
-    """Also owns `scratch`, a private folder that goes when they do."""
+    """Starts and ends commands. It also owns `scratch`, a private folder that goes when they do."""
 
     def __init__(self) -> None:
         self.scratch = Path(tempfile.mkdtemp(prefix="forge-tui-", dir=scratch_parent())).resolve()
@@ -44,7 +44,7 @@ class ProcessGroups:
         os.close(watched)
 
     def start(self, words: list[str], folder: Path, env: dict[str, str], outlet: int) -> subprocess.Popen[bytes]:
-        """In a session of its own, so it has no terminal. Nothing is awaited, so a stop cannot lose track of it."""
+        """Starts a command in a session of its own. Nothing is awaited, so a stop cannot lose track of it."""
         process = subprocess.Popen(
             words, cwd=folder, env=env, stdin=subprocess.DEVNULL, stdout=outlet, stderr=outlet, start_new_session=True
         )
@@ -53,7 +53,7 @@ class ProcessGroups:
         return process
 
     async def wait(self, process: subprocess.Popen[bytes], timeout: float, *, keep_children: bool) -> int | None:
-        """The exit code, or None after a timeout. A timeout or a stop ends the whole group."""
+        """Returns the exit code, or None after a timeout. A timeout or a stop ends the whole group."""
         exited = asyncio.get_running_loop().run_in_executor(_WAITERS, process.wait)
         try:
             await asyncio.wait([exited], timeout=timeout)
@@ -77,7 +77,7 @@ class ProcessGroups:
             self._tell_keeper()
 
     async def _end(self, group: int, grace: float = _GRACE_SECONDS) -> None:
-        """Asks first, so that tools can remove their lock files."""
+        """Ends a group. It asks first, so that tools can remove their lock files."""
         deadline = time.monotonic() + grace
         try:
             _signal(group, signal.SIGTERM)

@@ -4,7 +4,7 @@ import os
 import pwd
 import tempfile
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -15,6 +15,8 @@ from forge_tui.base.git import Repo
 from forge_tui.base.redaction.secret_names import CREDENTIAL_STORES, is_secret_path
 from forge_tui.sandbox import toolchains
 from forge_tui.sandbox.confinement import Confinement, PathRight, right_at
+from forge_tui.sandbox.grants import Resource, ResourceKind, names_of
+from forge_tui.sandbox.listeners import listening_sockets
 from forge_tui.sandbox.tool_settings import ToolSettings, read_tool_settings
 
 _OTHER_HOMES = ("/home", "/Users", "/root", "/mnt/c/Users")
@@ -40,7 +42,7 @@ class _VisiblePaths(NamedTuple):
 
 
 class SandboxRights:
-    """The rights of one repository's commands. Homes are hidden, but for what is shown in them. Calls block."""
+    """Works out the rights of one repository's commands. Homes are hidden, but for what is shown. Calls block."""
 
     def __init__(self, repo: Repo) -> None:
         self._repo = repo
@@ -56,8 +58,9 @@ class SandboxRights:
         writable: Sequence[Path],
         readable: Sequence[Path],
         installed: Sequence[Path],
+        grants: Collection[Resource] = (),
     ) -> Confinement:
-        """`base`, with the rights of a command in `root`."""
+        """Returns `base` with the rights of a command in `root`."""
         root, rights = root.resolve(), dict(self._hidden)
         if tuple(installed) not in self._tools:
             self._tools[tuple(installed)] = self._find_tools(installed)
@@ -74,10 +77,16 @@ class SandboxRights:
             if right_at(path, rights) != "hidden" and path != root:
                 rights[path] = "hidden"
         rights |= {path: "read" for path in _real(readable) if self._repo.private_folder.resolve() in path.parents}
+        sockets = [Path(name).expanduser() for name in names_of(ResourceKind.SOCKET, grants)]
+        sockets = [path for path in sockets if os.access(path, os.F_OK) and path.is_socket()]
+        rights |= dict.fromkeys(_real(sockets), "write")
+        if root == self._repo.root.resolve():  # Any other folder has copies.
+            files = _real(root / name for name in names_of(ResourceKind.FILE, grants))
+            rights |= {path: "read" for path in files if root in path.parents and rights.get(path) == "hidden"}
 
         stand_ins = {_in_real_folder(path): text for path, text in self._settings.stand_ins.items()}
         stand_ins = {path: text for path, text in stand_ins.items() if right_at(path.parent, rights) == "hidden"}
-        links = tools.links | own.links | _links_to([Path.home(), *writable, *self._settings_folders()])
+        links = tools.links | own.links | _links_to([Path.home(), *writable, *sockets, *self._settings_folders()])
         links = {link: target for link, target in links.items() if right_at(link.parent, rights) == "hidden"}
         links = {link: target for link, target in links.items() if link not in stand_ins}
         return base._replace(rights=rights, links=links, stand_ins=stand_ins, sealed=self._hidden.keys() - self._shared)
@@ -161,16 +170,17 @@ class SandboxRights:
         return rights
 
     def _private(self, rights: dict[Path, PathRight]) -> list[Path]:
-        """What stays hidden even inside a folder that is shown."""
+        """Returns what stays hidden even inside a folder that is shown."""
         private = [home / name for home in (Path.home(), *_account_home()) for name in _PRIVATE_IN_HOME]
         private += [config_folder(), self._repo.private_folder]
         if right_at(self._repo.root.resolve(), rights) != "hidden":
             private += self._checkout_secrets()
-        sockets = [path for path in _real(_listening_sockets()) if right_at(path, rights) != "write"]
+        # A read-only mount does not stop a connection, and what listens is outside the sandbox.
+        sockets = [path for path in _real(listening_sockets()) if right_at(path, rights) != "write"]
         return [*_real(private), *sockets]
 
     def _checkout_secrets(self) -> list[Path]:
-        """What is committed as it stands is left alone: git would show it anyway, and tests read such keys."""
+        """Returns the checkout's secret files, less those committed as they stand, which git would show anyway."""
         if time.monotonic() > self._secrets_expire:
             skipped = [f"--exclude=**/{name}/" for name in _THIRD_PARTY]
             names = self._repo.git.fields("ls-files", "-z", "--others", "--modified", *skipped)
@@ -181,7 +191,7 @@ class SandboxRights:
 
 
 def private_caches(private: Path, seen_as: Path) -> dict[str, str]:
-    """Variables that move caches into the private temporary folder. The user's own hold code that they later run."""
+    """Returns variables that move caches into the private folder. The user's own hold code that they later run."""
     ours = private / "tmp/.cache"
     theirs = toolchains.base_folder("XDG_CACHE_HOME")
     with suppress(OSError):  # It is there from an earlier command.
@@ -196,7 +206,7 @@ def private_caches(private: Path, seen_as: Path) -> dict[str, str]:
 
 
 def private_lfs_store(repo: Repo, seen_as: Path, inherited: Mapping[str, str]) -> dict[str, str]:
-    """Variables that give Git LFS a store in the private temporary folder, since even `git status` writes to it.
+    """Returns variables that give Git LFS a store in the private folder, since even `git status` writes to it.
 
     The user's store may hold the only copy of a file, so it stays read-only. LFS reads it as that of an alternate.
     """
@@ -222,7 +232,7 @@ def _in_real_folder(path: Path) -> Path:
 
 
 def _links_to(paths: Iterable[Path]) -> dict[Path, str]:
-    """Every link that is followed on the way to these paths, with its target."""
+    """Returns every link that is followed on the way to these paths, with its target."""
     links: dict[Path, str] = {}
     seen: set[Path] = set()
     waiting = list(paths)
@@ -249,7 +259,7 @@ def _account_home() -> Iterator[Path]:
 
 
 def _alternates(git_folder: Path) -> list[Path]:
-    """The object stores that a shared clone borrows from."""
+    """Returns the object stores that a shared clone borrows from."""
     stores = [git_folder / "objects"]
     for store in stores:
         with suppress(OSError):
@@ -259,16 +269,8 @@ def _alternates(git_folder: Path) -> list[Path]:
 
 
 def _secrets_in(folder: Path) -> list[Path]:
-    """Those at the top of a toolchain or of a project that is installed as editable."""
+    """Returns the secret files at the top of a toolchain or of a project that is installed as editable."""
     with suppress(OSError):
         names = [name for name in os.listdir(folder) if is_secret_path(name)]  # noqa: PTH208
         return [path for path in _real(folder / name for name in (*names, *_PRIVATE_IN_TOOLCHAIN)) if path.is_file()]
     return []
-
-
-def _listening_sockets() -> set[str]:
-    """A read-only mount does not stop a connection, and what listens is outside the sandbox."""
-    with suppress(OSError):
-        rows = [line.split(None, 7) for line in os.fsdecode(Path("/proc/net/unix").read_bytes()).split("\n")]
-        return {row[7] for row in rows if len(row) == 8 and row[7].startswith("/") and not row[7].startswith("/dev/")}
-    return set()

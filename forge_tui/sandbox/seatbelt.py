@@ -35,7 +35,7 @@ _FOLDERS_OF_SETTINGS = ("CARGO_HOME", "XDG_CONFIG_HOME")
 
 
 def arguments(rights: Sequence[tuple[Path, PathRight]], private: Path, folder: Path) -> list[str]:
-    """The arguments of sandbox-exec, for `rights` that are sorted by depth.
+    """Returns the arguments of sandbox-exec, for `rights` that are sorted by depth.
 
     The last rule that matches wins. Paths go in as parameters, so none can be read as part of the profile.
     """
@@ -59,7 +59,7 @@ def arguments(rights: Sequence[tuple[Path, PathRight]], private: Path, folder: P
 
 
 def variables(confinement: Confinement, inherited: Mapping[str, str]) -> dict[str, str]:
-    """The variables that a command needs under Seatbelt. Blocks."""
+    """Returns the variables that a command needs under Seatbelt. Blocks."""
     home, stand_in = Path(os.path.realpath(Path.home())), confinement.private / "home"
     if right_at(home, confinement.rights) == "hidden":
         _fill_home(stand_in, home, confinement)
@@ -76,7 +76,10 @@ def variables(confinement: Confinement, inherited: Mapping[str, str]) -> dict[st
 
 
 def _fill_home(stand_in: Path, home: Path, confinement: Confinement) -> None:
-    """Links to what is shown. Seatbelt can only refuse a file, and git or Maven stop at settings that are refused."""
+    """Fills the stand-in HOME with links to what is shown.
+
+    Seatbelt can only refuse a file, and git or Maven stop at settings that are refused.
+    """
     stand_in.mkdir(parents=True, exist_ok=True)
     shown = {path: str(path) for path, right in confinement.rights.items() if right != "hidden"}
     targets = shown | {link: os.path.realpath(link) for link in confinement.links}

@@ -4,7 +4,7 @@ import asyncio
 import os
 import re
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
@@ -17,9 +17,11 @@ from forge_tui.base.folders import state_folder
 from forge_tui.base.git import Repo
 from forge_tui.base.redaction.redactor import redactor_of
 from forge_tui.base.redaction.secret_names import is_secret_variable
-from forge_tui.base.threads import in_thread
+from forge_tui.base.threads import in_thread, shielded
 from forge_tui.sandbox.backend import Sandbox
 from forge_tui.sandbox.confinement import Confinement
+from forge_tui.sandbox.grants import Resource, ResourceKind, names_of
+from forge_tui.sandbox.network import PrivateNetwork
 from forge_tui.sandbox.output_capture import OutputCapture
 from forge_tui.sandbox.process_groups import ProcessGroups
 from forge_tui.sandbox.rights import SandboxRights, private_caches, private_lfs_store
@@ -58,7 +60,7 @@ _NOT_FOUND = re.compile(r"no such file|\bENOENT\b|not found|not exist|cannot (fi
 
 
 class ShellResult(NamedTuple):
-    """`exit_code` is None after a timeout. There is a `log` only if `output` had to be cut."""
+    """How a command ended. `exit_code` is None after a timeout. There is a `log` only if `output` had to be cut."""
 
     exit_code: int | None
     output: str
@@ -77,13 +79,20 @@ class SandboxAccess(NamedTuple):
 
 
 class Shell:
-    def __init__(self, repo: Repo, sandbox: Sandbox, logs: Path) -> None:
+    """Runs a repository's commands, with whatever is granted at the time.
+
+    Each root has a /tmp and a network, so that the gate never meets the model's files or servers.
+    """
+
+    def __init__(self, repo: Repo, sandbox: Sandbox, logs: Path, *, notes_refusals: bool = False) -> None:
         self.sandbox = sandbox
         self.logs = logs
         self._repo = repo
         self._rights = SandboxRights(repo)
         self._groups: ProcessGroups | None = None
         self._confinements: dict[Path, Confinement] = {}
+        self._networks: dict[Path, PrivateNetwork] = {}
+        self._notes_refusals = notes_refusals
         self._changing = asyncio.Lock()
         self._held_pipes: set[int] = set()
 
@@ -100,19 +109,22 @@ class Shell:
         keep_children: bool = True,
         on_output: Callable[[str], None] | None = None,
     ) -> ShellResult:
-        """Returns when bash exits. With `keep_children`, what it left in the background runs on until `close`."""
+        """Runs a command until bash exits. With `keep_children`, what it left running goes on until `close`."""
         started = time.monotonic()
         folder = root / subfolder
         if problem := _unrunnable(command, folder):
             return ShellResult(126, problem, 0.0)
-        variables = _inherited(for_installers=not confined)
+        grants = self.sandbox.grants(self._repo.root)
+        variables = _inherited(names_of(ResourceKind.VARIABLE, grants), for_installers=not confined)
         words = [_bash(), "--norc", "-c", "--", command]
         async with self._changing:
             groups = self._groups = self._groups or _start_groups()
             if confined and self.sandbox.name:
                 writable = access.writable if read_only else (root, *access.writable)
                 access = access._replace(writable=writable)
-                wrapper, variables = await in_thread(self._confine, root, folder, access, variables, groups.scratch)
+                network = await self._network_of(root, groups.scratch)
+                await network.forward([int(port) for port in names_of(ResourceKind.PORT, grants)])
+                wrapper, variables = await in_thread(self._confine, root, folder, access, variables, grants)
                 words = [*wrapper, *words]
         capture = OutputCapture(self.logs, redactor_of(self._repo.root), on_output)
         with self._piped_to(capture) as outlet:
@@ -128,30 +140,41 @@ class Shell:
         """Returns text that a command wrote to a file with its secrets hidden, as they are in its output."""
         return redactor_of(self._repo.root).hide(text)
 
+    def refused_ports(self) -> list[int]:
+        """Returns the local ports at which confined commands have found nothing, if it `notes_refusals`."""
+        return sorted({port for network in self._networks.values() for port in network.refused_ports()})
+
     async def close(self) -> None:
         """Ends what commands left in the background. The shell can be used again."""
         async with self._changing:
             groups, self._groups = self._groups, None
-            while self._confinements:
-                for descriptor in self._confinements.popitem()[1].network:
-                    os.close(descriptor)
+            self._confinements.clear()
+            while self._networks:
+                await shielded(self._networks.popitem()[1].close())
             for pipe in list(self._held_pipes):
                 self._close_pipe(pipe)
         if groups:
             await groups.close()
 
-    def _confine(
-        self, root: Path, folder: Path, access: SandboxAccess, inherited: dict[str, str], scratch: Path
-    ) -> tuple[list[str], dict[str, str]]:
-        """The words to put before a command, and its variables.
+    async def _network_of(self, root: Path, scratch: Path) -> PrivateNetwork:
+        """Returns the root's network. The first call makes it, and the root's private folder."""
 
-        Each root has a /tmp and a network, so that the gate never meets the model's files or servers.
-        """
-        if root not in self._confinements:
-            private = scratch / str(len(self._confinements))
-            self._confinements[root] = Confinement({}, private, self.sandbox.open_network())
-        readable = (self.logs, *access.readable)
-        confinement = self._rights.confine(self._confinements[root], root, access.writable, readable, access.installed)
+        def open_network() -> None:
+            self._networks[root] = network = PrivateNetwork(self.sandbox.open_network())
+            self._confinements[root] = Confinement({}, scratch / str(len(self._confinements)), network.descriptors)
+
+        if root not in self._networks:
+            await in_thread(open_network)
+            if self._notes_refusals:
+                await self._networks[root].watch()
+        return self._networks[root]
+
+    def _confine(
+        self, root: Path, folder: Path, access: SandboxAccess, inherited: dict[str, str], grants: Collection[Resource]
+    ) -> tuple[list[str], dict[str, str]]:
+        """Returns the words to put before a command, and its variables."""
+        base, readable = self._confinements[root], (self.logs, *access.readable)
+        confinement = self._rights.confine(base, root, access.writable, readable, access.installed, grants)
         wrapper = self.sandbox.wrap(confinement, folder.resolve())
         temporary = self.sandbox.temporary_folder(confinement.private)
         variables = inherited | _OFFLINE | private_caches(confinement.private, temporary)
@@ -162,7 +185,7 @@ class Shell:
 
     @contextmanager
     def _piped_to(self, capture: OutputCapture) -> Iterator[int]:
-        """A pipe that is read until the block ends, however long a background child holds on to it."""
+        """Yields a pipe that is read until the block ends, however long a background child holds on to it."""
         pipe, outlet = os.pipe()
         os.set_blocking(pipe, False)
         loop = asyncio.get_running_loop()
@@ -227,7 +250,7 @@ def _unrunnable(command: str, folder: Path) -> str:
     return "" if folder.is_dir() else f"The folder {folder} does not exist."
 
 
-def _inherited(*, for_installers: bool) -> dict[str, str]:
+def _inherited(granted: Collection[str], *, for_installers: bool) -> dict[str, str]:
     """Returns the variables to pass on.
 
     Installers keep their credentials: without them they would fetch a private package's name from a public index.
@@ -236,7 +259,9 @@ def _inherited(*, for_installers: bool) -> dict[str, str]:
         name: value
         for name, value in child_environment().items()
         if name not in _NOT_INHERITED
-        and (not is_secret_variable(name, value) or (for_installers and _FOR_INSTALLERS.fullmatch(name)))
+        if name in granted
+        or not is_secret_variable(name, value)
+        or (for_installers and _FOR_INSTALLERS.fullmatch(name))
     }
     # Without SHELL, bash asks the user database for it, which may be on the network.
     variables.setdefault("SHELL", _bash())

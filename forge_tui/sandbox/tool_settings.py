@@ -34,7 +34,7 @@ class ToolSettings(NamedTuple):
 
 
 def read_tool_settings(root: Path) -> ToolSettings:
-    """A file that cannot be understood stays hidden."""
+    """Returns the settings that commands may see. A file that cannot be understood stays hidden."""
     home, config = Path.home(), base_folder("XDG_CONFIG_HOME")
     git_files = (*paths_in_variables("GIT_CONFIG_GLOBAL"), home / ".gitconfig", config / "git/config")
     git, named = _git_settings(root, tuple((file, file.stat().st_mtime_ns) for file in git_files if file.is_file()))
@@ -61,7 +61,7 @@ def read_tool_settings(root: Path) -> ToolSettings:
 
 @cache
 def _git_settings(root: Path, files: tuple[tuple[Path, int], ...]) -> tuple[bytes, list[Path]]:
-    """The global settings as they apply in `root`, includes and all. `files` have their times, to renew the cache."""
+    """Returns the global settings as they apply in `root`. `files` have their times, to renew the cache."""
     try:
         settings = read_config(Git(root)) if files else []
     except GitError:  # A command still runs where git cannot read its settings.
@@ -79,7 +79,7 @@ def _git_settings(root: Path, files: tuple[tuple[Path, int], ...]) -> tuple[byte
 
 
 def _cargo(text: str) -> str:
-    """Cargo finds its downloads by the registry that these settings name."""
+    """Returns Cargo's settings without credentials. It finds its downloads by the registry that these settings name."""
     settings = tomllib.loads(text)
     cleaned = _toml_document(settings)
     return text if tomllib.loads(cleaned) == settings and "#" not in text else cleaned
@@ -113,7 +113,7 @@ def _go(text: str) -> str:
 
 
 def _maven(text: str) -> str:
-    """Maven uses a download only if it still knows the mirror or repository that it came from."""
+    """Returns Maven's settings without credentials. It uses a download only if it knows where that came from."""
     from xml.etree import ElementTree  # Few people have the file, and this import is on every run's path.
 
     settings = ElementTree.fromstring(text)
@@ -127,7 +127,7 @@ def _maven(text: str) -> str:
 
 
 def _caches_named_in(text: str) -> Iterator[Path]:
-    """Maven's and Go's settings can move their downloads."""
+    """Yields the folders to which Maven's or Go's settings move their downloads."""
     for path in re.findall(r"(?m)(?:<localRepository>\s*|^GOMODCACHE=)([^<\n]+)", text):
         yield Path(path.strip().replace("${user.home}", str(Path.home())))
     yield from (Path(path, "pkg") for path in re.findall(r"(?m)^GOPATH=([^:\n]+)", text))

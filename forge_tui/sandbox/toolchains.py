@@ -60,17 +60,17 @@ _QUOTED_PATH = re.compile(r"""['"](/[^'"\n]+)['"]""")
 
 
 def base_folder(variable: str) -> Path:
-    """Where one of `_BASES` is, by its variable or by default."""
+    """Returns where one of `_BASES` is, by its variable or by default."""
     return next(iter(paths_in_variables(variable)), Path.home() / _BASES[variable])
 
 
 def personal_folders() -> list[Path]:
-    """Folders that belong to a home even when a variable moves them out of it."""
+    """Returns the folders that belong to a home even when a variable moves them out of it."""
     return [base_folder(variable) for variable in _BASES if variable != "GOPATH"]
 
 
 def general_folders() -> set[Path]:
-    """The real paths of folders that hold all sorts of things, and so are never shown whole."""
+    """Returns the real paths of folders that hold all sorts of things, and so are never shown whole."""
     folders = [Path.home(), *map(base_folder, _BASES), *(Path.home() / name for name in _GENERAL)]
     return {Path(os.path.realpath(folder)) for folder in folders}
 
@@ -81,7 +81,7 @@ def paths_in_variables(*variables: str) -> list[Path]:
 
 
 def known_toolchain_paths() -> Iterator[Path]:
-    """Where version managers and package caches are, whether or not they exist."""
+    """Yields where version managers and package caches are, whether or not they exist."""
     for base, names in _KNOWN.items():
         folder = base_folder(base) if base in _BASES else Path.home() / base
         if folder.is_dir():
@@ -100,7 +100,7 @@ class ToolchainFinder:
         self._seen: set[Path] = set()
 
     def add_path_entry(self, folder: Path, *, is_hidden: bool) -> None:
-        """With the programs that it links to: pipx, uv and many installers put only a link on PATH."""
+        """Adds a folder of PATH and the programs that it links to. Many installers put only a link there."""
         if str(folder) in _SYSTEM_PATH:
             return
         self._add_folder_of_programs(folder)
@@ -111,7 +111,7 @@ class ToolchainFinder:
                 self.add_program(link)
 
     def add_linked_packages(self, node_modules: Path) -> None:
-        """What `npm link` and `file:` dependencies lead to."""
+        """Adds what `npm link` and `file:` dependencies lead to."""
         for folder in (node_modules, *node_modules.glob("@*")):
             self.found.update(link for link, target in _links_in(folder) if ".pnpm/" not in target)
 
@@ -151,7 +151,7 @@ class ToolchainFinder:
                 self.found.update(_editable_sources(site))
 
     def _add_base_of(self, venv: Path) -> None:
-        """A venv that was made with copies has no link to its interpreter."""
+        """Adds a venv's interpreter. A venv that was made with copies has no link to it."""
         with suppress(OSError, UnicodeError):
             for base in re.findall(r"(?m)^home *= *(/.*)$", (venv / "pyvenv.cfg").read_text()):
                 self._add_folder_of_programs(Path(base))
@@ -168,7 +168,7 @@ def _has(folder: Path, *names: str) -> bool:
 
 
 def _editable_sources(site: Path) -> Iterator[Path]:
-    """The folders that editable installs import from."""
+    """Yields the folders that editable installs import from."""
     for file in site.iterdir():
         is_finder = file.name.startswith("__editable__") and file.name.endswith("_finder.py")
         if is_finder or file.name.endswith(".pth"):

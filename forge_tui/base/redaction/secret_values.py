@@ -56,11 +56,11 @@ def secrets_in_checkout(root: Path) -> CheckoutSecrets:
     tracked, others = _secret_files(git)
     committed = git.contents([f"HEAD:{name}" for name in tracked if "\n" not in name])
     for name in [*others, *tracked][:_MOST_FILES]:
-        text = _start_of(root / name)
+        text = start_of(root / name)
         shared = committed.get(f"HEAD:{name}", b"").decode("utf-8-sig", errors="replace")
         shaped = (shared[found.start : found.end] for found in find_credentials(shared) if not found.is_certain)
         secrets.defaults.update(value for value in shaped if _PLAIN_WORDS.fullmatch(value))
-        examples = "\n".join(_start_of(root / f"{name}.{kind}") for kind in ("example", "sample", "template"))
+        examples = "\n".join(start_of(root / f"{name}.{kind}") for kind in ("example", "sample", "template"))
         secrets.values.update(secrets_in_file(text))
         if is_template(name, text):
             continue
@@ -99,7 +99,7 @@ def is_template(path: str, text: str) -> bool:
 
 
 def is_template_file(folder: Path, path: str) -> bool:
-    return may_be_template(path) and is_template(path, _start_of(folder / path))
+    return may_be_template(path) and is_template(path, start_of(folder / path))
 
 
 def encodings_of(value: str) -> set[str]:
@@ -170,7 +170,8 @@ def _secret_files(git: Git) -> tuple[list[str], list[str]]:
     return tracked, list(filter(is_secret_path, files))
 
 
-def _start_of(path: Path) -> str:
+def start_of(path: Path) -> str:
+    """Returns the start of a file's text, or nothing if it cannot be read."""
     with suppress(OSError):
         if path.is_file():
             with path.open(encoding="utf-8-sig", errors="replace") as file:

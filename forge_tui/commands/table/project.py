@@ -45,7 +45,11 @@ COMMANDS = (
         "doctor",
         "Check the plan files, preferences, runs, git, credentials, sandbox and worktrees.",
         "forge_tui.commands.handlers.project.doctor:doctor",
-        (Param("--fix", "Repair what can be repaired without losing anything.", "flag"),),
+        (
+            Param("--fix", "Repair what can be repaired without losing anything.", "flag"),
+            Param("--calibrate", "Run the checks, and say which servers, variables and files they lack.", "flag"),
+            Param("--grant", "Give checks what --calibrate found, in this repository.", "flag"),
+        ),
         json=True,
     ),
 )

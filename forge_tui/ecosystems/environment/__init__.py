@@ -1,6 +1,7 @@
 """Makes a worktree or a gate's checkout work as the user's checkout does, without ever changing the user's."""
 
 import asyncio
+import glob
 import os
 import shlex
 from collections import defaultdict
@@ -16,6 +17,8 @@ from forge_tui.base.digests import digest
 from forge_tui.base.errors import Pause, is_disk_full
 from forge_tui.base.files import write_atomically
 from forge_tui.base.git import Git, GitError, Repo
+from forge_tui.base.redaction.redactor import redactor_of
+from forge_tui.base.redaction.secret_values import secrets_in_file, start_of
 from forge_tui.base.text import head_and_tail, printable
 from forge_tui.base.threads import in_thread
 from forge_tui.ecosystems.environment import python
@@ -39,6 +42,7 @@ from forge_tui.ecosystems.environment.setup_steps import is_installer_output, sp
 from forge_tui.git.copies import fill_submodules, remove_path
 from forge_tui.git.shared_clone import make_shared_clone
 from forge_tui.prefs.schema import Prefs
+from forge_tui.sandbox.grants import ResourceKind, names_of
 from forge_tui.sandbox.shell import SandboxAccess, Shell, ShellResult
 
 T = TypeVar("T")
@@ -68,6 +72,7 @@ class TaskEnvironment:
         self._own_stage = home / "install" / ".own" / repo.root.name
         self._own_receipt = home / "set-up"
         self._turns: defaultdict[Path, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._granted_files: list[str] = []
         self._pythons: Pythons | None = None
         self._plan = cache(partial(plan_install, repo.git))
         self._provisioned: dict[
@@ -78,6 +83,7 @@ class TaskEnvironment:
         """With `installed` off, the folder has the starting dependencies, whatever the task has installed since."""
         async with self._turns[folder]:
             with _as_set_up_fault():
+                self._follow_grants()
                 if "_inventory" not in vars(self):  # It is all that blocks here, and this runs before every command.
                     await in_thread(lambda: self._inventory)
                 if folder == self._repo.root:
@@ -135,7 +141,18 @@ class TaskEnvironment:
 
     @cached_property
     def _inventory(self) -> CheckoutInventory:
-        return take_inventory(self._repo.root, self._prefs.worktree.copy)
+        root, granted = self._repo.root, self._granted_files
+        for name in granted:  # The redactor knows only files with a secret name by itself.
+            redactor_of(root).learn(secrets_in_file(start_of(root / name)))
+        return take_inventory(root, [*self._prefs.worktree.copy, *map(glob.escape, granted)])
+
+    def _follow_grants(self) -> None:
+        """Has the inventory taken again if the user has given or taken back an ignored file."""
+        granted = names_of(ResourceKind.FILE, self._shell.sandbox.grants(self._repo.root))
+        if granted != self._granted_files:
+            self._granted_files = granted
+            vars(self).pop("_inventory", None)
+            self._provisioned = {}
 
     def _view(self, folder: Path) -> FolderEnvironment:
         return FolderEnvironment(self._repo, self._home, folder, self._inventory)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from forge_tui.base.display.styled_lines import Span, columns
 from forge_tui.base.errors import ForgeError
-from forge_tui.commands.handlers.project.doctor import machine, project, runs
+from forge_tui.commands.handlers.project.doctor import machine, project, runs, services
 from forge_tui.commands.handlers.project.doctor.diagnosis import Diagnosis, Level
 from forge_tui.commands.spec import CommandReport
 from forge_tui.gsd.tree.folder_index import find_root
@@ -22,10 +22,10 @@ _MARKS: dict[Level, Span] = {
 }
 
 
-def doctor(folder: Path, fix: bool = False) -> CommandReport:
+def doctor(folder: Path, fix: bool = False, calibrate: bool = False, grant: bool = False) -> CommandReport:
     """Examines the project and the machine. It exits with 1 if there is an error; warnings leave it at 0."""
     root = find_root(folder)
-    found = _findings(root)
+    found = _findings(root, partial(services.diagnose_services, calibrate=calibrate, grant=grant))
     if fix:
         found = [(area, _mended(finding)) for area, finding in found]
     lines = columns([_MARKS[finding.level], Span(area, "muted"), Span(finding.message)] for area, finding in found)
@@ -39,9 +39,9 @@ def doctor(folder: Path, fix: bool = False) -> CommandReport:
     return CommandReport(lines, {"ok": is_well, "findings": findings}, 0 if is_well else 1)
 
 
-def _findings(root: Path) -> list[tuple[str, Diagnosis]]:
+def _findings(root: Path, examine_services: _Examination) -> list[tuple[str, Diagnosis]]:
     """Returns each diagnosis with its area. Detecting the checks is slow, so it has a thread of its own."""
-    results = {area: _examined(examine, root) for area, examine in _examinations().items()}
+    results = {area: _examined(examine, root) for area, examine in _examinations(examine_services).items()}
     with ThreadPoolExecutor() as threads:
         checks = threads.submit(list, results["checks"])
         others = {area: list(result) for area, result in results.items() if area != "checks"}
@@ -49,7 +49,7 @@ def _findings(root: Path) -> list[tuple[str, Diagnosis]]:
     return [(area, finding) for area in results for finding in found[area]]
 
 
-def _examinations() -> dict[str, _Examination]:
+def _examinations(examine_services: _Examination) -> dict[str, _Examination]:
     read_once = cache(read_project)
     return {
         "files": partial(project.diagnose_files, read_once),
@@ -59,6 +59,7 @@ def _examinations() -> dict[str, _Examination]:
         "credentials": machine.diagnose_credentials,
         "checks": machine.diagnose_checks,
         "sandbox": machine.diagnose_sandbox,
+        "services": examine_services,
         "log": machine.diagnose_engine_log,
         "runs": runs.diagnose_journals,
         "worktrees": runs.diagnose_worktrees,

@@ -1,0 +1,177 @@
+"""Tests that lack something of the user's: what is found, what is offered, and what the verdict then is."""
+
+import socket
+
+import pytest
+
+from forge_tui.gate.calibration import Calibrator, OfferReply, needs
+from forge_tui.journal.evidence import CheckResult
+from forge_tui.prefs.schema import Prefs, SandboxPrefs
+from forge_tui.sandbox.backend import Sandbox, find_sandbox
+from forge_tui.sandbox.grants import ResourceList
+from tests.support.gates import CALC, DOUBLE, FIXED, GateHarness, standing, suite
+
+pytestmark = [pytest.mark.skipif(not find_sandbox().nsenter, reason="only bubblewrap closes local ports"), pytest.mark.usefixtures("sandboxed")]
+TEST = "tests/test_app.py::test_it"
+
+
+class User:
+    def __init__(self, reply):
+        self.reply, self.asked = reply, []
+
+    async def __call__(self, offer):
+        self.asked.append(offer.question)
+        return self.reply
+
+
+@pytest.fixture
+def port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        yield server.getsockname()[1]
+
+
+@pytest.fixture
+def app(repo, monkeypatch):
+    monkeypatch.setenv("SECRET_KEY", "shell9secret7")
+    monkeypatch.setenv("OPENAI_API_KEY", "provider9secret7")
+    repo.commit({".gitignore": ".env*\ndata/\n", "app.py": "import os\nKEY = os.getenv('SECRET_KEY')\n"})
+    (repo.root / "data").mkdir()
+    for name in (".env", ".env.production", "data/rates.csv", "data/bundle.js"):
+        (repo.root / name).write_text("MAIL_HOST=example\nDEBUG=1\n")
+    return repo
+
+
+def calibrator_for(repo, user=None, sandbox=None):
+    return Calibrator(repo.handle, Prefs(), sandbox or find_sandbox(), user)
+
+
+def run_with(error, status="failed", refused=()):
+    outcome = "passed" if status == "skipped" else "failed"
+    return CheckResult(standing(), outcome, tests={TEST: status}, errors={TEST: error}, refused_ports=list(refused))
+
+
+def rerun_as(result):
+    async def run(*, confined, only=()):
+        assert confined
+        return result
+
+    return run
+
+
+async def not_run(calibrator, result):
+    return (await calibrator.calibrate(result, rerun_as(result))).not_run
+
+
+async def test_one_yes_gives_a_chain_of_needs_and_a_break_behind_them_is_caught(repo, port, monkeypatch):
+    monkeypatch.setenv("SECRET_KEY", "shell9secret7")
+    settings = "import os\nKEY = os.environ['SECRET_KEY']\nPORT = int(open('.env').read().split('=')[1])\n"
+    body = f"import settings, socket; socket.create_connection(('localhost', settings.PORT)).close(); {DOUBLE}"
+    files = {".gitignore": ".env\n", "calc.py": FIXED, "settings.py": settings}
+    files["tests/test_calc.py"] = suite(test_one=body, test_two=body)
+    user = User(OfferReply.ALL)
+    trial = GateHarness(repo, CALC | files, [standing()], calibrator=calibrator_for(repo, user))
+    (repo.root / ".env").write_text(f"DB_PORT={port}\n")
+
+    report = await trial.judge({"calc.py": FIXED.replace("a * 2", "a * 3")})
+
+    assert user.asked == [f"2 tests need `SECRET_KEY`, and probably localhost:{port} and `.env`. Give them to checks?"]
+    assert (report.verification, len(report.checks[0].new_failures)) == ("failed", 2)
+
+
+async def test_with_nobody_there_old_and_new_tests_of_a_server_are_not_run(repo, port):
+    connect = f"import socket; socket.socket().connect(('127.0.0.1', {port - 1} + 1))"
+    trial = GateHarness(repo, CALC | {"tests/test_old.py": suite("", test_old=connect)}, [standing()])
+
+    report = await trial.judge({"calc.py": FIXED, "tests/test_new.py": suite("", test_new=connect)})
+
+    verdict = report.checks[0]
+    assert (report.verification, verdict.new_failures, verdict.inherited) == ("partially_verified", [], [])
+    assert list(verdict.not_run.values()) == [f"localhost:{port}"] * 2
+
+
+@pytest.mark.parametrize(
+    ("error", "lack"),
+    [
+        ("connect ECONNREFUSED 127.0.0.1:{port}", "localhost:{port}"),
+        ('server at "localhost" (::1), port {port} failed', "localhost:{port}"),
+        ("1 validation error for Settings\nsecret_key\n  Field required", "`SECRET_KEY`"),
+        ("KeyError: 'MAIL_HOST'", "`.env`"),
+        ("ENOENT: no such file or directory, open './data/rates.csv'", "`data/rates.csv`"),
+        ("Cannot find module 'data/bundle.js'", None),
+        ("DEBUG app.py:{port} 1 != 2", None),
+    ],
+)
+async def test_an_error_counts_if_it_names_something_that_is_withheld(app, port, error, lack):
+    found = await not_run(calibrator_for(app), run_with(error.format(port=port)))
+    assert found.get(TEST) == (lack and lack.format(port=port))
+
+
+async def test_a_socket_is_found_by_its_path(app, home, monkeypatch):
+    monkeypatch.chdir(home)  # A socket's path has to be short.
+    with socket.socket(socket.AF_UNIX) as server:
+        server.bind(".s.db")
+        found = await not_run(calibrator_for(app), run_with(f'No server on "{home}/.s.db".'))
+    assert found == {TEST: f"`{home}/.s.db`"}
+
+
+async def test_a_server_that_is_down_for_the_user_too_explains_nothing_unless_it_is_granted(app):
+    with socket.socket() as holder:
+        holder.bind(("127.0.0.1", 0))
+        down = holder.getsockname()[1]
+        result = run_with("Connection refused", refused=[down])
+        granted = find_sandbox(Prefs(sandbox=SandboxPrefs(ports=[down])))
+        assert await not_run(calibrator_for(app), result) == {}
+        assert "nothing listens" in (await not_run(calibrator_for(app, None, granted), result))[TEST]
+
+
+async def test_a_skip_is_the_project_s_own_unless_something_withheld_decides_it(app, port):
+    calibrator, skip = calibrator_for(app), run_with("not here", "skipped")
+    assert await not_run(calibrator, skip) == {}
+    assert await not_run(calibrator, run_with("not here", "skipped", [port])) == {TEST: f"localhost:{port}"}
+    app.commit({"conftest.py": "def key():\n    if not os.getenv('SECRET_KEY'):\n        pytest.skip('not here')\n"})
+    assert await not_run(calibrator, skip) == {TEST: "`SECRET_KEY`"}
+
+
+async def test_a_provider_s_key_is_never_offered(app):
+    user = User(OfferReply.ALL)
+    found = await not_run(calibrator_for(app, user), run_with("needs OPENAI_API_KEY", "skipped"))
+    assert (found, user.asked) == ({TEST: "`OPENAI_API_KEY`"}, [])
+
+
+@pytest.mark.parametrize(("reply", "questions"), [(OfferReply.NOT_NOW, 2), (OfferReply.NEVER, 1)])
+async def test_a_no_grants_nothing_and_lasts_as_long_as_it_says(app, reply, questions):
+    user = User(reply)
+    first_task, second_task = calibrator_for(app, user, Sandbox()), calibrator_for(app, user, Sandbox())
+    for calibrator in (first_task, first_task, second_task):
+        assert await not_run(calibrator, run_with("KeyError: 'SECRET_KEY'")) == {TEST: "`SECRET_KEY`"}
+    assert (len(user.asked), first_task.fingerprint()) == (questions, "")
+
+
+async def test_what_is_only_suspected_is_taken_back_unless_it_helps(app):
+    user, failure = User(OfferReply.ALL), run_with("401 != 200")
+    calibrator = calibrator_for(app, user)
+    for _ in range(2):
+        assert await not_run(calibrator, failure) == {}
+    assert user.asked == ["1 test fails before any change, and may need `SECRET_KEY`. Give it to checks?"]
+    assert not ResourceList(app.root).read()
+
+    app.commit({"mail.py": "import dotenv\n"})
+    helped = await calibrator.calibrate(failure, rerun_as(CheckResult(standing(), "passed")))
+    assert helped.granted and "except `.env`" in calibrator.withheld()
+
+
+@pytest.mark.parametrize(("address", "is_offered"), [("redis://localhost/0", True), ("redis://cache:7000", False)])
+async def test_a_driver_s_usual_port_is_offered_unless_another_is_named(app, port, monkeypatch, address, is_offered):
+    monkeypatch.setattr(needs, "_DEFAULTS", {port: (("redis",), "")})
+    app.commit({"cache.py": f"import redis\nURL = '{address}'\n"})
+    user = User(OfferReply.NEEDED)
+    await not_run(calibrator_for(app, user), run_with("KeyError: 'SECRET_KEY'"))
+    assert (f"probably localhost:{port}" in user.asked[0]) == is_offered
+    assert [granted.name for granted in ResourceList(app.root).read()] == ["SECRET_KEY"]
+
+
+def test_a_migration_is_mentioned_only_if_a_server_is_granted(repo):
+    granted = calibrator_for(repo, None, find_sandbox(Prefs(sandbox=SandboxPrefs(ports=[5432]))))
+    [note] = granted.migration_notes(["app.py", "db/migrate/002_drop.rb"])
+    assert "db/migrate/002_drop.rb" in note and "localhost:5432" in note
+    assert granted.migration_notes(["app.py"]) == calibrator_for(repo).migration_notes(["db/migrate/1.rb"]) == []
