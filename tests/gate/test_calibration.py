@@ -11,7 +11,10 @@ from forge_tui.sandbox.backend import Sandbox, find_sandbox
 from forge_tui.sandbox.grants import ResourceList
 from tests.support.gates import CALC, DOUBLE, FIXED, GateHarness, standing, suite
 
-pytestmark = [pytest.mark.skipif(not find_sandbox().nsenter, reason="only bubblewrap closes local ports"), pytest.mark.usefixtures("sandboxed")]
+pytestmark = [
+    pytest.mark.skipif(not find_sandbox().nsenter, reason="only bubblewrap closes local ports"),
+    pytest.mark.usefixtures("sandboxed"),
+]
 TEST = "tests/test_app.py::test_it"
 
 
