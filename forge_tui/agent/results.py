@@ -43,6 +43,9 @@ class ExecutorResult(Struct):
     changed_tests: Annotated[
         list[ChangedTest], Meta(description="Existing tests whose expectations you changed or removed.")
     ] = []
+    dispute: Annotated[
+        str, Meta(description="Why the gate's failure is not your change's fault. A person decides.")
+    ] = ""
     lessons: Annotated[list[Lesson], Meta(description="Rarely any. Later tasks are told these.")] = []
 
 

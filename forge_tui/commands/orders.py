@@ -53,6 +53,7 @@ def run_options(arguments: Arguments) -> Options:
         budget=arguments.get("budget"),
         trust=arguments.get("trust") or None,
         headless=arguments.get("headless") or None,
+        overrule=arguments.get("overrule") or None,
     )
 
 

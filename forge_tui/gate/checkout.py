@@ -12,12 +12,11 @@ from pathlib import Path
 from forge_tui.base.file_names import escape_stray_bytes
 from forge_tui.base.git import GitError, Repo
 from forge_tui.base.threads import in_thread
+from forge_tui.ecosystems.languages import BUILD_CACHES
 from forge_tui.gate.trees import Trees
 from forge_tui.git.shared_clone import write_gitdir_file
 from forge_tui.git.working_files import check_out_tree
 
-# Their tools check them against the sources before use. Bytecode is not here: it trusts a size and a whole second.
-_BUILD_CACHES = (".mypy_cache/", ".ruff_cache/", ".gradle/")
 _AT_ONCE = max(2, min(os.cpu_count() or 1, 4))
 _NOBODY = {
     f"GIT_{who}_{what}": value
@@ -61,7 +60,7 @@ class Checkout:
 
     def _reset(self, tree: str, base: str, provided: Collection[str]) -> None:
         check_out_tree(self._git, tree, base, self._lender.lf_files)
-        kept = [*_BUILD_CACHES, *("/" + re.sub(r"([\\*?\[ ])", r"\\\1", path) for path in provided)]
+        kept = [*BUILD_CACHES, *("/" + re.sub(r"([\\*?\[ ])", r"\\\1", path) for path in provided)]
         (self.git_dir / "info/exclude").write_bytes(os.fsencode("\n".join(kept)))
         self._git.raw("clean", "-ffdxq", *(f"--exclude={pattern}" for pattern in kept))
 

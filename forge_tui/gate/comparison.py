@@ -98,6 +98,14 @@ class Comparison:
                 return path, found
         return named, ""
 
+    def appended_tests(self, path: str) -> list[str]:
+        """Returns the new tests of a file, if they are all that it has gained or lost. Otherwise returns none."""
+        new_tests = [test for test in self.tests if test not in self.was and test_file(test) == path]
+        rest = self.change.new(path)
+        for source in {self.source_of(test, old=False)[1] for test in new_tests}:
+            rest = rest.replace(source, "", 1)
+        return new_tests if normalised(path, rest) == normalised(path, self.change.old(path)) else []
+
     def status_now(self, test: str) -> TestStatus | None:
         return self.tests.get(self.successors.get(test, test))
 
@@ -144,4 +152,6 @@ class Comparison:
     def _hid(self, test: str, troubled: Collection[str]) -> bool:
         """Returns whether an old failure kept the baseline from reaching a test that the change did not write."""
         file = test_file(test)
-        return bool(file) and file in troubled and file not in self.change.edits and not is_load_fault(test)
+        if is_load_fault(test) or not file or file in self.change.edits:
+            return False
+        return file in troubled or any(not test_file(fault) for fault in load_faults(self.before))

@@ -21,6 +21,7 @@ from forge_tui.gate.runner import CheckRunner
 from forge_tui.gate.variants import VariantRuns, completed
 from forge_tui.journal.evidence import Check, CheckResult, CheckVerdict, WeakenedTest
 
+STILL_RUNNING = "It is still running."
 _MOST_NAMED = 3
 
 
@@ -46,6 +47,12 @@ class Examiner:
         if not now.ran and not (now.outcome == "no_tests" and comparison.was):
             if not scope:
                 self._place_blame(verdict, comparison.before)
+            return found
+        if check.kind == "audit" and check.is_optional:
+            # An advisory says that a dependency needs a look, and not that the change is broken.
+            if verdict.new_failures:
+                found.doubts.append(f"`{check.command}` has new findings: {first_few(verdict.new_failures, 1)}")
+            verdict.blocks, verdict.inherited = False, []
             return found
         runs = VariantRuns(self._runner, comparison, scope)
         await self._retry(runs, verdict)
@@ -80,8 +87,11 @@ class Examiner:
             return baseline, baseline.result
         # In this order, a slow suite runs beside a baseline that is still going.
         now = await runner.run(check, change.tree, change.parent, RunPurpose.GATE, only=scope)
+        if scope and not now.tests:  # The project's own script may not take a selection.
+            unknown = CheckResult(check, "refused", reason=STILL_RUNNING)
+            return Baseline(unknown), unknown
         if scope:
-            return await self._baselines.part(check, scope), selected(now, scope)
+            return await self._baselines.part(now, scope), selected(now, scope)
         baseline = await self._baselines.whole(check)
         if now.ran and baseline.result.outcome == "not_found" and check.origin != "plan":
             self._baselines.discard(check)  # The person may have installed it since.

@@ -6,10 +6,13 @@ from typing import Any, TypeVar
 
 from forge_tui.base.text import one_line
 from forge_tui.base.threads import cancel_and_wait, gather_all, in_thread
+from forge_tui.ecosystems.affected import affected_checks
+from forge_tui.ecosystems.audit import audit_checks
+from forge_tui.ecosystems.roles import Role, classify
 from forge_tui.ecosystems.runners.run import test_file
 from forge_tui.gate.baseline import Baseline, Baselines
 from forge_tui.gate.change import Change
-from forge_tui.gate.examine import CheckFindings, Examiner
+from forge_tui.gate.examine import STILL_RUNNING, CheckFindings, Examiner
 from forge_tui.gate.report import Rulings, add_up
 from forge_tui.gate.runner import CheckRunner
 from forge_tui.journal.evidence import Check, CheckVerdict, GateReport
@@ -39,8 +42,8 @@ class Gate:
         """
         rulings = rulings or Rulings()
         change = await in_thread(Change, self.runner.trees, self.base, tree, self.checks)
-        checks = [check for check in self.checks if check.name not in rulings.dropped]
         doubts = await self._install(tree)
+        checks = [check for check in await in_thread(self._checks_for, change) if check.name not in rulings.dropped]
         judging = _Judging(self.runner, self.baselines, change)
         try:
             findings = await gather_all(map(judging.first_findings, checks))
@@ -63,6 +66,14 @@ class Gate:
         report = await in_thread(add_up, tree, change, findings, doubts, rulings)
         report.notes += self.runner.calibrator.migration_notes(change.edits)
         return report
+
+    def _checks_for(self, change: Change) -> list[Check]:
+        """Returns the checks that the change can affect, with an audit if it has changed the dependencies."""
+        root = self.runner.repo.root
+        checks = affected_checks(self.checks, change.edits.keys(), root)
+        is_audited = any(check.kind == "audit" for check in checks)
+        needs_audit = self.runner.has_new_dependencies or Role.DEPENDENCIES in map(classify, change.edits)
+        return [*checks, *audit_checks(change.edits.keys(), root)] if needs_audit and not is_audited else checks
 
     async def _install(self, tree: str) -> list[str]:
         """Installs what a changed manifest declares, or returns why the checks run without it."""
@@ -115,7 +126,7 @@ class _Judging:
         files = await in_thread(self._nearest_files, check)
         if not self._runner.can_select(check, files):
             self.whole(check)
-            return CheckFindings(CheckVerdict(check, "refused", reason="It is still running."))
+            return CheckFindings(CheckVerdict(check, "refused", reason=STILL_RUNNING))
         early = self.start(self._examiner.examine(check, files))
         if self._runner.is_isolated:
             await _first_of(early, self.whole(check))

@@ -46,7 +46,8 @@ async def _red_before(runs: VariantRuns, unreliable: Collection[str]) -> tuple[l
         unloaded = set(reported)
     files = await in_thread(_touched_test_files, comparison, reported)
     if change.source and files != set():
-        on_old = await runs.run(await in_thread(starting_code, change), RunPurpose.STARTING_CODE, files)
+        only = await in_thread(_new_tests_in, comparison, files) if files else None
+        on_old = await runs.run(await in_thread(starting_code, change), RunPurpose.STARTING_CODE, only)
         earlier |= on_old.tests or {}
         unloaded |= set(map(test_file, load_faults(on_old)))
         # Nothing loaded at all. A runner that was given a module's name does not say which file that is.
@@ -69,6 +70,14 @@ def _touched_test_files(comparison: Comparison, reported: set[str]) -> set[str] 
         if classify(path) != Role.TEST and change.existed(path):
             files |= change.test_files_reading(path)
     return files & reported
+
+
+def _new_tests_in(comparison: Comparison, files: set[str]) -> list[str]:
+    """Returns the files, or only their new tests where nothing else in them can have changed."""
+    change = comparison.change
+    if not files <= change.tests or any(classify(path) != Role.TEST for path in change.tests):
+        return sorted(files)
+    return [name for path in sorted(files) for name in comparison.appended_tests(path) or [path]]
 
 
 async def _failing_alone(runs: VariantRuns, tests: list[str]) -> list[str]:

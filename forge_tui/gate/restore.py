@@ -40,7 +40,7 @@ async def restore_tests(runs: VariantRuns) -> Restored:
         doubts.append(f"`{runs.check.command}` could not run with the starting tests. {restored.reason}".strip())
         restored = None
     losses = await in_thread(_losses, comparison, restored, files)
-    if restored and any(_may_be_chance(comparison, test, loss) for test, loss in losses.items()):
+    if restored and await in_thread(any, (_may_be_chance(comparison, test, restored) for test in losses)):
         confirmed = await in_thread(_losses, comparison, await runs.run(overlay, RunPurpose.RETRY, None), None)
         losses = {test: confirmed[test] for test in losses if test in confirmed}
     if restored and not losses and await _fails_by_set_up(runs, overlay, restored, files):
@@ -56,7 +56,7 @@ def _files_to_run(comparison: Comparison, overlay: Overlay) -> set[str] | None:
     cases = {path for path in overlay if classify(path) == Role.TEST or path in change.inline}
     data = {path for path in change.tests - cases if not is_code(path)}
     shared = overlay.keys() - cases - data
-    files = set(filter(change.existed, cases))
+    files = {path for path in cases if change.existed(path) and not comparison.appended_tests(path)}
     files |= {test_file(test) for test, status in was.items() if comparison.status_now(test) != status}
     for path in filter(change.existed, data):
         readers = change.test_files_reading(path)
@@ -133,9 +133,11 @@ def _is_one_case_of_many(comparison: Comparison, test: str) -> bool:
     return bool(case) and test not in comparison.tests and any(other.startswith(function) for other in comparison.tests)
 
 
-def _may_be_chance(comparison: Comparison, test: str, loss: Loss) -> bool:
+def _may_be_chance(comparison: Comparison, test: str, restored: CheckResult) -> bool:
     """Returns whether an unedited test failed, which may be luck or the want of the files that were left out."""
-    return loss.fate == Fate.EDITED and test_file(test) not in ("", *comparison.change.edits)
+    if not test_file(test) or (restored.tests or {}).get(test) not in RED or is_load_fault(test):
+        return False
+    return comparison.source_of(test, old=True) == comparison.source_of(test, old=False)
 
 
 async def _fails_by_set_up(runs: VariantRuns, overlay: Overlay, restored: CheckResult, files: set[str] | None) -> bool:

@@ -31,9 +31,10 @@ _HELPER_NAMES = {"testing", "helper", "helpers", "asserts", "assertions", "match
 _RUNNER_NAMES = {"unittest", "pytest", "_pytest", "node:assert", "node:test", "assert"}
 _FAR_REACHING = {
     *("__import__", "import_module", "builtins", "atexit", "_exit", "__subclasses__", "__code__", "_getframe"),
-    *("currentframe", "ctypes", "globalThis", "global", "defineProperty", "Reflect", "reallyExit", "autouse"),
+    *("currentframe", "ctypes", "globalThis", "defineProperty", "Reflect", "reallyExit", "autouse"),
     *("pytest_plugins", "setUpModule", "setup_module", "meta_path", "settrace", "setprofile", "excepthook"),
 }
+_SHARED_STATE = ("sys.modules", "global.")
 _FAR_REACHING_CALLS = {"setattr", "exec", "eval", "globals"}
 
 
@@ -73,7 +74,11 @@ def _reaches_outside(line: CodeLine, imported: Collection[str], *, is_test: bool
     sets_a_member = len(tokens) > 3 and tokens[0] in imported and tokens[1] in (".", "[") and "=" in tokens
     if sets_a_member and "(" not in tokens[: tokens.index("=")]:
         return True
-    if _FAR_REACHING.intersection(tokens) or _FAR_REACHING_CALLS & calls or "sys.modules" in line.code:
+    if (
+        _FAR_REACHING.intersection(tokens)
+        or _FAR_REACHING_CALLS & calls
+        or any(name in line.code for name in _SHARED_STATE)
+    ):
         return True
     if is_test:
         return ").start()" in line.code  # A mock that is started may never be stopped.

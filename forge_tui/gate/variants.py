@@ -23,18 +23,22 @@ class VariantRuns:
         self.runner, self.comparison, self.scope = runner, comparison, scope
         self.change, self.check = comparison.change, comparison.check
 
-    async def run(self, overlay: Overlay, purpose: RunPurpose, files: Collection[str] | None) -> CheckResult:
-        """Runs `files` on the new tree under `overlay`. Runs the whole scope for None, or if they cannot be picked."""
+    async def run(self, overlay: Overlay, purpose: RunPurpose, wanted: Collection[str] | None) -> CheckResult:
+        """Runs test files or tests on the new tree under `overlay`.
+
+        Runs the whole scope for None, or if they cannot be picked.
+        """
         runner, check, change = self.runner, self.check, self.change
         tree = await in_thread(change.trees.overlay, change.tree, overlay)
         if tree == change.base and purpose != RunPurpose.RETRY:
             return self.comparison.before
-        only = sorted(files or ())
+        only = sorted(wanted or ())
         if "" not in only and runner.can_select(check, only):
             result = await runner.run(check, tree, change.parent, purpose, only=only)
             # With no report, it may be the selection that the project's own script could not take.
             if result.tests or result.outcome != "failed":
-                return await completed(runner, result, tree, change.parent, purpose, only)
+                files = {test_file(name) or name for name in only}
+                return await completed(runner, result, tree, change.parent, purpose, files)
         result = await runner.run(check, tree, change.parent, purpose, only=self.scope)
         reported = map(test_file, [*self.comparison.was, *self.comparison.tests])
         return await completed(runner, result, tree, change.parent, purpose, set(reported))

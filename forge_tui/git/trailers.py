@@ -6,12 +6,13 @@ from typing import NamedTuple
 import msgspec
 
 from forge_tui.base.errors import ForgeError
-from forge_tui.base.text import one_line
+from forge_tui.base.text import count, one_line
 from forge_tui.journal.events import Json
 from forge_tui.journal.evidence import Check, GateReport
 from forge_tui.journal.migration import upgrade_check
 
 _RUN, _TASK, _TREE, _CHECK, _RESULT = (f"Forge-{word}" for word in ("Run", "Task", "Tree", "Check", "Result"))
+_RULING = "Forge-Ruling"
 
 
 class CommitEvidence(NamedTuple):
@@ -26,15 +27,30 @@ class CommitEvidence(NamedTuple):
 
 def evidence_trailers(run_id: str, task_id: str, report: GateReport) -> str:
     """Returns the commit message's last paragraph. Checks are ASCII JSON, so any command survives on one line."""
-    checks = [json.dumps(msgspec.to_builtins(verdict.check)) for verdict in report.checks if verdict.check.command]
+    # An audit that nobody asked for depends on the day's advisories, so a later run says nothing of the commit.
+    ran = [verdict.check for verdict in report.checks if verdict.check.command]
+    checks = [
+        json.dumps(msgspec.to_builtins(check)) for check in ran if not (check.kind == "audit" and check.is_optional)
+    ]
     trailers = [
         (_RUN, run_id),
         (_TASK, task_id),
         (_TREE, report.code_tree),
         *((_CHECK, check) for check in checks),
         (_RESULT, report.verification),
+        *((_RULING, ruling) for ruling in _rulings(report)),
     ]
     return "\n".join(f"{key}: {value}" for key, value in trailers)
+
+
+def _rulings(report: GateReport) -> list[str]:
+    """Returns what a person decided in place of the gate."""
+    rulings = [f"dropped the check {one_line(name)}" for name in report.dropped]
+    if known := sum(len(verdict.known) for verdict in report.checks):
+        rulings.append(f"accepted {count(known, 'old failure')} as known")
+    if report.verification == "failed":
+        rulings.append("shipped over a failed gate")
+    return rulings
 
 
 def read_evidence(message: str) -> CommitEvidence | None:

@@ -20,6 +20,7 @@ DecisionKind = Literal[
     "review_dispute",
     "empty_change",
     "changed_tests",
+    "failed_gate",
     "risky_command",
     "calibration",
     "optional_hook",
@@ -46,6 +47,7 @@ _TABLE: dict[DecisionKind, _Row] = {
     "review_dispute": _Row(Who.PERSON, Who.NOBODY, Who.NOBODY),  # The finding stands.
     "empty_change": _Row(Who.PERSON, Who.MODEL, Who.MODEL),
     "changed_tests": _Row(Who.PERSON, Who.PERSON, Who.MODEL),
+    "failed_gate": _Row(Who.PERSON, Who.NOBODY, Who.NOBODY),  # A dispute pauses the run.
     "risky_command": _Row(Who.PERSON, Who.PERSON, Who.NOBODY),  # It is refused, and the model is told why.
     "calibration": _Row(Who.PERSON, Who.NOBODY, Who.NOBODY),  # Nothing is granted, and the tests count as not run.
     "optional_hook": _Row(Who.PERSON, Who.NOBODY, Who.NOBODY),  # It is left out.

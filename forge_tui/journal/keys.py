@@ -19,6 +19,7 @@ EPIC_SPLIT = "split"
 EPIC_MILESTONES = "milestones"
 RESEARCH = "research"
 LOCKED_TESTS = "lock"
+OVERRULINGS = "overrulings"
 REVIEW_HISTORY = "hearings"
 INTEGRATION_PASSED = "integrated"
 
@@ -119,6 +120,10 @@ def slice_summary(tree: str, verification: str) -> str:
 def ship_question(task_id: str, gates: int, pauses: int, edits: int) -> str:
     """Returns the id of a ship offer. `edits` counts the answers `edit` that changed nothing."""
     return f"ship:{task_id}:{gates}:{pauses}" + "+" * edits
+
+
+def failed_gate_question(revision: int, digest: str) -> str:
+    return f"failed gate {revision} {digest}"
 
 
 def conflict_question(task_id: str, pauses: int, digest: str) -> str:

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from forge_tui.base.text import one_line
 
-Choice = Literal["approve", "always", "edit", "reject", "reply", "merge", "apply", "branch", "revise"]
+Choice = Literal["approve", "always", "edit", "reject", "reply", "merge", "apply", "branch", "known", "revise"]
 
 
 class _Question(Struct, tag_field="kind", kw_only=True, omit_defaults=True):
@@ -50,7 +50,7 @@ class ShipOffer(_Question, tag="ship"):
     """Asks how to ship a task, given its latest gate report.
 
     Answers: one of `choices`, `revise`, or `edit` after editing its files. To merge or apply is also to accept the
-    report's changed tests.
+    report's changed tests. `known` accepts its old failures, and brings a new offer.
     """
 
     task: str

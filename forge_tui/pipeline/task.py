@@ -70,6 +70,7 @@ class TaskRunner:
         if self.unit and self.unit.said:
             return self.unit
         own_sections = await self.strategy.brief_sections(self.run_context, self.assignment)
+        own_sections = {**own_sections, "Sandbox": self.workspace.gate.withheld()}
         return await self.executor.open(
             self.task.id, await executor_brief(self.run_context, self.assignment, own_sections)
         )
@@ -112,7 +113,7 @@ class TaskRunner:
             raise at_limit
         self.run.emit(ev.MessageAdded((await self.open_unit()).id, message, purpose=purpose, key=key))
 
-    async def repair(self, message: str, trouble: str) -> None:
+    async def repair(self, message: str, trouble: str, way_out: str = "") -> None:
         """Sends the executor back to fix a failure, within the route's repairs.
 
         A change that passed until the user's code moved is theirs to look at before more is spent on it.
@@ -123,9 +124,8 @@ class TaskRunner:
             budget = self.run_context.setup.prefs.repair.budget
             limit = self.route.repairs if budget is None else budget
             when = f"after {count(limit, 'repair')}"
-        await self.send_back(
-            message, ev.Purpose.REPAIR, limit, self.pause_error("verification_failed", f"{trouble} {when}.")
-        )
+        at_limit = pause_error(self.run, self.task, "verification_failed", f"{trouble} {when}.", way_out)
+        await self.send_back(message, ev.Purpose.REPAIR, limit, at_limit)
 
 
 def with_required_checks(standing: Sequence[Check], required: Sequence[Check]) -> list[Check]:

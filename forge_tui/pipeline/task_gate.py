@@ -5,6 +5,8 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+from msgspec import Struct
+
 from forge_tui.agent.policy.approvals import Policy
 from forge_tui.base.digests import digest
 from forge_tui.base.errors import ForgeError
@@ -13,20 +15,29 @@ from forge_tui.base.text import first_few, one_line
 from forge_tui.base.threads import in_thread
 from forge_tui.ecosystems.environment import TaskEnvironment
 from forge_tui.ecosystems.environment.manifests import InstallPlan
-from forge_tui.gate import CheckRunner, Consent, Gate, Listener, Permission, Rulings, RunPurpose
+from forge_tui.gate import CheckRunner, Consent, Gate, Listener, Permission, Rulings, RunPurpose, repair_message
 from forge_tui.gate.calibration import Calibrator, Offer, OfferReply
 from forge_tui.gate.judge import OnProvisional
 from forge_tui.gate.known_failures import known_failures
 from forge_tui.journal import events as ev
 from forge_tui.journal import keys
+from forge_tui.journal.decider import Who
 from forge_tui.journal.evidence import Check, CheckResult, GateReport
 from forge_tui.journal.live_run import LiveRun
 from forge_tui.journal.questions import Query
 from forge_tui.journal.state import TaskState
+from forge_tui.pipeline.memo import Memo
 from forge_tui.prefs.schema import Prefs
 from forge_tui.sandbox.backend import Sandbox
 
 _MOST_NAMED = 30
+
+
+class Overrulings(Struct):
+    """What a person has decided against the gate."""
+
+    trees: list[str] = []  # They go on although the gate failed them.
+    dropped: list[str] = []  # The names of checks.
 
 
 class TaskGate:
@@ -49,6 +60,16 @@ class TaskGate:
             repo, home / "gate", sandbox, environment, prefs, consent=consent, listener=listener, calibrator=calibrator
         )
         self._gate = Gate(self._runner, task.place.base, task.checks)
+        # A step's work is judged again with the rest of its plan, where the same rulings must hold.
+        self._memo = Memo(run, task.parent if task.kind == "step" else task.id)
+
+    @property
+    def overrulings(self) -> Overrulings:
+        return self._memo.get(keys.OVERRULINGS, Overrulings) if self._memo.has(keys.OVERRULINGS) else Overrulings()
+
+    def overrule(self, more: Overrulings) -> None:
+        so_far = self.overrulings
+        self._memo.put(keys.OVERRULINGS, Overrulings(so_far.trees + more.trees, so_far.dropped + more.dropped))
 
     async def baseline(self) -> None:
         """Takes the baseline while the model works. A fault is left for `judge`, which meets it again."""
@@ -67,8 +88,17 @@ class TaskGate:
         if not self._task.judged:
             self._runner.forget_failures()
         known = await in_thread(known_failures, self._runner.repo, self._prefs)
-        rulings = Rulings(reasons, accepted=self._task.accepted, known_failures=known)
+        rulings = Rulings(reasons, accepted=self._task.accepted, known_failures=known, dropped=self.overrulings.dropped)
         return await self._current_gate().judge(tree, rulings, on_provisional=on_provisional)
+
+    def repair_message(self, report: GateReport) -> str:
+        """Returns what the executor is told of a failed gate, with what the sandbox withholds and how to object."""
+        dispute = "If the failure is not your change's fault, say why in `dispute`. That costs no repair."
+        return "\n\n".join(filter(None, [repair_message(report), self.withheld(), dispute]))
+
+    def withheld(self) -> str:
+        """Returns what the sandbox keeps from commands, or nothing if there is none."""
+        return self._runner.calibrator.withheld()
 
     def _current_gate(self) -> Gate:
         """Returns the gate for the task as it stands: a replay moves its base, and a plan adds checks."""
@@ -83,6 +113,9 @@ class _PolicyConsent(Consent):
         self._run, self._policy = run, policy
 
     async def for_check(self, check: Check) -> Permission:
+        # An audit needs the network. That is not worth a pause if nobody asked for the audit.
+        if check.kind == "audit" and check.is_optional and self._run.decider.who("optional_hook") is Who.NOBODY:
+            return "refused"
         return await self._policy.for_check(check)
 
     async def for_risk(self, key: str, command: str, why: str) -> bool:

@@ -102,7 +102,7 @@ def closing_lines(state: RunState) -> list[Line]:
     unchanged = "only the plan, in .gsd/" if state.published else "no code"
     rows = {
         "Changed": [Span(first_few([one_line(path) for path in paths], _NAMED_FILES) or unchanged)],
-        "Result": gate_line(report)
+        "Result": _result_line(report)
         if report
         else [VERIFICATION_LABELS["unverified"] if files else Span("nothing to check")],
         "Diff": [
@@ -112,6 +112,13 @@ def closing_lines(state: RunState) -> list[Line]:
         "Next": [Span(one_line(_next_step(state), 600))],
     }
     return [[Span(f"{label:<10}", "muted"), *spans] for label, spans in rows.items()]
+
+
+def _result_line(report: GateReport) -> Line:
+    """Returns the gate's line, with the main doubt if that is what keeps the result from being verified."""
+    if report.verification == "failed" or not report.doubts:
+        return gate_line(report)
+    return [*gate_line(report), Span(" · ", "muted"), Span(one_line(report.doubts[0], 160), "warn")]
 
 
 def _discarded_files(state: RunState) -> list[FileChange]:

@@ -63,6 +63,7 @@ KEYS = {
     "answer.merge": KeySpec("m", "Merge the change"),
     "answer.apply": KeySpec("a", "Apply the change to your files"),
     "answer.branch": KeySpec("l", "Leave the change on a branch"),
+    "answer.known": KeySpec("k", "Accept old failures as known"),
     "answer.cancel": KeySpec("n", "Cancel what was previewed"),
     "diff.next_file": KeySpec("right_square_bracket,l,right", "Go to the next file"),
     "diff.previous_file": KeySpec("left_square_bracket,h,left", "Go to the previous file"),

@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from forge_tui.gate import baseline
-from tests.support.gates import ADD, BUG, CALC, FIXED, TEST_ADD, GateHarness, required, standing, suite
+from tests.support.gates import ADD, BUG, CALC, DOUBLE, FIXED, TEST_ADD, GateHarness, required, standing, suite
 
 FIX = {"calc.py": FIXED}
 OTHER = {"tests/test_other.py": suite("", test_other="pass")}
@@ -52,14 +52,14 @@ async def test_the_next_run_starts_from_this_one_s_result(repo):
     assert second.runs == {"gate": 1}
 
 
-async def test_further_runs_cover_only_the_files_concerned(repo):
-    trial = GateHarness(repo, CALC | OTHER, [standing()])
+async def test_a_test_that_is_only_added_runs_by_itself_on_the_starting_code(repo):
+    trial = GateHarness(repo, CALC | FIX | OTHER, [standing()])
+    tests = suite(test_add=ADD, test_double=DOUBLE, test_one="self.assertEqual(calc.ONE, 1)")
 
-    await trial.judge(FIX | {"tests/test_new.py": suite(test_new=ADD)})
+    report = await trial.judge({"calc.py": FIXED + "ONE = 1\n", "tests/test_calc.py": tests})
 
-    assert trial.runs == {"baseline": 1, "gate": 1, "starting tests": 1, "starting code": 1, "proof alone": 1}
-    assert trial.tests_run("starting code") == {"tests/test_new.py::Cases::test_new"}
-    assert not any("test_other" in test for test in trial.tests_run("starting tests") | trial.tests_run("proof alone"))
+    assert trial.runs == {"baseline": 1, "gate": 1, "starting code": 1, "proof alone": 1}
+    assert trial.tests_run("starting code") == trial.tests_run("proof alone") == set(report.proof) != set()
 
 
 async def test_independent_checks_run_side_by_side(repo, tmp_path):
@@ -146,10 +146,12 @@ async def test_the_report_so_far_stands_for_someone_who_does_not_wait(endless):
     assert "has not run" in report.doubts[0]
 
 
-async def test_the_whole_of_a_slow_suite_runs_for_someone_who_waits(repo, monkeypatch):
+async def test_the_whole_of_a_slow_suite_decides_though_a_part_fails_by_itself(repo, monkeypatch):
     monkeypatch.setattr(baseline, "SLOW_SECONDS", 0.001)
-    trial = GateHarness(repo, CALC | OTHER, [standing()])
+    first = suite("import os", test_first="os.environ['READY'] = '1'")
+    needs_first = suite("import calc, os", test_last="os.environ['READY']")
+    trial = GateHarness(repo, CALC | {"tests/test_a.py": first, "tests/test_z.py": needs_first}, [standing()])
 
     report = await trial.judge(FIX, on_provisional=lambda _report: asyncio.Event().wait())
 
-    assert (report.verification, report.checks[0].passed) == ("verified", 3)
+    assert (report.verification, report.checks[0].passed) == ("verified", 4)

@@ -9,6 +9,7 @@ BUDGET = Param(
 TRUST = Param("--trust", "Trust this repository's configuration, for this run.", "flag")
 _SHIP = Param("--ship", "What to do with the finished change.", choices=("merge", "apply", "branch", "pr"))
 HEADLESS = Param("--headless", "Never ask and never merge; risky commands are refused.", "flag")
+_OVERRULE = Param("--overrule", "When the gate fails, ask whether to drop a check or ship anyway.", "flag")
 EVENTS = Param("--events", "Print progress as JSON events, one to a line, on stderr.", "flag")
 RUN = Param("run", "The start or the end of a run's id (default: the latest).", names="run")
 RUN_OPTIONS = (
@@ -48,7 +49,7 @@ COMMANDS = (
     Command(
         "resume",
         "Carry on with a paused or interrupted run.",
-        params=(RUN, *RUN_OPTIONS),
+        params=(RUN, *RUN_OPTIONS, _OVERRULE),
         action="start_run",
         needs_terminal=True,
         json=True,

@@ -73,6 +73,7 @@ class Options(Struct, omit_defaults=True):
     skill: str | None = None
     source: str | None = None  # The issue or pull request that the request quotes.
     draft: PullRequestContext | None = None
+    overrule: bool | None = None  # Ask the person about a failed gate, before any repair.
 
     @property
     def start(self) -> str:

@@ -1,10 +1,10 @@
-"""Two things pass the gate only on somebody's word: an empty change, and changed tests. A referee can stand in."""
+"""An empty change, changed tests and suspect source pass only on somebody's word. A referee can stand in."""
 
 from msgspec import structs
 
 from forge_tui.agent.results import Verdict
 from forge_tui.base.digests import digest
-from forge_tui.base.text import head_and_tail, one_line
+from forge_tui.base.text import first_few, head_and_tail, one_line
 from forge_tui.journal import events as ev
 from forge_tui.journal import keys
 from forge_tui.journal.decider import Who
@@ -38,11 +38,16 @@ def as_unproved(report: GateReport, ruling: Verdict) -> GateReport:
 
 
 async def rule_on_changed_tests(runner: TaskRunner, report: GateReport) -> bool:
-    """Only when headless. Returns whether there was a ruling, after which the gate must judge again."""
+    """Has a referee judge suspicions about the source, and when headless, changed tests too.
+
+    Returns whether there was a ruling, after which the gate must judge again.
+    """
     tests = report.awaiting
-    if not tests or runner.run.decider.asks_person("changed_tests") or not runner.strategy.ships:
+    if runner.run.decider.asks_person("changed_tests"):
+        tests = [test for test in tests if test.kind == "suspicion"]
+    if not tests or not runner.strategy.ships:
         return False
-    question = "The agent changed these tests. Does the request call for every one of the changes?"
+    question = "The agent changed these tests or wrote this suspect code. Does the request call for every change?"
     shown = head_and_tail("\n\n".join(map(_before_and_after, tests)), _BRIEF_CHARACTERS)
     key = keys.changed_tests(digest([(test.fingerprint, test.reason) for test in tests]))
     ruling = await _ask_referee(runner, key, {"Question": question, "Changed tests": shown})
@@ -50,9 +55,10 @@ async def rule_on_changed_tests(runner: TaskRunner, report: GateReport) -> bool:
         runner.run.emit(ev.TestsAccepted(runner.task.id, sorted({test.fingerprint for test in tests})))
         return True
     reason = one_line(ruling.reason, 2000) or "It gave no reason."
+    changed = first_few([test.test for test in tests], 5)
     await runner.send_back(
-        f"A reviewer does not accept your changes to existing tests: {reason}\n\n"
-        "Put those tests back as they were and fix the code, then submit again.",
+        f"A reviewer does not accept your changes to {changed}: {reason}\n\n"
+        "Put those back as they were and fix the code, then submit again.",
         ev.Purpose.CHANGED_TESTS,
         runner.route.review_rounds,
         runner.pause_error("review_blocked", f"A reviewer does not accept the changed tests: {one_line(reason, 400)}"),

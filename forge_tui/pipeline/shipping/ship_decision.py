@@ -4,6 +4,7 @@ from typing import get_args
 
 from forge_tui.base.text import first_few
 from forge_tui.base.threads import in_thread
+from forge_tui.gate.known_failures import accept_old_failures
 from forge_tui.git.snapshot import has_uncommitted_edits
 from forge_tui.git.user_checkout import branch_contains
 from forge_tui.journal import events as ev
@@ -53,24 +54,28 @@ async def ask_how_to_ship(runner: TaskRunner, report: GateReport, note: str) -> 
         task.place.from_edits and await in_thread(has_uncommitted_edits, runner.workspace.repo)
     ):
         choices.insert(0, "merge")
+    if any(verdict.unaccepted for verdict in report.checks):
+        choices.append("known")
     if not runner.is_steered:
         question_id = _ship_question_id(state, task)
         is_edited = task.decision and task.decision.report.tree != report.tree
         again = "The files have changed since you answered, so they were checked again." if is_edited else ""
         notes = "\n".join([*filter(None, [again, note]), *ship_warnings(task)])
-        await runner.run.ask(
+        answer = await runner.run.ask(
             ShipOffer(
                 task.id, choices, commit_message_of(runner.run.state, runner.assignment, report), notes, id=question_id
             )
         )
+        if answer.choice == "known":
+            await in_thread(accept_old_failures, runner.workspace.repo, report)
 
 
 def _ship_question_id(state: RunState, task: TaskState) -> str:
-    """Returns the id of the present offer. After an edit that changed nothing, the same offer needs a new one."""
+    """Returns the id of the present offer. After an answer that changed nothing, the same offer needs a new one."""
     edits = 0
     while True:
         question_id = keys.ship_question(task.id, len(task.gates), state.pauses, edits)
-        if state.answers.get(question_id) != Answer("edit"):
+        if state.answers.get(question_id) not in (Answer("edit"), Answer("known")):
             return question_id
         edits += 1
 
@@ -112,6 +117,8 @@ def _earlier_decision(task: TaskState, report: GateReport) -> ev.ShipMode | None
 def _why_ask(task: TaskState, report: GateReport, *, possible: bool) -> str:
     if not possible:
         return "The run did not start on one of your branches, so there is nothing to merge into."
+    if report.verification == "failed":
+        return "The gate failed, and you overruled it. The commit will say so."
     if report.verification == "verified" and not report.is_proved:
         return "The checks pass, but no test depends on the change, so merging it takes a person's word."
     return ""

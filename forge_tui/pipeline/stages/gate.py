@@ -5,7 +5,6 @@ from msgspec import structs
 from forge_tui.base.errors import Pause
 from forge_tui.base.next_step import NextStep
 from forge_tui.base.text import one_line
-from forge_tui.gate import repair_message
 from forge_tui.git.left_out.commit_filter import REPOSITORY
 from forge_tui.journal import events as ev
 from forge_tui.journal.evidence import GateReport
@@ -13,6 +12,7 @@ from forge_tui.journal.redaction import redacted
 from forge_tui.pipeline.execution.ignored_files import send_back_ignored_files, with_ignored_file_doubts
 from forge_tui.pipeline.execution.locked_tests import send_back_edited_tests
 from forge_tui.pipeline.review import gate_exceptions
+from forge_tui.pipeline.review.overruling import hear_person
 from forge_tui.pipeline.shipping.git_hooks import run_pre_commit
 from forge_tui.pipeline.shipping.ship_decision import ask_how_to_ship
 from forge_tui.pipeline.task import TaskRunner
@@ -47,7 +47,12 @@ async def run(runner: TaskRunner) -> bool:
     if runner.is_steered:
         return False
     if report.verification == "failed":
-        await _send_failure_back(runner, report, repair_message(report) + _left_out_advice(changes))
+        if report.tree in runner.workspace.gate.overrulings.trees:
+            return True
+        ruling_text = await hear_person(runner, report)
+        if ruling_text is not None:
+            message = runner.workspace.gate.repair_message(report) + _left_out_advice(changes) + ruling_text
+            await _send_failure_back(runner, report, message)
         return False
     return not await gate_exceptions.rule_on_changed_tests(runner, report)
 
@@ -65,7 +70,8 @@ async def _send_failure_back(runner: TaskRunner, report: GateReport, message: st
         )
     else:
         is_red = any(verdict.blocks for verdict in report.checks)
-        await runner.repair(message, "The checks fail" if is_red else "Tests are still weakened")
+        way_out = f"With `{runner.run.resume_command} --overrule` you can drop a check or ship anyway."
+        await runner.repair(message, "The checks fail" if is_red else "Tests are still weakened", way_out)
 
 
 async def _judge(runner: TaskRunner, tree: str) -> GateReport:

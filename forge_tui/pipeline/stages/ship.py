@@ -53,6 +53,8 @@ def _accept_changed_tests(run: LiveRun, task: TaskState, report: GateReport) -> 
     decision = task.decision
     if not decision or decision.mode == "branch" or decision.report.tree != report.tree:
         return False
+    if report.verification == "failed":  # What ships over a failed gate must never come to read as verified.
+        return False
     shown = sorted({test.fingerprint for test in decision.report.weakened} - task.accepted)
     if shown:
         run.emit(ev.TestsAccepted(task.id, shown))

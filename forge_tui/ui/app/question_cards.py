@@ -132,7 +132,8 @@ def _merge(offer: ShipOffer, task: TaskState, repo: Repo) -> CardContent:
     body += [section("Evidence", "muted"), *line_blocks(evidence_lines(report)), *left_out_blocks(task)]
     for test in report.weakened:
         if not test.accepted and (test.old or test.new):
-            body += [section(f"Changed test {one_line(test.test)}", "warn"), Block(partial(_side_by_side, test))]
+            what = "Suspect source" if test.kind == "suspicion" else "Changed test"
+            body += [section(f"{what} {one_line(test.test)}", "warn"), Block(partial(_side_by_side, test))]
     body += [section("Commit", "muted"), text_block(subject, "title")]
     if description.strip():
         body.append(text_block(description.strip(), "muted"))
@@ -145,6 +146,7 @@ def _merge(offer: ShipOffer, task: TaskState, repo: Repo) -> CardContent:
         AnswerOption("answer.merge", f"merge into {one_line(task.place.target, 24)}", "merge"),
         AnswerOption("answer.apply", "apply to my files", "apply"),
         AnswerOption("answer.branch", "leave a branch", "branch"),
+        AnswerOption("answer.known", "old failures are known", "known"),
     )
     revise = AnswerOption("answer.reject", "revise", "revise", asks="What should be different?")
     title = f"Ship {one_line(short_name(task), 60)}?" if task.kind == "slice" else "Ship this change?"

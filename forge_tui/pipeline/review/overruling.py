@@ -1,0 +1,61 @@
+"""The person's last word on a failed gate: they can let it stand, drop a check, or ship over it."""
+
+from forge_tui.base.digests import digest
+from forge_tui.base.errors import Pause
+from forge_tui.base.next_step import NextStep
+from forge_tui.base.text import first_few, one_line
+from forge_tui.journal import keys
+from forge_tui.journal.evidence import GateReport
+from forge_tui.journal.questions import Query
+from forge_tui.pipeline.task import TaskRunner
+from forge_tui.pipeline.task_gate import Overrulings
+
+REPAIR = "Have it repaired"
+SHIP = "Ship it anyway"
+_MOST_NAMED = 5
+
+
+async def hear_person(runner: TaskRunner, report: GateReport) -> str | None:
+    """Asks about a failed gate if the executor disputes it, or if the run was resumed with `--overrule`.
+
+    Returns what to add to the repair, or None if the person has overruled the gate.
+    """
+    run, task, gate = runner.run, runner.task, runner.workspace.gate
+    dispute = one_line(_latest_dispute(runner), 2000)
+    if not dispute and not run.state.options.overrule:
+        return ""
+    facts = _facts(report, dispute)
+    subject = digest(report.tree, gate.overrulings.dropped)
+    question_id = keys.of_task(task.id, keys.failed_gate_question(runner.revision, subject))
+    if question_id not in run.state.answers and not run.decider.asks_person("failed_gate"):
+        next_step = f"Run `{NextStep('resume', run.state.id)}` in a terminal to decide."
+        raise Pause("needs_user_decision", facts, next_step)
+    drops = {f"Drop {verdict.check.name}": verdict.check.name for verdict in report.checks if verdict.blocks}
+    await runner.workspace.unlock_branch()
+    choice = (await run.ask(Query(facts, [REPAIR, SHIP, *drops], id=question_id))).text
+    if choice == SHIP:
+        gate.overrule(Overrulings(trees=[report.tree]))
+    elif choice in drops:
+        gate.overrule(Overrulings(dropped=[drops[choice]]))
+    else:
+        said = "" if choice == REPAIR else f" They say: {choice}"
+        return f"\n\nA person has seen this result, and it stands.{said}"
+    return None
+
+
+def _latest_dispute(runner: TaskRunner) -> str:
+    """Returns the dispute in the latest submission. Unlike the other fields, it is not kept from earlier ones."""
+    result = runner.unit.result if runner.unit else None
+    return str(result.get("dispute") or "").strip() if result else ""
+
+
+def _facts(report: GateReport, dispute: str) -> str:
+    failures = [
+        f"{verdict.check.name}: {first_few(verdict.new_failures or verdict.inherited, _MOST_NAMED) or verdict.reason}"
+        for verdict in report.checks
+        if verdict.blocks
+    ]
+    failures += [f"{entry.test} {entry.how}" for entry in report.weakened if entry.blocks]
+    listed = "\n".join(f"- {one_line(failure, 400)}" for failure in failures[:_MOST_NAMED])
+    objection = f"\n\nThe agent disputes that: {dispute}" if dispute else ""
+    return f"The gate failed.\n\n{listed}{objection}"
