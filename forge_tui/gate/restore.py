@@ -1,6 +1,7 @@
 """Putting the starting tests and settings back over the new code, to see what the edits to them have changed."""
 
 from collections import Counter
+from collections.abc import Collection
 
 from msgspec import Struct
 
@@ -40,7 +41,7 @@ async def restore_tests(runs: VariantRuns) -> Restored:
         doubts.append(f"`{runs.check.command}` could not run with the starting tests. {restored.reason}".strip())
         restored = None
     losses = await in_thread(_losses, comparison, restored, files)
-    if restored and await in_thread(any, (_may_be_chance(comparison, test, restored) for test in losses)):
+    if restored and await in_thread(_may_be_chance, comparison, restored, losses):
         confirmed = await in_thread(_losses, comparison, await runs.run(overlay, RunPurpose.RETRY, None), None)
         losses = {test: confirmed[test] for test in losses if test in confirmed}
     if restored and not losses and await _fails_by_set_up(runs, overlay, restored, files):
@@ -133,11 +134,10 @@ def _is_one_case_of_many(comparison: Comparison, test: str) -> bool:
     return bool(case) and test not in comparison.tests and any(other.startswith(function) for other in comparison.tests)
 
 
-def _may_be_chance(comparison: Comparison, test: str, restored: CheckResult) -> bool:
+def _may_be_chance(comparison: Comparison, restored: CheckResult, lost: Collection[str]) -> bool:
     """Returns whether an unedited test failed, which may be luck or the want of the files that were left out."""
-    if not test_file(test) or (restored.tests or {}).get(test) not in RED or is_load_fault(test):
-        return False
-    return comparison.source_of(test, old=True) == comparison.source_of(test, old=False)
+    failed = [test for test in red_tests(restored).intersection(lost) if test_file(test) and not is_load_fault(test)]
+    return any(comparison.source_of(test, old=True) == comparison.source_of(test, old=False) for test in failed)
 
 
 async def _fails_by_set_up(runs: VariantRuns, overlay: Overlay, restored: CheckResult, files: set[str] | None) -> bool:
