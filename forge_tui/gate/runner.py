@@ -182,7 +182,7 @@ class CheckRunner:
             variables={**access.variables, **request.variables},
         )
         # A shell to itself: no temporary file or server of an earlier check can help this one.
-        shell = Shell(self.repo, self._sandbox, self._folder / "logs", notes_refusals=request.check.kind != "lint")
+        shell = Shell(self.repo, self._sandbox, self._folder / "logs", notes_refusals=request.check.kind == "tests")
         try:
             with TemporaryDirectory(dir=self._folder, prefix="reports-") as scratch:
                 result = await run_check(

@@ -16,7 +16,7 @@ from forge_tui.base.errors import ForgeError
 from forge_tui.base.folders import state_folder
 from forge_tui.base.git import Repo
 from forge_tui.base.redaction.redactor import redactor_of
-from forge_tui.base.redaction.secret_names import is_secret_variable
+from forge_tui.base.redaction.secret_names import is_secret_name, is_secret_variable
 from forge_tui.base.threads import in_thread, shielded
 from forge_tui.sandbox.backend import Sandbox
 from forge_tui.sandbox.confinement import Confinement
@@ -28,6 +28,8 @@ from forge_tui.sandbox.rights import SandboxRights, private_caches, private_lfs_
 
 MAX_COMMAND_BYTES = 120_000  # Linux takes no longer argument.
 _MOST_LINES_TRIED = 20
+_SHORTEST_SECRET = 6
+_ORDINARY_WORD = re.compile(r"[a-z]+|[A-Z]+")
 _PIPE_BYTES = 1024 * 1024
 _UNATTENDED = {
     "CI": "1",
@@ -115,7 +117,9 @@ class Shell:
         if problem := _unrunnable(command, folder):
             return ShellResult(126, problem, 0.0)
         grants = self.sandbox.grants(self._repo.root)
-        variables = _inherited(names_of(ResourceKind.VARIABLE, grants), for_installers=not confined)
+        granted = names_of(ResourceKind.VARIABLE, grants)
+        variables = _inherited(granted, for_installers=not confined)
+        redactor_of(self._repo.root).learn(_secret_values(granted))
         words = [_bash(), "--norc", "-c", "--", command]
         async with self._changing:
             groups = self._groups = self._groups or _start_groups()
@@ -248,6 +252,12 @@ def _unrunnable(command: str, folder: Path) -> str:
     if len(command.encode()) > MAX_COMMAND_BYTES:
         return f"The command is longer than {MAX_COMMAND_BYTES:,} bytes. Put it in a file and run that."
     return "" if folder.is_dir() else f"The folder {folder} does not exist."
+
+
+def _secret_values(names: Collection[str]) -> list[str]:
+    """Returns the values of these secret variables, but for short ones and words, which ordinary text has too."""
+    values = [os.environ[name] for name in names if name in os.environ and is_secret_name(name)]
+    return [value for value in values if len(value) >= _SHORTEST_SECRET and not _ORDINARY_WORD.fullmatch(value)]
 
 
 def _inherited(granted: Collection[str], *, for_installers: bool) -> dict[str, str]:

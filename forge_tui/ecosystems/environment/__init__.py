@@ -73,29 +73,27 @@ class TaskEnvironment:
         self._own_receipt = home / "set-up"
         self._turns: defaultdict[Path, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._granted_files: list[str] = []
+        self._taking_inventory = asyncio.Lock()
         self._pythons: Pythons | None = None
         self._plan = cache(partial(plan_install, repo.git))
-        self._provisioned: dict[
-            str, PreparedEnvironment
-        ] = {}  # The worktree's, by install: it is asked for before every command.
+        # The worktree's, by install and granted files: it is asked for before every command.
+        self._provisioned: dict[tuple[str, ...], PreparedEnvironment] = {}
 
     async def prepare(self, folder: Path, *, installed: bool = True) -> PreparedEnvironment:
         """With `installed` off, the folder has the starting dependencies, whatever the task has installed since."""
         async with self._turns[folder]:
             with _as_set_up_fault():
-                self._follow_grants()
-                if "_inventory" not in vars(self):  # It is all that blocks here, and this runs before every command.
-                    await in_thread(lambda: self._inventory)
+                granted = await self._refresh_inventory()
                 if folder == self._repo.root:
                     return self._checkout_as_it_is()
                 await self._install_on_own_code()
                 view = self._view(folder)
                 install = self._installed() if installed else ""
-                prepared = self._provisioned.get(install) if view.is_worktree and view.is_intact else None
+                prepared = self._provisioned.get((install, *granted)) if view.is_worktree and view.is_intact else None
                 if prepared is None or (folder / ".gitmodules").exists():
                     prepared = await self._provision(view, install)
                     if view.is_worktree:
-                        self._provisioned = {install: prepared}
+                        self._provisioned = {(install, *granted): prepared}
                 await self._set_up(view, prepared, install)
                 await self._prove_imports(view, prepared)
                 return prepared
@@ -141,18 +139,22 @@ class TaskEnvironment:
 
     @cached_property
     def _inventory(self) -> CheckoutInventory:
-        root, granted = self._repo.root, self._granted_files
-        for name in granted:  # The redactor knows only files with a secret name by itself.
+        return self._take_inventory(self._granted_files)
+
+    def _take_inventory(self, granted: list[str]) -> CheckoutInventory:
+        root = self._repo.root
+        for name in granted:  # By itself, the redactor knows only files with a secret name.
             redactor_of(root).learn(secrets_in_file(start_of(root / name)))
         return take_inventory(root, [*self._prefs.worktree.copy, *map(glob.escape, granted)])
 
-    def _follow_grants(self) -> None:
-        """Has the inventory taken again if the user has given or taken back an ignored file."""
-        granted = names_of(ResourceKind.FILE, self._shell.sandbox.grants(self._repo.root))
-        if granted != self._granted_files:
-            self._granted_files = granted
-            vars(self).pop("_inventory", None)
-            self._provisioned = {}
+    async def _refresh_inventory(self) -> list[str]:
+        """Takes the inventory, and again when the user gives or takes back an ignored file. Returns those files."""
+        async with self._taking_inventory:
+            granted = names_of(ResourceKind.FILE, self._shell.sandbox.grants(self._repo.root))
+            if granted != self._granted_files or "_inventory" not in vars(self):
+                self._inventory = await in_thread(self._take_inventory, granted)
+                self._granted_files = granted
+            return granted
 
     def _view(self, folder: Path) -> FolderEnvironment:
         return FolderEnvironment(self._repo, self._home, folder, self._inventory)

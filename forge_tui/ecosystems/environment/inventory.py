@@ -10,7 +10,6 @@ from typing import NamedTuple
 from forge_tui.base.errors import Pause
 from forge_tui.base.git import Git
 from forge_tui.base.lock_files import LOCK_FILES
-from forge_tui.base.redaction.secret_names import is_secret_path
 from forge_tui.base.text import count
 from forge_tui.ecosystems.ecosystem import Ecosystem
 from forge_tui.ecosystems.languages import ECOSYSTEMS
@@ -42,11 +41,8 @@ class CheckoutInventory(NamedTuple):
 
     def absent_from(self, folder: Path) -> list[str]:
         """Sentences for the person, about files that a check might miss."""
-        secrets = [path for path in self.ignored if is_secret_path(path) and not (folder / path).exists()]
         sources = [path for path in self.uncommitted if not (folder / path).exists()]
-        advice = "If the checks need any, list them under `worktree.copy` in your prefs"
-        notes = [f"The worktree lacks {_some(secrets, 'ignored file')}. {advice}."] if secrets else []
-        return notes + ([f"The worktree lacks {_some(sources, 'uncommitted file')}."] if sources else [])
+        return [f"The worktree lacks {_some(sources, 'uncommitted file')}."] if sources else []
 
 
 def take_inventory(root: Path, copy_globs: Sequence[str]) -> CheckoutInventory:

@@ -95,8 +95,8 @@ async def test_the_person_hears_what_is_absent(repo, shell):
     repo.commit({".gitignore": ".env\n*.log\n"})
     repo.write({".env": "A=1", "debug.log": "", "helper.c": ""})
     task = TaskFolders(repo, shell)
-    ignored, uncommitted = (await task.environment.prepare(task.work)).notes
-    assert "(.env)" in ignored and "worktree.copy" in ignored and "(helper.c)" in uncommitted
+    [uncommitted] = (await task.environment.prepare(task.work)).notes
+    assert "(helper.c)" in uncommitted
 
 
 async def test_the_copy_list_brings_untracked_files_only(repo, shell):

@@ -3,6 +3,7 @@ import re
 import pytest
 
 from forge_tui.base.display.styled_lines import plain_text
+from forge_tui.base.folders import config_folder
 from forge_tui.commands.handlers.project.doctor import doctor
 from forge_tui.git.worktree import Worktree, choose_location
 from forge_tui.journal.store import RunStore
@@ -77,3 +78,15 @@ def test_fix_leaves_a_resumable_worktree_and_one_with_ignored_work(repo):
     assert f"forge-tui resume {run_id}" in said
     assert "only it has notes/." in said
     assert "journal.jsonl:4: this record is damaged" in said
+
+
+def test_calibrating_says_what_checks_lack_and_only_granting_gives_it(repo, monkeypatch):
+    monkeypatch.setenv("SECRET_KEY", "shell9secret7")
+    write(config_folder(), {"prefs.jsonc": '{"verification": {"preference_commands": ["sh check.sh"]}}'})
+    repo.commit({"check.sh": ": ${SECRET_KEY:?}\n"})
+
+    found = plain_text(doctor(repo.root, calibrate=True).lines)
+    granted = plain_text(doctor(repo.root, grant=True).lines)
+
+    assert "`sh check.sh` needs `SECRET_KEY`." in found and "Checks are given" not in found
+    assert "`sh check.sh` passes." in granted and "Checks are given `SECRET_KEY`." in granted

@@ -23,7 +23,7 @@ from forge_tui.sandbox.grants import ResourceList, granted_by
 def diagnose_services(root: Path, *, calibrate: bool, grant: bool) -> Iterator[Diagnosis]:
     """Yields what is granted. With `calibrate` it first runs the checks, and with `grant` it takes their offer."""
     if calibrate or grant:
-        yield from asyncio.run(_calibrate(find_repo(root), grant=grant))
+        yield from _calibrate(find_repo(root), grant=grant)
     answers = ResourceList(root)
     if saved := answers.read():
         yield Diagnosis("ok", f"Checks are given {listed(saved)}. To take one back, delete its line in {answers.path}")
@@ -31,7 +31,7 @@ def diagnose_services(root: Path, *, calibrate: bool, grant: bool) -> Iterator[D
         yield Diagnosis("ok", f"Your preferences give checks {listed(preset)}.")
 
 
-async def _calibrate(repo: Repo, *, grant: bool) -> list[Diagnosis]:
+def _calibrate(repo: Repo, *, grant: bool) -> list[Diagnosis]:
     offers: list[Offer] = []
 
     async def answer(offer: Offer) -> OfferReply:
@@ -42,9 +42,13 @@ async def _calibrate(repo: Repo, *, grant: bool) -> list[Diagnosis]:
     prefs = prefs_in_force(repo.root).require_sound().prefs
     checks = choose_checks(repo.root, repo.root, (), prefs)
     calibrator = Calibrator(repo, prefs, find_sandbox(prefs), answer, asks_again=True)
-    async with open_runner(repo, prefs, calibrator=calibrator, own_code=True) as runner:
-        baselines = await Gate(runner, head_commit(repo), checks).baseline()
-    found = [diagnosis for baseline in baselines for diagnosis in _diagnoses(baseline)]
+    head = head_commit(repo)
+
+    async def take_baselines() -> list[Baseline]:
+        async with open_runner(repo, prefs, calibrator=calibrator, own_code=True) as runner:
+            return await Gate(runner, head, checks).baseline()
+
+    found = [diagnosis for baseline in asyncio.run(take_baselines()) for diagnosis in _diagnoses(baseline)]
     for offer in offers[1:] if grant else offers:
         found.append(Diagnosis("warning", f"{offer.finding} `forge-tui doctor --grant` says yes. {offer.effects}"))
     return found

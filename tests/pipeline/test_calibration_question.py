@@ -1,0 +1,36 @@
+"""A run asks before it gives checks a secret, and only a person can say yes."""
+
+import pytest
+
+from forge_tui.journal import events as ev
+from forge_tui.journal.questions import Answer
+from forge_tui.sandbox.grants import ResourceList
+from tests.support.forge import BUGGY, CHECK, DONE, FIX, Forge
+
+SECRET = "ab12cd"
+
+
+@pytest.fixture(autouse=True)
+def needs_a_secret(repo, monkeypatch):
+    monkeypatch.setenv("FORGE_TUI_SANDBOX", "off")
+    monkeypatch.setenv("SECRET_KEY", SECRET)
+    repo.commit(BUGGY | {"check.sh": 'echo "using ${SECRET_KEY:?}"\n' + BUGGY["check.sh"]})
+
+
+async def test_a_yes_acts_in_the_same_task_and_the_secret_stays_out_of_the_journal(repo):
+    forge = Forge(repo, [[FIX, DONE]], answers=[Answer("reply", "yes")])
+
+    state = await forge.run(checks=[CHECK], ship="merge", approve="all")
+
+    [asked] = forge.seen(ev.Asked)
+    assert asked.question.text.startswith("`sh check.sh` needs `SECRET_KEY`. Give it to checks?")
+    assert state.task.report.verification == "verified"
+    journal = (forge.engine.run.folder / "journal.jsonl").read_text()
+    assert "using [secret hidden]" in journal and f"using {SECRET}" not in journal
+
+
+async def test_no_flag_says_yes_and_the_model_is_not_sent_to_repair_it(repo):
+    state = await Forge(repo, [[FIX, DONE]]).run(checks=[CHECK], ship="merge", approve="all")
+
+    assert (state.cause, ResourceList(repo.root).read()) == ("environment", set())
+    assert "`SECRET_KEY`" in state.message
