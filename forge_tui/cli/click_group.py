@@ -19,7 +19,7 @@ from forge_tui.commands.table import COMMANDS, TOPICS
 from forge_tui.plain.output import print_error, print_json, print_lines
 
 _OFFERED = {name: command for name, command in COMMANDS.items() if command.on_command_line}
-_FIRST = ("demo", "run", "ask", "resume", "undo")
+_FIRST = ("prove", "demo", "run", "ask", "resume", "undo")
 _EPILOG = """\b
 Examples:
   forge-tui

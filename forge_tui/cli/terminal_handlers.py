@@ -13,6 +13,7 @@ _HANDLERS = {
     "demo": "forge_tui.cli.demo:demo",
     "eval": "forge_tui.cli.eval:evaluate",
     "eval resume": "forge_tui.cli.eval:resume",
+    "prove": "forge_tui.cli.prove:prove",
     "queue run": "forge_tui.cli.queue:run",
     "telegram": "forge_tui.cli.telegram:telegram",
     "verify": "forge_tui.cli.verify:verify",

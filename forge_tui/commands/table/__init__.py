@@ -11,6 +11,7 @@ from forge_tui.commands.table import (
     models,
     planning,
     project,
+    prove,
     queue,
     skills,
     work,
@@ -18,6 +19,7 @@ from forge_tui.commands.table import (
 
 TOPICS = {
     "Work": work.COMMANDS,
+    "Any change": prove.COMMANDS,
     "Past runs": history.COMMANDS,
     "Milestones": planning.COMMANDS,
     "Project": (*project.COMMANDS, *context.COMMANDS),

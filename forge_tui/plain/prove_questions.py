@@ -1,0 +1,67 @@
+"""What `prove` asks a person at a terminal."""
+
+import asyncio
+import shutil
+import sys
+import termios
+
+from forge_tui.base.display.styled_lines import Line, Span, paragraph
+from forge_tui.base.git import Repo
+from forge_tui.base.text import escape_controls, first_few, one_line
+from forge_tui.base.threads import in_thread
+from forge_tui.ecosystems.environment.manifests import InstallPlan
+from forge_tui.gate import Consent
+from forge_tui.gate.known_failures import accept_old_failures
+from forge_tui.journal.evidence import GateReport
+from forge_tui.plain.output import print_lines
+from forge_tui.prove.acceptance import accept_tests
+from forge_tui.prove.report import changed_test_lines
+
+_MOST_NAMED = 30
+
+
+class TerminalConsent(Consent):
+    """Asks the person at the terminal, one question at a time."""
+
+    def __init__(self) -> None:
+        self._answers: dict[str, bool] = {}
+        self._asking = asyncio.Lock()
+
+    async def for_risk(self, key: str, command: str, why: str) -> bool:
+        async with self._asking:
+            if key not in self._answers:
+                self._answers[key] = await _confirm(paragraph(f"{why}\n  {escape_controls(command)}"), "Run it?")
+            return self._answers[key]
+
+    async def for_install(self, install: InstallPlan, tree: str) -> bool:
+        added = first_few([one_line(entry, 200) for entry in install.added], _MOST_NAMED)
+        why = (
+            f"The change adds these dependencies: {added}. They go into an environment for the checks, not yours. "
+            "Their install scripts and the project's run outside the sandbox, and can run any file of the change."
+        )
+        return await self.for_risk(install.digest, install.command, why)
+
+
+async def ask_to_accept(repo: Repo, report: GateReport) -> None:
+    """Shows each changed test and the old failures, and remembers those that the person accepts."""
+    width = shutil.get_terminal_size().columns
+    for test in [test for test in report.weakened if not test.accepted]:
+        if await _confirm(changed_test_lines(test, width, None), "Accept this?"):
+            await in_thread(accept_tests, repo, [test.fingerprint])
+    old = [one_line(test, 200) for verdict in report.checks for test in verdict.unaccepted]
+    about = paragraph(f"These failed before the change too: {first_few(old, _MOST_NAMED)}")
+    if old and await _confirm(about, "Accept them as known?"):
+        await in_thread(accept_old_failures, repo, report)
+
+
+async def _confirm(about: list[Line], question: str) -> bool:
+    """Returns whether the person says yes. What they typed before the question is not an answer."""
+    termios.tcflush(sys.stdin, termios.TCIFLUSH)
+    print_lines([[], *about, [Span(question, "title"), Span(" [y/N]", "muted")]], to_stderr=True)
+    loop, typed = asyncio.get_running_loop(), asyncio.Event()
+    loop.add_reader(sys.stdin, typed.set)
+    try:
+        await typed.wait()
+    finally:
+        loop.remove_reader(sys.stdin)
+    return sys.stdin.readline().strip().lower() in ("y", "yes")

@@ -1,0 +1,1 @@
+"""Judging a change that anybody made, with the gate and without a model."""
