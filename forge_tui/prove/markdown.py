@@ -1,7 +1,6 @@
 """The report of `prove` as Markdown, for a pull request or a job's summary."""
 
 import re
-from difflib import unified_diff
 
 from forge_tui.base.display.styled_lines import plain_text
 from forge_tui.hosts.escaping import markdown_code, markdown_text
@@ -20,7 +19,6 @@ from forge_tui.prove.report import (
     source_lines,
 )
 from forge_tui.prove.result import ProveResult
-
 
 
 def markdown_report(result: ProveResult) -> str:
