@@ -1,11 +1,10 @@
 import pytest
 
-import forge_tui.context
 from forge_tui.context.ranking import commit_history
 
 
 @pytest.fixture(autouse=True)
 def no_deadlines(monkeypatch):
     """A busy machine must not change an answer."""
-    monkeypatch.setattr(forge_tui.context, "_PATIENCE_SECONDS", 100)
+    monkeypatch.setattr("forge_tui.context.finder._PATIENCE_SECONDS", 100)
     monkeypatch.setattr(commit_history, "_SECONDS", 100)

@@ -17,7 +17,7 @@ from forge_tui.context.parsing.symbols import Symbol
 T = TypeVar("T")
 
 SEGMENT_FILES = 4096
-_FILE = "2.sqlite"  # Count up whenever terms, outlines, tables or the files that are offered change their meaning.
+_FILE = "3.sqlite"  # Count up whenever terms, outlines, tables or the files that are offered change their meaning.
 _KEPT_HISTORIES = 8
 _SCHEMA = """
 pragma journal_mode = wal;

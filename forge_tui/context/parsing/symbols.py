@@ -76,7 +76,7 @@ def reference_lines(suffix: str, source: bytes, name: str) -> list[int]:
     lines = set()
     for found in re.finditer(re.escape(name.encode()), source):
         node = root.named_descendant_for_byte_range(*found.span())
-        if node and node.byte_range == found.span() and node.type.endswith(("identifier", "constant")):
+        if node and node.byte_range == found.span() and node.type.endswith(("identifier", "constant", "name")):
             lines.add(node.start_point[0] + 1)
     return sorted(lines)
 

@@ -65,6 +65,12 @@ SAMPLES = {
         "Geo.Shape Shape.area Shape.flat?",
         "a/b",
     ),
+    "php": (
+        "<?php use A\\B;\nclass Shape { const PI = 3; function area() {} }\n// area\n$s->area();",
+        "Shape Shape.PI Shape.area",
+        "A\\B",
+    ),
+    "kt": ("import a.B\nclass Shape {\n  fun area() {}\n}\n// area\nfun f() { s.area() }", "Shape Shape.area f", "a.B"),
 }
 
 

@@ -2,7 +2,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-import forge_tui.context
 from forge_tui.context.finder import find_relevant_code
 from forge_tui.context.ranking import candidates
 from forge_tui.context.ranking.query import parse_query
@@ -75,7 +74,7 @@ def test_the_head_start_keeps_to_its_budget_and_lists_what_it_shows(repo, tokens
 
 
 def test_with_no_time_to_index_paths_still_answer(repo, monkeypatch):
-    monkeypatch.setattr(forge_tui.context, "_PATIENCE_SECONDS", 0)
+    monkeypatch.setattr("forge_tui.context.finder._PATIENCE_SECONDS", 0)
     repo.commit(SHOP)
     start = find_relevant_code(repo.handle, repo.root, "the stock is wrong")
     assert start.chosen == [("shop/stock.py", "path has stock")]
