@@ -86,7 +86,7 @@ def _from_home(folder: str) -> str:
 
 
 def _query(asked: Query) -> CardContent:
-    body = markdown_blocks(asked.text)
+    body = markdown_blocks(asked.text, gap=False)
     for number, text in enumerate(asked.options, 1):
         body.append(text_block(text, gap=number == 1, margin=[(f"{number}. ", "key")]))
     numbered = enumerate(asked.options[:_NUMBERED], 1)
@@ -118,7 +118,8 @@ def _proposal(asked: Proposal) -> CardContent:
         editing,
         AnswerOption("answer.reject", "reject", "reject", asks="What should be different?"),
     ]
-    return CardContent(one_line(asked.title), [*note, *markdown_blocks(_FILES_TITLE.sub("", asked.document))], options)
+    document = markdown_blocks(_FILES_TITLE.sub("", asked.document), gap=bool(note))
+    return CardContent(one_line(asked.title), [*note, *document], options)
 
 
 def _merge(offer: ShipOffer, task: TaskState, repo: Repo) -> CardContent:

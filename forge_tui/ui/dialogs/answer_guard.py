@@ -9,6 +9,8 @@ from forge_tui.ui.dialogs.question_card import AnswerOption
 
 QUIET_SECONDS = 0.5  # Nobody has read a question this soon after it appeared.
 HOLD_SECONDS = 0.3  # The next letter of a word, or the focus that a click brings, comes sooner than this.
+_LASTING = ("always", "merge", "apply", "branch")  # These are rare and hard to take back, so they are held longer.
+_LASTING_FACTOR = 2.5
 
 
 class AnswerGuard:
@@ -50,14 +52,17 @@ class AnswerGuard:
         if self._timer:
             self._timer.cancel()
         self.is_armed, self.pressed = True, option
-        self._timer = asyncio.get_running_loop().call_later(HOLD_SECONDS, self._release, option)
+        hold = HOLD_SECONDS * _LASTING_FACTOR if option.choice in _LASTING else HOLD_SECONDS
+        self._timer = asyncio.get_running_loop().call_later(hold, self.release)
         self._changed()
+
+    def release(self) -> None:
+        """Gives the answer that is being held, if there is one."""
+        option, self.pressed = self.pressed, None
+        if option:
+            self._changed()
+            self._answer(option)
 
     def _arm(self) -> None:
         self.is_armed = True
         self._changed()
-
-    def _release(self, option: AnswerOption) -> None:
-        self.pressed = None
-        self._changed()
-        self._answer(option)

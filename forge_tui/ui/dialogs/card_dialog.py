@@ -1,5 +1,6 @@
 """The modal dialog that shows a card and takes its answer."""
 
+import math
 from collections.abc import Callable
 from pathlib import Path
 from typing import ClassVar
@@ -24,6 +25,7 @@ from forge_tui.ui.widgets.block_view import BlockView
 from forge_tui.ui.widgets.text_field import Field
 
 _PROSE_WIDTH, _CODE_WIDTH = 92, 132
+_TYPING_SECONDS = 0.5
 _ROOMY = Size(100, 30)  # In a smaller terminal the card may take the whole screen.
 
 
@@ -84,6 +86,7 @@ class CardDialog(InputFilter[Answer | None]):
         self._frame = Vertical(self._body, self._buttons, self._field)
         self._filling_in: AnswerOption | None = None
         self._is_answered = False
+        self._typed_at = -math.inf  # When text last came that answered nothing.
         self.set_title(card.title)
 
     def compose(self) -> ComposeResult:
@@ -107,6 +110,11 @@ class CardDialog(InputFilter[Answer | None]):
         """The words in the field, which must not be lost if the question is withdrawn."""
         return self._field.text if self._filling_in and not self._is_answered else ""
 
+    @property
+    def takes_keys(self) -> bool:
+        """Whether a key can answer yet. The person asked for this dialog, so it need not wait."""
+        return True
+
     def other_hints(self) -> list[str]:
         return []
 
@@ -129,7 +137,7 @@ class CardDialog(InputFilter[Answer | None]):
     def _show_state(self) -> None:
         options = self.card.options
         locked = [option for option in options if option.approves and self._has_unseen]
-        self._buttons.show(locked if self.guard.is_armed else options, self.guard.pressed)
+        self._buttons.show(locked if self.takes_keys else options, self.guard.pressed)
         if self._filling_in:
             hints = [f"{label('prompt.send')} sends", f"{label('app.back')} goes back"]
         elif locked:
@@ -141,7 +149,7 @@ class CardDialog(InputFilter[Answer | None]):
             self._frame.border_subtitle = Content(" · ".join(hints))
 
     def filter_input(self, event: events.Event) -> bool:
-        if isinstance(event, events.AppFocus | events.AppBlur):
+        if isinstance(event, events.AppFocus):
             self.guard.restart()
         elif isinstance(event, events.MouseDown):
             return self.guard.refuses_click(event.time, is_watched=self._body.cockpit.is_watched)
@@ -161,9 +169,13 @@ class CardDialog(InputFilter[Answer | None]):
 
     def take_key(self, event: events.Key | events.Paste) -> bool:
         """Acts on a key or a paste while no field is open. Returns whether it was used up."""
-        if option := self.option_for(event):
+        option = self.option_for(event)
+        is_text = isinstance(event, events.Paste) or event.is_printable
+        if option and event.time - self._typed_at > _TYPING_SECONDS:
             self._pick(option)
-        return option is not None
+        elif is_text:
+            self._typed_at = event.time
+        return is_text or option is not None
 
     def _pick(self, option: AnswerOption) -> None:
         if option.approves and self._has_unseen:

@@ -40,6 +40,10 @@ class QuestionDialog(CardDialog):
             self.set_title(f"{self.card.title} · {place} of {total}" if total > 1 else self.card.title)
             self._show_state()
 
+    @property
+    def takes_keys(self) -> bool:
+        return self.guard.is_armed
+
     def other_hints(self) -> list[str]:
         return [f"{label('app.go_on')} next question"] if self._place[1] > 1 else []
 
@@ -64,6 +68,9 @@ class QuestionDialog(CardDialog):
             self._owner.yield_to_typing(begun + text)
         elif event.key in keys_of("app.go_on"):
             self._owner.go_to_next()
+        elif self.guard.pressed and event.key in (*keys_of("prompt.send"), *keys_of("app.quit")):
+            self.guard.release()  # No word goes on like this.
+            return event.key not in keys_of("app.quit")
         elif not option:
             if not self.guard.pressed:
                 self._last_key = None

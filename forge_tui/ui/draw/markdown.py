@@ -27,9 +27,15 @@ def _parser() -> "MarkdownIt":
     return MarkdownIt("js-default")
 
 
-def markdown_blocks(source: str) -> list[Block]:
-    """Returns the blocks of a Markdown file, with its paragraphs filled again to the width."""
-    return [chunk_block(chunk, soft_break=" ") for chunk in split_markdown(source)]
+def markdown_blocks(source: str, *, gap: bool = True) -> list[Block]:
+    """Returns the blocks of a Markdown file, with its paragraphs filled again to the width.
+
+    `gap` says whether a blank row comes before the first.
+    """
+    chunks = split_markdown(source)
+    if chunks:
+        chunks[0] = chunks[0]._replace(gap=gap)
+    return [chunk_block(chunk, soft_break=" ") for chunk in chunks]
 
 
 def chunk_block(chunk: MarkdownChunk, role: str = "", soft_break: str = "\n") -> Block:

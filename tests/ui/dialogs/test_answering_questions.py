@@ -86,6 +86,18 @@ async def test_keys_and_clicks_count_for_nothing_just_after_it_opens_or_regains_
             assert has_no_answer(ui)
 
 
+async def test_an_answer_stands_though_the_person_leaves_the_window_or_presses_enter_at_once(repo):
+    async with cockpit(repo) as ui:
+        await ui.begin()
+        await ask(ui, APPROVAL)
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(answer_guard, "HOLD_SECONDS", FOREVER)
+            await ui.press("y")
+            ui.app.post_message(events.AppBlur())
+            await ui.press("enter")
+            assert await answer(ui) == Answer("approve")
+
+
 async def test_an_approval_can_be_made_lasting_edited_or_rejected_and_the_transcript_says_so(repo):
     async with cockpit(repo) as ui:
         await ui.begin()
