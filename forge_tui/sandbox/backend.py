@@ -5,7 +5,7 @@ import stat
 import subprocess
 import sys
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -15,6 +15,7 @@ from forge_tui.prefs.schema import Prefs
 from forge_tui.sandbox import probe, seatbelt
 from forge_tui.sandbox.confinement import Confinement, PathRight, scratch_parent
 from forge_tui.sandbox.grants import Resource, ResourceList, granted_by
+from forge_tui.sandbox.process_namespace import UNSHARE_ALL_BUT_PROCESSES, ProcessNamespace
 
 
 @dataclass(frozen=True)
@@ -41,17 +42,25 @@ class Sandbox:
             pid = holder.stdout.readline().decode().strip() if holder.stdout else ""
             return tuple(os.open(f"/proc/{pid}/ns/{kind}", os.O_RDONLY) for kind in ("user", "net") if pid)
 
-    def wrap(self, confinement: Confinement, folder: Path) -> list[str]:
+    def open_processes(self, network: tuple[int, ...], bash: str) -> ProcessNamespace:
+        """Opens a process namespace for commands in a network from `open_network`. Blocks."""
+        return ProcessNamespace(self.program, self.nsenter, bash, self._enter_network(network))
+
+    def _enter_network(self, network: tuple[int, ...]) -> list[str]:
+        user, net = (f"/proc/{os.getpid()}/fd/{descriptor}" for descriptor in network)
+        return [self.nsenter, f"--user={user}", f"--net={net}", "--preserve-credentials"]
+
+    def wrap(self, confinement: Confinement, folder: Path, enter_processes: Sequence[str] = ()) -> list[str]:
         """Returns the words to put before a command that starts in `folder`. Blocks."""
         (confinement.private / "tmp").mkdir(parents=True, exist_ok=True)
         rights = sorted(confinement.rights.items(), key=lambda entry: len(entry[0].parts))
         if self.name == "seatbelt":
             return [self.program, *seatbelt.arguments(rights, confinement.private, folder)]
-        words = [self.program, *_bubblewrap(rights, confinement), "--chdir", str(folder)]
+        words = [*_bubblewrap(rights, confinement), "--chdir", str(folder), "--"]
         if not confinement.network:
-            return [*words, "--"]
-        user, net = (f"/proc/{os.getpid()}/fd/{descriptor}" for descriptor in confinement.network)
-        return [self.nsenter, f"--user={user}", f"--net={net}", "--preserve-credentials", *words, "--share-net", "--"]
+            return [self.program, "--unshare-all", *words]
+        unshare = UNSHARE_ALL_BUT_PROCESSES if enter_processes else ("--unshare-all", "--share-net")
+        return [*self._enter_network(confinement.network), *enter_processes, self.program, *unshare, *words]
 
     def temporary_folder(self, private: Path) -> Path:
         """Returns the temporary folder as a confined command sees it."""
@@ -109,7 +118,7 @@ def _bubblewrap(rights: list[tuple[Path, PathRight]], confinement: Confinement) 
     """Returns the arguments of bwrap. There is no --new-session: callers start one, and end its process group."""
     blank = confinement.private / "blank"
     blank.touch()
-    words = ["--unshare-all", "--cap-drop", "ALL", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"]
+    words = ["--cap-drop", "ALL", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"]
     words += ["--bind", str(confinement.private / "tmp"), "/tmp"]
     sealed = []
     for path, right in rights:

@@ -52,7 +52,7 @@ class ProcessGroups:
         self._tell_keeper()
         return process
 
-    async def wait(self, process: subprocess.Popen[bytes], timeout: float, *, keep_children: bool) -> int | None:
+    async def wait(self, process: subprocess.Popen[bytes], timeout: float | None, *, keep_children: bool) -> int | None:
         """Returns the exit code, or None after a timeout. A timeout or a stop ends the whole group."""
         exited = asyncio.get_running_loop().run_in_executor(_WAITERS, process.wait)
         try:

@@ -19,11 +19,13 @@ from forge_tui.base.redaction.redactor import redactor_of
 from forge_tui.base.redaction.secret_names import is_secret_name, is_secret_variable
 from forge_tui.base.threads import in_thread, shielded
 from forge_tui.sandbox.backend import Sandbox
+from forge_tui.sandbox.background import BackgroundCommands
 from forge_tui.sandbox.confinement import Confinement
 from forge_tui.sandbox.grants import Resource, ResourceKind, names_of
 from forge_tui.sandbox.network import PrivateNetwork
 from forge_tui.sandbox.output_capture import OutputCapture
 from forge_tui.sandbox.process_groups import ProcessGroups
+from forge_tui.sandbox.process_namespace import ProcessNamespace
 from forge_tui.sandbox.rights import SandboxRights, private_caches, private_lfs_store
 
 MAX_COMMAND_BYTES = 120_000  # Linux takes no longer argument.
@@ -89,12 +91,14 @@ class Shell:
     def __init__(self, repo: Repo, sandbox: Sandbox, logs: Path, *, notes_refusals: bool = False) -> None:
         self.sandbox = sandbox
         self.logs = logs
+        self.background = BackgroundCommands()
         self._repo = repo
         self._rights = SandboxRights(repo)
         self._groups: ProcessGroups | None = None
         self._confinements: dict[Path, Confinement] = {}
         self._networks: dict[Path, PrivateNetwork] = {}
         self._notes_refusals = notes_refusals
+        self._processes: dict[Path, ProcessNamespace] = {}
         self._changing = asyncio.Lock()
         self._held_pipes: set[int] = set()
 
@@ -103,15 +107,19 @@ class Shell:
         command: str,
         root: Path,
         *,
-        timeout: float,
+        timeout: float | None,
         subfolder: str = "",
         access: SandboxAccess = SandboxAccess(),  # noqa: B008
         confined: bool = True,
         read_only: bool = False,
         keep_children: bool = True,
+        shares_processes: bool = False,
         on_output: Callable[[str], None] | None = None,
     ) -> ShellResult:
-        """Runs a command until bash exits. With `keep_children`, what it left running goes on until `close`."""
+        """Runs a command until bash exits. With `keep_children`, what it left running goes on until `close`.
+
+        Confined commands of one root that each `shares_processes` can see and kill one another.
+        """
         started = time.monotonic()
         folder = root / subfolder
         if problem := _unrunnable(command, folder):
@@ -128,7 +136,8 @@ class Shell:
                 access = access._replace(writable=writable)
                 network = await self._network_of(root, groups.scratch)
                 await network.forward([int(port) for port in names_of(ResourceKind.PORT, grants)])
-                wrapper, variables = await in_thread(self._confine, root, folder, access, variables, grants)
+                enter = await in_thread(self._enter_processes, root) if shares_processes else []
+                wrapper, variables = await in_thread(self._confine, root, folder, access, variables, grants, enter)
                 words = [*wrapper, *words]
         capture = OutputCapture(self.logs, redactor_of(self._repo.root), on_output)
         with self._piped_to(capture) as outlet:
@@ -140,6 +149,17 @@ class Shell:
         output, log = capture.finish()
         return ShellResult(exit_code, output, time.monotonic() - started, exit_code is None, log)
 
+    def temporary_file(self, root: Path, path: Path) -> Path | None:
+        """Returns where the file really is that the root's confined commands have at `path` in their /tmp, if any."""
+        if root not in self._confinements:
+            return None
+        private = self._confinements[root].private
+        seen_as = self.sandbox.temporary_folder(private)
+        if not path.is_relative_to(seen_as):
+            return None
+        real = Path(os.path.realpath(private / "tmp" / path.relative_to(seen_as)))
+        return real if real.is_relative_to(private / "tmp") and real.is_file() else None
+
     def redact(self, text: str) -> str:
         """Returns text that a command wrote to a file with its secrets hidden, as they are in its output."""
         return redactor_of(self._repo.root).hide(text)
@@ -150,15 +170,19 @@ class Shell:
 
     async def close(self) -> None:
         """Ends what commands left in the background. The shell can be used again."""
+        await self.background.stop_all()
         async with self._changing:
             groups, self._groups = self._groups, None
             self._confinements.clear()
+            namespaces, self._processes = self._processes, {}
             while self._networks:
                 await shielded(self._networks.popitem()[1].close())
             for pipe in list(self._held_pipes):
                 self._close_pipe(pipe)
         if groups:
             await groups.close()
+        for namespace in namespaces.values():  # Last, so that each process has been asked to end first.
+            await in_thread(namespace.close)
 
     async def _network_of(self, root: Path, scratch: Path) -> PrivateNetwork:
         """Returns the root's network. The first call makes it, and the root's private folder."""
@@ -173,13 +197,28 @@ class Shell:
                 await self._networks[root].watch()
         return self._networks[root]
 
+    def _enter_processes(self, root: Path) -> list[str]:
+        """Returns the words that enter the root's process namespace, which the first call makes. Blocks."""
+        network = self._confinements[root].network
+        if not network:
+            return []
+        if root not in self._processes:
+            self._processes[root] = self.sandbox.open_processes(network, _bash())
+        return self._processes[root].enter
+
     def _confine(
-        self, root: Path, folder: Path, access: SandboxAccess, inherited: dict[str, str], grants: Collection[Resource]
+        self,
+        root: Path,
+        folder: Path,
+        access: SandboxAccess,
+        inherited: dict[str, str],
+        grants: Collection[Resource],
+        enter_processes: list[str],
     ) -> tuple[list[str], dict[str, str]]:
         """Returns the words to put before a command, and its variables."""
         base, readable = self._confinements[root], (self.logs, *access.readable)
         confinement = self._rights.confine(base, root, access.writable, readable, access.installed, grants)
-        wrapper = self.sandbox.wrap(confinement, folder.resolve())
+        wrapper = self.sandbox.wrap(confinement, folder.resolve(), enter_processes)
         temporary = self.sandbox.temporary_folder(confinement.private)
         variables = inherited | _OFFLINE | private_caches(confinement.private, temporary)
         variables.pop("GIT_CONFIG_GLOBAL", None)  # Its settings are in the stand-in for ~/.gitconfig.
