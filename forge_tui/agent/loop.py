@@ -4,6 +4,7 @@ It keeps nothing of its own. Each turn of it reads the unit's state and does wha
 on after a stop, a pause or a crash.
 """
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from msgspec import structs
@@ -73,6 +74,20 @@ class Agent:
             typed = "" if unit.said or run.state.options.item or run.state.options.source else run.state.request
             images = await in_thread(image_blocks, typed, Path(run.state.root))
             run.emit(ev.MessageAdded(unit_id, brief, origin, purpose, key=key, images=images))
+        return unit
+
+    async def answer_for(
+        self, parent: UnitState, unit_id: str, question: str, provider_tools: Sequence[ev.Json] = ()
+    ) -> UnitState:
+        """Answers another unit's question in a unit of its own, which is told nothing else but the role's prose."""
+        run, role = self._run, self._role
+        if unit_id not in run.state.units:
+            model, tools = self._requester.models[0], [*self._toolbox.schemas(), *provider_tools]
+            run.emit(ev.UnitStarted(unit_id, self._task.id, role.name, model, role.prose, tools, parent=parent.id))
+        unit = run.state.units[unit_id]
+        if not unit.said:
+            run.emit(ev.MessageAdded(unit_id, question))
+        await self.converse(unit)
         return unit
 
     async def converse(self, unit: UnitState) -> ev.Json | None:

@@ -12,9 +12,12 @@ _LIMITS = httpx2.Limits(keepalive_expiry=120)
 _PROXY_SCHEMES = ("http", "https", "socks5", "socks5h")
 
 
-def http_client(**options: Any) -> httpx2.AsyncClient:
-    """Returns a client that follows `base/network.py`. The options are those of `httpx2.AsyncClient`."""
-    return httpx2.AsyncClient(transport=_RoutingTransport(), **options)
+def http_client(*, direct: bool = False, **options: Any) -> httpx2.AsyncClient:
+    """Returns a client that follows `base/network.py`, but uses no proxy if it is `direct`.
+
+    The options are those of `httpx2.AsyncClient`.
+    """
+    return httpx2.AsyncClient(transport=_RoutingTransport(direct), **options)
 
 
 def tls_context() -> ssl.SSLContext:
@@ -48,14 +51,15 @@ def is_certificate_error(error: BaseException | None) -> bool:
 class _RoutingTransport(httpx2.AsyncBaseTransport):
     """Sends each request directly or through its proxy. A proxy that no request needs is never looked at."""
 
-    def __init__(self) -> None:
+    def __init__(self, direct: bool) -> None:
+        self._direct = direct
         self._transports: dict[tuple[str, bytes], httpx2.AsyncHTTPTransport] = {}
         self._tls = tls_context()
 
     async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
         origin = (request.url.scheme, request.url.netloc)
         if origin not in self._transports:
-            setting = proxy_for(str(request.url))
+            setting = None if self._direct else proxy_for(str(request.url))
             proxy = self._proxy(setting) if setting else None
             self._transports[origin] = httpx2.AsyncHTTPTransport(verify=self._tls, limits=_LIMITS, proxy=proxy)
         return await self._transports[origin].handle_async_request(request)

@@ -73,6 +73,7 @@ class UnitState(Struct, eq=False):
     result: ev.Json | None = None
     submitted: ev.Json = {}  # The latest value given for each field, over all its results.
     context_tokens: int = 0
+    web_searches: int = 0
     steps: int = 0
     seconds: float = 0  # Spent on the model and in tools; waiting for a person does not count.
     counts: Counter[tuple[ev.Purpose, str]] = field(default_factory=Counter)  # Messages by purpose and key.
@@ -253,8 +254,8 @@ class RunState(Struct, eq=False):
 
     @property
     def unit(self) -> UnitState | None:
-        """The latest."""
-        return next(reversed(self.units.values()), None)
+        """The latest that does not merely answer another's tool call."""
+        return next((unit for unit in reversed(self.units.values()) if not unit.started.parent), None)
 
 
 def _can_wait(question: Question) -> bool:

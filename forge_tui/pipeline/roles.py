@@ -11,6 +11,7 @@ from forge_tui.agent.loop import Agent
 from forge_tui.agent.requester import ModelChain
 from forge_tui.agent.roles import Role, load_role
 from forge_tui.agent.sidecar.runner import SidecarRunner
+from forge_tui.agent.subagents import Subagents
 from forge_tui.agent.tools.toolbox import Toolbox
 from forge_tui.base.threads import in_thread
 from forge_tui.git.trees import checked_out
@@ -25,6 +26,7 @@ from forge_tui.pipeline.pauses import pause_error
 from forge_tui.pipeline.routes import Route
 from forge_tui.pipeline.task_sandbox import TaskSandbox
 from forge_tui.prefs.contracts import Contracts
+from forge_tui.providers.model_ref import ModelRef
 
 _RETRIES_OF_AN_INVALID_RESULT = 2
 
@@ -133,10 +135,24 @@ def build_agent(
     run_context: RunContext, task: TaskState, sandbox: TaskSandbox, role: Role, domain: str = "", worker: str = ""
 ) -> Agent:
     """Returns an agent that plays `role` on the task, with its tools and its chain of models."""
+    model_refs = select_models(run_context.run, run_context.setup.prefs, task, role, domain, worker)
+    return _agent_with_models(run_context, task, sandbox, role, model_refs)
+
+
+def _agent_with_models(
+    run_context: RunContext, task: TaskState, sandbox: TaskSandbox, role: Role, model_refs: list[ModelRef]
+) -> Agent:
     run, repo = run_context.run, run_context.repo
     contracts, prefs = run_context.setup.contracts, run_context.setup.prefs
     policy, access = sandbox.policy, sandbox.access
-    toolbox = Toolbox(run, repo, task, role, contracts, policy, sandbox.shell, access, run_context.servers)
+
+    def build_subagent(name: str, given: list[ModelRef]) -> Agent:
+        other = load_role(contracts, name).with_terms(read_only=True)
+        chain = given or select_models(run, prefs, task, other, "", "")
+        return _agent_with_models(run_context, task, sandbox, other, chain)
+
+    subagents = Subagents(build_subagent, model_refs)
+    toolbox = Toolbox(run, repo, task, role, contracts, policy, sandbox.shell, access, run_context.servers, subagents)
     sidecars = SidecarRunner(run, repo, task, contracts, prefs, policy, access)
-    models = ModelChain(select_models(run, prefs, task, role, domain, worker), sidecars)
+    models = ModelChain(model_refs, sidecars)
     return Agent(run, task, role, contracts, prefs, run_context.model, toolbox, models)

@@ -39,7 +39,7 @@ def _details(call: ToolCallEntry) -> list[Line]:
         return diff_lines(printable(call.finished.diff), "    ")
     if call.finished.result:
         return paragraph(printable(str(call.finished.result.get("summary", ""))), "plain", "    ")
-    if call.finished.failed or call.tool in ("run_command", "ask_user"):
+    if call.finished.failed or call.tool in ("run_command", "ask_user", "explore"):
         return paragraph(head_and_tail(printable(call.finished.output), _DETAIL_CHARACTERS), "muted", "    ")
     return []
 

@@ -28,6 +28,9 @@ _VERBS = {
     "ask_user": "ask",
     "record_decision": "decide",
     "find_symbol": "find",
+    "web_fetch": "fetch",
+    "web_search": "web search",
+    "background_commands": "background",
     "find_mcp_tools": "mcp tools",
     "call_mcp_tool": "mcp",
 }
@@ -36,11 +39,13 @@ _REQUESTS = {
     "read_file": "Read this file?",
     "edit_file": "Edit this file?",
     "write_file": "Write this file?",
+    "web_fetch": "Read this site?",
+    "web_search": "Search the web?",
     "call_mcp_tool": "Call this MCP tool?",
 }
 _PURPOSES = {"starting tests": "with the old tests", "starting code": "on the old code"}
 _OUTCOMES = ("outcome", "verdict")
-_SUBJECTS = ("command", "pattern", "query", "question", "name", "path", "title")
+_SUBJECTS = ("command", "pattern", "query", "question", "name", "path", "title", "url")
 _STREAMED_SUBJECT = re.compile(rf'"(?:{"|".join(_SUBJECTS)})"\s*:\s*"((?:[^"\\]|\\.)*)')
 _CASE = re.compile(r"(?<=\w)\[.*\]$")
 _LISTED = 12

@@ -9,6 +9,7 @@ from forge_tui.providers.reply import StreamingReply
 
 ContentBlock = Json
 Effort = Literal["low", "medium", "high", "xhigh", "max"]
+WEB_SEARCH_TOOL: Json = {"type": "web_search"}  # Stands for the provider's own, among a request's tools.
 _WAIT = "Wait a while, or name another model under `tier_models` in your prefs, then resume."
 
 

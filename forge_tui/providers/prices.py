@@ -12,6 +12,7 @@ def request_cost(provider: str, model: str, usage: Usage) -> float | None:
         cache_read_tokens=usage.cache_read,
         cache_write_tokens=usage.cache_write,
         output_tokens=usage.output,
+        web_searches=usage.web_searches,
     )
     try:
         return float(genai_prices.calc_price(tokens, model, provider_id=provider).total_price)

@@ -35,6 +35,7 @@ class ProviderSpec(NamedTuple):
     url: str = ""  # The default address. `endpoints.NAME` in prefs moves it.
     is_paid: bool = False  # It needs its key, and its prices are listed under its name.
     first_model: str = ""  # What a first start offers to someone who has its key.
+    searches_web: bool = False  # It has a search tool of its own.
     # The rest is for a CLI.
     program: str = ""
     login: str = ""  # The arguments that log in.
@@ -43,7 +44,7 @@ class ProviderSpec(NamedTuple):
 
 
 PROVIDERS = {
-    ANTHROPIC: ProviderSpec(WireProtocol.MESSAGES, vendor="Anthropic", key=ProviderKey.ANTHROPIC),
+    ANTHROPIC: ProviderSpec(WireProtocol.MESSAGES, vendor="Anthropic", key=ProviderKey.ANTHROPIC, searches_web=True),
     "bedrock": ProviderSpec(WireProtocol.MESSAGES, vendor="Amazon", key=ProviderKey.BEDROCK),
     "vertex": ProviderSpec(WireProtocol.MESSAGES, vendor="Google"),
     "foundry": ProviderSpec(WireProtocol.MESSAGES, vendor="Microsoft"),
@@ -54,6 +55,7 @@ PROVIDERS = {
         url="https://api.openai.com/v1",
         is_paid=True,
         first_model="gpt-6.2-sol",
+        searches_web=True,
     ),
     GOOGLE: ProviderSpec(
         WireProtocol.CHAT_COMPLETIONS,

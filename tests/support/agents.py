@@ -8,6 +8,7 @@ import pytest
 from forge_tui.agent.loop import Agent
 from forge_tui.agent.policy.approvals import Policy
 from forge_tui.agent.roles import load_role
+from forge_tui.agent.subagents import Subagents
 from forge_tui.agent.tools.toolbox import Toolbox
 from forge_tui.base.errors import Pause
 from forge_tui.journal import events as ev
@@ -16,6 +17,7 @@ from forge_tui.journal.state import ModelEntry
 from forge_tui.prefs.contracts import Contracts
 from forge_tui.prefs.schema import Prefs, Retry, TierModels
 from forge_tui.providers.anthropic.provider import connect
+from forge_tui.providers.model_ref import ModelRef
 from forge_tui.sandbox.backend import Sandbox
 from forge_tui.sandbox.shell import SandboxAccess, Shell
 from tests.support.live_run import start_run
@@ -34,12 +36,16 @@ class AgentHarness:
 
     async def converse(self):
         """Builds everything anew, as a resumed engine does."""
-        run, contracts = self.run, Contracts(self.repo.root)
-        role, task = load_role(contracts, self.role), run.state.task
-        policy = Policy(run, self.repo.handle, self.repo.root, contracts, self.prefs, self.shell.sandbox, [])
-        toolbox = Toolbox(run, self.repo.handle, task, role, contracts, policy, self.shell, _access)
-        agent = Agent(run, task, role, contracts, self.prefs, self.model, toolbox)
+        agent = self._agent(self.role)
         return await agent.converse(await agent.open("U-1", "Fix the pagination.", "user"))
+
+    def _agent(self, name, _model_refs=()):
+        run, contracts = self.run, Contracts(self.repo.root)
+        role, task = load_role(contracts, name), run.state.task
+        policy = Policy(run, self.repo.handle, self.repo.root, contracts, self.prefs, self.shell.sandbox, [])
+        subagents = Subagents(self._agent, [ModelRef("anthropic")])
+        toolbox = Toolbox(run, self.repo.handle, task, role, contracts, policy, self.shell, _access, None, subagents)
+        return Agent(run, task, role, contracts, self.prefs, self.model, toolbox)
 
     async def pause(self):
         with pytest.raises(Pause) as raised:

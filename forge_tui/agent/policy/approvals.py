@@ -1,5 +1,6 @@
 """What may run, what is asked first, and what is refused in every mode."""
 
+import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
 from hashlib import sha256
@@ -15,7 +16,7 @@ from forge_tui.agent.policy.files_at_risk import (
     starts_background,
 )
 from forge_tui.agent.policy.path_boundary import PathBoundary, PolicyRefusal
-from forge_tui.agent.policy.rules import CommandRules, RuleTerms
+from forge_tui.agent.policy.rules import CommandPattern, CommandRules, Invocation, RuleTerms
 from forge_tui.agent.policy.shell_syntax import UnparsableCommand, parse, simple_commands
 from forge_tui.base.digests import digest
 from forge_tui.base.git import Repo
@@ -67,6 +68,7 @@ class Policy:
         self.boundary = PathBoundary(repo, folder, rules.terms, run.folder / "scratch")
         self.backup = ChatBackup(run, repo)  # Only used in the checkout.
         self._run, self._repo = run, repo
+        self._asking_for_site = asyncio.Lock()  # Calls that run side by side share one question.
         self._sandboxed = bool(sandbox.name)
         allow = [rule for rule in (*prefs.permissions.allow, *saved_rules(repo.root)) if rule.strip()]
         known = [words for check in checks if not _is_planned(check) for words in _programs(check.command)]
@@ -82,7 +84,7 @@ class Policy:
         )
 
     async def for_command(
-        self, key: str, arguments: Json, command: str, outside: str, read_only: bool
+        self, key: str, arguments: Json, command: str, outside: str, read_only: bool, *, in_background: bool = False
     ) -> ApprovedCommand:
         """Approves a command, or raises `PolicyRefusal`.
 
@@ -113,7 +115,7 @@ class Policy:
             protected = [path for path in self.backup.unprotected(scan) if path not in lost]
             if not is_sandboxed or len(protected) > _MOST_PROTECTED:
                 scan, protected = await self._go_on_without_copies(key, "run_command", arguments, scan, protected), []
-            await self.backup.begin(scan, in_background=starts_background(command))
+            await self.backup.begin(scan, in_background=in_background or starts_background(command))
         hints = list(dict.fromkeys(found.hints)) if is_sandboxed else []
         wants_snapshot = found.destroys and not self.boundary.is_checkout
         paths = [self.boundary.folder / path for path in protected]
@@ -150,8 +152,8 @@ class Policy:
         self, key: str, tool: str, arguments: Json, scan: CheckoutScan, paths: list[str]
     ) -> CheckoutScan:
         """Asks, once in a chat, where nothing protects `paths`. Returns the scan from which the change starts."""
-        mark, answers = f":uncopied {digest(paths)}", self._run.state.answers
-        if not paths or any(mark in name and answer.choice in _APPROVING for name, answer in answers.items()):
+        mark = f":uncopied {digest(paths)}"
+        if not paths or self._was_approved(mark):
             return scan
         reason = (
             f"No sandbox protects your files from it. {describe_unrecoverable(paths)} This is asked once in a chat."
@@ -176,6 +178,27 @@ class Policy:
             raise PolicyRefusal("The user did not approve this as it is, so it did not run.")
         if not offer.only_reads:
             await self._copy_everything(key, tool, arguments)
+
+    async def for_site(self, key: str, tool: str, arguments: Json, site: str) -> None:
+        """Approves a request to a site, or with no site a search, or raises `PolicyRefusal`."""
+        call, rule = Invocation(tool, [], site.split(), []), f"{tool} {site}".strip()
+        for denied in self._ground_rules.deny:
+            if CommandPattern.read(denied).matches(call):
+                raise PolicyRefusal(f"The deny rule `{denied}` forbids this.", "Do not look for another way to do it.")
+        mark = f":site {digest(rule)}"
+        async with self._asking_for_site:
+            is_allowed = any(CommandPattern.read(allowed).matches(call) for allowed in self._ground_rules.allow)
+            if is_allowed or self._was_approved(mark):
+                return
+            action = f"It sends this address to {site}" if site else "It has your provider search the web for this"
+            concern = Concern("high", f"{action}. A yes covers the rest of this run.", rule)
+            approval = self._approval(key + mark, tool, arguments, [concern])
+            if approval and (await self._ask(approval)).choice == "edit":
+                raise PolicyRefusal("The user did not approve this as it is, so it did not run.")
+
+    def _was_approved(self, mark: str) -> bool:
+        """Whether the person has said yes to any question with `mark` in its id."""
+        return any(mark in name and answer.choice in _APPROVING for name, answer in self._run.state.answers.items())
 
     async def for_check(self, check: Check) -> Permission:
         if not check.detected:

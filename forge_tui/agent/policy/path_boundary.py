@@ -34,7 +34,7 @@ class PathBoundary:
 
     def __init__(self, repo: Repo, folder: Path, terms: RuleTerms, scratch: Path) -> None:
         self.folder = real_path(folder)
-        self.scratch = real_path(scratch)  # For files that are no part of the change.
+        self.scratch = real_path(scratch.parent) / scratch.name  # For files that are no part of the change.
         self._checkout = real_path(repo.root)
         self._terms = terms
         self._committed: dict[str, bool] = {}

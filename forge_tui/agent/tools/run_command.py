@@ -1,9 +1,10 @@
 """The `run_command` tool."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from forge_tui.agent.policy.approvals import ApprovedCommand
 from forge_tui.agent.policy.path_boundary import SCRATCH_VARIABLE
+from forge_tui.agent.tools.background_commands import background_result
 from forge_tui.agent.tools.tool import CallContext, Tool, ToolContext, ToolResult
 from forge_tui.base.errors import ForgeError, Pause
 from forge_tui.base.file_names import unescape_file_name
@@ -18,6 +19,9 @@ from forge_tui.journal import events as ev
 from forge_tui.journal.state import NoteEntry
 from forge_tui.sandbox.shell import MAX_COMMAND_BYTES, SandboxAccess, ShellResult, shows_sandbox_denial
 
+_MOST_IN_BACKGROUND = 8
+_START_SECONDS = 5  # How long a background command that prints nothing is waited for.
+
 
 class RunCommand(Tool):
     """Runs a shell command in the task's folder, after any approval and snapshot."""
@@ -27,20 +31,25 @@ class RunCommand(Tool):
     command: str
     timeout_seconds: float = 0
     outside_sandbox_reason: str = ""
+    background: bool = False
 
     async def use(self, context: CallContext) -> ToolResult:
         tool_context, read_only = context.tool_context, context.tool_context.role.terms.read_only
         if not self.command.strip() or len(self.command) > MAX_COMMAND_BYTES:
             raise ForgeError(f"A command must have 1 to {MAX_COMMAND_BYTES:,} characters.", "Put a long one in a file.")
+        if self.background and len(tool_context.shell.background.running) >= _MOST_IN_BACKGROUND:
+            raise ForgeError(f"{_MOST_IN_BACKGROUND} background commands are running already.", "Stop one first.")
         outside = one_line(self.outside_sandbox_reason, 300)
         approved = await tool_context.policy.for_command(
-            context.key, context.call.arguments, self.command, outside, read_only
+            context.key, context.call.arguments, self.command, outside, read_only, in_background=self.background
         )
         access = await _access_for(tool_context, approved)
         if not tool_context.redactor.has_loaded_secrets:
             await in_thread(tool_context.redactor.learn_secret_files)
         if approved.wants_snapshot:
             await _keep_snapshot(tool_context, one_line(approved.command))
+        if self.background:
+            return await self._start_in_background(context, approved, access)
 
         def show(text: str) -> None:
             tool_context.run.emit(
@@ -50,15 +59,7 @@ class RunCommand(Tool):
         asked = self.timeout_seconds if self.timeout_seconds > 0 else tool_context.limits.command_seconds
         timeout = min(asked, tool_context.limits.longest_command_seconds)
         context.start()
-        done = await tool_context.shell.run(
-            approved.command,
-            tool_context.folder,
-            timeout=timeout,
-            access=access,
-            confined=approved.confined,
-            read_only=read_only,
-            on_output=show,
-        )
+        done = await _run(tool_context, approved, access, timeout, show)
         await tool_context.policy.backup.finish_unless_busy()
         _announce_scratch(tool_context)
         status = f"timed out after {timeout:g} s" if done.timed_out else f"exit {done.exit_code}"
@@ -66,6 +67,31 @@ class RunCommand(Tool):
         notes = [f"[{note}]" for note in (status, *self._notes(tool_context, approved, done))]
         output = "\n".join(filter(None, [head_and_tail(printed, tool_context.limits.output_characters), *notes]))
         return ToolResult(output, status, failed=done.exit_code != 0)
+
+    async def _start_in_background(
+        self, context: CallContext, approved: ApprovedCommand, access: SandboxAccess
+    ) -> ToolResult:
+        tool_context = context.tool_context
+        # With the trap, it counts as running for as long as a child that it started with `&` does.
+        waiting = approved._replace(command=f"trap wait EXIT; {approved.command}")
+
+        async def run(on_output: Callable[[str], None]) -> int | None:
+            done = await _run(tool_context, waiting, access, None, on_output)
+            if not done.seconds:  # It could not start, and this says why.
+                on_output(done.output)
+            return done.exit_code
+
+        context.start()
+        command = tool_context.shell.background.start(approved.command, run)
+        asked = self.timeout_seconds if self.timeout_seconds > 0 else _START_SECONDS
+        await command.wait_for_start(min(asked, tool_context.limits.longest_command_seconds))
+        await tool_context.policy.backup.finish_unless_busy()
+        result = background_result(tool_context, command)
+        if approved.command != self.command:
+            result.output += f"\n[The user changed the command to: {approved.command}]"
+        if tool_context.shell.sandbox.name and not approved.confined:
+            result.output += "\n[It runs outside the sandbox, so commands inside may not reach it.]"
+        return result
 
     def _notes(self, tool_context: ToolContext, approved: ApprovedCommand, done: ShellResult) -> Iterator[str]:
         if approved.command != self.command:
@@ -92,8 +118,29 @@ class RunCommand(Tool):
                 )
 
 
+async def _run(
+    tool_context: ToolContext,
+    approved: ApprovedCommand,
+    access: SandboxAccess,
+    timeout: float | None,
+    on_output: Callable[[str], None],
+) -> ShellResult:
+    return await tool_context.shell.run(
+        approved.command,
+        tool_context.folder,
+        timeout=timeout,
+        access=access,
+        confined=approved.confined,
+        read_only=tool_context.role.terms.read_only,
+        shares_processes=True,
+        on_output=on_output,
+    )
+
+
 async def _access_for(tool_context: ToolContext, approved: ApprovedCommand) -> SandboxAccess:
     access, scratch = await tool_context.access(), tool_context.boundary.scratch
+    if scratch.is_symlink():  # The sandbox would make its target writable.
+        scratch.unlink()
     scratch.mkdir(exist_ok=True)
     git_folder = [tool_context.repo.common_dir] if approved.writes_git else []
     return access._replace(

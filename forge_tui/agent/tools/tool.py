@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from pathlib import Path
-from typing import ClassVar, Literal, NamedTuple
+from typing import ClassVar, Literal, NamedTuple, Protocol
 
 from msgspec import Struct
 
@@ -29,6 +29,20 @@ class ToolLimits(Struct, forbid_unknown_fields=True, frozen=True):
     file_megabytes: int
     command_seconds: int
     longest_command_seconds: int
+    web_megabytes: int = 5  # These have defaults, since a project's own `limits` may not name them.
+    web_seconds: int = 30
+    web_characters: int = 20_000
+
+
+class SubagentRunner(Protocol):
+    """What answers a call with a conversation of its own. See `agent/subagents.py`."""
+
+    @property
+    def can_search_web(self) -> bool: ...
+
+    async def explore(self, unit_id: str, parent: UnitState, question: str) -> str: ...
+
+    async def search_web(self, unit_id: str, parent: UnitState, query: str) -> str: ...
 
 
 class ToolContext(NamedTuple):
@@ -44,6 +58,7 @@ class ToolContext(NamedTuple):
     limits: ToolLimits
     redactor: Redactor
     servers: McpServers
+    subagents: SubagentRunner | None
 
     @property
     def boundary(self) -> PathBoundary:
@@ -96,6 +111,11 @@ class Tool(Struct):
 
     name: ClassVar[str]
     effect: ClassVar[Literal["reads", "writes", "runs", "asks", "ends"]]
+
+    @classmethod
+    def is_available(cls, tool_context: ToolContext) -> bool:
+        """Whether it can work here. If not, the model is not offered it."""
+        return True
 
     @classmethod
     def arguments_type(cls, role: Role) -> type[Struct]:

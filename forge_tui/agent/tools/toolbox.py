@@ -12,6 +12,8 @@ from forge_tui.agent.policy.path_boundary import PolicyRefusal
 from forge_tui.agent.roles import Role
 from forge_tui.agent.tools.arguments import read_arguments, schema_of
 from forge_tui.agent.tools.ask_and_submit import AskUser, Submit
+from forge_tui.agent.tools.background_commands import ManageBackground
+from forge_tui.agent.tools.explore import Explore
 from forge_tui.agent.tools.files.reading import GitDiff, ListFiles, ReadFile
 from forge_tui.agent.tools.files.search import SearchText
 from forge_tui.agent.tools.files.symbols import FindSymbol
@@ -19,7 +21,9 @@ from forge_tui.agent.tools.files.writing import EditFile, WriteFile
 from forge_tui.agent.tools.mcp import CallMcpTool, FindMcpTools
 from forge_tui.agent.tools.record_decision import RecordDecision
 from forge_tui.agent.tools.run_command import RunCommand
-from forge_tui.agent.tools.tool import CallContext, Tool, ToolContext, ToolLimits, ToolResult
+from forge_tui.agent.tools.tool import CallContext, SubagentRunner, Tool, ToolContext, ToolLimits, ToolResult
+from forge_tui.agent.tools.web.fetch import WebFetch
+from forge_tui.agent.tools.web.search import WebSearch
 from forge_tui.base.errors import ForgeError, Pause, is_disk_full
 from forge_tui.base.git import Repo
 from forge_tui.base.redaction.secret_names import HIDDEN, is_redacted
@@ -42,7 +46,11 @@ TOOLS: dict[str, type[Tool]] = {
         EditFile,
         WriteFile,
         RunCommand,
+        ManageBackground,
         GitDiff,
+        Explore,
+        WebFetch,
+        WebSearch,
         AskUser,
         RecordDecision,
         Submit,
@@ -79,6 +87,7 @@ class Toolbox:
         shell: Shell,
         access: Callable[[], Awaitable[SandboxAccess]],
         servers: McpServers | None = None,
+        subagents: SubagentRunner | None = None,
     ) -> None:
         terms = contracts.load("toolbox", ToolboxTerms).terms
         servers = servers or McpServers()
@@ -86,15 +95,18 @@ class Toolbox:
             name: text.replace("{servers}", ", ".join(servers.names)) for name, text in terms.descriptions.items()
         }
         self._tool_context = ToolContext(
-            run, repo, task, role, policy, shell, access, terms.limits, run.redactor, servers
+            run, repo, task, role, policy, shell, access, terms.limits, run.redactor, servers, subagents
         )
         for name in role.terms.tools:
-            if name not in TOOLS or name not in terms.descriptions:
+            if name not in TOOLS:
                 raise ForgeError(
-                    f"The {role.name} role names the tool `{name}`, which contracts/toolbox.md does not describe.",
+                    f"The {role.name} role names the tool `{name}`, which does not exist.",
                     did_you_mean(name, list(TOOLS)) or "Remove it from the role's contract.",
                 )
-        self._offered = {name: TOOLS[name] for name in role.terms.tools if self._may_use(TOOLS[name])}
+        wanted = [*role.terms.tools, ManageBackground.name] if RunCommand.name in role.terms.tools else role.terms.tools
+        # A project's own descriptions replace ours whole, and a tool that they leave out is not offered.
+        described = [name for name in wanted if name in terms.descriptions]
+        self._offered = {name: TOOLS[name] for name in described if self._may_use(TOOLS[name])}
         if servers.names and ReadFile.name in self._offered:  # A role that looks nothing up gets none.
             self._offered |= {name: tool for name, tool in _MCP_TOOLS.items() if name in terms.descriptions}
 
@@ -139,7 +151,7 @@ class Toolbox:
             "asks": not self._tool_context.run.decider.can_ask_user,
             "ends": not self._tool_context.role.result_type,
         }
-        return not barred.get(tool.effect)
+        return not barred.get(tool.effect) and tool.is_available(self._tool_context)
 
     def _effect(self, call: ToolCallEntry) -> str:
         tool = TOOLS.get(call.tool) or _MCP_TOOLS.get(call.tool)

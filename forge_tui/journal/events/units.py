@@ -17,6 +17,7 @@ class UnitStarted(BaseEvent):
     system: str
     tools: list[Json]
     reviews: bool = False  # Whether its role reviews a change.
+    parent: str = ""  # The unit whose tool call it answers, as an explorer does.
 
 
 class MessageAdded(BaseEvent):

@@ -126,6 +126,7 @@ class Usage(Struct, omit_defaults=True):
     output: int = 0
     cache_read: int = 0
     cache_write: int = 0
+    web_searches: int = 0  # By the provider's own tool, which is paid for by the search.
 
     @property
     def total(self) -> int:

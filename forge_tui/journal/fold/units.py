@@ -53,6 +53,8 @@ def _request_sent(state: RunState, event: ev.RequestSent) -> None:
 @reducer
 def _streamed(state: RunState, event: ev.Streamed) -> None:
     state.waiting = None
+    if state.units[event.unit].started.parent:
+        return
     drafts = state.units[event.unit].drafts
     if event.index not in drafts:
         drafts[event.index] = (
@@ -94,11 +96,13 @@ def _model_replied(state: RunState, event: ev.ModelReplied) -> None:
     state.unpriced_tokens += event.usage.total if event.cost is None else 0
     unit.model, unit.last_reply = event.model, event
     unit.steps += 1
+    unit.web_searches += event.usage.web_searches
     unit.seconds += event.seconds
     drafts = unit.drafts
     drop_drafts(state, unit)
     shown = [entry for at, block in enumerate(event.blocks) if (entry := _entry_for(block, drafts.get(at), event.kept))]
-    if unit.start:  # A sidecar's words were shown as they came.
+    # A sidecar's words were shown as they came, and an explorer's are shown as the result of the call that sent it.
+    if unit.start or unit.started.parent:
         shown = [entry for entry in shown if isinstance(entry, ToolCallEntry)]
     for entry in shown:
         entry.task = unit.started.task

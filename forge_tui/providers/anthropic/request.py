@@ -4,7 +4,7 @@ import re
 from collections.abc import Set
 
 from forge_tui.journal.events import Json
-from forge_tui.providers import ContentBlock, ModelRequest
+from forge_tui.providers import WEB_SEARCH_TOOL, ContentBlock, ModelRequest
 from forge_tui.providers.reply import NATIVE
 
 TOP_LEVEL_CACHE = "top-level cache_control"
@@ -17,6 +17,7 @@ MESSAGES_OPTIONAL_FIELDS = {
     "cache_control": r"cache_control|prompt caching",
 }
 _CACHE = {"cache_control": {"type": "ephemeral"}}
+_WEB_SEARCH = {"type": "web_search_20250305", "name": "web_search", "max_uses": 5}
 _VERSION = re.compile(r"claude-[a-z]+-(\d+)(?:[-.](\d)(?!\d))?")
 _LEAST_THINKING_BUDGET = 1024
 
@@ -29,7 +30,7 @@ def request_body(request: ModelRequest, without: Set[str] = frozenset()) -> Json
         "max_tokens": request.output_tokens,
         "stream": True,
         **{name: value for name, value in _thinking_settings(request, without).items() if name not in without},
-        "tools": [tool | eager for tool in request.tools],
+        "tools": [_WEB_SEARCH if tool == WEB_SEARCH_TOOL else tool | eager for tool in request.tools],
         "system": [{"type": "text", "text": request.system}] if request.system else [],
         "messages": _sendable(request.messages),
     }

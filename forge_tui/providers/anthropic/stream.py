@@ -17,11 +17,16 @@ class RawEvent(Protocol):
     def data(self) -> str: ...
 
 
+class _ServerTools(Struct):
+    web_search_requests: int | None = None
+
+
 class _Counts(Struct):
     input: int | None = field(default=None, name="input_tokens")
     output: int | None = field(default=None, name="output_tokens")
     cache_read: int | None = field(default=None, name="cache_read_input_tokens")
     cache_write: int | None = field(default=None, name="cache_creation_input_tokens")
+    server_tool_use: _ServerTools | None = None
 
 
 class _Message(Struct):
@@ -94,5 +99,7 @@ class MessagesReader(ReplyReader[RawEvent]):
     def _count(self, counts: _Counts | None) -> None:
         """Updates the usage. Counts are running totals, and one that is absent has not changed."""
         for name, tokens in msgspec.structs.asdict(counts or _Counts()).items():
-            if tokens is not None:
+            if isinstance(tokens, _ServerTools):
+                self.reply.usage.web_searches = tokens.web_search_requests or 0
+            elif tokens is not None:
                 setattr(self.reply.usage, name, tokens)

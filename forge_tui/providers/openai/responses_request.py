@@ -5,7 +5,7 @@ from collections.abc import Iterator, Set
 from hashlib import sha256
 
 from forge_tui.journal.events import Json
-from forge_tui.providers import ContentBlock, ModelRequest
+from forge_tui.providers import WEB_SEARCH_TOOL, ContentBlock, ModelRequest
 from forge_tui.providers.openai.history import (
     arguments_text,
     function_schema,
@@ -29,7 +29,10 @@ _REASONING_MODEL = re.compile(r"(gpt-([5-9]|\d\d)|o\d)(?!.*-chat)")
 
 def responses_body(request: ModelRequest, origin: str, without: Set[str] = frozenset()) -> Json:
     """Returns the body, less the optional fields in `without`."""
-    tools = [{"type": "function", **function_schema(tool), "strict": False} for tool in request.tools]
+    tools = [
+        tool if tool == WEB_SEARCH_TOOL else {"type": "function", **function_schema(tool), "strict": False}
+        for tool in request.tools
+    ]
     items = [
         item
         for message in request.messages

@@ -45,6 +45,8 @@ class ResponsesReader(OpenAIReader):
 
     def take_whole(self, body: Json, *, has_failed: bool = False) -> None:
         self.count(body.get("usage"), "input_tokens", "output_tokens")
+        searches = [item for item in body.get("output") or () if item.get("type") == "web_search_call"]
+        self.reply.usage.web_searches = len(searches)
         if has_failed:
             raise ApiRefusal.in_stream(body.get("error"))
         if not self._begun:

@@ -24,10 +24,11 @@ def test_schemas_are_small_and_require_only_the_documented_arguments(repo):
         "edit_file": ["path", "old_text", "new_text"],
         "write_file": ["path", "content"],
         "run_command": ["command"],
+        "web_fetch": ["url"],
         "ask_user": ["question"],
         "submit": ["outcome"],
     }
-    assert len(json.encode(schemas)) < 4500 and b"$ref" not in json.encode(schemas)
+    assert len(json.encode(schemas)) < 5600 and b"$ref" not in json.encode(schemas)
 
 
 async def test_wrong_calls_come_back_in_words_and_extra_arguments_are_ignored(repo):

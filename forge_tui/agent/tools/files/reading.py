@@ -5,7 +5,7 @@ from collections import Counter
 from pathlib import Path
 
 from forge_tui.agent.images import labelled_image
-from forge_tui.agent.policy.path_boundary import real_path
+from forge_tui.agent.policy.path_boundary import PolicyRefusal, real_path
 from forge_tui.agent.tools.files.common import (
     content_digest,
     missing_file_error,
@@ -91,10 +91,7 @@ class ReadFile(ReadOnlyTool):
     encoding: str = ""
 
     def read(self, tool_context: ToolContext) -> ToolResult:
-        path = real_path(tool_context.folder / self.path)
-        is_log = path.is_relative_to(real_path(tool_context.shell.logs))
-        if not is_log:
-            path = tool_context.boundary.readable(self.path)
+        path, is_log = self._locate(tool_context)
         content = read_bytes(tool_context, path, self.path)
         if media_type := media_type_of(content):
             return _image_result(self.path, media_type, content)
@@ -130,6 +127,19 @@ class ReadFile(ReadOnlyTool):
             summary,
             seen={tool_context.boundary.name(path): content_digest(content)},
         )
+
+    def _locate(self, tool_context: ToolContext) -> tuple[Path, bool]:
+        """Returns the real path, and whether it is a command's log or a file in the sandbox's own /tmp."""
+        path = tool_context.boundary.locate(self.path)
+        if path.is_relative_to(real_path(tool_context.shell.logs)):
+            return path, True
+        try:
+            return tool_context.boundary.readable(self.path), False
+        except PolicyRefusal:
+            tool_context.boundary.refuse_secret(self.path, path)
+            if temporary := tool_context.shell.temporary_file(tool_context.folder, Path(self.path)):
+                return temporary, True
+            raise
 
 
 def _image_result(name: str, media_type: str, content: bytes) -> ToolResult:
