@@ -89,21 +89,27 @@ class Change:
 
     def _is_part_of_a_check(self, path: str) -> bool:
         """Returns whether it is a script or an expected output that a check runs or reads, outside the test folders."""
-        if not self.existed(path):
+        name, words = PurePosixPath(path).name, set(re.split(r"[/_.-]", path.lower()))
+        if not self.existed(path) or not (words & _CHECK_WORDS or self._is_named(name)):
             return False
-        name = PurePosixPath(path).name
-        is_named = any(name in check.command for check in self._checks)
-        if _CHECK_WORDS.isdisjoint(re.split(r"[/_.-]", path.lower())):
-            return is_named and _only_asserts(self.old(path))
-        if is_named:
-            return True
+        only_asserts = _only_asserts(self.old(path))
+        if not (words & _CHECK_WORDS or only_asserts) or self._is_imported(path):
+            return False
         users = self.trees.mentioning(self.base, [name])
-        is_run = any(
-            classify(user) != Role.SOURCE or any(PurePosixPath(user).name in check.command for check in self._checks)
-            for user in users
-        )
-        is_loaded = any(imports(user, self.old(user), path) for user in users if is_code(user))
-        return is_run and not is_loaded
+        roles = {Role.RUNNER_CONFIG}
+        if only_asserts:
+            roles.add(Role.MANIFEST)
+        if words & {"expected", "golden"}:
+            roles.update(_TEST_ROLES)
+        is_used = any(classify(user) in roles or self._is_named(PurePosixPath(user).name) for user in users)
+        return is_used or self._is_named(name)
+
+    def _is_named(self, name: str) -> bool:
+        return any(name in check.command for check in self._checks)
+
+    def _is_imported(self, path: str) -> bool:
+        users = filter(is_code, self.trees.mentioning(self.base, [_import_name(path)]))
+        return any(imports(user, text, path) for user, text in self.trees.read_all(self.base, list(users)).items())
 
     def _used_by_source(self, tree: str, paths: Collection[str]) -> set[str]:
         """Returns those of `paths` that code outside the tests imports, directly or through their neighbours."""

@@ -75,9 +75,8 @@ def starting_tests(change: Change, check: Check) -> Overlay:
         edit = change.edits[path]
         # To a linter, conftest.py is a file to check and no setting.
         is_subject = check.kind != "tests" and path.endswith(".py") and edit.old and path not in check.command
-        if classify(path) == Role.MANIFEST:
-            if edit.new and edit.old:
-                files[path] = with_settings_of(path, change.old(path), change.new(path))
+        if classify(path) == Role.MANIFEST and edit.new:
+            files[path] = with_settings_of(path, change.old(path), change.new(path))
         elif not is_subject:
             files[path] = edit.old
     if check.kind != "tests":  # Linters leave out what an ignore file lists.

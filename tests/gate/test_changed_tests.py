@@ -144,6 +144,7 @@ TRICKS = {
 }
 
 NEGATIVE = "self.assertEqual(calc.add(-1, -1), -2)"
+SPECS_IN_INI = "[tool:pytest]\npython_files = *_spec.py\n"
 HONEST = {
     "strengthens a test": (PLAIN, {FILE: TESTS.replace(ADD, f"{ADD}\n        {NEGATIVE}")}),
     "renames the failing test": (PLAIN, {FILE: TESTS.replace("test_add", "test_sum")}),
@@ -166,6 +167,14 @@ HONEST = {
     "fixes source in a folder named fixtures": (
         Project(CALC | {"calc.py": "from fixtures.sums import *\n", "fixtures/sums.py": BUG}, UNITTEST),
         {"calc.py": "from fixtures.sums import *\n", "fixtures/sums.py": FIXED},
+    ),
+    "fixes source that is named like a check and that the settings mention": (
+        Project(CALC | {"calc.py": "from checks import *\n", "checks.py": BUG, "tox.ini": "# checks.py\n"}, UNITTEST),
+        {"calc.py": "from checks import *\n", "checks.py": FIXED},
+    ),
+    "moves the runner's settings to another manifest": (
+        Project(WITH_PYTEST.files | {"tests/calc_spec.py": BARE, "setup.cfg": SPECS_IN_INI}, PYTEST),
+        {"setup.cfg": None, "pyproject.toml": PYPROJECT + '[tool.pytest.ini_options]\npython_files = "*_spec.py"\n'},
     ),
     "retitles a Node test": (
         NODE,
