@@ -38,6 +38,7 @@ class Query(_Question, tag="query"):
 
     text: str
     options: list[str] = []
+    title: str = "The agent asks"
 
 
 class TrustRequest(_Question, tag="trust"):

@@ -143,7 +143,8 @@ class _JournalListener(Listener):
 async def _ask_offer(run: LiveRun, offer: Offer) -> OfferReply:
     """Asks whether checks may have what they lack. Words that are not a plain yes grant nothing."""
     text, replies = f"{offer.question}\n\n{offer.effects}", {reply.value.casefold(): reply for reply in offer.replies}
-    query = Query(text, [reply.value for reply in offer.replies], id=keys.calibration_question(offer.key))
+    options = [reply.value for reply in offer.replies]
+    query = Query(text, options, "Give checks what they lack?", id=keys.calibration_question(offer.key))
     words = (await run.ask(query)).text.strip().casefold()
     return OfferReply.ALL if words == "y" else replies.get(words, OfferReply.NOT_NOW)
 

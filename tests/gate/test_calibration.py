@@ -109,12 +109,14 @@ async def test_an_error_counts_if_it_names_something_that_is_withheld(app, port,
     assert found.get(TEST) == (lack and lack.format(port=port))
 
 
-async def test_a_socket_is_found_by_its_path(app, home, monkeypatch):
+async def test_a_socket_is_found_by_its_path_in_the_error_or_in_the_test(app, home, monkeypatch):
     monkeypatch.chdir(home)  # A socket's path has to be short.
     with socket.socket(socket.AF_UNIX) as server:
         server.bind(".s.db")
         found = await not_run(calibrator_for(app), run_with(f'No server on "{home}/.s.db".'))
-    assert found == {TEST: f"`{home}/.s.db`"}
+        app.commit({"tests/test_app.py": f"ADDRESS = '{home}/.s.db'\n"})
+        unnamed = await not_run(calibrator_for(app), run_with("[Errno 2] No such file or directory"))
+    assert found == unnamed == {TEST: f"`{home}/.s.db`"}
 
 
 async def test_a_server_that_is_down_for_the_user_too_explains_nothing_unless_it_is_granted(app):

@@ -17,6 +17,7 @@ from forge_tui.sandbox.grants import Resource, ResourceKind, names_of
 
 Needs = dict[str, set[Resource]]
 _ABOUT_A_CONNECTION = re.compile(r"connect|refused|ECONN|reachable|socket|\bdial\b|fetch failed", re.IGNORECASE)
+_NO_SUCH_FILE = re.compile(r"No such file or directory\s*$|ENOENT\s*$")
 _SKIPS = re.compile(r"skip|assume|pending", re.IGNORECASE)
 _LINES_AROUND_A_SKIP = 4
 _NOT_RUN_BY_TESTS = re.compile(r"(^|/)(\.[^/]+|docs?|scripts?|examples?|deploy\w*)/|\.(md|rst|svg|map)$")
@@ -95,9 +96,11 @@ class NeedFinder:
             return lacks
         if is_whole_check:
             return lacks | self._refused
-        if _ABOUT_A_CONNECTION.search(error):
-            in_file = {one for one in self._named_in(self._text_of(test_file(test))) if one.kind is ResourceKind.SOCKET}
-            return lacks | (self._refused or in_file)
+        if self._refused and _ABOUT_A_CONNECTION.search(error):
+            return lacks | self._refused
+        if not lacks and (_ABOUT_A_CONNECTION.search(error) or _NO_SUCH_FILE.search(error)):
+            # The system's error for a hidden socket has no path in it.
+            return {one for one in self._named_in(self._text_of(test_file(test))) if one.kind is ResourceKind.SOCKET}
         return lacks
 
     def _of_skip(self, test: str) -> set[Resource]:

@@ -92,7 +92,7 @@ def _query(asked: Query) -> CardContent:
     numbered = enumerate(asked.options[:_NUMBERED], 1)
     options = [AnswerOption(str(number), one_line(text, 20), "reply", text) for number, text in numbered]
     return CardContent(
-        "The agent asks",
+        asked.title,
         body,
         [*options, AnswerOption("answer.reject", "reply in your words", "reply", asks="Your answer")],
     )

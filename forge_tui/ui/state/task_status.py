@@ -71,7 +71,7 @@ def question_title(question: Question) -> str:
         case Approval():
             return approval_title(question)
         case Query():
-            return "The agent asks"
+            return question.title
         case TrustRequest():
             return "Trust this repository?"
         case ShipOffer():
