@@ -1,4 +1,4 @@
-"""One MCP server, through the SDK. No other module imports that."""
+"""The connection to one MCP server, through the SDK, which is slow to import."""
 
 import asyncio
 import json
@@ -11,14 +11,18 @@ from typing import Any, NamedTuple, TextIO, cast
 
 import httpx2
 from mcp import Client, MCPError, StdioServerParameters, stdio_client, types
+from mcp.client.oauth import AuthorizationRequiredError
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
 
 from forge_tui import __version__
 from forge_tui.agent.mcp.catalogue import McpTool, is_mcp_tool_name
+from forge_tui.agent.mcp.oauth import stored_login
 from forge_tui.agent.mcp.variables import VariableExpander
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.files import tail_of
+from forge_tui.base.http import connection_advice, http_client
+from forge_tui.base.network import network_variables
 from forge_tui.base.text import one_line
 from forge_tui.prefs.mcp_servers import McpServerDefinition
 from forge_tui.prefs.schema import Mcp
@@ -116,11 +120,13 @@ class McpConnection:
         given = self._variables.fill(self.definition)
         async with AsyncExitStack() as stack:
             if given.url:
-                hooks = {"response": [self._note_status]}
-                http = httpx2.AsyncClient(headers=given.headers, timeout=None, event_hooks=hooks)
+                login = None if "authorization" in map(str.lower, given.headers) else await stored_login(given.url)
+                hooks = {"request": [self._note_token], "response": [self._note_status]}
+                http = http_client(headers=given.headers, auth=login, timeout=None, event_hooks=hooks)
                 transport = streamable_http_client(given.url, http_client=await stack.enter_async_context(http))
             else:
-                process = StdioServerParameters(command=given.command, args=given.args, env=given.env, cwd=self._root)
+                env = self._variables.note_passwords(network_variables()) | given.env
+                process = StdioServerParameters(command=given.command, args=given.args, env=env, cwd=self._root)
                 transport = stdio_client(process, errlog=cast(TextIO, self._stderr))
             us = types.Implementation(name="forge-tui", version=__version__)
             yield await stack.enter_async_context(Client(transport, client_info=us, validate_tool_results=False))
@@ -135,6 +141,9 @@ class McpConnection:
             if not (cursor := page.next_cursor):
                 return
 
+    async def _note_token(self, request: httpx2.Request) -> None:
+        self._variables.note_secret(request.headers.get("authorization", "").rpartition(" ")[2])
+
     async def _note_status(self, response: httpx2.Response) -> None:
         """Keeps the latest HTTP status, which the SDK's errors leave out."""
         if response.request.method == "POST":
@@ -143,8 +152,13 @@ class McpConnection:
     def _reason(self, error: BaseException) -> str:
         while isinstance(error, BaseExceptionGroup):
             error = error.exceptions[0]
+        log_in = f"run `forge-tui mcps login {self.name}`"
+        if isinstance(error, AuthorizationRequiredError):
+            return f"its login has expired or allows too little; {log_in}"
         if self._http_status in (401, 403):
-            return f"it answered HTTP {self._http_status}; give it a token in `headers`"
+            return f"it answered HTTP {self._http_status}; {log_in}, or give it a token in `headers`"
+        if isinstance(error, httpx2.ConnectError | httpx2.ProxyError):
+            return f"{error}. {connection_advice(error, str(error.request.url), 'its `url`')}"
         if self._http_status >= 400:
             return f"it answered HTTP {self._http_status}"
         if isinstance(error, FileNotFoundError):

@@ -11,6 +11,7 @@ from forge_tui.base.redaction.secret_names import hide_secrets, is_secret_variab
 from forge_tui.prefs.mcp_servers import McpServerDefinition
 
 _VARIABLE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
+_PASSWORD = re.compile(r"[^/:@\s]+:[^/@\s]+(?=@)")  # With its user's name.
 _SHORTEST_SECRET = 8
 
 
@@ -36,6 +37,16 @@ class VariableExpander:
             env={name: self._noted(name, self._expand(value)) for name, value in definition.env.items()},
             headers={name: self._noted(name, self._expand(value)) for name, value in definition.headers.items()},
         )
+
+    def note_secret(self, secret: str) -> None:
+        if len(secret) >= _SHORTEST_SECRET:
+            self._secrets.add(secret)
+
+    def note_passwords(self, variables: dict[str, str]) -> dict[str, str]:
+        """Remembers the passwords in any addresses among the variables, and returns the variables."""
+        for value in variables.values():
+            self._secrets.update(_PASSWORD.findall(value))
+        return variables
 
     def hide(self, text: str) -> str:
         return hide_secrets(text, self._secrets)

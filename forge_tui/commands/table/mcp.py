@@ -32,6 +32,18 @@ COMMANDS = (
         json=True,
     ),
     Command(
+        "mcps login",
+        "Log in to an MCP server with OAuth, in your browser.",
+        "forge_tui.commands.handlers.project.mcp:log_in",
+        (_NAME,),
+    ),
+    Command(
+        "mcps logout",
+        "Delete the tokens that `mcps login` stored for a server.",
+        "forge_tui.commands.handlers.project.mcp:log_out",
+        (_NAME,),
+    ),
+    Command(
         "mcps trust",
         "Trust a server in .mcp.json as it is now.",
         "forge_tui.commands.handlers.project.mcp:trust",

@@ -1,4 +1,4 @@
-"""`mcps`: lists, adds, tests, trusts and removes MCP servers."""
+"""`mcps`: lists, adds, tests, trusts, logs in to and removes MCP servers."""
 
 import asyncio
 import shlex
@@ -8,7 +8,7 @@ from pathlib import Path
 
 from forge_tui.agent.mcp.catalogue import McpTool
 from forge_tui.agent.mcp.servers import McpServers, require_sdk
-from forge_tui.agent.mcp.variables import is_literal_secret
+from forge_tui.agent.mcp.variables import VariableExpander, is_literal_secret
 from forge_tui.base.display.styled_lines import Line, Span, columns, paragraph, warning_lines
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.text import count, did_you_mean, one_line
@@ -95,6 +95,35 @@ def trust(folder: Path, name: str) -> CommandReport:
         raise ForgeError(f"{name} is in {server.source}.", _how_to_trust(server))
     set_server_trust(root, [server], "trusted")
     return CommandReport([[Span("Trusted until it changes: ", "good"), Span(server.claim)]])
+
+
+def log_in(folder: Path, name: str) -> CommandReport:
+    server = _named(prefs_root(folder), name)
+    if server.trust != "trusted":
+        raise ForgeError(f"{name} is not trusted.", _how_to_trust(server))
+    url = _login_url(server)
+    from forge_tui.agent.mcp import oauth  # It needs the SDK.
+
+    asyncio.run(oauth.log_in(url))
+    return CommandReport(
+        [[Span(f"Logged in to {name}", "good"), Span(f". Try it: forge-tui mcps test {name}", "muted")]]
+    )
+
+
+def log_out(folder: Path, name: str) -> CommandReport:
+    url = _login_url(_named(prefs_root(folder), name))
+    from forge_tui.agent.mcp import oauth  # It needs the SDK.
+
+    was_logged_in = asyncio.run(oauth.log_out(url))
+    return CommandReport(paragraph(f"Logged out of {name}." if was_logged_in else f"You are not logged in to {name}."))
+
+
+def _login_url(server: ConfiguredServer) -> str:
+    """Returns the address that a server's login is kept under. Raises ForgeError if it can have no login."""
+    if not server.definition.url:
+        raise ForgeError(f"{server.name} is a command, so it has no login.", "Give it what it needs in its `env`.")
+    require_sdk()
+    return VariableExpander().fill(server.definition).url
 
 
 def try_servers(folder: Path, name: str | None = None, trust: bool = False) -> CommandReport:
