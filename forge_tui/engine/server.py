@@ -4,15 +4,14 @@ import asyncio
 import gc
 import socket
 import sys
-from importlib import import_module
 from pathlib import Path
 
 from forge_tui.engine.lifecycle import engine_with_signals
 from forge_tui.journal.engine_log import keep_log_trimmed
 from forge_tui.prefs.load import load_prefs
+from forge_tui.providers.pool import import_sdk_for
 from forge_tui.providers.readiness import readiness_error
 from forge_tui.providers.selection import tier_model_refs
-from forge_tui.providers.table import ANTHROPIC
 
 
 async def serve() -> None:
@@ -29,8 +28,8 @@ if __name__ == "__main__":
     gc.disable()
     keep_log_trimmed(sys.stderr.fileno())
     usual = tier_model_refs(load_prefs(Path.cwd(), trusted=False).prefs, "standard")[0]
-    if usual.provider == ANTHROPIC and not readiness_error(usual):
-        import_module("forge_tui.providers.anthropic.provider")  # While the person is still typing.
+    if not readiness_error(usual):
+        import_sdk_for(usual)  # While the person is still typing.
     gc.freeze()
     gc.enable()
     asyncio.run(serve())

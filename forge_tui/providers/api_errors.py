@@ -91,9 +91,9 @@ class ApiRefusal(Exception):
     def is_too_long(self) -> bool:
         return self.status == 413 or self.mentions(_TOO_LONG)
 
-    @property
-    def is_about_images(self) -> bool:
-        return self.mentions(_IMAGE)
+    def may_be_about_images(self, model: str) -> bool:
+        """Whether it speaks of images, other than in the model's name, or of too many bytes."""
+        return self.status == 413 or bool(_IMAGE.search(f"{self.code} {self.said}".replace(model, "")))
 
     @property
     def is_about_earlier_thinking(self) -> bool:
@@ -186,7 +186,10 @@ class ApiEndpoint:
         if refusal.mentions(_NO_TOOLS):
             return ModelUnavailable(f"The model `{model}` cannot call tools: {said}", NEEDS_TOOLS)
         if status in (408, 409, 429) or status >= 500:
-            return TransientModelError(_busy_message(status, said), retry_after=refusal.retry_after)
+            message = _busy_message(status, said)
+            if status in (502, 503, 504) and proxy_for(str(self.url)):  # The proxy may be the one that answers.
+                return TransientModelError(message, self._check_address, retry_after=refusal.retry_after)
+            return TransientModelError(message, retry_after=refusal.retry_after)
         if refusal.is_about_earlier_thinking:
             return ThinkingRefused(f"The API refused the model's earlier thinking: {said}")
         if refusal.is_too_long or _ONE_MESSAGE.match(said):

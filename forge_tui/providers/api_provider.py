@@ -76,10 +76,10 @@ class ApiProvider(Provider):
         limits, host = self._limits[request.model], self._endpoint.host
         if refusal.status in (401, 402, 429):
             return False
-        if refusal.is_about_images and (labels := limits.refuse_latest_images(request.messages)):
+        if refusal.may_be_about_images(request.model) and (labels := limits.refuse_latest_images(request.messages)):
             said = self._endpoint.quoted(refusal.said)
             reply.notices += [
-                f"{one_line(label)} is left out, because {host} refused an image: {said}" for label in labels
+                f"{one_line(label)} is left out, because {host} refused the request with it: {said}" for label in labels
             ]
             return True
         if refusal.status not in (400, 422):

@@ -1,6 +1,7 @@
 """Every API behind the one interface. A provider is imported and connected when a request first needs it."""
 
 import math
+from importlib import import_module
 
 from forge_tui.base.errors import ForgeError, Pause
 from forge_tui.base.threads import in_thread
@@ -47,6 +48,14 @@ class ProviderPool(Provider):
     async def close(self) -> None:
         while self._connected:
             await self._connected.popitem()[1].close()
+
+
+def import_sdk_for(model_ref: ModelRef) -> None:
+    """Imports the SDK that a model needs, ahead of its first request."""
+    if model_ref.spec.protocol is WireProtocol.MESSAGES:
+        import_module("forge_tui.providers.anthropic.provider")
+    elif not model_ref.is_sidecar:
+        import_module("forge_tui.providers.openai.provider")
 
 
 def _connect(model_ref: ModelRef) -> Provider:

@@ -20,8 +20,8 @@ def request_cost(provider: str, model: str, usage: Usage) -> float | None:
         return None
 
 
-def listed_context_window(provider: str, model: str) -> int | None:
-    """Returns a model's context in tokens, or None if the table does not have it for this provider."""
+def listed_context_window(provider: str | None, model: str) -> int | None:
+    """Returns a model's context in tokens, if it is listed. Without a provider, it is the one at the model's maker."""
     try:
         price = genai_prices.calc_price(genai_prices.Usage(input_tokens=1), model, provider_id=provider)
     except LookupError:

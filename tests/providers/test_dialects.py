@@ -7,6 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from forge_tui.agent.results import RESULT_TYPES
+from forge_tui.agent.tools.arguments import read_arguments
 from forge_tui.base.errors import ForgeError, Pause
 from forge_tui.journal.events import Usage
 from forge_tui.providers import HistoryRefused, ModelRequest, ModelUnavailable, TransientModelError
@@ -215,6 +217,12 @@ def test_any_text_is_either_split_into_calls_or_left_whole(pieces):
     prose, calls = split_text_calls(text := "".join(pieces))
     assert all(isinstance(call.arguments, dict) for call in calls)
     assert prose in text
+
+
+def test_a_list_may_come_as_json_text_and_text_that_looks_like_one_stays_text():
+    task = {"title": "[1]", "goal": "{}", "verify": '["true"]', "writes": ["a"]}
+    plan = read_arguments({"tasks": json.dumps([task])}, RESULT_TYPES["plan"])
+    assert (plan.tasks[0].title, plan.tasks[0].goal, plan.tasks[0].verify) == ("[1]", "{}", ["true"])
 
 
 RAW = json.dumps({"error": {"message": "Pelicans"}})

@@ -113,6 +113,16 @@ async def test_a_history_that_outgrows_a_small_context_is_summarised_before_the_
     assert "goes on from a summary" in api.requests[-1]["messages"][1]["content"]
 
 
+async def test_the_model_writes_notes_once_its_own_count_nears_its_real_context(repo):
+    pages = {"/v1/models": {"data": [{"id": "models/qwen3", "context_length": 32_768}]}}
+    with MockOpenAI([[READ], [say("I read it.")], [say("It is 41.")]], pages, prompt_tokens=27_000) as api:
+        use(api, "lab/qwen3")
+        state = await ask(repo)
+
+    assert last_answer(state) == "It is 41."
+    assert "<your_notes>\nI read it." in api.requests[-1]["messages"][1]["content"]
+
+
 @pytest.mark.parametrize(
     ("prefs", "said"),
     [

@@ -11,11 +11,11 @@ _STRICT_KEYWORDS = {"type", "description", "enum", "anyOf", "items", "properties
 class MockOpenAI(Loopback):
     """Plays `replies` in turn, as `say`, `think` and `call` blocks or as `(status, error)`. `pages` has the rest."""
 
-    def __init__(self, replies=(), pages=None):
+    def __init__(self, replies=(), pages=None, prompt_tokens=1000):
         super().__init__(_Handler)
         self.replies, self.pages = list(replies), pages or {}
         self.requests, self.keys, self.violations = [], set(), []
-        self.headers = []
+        self.headers, self.prompt_tokens = [], prompt_tokens
         self.url = f"{self.origin}/v1"
 
     def __exit__(self, *_):
@@ -41,7 +41,9 @@ class _Handler(Handler):
         if isinstance(reply, tuple):
             return self._send(reply[0], json.dumps({"error": reply[1]}))
         frames = (event if isinstance(event, str) else json.dumps(event) for event in events(reply, len(api.requests)))
-        return self._send(200, "".join(f"data: {frame}\n\n" for frame in frames), "text/event-stream")
+        stream = "".join(f"data: {frame}\n\n" for frame in frames)
+        stream = stream.replace('"prompt_tokens": 1000', f'"prompt_tokens": {api.prompt_tokens}')
+        return self._send(200, stream, "text/event-stream")
 
     def _send(self, status, text, kind="application/json"):
         self.reply(status, {"content-type": kind}, text.encode())

@@ -91,7 +91,7 @@ class OpenAIProvider(ApiProvider):
 
     async def _context_window(self, model: str) -> int | None:
         reported = None if self._server.provider == OPENAI else await self._info.context_window(model)
-        return reported or listed_context_window(self._server.provider, model)
+        return reported or listed_context_window(self._server.provider if self._server.spec.is_paid else None, model)
 
     def _body(self, request: ModelRequest, without: Set[str]) -> Json:
         return self._protocol.body(request, self._origin(request), without)
