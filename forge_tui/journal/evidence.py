@@ -10,6 +10,7 @@ CheckOrigin = Literal["user", "prefs", "detected", "plan"]
 TestStatus = Literal["passed", "failed", "skipped", "error"]
 TestChangeKind = Literal["weakened", "expectation", "rewritten", "suspicion"]
 CheckOutcome = Literal["passed", "failed", "no_tests", "not_found", "timed_out", "sandboxed", "refused"]
+MISSING_CHECK_ADVICE = "Install what is missing, or list your checks under `verification.preference_commands` in prefs."
 
 
 class Check(Struct, frozen=True, omit_defaults=True):

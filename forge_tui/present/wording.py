@@ -6,7 +6,7 @@ from itertools import groupby
 from forge_tui.base.display.styled_lines import Line, Span, Tone, paragraph
 from forge_tui.base.text import count, one_line, printable
 from forge_tui.journal.events import CheckStarted
-from forge_tui.journal.evidence import Check, CheckVerdict, GateReport, Verification
+from forge_tui.journal.evidence import MISSING_CHECK_ADVICE, Check, CheckVerdict, GateReport, Verification, WeakenedTest
 from forge_tui.journal.questions import Approval
 from forge_tui.journal.state import RunState, TaskState, ToolCallEntry
 
@@ -16,7 +16,6 @@ VERIFICATION_LABELS: dict[Verification, Span] = {
     "unverified": Span("○ unverified", "warn"),
     "failed": Span("✗ failed", "bad"),
 }
-MISSING_CHECK_ADVICE = "Install what is missing, or list your checks under `verification.preference_commands` in prefs."
 _VERBS = {
     "list_files": "list",
     "read_file": "read",
@@ -106,7 +105,7 @@ def records_note(task: TaskState) -> str:
 
 
 def missing_checks_warning(checks: list[Check]) -> str:
-    names = " and ".join(check.name for check in checks if check.is_missing)
+    names = " and ".join(check.name for check in checks if check.is_missing and not check.is_optional)
     if not names:
         return ""
     return f"Not installed: {names}. So nothing can be fully verified. {MISSING_CHECK_ADVICE}"
@@ -120,20 +119,27 @@ def gate_line(report: GateReport) -> Line:
     line = [VERIFICATION_LABELS[report.verification]]
     for verdict in report.checks:
         line += [Span(" · ", "muted"), Span(f"{one_line(verdict.check.name)} "), *verdict_spans(verdict)]
-    if waiting := [test for test in report.weakened if not test.accepted]:
-        explained = all(test.reason for test in waiting)
-        label = f"{count(len(waiting), 'test')} {'changed' if explained else 'weakened'}"
-        line += [Span(" · ", "muted"), Span(label, "warn" if explained else "bad")]
+    waiting = [test for test in report.weakened if not test.accepted]
+    labels: list[tuple[list[WeakenedTest], str, str, Tone]] = [
+        ([test for test in waiting if test.blocks], "test", "weakened", "bad"),
+        ([test for test in report.awaiting if test.kind != "suspicion"], "test", "changed", "warn"),
+        ([test for test in waiting if test.kind == "suspicion"], "file", "suspect", "warn"),
+    ]
+    for entries, noun, label, tone in labels:
+        if entries:
+            line += [Span(" · ", "muted"), Span(f"{count(len(entries), noun)} {label}", tone)]
     return line
 
 
 def verdict_spans(verdict: CheckVerdict) -> Line:
-    if verdict.outcome not in ("passed", "failed"):
+    if not verdict.ran or verdict.check.name in verdict.not_run:
         return [Span("timed out" if verdict.outcome == "timed_out" else "did not run", "warn")]
     parts: list[tuple[int, str, Tone]] = [
         (verdict.passed, "✓", "good"),
         (len(verdict.new_failures), "✗", "bad"),
-        (len(verdict.inherited), "inherited", "warn"),
+        (len(verdict.inherited) - len(verdict.known), "inherited", "warn"),
+        (len(verdict.known), "known", "muted"),
+        (len(verdict.not_run), "not run", "warn"),
         (len(verdict.flaky), "flaky", "warn"),
     ]
     spans = [Span(f"{number:,} {label}", tone) for number, label, tone in parts if number]
@@ -153,6 +159,8 @@ def evidence_lines(report: GateReport) -> list[Line]:
         lines += paragraph(printable(verdict.reason), "warn", "  ")
         lines += _listed("✗", verdict.new_failures, "bad")
         lines += _listed("inherited", verdict.inherited, "warn", _INHERITED_LISTED)
+        not_run = [f"{test} needs {lack}" for test, lack in verdict.not_run.items()]
+        lines += _listed("not run", not_run, "warn", _INHERITED_LISTED)
         lines += _listed("flaky", verdict.flaky, "warn")
     if report.proof:
         lines.append([Span("proof ", "title"), Span(f"{count(len(report.proof), 'test')} went from red to green")])
@@ -163,7 +171,7 @@ def evidence_lines(report: GateReport) -> list[Line]:
         lines += _listed("✓", _by_function(report.proof_by_import), "good", _PROOF_LISTED)
     for test in report.weakened:
         label = Span("accepted ", "muted") if test.accepted else Span("changed ", "warn")
-        lines.append([label if test.reason or test.accepted else Span("weakened ", "bad"), Span(one_line(test.test))])
+        lines.append([Span("weakened ", "bad") if test.blocks else label, Span(one_line(test.test))])
         lines.append([Span(f"  {one_line(test.how, 400)}", "muted")])
         if test.reason:
             lines += paragraph(f"The agent's reason: {one_line(test.reason, 400)}", "plain", "  ")

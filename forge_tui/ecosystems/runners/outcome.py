@@ -5,8 +5,7 @@ import re
 from forge_tui.base.text import one_line
 from forge_tui.ecosystems.runners.command import is_prose
 from forge_tui.ecosystems.runners.reports.model import RED, RunnerReport
-from forge_tui.journal.evidence import Check, CheckOutcome
-from forge_tui.present.wording import MISSING_CHECK_ADVICE
+from forge_tui.journal.evidence import MISSING_CHECK_ADVICE, Check, CheckOutcome
 from forge_tui.sandbox.shell import file_hidden_by_sandbox, shows_sandbox_denial
 
 Verdict = tuple[CheckOutcome, str]
