@@ -46,7 +46,7 @@ class ExecutorResult(Struct):
     dispute: Annotated[
         str, Meta(description="Why the gate's failure is not your change's fault. A person decides.")
     ] = ""
-    lessons: Annotated[list[Lesson], Meta(description="Rarely any. Later tasks are told these.")] = []
+    lessons: Annotated[list[Lesson], Meta(description="From corrections. Later tasks are told these.")] = []
 
 
 class ProposedMilestone(Struct):
@@ -125,6 +125,7 @@ class Scope(Struct):
     goal: Annotated[str, Meta(description="What people can do once this is built, in a sentence or two.")]
     criteria: Annotated[list[str], Meta(description="Statements that a test or a person can find true or false.")]
     out_of_scope: Annotated[list[str], Meta(description="What one might expect, and will not get.")] = []
+    one_slice: Annotated[bool, Meta(description="It is small enough to build, try and merge in one piece.")] = False
 
 
 class Estimate(Struct):
@@ -139,6 +140,12 @@ class Estimate(Struct):
     milestones: Annotated[_Amount, Meta(description="Separate large goals; 0 for ordinary work.")] = 0
     weeks_of_work: bool = False
     brief: Annotated[str, Meta(description="What is to be done, in one sentence.")] = ""
+
+
+class Triage(Estimate):
+    """An estimate, or the finding that there is nothing to change."""
+
+    is_question: bool = False
 
 
 class Verdict(Struct):
@@ -159,6 +166,6 @@ RESULT_TYPES: dict[str, type[Struct]] = {
     "reviewer": Review,
     "roadmap": RoadmapDraft,
     "scope": Scope,
-    "triage": Estimate,
+    "triage": Triage,
     "verdict": Verdict,
 }

@@ -3,6 +3,8 @@
 import asyncio
 from abc import ABC, abstractmethod
 
+from msgspec import structs
+
 from forge_tui.base.git import Repo
 from forge_tui.client.run_client import RunClient
 from forge_tui.journal.orders import Order, StartRun
@@ -54,14 +56,19 @@ class RunSession(ABC):
             self._client.close()
 
     def send(self, order: Order, typed: str = "") -> None:
-        """Gives an order to the engine. `typed` is the line that it came from."""
+        """Gives an order to the engine. `typed` is the line that it came from.
+
+        A new run carries on the conversation of the open one.
+        """
+        if self.state and isinstance(order, StartRun):
+            order = structs.replace(order, follows=self.state.id)
         if self._client and self._client.is_attached and isinstance(order, StartRun):
             self.disconnect()  # That engine may serve another terminal, whose screen the new run would take over.
         self.connect().send(order)
 
     @abstractmethod
     def leave(self) -> None:
-        """Closes the open run, so that the next words start a task. A live one keeps going."""
+        """Closes the open run, so that the next words start a new conversation. A live one keeps going."""
 
     @abstractmethod
     def _new_client(self, socket: str) -> RunClient:

@@ -6,6 +6,7 @@ from msgspec import structs
 
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.git import Repo, find_repo
+from forge_tui.base.task_id import TaskId
 from forge_tui.commands.spec import Arguments, Command
 from forge_tui.gsd.tree.loading import read_project
 from forge_tui.gsd.tree.lookup import matching_nodes, only_node
@@ -51,6 +52,7 @@ def run_options(arguments: Arguments) -> Options:
         approve=arguments.get("approve"),
         ship=arguments.get("ship"),
         budget=arguments.get("budget"),
+        discuss=arguments.get("discuss") or None,
         trust=arguments.get("trust") or None,
         headless=arguments.get("headless") or None,
         overrule=arguments.get("overrule") or None,
@@ -76,6 +78,9 @@ def _milestone_order(name: str, arguments: Arguments, options: Options, repo: Re
             release_milestone(repo, node.key)
     claims, project = open_milestones(repo), read_project(root_with_pending_records(repo))
     wanted = arguments["milestone"] or next(iter(claims), None)
+    if name == "discuss" and wanted and (found := _find_slice(project, wanted)):
+        about = structs.replace(options, milestone=TaskId.parse(found.key).root, slice=found.id)
+        return StartRun("discuss", found.title or found.id, about)
     # Planning may have begun and left no file yet.
     is_unwritten = wanted in claims and not any(node.key == wanted for node in project.milestones)
     milestone = PlanNode("milestone", wanted, wanted) if wanted and is_unwritten else _find_milestone(project, wanted)
@@ -97,6 +102,15 @@ def _find_milestone(project: ProjectPlan, name: str | None) -> PlanNode | None:
     if not name:
         return next(iter(project.active), None)
     return only_node([node for node in matching_nodes(project, name) if node.kind == "milestone"], name)
+
+
+def _find_slice(project: ProjectPlan, name: str) -> PlanNode | None:
+    """Returns the slice that `name` means, unless it means a milestone or nothing."""
+    matches = matching_nodes(project, name)
+    slices = [node for node in matches if node.kind == "slice"]
+    if not slices or any(node.kind == "milestone" for node in matches):
+        return None
+    return only_node(slices, name)
 
 
 def _next_in_words(milestone: PlanNode) -> str:

@@ -9,8 +9,6 @@ from forge_tui.journal.orders import GiveAnswer, Order, ResumeRun, StartRun, Ste
 from forge_tui.journal.questions import Answer, Proposal, Query, ShipOffer
 from forge_tui.journal.state import RunState
 
-_NEXT_TURN = {"chat": "Continue the chat", "ask": "Ask a follow-up"}
-
 
 class PromptIntent(NamedTuple):
     """What the prompt's words will do: its label, its placeholder, and the order that they become."""
@@ -39,10 +37,14 @@ def prompt_intent_of(session: RunSession, from_edits: bool) -> PromptIntent:
             )
     if session.is_live:
         return PromptIntent("Steer the run", "The agent reads this before its next step", Steer)
-    if state and not state.discarded and (state.kind in _NEXT_TURN or state.status != "completed"):
-        label = _NEXT_TURN.get(state.kind, "Resume with new words")
+    options = Options(from_edits=from_edits or None, at_prompt=True)
+    if state and not state.discarded and state.kind == "ask":
+        options.from_edits = from_edits  # None would keep the choice that was made for an earlier turn.
+        example = 'Ask more, or say "do that"; /new starts afresh'
+        return PromptIntent("Ask a follow-up", example, lambda text: ResumeRun(state.id, text, options), True)
+    if state and not state.discarded and (state.kind == "chat" or state.status != "completed"):
+        label = "Continue the chat" if state.kind == "chat" else "Resume with new words"
         return PromptIntent(label, "or /new to start a task instead", lambda text: ResumeRun(state.id, text))
-    options = Options(from_edits=from_edits or None)
     return PromptIntent(
         "New task", "Describe a change, or type / for commands", lambda t: StartRun("task", t, options), True
     )

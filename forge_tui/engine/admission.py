@@ -17,6 +17,7 @@ from forge_tui.git.worktree import reconnect_worktrees
 from forge_tui.gsd.backlog import BacklogItem, find_open_item
 from forge_tui.history.queue import claim, lock_unclaimed
 from forge_tui.journal import events as ev
+from forge_tui.journal.conversation import turns_so_far
 from forge_tui.journal.decider import Decider
 from forge_tui.journal.orders import OpeningOrder, Replan, ResumeRun, Rewind, StartRun
 from forge_tui.journal.redaction import read_exact_state
@@ -82,17 +83,24 @@ def _admit_start(
     store, item = RunStore(repo), find_open_item(repo.root, order.options.item) if order.options.item else None
     if item:
         route = order.options.route or item.route.lower() or None
-        order = StartRun(order.kind, item.request, structs.replace(order.options, item=item.id, route=route))
+        options = structs.replace(order.options, item=item.id, route=route)
+        order = structs.replace(order, request=item.request, options=options)
     request, options, setup = _check_start(repo, order)
     model, proposal = _connect(model, setup, options, attended), _queued_route_events(item, setup)
+    earlier = _conversation_of(store, order.follows)
     with lock_unclaimed(repo, item) if item else nullcontext():
         run_id = store.create()
         held.enter_context(store.hold(run_id, socket))
         if item:
             claim(repo, item, run_id)
-    started = ev.RunStarted(ev.FORMAT, run_id, order.kind, request, str(repo.root), options)
+    started = ev.RunStarted(ev.FORMAT, run_id, order.kind, request, str(repo.root), options, earlier)
     opening = [started, *([] if options.route else proposal)]
     return AdmittedRun(store.folder / run_id, RunState(id=run_id), options, setup, model, opening)
+
+
+def _conversation_of(store: RunStore, run_id: str) -> list[ev.Turn]:
+    """Returns the turns up to and with that run, or none if it has been pruned since it was opened."""
+    return turns_so_far(store.load(run_id)) if run_id and store.stamp(run_id) else []
 
 
 def _check_start(repo: Repo, order: StartRun) -> tuple[str, ev.Options, RunSetup]:

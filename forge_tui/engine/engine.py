@@ -187,12 +187,15 @@ async def _work(run: LiveRun, admitted: AdmittedRun, servers: McpServers, hooks:
     setup = await set_up_providers(run, await ask_for_trust(run, admitted.setup), admitted.model)
     hooks.follow(run, setup.prefs.hooks)
     servers.use(await allowed_mcp_servers(run, setup), setup.repo.root, setup.prefs.mcp)
-    async with pull_request_delivery(run, setup, resumed=isinstance(admitted.opening[0], ev.RunResumed)):
-        run_context = RunContext(run, setup, admitted.model, servers)
+    run_context = RunContext(run, setup, admitted.model, servers)
+    is_checked, kind = isinstance(admitted.opening[0], ev.RunStarted), None
+    while kind != state.kind:  # A request can turn out to be a question, and a question can lead to a task.
+        kind = state.kind
         if state.is_talk:
             await run_chat(run_context)
         else:
-            await run_request(run_context)
+            async with pull_request_delivery(run, setup, resumed=not is_checked):
+                await run_request(run_context)
     if state.steers:
         run.emit(ev.Noticed("No agent was left to read your last words. Send them again to start a task.", "warn"))
 

@@ -3,11 +3,12 @@
 from collections.abc import Collection, Iterable
 
 from forge_tui.history.index import ARTIFACTS, RESULTS, SUMMARIES, read_run_or_placeholder
+from forge_tui.history.recall import SHIPPED_WORK
 from forge_tui.history.search import cache_search_text
 from forge_tui.history.stats import TALLIES
 from forge_tui.journal.store import RunStore
 
-_KINDS = SUMMARIES, ARTIFACTS, RESULTS, TALLIES
+_KINDS = SUMMARIES, ARTIFACTS, RESULTS, TALLIES, SHIPPED_WORK
 
 
 def cache_runs(store: RunStore, run_ids: Iterable[str]) -> None:

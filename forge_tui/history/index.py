@@ -186,7 +186,7 @@ def summarise_run(run: PastRun) -> RunSummary:
     return RunSummary(
         state.id,
         state.kind,
-        one_line(state.request, _REQUEST_CHARACTERS),
+        one_line(state.subject, _REQUEST_CHARACTERS),
         state.status,
         report.verification if report else None,
         state.started_at,

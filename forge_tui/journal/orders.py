@@ -10,6 +10,7 @@ class StartRun(Struct, tag=True):
     kind: RunKind
     request: str
     options: Options = field(default_factory=Options)
+    follows: str = ""  # The run whose conversation this one carries on.
 
 
 class ResumeRun(Struct, tag=True):

@@ -174,6 +174,8 @@ class RunState(Struct, eq=False):
     id: str = ""
     kind: ev.RunKind = "task"
     request: str = ""
+    understood_as: str = ""  # The request as triage put it.
+    earlier: list[ev.Turn] = []  # The conversation before the request.
     root: str = ""
     options: ev.Options = field(default_factory=ev.Options)
     settings: ev.RunConfigured = field(default_factory=lambda: ev.RunConfigured("safe", 0, ""))
@@ -219,6 +221,11 @@ class RunState(Struct, eq=False):
     def question(self) -> Question | None:
         """The oldest that holds work up, or else the oldest in the queue."""
         return min(self.questions.values(), key=_can_wait, default=None)
+
+    @property
+    def subject(self) -> str:
+        """The request in words that stand alone. After earlier turns, those are the model's."""
+        return self.understood_as if self.earlier and self.understood_as else self.request
 
     @property
     def is_talk(self) -> bool:

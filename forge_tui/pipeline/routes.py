@@ -36,6 +36,7 @@ class Route(Struct, forbid_unknown_fields=True):
     stages: list[str] = []
     light_below: float = 0
     light_skips: list[str] = []
+    unplanned_below: float = 0
     step_stages: list[str] = []
     planning: list[str] = []
     closing: list[str] = []

@@ -60,7 +60,7 @@ class _Repl:
         self._input.default_buffer.on_text_changed += lambda _: self._note_typing()
 
     async def run(self, *, resume: bool) -> None:
-        print_lines(paragraph(f"forge-tui in {self._repo.root}. Describe a change, or type /help.", "muted"))
+        print_lines(paragraph(f"forge-tui in {self._repo.root}. Ask, describe a change, or type /help.", "muted"))
         looking = asyncio.create_task(self._mention_edits())
         if resume:
             await self._handle_line("/show")

@@ -17,7 +17,7 @@ from forge_tui.plain.output import print_lines
 from forge_tui.plain.session import ReplSession
 
 _KEYS = """\
-Words start a task, or steer the one that is going. The prompt says which.
+A question is answered, a change becomes a task, and words steer a run that is going. /new starts afresh.
 Tab completes. Up recalls, and Ctrl+R searches. Alt+Enter adds a line.
 Ctrl+C clears the line, or else stops the run. Ctrl+D quits, and a live run keeps going."""
 

@@ -21,6 +21,7 @@ from forge_tui.agent.tools.files.writing import EditFile, WriteFile
 from forge_tui.agent.tools.mcp import CallMcpTool, FindMcpTools
 from forge_tui.agent.tools.record_decision import RecordDecision
 from forge_tui.agent.tools.run_command import RunCommand
+from forge_tui.agent.tools.start_task import StartTask
 from forge_tui.agent.tools.tool import CallContext, SubagentRunner, Tool, ToolContext, ToolLimits, ToolResult
 from forge_tui.agent.tools.web.fetch import WebFetch
 from forge_tui.agent.tools.web.search import WebSearch
@@ -53,6 +54,7 @@ TOOLS: dict[str, type[Tool]] = {
         WebSearch,
         AskUser,
         RecordDecision,
+        StartTask,
         Submit,
     )
 }

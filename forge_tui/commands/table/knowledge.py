@@ -30,6 +30,13 @@ COMMANDS = (
         json=True,
     ),
     Command(
+        "memories add",
+        "Note a fact that later tasks are told.",
+        "forge_tui.commands.handlers.knowledge.memories:add",
+        (Param("text", kind="words", required=True),),
+        example='memories add "Prices are whole cents, never floats"',
+    ),
+    Command(
         "memories edit",
         "Replace the text of a memory.",
         "forge_tui.commands.handlers.knowledge.memories:edit",

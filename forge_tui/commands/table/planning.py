@@ -1,7 +1,7 @@
 """Commands that plan a milestone, carry it out, and change its plan by hand."""
 
 from forge_tui.commands.spec import Command, Param
-from forge_tui.commands.table.work import APPROVE, BUDGET, EVENTS, HEADLESS, RUN_OPTIONS, TRUST
+from forge_tui.commands.table.work import APPROVE, BUDGET, DISCUSS, EVENTS, HEADLESS, RUN_OPTIONS, TRUST
 
 _MILESTONE = Param("milestone", "Its ID or the start of it (default: the active one).")
 _TITLE = Param("title", kind="words", required=True)
@@ -14,6 +14,7 @@ COMMANDS = (
         "Plan a milestone with you: ideas, scope, questions and a roadmap.",
         params=(
             Param("idea", kind="words", required=True),
+            DISCUSS,
             APPROVE,
             Param("--ship", "Keep the plans on a branch, instead of committing them here.", choices=("branch", "pr")),
             BUDGET,
@@ -45,8 +46,8 @@ COMMANDS = (
     ),
     Command(
         "discuss",
-        "Settle a milestone's open questions, and record the decisions.",
-        params=(_MILESTONE, BUDGET, TRUST),
+        "Settle the open questions of a milestone or a slice, and record the decisions.",
+        params=(Param("milestone", "Its ID, or a slice's such as M001/S02 (default: the active one)."), BUDGET, TRUST),
         action="start_run",
         needs_terminal=True,
         json=True,

@@ -10,6 +10,7 @@ TRUST = Param("--trust", "Trust this repository's configuration, for this run.",
 _SHIP = Param("--ship", "What to do with the finished change.", choices=("merge", "apply", "branch", "pr"))
 HEADLESS = Param("--headless", "Never ask and never merge; risky commands are refused.", "flag")
 _OVERRULE = Param("--overrule", "When the gate fails, ask whether to drop a check or ship anyway.", "flag")
+DISCUSS = Param("--discuss", "Talk it through first: answer questions, and join a milestone's brainstorm.", "flag")
 EVENTS = Param("--events", "Print progress as JSON events, one to a line, on stderr.", "flag")
 RUN = Param("run", "The start or the end of a run's id (default: the latest).", names="run")
 RUN_OPTIONS = (
@@ -24,6 +25,7 @@ RUN_OPTIONS = (
 _REQUEST = (
     Param("request", kind="words", required=True),
     Param("--route", "How much process the request gets (default: by triage).", metavar="R"),
+    DISCUSS,
     *RUN_OPTIONS,
 )
 
@@ -95,7 +97,7 @@ COMMANDS = (
         ),
         needs_terminal=True,
     ),
-    Command("new", "Leave this run or chat, so that the next words start a task.", action="leave_run"),
+    Command("new", "Leave this run or chat, so that the next words start a new conversation.", action="leave_run"),
     Command("stop", "Stop the live run. Its work is kept.", action="stop_run"),
     Command("help", "Show the keys and commands.", action="show_help"),
     Command("quit", "Close the cockpit. A live run keeps going.", action="quit"),

@@ -131,6 +131,14 @@ def memory_record(root: Path, unit: str, lessons: Sequence[Lesson], now: datetim
     return append_rows_record(root, MEMORY, unit, facts=facts, stats=stats) if stats else {}
 
 
+def add_record(root: Path, text: str) -> tuple[str, dict[str, str]]:
+    """Returns the ID and the record of a memory that a person gives. It may be one that they once forgot."""
+    when = format_timestamp()
+    unit, name = _own_fragment(when), f"MEM{_next_number(read_memory(root)):03}"
+    memory = Memory(name, unit, "preference", text, "the user", when[:10], "", _CONFIRMED)
+    return name, append_rows_record(root, MEMORY, unit, facts=[fact_row(memory)], stats=[seed_row(memory, when)])
+
+
 def forget_record(root: Path, memory: Memory) -> dict[str, str]:
     when = format_timestamp()
     unit = _home_of(memory, when)
@@ -154,7 +162,11 @@ def _home_of(memory: Memory, when: str) -> str:
     Rollups, orphans and monoliths are never written, so a change to what they hold gets a fragment of its own.
     """
     is_loose = memory.path == MEMORY.path(memory.unit) and memory.unit != ORPHAN
-    return memory.unit if is_loose else f"ask-edit-{re.sub(r'[^0-9]', '', when)}"
+    return memory.unit if is_loose else _own_fragment(when)
+
+
+def _own_fragment(when: str) -> str:
+    return f"ask-edit-{re.sub(r'[^0-9]', '', when)}"
 
 
 def _next_number(contents: StoreContents[Memory]) -> int:

@@ -4,12 +4,19 @@
 
 from typing import Any
 
-from msgspec import field
+from msgspec import Struct, field
 
 from forge_tui.base.display.styled_lines import Tone
 from forge_tui.base.errors import Cause
 from forge_tui.journal.events.values import ApproveMode, BaseEvent, Options, RunKind
 from forge_tui.journal.questions import Answer, Question
+
+
+class Turn(Struct):
+    """Something that the person said earlier in the conversation, and the answer or the outcome."""
+
+    said: str
+    reply: str
 
 
 class RunStarted(BaseEvent):
@@ -21,6 +28,18 @@ class RunStarted(BaseEvent):
     request: str
     root: str
     options: Options = field(default_factory=Options)
+    earlier: list[Turn] = []  # The conversation that this run carries on.
+
+
+class BecameQuestion(BaseEvent):
+    """The request asks for an answer and no change, so the run is a read-only conversation from here on."""
+
+
+class BecameTask(BaseEvent):
+    """The person asked for a change in a read-only conversation, so the run is a task from here on."""
+
+    request: str
+    earlier: list[Turn] = []
 
 
 class RunResumed(BaseEvent):
@@ -157,6 +176,8 @@ class RiskNoted(BaseEvent):
 
 RunEvent = (
     RunStarted
+    | BecameQuestion
+    | BecameTask
     | RunResumed
     | RunConfigured
     | Routed

@@ -16,7 +16,19 @@ from forge_tui.journal.state import NoteEntry, RunState, ShipDecision, UserEntry
 def _run_started(state: RunState, event: ev.RunStarted) -> None:
     state.id, state.kind, state.request = event.run_id, event.kind, event.request
     state.root, state.options, state.started_at = event.root, event.options, event.at
+    state.earlier = event.earlier
     state.entries.append(UserEntry(event.request))
+
+
+@reducer
+def _became_question(state: RunState, event: ev.BecameQuestion) -> None:
+    state.kind = "ask"
+
+
+@reducer
+def _became_task(state: RunState, event: ev.BecameTask) -> None:
+    state.kind, state.request, state.earlier = "task", event.request, event.earlier
+    state.guidance = list(state.steers)  # The rest were turns of the conversation.
 
 
 @reducer
@@ -53,6 +65,7 @@ def _routed(state: RunState, event: ev.Routed) -> None:
         state.routes[event.task] = event
     else:
         state.route = event
+        state.understood_as = event.brief or state.understood_as
     _reset_all_caps(state)
     if event.reason:
         state.entries.append(NoteEntry(f"Route {event.route}: {event.reason}"))

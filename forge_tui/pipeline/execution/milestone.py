@@ -44,7 +44,7 @@ async def run_epic(run_context: RunContext, route: Route) -> None:
     """Splits the request into milestones, and routes and runs each in turn."""
     run, state = run_context.run, run_context.run.state
     await _retire_standalone_task(run_context)
-    epic = Assignment(await read_only_task(run_context, _EPIC, title_of(state.request)), route, state.request)
+    epic = Assignment(await read_only_task(run_context, _EPIC, title_of(state.subject)), route, state.request)
     await _run_planning_steps(run_context, epic, route.planning)
     for number, request in enumerate(Memo(run, _EPIC).get(keys.EPIC_MILESTONES, EpicMilestones).requests):
         milestone = await _open(run_context, route, request, number)
@@ -76,7 +76,8 @@ async def run_discussion(run_context: RunContext, route: Route) -> None:
     """Asks the person about a milestone, and commits their decisions."""
     milestone = await _open(run_context, route, run_context.run.state.request, 0)
     await _run_planning_steps(run_context, milestone, ["discuss"])
-    subject = f"docs: record decisions for {milestone.task.id}"
+    about = "/".join(filter(None, [milestone.task.id, run_context.run.state.options.slice]))
+    subject = f"docs: record decisions for {about}"
     await commit_pending_records(run_context, milestone.task, subject, asked_for=True)
 
 
@@ -150,7 +151,8 @@ def _start(run_context: RunContext, request: str, view: Path) -> ev.TaskStarted:
 
     All milestones of a run share one branch, so that each builds on the last.
     """
-    state, repo, title = run_context.run.state, run_context.repo, title_of(request)
+    state, repo = run_context.run.state, run_context.repo
+    title = title_of(state.subject if request == state.request else request)
     project, earlier = read_project(view), _milestones(run_context)
     if name := state.options.milestone:
         node = node_at(name, view)

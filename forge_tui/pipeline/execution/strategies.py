@@ -4,13 +4,13 @@ from abc import ABC, abstractmethod
 from functools import partial
 
 from forge_tui.base.threads import in_thread
-from forge_tui.gsd.stores.prompt_selection import memories_for_prompt
 from forge_tui.journal.events import TaskKind
 from forge_tui.journal.evidence import GateReport
 from forge_tui.journal.questions import Choice
 from forge_tui.pipeline.assignment import Assignment
 from forge_tui.pipeline.context import RunContext
-from forge_tui.pipeline.prompts.briefs import MEMORIES, BriefSections, step_sections, task_sections
+from forge_tui.pipeline.prompts.briefs import BriefSections, step_sections, subject_of, task_sections
+from forge_tui.pipeline.prompts.recall import memory_sections, similar_run_sections
 from forge_tui.pipeline.shipping.records import RecordEdits, slice_record_edits, standalone_record_edits
 
 
@@ -42,9 +42,9 @@ class StandaloneStrategy(TaskStrategy):
     ship_choices = ("apply", "branch")
 
     async def brief_sections(self, run_context: RunContext, assignment: Assignment) -> BriefSections:
-        tokens = run_context.setup.prefs.token_budget.auto_memory
-        memories = await in_thread(memories_for_prompt, run_context.repo.root, tokens)
-        return {"Request": assignment.request, MEMORIES: memories}
+        about = subject_of(run_context.run.state, assignment)
+        memories = await in_thread(memory_sections, run_context, run_context.repo.root, about)
+        return {"Request": assignment.request} | memories | await in_thread(similar_run_sections, run_context, about)
 
     async def record_edits(self, run_context: RunContext, assignment: Assignment, report: GateReport) -> RecordEdits:
         return await standalone_record_edits(run_context, assignment.task, report)

@@ -11,13 +11,8 @@ from forge_tui.journal import events as ev
 from forge_tui.journal import keys
 from forge_tui.pipeline.prompts.advice import advice_for
 from forge_tui.pipeline.prompts.briefs import render_sections
-from forge_tui.pipeline.prompts.review_briefs import (
-    bullet_list,
-    diff_for_review,
-    earlier_findings,
-    review_terms,
-    reviewer_role,
-)
+from forge_tui.pipeline.prompts.diffs import diff_for_review, review_terms
+from forge_tui.pipeline.prompts.review_briefs import bullet_list, earlier_findings, reviewer_role
 from forge_tui.pipeline.review.review_round import findings_of
 from forge_tui.pipeline.roles import RoleRunner, open_roles
 from forge_tui.pipeline.shipping.commit_records import commit_pending_records

@@ -6,10 +6,10 @@ Two planners draft a roadmap each, and answer each other until one accepts the o
 from functools import partial
 from pathlib import Path
 
-from forge_tui.agent.results import ClarifyingQuestion, RoadmapDraft
+from forge_tui.agent.results import ClarifyingQuestion, RoadmapDraft, Scope
 from forge_tui.base.threads import gather_all
-from forge_tui.gsd.markdown.writing import bullets, escape_inline, escape_paragraphs
-from forge_tui.gsd.plans.model import Roadmap
+from forge_tui.gsd.markdown.writing import bullets, escape_inline, escape_paragraphs, plain_title
+from forge_tui.gsd.plans.model import PlannedSlice, Roadmap
 from forge_tui.gsd.plans.rendering import roadmap_text
 from forge_tui.gsd.plans.validation import assign_ids, plan_problems
 from forge_tui.gsd.stores.files import editable_text
@@ -28,6 +28,9 @@ _CHOICES = ["Planner A's roadmap", "Planner B's roadmap"]
 
 
 async def run(roles: RoleRunner) -> None:
+    if only_slice := _only_slice(roles):
+        await record_roadmap(roles.run_context, roles.task, only_slice)
+        return
     roles.enter("roadmap")
     a, b = (DraftAuthor(roles, name, name, RoadmapDraft, _text, _problems) for name in keys.PLANNERS)
     agreed = (
@@ -49,6 +52,16 @@ async def run(roles: RoleRunner) -> None:
         check=_problems,
     )
     await record_roadmap(roles.run_context, roles.task, roadmap)
+
+
+def _only_slice(roles: RoleRunner) -> Roadmap | None:
+    """Returns the roadmap of a milestone whose approved spec says that it is one slice. There is nothing to debate."""
+    key = keys.approved(keys.SCOPE)
+    scope = roles.memo.get(key, Scope) if roles.memo.has(key) else None
+    if not (scope and scope.one_slice):
+        return None
+    title = plain_title(roles.task.title) or "All of it"
+    return Roadmap([PlannedSlice(title, demo=scope.goal, criteria=scope.criteria)], scope.goal)
 
 
 async def record_roadmap(run_context: RunContext, task: TaskState, roadmap: Roadmap) -> None:

@@ -29,7 +29,13 @@ async def run(roles: RoleRunner) -> None:
 
 
 def scope_text(task: TaskState, scope: Scope, request: str = "") -> str:
-    parts = {"Goal": scope.goal, "Criteria": scope.criteria, "Out of Scope": scope.out_of_scope, "Request": request}
+    parts = {
+        "Goal": scope.goal,
+        "Criteria": scope.criteria,
+        "Out of Scope": scope.out_of_scope,
+        "Size": "One slice: it is built, tried and merged in one piece." if scope.one_slice else "",
+        "Request": request,
+    }
     return render_document(f"{task.id}: {task.title} — Scope", parts)
 
 

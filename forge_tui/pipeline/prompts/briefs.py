@@ -11,19 +11,22 @@ from forge_tui.context.finder import find_relevant_code
 from forge_tui.gsd.markdown.writing import find_section
 from forge_tui.gsd.plans.model import PlannedTask
 from forge_tui.gsd.plans.rendering import task_text
-from forge_tui.gsd.stores.prompt_selection import decisions_for_prompt, memories_for_prompt
+from forge_tui.gsd.stores.prompt_selection import decisions_for_prompt
 from forge_tui.gsd.tree.node_files import read_or_empty
 from forge_tui.gsd.tree.unit_documents import UnitDocuments
 from forge_tui.journal import events as ev
 from forge_tui.journal.evidence import Check
+from forge_tui.journal.state import RunState
 from forge_tui.pipeline.assignment import Assignment
 from forge_tui.pipeline.context import RunContext
 from forge_tui.pipeline.prompts.advice import advice_for
+from forge_tui.pipeline.prompts.diffs import diff_for_review, review_terms
+from forge_tui.pipeline.prompts.hand_offs import conversation_sections, guidance_sections
+from forge_tui.pipeline.prompts.recall import memory_sections, similar_run_sections
 
 BriefSections = dict[str, str]
 _OWN, _NEAR, _FAR = 24_000, 8000, 3000  # Characters of a part, by how closely it concerns the unit.
 _MOST_SUMMARIES = 5
-MEMORIES = "Learned in earlier tasks"
 _ADVICE = "Keep in mind"
 
 
@@ -34,6 +37,7 @@ async def executor_brief(run_context: RunContext, assignment: Assignment, own_se
         steps = run_context.run.state.children_of(assignment.task)
         done = "\n".join(f"- {step.title}" for step in steps if step.shipped)
         parts["Done already"] = f"Your folder holds these. Do only what you are told next.\n{head_and_tail(done, _FAR)}"
+        parts["The change so far"] = await in_thread(_change_so_far, run_context, assignment)
     return render_sections(parts | await _closing_parts(run_context, assignment, "executor"))
 
 
@@ -61,11 +65,13 @@ async def milestone_brief(run_context: RunContext, assignment: Assignment) -> st
         }
         return parts | _knowledge(run_context, root, f"{assignment.request} {scope}", context)
 
+    state = run_context.run.state
     closing = {
-        "Files": await relevant_code(run_context, assignment, assignment.request),
+        "Files": await relevant_code(run_context, assignment, subject_of(state, assignment)),
         _ADVICE: await advice_for(run_context, assignment.task, assignment.request, "planner"),
     }
-    return render_sections(await run_context.read(read) | _guidance(run_context) | closing)
+    said = conversation_sections(state) | guidance_sections(state)
+    return render_sections(await run_context.read(read) | said | closing)
 
 
 async def relevant_code(run_context: RunContext, assignment: Assignment, about: str, *, code: bool = False) -> str:
@@ -89,7 +95,9 @@ def task_sections(run_context: RunContext, assignment: Assignment, root: Path) -
     papers = UnitDocuments(root, unit)
     research = _quoted(papers.body("RESEARCH", *ids) or papers.body("RESEARCH"), _NEAR)
     if not ids:
-        return {"Request": assignment.request, "Research": research} | _knowledge(run_context, root, assignment.request)
+        about = subject_of(run_context.run.state, assignment)
+        known = _knowledge(run_context, root, about) | similar_run_sections(run_context, about)
+        return {"Request": assignment.request, "Research": research} | known
     goal, context = papers.slice_goal(*ids) or assignment.request, papers.body("CONTEXT")
     parts = {
         "Your slice": head_and_tail(goal, _NEAR),
@@ -107,7 +115,8 @@ def step_sections(run_context: RunContext, assignment: Assignment, step: Planned
     """Returns a step's plan, with what `.gsd/` says about the work around it."""
     unit, ids = assignment.task.path.root, assignment.task.path.below_root[:-1]
     papers, state = UnitDocuments(root, unit), run_context.run.state
-    decided = find_section(papers.body("CONTEXT"), r".*\bDecisions")
+    contexts = [papers.body("CONTEXT", *ids), papers.body("CONTEXT")] if ids else [papers.body("CONTEXT")]
+    decided = "\n".join(find_section(context, r".*\bDecisions") for context in contexts).strip()
     plan = (ids and _current_text(run_context, papers.path("PLAN", *ids, step.id))) or task_text(step)
     summaries = (
         papers.body("SUMMARY", *ids, name) if ids else _submitted(run_context, assignment, name)
@@ -124,6 +133,14 @@ def step_sections(run_context: RunContext, assignment: Assignment, step: Planned
         "Forward intelligence": _latest(papers.forward_intelligence(*ids) if ids else ()),
     }
     return parts | _knowledge(run_context, root, assignment.request, decided)
+
+
+def _change_so_far(run_context: RunContext, assignment: Assignment) -> str:
+    """Returns the diff of a plan's steps, for the executor that has to put it right and wrote none of it."""
+    task, terms = assignment.task, review_terms(run_context.setup.contracts)
+    if not (task.changes and task.changes.files):
+        return ""
+    return diff_for_review(run_context.repo.git, task.place.base, task.changes.tree, terms)
 
 
 def _current_text(run_context: RunContext, path: str) -> str:
@@ -159,27 +176,28 @@ def _quoted(text: str, limit: int) -> str:
 
 
 def _knowledge(run_context: RunContext, root: Path, about: str, known: str = "") -> BriefSections:
-    return {
-        "Decided earlier": decisions_for_prompt(root, about, known),
-        MEMORIES: memories_for_prompt(root, run_context.setup.prefs.token_budget.auto_memory),
-    }
+    return {"Decided earlier": decisions_for_prompt(root, about, known)} | memory_sections(run_context, root, about)
 
 
-def _guidance(run_context: RunContext) -> BriefSections:
-    """Returns what the person has said, without the steers that the loop has yet to deliver."""
-    state = run_context.run.state
-    return {"The user also said": "\n\n".join(state.guidance[: len(state.guidance) - len(state.steers)])}
+def subject_of(state: RunState, assignment: Assignment) -> str:
+    """Returns the words to search by. A request such as "do that" has none of its own."""
+    if assignment.request != state.request or state.subject == state.request:
+        return assignment.request
+    return f"{state.request}\n{state.subject}"
 
 
 async def _closing_parts(
     run_context: RunContext, assignment: Assignment, reader: Literal["planner", "executor"]
 ) -> BriefSections:
-    about = " ".join([assignment.request, *(assignment.planned.writes if assignment.planned else ())])
+    state = run_context.run.state
+    subject = subject_of(state, assignment)
+    about = " ".join([subject, *(assignment.planned.writes if assignment.planned else ())])
     files, advice = (
         await relevant_code(run_context, assignment, about, code=True),
-        await advice_for(run_context, assignment.task, assignment.request, reader),
+        await advice_for(run_context, assignment.task, subject, reader),
     )
-    return _guidance(run_context) | {"Checks": _checks(assignment, reader), "Files": files, _ADVICE: advice}
+    earlier = conversation_sections(state)
+    return earlier | guidance_sections(state) | {"Checks": _checks(assignment, reader), "Files": files, _ADVICE: advice}
 
 
 def _checks(assignment: Assignment, reader: str) -> str:

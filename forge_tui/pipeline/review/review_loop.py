@@ -17,7 +17,8 @@ from forge_tui.journal.live_run import LiveRun
 from forge_tui.journal.questions import Query
 from forge_tui.journal.state import TaskState
 from forge_tui.pipeline.memo import Memo
-from forge_tui.pipeline.prompts.review_briefs import bullet_list, review_terms
+from forge_tui.pipeline.prompts.diffs import review_terms
+from forge_tui.pipeline.prompts.review_briefs import bullet_list
 from forge_tui.pipeline.review.review_round import ReviewRound, run_review_round
 from forge_tui.pipeline.routes import reviewer_of
 from forge_tui.pipeline.task import TaskRunner

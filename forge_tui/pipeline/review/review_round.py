@@ -8,13 +8,8 @@ from forge_tui.agent.results import Defences, Review
 from forge_tui.base.text import one_line
 from forge_tui.journal import keys
 from forge_tui.journal.events import Finding
-from forge_tui.pipeline.prompts.review_briefs import (
-    bullet_list,
-    earlier_findings,
-    review_brief,
-    review_terms,
-    reviewer_role,
-)
+from forge_tui.pipeline.prompts.diffs import review_terms
+from forge_tui.pipeline.prompts.review_briefs import bullet_list, earlier_findings, review_brief, reviewer_role
 from forge_tui.pipeline.task import TaskRunner
 
 _FINDING_CHARACTERS = 2000

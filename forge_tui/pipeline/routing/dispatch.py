@@ -15,7 +15,7 @@ from forge_tui.pipeline.execution.milestone import run_discussion, run_epic, run
 from forge_tui.pipeline.execution.standalone_task import run_standalone_task, title_of
 from forge_tui.pipeline.roles import open_roles, read_only_task
 from forge_tui.pipeline.routes import load_route, scored_routes
-from forge_tui.pipeline.routing.triage import triage
+from forge_tui.pipeline.routing.triage import TRIAGE_TASK, found_question, triage
 from forge_tui.pipeline.setup import record_settings
 
 MILESTONE_ROUTE = "high"
@@ -24,12 +24,17 @@ _HEAD_START_SECONDS = 3
 
 
 async def run_request(run_context: RunContext) -> None:
-    """Chooses the request's route and runs it, until it is done or pauses."""
+    """Chooses the request's route and runs it, until it is done or pauses.
+
+    It returns at once if words typed at the prompt turn out to be a question. The run is then a conversation.
+    """
     indexing = asyncio.create_task(_finish_index(run_context))
     try:
         with suppress(UnitLimitReached):
             await _check_repository(run_context)
             await _choose_route(run_context)
+            if run_context.run.state.is_talk:
+                return
             while run_context.run.state.options.until != "routed" and not await _run_route(run_context):
                 pass
     finally:
@@ -55,9 +60,13 @@ async def _choose_route(run_context: RunContext) -> None:
     elif not state.route:
         lightest = next(iter(scored_routes(run_context.setup.contracts).values()))
         record_settings(run, run_context.setup, lightest)
-        task = await read_only_task(run_context, "triage", title_of(state.request))
+        task = await read_only_task(run_context, TRIAGE_TASK, title_of(state.request))
         async with open_roles(run_context, Assignment(task, lightest, state.request)) as roles:
-            run.emit(await triage(roles))
+            routed = await triage(roles)
+            if state.options.at_prompt and found_question(roles):
+                run.emit(ev.BecameQuestion())
+            else:
+                run.emit(routed)
 
 
 async def _run_route(run_context: RunContext) -> bool:
@@ -73,7 +82,8 @@ async def _run_route(run_context: RunContext) -> bool:
         if state.options.route or not route.should_promote_on(pause, state):
             raise
         reason = f"{state.route.route} proved too light, and its work is kept. {pause.message}"
-        run_context.run.emit(ev.Routed(route.promote_to, reason, state.route.score, routes=state.route.routes))
+        # The score has proved wrong, so it must not lighten the next route.
+        run_context.run.emit(ev.Routed(route.promote_to, reason, routes=state.route.routes))
         return False
     return True
 

@@ -2,7 +2,7 @@
 
 from forge_tui.base.errors import Pause
 from forge_tui.base.next_step import NextStep
-from forge_tui.base.text import one_line
+from forge_tui.base.text import head_and_tail, printable
 from forge_tui.journal import events as ev
 from forge_tui.journal.state import UnitState
 from forge_tui.pipeline.execution.steps import run_steps
@@ -10,6 +10,7 @@ from forge_tui.pipeline.execution.task_planner import has_new_steps
 from forge_tui.pipeline.shipping.conflicts import conflict_pause, send_conflicts_back, unresolved_conflicts
 from forge_tui.pipeline.task import TaskRunner
 
+_ACCOUNT_CHARACTERS = 8000
 _WORTH_A_NEW_PLAN = ("verification_failed", "scope_drift", "agent_error", "merge_conflict", "needs_user_decision")
 
 
@@ -75,9 +76,10 @@ async def _converse(runner: TaskRunner, unit: UnitState) -> None:
 
 def _blocked(runner: TaskRunner) -> Pause:
     summary = runner.unit.result.get("summary", "") if runner.unit and runner.unit.result else ""
+    account = head_and_tail(printable(summary).strip(), _ACCOUNT_CHARACTERS)
     replanning = f" `{NextStep('replan')}` with your advice changes the plan." if runner.assignment.planned else ""
     return Pause(
         "needs_user_decision",
-        f"The agent cannot go on: {one_line(summary, 600) or 'it gave no reason.'}",
+        f"The agent cannot go on: {account or 'it gave no reason.'}",
         f"Tell it what to do {NextStep('steer')}, or clear the way and run `{runner.run.resume_command}`.{replanning}",
     )

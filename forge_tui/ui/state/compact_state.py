@@ -9,6 +9,7 @@ from itertools import islice
 from msgspec import msgpack, structs
 
 from forge_tui.base.display.styled_lines import plain_text
+from forge_tui.base.text import count, one_line
 from forge_tui.client.run_client import RunFold
 from forge_tui.journal import events as ev
 from forge_tui.journal.fold import apply_event
@@ -74,7 +75,9 @@ class CompactFold(RunFold):
         if isinstance(event, ev.ModelReplied):
             self._introduce(state.units[event.unit].started)
         apply_event(state, structs.replace(event, system="", tools=[]) if isinstance(event, ev.UnitStarted) else event)
-        if isinstance(event, ev.ContextChosen) and event.files:
+        if isinstance(event, ev.RunStarted) and event.earlier:
+            state.entries.insert(0, _earlier(event.earlier))
+        elif isinstance(event, ev.ContextChosen) and event.files:
             names = ", ".join(path for path, _ in event.files)
             state.entries.append(DisplayNote(names, label="context", items=event.files, task=event.task))
         elif isinstance(event, ev.Reviewed):
@@ -115,6 +118,12 @@ def entry_index(state: RunState, number: int) -> int:
     """Converts an entry's number in a plain fold to its index here, where display notes count too."""
     kinds = (entry.kind if isinstance(entry, _SpilledEntry) else type(entry) for entry in state.entries)
     return next(islice((at for at, kind in enumerate(kinds) if kind is not DisplayNote), number, None), 0)
+
+
+def _earlier(turns: list[ev.Turn]) -> DisplayNote:
+    summary = f"{count(len(turns), 'turn')}, the last “{one_line(turns[-1].said, 50)}” · /new starts afresh"
+    items = [(one_line(turn.said, 60), one_line(turn.reply, 400)) for turn in turns]
+    return DisplayNote(summary, label="earlier", items=items, task="")
 
 
 def _review(event: ev.Reviewed) -> DisplayNote:

@@ -1,3 +1,4 @@
+from forge_tui.commands.handlers.knowledge import memories
 from forge_tui.commands.handlers.knowledge.memories import forget
 from forge_tui.gsd.stores.memory import read_memory
 from forge_tui.gsd.stores.prompt_selection import memories_for_prompt
@@ -74,3 +75,13 @@ def test_stores_of_a_newer_version_are_not_written(repo):
     finish(repo, "T-1", "A fact")
 
     assert repo.git("ls-files", ".gsd") == ".gsd/SCHEMA-VERSION"
+
+
+def test_a_memory_that_a_person_added_is_recalled_by_its_subject(repo):
+    for text in ("Invoices hold whole cents", "The logo is drawn by a script", "invoices hold whole cents."):
+        memories.add(repo.root, text)
+
+    assert len(read_memory(repo.root).entries) == 2
+    room_for_one = 45
+    assert "cents" in memories_for_prompt(repo.root, room_for_one, "Round each invoice")
+    assert "cents" not in memories_for_prompt(repo.root, room_for_one, "Make the logo blue")

@@ -2,6 +2,8 @@ from itertools import takewhile
 
 from forge_tui.commands.handlers.planning.status import status
 from forge_tui.commands.handlers.project.explain import explain
+from forge_tui.commands.orders import order_for
+from forge_tui.commands.table import COMMANDS
 from forge_tui.gsd.stores.decisions import read_decisions
 from forge_tui.gsd.tree.loading import read_project
 from forge_tui.gsd.tree.unit_documents import UnitDocuments
@@ -230,3 +232,31 @@ async def test_ask_records_only_the_decision_that_the_person_approves(repo):
     decide = [call("record_decision", question="Which database?", choice=choice) for choice in ("Oracle", "SQLite")]
     await Forge(repo, [decide, [say("Noted.")]], answers=["reject", "approve"]).run("We use SQLite", "ask", None)
     assert [entry.choice for entry in read_decisions(repo.root).entries] == ["SQLite"]
+
+
+async def test_a_person_joins_the_brainstorm_and_a_spec_of_one_slice_needs_no_roadmap_debate(repo):
+    repo.commit(story.FILES)
+    script = {
+        "brainstormer": [*SHAPING["brainstormer"], submit(approach="One file for all phrases.")],
+        "scoper": [submit(goal="People are greeted.", criteria=["It says hello"], one_slice=True)],
+        "interviewer": [submit(questions=[])],
+    }
+    forge = Forge(repo, script, answers=[Answer("reject", "Use one file"), "approve", "approve"])
+    state = await plan(forge, discuss=True)
+
+    assert state.status == "completed", state.message
+    assert roles(forge) == ["brainstormer", "brainstormer", "scoper", "interviewer"]
+    assert "One file for all phrases." in list(state.units.values())[1].said[0].text
+    assert titles(repo) == [story.REQUEST]
+
+
+async def test_the_decisions_about_one_slice_go_into_its_own_context(repo):
+    repo.commit(story.FILES)
+    await plan(Forge(repo, story.SCRIPT), approve="all")
+    order = order_for(COMMANDS["discuss"], {"milestone": "s2"}, repo.root)
+    state = await Forge(repo, story.SCRIPT, answers=[Answer("reply", "Formal")]).until_rest(order)
+
+    documents = UnitDocuments(repo.root, order.options.milestone)
+    assert "## Ask only about this slice" in state.unit.said[0].text
+    assert "→ Formal" in documents.body("CONTEXT", "S02")
+    assert "→ Formal" not in documents.body("CONTEXT")

@@ -3,7 +3,7 @@ import pytest
 from forge_tui.gsd.backlog import read_backlog
 from forge_tui.journal import events as ev
 from forge_tui.journal.questions import Answer, Query
-from forge_tui.pipeline.prompts.review_briefs import diff_for_review
+from forge_tui.pipeline.prompts.diffs import diff_for_review
 from forge_tui.pipeline.review.review_loop import LEAVE
 from forge_tui.pipeline.review.terms import ReviewTerms
 from forge_tui.present.result import exit_code

@@ -65,7 +65,8 @@ async def pull_request_delivery(run: LiveRun, setup: RunSetup, *, resumed: bool)
     if resumed:
         await check_can_deliver(run.state, setup)
     yield
-    await deliver_pull_request(run, setup)
+    if not run.state.is_talk:  # The request may have turned out to be a question.
+        await deliver_pull_request(run, setup)
 
 
 def shipping_prefs(root: Path, options: ev.Options) -> Shipping:

@@ -1,0 +1,29 @@
+"""What a unit is told of earlier work on its subject: memories, and similar past runs. Calls block."""
+
+from pathlib import Path
+
+from forge_tui.gsd.stores.prompt_selection import memories_for_prompt
+from forge_tui.gsd.tree.folder_index import GSD
+from forge_tui.history.recall import similar_work
+from forge_tui.journal.store import RunStore
+from forge_tui.pipeline.context import RunContext
+
+
+def memory_sections(run_context: RunContext, root: Path, about: str) -> dict[str, str]:
+    tokens = run_context.setup.prefs.token_budget.auto_memory
+    return {"Learned in earlier tasks": memories_for_prompt(root, tokens, about)}
+
+
+def similar_run_sections(run_context: RunContext, about: str) -> dict[str, str]:
+    """Returns the section on past runs like this one, with what each had to put right."""
+    if run_context.run.state.options.isolated or not run_context.setup.prefs.token_budget.auto_memory:
+        return {}
+    # With a store, lessons are memories, which the person may since have edited or forgotten.
+    has_store = (run_context.repo.root / GSD).is_dir()
+    lines = []
+    for work in similar_work(RunStore(run_context.repo), about):
+        lines.append(f"- {work.request} (changed {', '.join(work.files) or 'no file'})")
+        lessons = [] if has_store else [f"Lesson: {lesson}" for lesson in work.lessons]
+        lines += [f"  - {note}" for note in (*work.corrections, *lessons)]
+    heading = "These are finished. They may show where to look and what to avoid, and they are not orders."
+    return {"Similar earlier tasks": "\n".join([heading, *lines])} if lines else {}
