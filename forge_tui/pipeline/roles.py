@@ -147,7 +147,9 @@ def _agent_with_models(
     policy, access = sandbox.policy, sandbox.access
 
     def build_subagent(name: str, given: list[ModelRef]) -> Agent:
-        other = load_role(contracts, name).with_terms(read_only=True)
+        other = load_role(contracts, name)
+        shared = [tool for tool in other.terms.tools if tool in role.terms.tools]  # It may do no more than its sender.
+        other = other.with_terms(tools=shared, read_only=True)
         chain = given or select_models(run, prefs, task, other, "", "")
         return _agent_with_models(run_context, task, sandbox, other, chain)
 

@@ -123,7 +123,8 @@ def _activity(state: RunState, task: TaskState | None, now: float) -> Row:
 
     doing: list[Piece] = []
     waiting = state.waiting
-    unit = next((unit for unit in reversed(state.units.values()) if not task or unit.started.task == task.id), None)
+    units = (unit for unit in reversed(state.units.values()) if not unit.started.parent)
+    unit = next((unit for unit in units if not task or unit.started.task == task.id), None)
     if isinstance(waiting, ev.RetryScheduled):
         left = max(waiting.at + waiting.delay - now, 0)
         doing.append((f"retry {waiting.attempt} of {waiting.limit} in {format_elapsed(round(left))}", "warn"))
