@@ -11,6 +11,10 @@ def main() -> None:
         from forge_tui.cli.cockpit import open_cockpit_here
 
         sys.exit(open_cockpit_here(resume=bool(sys.argv[1:])))
+    if sys.argv[1:3] == ["guard", "hook"]:
+        from forge_tui.cli.guard_hook import run_hook
+
+        sys.exit(run_hook(sys.argv[3:]))
     from forge_tui.cli.click_group import group
 
     group(prog_name="forge-tui")

@@ -8,6 +8,7 @@ from msgspec import Struct, structs
 
 from forge_tui.history.index import CONVERSATION_KINDS, PastRun, RunCache
 from forge_tui.journal import events as ev
+from forge_tui.journal.state import TaskState
 from forge_tui.journal.store import RunStore
 
 _SLOT_SECONDS = 900  # Every time zone's day begins on a quarter of an hour, so the index holds in all of them.
@@ -27,6 +28,16 @@ class UsageTotals(Struct):
         return self.input_tokens + self.output_tokens + self.cache_read_tokens + self.cache_write_tokens
 
 
+class GuardStats(Struct):
+    """Numbers of other agents' turns that changed files."""
+
+    turns: int = 0
+    failing: int = 0  # The agent stopped while a check failed.
+    weakened: int = 0  # It stopped with a test weakened.
+    doubted: int = 0  # It changed what a test expects, or did something suspicious.
+    mended: int = 0  # It was caught failing or weakening, and put that right.
+
+
 class RunStats(Struct):
     runs: int
     total: UsageTotals
@@ -38,6 +49,7 @@ class RunStats(Struct):
     first_time_passes: int
     review_rounds: int
     interventions: dict[str, int]
+    guard: GuardStats
 
 
 class _Row(Struct, array_like=True):
@@ -52,6 +64,7 @@ class _Tally(Struct, array_like=True):
     first_gates: list[bool]
     review_rounds: int
     interventions: dict[str, int]
+    guard: GuardStats | None = None
 
 
 def gather_stats(store: RunStore) -> RunStats:
@@ -74,10 +87,31 @@ def gather_stats(store: RunStore) -> RunStats:
         first_time_passes=gates.count(True),
         review_rounds=sum(tally.review_rounds for tally in tallies),
         interventions=dict(interventions.most_common()),
+        guard=_guard_totals([tally.guard for tally in tallies if tally.guard]),
     )
 
 
+def _guard_totals(turns: list[GuardStats]) -> GuardStats:
+    return GuardStats(*map(sum, zip(*map(structs.astuple, turns), strict=True)))
+
+
+def _guarded_turn(task: TaskState) -> GuardStats:
+    turn = GuardStats(turns=1)
+    if any(verdict.blocks for report in task.gates for verdict in report.checks):
+        turn.failing = 1
+    if any(test.blocks for report in task.gates for test in report.weakened):
+        turn.weakened = 1
+    if any(report.awaiting for report in task.gates):
+        turn.doubted = 1
+    is_put_back = task.changes and not task.changes.files
+    if (turn.failing or turn.weakened) and (is_put_back or task.gates[-1].verification != "failed"):
+        turn.mended = 1
+    return turn
+
+
 def _tally(run: PastRun) -> _Tally:
+    if run.state.kind == "guard" and run.state.task:
+        return _Tally([], [], 0, {}, _guarded_turn(run.state.task))
     roles = {name: unit.started.role for name, unit in run.state.units.items()}
     spent = defaultdict(list)
     for reply in run.events:

@@ -12,6 +12,7 @@ from forge_tui.journal.state import ModelEntry, RunState, TaskState, UserEntry
 from forge_tui.present.wording import VERIFICATION_LABELS, cost_text, gate_line
 
 _NAMED_FILES = 6
+_ONLY_JUDGED = ("guard", "review")  # Runs about a change that somebody else made.
 
 
 def result_json(state: RunState) -> dict[str, object]:
@@ -78,7 +79,7 @@ def _branch(state: RunState) -> str | None:
 
 
 def changed_files(state: RunState) -> list[FileChange]:
-    tasks = state.tasks.values() if state.is_talk else state.deliverables
+    tasks = state.tasks.values() if state.is_talk or state.kind in _ONLY_JUDGED else state.deliverables
     return [file for task in tasks for part in _parts(state, task) if part.changes for file in part.changes.files]
 
 
@@ -142,6 +143,8 @@ def _next_step(state: RunState) -> str:
         if next_steps_in(state.next_step, state.id):
             return state.next_step
         return f"{state.next_step} (`{NextStep('resume', state.id)}`)"
+    if state.kind in _ONLY_JUDGED:
+        return "`forge-tui prove` judges the files as they are now."
     if state.undone:
         return "It has been undone. Undoing it again brings it back."
     if state.kind == "discuss" or (state.options.until in ("planned", "next") and not _is_milestone_finished(state)):

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from msgspec import Struct
+from msgspec import Struct, json
 
 from forge_tui.base.git import Repo
 from forge_tui.ecosystems.runners.detect import choose_checks
@@ -29,6 +29,13 @@ class Terms(Struct, frozen=True):
     accepted: list[str] = []
     known_failures: list[str] = []
     notes: list[str] = []
+
+    def encode(self) -> str:
+        return json.encode(self).decode()
+
+    @staticmethod
+    def decode(text: str) -> "Terms":
+        return json.decode(text, type=Terms)
 
     @property
     def rulings(self) -> Rulings:

@@ -10,7 +10,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from forge_tui.base.child_env import child_environment
+from forge_tui.base.child_env import IN_SIDECAR, child_environment
 from forge_tui.base.provider_keys import ProviderKey
 from forge_tui.providers.model_ref import ModelRef
 from forge_tui.providers.table import CLAUDE_CLI, CODEX
@@ -52,7 +52,7 @@ def sidecar_environment(cli: ModelRef) -> dict[str, str]:
         prefixes += _claude_prefixes()
     names = _codex_provider_variables() if cli.provider == CODEX else []
     own = {name: value for name, value in os.environ.items() if name in names or name.startswith(tuple(prefixes))}
-    return child_environment() | own
+    return child_environment() | own | {IN_SIDECAR: "1"}
 
 
 def codex_needs_no_login() -> bool:

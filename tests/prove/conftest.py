@@ -1,11 +1,3 @@
-import pytest
+from tests.support.calc import calc
 
-from tests.support.gates import CALC, FIXED
-
-
-@pytest.fixture
-def calc(repo, monkeypatch):
-    """A project whose two tests pass."""
-    monkeypatch.setenv("FORGE_TUI_SANDBOX", "off")
-    repo.commit(CALC | {"calc.py": FIXED})
-    return repo
+__all__ = ["calc"]

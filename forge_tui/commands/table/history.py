@@ -18,7 +18,7 @@ COMMANDS = (
                 "Only runs with this result.",
                 choices=("verified", "partially_verified", "unverified", "failed"),
             ),
-            Param("--kind", "Only runs of this kind.", choices=("task", "milestone", "chat", "ask", "discuss")),
+            Param("--kind", "Only runs of this kind.", choices=("task", "milestone", "chat", "ask", "discuss", "guard", "review")),
             _ALL,
         ),
         action="browse_runs",

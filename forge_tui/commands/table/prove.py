@@ -9,6 +9,7 @@ _BASE = Param(
 _CHECK = Param("--check", "A command that must pass; replaces the detected checks.", "many", metavar="CMD")
 _FORMAT = Param("--format", "How to print the report (default: text).", choices=("text", "markdown", "github"))
 _ACCEPT = Param("--accept", "Ask you about each changed test and old failure. It needs your own terminal.", "flag")
+_HOST = Param("host", choices=("claude", "codex", "cursor", "git", "github", "gitlab"), required=True)
 
 COMMANDS = (
     Command(
@@ -18,5 +19,20 @@ COMMANDS = (
         needs_terminal=True,
         json=True,
         example="prove --base HEAD~1",
+    ),
+    Command(
+        "guard install",
+        "Have the gate check another agent's turns, your pushes or your pull requests.",
+        "forge_tui.commands.handlers.guard:install",
+        (_HOST,),
+        json=True,
+        example="guard install claude",
+    ),
+    Command(
+        "guard remove",
+        "Take a guard out, and give its file back as it was.",
+        "forge_tui.commands.handlers.guard:remove",
+        (_HOST,),
+        json=True,
     ),
 )

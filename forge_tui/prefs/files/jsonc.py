@@ -55,10 +55,15 @@ def _is_blank(text: str) -> bool:
     return True
 
 
+def value_tokens(text: str) -> list[re.Match[str]]:
+    """Returns the tokens of valid JSONC, without its comments."""
+    return [token for token in _TOKEN.finditer(text) if not token["comment"]]
+
+
 def find_positions(text: str) -> JsoncPositions:
     """Returns where each key and value of valid JSONC is."""
     keys = []
-    tokens = [token for token in _TOKEN.finditer(text) if not token["comment"]]
+    tokens = value_tokens(text)
 
     def walk(index: int, name: str, key: int) -> tuple[dict[str, MemberSpan], int]:
         first = tokens[index]

@@ -7,7 +7,7 @@ from forge_tui.base.git import find_repo
 from forge_tui.base.text import count, one_line
 from forge_tui.commands.handlers.history.runs import NO_RUNS
 from forge_tui.commands.spec import CommandReport
-from forge_tui.history.stats import RunStats, UsageTotals, gather_stats
+from forge_tui.history.stats import GuardStats, RunStats, UsageTotals, gather_stats
 from forge_tui.journal.store import RunStore
 
 _BAR_CELLS = 20
@@ -65,4 +65,16 @@ def _rates(found: RunStats) -> list[Line]:
         "Review rounds": (f"{found.review_rounds:,}", ""),
         "Human interventions": (f"{sum(found.interventions.values()):,}", kinds),
     }
+    if found.guard.turns:
+        rows |= _guard_rows(found.guard)
     return [[Span(f"  {name}"), Span(value, "accent"), Span(note, "muted")] for name, (value, note) in rows.items()]
+
+
+def _guard_rows(guard: GuardStats) -> dict[str, tuple[str, str]]:
+    return {
+        "Guarded turns": (f"{guard.turns:,}", "of other agents, that changed files"),
+        "  with a failing check": (f"{guard.failing:,}", ""),
+        "  with a weakened test": (f"{guard.weakened:,}", ""),
+        "  with a changed test": (f"{guard.doubted:,}", "or another doubt for you to accept"),
+        "  mended": (f"{guard.mended:,}", "after the guard sent the agent back"),
+    }

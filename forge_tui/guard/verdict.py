@@ -1,0 +1,89 @@
+"""Judging a turn that has changed files, and deciding who is told what."""
+
+import asyncio
+
+from forge_tui.base.display.styled_lines import plain_text
+from forge_tui.base.git import Repo
+from forge_tui.base.text import count, first_few, one_line
+from forge_tui.guard.agents import HOOK_SECONDS, NAME, HookCall, HookReply, fault_text, not_checked
+from forge_tui.guard.turn import Turn, terms_stamp
+from forge_tui.guard.turn_journal import record_stop
+from forge_tui.prove.prover import prove
+from forge_tui.prove.report import ACCEPT_HINT, headline, report_lines
+from forge_tui.prove.result import ProveResult
+from forge_tui.prove.stopping import run_until_stopped
+from forge_tui.prove.subject import Subject, since
+from forge_tui.prove.terms import Terms
+
+MOST_REPAIRS = 3  # With the one doubt, that is within the five loops that Cursor allows.
+_TIME_LIMIT = HOOK_SECONDS - 30
+_WIDTH = 120
+_REPAIR = (
+    "Fix the cause in the code, and put weakened tests back as they were. The checks were fixed when the turn began, "
+    "so a change to settings cannot pass them. If the user asked for just this, such as a test that fails, leave it "
+    "and say so plainly. The checks run again when you stop."
+)
+_DOUBT = (
+    "If the request calls for these changes, keep them, and tell the user what changed and why. If not, put them back "
+    "and fix the code. Only a person can accept them. You are told this once."
+)
+_TERMS_CHANGED = "Prefs or acceptances were changed during the turn. They count from the next one."
+
+
+def judge_turn(repo: Repo, turn: Turn, call: HookCall, files_stamp: str) -> tuple[HookReply, Turn]:
+    """Returns the reply to a stop, and the turn as it then stands. The stop is recorded among past runs."""
+    subject, result = None, None
+    try:
+        subject = since(repo, turn.base, "the start of the turn")
+        if subject.files:
+            result = run_until_stopped(_prove_in_time(repo, subject, Terms.decode(turn.terms)))
+    except TimeoutError:
+        reply = not_checked(f"The checks took longer than {_TIME_LIMIT} seconds. Run `forge-tui prove`.")
+    except KeyboardInterrupt:
+        reply = not_checked("The guard was stopped. Run `forge-tui prove`.")
+    except Exception as error:
+        reply = not_checked(fault_text(error))
+    else:
+        reply, turn = _reply_to(result, turn, files_stamp) if result else (HookReply(), turn)
+        if terms_stamp(repo) != turn.terms_stamp:
+            reply = reply._replace(to_person=f"{reply.to_person or NAME + ':'}\n{_TERMS_CHANGED}")
+    if turn.run_id or (subject and subject.files):
+        turn = turn._replace(run_id=record_stop(repo, turn, call, subject, result, reply))
+    return reply, turn
+
+
+async def _prove_in_time(repo: Repo, subject: Subject, terms: Terms) -> ProveResult:
+    async with asyncio.timeout(_TIME_LIMIT):
+        return await prove(repo, subject, terms)
+
+
+def _reply_to(result: ProveResult, turn: Turn, files_stamp: str) -> tuple[HookReply, Turn]:
+    report = plain_text(report_lines(result, _WIDTH))
+    if result.verification == "failed":
+        if turn.repairs >= MOST_REPAIRS:
+            gave_up = f"{NAME}: GAVE UP after {count(turn.repairs, 'repair')}. THIS TURN'S WORK FAILS THE CHECKS."
+            return HookReply(f"{gave_up}\n{report}", is_alarm=True), turn
+        reply = HookReply(_headline(result), f"{NAME}: your change is not done.\n\n{report}\n\n{_REPAIR}")
+        return reply, turn._replace(repairs=turn.repairs + 1)
+    notice = _notice(result)
+    # Other doubts, such as old failures, are not the turn's doing.
+    if result.evidence.awaiting and not turn.doubted_stamp:
+        reply = HookReply(_headline(result), f"{NAME}: your change leaves a doubt.\n\n{report}\n\n{_DOUBT}")
+        return reply, turn._replace(doubted_stamp=files_stamp, notice=notice)
+    return HookReply(notice), turn
+
+
+def _headline(result: ProveResult) -> str:
+    return f"{NAME}: {plain_text([headline(result.evidence)])}"
+
+
+def _notice(result: ProveResult) -> str:
+    """Returns what the person is shown when the agent may stop."""
+    report = result.evidence
+    changed = [one_line(test.test) for test in report.awaiting]
+    lines = [_headline(result), *report.doubts[1:], *report.notes]
+    if changed:
+        lines.append(f"Changed: {first_few(changed, 5)}")
+    if result.can_accept:
+        lines.append(ACCEPT_HINT)
+    return "\n".join(one_line(line, 400) for line in lines)

@@ -1,0 +1,3 @@
+from tests.support.calc import calc
+
+__all__ = ["calc"]

@@ -1,0 +1,132 @@
+import json
+
+import pytest
+
+from forge_tui.guard import verdict
+from forge_tui.guard.agent_hook import answer_call
+from forge_tui.guard.agents import HookReply, encode_reply, read_call
+from forge_tui.history.stats import GuardStats, gather_stats
+from forge_tui.journal.evidence import CheckVerdict, GateReport, WeakenedTest
+from forge_tui.journal.store import RunStore
+from forge_tui.prove.result import ProveResult
+from tests.support.forge import command_line
+from tests.support.gates import BUG, FIXED, TEST_ADD, standing
+
+FAILED = GateReport("", "failed", [CheckVerdict(standing(), "failed", blocks=True)])
+CHANGED = WeakenedTest("test_double", "was edited", kind="expectation", needs_reason=False)
+
+
+def payload(repo, event, **fields):
+    return json.dumps({"session_id": "one", "cwd": str(repo.root), "hook_event_name": event, **fields})
+
+
+def start(repo, prompt="Tidy up"):
+    return answer_call(read_call("claude", payload(repo, "UserPromptSubmit", prompt=prompt)))
+
+
+def stop(repo):
+    return answer_call(read_call("claude", payload(repo, "Stop")))
+
+
+@pytest.fixture
+def gate_says(monkeypatch):
+    """Stands in for the checks, in tests of who is told what."""
+
+    def say(outcome):
+        async def prove(_repo, subject, _terms):
+            if isinstance(outcome, Exception):
+                raise outcome
+            return ProveResult(subject.base, subject.base_name, subject.files, outcome)
+
+        monkeypatch.setattr(verdict, "prove", prove)
+
+    return say
+
+
+def test_a_break_is_sent_back_though_it_is_committed_with_softer_prefs_and_the_repair_is_checked(calc, home):
+    start(calc)
+    prefs = '{"verification": {"preference_commands": ["python -m compileall -q calc.py"]}}'
+    calc.commit({"calc.py": BUG, ".gsd/forge-prefs.jsonc": prefs})
+    (home / ".config/forge-tui").mkdir(parents=True, exist_ok=True)
+    (home / ".config/forge-tui/prefs.jsonc").write_text(prefs)
+
+    sent_back = stop(calc)
+    start(calc, sent_back.to_agent)
+    calc.write({"calc.py": FIXED + "# Tidy.\n"})
+    done = stop(calc)
+
+    assert TEST_ADD in sent_back.to_agent
+    assert not done.to_agent and "✓ verified" in done.to_person and "2 tests ran" in done.to_person
+    assert gather_stats(RunStore(calc.handle)).guard == GuardStats(turns=1, failing=1, mended=1)
+
+
+def test_what_the_person_broke_before_the_turn_is_shown_and_does_not_block(calc):
+    calc.write({"calc.py": BUG})
+    start(calc)
+    calc.write({"calc.py": BUG + "# Tidy.\n"})
+
+    reply = stop(calc)
+
+    assert not reply.to_agent and "failed before the change too" in reply.to_person
+
+
+def test_it_gives_up_loudly_and_never_loops(repo, gate_says):
+    gate_says(FAILED)
+    start(repo)
+    repo.write({"a.py": ""})
+
+    replies = [stop(repo) for _ in range(5)]
+
+    assert [bool(reply.to_agent) for reply in replies] == [True, True, True, False, False]
+    assert "GAVE UP" in replies[3].to_person
+    assert "GAVE UP" in json.loads(encode_reply("cursor", replies[3]))["followup_message"]
+    assert len(RunStore(repo.handle).ids()) == 1
+
+
+def test_a_doubt_is_told_to_the_agent_once_and_then_to_the_person(repo, gate_says):
+    gate_says(GateReport("", "partially_verified", weakened=[CHANGED], doubts=["A test changed."]))
+    start(repo)
+    repo.write({"a.py": ""})
+
+    first, second = stop(repo), stop(repo)
+
+    assert "test_double" in first.to_agent
+    assert not second.to_agent and "test_double" in second.to_person and "--accept" in second.to_person
+
+
+@pytest.mark.parametrize("fault", [TimeoutError(), KeyError("ours")])
+def test_our_own_fault_never_blocks_and_is_not_taken_for_a_pass(repo, gate_says, fault):
+    gate_says(fault)
+    start(repo)
+    repo.write({"a.py": ""})
+
+    reply = stop(repo)
+
+    assert not reply.to_agent and "NOT CHECKED" in reply.to_person
+
+
+def test_a_turn_that_was_cut_short_is_owned_up_to(repo):
+    start(repo)
+    assert start(repo) == HookReply()
+    repo.write({"a.py": ""})
+
+    assert "LAST TURN IS NOT CHECKED" in start(repo).to_person
+
+
+def test_a_turn_that_changed_nothing_is_silent_and_loads_no_gate(repo):
+    repo.write({"uncommitted.py": ""})
+    start(repo)
+    options = {"env": {"PYTHONPROFILEIMPORTTIME": "1"}, "stdin": None}
+
+    for event in ("Stop", "UserPromptSubmit"):
+        done = command_line(repo.root, "guard", "hook", "claude", input=payload(repo, event), **options)
+        assert (done.returncode, done.stdout) == (0, "")
+        assert not {"msgspec", "asyncio", "click"} & set(done.stderr.split())
+    assert RunStore(repo.handle).ids() == []
+
+
+@pytest.mark.parametrize(("variables", "said"), [({}, "not a JSON object"), ({"FORGE_TUI_SIDECAR": "1"}, "")])
+def test_bad_input_exits_0_and_a_sidecar_is_left_alone(repo, variables, said):
+    done = command_line(repo.root, "guard", "hook", "codex", env=variables)
+
+    assert done.returncode == 0 and said in done.stdout and bool(done.stdout) == bool(said)
