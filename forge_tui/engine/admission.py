@@ -125,6 +125,8 @@ def _check_folder_name(repo: Repo) -> None:
 def _check_resume(state: RunState, given: ev.Options) -> None:
     if not state.request:
         raise ForgeError(f"The start of run {state.id}'s journal is damaged.", "Start the request again as a new run.")
+    if state.kind == "guard":
+        raise ForgeError(f"Run {state.id} is another agent's turn.", "Carry on in that agent, or start a task.")
     if state.discarded:
         raise ForgeError(f"Run {state.id} was discarded.", f"`forge-tui show {state.id}` says where its work is kept.")
     if state.status == "completed" and given.ship != "pr" and any(task.kind == "loose" for task in state.deliverables):

@@ -64,7 +64,7 @@ def test_edits_made_since_the_install_are_kept(repo):
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=30)
 @given(
     st.dictionaries(st.sampled_from(["Stop", "UserPromptSubmit", "Other"]), st.just([THEIRS]), min_size=1),
-    st.text(),
+    st.text(alphabet='"\\/*{[,: \n'),
     st.sampled_from([None, 0, 4]),
     st.booleans(),
 )

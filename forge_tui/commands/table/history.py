@@ -18,7 +18,11 @@ COMMANDS = (
                 "Only runs with this result.",
                 choices=("verified", "partially_verified", "unverified", "failed"),
             ),
-            Param("--kind", "Only runs of this kind.", choices=("task", "milestone", "chat", "ask", "discuss", "guard", "review")),
+            Param(
+                "--kind",
+                "Only runs of this kind.",
+                choices=("task", "milestone", "chat", "ask", "discuss", "guard", "review"),
+            ),
             _ALL,
         ),
         action="browse_runs",

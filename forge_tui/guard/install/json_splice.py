@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from forge_tui.prefs.files.jsonc import value_tokens
 
+_LINE_COMMENT = re.compile(r"[ \t]*//[^\r\n]*")
+
 
 class JsonNode(NamedTuple):
     """A value. As a member of an object, it starts at its key."""
@@ -59,13 +61,16 @@ def with_first(text: str, parent: JsonNode, key: str, value: object) -> str:
     member = (f'"{key}": ' if key else "") + json.dumps(value, indent=step)
     lines = "".join(newline + margin + step + line for line in member.splitlines())
     ending = "," if parent.children else newline + margin
-    return text[: parent.opening + 1] + lines + ending + text[parent.opening + 1 :]
+    comment = _LINE_COMMENT.match(text, parent.opening + 1)
+    at = comment.end() if comment else parent.opening + 1
+    return text[:at] + lines + ending + text[at:]
 
 
 def without(text: str, parent: JsonNode, node: JsonNode) -> str:
     """Returns the text without `node`, and without the comma that then has no use."""
     before, after = text[: node.start], text[node.after_comma :]
-    if after.lstrip(" \t").startswith(("\r", "\n")):  # Otherwise a comment on the line above would take in the rest.
+    may_follow_comment = "//" in before.rstrip().rpartition("\n")[2]
+    if not may_follow_comment or after.startswith(("\r", "\n")):  # A comment must not take in what follows.
         before = before.rstrip()
     if node.after_comma == node.end and len(parent.children) > 1:
         comma = parent.children[-2].after_comma - 1

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Literal
 from msgspec import Struct, structs
 
 Json = dict[str, Any]
-RunKind = Literal["task", "chat", "ask", "milestone", "discuss"]
+RunKind = Literal["task", "chat", "ask", "milestone", "discuss", "guard", "review"]
 # A `step` is one task of a plan, and lands in its parent. A `talk` or a `milestone` has no worktree.
 TaskKind = Literal["loose", "slice", "step", "milestone", "talk"]
 ApproveMode = Literal["ask", "safe", "all"]
@@ -74,6 +74,7 @@ class Options(Struct, omit_defaults=True):
     at_prompt: bool | None = None  # Plain words at the prompt, which may be a question or a change.
     discuss: bool | None = None  # The person wants to talk it through before the work begins.
     skill: str | None = None
+    base: str | None = None  # What a review compares the working files with.
     source: str | None = None  # The issue or pull request that the request quotes.
     draft: PullRequestContext | None = None
     overrule: bool | None = None  # Ask the person about a failed gate, before any repair.
