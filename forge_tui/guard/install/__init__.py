@@ -12,7 +12,8 @@ _SET_UP = "In that file, install what your checks need, and commit it."
 NEXT_STEPS = {
     "claude": ["Start Claude Code again, so that it reads the hooks."],
     "codex": [
-        "Start Codex in this folder, type /hooks and trust both hooks. Until then it skips them without a word.",
+        "Start Codex in this folder, and trust the two hooks when it asks, or in /hooks.",
+        "Until then, `codex exec` skips them without a word.",
     ],
     "cursor": ["Cursor reads the hooks by itself, in a workspace that you trust."],
     "git": ["A push that fails the gate is now refused. `git push --no-verify` goes round it."],
