@@ -4,7 +4,6 @@ import os
 from collections import Counter
 from pathlib import Path
 
-from forge_tui.agent.images import labelled_image
 from forge_tui.agent.policy.path_boundary import PolicyRefusal, real_path
 from forge_tui.agent.tools.files.common import (
     content_digest,
@@ -14,11 +13,12 @@ from forge_tui.agent.tools.files.common import (
     shown_line,
     shown_text,
 )
+from forge_tui.agent.tools.files.images import image_result
 from forge_tui.agent.tools.files.source_redaction import redacted_source
 from forge_tui.agent.tools.tool import CallContext, Tool, ToolContext, ToolResult
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.globs import glob_matcher
-from forge_tui.base.images import MAX_IMAGE_BYTES, media_type_of
+from forge_tui.base.images import media_type_of
 from forge_tui.base.redaction.secret_names import is_secret_path
 from forge_tui.base.text import count, head_and_tail
 from forge_tui.base.threads import in_thread
@@ -93,8 +93,8 @@ class ReadFile(ReadOnlyTool):
     def read(self, tool_context: ToolContext) -> ToolResult:
         path, is_log = self._locate(tool_context)
         content = read_bytes(tool_context, path, self.path)
-        if media_type := media_type_of(content):
-            return _image_result(self.path, media_type, content)
+        if media_type_of(content):
+            return image_result(self.path, content)
         text, note = shown_text(self.path, content, self.encoding)
         # The whole file is redacted first, since a range or a cut could leave a secret without what marks it as one.
         text = (
@@ -140,16 +140,6 @@ class ReadFile(ReadOnlyTool):
             if temporary := tool_context.shell.temporary_file(tool_context.folder, Path(self.path)):
                 return temporary, True
             raise
-
-
-def _image_result(name: str, media_type: str, content: bytes) -> ToolResult:
-    if len(content) > MAX_IMAGE_BYTES:
-        raise ForgeError(
-            f"{name} has {len(content):,} bytes, and a model takes an image of {MAX_IMAGE_BYTES:,} at most.",
-            "Save a smaller copy or a JPEG in $SCRATCH, and read that.",
-        )
-    images = labelled_image(name, media_type, content)
-    return ToolResult(f"{name} is an image. It follows the results.", "image", images=images)
 
 
 class GitDiff(ReadOnlyTool):

@@ -3,14 +3,14 @@
 from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
-from forge_tui.agent.images import labelled_image
 from forge_tui.agent.policy.path_boundary import PolicyRefusal
 from forge_tui.agent.tools.files.common import shown_text
+from forge_tui.agent.tools.files.images import image_result
 from forge_tui.agent.tools.tool import CallContext, Tool, ToolContext, ToolResult
 from forge_tui.base.digests import digest
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.files import write_atomically
-from forge_tui.base.images import MAX_IMAGE_BYTES, media_type_of
+from forge_tui.base.images import media_type_of
 from forge_tui.base.redaction.secret_names import is_redacted
 from forge_tui.base.text import count, printable
 from forge_tui.base.threads import in_thread
@@ -62,10 +62,9 @@ def as_untrusted(source: str, text: str) -> str:
 
 
 def _result(tool_context: ToolContext, url: str, answer: "Download") -> ToolResult:
-    limits, image_type = tool_context.limits, media_type_of(answer.content)
-    if image_type and len(answer.content) <= MAX_IMAGE_BYTES:
-        images = labelled_image(url, image_type, answer.content)
-        return ToolResult(f"{url} is an image, and data. It follows the results.", "image", images=images)
+    limits = tool_context.limits
+    if media_type_of(answer.content):
+        return image_result(url, answer.content)
     text, notes = _page_text(url, answer)
     text = tool_context.redactor.hide(printable(text))
     if answer.status >= 400:

@@ -1,9 +1,11 @@
 import json
 from base64 import b64decode
+from io import BytesIO
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 
 from forge_tui.agent.tools.files.notebook import open_notebook
 from forge_tui.agent.tools.files.replacing import replace_text
@@ -64,6 +66,15 @@ async def test_a_screenshot_in_the_scratch_folder_reaches_the_model_and_the_pers
     assert b64decode(image["source"]["data"]) == PNG
     (note,) = [entry.text for entry in desk.run.state.entries if isinstance(entry, NoteEntry)]
     assert note.endswith(str(desk.run.folder / "scratch"))
+
+
+async def test_a_tall_image_is_scaled_and_a_damaged_one_is_not_sent(repo):
+    Image.new("RGBA", (100, 10_000)).save(repo.root / "page.png")
+    repo.write({"torn.png": PNG[:45]})
+    tall, torn = await ToolHarness(repo).calls(read("page.png"), read("torn.png"))
+    assert Image.open(BytesIO(b64decode(tall.images[1]["source"]["data"]))).size == (20, 2000)
+    assert "100×10000" in tall.output and "scaled" in tall.output
+    assert "damaged" in torn.output and not torn.images
 
 
 async def test_a_match_far_into_a_long_line_is_shown(repo):
