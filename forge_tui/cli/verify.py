@@ -14,6 +14,7 @@ from forge_tui.base.text import escape_controls, head_and_tail, one_line
 from forge_tui.base.threads import gather_all, in_thread
 from forge_tui.commands.spec import CommandReport
 from forge_tui.gate import CheckRunner, RunPurpose, open_runner
+from forge_tui.gate.baseline import Baseline, Baselines
 from forge_tui.gate.change import Change
 from forge_tui.gate.comparison import Comparison
 from forge_tui.git.trailers import CommitEvidence, read_evidence
@@ -93,10 +94,10 @@ async def _judge(runner: CheckRunner, change: Change, check: Check) -> CheckVerd
     if is_redacted(check.command):
         return CheckVerdict(check, "refused", reason=_REDACTED)
     now = await runner.run(check, change.tree, change.parent, RunPurpose.GATE, fresh=True)
-    before = CheckResult(check, "passed")
+    before = Baseline(CheckResult(check, "passed"))
     if change.edits and (now.outcome == "failed" or now.rewrote):
-        before = await runner.run(check, change.base, change.parent, RunPurpose.BASELINE, fresh=True)
-    return await in_thread(lambda: Comparison(change, before, now).verdict())
+        before = await Baselines(runner, change.parent).whole(check)
+    return await in_thread(lambda: Comparison(change, before.result, now, before.not_run).verdict())
 
 
 def _standing(verdict: CheckVerdict) -> Standing:
@@ -104,7 +105,7 @@ def _standing(verdict: CheckVerdict) -> Standing:
         return "failed"
     if verdict.outcome == "passed":
         return "passed"
-    return "inherited" if verdict.outcome == "failed" else "did not run"
+    return "inherited" if verdict.outcome == "failed" and not verdict.not_run else "did not run"
 
 
 def _report(commit: str, evidence: CommitEvidence, rerun: _Rerun) -> CommandReport:
@@ -144,6 +145,8 @@ def _verdict_lines(verdict: CheckVerdict) -> list[Line]:
     lines = [[Span(f"  {standing:<12}", _TONES[standing]), Span(one_line(verdict.check.command))]]
     reason = "It fails in the sandbox. Set FORGE_TUI_SANDBOX=off to run it outside."
     lines += paragraph(reason if verdict.outcome == "sandboxed" else verdict.reason, "warn", "    ")
+    if lacks := sorted(set(verdict.not_run.values())):
+        lines += paragraph(one_line(f"The sandbox withholds {', '.join(lacks)}.", 400), "warn", "    ")
     if standing == "failed":
         lines += paragraph(head_and_tail(verdict.output, 2000), "muted", "    ")
     return lines
