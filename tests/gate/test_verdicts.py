@@ -79,6 +79,9 @@ class WithoutDatabase(Calibrator):
     def fingerprint(self):
         return ""
 
+    def migration_notes(self, _changed):
+        return []
+
     async def calibrate(self, baseline, _run):
         return await self.explain(baseline, baseline.errors)
 
