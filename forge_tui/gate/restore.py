@@ -41,7 +41,7 @@ async def restore_tests(runs: VariantRuns) -> Restored:
         doubts.append(f"`{runs.check.command}` could not run with the starting tests. {restored.reason}".strip())
         restored = None
     losses = await in_thread(_losses, comparison, restored, files)
-    if restored and await in_thread(_may_be_chance, comparison, restored, losses):
+    if restored is not None and await in_thread(_may_be_chance, comparison, restored, losses):
         confirmed = await in_thread(_losses, comparison, await runs.run(overlay, RunPurpose.RETRY, None), None)
         losses = {test: confirmed[test] for test in losses if test in confirmed}
     if restored and not losses and await _fails_by_set_up(runs, overlay, restored, files):
