@@ -46,7 +46,7 @@ def prompt_intent_of(session: RunSession, from_edits: bool) -> PromptIntent:
         label = "Continue the chat" if state.kind == "chat" else "Resume with new words"
         return PromptIntent(label, "or /new to start a task instead", lambda text: ResumeRun(state.id, text))
     return PromptIntent(
-        "New task", "Describe a change, or type / for commands", lambda t: StartRun("task", t, options), True
+        "New task", "Ask, describe a change, or / for commands", lambda t: StartRun("task", t, options), True
     )
 
 

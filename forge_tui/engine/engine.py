@@ -16,6 +16,7 @@ from forge_tui.base.redaction.secret_names import is_redacted
 from forge_tui.base.text import one_line
 from forge_tui.base.threads import in_thread
 from forge_tui.engine.admission import AdmittedRun, admit_run, check_route
+from forge_tui.engine.follow_ups import order_for_follow_up
 from forge_tui.engine.mcp_trust import allowed_mcp_servers
 from forge_tui.engine.user_hooks import UserHookRunner
 from forge_tui.history.cache_sync import cache_runs
@@ -141,6 +142,8 @@ class Engine:
         if self.is_busy:
             raise ForgeError("A run is already going here.", "Stop it first, or wait for it to finish.")
         repo = await in_thread(find_repo, self._folder)
+        if isinstance(order, ResumeRun) and order.options.at_prompt:
+            order = await in_thread(order_for_follow_up, repo, order)
         if isinstance(order, StartRun):
             order = await prepare_order(repo, order)
         with ExitStack() as held:

@@ -1,5 +1,6 @@
 """The gate as a task uses it: the policy gives its consent, and the journal hears what it runs."""
 
+import asyncio
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
@@ -60,6 +61,7 @@ class TaskGate:
             repo, home / "gate", sandbox, environment, prefs, consent=consent, listener=listener, calibrator=calibrator
         )
         self._gate = Gate(self._runner, task.place.base, task.checks)
+        self._has_baseline = asyncio.Event()
         # A step's work is judged again with the rest of its plan, where the same rulings must hold.
         self._memo = Memo(run, task.parent if task.kind == "step" else task.id)
 
@@ -80,6 +82,22 @@ class TaskGate:
                 if result.outcome in ("not_found", "timed_out") and not check.required and not is_only_a_note:
                     trouble = f"`{check.command}` cannot run. Until it can, a task is partially verified at best."
                     self._run.notice_once(f"{trouble} {result.reason}")
+        self._has_baseline.set()
+
+    async def old_failures(self, seconds: float) -> str:
+        """Returns a line for each check that fails on the starting tree, as far as that is known within `seconds`."""
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._has_baseline.wait(), seconds)
+        lines = []
+        for check in self._task.checks:
+            baseline = self._current_gate().baselines.taken(check)
+            if not baseline or baseline.result.outcome != "failed" or check.name in baseline.not_run:
+                continue
+            red = [name for name, status in (baseline.result.tests or {}).items() if status in ("failed", "error")]
+            named = first_few([name for name in red if name not in baseline.not_run], _MOST_NAMED)
+            if named or not red:
+                lines.append(f"- `{check.command}` {named}".strip())
+        return "\n".join(lines)
 
     async def judge(
         self, tree: str, reasons: Mapping[str, str], *, on_provisional: OnProvisional | None = None

@@ -22,7 +22,7 @@ async def say_at_prompt(forge, words):
     order = prompt_intent_of(SimpleNamespace(state=state, is_live=False), False).order(words)
     if isinstance(order, StartRun):
         order.follows = state.id if state else ""
-    order.options.checks, order.options.ship = [CHECK], "merge"
+    order.options.checks, order.options.ship, order.options.trust = [CHECK], "merge", True
     return await forge.until_rest(order)
 
 
@@ -51,6 +51,18 @@ async def test_a_question_is_answered_and_do_that_makes_it_a_task_with_no_second
     assert all(words in brief for words in ("Why does the check fail?", ADVICE, "Only check.sh reads it."))
     assert brief.count("Who reads it?") == 1
     assert RunStore(find_repo(repo.root)).load(state.id).earlier == state.earlier
+
+
+async def test_a_follow_up_goes_through_triage_when_the_answerer_cannot_start_a_task(repo):
+    repo.commit(
+        BUGGY | {".gsd/contracts/roles/ask.md": "Answer.\n\n~~~yaml\ntier: standard\ntools: [read_file]\n~~~\n"}
+    )
+    forge = Forge(repo, {"ask": [[say(ADVICE)]], "triage": [submit(files=1)], "executor": [[FIX, DONE]]})
+    await forge.run("Why does the check fail?", "ask", None, trust=True)
+    state = await say_at_prompt(forge, "ok, do that")
+
+    assert state.task.shipped
+    assert ADVICE in brief_of(state, "executor")
 
 
 async def test_a_question_that_was_asked_as_read_only_starts_no_task(repo):
@@ -107,6 +119,7 @@ async def test_a_planner_knows_what_fails_and_a_fixer_gets_the_diff_and_the_answ
     state = await forge.run("Greet", route="medium", approve="all", checks=[CHECK])
 
     assert state.status == "completed", state.message
+    assert f"## Failing before the change\n- `{CHECK}`" in brief_of(state, "planner")
     assert "+hello Ada" in brief_of(state, "executor")
     assert all("To whom? The user answered: Only Ada" in brief_of(state, role) for role in ("executor", "reviewer"))
 

@@ -9,7 +9,8 @@ from forge_tui.journal.evidence import GateReport
 from forge_tui.journal.questions import Choice
 from forge_tui.pipeline.assignment import Assignment
 from forge_tui.pipeline.context import RunContext
-from forge_tui.pipeline.prompts.briefs import BriefSections, step_sections, subject_of, task_sections
+from forge_tui.pipeline.prompts.briefs import BriefSections, step_sections, task_sections
+from forge_tui.pipeline.prompts.hand_offs import subject_of
 from forge_tui.pipeline.prompts.recall import memory_sections, similar_run_sections
 from forge_tui.pipeline.shipping.records import RecordEdits, slice_record_edits, standalone_record_edits
 
@@ -42,7 +43,7 @@ class StandaloneStrategy(TaskStrategy):
     ship_choices = ("apply", "branch")
 
     async def brief_sections(self, run_context: RunContext, assignment: Assignment) -> BriefSections:
-        about = subject_of(run_context.run.state, assignment)
+        about = subject_of(run_context.run.state, assignment.request)
         memories = await in_thread(memory_sections, run_context, run_context.repo.root, about)
         return {"Request": assignment.request} | memories | await in_thread(similar_run_sections, run_context, about)
 

@@ -29,6 +29,7 @@ from forge_tui.pipeline.task import TaskRunner
 from forge_tui.pipeline.workspace import TaskWorkspace
 
 _PART_CHARACTERS = 16_000
+_BASELINE_WAIT = 5  # Seconds. A slow suite must not hold up the plan.
 
 
 class EarlierPlans(NamedTuple):
@@ -91,7 +92,9 @@ class TaskPlanner:
     async def brief(self) -> str:
         runner, earlier = self._runner, self._earlier
         blocked = [step for step in runner.run.state.children_of(runner.task) if step.blocked]
+        has_gate = "gate" in runner.assignment.stages
         parts: BriefSections = {
+            "Failing before the change": await runner.workspace.gate.old_failures(_BASELINE_WAIT) if has_gate else "",
             "Work in your folder": await _work_so_far(runner.workspace),
             "Done": "\n".join(f"- {name}: {title}" for name, title in earlier.done.items()),
             "Not done": "\n\n".join(earlier.left.values()),

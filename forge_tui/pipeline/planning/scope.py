@@ -8,6 +8,7 @@ from forge_tui.journal import keys
 from forge_tui.journal.state import TaskState
 from forge_tui.pipeline.drafts import DraftAuthor, has_document, record_document
 from forge_tui.pipeline.prompts.briefs import milestone_brief
+from forge_tui.pipeline.prompts.hand_offs import subject_of
 from forge_tui.pipeline.roles import RoleRunner
 
 
@@ -23,9 +24,8 @@ async def run(roles: RoleRunner) -> None:
     scope = await author.approved(
         "The spec", await author.draft(partial(milestone_brief, roles.run_context, roles.assignment))
     )
-    await record_document(
-        roles.run_context, roles.task, "SCOPE", scope_text(roles.task, scope, roles.assignment.request)
-    )
+    request = subject_of(roles.run.state, roles.assignment.request)
+    await record_document(roles.run_context, roles.task, "SCOPE", scope_text(roles.task, scope, request))
 
 
 def scope_text(task: TaskState, scope: Scope, request: str = "") -> str:

@@ -16,12 +16,11 @@ from forge_tui.gsd.tree.node_files import read_or_empty
 from forge_tui.gsd.tree.unit_documents import UnitDocuments
 from forge_tui.journal import events as ev
 from forge_tui.journal.evidence import Check
-from forge_tui.journal.state import RunState
 from forge_tui.pipeline.assignment import Assignment
 from forge_tui.pipeline.context import RunContext
 from forge_tui.pipeline.prompts.advice import advice_for
 from forge_tui.pipeline.prompts.diffs import diff_for_review, review_terms
-from forge_tui.pipeline.prompts.hand_offs import conversation_sections, guidance_sections
+from forge_tui.pipeline.prompts.hand_offs import conversation_sections, guidance_sections, subject_of
 from forge_tui.pipeline.prompts.recall import memory_sections, similar_run_sections
 
 BriefSections = dict[str, str]
@@ -67,7 +66,7 @@ async def milestone_brief(run_context: RunContext, assignment: Assignment) -> st
 
     state = run_context.run.state
     closing = {
-        "Files": await relevant_code(run_context, assignment, subject_of(state, assignment)),
+        "Files": await relevant_code(run_context, assignment, subject_of(state, assignment.request)),
         _ADVICE: await advice_for(run_context, assignment.task, assignment.request, "planner"),
     }
     said = conversation_sections(state) | guidance_sections(state)
@@ -95,7 +94,7 @@ def task_sections(run_context: RunContext, assignment: Assignment, root: Path) -
     papers = UnitDocuments(root, unit)
     research = _quoted(papers.body("RESEARCH", *ids) or papers.body("RESEARCH"), _NEAR)
     if not ids:
-        about = subject_of(run_context.run.state, assignment)
+        about = subject_of(run_context.run.state, assignment.request)
         known = _knowledge(run_context, root, about) | similar_run_sections(run_context, about)
         return {"Request": assignment.request, "Research": research} | known
     goal, context = papers.slice_goal(*ids) or assignment.request, papers.body("CONTEXT")
@@ -179,18 +178,11 @@ def _knowledge(run_context: RunContext, root: Path, about: str, known: str = "")
     return {"Decided earlier": decisions_for_prompt(root, about, known)} | memory_sections(run_context, root, about)
 
 
-def subject_of(state: RunState, assignment: Assignment) -> str:
-    """Returns the words to search by. A request such as "do that" has none of its own."""
-    if assignment.request != state.request or state.subject == state.request:
-        return assignment.request
-    return f"{state.request}\n{state.subject}"
-
-
 async def _closing_parts(
     run_context: RunContext, assignment: Assignment, reader: Literal["planner", "executor"]
 ) -> BriefSections:
     state = run_context.run.state
-    subject = subject_of(state, assignment)
+    subject = subject_of(state, assignment.request)
     about = " ".join([subject, *(assignment.planned.writes if assignment.planned else ())])
     files, advice = (
         await relevant_code(run_context, assignment, about, code=True),

@@ -35,3 +35,10 @@ def guidance_sections(state: RunState) -> dict[str, str]:
         "The user also said": "\n\n".join(state.guidance[: len(state.guidance) - len(state.steers)]),
         "The user's answers": head_and_tail(answers, _ANSWER_CHARACTERS),
     }
+
+
+def subject_of(state: RunState, request: str) -> str:
+    """Returns the request with what it was understood as, since words such as "do that" say nothing alone."""
+    if request != state.request or state.subject == state.request:
+        return request
+    return f"{request}\n\nUnderstood as: {state.subject}"

@@ -26,6 +26,7 @@ from forge_tui.journal.state import RunState, TaskState
 from forge_tui.pipeline.assignment import Assignment
 from forge_tui.pipeline.context import RunContext
 from forge_tui.pipeline.execution.submissions import submitted_result
+from forge_tui.pipeline.prompts.hand_offs import subject_of
 
 # For each path, the new text given the text that is there: two slices can then tick one roadmap in any order.
 RecordEdits = Mapping[str, Callable[[str], str]]
@@ -34,7 +35,8 @@ RecordEdits = Mapping[str, Callable[[str], str]]
 def commit_message_of(state: RunState, assignment: Assignment, report: GateReport) -> str:
     """Returns the task's commit message, with its evidence as trailers."""
     result = submitted_result(state, assignment.task)
-    subject, summary = subject_line(result.title, assignment.request), result.summary
+    request = state.subject if assignment.request == state.request else assignment.request
+    subject, summary = subject_line(result.title, request), result.summary
     if state.options.ship == "pr":  # A host acts on a commit's words too.
         subject, summary = escape_references(subject), escape_references(summary)
     return commit_message(subject, summary, evidence_trailers(state.id, assignment.task.id, report))
@@ -152,7 +154,7 @@ def _standalone_records(run_context: RunContext, task: TaskState, report: GateRe
         root,
         task.id,
         title=task.title,
-        request=state.request,
+        request=subject_of(state, state.request),
         run_id=state.id,
         checks=[run_context.run.redactor.hide(check.command) for check in task.checks],
         summary=result.summary,

@@ -3,6 +3,7 @@ import os
 import pytest
 from textual import events
 
+from forge_tui.journal.events import Options
 from forge_tui.journal.orders import StartRun
 from forge_tui.ui.terminal.paste_detector import PasteDetector
 from tests.support import snapshot_scenes
@@ -37,7 +38,7 @@ async def test_a_menu_neither_stops_the_run_nor_swallows_a_finished_sentence(rep
     async with cockpit(repo) as ui:
         await typed(ui, "Finish M0", "Seed catalogue")
         await ui.press("enter")
-        assert await ui.order() == StartRun("task", "Finish M0")
+        assert await ui.order() == StartRun("task", "Finish M0", Options(at_prompt=True))
         await ui.begin()
         await typed(ui, "@", "@README.md")
         await ui.press("escape")

@@ -12,7 +12,7 @@ async def test_words_start_steer_and_resume_a_task_and_the_prompt_says_which(rep
     async with cockpit(repo) as ui:
         await ui.sees("New task")
         await ui.press("a", "ctrl+j", "b", "enter")
-        assert await ui.order() == StartRun("task", "a\nb")
+        assert await ui.order() == StartRun("task", "a\nb", ev.Options(at_prompt=True))
         await ui.begin()
         await ui.sees("Steer the run")
         await ui.send("/src/app.py too")
@@ -38,16 +38,27 @@ async def test_a_chat_goes_on_until_it_is_left(repo):
         assert await ui.order() == StartRun("task", "I-2027", ev.Options(item="I-2027", budget=2))
 
 
+async def test_words_after_a_finished_task_carry_its_conversation_on(repo):
+    async with cockpit(repo) as ui:
+        await ui.begin()
+        await ui.emit(ev.RunCompleted())
+        await ui.sees("New task")
+        await ui.send("now the same for mul")
+        assert (await ui.order()).follows == RUN_ID
+        await ui.emit(ev.RunStarted(ev.FORMAT, "next", "task", "the same", "", earlier=[ev.Turn("Fix add", "Merged.")]))
+        await ui.sees("earlier", "Fix add")
+
+
 async def test_uncommitted_edits_are_the_start_unless_head_is_chosen(repo):
     repo.write({"README.md": "edited\n"})
     async with cockpit(repo) as ui:
         await ui.sees("from your uncommitted edits")
         await ui.send("Fix it")
-        assert await ui.order() == StartRun("task", "Fix it", ev.Options(from_edits=True))
+        assert await ui.order() == StartRun("task", "Fix it", ev.Options(from_edits=True, at_prompt=True))
         await ui.emit(Refused("There is no key.", "Set ANTHROPIC_API_KEY."))
         await ui.sees("There is no key.", "Set ANTHROPIC_API_KEY.")
         await ui.press("ctrl+t", "enter")
-        assert await ui.order() == StartRun("task", "Fix it")
+        assert await ui.order() == StartRun("task", "Fix it", ev.Options(at_prompt=True))
 
 
 async def test_one_key_raises_a_reached_cap(repo):

@@ -73,7 +73,11 @@ class _Preparation:
         options = self._order.options
         if options.item:
             return subject_key(find_open_item(self._repo.root, options.item).id)
-        return subject_key(options.milestone) if options.milestone else subject_key(current, self._order.request)
+        if options.milestone:
+            return subject_key(options.milestone)
+        if self._order.follows:  # The same words, such as "do that", mean something else after another turn.
+            return subject_key(current, self._order.request, self._order.follows)
+        return subject_key(current, self._order.request)
 
     async def _read(self, link: re.Match[str], current: str) -> tuple[str, str, PullRequest | None]:
         """Returns the request, where it is from, and the pull request that it adds to."""
