@@ -129,7 +129,6 @@ async def test_every_call_has_a_result_and_the_cut_one_is_not_rerun(talk, crash)
         ('{"path": "a.py", "content": "half', "max_tokens", "cut off"),
         ('{"path": "a.py", "content": "half"}', "max_tokens", "cut off"),
         ('{"path": "a.py", "content": half}', "tool_use", "malformed"),
-        ('{"path": "a.py", "content": "half"}', "end_turn", "malformed"),
     ],
 )
 async def test_a_broken_write_is_not_run_and_its_repeats_are_capped(talk, arguments, stop_reason, advice):

@@ -19,7 +19,7 @@ def convert_leniently(data: Any, kind: type[T]) -> T:
     except msgspec.ValidationError as error:
         refused = _NOT_A_CHOICE.match(str(error))
         respelt = _in_lower_case(data, refused[1]) if refused else data
-        if respelt == data:
+        if not refused or respelt == data:  # NaN is not equal to itself.
             raise
     return convert_leniently(respelt, kind)
 
