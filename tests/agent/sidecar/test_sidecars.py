@@ -283,3 +283,13 @@ async def test_a_step_is_routed_by_its_domain_and_a_plan_cannot_bring_in_a_worke
     assert (state.status, len(clis.calls("codex"))) == ("completed", 1)
     assert "skipped-unknown-family" in notes(state)
     assert "`ollama/x`, which your prefs do not" in notes(state)
+
+
+async def test_a_clis_own_retries_are_shown(repo, clis):
+    retry = {"type": "system", "subtype": "api_retry", "attempt": 1, "max_retries": 10, "retry_delay_ms": 2000}
+    clis.add("claude", FIXES | {"events": [retry | {"error_status": 529, "error": "overloaded"}]})
+    set_prefs(workers={"default": "claude"})
+
+    state = await fix(repo)
+
+    assert "(529): overloaded. Retry 1 of 10 in 2 s." in notes(state)
