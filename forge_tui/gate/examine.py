@@ -7,7 +7,7 @@ from msgspec import Struct, field
 from forge_tui.base.errors import Pause
 from forge_tui.base.text import count, first_few
 from forge_tui.base.threads import in_thread
-from forge_tui.ecosystems.roles import is_code
+from forge_tui.ecosystems.roles import Role, classify, is_code
 from forge_tui.ecosystems.runners.reports.model import is_load_fault
 from forge_tui.ecosystems.runners.run import test_file
 from forge_tui.gate.baseline import Baseline, Baselines
@@ -96,14 +96,22 @@ class Examiner:
         if now.ran and baseline.result.outcome == "not_found" and check.origin != "plan":
             self._baselines.discard(check)  # The person may have installed it since.
             baseline = await self._baselines.whole(check)
-        # An old failure that ends the command must hide no test that the change concerns, on either tree.
+        # An old failure that ends the command must hide no test, on either tree.
         files = set(map(test_file, baseline.result.tests or ()))
         if red_tests(now) and red_tests(now) <= red_tests(baseline.result):
-            files |= await in_thread(self.concerned, check)
+            files |= await in_thread(self._files_a_failure_may_hide, now)
         now = await completed(runner, now, change.tree, change.parent, RunPurpose.GATE, files)
         files = set(map(test_file, now.tests or ()))
         before = await completed(runner, baseline.result, change.base, change.parent, RunPurpose.BASELINE, files)
         return baseline._replace(result=before), now
+
+    def _files_a_failure_may_hide(self, now: CheckResult) -> set[str]:
+        """Returns the test files that a run did not report, or if they are too many, those that the change concerns."""
+        check, change = now.check, self._change
+        prefix = f"{check.folder}/" if check.folder else ""
+        files = {path for path in change.trees.paths(change.tree) if path.startswith(prefix)}
+        missed = {path for path in files - set(map(test_file, now.tests or ())) if classify(path) == Role.TEST}
+        return missed if self._runner.can_select(check, sorted(missed)) else self.concerned(check)
 
     def concerned(self, check: Check, *, directly: bool = False) -> set[str]:
         """Returns the check's test files that the change touches or that use what it touches. Blocks."""

@@ -56,6 +56,16 @@ async def test_old_failures_are_a_doubt_until_they_are_known_and_only_new_ones_b
     assert (worse.verification, len(worse.checks[1].new_failures)) == ("failed", 1)
 
 
+async def test_a_known_failure_that_ends_the_command_hides_no_break(repo):
+    reads_data = suite("import pathlib", test_size="assert len(list(pathlib.Path().glob('*.txt'))) == 0")
+    files = CALC | OLD_FAILURE | {"later/__init__.py": "", "later/test_later.py": reads_data}
+    both = standing(f"{UNITTEST} && python -m unittest discover -s later -t .")
+
+    report = await GateHarness(repo, files, [both]).judge(FIX | NOTE, known_failures=["tests/test_old.py::*"])
+
+    assert report.checks[0].new_failures == ["later/test_later.py::Cases::test_size"]
+
+
 async def test_a_dropped_check_does_not_run_and_the_report_says_so(repo):
     report = await GateHarness(repo, CALC, [standing(), LINT]).judge(FIX | {"new.py": "# TODO\n"}, dropped=["lint"])
 
