@@ -1,6 +1,5 @@
 """`forge-tui prove`: judges the working files against a base, with no model."""
 
-import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -15,7 +14,7 @@ from forge_tui.prove.annotations import github_annotations
 from forge_tui.prove.markdown import markdown_report
 from forge_tui.prove.progress import PrintedProgress
 from forge_tui.prove.prover import open_prover
-from forge_tui.prove.report import ACCEPT_HINT, main_reason, report_lines
+from forge_tui.prove.report import main_reason, terminal_report
 from forge_tui.prove.result import EXIT_CODES, ProveResult
 from forge_tui.prove.stopping import run_until_stopped
 from forge_tui.prove.subject import working_change
@@ -46,15 +45,15 @@ def formatted(repo: Repo, result: ProveResult, format: str | None) -> list[Line]
             return paragraph(markdown_report(result))
         case "github":
             return paragraph(github_annotations(repo, result))
-    hint = paragraph(ACCEPT_HINT, "muted") if result.can_accept else []
-    return report_lines(result, shutil.get_terminal_size((120, 24)).columns) + hint
+    return terminal_report(result)
 
 
 async def _prove(repo: Repo, base: str | None, named: Sequence[str], *, trust: bool, accept: bool) -> ProveResult:
     subject = await in_thread(working_change, repo, base)
     terms = await in_thread(current_terms, repo, trust=trust)
     consent = TerminalConsent() if is_person_there() else None
-    async with open_prover(repo, subject, terms, named, consent=consent, progress=PrintedProgress()) as prover:
+    ask = consent.for_offer if consent else None
+    async with open_prover(repo, subject, terms, named, consent=consent, progress=PrintedProgress(), ask=ask) as prover:
         result = await prover.judge(terms)
         if not (accept and result.can_accept):
             return result

@@ -12,7 +12,9 @@ from forge_tui.journal.store import RunStore
 from forge_tui.present.result import closing_lines, exit_code, last_answer, result_json
 
 
-def start(command: Command, folder: Path, *, events: bool = False, **arguments: object) -> CommandReport:
+def start(
+    command: Command, folder: Path, *, events: bool = False, format: str | None = None, **arguments: object
+) -> CommandReport:
     order = order_for(command, arguments, folder)
     if isinstance(order, str):
         return CommandReport(paragraph(order), {"message": order})
@@ -20,16 +22,19 @@ def start(command: Command, folder: Path, *, events: bool = False, **arguments: 
         state = RunStore(find_repo(folder)).load(order.run_id)
         # A finished run only gives its result again. The engine refuses one that was discarded.
         if state.status == "completed" and not state.discarded and order.options.ship != "pr":
-            return run_report(state)
+            return run_report(state, format)
     # The engine is most of the product, and the answers above need none of it.
     from forge_tui.cli.foreground import has_terminal, run_in_foreground
     from forge_tui.plain.questions import ask_person
 
-    return run_report(
-        run_in_foreground(folder, order, ask_person if has_terminal() and not events else None, events=events)
-    )
+    person = ask_person if has_terminal() and not events else None
+    return run_report(run_in_foreground(folder, order, person, events=events), format)
 
 
-def run_report(state: RunState) -> CommandReport:
+def run_report(state: RunState, format: str | None = None) -> CommandReport:
+    if state.kind == "review" and state.status == "completed":
+        from forge_tui.cli.review import review_report  # It loads the gate.
+
+        return review_report(find_repo(Path(state.root)), state, format)
     lines = paragraph(last_answer(state)) if state.is_talk else [[], *closing_lines(state)]
     return CommandReport(lines, result_json(state), exit_code(state))

@@ -18,6 +18,7 @@ from forge_tui.journal.orders import Order, Replan, Reroute, ResumeRun, StartRun
 from forge_tui.journal.store import RunStore
 from forge_tui.prefs.contracts import Contracts
 from forge_tui.prefs.skills import load_skill
+from forge_tui.prove.subject import working_change
 
 
 def order_for(command: Command, arguments: Arguments, folder: Path) -> Order | str:
@@ -32,6 +33,8 @@ def order_for(command: Command, arguments: Arguments, folder: Path) -> Order | s
             return StartRun("chat", arguments["prompt"], options)
         case "ask":
             return StartRun("ask", arguments["question"], options)
+        case "review":
+            return _review_order(arguments, options, find_repo(folder))
         case "skill" | "codebase":
             return _skill_order(arguments.get("name", "codebase"), arguments, options, find_repo(folder))
         case "new-milestone":
@@ -57,6 +60,14 @@ def run_options(arguments: Arguments) -> Options:
         headless=arguments.get("headless") or None,
         overrule=arguments.get("overrule") or None,
     )
+
+
+def _review_order(arguments: Arguments, options: Options, repo: Repo) -> StartRun | str:
+    subject = working_change(repo, arguments["base"])
+    if not subject.files:
+        return f"Nothing differs from {subject.base_name}. To review the last commit, give --base HEAD~1."
+    request = (arguments["purpose"] or "").strip() or f"Review the change against {subject.base_name}"
+    return StartRun("review", request, structs.replace(options, base=subject.base))
 
 
 def _skill_order(name: str, arguments: Arguments, options: Options, repo: Repo) -> StartRun:

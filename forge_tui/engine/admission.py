@@ -106,7 +106,7 @@ def _conversation_of(store: RunStore, run_id: str) -> list[ev.Turn]:
 def _check_start(repo: Repo, order: StartRun) -> tuple[str, ev.Options, RunSetup]:
     request, options = _checked_request(order.request), order.options
     setup = load_setup(repo, options)
-    if order.kind not in ("chat", "ask"):
+    if order.kind not in ("chat", "ask", "review"):
         check_can_commit(repo)
         if options.checks:
             choose_checks(repo.root, repo.root, options.checks, setup.prefs)

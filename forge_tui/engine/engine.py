@@ -39,6 +39,7 @@ from forge_tui.journal.store import RunStore
 from forge_tui.pipeline.chat import run_chat
 from forge_tui.pipeline.context import RunContext
 from forge_tui.pipeline.model_selection import set_up_providers
+from forge_tui.pipeline.review.any_change import run_review
 from forge_tui.pipeline.routing.dispatch import run_request
 from forge_tui.pipeline.setup import ask_for_trust
 from forge_tui.pipeline.shipping.pull_requests import prepare_order, pull_request_delivery
@@ -196,6 +197,8 @@ async def _work(run: LiveRun, admitted: AdmittedRun, servers: McpServers, hooks:
         kind = state.kind
         if state.is_talk:
             await run_chat(run_context)
+        elif state.kind == "review":
+            await run_review(run_context)
         else:
             async with pull_request_delivery(run, setup, resumed=not is_checked):
                 await run_request(run_context)

@@ -1,6 +1,5 @@
 """The `pre-push` hook, which judges the commits that are being pushed and not the working files."""
 
-import shutil
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -10,7 +9,7 @@ from forge_tui.base.git import Repo, find_repo
 from forge_tui.guard.agents import NAME, fault_text
 from forge_tui.prove.progress import PrintedProgress
 from forge_tui.prove.prover import prove
-from forge_tui.prove.report import ACCEPT_HINT, report_lines
+from forge_tui.prove.report import terminal_report
 from forge_tui.prove.stopping import run_until_stopped
 from forge_tui.prove.subject import Subject, committed_change
 from forge_tui.prove.terms import current_terms
@@ -22,10 +21,9 @@ def run_push_hook(remote: str) -> int:
         repo = find_repo(Path.cwd())
         for subject in pushed_changes(repo, remote, sys.stdin):
             result = run_until_stopped(prove(repo, subject, current_terms(repo), progress=PrintedProgress()))
-            _say(plain_text(report_lines(result, shutil.get_terminal_size((120, 24)).columns)))
+            _say(plain_text(terminal_report(result)))
             if result.verification == "failed":
-                accept = f" {ACCEPT_HINT}" if result.can_accept else ""
-                _say(f"The push is refused. To push anyway, use `git push --no-verify`.{accept}")
+                _say("The push is refused. To push anyway, use `git push --no-verify`.")
                 return 1
     except KeyboardInterrupt:
         _say("Stopped, so nothing is pushed.")

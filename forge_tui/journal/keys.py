@@ -89,6 +89,10 @@ def review(role: str, task_revision: int) -> str:
     return f"{role} {task_revision}"
 
 
+def change_review(tree: str) -> str:
+    return f"review of {tree}"
+
+
 def defence(review_key: str) -> str:
     return f"{review_key} defended"
 

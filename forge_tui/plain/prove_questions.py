@@ -11,11 +11,11 @@ from forge_tui.base.text import escape_controls, first_few, one_line
 from forge_tui.base.threads import in_thread
 from forge_tui.ecosystems.environment.manifests import InstallPlan
 from forge_tui.gate import Consent
-from forge_tui.gate.known_failures import accept_old_failures
+from forge_tui.gate.calibration import Offer, OfferReply
 from forge_tui.journal.evidence import GateReport
 from forge_tui.plain.output import print_lines
-from forge_tui.prove.acceptance import accept_tests
-from forge_tui.prove.report import changed_test_lines
+from forge_tui.prove.acceptance import accept
+from forge_tui.prove.report import acceptance_lines
 
 _MOST_NAMED = 30
 
@@ -33,6 +33,11 @@ class TerminalConsent(Consent):
                 self._answers[key] = await _confirm(paragraph(f"{why}\n  {escape_controls(command)}"), "Run it?")
             return self._answers[key]
 
+    async def for_offer(self, offer: Offer) -> OfferReply:
+        async with self._asking:
+            is_given = await _confirm(paragraph(f"{offer.finding}\n{offer.effects}"), "Give that to checks?")
+        return OfferReply.ALL if is_given else OfferReply.NOT_NOW
+
     async def for_install(self, install: InstallPlan, tree: str) -> bool:
         added = first_few([one_line(entry, 200) for entry in install.added], _MOST_NAMED)
         why = (
@@ -44,14 +49,9 @@ class TerminalConsent(Consent):
 
 async def ask_to_accept(repo: Repo, report: GateReport) -> None:
     """Shows each changed test and the old failures, and remembers those that the person accepts."""
-    width = shutil.get_terminal_size().columns
-    for test in [test for test in report.weakened if not test.accepted]:
-        if await _confirm(changed_test_lines(test, width, None), "Accept this?"):
-            await in_thread(accept_tests, repo, [test.fingerprint])
-    old = [one_line(test, 200) for verdict in report.checks for test in verdict.unaccepted]
-    about = paragraph(f"These failed before the change too: {first_few(old, _MOST_NAMED)}")
-    if old and await _confirm(about, "Accept them as known?"):
-        await in_thread(accept_old_failures, repo, report)
+    for test, lines in acceptance_lines(report, shutil.get_terminal_size().columns):
+        if await _confirm(lines, "Accept this?"):
+            await in_thread(accept, repo, report, test)
 
 
 async def _confirm(about: list[Line], question: str) -> bool:

@@ -5,9 +5,11 @@ from collections.abc import Awaitable
 from forge_tui.base.display.styled_lines import paragraph
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.threads import in_thread
+from forge_tui.client.prove import prove_in_subprocess
 from forge_tui.commands.actions import SHARED_ACTIONS, Action, RunActions
 from forge_tui.commands.handlers.history.runs import show
 from forge_tui.commands.parsing import find_slash_command, parse_arguments
+from forge_tui.commands.prove_options import prove_options
 from forge_tui.commands.slash_help import slash_help
 from forge_tui.commands.spec import Arguments, Command, CommandReport
 from forge_tui.commands.table import COMMANDS
@@ -15,6 +17,7 @@ from forge_tui.journal.store import RunStore
 from forge_tui.plain.completion import run_param
 from forge_tui.plain.output import print_lines
 from forge_tui.plain.session import ReplSession
+from forge_tui.prove.report import terminal_report
 
 _KEYS = """\
 A question is answered, a change becomes a task, and words steer a run that is going. /new starts afresh.
@@ -33,6 +36,7 @@ class ReplCommands:
         self._own: dict[str, Action] = {
             "open_run": self._open_run,
             "discard": self._discard,
+            "prove": self._prove,
             "show_help": self._show_help,
             "quit": self._quit,
         }
@@ -80,6 +84,11 @@ class ReplCommands:
         if state and (await in_thread(RunStore(self._repo).load, state.id)).discarded:
             self._session.leave()
         print_lines(report.lines)
+
+    async def _prove(self, arguments: Arguments) -> None:
+        options = prove_options(arguments, self._session.state)
+        result = await prove_in_subprocess(self._repo.root, options, lambda step: print_lines(paragraph(step, "muted")))
+        print_lines(terminal_report(result))
 
     async def _show_help(self, _: Arguments) -> None:
         print_lines([*slash_help(self.commands), *paragraph(_KEYS)])

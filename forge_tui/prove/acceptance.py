@@ -2,7 +2,6 @@
 
 import os
 import sys
-from collections.abc import Iterable
 from pathlib import Path
 
 from forge_tui.base.child_env import IN_SIDECAR
@@ -10,6 +9,8 @@ from forge_tui.base.digests import digest
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.folders import config_folder
 from forge_tui.base.git import Repo
+from forge_tui.gate.known_failures import accept_old_failures
+from forge_tui.journal.evidence import GateReport, WeakenedTest
 from forge_tui.prefs.grants import append_lines, read_lines
 
 # Agents set these for their commands, and some give those a terminal too.
@@ -24,8 +25,12 @@ def accepted_tests(repo: Repo) -> list[str]:
     return read_lines(_file(repo))
 
 
-def accept_tests(repo: Repo, fingerprints: Iterable[str]) -> None:
-    append_lines(_file(repo), fingerprints)
+def accept(repo: Repo, report: GateReport, test: WeakenedTest | None) -> None:
+    """Remembers a changed test as accepted, or with None, the report's old failures as known."""
+    if test:
+        append_lines(_file(repo), [test.fingerprint])
+    else:
+        accept_old_failures(repo, report)
 
 
 def is_under_agent() -> bool:

@@ -6,6 +6,7 @@ from forge_tui.base.text import one_line
 from forge_tui.gate import Listener, RunPurpose
 from forge_tui.journal.evidence import Check
 
+WAITING = "Another `prove` is running in this repository. Waiting for it to finish."
 _PURPOSES = {
     RunPurpose.BASELINE: "before the change",
     RunPurpose.GATE: "with the change",
@@ -26,7 +27,7 @@ class PrintedProgress(Progress):
     """Prints a line on stderr for each step."""
 
     def waiting(self) -> None:
-        _say("Another `prove` is running in this repository. Waiting for it to finish.")
+        _say(WAITING)
 
     def started(self, check: Check, purpose: RunPurpose) -> None:
         _say(f"Running {one_line(check.name)} {_PURPOSES.get(purpose, f'({purpose})')}")

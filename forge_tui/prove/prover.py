@@ -11,11 +11,13 @@ from forge_tui.base.git import Repo
 from forge_tui.base.redaction.redactor import redactor_of
 from forge_tui.base.threads import in_thread
 from forge_tui.gate import Consent, Gate, open_runner
+from forge_tui.gate.calibration import AskOffer, Calibrator
 from forge_tui.journal.redaction import redacted
 from forge_tui.prove.progress import Progress
 from forge_tui.prove.result import ProveResult
 from forge_tui.prove.subject import Subject
 from forge_tui.prove.terms import Terms, checks_for
+from forge_tui.sandbox.backend import find_sandbox
 
 NO_CHECKS = "No checks were found. Name one with --check, or under `verification.preference_commands` in prefs."
 _POLL_SECONDS = 0.1
@@ -46,11 +48,14 @@ async def open_prover(
     *,
     consent: Consent | None = None,
     progress: Progress | None = None,
+    ask: AskOffer | None = None,
 ) -> AsyncIterator[Prover]:
     """Yields a prover that leaves only the gate's cache behind. `named` commands replace the project's checks."""
     progress = progress or Progress()
     checks = await in_thread(checks_for, repo, subject, named, terms.prefs)
-    async with _alone(repo, progress), open_runner(repo, terms.prefs, consent=consent, listener=progress) as runner:
+    calibrator = Calibrator(repo, terms.prefs, await in_thread(find_sandbox, terms.prefs), ask) if ask else None
+    opening = open_runner(repo, terms.prefs, consent=consent, listener=progress, calibrator=calibrator)
+    async with _alone(repo, progress), opening as runner:
         yield Prover(Gate(runner, subject.base, checks), subject)
 
 

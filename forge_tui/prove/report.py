@@ -1,5 +1,6 @@
 """The report of `prove` as lines, for a terminal and for the cockpit."""
 
+import shutil
 from difflib import unified_diff
 from itertools import zip_longest
 from textwrap import dedent
@@ -26,7 +27,7 @@ def main_reason(report: GateReport) -> str:
     """Returns, in a few words, why the report has its level."""
     if blocking := next((verdict for verdict in report.checks if verdict.blocks), None):
         failures = blocking_failures(blocking)
-        if blocking.check.kind == "tests" and failures and failures != [blocking.check.name]:
+        if blocking.check.kind == "tests" and failures:
             return f"{count(len(failures), 'test fails', 'tests fail')}"
         return f"the {one_line(blocking.check.name)} check does not pass"
     if weakened := [test for test in report.weakened if test.blocks]:
@@ -39,7 +40,9 @@ def main_reason(report: GateReport) -> str:
 
 
 def blocking_failures(verdict: CheckVerdict) -> list[str]:
-    return verdict.new_failures + (verdict.inherited if verdict.check.required else [])
+    """Returns the tests or findings that block. The check's own name stands for it when it reported none."""
+    failures = verdict.new_failures + (verdict.inherited if verdict.check.required else [])
+    return [test for test in failures if test != verdict.check.name]
 
 
 def proving_tests(report: GateReport) -> list[str]:
@@ -84,6 +87,12 @@ def report_lines(result: ProveResult, width: int) -> list[Line]:
     return [line for section in sections if section for line in ([], *section)][1:]
 
 
+def terminal_report(result: ProveResult) -> list[Line]:
+    """Returns the report at the terminal's width, with how to accept what can be."""
+    hint = paragraph(ACCEPT_HINT, "muted") if result.can_accept else []
+    return report_lines(result, shutil.get_terminal_size((120, 24)).columns) + hint
+
+
 def shown_checks(report: GateReport) -> list[CheckVerdict]:
     """Returns the project's checks, and any of the gate's own that blocks."""
     return [verdict for verdict in report.checks if verdict.check.command or verdict.blocks]
@@ -93,7 +102,7 @@ def failure_output(verdict: CheckVerdict) -> str:
     """Returns a blocking check's output, unless its failures have been explained one by one."""
     failures = blocking_failures(verdict)
     is_explained = verdict.check.kind != "tests" or all(verdict.errors.get(test) for test in failures)
-    if not verdict.blocks or (is_explained and failures and failures != [verdict.check.name]):
+    if not verdict.blocks or (is_explained and failures):
         return ""
     return head_and_tail(printable(verdict.output), _OUTPUT_CHARACTERS).strip()
 
@@ -132,6 +141,14 @@ def changed_test_lines(test: WeakenedTest, width: int, most_rows: int | None = _
     fits = 2 * column + len("   │ ") <= width
     rows = _side_by_side(old, new, column) if fits and old and new else _one_above_the_other(old, new)
     return [heading, *rows[:most_rows], *_more(len(rows) - len(rows[:most_rows]))]
+
+
+def acceptance_lines(report: GateReport, width: int) -> list[tuple[WeakenedTest | None, list[Line]]]:
+    """Returns each thing that a person could accept, in full. None stands for the old failures."""
+    changed = [(test, changed_test_lines(test, width, None)) for test in report.weakened if not test.accepted]
+    old = [[Span(f"  {one_line(test, 200)}")] for verdict in report.checks for test in verdict.unaccepted]
+    heading = [Span("known failures ", "warn"), Span("These failed before the change too.", "muted")]
+    return [*changed, (None, [heading, *old])] if old else [*changed]
 
 
 def source_lines(text: str) -> list[str]:

@@ -1,7 +1,7 @@
 """Commands that judge a change, whoever made it."""
 
 from forge_tui.commands.spec import Command, Param
-from forge_tui.commands.table.work import TRUST
+from forge_tui.commands.table.work import BUDGET, TRUST
 
 _BASE = Param(
     "--base", "What to compare with (default: where the branch left its upstream or the default branch).", metavar="REF"
@@ -16,9 +16,19 @@ COMMANDS = (
         "prove",
         "Judge uncommitted work or a branch with the gate. It needs no model, and changes nothing.",
         params=(_BASE, _CHECK, TRUST, _FORMAT, _ACCEPT),
+        action="prove",
         needs_terminal=True,
         json=True,
         example="prove --base HEAD~1",
+    ),
+    Command(
+        "review",
+        "Judge a change as `prove` does, and add a reviewer's findings. It needs a model.",
+        params=(Param("purpose", "What the change is meant to do.", "words"), _BASE, _CHECK, BUDGET, TRUST, _FORMAT),
+        action="start_run",
+        needs_terminal=True,
+        json=True,
+        example='review "expire sessions after an hour"',
     ),
     Command(
         "guard install",

@@ -10,6 +10,7 @@ from forge_tui.base.errors import ForgeError
 from forge_tui.commands.actions import Action, RunActions
 from forge_tui.commands.parsing import find_slash_command, parse_arguments
 from forge_tui.commands.prompt_intent import resume_action
+from forge_tui.commands.prove_options import prove_options
 from forge_tui.commands.spec import Arguments, Command, CommandReport
 from forge_tui.journal.store import RunStore
 from forge_tui.ui.app.interface_commands import InterfaceCommands
@@ -147,6 +148,17 @@ class SlashCommands(InterfaceCommands):
         name = arguments["run"] or (state.id if state else None)
         run_id = await asyncio.to_thread(RunStore(self._session.repo).find, name)
         return await self.past.export(run_id, arguments["format"], arguments["output"])
+
+    async def prove(self, arguments: Arguments) -> None:
+        from forge_tui.prove.repair import repair_order  # These are kept off the start-up path.
+        from forge_tui.ui.app.prove_screen import ProveScreen
+
+        session = self._session
+        screen = ProveScreen(session.repo, prove_options(arguments, session.state))
+        if failed := await self._app.push_screen_wait(screen):
+            if session.is_live:
+                session.leave()  # That run keeps going.
+            session.send(repair_order(failed))
 
     async def prune(self, arguments: Arguments) -> str:
         return await self.past.prune(arguments["days"])

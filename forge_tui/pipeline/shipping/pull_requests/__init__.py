@@ -31,7 +31,7 @@ async def prepare_order(repo: Repo, order: StartRun) -> StartRun:
 
     It raises for whatever would keep its pull request from being opened.
     """
-    if order.kind in ("chat", "ask") or order.options.demo or order.options.until == "routed":
+    if order.kind in ("chat", "ask", "review") or order.options.demo or order.options.until == "routed":
         return order
     shipping, options = await in_thread(shipping_prefs, repo.root, order.options), order.options
     if options.ship == "pr" or (shipping.pull_request and not options.ship):

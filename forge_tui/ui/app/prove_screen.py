@@ -1,0 +1,134 @@
+"""`/prove`: the report on the working files, beside their diff."""
+
+import asyncio
+from collections.abc import Sequence
+from typing import ClassVar
+
+from textual import work
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.containers import Container
+from textual.content import Content
+from textual.screen import ModalScreen
+
+from forge_tui.base.display.styled_lines import Line, Span, paragraph
+from forge_tui.base.errors import ForgeError
+from forge_tui.base.git import Repo
+from forge_tui.base.text import printable
+from forge_tui.client.prove import prove_in_subprocess
+from forge_tui.prove.report import acceptance_lines, report_lines
+from forge_tui.prove.result import ProveResult
+from forge_tui.ui.dialogs.confirm import ConfirmDialog
+from forge_tui.ui.dialogs.question_card import AnswerOption, CardContent
+from forge_tui.ui.draw.blocks import line_blocks, text_block
+from forge_tui.ui.draw.diff_parser import parse_diff
+from forge_tui.ui.draw.rows import Row
+from forge_tui.ui.keys import bind, label
+from forge_tui.ui.panes.changes import read_patch
+from forge_tui.ui.panes.review.annotations import annotate
+from forge_tui.ui.panes.review.diff_view import DiffView
+from forge_tui.ui.widgets.block_view import BlockView
+
+_ROOM_BESIDE = 110  # Columns.
+_ACCEPT = AnswerOption("answer.approve", "accept", "approve")
+
+
+class ProvedDiff(DiffView):
+    def status(self) -> tuple[Row, Row]:
+        return (), ()
+
+
+class ProveScreen(ModalScreen[ProveResult | None]):
+    """It closes with the result if the person hands the failures to a task."""
+
+    DEFAULT_CSS = """
+    ProveScreen { background: $background; layout: horizontal; }
+    ProveScreen.stacked { layout: vertical; }
+    ProveScreen > Container {
+        width: 1fr; height: 1fr; border: round $line; border-title-style: bold; border-subtitle-color: $muted;
+    }
+    ProveScreen > Container:focus-within { border: round $primary; }
+    """
+    BINDINGS: ClassVar[list[BindingType]] = [
+        bind("app.back", "dismiss"),
+        bind("app.next", "app.focus_next"),
+        bind("prove.repair", "repair"),
+        bind("prove.accept", "accept"),
+    ]
+    AUTO_FOCUS = "BlockView"
+
+    def __init__(self, repo: Repo, options: Sequence[str]) -> None:
+        super().__init__()
+        self._repo, self._options = repo, options
+        self._result: ProveResult | None = None
+        self._report, self._diff = BlockView(), ProvedDiff([])
+        self._frame = Container(self._report)
+
+    def compose(self) -> ComposeResult:
+        diff_frame = Container(self._diff)
+        self._frame.border_title, diff_frame.border_title = "Proof", "Diff"
+        yield self._frame
+        yield diff_frame
+
+    def on_mount(self) -> None:
+        self._prove()
+
+    def on_resize(self) -> None:
+        self.set_class(self.size.width < _ROOM_BESIDE, "stacked")
+        if self._result:
+            self._show_report(self._result)
+
+    @work(exclusive=True)
+    async def _prove(self) -> None:
+        self._result, steps = None, [[Span("Finding the change and its checks…", "muted")]]
+
+        def show_step(text: str) -> None:
+            steps.append([Span(text, "muted")])
+            self._show(steps, {"app.back": "stops"})
+
+        self._show(steps, {"app.back": "stops"})
+        try:
+            result = await prove_in_subprocess(self._repo.root, self._options, show_step)
+        except ForgeError as error:
+            self._show(paragraph(printable(str(error)), "bad"), {"app.back": "closes"})
+            return
+        self._result = result
+        self._show_report(result)
+        patch, missing = await asyncio.to_thread(read_patch, self._repo, result.base, result.evidence.tree)
+        files = await asyncio.to_thread(parse_diff, patch)
+        blocks = annotate(files, result.findings, {}, self._diff.cockpit.looks.diff).blocks + missing
+        self._diff.show_diff(files, blocks or [text_block("Nothing has changed.", "faint")])
+
+    def _show_report(self, result: ProveResult) -> None:
+        hints = {"prove.repair": "repair in a task"} if result.verification == "failed" else {}
+        if result.can_accept:
+            hints["prove.accept"] = "accept"
+        width = self.size.width if self.has_class("stacked") else self.size.width // 2
+        self._show(report_lines(result, width - 4), hints | {"app.next": "pane", "app.back": "closes"})
+
+    def _show(self, lines: list[Line], hints: dict[str, str]) -> None:
+        self._report.reset_blocks(line_blocks(lines))
+        self._frame.border_subtitle = Content(" · ".join(f"{label(key)} {does}" for key, does in hints.items()))
+
+    def action_repair(self) -> None:
+        if self._result and self._result.verification == "failed":
+            self.dismiss(self._result)
+
+    @work(group="accepting", exclusive=True)
+    async def action_accept(self) -> None:
+        """Asks about each changed test and the old failures, and then judges again."""
+        from forge_tui.prove.acceptance import accept, is_under_agent, refusal_to_accept  # It loads the gate.
+
+        if not (self._result and self._result.can_accept):
+            return
+        report, has_accepted = self._result.evidence, False
+        if is_under_agent():
+            self._show(paragraph(str(refusal_to_accept()), "bad"), {"app.back": "closes"})
+            return
+        for test, lines in acceptance_lines(report, min(self.size.width, _ROOM_BESIDE) - 8):
+            card = CardContent("Accept this?", line_blocks(lines), [_ACCEPT], is_wide=True)
+            if await self.app.push_screen_wait(ConfirmDialog(card)):
+                await asyncio.to_thread(accept, self._repo, report, test)
+                has_accepted = True
+        if has_accepted:
+            self._prove()
