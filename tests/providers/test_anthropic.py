@@ -14,7 +14,7 @@ from forge_tui.providers import ModelRequest, TransientModelError
 from forge_tui.providers.anthropic.provider import connect
 from forge_tui.providers.anthropic.request import request_body
 from forge_tui.providers.anthropic.stream import MessagesReader
-from forge_tui.providers.api_errors import ApiRefusal
+from forge_tui.providers.api.errors import ApiRefusal
 from forge_tui.providers.prices import request_cost
 from forge_tui.providers.reply import StreamingReply
 from tests.support import anthropic_api_rules

@@ -18,8 +18,8 @@ from forge_tui.journal.events import Json, Usage
 from forge_tui.providers import ModelRequest, Provider
 from forge_tui.providers.anthropic.request import MESSAGES_OPTIONAL_FIELDS, TOP_LEVEL_CACHE, request_body
 from forge_tui.providers.anthropic.stream import MessagesReader
-from forge_tui.providers.api_errors import ApiEndpoint, ApiRefusal
-from forge_tui.providers.api_provider import ApiProvider, request_timeout
+from forge_tui.providers.api.errors import ApiEndpoint, ApiRefusal
+from forge_tui.providers.api.provider import ApiProvider, request_timeout
 from forge_tui.providers.billing import is_open_model_here
 from forge_tui.providers.prices import listed_context_window, request_cost
 from forge_tui.providers.reply import StreamingReply

@@ -6,8 +6,8 @@ import msgspec
 from msgspec import Struct, field
 
 from forge_tui.journal.events import Json
-from forge_tui.providers.api_errors import ApiRefusal
-from forge_tui.providers.event_stream import ReplyReader
+from forge_tui.providers.api.errors import ApiRefusal
+from forge_tui.providers.api.event_stream import ReplyReader
 
 
 class RawEvent(Protocol):

@@ -11,8 +11,8 @@ from forge_tui.base.errors import ForgeError
 from forge_tui.base.http import http_client
 from forge_tui.journal.events import Json, Usage
 from forge_tui.providers import HistoryRefused, ModelRequest
-from forge_tui.providers.api_errors import ApiEndpoint, ApiRefusal
-from forge_tui.providers.api_provider import ApiProvider, request_timeout
+from forge_tui.providers.api.errors import ApiEndpoint, ApiRefusal
+from forge_tui.providers.api.provider import ApiProvider, request_timeout
 from forge_tui.providers.billing import is_self_hosted
 from forge_tui.providers.model_ref import ModelRef
 from forge_tui.providers.openai.chat_request import CHAT_OPTIONAL_FIELDS, chat_body

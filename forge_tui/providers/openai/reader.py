@@ -8,7 +8,7 @@ import re
 
 from forge_tui.journal.events import Json, Usage
 from forge_tui.providers import ModelRequest
-from forge_tui.providers.event_stream import ReplyReader
+from forge_tui.providers.api.event_stream import ReplyReader
 from forge_tui.providers.reply import NATIVE, StreamingReply, new_call_id
 
 _PORTABLE_ID = re.compile(r"[A-Za-z0-9_-]{1,40}")

@@ -2,7 +2,7 @@
 
 from forge_tui.journal.events import Json
 from forge_tui.providers import ModelRequest
-from forge_tui.providers.api_errors import ApiRefusal
+from forge_tui.providers.api.errors import ApiRefusal
 from forge_tui.providers.openai.reader import OpenAIReader, arguments_in, text_in
 from forge_tui.providers.reply import StreamingReply
 

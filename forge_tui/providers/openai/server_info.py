@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from forge_tui.base.text import did_you_mean, one_line
 from forge_tui.providers import ModelUnavailable
-from forge_tui.providers.api_errors import NEEDS_TOOLS
+from forge_tui.providers.api.errors import NEEDS_TOOLS
 from forge_tui.providers.model_ref import ModelRef
 
 T = TypeVar("T")

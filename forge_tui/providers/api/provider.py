@@ -9,10 +9,10 @@ import httpx2
 from forge_tui.base.text import one_line
 from forge_tui.journal.events import Json
 from forge_tui.providers import ModelRequest, Provider
-from forge_tui.providers.api_errors import ApiEndpoint, ApiRefusal
-from forge_tui.providers.model_limits import ModelLimits
+from forge_tui.providers.api.errors import ApiEndpoint, ApiRefusal
+from forge_tui.providers.api.model_limits import ModelLimits
+from forge_tui.providers.api.text_calls import adopt_text_calls
 from forge_tui.providers.reply import StreamingReply
-from forge_tui.providers.text_calls import adopt_text_calls
 
 _CONNECT_SECONDS = 10
 _UNNAMED_FIELD = re.compile(

@@ -5,7 +5,7 @@ import pytest
 
 from forge_tui.providers import TransientModelError
 from forge_tui.providers.anthropic.stream import MessagesReader
-from forge_tui.providers.api_errors import ApiRefusal
+from forge_tui.providers.api.errors import ApiRefusal
 from forge_tui.providers.reply import StreamingReply
 from tests.support.event_streams import read
 from tests.support.mock_anthropic import Play, closing_events, opening_events, say

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from forge_tui.journal.events import Json
 from forge_tui.providers import ContentBlock, ModelRequest
-from forge_tui.providers.api_errors import ApiRefusal
+from forge_tui.providers.api.errors import ApiRefusal
 
 _LEAST_TOKENS = 1024  # A smaller number in an error is not a size.
 _OUTPUT_LIMIT = re.compile(r"max_(completion_|output_)?tokens|maximum tokens")

@@ -11,7 +11,7 @@ import msgspec
 
 from forge_tui.journal.events import Json
 from forge_tui.providers import ReplyTooLong, TransientModelError
-from forge_tui.providers.api_errors import ApiRefusal
+from forge_tui.providers.api.errors import ApiRefusal
 from forge_tui.providers.reply import StreamingReply
 
 T = TypeVar("T")

@@ -13,14 +13,14 @@ from forge_tui.base.errors import ForgeError, Pause
 from forge_tui.journal.events import Usage
 from forge_tui.providers import HistoryRefused, ModelRequest, ModelUnavailable, TransientModelError
 from forge_tui.providers.anthropic.provider import connect
-from forge_tui.providers.api_errors import ApiEndpoint, ApiRefusal
+from forge_tui.providers.api.errors import ApiEndpoint, ApiRefusal
+from forge_tui.providers.api.text_calls import adopt_text_calls, split_text_calls
 from forge_tui.providers.model_ref import ModelRef
 from forge_tui.providers.openai.chat_request import chat_body
 from forge_tui.providers.openai.chat_stream import ChatReader
 from forge_tui.providers.openai.provider import OpenAIProvider
 from forge_tui.providers.openai.responses_stream import ResponsesReader
 from forge_tui.providers.reply import StreamingReply
-from forge_tui.providers.text_calls import adopt_text_calls, split_text_calls
 from tests.support.event_streams import frames, read
 from tests.support.mock_anthropic import MockApi, Play, Refuse, call, say
 from tests.support.mock_openai import MockOpenAI, responses_events
