@@ -1,6 +1,5 @@
 """Notices blocking work that was started on an event loop, where it would freeze the screen or the engine."""
 
-import inspect
 import sys
 import warnings
 
@@ -30,6 +29,8 @@ def _has_running_loop() -> bool:
 
 def _level_of_nearest_coroutine() -> int:
     """Returns the caller's `stacklevel` for the innermost coroutine, or 1 in a plain callback of the loop."""
+    import inspect  # It would be a tenth of a quick command's time.
+
     frame, level = inspect.currentframe(), 0
     while frame:
         if frame.f_code.co_flags & inspect.CO_COROUTINE:

@@ -3,6 +3,7 @@
 To an agent's host, exit code 2 means that the agent may not stop.
 """
 
+import gc
 import sys
 
 from forge_tui.base.errors import ForgeError
@@ -18,6 +19,7 @@ def run_hook(words: list[str]) -> int | str:
             from forge_tui.guard.agent_hook import run_agent_hook
 
             run_agent_hook(host)
+            gc.freeze()  # Spares a last collection at exit.
             return 0
         case ["git", remote, *_]:
             from forge_tui.guard.push_hook import run_push_hook

@@ -1,6 +1,6 @@
 """The hook that an agent's host calls when a turn starts, and when the agent stops.
 
-Most turns change nothing, so the gate is imported only once a turn has.
+Most turns change nothing, and imports are most of what those cost. So each step imports what it alone needs.
 """
 
 import os
@@ -12,7 +12,7 @@ from forge_tui.base.errors import ForgeError
 from forge_tui.base.file_lock import try_lock
 from forge_tui.base.git import Repo, find_repo_or_none
 from forge_tui.guard.agents import NAME, HookCall, HookReply, encode_reply, fault_text, not_checked, read_call
-from forge_tui.guard.turn import CheckoutState, Turn, TurnStore, checkout_state, terms_stamp
+from forge_tui.guard.turn import CheckoutState, Turn, TurnStore, checkout_state
 
 _PROMPT_CHARACTERS = 20_000
 _NEVER_JUDGED = f"{NAME}: THE LAST TURN IS NOT CHECKED, since it was cut short. To check it, run `forge-tui prove`."
@@ -67,6 +67,8 @@ def _start(repo: Repo, store: TurnStore, call: HookCall) -> HookReply:
 
 def _new_turn(repo: Repo, state: CheckoutState, last: Turn | None) -> Turn:
     """Returns a turn that starts now. What `last` recorded is used again where its stamps still hold."""
+    from forge_tui.guard.terms_stamp import terms_stamp
+
     if not state.head:
         raise ForgeError("This repository has no commits.", "Commit once, and later turns are checked.")
     if state.is_clean:

@@ -7,12 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from forge_tui import __version__
 from forge_tui.base.digests import digest
 from forge_tui.base.files import write_atomically
-from forge_tui.base.folders import config_folder
 from forge_tui.base.git import Repo
-from forge_tui.prefs.files.locations import project_files, user_files
 
 _LIFE_SECONDS = 7 * 24 * 60 * 60
 _HEAD = "# branch.oid "
@@ -46,17 +43,13 @@ def checkout_state(repo: Repo) -> CheckoutState:
     head = next(entry.removeprefix(_HEAD) for entry in entries if entry.startswith(_HEAD))
     edits = [entry for entry in entries if entry[0] in _FIELDS_BEFORE_PATH]
     paths = (repo.root / entry.split(" ", _FIELDS_BEFORE_PATH[entry[0]])[-1] for entry in edits)
-    return CheckoutState(head if head.isalnum() else "", not edits, digest(str(repo.root), head, edits, _stats(paths)))
+    return CheckoutState(
+        head if head.isalnum() else "", not edits, digest(str(repo.root), head, edits, file_stats(paths))
+    )
 
 
-def terms_stamp(repo: Repo) -> str:
-    """Returns a text that changes whenever prefs, trust or acceptances may have."""
-    own = [path for path in config_folder().rglob("*") if path.is_file()]
-    project = [repo.root / path for path in project_files(repo.root)]
-    return digest(__version__, str(repo.root), _stats(sorted([*own, *user_files(), *project])))
-
-
-def _stats(paths: Iterable[Path]) -> list[tuple[str, int, int]]:
+def file_stats(paths: Iterable[Path]) -> list[tuple[str, int, int]]:
+    """Returns the name, size and time of each path that exists."""
     stats = []
     for path in paths:
         with suppress(OSError):

@@ -6,7 +6,8 @@ from forge_tui.base.display.styled_lines import plain_text
 from forge_tui.base.git import Repo
 from forge_tui.base.text import count, first_few, one_line
 from forge_tui.guard.agents import HOOK_SECONDS, NAME, HookCall, HookReply, fault_text, not_checked
-from forge_tui.guard.turn import Turn, terms_stamp
+from forge_tui.guard.terms_stamp import terms_stamp
+from forge_tui.guard.turn import Turn
 from forge_tui.guard.turn_journal import record_stop
 from forge_tui.prove.prover import prove
 from forge_tui.prove.report import ACCEPT_HINT, headline, report_lines

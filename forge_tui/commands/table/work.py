@@ -59,7 +59,7 @@ COMMANDS = (
     ),
     Command(
         "chat",
-        "Talk hands-on: the agent works in your checkout, with no gate.",
+        "Talk hands-on: the agent works in your checkout. `prove` judges what it changed.",
         params=(Param("--prompt", "What to say.", required=True, short="-p", metavar="TEXT"), APPROVE, BUDGET, TRUST),
         action="start_run",
         needs_terminal=True,

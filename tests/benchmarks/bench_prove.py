@@ -1,0 +1,79 @@
+"""What `prove` adds to one bare run of the checks, and what the guard adds to a turn that changes nothing."""
+
+import json
+import resource
+import subprocess
+import sys
+import time
+from pathlib import Path
+from statistics import median
+
+from tests.benchmarks.stage import FORGE_TUI, clean_home
+from tests.support.gates import suite
+from tests.support.repos import SampleRepo
+
+BARE = "python3 -m unittest discover"
+TESTS = 50
+SUITE_SIZES = (300_000, 4_000_000)  # Additions in each test.
+GUARD_ROUNDS, PROVE_ROUNDS = 15, 3
+
+
+def measure(repo, command, text=""):
+    """Returns the wall and CPU seconds of a command and all that it started."""
+    began, used = time.perf_counter(), cpu_seconds()
+    subprocess.run(command, shell=True, cwd=repo.root, input=text, text=True, capture_output=True, check=True)
+    return time.perf_counter() - began, cpu_seconds() - used
+
+
+def cpu_seconds():
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def report(rounds):
+    """Prints medians, each against the first."""
+    medians = {name: [median(one[name][part] for one in rounds) for part in (0, 1)] for name in rounds[0]}
+    floor_wall, floor_cpu = next(iter(medians.values()))
+    for name, (wall, cpu) in medians.items():
+        print(f"  {name:<30} wall {wall:6.3f} s, {wall / floor_wall:4.2f}x   CPU {cpu:6.3f} s, {cpu / floor_cpu:4.2f}x")
+
+
+def idle_turn(repo):
+    def hook(event):
+        call = {"session_id": "bench", "cwd": str(repo.root), "hook_event_name": event}
+        return measure(repo, f"{FORGE_TUI} guard hook claude", json.dumps(call))
+
+    version, start, stop = measure(repo, f"{FORGE_TUI} --version"), hook("UserPromptSubmit"), hook("Stop")
+    return {"--version": version, "stop": stop, "start and stop": (start[0] + stop[0], start[1] + stop[1])}
+
+
+def proofs(repo, number):
+    source = f"def total(n):\n    return sum(range(n))\n\n\nROUND = {number}\n"
+    repo.commit({"calc.py": source})
+    repo.write({"calc.py": source + "EDIT = 1\n"})
+    bare, cold = measure(repo, BARE), measure(repo, f"{FORGE_TUI} prove")
+    repo.write({"calc.py": source + "EDIT = 2\n"})
+    return {
+        "bare": bare,
+        "prove, no baseline": cold,
+        "prove, baseline from earlier": measure(repo, f"{FORGE_TUI} prove"),
+    }
+
+
+def main(variables):
+    with clean_home(**variables) as home:
+        repo = SampleRepo(Path(home, "project"))
+        repo.commit({".gitignore": "__pycache__/\n", "tests/__init__.py": ""})
+        repo.write({"notes.txt": "Uncommitted.\n"})
+        print("A guarded turn that changes nothing")
+        report([idle_turn(repo) for _ in range(GUARD_ROUNDS)])
+        for size in SUITE_SIZES:
+            body = f"self.assertEqual(calc.total({size}), {size * (size - 1) // 2})"
+            repo.write({"tests/test_calc.py": suite(**{f"test_{at}": body for at in range(TESTS)})})
+            print(f"{TESTS} tests of {size:,} additions", flush=True)
+            report([proofs(repo, number) for number in range(PROVE_ROUNDS)])
+
+
+if __name__ == "__main__":
+    # The CPU time of what runs in the sandbox is not counted as ours.
+    main({} if "--sandbox" in sys.argv else {"FORGE_TUI_SANDBOX": "off"})
