@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from rich.style import Style
 from textual.strip import Strip
 
 _ATTRIBUTES = {"bold": "1", "dim": "2", "italic": "3", "underline": "4", "reverse": "7", "strike": "9"}
+_FEWEST_SCROLLED = 4
 _LONG_GAP = re.compile(" {14,}")
 _ERASES_IN_COLOUR = "STY" not in os.environ  # GNU Screen erases in the default background.
 
@@ -25,6 +27,19 @@ class _Pen(NamedTuple):
 
 def move_to(x: int, y: int) -> str:
     return f"\x1b[{y + 1};{x + 1}H"
+
+
+def scroll_up(top: int, height: int, distance: int) -> str:
+    """Returns the text that moves those rows of the terminal up, at their full width."""
+    return f"\x1b[{top + 1};{top + height}r{move_to(0, top)}\x1b[{distance}M\x1b[r"
+
+
+def scroll_distance(before: Sequence[Strip], after: Sequence[Strip]) -> int:
+    """Returns how far the rows have moved up between two frames, or 0 if scrolling would not save rewriting them."""
+    places = {id(strip): y for y, strip in enumerate(before)}
+    moves = Counter(places[id(strip)] - y for y, strip in enumerate(after) if id(strip) in places)
+    distance, rows = moves.most_common(1)[0] if moves else (0, 0)
+    return distance if distance > 0 and rows >= _FEWEST_SCROLLED else 0
 
 
 def encode_rows(rows: Iterable[tuple[int, Strip]], x: int, y: int, colours: ColorSystem) -> str:

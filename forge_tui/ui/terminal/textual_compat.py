@@ -8,14 +8,14 @@ import re
 import select
 import signal
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from rich.cells import cell_len
 from rich.color import ColorSystem
 from rich.console import COLOR_SYSTEMS
 from rich.style import Style
-from textual import constants
+from textual import constants, events
 from textual._xterm_parser import XTermParser
 from textual.app import App
 from textual.drivers.linux_driver import LinuxDriver
@@ -27,7 +27,7 @@ from textual.widgets import TextArea
 from textual.widgets.text_area import Edit, EditResult
 
 from forge_tui.ui.terminal.input_decoder import InputDecoder
-from forge_tui.ui.terminal.row_encoder import encode_rows, move_to
+from forge_tui.ui.terminal.row_encoder import encode_rows, move_to, scroll_distance, scroll_up
 
 _BEGIN_FRAME, _END_FRAME = "\x1b[?2026h", "\x1b[?2026l"
 # In place of Textual's kitty flags: text stays text, and a chord also names its key in the Latin layout.
@@ -150,20 +150,54 @@ def write_rows(widget: Widget, rows: Iterable[tuple[int, Strip]]) -> bool:
     Through Textual's compositor, streaming takes about 40% more CPU. Returns False, with nothing written, unless
     all of the widget is in sight.
     """
-    app = widget.app
-    if not app._driver or not app.is_running or app._batch_count:
-        return False
     region = _uncovered_region(widget)
-    if not region:
-        return False
-    colours = COLOR_SYSTEMS.get(app.console.color_system or "", ColorSystem.TRUECOLOR)
-    text = encode_rows(rows, region.x, region.y, colours)
-    text += move_to(*app.cursor_position)  # An input method's window follows the cursor.
-    app._driver.write(f"{_BEGIN_FRAME}{text}{_END_FRAME}" if app._sync_available else text)
+    if region:
+        _write(widget.app, _encode(widget.app, rows, region.x, region.y))
+    return region is not None
+
+
+def write_frame(widget: Widget, before: Sequence[Strip], after: Sequence[Strip]) -> bool:
+    """Writes what differs between two frames of a widget, as `write_rows` does.
+
+    If the widget fills a pane that is as wide as the terminal, rows that only moved up are scrolled.
+    """
+    distance, pane, app = scroll_distance(before, after), widget.parent, widget.app
+    region = _uncovered_region(widget) if distance else None
+    if not (region and isinstance(pane, Widget) and _fills_width(pane, region)):
+        changed = _changed_rows(before, after)
+        return not changed or write_rows(widget, changed)
+    kept = region.height - distance
+    border = pane.render_lines(Region(0, pane.gutter.top, pane.region.width, 1))[0]
+    left, right = border.crop(0, region.x), border.crop(region.right)
+    exposed = [(y, Strip.join([left, after[y], right])) for y in range(kept, region.height)]
+    text = scroll_up(region.y, region.height, distance)
+    text += _encode(app, _changed_rows(before[distance:], after[:kept]), region.x, region.y)
+    _write(app, text + _encode(app, exposed, 0, region.y))
     return True
 
 
+def _fills_width(pane: Widget, region: Region) -> bool:
+    return pane.region.width == pane.app.size.width and pane.content_region.width == region.width
+
+
+def _changed_rows(before: Sequence[Strip], after: Sequence[Strip]) -> list[tuple[int, Strip]]:
+    return [(y, strip) for y, strip in enumerate(after) if strip is not before[y] and strip != before[y]]
+
+
+def _encode(app: App[Any], rows: Iterable[tuple[int, Strip]], x: int, y: int) -> str:
+    return encode_rows(rows, x, y, COLOR_SYSTEMS.get(app.console.color_system or "", ColorSystem.TRUECOLOR))
+
+
+def _write(app: App[Any], text: str) -> None:
+    text += move_to(*app.cursor_position)  # An input method's window follows the cursor.
+    if app._driver:
+        app._driver.write(f"{_BEGIN_FRAME}{text}{_END_FRAME}" if app._sync_available else text)
+
+
 def _uncovered_region(widget: Widget) -> Region | None:
+    """Returns where the widget is, if all of it is in sight and Textual is not holding updates back."""
+    if not widget.app.is_running or widget.app._batch_count:
+        return None
     front_to_back = widget.app.screen._compositor.visible_widgets
     if widget not in front_to_back:
         return None
@@ -181,6 +215,15 @@ class QuickTextArea(TextArea):
         self._component_looks: dict[tuple[object, ...], Style] = {}
         self._styled_theme: object = None
         super().__init__(highlight_cursor_line=False)
+
+    async def on_key(self, event: events.Key) -> None:
+        """Runs the field's own bindings in the order of typing.
+
+        Textual runs them after the key has bubbled up, so that letters overtake an earlier Backspace or arrow.
+        """
+        bound = None if event.is_printable else self.screen.active_bindings.get(event.key)
+        if bound and bound.node is self and await self.app.run_action(bound.binding.action, self):
+            event.prevent_default().stop()
 
     def get_component_rich_style(self, *names: str, partial: bool = False, default: Style | None = None) -> Style:
         key = names, partial, default

@@ -9,7 +9,7 @@ from textual.widget import Widget
 
 from forge_tui.ui.appearance.palette import ColourPalette
 from forge_tui.ui.draw.rows import Row
-from forge_tui.ui.terminal.textual_compat import write_rows
+from forge_tui.ui.terminal.textual_compat import write_frame
 from forge_tui.ui.widgets.base_app import BaseApp
 
 
@@ -53,8 +53,7 @@ class Canvas(Widget):
             self.refresh()
             return
         before, self._frame = self._frame, self.paint(size)
-        changed = [(y, strip) for y, strip in enumerate(self._frame) if strip is not before[y] and strip != before[y]]
-        if changed and not write_rows(self, changed):
+        if not write_frame(self, before, self._frame):
             self.refresh()
 
     def render_lines(self, crop: Region) -> list[Strip]:

@@ -14,6 +14,8 @@ from textual.widget import Widget
 from textual.widgets import TextArea
 
 from forge_tui.ui.terminal import textual_compat
+from forge_tui.ui.terminal.input_decoder import InputDecoder
+from tests.support.cockpit import cockpit
 
 COMPAT = Path(textual_compat.__file__)
 PRIVATE_NAMES = {
@@ -59,3 +61,26 @@ def test_text_after_an_emoji_stays_in_its_column_whatever_width_the_terminal_giv
     screen = pyte.Screen(20, 1)
     pyte.Stream(screen).feed(textual_compat.pin_widths(f"\x1b[1m{cluster}|"))
     assert screen.cursor.x == cell_len(cluster) + 1
+
+
+async def test_scrolling_the_terminal_leaves_the_screen_that_textual_would_draw(repo):
+    async with cockpit(repo, (80, 24)) as ui:
+        await ui.begin()
+        await ui.say("\n\n".join(f"Paragraph {number}" for number in range(20)))
+        await ui.sees("Paragraph 19", "$0.07")
+        screen, written = pyte.Screen(80, 24), [ui.text.replace("\n", "\r\n")]
+        ui.app._driver.write = written.append
+        await ui.say("More.\n\nAnd more.")
+        await ui.sees("And more.")
+        pyte.Stream(screen).feed("".join(written))
+        assert [line.rstrip() for line in screen.display[1:19]] == ui.text.split("\n")[1:19]
+        assert "Paragraph" not in "".join(written[1:])
+
+
+async def test_editing_keys_are_not_overtaken_by_the_letters_that_arrive_with_them(repo):
+    async with cockpit(repo) as ui:
+        for key in InputDecoder(textual_compat.standard_parser()).feed(b"ax\x7fc\x1b[Db\x1b[Fd"):
+            ui.app.post_message(key)
+        await ui.until(lambda: "d" in ui.draft)
+        await ui.pilot.pause()
+        assert ui.draft == "abcd"
