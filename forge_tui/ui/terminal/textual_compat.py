@@ -8,6 +8,7 @@ import re
 import select
 import signal
 import threading
+import time
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
@@ -62,8 +63,15 @@ class TerminalDriver(LinuxDriver):
                 messages = decoder.feed(data)
             else:
                 return
-            for message in messages:
-                self.process_message(message)
+            arrived_at = time.monotonic()
+            if batch := list(messages):
+                self._loop.call_soon_threadsafe(self._process_batch, batch, arrived_at)
+
+    def _process_batch(self, messages: list[Message], arrived_at: float) -> None:
+        """Posts what arrived together as one moment, so that a busy machine cannot make a paste look like typing."""
+        for message in messages:
+            message.time = arrived_at
+            self.process_message(message)
 
     def _run_input_thread(self) -> None:
         """Reports a failure of the reader as a crash. Textual would end with exit code 0."""

@@ -23,7 +23,7 @@ PRIVATE_NAMES = {
     Screen: {"_compositor"},
     Widget: {"_repaint_required"},
     TextArea: {"_theme"},
-    Driver: {"_app", "_mouse"},
+    Driver: {"_app", "_loop", "_mouse"},
     LinuxDriver: {
         "_writer_thread",
         "_run_input_thread",
