@@ -19,7 +19,7 @@ _RULE = re.compile(
 _VARIABLE = re.compile(r"^(\w+) *[:?]?= *(.*)", re.MULTILINE)
 _ASSIGNMENT = re.compile(r"\w+=.*")
 _LAUNCHERS = re.compile(r"(?:uv|poetry|pdm|pipenv|hatch|coverage) run |\w+ exec |(?:env|npx|uvx|xvfb-run) ")
-_PYTHON = re.compile(r"python[\d.]*|\{env_?python\}")
+_PYTHON = re.compile(r"python[\d.]*")
 _MOST_NODES = 20_000  # YAML's aliases can make a small file endless.
 
 
@@ -133,6 +133,7 @@ def _in_pre_commit(document: Any) -> Iterator[ProjectCommand]:
 def _in_tox(folder: str, text: str) -> Iterator[ProjectCommand]:
     """Tox needs the network to make its environments, so what counts is what it would run in them."""
     parser = configparser.RawConfigParser(strict=False)
+    text = re.sub(r"\{env_?python\}", "python", text)
     try:
         parser.read_string(re.sub(r"\{(?:toxinidir|tox_root)\}", ".", re.sub(r"\{posargs:?([^{}]*)\}", r"\1", text)))
     except configparser.Error:

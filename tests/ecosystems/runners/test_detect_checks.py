@@ -123,6 +123,17 @@ IN_CI = "uv run --group test pytest -n auto --cov src -m 'not slow' --python=${{
             [f"tests: {PYTEST} -m 'not slow' tests"],
         ),
         ({"test_a.py": BARE} | workflow({"run": "pytest -m a"}, {"run": "pytest -m b"}), [f"tests: {PYTEST}"]),
+        ({"test_a.py": BARE} | workflow({"run": "pytest -m benchmark"}), [f"tests: {PYTEST}"]),
+        ({"test_a.py": BARE, "test_b.py": BARE} | workflow({"run": "pytest test_b.py"}), [f"tests: {PYTEST}"]),
+        (
+            {"test_a.py": BARE, "tox.ini": "[testenv]\ncommands = {envpython} -m pytest -Werror"},
+            [f"tests: {PYTEST} -Werror"],
+        ),
+        ({"CMakeLists.txt": "project(a C)\nif(A_BUILD_TESTS)\n  enable_testing()\nendif()\n"}, [CTEST]),
+        (
+            {"Cargo.toml": "", "demo/Cargo.toml": "", "macros/Cargo.toml": "", "macros/src/lib.rs": "#[test]"},
+            ["tests: cargo test", "tests: cargo test"],
+        ),
         ({"test_a.py": BARE, ".github/workflows/ci.yml": "a: [", "tox.ini": "=\n["}, [f"tests: {PYTEST}"]),
         (
             {

@@ -61,7 +61,10 @@ class CMake(Ecosystem):
 
 def _options(project: ProjectFiles, folder: str) -> list[str]:
     """Returns the project's options as the user's own build has them, with its tests on and its downloads reused."""
-    declared = re.findall(r"(?i:option)\s*\(\s*(\w+)", project.text(folder, "CMakeLists.txt"))
+    lists = project.text(folder, "CMakeLists.txt")
+    declared = re.findall(r"(?i:option)\s*\(\s*(\w+)", lists)
+    # A switch needs no declaration.
+    declared += filter(_TURNS_TESTS_ON.fullmatch, re.findall(r"\b(?i:if)\s*\(\s*(?:\$\{)?(\w+TEST\w*)", lists))
     home = project.checkout / folder
     cache = next((text_of(path) for path in sorted(home.glob("*/CMakeCache.txt"))), "")
     theirs = dict(re.findall(r"^(\w+):(?:BOOL|STRING|UNINITIALIZED)=(\w+)$", cache, re.MULTILINE))

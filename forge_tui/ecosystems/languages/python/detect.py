@@ -5,7 +5,8 @@ import shlex
 import shutil
 import subprocess
 from collections.abc import Iterator
-from posixpath import basename, dirname, relpath
+from itertools import pairwise
+from posixpath import basename, dirname, normpath, relpath
 
 from forge_tui.base.child_env import child_environment
 from forge_tui.ecosystems.languages.python.managed_venvs import managed_venv
@@ -74,6 +75,8 @@ def _test_checks(project: ProjectFiles, folder: str, tests: list[str], inner: li
 
     if needs_pytest or launch:
         given = project.arguments(folder, "pytest", _PYTEST_FLAGS, _PYTEST_VALUED)
+        if _picks_a_part(given, tests):
+            given = []
         ignored = [f"--ignore={package}" for package in inner]  # They get checks of their own.
         command = f"{launch or 'python3 -m pytest'} {shlex.join([*given, *ignored])}".strip()
         yield check_in(folder, "pytest", _settings(project, folder, "pytest") + command, "tests", is_missing=not launch)
@@ -88,6 +91,16 @@ def _test_checks(project: ProjectFiles, folder: str, tests: list[str], inner: li
             options = [*(["-s", start] if start else []), *(["-p", pattern] if pattern else [])]
             command = shlex.join([python, "-m", "unittest", "discover", *options])
             yield check_in(folder, "unittest", _settings(project, folder, "unittest") + command, "tests")
+
+
+def _picks_a_part(given: list[str], tests: list[str]) -> bool:
+    """Returns whether pytest's arguments are those of a side job, such as benchmarks, and not of the suite."""
+    pairs = list(pairwise(["", *given]))
+    if any(option in ("-m", "-k") and not value.startswith("not ") for option, value in pairs):
+        return True
+    paths = [normpath(word) for option, word in pairs if option not in _PYTEST_VALUED and not word.startswith("-")]
+    reached = [test for test in tests if any(path == "." or is_within(test, path) for path in paths)]
+    return bool(paths) and len(reached) * 2 <= len(tests) and len(reached) < len(tests)
 
 
 def _settings(project: ProjectFiles, folder: str, tool: str) -> str:

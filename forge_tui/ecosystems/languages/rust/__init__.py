@@ -49,8 +49,11 @@ class Rust(Ecosystem):
 
     def checks(self, project: ProjectFiles) -> Iterator[Check]:
         workspaces: list[str] = []
+        outermost = project.outermost("Cargo.toml")
         for folder in project.packages("Cargo.toml"):
             if any(is_within(folder, workspace) for workspace in workspaces):
+                continue
+            if folder not in outermost and not _has_tests(project, folder):  # A demo, which may never have been built.
                 continue
             manifest = project.text(folder, "Cargo.toml")
             scope = []
@@ -69,6 +72,11 @@ class Rust(Ecosystem):
     def reports(self, folder: Path, root: Path) -> Iterator[RunnerReport]:
         yield from (read_cargo(text, root) for text in texts_in(folder, "*.cargo"))
         yield from (read_nextest(path, root) for path in sorted(folder.glob("*.nextest")))
+
+
+def _has_tests(project: ProjectFiles, folder: str) -> bool:
+    sources = (path for path in project.files if path.endswith(".rs") and is_within(path, folder))
+    return any(re.search(r"#\[[\w:]*test|//[/!] ```", project.text("", path)) for path in sources)
 
 
 def _test_checks(project: ProjectFiles, folder: str, scope: list[str]) -> Iterator[Check]:
