@@ -2,13 +2,16 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from pathlib import Path
 from typing import Any, TypeVar
 
 from forge_tui.base.text import one_line
 from forge_tui.base.threads import cancel_and_wait, gather_all, in_thread
 from forge_tui.ecosystems.affected import affected_checks
 from forge_tui.ecosystems.audit import audit_checks
+from forge_tui.ecosystems.project import is_within
 from forge_tui.ecosystems.roles import Role, classify
+from forge_tui.ecosystems.runners.layout import text_of
 from forge_tui.ecosystems.runners.run import test_file
 from forge_tui.gate.baseline import Baseline, Baselines
 from forge_tui.gate.change import Change
@@ -42,15 +45,19 @@ class Gate:
         """
         rulings = rulings or Rulings()
         change = await in_thread(Change, self.runner.trees, self.base, tree, self.checks)
-        doubts = await self._install(tree)
+        doubts, notes = await self._install(tree, change)
+        notes += self.runner.calibrator.migration_notes(change.edits)
         checks = [check for check in await in_thread(self._checks_for, change) if check.name not in rulings.dropped]
+        removed = await in_thread(_of_removed_packages, checks, change)
+        doubts += [f"The change removes {check.folder}, and with it `{check.command}`." for check in removed]
+        checks = [check for check in checks if check not in removed]
         judging = _Judging(self.runner, self.baselines, change)
         try:
             findings = await gather_all(map(judging.first_findings, checks))
             if unfinished := [check for check in checks if not judging.is_finished(check)]:
                 missing = [f"The whole of `{check.command}` has not run on this tree." for check in unfinished]
                 provisional = await in_thread(add_up, tree, change, findings, [*missing, *doubts], rulings)
-                provisional.notes += self.runner.calibrator.migration_notes(change.edits)
+                provisional.notes += notes
                 if provisional.verification == "failed":
                     return provisional
                 provisional.verification = "partially_verified"
@@ -64,7 +71,7 @@ class Gate:
         finally:
             await judging.stop()
         report = await in_thread(add_up, tree, change, findings, doubts, rulings)
-        report.notes += self.runner.calibrator.migration_notes(change.edits)
+        report.notes += notes
         return report
 
     def _checks_for(self, change: Change) -> list[Check]:
@@ -75,21 +82,35 @@ class Gate:
         needs_audit = self.runner.has_new_dependencies or Role.DEPENDENCIES in map(classify, change.edits)
         return [*checks, *audit_checks(change.edits.keys(), root)] if needs_audit and not is_audited else checks
 
-    async def _install(self, tree: str) -> list[str]:
-        """Installs what a changed manifest declares, or returns why the checks run without it."""
+    async def _install(self, tree: str, change: Change) -> tuple[list[str], list[str]]:
+        """Installs what a changed manifest declares, or returns a doubt or a note on why the checks run without it."""
         runner, environment = self.runner, self.runner.environment
         command = await in_thread(environment.needed_install, self.base, tree)
         runner.has_new_dependencies = bool(command)
         install = await in_thread(environment.pending_install, self.base, tree)
         if not install:
-            return []
+            return [], []
         if not await runner.consent.for_install(install, tree):
-            return [f"The changed dependencies were not installed: `{command}` was not approved."]
+            if await in_thread(_is_in_the_checkout, change, runner.repo.root):
+                return [], [f"The checks used the dependencies that you have installed. `{command}` was not run."]
+            return [f"The changed dependencies were not installed: `{command}` was not approved."], []
         done = await environment.install(runner.repo.root, self.base, tree)
         if done and done.exit_code != 0:
             ending = one_line(done.output[-400:], 400)
-            return [f"The changed dependencies could not be installed by `{command}`: {ending}"]
-        return []
+            return [f"The changed dependencies could not be installed by `{command}`: {ending}"], []
+        return [], []
+
+
+def _is_in_the_checkout(change: Change, root: Path) -> bool:
+    """Returns whether the user's own files have the whole change, so that their shell would test it the same way."""
+    return all(text_of(root / path).splitlines() == change.new(path).splitlines() for path in change.edits)
+
+
+def _of_removed_packages(checks: Sequence[Check], change: Change) -> list[Check]:
+    """Returns the detected checks whose folder the change has removed or renamed. Blocks."""
+    inner = [check for check in checks if check.folder and check.origin == "detected"]
+    paths = change.trees.paths(change.tree) if inner else []
+    return [check for check in inner if not any(is_within(path, check.folder) for path in paths)]
 
 
 class _Judging:

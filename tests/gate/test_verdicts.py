@@ -345,3 +345,23 @@ async def test_a_new_dependency_is_installed_once_and_kept_for_the_starting_test
 
     assert ([report.verification for report in reports], len(trial.person.asked)) == (["verified"] * 2, 1)
     assert not (repo.root / "node_modules").exists()
+
+
+@pytest.mark.parametrize(("is_users_own", "level"), [(True, "verified"), (False, "partially_verified")])
+async def test_dependencies_that_were_not_installed_are_a_doubt_unless_the_change_is_the_users(
+    repo, is_users_own, level
+):
+    trial = GateHarness(repo, CALC, [standing()], person=Person(agrees=False))
+    edits = FIX | {"requirements.txt": "attrs\n"}
+    if is_users_own:
+        repo.write(edits)
+    report = await trial.judge(edits)
+    assert report.verification == level and any("dependencies" in remark for remark in report.remarks)
+
+
+async def test_removing_a_package_is_a_doubt_and_no_failure(repo):
+    inner = replace(standing("python -m unittest"), name="inner", folder="old", origin="detected")
+    trial = GateHarness(repo, CALC | {"old/test_a.py": suite("", test_a="pass")}, [standing(), inner])
+    report = await trial.judge(FIX | {"old/test_a.py": None})
+    assert report.verification == "partially_verified"
+    assert report.doubts == ["The change removes old, and with it `python -m unittest`."]
