@@ -1,4 +1,4 @@
-"""Getting one whole reply, through retries and the chain's other models."""
+"""Gets one whole reply from a model, retrying and then falling back to the role's other models."""
 
 import asyncio
 import random
@@ -37,7 +37,7 @@ _SIDECAR_FAILURES = 2  # The first has one fallback.
 
 
 class ModelChain(NamedTuple):
-    """Those who may do a unit, in order."""
+    """The models that may do a unit, in the order in which they are tried."""
 
     model_refs: list[ModelRef]
     sidecars: SidecarRunner | None = None
@@ -68,12 +68,16 @@ class ModelRequester:
         }
 
     def deliver_steers(self, unit: UnitState) -> None:
+        """Adds the person's waiting words to the conversation, if the role can be steered."""
         while self._role.terms.steerable and (steers := self._run.state.steers):
             images = image_blocks(steers[0], Path(self._run.state.root))
             self._run.emit(ev.MessageAdded(unit.id, steers[0], "steer", images=images))
 
     async def request(self, unit: UnitState, aside: str = "") -> StreamingReply:
-        """`aside` is a question that stays out of the history, as does its answer. Raises HistoryRefused or Pause."""
+        """Returns the unit's next reply, waiting out a sidecar's usage limit.
+
+        `aside` is a question that stays out of the history, as does its answer. Raises HistoryRefused or Pause.
+        """
         waits = 0
         while True:
             try:
@@ -84,7 +88,10 @@ class ModelRequester:
             self.deliver_steers(unit)
 
     async def _from_chain(self, unit: UnitState, aside: str) -> StreamingReply:
-        """Raises LimitReached, for the limit that resets first, if the last model to try is at one."""
+        """Returns the reply of the first model that gives one.
+
+        If the last to try is at a usage limit, raises UsageLimitReached for the limit that resets first.
+        """
         # A unit stays with the model that last answered, whose cache is warm.
         untried, failures = sorted(self._model_refs, key=lambda model_ref: model_ref.name != unit.model), 0
         limits: list[UsageLimitReached] = []
@@ -127,6 +134,7 @@ class ModelRequester:
         self._run.emit(ev.Dispatched(unit.id, model_ref.name))
 
     async def _from(self, model_ref: ModelRef, unit: UnitState, aside: str) -> StreamingReply:
+        """Returns one model's reply. A sidecar's is empty, since it records its own work."""
         if model_ref.vendor not in self._usual_vendors and not readiness_error(model_ref):
             self._run.notice_once(f"Your code goes to a second vendor, {model_ref.vendor}, as your prefs ask.")
         if not (model_ref.is_sidecar and self._sidecars):
@@ -156,6 +164,7 @@ class ModelRequester:
             self.deliver_steers(unit)
 
     def _delay(self, error: TransientModelError, retries: int) -> float:
+        """Returns the seconds to wait before a retry. Raises Pause if the provider asks for too long."""
         if error.retry_after is None:
             doubled = min(self._retry.base_backoff_ms << (retries - 1), self._retry.max_backoff_ms)
             return round(doubled / 1000 * random.uniform(0.8, 1), 3)  # So that parallel runs do not return together.
@@ -164,6 +173,7 @@ class ModelRequester:
         return error.retry_after
 
     async def _once(self, unit: UnitState, model_ref: ModelRef, aside: str) -> StreamingReply:
+        """Sends one request, within the budget and the unit's limits."""
         terms = self._terms
         await self._budget.wait_for_room()
         check_limits(unit, terms)

@@ -1,4 +1,4 @@
-"""Roles: who does a unit, with which tools, and what it hands back."""
+"""Loads a role from its contract in `contracts/roles/`: its instructions, its tools and its type of result."""
 
 from typing import Annotated, NamedTuple
 

@@ -1,4 +1,4 @@
-"""The tasks that runs are measured on: the built-in suite's, and those made from a repository's history."""
+"""Defines the two types of evaluation task, built-in and made from a commit, and loads the built-in suite."""
 
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase

@@ -1,4 +1,4 @@
-"""Putting the starting tests and settings back over the new code, to see what the edits to them have changed."""
+"""Finds the tests that a change weakened, by running the starting tests and settings on the new code."""
 
 from collections import Counter
 from collections.abc import Collection

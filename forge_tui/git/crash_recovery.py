@@ -1,4 +1,7 @@
-"""Git writes working files one by one, so a full disk or a power cut can leave a change half made."""
+"""Rolls back a change to the checkout that was interrupted.
+
+Git writes working files one by one, so a full disk or a power cut can leave a change half made.
+"""
 
 import fcntl
 import os

@@ -1,4 +1,4 @@
-"""The evidence that a shipped commit carries, as git trailers."""
+"""Writes and reads the git trailers in which a shipped commit carries its evidence."""
 
 import json
 from typing import NamedTuple

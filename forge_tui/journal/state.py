@@ -1,4 +1,4 @@
-"""What is known about a run. Only the fold changes it."""
+"""The state of a run, its tasks, its units and its transcript. Only the fold changes it."""
 
 import math
 from collections import Counter
@@ -25,19 +25,21 @@ class _Entry(Struct, kw_only=True, eq=False):
 
 
 class UserEntry(_Entry):
-    """The person's words."""
+    """The person's words in the transcript."""
 
     text: str
 
 
 class ModelEntry(_Entry):
-    """The model's Markdown."""
+    """The model's Markdown in the transcript."""
 
     text: str
     thinking: bool = False
 
 
 class ToolCallEntry(_Entry):
+    """A tool call in the transcript, from its streamed arguments to its result."""
+
     tool: str
     id: str = ""  # Empty while the reply streams.
     arguments: ev.Json = {}
@@ -49,10 +51,14 @@ class ToolCallEntry(_Entry):
 
 
 class GateEntry(_Entry):
+    """A gate's report in the transcript."""
+
     report: GateReport
 
 
 class NoteEntry(_Entry):
+    """A line from forge-tui itself in the transcript."""
+
     text: str
     tone: Tone = "muted"
 
@@ -61,7 +67,7 @@ Entry = UserEntry | ModelEntry | ToolCallEntry | GateEntry | NoteEntry
 
 
 class UnitState(Struct, eq=False):
-    """One conversation. Counters start again whenever the person speaks or resumes."""
+    """The state of one role's conversation. Counters start again whenever the person speaks or resumes."""
 
     started: ev.UnitStarted
     model: str
@@ -100,13 +106,15 @@ class UnitState(Struct, eq=False):
 
 
 class ShipDecision(Struct):
-    """A person's word on shipping. It stands until the run pauses or the agent works again."""
+    """A person's choice of how to ship. It stands until the run pauses or the agent works again."""
 
     mode: ev.ShipMode
     report: GateReport  # What they saw.
 
 
 class TaskState(Struct, eq=False):
+    """The state of one task: its place, plan, changes and gate reports, and how far it has shipped."""
+
     id: str
     title: str
     place: ev.TaskLocation
@@ -148,7 +156,7 @@ class TaskState(Struct, eq=False):
 
     @property
     def name(self) -> str:
-        """Without the IDs of its parents: `T01` of `M001/S02/T01`."""
+        """The last part of its id: `T01` of `M001/S02/T01`."""
         return self.path.name
 
     @property
@@ -165,12 +173,14 @@ class TaskState(Struct, eq=False):
 
     @property
     def report(self) -> GateReport | None:
-        """The gate's latest word, unless the files have changed since."""
+        """The gate's latest report, or None if the files have changed since."""
         latest = self.gates[-1] if self.gates else None
         return latest if latest and (not self.changes or self.changes.tree == latest.tree) else None
 
 
 class RunState(Struct, eq=False):
+    """The state of a whole run, folded from its events."""
+
     id: str = ""
     kind: ev.RunKind = "task"
     request: str = ""
@@ -214,12 +224,12 @@ class RunState(Struct, eq=False):
 
     @property
     def task(self) -> TaskState | None:
-        """The latest that is no mere step of another."""
+        """The latest task that is not a step of another."""
         return next((task for task in reversed(self.tasks.values()) if task.kind != "step"), None)
 
     @property
     def question(self) -> Question | None:
-        """The oldest that holds work up, or else the oldest in the queue."""
+        """The open question to show: the oldest that holds work up, or else the oldest in the queue."""
         return min(self.questions.values(), key=_can_wait, default=None)
 
     @property
@@ -249,11 +259,11 @@ class RunState(Struct, eq=False):
 
     @property
     def raised_budget(self) -> float:
-        """The cap to offer once this one is reached."""
+        """The budget to offer once the present one is spent."""
         return 2 * max(self.settings.budget, math.ceil(round(self.cost * 100, 6)) / 100)
 
     def add_guidance(self, words: str) -> None:
-        """For words that have reached their agent by another way. Steers that still wait stay last."""
+        """Keeps words of the person's that reached their agent without a steer. Steers that still wait stay last."""
         self.guidance.insert(len(self.guidance) - len(self.steers), words)
 
     def children_of(self, parent: TaskState) -> list[TaskState]:
@@ -261,7 +271,7 @@ class RunState(Struct, eq=False):
 
     @property
     def unit(self) -> UnitState | None:
-        """The latest that does not merely answer another's tool call."""
+        """The latest unit, apart from those that answer another's tool call."""
         return next((unit for unit in reversed(self.units.values()) if not unit.started.parent), None)
 
 

@@ -1,4 +1,4 @@
-"""What all the workers of one run share."""
+"""`RunContext`, which holds what all the tasks of one run share."""
 
 import asyncio
 from collections.abc import Callable, Mapping

@@ -1,4 +1,4 @@
-"""Which providers a role is given, and what a run says about them before it starts."""
+"""Chooses the models for a role, and checks before a run starts that a provider can serve it."""
 
 from forge_tui.agent.roles import Role
 from forge_tui.base.errors import ForgeError, Pause
@@ -29,7 +29,7 @@ _UNIT_TYPES = {"executor": "execute-task", "planner": "plan-slice"}
 
 
 def select_models(run: LiveRun, prefs: Prefs, task: TaskState, role: Role, domain: str, worker: str) -> list[ModelRef]:
-    """In the order in which they are tried. `domain` and `worker` are the task's own."""
+    """Returns the role's models, in the order in which they are tried. `domain` and `worker` are the task's own."""
     tier = role.terms.tier
     if role.terms.reviews or role.name == "advocate":
         chain = select_review_models(
@@ -43,7 +43,7 @@ def select_models(run: LiveRun, prefs: Prefs, task: TaskState, role: Role, domai
 
 
 def _executor_models(state: RunState, task: TaskState) -> list[str]:
-    """The model of each executor that worked on the task or below it."""
+    """Returns the model of each executor that worked on the task or below it."""
 
     def belongs(name: str) -> bool:
         other = state.tasks.get(name)
@@ -54,7 +54,10 @@ def _executor_models(state: RunState, task: TaskState) -> list[str]:
 
 
 def _may_choose(run: LiveRun, prefs: Prefs, worker: str) -> bool:
-    """A model or the repository wrote the plan, and neither may bring in a provider of its own."""
+    """Whether the task may use the worker that it names.
+
+    A model or the repository wrote the plan, and neither may bring in a provider of its own.
+    """
     model_ref = parse_model_ref(worker, prefs)
     if (
         not model_ref
@@ -69,13 +72,14 @@ def _may_choose(run: LiveRun, prefs: Prefs, worker: str) -> bool:
 
 
 def _announce_chain(run: LiveRun, chain: ModelSelection) -> None:
+    """Tells the person of each setback in the choice of models."""
     for step in chain.steps:
         if step.is_setback:
             run.notice_once(f"{step.text} ({step.reason})")
 
 
 def check_providers(providers: ProviderPool, setup: RunSetup, *, can_ask: bool) -> None:
-    """Blocks. Refuses a run that nothing can serve, unless an answer from the person may yet change that."""
+    """Refuses a run that nothing can serve, unless an answer from the person may yet change that. Blocks."""
     problem = executor_provider_error(providers, setup.prefs)
     if not problem:
         return
@@ -89,7 +93,7 @@ def check_providers(providers: ProviderPool, setup: RunSetup, *, can_ask: bool) 
 
 
 def executor_provider_error(providers: ProviderPool, prefs: Prefs) -> ForgeError | None:
-    """None if some executor can serve. That one is connected now, and not between two steps."""
+    """Returns why no executor can serve, or None if one can. That one is connected now, and not between two steps."""
     problems = []
     for model_ref in resolve_models(prefs, ModelCriteria("execute-task", "standard")).order:
         problem = readiness_error(model_ref) or login_error(model_ref)

@@ -1,4 +1,4 @@
-"""Commands that run on while the model does other things."""
+"""Starts, reads and stops the commands that run on while the model does other things."""
 
 import asyncio
 from collections.abc import Callable, Coroutine

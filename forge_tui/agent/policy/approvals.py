@@ -1,4 +1,4 @@
-"""What may run, what is asked first, and what is refused in every mode."""
+"""Decides whether a tool call or a check runs, is asked about first, or is refused in every mode."""
 
 import asyncio
 from collections.abc import Sequence

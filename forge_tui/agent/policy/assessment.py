@@ -1,4 +1,4 @@
-"""What a command would do, judged part by part."""
+"""Works out what a shell command would do, part by part, and why it may need approval."""
 
 import glob
 import os

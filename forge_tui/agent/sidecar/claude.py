@@ -1,4 +1,4 @@
-"""Claude Code: `claude -p`."""
+"""Runs Claude Code as a sidecar, through `claude -p`, and reads its events."""
 
 import json
 import sys

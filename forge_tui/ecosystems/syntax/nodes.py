@@ -1,4 +1,4 @@
-"""Syntax trees of files that are held as text."""
+"""Parses source text with tree-sitter, and has helpers to walk and read the nodes."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""From the tasks on disk, whoever wrote them, to the steps that the pipeline carries out."""
+"""Reads a plan's unfinished tasks from `.gsd/`, whoever wrote them, as steps for the pipeline."""
 
 import re
 from pathlib import Path

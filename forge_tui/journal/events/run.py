@@ -1,4 +1,4 @@
-"""What concerns a run as a whole: its life, its questions and its records."""
+"""The events about a run as a whole: its start and end, its questions and its records."""
 
 # ruff: noqa: RUF012 (msgspec copies an empty default)
 
@@ -20,7 +20,7 @@ class Turn(Struct):
 
 
 class RunStarted(BaseEvent):
-    """Always first."""
+    """A run has begun. This is always the first event."""
 
     format: int
     run_id: str
@@ -32,24 +32,26 @@ class RunStarted(BaseEvent):
 
 
 class BecameQuestion(BaseEvent):
-    """The request asks for an answer and no change, so the run is a read-only conversation from here on."""
+    """The run has become a read-only conversation, because the request asks for an answer and no change."""
 
 
 class BecameTask(BaseEvent):
-    """The person asked for a change in a read-only conversation, so the run is a task from here on."""
+    """A read-only conversation has become a task, because the person asked for a change."""
 
     request: str
     earlier: list[Turn] = []
 
 
 class RunResumed(BaseEvent):
+    """The run goes on after a pause, a failure, a crash or the end of a turn."""
+
     options: Options = field(default_factory=Options)
     by_request: bool = True  # False after a crash, which must not reset the caps.
     root: str = ""  # Where the checkout is now, if its folder was renamed or moved.
 
 
 class RunConfigured(BaseEvent):
-    """The settings in force from here on, after options, prefs and defaults."""
+    """The run's settings were worked out from options, prefs and defaults. They apply from here on."""
 
     approve: ApproveMode
     budget: float
@@ -58,7 +60,7 @@ class RunConfigured(BaseEvent):
 
 
 class Routed(BaseEvent):
-    """How much process the request, or one milestone of an epic, gets from here on."""
+    """A route was chosen for the request, or for one milestone of an epic. It applies from here on."""
 
     route: str
     reason: str
@@ -69,20 +71,22 @@ class Routed(BaseEvent):
 
 
 class RunPaused(BaseEvent):
+    """The run has stopped for `cause`, and can be resumed."""
+
     cause: Cause
     message: str
     next_step: str
 
 
 class RunFailed(BaseEvent):
-    """A fault of ours. The work is kept and the run can be resumed."""
+    """The run has stopped on a fault in forge-tui. The work is kept and the run can be resumed."""
 
     message: str
     next_step: str
 
 
 class RunCompleted(BaseEvent):
-    """For a chat, the end of a turn."""
+    """The run has finished. For a chat, this is the end of a turn."""
 
 
 class RunDiscarded(BaseEvent):
@@ -92,13 +96,13 @@ class RunDiscarded(BaseEvent):
 
 
 class Steered(BaseEvent):
-    """The person's words, kept at once. They wait here until a `MessageAdded` of origin `steer` delivers them."""
+    """The person said something to the run. The words wait until a `MessageAdded` of origin `steer` delivers them."""
 
     text: str
 
 
 class Concluded(BaseEvent):
-    """A result that was reached and found valid. Whatever asks for `key` again is given this."""
+    """A result was reached and found valid. Whatever asks for `key` again is given this."""
 
     task: str
     key: str
@@ -106,7 +110,7 @@ class Concluded(BaseEvent):
 
 
 class Recorded(BaseEvent):
-    """Files for `.gsd/`. They stay with the run until the task ships. `before` is what they replace."""
+    """Files for `.gsd/` were made. They stay with the run until the task ships. `before` is what they replace."""
 
     task: str
     key: str
@@ -115,7 +119,7 @@ class Recorded(BaseEvent):
 
 
 class Published(BaseEvent):
-    """Records that were shipped alone, such as an approved roadmap."""
+    """Records were shipped without code, as an approved roadmap is."""
 
     task: str
     paths: list[str]
@@ -125,22 +129,28 @@ class Published(BaseEvent):
 
 
 class Indexed(BaseEvent):
+    """The code index has got through `done` of `total` files."""
+
     passing = True
     done: int
     total: int
 
 
 class Asked(BaseEvent):
+    """A question was put to the person."""
+
     question: Question
 
 
 class Answered(BaseEvent):
+    """The question `id` was answered."""
+
     id: str
     answer: Answer
 
 
 class PullRequested(BaseEvent):
-    """`commit` is on the remote's branch `head`, and the pull request describes it."""
+    """A pull request was opened or updated. It describes `commit`, which is on the remote's branch `head`."""
 
     url: str
     number: int
@@ -149,9 +159,10 @@ class PullRequested(BaseEvent):
 
 
 class Undone(BaseEvent):
-    """`before` and `after` are the commits, or the trees of the working files, on either side of the undo.
+    """A task's change, or one turn of a chat, was undone.
 
-    In the mode `files`, `after` is a record like that of `FilesChanged`.
+    `before` and `after` are the commits, or the trees of the working files, on either side of the undo. In the mode
+    `files`, `after` is a record like that of `FilesChanged`.
     """
 
     task: str
@@ -162,14 +173,14 @@ class Undone(BaseEvent):
 
 
 class Noticed(BaseEvent):
-    """Something that the person should know and need not answer."""
+    """The person was told something that needs no answer."""
 
     text: str
     tone: Tone = "muted"
 
 
 class RiskNoted(BaseEvent):
-    """Something that nobody was there to settle. A pull request lists it as an open risk."""
+    """An open risk was noted, because nobody was there to settle it. A pull request lists it."""
 
     text: str
 

@@ -1,4 +1,4 @@
-"""A conversation with a model, and its calls."""
+"""The events about a unit: its messages, the model's replies and the tool calls."""
 
 # ruff: noqa: RUF012 (msgspec copies an empty default)
 
@@ -8,7 +8,10 @@ from forge_tui.journal.events.values import BaseEvent, Json, Origin, Purpose, Us
 
 
 class UnitStarted(BaseEvent):
-    """`system` and `tools` are replayed byte for byte: the cache and signed thinking both depend on them."""
+    """A role's conversation has begun.
+
+    `system` and `tools` are replayed byte for byte: the cache and signed thinking both depend on them.
+    """
 
     unit: str
     task: str
@@ -21,7 +24,7 @@ class UnitStarted(BaseEvent):
 
 
 class MessageAdded(BaseEvent):
-    """Text for the model's next turn. It reopens a unit that had submitted."""
+    """A message was added for the model's next turn. It reopens a unit that had submitted."""
 
     unit: str
     text: str
@@ -32,12 +35,14 @@ class MessageAdded(BaseEvent):
 
 
 class RequestSent(BaseEvent):
+    """A request has gone to the model."""
+
     passing = True
     unit: str
 
 
 class Streamed(BaseEvent):
-    """More of block `index` of the reply under way. For a tool call, `text` is part of its JSON arguments."""
+    """More of the reply's block `index` has arrived. For a tool call, `text` is part of its JSON arguments."""
 
     passing = True
     unit: str
@@ -48,7 +53,7 @@ class Streamed(BaseEvent):
 
 
 class RetryScheduled(BaseEvent):
-    """What had streamed of the reply is dropped."""
+    """A request failed, and will be sent again in `delay` seconds. What had streamed of the reply is dropped."""
 
     unit: str
     attempt: int
@@ -58,7 +63,10 @@ class RetryScheduled(BaseEvent):
 
 
 class ModelReplied(BaseEvent):
-    """One paid request. Unless `kept`, its blocks stay out of the history and its calls are not run."""
+    """The model answered one paid request.
+
+    Unless `kept`, its blocks stay out of the history and its calls are not run.
+    """
 
     unit: str
     model: str
@@ -79,7 +87,10 @@ class Dispatched(BaseEvent):
 
 
 class Relayed(BaseEvent):
-    """What a sidecar reports: words, the start of a call (with `tool`), or its output. It is never history."""
+    """A sidecar reported words, the start of a call (with `tool`), or a call's output.
+
+    No model is sent this as history.
+    """
 
     unit: str
     text: str = ""
@@ -104,7 +115,7 @@ class ThinkingDropped(BaseEvent):
 
 
 class ToolStarted(BaseEvent):
-    """Written before the call has any effect."""
+    """A tool call has begun. This is written before the call has any effect."""
 
     unit: str
     call: str
@@ -112,6 +123,8 @@ class ToolStarted(BaseEvent):
 
 
 class ToolPrinted(BaseEvent):
+    """A running tool call has printed more."""
+
     passing = True
     unit: str
     call: str
@@ -119,7 +132,7 @@ class ToolPrinted(BaseEvent):
 
 
 class ToolFinished(BaseEvent):
-    """`output` is for the model; `summary` and `diff` are for the screen."""
+    """A tool call has ended. `output` is for the model; `summary` and `diff` are for the screen."""
 
     unit: str
     call: str

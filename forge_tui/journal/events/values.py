@@ -1,4 +1,4 @@
-"""What events are made of."""
+"""The base class of events, and the types of their fields."""
 
 import re
 from enum import StrEnum
@@ -85,6 +85,7 @@ class Options(Struct, omit_defaults=True):
         return self.draft.start if self.draft else ""
 
     def updated(self, newer: "Options") -> "Options":
+        """Returns these options, overridden by those that `newer` sets."""
         given = {name: value for name, value in structs.asdict(newer).items() if value is not None}
         return structs.replace(self, **given)
 
@@ -101,6 +102,8 @@ class TaskLocation(Struct, omit_defaults=True):
 
 
 class FileChange(Struct, omit_defaults=True):
+    """One file that a task changed, with the numbers of lines added and removed."""
+
     path: str
     status: Literal["added", "changed", "deleted"] = "changed"
     added: int = 0
@@ -118,14 +121,18 @@ class Finding(Struct, omit_defaults=True):
 
     @property
     def where(self) -> str:
+        """The path, with the line if there is one."""
         return f"{self.path}:{self.line}" if self.path and self.line > 0 else self.path
 
     @property
     def located(self) -> str:
+        """The text, with its place in front."""
         return ": ".join(filter(None, [self.where, self.text]))
 
 
 class Usage(Struct, omit_defaults=True):
+    """The tokens and web searches that a request used."""
+
     input: int = 0
     output: int = 0
     cache_read: int = 0
@@ -142,5 +149,7 @@ def _snake_case(name: str) -> str:
 
 
 class BaseEvent(Struct, tag=_snake_case, kw_only=True, omit_defaults=True):
+    """The base class of events. An event's `type` in the journal is its class name in snake case."""
+
     at: float = 0  # Seconds since the epoch; set when the event is emitted.
     passing: ClassVar[bool] = False  # Sent to those who watch, but never written: a later record has it whole.

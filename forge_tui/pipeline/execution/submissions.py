@@ -1,4 +1,4 @@
-"""What the executors of a task have submitted."""
+"""Reads from the run's state what a task's executors submitted, and how often the task was worked on."""
 
 import msgspec
 

@@ -1,4 +1,4 @@
-"""What a reviewer is shown, so that it needs no call to begin."""
+"""Writes a reviewer's first message, with enough in it that the review can begin without a tool call."""
 
 from collections.abc import Iterable, Sequence
 

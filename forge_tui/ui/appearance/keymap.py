@@ -1,4 +1,4 @@
-"""The person's key map: lines such as `diff.comment: a`."""
+"""Reads the person's key map, a file of lines such as `diff.comment: a`."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""How a past run looks in a list."""
+"""Draws past runs as a list, grouped by day."""
 
 import time
 from collections.abc import Iterator, Mapping, Sequence

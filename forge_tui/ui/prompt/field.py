@@ -1,4 +1,4 @@
-"""The main field, with its history, completions, attachments and shell commands."""
+"""The widget in which the person types, with its history, completions, attachments and shell commands."""
 
 import asyncio
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""Opening a line in the person's editor."""
+"""Opens a file in the person's editor, at a given line."""
 
 import os
 import shlex

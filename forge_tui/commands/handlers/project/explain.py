@@ -1,4 +1,4 @@
-"""`explain`: one place to ask what anything is."""
+"""`explain`: says what a term, command, preference, record, run or file is, given its name."""
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
