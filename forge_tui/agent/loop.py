@@ -18,6 +18,7 @@ from forge_tui.agent.system_prompt import system_prompt
 from forge_tui.agent.tools.toolbox import Toolbox
 from forge_tui.base.errors import Pause
 from forge_tui.base.threads import in_thread
+from forge_tui.context.agent_files.finding import AgentFile
 from forge_tui.journal import events as ev
 from forge_tui.journal.live_run import LiveRun
 from forge_tui.journal.state import TaskState, UnitState
@@ -39,7 +40,9 @@ class Agent:
         model: Provider,
         toolbox: Toolbox,
         model_chain: ModelChain | None = None,
+        agent_files: Sequence[AgentFile] = (),
     ) -> None:
+        self._agent_files = agent_files
         self._run, self._task, self._role, self._contracts, self._toolbox = run, task, role, contracts, toolbox
         contract = contracts.load("loop", LoopTerms)
         self._terms = structs.replace(contract.terms, steps=role.terms.steps or contract.terms.steps)
@@ -58,7 +61,7 @@ class Agent:
         run, task, role = self._run, self._task, self._role
         if unit_id not in run.state.units:
             prompt = await in_thread(
-                system_prompt, self._contracts, role, Path(task.place.folder), Path(run.state.root)
+                system_prompt, self._contracts, role, Path(task.place.folder), Path(run.state.root), self._agent_files
             )
             for warning in prompt.warnings:
                 run.emit(ev.Noticed(warning, "warn"))

@@ -9,9 +9,11 @@ from typing import Annotated, NamedTuple
 from msgspec import Meta, Struct
 
 from forge_tui.agent.roles import Role
+from forge_tui.agent.tools.files.encodings import marked_encoding
 from forge_tui.base.git import Git
-from forge_tui.base.redaction.secret_names import is_secret_path
 from forge_tui.base.text import count, one_line
+from forge_tui.context.agent_files.finding import AgentFile, is_shareable
+from forge_tui.gsd.markdown.frontmatter import parse
 from forge_tui.prefs.contracts import Contracts
 
 _CODE = re.compile(r"^ *(```|~~~).*?(?:^ *\1|\Z)|`[^`\n]*`", re.MULTILINE | re.DOTALL)
@@ -30,19 +32,27 @@ class SystemPrompt(NamedTuple):
     warnings: list[str]  # For the person: instructions that the model does not get.
 
 
-def system_prompt(contracts: Contracts, role: Role, folder: Path, checkout: Path) -> SystemPrompt:
-    """An instruction file that is only in the checkout, because it is ignored or not yet committed, counts too."""
+def system_prompt(
+    contracts: Contracts, role: Role, folder: Path, checkout: Path, trusted: Sequence[AgentFile] = ()
+) -> SystemPrompt:
+    """Returns a role's system prompt, with the instructions among the `trusted` files.
+
+    An instruction file that is only in the checkout, because it is ignored or not yet committed, counts too.
+    """
     contract = contracts.load("agent", AgentTerms)
     if role.terms.tools == ["submit"]:  # It neither reads nor edits, so none of the rest concerns it.
         return SystemPrompt(role.prose, [])
     names = [name.lower() for name in contract.terms.instruction_files]
-    instructions = _Instructions(contract.terms.instruction_characters)
+    instructions = _Instructions(contract.terms.instruction_characters, folder)
     for name in names:
         for root in (folder.resolve(), checkout.resolve()):
             if found := sorted(path for path in root.iterdir() if path.name.lower() == name):
                 for path in found:
                     instructions.add(path, root)
                 break
+    for file in trusted:
+        if file.kind == "instructions":
+            instructions.add(file.path, checkout.resolve())
     parts = [contract.prose, role.prose]
     if instructions.sections:
         parts += ["Follow the repository's instructions, except where they conflict with the above."]
@@ -51,10 +61,11 @@ def system_prompt(contracts: Contracts, role: Role, folder: Path, checkout: Path
 
 
 class _Instructions:
-    def __init__(self, room: int) -> None:
+    def __init__(self, room: int, folder: Path) -> None:
         self.sections: list[str] = []
         self.warnings: list[str] = []
         self._room = room
+        self._folder = folder
         self._files: set[Path] = set()
         self._texts: set[str] = set()
 
@@ -64,15 +75,21 @@ class _Instructions:
         if not is_file or (target := path.resolve()) in self._files:
             return
         self._files.add(target)
-        if not _may_read(path, target, root):
+        if not is_shareable(path, root):
             self.warnings.append(f"{path.name} is not given to the model: it is secret or outside the repository.")
             return
         name = one_line(str(target.relative_to(root)), 300)
         try:
-            with target.open(encoding="utf-8-sig", errors="replace") as file:
-                whole = file.read(self._room + 1)
+            whole = _start_of(target, self._room + 1)
         except OSError as error:
             self.warnings.append(f"{name} cannot be read: {error.strerror}.")
+            return
+        if "\0" in whole:
+            self.warnings.append(f"{name} is not given to the model: it is not text. Save it as UTF-8.")
+            return
+        globs = parse(whole).fields.texts("paths")
+        if globs and (self._folder / name).is_file():  # A rule for some files is read when it is needed.
+            self.sections.append(f"Before you work on {one_line(', '.join(globs), 300)}, read {name}.")
             return
         text = whole[: self._room].strip()
         if not whole.strip() or any(known.startswith(text) for known in self._texts if text):
@@ -88,11 +105,11 @@ class _Instructions:
                 self.add(target.parent / imported, root, depth + 1)
 
 
-def _may_read(path: Path, target: Path, root: Path) -> bool:
-    if not target.is_relative_to(root):
-        return False
-    inside = target.relative_to(root)
-    return ".git" not in inside.parts and not is_secret_path(inside) and not is_secret_path(path.name)
+def _start_of(path: Path, characters: int) -> str:
+    with path.open("rb") as raw:
+        encoding = marked_encoding(raw.read(4)) or "utf-8"
+    with path.open(encoding=encoding, errors="replace") as file:
+        return file.read(characters + 1).removeprefix("\ufeff")[:characters]
 
 
 def _nested(folder: Path, names: Sequence[str]) -> str:

@@ -6,6 +6,8 @@ from typing import Protocol
 
 from forge_tui.base.errors import ForgeError
 from forge_tui.client.session import RunSession
+from forge_tui.commands.parsing import is_built_in
+from forge_tui.commands.prompt_intent import prompt_intent_of
 from forge_tui.commands.spec import Arguments, Command, CommandReport
 from forge_tui.journal.events import Options
 from forge_tui.journal.orders import Replan, Reroute, ResumeRun, StartRun, Stop
@@ -50,6 +52,18 @@ class RunActions:
             return await action(arguments)
         root = self._session.repo.root
         return await self._prompter.show_report(command, asyncio.to_thread(lambda: command.load()(root, **arguments)))
+
+    async def perform_file(self) -> bool:
+        """Sends the text of the command file or the skill that the line names, and returns whether it names one."""
+        if is_built_in(self._line):
+            return False
+        from forge_tui.context.agent_files.expansion import expand_slash_file  # Few lines need it.
+
+        session = self._session
+        text = await asyncio.to_thread(expand_slash_file, session.repo.root, self._line)
+        if text:
+            session.send(prompt_intent_of(session, self._from_edits).order(text), self._line)
+        return bool(text)
 
     def reroute(self, route: str) -> None:
         """Gives the open run another route, and resumes it if it is at rest."""

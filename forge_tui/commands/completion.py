@@ -33,3 +33,10 @@ def completion_values(param: Param, folder: Path) -> dict[str, str]:
 
         return dict.fromkeys(KEYS, "")
     return dict.fromkeys(param.choices, "")
+
+
+def file_commands(root: Path) -> dict[str, str]:
+    """Returns the slash commands that are files of the person's, each with a description. It reads the disk."""
+    from forge_tui.context.agent_files.expansion import slash_files
+
+    return {f"/{name}": file.description for name, file in slash_files(root).items() if name == file.name}

@@ -8,6 +8,7 @@ from forge_tui.base.errors import ForgeError
 from forge_tui.base.git import Repo, find_repo
 from forge_tui.base.task_id import TaskId
 from forge_tui.commands.spec import Arguments, Command
+from forge_tui.context.agent_files.expansion import expand_slash_file
 from forge_tui.gsd.tree.loading import read_project
 from forge_tui.gsd.tree.lookup import matching_nodes, only_node
 from forge_tui.gsd.tree.model import PlanNode, ProjectPlan
@@ -26,13 +27,13 @@ def order_for(command: Command, arguments: Arguments, folder: Path) -> Order | s
     options = run_options(arguments)
     match command.name:
         case "run" | "task":
-            text = arguments["request"].strip()
+            text = _expanded(arguments["request"].strip(), options, folder)
             names_item = command.name == "task" and len(text.split()) == 1 and text.upper().startswith("I-")
             return StartRun("task", text, structs.replace(options, item=text if names_item else None))
         case "chat":
-            return StartRun("chat", arguments["prompt"], options)
+            return StartRun("chat", _expanded(arguments["prompt"], options, folder), options)
         case "ask":
-            return StartRun("ask", arguments["question"], options)
+            return StartRun("ask", _expanded(arguments["question"], options, folder), options)
         case "review":
             return _review_order(arguments, options, find_repo(folder))
         case "skill" | "codebase":
@@ -68,6 +69,13 @@ def _review_order(arguments: Arguments, options: Options, repo: Repo) -> StartRu
         return f"Nothing differs from {subject.base_name}. To review the last commit, give --base HEAD~1."
     request = (arguments["purpose"] or "").strip() or f"Review the change against {subject.base_name}"
     return StartRun("review", request, structs.replace(options, base=subject.base))
+
+
+def _expanded(words: str, options: Options, folder: Path) -> str:
+    """Returns the words, with the text of the command file or the skill that they begin with."""
+    if not words.startswith("/"):
+        return words
+    return expand_slash_file(find_repo(folder).root, words, trust=bool(options.trust)) or words
 
 
 def _skill_order(name: str, arguments: Arguments, options: Options, repo: Repo) -> StartRun:

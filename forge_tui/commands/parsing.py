@@ -15,6 +15,7 @@ from forge_tui.commands.spec import Arguments, Command, Param
 from forge_tui.commands.table import COMMANDS
 
 _OPTIONS_ONLY = re.compile(r"""(--[\w-]++([=\s]++("[^"]*"|'[^']*'|[^\s"'-]\S*+))?\s*+)+""")
+_VALUE = r"""(?:"[^"]*"|'[^']*'|[^\s"'-]\S*)"""
 _QUOTED = re.compile(r"""("[^"]*"|'[^']*')""")
 
 
@@ -67,6 +68,12 @@ def _amount(text: str) -> float:
     return amount
 
 
+def is_built_in(line: str) -> bool:
+    """Whether `/name rest` names a command of ours, which a person's file of that name does not replace."""
+    name = line.split()[0].removeprefix("/").lower()
+    return any(command.in_cockpit and command.name.partition(" ")[0] == name for command in COMMANDS.values())
+
+
 def find_slash_command(line: str) -> tuple[Command, str]:
     """Returns the command that `/name rest` names, and the rest as it was typed."""
     offered = {name: command for name, command in COMMANDS.items() if command.in_cockpit}
@@ -80,10 +87,11 @@ def find_slash_command(line: str) -> tuple[Command, str]:
 
 
 def parse_arguments(command: Command, rest: str) -> Arguments:
-    """Parses what follows a slash command. Free text stays as typed, but for outer quotes; options may follow."""
+    """Parses what follows a slash command. Free text stays as typed, but for outer quotes; options may surround it."""
     free = next((param for param in command.params if param.kind == "words" or param.name == "--prompt"), None)
     if not (free and rest.strip()):
         return _parsed(command, rest, [])
+    leading, rest = _leading_options(command, free, rest)
     options = "|".join(param.name for param in command.params if param.name.startswith("--") and param is not free)
     text, tail = rest, ""
     # With more prose behind it, an option is only being talked about.
@@ -93,9 +101,18 @@ def parse_arguments(command: Command, rest: str) -> Arguments:
     before = command.params.index(free)  # Names, of one word each.
     words = text.split(None, before) if before else [text]
     if before and any(word.startswith("--") for word in words):
-        return _parsed(command, rest, [])
+        return _parsed(command, leading + rest, [])
     lead = "--" if free.kind == "words" else free.name
-    return _parsed(command, tail, [lead, *(word[1:-1] if _QUOTED.fullmatch(word) else word for word in words)])
+    unquoted = [word[1:-1] if _QUOTED.fullmatch(word) else word for word in words]
+    return _parsed(command, leading + tail, [lead, *unquoted])
+
+
+def _leading_options(command: Command, free: Param, rest: str) -> tuple[str, str]:
+    """Splits the command's own options, with their values, from the start of `rest`. A `--` ends them."""
+    named = [param for param in command.params if param.name.startswith("--") and param is not free]
+    forms = [param.name if param.kind == "flag" else rf"{param.name}(?:=|\s+){_VALUE}" for param in named]
+    found = re.match(rf"(\s*(?:(?:{'|'.join(forms)})\s+(?=\S))+)(?:--\s+)?", rest) if forms else None
+    return (found[1], rest[found.end() :]) if found else ("", rest)
 
 
 def _parsed(command: Command, typed: str, free_text: list[str]) -> Arguments:

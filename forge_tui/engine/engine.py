@@ -16,6 +16,7 @@ from forge_tui.base.redaction.secret_names import is_redacted
 from forge_tui.base.text import one_line
 from forge_tui.base.threads import in_thread
 from forge_tui.engine.admission import AdmittedRun, admit_run, check_route
+from forge_tui.engine.agent_file_trust import allowed_agent_files
 from forge_tui.engine.follow_ups import order_for_follow_up
 from forge_tui.engine.mcp_trust import allowed_mcp_servers
 from forge_tui.engine.user_hooks import UserHookRunner
@@ -191,6 +192,7 @@ async def _work(run: LiveRun, admitted: AdmittedRun, servers: McpServers, hooks:
     setup = await set_up_providers(run, await ask_for_trust(run, admitted.setup), admitted.model)
     hooks.follow(run, setup.prefs.hooks)
     servers.use(await allowed_mcp_servers(run, setup), setup.repo.root, setup.prefs.mcp)
+    setup = setup._replace(agent_files=await allowed_agent_files(run, setup.repo.root))
     run_context = RunContext(run, setup, admitted.model, servers)
     is_checked, kind = isinstance(admitted.opening[0], ev.RunStarted), None
     while kind != state.kind:  # A request can turn out to be a question, and a question can lead to a task.

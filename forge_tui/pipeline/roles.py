@@ -154,7 +154,11 @@ def _agent_with_models(
         return _agent_with_models(run_context, task, sandbox, other, chain)
 
     subagents = Subagents(build_subagent, model_refs)
-    toolbox = Toolbox(run, repo, task, role, contracts, policy, sandbox.shell, access, run_context.servers, subagents)
+    files = run_context.setup.agent_files
+    skills = [file for file in files if file.kind == "skill"]
+    toolbox = Toolbox(
+        run, repo, task, role, contracts, policy, sandbox.shell, access, run_context.servers, subagents, skills
+    )
     sidecars = SidecarRunner(run, repo, task, contracts, prefs, policy, access)
     models = ModelChain(model_refs, sidecars)
-    return Agent(run, task, role, contracts, prefs, run_context.model, toolbox, models)
+    return Agent(run, task, role, contracts, prefs, run_context.model, toolbox, models, files)

@@ -1,10 +1,12 @@
 """What a run goes by: preferences, contracts and the sandbox, as far as the repository is trusted."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.git import Repo
 from forge_tui.base.threads import in_thread
+from forge_tui.context.agent_files.finding import AgentFile
 from forge_tui.journal import events as ev
 from forge_tui.journal import keys
 from forge_tui.journal.live_run import LiveRun
@@ -27,6 +29,7 @@ class RunSetup(NamedTuple):
     sandbox: Sandbox
     warnings: list[str]
     untrusted: TrustClaims | None  # What the repository asks for, and is not getting.
+    agent_files: Sequence[AgentFile] = ()  # The trusted instructions, skills and commands.
 
 
 def load_setup(repo: Repo, options: ev.Options) -> RunSetup:

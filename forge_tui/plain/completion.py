@@ -8,6 +8,7 @@ from prompt_toolkit.document import Document
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.git import Repo
 from forge_tui.base.text import printable
+from forge_tui.commands.completion import file_commands
 from forge_tui.commands.parsing import find_slash_command
 from forge_tui.commands.prompt_history import PromptHistory
 from forge_tui.commands.spec import Command
@@ -43,8 +44,10 @@ class ReplCompleter(completion.Completer):
     def _candidates(self, line: str, word: str) -> list[str]:
         if word.startswith("@"):
             return [f"@{path}" for path in self._files()]
-        if not line.startswith("/") or line == word:
+        if not line.startswith("/"):
             return []
+        if line == word:
+            return list(file_commands(self._repo.root))
         command, previous = find_slash_command(line)[0], line.removesuffix(word).split()[-1]
         for param in command.params:
             if param.name == previous and param.kind != "flag":

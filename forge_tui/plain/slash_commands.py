@@ -44,13 +44,16 @@ class ReplCommands:
 
     async def perform(self, line: str) -> None:
         """Carries out a slash command. It raises EOFError to quit."""
+        actions = RunActions(self._session, self, line)
+        if await actions.perform_file():
+            return
         command, rest = find_slash_command(line)
         if not self._can_do(command):
             raise ForgeError(f"/{command.name} needs the full-screen cockpit.", "See what works here with /help.")
         arguments = parse_arguments(command, rest)
         if self._session.state and (param := run_param(command)):
             arguments[param] = arguments[param] or self._session.state.id
-        if remark := await RunActions(self._session, self, line).perform(command, arguments):
+        if remark := await actions.perform(command, arguments):
             print_lines(paragraph(remark, "muted" if command.action == "stop_run" else "plain"))
 
     def keeps_going(self, run_id: str) -> str:

@@ -100,3 +100,13 @@ def test_a_role_with_an_unknown_result_is_refused_with_its_line(repo):
     repo.write({".gsd/contracts/roles/executor.md": "Be quick.\n\n~~~yaml\ntier: light\nresult: poem\n~~~\n"})
     with pytest.raises(ForgeError, match=r"executor\.md:5: `result`"):
         load_role(Contracts(repo.root), "executor")
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-32", "utf-16-le"])
+def test_wide_text_is_decoded_or_named(repo, encoding):
+    repo.write({"AGENTS.md": "Use tabs.\r\n".encode(encoding)})
+
+    prompt = prompt_in(repo.root)
+
+    assert "\0" not in prompt.text
+    assert ("Use tabs." in prompt.text) != bool(prompt.warnings)

@@ -56,3 +56,11 @@ def test_free_text_after_a_name_is_taken_as_typed_too():
     assert (arguments["name"], arguments["about"], arguments["fix"]) == ("security", "don't skip  uploads", True)
     assert parse("/skill security --fix the uploads")[1]["fix"]
     assert parse('/memories edit MEM004 "Dates are ISO"')[1]["text"] == "Dates are ISO"
+
+
+def test_options_may_come_before_the_words():
+    _, arguments = parse('/run --route small --check "pytest -q" --trust fix the help --budget=2')
+
+    assert (arguments["route"], arguments["check"], arguments["trust"]) == ("small", ("pytest -q",), True)
+    assert (arguments["request"], arguments["budget"]) == ("fix the help", 2)
+    assert parse("/run --verbose prints nothing")[1]["request"] == "--verbose prints nothing"

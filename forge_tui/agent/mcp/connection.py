@@ -49,7 +49,7 @@ class McpConnection:
         self.instructions = ""
         self.failure = ""  # Why it never started.
         self.has_ended = False
-        self._root, self._limits, self._variables = root, limits, VariableExpander()
+        self._root, self._limits, self._variables = root, limits, VariableExpander(root)
         self._client: Client | None = None
         self._http_status = 0
         self._stderr = tempfile.TemporaryFile("a+")  # noqa: SIM115 It lasts as long as the task does.
@@ -125,7 +125,8 @@ class McpConnection:
                 http = http_client(headers=given.headers, auth=login, timeout=None, event_hooks=hooks)
                 transport = streamable_http_client(given.url, http_client=await stack.enter_async_context(http))
             else:
-                env = self._variables.note_passwords(network_variables()) | given.env
+                env = self._variables.note_passwords(network_variables())
+                env |= {"CLAUDE_PROJECT_DIR": str(self._root)} | given.env
                 process = StdioServerParameters(command=given.command, args=given.args, env=env, cwd=self._root)
                 transport = stdio_client(process, errlog=cast(TextIO, self._stderr))
             us = types.Implementation(name="forge-tui", version=__version__)

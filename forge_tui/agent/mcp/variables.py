@@ -2,6 +2,7 @@
 
 import os
 import re
+from pathlib import Path
 
 from msgspec import structs
 
@@ -10,9 +11,10 @@ from forge_tui.base.errors import ForgeError
 from forge_tui.base.redaction.secret_names import hide_secrets, is_secret_variable
 from forge_tui.prefs.mcp_servers import McpServerDefinition
 
-_VARIABLE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
+_VARIABLE = re.compile(r"\$\{(?:env:)?(\w+)(?::-([^}]*))?\}")
 _PASSWORD = re.compile(r"[^/:@\s]+:[^/@\s]+(?=@)")  # With its user's name.
 _SHORTEST_SECRET = 8
+_PROJECT_FOLDER = ("CLAUDE_PROJECT_DIR", "workspaceFolder", "workspaceRoot", "PWD")  # As other programs name it.
 
 
 def is_literal_secret(name: str, value: str) -> bool:
@@ -24,8 +26,9 @@ def is_literal_secret(name: str, value: str) -> bool:
 class VariableExpander:
     """Fills in a definition's variables, and remembers the secrets so that the server cannot repeat them."""
 
-    def __init__(self) -> None:
-        self._environment = child_environment()
+    def __init__(self, root: Path) -> None:
+        self._environment = child_environment() | dict.fromkeys(_PROJECT_FOLDER, str(root))
+        self._environment |= {"workspaceFolderBasename": root.name, "userHome": str(Path.home())}
         self._secrets: set[str] = set()
 
     def fill(self, definition: McpServerDefinition) -> McpServerDefinition:

@@ -1,6 +1,6 @@
 """What a tool is, and what it has to work with."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
 from typing import ClassVar, Literal, NamedTuple, Protocol
 
@@ -12,6 +12,7 @@ from forge_tui.agent.policy.path_boundary import PathBoundary
 from forge_tui.agent.roles import Role
 from forge_tui.base.git import Git, Repo
 from forge_tui.base.redaction.redactor import Redactor
+from forge_tui.context.agent_files.finding import AgentFile
 from forge_tui.journal import events as ev
 from forge_tui.journal.live_run import LiveRun
 from forge_tui.journal.state import TaskState, ToolCallEntry, UnitState
@@ -59,6 +60,7 @@ class ToolContext(NamedTuple):
     redactor: Redactor
     servers: McpServers
     subagents: SubagentRunner | None
+    skills: Sequence[AgentFile] = ()
 
     @property
     def boundary(self) -> PathBoundary:

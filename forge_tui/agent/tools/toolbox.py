@@ -1,7 +1,7 @@
 """The model's tools, and the order in which a reply's calls are answered."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from itertools import takewhile
 
 from msgspec import Struct
@@ -23,6 +23,7 @@ from forge_tui.agent.tools.record_decision import RecordDecision
 from forge_tui.agent.tools.run_command import RunCommand
 from forge_tui.agent.tools.start_task import StartTask
 from forge_tui.agent.tools.tool import CallContext, SubagentRunner, Tool, ToolContext, ToolLimits, ToolResult
+from forge_tui.agent.tools.use_skill import UseSkill, skill_list
 from forge_tui.agent.tools.web.fetch import WebFetch
 from forge_tui.agent.tools.web.search import WebSearch
 from forge_tui.base.errors import ForgeError, Pause, is_disk_full
@@ -30,6 +31,7 @@ from forge_tui.base.git import Repo
 from forge_tui.base.redaction.secret_names import HIDDEN, is_redacted
 from forge_tui.base.text import did_you_mean, head_and_tail, printable
 from forge_tui.base.threads import gather_all
+from forge_tui.context.agent_files.finding import AgentFile
 from forge_tui.journal import events as ev
 from forge_tui.journal.live_run import LiveRun
 from forge_tui.journal.redaction import redacted
@@ -52,6 +54,7 @@ TOOLS: dict[str, type[Tool]] = {
         Explore,
         WebFetch,
         WebSearch,
+        UseSkill,
         AskUser,
         RecordDecision,
         StartTask,
@@ -59,6 +62,8 @@ TOOLS: dict[str, type[Tool]] = {
     )
 }
 _MCP_TOOLS: dict[str, type[Tool]] = {tool.name: tool for tool in (FindMcpTools, CallMcpTool)}
+# A role that has the first tool gets the second too.
+_COMPANIONS = {RunCommand.name: ManageBackground.name, ReadFile.name: UseSkill.name}
 _ROOM_FOR_NOTES = 2000
 _LONGEST_DIFF = 200_000
 _UNKNOWN = ToolResult(
@@ -90,14 +95,16 @@ class Toolbox:
         access: Callable[[], Awaitable[SandboxAccess]],
         servers: McpServers | None = None,
         subagents: SubagentRunner | None = None,
+        skills: Sequence[AgentFile] = (),
     ) -> None:
         terms = contracts.load("toolbox", ToolboxTerms).terms
         servers = servers or McpServers()
         self._descriptions = {
-            name: text.replace("{servers}", ", ".join(servers.names)) for name, text in terms.descriptions.items()
+            name: text.replace("{servers}", ", ".join(servers.names)).replace("{skills}", skill_list(skills))
+            for name, text in terms.descriptions.items()
         }
         self._tool_context = ToolContext(
-            run, repo, task, role, policy, shell, access, terms.limits, run.redactor, servers, subagents
+            run, repo, task, role, policy, shell, access, terms.limits, run.redactor, servers, subagents, skills
         )
         for name in role.terms.tools:
             if name not in TOOLS:
@@ -105,7 +112,7 @@ class Toolbox:
                     f"The {role.name} role names the tool `{name}`, which does not exist.",
                     did_you_mean(name, list(TOOLS)) or "Remove it from the role's contract.",
                 )
-        wanted = [*role.terms.tools, ManageBackground.name] if RunCommand.name in role.terms.tools else role.terms.tools
+        wanted = [*role.terms.tools, *(_COMPANIONS[name] for name in role.terms.tools if name in _COMPANIONS)]
         # A project's own descriptions replace ours whole, and a tool that they leave out is not offered.
         described = [name for name in wanted if name in terms.descriptions]
         self._offered = {name: TOOLS[name] for name in described if self._may_use(TOOLS[name])}

@@ -17,6 +17,11 @@ COMMANDS = (
         json=True,
     ),
     Command(
+        "skills trust",
+        "Trust this repository's instructions, skills and commands for other agents, as they are now.",
+        "forge_tui.commands.handlers.knowledge.skills:trust",
+    ),
+    Command(
         "skill",
         "Apply a skill by hand. It only reads, unless you add --fix.",
         params=(Param("name", required=True), *_OPTIONS),

@@ -42,6 +42,8 @@ class SlashCommands(InterfaceCommands):
         self._shared = RunActions(session, self, line, from_edits=from_edits)
 
     async def perform(self) -> str | None:
+        if await self._shared.perform_file():
+            return None
         command, rest = find_slash_command(self._line)
         return await self._shared.perform(command, parse_arguments(command, rest))
 

@@ -66,6 +66,7 @@ class CompletionSource:
         commands = {f"/{command.name}": command for command in cockpit_commands()}
         names = {name: command.help for name, command in commands.items()}
         if " " not in typed:
+            names |= {name: about for name, about in self._kept(_file_commands, repo).items() if name not in names}
             return typed, _starting(typed, names) or rank_choices(typed[:_LONGEST_WORD], names)
         *earlier, word = typed.split(" ")
         if word and (subcommands := _starting(typed, names)):
@@ -108,6 +109,12 @@ def _ids(repo: Repo) -> Choices:
     # Of the slices and tasks that share a short ID, the first that is still to do.
     short = {node.id: node.title for node in reversed(nodes) if not node.done}
     return {node.key: node.title for node in nodes} | dict(reversed(short.items())) | items
+
+
+def _file_commands(repo: Repo) -> Choices:
+    from forge_tui.commands.completion import file_commands  # With click, so kept off the start-up path.
+
+    return file_commands(repo.root)
 
 
 def _values(repo: Repo, param: Param) -> Choices:

@@ -10,6 +10,8 @@ from forge_tui.base.git import Repo, find_repo
 from forge_tui.base.text import count, one_line
 from forge_tui.commands.handlers.listing import INDENT, detail_lines
 from forge_tui.commands.spec import CommandReport
+from forge_tui.context.agent_files.finding import find_agent_files
+from forge_tui.context.agent_files.trust import by_trust, claims_of, set_file_trust
 from forge_tui.gsd.rules import RULES, ProjectRule, read_rules, rule_record
 from forge_tui.gsd.stores.records import write_records
 from forge_tui.gsd.tree.folder_index import find_root
@@ -21,7 +23,10 @@ _RULE_CHARACTERS = 1000
 
 
 def skills(folder: Path) -> CommandReport:
-    found, problems = load_skills(Contracts(find_root(folder)))
+    root = find_root(folder)
+    found, problems = load_skills(Contracts(root))
+    files, file_problems = find_agent_files(root)
+    problems += file_problems
     lines: list[Line] = warning_lines(problems)
     for name, prose, terms in found:
         triggers = {"words": terms.keywords, "paths": terms.paths, "risk": list[str](terms.risk)}
@@ -29,8 +34,31 @@ def skills(folder: Path) -> CommandReport:
         lines += [[Span(f"{one_line(name)}  ", "accent"), Span(one_line(terms.summary or prose))]]
         lines += detail_lines(*named or ["by hand only"])
     hint = f"Run one with `skill NAME`. To add one, put a Markdown file in {PROJECT_CONTRACTS}/skills/."
-    data = {"skills": [{"name": skill.name, **to_builtins(skill.terms)} for skill in found], "problems": problems}
+    listed = []
+    for trusted, group in by_trust(root, files).items():
+        for file in group:
+            name = f"/{file.name}" if file.is_for_person else file.name
+            lines += [[Span(f"{name}  ", "accent"), Span(one_line(file.description))]]
+            lines += detail_lines(file.kind, file.source, trusted)
+            listed.append({"name": file.name, "kind": file.kind, "source": file.source, "trust": trusted})
+    if any(file["trust"] != "trusted" for file in listed):
+        hint += " Files that are not trusted are not used: read them, then run `skills trust`."
+    data = {
+        "files": listed,
+        "skills": [{"name": skill.name, **to_builtins(skill.terms)} for skill in found],
+        "problems": problems,
+    }
     return CommandReport([*lines, [], *paragraph(hint, "muted")], data)
+
+
+def trust(folder: Path) -> CommandReport:
+    root = find_root(folder)
+    groups = by_trust(root, find_agent_files(root).files)
+    waiting = [*groups["untrusted"], *groups["declined"]]
+    if not waiting:
+        return CommandReport(paragraph("Nothing here waits for your trust."))
+    set_file_trust(root, waiting, "trusted")
+    return CommandReport([[Span("Trusted ", "good"), Span(claim)] for claim in claims_of(waiting)])
 
 
 def rules(folder: Path) -> CommandReport:

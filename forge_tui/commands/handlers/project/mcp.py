@@ -98,10 +98,11 @@ def trust(folder: Path, name: str) -> CommandReport:
 
 
 def log_in(folder: Path, name: str) -> CommandReport:
-    server = _named(prefs_root(folder), name)
+    root = prefs_root(folder)
+    server = _named(root, name)
     if server.trust != "trusted":
         raise ForgeError(f"{name} is not trusted.", _how_to_trust(server))
-    url = _login_url(server)
+    url = _login_url(root, server)
     from forge_tui.agent.mcp import oauth  # It needs the SDK.
 
     asyncio.run(oauth.log_in(url))
@@ -111,19 +112,20 @@ def log_in(folder: Path, name: str) -> CommandReport:
 
 
 def log_out(folder: Path, name: str) -> CommandReport:
-    url = _login_url(_named(prefs_root(folder), name))
+    root = prefs_root(folder)
+    url = _login_url(root, _named(root, name))
     from forge_tui.agent.mcp import oauth  # It needs the SDK.
 
     was_logged_in = asyncio.run(oauth.log_out(url))
     return CommandReport(paragraph(f"Logged out of {name}." if was_logged_in else f"You are not logged in to {name}."))
 
 
-def _login_url(server: ConfiguredServer) -> str:
+def _login_url(root: Path, server: ConfiguredServer) -> str:
     """Returns the address that a server's login is kept under. Raises ForgeError if it can have no login."""
     if not server.definition.url:
         raise ForgeError(f"{server.name} is a command, so it has no login.", "Give it what it needs in its `env`.")
     require_sdk()
-    return VariableExpander().fill(server.definition).url
+    return VariableExpander(root).fill(server.definition).url
 
 
 def try_servers(folder: Path, name: str | None = None, trust: bool = False) -> CommandReport:

@@ -1,0 +1,1 @@
+"""The instructions, skills and commands that people keep for other coding agents."""
