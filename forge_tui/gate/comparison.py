@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Hashable, Mapping
 from msgspec import structs
 
 from forge_tui.ecosystems.roles import Role, classify
+from forge_tui.ecosystems.runners.outcome import is_assertion
 from forge_tui.ecosystems.runners.reports.model import RED, is_load_fault
 from forge_tui.ecosystems.runners.run import test_file
 from forge_tui.ecosystems.syntax import normalised, split_case, test_name, test_source
@@ -15,6 +16,7 @@ from forge_tui.journal.evidence import CheckResult, CheckVerdict, TestStatus
 Statuses = dict[str, TestStatus]
 _MOST_ERRORS = 200
 _MOST_REWRITTEN = 10
+_MANY = 3
 
 
 def red_tests(result: CheckResult) -> set[str]:
@@ -138,6 +140,7 @@ class Comparison:
             was = self.was_by_new_id()
             troubled = {test_file(test) for test, status in was.items() if status in RED}
             old = {test for test in failing if was.get(test) in RED or (test not in was and self._hid(test, troubled))}
+            old |= self._failing_as_many_did([test for test in failing if test not in was])
             return [test for test in failing if test not in old], [test for test in failing if test in old]
         if red_tests(self.now):
             return [], []  # Only tests that we kept from running.
@@ -148,6 +151,15 @@ class Comparison:
             return list((found - earlier).elements()), list((found & earlier).elements())
         # With nothing finer to go by, the check is one test.
         return ([], [self.check.name]) if failed_before else ([self.check.name], [])
+
+    def _failing_as_many_did(self, new_tests: list[str]) -> set[str]:
+        """Returns those that raise the very error that several starting tests raise, before the change and after it."""
+        errors = self.now.errors
+        old = Counter(
+            errors.get(test) for test in red_tests(self.before) if errors.get(test) == self.before.errors.get(test)
+        )
+        common = {error for error, times in old.items() if error and times >= _MANY and not is_assertion(error)}
+        return {test for test in new_tests if errors.get(test) in common and not is_load_fault(test)}
 
     def _hid(self, test: str, troubled: Collection[str]) -> bool:
         """Returns whether an old failure kept the baseline from reaching a test that the change did not write."""

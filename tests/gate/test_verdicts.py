@@ -365,3 +365,11 @@ async def test_removing_a_package_is_a_doubt_and_no_failure(repo):
     report = await trial.judge(FIX | {"old/test_a.py": None})
     assert report.verification == "partially_verified"
     assert report.doubts == ["The change removes old, and with it `python -m unittest`."]
+
+
+async def test_a_new_test_that_raises_what_many_old_ones_raise_is_not_blamed(repo):
+    broken = "raise ValueError('no manifest')"
+    old = {"tests/test_old.py": suite(test_a=broken, test_b=broken, test_c=broken)}
+    trial = GateHarness(repo, CALC | old, [standing()])
+    report = await trial.judge(FIX | {"tests/test_new.py": suite(test_alike=broken, test_other="raise ValueError")})
+    assert report.checks[0].new_failures == ["tests/test_new.py::Cases::test_other"]

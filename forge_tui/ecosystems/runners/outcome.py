@@ -48,7 +48,7 @@ def judge(check: Check, exit_code: int | None, output: str, reports: list[Runner
     cases = [case for report in reports for case in report.cases]
     failures = [case.why for case in cases if case.status in RED]
     finished = all(report.finished for report in reports)
-    if failures and sandboxed and all(shows_sandbox_denial(why) and not _ASSERTION.search(why) for why in failures):
+    if failures and sandboxed and all(shows_sandbox_denial(why) and not is_assertion(why) for why in failures):
         return _sandboxed("\n".join(failures))
     if failures or (exit_code == 0 and not finished):
         return "failed", "" if finished else "The test runner stopped before it had run every test."
@@ -68,6 +68,11 @@ def judge(check: Check, exit_code: int | None, output: str, reports: list[Runner
     if reports and not cases and (exit_code == _PYTHON_FOUND_NONE or _FOUND_NONE.search(output)):
         return _NO_TESTS
     return "failed", ""
+
+
+def is_assertion(error: str) -> bool:
+    """Returns whether a test's error is a comparison that failed, and not something that kept it from getting there."""
+    return bool(_ASSERTION.search(error))
 
 
 def _sandboxed(output: str) -> Verdict:
