@@ -137,6 +137,23 @@ async def test_a_skip_is_the_project_s_own_unless_something_withheld_decides_it(
     assert await not_run(calibrator, skip) == {TEST: "`SECRET_KEY`"}
 
 
+async def test_a_run_outside_settles_the_skips_that_name_no_cause(repo, home):
+    (home / "licence").touch()
+    hidden = f"import os; os.path.exists({str(home)!r} + '/lic' + 'ence') or self.skipTest('not here')"
+    tests = suite("", test_hidden=hidden, test_own="self.skipTest('later')", test_far="self.skipTest('no network')")
+    trial = GateHarness(repo, CALC | {"tests/test_app.py": tests}, [standing()])
+
+    async def tests_not_run(**options):
+        trial.calibrator = Calibrator(repo.handle, Prefs(), find_sandbox(), **options)
+        trial.restart()
+        [baseline] = await trial.gate.baseline()
+        return [test.rpartition("::")[2] for test in baseline.not_run]
+
+    assert await tests_not_run() == ["test_far"]
+    assert await tests_not_run(runs_outside=True) == await tests_not_run() == ["test_hidden"]
+    assert trial.runs["calibration"] == 1
+
+
 async def test_a_provider_s_key_is_never_offered(app):
     user = User(OfferReply.ALL)
     found = await not_run(calibrator_for(app, user), run_with("needs OPENAI_API_KEY", "skipped"))
@@ -163,6 +180,16 @@ async def test_what_is_only_suspected_is_taken_back_unless_it_helps(app):
     app.commit({"mail.py": "import dotenv\n"})
     helped = await calibrator.calibrate(failure, rerun_as(CheckResult(standing(), "passed")))
     assert helped.granted and "except `.env`" in calibrator.withheld()
+
+
+async def test_an_ignored_folder_of_data_is_offered_if_the_code_names_it(repo):
+    settings = "STATIC, UPLOADS, BUNDLE = ROOT / 'static', 'var/uploads/', 'dist'\n"
+    repo.commit({".gitignore": "static/*\n!.keep\nuploads/\ndist/\nnotes/\n", "static/.keep": ""})
+    repo.commit({"settings.py": settings, "var/about.txt": ""})
+    repo.write(dict.fromkeys(["static/a.json", "static/admin/b.css", "var/uploads/c", "dist/d.js", "notes/e"], "1"))
+    user = User(OfferReply.NOT_NOW)
+    await not_run(calibrator_for(repo, user), run_with("ValueError: Missing manifest entry"))
+    assert "may need `static` and `var/uploads`." in user.asked[0]
 
 
 @pytest.mark.parametrize(("address", "is_offered"), [("redis://localhost/0", True), ("redis://cache:7000", False)])

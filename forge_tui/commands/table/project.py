@@ -49,6 +49,7 @@ COMMANDS = (
             Param("--fix", "Repair what can be repaired without losing anything.", "flag"),
             Param("--calibrate", "Run the checks, and say which servers, variables and files they lack.", "flag"),
             Param("--grant", "Give checks what --calibrate found, in this repository.", "flag"),
+            Param("--outside", "Run the checks outside the sandbox too, to see which tests pass only there.", "flag"),
         ),
         json=True,
     ),

@@ -15,6 +15,7 @@ from forge_tui.ecosystems.roles import Role, classify
 from forge_tui.ecosystems.runners.reports.model import RED, is_load_fault
 from forge_tui.gate.calibration.needs import NeedFinder, Needs
 from forge_tui.gate.calibration.offer import AskOffer, Offer, OfferReply, listed
+from forge_tui.gate.calibration.outside import OutsideResults
 from forge_tui.gate.calibration.withheld import Withheld
 from forge_tui.journal.evidence import CheckResult
 from forge_tui.prefs.schema import Prefs
@@ -23,6 +24,7 @@ from forge_tui.sandbox.grants import DECLINED, UNNEEDED, Resource, ResourceList
 
 _MIGRATION = re.compile(r"(^|/)(migrations?|migrate|alembic|drizzle|db/changelog)/|(^|/)schema\.(prisma|sql|rb)$", re.I)
 _MOST_NAMED = 3
+_HOW_TO_COMPARE = "`forge-tui doctor --outside` shows which tests really depend on something outside the sandbox."
 
 
 class Calibration(Struct, frozen=True):
@@ -47,13 +49,22 @@ class _Diagnosis(NamedTuple):
 class Calibrator:
     """Finds the tests that lack something withheld. With `ask`, it offers that to a person.
 
-    With `asks_again`, it also offers what the person has declined for good.
+    With `asks_again`, it also offers what the person has declined for good. With `runs_outside`, the person has agreed
+    that the starting tree may run outside the sandbox, to settle the tests that name no cause.
     """
 
     def __init__(
-        self, repo: Repo, prefs: Prefs, sandbox: Sandbox, ask: AskOffer | None = None, *, asks_again: bool = False
+        self,
+        repo: Repo,
+        prefs: Prefs,
+        sandbox: Sandbox,
+        ask: AskOffer | None = None,
+        *,
+        asks_again: bool = False,
+        runs_outside: bool = False,
     ) -> None:
-        self._asks_again = asks_again
+        self._asks_again, self._runs_outside = asks_again, runs_outside
+        self._outside = OutsideResults(repo.root)
         self._repo, self._prefs, self._sandbox, self._ask = repo, prefs, sandbox, ask
         self._granted = ResourceList(repo.root)
         self._declined = ResourceList(repo.root, DECLINED)
@@ -75,7 +86,15 @@ class Calibrator:
         if not failures and baseline.outcome != "passed":
             failures = [baseline.check.name]
         skips = [test for test, status in statuses.items() if status == "skipped"]
-        return await self._settle(baseline, failures, skips, run)
+        settled = await self._settle(baseline, failures, skips, run)
+        unexplained = [test for test in (*failures, *skips) if test not in settled.not_run]
+        if settled.granted or not unexplained or not self._sandbox.name:
+            return settled
+        if self._runs_outside:
+            await in_thread(self._outside.record, unexplained, await run(confined=False))
+        lacks = await in_thread(self._outside.lacks, baseline, unexplained)
+        notes = [_HOW_TO_COMPARE] if lacks and not self._runs_outside else []
+        return Calibration(settled.not_run | lacks, notes=[*settled.notes, *notes])
 
     async def explain(self, result: CheckResult, tests: Collection[str]) -> Calibration:
         """Explains failures of the changed tree that never passed. Nothing is offered on a suspicion alone."""

@@ -62,9 +62,11 @@ class NeedFinder:
         words += [name for defined in withheld.defined.values() for name in defined]
         words += [*map(str, withheld.ports), *withheld.sockets, "dotenv"]
         words += [driver for drivers, _ in _DEFAULTS.values() for driver in drivers]
+        words += [PurePosixPath(path).name for path in withheld.folders]
         text = self._project_lines(words)
         named = withheld.named_in(text)
         found = {one for one in named if one.kind is not ResourceKind.FILE or _holds_settings(one.name, withheld)}
+        found |= {Resource(ResourceKind.FILE, path) for path in withheld.folders if _names_folder(text, path)}
         if "dotenv" in text.lower():
             found |= {Resource(ResourceKind.FILE, path) for path in withheld.defined}
         settings = withheld.contents({*found, *needed})
@@ -132,6 +134,10 @@ class NeedFinder:
 def _holds_settings(path: str, withheld: Withheld) -> bool:
     """Whether a file is worth offering on a mention alone. Projects also name their logs and production settings."""
     return path in withheld.defined or (is_secret_path(path) and ".env" not in path)
+
+
+def _names_folder(text: str, path: str) -> bool:
+    return bool(re.search(rf"""["'/]{re.escape(PurePosixPath(path).name)}["'/]""", text))
 
 
 def _is_run_by_tests(path: str) -> bool:

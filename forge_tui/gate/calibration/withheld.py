@@ -4,12 +4,15 @@ import os
 import re
 from collections.abc import Collection, Iterable
 from contextlib import suppress
+from functools import cached_property
+from itertools import islice
 from pathlib import Path, PurePosixPath
+from posixpath import basename, dirname
 
 from forge_tui.base.child_env import child_environment
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.files import is_within, read_document
-from forge_tui.base.git import Repo
+from forge_tui.base.git import Git, Repo
 from forge_tui.base.redaction.secret_names import is_secret_path, is_secret_variable
 from forge_tui.ecosystems.environment.inventory import take_inventory
 from forge_tui.ecosystems.roles import is_code
@@ -28,6 +31,10 @@ _LOOKED_UP = re.compile(r"""(?:["'`$]|\$\{|\benv\.)([A-Z][A-Z0-9]+)\b""")
 _DEFINITION = re.compile(r"^(?:export +)?([A-Za-z_]\w*) *=", re.MULTILINE)
 _NOT_FOR_TESTS = re.compile(r"prod|staging|live|bak|old", re.IGNORECASE)
 _SHARED_FOLDERS = ("/tmp", "/run", "/var/tmp", "/private/tmp")
+_NOT_DATA = re.compile(
+    r"(?:^|/)(?:\.[^/]*|__pycache__|[^/]*\.egg-info|\w*cache|dist|build|out|lib|bin|target|vendor|node_modules|coverage"
+    r"|htmlcov|logs?|te?mp)(?:/|$)"
+)
 _MOST_PATHS = 2000
 
 
@@ -51,6 +58,17 @@ class Withheld:
         self._ignored = {path for path in inventory.ignored if path.isprintable()}
         self.files = {path for path in self._ignored if self._is_absent_file(path)}
         self.defined = {path: self._variables_defined_in(path) for path in self.files if _is_env_file(path)}
+
+    @cached_property
+    def folders(self) -> set[str]:
+        """The ignored folders that may hold data, such as collected static files. Builds hold the old code instead."""
+        found = {path for path in self._ignored if (self.root / path).is_dir()}
+        parents = {dirname(path) for path in self._ignored if not _NOT_DATA.search(path)} - {""}
+        # A tracked `.gitignore` or `.keep` makes git list a folder's files one by one.
+        tracked = [path for path in Git(self.root).fields("ls-files", "-z") if not basename(path).startswith(".")]
+        found |= parents.difference(str(folder) for path in tracked for folder in PurePosixPath(path).parents)
+        found = {path for path in found if not _NOT_DATA.search(path) and not is_within(path, self._copied)}
+        return {path for path in found if not is_within(dirname(path), found) and _is_small(self.root / path)}
 
     def can_grant(self, resource: Resource) -> bool:
         """Whether a grant would work. A provider's key is never passed on, and forwarding needs `nsenter`."""
@@ -114,6 +132,11 @@ class Withheld:
         """Returns those that commands do not get from the user's shell anyway."""
         inherited = self._passed_on.keys() - self.variables
         return set(_DEFINITION.findall(read_text(self.root / path))) - inherited
+
+
+def _is_small(folder: Path) -> bool:
+    """Returns whether it has something in it, and little enough to copy for each run."""
+    return 0 < len(list(islice(folder.rglob("*"), _MOST_PATHS))) < _MOST_PATHS
 
 
 def _is_env_file(path: str) -> bool:

@@ -22,10 +22,12 @@ _MARKS: dict[Level, Span] = {
 }
 
 
-def doctor(folder: Path, fix: bool = False, calibrate: bool = False, grant: bool = False) -> CommandReport:
+def doctor(
+    folder: Path, fix: bool = False, calibrate: bool = False, grant: bool = False, outside: bool = False
+) -> CommandReport:
     """Examines the project and the machine. It exits with 1 if there is an error; warnings leave it at 0."""
     root = find_root(folder)
-    found = _findings(root, partial(services.diagnose_services, calibrate=calibrate, grant=grant))
+    found = _findings(root, partial(services.diagnose_services, calibrate=calibrate, grant=grant, outside=outside))
     if fix:
         found = [(area, _mended(finding)) for area, finding in found]
     lines = columns([_MARKS[finding.level], Span(area, "muted"), Span(finding.message)] for area, finding in found)

@@ -20,10 +20,13 @@ from forge_tui.sandbox.backend import find_sandbox
 from forge_tui.sandbox.grants import ResourceList, granted_by
 
 
-def diagnose_services(root: Path, *, calibrate: bool, grant: bool) -> Iterator[Diagnosis]:
-    """Yields what is granted. With `calibrate` it first runs the checks, and with `grant` it takes their offer."""
-    if calibrate or grant:
-        yield from _calibrate(find_repo(root), grant=grant)
+def diagnose_services(root: Path, *, calibrate: bool, grant: bool, outside: bool) -> Iterator[Diagnosis]:
+    """Yields what is granted. Each option first runs the checks.
+
+    With `grant` it takes their offer, and with `outside` it compares them with a run outside the sandbox.
+    """
+    if calibrate or grant or outside:
+        yield from _calibrate(find_repo(root), grant=grant, outside=outside)
     answers = ResourceList(root)
     if saved := answers.read():
         yield Diagnosis("ok", f"Checks are given {listed(saved)}. To take one back, delete its line in {answers.path}")
@@ -31,7 +34,7 @@ def diagnose_services(root: Path, *, calibrate: bool, grant: bool) -> Iterator[D
         yield Diagnosis("ok", f"Your preferences give checks {listed(preset)}.")
 
 
-def _calibrate(repo: Repo, *, grant: bool) -> list[Diagnosis]:
+def _calibrate(repo: Repo, *, grant: bool, outside: bool) -> list[Diagnosis]:
     offers: list[Offer] = []
 
     async def answer(offer: Offer) -> OfferReply:
@@ -41,7 +44,7 @@ def _calibrate(repo: Repo, *, grant: bool) -> list[Diagnosis]:
 
     prefs = prefs_in_force(repo.root).require_sound().prefs
     checks = choose_checks(repo.root, repo.root, (), prefs)
-    calibrator = Calibrator(repo, prefs, find_sandbox(prefs), answer, asks_again=True)
+    calibrator = Calibrator(repo, prefs, find_sandbox(prefs), answer, asks_again=True, runs_outside=outside)
     head = head_commit(repo)
 
     async def take_baselines() -> list[Baseline]:
