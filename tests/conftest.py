@@ -47,6 +47,7 @@ def home(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     monkeypatch.setenv("RUSTUP_HOME", RUSTUP_HOME)
     monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")  # A sample project's pytest needs none of our plugins.
+    monkeypatch.setenv("FORGE_TUI_MARKS", "off")  # Only the tests of marks pay for mutants.
     return folder
 
 

@@ -1,18 +1,32 @@
 """What forge-tui needs to know of a language and its tools. `languages.ECOSYSTEMS` has one of these for each."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
+from forge_tui.base.digests import digest
 from forge_tui.ecosystems.dependencies import Dependency, DependencyReader, FindInstaller, InstallStep
 from forge_tui.ecosystems.manifest_formats import ManifestFormat
 from forge_tui.ecosystems.project import ProjectFiles
 from forge_tui.ecosystems.runners.reports.model import RunnerReport
+from forge_tui.ecosystems.statements import LineSyntax
 from forge_tui.journal.evidence import Check
 from forge_tui.sandbox.shell import SandboxAccess
 
 # The tests to run: for each file, by its real path, the names in their ids. No names means the whole file.
 TestSelection = Mapping[Path, list[str]]
+
+
+class WatchedLines(NamedTuple):
+    """The lines whose running a check is to record."""
+
+    lines: Mapping[str, Sequence[int]]  # By path from the root.
+    test_files: Sequence[str]  # Their tests are recorded even for a line that many others have run.
+    has_probes: bool = False  # Whether some of the source records its own lines.
+
+    @property
+    def key(self) -> str:
+        return digest(dict(self.lines))
 
 
 class AuditTool(NamedTuple):
@@ -32,10 +46,7 @@ class ToolFolders(NamedTuple):
 
 
 class Ecosystem:
-    """Every member has a default that means "none", so a language states only what it has. Calls block.
-
-    A further measurement, such as coverage or mutants, is one more group of members here.
-    """
+    """Every member has a default that means "none", so a language states only what it has. Calls block."""
 
     # File roles. Each pattern is for the end of a path, from the start of a file's or a folder's name.
     suffixes: tuple[str, ...] = ()
@@ -83,3 +94,12 @@ class Ecosystem:
     def reports(self, folder: Path, root: Path) -> Iterable[RunnerReport]:
         """Reads what its hooks wrote into `folder`, other than ledgers, while a check ran in `root`."""
         return ()
+
+    # Line marks.
+    def line_syntax(self, path: str) -> LineSyntax | None:
+        """Returns how to probe and break one of its files. Without that, lines are marked hunk by hunk."""
+        return None
+
+    def coverage_files(self, root: Path, watched: WatchedLines) -> dict[str, str]:
+        """Returns the text of files, by path among its hooks, that make a run record the watched lines."""
+        return {}

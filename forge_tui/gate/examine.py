@@ -14,6 +14,8 @@ from forge_tui.gate.baseline import Baseline, Baselines
 from forge_tui.gate.canaries import unfailing_tests
 from forge_tui.gate.change import Change
 from forge_tui.gate.comparison import Comparison, red_tests, selected
+from forge_tui.gate.lines.coverage import run_watched
+from forge_tui.gate.lines.marker import LineMarker
 from forge_tui.gate.proof import Proof, find_proof
 from forge_tui.gate.protocols import RunPurpose
 from forge_tui.gate.restore import restore_tests
@@ -36,8 +38,8 @@ class CheckFindings(Struct):
 
 
 class Examiner:
-    def __init__(self, runner: CheckRunner, baselines: Baselines, change: Change) -> None:
-        self._runner, self._baselines, self._change = runner, baselines, change
+    def __init__(self, runner: CheckRunner, baselines: Baselines, change: Change, marker: LineMarker) -> None:
+        self._runner, self._baselines, self._change, self._marker = runner, baselines, change, marker
 
     async def examine(self, check: Check, scope: Sequence[str] = ()) -> CheckFindings:
         """Judges the whole check, or only the test files in `scope`. Pauses if a required check cannot run."""
@@ -86,7 +88,11 @@ class Examiner:
             baseline = await self._baselines.whole(check)
             return baseline, baseline.result
         # In this order, a slow suite runs beside a baseline that is still going.
-        now = await runner.run(check, change.tree, change.parent, RunPurpose.GATE, only=scope)
+        if scope or check.kind != "tests":
+            now = await runner.run(check, change.tree, change.parent, RunPurpose.GATE, only=scope)
+        else:
+            now = await run_watched(runner, check, change, self._marker.watched)
+            self._marker.keep(now)
         if scope and not now.tests:  # The project's own script may not take a selection.
             unknown = CheckResult(check, "refused", reason=STILL_RUNNING)
             return Baseline(unknown), unknown

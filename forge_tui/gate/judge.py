@@ -16,6 +16,7 @@ from forge_tui.ecosystems.runners.run import test_file
 from forge_tui.gate.baseline import Baseline, Baselines
 from forge_tui.gate.change import Change
 from forge_tui.gate.examine import STILL_RUNNING, CheckFindings, Examiner
+from forge_tui.gate.lines.marker import LineMarker
 from forge_tui.gate.report import Rulings, add_up
 from forge_tui.gate.runner import CheckRunner
 from forge_tui.journal.evidence import Check, CheckVerdict, GateReport
@@ -30,6 +31,7 @@ class Gate:
     def __init__(self, runner: CheckRunner, base: str, checks: Sequence[Check]) -> None:
         self.runner, self.base, self.checks = runner, base, list(checks)
         self.baselines = Baselines(runner, base)
+        self.marker: LineMarker | None = None  # For the tree that was judged last.
 
     async def baseline(self) -> list[Baseline]:
         """Takes the baselines side by side. Call it while the change is being made, and `judge` need not wait."""
@@ -51,7 +53,9 @@ class Gate:
         removed = await in_thread(_of_removed_packages, checks, change)
         doubts += [f"The change removes {check.folder}, and with it `{check.command}`." for check in removed]
         checks = [check for check in checks if check not in removed]
-        judging = _Judging(self.runner, self.baselines, change)
+        if not self.marker or self.marker.tree != tree:
+            self.marker = await in_thread(LineMarker, self.runner, change, tree)
+        judging = _Judging(self.runner, self.baselines, change, self.marker)
         try:
             findings = await gather_all(map(judging.first_findings, checks))
             if unfinished := [check for check in checks if not judging.is_finished(check)]:
@@ -73,6 +77,15 @@ class Gate:
         report = await in_thread(add_up, tree, change, findings, doubts, rulings)
         report.notes += notes
         return report
+
+    async def with_marks(self, report: GateReport) -> GateReport:
+        """Returns the latest report with its lines marked. A failed change gets only what its own run showed."""
+        if not self.marker:
+            return report
+        if report.verification != "failed" and not self.marker.is_finished:
+            await self.marker.measure()
+            await self.marker.break_lines(report)
+        return report.with_marks(await in_thread(self.marker.marks, report))
 
     def _checks_for(self, change: Change) -> list[Check]:
         """Returns the checks that the change can affect, with an audit if it has changed the dependencies."""
@@ -116,9 +129,9 @@ def _of_removed_packages(checks: Sequence[Check], change: Change) -> list[Check]
 class _Judging:
     """The work that is under way on one change."""
 
-    def __init__(self, runner: CheckRunner, baselines: Baselines, change: Change) -> None:
+    def __init__(self, runner: CheckRunner, baselines: Baselines, change: Change, marker: LineMarker) -> None:
         self._runner, self._baselines = runner, baselines
-        self._examiner = Examiner(runner, baselines, change)
+        self._examiner = Examiner(runner, baselines, change, marker)
         self._whole: dict[Check, asyncio.Task[CheckFindings]] = {}
         self._tasks: list[asyncio.Task[Any]] = []
 

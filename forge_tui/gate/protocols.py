@@ -18,6 +18,8 @@ class RunPurpose(StrEnum):
     STARTING_CODE = "starting code"
     ALONE = "proof alone"
     CANARIES = "rigged tests"
+    COVERAGE = "coverage"
+    MUTANT = "mutant"
 
 
 class Consent:
@@ -36,7 +38,7 @@ class Consent:
 
 
 class Listener:
-    """Hears of each command that really runs."""
+    """Hears of each command that really runs, except those that only mark lines."""
 
     def started(self, check: Check, purpose: RunPurpose) -> None:
         pass

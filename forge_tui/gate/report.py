@@ -31,7 +31,7 @@ def add_up(
     tree: str, change: Change, findings: Sequence[CheckFindings], doubts: Sequence[str], rulings: Rulings
 ) -> GateReport:
     """Returns the report on `tree`. Each of `doubts` keeps it from being `verified`. Blocks."""
-    report = GateReport(tree, "failed", [found.verdict for found in findings], code_tree=change.tree)
+    report = GateReport(tree, "failed", [found.verdict for found in findings], code_tree=change.tree, lines={})
     report.dropped = sorted(rulings.dropped)
     suites = [found for found in findings if found.verdict.check.kind == "tests" and found.verdict.ran]
     for verdict in report.checks:

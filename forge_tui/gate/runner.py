@@ -17,6 +17,7 @@ from forge_tui.base.git import Repo
 from forge_tui.base.redaction.redactor import loaded_redactor, redactor_of
 from forge_tui.base.text import head_and_tail
 from forge_tui.base.threads import in_thread
+from forge_tui.ecosystems.ecosystem import WatchedLines
 from forge_tui.ecosystems.environment import TaskEnvironment
 from forge_tui.ecosystems.environment.setup_command import SetupConsent
 from forge_tui.ecosystems.runners.run import can_narrow, run_check
@@ -33,6 +34,7 @@ from forge_tui.sandbox.shell import SandboxAccess, Shell
 _MOST_OUTPUT = 32_000
 _MOST_SELECTED = 500  # A longer list would not fit in a variable, and would save little.
 _ON_THE_START = (RunPurpose.BASELINE, RunPurpose.CALIBRATION)
+_FOR_MARKS = (RunPurpose.COVERAGE, RunPurpose.MUTANT)
 
 
 class _Request(NamedTuple):
@@ -45,6 +47,7 @@ class _Request(NamedTuple):
     timeout: float
     confined: bool
     fresh: bool
+    watched: WatchedLines | None
 
 
 class CheckRunner:
@@ -108,10 +111,12 @@ class CheckRunner:
         timeout: float | None = None,
         fresh: bool = False,
         confined: bool | None = None,
+        watched: WatchedLines | None = None,
     ) -> CheckResult:
         """Runs the check on `tree` with `overlay` laid over it, as a commit on top of `base`.
 
         `only` holds test files or test ids. A `fresh` run reuses no result. With `confined` left out, consent decides.
+        A result that is reused may lack the coverage of `watched`, unless that is the purpose.
         """
         permission = await self.consent.for_check(check)
         if permission == "refused":
@@ -120,7 +125,9 @@ class CheckRunner:
             tree = await in_thread(self.trees.overlay, tree, overlay)
         is_confined = permission == "confined" if confined is None else confined
         limit = timeout or self.time_limit
-        request = _Request(check, tree, base, purpose, sorted(only), variables or {}, limit, is_confined, fresh)
+        request = _Request(
+            check, tree, base, purpose, sorted(only), variables or {}, limit, is_confined, fresh, watched
+        )
         result = await self._recall_or_run(request)
         if result.outcome == "sandboxed" and confined is None and await self._may_leave_sandbox(result):
             return await self._recall_or_run(request._replace(confined=False))
@@ -137,6 +144,8 @@ class CheckRunner:
         installed = self.has_new_dependencies and request.purpose not in _ON_THE_START
         command = [check.command, check.folder, check.kind, request.only, dict(request.variables), check in self.bare]
         setting = [request.confined and self._sandbox.name, self.calibrator.fingerprint(), installed]
+        if request.purpose == RunPurpose.COVERAGE:
+            command.append(request.watched)
         subject = digest(request.tree, command, setting, request.purpose == RunPurpose.RETRY)
         runs_alone = check.kind == "tests" and not (self.is_isolated and request.confined)
         async with self._requests[subject]:
@@ -157,7 +166,8 @@ class CheckRunner:
             stored = None if request.fresh else await in_thread(self._cache.read, key, check)
             if stored and (stored.outcome == "passed" or is_baseline):
                 return stored
-            self._listener.started(check, request.purpose)
+            listener = Listener() if request.purpose in _FOR_MARKS else self._listener
+            listener.started(check, request.purpose)
             if is_baseline:
                 self._baseline_began[check] = time.monotonic()
             try:
@@ -168,7 +178,7 @@ class CheckRunner:
         # A failure is kept only as a baseline, and only if it says what failed, so that it can be confirmed.
         if result.outcome == "passed" or (is_baseline and result.ran and (result.tests or result.findings)):
             await in_thread(self._cache.write, key, result)
-        self._listener.finished(key, request.purpose, result)
+        listener.finished(key, request.purpose, structs.replace(result, coverage=None))
         return result
 
     def _hold(self, checkout: Checkout, request: _Request) -> None:
@@ -182,7 +192,8 @@ class CheckRunner:
             variables={**access.variables, **request.variables},
         )
         # A shell to itself: no temporary file or server of an earlier check can help this one.
-        shell = Shell(self.repo, self._sandbox, self._folder / "logs", notes_refusals=request.check.kind == "tests")
+        notes_refusals = request.check.kind == "tests" and request.purpose not in _FOR_MARKS
+        shell = Shell(self.repo, self._sandbox, self._folder / "logs", notes_refusals=notes_refusals)
         try:
             with TemporaryDirectory(dir=self._folder, prefix="reports-") as scratch:
                 result = await run_check(
@@ -195,6 +206,7 @@ class CheckRunner:
                     confined=request.confined,
                     only=request.only,
                     report=request.check not in self.bare,
+                    watched=request.watched,
                 )
             result.refused_ports = shell.refused_ports()
         finally:

@@ -52,6 +52,16 @@ def code_lines(path: str, text: str) -> list[CodeLine]:
     ]
 
 
+def lines_with_code(path: str, text: str) -> set[int]:
+    """Returns the numbers of the lines that have a word outside a comment. `end` alone is only a bracket."""
+    root = parse(path, text)
+    rows = text.split("\n")
+    if root is None:
+        return {line for line, row in enumerate(rows, 1) if any(map(str.isalnum, row))}
+    words = [node for node in _leaves(root) if node.type not in (*_COMMENTS, "end", "else", "php_tag")]
+    return {node.start_point.row + 1 for node in words if any(map(str.isalnum, node_text(node)))}
+
+
 def tries_something(path: str, test_source: str) -> bool:
     """Returns whether a test's body calls or compares anything. If that cannot be told, it does."""
     root = parse(path, dedent(test_source))

@@ -115,6 +115,12 @@ class Trees:
             git.raw("update-index", "--replace", "-z", "--index-info", feed=nul_separated(records))
             return git.write_tree()
 
+    def with_texts(self, tree: str, texts: Mapping[str, str]) -> str:
+        """Returns the tree with other text in some of its files. A script stays executable."""
+        listing = self.git.fields("--literal-pathspecs", "ls-tree", "-z", tree, "--", *texts) if texts else []
+        modes = {record.partition("\t")[2]: record.partition(" ")[0] for record in listing}
+        return self.overlay(tree, {path: self._store(texts[path])._replace(mode=mode) for path, mode in modes.items()})
+
     def _store(self, text: str) -> TreeEntry:
         return TreeEntry("100644", self.git.text("hash-object", "-w", "--stdin", feed=text.encode()))
 

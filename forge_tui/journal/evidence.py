@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from msgspec import Struct, structs
+from msgspec import Struct, field, structs
 
 Verification = Literal["verified", "partially_verified", "unverified", "failed"]
 CheckKind = Literal["tests", "lint", "types", "build", "audit"]
@@ -10,6 +10,7 @@ CheckOrigin = Literal["user", "prefs", "detected", "plan"]
 TestStatus = Literal["passed", "failed", "skipped", "error"]
 TestChangeKind = Literal["weakened", "expectation", "rewritten", "suspicion"]
 CheckOutcome = Literal["passed", "failed", "no_tests", "not_found", "timed_out", "sandboxed", "refused"]
+Mark = Literal["proved", "run", "unrun", "unknown"]
 MISSING_CHECK_ADVICE = "Install what is missing, or list your checks under `verification.preference_commands` in prefs."
 
 
@@ -34,6 +35,14 @@ class Check(Struct, frozen=True, omit_defaults=True):
         return self.origin == "detected" and self.kind in ("lint", "types", "audit")
 
 
+class Coverage(Struct):
+    """Which of the watched lines a run executed."""
+
+    key: str  # Stands for the lines that were watched.
+    hits: dict[str, dict[int, list[str]]] = {}  # By path and line, the tests. An empty name is no test that is known.
+    complete: list[str] = []  # The files that a tracer watched throughout.
+
+
 class CheckResult(Struct, omit_defaults=True):
     """One run of one check. Any outcome but `passed` and `failed` means that it could not run."""
 
@@ -49,6 +58,7 @@ class CheckResult(Struct, omit_defaults=True):
     errors: dict[str, str] = {}  # The runner's message for each test that failed, errored or was skipped.
     refused_ports: list[int] = []  # Local ports that it tried in the sandbox, and found closed.
     cached: bool = False  # It was read from disk, and another process may have run it.
+    coverage: Coverage | None = None  # Journals leave it out.
 
     @property
     def ran(self) -> bool:
@@ -112,6 +122,29 @@ class WeakenedTest(Struct, omit_defaults=True):
         return self.needs_reason and not self.reason and not self.accepted
 
 
+class LineMark(Struct, omit_defaults=True):
+    """What was shown of one changed executable line."""
+
+    path: str
+    line: int
+    mark: Mark
+    test: str = ""  # One that caught the mutant, or else one that runs the line.
+    mutant: str = ""  # The line as it was broken. Unless the line is proved, this survived.
+
+
+class LineMarks(Struct, omit_defaults=True):
+    lines: list[LineMark] = []
+    note: str = ""  # Why some lines were not broken.
+
+
+class MarkedLines(Struct):
+    """The numbers of one file's lines, for scripts."""
+
+    proved: list[int] = []
+    run: list[int] = []
+    unrun: list[int] = []
+
+
 class GateReport(Struct, omit_defaults=True):
     """The gate's judgement of one tree."""
 
@@ -126,6 +159,15 @@ class GateReport(Struct, omit_defaults=True):
     doubts: list[str] = []  # Each keeps the result from being `verified`.
     open_risks: list[str] = []  # What was accepted with no person there to see it.
     dropped: list[str] = []  # The names of checks that a person has dropped.
+    marks: LineMarks = field(default_factory=LineMarks)  # They come after the verdict, and never change it.
+    lines: dict[str, MarkedLines] | None = None  # The marks by path. Set both through `with_marks`.
+
+    def with_marks(self, marks: LineMarks) -> "GateReport":
+        lines: dict[str, MarkedLines] = {}
+        for mark in marks.lines:
+            if mark.mark != "unknown":
+                getattr(lines.setdefault(mark.path, MarkedLines()), mark.mark).append(mark.line)
+        return structs.replace(self, marks=marks, lines=lines)
 
     @property
     def tests_run(self) -> int:

@@ -28,6 +28,7 @@ from forge_tui.journal.live_run import LiveRun
 from forge_tui.journal.questions import Query
 from forge_tui.journal.state import TaskState
 from forge_tui.pipeline.memo import Memo
+from forge_tui.pipeline.task_marks import TaskMarks
 from forge_tui.prefs.schema import Prefs
 from forge_tui.sandbox.backend import Sandbox
 
@@ -62,6 +63,7 @@ class TaskGate:
         )
         self._gate = Gate(self._runner, task.place.base, task.checks)
         self._has_baseline = asyncio.Event()
+        self.marks = TaskMarks(run, task.id)
         # A step's work is judged again with the rest of its plan, where the same rulings must hold.
         self._memo = Memo(run, task.parent if task.kind == "step" else task.id)
 
@@ -103,11 +105,17 @@ class TaskGate:
         self, tree: str, reasons: Mapping[str, str], *, on_provisional: OnProvisional | None = None
     ) -> GateReport:
         """Returns the report on `tree`. `reasons` are the executor's for changing tests, by test or file."""
+        await self.marks.stop_unless(tree)
         if not self._task.judged:
             self._runner.forget_failures()
         known = await in_thread(known_failures, self._runner.repo, self._prefs)
         rulings = Rulings(reasons, accepted=self._task.accepted, known_failures=known, dropped=self.overrulings.dropped)
         return await self._current_gate().judge(tree, rulings, on_provisional=on_provisional)
+
+    async def start_marking(self, report: GateReport) -> None:
+        """Begins to mark the lines of the report that `judge` last returned."""
+        if self._gate.marker and self._gate.marker.tree == report.tree:
+            await self.marks.start(self._gate.marker, report)
 
     def repair_message(self, report: GateReport) -> str:
         """Returns what the executor is told of a failed gate, with what the sandbox withholds and how to object."""

@@ -124,6 +124,7 @@ class TaskWorkspace:
             yield
         finally:
             await cancel_and_wait(*baseline)
+            await self.gate.marks.stop()
             await self.unlock_branch()
             await self.sandbox.close()
 

@@ -31,6 +31,7 @@ class Prover:
         """Returns the redacted result. A second call runs no check again."""
         subject = self._subject
         report = await self._gate.judge(subject.tree, terms.rulings)
+        report = await self._gate.with_marks(report)
         for doubt in subject.doubts:
             report = report.in_doubt(doubt)
         doubts = report.doubts if self._gate.checks else [NO_CHECKS]

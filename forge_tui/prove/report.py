@@ -9,6 +9,7 @@ from forge_tui.base.display.styled_lines import Line, Span, Tone, paragraph
 from forge_tui.base.text import count, first_few, head_and_tail, one_line, printable
 from forge_tui.journal.events import Finding
 from forge_tui.journal.evidence import CheckVerdict, GateReport, WeakenedTest
+from forge_tui.present.lines import marks_lines, marks_summary
 from forge_tui.present.wording import VERIFICATION_LABELS, verdict_spans
 from forge_tui.prove.result import ProveResult
 
@@ -55,7 +56,9 @@ def kind_of(test: WeakenedTest) -> str:
 
 def headline(report: GateReport) -> Line:
     ran = Span(f"{count(report.tests_run, 'test')} ran")
-    return [VERIFICATION_LABELS[report.verification], _DOT, Span(main_reason(report)), _DOT, ran]
+    line = [VERIFICATION_LABELS[report.verification], _DOT, Span(main_reason(report)), _DOT, ran]
+    summary = marks_summary(report)
+    return [*line, _DOT, *summary] if summary else line
 
 
 def scope_text(result: ProveResult) -> str:
@@ -76,6 +79,7 @@ def report_lines(result: ProveResult, width: int) -> list[Line]:
         [headline(report), [Span(scope_text(result), "muted")]],
         [line for verdict in shown_checks(report) for line in _check_lines(verdict)],
         _proof_lines(report),
+        marks_lines(report),
         *changed,
         _more(len(report.weakened) - MOST_LISTED),
         [line for finding in result.findings for line in _finding_lines(finding)],

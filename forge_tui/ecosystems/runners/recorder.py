@@ -8,12 +8,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from tempfile import mkdtemp
 
-from forge_tui.ecosystems.ecosystem import TestSelection
+from forge_tui.ecosystems.ecosystem import TestSelection, WatchedLines
 from forge_tui.ecosystems.languages import ECOSYSTEMS
 from forge_tui.ecosystems.runners.layout import texts_in
+from forge_tui.ecosystems.runners.reports.hits import HITS_FILE, read_hits
 from forge_tui.ecosystems.runners.reports.junit import ClassFiles, read_junit, xml_files
 from forge_tui.ecosystems.runners.reports.ledger import read_ledger
 from forge_tui.ecosystems.runners.reports.model import WHOLE_BUILD, WHOLE_FILE, Case, RunnerReport
+from forge_tui.journal.evidence import Coverage
 
 _ENTER = """unset FORGE_TUI_IN_TESTS
 {languages}
@@ -35,22 +37,37 @@ case $PATH in *"$bin:"*) PATH=${PATH%%"$bin:"*}${PATH#*"$bin:"} ;; esac
 class Recorder:
     """Collects the reports of one run of a command, through its environment alone. It blocks."""
 
-    def __init__(self, root: Path, scratch: Path, only: Sequence[str] = ()) -> None:
-        self._root = root
+    def __init__(
+        self, root: Path, scratch: Path, only: Sequence[str] = (), watched: WatchedLines | None = None
+    ) -> None:
+        self._root, self._watched = root, watched
         self._old_xml = xml_files(root)
         scratch.mkdir(parents=True, exist_ok=True)
         self.folder = Path(mkdtemp(prefix="reports-", dir=scratch.resolve()))
         self._install_hooks()
+        files = {}
         if selection := _selection(only, root):
             files = {"selection.json": json.dumps({str(file): names for file, names in selection.items()})}
             for ecosystem in ECOSYSTEMS:
                 files |= ecosystem.selection_files(selection)
-            for name, text in files.items():
-                (self.folder / name).write_text(text, "utf-8", "surrogateescape")
+        if watched:
+            for ecosystem in ECOSYSTEMS:
+                files |= ecosystem.coverage_files(root, watched)
+        for name, text in files.items():
+            (self.folder / name).parent.mkdir(exist_ok=True)
+            (self.folder / name).write_text(text, "utf-8", "surrogateescape")
 
     def preamble(self, *, offline: bool = False) -> str:
         """Returns shell text to go before the command. It extends variables whose values only the shell knows."""
-        return f'hooks={shlex.quote(str(self.folder))} offline={"yes" if offline else ""}; . "$hooks/enter.sh"; '
+        settings = f"hooks={shlex.quote(str(self.folder))} offline={'yes' if offline else ''}; "
+        if self._watched and self._watched.has_probes:
+            settings += f'export FORGE_TUI_HITS="$hooks/{HITS_FILE}"; '
+        return settings + '. "$hooks/enter.sh"; '
+
+    def coverage(self) -> Coverage | None:
+        if not self._watched:
+            return None
+        return read_hits("".join(texts_in(self.folder, HITS_FILE)), self._root, self._watched.key)
 
     def reports(self, subfolder: str, failure: str = "") -> list[RunnerReport]:
         """Returns what was reported. `failure` is the command's output, if it failed."""

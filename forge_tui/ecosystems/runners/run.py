@@ -11,6 +11,7 @@ from pathlib import Path
 
 from forge_tui.base.text import head_and_tail, printable
 from forge_tui.base.threads import in_thread
+from forge_tui.ecosystems.ecosystem import WatchedLines
 from forge_tui.ecosystems.languages import ECOSYSTEMS
 from forge_tui.ecosystems.project_commands import TASK_FILES
 from forge_tui.ecosystems.runners.command import ends_in_filter
@@ -61,6 +62,7 @@ async def run_check(
     confined: bool = True,
     only: Sequence[str] = (),
     report: bool = True,
+    watched: WatchedLines | None = None,
 ) -> CheckResult:
     """Runs a check in `root`. With `report` off, nothing of ours is added to it.
 
@@ -71,7 +73,7 @@ async def run_check(
     command = ("set -o pipefail; " if ends_in_filter(check.command) else "") + check.command
     command = _users_variables(check) + command
     sandboxed = confined and bool(shell.sandbox.name)
-    recorder = await in_thread(Recorder, root, scratch, only) if report and check.kind == "tests" else None
+    recorder = await in_thread(Recorder, root, scratch, only, watched) if report and check.kind == "tests" else None
     try:
         if recorder:
             command = recorder.preamble(offline=sandboxed) + command
@@ -79,6 +81,7 @@ async def run_check(
         finished, reason = await _run_unless_watching(command, check, root, shell, access, timeout, confined)
         failure = printable(finished.output) if finished.exit_code else ""
         reports = await in_thread(recorder.reports, check.folder, failure) if recorder else []
+        coverage = await in_thread(recorder.coverage) if recorder and watched else None
     finally:
         if recorder:
             recorder.remove()
@@ -93,7 +96,7 @@ async def run_check(
     tests = {test: case.status for test, case in cases.items()} if reports else None
     # A runner that broke before its first test has reported nothing, which is not the same as an empty suite.
     tests = tests if tests or outcome == "no_tests" else None
-    result = CheckResult(check, outcome, finished.exit_code, finished.seconds, output, tests, reason)
+    result = CheckResult(check, outcome, finished.exit_code, finished.seconds, output, tests, reason, coverage=coverage)
     result.errors = await in_thread(_errors, cases, root, shell)
     if check.kind != "tests":
         result.findings = dict(await in_thread(problems, result))

@@ -56,6 +56,12 @@ def imports(importer: str, text: str, target: str) -> bool:
     return target in resolver.imported(importer, spelled)
 
 
+def is_test_item(node: Node) -> bool:
+    """Whether it is a Rust module or function that only tests compile."""
+    attributes = attributes_of(node) if node.type in ("mod_item", "function_item") else []
+    return any(_TEST_ATTRIBUTE.match(node_text(attribute)) for attribute in attributes)
+
+
 def _is_test(name: str, source: bytes) -> bool:
     return name.startswith(_WHOLE_ITEM) or bool(_HOLDS_AN_EXAMPLE.search(source))
 
@@ -78,10 +84,8 @@ def _regions(path: str, text: str) -> dict[str, slice]:
 
 def _rust_spans(root: Node) -> Iterator[_Span]:
     for node in descendants(root):
-        if node.type in ("mod_item", "function_item"):
-            attributes = attributes_of(node)
-            if any(_TEST_ATTRIBUTE.match(node_text(attribute)) for attribute in attributes):
-                yield attributes[0].start_byte, node.end_byte, _WHOLE_ITEM + _name(node)
+        if is_test_item(node):
+            yield attributes_of(node)[0].start_byte, node.end_byte, _WHOLE_ITEM + _name(node)
         elif _doc_marker(node) and _doc_marker(node.prev_named_sibling) != _doc_marker(node):
             yield _rust_doc_span(node)
 

@@ -6,7 +6,7 @@ from typing import Literal
 
 from forge_tui.base.errors import Cause
 from forge_tui.journal.events.values import BaseEvent, FileChange, Finding, Json, ShipMode, TaskKind, TaskLocation
-from forge_tui.journal.evidence import Check, CheckResult, GateReport
+from forge_tui.journal.evidence import Check, CheckResult, GateReport, LineMarks
 
 
 class TaskStarted(BaseEvent):
@@ -124,6 +124,14 @@ class GateFinished(BaseEvent):
     report: GateReport
 
 
+class LinesMarked(BaseEvent):
+    """The marks on the lines of a tree that the gate has judged. They replace any earlier ones."""
+
+    task: str
+    tree: str
+    marks: LineMarks
+
+
 class TestsAccepted(BaseEvent):
     task: str
     fingerprints: list[str]
@@ -170,6 +178,7 @@ TaskEvent = (
     | CheckStarted
     | CheckFinished
     | GateFinished
+    | LinesMarked
     | TestsAccepted
     | Committed
     | Stacked

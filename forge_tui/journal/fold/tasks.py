@@ -125,6 +125,19 @@ def _gate_finished(state: RunState, event: ev.GateFinished) -> None:
 
 
 @reducer
+def _lines_marked(state: RunState, event: ev.LinesMarked) -> None:
+    task = state.tasks[event.task]
+    if not task.gates or task.gates[-1].tree != event.tree:
+        return
+    unmarked, task.gates[-1] = task.gates[-1], task.gates[-1].with_marks(event.marks)
+    for entry in reversed(state.entries):
+        if isinstance(entry, GateEntry) and entry.report is unmarked:
+            entry.report = task.gates[-1]
+            entry.revision += 1
+            return
+
+
+@reducer
 def _tests_accepted(state: RunState, event: ev.TestsAccepted) -> None:
     state.tasks[event.task].accepted.update(event.fingerprints)
 

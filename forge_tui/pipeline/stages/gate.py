@@ -54,7 +54,21 @@ async def run(runner: TaskRunner) -> bool:
             message = runner.workspace.gate.repair_message(report) + _left_out_advice(changes) + ruling_text
             await _send_failure_back(runner, report, message)
         return False
-    return not await gate_exceptions.rule_on_changed_tests(runner, report)
+    if await gate_exceptions.rule_on_changed_tests(runner, report):
+        return False
+    return await _mark_lines(runner, report)
+
+
+async def _mark_lines(runner: TaskRunner, report: GateReport) -> bool:
+    """Marks the lines after the verdict. A person who is to decide next does not wait for that."""
+    gate = runner.workspace.gate
+    if runner.strategy.ships and not runner.task.decision:
+        await gate.start_marking(report)
+    stages = list(runner.assignment.stages)
+    is_person_next = runner.run.decider.asks_person("shipping") and stages[stages.index("gate") + 1 :] == ["ship"]
+    if not is_person_next or runner.run.state.options.ship:
+        await gate.marks.wait()
+    return True
 
 
 async def _send_failure_back(runner: TaskRunner, report: GateReport, message: str) -> None:
@@ -102,6 +116,8 @@ def _carried_over(report: GateReport, tree: str) -> GateReport:
 
 
 def _record(runner: TaskRunner, report: GateReport) -> None:
+    if runner.task.report and runner.task.report.marks.lines:  # It is the same tree.
+        report = report.with_marks(runner.task.report.marks)
     if not runner.task.judged or redacted(report, runner.run.redactor) != runner.task.report:
         runner.run.emit(ev.GateFinished(runner.task.id, report))
 

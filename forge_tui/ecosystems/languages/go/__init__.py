@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from forge_tui.ecosystems.ecosystem import AuditTool, Ecosystem, TestSelection, ToolFolders
+from forge_tui.ecosystems.languages.go.lines import GoSyntax
 from forge_tui.ecosystems.languages.go.report import functions_in, read_go
 from forge_tui.ecosystems.project import ProjectFiles, check_needing
 from forge_tui.ecosystems.runners.layout import texts_in
@@ -50,6 +51,9 @@ class Go(Ecosystem):
             return {}
         packages = "".join(sorted({f"{file.parent}\n" for file in chosen}))
         return {"go-packages": packages, "go-tests": f"^({'|'.join(sorted(functions))})$"}
+
+    def line_syntax(self, path: str) -> GoSyntax:
+        return GoSyntax()
 
     def reports(self, folder: Path, root: Path) -> Iterator[RunnerReport]:
         return (read_go(text, root) for text in texts_in(folder, "*.go"))

@@ -7,6 +7,7 @@ from pathlib import Path
 from forge_tui.ecosystems.ecosystem import AuditTool, Ecosystem
 from forge_tui.ecosystems.languages.node.dependencies import read_package_json
 from forge_tui.ecosystems.languages.node.detect import node_checks
+from forge_tui.ecosystems.languages.node.lines import JavaScriptSyntax, TypeScriptSyntax
 from forge_tui.ecosystems.manifest_formats import ManifestFormat
 from forge_tui.ecosystems.project import ProjectFiles
 from forge_tui.journal.evidence import Check
@@ -57,3 +58,8 @@ class NodeJs(Ecosystem):
 
     def checks(self, project: ProjectFiles) -> Iterator[Check]:
         return node_checks(project)
+
+    def line_syntax(self, path: str) -> JavaScriptSyntax | None:
+        if path.endswith((".vue", ".svelte")):
+            return None
+        return TypeScriptSyntax() if path.endswith(("ts", "tsx")) else JavaScriptSyntax()

@@ -7,9 +7,11 @@ from pathlib import Path, PurePosixPath
 import tomli_w
 
 from forge_tui.ecosystems.dependencies import Dependency, FindInstaller, InstallStep
-from forge_tui.ecosystems.ecosystem import AuditTool, Ecosystem
+from forge_tui.ecosystems.ecosystem import AuditTool, Ecosystem, WatchedLines
 from forge_tui.ecosystems.languages.python import dependencies
+from forge_tui.ecosystems.languages.python.coverage import tracer_files
 from forge_tui.ecosystems.languages.python.detect import python_checks
+from forge_tui.ecosystems.languages.python.lines import PythonSyntax
 from forge_tui.ecosystems.manifest_formats import ManifestFormat, dump_ini, load_ini
 from forge_tui.ecosystems.project import ProjectFiles
 from forge_tui.journal.evidence import Check
@@ -65,3 +67,9 @@ class Python(Ecosystem):
 
     def install_step(self, path: PurePosixPath, added: list[Dependency], find_installer: FindInstaller) -> InstallStep:
         return dependencies.python_install_step(path, added, find_installer)
+
+    def line_syntax(self, path: str) -> PythonSyntax:
+        return PythonSyntax()
+
+    def coverage_files(self, root: Path, watched: WatchedLines) -> dict[str, str]:
+        return tracer_files(root, watched)

@@ -11,6 +11,7 @@ import tomli_w
 
 from forge_tui.ecosystems.dependencies import Dependency, dependency_tables
 from forge_tui.ecosystems.ecosystem import AuditTool, Ecosystem, ToolFolders
+from forge_tui.ecosystems.languages.rust.lines import RustSyntax
 from forge_tui.ecosystems.languages.rust.report import read_cargo, read_nextest
 from forge_tui.ecosystems.manifest_formats import ManifestFormat
 from forge_tui.ecosystems.project import ProjectFiles, check_in, check_needing, is_within
@@ -68,6 +69,9 @@ class Rust(Ecosystem):
     def access(self, folders: ToolFolders, projects: list[Path]) -> SandboxAccess:
         # Cargo goes by file times, so with a target folder that two checkouts share it runs the wrong one's code.
         return SandboxAccess({"CARGO_TARGET_DIR": str(projects[0] / "target")})
+
+    def line_syntax(self, path: str) -> RustSyntax:
+        return RustSyntax()
 
     def reports(self, folder: Path, root: Path) -> Iterator[RunnerReport]:
         yield from (read_cargo(text, root) for text in texts_in(folder, "*.cargo"))

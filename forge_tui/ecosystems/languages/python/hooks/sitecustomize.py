@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 # ruff: noqa: PTH100, PTH110, PTH118, PTH120, PTH123, SIM115
 HERE = os.path.dirname(__file__)
+TRACER = os.path.join(HERE, "tracer")  # While lines are watched, it holds a sitecustomize that this one runs.
 NESTED = "FORGE_TUI_IN_TESTS"  # Set while a runner reports, so that runners which its tests start do not.
 ONLY: dict[
     str, list[str]
@@ -39,6 +40,7 @@ class Ledger:
         from json import dumps
 
         self.dumps = dumps
+        self.tracer = sys.__dict__.get("_forge_tui_tracer")
         self.file = open(os.path.join(HERE, os.urandom(8).hex() + ".ledger"), "a", buffering=1, encoding="utf-8")
         os.environ[NESTED] = "1"
         # The tests, and the programs that they start, get the user's own search path.
@@ -48,6 +50,8 @@ class Ledger:
             os.environ["PYTHONPATH"] = os.pathsep.join(theirs)
 
     def write(self, status: str, file: str = "", name: str = "", why: str = "") -> None:
+        if self.tracer and status == "running":
+            self.tracer.begin_test(file, name)
         self.file.write(self.dumps({"status": status, "file": file, "name": name, "why": why[:2000]}) + "\n")
 
     def close(self, finished: bool) -> None:
@@ -285,4 +289,6 @@ def run_shadowed_sitecustomize() -> None:
 
 if __name__ == "sitecustomize":
     sys.meta_path.insert(0, PatchOnImport())
+    if os.path.exists(TRACER) and TRACER not in sys.path:
+        sys.path.insert(sys.path.index(HERE) + 1, TRACER)
     run_shadowed_sitecustomize()

@@ -1,0 +1,63 @@
+"""Python's statements, and its own ways to break them."""
+
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from forge_tui.ecosystems.statements import LineSyntax
+from forge_tui.ecosystems.syntax.nodes import node_text
+
+_CLAUSES = ("elif_clause", "except_clause", "decorator")
+_DECLARATIONS = ("function_definition", "class_definition", "decorated_definition", "except_clause", "case_clause")
+_IGNORED = (
+    *("import_statement", "import_from_statement", "future_import_statement", "type", "type_alias_statement"),
+    *("global_statement", "nonlocal_statement"),
+)
+_LISTS = ("argument_list", "list", "tuple", "set", "parenthesized_expression")
+_JUMPS = {"break_statement": "continue", "continue_statement": "pass", "raise_statement": "pass"}
+
+
+class PythonSyntax(LineSyntax):
+    blocks = ("module", "block")
+    conditionals = ("if_statement", "elif_clause", "while_statement")
+    negation = "not ({})"
+    invalid_mutant = r"\b(?:NameError|UnboundLocalError|ImportError|SyntaxError|IndentationError)\b"
+    needs_probes = False
+
+    def is_statement(self, node: Node) -> bool:
+        return super().is_statement(node) or node.type in _CLAUSES
+
+    def is_declaration(self, statement: Node) -> bool:
+        return statement.type in (*_DECLARATIONS, "decorator")
+
+    def is_ignored(self, node: Node) -> bool:
+        if node.type == "expression_statement":  # A docstring, `...`, or a name with only its type.
+            only = node.children[0]
+            return only.type in ("string", "ellipsis") or (only.type == "assignment" and not _right(only))
+        if node.type == "if_statement" and not node.child_by_field_name("alternative"):
+            return node_text(node.child_by_field_name("condition")).endswith("TYPE_CHECKING")
+        return node.type in _IGNORED
+
+    def replacements(self, node: Node) -> Iterator[tuple[Node, str]]:
+        parts = [part for part in node.named_children if part.type != "comment"]
+        if node.type in _JUMPS:
+            yield node, _JUMPS[node.type]
+        elif node.type in ("return_statement", "yield") and parts:
+            yield parts[0], "NotImplemented" if parts[0].type == "none" else "None"
+        elif node.type in ("return_statement", "delete_statement") or _is_effect(node):
+            yield node, "pass"
+        elif node.type == "assignment" and (value := _right(node)):
+            yield value, "NotImplemented" if value.type == "none" else "None"
+        elif node.type in ("for_statement", "for_in_clause") and (items := _right(node)):
+            yield items, "()"
+        elif node.type in _LISTS or node.type == "dictionary":
+            for item in [part for part in parts if part.start_point.row > node.start_point.row]:
+                yield item.child_by_field_name("value") or item, "None"
+
+
+def _is_effect(node: Node) -> bool:
+    return node.type == "expression_statement" and node.children[0].type in ("call", "await", "augmented_assignment")
+
+
+def _right(node: Node) -> Node | None:
+    return node.child_by_field_name("right")

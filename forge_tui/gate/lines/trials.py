@@ -1,0 +1,80 @@
+"""Running tests against broken code, and telling whether they noticed."""
+
+import asyncio
+import os
+import re
+from collections.abc import Awaitable, Callable, Collection, Iterable, Sequence
+from contextlib import suppress
+from enum import Enum, auto
+from typing import NamedTuple, TypeVar
+
+from forge_tui.base.threads import gather_all, in_thread
+from forge_tui.ecosystems.languages import line_syntax
+from forge_tui.ecosystems.runners.reports.model import is_load_fault
+from forge_tui.gate.comparison import red_tests
+from forge_tui.gate.lines.source import Variant
+from forge_tui.gate.protocols import RunPurpose
+from forge_tui.gate.runner import CheckRunner
+from forge_tui.journal.evidence import Check, CheckResult
+
+T = TypeVar("T")
+LEAST_SECONDS = 10.0  # Mutants get this long, or as long as the suite takes.
+_AT_ONCE = min(os.cpu_count() or 1, 4)
+_UNDEFINED = r"(?i)\bNameError\b|NoMethodError|\bundefined (?:method|function|variable|constant|reference)|not found"
+
+
+class Outcome(Enum):
+    CAUGHT = auto()
+    SURVIVED = auto()
+    INVALID = auto()  # It did not compile, left a name undefined or hung, so it shows nothing.
+
+
+class Trial(NamedTuple):
+    outcome: Outcome
+    test: str = ""  # One that caught it.
+
+
+class Trials:
+    """Tries variants of one tree against one check."""
+
+    def __init__(self, runner: CheckRunner, check: Check, tree: str, base: str, flaky: Collection[str] = ()) -> None:
+        self._runner, self._check, self._tree, self._base, self._flaky = runner, check, tree, base, flaky
+
+    async def run(self, variant: Variant, tests: Sequence[str]) -> Trial:
+        """A test catches the variant only if it passes without it, in the very same selection."""
+        only = tests if self._runner.can_select(self._check, tests) else ()
+        control = await self._run(self._tree, only)
+        passing = {test for test, status in (control.tests or {}).items() if status == "passed"}
+        if not passing:
+            return Trial(Outcome.INVALID)
+        tree = await in_thread(self._runner.trees.with_texts, self._tree, {variant.path: variant.text})
+        result = await self._run(tree, only, timeout=2 + 3 * control.seconds)
+        syntax = line_syntax(variant.path)
+        invalid = syntax.invalid_mutant if syntax else _UNDEFINED
+        failed = [test for test in sorted(red_tests(result) & passing) if test not in self._flaky]
+        caught = [test for test in failed if not (invalid and re.search(invalid, result.errors.get(test, "")))]
+        if caught and result.ran and not any(map(is_load_fault, caught)):
+            return Trial(Outcome.CAUGHT, next((test for test in tests if test in caught), caught[0]))
+        has_survived = all((result.tests or {}).get(test) == "passed" for test in passing)
+        return Trial(Outcome.SURVIVED if has_survived else Outcome.INVALID)
+
+    async def _run(self, tree: str, only: Sequence[str], timeout: float | None = None) -> CheckResult:
+        purpose = RunPurpose.MUTANT
+        return await self._runner.run(self._check, tree, self._base, purpose, only=only, timeout=timeout, confined=True)
+
+
+async def work_through(
+    items: Iterable[T], work: Callable[[T], Awaitable[None]], seconds: float, *, side_by_side: bool
+) -> bool:
+    """Works on the items in their order until the time is up. Returns whether all were done."""
+    pending = iter(items)
+
+    async def worker() -> None:
+        for item in pending:
+            await work(item)
+
+    with suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            await gather_all(worker() for _ in range(_AT_ONCE if side_by_side else 1))
+        return True
+    return False

@@ -1,0 +1,94 @@
+"""Marks on changed lines, from real test runners."""
+
+import shutil
+
+import pytest
+
+from forge_tui.base.display.styled_lines import plain_text
+from forge_tui.gate.lines import marker
+from forge_tui.present.wording import evidence_lines, gate_line
+from tests.support.gates import CALC, FIXED, TEST_ADD, GateHarness, standing, suite
+
+
+@pytest.fixture(autouse=True)
+def marks(home, monkeypatch):
+    monkeypatch.setenv("FORGE_TUI_MARKS", "anywhere")
+    monkeypatch.setattr(marker, "LEAST_SECONDS", 120)
+
+
+async def marked(harness, edits):
+    report = await harness.judge(edits)
+    assert report.verification == "verified", report
+    return await harness.gate.with_marks(report)
+
+
+def numbers(report, path):
+    found = report.lines[path]
+    return found.proved, found.run, found.unrun
+
+
+SHIPPING = '''
+def add(a, b):
+    """Adds."""
+    if a is None:
+        raise ValueError("no number")
+    cost = a * 3
+    return a + b
+
+
+def double(a):
+    return a * 2
+'''
+
+
+async def test_each_changed_line_is_proved_run_or_unrun(repo):
+    report = await marked(GateHarness(repo, CALC, [standing()]), {"calc.py": SHIPPING})
+
+    assert numbers(report, "calc.py") == ([4, 7], [6], [5])
+    assert report.marks.lines[-1].test == TEST_ADD
+    assert plain_text([gate_line(report)]).endswith("2 of 4 lines proved")
+    assert "calc.py:6 no test fails with: cost = a / 3" in plain_text(evidence_lines(report))
+
+
+async def test_a_script_that_a_test_starts_counts_and_stays_executable(repo):
+    starts = "self.assertEqual(subprocess.check_output(['./tool.py'], env={'PATH': os.environ['PATH']}), b'2\\n')"
+    tool = "#!/usr/bin/env python\nprint(1)\n"
+    (repo.root / "tool.py").write_text(tool)
+    (repo.root / "tool.py").chmod(0o755)
+    files = CALC | {"calc.py": FIXED, "tests/test_tool.py": suite("import os, subprocess", test_tool=starts)}
+    harness = GateHarness(repo, files, [standing()])
+    text = tool.replace("print(1)", "unused = 7\nprint(2)")
+    repo.commit({"tool.py": text})
+
+    report = await harness.gate.with_marks(await harness.gate.judge(repo.git("rev-parse", "HEAD^{tree}")))
+
+    assert numbers(report, "tool.py") == ([3], [2], [])
+
+
+async def test_a_test_that_fails_without_its_neighbours_proves_no_line(repo):
+    tests = suite("import calc\nseen = []", test_a="seen.append(1)", test_b="calc.double(4); self.assertTrue(seen)")
+    harness = GateHarness(repo, CALC | {"tests/test_calc.py": tests}, [standing()])
+
+    report = await marked(harness, {"calc.py": CALC["calc.py"].replace("a * 2", "a + a")})
+
+    assert numbers(report, "calc.py") == ([], [6], [])
+
+
+async def test_without_the_sandbox_no_line_is_broken(repo, monkeypatch):
+    monkeypatch.delenv("FORGE_TUI_MARKS")
+
+    report = await marked(GateHarness(repo, CALC, [standing()]), {"calc.py": FIXED})
+
+    assert numbers(report, "calc.py") == ([], [2], [])
+    assert "only in the sandbox" in plain_text(evidence_lines(report))
+
+
+@pytest.mark.skipif(not shutil.which("node"), reason="Node is not installed")
+async def test_javascript_is_marked_through_probes(repo):
+    test = "require('node:test')('adds', () => require('assert').equal(require('./calc').add(2, 3), 5));\n"
+    files = {"calc.js": "exports.add = (a, b) => a - b;\n", "calc.test.js": test}
+    source = "exports.add = (a, b) => {\n  if (!a)\n    return b\n  return a + b\n}\nexports.half = (a) => a / 2\n"
+
+    report = await marked(GateHarness(repo, files, [standing("node --test")]), {"calc.js": source})
+
+    assert numbers(report, "calc.js") == ([2, 4], [], [3, 6])
