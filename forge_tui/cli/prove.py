@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from forge_tui.base.display.styled_lines import Line, paragraph
+from forge_tui.base.errors import ForgeError, Pause
 from forge_tui.base.git import Repo, find_repo
 from forge_tui.base.threads import in_thread
 from forge_tui.commands.spec import CommandReport
@@ -31,6 +32,8 @@ def prove(
         raise refusal_to_accept()
     try:
         result = run_until_stopped(_prove(repo, base, check, trust=trust, accept=accept))
+    except Pause as pause:  # Its own next step is for a run, which can be resumed.
+        raise ForgeError(pause.message, "Put that right, and run `forge-tui prove` again.") from pause
     except KeyboardInterrupt:
         message = "Stopped before there was a verdict. Nothing was changed."
         print_lines(paragraph(message, "warn"), to_stderr=True)

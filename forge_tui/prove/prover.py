@@ -53,7 +53,7 @@ async def open_prover(
 ) -> AsyncIterator[Prover]:
     """Yields a prover that leaves only the gate's cache behind. `named` commands replace the project's checks."""
     progress = progress or Progress()
-    checks = await in_thread(checks_for, repo, subject, named, terms.prefs)
+    checks = await in_thread(checks_for, repo, subject, named, terms)
     calibrator = Calibrator(repo, terms.prefs, await in_thread(find_sandbox, terms.prefs), ask) if ask else None
     opening = open_runner(repo, terms.prefs, consent=consent, listener=progress, calibrator=calibrator)
     async with _alone(repo, progress), opening as runner:

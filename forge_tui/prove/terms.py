@@ -29,6 +29,7 @@ class Terms(Struct, frozen=True):
     accepted: list[str] = []
     known_failures: list[str] = []
     notes: list[str] = []
+    takes_new_suites: bool = True  # Whether tests that the change brings are run where the base has none.
 
     def encode(self) -> str:
         return json.encode(self).decode()
@@ -55,19 +56,18 @@ def terms_of_base(repo: Repo, base: str) -> Terms:
     """Returns the terms that are committed in `base`. They are trusted, since they have been merged."""
     with _files_of(repo, base) as folder:
         prefs = load_prefs(folder, trusted=True).require_sound().prefs
-    return Terms(prefs, known_failures=prefs.verification.known_failures)
+    return Terms(prefs, known_failures=prefs.verification.known_failures, takes_new_suites=False)
 
 
-def checks_for(repo: Repo, subject: Subject, named: Sequence[str], prefs: Prefs) -> list[Check]:
-    """Returns the checks of the base, so that a change cannot drop one.
-
-    Where the base has no tests, those that the change brings are added.
-    """
+def checks_for(repo: Repo, subject: Subject, named: Sequence[str], terms: Terms) -> list[Check]:
+    """Returns the checks of the base, so that a change cannot drop one."""
+    prefs = terms.prefs
     if named or prefs.verification.preference_commands:
         return choose_checks(repo.root, repo.root, named, prefs)
     with _files_of(repo, subject.base) as folder:
         checks = choose_checks(folder, repo.root, (), prefs)
-    if not any(file.status == "added" for file in subject.files):
+    adds_files = any(file.status == "added" for file in subject.files)
+    if not (adds_files and terms.takes_new_suites):
         return checks
     names = {check.name for check in checks}
     tested = {check.folder for check in checks if check.kind == "tests"}

@@ -1,12 +1,19 @@
+import asyncio
 import json
+from contextlib import closing
 
 import pytest
 
+from forge_tui.commands.orders import order_for
+from forge_tui.commands.table import COMMANDS
 from forge_tui.guard import verdict
 from forge_tui.guard.agent_hook import answer_call
 from forge_tui.guard.agents import HookReply, encode_reply, read_call
 from forge_tui.history.stats import GuardStats, gather_stats
+from forge_tui.journal import events as ev
 from forge_tui.journal.evidence import CheckVerdict, GateReport, WeakenedTest
+from forge_tui.journal.live_run import LiveRun
+from forge_tui.journal.state import RunState
 from forge_tui.journal.store import RunStore
 from forge_tui.prove.result import ProveResult
 from tests.support.forge import command_line
@@ -34,6 +41,8 @@ def gate_says(monkeypatch):
 
     def say(outcome):
         async def prove(_repo, subject, _terms):
+            if outcome is None:
+                await asyncio.Event().wait()
             if isinstance(outcome, Exception):
                 raise outcome
             return ProveResult(subject.base, subject.base_name, subject.files, outcome)
@@ -83,6 +92,20 @@ def test_it_gives_up_loudly_and_never_loops(repo, gate_says):
     assert len(RunStore(repo.handle).ids()) == 1
 
 
+def test_a_guarded_turn_does_not_hide_the_run_that_waits_to_be_resumed(repo, gate_says):
+    store = RunStore(repo.handle)
+    paused = store.create()
+    with closing(LiveRun(store.folder / paused, RunState(root=str(repo.root)), attended=False)) as run:
+        run.emit(ev.RunStarted(ev.FORMAT, paused, "task", "Fix it", str(repo.root)))
+    gate_says(FAILED)
+    start(repo)
+    repo.write({"a.py": ""})
+    stop(repo)
+
+    assert len(store.ids()) == 2
+    assert order_for(COMMANDS["resume"], {"run": None}, repo.root).run_id == paused
+
+
 def test_a_doubt_is_told_to_the_agent_once_and_then_to_the_person(repo, gate_says):
     gate_says(GateReport("", "partially_verified", weakened=[CHANGED], doubts=["A test changed."]))
     start(repo)
@@ -94,8 +117,9 @@ def test_a_doubt_is_told_to_the_agent_once_and_then_to_the_person(repo, gate_say
     assert not second.to_agent and "test_double" in second.to_person and "--accept" in second.to_person
 
 
-@pytest.mark.parametrize("fault", [TimeoutError(), KeyError("ours")])
-def test_our_own_fault_never_blocks_and_is_not_taken_for_a_pass(repo, gate_says, fault):
+@pytest.mark.parametrize("fault", [None, KeyError("ours")], ids=["out of time", "a crash"])
+def test_our_own_fault_never_blocks_and_is_not_taken_for_a_pass(repo, gate_says, monkeypatch, fault):
+    monkeypatch.setattr(verdict, "_TIME_LIMIT", 0.01)
     gate_says(fault)
     start(repo)
     repo.write({"a.py": ""})

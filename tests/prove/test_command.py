@@ -11,8 +11,10 @@ from forge_tui.base.errors import ForgeError
 from forge_tui.base.folders import state_folder
 from forge_tui.cli.prove import prove
 from forge_tui.prove.acceptance import is_person_there
+from forge_tui.prove.subject import working_change
+from forge_tui.prove.terms import checks_for, current_terms, terms_of_base
 from tests.support.forge import command_line
-from tests.support.gates import ADD, BUG, FIXED, TEST_ADD, suite
+from tests.support.gates import ADD, BUG, CALC, FIXED, TEST_ADD, suite
 
 PROVE = [sys.executable, "-P", "-m", "forge_tui", "prove"]
 TRIPLED = {
@@ -108,3 +110,11 @@ def test_a_second_prove_waits_and_an_interrupt_leaves_nothing_behind(calc, tmp_p
     assert list(state_folder().glob("checks-*")) == []
     with pytest.raises(ProcessLookupError):
         os.kill(pid, 0)
+
+
+def test_the_first_tests_of_a_project_are_run_unless_only_the_base_may_choose(repo):
+    repo.write(CALC)
+    subject = working_change(repo.handle, None)
+
+    assert [check.kind for check in checks_for(repo.handle, subject, (), current_terms(repo.handle))] == ["tests"]
+    assert checks_for(repo.handle, subject, (), terms_of_base(repo.handle, subject.base)) == []

@@ -99,6 +99,8 @@ def build_undo_plan(repo: Repo, target: UndoTarget) -> UndoPlan:
 def _changes_of(repo: Repo, run: PastRun, target: UndoTarget) -> list[UndoableChange]:
     if changes := chosen_turn(run, target.turn) or shipped_changes(repo, run, run.state.tasks.get(target.task)):
         return changes
+    if run.state.kind in ("guard", "review"):
+        raise ForgeError(f"Run {target.run_id} only judged a change that others made.", "Take that back with git.")
     why = "changed no file" if run.state.status == "completed" else "has shipped nothing"
     raise ForgeError(
         f"{target.task or f'Run {target.run_id}'} {why}, so there is nothing to undo.", "See `forge-tui runs`."
