@@ -1,4 +1,4 @@
-"""What the gate ran and what it found. These are stored in journals, so fields are only ever added."""
+"""The types for checks, their results and the gate's report. Journals store them, so fields are only ever added."""
 
 from typing import Literal
 
@@ -66,7 +66,7 @@ class CheckResult(Struct, omit_defaults=True):
 
 
 class CheckVerdict(Struct, omit_defaults=True):
-    """A check's result set against the baseline."""
+    """A check's result compared with the baseline: which failures are new, and whether they block."""
 
     check: Check
     outcome: CheckOutcome
@@ -103,7 +103,10 @@ class CheckVerdict(Struct, omit_defaults=True):
 
 
 class WeakenedTest(Struct, omit_defaults=True):
-    """An edit that passes the gate only on somebody's word."""
+    """A change to a test, or to how tests run, that may make them easier to pass.
+
+    It passes the gate only on somebody's word.
+    """
 
     test: str  # A test, or the file whose edit affects `tests`.
     how: str
@@ -184,7 +187,7 @@ class GateReport(Struct, omit_defaults=True):
         return [test for test in self.weakened if not test.blocks and not test.accepted]
 
     def in_doubt(self, doubt: str) -> "GateReport":
-        """With a reason why it is at best partially verified."""
+        """Returns a copy with `doubt` added, which is at best partially verified."""
         verification = "partially_verified" if self.verification == "verified" else self.verification
         return structs.replace(self, verification=verification, doubts=[*self.doubts, doubt])
 

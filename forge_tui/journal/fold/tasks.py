@@ -1,4 +1,4 @@
-"""A task, from its start to its shipping."""
+"""Applies each event about a task to the run's state."""
 
 from msgspec import structs
 
@@ -98,7 +98,7 @@ def _tree_changed(state: RunState, event: ev.TreeChanged) -> None:
 
 @reducer
 def _files_changed(state: RunState, event: ev.FilesChanged) -> None:
-    """Only `undo` needs it, and reads it from the events."""
+    """Leaves the state as it is. Only `undo` needs this event, and reads it from the journal."""
 
 
 @reducer
