@@ -13,6 +13,10 @@ from forge_tui.ecosystems.runners.layout import text_of
 TASK_FILES = {"GNUmakefile": "make", "Makefile": "make", "makefile": "make", "justfile": "just", "Justfile": "just"}
 _CI_FILE = re.compile(r"(?:\.(?:github|gitea|forgejo)/workflows/[^/]+|\.gitlab-ci|\.circleci/config|\.travis)\.ya?ml")
 _CHECK_SCRIPT = re.compile(r"(?:(?P<folder>[^/]+)/)?scripts?/(?:tests?|lint|check)(?:\.sh)?")
+_STARTS_TOOLS = re.compile(
+    r"\.pre-commit-config\.yaml|\.?lefthook\.ya?ml|\.(?:husky|ci|github/actions)/.+"
+    r"|(?:.+/)?(?:tox\.(?:ini|toml)|noxfile\.py|Rakefile|Taskfile\.ya?ml|[^/]+\.sh|scripts?/[^/.]+)"
+)
 _RULE = re.compile(
     r"^(?![\w .]+?\s[?+]?=)@?([\w./ *+='\"-]+?)::?(?!=)(.*)((?:\n[\t ].*|\n#.*|\n(?=\n*[\t ]))*)", re.MULTILINE
 )
@@ -64,6 +68,12 @@ def read_project_commands(root: Path, files: Sequence[str]) -> list[ProjectComma
             for rule in read_rules(text_of(root / path)).values():
                 commands += _in_script("", re.sub(r"(?m)^\s+[@-]+", "", rule.recipe), {})
     return commands
+
+
+def automation_text(root: Path, files: Sequence[str]) -> str:
+    """Returns the text of the CI's settings, and of the files through which a CI or a git hook starts its tools."""
+    paths = [path for path in files if _CI_FILE.fullmatch(path) or _STARTS_TOOLS.fullmatch(path) or path in TASK_FILES]
+    return "\n".join(text_of(root / path) for path in paths)
 
 
 def read_rules(text: str) -> dict[str, TaskRule]:

@@ -161,6 +161,8 @@ IN_CI = "uv run --group test pytest -n auto --cov src -m 'not slow' --python=${{
             ["types: npx --no-install tsc -b"],
         ),
         ({"go.mod": ""} | workflow({"run": "go test -race -tags db ./..."}), ["tests: go test -tags db ./..."]),
+        ({"ruff.toml": "", "mypy.ini": ""} | workflow({"run": "mypy ."}), ["types: mypy ."]),
+        ({"ruff.toml": ""} | workflow({"run": "hatch run lint:all"}), ["lint: ruff check --no-fix ."]),
         ({"Cargo.toml": ""} | workflow({"run": "cargo test --all-features"}), ["tests: cargo test --all-features"]),
         ({"Gemfile": "", "Gemfile.lock": "", "spec/a_spec.rb": ""}, ["tests: bundle exec rspec"]),
         ({"Rakefile": "Rake::TestTask.new(:unit)", "test/a_test.rb": ""}, ["tests: rake unit"]),
