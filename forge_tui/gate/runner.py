@@ -163,7 +163,9 @@ class CheckRunner:
             await in_thread(self._hold, checkout, request)
             prepared = await self.environment.prepare(checkout.root, installed=installed)
             key = digest(subject, prepared.fingerprint)
-            stored = None if request.fresh else await in_thread(self._cache.read, key, check)
+            # A check may look only at what differs from the base, so a pass on another base serves only a baseline.
+            keys = [key] if request.purpose in _ON_THE_START else [digest(key, request.base), key]
+            stored = None if request.fresh else await in_thread(self._cache.read, keys[0], check)
             if stored and (stored.outcome == "passed" or is_baseline):
                 return stored
             listener = Listener() if request.purpose in _FOR_MARKS else self._listener
@@ -177,7 +179,8 @@ class CheckRunner:
                     self._baseline_began.pop(check, None)
         # A failure is kept only as a baseline, and only if it says what failed, so that it can be confirmed.
         if result.outcome == "passed" or (is_baseline and result.ran and (result.tests or result.findings)):
-            await in_thread(self._cache.write, key, result)
+            for name in keys:
+                await in_thread(self._cache.write, name, result)
         listener.finished(key, request.purpose, structs.replace(result, coverage=None))
         return result
 

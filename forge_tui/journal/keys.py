@@ -142,8 +142,8 @@ def mcp_trust_question(digests: list[str]) -> str:
     return f"trust:mcp:{' '.join(digests)}"
 
 
-def calibration_question(offer: str) -> str:
-    return f"calibration:{offer}"
+def calibration_question(offer: str, pauses: int) -> str:
+    return f"calibration:{offer}:{pauses}"
 
 
 def provider_question(pauses: int) -> str:

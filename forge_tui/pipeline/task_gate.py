@@ -170,7 +170,9 @@ async def _ask_offer(run: LiveRun, offer: Offer) -> OfferReply:
     """Asks whether checks may have what they lack. Words that are not a plain yes grant nothing."""
     text, replies = f"{offer.question}\n\n{offer.effects}", {reply.value.casefold(): reply for reply in offer.replies}
     options = [reply.value for reply in offer.replies]
-    query = Query(text, options, "Give checks what they lack?", id=keys.calibration_question(offer.key))
+    # After a pause it is asked anew: an old yes must not bring back a grant that the person has since removed.
+    question_id = keys.calibration_question(offer.key, run.state.pauses)
+    query = Query(text, options, "Give checks what they lack?", id=question_id)
     words = (await run.ask(query)).text.strip().casefold()
     return OfferReply.ALL if words == "y" else replies.get(words, OfferReply.NOT_NOW)
 

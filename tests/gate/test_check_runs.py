@@ -25,6 +25,35 @@ async def test_the_suite_runs_twice_and_another_process_reuses_both_runs(repo):
     assert (report.verification, trial.runs) == ("verified", {"baseline": 1, "gate": 1})
 
 
+async def test_a_pass_is_not_reused_with_other_variables_or_programs(repo, monkeypatch, tmp_path):
+    programs = tmp_path / "programs"
+    programs.mkdir()
+    monkeypatch.setenv("PATH", str(programs), prepend=os.pathsep)
+    trial = GateHarness(repo, CALC, [standing("true", "lint")])
+
+    async def runs_so_far():
+        trial.restart()
+        await trial.gate.baseline()
+        return trial.runs["baseline"]
+
+    assert await runs_so_far() == 1
+    monkeypatch.setenv("TMUX_PANE", "%77")
+    assert await runs_so_far() == 1
+    monkeypatch.setenv("SKIP_SLOW_TESTS", "1")
+    assert await runs_so_far() == 2
+    os.utime(programs, (0, 0))
+    assert await runs_so_far() == 3
+
+
+async def test_a_check_of_what_differs_from_the_base_is_not_passed_by_a_baseline_of_the_same_tree(repo):
+    spaces = {"calc.py": FIXED + "ONE = 1  \n"}
+    checks = [standing("git diff --check HEAD^ HEAD", "lint")]
+    earlier = GateHarness(repo, CALC, checks)
+    await GateHarness(repo, spaces, checks).gate.baseline()
+
+    assert (await earlier.judge(spaces)).verification == "failed"
+
+
 async def test_a_failure_stands_until_it_is_forgotten_and_a_stored_one_is_confirmed(repo, tmp_path):
     flag = tmp_path / "service-is-up"
     trial = GateHarness(

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from forge_tui.gate import RunPurpose
 from forge_tui.gate.canaries import rig
 from tests.support.gates import GateHarness, standing
 
@@ -78,3 +79,9 @@ async def test_go_subtests_follow_a_renamed_test_and_are_missed_when_dropped(rep
 
     assert (renamed.verification, renamed.proof) == ("verified", ["a_test.go::TestSum"])
     assert [test.test for test in dropped.weakened] == ["a_test.go::TestAdd/zero"]
+
+    tree = trial.tree(fix)
+    for _ in range(2):
+        again = await trial.runner.run(trial.checks[0], tree, trial.base, RunPurpose.GATE, fresh=True)
+    assert again.outcome == "passed"
+    assert "(cached)" not in again.output
