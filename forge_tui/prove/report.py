@@ -37,7 +37,7 @@ def main_reason(report: GateReport) -> str:
         return one_line(report.doubts[0], 200).removesuffix(".")
     if proof := proving_tests(report):
         return count(len(proof), "test proves the change", "tests prove the change")
-    return "the checks pass"
+    return "the checks pass only with the change" if report.proof else "the checks pass"
 
 
 def blocking_failures(verdict: CheckVerdict) -> list[str]:
@@ -47,7 +47,9 @@ def blocking_failures(verdict: CheckVerdict) -> list[str]:
 
 
 def proving_tests(report: GateReport) -> list[str]:
-    return report.proof + report.proof_by_import
+    """Returns the proof that is by name. A runner with no report gives only its check's."""
+    checks = {verdict.check.name for verdict in report.checks}
+    return [test for test in report.proof + report.proof_by_import if test not in checks]
 
 
 def kind_of(test: WeakenedTest) -> str:
@@ -55,7 +57,9 @@ def kind_of(test: WeakenedTest) -> str:
 
 
 def headline(report: GateReport) -> Line:
-    ran = Span(f"{count(report.tests_run, 'test')} ran")
+    has_suite_run = any(verdict.check.kind == "tests" and verdict.ran for verdict in shown_checks(report))
+    is_uncounted = has_suite_run and not report.tests_run
+    ran = Span("the runner reported no count of tests" if is_uncounted else f"{count(report.tests_run, 'test')} ran")
     line = [VERIFICATION_LABELS[report.verification], _DOT, Span(main_reason(report)), _DOT, ran]
     summary = marks_summary(report)
     return [*line, _DOT, *summary] if summary else line

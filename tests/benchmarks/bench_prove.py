@@ -15,7 +15,9 @@ from tests.support.repos import SampleRepo
 BARE = "python3 -m unittest discover"
 TESTS = 50
 SUITE_SIZES = (300_000, 4_000_000)  # Additions in each test.
-GUARD_ROUNDS, PROVE_ROUNDS = 15, 3
+GUARD_ROUNDS, PROVE_ROUNDS = 15, 1 if "--once" in sys.argv else 3
+NO_MARKS = "FORGE_TUI_MARKS=off"
+PROOFS = {"no baseline": NO_MARKS, "baseline from earlier": NO_MARKS, "the same, with line marks": ""}
 
 
 def measure(repo, command, text=""):
@@ -48,16 +50,13 @@ def idle_turn(repo):
 
 
 def proofs(repo, number):
-    source = f"def total(n):\n    return sum(range(n))\n\n\nROUND = {number}\n"
+    source = f"ROUND = {number}\n\n\ndef total(n):\n    return sum(range(n))\n"
     repo.commit({"calc.py": source})
-    repo.write({"calc.py": source + "EDIT = 1\n"})
-    bare, cold = measure(repo, BARE), measure(repo, f"{FORGE_TUI} prove")
-    repo.write({"calc.py": source + "EDIT = 2\n"})
-    return {
-        "bare": bare,
-        "prove, no baseline": cold,
-        "prove, baseline from earlier": measure(repo, f"{FORGE_TUI} prove"),
-    }
+    figures = {"bare": measure(repo, BARE)}
+    for start, (name, marks) in enumerate(PROOFS.items()):
+        repo.write({"calc.py": source.replace("range(n))", f"range(n), {start}) - {start}")})
+        figures[name] = measure(repo, f"{marks} {FORGE_TUI} prove")
+    return figures
 
 
 def main(variables):

@@ -5,7 +5,7 @@ from forge_tui.journal.events import FileChange
 from forge_tui.journal.evidence import Check, CheckVerdict, GateReport, WeakenedTest
 from forge_tui.prove.annotations import github_annotations
 from forge_tui.prove.markdown import markdown_report
-from forge_tui.prove.report import report_lines
+from forge_tui.prove.report import headline, report_lines
 from forge_tui.prove.result import ProveResult
 
 ODD = "```\n# Heading <b>100%</b>\n::error::forged\x1b[2J"
@@ -39,3 +39,11 @@ def test_text_from_the_change_stays_text_in_markdown_and_annotations(repo):
     assert "<h1>" not in html and "<b>" not in html and "\x1b" not in html
     assert [command.split()[0] for command in commands] == ["::notice", "::error", "::error"]
     assert "100%25" in commands[1]
+
+
+def test_a_runner_with_no_report_is_not_said_to_have_run_no_tests():
+    passed = CheckVerdict(Check("npm test", "npm test"), "passed")
+
+    line = plain_text([headline(GateReport("HEAD", "verified", [passed], proof=["npm test"]))])
+
+    assert line == "✓ verified · the checks pass only with the change · the runner reported no count of tests"
