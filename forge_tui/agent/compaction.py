@@ -31,7 +31,9 @@ class Compactor:
         self._run, self._question, self._terms, self._requester = run, contract.prose, contract.terms, requester
 
     def is_due(self, unit: UnitState) -> bool:
-        """Whether the last request, its reply and what has been added since reach the size for compaction."""
+        """Whether the person has asked for it, or the conversation has reached the size for compaction."""
+        if self._is_asked_for(unit):
+            return True
         added = sum(
             _IMAGE_TOKENS if block["type"] == "image" else len(msgspec.json.encode(block)) // CHARACTERS_PER_TOKEN
             for block in unit.messages[-1]["content"]
@@ -43,10 +45,14 @@ class Compactor:
 
     async def compact(self, unit: UnitState) -> None:
         """Replaces the history with a summary, built on the model's own notes if it can write any."""
-        self._require_progress(unit, "The conversation keeps filling up.")
+        question = self._question
+        if not self._is_asked_for(unit):
+            self._require_progress(unit, "The conversation keeps filling up.")
+        elif focus := self._run.state.options.compact:
+            question += f"\n\nThe user wants the notes to keep this above all: {focus}"
         notes = ""
         with suppress(HistoryRefused):
-            reply = await self._requester.request(unit, aside=self._question)
+            reply = await self._requester.request(unit, aside=question)
             notes = _text_of(reply.blocks) if reply.stop_reason == "end_turn" else ""
         self._replace(unit, notes)
 
@@ -54,6 +60,10 @@ class Compactor:
         """Replaces the history without asking the model, since the provider refuses that history."""
         self._require_progress(unit, refusal.message)
         self._replace(unit, "")
+
+    def _is_asked_for(self, unit: UnitState) -> bool:
+        state = self._run.state
+        return state.options.compact is not None and unit is state.unit and len(unit.messages) > 1
 
     def _require_progress(self, unit: UnitState, trouble: str) -> None:
         recent = sum(unit.steps - steps < self._terms.compactions_within_steps for steps in unit.compacted_at_steps)

@@ -4,7 +4,7 @@ It keeps nothing of its own. Each turn of it reads the unit's state and does wha
 on after a stop, a pause or a crash.
 """
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
 
 from msgspec import structs
@@ -26,6 +26,9 @@ from forge_tui.prefs.contracts import Contracts
 from forge_tui.prefs.schema import Prefs
 from forge_tui.providers import HistoryRefused, Provider
 
+# Returns the prefs and the models to go on with, or None if they are as they were.
+PrefsFollower = Callable[[], Awaitable[tuple[Prefs, ModelChain] | None]]
+
 
 class Agent:
     """Holds one role's conversations with a model about one task."""
@@ -41,13 +44,25 @@ class Agent:
         toolbox: Toolbox,
         model_chain: ModelChain | None = None,
         agent_files: Sequence[AgentFile] = (),
+        follower: PrefsFollower | None = None,
     ) -> None:
-        self._agent_files = agent_files
+        self._agent_files, self._model, self._follower = agent_files, model, follower
         self._run, self._task, self._role, self._contracts, self._toolbox = run, task, role, contracts, toolbox
-        contract = contracts.load("loop", LoopTerms)
+        self._use(prefs, model_chain)
+
+    def _use(self, prefs: Prefs, model_chain: ModelChain | None) -> None:
+        run, role, model = self._run, self._role, self._model
+        contract = self._contracts.load("loop", LoopTerms)
         self._terms = structs.replace(contract.terms, steps=role.terms.steps or contract.terms.steps)
+        if prefs.retry.stall_timeout_ms:
+            self._terms = structs.replace(self._terms, stall_seconds=prefs.retry.stall_timeout_ms / 1000)
         self._requester = ModelRequester(run, role, self._terms, prefs, model, model_chain)
         self._compactor = Compactor(run, contract, self._requester)
+
+    async def _follow_prefs(self) -> None:
+        changed = await self._follower() if self._follower else None
+        if changed:
+            self._use(*changed)
 
     async def open(
         self,
@@ -99,6 +114,8 @@ class Agent:
         A role with no result ends, with None, when the model stops calling tools.
         """
         while True:
+            if unit.open_calls:
+                await self._follow_prefs()
             await self._respond(unit)
             self._requester.deliver_steers(unit)
             if unit.result is not None:
@@ -155,6 +172,8 @@ class Agent:
 
     async def _advance(self, unit: UnitState) -> None:
         """Gets the next reply, or makes room for it."""
+        await self._follow_prefs()
+        self._requester.deliver_steers(unit)
         if self._compactor.is_due(unit):
             await self._compactor.compact(unit)
             return

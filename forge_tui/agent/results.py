@@ -38,8 +38,9 @@ class ExecutorResult(Struct):
     """An executor's account of its work."""
 
     outcome: Literal["done", "blocked"]
-    summary: Annotated[str, Meta(description="What changed and why, or what blocks you. A few sentences.")] = ""
+    summary: Annotated[str, Meta(description="For the user: what changed, or what blocks you. Be brief.")] = ""
     title: Annotated[str, Meta(description="A conventional commit subject, such as `fix: keep the last page`.")] = ""
+    body: Annotated[str, Meta(description="The commit's body: what changes and why, addressed to nobody.")] = ""
     changed_tests: Annotated[
         list[ChangedTest], Meta(description="Existing tests whose expectations you changed or removed.")
     ] = []

@@ -7,7 +7,8 @@ from msgspec import structs
 
 from forge_tui.base.git import Repo
 from forge_tui.client.run_client import RunClient
-from forge_tui.journal.orders import Order, StartRun
+from forge_tui.journal.events import Options
+from forge_tui.journal.orders import ChangeOptions, Order, Replan, ResumeRun, StartRun
 from forge_tui.journal.state import RunState
 
 
@@ -17,6 +18,8 @@ class RunSession(ABC):
     def __init__(self, repo: Repo) -> None:
         self.repo = repo
         self.state: RunState | None = None
+        self.model: str | None = None  # The person's choice for every run from here on.
+        self._compactions: dict[str, str] = {}  # By run: those asked for while it was at rest.
         self._client: RunClient | None = None
         self._following: asyncio.Task[None] | None = None
 
@@ -60,11 +63,27 @@ class RunSession(ABC):
 
         A new run carries on the conversation of the open one.
         """
+        if isinstance(order, StartRun | ResumeRun | Replan):
+            compact = None if isinstance(order, StartRun) else self._compactions.pop(order.run_id, None)
+            order = structs.replace(order, options=Options(model=self.model, compact=compact).updated(order.options))
         if self.state and isinstance(order, StartRun):
             order = structs.replace(order, follows=self.state.id)
         if self._client and self._client.is_attached and isinstance(order, StartRun):
             self.disconnect()  # That engine may serve another terminal, whose screen the new run would take over.
         self.connect().send(order)
+
+    def choose_model(self, name: str) -> None:
+        """Gives the live run and all later ones that model. An empty name goes back to the prefs."""
+        self.model = name
+        if self.is_live:
+            self.send(ChangeOptions(Options(model=name)))
+
+    def compact(self, focus: str) -> None:
+        """Has the open run's conversation summarised before its next request."""
+        if self.is_live:
+            self.send(ChangeOptions(Options(compact=focus)))
+        elif self.state:
+            self._compactions[self.state.id] = focus
 
     @abstractmethod
     def leave(self) -> None:

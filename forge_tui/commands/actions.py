@@ -12,7 +12,7 @@ from forge_tui.commands.spec import Arguments, Command, CommandReport
 from forge_tui.journal.events import Options
 from forge_tui.journal.orders import Replan, Reroute, ResumeRun, StartRun, Stop
 
-SHARED_ACTIONS = ("start_run", "stop_run", "leave_run")
+SHARED_ACTIONS = ("start_run", "stop_run", "leave_run", "choose_model", "compact")
 Action = Callable[[Arguments], Awaitable[str | None]]  # It may return a remark for the person.
 
 
@@ -48,6 +48,12 @@ class RunActions:
                 return self._stop_run()
             case "leave_run":
                 return self._leave_run()
+            case "choose_model":
+                return await self._choose_model(arguments["name"])
+            case "compact":
+                return self._compact(arguments["focus"])
+        if command.name == "context" and self._session.state:
+            arguments["run"] = arguments["run"] or self._session.state.id
         if action := self._prompter.own_action(command.action):
             return await action(arguments)
         root = self._session.repo.root
@@ -94,6 +100,26 @@ class RunActions:
             order.run_id = session.state.id
         session.send(order, self._line)
         return None
+
+    async def _choose_model(self, name: str | None) -> str:
+        session = self._session
+        if name:
+            session.choose_model("" if name.lower() == "default" else name)
+            return f"From the next request on, the model is {session.model or 'as your prefs say'}."
+        from forge_tui.prefs.trust import prefs_in_force  # Kept off the start-up path.
+
+        usual = (await asyncio.to_thread(prefs_in_force, session.repo.root)).prefs.tier_models.standard
+        chosen = session.state.options.model if session.model is None and session.state else session.model
+        in_prefs = usual if isinstance(usual, str) else usual[0]
+        current = f"The model is {chosen}" if chosen else f"Your prefs choose the models, with {in_prefs} as standard"
+        return f"{current}. Change that with /model opus, sonnet, haiku, PROVIDER/NAME or default."
+
+    def _compact(self, focus: str) -> str:
+        state = self._session.state
+        if not state or not state.unit or (state.status == "completed" and not state.is_talk):
+            return "There is nothing to compact: the next task starts from a short account of this conversation."
+        self._session.compact(focus)
+        return "The conversation will be replaced by a summary before the next request."
 
     def _stop_run(self) -> str | None:
         if not self._session.is_live:

@@ -73,5 +73,5 @@ REPLIES = [
         say("They did not. Adding 1 makes an empty page when the last one is exactly full. It has to round **up**."),
         call("edit_file", path="garden/paging.py", old_text="total // size + 1", new_text="(total + size - 1) // size"),
     ],
-    [call("submit", outcome="done", title="fix: count a last page that is not full", summary=_SUMMARY)],
+    [call("submit", outcome="done", title="fix: count a last page that is not full", summary=_SUMMARY, body=_SUMMARY)],
 ]

@@ -73,7 +73,7 @@ def _build(module: str, code: str, function: str, summary: str, **test: str) -> 
         [
             call("write_file", path=f"garden/{module}.py", content=code),
             call("write_file", path=f"tests/test_{module.strip('_')}.py", content=tests),
-            *_submit(outcome="done", summary=summary),
+            *_submit(outcome="done", summary=summary, body=summary),
         ]
     ]
 

@@ -24,6 +24,7 @@ from forge_tui.history.cache_sync import cache_runs
 from forge_tui.journal import events as ev
 from forge_tui.journal.live_run import EventWatcher, LiveRun
 from forge_tui.journal.orders import (
+    ChangeOptions,
     GiveAnswer,
     OpeningOrder,
     Order,
@@ -86,6 +87,8 @@ class Engine:
                     await self._steer(order.text)
                 case GiveAnswer() if self.run and self.is_busy:
                     self.run.answer(order.question_id, order.answer)
+                case ChangeOptions() if self.run and self.is_busy:
+                    self.run.emit(ev.OptionsChanged(order.options))
                 case Stop():
                     self.stop()
 

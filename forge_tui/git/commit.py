@@ -13,6 +13,10 @@ from forge_tui.git.worktree import head_commit
 _OLDEST_GIT = (2, 38)
 _SIGNING_SECONDS = 30
 _CONVENTIONAL = re.compile(r"(feat|fix|docs|style|refactor|perf|test|build|ci|chore|revert)(\([^()]+\))?!?: \S")
+_TRAILER = re.compile(r"[\w-]+: \S")
+_RESERVED = re.compile(
+    r"(?<=\n)(?=forge-\w+\s*:|---)", re.IGNORECASE
+)  # It would pass for evidence, or end the message.
 _KIND_BY_WORDS = {
     "fix": r"fix|bug|broken|crash|wrong|fails?|off-by-one",
     "test": r"^(add|write) (\w+ )?tests?",
@@ -69,6 +73,15 @@ def subject_line(proposed: str, request: str) -> str:
         kinds = (kind for kind, words in _KIND_BY_WORDS.items() if re.search(rf"\b({words})\b", title, re.IGNORECASE))
         title = f"{next(kinds, 'feat')}: {re.sub(r'(?i)^fix:? ', '', title)}"
     return one_line(title, 72)
+
+
+def edited_message(text: str, trailers: str) -> str:
+    """Returns a person's message as they wrote it, with the evidence added to their own trailers, if it has any."""
+    message = _RESERVED.sub(" ", printable(text).strip())
+    rest, _, last = message.rpartition("\n\n")
+    has_trailers = rest and all(_TRAILER.match(line) for line in last.split("\n"))
+    gap = "\n" if has_trailers else "\n\n"
+    return message + gap + trailers.strip() + "\n"
 
 
 def commit_message(subject: str, body: str, trailers: str) -> str:

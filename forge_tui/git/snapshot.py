@@ -121,8 +121,13 @@ def ignored_paths(folder: Path) -> list[str]:
 
 def has_uncommitted_edits(repo: Repo) -> bool:
     """Whether the checkout has uncommitted edits that a task could start from."""
+    return bool(uncommitted_edits(repo))
+
+
+def uncommitted_edits(repo: Repo) -> set[str]:
+    """Returns the paths of the checkout's uncommitted edits."""
     commit_filter = CommitFilter(repo.root, ())
-    return any(not _is_record(path) for path in _changed_paths(repo.git, commit_filter, staged=True))
+    return {path for path in _changed_paths(repo.git, commit_filter, staged=True) if not _is_record(path)}
 
 
 def changed_files(git: Git, old: str, new: str) -> list[FileChange]:

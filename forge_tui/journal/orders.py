@@ -36,6 +36,12 @@ class Reroute(Struct, tag=True):
     route: str
 
 
+class ChangeOptions(Struct, tag=True):
+    """Gives the live run another model, or has its conversation summarised, from its next request on."""
+
+    options: Options
+
+
 class Replan(Struct, tag=True):
     """Resumes a run, and has whatever is blocked in it planned again."""
 
@@ -62,7 +68,7 @@ class GiveAnswer(Struct, tag=True):
 
 
 OpeningOrder = StartRun | ResumeRun | Replan | Rewind  # Those that make an engine take up a run.
-Order = OpeningOrder | Reroute | Steer | Stop | GiveAnswer
+Order = OpeningOrder | Reroute | ChangeOptions | Steer | Stop | GiveAnswer
 
 
 class Refused(Struct, tag=True):

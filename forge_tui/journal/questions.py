@@ -6,7 +6,9 @@ from msgspec import Struct
 
 from forge_tui.base.text import one_line
 
-Choice = Literal["approve", "always", "edit", "reject", "reply", "merge", "apply", "branch", "known", "revise"]
+Choice = Literal[
+    "approve", "always", "edit", "edit_message", "reject", "reply", "merge", "apply", "branch", "known", "revise"
+]
 
 
 class _Question(Struct, tag_field="kind", kw_only=True, omit_defaults=True):
@@ -51,13 +53,18 @@ class ShipOffer(_Question, tag="ship"):
     """Asks how to ship a task, given its latest gate report.
 
     Answers: one of `choices`, `revise`, or `edit` after editing its files. To merge or apply is also to accept the
-    report's changed tests. `known` accepts its old failures, and brings a new offer.
+    report's changed tests. `known` accepts its old failures, and brings a new offer, as `edit_message` does.
     """
 
     task: str
     choices: list[Choice]
     message: str  # Of the commit.
     note: str = ""
+
+    @property
+    def editable_message(self) -> str:
+        """The commit message without its last paragraph, which is the evidence."""
+        return self.message.strip().rpartition("\n\n")[0] + "\n"
 
 
 class Proposal(_Question, tag="proposal"):

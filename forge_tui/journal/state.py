@@ -146,6 +146,7 @@ class TaskState(Struct, eq=False):
     running_checks: list[ev.CheckStarted] = []
     accepted: set[str] = set()
     rebases: list[ev.TaskRebased] = []
+    message: str = ""  # The commit message as the person has edited it, without our trailers.
     committed: ev.Committed | None = None
     shipped: ev.Shipped | None = None
 

@@ -15,6 +15,7 @@ from forge_tui.journal import keys
 from forge_tui.journal.live_run import LiveRun
 from forge_tui.journal.pending_records import read_text_or_empty, refresh_records_view
 from forge_tui.journal.state import TaskState
+from forge_tui.pipeline.live_prefs import current_setup
 from forge_tui.pipeline.setup import RunSetup
 from forge_tui.providers import Provider
 
@@ -41,6 +42,12 @@ class RunContext:
         self._is_fresh = False
         self._using_view = asyncio.Lock()
         self._unit: str | None = None
+        self._following_prefs = asyncio.Lock()
+
+    async def follow_prefs(self) -> None:
+        """Brings `setup` up to date with the files of prefs and the chosen model."""
+        async with self._following_prefs:
+            self.setup = await current_setup(self.run, self.setup)
 
     async def read(self, reader: Callable[[Path], T]) -> T:
         """Calls `reader` in a thread, with a folder whose `.gsd/` is the project's with this run's records on top."""

@@ -7,7 +7,7 @@ from dataclasses import replace
 import msgspec
 from msgspec import structs
 
-from forge_tui.agent.loop import Agent
+from forge_tui.agent.loop import Agent, PrefsFollower
 from forge_tui.agent.requester import ModelChain
 from forge_tui.agent.roles import Role, load_role
 from forge_tui.agent.sidecar.runner import SidecarRunner
@@ -26,6 +26,7 @@ from forge_tui.pipeline.pauses import pause_error
 from forge_tui.pipeline.routes import Route
 from forge_tui.pipeline.task_sandbox import TaskSandbox
 from forge_tui.prefs.contracts import Contracts
+from forge_tui.prefs.schema import Prefs
 from forge_tui.providers.model_ref import ModelRef
 
 _RETRIES_OF_AN_INVALID_RESULT = 2
@@ -135,12 +136,37 @@ def build_agent(
     run_context: RunContext, task: TaskState, sandbox: TaskSandbox, role: Role, domain: str = "", worker: str = ""
 ) -> Agent:
     """Returns an agent that plays `role` on the task, with its tools and its chain of models."""
-    model_refs = select_models(run_context.run, run_context.setup.prefs, task, role, domain, worker)
-    return _agent_with_models(run_context, task, sandbox, role, model_refs)
+    run, prefs = run_context.run, run_context.setup.prefs
+    sandbox.policy.follow(prefs)
+
+    async def follower() -> tuple[Prefs, ModelChain] | None:
+        nonlocal prefs
+        await run_context.follow_prefs()
+        if run_context.setup.prefs == prefs:
+            return None
+        prefs = run_context.setup.prefs
+        await in_thread(sandbox.policy.follow, prefs)
+        return prefs, _model_chain(run_context, task, sandbox, select_models(run, prefs, task, role, domain, worker))
+
+    model_refs = select_models(run, prefs, task, role, domain, worker)
+    return _agent_with_models(run_context, task, sandbox, role, model_refs, follower)
+
+
+def _model_chain(
+    run_context: RunContext, task: TaskState, sandbox: TaskSandbox, model_refs: list[ModelRef]
+) -> ModelChain:
+    run, setup = run_context.run, run_context.setup
+    sidecars = SidecarRunner(run, setup.repo, task, setup.contracts, setup.prefs, sandbox.policy, sandbox.access)
+    return ModelChain(model_refs, sidecars)
 
 
 def _agent_with_models(
-    run_context: RunContext, task: TaskState, sandbox: TaskSandbox, role: Role, model_refs: list[ModelRef]
+    run_context: RunContext,
+    task: TaskState,
+    sandbox: TaskSandbox,
+    role: Role,
+    model_refs: list[ModelRef],
+    follower: PrefsFollower | None = None,
 ) -> Agent:
     run, repo = run_context.run, run_context.repo
     contracts, prefs = run_context.setup.contracts, run_context.setup.prefs
@@ -159,6 +185,5 @@ def _agent_with_models(
     toolbox = Toolbox(
         run, repo, task, role, contracts, policy, sandbox.shell, access, run_context.servers, subagents, skills
     )
-    sidecars = SidecarRunner(run, repo, task, contracts, prefs, policy, access)
-    models = ModelChain(model_refs, sidecars)
-    return Agent(run, task, role, contracts, prefs, run_context.model, toolbox, models, files)
+    models = _model_chain(run_context, task, sandbox, model_refs)
+    return Agent(run, task, role, contracts, prefs, run_context.model, toolbox, models, files, follower)

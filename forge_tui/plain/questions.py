@@ -9,7 +9,7 @@ import click
 
 from forge_tui.base.display.styled_lines import paragraph
 from forge_tui.base.threads import in_thread
-from forge_tui.journal.questions import Answer, Choice, Proposal, Query, Question, TrustRequest
+from forge_tui.journal.questions import Answer, Choice, Proposal, Query, Question, ShipOffer, TrustRequest
 from forge_tui.journal.state import RunState
 from forge_tui.plain.output import print_lines
 from forge_tui.present.questions import choices_of, question_lines
@@ -49,18 +49,20 @@ async def answer_for(question: Question, choice: Choice, typed: str, read: LineR
         numbered = {str(number): option for number, option in enumerate(question.options, 1)}
         return Answer(choice, numbered.get(typed.strip(), typed))
     if isinstance(question, Proposal) and choice == "edit":
-        text = _edited(question.editable)
+        text = _edited(question.editable, ".yaml")
+    elif isinstance(question, ShipOffer) and choice == "edit_message":
+        text = _edited(question.editable_message, ".txt")
     elif choice in _FOLLOW_UPS and not isinstance(question, TrustRequest):
         text = await read(_FOLLOW_UPS[choice])
     else:
         text = ""
-    return Answer(choice, text) if text or choice not in ("edit", "revise") else None
+    return Answer(choice, text) if text or choice not in ("edit", "edit_message", "revise") else None
 
 
-def _edited(text: str) -> str:
+def _edited(text: str, extension: str) -> str:
     """Returns the text as changed in the editor. It holds up the event loop, so nothing is printed over that."""
     try:
-        edited = click.edit(text, extension=".yaml", require_save=False) or text
+        edited = click.edit(text, extension=extension, require_save=False) or text
     except (click.ClickException, UnicodeError) as error:
         print_lines(paragraph(f"{error} Set $EDITOR to an editor that saves UTF-8.", "bad"), to_stderr=True)
         return ""

@@ -39,7 +39,7 @@ def generated_files(docs: Path) -> dict[Path, str]:
         schema = msgspec.json.schema(key.kind)
         rows.append(f"| `{name}` | {describe_schema(schema)} | `{json.dumps(key.default)}` | {schema['description']} |")
     rows += ["", *(f"`{alias}` is another name for `{name}`." for alias, name in ALIASES.items())]
-    rows += ["", "## Accepted and unused", "", "These keys of Forge Agent give no warning and have no effect:", ""]
+    rows += ["", "## Accepted and unused", "", "These keys of Forge Agent have no effect, and a run says so once:", ""]
     rows += [", ".join(f"`{name}`" for name in UNUSED) + ".", ""]
     guide = (docs / "prefs.md").read_text(encoding="utf-8").partition(_MARKER)[0]
     return {

@@ -25,6 +25,10 @@ class Retry(Struct, frozen=True):
     max_transient_retries: Annotated[int, Meta(ge=0, description="Retries of one model request.")] = 6
     base_backoff_ms: Annotated[int, Meta(ge=0, description="The first wait before a retry; it doubles.")] = 2000
     max_backoff_ms: Annotated[int, Meta(ge=0, description="The longest wait before a retry.")] = 60_000
+    stall_timeout_ms: Annotated[
+        Annotated[int, Meta(gt=0, le=86_400_000)] | None,
+        Meta(description="How long a model may be silent before a retry, instead of the `loop` contract's 90 s."),
+    ] = None
 
 
 _Model = Annotated[str, Meta(min_length=1)]

@@ -36,7 +36,7 @@ def question_lines(question: Question, state: RunState) -> list[Line]:
             task = state.tasks[question.task]
             diff = Git(Path(state.root)).text("diff-tree", "-p", "-M", task.place.base, task.gates[-1].tree)
             shown = diff_lines(head_and_tail(printable(diff), _DIFF_CHARACTERS), "  ")
-            notes = [*paragraph(records_note(task), "muted"), *paragraph(question.note, "warn")]
+            notes = [*paragraph(records_note(task, Path(state.root)), "muted"), *paragraph(question.note, "warn")]
             return [*shown, *notes, *paragraph(ship_heading(question, state), "title")]
         case Proposal():
             return [
@@ -67,6 +67,6 @@ def choices_of(question: Question) -> list[Choice]:
         case TrustRequest():
             return ["approve", "reject"]
         case ShipOffer():
-            return [*question.choices, "revise"]
+            return [*question.choices, "edit_message", "revise"]
         case Proposal():
             return ["approve", "edit", "reject"] if question.editable else ["approve", "reject"]

@@ -2,6 +2,7 @@
 
 import re
 from itertools import groupby
+from pathlib import Path
 
 from forge_tui.base.display.styled_lines import Line, Span, Tone, paragraph
 from forge_tui.base.text import count, one_line, printable
@@ -99,9 +100,10 @@ def always_allow_text(asked: Approval) -> str:
     return f"would allow every {kinds} {'command' if asked.tool == 'run_command' else 'call'} in this repository"
 
 
-def records_note(task: TaskState) -> str:
+def records_note(task: TaskState, root: Path) -> str:
     """Returns a note that the commit also holds `.gsd/` files, since the diff leaves them out."""
-    is_carried = task.committed and not task.committed.kept_out
+    has_records = task.kind != "loose" or (root / ".gsd").is_dir()
+    is_carried = has_records and task.committed and not task.committed.kept_out
     return "It also commits the task's notes in .gsd/, unless git ignores that folder." if is_carried else ""
 
 

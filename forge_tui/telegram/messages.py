@@ -16,7 +16,7 @@ HELP = """Send a request, and a run makes the change.
 With several runs, add the name in brackets, as in /stop 3fa9."""
 _LONGEST_QUESTION = 16_000
 _LONGEST_REPORT_LINE = 400  # Five of them fit in one message.
-_NEEDS_WORDS = ("edit", "reply", "revise")
+_NEEDS_WORDS = ("edit", "edit_message", "reply", "revise")
 
 
 def run_name(state: RunState) -> str:

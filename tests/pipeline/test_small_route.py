@@ -26,9 +26,7 @@ async def test_a_proved_fix_is_merged_as_one_commit_and_leaves_nothing_behind(re
     assert (exit_code(state), result["verification"], result["changed_files"]) == (0, "verified", ["answer.txt"])
     assert repo.read("answer.txt") == "42\n"
     assert repo.git("log", "--format=%H %s", f"{buggy}..") == f"{result['commit']} fix: give the right answer"
-    records = f".gsd/tasks/{state.task.id}/{state.task.id}"
-    assert "Fix the answer" in repo.git("show", f"HEAD:{records}-BRIEF.md")
-    assert "It was one short." in repo.git("show", f"HEAD:{records}-SUMMARY.md")
+    assert not (repo.root / ".gsd").exists()
     assert (repo.git("status", "--porcelain"), repo.git("branch")) == ("", "* main")
     assert len(repo.git("worktree", "list").splitlines()) == 1
 

@@ -17,7 +17,9 @@ __all__ = ["BUGGY", "CHECK", "DONE", "FIX", "Forge", "call", "command_line", "sa
 # A check that starts in milliseconds, for tests that are not about test runners.
 BUGGY = {"answer.txt": "41\n", "check.sh": "grep -qx 42 answer.txt\n"}
 CHECK = "sh check.sh"
-DONE = call("submit", outcome="done", title="fix: give the right answer", summary="It was one short.")
+DONE = call(
+    "submit", outcome="done", title="fix: give the right answer", summary="It was one short.", body="It was one short."
+)
 FIX = call("edit_file", path="answer.txt", old_text="41", new_text="42")
 
 

@@ -70,9 +70,14 @@ class Policy:
         self._run, self._repo = run, repo
         self._asking_for_site = asyncio.Lock()  # Calls that run side by side share one question.
         self._sandboxed = bool(sandbox.name)
-        allow = [rule for rule in (*prefs.permissions.allow, *saved_rules(repo.root)) if rule.strip()]
         known = [words for check in checks if not _is_planned(check) for words in _programs(check.command)]
-        self._ground_rules = AssessmentRules(rules, self.boundary, allow, prefs.permissions.deny, known)
+        self._ground_rules = AssessmentRules(rules, self.boundary, [], [], known)
+        self.follow(prefs)
+
+    def follow(self, prefs: Prefs) -> None:
+        """Takes its allow and deny rules from these prefs from now on. It reads a file."""
+        allow = [rule for rule in (*prefs.permissions.allow, *saved_rules(self._repo.root)) if rule.strip()]
+        self._ground_rules = self._ground_rules._replace(allow=allow, deny=prefs.permissions.deny)
 
     def assess(self, command: str, *, outside: bool = False, subfolder: str = "") -> CommandAssessment:
         """Returns what a command would do and how risky that is."""

@@ -5,10 +5,11 @@ from forge_tui.commands.spec import Command, Param
 COMMANDS = (
     Command(
         "context",
-        "Show the files and symbols that a request is most likely about, and why.",
+        "Show what fills a run's conversation, or with words, the code that they are most likely about.",
         "forge_tui.commands.handlers.project.context:context",
         (
-            Param("text", "A request, a bug report or a stack trace; - reads it from stdin.", "words", required=True),
+            Param("text", "A request, a bug report or a stack trace; - reads it from stdin.", "words"),
+            Param("--run", "Without words: the run to look at (default: the latest).", metavar="RUN", names="run"),
             Param("--brief", "Show the text that an agent would be given.", "flag"),
         ),
         json=True,

@@ -5,6 +5,18 @@ from forge_tui.commands.spec import Command, Param
 _TIERS = ("light", "standard", "heavy", "max")
 COMMANDS = (
     Command(
+        "model",
+        "Show the model, or choose one for the live run and all later ones until you quit.",
+        params=(Param("name", "A model, a tier, or `default` for those of your prefs."),),
+        action="choose_model",
+    ),
+    Command(
+        "compact",
+        "Replace the open conversation with a summary, to make room.",
+        params=(Param("focus", "What the summary must keep.", "words"),),
+        action="compact",
+    ),
+    Command(
         "route",
         "Show which models a unit of work would go to. It calls none.",
         "forge_tui.commands.handlers.project.model_route:show_route",

@@ -6,6 +6,7 @@ APPROVE = Param("--approve", "What runs without asking (default: safe).", choice
 BUDGET = Param(
     "--budget", "Pause once the run has spent this much (default: 5, or 25 for a milestone).", "amount", metavar="USD"
 )
+MODEL = Param("--model", "One model for every role, such as opus, heavy or ollama/NAME.", metavar="M")
 TRUST = Param("--trust", "Trust this repository's configuration, for this run.", "flag")
 _SHIP = Param("--ship", "What to do with the finished change.", choices=("merge", "apply", "branch", "pr"))
 HEADLESS = Param("--headless", "Never ask and never merge; risky commands are refused.", "flag")
@@ -18,6 +19,7 @@ RUN_OPTIONS = (
     APPROVE,
     _SHIP,
     BUDGET,
+    MODEL,
     TRUST,
     HEADLESS,
     EVENTS,
@@ -60,7 +62,13 @@ COMMANDS = (
     Command(
         "chat",
         "Talk hands-on: the agent works in your checkout. `prove` judges what it changed.",
-        params=(Param("--prompt", "What to say.", required=True, short="-p", metavar="TEXT"), APPROVE, BUDGET, TRUST),
+        params=(
+            Param("--prompt", "What to say.", required=True, short="-p", metavar="TEXT"),
+            APPROVE,
+            BUDGET,
+            MODEL,
+            TRUST,
+        ),
         action="start_run",
         needs_terminal=True,
         json=True,
@@ -69,7 +77,7 @@ COMMANDS = (
     Command(
         "ask",
         "Ask about the code; the agent can only read.",
-        params=(Param("question", kind="words", required=True), BUDGET, TRUST),
+        params=(Param("question", kind="words", required=True), BUDGET, MODEL, TRUST),
         action="start_run",
         needs_terminal=True,
         json=True,

@@ -50,6 +50,12 @@ class RunResumed(BaseEvent):
     root: str = ""  # Where the checkout is now, if its folder was renamed or moved.
 
 
+class OptionsChanged(BaseEvent):
+    """The person changed these options while the run was live."""
+
+    options: Options
+
+
 class RunConfigured(BaseEvent):
     """The run's settings were worked out from options, prefs and defaults. They apply from here on."""
 
@@ -190,6 +196,7 @@ RunEvent = (
     | BecameQuestion
     | BecameTask
     | RunResumed
+    | OptionsChanged
     | RunConfigured
     | Routed
     | RunPaused

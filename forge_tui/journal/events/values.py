@@ -77,6 +77,8 @@ class Options(Struct, omit_defaults=True):
     base: str | None = None  # What a review compares the working files with.
     source: str | None = None  # The issue or pull request that the request quotes.
     draft: PullRequestContext | None = None
+    model: str | None = None  # For every tier. Empty goes back to the prefs.
+    compact: str | None = None  # The conversation is to be summarised, with care for what this names.
     overrule: bool | None = None  # Ask the person about a failed gate, before any repair.
 
     @property

@@ -44,6 +44,11 @@ def _run_resumed(state: RunState, event: ev.RunResumed) -> None:
         _reset_all_caps(state)
 
 
+@reducer
+def _options_changed(state: RunState, event: ev.OptionsChanged) -> None:
+    state.options = state.options.updated(event.options)
+
+
 def _move_checkout(state: RunState, root: str) -> None:
     for task in state.tasks.values():
         if task.place.folder == state.root:
@@ -152,6 +157,8 @@ def _answered(state: RunState, event: ev.Answered) -> None:
         if choice == "revise":
             task.feedback.append(event.answer.text)
             state.add_guidance(f"On seeing “{task.title}”: {event.answer.text}")
+        elif choice == "edit_message":
+            task.message, task.committed = event.answer.text, None
         elif task.gates and (choice == "merge" or choice == "apply" or choice == "branch"):
             task.decision = ShipDecision(choice, task.gates[-1])
 

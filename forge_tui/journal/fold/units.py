@@ -1,5 +1,7 @@
 """Conversations: the history that a model is sent, and the transcript that a person reads."""
 
+from msgspec import structs
+
 from forge_tui.journal import events as ev
 from forge_tui.journal.fold.registry import reducer
 from forge_tui.journal.state import ModelEntry, NoteEntry, RunState, ToolCallEntry, UnitState
@@ -175,7 +177,9 @@ def _compacted(state: RunState, event: ev.Compacted) -> None:
     unit.messages, unit.calls, unit.context_tokens = [], [], 0
     unit.compacted_at_steps.append(unit.steps)
     _user_turn(unit).append({"type": "text", "text": event.text})
-    state.entries.append(NoteEntry("The conversation was long, so it goes on from a summary."))
+    why = "The conversation was long, so it" if state.options.compact is None else "As you asked, the conversation"
+    state.options = structs.replace(state.options, compact=None)
+    state.entries.append(NoteEntry(f"{why} goes on from a summary."))
 
 
 @reducer

@@ -16,6 +16,7 @@ def submitted_result(state: RunState, task: TaskState) -> ExecutorResult:
     return ExecutorResult(
         outcome=results[-1].outcome if results else "done",
         summary="\n\n".join(result.summary for result in results if result.summary),
+        body="\n\n".join(result.body for result in results if result.body),
         title=results[0].title if len(steps) == 1 and results else "",
         changed_tests=[changed for result in results for changed in result.changed_tests],
         lessons=[lesson for result in results for lesson in result.lessons],

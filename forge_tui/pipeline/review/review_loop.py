@@ -25,7 +25,7 @@ from forge_tui.pipeline.task import TaskRunner
 
 FIX, LEAVE = "Fix it", "Leave it as it is"
 _OUTCOMES = {
-    "noted": "Minor, so it is in the backlog.",
+    "noted": "Minor, so it blocks nothing.",
     "conceded": "Sent back to be fixed.",
     "disputed": "Disputed with nobody there to decide, so sent back to be fixed.",
     "withdrawn": "Withdrawn by the reviewer.",

@@ -10,6 +10,7 @@ from forge_tui.journal.evidence import GateReport
 from forge_tui.pipeline.shipping.conflicts import ConflictSource, replay_and_resolve
 from forge_tui.pipeline.shipping.git_hooks import hook_consent_of, run_message_hooks, run_post_commit
 from forge_tui.pipeline.shipping.records import RecordEdits, as_committed, commit_message_of
+from forge_tui.pipeline.shipping.ship_decision import ask_for_another_message
 from forge_tui.pipeline.task import TaskRunner
 
 _MOST_REPLAYS = 10
@@ -37,8 +38,11 @@ async def commit(runner: TaskRunner, report: GateReport, record_edits: RecordEdi
         message, complaint = await run_message_hooks(
             runner.workspace, report.tree, commit_message_of(runner.run.state, runner.assignment, report)
         )
+        if complaint and task.message:
+            await ask_for_another_message(runner, report, complaint)
+            return None
         if complaint:
-            advice = "The message is made of the `title` and the `summary` that you submit."
+            advice = "The message is made of the `title` and the `body` that you submit."
             await runner.repair(f"{complaint} {advice}", "A hook rejects the commit message")
             return None
         records = await in_thread(as_committed, repo, task.place.base, record_edits, kept_out)

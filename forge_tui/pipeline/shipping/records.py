@@ -9,7 +9,7 @@ import msgspec
 from forge_tui.agent.results import ExecutorResult
 from forge_tui.base.git import Repo
 from forge_tui.base.threads import in_thread
-from forge_tui.git.commit import commit_message, subject_line
+from forge_tui.git.commit import commit_message, edited_message, subject_line
 from forge_tui.git.trailers import evidence_trailers
 from forge_tui.git.trees import texts_in
 from forge_tui.gsd.backlog import started_record
@@ -34,12 +34,15 @@ RecordEdits = Mapping[str, Callable[[str], str]]
 
 def commit_message_of(state: RunState, assignment: Assignment, report: GateReport) -> str:
     """Returns the task's commit message, with its evidence as trailers."""
+    trailers = evidence_trailers(state.id, assignment.task.id, report)
+    if assignment.task.message.strip():
+        return edited_message(assignment.task.message, trailers)
     result = submitted_result(state, assignment.task)
     request = state.subject if assignment.request == state.request else assignment.request
-    subject, summary = subject_line(result.title, request), result.summary
+    subject, body = subject_line(result.title, request), result.body
     if state.options.ship == "pr":  # A host acts on a commit's words too.
-        subject, summary = escape_references(subject), escape_references(summary)
-    return commit_message(subject, summary, evidence_trailers(state.id, assignment.task.id, report))
+        subject, body = escape_references(subject), escape_references(body)
+    return commit_message(subject, body, trailers)
 
 
 async def slice_record_edits(run_context: RunContext, task: TaskState, report: GateReport) -> RecordEdits:
@@ -51,7 +54,9 @@ async def slice_record_edits(run_context: RunContext, task: TaskState, report: G
 
 
 async def standalone_record_edits(run_context: RunContext, task: TaskState, report: GateReport) -> RecordEdits:
-    """Returns a loose task's pending records, with its summary, ledger entry and lessons."""
+    """Returns a loose task's pending records, with its summary, ledger entry and lessons, if the project keeps any."""
+    if not _keeps_records(run_context, task):
+        return {}
     records = await in_thread(_standalone_records, run_context, task, report)
     return _recorded(run_context.run.state, task) | {path: partial(_instead, text) for path, text in records.items()}
 
@@ -90,7 +95,7 @@ async def record_step(run_context: RunContext, task: TaskState, report: GateRepo
 async def unfinished_records(run_context: RunContext, assignment: Assignment, why: str) -> dict[str, str]:
     """Returns the files for the branch of a task that has halted: its plans, and where to carry on."""
     task, state = assignment.task, run_context.run.state
-    if not task.plan or (run_context.repo.root / ".gsd").is_symlink():
+    if not task.plan or not _keeps_records(run_context, task) or (run_context.repo.root / ".gsd").is_symlink():
         return {}
     records = {path: amend("") for path, amend in _recorded(run_context.run.state, task).items()}
     done = {child.name: child.title for child in state.children_of(task) if child.shipped}
@@ -99,6 +104,12 @@ async def unfinished_records(run_context: RunContext, assignment: Assignment, wh
     next_action = f"{why}\n\n`{run_context.run.resume_command}` carries on. This branch holds the finished tasks' work."
     text = continue_text(task.id, done, remaining, state.guidance, next_action)
     return records | {f"{folder}/continue.md": sanitise_record(text, "", run_context.run.redactor)}
+
+
+def _keeps_records(run_context: RunContext, task: TaskState) -> bool:
+    """Whether the task's records go into `.gsd/`. Only a milestone creates that folder."""
+    is_loose = run_context.run.state.tasks.get(task.path.root, task).kind == "loose"
+    return not is_loose or (run_context.repo.root / ".gsd").is_dir()
 
 
 def _recorded(state: RunState, task: TaskState) -> dict[str, Callable[[str], str]]:

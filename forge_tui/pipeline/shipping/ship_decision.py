@@ -2,15 +2,16 @@
 
 from typing import get_args
 
+from forge_tui.base.git import Repo
 from forge_tui.base.text import first_few
 from forge_tui.base.threads import in_thread
 from forge_tui.gate.known_failures import accept_old_failures
-from forge_tui.git.snapshot import has_uncommitted_edits
+from forge_tui.git.snapshot import uncommitted_edits
 from forge_tui.git.user_checkout import branch_contains
 from forge_tui.journal import events as ev
 from forge_tui.journal import keys
 from forge_tui.journal.evidence import GateReport, Verification
-from forge_tui.journal.questions import Answer, ShipOffer
+from forge_tui.journal.questions import ShipOffer
 from forge_tui.journal.state import RunState, TaskState
 from forge_tui.pipeline.shipping.records import commit_message_of
 from forge_tui.pipeline.task import TaskRunner
@@ -50,9 +51,7 @@ async def ask_how_to_ship(runner: TaskRunner, report: GateReport, note: str) -> 
     await runner.workspace.unlock_branch()
     task, state = runner.task, runner.run.state
     choices = list(runner.strategy.ship_choices)
-    if task.place.target and not (
-        task.place.from_edits and await in_thread(has_uncommitted_edits, runner.workspace.repo)
-    ):
+    if task.place.target and not await in_thread(_builds_on_edits, runner.workspace.repo, task):
         choices.insert(0, "merge")
     if any(verdict.unaccepted for verdict in report.checks):
         choices.append("known")
@@ -70,12 +69,28 @@ async def ask_how_to_ship(runner: TaskRunner, report: GateReport, note: str) -> 
             await in_thread(accept_old_failures, runner.workspace.repo, report)
 
 
+async def ask_for_another_message(runner: TaskRunner, report: GateReport, complaint: str) -> None:
+    """Has the person edit their commit message again, since no agent can mend one that a hook rejects."""
+    await runner.workspace.unlock_branch()
+    task, state = runner.task, runner.run.state
+    message, note = commit_message_of(state, runner.assignment, report), f"A hook rejects your message. {complaint}"
+    await runner.run.ask(ShipOffer(task.id, [], message, note, id=_ship_question_id(state, task)))
+
+
+def _builds_on_edits(repo: Repo, task: TaskState) -> bool:
+    """Whether the task changed a file that has uncommitted edits, so that it cannot be merged without them."""
+    if not (task.place.from_edits and task.changes):
+        return False
+    return not uncommitted_edits(repo).isdisjoint(file.path for file in task.changes.files)
+
+
 def _ship_question_id(state: RunState, task: TaskState) -> str:
     """Returns the id of the present offer. After an answer that changed nothing, the same offer needs a new one."""
     edits = 0
     while True:
         question_id = keys.ship_question(task.id, len(task.gates), state.pauses, edits)
-        if state.answers.get(question_id) not in (Answer("edit"), Answer("known")):
+        answer = state.answers.get(question_id)
+        if not answer or answer.choice not in ("edit", "known", "edit_message"):
             return question_id
         edits += 1
 

@@ -138,7 +138,7 @@ def _merge(offer: ShipOffer, task: TaskState, repo: Repo) -> CardContent:
     body += [section("Commit", "muted"), text_block(subject, "title")]
     if description.strip():
         body.append(text_block(description.strip(), "muted"))
-    if note := records_note(task):
+    if note := records_note(task, repo.root):
         body.append(text_block(note, "faint"))
     body += [section("Diff", "muted"), *change_blocks(repo, task.place.base, report.tree)]
     if trailers:
@@ -148,6 +148,7 @@ def _merge(offer: ShipOffer, task: TaskState, repo: Repo) -> CardContent:
         AnswerOption("answer.apply", "apply to my files", "apply"),
         AnswerOption("answer.branch", "leave a branch", "branch"),
         AnswerOption("answer.known", "old failures are known", "known"),
+        AnswerOption("answer.edit", "edit message", "edit_message", offer.editable_message, file="COMMIT_EDITMSG"),
     )
     revise = AnswerOption("answer.reject", "revise", "revise", asks="What should be different?")
     title = f"Ship {one_line(short_name(task), 60)}?" if task.kind == "slice" else "Ship this change?"

@@ -24,6 +24,7 @@ def statuses(state):
 
 
 async def test_only_a_blocking_finding_loops_and_its_fix_is_gated_before_it_is_seen(repo):
+    repo.commit({".gsd/PROJECT.md": "# Greetings\n"})
     script = medium(
         **{
             "reviewer:(conceded) hello.txt:1: Too curt": [submit(verdict="approve", findings=[MINOR])],

@@ -295,7 +295,7 @@ async def test_apply_builds_on_uncommitted_edits_and_adds_only_the_tasks_change(
 
 
 async def test_records_are_copied_in_where_gsd_is_ignored(repo):
-    repo.commit({".gitignore": ".gsd/\n"})
+    repo.commit({".gitignore": ".gsd/\n", ".gsd/PROJECT.md": "# Answers\n"})
     state = await Forge(repo, [[FIX, DONE]]).run(checks=[CHECK], ship="merge")
 
     assert repo.git("show", "--format=", "--name-only") == "answer.txt"

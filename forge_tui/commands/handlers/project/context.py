@@ -9,6 +9,7 @@ from forge_tui.base.display.styled_lines import Line, Span, paragraph
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.git import find_repo
 from forge_tui.base.text import count
+from forge_tui.commands.handlers.history.context_use import context_use
 from forge_tui.commands.spec import CommandReport
 from forge_tui.context.finder import TOKENS
 from forge_tui.context.index.code_index import CodeIndex
@@ -20,7 +21,9 @@ _MOST_FILES = 10
 _MOST_BYTES = 8 * 1024 * 1024
 
 
-def context(folder: Path, text: str, brief: bool) -> CommandReport:
+def context(folder: Path, text: str, brief: bool, run: str | None = None) -> CommandReport:
+    if not text:
+        return context_use(folder, run)
     repo = find_repo(folder)
     # The cockpit runs commands in a thread, and the terminal is then the cockpit's.
     has_streams = threading.current_thread() is threading.main_thread()

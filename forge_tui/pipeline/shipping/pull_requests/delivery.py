@@ -16,6 +16,7 @@ from forge_tui.hosts.remote import BranchDiverged, GitRemote
 from forge_tui.journal import events as ev
 from forge_tui.journal.live_run import LiveRun
 from forge_tui.journal.state import RunState, TaskState
+from forge_tui.pipeline.execution.submissions import submitted_result
 from forge_tui.pipeline.setup import RunSetup
 from forge_tui.pipeline.shipping.pull_requests.description import DeliveredTask, describe_run
 from forge_tui.pipeline.shipping.pull_requests.pre_push import push_with_hook
@@ -104,5 +105,6 @@ def _delivered(repo: Repo, state: RunState) -> list[DeliveredTask]:
     for task, event in sorted(shipped, key=lambda pair: pair[1].at):
         message = repo.git.message_of(event.commit)
         title, _, body = message.rpartition("\nForge-Run:")[0].partition("\n")
+        body = body.strip() or escape_references(submitted_result(state, task).summary)
         delivered.append(DeliveredTask(task, event.commit, title or task.title, body))
     return delivered

@@ -39,7 +39,7 @@ async def test_an_applied_task_goes_whole_however_long_the_person_took_to_answer
     class Later(datetime):
         now = classmethod(lambda cls, zone: datetime.now(zone) + timedelta(hours=1))
 
-    repo.commit(BUGGY)
+    repo.commit(BUGGY | {".gsd/PROJECT.md": "# Answers\n"})
     before = files(repo)
     answers = [lambda _: monkeypatch.setattr("forge_tui.gsd.ids.datetime", Later) or "apply"]
     await Forge(repo, [[FIX, DONE]], answers=answers).run(checks=[CHECK])
@@ -62,7 +62,7 @@ async def test_an_undo_that_a_full_disk_cut_short_can_be_done_again(repo, mode, 
 
 @pytest.mark.parametrize(("mode", "ignored"), [("merge", ""), ("merge", ".gsd/"), ("apply", "")])
 async def test_only_the_tasks_change_goes_with_its_records_and_it_can_come_back(repo, mode, ignored):
-    state, before = await shipped(repo, mode, **{".gitignore": ignored})
+    state, before = await shipped(repo, mode, **{".gitignore": ignored, ".gsd/PROJECT.md": "# Answers\n"})
     mine = {"check.sh": b"mine\n", "third.txt": b"new\n"}
     repo.write(mine)
     done = files(repo)
