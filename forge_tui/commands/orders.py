@@ -57,6 +57,7 @@ def run_options(arguments: Arguments) -> Options:
         approve=arguments.get("approve"),
         ship=arguments.get("ship"),
         budget=arguments.get("budget"),
+        model=arguments.get("model"),
         discuss=arguments.get("discuss") or None,
         trust=arguments.get("trust") or None,
         headless=arguments.get("headless") or None,
