@@ -55,7 +55,7 @@ def _events_page() -> str:
     for event in get_args(Event):
         fields = ", ".join(f"`{name}`" for name in event.__struct_fields__ if name != "at")
         meaning = " ".join((event.__doc__ or "").split())
-        rows.append(f"| `{event.__struct_config__.tag}`{' *live*' if event.passing else ''} | {fields} | {meaning} |")
+        rows.append(f"| `{event.__struct_config__.tag}`{' *live*' if event.transient else ''} | {fields} | {meaning} |")
     return "\n\n".join(["# Events", _GENERATED, intro, "\n".join(rows)]) + "\n"
 
 

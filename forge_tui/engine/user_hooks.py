@@ -56,7 +56,7 @@ class UserHookRunner:
                 await groups.close()
 
     def _notice(self, state: RunState, event: ev.Event) -> None:
-        if event.passing or not (occasion := _hook_payload(state, event)):
+        if event.transient or not (occasion := _hook_payload(state, event)):
             return
         name, details = occasion
         for command in getattr(self._hooks, name):

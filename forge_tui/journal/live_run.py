@@ -71,7 +71,7 @@ class LiveRun:
         exact = redact_for_engine(event, self.redactor)
         public = redact_for_journal(exact, self.redactor)
         line = encode_event(public) + b"\n"
-        if not event.passing:
+        if not event.transient:
             if public is not exact:
                 save_unredacted(self.folder, line, exact)
             self._journal.append(public, line)

@@ -75,7 +75,7 @@ class ProgressLines:
 
 def print_event(event: ev.Event, line: bytes) -> None:
     """Prints an event on stderr as the journal has it, for a program to read."""
-    if not event.passing:
+    if not event.transient:
         print_bytes(line, sys.stderr)
 
 

@@ -225,7 +225,7 @@ async def test_a_scripted_model_finds_its_place_after_a_stop_at_any_record(talk)
     for records in range(1, 7):
         it = talk(role="executor")
         it.model = ScriptedModel(script)
-        await it.stop_at(lambda _, run=it.run, least=records + 4: sum(not e.passing for e in run.events) >= least)
+        await it.stop_at(lambda _, run=it.run, least=records + 4: sum(not e.transient for e in run.events) >= least)
         it.resume(by_request=False)
 
         assert (await it.converse())["outcome"] == "done"

@@ -137,7 +137,7 @@ class Published(BaseEvent):
 class Indexed(BaseEvent):
     """The code index has got through `done` of `total` files."""
 
-    passing = True
+    transient = True
     done: int
     total: int
 

@@ -1,4 +1,4 @@
-"""A task, from its start to its shipping."""
+"""The events about one task, from its start to its shipping."""
 
 # ruff: noqa: RUF012 (msgspec copies an empty default)
 
@@ -10,7 +10,10 @@ from forge_tui.journal.evidence import Check, CheckResult, GateReport, LineMarks
 
 
 class TaskStarted(BaseEvent):
-    """Written before the worktree is made, so that a crash cannot orphan one. A chat has one task too."""
+    """A task has begun.
+
+    This is written before the worktree is made, so that a crash cannot orphan one. A chat has one task too.
+    """
 
     task: str
     title: str
@@ -22,7 +25,7 @@ class TaskStarted(BaseEvent):
 
 
 class TaskBlocked(BaseEvent):
-    """One worker has paused. The others go on."""
+    """One task has paused. The others go on."""
 
     task: str
     cause: Cause
@@ -30,13 +33,13 @@ class TaskBlocked(BaseEvent):
 
 
 class TaskDiscarded(BaseEvent):
-    """A new plan or another route has taken its place. Its work stays on its branch."""
+    """The task was dropped for a new plan or another route. Its work stays on its branch."""
 
     task: str
 
 
 class Planned(BaseEvent):
-    """The task's steps, as `gsd.plans.PlannedTask`. It replaces any earlier plan."""
+    """The task was given a plan, which replaces any earlier one. Each step is a `gsd.plans.PlannedTask`."""
 
     task: str
     steps: list[Json]
@@ -44,7 +47,7 @@ class Planned(BaseEvent):
 
 
 class ReplanAsked(BaseEvent):
-    """`text` says why, and `advice` is the person's."""
+    """The task needs a new plan. `text` says why, and `advice` is the person's."""
 
     task: str
     text: str
@@ -52,7 +55,10 @@ class ReplanAsked(BaseEvent):
 
 
 class Forked(BaseEvent):
-    """The task's steps build on `commit`, and are gathered back into its worktree when they are all done."""
+    """The task's work was split into steps that build on `commit`.
+
+    They are gathered back into its worktree when they are all done.
+    """
 
     task: str
     commit: str
@@ -70,25 +76,29 @@ class TaskRebased(BaseEvent):
 
 
 class StageEntered(BaseEvent):
+    """The task has entered a stage of its route."""
+
     task: str
     stage: str
     stages: list[str] = []  # All of the task's, in order.
 
 
 class ContextChosen(BaseEvent):
+    """Files were chosen for the task's units to be pointed to."""
+
     task: str
     files: list[tuple[str, str]]  # Each with the reason.
 
 
 class Reviewed(BaseEvent):
-    """All findings on the task so far."""
+    """The task's review findings have changed. `findings` holds all of them so far."""
 
     task: str
     findings: list[Finding]
 
 
 class TreeChanged(BaseEvent):
-    """The task's files as they would be committed, against its base."""
+    """The task's files have changed. `tree` is what would be committed, and `files` is how it differs from the base."""
 
     task: str
     tree: str
@@ -104,7 +114,9 @@ class FilesChanged(BaseEvent):
 
 
 class CheckStarted(BaseEvent):
-    passing = True
+    """A check has begun to run."""
+
+    transient = True
     task: str
     check: Check
     purpose: str  # Such as `baseline` or `gate`.
@@ -120,6 +132,8 @@ class CheckFinished(BaseEvent):
 
 
 class GateFinished(BaseEvent):
+    """The gate has judged one tree of the task."""
+
     task: str
     report: GateReport
 
@@ -133,12 +147,14 @@ class LinesMarked(BaseEvent):
 
 
 class TestsAccepted(BaseEvent):
+    """The person or a referee accepted these changes to tests."""
+
     task: str
     fingerprints: list[str]
 
 
 class Committed(BaseEvent):
-    """The task's one commit, which holds the gated `tree` and the task's `.gsd/` records."""
+    """The task's one commit was made. It holds the gated `tree` and the task's `.gsd/` records."""
 
     task: str
     commit: str
@@ -154,6 +170,8 @@ class Stacked(BaseEvent):
 
 
 class Shipped(BaseEvent):
+    """The task's commit was merged, applied to the working files or left on a branch, as `mode` says."""
+
     task: str
     mode: ShipMode
     commit: str

@@ -37,14 +37,14 @@ class MessageAdded(BaseEvent):
 class RequestSent(BaseEvent):
     """A request has gone to the model."""
 
-    passing = True
+    transient = True
     unit: str
 
 
 class Streamed(BaseEvent):
     """More of the reply's block `index` has arrived. For a tool call, `text` is part of its JSON arguments."""
 
-    passing = True
+    transient = True
     unit: str
     index: int
     kind: Literal["text", "thinking", "tool_use"]
@@ -125,7 +125,7 @@ class ToolStarted(BaseEvent):
 class ToolPrinted(BaseEvent):
     """A running tool call has printed more."""
 
-    passing = True
+    transient = True
     unit: str
     call: str
     text: str

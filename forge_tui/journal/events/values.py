@@ -154,4 +154,4 @@ class BaseEvent(Struct, tag=_snake_case, kw_only=True, omit_defaults=True):
     """The base class of events. An event's `type` in the journal is its class name in snake case."""
 
     at: float = 0  # Seconds since the epoch; set when the event is emitted.
-    passing: ClassVar[bool] = False  # Sent to those who watch, but never written: a later record has it whole.
+    transient: ClassVar[bool] = False  # Sent to those who watch, but never written: a later record has it whole.

@@ -249,7 +249,7 @@ async def test_rewinding_tries_again_from_an_earlier_moment_and_leaves_the_old_r
     repo.commit(BUGGY)
     first = Forge(repo, [[FIX], [write("junk.txt", "junk\n"), DONE]])
     old = await first.run(checks=[CHECK])
-    written = [event for event in first.events if not event.passing]
+    written = [event for event in first.events if not event.transient]
     moment = next(n for n, event in enumerate(written) if isinstance(event, ev.ToolFinished)) + 1
 
     second = Forge(repo, [[FIX], [write("NEWS", "Fixed.\n"), DONE]])
