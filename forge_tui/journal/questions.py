@@ -49,6 +49,14 @@ class TrustRequest(_Question, tag="trust"):
     items: list[str]
 
 
+class Preview(Struct):
+    """Where and how the person can try a task's result. A front end does that alone, so `try` is never an answer."""
+
+    folder: str
+    variables: dict[str, str]
+    command: str = ""  # It starts the project's dev server, if there is one.
+
+
 class ShipOffer(_Question, tag="ship"):
     """Asks how to ship a task, given its latest gate report.
 
@@ -60,6 +68,7 @@ class ShipOffer(_Question, tag="ship"):
     choices: list[Choice]
     message: str  # Of the commit.
     note: str = ""
+    preview: Preview | None = None
 
     @property
     def editable_message(self) -> str:
@@ -76,6 +85,7 @@ class Proposal(_Question, tag="proposal"):
     note: str = ""
     task: str = ""
     queued: bool = False  # Other work goes on while it waits.
+    preview: Preview | None = None  # For a demo.
 
 
 Question = Approval | Query | TrustRequest | ShipOffer | Proposal

@@ -11,8 +11,9 @@ from forge_tui.base.display.styled_lines import paragraph
 from forge_tui.base.threads import in_thread
 from forge_tui.journal.questions import Answer, Choice, Proposal, Query, Question, ShipOffer, TrustRequest
 from forge_tui.journal.state import RunState
+from forge_tui.plain.dev_server import serve_until_enter
 from forge_tui.plain.output import print_lines
-from forge_tui.present.questions import choices_of, question_lines
+from forge_tui.present.questions import choices_of, preview_in, question_lines
 
 LineReader = Callable[[str], Awaitable[str]]
 _FOLLOW_UPS: dict[Choice, str] = {"reject": "Why? (optional)", "edit": "Run instead:", "revise": "What should change?"}
@@ -48,6 +49,10 @@ async def answer_for(question: Question, choice: Choice, typed: str, read: LineR
     if isinstance(question, Query):
         numbered = {str(number): option for number, option in enumerate(question.options, 1)}
         return Answer(choice, numbered.get(typed.strip(), typed))
+    preview = preview_in(question)
+    if preview and choice == "try":
+        await serve_until_enter(preview, read)
+        return None
     if isinstance(question, Proposal) and choice == "edit":
         text = _edited(question.editable, ".yaml")
     elif isinstance(question, ShipOffer) and choice == "edit_message":

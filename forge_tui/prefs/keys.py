@@ -56,7 +56,7 @@ _CAPS = {
     "token_budget.auto_memory",
 }
 # A mistake in these costs only comfort. Any other key may restrict, so one that is added to the schema does too.
-_COMFORTS = ("ui", "phases", "retry.base_backoff_ms", "retry.max_backoff_ms")
+_COMFORTS = ("ui", "phases", "preview", "retry.base_backoff_ms", "retry.max_backoff_ms")
 _GUARD_SECTIONS = ("permissions", "budget")
 _GUARD_WORDS = {"permissions": "permissions", "deny": DENY, "approve": _APPROVE}
 _GUARD_WORDS |= {"task_usd": "budget.task_usd", "milestone_usd": "budget.milestone_usd"}

@@ -114,6 +114,10 @@ class WorktreePrefs(Struct, frozen=True):
     setup: Annotated[str, Meta(description="A command that prepares each worktree.")] = ""
 
 
+class PreviewPrefs(Struct, frozen=True):
+    command: Annotated[str, Meta(description="What starts the dev server, instead of the detected command.")] = ""
+
+
 class Mcp(Struct, frozen=True):
     servers: Annotated[dict[str, Any], Meta(description="MCP servers by name, written as in `.mcp.json`.")] = {}
     start_timeout_ms: Annotated[int, Meta(gt=0, le=600_000, description="The time that a server has to start.")] = (
@@ -171,6 +175,7 @@ class Prefs(Struct, frozen=True):
     shipping: Shipping = field(default_factory=Shipping)
     sandbox: SandboxPrefs = field(default_factory=SandboxPrefs)
     worktree: WorktreePrefs = field(default_factory=WorktreePrefs)
+    preview: PreviewPrefs = field(default_factory=PreviewPrefs)
     mcp: Mcp = field(default_factory=Mcp)
     hooks: HookPrefs = field(default_factory=HookPrefs)
     phases: Phases = field(default_factory=Phases)

@@ -22,6 +22,7 @@ class SkillTerms(Struct, forbid_unknown_fields=True):
     readers: list[Reader] = []
     keywords: list[_Text] = []
     paths: list[_Text] = []
+    screenshots: bool = False
     risk: list[Literal["low", "medium", "high"]] = []
 
 

@@ -5,8 +5,9 @@ from pathlib import Path
 from forge_tui.base.display.styled_lines import Line, Span, paragraph
 from forge_tui.base.git import Git
 from forge_tui.base.text import escape_controls, head_and_tail, printable
-from forge_tui.journal.questions import Approval, Choice, Proposal, Query, Question, ShipOffer, TrustRequest
+from forge_tui.journal.questions import Approval, Choice, Preview, Proposal, Query, Question, ShipOffer, TrustRequest
 from forge_tui.journal.state import RunState
+from forge_tui.present.preview import preview_note
 from forge_tui.present.transcript import diff_lines
 from forge_tui.present.wording import always_allow_text, approval_title, records_note
 
@@ -37,12 +38,13 @@ def question_lines(question: Question, state: RunState) -> list[Line]:
             diff = Git(Path(state.root)).text("diff-tree", "-p", "-M", task.place.base, task.gates[-1].tree)
             shown = diff_lines(head_and_tail(printable(diff), _DIFF_CHARACTERS), "  ")
             notes = [*paragraph(records_note(task, Path(state.root)), "muted"), *paragraph(question.note, "warn")]
-            return [*shown, *notes, *paragraph(ship_heading(question, state), "title")]
+            return [*shown, *notes, *_preview_lines(question), *paragraph(ship_heading(question, state), "title")]
         case Proposal():
             return [
                 *paragraph(question.document),
                 [],
                 *paragraph(question.note, "warn"),
+                *_preview_lines(question),
                 [Span(question.title, "title")],
             ]
 
@@ -67,6 +69,20 @@ def choices_of(question: Question) -> list[Choice]:
         case TrustRequest():
             return ["approve", "reject"]
         case ShipOffer():
-            return [*question.choices, "edit_message", "revise"]
+            return [*question.choices, "edit_message", *_trying(question), "revise"]
         case Proposal():
-            return ["approve", "edit", "reject"] if question.editable else ["approve", "reject"]
+            return ["approve", "edit", "reject"] if question.editable else ["approve", *_trying(question), "reject"]
+
+
+def preview_in(question: Question | None) -> Preview | None:
+    """Returns where the result that the question is about can be tried."""
+    return question.preview if isinstance(question, ShipOffer | Proposal) else None
+
+
+def _trying(question: ShipOffer | Proposal) -> list[Choice]:
+    return ["try"] if question.preview and question.preview.command else []
+
+
+def _preview_lines(question: ShipOffer | Proposal) -> list[Line]:
+    preview = question.preview
+    return paragraph(preview_note(preview), "muted") if preview and preview.command else []

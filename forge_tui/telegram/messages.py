@@ -16,7 +16,7 @@ HELP = """Send a request, and a run makes the change.
 With several runs, add the name in brackets, as in /stop 3fa9."""
 _LONGEST_QUESTION = 16_000
 _LONGEST_REPORT_LINE = 400  # Five of them fit in one message.
-_NEEDS_WORDS = ("edit", "edit_message", "reply", "revise")
+_NOT_A_BUTTON = ("edit", "edit_message", "reply", "revise", "try")  # These need words, or the machine itself.
 
 
 def run_name(state: RunState) -> str:
@@ -48,7 +48,7 @@ def report_message(state: RunState) -> str:
 def question_message(question: Question, state: RunState) -> tuple[str, list[Choice]]:
     """Returns a question's text, and the choices that get a button. What is cut cannot be approved here."""
     lines = _offer_lines(question, state) if isinstance(question, ShipOffer) else question_lines(question, state)
-    text, choices = plain_text(lines), [choice for choice in choices_of(question) if choice not in _NEEDS_WORDS]
+    text, choices = plain_text(lines), [choice for choice in choices_of(question) if choice not in _NOT_A_BUTTON]
     if len(text) > _LONGEST_QUESTION:
         text = f"{head_and_tail(text, 1500)}\n\nThis is too long to show whole. See it with `forge-tui --continue`."
         choices = [choice for choice in choices if choice in ("reject", "branch")]

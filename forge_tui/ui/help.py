@@ -11,7 +11,7 @@ _MARKER = "<!-- The rest is generated: python -m forge_tui.ui.help docs -->\n"
 _IN_THE_PROMPT = {
     "/": "A command, with the same options as on the command line",
     "@": "A file. The path of an image attaches it",
-    "!": "A shell command, in your checkout",
+    "!": "A shell command, in your checkout, or at a ship dialog or a demo in the task's worktree",
     "M0 T- I-": "The start of an ID, which is completed",
     "↑ ↓": "History, from the first or the last line",
 }

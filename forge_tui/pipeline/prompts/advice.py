@@ -11,6 +11,7 @@ from forge_tui.gsd.tree.unit_documents import UnitDocuments
 from forge_tui.history.blockers import Blocker, recurring_blockers, save_blocker
 from forge_tui.journal.state import RunState, TaskState
 from forge_tui.pipeline.context import RunContext
+from forge_tui.pipeline.prompts.screenshots import screenshot_advice
 from forge_tui.prefs.skills import Reader, Skill, load_skill, load_skills
 
 _WORTH_A_WARNING = ("verification_failed", "review_blocked", "scope_drift", "merge_conflict", "environment")
@@ -36,11 +37,14 @@ async def advice_for(run_context: RunContext, task: TaskState, request: str, rea
         warning = f"{len(trouble.blockers)} similar tasks were stopped by this: {trouble.text}"
         parts.append(warning)
         run_context.run.notice_once(f"{warning} To make a rule of it: forge-tui rules accept {trouble.id}")
-    parts += [
-        f"### Skill: {skill.name}\n{skill.prose}"
-        for skill in await _skills_for(run_context, task, request, reader, paths)
-    ]
-    return "\n\n".join(parts)
+    skills = await _skills_for(run_context, task, request, reader, paths)
+    parts += [f"### Skill: {skill.name}\n{skill.prose}" for skill in skills]
+    if reader == "executor":  # It takes the screenshots that a reviewer's skill needs.
+        skills += await _skills_for(run_context, task, request, "reviewer", paths)
+    if any(skill.terms.screenshots for skill in skills):
+        scratch = run_context.run.folder / "scratch"
+        parts.append(await in_thread(screenshot_advice, run_context.setup.contracts, reader, scratch))
+    return "\n\n".join(filter(None, parts))
 
 
 def remember_blocker(run_context: RunContext, task: TaskState, pause: Pause) -> None:

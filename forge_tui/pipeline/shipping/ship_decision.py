@@ -13,6 +13,7 @@ from forge_tui.journal import keys
 from forge_tui.journal.evidence import GateReport, Verification
 from forge_tui.journal.questions import ShipOffer
 from forge_tui.journal.state import RunState, TaskState
+from forge_tui.pipeline.shipping.preview import preview_of
 from forge_tui.pipeline.shipping.records import commit_message_of
 from forge_tui.pipeline.task import TaskRunner
 
@@ -55,6 +56,7 @@ async def ask_how_to_ship(runner: TaskRunner, report: GateReport, note: str) -> 
         choices.insert(0, "merge")
     if any(verdict.unaccepted for verdict in report.checks):
         choices.append("known")
+    preview = await preview_of(runner) if runner.run.attended else None
     if not runner.is_steered:
         question_id = _ship_question_id(state, task)
         is_edited = task.decision and task.decision.report.tree != report.tree
@@ -62,7 +64,12 @@ async def ask_how_to_ship(runner: TaskRunner, report: GateReport, note: str) -> 
         notes = "\n".join([*filter(None, [again, note]), *ship_warnings(task)])
         answer = await runner.run.ask(
             ShipOffer(
-                task.id, choices, commit_message_of(runner.run.state, runner.assignment, report), notes, id=question_id
+                task.id,
+                choices,
+                commit_message_of(runner.run.state, runner.assignment, report),
+                notes,
+                preview,
+                id=question_id,
             )
         )
         if answer.choice == "known":

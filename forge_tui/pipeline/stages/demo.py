@@ -17,6 +17,7 @@ from forge_tui.journal.evidence import Verification
 from forge_tui.journal.questions import Proposal
 from forge_tui.journal.state import TaskState
 from forge_tui.pipeline.review.criteria import AcceptanceCriteria, criteria_of
+from forge_tui.pipeline.shipping.preview import preview_of
 from forge_tui.pipeline.task import TaskRunner
 
 _CHECK = "Check that this is so"
@@ -39,7 +40,9 @@ async def run(runner: TaskRunner) -> bool:
         runner.enter("demo")
         title, note = f"The demo of “{runner.task.title}”", f"Try it in {runner.workspace.folder}"
         document = _demo_question(runner.task, await criteria_of(runner))
-        await runner.run.ask(Proposal(title, document, note=note, task=runner.task.id, queued=True, id=question_id))
+        preview = await preview_of(runner)
+        demo = Proposal(title, document, note=note, task=runner.task.id, queued=True, preview=preview, id=question_id)
+        await runner.run.ask(demo)
     answer = state.answers[question_id]
     if answer.choice != "approve":
         reason = answer.text.strip() or "They gave no reason, so ask them."

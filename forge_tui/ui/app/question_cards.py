@@ -8,8 +8,9 @@ from pathlib import Path
 from forge_tui.base.git import Repo
 from forge_tui.base.text import escape_controls, one_line
 from forge_tui.journal.evidence import WeakenedTest
-from forge_tui.journal.questions import Approval, Proposal, Query, Question, ShipOffer, TrustRequest
+from forge_tui.journal.questions import Approval, Preview, Proposal, Query, Question, ShipOffer, TrustRequest
 from forge_tui.journal.state import RunState, TaskState
+from forge_tui.present.preview import preview_note
 from forge_tui.present.questions import choices_of
 from forge_tui.present.wording import always_allow_text, approval_title, evidence_lines, gate_line, records_note
 from forge_tui.ui.dialogs.question_card import AnswerOption, CardContent
@@ -27,6 +28,7 @@ _NUMBERED = 9
 _TRAILERS = re.compile(r"(?<![^\n])(\n[\w-]+: .*)+\Z")
 _FILES_TITLE = re.compile(r"\A# [MST][-\d]\S*: .*\n")  # An id and the request again. The card has a title of its own.
 _LABEL_WIDTH = 8
+_TRY = AnswerOption("answer.try", "try it, unsandboxed", "try")
 
 
 def card_for(question: Question, state: RunState, repo: Repo) -> CardContent:
@@ -116,10 +118,15 @@ def _proposal(asked: Proposal) -> CardContent:
     options = [
         AnswerOption("answer.approve", "approve", "approve"),
         editing,
+        _TRY,
         AnswerOption("answer.reject", "reject", "reject", asks="What should be different?"),
     ]
     document = markdown_blocks(_FILES_TITLE.sub("", asked.document), gap=bool(note))
-    return CardContent(one_line(asked.title), [*note, *document], options)
+    return CardContent(one_line(asked.title), [*note, *document, *_preview_blocks(asked.preview)], options)
+
+
+def _preview_blocks(preview: Preview | None) -> list[Block]:
+    return [text_block(preview_note(preview), "muted")] if preview and preview.command else []
 
 
 def _merge(offer: ShipOffer, task: TaskState, repo: Repo) -> CardContent:
@@ -130,6 +137,7 @@ def _merge(offer: ShipOffer, task: TaskState, repo: Repo) -> CardContent:
     body = line_blocks([gate_line(report)])
     if offer.note:
         body.append(text_block(offer.note, "warn"))
+    body += _preview_blocks(offer.preview)
     body += [section("Evidence", "muted"), *line_blocks(evidence_lines(report)), *left_out_blocks(task)]
     for test in report.weakened:
         if not test.accepted and (test.old or test.new):
@@ -152,7 +160,7 @@ def _merge(offer: ShipOffer, task: TaskState, repo: Repo) -> CardContent:
     )
     revise = AnswerOption("answer.reject", "revise", "revise", asks="What should be different?")
     title = f"Ship {one_line(short_name(task), 60)}?" if task.kind == "slice" else "Ship this change?"
-    return CardContent(title, body, [*ways, revise], is_wide=True)
+    return CardContent(title, body, [*ways, _TRY, revise], is_wide=True)
 
 
 def _side_by_side(test: WeakenedTest, width: int) -> list[Row]:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from textual.screen import Screen
 
 from forge_tui.journal.orders import GiveAnswer
-from forge_tui.journal.questions import Answer, Approval, Proposal, Question, ShipOffer, TrustRequest
+from forge_tui.journal.questions import Answer, Approval, Preview, Proposal, Question, ShipOffer, TrustRequest
 from forge_tui.journal.state import RunState
 from forge_tui.ui.prompt.field import Prompt
 from forge_tui.ui.state.session import CockpitSession
@@ -102,7 +102,7 @@ class QuestionPresenter:
         # Enter would answer these with the draft, which cannot be meant for a question that nobody has seen.
         takes_words = first and not isinstance(first, Approval | TrustRequest)
         self._prompt.holding = bool(first and takes_words and first.id not in self._seen)
-        self._prompt.demo_folder = _demo_folder(self._question, state) if state and self._is_forward else ""
+        self._prompt.preview = _preview_of(self._question, state) if state and self._is_forward else None
 
     @property
     def _is_forward(self) -> bool:
@@ -143,7 +143,7 @@ class QuestionPresenter:
         if isinstance(focused, BlockView) and focused.is_typing:
             return True
         is_filtering = isinstance(focused, Field) and focused is not self._prompt
-        return is_filtering or bool(self._prompt.text.strip()) or self._prompt.output is not None
+        return is_filtering or bool(self._prompt.text.strip()) or self._prompt.has_panes
 
     def _open_dialog(self, card: "CardContent") -> None:
         from forge_tui.ui.dialogs.question_dialog import QuestionDialog  # Kept off the start-up path.
@@ -181,11 +181,22 @@ class QuestionPresenter:
         return bool(offers)
 
     def answer(self, answer: Answer) -> None:
-        if self._question and self._dialog and self._dialog.card is self._card:
+        if answer.choice == "try":
+            self._try_result()
+        elif self._question and self._dialog and self._dialog.card is self._card:
+            self._prompt.stop_server()  # Its worktree is about to change or to go.
             self._answered.add(self._question.id)
             self._session.send(GiveAnswer(self._question.id, answer))
         self._close()
         self.update()
+
+    def _try_result(self) -> None:
+        """Starts the dev server. The question comes back once the person has stopped it."""
+        preview = self._question.preview if isinstance(self._question, ShipOffer | Proposal) else None
+        if preview:
+            self._is_called = False
+            self._screen.set_focus(self._prompt)
+            self._prompt.start_server(preview)
 
     def put_aside(self) -> None:
         self._aside, self._is_called = {question.id for question in self._open}, False
@@ -211,6 +222,9 @@ class QuestionPresenter:
         self._session.changed(True)
 
 
-def _demo_folder(question: Question | None, state: RunState) -> str:
-    task = state.tasks.get(question.task) if isinstance(question, Proposal) and question.queued else None
-    return task.place.folder if task else ""
+def _preview_of(question: Question | None, state: RunState) -> Preview | None:
+    """Returns where `!` runs while the question is on screen. An earlier version's question names only its task."""
+    if not isinstance(question, ShipOffer | Proposal):
+        return None
+    is_demo = isinstance(question, Proposal) and question.queued and question.task in state.tasks
+    return question.preview or (Preview(state.tasks[question.task].place.folder, {}) if is_demo else None)

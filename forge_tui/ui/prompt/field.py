@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
 from textual import events, work
@@ -14,12 +13,13 @@ from forge_tui.base.git import Repo
 from forge_tui.base.images import SUFFIXES, named_images
 from forge_tui.base.text import one_line
 from forge_tui.commands.prompt_history import PromptHistory
+from forge_tui.journal.questions import Preview
 from forge_tui.ui.keys import bind, keys_of
 from forge_tui.ui.prompt.completion import CompletionMenu, CompletionSource, wants_completion
 from forge_tui.ui.widgets.text_field import Field
 
 if TYPE_CHECKING:
-    from forge_tui.ui.prompt.shell_output import ShellPane
+    from forge_tui.ui.prompt.shell_output import ServerPane, ShellPane
 
 
 def is_command(text: str) -> bool:
@@ -49,16 +49,39 @@ class Prompt(Field):
         self._repo, self._changed = repo, changed
         self._attached = ""
         self.holding = False  # While a question waits unseen, Enter leaves the draft where it is.
-        self.demo_folder = ""  # While a demo is on screen, `!` runs there.
+        self.preview: Preview | None = None  # While a ship offer or a demo is on screen, `!` runs there.
+        self._server: ServerPane | None = None
         self.output: ShellPane | None = None
         self._history = PromptHistory()
         self._completions = CompletionSource()
         self._menu: CompletionMenu | None = None
         self._settled = ""  # A text that needs no completing: it was recalled, completed, or its menu was closed.
 
+    @property
+    def has_panes(self) -> bool:
+        """Whether a command's output or a dev server is open."""
+        return self.output is not None or self._server is not None
+
+    @property
+    def _place(self) -> Preview | None:
+        return self._server.preview if self._server else self.preview
+
+    def start_server(self, preview: Preview) -> None:
+        from forge_tui.ui.prompt.shell_output import ServerPane  # Kept off the start-up path.
+
+        self.stop_server()
+        self._server = ServerPane(preview)
+        self.screen.mount(self._server, before=self.output or self)
+
+    def stop_server(self) -> None:
+        if self._server:
+            self._server.remove()
+            self._server = None
+            self._changed(True)
+
     def label(self, title: str, subtitle: str = "") -> None:
         if is_shell(self.document.get_line(0)):
-            place = "the demo's worktree" if self.demo_folder else "your checkout"
+            place = "the task's worktree, unsandboxed" if self._place else "your checkout"
             super().label("Shell", f"runs in {place}; the agent does not see it")
         else:
             super().label(title, self._attached or ("" if self.is_completing else subtitle))
@@ -103,6 +126,8 @@ class Prompt(Field):
             self.complete()
         elif self.output and event.key in keys_of("app.back"):
             await self._close_output()
+        elif self._server and event.key in keys_of("app.back"):
+            self.stop_server()
         else:
             return
         event.prevent_default().stop()
@@ -173,7 +198,7 @@ class Prompt(Field):
             self.restore_text(f"!{command}")
         elif command:
             await self._close_output()
-            self.output = ShellPane(command, Path(self.demo_folder or self._repo.root))
+            self.output = ShellPane(command, self._place or Preview(str(self._repo.root), {}))
             await self.screen.mount(self.output, before=self)
 
     async def _close_output(self) -> None:

@@ -5,15 +5,15 @@ import os
 import signal
 from contextlib import suppress
 from functools import partial
-from pathlib import Path
 from typing import cast
 
 from textual.app import ComposeResult
 from textual.containers import Vertical
 from textual.content import Content
 
-from forge_tui.base.child_env import child_environment
 from forge_tui.base.text import one_line
+from forge_tui.journal.questions import Preview
+from forge_tui.present.preview import address_in, preview_environment, server_environment
 from forge_tui.ui.draw.blocks import Block, text_block
 from forge_tui.ui.draw.code import output_rows
 from forge_tui.ui.draw.rows import Row, wrap
@@ -59,16 +59,22 @@ class ShellPane(Vertical):
     ShellPane.-failed { border: round $error; border-subtitle-color: $error; }
     """
 
-    def __init__(self, command: str, root: Path) -> None:
+    def __init__(self, command: str, preview: Preview) -> None:
         super().__init__()
         self.view, self.is_busy = _Output([text_block("No output.", "faint")]), True
         self.view.can_focus = False
-        self._command, self._root = command, root
+        self._command, self.preview = command, preview
         self._whole: list[Block] = []
         self._frames = FrameScheduler(self._paint)
         self._process = _Process(self._frames)
         self.border_title = Content(f"$ {one_line(command)}")
         self.border_subtitle = Content(f"running · {label('app.back')} stops it")
+
+    def _environment(self) -> dict[str, str]:
+        return preview_environment(self.preview)
+
+    def _shell(self) -> str:
+        return os.environ.get("SHELL") or "sh"
 
     def compose(self) -> ComposeResult:
         yield self.view
@@ -80,9 +86,9 @@ class ShellPane(Vertical):
         try:
             transport, _ = await asyncio.get_running_loop().subprocess_exec(
                 lambda: self._process,
-                *(os.environ.get("SHELL") or "sh", "-c", self._command),
-                cwd=self._root,
-                env=child_environment(),
+                *(self._shell(), "-c", self._command),
+                cwd=self.preview.folder,
+                env=self._environment(),
                 stdin=asyncio.subprocess.DEVNULL,
                 stderr=asyncio.subprocess.STDOUT,
                 start_new_session=True,
@@ -121,6 +127,27 @@ class ShellPane(Vertical):
         if self._process.pipe:
             self._process.pipe.resume_reading()
         return False
+
+
+class ServerPane(ShellPane):
+    """Runs a task's dev server, and shows its address in the title."""
+
+    def __init__(self, preview: Preview) -> None:
+        super().__init__(preview.command, preview)
+        self.address = ""
+
+    def _environment(self) -> dict[str, str]:
+        return server_environment(self.preview)
+
+    def _shell(self) -> str:
+        return "sh"  # The command is not written for the person's own shell.
+
+    def _paint(self) -> bool:
+        if not self.address:
+            self.address = address_in(self._process.unshown.decode(errors="replace"))
+            if self.address:
+                self.border_title = Content(f"Open {self.address} · $ {one_line(self._command)}")
+        return super()._paint()
 
 
 def _block(output: bytearray) -> Block:

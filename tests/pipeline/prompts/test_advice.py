@@ -10,6 +10,7 @@ from forge_tui.commands.parsing import parse_arguments
 from forge_tui.commands.table import COMMANDS
 from forge_tui.gsd.rules import RULES
 from forge_tui.journal.state import NoteEntry
+from forge_tui.pipeline.prompts.screenshots import screenshot_advice
 from forge_tui.prefs.contracts import Contracts
 from forge_tui.prefs.skills import load_skills
 from forge_tui.present.result import exit_code
@@ -95,3 +96,13 @@ async def test_a_blocker_that_recurs_warns_similar_tasks_and_only_a_person_makes
     assert "- Start the database first" in await brief_of("Draw a logo")
     with pytest.raises(ForgeError, match="not a candidate"):
         accept(repo.root, candidate["id"])
+
+
+def test_with_a_browser_the_executor_takes_screenshots_and_a_reviewer_is_given_them(tmp_path, monkeypatch):
+    monkeypatch.setattr("shutil.which", lambda name: name == "google-chrome")
+    (tmp_path / "home-500.png").touch()
+
+    assert "`google-chrome --headless" in screenshot_advice(Contracts(), "executor", tmp_path)
+    assert screenshot_advice(Contracts(), "reviewer", tmp_path).endswith("$SCRATCH/home-500.png")
+    monkeypatch.setattr("shutil.which", lambda _: None)
+    assert screenshot_advice(Contracts(), "executor", tmp_path) == ""

@@ -1,7 +1,7 @@
 """The checks of JavaScript and TypeScript projects, from their scripts."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 
 from msgspec import DecodeError, Struct, json
@@ -43,6 +43,12 @@ def node_checks(project: ProjectFiles) -> Iterator[Check]:
         if manifest.workspaces or project.has(folder, "pnpm-workspace.yaml"):
             covered += checks
         yield from checks
+
+
+def script_command(project: ProjectFiles, folder: str, names: Sequence[str]) -> str:
+    """Returns the command that runs the first of those scripts that the package has, or ""."""
+    scripts = _manifest(project, folder).scripts
+    return next((f"{_manager(project, folder)} run {name}" for name in names if name in scripts), "")
 
 
 def _package_checks(project: ProjectFiles, folder: str, manifest: _Manifest) -> Iterator[Check]:

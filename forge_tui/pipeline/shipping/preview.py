@@ -1,0 +1,14 @@
+"""What a front end needs to let the person try a task's result."""
+
+from forge_tui.base.threads import in_thread
+from forge_tui.ecosystems.dev_server import detect_dev_server
+from forge_tui.journal.questions import Preview
+from forge_tui.pipeline.task import TaskRunner
+
+
+async def preview_of(runner: TaskRunner) -> Preview:
+    workspace = runner.workspace
+    access = await workspace.sandbox.access()
+    command = runner.run_context.setup.prefs.preview.command
+    command = command or await in_thread(detect_dev_server, workspace.folder, workspace.repo.root)
+    return Preview(str(workspace.folder), dict(access.variables), command)
