@@ -7,7 +7,7 @@ from msgspec import Struct
 from forge_tui.base.text import one_line
 
 Choice = Literal[
-    "approve", "always", "edit", "edit_message", "reject", "reply", "merge", "apply", "branch", "known", "revise"
+    "approve", "always", "edit", "edit_message", "reject", "reply", "merge", "apply", "branch", "known", "revise", "try"
 ]
 
 

@@ -1,5 +1,6 @@
 """Where a task's commands run."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from forge_tui.agent.policy.approvals import Policy
@@ -26,12 +27,14 @@ class TaskSandbox:
         consent = SetupConsent(self._users_commit, self._may_set_up)
         self.environment = TaskEnvironment(setup.repo, home, setup.prefs, self.shell, consent)
         self.policy = policy_for(run, setup, task)
+        self.variables: Mapping[str, str] = {}  # What its latest command was given.
 
     async def access(self) -> SandboxAccess:
         """Prepares the task's folder for commands, and returns what they may reach."""
         prepared = await self.environment.prepare(self._folder)
         for note in prepared.notes:
             self._run.notice_once(note)
+        self.variables = prepared.access.variables
         return prepared.access
 
     async def close(self) -> None:

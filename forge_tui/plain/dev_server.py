@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
 from forge_tui.base.display.styled_lines import paragraph
-from forge_tui.base.text import terminal_output
+from forge_tui.base.text import printable
 from forge_tui.base.threads import cancel_and_wait
 from forge_tui.journal.questions import Preview
 from forge_tui.plain.output import print_lines
@@ -40,7 +40,7 @@ async def _print_output(process: asyncio.subprocess.Process) -> None:
     address = ""
     while chunk := await process.stdout.read(65_536):
         text = chunk.decode(errors="replace")
-        print_lines(paragraph(terminal_output(text).rstrip(), "muted"), to_stderr=True)
+        print_lines(paragraph(printable(text).rstrip(), "muted"), to_stderr=True)
         if not address:
             address = address_in(text)
             print_lines(paragraph(address and f"Open {address}", "good"), to_stderr=True)

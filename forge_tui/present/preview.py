@@ -4,7 +4,7 @@ import re
 import socket
 
 from forge_tui.base.child_env import child_environment
-from forge_tui.base.text import one_line, terminal_output
+from forge_tui.base.text import one_line, printable
 from forge_tui.journal.questions import Preview
 
 _ADDRESS = re.compile(
@@ -32,7 +32,7 @@ def server_environment(preview: Preview) -> dict[str, str]:
 
 def address_in(output: str) -> str:
     """Returns the first local address that a server has printed in full, or ""."""
-    found = _ADDRESS.search(terminal_output(output))
+    found = _ADDRESS.search(printable(output))
     if not found:
         return ""
     if found[5]:

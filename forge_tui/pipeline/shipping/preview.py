@@ -8,7 +8,6 @@ from forge_tui.pipeline.task import TaskRunner
 
 async def preview_of(runner: TaskRunner) -> Preview:
     workspace = runner.workspace
-    access = await workspace.sandbox.access()
     command = runner.run_context.setup.prefs.preview.command
     command = command or await in_thread(detect_dev_server, workspace.folder, workspace.repo.root)
-    return Preview(str(workspace.folder), dict(access.variables), command)
+    return Preview(str(workspace.folder), dict(workspace.sandbox.variables), command)
