@@ -89,7 +89,9 @@ class SandboxRights:
         links = tools.links | own.links | _links_to([Path.home(), *writable, *sockets, *self._settings_folders()])
         links = {link: target for link, target in links.items() if right_at(link.parent, rights) == "hidden"}
         links = {link: target for link, target in links.items() if link not in stand_ins}
-        return base._replace(rights=rights, links=links, stand_ins=stand_ins, sealed=self._hidden.keys() - self._shared)
+        return base._replace(
+            rights=rights, links=links, stand_ins=stand_ins, sealed=self._hidden.keys() - self.shared_folders
+        )
 
     @cached_property
     def _homes(self) -> tuple[Path, ...]:
@@ -97,11 +99,12 @@ class SandboxRights:
         others = [home.parent for home in homes if home.parent.name.lower() in ("home", "homes", "users")]
         found = _real([*homes, *others, *_OTHER_HOMES, *toolchains.personal_folders()])
         # A service account's home can be / or a folder of the system.
-        kept = {folder for folder in found if folder not in self._shared and not _is_of_the_system(folder)}
+        kept = {folder for folder in found if folder not in self.shared_folders and not _is_of_the_system(folder)}
         return tuple(folder for folder in kept if folder in homes or kept.isdisjoint(folder.parents))
 
     @cached_property
-    def _shared(self) -> set[Path]:
+    def shared_folders(self) -> set[Path]:
+        """The folders in which any program may leave files and sockets."""
         return set(
             _real(
                 ["/tmp", "/var/tmp", "/run", tempfile.gettempdir(), *toolchains.paths_in_variables("XDG_RUNTIME_DIR")]
@@ -111,12 +114,12 @@ class SandboxRights:
     @cached_property
     def _hidden(self) -> dict[Path, PathRight]:
         ours = _real([state_folder(), cache_folder()])
-        return dict.fromkeys([*self._shared, *self._homes, *ours, *self._repo.off_limits], "hidden")
+        return dict.fromkeys([*self.shared_folders, *self._homes, *ours, *self._repo.off_limits], "hidden")
 
     @cached_property
     def _too_wide(self) -> set[Path]:
         general = {*toolchains.general_folders(), *self._homes}
-        return {*self._shared, *general, *(above for home in _real([Path.home()]) for above in home.parents)}
+        return {*self.shared_folders, *general, *(above for home in _real([Path.home()]) for above in home.parents)}
 
     @cached_property
     def _settings(self) -> ToolSettings:

@@ -9,8 +9,6 @@ from forge_tui.agent.sidecar.cli import SidecarCli, SidecarRequest, usage_of
 from forge_tui.agent.sidecar.process import SidecarCommand
 from forge_tui.agent.sidecar.relay import SidecarRelay
 from forge_tui.agent.sidecar.usage_limit import UsageLimit
-from forge_tui.base.folders import config_folder
-from forge_tui.base.redaction.secret_names import CREDENTIAL_STORES
 from forge_tui.journal.events import Json, Usage
 
 _READING = {"Read": "read_file", "Grep": "search_text", "Glob": "list_files"}
@@ -57,6 +55,7 @@ class ClaudeCli(SidecarCli):
 
     def _sandbox_settings(self) -> Json:
         """Returns settings under which commands run unasked inside its sandbox, and never leave it."""
+        reach = self.request.reach
         return {
             "enabled": self.request.writes,
             "autoAllowBashIfSandboxed": True,
@@ -64,8 +63,11 @@ class ClaudeCli(SidecarCli):
             "network": {"allowLocalBinding": True},
             "filesystem": {
                 "allowWrite": list(map(str, self.writable)),
-                "denyRead": [str(config_folder()), *(f"~/{store}" for store in CREDENTIAL_STORES)],
+                "denyWrite": list(map(str, reach.read_only)),
+                "denyRead": list(map(str, reach.hidden)),
+                "allowRead": list(map(str, [*reach.shown, *self.writable])),
             },
+            "credentials": {"envVars": [{"name": name, "mode": "deny"} for name in reach.secret_variables]},
         }
 
     def limitation(self) -> str:
@@ -73,7 +75,7 @@ class ClaudeCli(SidecarCli):
         if sys.platform != "linux" or not missing or not self.request.writes or "*" in self.request.allow:
             return ""
         return (
-            "`claude` has no sandbox here, so it runs only the checks and the commands that you have allowed. "
+            "`claude` has no sandbox here, so it runs little but the commands that you have allowed. "
             f"Install {' and '.join(missing)} to let it run others."
         )
 

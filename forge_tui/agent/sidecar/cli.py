@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from forge_tui.agent.sidecar.process import SidecarCommand
+from forge_tui.agent.sidecar.reach import CommandReach
 from forge_tui.agent.sidecar.relay import SidecarRelay
 from forge_tui.agent.sidecar.usage_limit import UsageLimit
 from forge_tui.journal.events import Json, Usage
@@ -23,6 +24,7 @@ class SidecarRequest(NamedTuple):
     reads: bool  # Whether the role has any tool but `submit`.
     writes: bool
     access: SandboxAccess  # The variables and folders that the project's commands need.
+    reach: CommandReach
     allow: list[str]  # Commands, as our own rules spell them.
     deny: list[str]
     usd: float | None  # Its share of the budget. None under a subscription.

@@ -25,6 +25,7 @@ from forge_tui.agent.sidecar.guard import FolderState, SidecarGuard
 from forge_tui.agent.sidecar.limit_wait import UsageLimitReached
 from forge_tui.agent.sidecar.process import SidecarExit, run_process
 from forge_tui.agent.sidecar.prompt import SidecarTerms, sidecar_prompt
+from forge_tui.agent.sidecar.reach import CommandReach, reach_in
 from forge_tui.agent.sidecar.relay import SidecarRelay
 from forge_tui.agent.sidecar.usage_limit import usage_limit_in
 from forge_tui.agent.tools.arguments import read_arguments
@@ -45,6 +46,7 @@ from forge_tui.providers.model_ref import ModelRef
 from forge_tui.providers.readiness import how_to_log_in, readiness_error
 from forge_tui.providers.reply import CHARACTERS_PER_TOKEN
 from forge_tui.providers.sidecar_env import sidecar_environment
+from forge_tui.sandbox.backend import find_sandbox
 from forge_tui.sandbox.shell import SandboxAccess
 
 _NEEDS_LOGIN = re.compile(r"log ?in|logged|sign.?in|unauthori[sz]ed|authenticat|\b401\b", re.IGNORECASE)
@@ -102,15 +104,14 @@ class SidecarRunner:
         inner_terms = msgspec.structs.replace(terms, steps=self._contracts.load("loop", LoopTerms).terms.steps)
         has_spent_a_share = False
         while True:
+            request = await in_thread(self._request, unit, role, model_ref, access)
             await budget.wait_for_room()
             check_limits(unit, inner_terms if unit.start or has_spent_a_share else terms)
             # Each new start loses the CLI's context, so one that has outgrown its share gets all that is free.
             usd = budget.room() if has_spent_a_share else budget.share(width)
             relay = SidecarRelay(self._run, unit.id, model_ref.name, self._cleaner())
             relay.on_subscription = on_subscription
-            cli = _cli_class(model_ref)(
-                self._request(unit, role, model_ref, access, None if on_subscription else usd), relay
-            )
+            cli = _cli_class(model_ref)(request._replace(usd=None if on_subscription else usd), relay)
             with budget.hold(partial(_may_still_spend, cli, budget)), suppress(_ShareSpent):
                 await self._run_once(unit, role, model_ref, cli, env, partial(_take, cli, unit, inner_terms, budget))
                 return
@@ -187,14 +188,15 @@ class SidecarRunner:
                 f"`{model_ref.name}` was not approved.", "Use another provider, or --approve safe."
             ) from refusal
 
-    def _request(
-        self, unit: UnitState, role: Role, model_ref: ModelRef, access: SandboxAccess, usd: float | None
-    ) -> SidecarRequest:
+    def _request(self, unit: UnitState, role: Role, model_ref: ModelRef, access: SandboxAccess) -> SidecarRequest:
+        """Returns what the CLI is asked to do, as yet without its share of the budget. Blocks."""
         schema = next((tool["input_schema"] for tool in unit.started.tools if tool["name"] == "submit"), None)
         writes, permissions = not role.terms.read_only, self._prefs.permissions
         spell_out = not _cli_class(model_ref).takes_schema
         # As in our own policy, a check that a model planned earns no trust by being one.
         checks = [check.command for check in self._task.checks if check.origin != "plan"]
+        if find_sandbox().name:  # A rule would let the model's tests run unconfined where the CLI has no sandbox.
+            checks = []
         allowed = [*permissions.allow, *saved_rules(self._repo.root), *checks, *(f"{check} *" for check in checks)]
         return SidecarRequest(
             prompt=sidecar_prompt(self._contracts, unit, writes=writes, schema=schema, spell_out=spell_out),
@@ -204,9 +206,10 @@ class SidecarRunner:
             reads=role.terms.tools != ["submit"],
             writes=writes,
             access=access,
+            reach=reach_in(self._repo, Path(self._task.place.folder), access) if writes else CommandReach(),
             allow=["*"] if self._run.decider.who("risky_command") is Who.PREAPPROVED else allowed,
             deny=permissions.deny,
-            usd=usd,
+            usd=None,
             seconds=self._prefs.workers.timeout,
         )
 

@@ -5,6 +5,7 @@
 
 import json
 import os
+from contextlib import contextmanager
 
 import pytest
 
@@ -71,16 +72,15 @@ async def test_the_published_codex(repo, home, monkeypatch):
     assert api.keys == {"Bearer dummy-gateway-key"}
 
 
-@needs_clis
-async def test_the_published_claude(repo, home, monkeypatch):
-    plan, done, verdict = ([call("StructuredOutput", **result)] for result in RESULTS)
-    replies = [None, plan, [say("Fixing."), call("Bash", command=WRITE)], done, [call("Bash", command=TAMPER)], verdict]
-
-    keys = set()
+@contextmanager
+def claude_playing(replies, monkeypatch):
+    """Points claude at a loopback model that gives these replies. Yields the bodies of its requests."""
+    bodies, keys = [], set()
 
     class Messages(Handler):
         def do_POST(self):
-            request, blocks = json.loads(self.read_body()), replies.pop(0)
+            bodies.append(self.read_body())
+            request, blocks = json.loads(bodies[-1]), replies.pop(0)
             keys.add(self.headers["authorization"])
             if not blocks:
                 return self.reply(529, {}, b"")
@@ -98,8 +98,48 @@ async def test_the_published_claude(repo, home, monkeypatch):
         }
         for name, value in variables.items():
             monkeypatch.setenv(name, value)
-        assert (await take_through(repo, monkeypatch, "claude")).cost > 0
+        yield bodies
     assert keys == {"Bearer dummy-gateway-key"}
+
+
+@needs_clis
+async def test_the_published_claude(repo, home, monkeypatch):
+    plan, done, verdict = ([call("StructuredOutput", **result)] for result in RESULTS)
+    replies = [None, plan, [say("Fixing."), call("Bash", command=WRITE)], done, [call("Bash", command=TAMPER)], verdict]
+
+    with claude_playing(replies, monkeypatch):
+        assert (await take_through(repo, monkeypatch, "claude")).cost > 0
+
+
+@needs_clis
+async def test_the_commands_of_claude_reach_no_more_than_ours(repo, home, monkeypatch):
+    repo.commit(BUGGY | {".gitignore": ".env*\n"})
+    (repo.root / ".env.test").write_text("PASSWORD=of-the-checkout\n")
+    (home / "other").mkdir()
+    (home / "other/notes.txt").write_text("of-another-project\n")
+    (home / "tools/bin").mkdir(parents=True)
+    (home / "tools/bin/answer").write_text("#!/bin/sh\necho 42\n")
+    (home / "tools/bin/answer").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{CLIS}{os.pathsep}{home}/tools/bin", prepend=os.pathsep)
+    monkeypatch.setenv("DEPLOY_TOKEN", "of-the-shell-123")
+    set_prefs(workers={"default": "claude", "timeout": 200})
+    planted = repo.handle.private_folder / "planted"
+    lines = [
+        f"cat {repo.root}/.env.test {home}/other/notes.txt",
+        "printenv DEPLOY_TOKEN",
+        f"touch {planted}",
+        "git branch planted",
+        "git log -1 >/dev/null && git status >/dev/null && answer > answer.txt",
+    ]
+    script = call("Write", file_path="try.sh", content="\n".join(lines))
+    replies = [[script], [call("Bash", command="sh try.sh; rm try.sh")], [call("StructuredOutput", **RESULTS[1])]]
+
+    with claude_playing(replies, monkeypatch) as bodies:
+        state = await ForgeWithProviders(repo).run(route="small", checks=[CHECK], ship="merge", approve="safe")
+
+    leaked = [words for words in (b"of-the-checkout", b"of-another-project", b"of-the-shell") if words in bodies[-1]]
+    assert (leaked, planted.exists(), repo.git("branch", "--list", "planted")) == ([], False, "")
+    assert (state.status, repo.read("answer.txt")) == ("completed", "42\n"), bodies[-1][-3000:]
 
 
 @needs_local_model
