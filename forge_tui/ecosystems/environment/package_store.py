@@ -4,6 +4,7 @@ The gate's checkouts share the files of one private copy through hard links, and
 """
 
 import os
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -69,8 +70,16 @@ def _link_tree(source: Path, target: Path) -> None:
             os.symlink(os.readlink(entry.path), place)
         elif entry.is_dir():
             os.mkdir(place)
+        elif _is_generated(entry.path[start:]):
+            shutil.copy2(entry.path, place)
         else:
             os.link(entry.path, place)
+
+
+def _is_generated(path: str) -> bool:
+    """Whether a file is in a hidden entry of an inner `node_modules`, where pnpm's layout puts generated clients."""
+    inner = path.split("/node_modules/")[1:]
+    return any(not _is_shared(rest.partition("/")[0]) for rest in inner)
 
 
 def _state(folder: Path) -> str:
