@@ -5,7 +5,7 @@ from forge_tui.base.errors import ForgeError
 from forge_tui.base.text import count, one_line, printable, terminal_output
 from forge_tui.sandbox.background import BackgroundCommand
 
-_LIFETIME = "Background commands end with your turn or task, and when the run pauses."
+_LIFETIME = "Background commands end when you submit or your turn ends, and when the run pauses."
 
 
 class ManageBackground(Tool):

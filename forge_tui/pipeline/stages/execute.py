@@ -70,6 +70,8 @@ async def _converse(runner: TaskRunner, unit: UnitState) -> None:
         if pause.cause == "agent_error" and (conflicts := await unresolved_conflicts(runner.workspace)):
             raise conflict_pause(runner, conflicts) from pause
         raise
+    # Only bubblewrap keeps the checks from the model's servers, which would answer them or hold their port.
+    await runner.workspace.sandbox.shell.background.stop_all()
     if "gate" not in runner.assignment.stages:
         await runner.workspace.changes.refresh()
 

@@ -5,6 +5,7 @@ import sys
 import pytest
 
 from forge_tui.sandbox.backend import Sandbox
+from tests.support.forge import BUGGY, CHECK, DONE, FIX, Forge, call
 from tests.support.toolbox import ToolHarness, add_worktree, command, real_sandbox
 
 # It serves on a free port of the loopback, or on the one that it had before, and holds a lock for as long as it lives.
@@ -52,6 +53,19 @@ async def test_a_server_is_reached_read_killed_restarted_and_ends_with_the_task(
     assert (restarted.summary, stopped.summary) == ("#2 running", "#2 stopped") and "Serving" in last.output
     assert re.findall(r"\d\t(.*)\t", listed.output) == ["exit 143", "stopped", "running"] and unknown.failed
     wait_until_server_is_gone(work)
+
+
+async def test_no_check_meets_a_server_that_the_model_left_running(repo, tmp_path, monkeypatch):
+    monkeypatch.setenv("FORGE_TUI_SANDBOX", "off")
+    repo.commit(BUGGY)
+    (tmp_path / "server.py").write_text(SERVER)
+    serve = call("run_command", command=f"cd {tmp_path} && {SERVE}", background=True, timeout_seconds=30)
+    take_lock = f"import fcntl, signal; signal.alarm(10); fcntl.flock(open('{tmp_path}/lock'), 2)"
+    check = f'{CHECK} && {sys.executable} -Sc "{take_lock}"'
+
+    state = await Forge(repo, [[serve], [FIX, DONE]]).run(checks=[check], ship="merge", approve="all")
+
+    assert (state.status, repo.read("answer.txt")) == ("completed", "42\n")
 
 
 async def test_a_command_that_fails_at_once_says_so_although_it_was_sent_to_the_background(repo):
