@@ -134,6 +134,7 @@ async def test_a_stop_keeps_the_work_on_the_branch_and_resuming_finishes(repo):
 
 
 async def test_a_fault_of_ours_is_named_as_such(repo, monkeypatch):
+    repo.commit({".gsd/PROJECT.md": "# Answers\n"})
     monkeypatch.setattr("forge_tui.git.user_checkout.uncommittable_records", lambda *_: 1 / 0)
     forge = Forge(repo, [[FIX, DONE]])
     with pytest.raises(AssertionError, match="ZeroDivisionError"):

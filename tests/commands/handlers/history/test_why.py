@@ -10,7 +10,7 @@ from tests.support.forge import BUGGY, CHECK, DONE, FIX, Forge, call, say, write
 
 
 async def test_a_merged_line_is_explained_after_a_move_and_even_without_the_journal(repo):
-    repo.commit(BUGGY)
+    repo.commit(BUGGY | {".gsd/PROJECT.md": "# Answers\n"})
     replies = [[call("ask_user", question="Which number?")], [say("One more should do."), FIX, DONE]]
     state = await Forge(repo, replies, answers=[Answer("reply", "Forty-two")]).run(checks=[CHECK], ship="merge")
     repo.git("mv", "answer.txt", "the result.txt")
