@@ -29,7 +29,8 @@ async def current_setup(run: LiveRun, setup: RunSetup) -> RunSetup:
         return setup
     # Even with --trust: an agent may have written the file, and nobody has seen it.
     is_less_trusted = fresh.claimed != setup.claimed or (fresh.untrusted and not setup.untrusted)
-    if is_less_trusted and await in_thread(untrusted_claims, root):
+    claims = await in_thread(untrusted_claims, root) if is_less_trusted else None
+    if claims:
         run.notice_once("This run keeps its earlier prefs, as the repository's have changed and are not trusted.")
         return setup
     changed = _changed_sections(setup.prefs, fresh.prefs)
