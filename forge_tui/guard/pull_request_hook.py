@@ -35,7 +35,8 @@ def run_pull_request_hook(host: str, target: str) -> int:
     repo = find_repo(Path.cwd())
     base = fork_point(repo.git, target)
     subject, terms = committed_change(repo, base, target, "HEAD"), terms_of_base(repo, base)
-    result = run_until_stopped(prove(repo, subject, terms, consent=_JobConsent(), progress=PrintedProgress()))
+    proving = prove(repo, subject, terms, consent=_JobConsent(), progress=PrintedProgress(), with_marks=True)
+    result = run_until_stopped(proving)
     text = plain_text(report_lines(result, _WIDTH))
     if host == "github":
         token = os.urandom(16).hex()  # Between the two, the runner obeys nothing that a test has printed.

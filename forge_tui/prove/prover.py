@@ -27,11 +27,12 @@ class Prover:
     def __init__(self, gate: Gate, subject: Subject) -> None:
         self._gate, self._subject = gate, subject
 
-    async def judge(self, terms: Terms) -> ProveResult:
-        """Returns the redacted result. A second call runs no check again."""
+    async def judge(self, terms: Terms, *, with_marks: bool = True) -> ProveResult:
+        """Returns the redacted result. A second call runs no check again. Line marks take longer than the verdict."""
         subject = self._subject
         report = await self._gate.judge(subject.tree, terms.rulings)
-        report = await self._gate.with_marks(report)
+        if with_marks:
+            report = await self._gate.with_marks(report)
         for doubt in subject.doubts:
             report = report.in_doubt(doubt)
         doubts = report.doubts if self._gate.checks else [NO_CHECKS]
@@ -61,10 +62,16 @@ async def open_prover(
 
 
 async def prove(
-    repo: Repo, subject: Subject, terms: Terms, *, consent: Consent | None = None, progress: Progress | None = None
+    repo: Repo,
+    subject: Subject,
+    terms: Terms,
+    *,
+    consent: Consent | None = None,
+    progress: Progress | None = None,
+    with_marks: bool = False,
 ) -> ProveResult:
     async with open_prover(repo, subject, terms, consent=consent, progress=progress) as prover:
-        return await prover.judge(terms)
+        return await prover.judge(terms, with_marks=with_marks)
 
 
 @asynccontextmanager
