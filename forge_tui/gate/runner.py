@@ -29,6 +29,7 @@ from forge_tui.gate.trees import Overlay, Trees
 from forge_tui.journal.evidence import Check, CheckResult
 from forge_tui.prefs.schema import Prefs
 from forge_tui.sandbox.backend import Sandbox, find_sandbox
+from forge_tui.sandbox.rights import SandboxRights
 from forge_tui.sandbox.shell import SandboxAccess, Shell
 
 _MOST_OUTPUT = 32_000
@@ -73,6 +74,7 @@ class CheckRunner:
         self.has_new_dependencies = False
         self.bare: set[Check] = set()  # Checks that our reporter breaks.
         self._folder, self._sandbox, self._listener = folder, sandbox, listener or Listener()
+        self._rights = SandboxRights(repo)
         self._checkouts = CheckoutPool(repo, self.trees, folder)
         self._cache = ResultCache(repo.private_folder / "results")
         self._recent: dict[str, CheckResult] = {}
@@ -194,9 +196,13 @@ class CheckRunner:
             readable=(*access.readable, checkout.git_dir, self.trees.folder),
             variables={**access.variables, **request.variables},
         )
+        # A bare baseline is used only if it passes, and then it has no failure to explain.
+        is_bare_baseline = request.check in self.bare and request.purpose == RunPurpose.BASELINE
+        notes_refusals = request.check.kind == "tests" and request.purpose not in _FOR_MARKS and not is_bare_baseline
         # A shell to itself: no temporary file or server of an earlier check can help this one.
-        notes_refusals = request.check.kind == "tests" and request.purpose not in _FOR_MARKS
-        shell = Shell(self.repo, self._sandbox, self._folder / "logs", notes_refusals=notes_refusals)
+        shell = Shell(
+            self.repo, self._sandbox, self._folder / "logs", notes_refusals=notes_refusals, rights=self._rights
+        )
         try:
             with TemporaryDirectory(dir=self._folder, prefix="reports-") as scratch:
                 result = await run_check(

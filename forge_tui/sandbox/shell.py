@@ -85,15 +85,24 @@ class SandboxAccess(NamedTuple):
 class Shell:
     """Runs a repository's commands, with whatever is granted at the time.
 
-    Each root has a /tmp and a network, so that the gate never meets the model's files or servers.
+    Each root has a /tmp and a network, so that the gate never meets the model's files or servers. Shells that are
+    given the same `rights` look for the toolchains once between them.
     """
 
-    def __init__(self, repo: Repo, sandbox: Sandbox, logs: Path, *, notes_refusals: bool = False) -> None:
+    def __init__(
+        self,
+        repo: Repo,
+        sandbox: Sandbox,
+        logs: Path,
+        *,
+        notes_refusals: bool = False,
+        rights: SandboxRights | None = None,
+    ) -> None:
         self.sandbox = sandbox
         self.logs = logs
         self.background = BackgroundCommands()
         self._repo = repo
-        self._rights = SandboxRights(repo)
+        self._rights = rights or SandboxRights(repo)
         self._groups: ProcessGroups | None = None
         self._confinements: dict[Path, Confinement] = {}
         self._networks: dict[Path, PrivateNetwork] = {}

@@ -9,10 +9,22 @@ from pathlib import Path
 
 from forge_tui.base.child_env import child_environment
 from forge_tui.base.display.progress import ProgressCallback
-from forge_tui.base.git import find_repo
+from forge_tui.base.git import Repo, find_repo
 from forge_tui.context.index.code_index import CodeIndex
 from forge_tui.context.index.store import IndexStore, with_store
 from forge_tui.context.ranking.commit_history import recent_commits
+
+_QUICK_TO_OPEN = 2000  # Files. Opening the index of so many costs less than starting a process.
+
+
+def is_built(repo: Repo) -> bool:
+    """Whether the checkout's index is small and complete, so that a background build would add nothing. Blocks."""
+
+    def has_every_file(store: IndexStore) -> bool:
+        store.catch_up()
+        return 0 < len(store.listing.entries) <= _QUICK_TO_OPEN and not CodeIndex(store, repo.root).unread
+
+    return with_store(repo, has_every_file)
 
 
 async def build_in_background(folder: Path, progress: ProgressCallback) -> None:

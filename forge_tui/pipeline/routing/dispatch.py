@@ -4,9 +4,9 @@ import asyncio
 import shutil
 from contextlib import suppress
 
-from forge_tui.base.errors import Pause
+from forge_tui.base.errors import ForgeError, Pause
 from forge_tui.base.threads import cancel_and_wait, in_thread
-from forge_tui.context.index.background_build import build_in_background
+from forge_tui.context.index.background_build import build_in_background, is_built
 from forge_tui.git.working_files import check_filters
 from forge_tui.journal import events as ev
 from forge_tui.pipeline.assignment import Assignment
@@ -94,4 +94,7 @@ async def _finish_index(run_context: RunContext) -> None:
     A first unit indexes what it can in a moment, which in most repositories is everything.
     """
     await asyncio.sleep(_HEAD_START_SECONDS)
+    with suppress(ForgeError):  # Whoever needs the index reports why git cannot list the files.
+        if await in_thread(is_built, run_context.repo):
+            return
     await build_in_background(run_context.repo.root, lambda done, total: run_context.run.emit(ev.Indexed(done, total)))

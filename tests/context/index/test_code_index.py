@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from forge_tui.context.index import code_index as indexing
-from forge_tui.context.index.background_build import build_in_background
+from forge_tui.context.index.background_build import build_in_background, is_built
 from forge_tui.context.index.files import MAX_FILE_BYTES
 from tests.support.code_index import SHOP, choices, indexed, ranked, unindexed
 from tests.support.repos import SampleRepo
@@ -116,7 +116,9 @@ async def test_warming_reports_progress_and_can_be_stopped(repo, monkeypatch):
 
     repo.write({"late.py": "late = 1"})
     left, reports = len(unindexed(repo)), []
+    assert not is_built(repo.handle)
     await build_in_background(repo.root, lambda *report: reports.append(report))
+    assert is_built(repo.handle)
     assert left < len(MANY) and reports[-1] == (left, left)
 
 
