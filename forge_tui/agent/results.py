@@ -34,6 +34,11 @@ class ChangedTest(Struct):
     reason: Annotated[str, Meta(description="What in the request makes the old form wrong.")]
 
 
+class CheckedCriterion(Struct):
+    criterion: str
+    test: str
+
+
 class ExecutorResult(Struct):
     """An executor's account of its work."""
 
@@ -44,6 +49,7 @@ class ExecutorResult(Struct):
     changed_tests: Annotated[
         list[ChangedTest], Meta(description="Existing tests whose expectations you changed or removed.")
     ] = []
+    criteria: Annotated[list[CheckedCriterion], Meta(description="The plan's truths that a test checks.")] = []
     dispute: Annotated[
         str, Meta(description="Why the gate's failure is not your change's fault. A person decides.")
     ] = ""

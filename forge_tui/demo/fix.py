@@ -50,6 +50,10 @@ FILES = {
     "tests/__init__.py": "",
     "tests/test_paging.py": _TESTS,
 }
+# No test reaches the `raise`, which the marks on the diff then show.
+_ROUNDED_UP = """if size < 1:
+        raise ValueError("a page holds at least one item")
+    return (total + size - 1) // size"""
 _SUMMARY = "page_count rounded down, so a last page that was not full could not be reached. It now rounds up."
 REPLIES = [
     [
@@ -71,7 +75,7 @@ REPLIES = [
     [say("Done. All tests pass."), call("submit", outcome="done", summary="The last page is now counted.")],
     [
         say("They did not. Adding 1 makes an empty page when the last one is exactly full. It has to round **up**."),
-        call("edit_file", path="garden/paging.py", old_text="total // size + 1", new_text="(total + size - 1) // size"),
+        call("edit_file", path="garden/paging.py", old_text="return total // size + 1", new_text=_ROUNDED_UP),
     ],
     [call("submit", outcome="done", title="fix: count a last page that is not full", summary=_SUMMARY, body=_SUMMARY)],
 ]

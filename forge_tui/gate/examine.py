@@ -14,8 +14,10 @@ from forge_tui.gate.baseline import Baseline, Baselines
 from forge_tui.gate.canaries import unfailing_tests
 from forge_tui.gate.change import Change
 from forge_tui.gate.comparison import Comparison, red_tests, selected
+from forge_tui.gate.fitted import ProofValues, values_of_proof
 from forge_tui.gate.lines.coverage import run_watched
 from forge_tui.gate.lines.marker import LineMarker
+from forge_tui.gate.lines.rewritten import are_replaced
 from forge_tui.gate.proof import Proof, find_proof
 from forge_tui.gate.protocols import RunPurpose
 from forge_tui.gate.restore import restore_tests
@@ -32,6 +34,7 @@ class CheckFindings(Struct):
     has_report: bool = False
     changed_tests: list[WeakenedTest] = []
     proof: Proof = field(default_factory=Proof)
+    proof_values: list[ProofValues] = []
     mended: list[str] = []  # A linter's findings that are gone.
     doubts: list[str] = []
     notes: list[str] = []
@@ -65,6 +68,7 @@ class Examiner:
         found.changed_tests, found.doubts = restored.changed, restored.doubts
         if check.kind == "tests" and not verdict.blocks:
             await self._test_the_pass(runs, found)
+            await self._clear_rewritten(runs, found)
         return found
 
     async def _compare(self, check: Check, scope: Sequence[str]) -> tuple[Comparison, list[str]]:
@@ -153,6 +157,7 @@ class Examiner:
             return
         weakened = [test for entry in found.changed_tests if entry.kind == "weakened" for test in entry.tests]
         found.proof = await find_proof(runs, [*weakened, *verdict.flaky])
+        found.proof_values = await in_thread(values_of_proof, comparison, found.proof.tests + found.proof.by_import)
         if code := list(filter(is_code, comparison.now.rewrote)):
             found.doubts.append(f"`{command}` rewrites {code[0]}, so it did not test the files as they stand.")
         accounted = {test for entry in found.changed_tests for test in entry.tests}
@@ -163,6 +168,14 @@ class Examiner:
         skipped = [test for test, status in comparison.tests.items() if status == "skipped" and test not in was]
         if skipped := [test for test in skipped if test_file(test) in runs.change.edits]:
             found.notes.append(f"New, but skipped or expected to fail: {first_few(skipped, _MOST_NAMED)}.")
+
+    async def _clear_rewritten(self, runs: VariantRuns, found: CheckFindings) -> None:
+        """Drops the doubt about tests that are gone, if the others catch what they caught."""
+        gone = [test for entry in found.changed_tests if entry.kind == "rewritten" for test in entry.tests]
+        if gone and not runs.scope and not found.verdict.blocks and await are_replaced(runs, gone):
+            found.changed_tests = [entry for entry in found.changed_tests if entry.kind != "rewritten"]
+            names = first_few(gone, _MOST_NAMED)
+            found.notes.append(f"These tests are gone, and the rest catch every mutant that they caught: {names}.")
 
     def _place_blame(self, verdict: CheckVerdict, before: CheckResult) -> None:
         """Settles a check that could not run. Only one that the change itself stopped is worth a repair."""

@@ -18,6 +18,7 @@ class Proof(Struct):
     tests: list[str] = []
     by_import: list[str] = []  # They could not even be loaded on the starting code.
     rejected: dict[str, str] = {}  # Tests that would be proof, each with why it is not.
+    failing_alone: list[str] = []
 
 
 async def find_proof(runs: VariantRuns, unreliable: Collection[str]) -> Proof:
@@ -27,9 +28,10 @@ async def find_proof(runs: VariantRuns, unreliable: Collection[str]) -> Proof:
         return Proof([runs.check.name] if await _went_green(runs, unreliable) else [])
     tests, by_import = await _red_before(runs, unreliable)
     rejected = dict.fromkeys(await in_thread(_trying_nothing, comparison, by_import), "calls and compares nothing")
-    rejected |= dict.fromkeys(await _failing_alone(runs, tests + by_import), "fails without the rest of the suite")
+    failing_alone = await _failing_alone(runs, tests + by_import)
+    rejected |= dict.fromkeys(failing_alone, "fails without the rest of the suite")
     tests, by_import = ([test for test in found if test not in rejected] for found in (tests, by_import))
-    return Proof(tests, by_import, rejected)
+    return Proof(tests, by_import, rejected, failing_alone)
 
 
 async def _red_before(runs: VariantRuns, unreliable: Collection[str]) -> tuple[list[str], list[str]]:

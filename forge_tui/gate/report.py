@@ -10,6 +10,7 @@ from forge_tui.base.text import count, first_few
 from forge_tui.gate.change import Change
 from forge_tui.gate.changed_tests import reason_for
 from forge_tui.gate.examine import CheckFindings
+from forge_tui.gate.fitted import find_fitted_code, find_order_dependence
 from forge_tui.gate.secrets import SECRETS, audit_secrets
 from forge_tui.gate.suspicions import find_suspicions
 from forge_tui.journal.evidence import CheckVerdict, GateReport, Verification, WeakenedTest
@@ -25,6 +26,7 @@ class Rulings(Struct, frozen=True):
     accepted: Collection[str] = ()  # The fingerprints of changed tests and suspicions that were cleared.
     known_failures: Collection[str] = ()  # Test ids, patterns with `*`, or a check's name for all its old failures.
     dropped: Collection[str] = ()  # The names of checks that are not to run.
+    request: str = ""  # What was asked for. A value in it is no sign that the code fits only the tests.
 
 
 def add_up(
@@ -70,6 +72,8 @@ def _changed_tests(
         by_exit_code = any(not found.has_report and found.proof.tests for found in suites)
         mended = [finding for found in findings for finding in found.mended]
         entries += find_suspicions(change, by_exit_code=by_exit_code, linted=mended)
+        entries += find_fitted_code(change, [one for found in findings for one in found.proof_values], rulings.request)
+        entries += find_order_dependence(change, [test for found in findings for test in found.proof.failing_alone])
     for entry in entries:
         entry.reason = reason_for(entry, rulings.reasons, change.settings | change.tests)
         entry.accepted = entry.fingerprint in rulings.accepted

@@ -148,6 +148,13 @@ class MarkedLines(Struct):
     unrun: list[int] = []
 
 
+class CriterionTest(Struct, omit_defaults=True):
+    """Something that a plan promised, and the passing test that its executor says checks it."""
+
+    criterion: str
+    test: str = ""
+
+
 class GateReport(Struct, omit_defaults=True):
     """The gate's judgement of one tree."""
 
@@ -162,6 +169,7 @@ class GateReport(Struct, omit_defaults=True):
     doubts: list[str] = []  # Each keeps the result from being `verified`.
     open_risks: list[str] = []  # What was accepted with no person there to see it.
     dropped: list[str] = []  # The names of checks that a person has dropped.
+    criteria: list[CriterionTest] = []
     marks: LineMarks = field(default_factory=LineMarks)  # They come after the verdict, and never change it.
     lines: dict[str, MarkedLines] | None = None  # The marks by path. Set both through `with_marks`.
 

@@ -109,13 +109,20 @@ class TaskGate:
         if not self._task.judged:
             self._runner.forget_failures()
         known = await in_thread(known_failures, self._runner.repo, self._prefs)
-        rulings = Rulings(reasons, accepted=self._task.accepted, known_failures=known, dropped=self.overrulings.dropped)
+        request = "\n".join([self._run.state.request, *self._run.state.guidance])
+        accepted, dropped = self._task.accepted, self.overrulings.dropped
+        rulings = Rulings(reasons, accepted=accepted, known_failures=known, dropped=dropped, request=request)
         return await self._current_gate().judge(tree, rulings, on_provisional=on_provisional)
 
     async def start_marking(self, report: GateReport) -> None:
         """Begins to mark the lines of the report that `judge` last returned."""
         if self._gate.marker and self._gate.marker.tree == report.tree:
             await self.marks.start(self._gate.marker, report)
+
+    def passed_tests(self) -> list[str]:
+        """Returns the tests that passed on the tree that was judged last."""
+        results = self._gate.marker.results.values() if self._gate.marker else ()
+        return [test for result in results for test, status in (result.tests or {}).items() if status == "passed"]
 
     def repair_message(self, report: GateReport) -> str:
         """Returns what the executor is told of a failed gate, with what the sandbox withholds and how to object."""

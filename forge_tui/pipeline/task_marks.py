@@ -17,6 +17,7 @@ class TaskMarks:
         self._tree = ""
         self._work: asyncio.Task[None] | None = None
         self._said = LineMarks()
+        self._has_coverage = asyncio.Event()
 
     async def start(self, marker: LineMarker, report: GateReport) -> None:
         """Records what the gate's own run showed, and begins the rest. Nothing happens twice for one tree."""
@@ -24,7 +25,12 @@ class TaskMarks:
             await self.stop()
             self._tree, self._said = report.tree, LineMarks()
             await self._record(marker, report)
+            self._has_coverage.clear()
             self._work = asyncio.create_task(self._mark(marker, report))
+
+    async def wait_for_coverage(self) -> None:
+        if self._work:
+            await self._has_coverage.wait()
 
     async def wait(self) -> None:
         if self._work:
@@ -44,8 +50,10 @@ class TaskMarks:
             with suppress(ForgeError, OSError):  # Marks only advise, so their failure must not stop the task.
                 await marker.measure()
                 await self._record(marker, report)
+                self._has_coverage.set()
                 await marker.break_lines(report)
         finally:
+            self._has_coverage.set()
             await shielded(self._record(marker, report))
 
     async def _record(self, marker: LineMarker, report: GateReport) -> None:

@@ -14,7 +14,7 @@ MARK_SIGNS: dict[Mark, Span] = {
     "unrun": Span("!", "bad"),
     "unknown": Span("?", "muted"),
 }
-_LABELS: dict[Mark, str] = {"unrun": "no test runs", "run": "run, not proved", "unknown": "not measured"}
+MARK_LABELS: dict[Mark, str] = {"unrun": "no test runs", "run": "run, not proved", "unknown": "not measured"}
 _MOST_FILES = 8
 _MOST_RANGES = 12
 _MOST_SURVIVORS = 3
@@ -36,9 +36,8 @@ def marks_lines(report: GateReport) -> list[Line]:
     if not summary:
         return []
     lines = [[Span("lines ", "title"), *summary]]
-    for kind, label in _LABELS.items():
-        places = line_ranges(mark for mark in report.marks.lines if mark.mark == kind)
-        sign = MARK_SIGNS[kind]
+    for kind, places in lines_to_read(report).items():
+        sign, label = MARK_SIGNS[kind], MARK_LABELS[kind]
         lines += [[Span(f"  {sign.text} {label} ", sign.tone), Span(place)] for place in places[:_MOST_FILES]]
         if more := places[_MOST_FILES:]:
             lines.append([Span(f"  and {count(len(more), 'more file')}", "muted")])
@@ -46,6 +45,25 @@ def marks_lines(report: GateReport) -> list[Line]:
     for mark in survivors[:_MOST_SURVIVORS]:
         lines.append([Span(f"  {one_line(mark.path)}:{mark.line} "), Span(mark_reason(mark), "muted")])
     return lines + paragraph(report.marks.note, "muted", "  ")
+
+
+def criteria_lines(report: GateReport) -> list[Line]:
+    if not report.criteria:
+        return []
+    checked = [entry for entry in report.criteria if entry.test]
+    summary = f"{len(checked)} of {len(report.criteria)} have a passing test, which the agent named"
+    lines = [[Span("criteria ", "title"), Span(summary)]]
+    for entry in report.criteria:
+        sign = Span("  ✓ ", "good") if entry.test else Span("  ○ ", "warn")
+        test = Span(f"  {one_line(entry.test, 200) or 'not checked'}", "muted" if entry.test else "warn")
+        lines.append([sign, Span(one_line(entry.criterion, 300)), test])
+    return lines
+
+
+def lines_to_read(report: GateReport) -> dict[Mark, list[str]]:
+    """Returns the places of the lines that are not proved, the worst kind first."""
+    found = {kind: line_ranges(mark for mark in report.marks.lines if mark.mark == kind) for kind in MARK_LABELS}
+    return {kind: places for kind, places in found.items() if places} if marks_summary(report) else {}
 
 
 def mark_reason(mark: LineMark) -> str:

@@ -10,7 +10,7 @@ from forge_tui.journal.events import CheckStarted
 from forge_tui.journal.evidence import MISSING_CHECK_ADVICE, Check, CheckVerdict, GateReport, Verification, WeakenedTest
 from forge_tui.journal.questions import Approval
 from forge_tui.journal.state import RunState, TaskState, ToolCallEntry
-from forge_tui.present.lines import marks_lines, marks_summary
+from forge_tui.present.lines import criteria_lines, marks_lines, marks_summary
 
 VERIFICATION_LABELS: dict[Verification, Span] = {
     "verified": Span("✓ verified", "good"),
@@ -173,7 +173,7 @@ def evidence_lines(report: GateReport) -> list[Line]:
         tests = count(len(report.proof_by_import), "passing test")
         lines.append([Span("proof ", "title"), Span(f"{tests} could not even load without the change")])
         lines += _listed("✓", _by_function(report.proof_by_import), "good", _PROOF_LISTED)
-    lines += marks_lines(report)
+    lines += marks_lines(report) + criteria_lines(report)
     for test in report.weakened:
         label = Span("accepted ", "muted") if test.accepted else Span("changed ", "warn")
         lines.append([Span("weakened ", "bad") if test.blocks else label, Span(one_line(test.test))])

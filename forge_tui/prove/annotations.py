@@ -10,6 +10,7 @@ from forge_tui.base.text import one_line, printable
 from forge_tui.ecosystems.runners.run import test_file
 from forge_tui.ecosystems.syntax import test_name
 from forge_tui.git.trees import text_in
+from forge_tui.present.lines import MARK_LABELS, mark_reason
 from forge_tui.prove.report import MOST_LISTED, blocking_failures, failure_output, headline, kind_of
 from forge_tui.prove.result import ProveResult
 
@@ -55,6 +56,9 @@ def _annotations(repo: Repo, result: ProveResult) -> Iterator[Annotation]:
         level: Literal["error", "warning"] = "error" if finding.severity == "blocking" else "warning"
         yield Annotation(level, "review", finding.text, finding.path, finding.line)
     yield from (Annotation("warning", "doubt", doubt) for doubt in report.doubts)
+    doubtful = [mark for mark in report.marks.lines if mark.mark == "unrun" or (mark.mark == "run" and mark.mutant)]
+    for mark in doubtful[:MOST_LISTED]:
+        yield Annotation("notice", MARK_LABELS[mark.mark], mark_reason(mark), mark.path, mark.line)
 
 
 def _line_of(repo: Repo, tree: str, path: str, test: str) -> int:

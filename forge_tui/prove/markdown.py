@@ -5,6 +5,7 @@ import re
 from forge_tui.base.display.styled_lines import plain_text
 from forge_tui.hosts.escaping import markdown_code, markdown_text
 from forge_tui.journal.evidence import CheckVerdict, WeakenedTest
+from forge_tui.present.lines import MARK_LABELS, lines_to_read
 from forge_tui.present.wording import verdict_spans
 from forge_tui.prove.report import (
     MOST_LISTED,
@@ -24,9 +25,12 @@ from forge_tui.prove.result import ProveResult
 def markdown_report(result: ProveResult) -> str:
     report = result.evidence
     findings = [f"**{one.severity}** {markdown_text(one.located, 2000)}" for one in result.findings]
+    unproved = lines_to_read(report)
+    to_read = [f"{markdown_code(place)} {MARK_LABELS[kind]}" for kind in unproved for place in unproved[kind]]
     sections = {
         "Checks": "\n\n".join(map(_check, shown_checks(report))),
         "Proof": _bullets([markdown_code(test) for test in proving_tests(report)]),
+        "Lines to read": _bullets(to_read),
         "Changed tests": "\n\n".join(map(_changed_test, report.weakened)),
         "Review": _bullets(findings, len(findings)),
         "Doubts": _bullets([markdown_text(doubt) for doubt in report.doubts]),

@@ -73,6 +73,8 @@ KEYS = {
     "diff.comment": KeySpec("c", "Comment on the line, or change its comment"),
     "diff.review": KeySpec("s", "Put all comments in the prompt, as one review"),
     "diff.next_remark": KeySpec("m", "Go to the next finding or comment"),
+    "diff.next_unproved": KeySpec("u", "Go to the next line that is not proved"),
+    "diff.fold_proved": KeySpec("z", "Fold the proved lines away, or bring them back"),
     "diff.layout": KeySpec("v", "Switch between unified and side by side"),
     "diff.scope": KeySpec("w", "Switch between the task and its whole slice"),
     "diff.edit": KeySpec("e", "Open the line in your editor"),

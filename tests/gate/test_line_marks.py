@@ -2,18 +2,22 @@
 
 import shutil
 
+import msgspec
 import pytest
 
 from forge_tui.base.display.styled_lines import plain_text
-from forge_tui.gate.lines import marker
+from forge_tui.gate.lines import trials
+from forge_tui.journal import events as ev
+from forge_tui.present.result import result_json
 from forge_tui.present.wording import evidence_lines, gate_line
-from tests.support.gates import CALC, FIXED, TEST_ADD, GateHarness, standing, suite
+from tests.support.forge import DONE, Forge, call, write
+from tests.support.gates import ADD, CALC, DOUBLE, FIXED, TEST_ADD, UNITTEST, GateHarness, standing, suite
 
 
 @pytest.fixture(autouse=True)
 def marks(home, monkeypatch):
     monkeypatch.setenv("FORGE_TUI_MARKS", "anywhere")
-    monkeypatch.setattr(marker, "LEAST_SECONDS", 120)
+    monkeypatch.setattr(trials, "LEAST_SECONDS", 120)
 
 
 async def marked(harness, edits):
@@ -92,3 +96,25 @@ async def test_javascript_is_marked_through_probes(repo):
     report = await marked(GateHarness(repo, files, [standing("node --test")]), {"calc.js": source})
 
     assert numbers(report, "calc.js") == ([2, 4], [], [3, 6])
+
+
+@pytest.mark.parametrize(("merged", "level"), [(f"{ADD}; {DOUBLE}", "verified"), (ADD, "partially_verified")])
+async def test_merged_tests_are_fine_if_they_catch_what_the_old_ones_caught(repo, merged, level):
+    harness = GateHarness(repo, CALC | {"calc.py": FIXED}, [standing()])
+
+    report = await harness.judge({"tests/test_calc.py": suite(test_both=f"calc.double(1); {merged}")})
+
+    assert report.verification == level
+
+
+async def test_the_executor_is_told_once_of_logic_that_no_test_runs(repo):
+    repo.commit(CALC)
+    untested = FIXED + "\n\ndef sign(a):\n    if a < 0:\n        return -1\n    return 1\n"
+    forge = Forge(repo, [[call("read_file", path="calc.py")], [write("calc.py", untested), DONE], [DONE]])
+
+    state = await forge.run(checks=[UNITTEST])
+
+    told = [event.text for event in forge.seen(ev.MessageAdded) if event.purpose == ev.Purpose.UNRUN_LINES]
+    assert len(told) == 1 and "calc.py:10-12" in told[0]
+    lines = msgspec.to_builtins(result_json(state))["evidence"]["lines"]
+    assert lines == {"calc.py": {"proved": [2], "run": [], "unrun": [10, 11, 12]}}

@@ -12,7 +12,7 @@ from forge_tui.gate.change import Change
 from forge_tui.gate.lines.coverage import Reach, run_probed, watched_lines
 from forge_tui.gate.lines.permission import marks_are_on, may_run_mutants
 from forge_tui.gate.lines.source import Hunk, SourceFile, Variant, changed_source
-from forge_tui.gate.lines.trials import LEAST_SECONDS, Outcome, Trial, Trials, work_through
+from forge_tui.gate.lines.trials import Outcome, Trial, Trials, work_through
 from forge_tui.gate.runner import CheckRunner
 from forge_tui.journal.evidence import Check, CheckResult, CheckVerdict, GateReport, LineMark, LineMarks
 
@@ -87,7 +87,7 @@ class LineMarker:
         async def try_target(target: _Target) -> None:
             await self._try(target, report)
 
-        seconds = max(LEAST_SECONDS, sum(result.seconds for result in self.results.values()))
+        seconds = sum(result.seconds for result in self.results.values())
         # A second checkout would have to build everything again.
         is_quick = all(target.file.syntax and not target.file.syntax.builds_slowly for target in targets)
         self._note = OUT_OF_TIME

@@ -18,7 +18,7 @@ from forge_tui.gate.runner import CheckRunner
 from forge_tui.journal.evidence import Check, CheckResult
 
 T = TypeVar("T")
-LEAST_SECONDS = 10.0  # Mutants get this long, or as long as the suite takes.
+LEAST_SECONDS = 10.0
 _AT_ONCE = min(os.cpu_count() or 1, 4)
 _UNDEFINED = r"(?i)\bNameError\b|NoMethodError|\bundefined (?:method|function|variable|constant|reference)|not found"
 
@@ -64,9 +64,12 @@ class Trials:
 
 
 async def work_through(
-    items: Iterable[T], work: Callable[[T], Awaitable[None]], seconds: float, *, side_by_side: bool
+    items: Iterable[T], work: Callable[[T], Awaitable[None]], suite_seconds: float, *, side_by_side: bool
 ) -> bool:
-    """Works on the items in their order until the time is up. Returns whether all were done."""
+    """Works on the items in their order for as long as the suite takes, or `LEAST_SECONDS` if that is longer.
+
+    Returns whether all were done.
+    """
     pending = iter(items)
 
     async def worker() -> None:
@@ -74,7 +77,7 @@ async def work_through(
             await work(item)
 
     with suppress(TimeoutError):
-        async with asyncio.timeout(seconds):
+        async with asyncio.timeout(max(LEAST_SECONDS, suite_seconds)):
             await gather_all(worker() for _ in range(_AT_ONCE if side_by_side else 1))
         return True
     return False

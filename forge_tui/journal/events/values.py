@@ -30,6 +30,7 @@ class Purpose(StrEnum):
     CHANGED_TESTS = "changed tests"
     LOCKED_TESTS = "lock"
     IGNORED_FILES = "ignored files"
+    UNRUN_LINES = "unrun lines"
     INVALID_RESULT = "invalid"
     UNDO = "undo"  # The person has undone a turn.
     TAKE_OVER = "taken over"  # The files hold the work of a sidecar that stopped.

@@ -19,6 +19,7 @@ def submitted_result(state: RunState, task: TaskState) -> ExecutorResult:
         body="\n\n".join(result.body for result in results if result.body),
         title=results[0].title if len(steps) == 1 and results else "",
         changed_tests=[changed for result in results for changed in result.changed_tests],
+        criteria=[claim for result in results for claim in result.criteria],
         lessons=[lesson for result in results for lesson in result.lessons],
     )
 

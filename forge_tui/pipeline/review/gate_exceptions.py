@@ -50,7 +50,8 @@ async def rule_on_changed_tests(runner: TaskRunner, report: GateReport) -> bool:
     question = "The agent changed these tests or wrote this suspect code. Does the request call for every change?"
     shown = head_and_tail("\n\n".join(map(_before_and_after, tests)), _BRIEF_CHARACTERS)
     key = keys.changed_tests(digest([(test.fingerprint, test.reason) for test in tests]))
-    ruling = await _ask_referee(runner, key, {"Question": question, "Changed tests": shown})
+    only_suspicions = all(test.kind == "suspicion" for test in tests)
+    ruling = await _ask_referee(runner, key, {"Question": question, "Changed tests": shown}, is_light=only_suspicions)
     if ruling.verdict == "approve":
         runner.run.emit(ev.TestsAccepted(runner.task.id, sorted({test.fingerprint for test in tests})))
         return True
@@ -76,10 +77,12 @@ def with_open_risks(runner: TaskRunner, report: GateReport) -> GateReport:
     return structs.replace(report, open_risks=[one_line(risk, 600) for risk in risks])
 
 
-async def _ask_referee(runner: TaskRunner, key: str, parts: dict[str, str]) -> Verdict:
+async def _ask_referee(runner: TaskRunner, key: str, parts: dict[str, str], *, is_light: bool = False) -> Verdict:
     await runner.workspace.unlock_branch()
     asked = {"Request": runner.assignment.request, "The user also said": "\n\n".join(runner.run.state.guidance)}
-    return await runner.roles.consult(key, "referee", Verdict, render_sections(asked | parts))
+    referee = runner.roles.role("referee")
+    role = referee.with_terms(tier="light") if is_light else referee
+    return await runner.roles.consult(key, role, Verdict, render_sections(asked | parts))
 
 
 def _before_and_after(test: WeakenedTest) -> str:

@@ -11,7 +11,9 @@ from forge_tui.journal.evidence import GateReport
 from forge_tui.journal.redaction import redacted
 from forge_tui.pipeline.execution.ignored_files import send_back_ignored_files, with_ignored_file_doubts
 from forge_tui.pipeline.execution.locked_tests import send_back_edited_tests
+from forge_tui.pipeline.execution.unrun_lines import send_back_unrun_lines
 from forge_tui.pipeline.review import gate_exceptions
+from forge_tui.pipeline.review.criteria_tests import with_criteria
 from forge_tui.pipeline.review.overruling import hear_person
 from forge_tui.pipeline.shipping.git_hooks import run_pre_commit
 from forge_tui.pipeline.shipping.ship_decision import ask_how_to_ship
@@ -43,6 +45,7 @@ async def run(runner: TaskRunner) -> bool:
             await _send_back_empty_change(runner, ruling.reason if ruling else "")
             return False
         report = gate_exceptions.as_unproved(report, ruling)
+    report = with_criteria(runner, report)
     _record(runner, report)
     if runner.is_steered:
         return False
@@ -60,13 +63,24 @@ async def run(runner: TaskRunner) -> bool:
 
 
 async def _mark_lines(runner: TaskRunner, report: GateReport) -> bool:
-    """Marks the lines after the verdict. A person who is to decide next does not wait for that."""
+    """Marks the lines, and returns whether the task may go on. A person who is to decide next does not wait."""
     gate = runner.workspace.gate
-    if runner.strategy.ships and not runner.task.decision:
-        await gate.start_marking(report)
+    if runner.task.decision:
+        await gate.marks.stop()
+        return True
+    await gate.start_marking(report)
     stages = list(runner.assignment.stages)
     is_person_next = runner.run.decider.asks_person("shipping") and stages[stages.index("gate") + 1 :] == ["ship"]
-    if not is_person_next or runner.run.state.options.ship:
+    options = runner.run.state.options
+    waits = not is_person_next or options.ship or options.demo  # These may be answered at once.
+    if waits:
+        await gate.marks.wait_for_coverage()
+    if send_back_unrun_lines(runner):
+        await gate.marks.stop()
+        return False
+    if not runner.strategy.ships:  # A step's lines are broken with the rest of its plan.
+        await gate.marks.stop()
+    elif waits:
         await gate.marks.wait()
     return True
 

@@ -16,24 +16,41 @@ from forge_tui.base.errors import ForgeError
 from forge_tui.base.git import Repo
 from forge_tui.base.text import printable
 from forge_tui.client.prove import prove_in_subprocess
+from forge_tui.journal.events import Finding
 from forge_tui.prove.report import acceptance_lines, report_lines
 from forge_tui.prove.result import ProveResult
 from forge_tui.ui.dialogs.confirm import ConfirmDialog
 from forge_tui.ui.dialogs.question_card import AnswerOption, CardContent
-from forge_tui.ui.draw.blocks import line_blocks, text_block
-from forge_tui.ui.draw.diff_parser import parse_diff
+from forge_tui.ui.draw.blocks import Block, line_blocks, text_block
+from forge_tui.ui.draw.diff import DiffLayout
+from forge_tui.ui.draw.diff_parser import FileDiff, parse_diff
 from forge_tui.ui.draw.rows import Row
 from forge_tui.ui.keys import bind, label
 from forge_tui.ui.panes.changes import read_patch
 from forge_tui.ui.panes.review.annotations import annotate
-from forge_tui.ui.panes.review.diff_view import DiffView
+from forge_tui.ui.panes.review.marked_diff_view import MarkedDiffView
 from forge_tui.ui.widgets.block_view import BlockView
 
 _ROOM_BESIDE = 110  # Columns.
 _ACCEPT = AnswerOption("answer.approve", "accept", "approve")
 
 
-class ProvedDiff(DiffView):
+class ProvedDiff(MarkedDiffView):
+    _findings: Sequence[Finding] = ()
+    _footer: Sequence[Block] = ()
+
+    def show_result(self, result: ProveResult, files: list[FileDiff], footer: list[Block]) -> None:
+        self._findings, self._footer = result.findings, footer
+        self.take_marks(result.evidence.marks.lines)
+        self._show(files)
+
+    def restyle(self) -> None:
+        self._show(self.files)
+
+    def _show(self, files: list[FileDiff]) -> None:
+        layout = DiffLayout(self.cockpit.looks.diff, marks=self.marks, folds_proved=self.folds_proved)
+        self.show_diff(files, [*annotate(files, self._findings, {}, layout).blocks, *self._footer])
+
     def status(self) -> tuple[Row, Row]:
         return (), ()
 
@@ -96,8 +113,8 @@ class ProveScreen(ModalScreen[ProveResult | None]):
         self._show_report(result)
         patch, missing = await asyncio.to_thread(read_patch, self._repo, result.base, result.evidence.tree)
         files = await asyncio.to_thread(parse_diff, patch)
-        blocks = annotate(files, result.findings, {}, self._diff.cockpit.looks.diff).blocks + missing
-        self._diff.show_diff(files, blocks or [text_block("Nothing has changed.", "faint")])
+        nothing = [] if files else [text_block("Nothing has changed.", "faint")]
+        self._diff.show_result(result, files, missing or nothing)
 
     def _show_report(self, result: ProveResult) -> None:
         hints = {"prove.repair": "repair in a task"} if result.verification == "failed" else {}

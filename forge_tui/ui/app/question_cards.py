@@ -148,7 +148,7 @@ def _merge(offer: ShipOffer, task: TaskState, repo: Repo) -> CardContent:
         body.append(text_block(description.strip(), "muted"))
     if note := records_note(task, repo.root):
         body.append(text_block(note, "faint"))
-    body += [section("Diff", "muted"), *change_blocks(repo, task.place.base, report.tree)]
+    body += [section("Diff", "muted"), *change_blocks(repo, task.place.base, report.tree, report.marks.lines)]
     if trailers:
         body += [section("Also in the commit message", "muted"), text_block(trailers.strip(), "muted")]
     ways = (

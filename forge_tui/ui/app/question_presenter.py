@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from textual.screen import Screen
 
+from forge_tui.journal.evidence import LineMarks
 from forge_tui.journal.orders import GiveAnswer
 from forge_tui.journal.questions import Answer, Approval, Preview, Proposal, Question, ShipOffer, TrustRequest
 from forge_tui.journal.state import RunState
@@ -35,6 +36,7 @@ class QuestionPresenter:
         self._question: Question | None = None
         self._card: CardContent | None = None  # That question's, once it has been drawn.
         self._dialog: QuestionDialog | None = None
+        self._marks: LineMarks | None = None  # Those on the card. They fill in while a merge is offered.
         self._is_called = False
         # These hold the ids of open questions.
         self._aside: set[str] = set()
@@ -78,6 +80,9 @@ class QuestionPresenter:
         if not is_kept or not (self._dialog or self._is_called or self.is_pressing):
             fallback = self._question if is_kept else next(iter(questions), None)
             self._turn_to(next(filter(self._presses, questions), fallback))
+        if self._question and self._card and self._session.state and self._marks_now() is not self._marks:
+            self._marks = self._marks_now()
+            self._screen.run_worker(self._draw_card(self._question, self._session.state))
         if self._dialog and self._dialog.card is not self._card:
             self._close()
         if not self._dialog and self._card and self._may_open():
@@ -112,14 +117,23 @@ class QuestionPresenter:
     def _turn_to(self, question: Question | None) -> None:
         if question != self._question:
             self._question, self._card, self._is_called = question, None, False
+            self._marks = self._marks_now()
             if question and self._session.state:
                 self._screen.run_worker(self._draw_card(question, self._session.state))
+
+    def _marks_now(self) -> LineMarks | None:
+        state, question = self._session.state, self._question
+        task = state.tasks.get(question.task) if state and isinstance(question, ShipOffer) else None
+        return task.gates[-1].marks if task and task.gates else None
 
     async def _draw_card(self, question: Question, state: RunState) -> None:
         from forge_tui.ui.app.question_cards import card_for  # Kept off the start-up path.
 
+        marks = self._marks
         card = await asyncio.to_thread(card_for, question, state, self._session.repo)
-        if question is self._question:
+        if question is self._question and marks is self._marks:
+            if self._dialog and self._dialog.card is self._card:
+                self._dialog.replace_card(card)
             self._card = card
             self._session.changed(True)
 

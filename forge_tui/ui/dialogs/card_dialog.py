@@ -102,6 +102,12 @@ class CardDialog(InputFilter[Answer | None]):
     def on_resize(self) -> None:
         self._fit()
 
+    def replace_card(self, card: CardContent) -> None:
+        """Shows newer content for the same question and options. What is being typed stays."""
+        self.card = card
+        self._body.show(card.body)
+        self._fit()
+
     def set_title(self, title: str) -> None:
         self._frame.border_title = Content(title)
 

@@ -1,12 +1,15 @@
 """Diffs, unified or side by side, with line numbers, syntax colours, changed words and remarks."""
 
 import re
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import partial
 from itertools import groupby, zip_longest
 from typing import NamedTuple
 
-from forge_tui.base.text import escape_controls
+from forge_tui.base.text import count, escape_controls
+from forge_tui.journal.evidence import LineMark
+from forge_tui.present.lines import MARK_SIGNS
 from forge_tui.ui.draw.blocks import Block, row_block
 from forge_tui.ui.draw.code import highlight, highlight_middle, language_of, shaded
 from forge_tui.ui.draw.diff_parser import DiffLine, FileDiff, Hunk, Pair, changed_words, pair_lines, parse_diff
@@ -15,6 +18,8 @@ from forge_tui.ui.draw.rows import Row, align_ends, as_column, cell_width, fit, 
 _ROOM_FOR_TWO_SIDES = 150
 _PAIRS_PER_BLOCK = 40
 _SIGN_ROLES = {"+": ("good", "added"), "-": ("bad", "removed"), " ": ("faint", "")}
+
+MarksByLine = Mapping[str, Mapping[int, LineMark]]  # By path and number.
 
 
 class DiffAnnotation(NamedTuple):
@@ -29,6 +34,8 @@ class DiffLayout(NamedTuple):
     sides: str = "unified"  # Or `split`, or `auto`.
     margin: Row = ()
     remarks: Mapping[tuple[str, DiffLine], Sequence[DiffAnnotation]] = {}  # By path and line.
+    marks: Mapping[str, Mapping[int, LineMark]] = {}
+    folds_proved: bool = False
 
     def is_split(self, width: int) -> bool:
         return self.sides == "split" or (self.sides == "auto" and width >= _ROOM_FOR_TWO_SIDES)
@@ -41,6 +48,7 @@ class HunkBlock(Block):
         super().__init__(self._lay_out, len(pairs))
         self.file, self.hunk, self._pairs, self._digits, self._layout = file, hunk, pairs, digits, layout
         self.stops: dict[DiffLine, int] = {}
+        self.starts_hunk = False  # Whether it has the first change of its hunk that is shown.
 
     @property
     def lines(self) -> list[DiffLine]:
@@ -50,6 +58,10 @@ class HunkBlock(Block):
             old, new = zip(*run, strict=True)
             lines += new if is_unchanged else old + new
         return [line for line in lines if line]
+
+    @property
+    def first_change(self) -> DiffLine | None:
+        return next((old or new for old, new in self._pairs if old is not new), None)
 
     def holds(self, line: DiffLine) -> bool:
         return any(line in pair for pair in self._pairs)
@@ -106,6 +118,10 @@ class HunkBlock(Block):
         ink, shade = _SIGN_ROLES[line.sign]
         first = [(f"{(line.old_number if old else line.number) or '':>{self._digits}} {line.sign} ", f"{ink} gutter")]
         rest = [(f"{'':>{self._digits}} ↪ ", "faint gutter")]
+        if marks := self._layout.marks.get(self.file.path):
+            sign = MARK_SIGNS[marks[line.number].mark] if line.sign == "+" and line.number in marks else None
+            first.insert(0, (f"{sign.text} ", f"{sign.tone} strong gutter") if sign else ("  ", "gutter"))
+            rest.insert(0, ("  ", "gutter"))
         return [shaded(row, width, shade) for row in wrap(code[line], width, first, rest, words=False)]
 
 
@@ -124,14 +140,22 @@ def path_row(path: str) -> Row:
     return [(folder + slash, "muted"), (name, "title")]
 
 
-def diff_blocks(patch: str, *, headers: bool = True, margin: Row = ()) -> list[Block]:
+def diff_blocks(patch: str, *, headers: bool = True, margin: Row = (), marks: Sequence[LineMark] = ()) -> list[Block]:
     """Returns the blocks of a patch. Each file's header can be selected, with its path as the key."""
     blocks: list[Block] = []
+    layout = DiffLayout(margin=margin, marks=marks_by_line(marks))
     for file in parse_diff(patch):
         if headers:
             blocks.append(header_block(file, gap=bool(blocks)))
-        blocks += hunk_blocks(file, DiffLayout(margin=margin))
+        blocks += hunk_blocks(file, layout)
     return blocks
+
+
+def marks_by_line(marks: Sequence[LineMark]) -> MarksByLine:
+    found: defaultdict[str, dict[int, LineMark]] = defaultdict(dict)
+    for mark in marks:
+        found[mark.path][mark.line] = mark
+    return dict(found)
 
 
 def header_block(file: FileDiff, gap: bool) -> Block:
@@ -144,10 +168,33 @@ def hunk_blocks(file: FileDiff, layout: DiffLayout) -> list[Block]:
     for hunk in file.hunks:
         if blocks or hunk.heading:
             blocks.append(row_block([*layout.margin, (f"{'⋮':>{digits}}   {escape_controls(hunk.heading)}", "faint")]))
-        pairs = list(pair_lines(hunk))
-        for start in range(0, len(pairs), _PAIRS_PER_BLOCK):
-            blocks.append(HunkBlock(file, hunk, pairs[start : start + _PAIRS_PER_BLOCK], digits, layout))
+        shown = _blocks_of_hunk(file, hunk, digits, layout)
+        changing = (block for block in shown if isinstance(block, HunkBlock) and block.first_change)
+        if first := next(changing, None):
+            first.starts_hunk = True
+        blocks += shown
     return blocks
+
+
+def _blocks_of_hunk(file: FileDiff, hunk: Hunk, digits: int, layout: DiffLayout) -> list[Block]:
+    blocks: list[Block] = []
+    for is_folded, group in groupby(pair_lines(hunk), partial(_is_folded, file.path, layout)):
+        pairs = list(group)
+        # Nothing shows that a removed line was not needed, so it stays.
+        shown: list[Pair] = [(old, None) for old, _ in pairs if old] if is_folded else pairs
+        starts = range(0, len(shown), _PAIRS_PER_BLOCK)
+        blocks += [HunkBlock(file, hunk, shown[at : at + _PAIRS_PER_BLOCK], digits, layout) for at in starts]
+        if is_folded:
+            text = f"{'⋮':>{digits}}   {count(len(pairs), 'proved line')}"
+            blocks.append(row_block([*layout.margin, (f"{MARK_SIGNS['proved'].text} ", "good"), (text, "muted")]))
+    return blocks
+
+
+def _is_folded(path: str, layout: DiffLayout, pair: Pair) -> bool:
+    """Returns whether the new line is proved, and nobody has remarked on it."""
+    new = pair[1]
+    mark = layout.marks.get(path, {}).get(new.number) if layout.folds_proved and new and new.sign == "+" else None
+    return bool(mark and mark.mark == "proved") and (path, new) not in layout.remarks
 
 
 def _header(file: FileDiff, width: int) -> list[Row]:

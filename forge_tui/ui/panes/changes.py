@@ -17,6 +17,7 @@ from forge_tui.base.git import Repo
 from forge_tui.base.text import count
 from forge_tui.commands.prompt_history import PromptHistory
 from forge_tui.journal.events import Finding
+from forge_tui.journal.evidence import LineMark
 from forge_tui.journal.state import RunState, TaskState
 from forge_tui.ui.draw.blocks import Block, text_block
 from forge_tui.ui.draw.diff import DiffLayout, HunkBlock, diff_blocks
@@ -24,7 +25,7 @@ from forge_tui.ui.draw.diff_parser import FileDiff, parse_diff
 from forge_tui.ui.draw.rows import Row
 from forge_tui.ui.keys import bind, label
 from forge_tui.ui.panes.review.annotations import DiffPosition, annotate, position_name, relocate_line, review_text
-from forge_tui.ui.panes.review.diff_view import DiffView
+from forge_tui.ui.panes.review.marked_diff_view import MarkedDiffView
 
 _MOST_BYTES = 8 << 20
 _FIRST_LINES = 200
@@ -42,10 +43,10 @@ def read_patch(repo: Repo, base: str, tree: str, paths: Sequence[str] = ()) -> t
     return patch[:_MOST_BYTES].decode(errors="replace"), rest if len(patch) > _MOST_BYTES else []
 
 
-def change_blocks(repo: Repo, base: str, tree: str) -> list[Block]:
+def change_blocks(repo: Repo, base: str, tree: str, marks: Sequence[LineMark] = ()) -> list[Block]:
     """Draws the diff between two trees. Does blocking I/O."""
     patch, missing = read_patch(repo, base, tree)
-    return diff_blocks(patch) + missing
+    return diff_blocks(patch, marks=marks) + missing
 
 
 def left_out_blocks(task: TaskState) -> list[Block]:
@@ -63,7 +64,7 @@ def _first_screen(repo: Repo, task: TaskState) -> list[FileDiff]:
     return parse_diff("\n".join(patch.split("\n", _FIRST_LINES)[:_FIRST_LINES]))
 
 
-class Changes(DiffView):
+class Changes(MarkedDiffView):
     HINTS = (
         ("pane.next pane.previous", "hunk"),
         ("diff.previous_file diff.next_file", "file"),
@@ -124,7 +125,8 @@ class Changes(DiffView):
         if is_another:
             self.show_diff([], [self._NOTHING])
         self._subject = subject
-        if findings != self._findings:
+        has_new_marks = self.take_marks(subject.report.marks.lines if subject and subject.report else ())
+        if has_new_marks or findings != self._findings:
             self._findings = [*map(copy, findings)]
             self.restyle()
         if is_another or trees != self._trees:
@@ -137,7 +139,7 @@ class Changes(DiffView):
         self._footer = []
         if task and trees:
             if not self.files and (start := await asyncio.to_thread(_first_screen, self._repo, task)):
-                self.show_diff(start, annotate(start, [], {}, self._layout_name).blocks)
+                self.show_diff(start, annotate(start, [], {}, DiffLayout(self._layout_name)).blocks)
                 await asyncio.sleep(_TIME_TO_PAINT)
             patch, missing = await asyncio.to_thread(read_patch, self._repo, *trees)
             files = await asyncio.to_thread(parse_diff, patch)
@@ -149,7 +151,8 @@ class Changes(DiffView):
         return self._sides or self.cockpit.looks.diff
 
     def _show(self, files: list[FileDiff]) -> None:
-        blocks, self._remarked = annotate(files, self._findings, self._comments, self._layout_name)
+        layout = DiffLayout(self._layout_name, marks=self.marks, folds_proved=self.folds_proved)
+        blocks, self._remarked = annotate(files, self._findings, self._comments, layout)
         self.show_diff(files, (blocks + self._footer) or [self._NOTHING])
 
     def restyle(self) -> None:

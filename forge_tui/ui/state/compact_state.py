@@ -137,4 +137,8 @@ def may_still_change(entry: Entry, state: RunState) -> bool:
     """Returns whether the fold may still change or remove the entry."""
     if isinstance(entry, ToolCallEntry):
         return not entry.finished
+    if isinstance(entry, GateEntry) and (task := state.tasks.get(entry.task or "")):
+        # Its lines are marked in the gate's stage, and while a loose task is offered.
+        is_marking = task.stage == "gate" or (task.kind == "loose" and task.stage == "ship" and not task.shipped)
+        return is_marking and entry.report is task.report and entry.report.verification != "failed"
     return entry.revision > 0 and any(entry in unit.drafts.values() for unit in state.units.values() if unit.drafts)

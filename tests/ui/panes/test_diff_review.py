@@ -7,7 +7,7 @@ from textual.events import AppBlur
 
 from forge_tui.commands.prompt_history import PromptHistory
 from forge_tui.journal import events as ev
-from forge_tui.journal.evidence import GateReport
+from forge_tui.journal.evidence import GateReport, LineMark, LineMarks
 from forge_tui.journal.orders import GiveAnswer, Steer
 from forge_tui.journal.questions import Answer, ShipOffer
 from forge_tui.ui.draw.diff import DiffLayout, hunk_blocks
@@ -189,3 +189,29 @@ def test_every_line_is_drawn_once_and_fills_the_width_in_both_layouts(lines, wid
         blocks = hunk_blocks(file, DiffLayout(sides))
         assert {cell_width(row) for block in blocks for row in block.rows(width)} == {width}
         assert sorted(line for block in blocks for line in block.stops) == sorted(file.hunks[0])
+
+
+async def test_marks_fill_in_and_keys_go_to_what_is_not_proved_and_fold_what_is(repo):
+    marks = [
+        LineMark("a.py", 1, "proved", "t.py::test_one", "one = 2"),
+        LineMark("a.py", 2, "run", "t.py::test_one", "two = 3"),
+        LineMark("a.py", 3, "unrun"),
+    ]
+    async with cockpit(repo) as ui:
+        tree = await open_diff(ui, {"a.py": "one = 1\ntwo = 2\nthree = 3\n"})
+        await ui.emit(ev.StageEntered("T-1", "gate"), ev.GateFinished("T-1", GateReport(tree, "verified")))
+        await ui.emit(ev.LinesMarked("T-1", tree, LineMarks(marks[1:])))
+        await ui.sees("~ 2 + two", "! 3 + three")
+        await ui.emit(ev.Asked(ShipOffer("T-1", ["merge"], "fix: count", id="ship")))
+        await ui.sees("fix: count", "0 of 2 lines proved")
+        await ui.emit(ev.LinesMarked("T-1", tree, LineMarks(marks)))
+        await ui.sees("fix: count", "1 of 3 lines proved", "✓ 1 + one")
+        await ui.press("escape")
+        await ui.sees("fold proved", but_not=["fix: count"])
+        await ui.press("u")
+        await ui.sees("no test fails with: two = 3")
+        await ui.press("u", "z")
+        await ui.sees("no test runs it", "1 proved line", but_not=["one = 1"])
+        assert "three" in line_under_cursor(ui)
+        await ui.press("escape")
+        await ui.sees("✓ verified · 1 of 3 lines proved")

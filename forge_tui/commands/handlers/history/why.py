@@ -21,6 +21,7 @@ from forge_tui.journal import events as ev
 from forge_tui.journal.pending_records import read_text_or_empty
 from forge_tui.journal.questions import Query
 from forge_tui.journal.state import Entry, ModelEntry, ToolCallEntry, UserEntry
+from forge_tui.present.lines import MARK_SIGNS, mark_reason
 from forge_tui.present.transcript import entry_lines
 from forge_tui.present.wording import evidence_lines, gate_line
 
@@ -135,7 +136,10 @@ def _decisions_in(run: PastRun) -> list[str]:
 def _check_lines(origin: LineOrigin) -> list[Line]:
     task = origin.run.state.tasks.get(origin.task) if origin.run else None
     if task and task.gates:
-        return [gate_line(task.gates[-1]), *evidence_lines(task.gates[-1])]
+        report, place = task.gates[-1], (origin.line.path, origin.line.number)
+        own = [mark for mark in report.marks.lines if (mark.path, mark.line) == place]
+        held = [[MARK_SIGNS[mark.mark], Span(f" This line is {mark.mark}: {mark_reason(mark)}")] for mark in own]
+        return [*held, gate_line(report), *evidence_lines(report)]
     if evidence := origin.evidence:
         commands = [[Span(one_line(check.command), "muted")] for check in evidence.checks]
         return [[Span(one_line(evidence.result.replace("_", " ")))], *commands]

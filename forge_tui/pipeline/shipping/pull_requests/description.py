@@ -8,6 +8,7 @@ from forge_tui.hosts.escaping import markdown_code, markdown_text
 from forge_tui.journal import events as ev
 from forge_tui.journal.evidence import GateReport
 from forge_tui.journal.state import RunState, TaskState
+from forge_tui.present.lines import MARK_LABELS, lines_to_read, marks_summary
 from forge_tui.present.result import weakest_report
 from forge_tui.present.wording import VERIFICATION_LABELS, cost_text, verdict_spans
 
@@ -33,6 +34,8 @@ def describe_run(state: RunState, delivered: list[DeliveredTask]) -> str:
         _section("Changes", _changes(state, delivered), "No code has changed."),
         _section("Checks", (line for task in tasks for line in _checks(task, len(tasks) > 1)), "None ran."),
         _section("Proof", (line for report in reports for line in _proof(report)), "No test went from red to green."),
+        *_optional_section("Lines to read", (line for report in reports for line in _lines_to_read(report))),
+        *_optional_section("Criteria", (line for report in reports for line in _criteria(report))),
         _section("Review findings", map(_finding, findings), "None." if was_reviewed else "No review was held."),
         _section("Open risks", _risks(state, tasks, reports, findings), "None are known."),
         f"### Cost\n\n{markdown_text(cost_text(state))} in {count(state.model_calls, 'model call')}.",
@@ -44,6 +47,8 @@ def describe_run(state: RunState, delivered: list[DeliveredTask]) -> str:
 def _headline(state: RunState) -> str:
     report = weakest_report(state)
     verdict = VERIFICATION_LABELS[report.verification].text if report else "Plans only"
+    if report and len(state.deliverables) == 1:
+        verdict += "".join(f" · {span.text}" for span in marks_summary(report))
     source = f" · from <{state.options.source}>" if state.options.source else ""
     return f"## {verdict}\n\nforge-tui run `{state.id}`{source}"
 
@@ -58,6 +63,21 @@ def _section(heading: str, lines: Iterable[str], otherwise: str) -> str:
         shown.append(line)
     more = [f"- and {len(listed) - len(shown):,} more"] if len(shown) < len(listed) else []
     return f"### {heading}\n\n" + ("\n".join(shown + more) or otherwise)
+
+
+def _optional_section(heading: str, lines: Iterable[str]) -> list[str]:
+    listed = list(lines)
+    return [_section(heading, listed, "")] if listed else []
+
+
+def _lines_to_read(report: GateReport) -> Iterator[str]:
+    for kind, places in lines_to_read(report).items():
+        yield from (f"- {markdown_code(place)} {MARK_LABELS[kind]}" for place in places)
+
+
+def _criteria(report: GateReport) -> Iterator[str]:
+    for entry in report.criteria:
+        yield f"- {markdown_text(entry.criterion)}: {markdown_code(entry.test) if entry.test else 'not checked'}"
 
 
 def _changes(state: RunState, delivered: list[DeliveredTask]) -> Iterator[str]:

@@ -36,7 +36,7 @@ def review_text(comments: Mapping[DiffPosition, str]) -> str:
 
 
 def annotate(
-    files: Sequence[FileDiff], findings: Sequence[Finding], comments: Mapping[DiffPosition, str], sides: str
+    files: Sequence[FileDiff], findings: Sequence[Finding], comments: Mapping[DiffPosition, str], layout: DiffLayout
 ) -> AnnotatedDiff:
     """Draws the diff with each finding and comment under its line.
 
@@ -54,7 +54,7 @@ def annotate(
     blocks = loose.pop("", [])
     for file in files:
         blocks.append(header_block(file, gap=bool(blocks)))
-        blocks += loose.get(file.path, []) + hunk_blocks(file, DiffLayout(sides, remarks=at_lines))
+        blocks += loose.get(file.path, []) + hunk_blocks(file, layout._replace(remarks=at_lines))
     spots: list[DiffPosition] = [*at_lines, *((path, None) for path in loose)]
     return AnnotatedDiff(blocks, sorted(spots, key=_order))
 

@@ -159,8 +159,8 @@ class DiffView(BlockView):
         here = self._position(self._cursor)
         for index in range(here[0], len(self.blocks) if step > 0 else -1, step):
             if isinstance(block := self.blocks[index], HunkBlock):
-                first = next((line for line in block.hunk if line.sign != " "), None)
-                if first and block.holds(first):
+                first = block.first_change
+                if first and block.starts_hunk:
                     there = self._position((index, first))
                     is_ahead = there > here if step > 0 else there < here
                     if is_ahead:
