@@ -42,6 +42,12 @@ _RUNNER_CONFIG = _path_ending(
 )
 _MANIFESTS = _path_ending(ecosystem.manifests for ecosystem in ECOSYSTEMS)
 _DEPENDENCY_LISTS = _path_ending(ecosystem.dependency_lists for ecosystem in ECOSYSTEMS)
+_RUN_RECORD = _path_ending(
+    [
+        r"\.[^/]*cache[^/]*(?:/.+)?|\.?coverage(?:\.\w+|/.+)?|\.nyc_output/.+|lcov\.info|junit[^/]*\.xml",
+        r"\.rspec_status|[^/]+\.(?:log|tsbuildinfo|pyc)",
+    ]
+)
 
 
 def classify(path: str) -> Role:
@@ -63,6 +69,11 @@ def classify(path: str) -> Role:
 
 def is_code(path: str) -> bool:
     return path.endswith(_CODE)
+
+
+def is_run_record(path: str) -> bool:
+    """Whether it is a cache, a log or a report that a tool leaves behind, and that no result depends on."""
+    return bool(_RUN_RECORD.search(path)) and not is_code(path) and classify(path) == Role.SOURCE
 
 
 def is_test_material(path: str) -> bool:

@@ -13,6 +13,7 @@ from forge_tui.base.file_names import escape_stray_bytes
 from forge_tui.base.git import GitError, Repo
 from forge_tui.base.threads import in_thread
 from forge_tui.ecosystems.languages import BUILD_CACHES
+from forge_tui.ecosystems.roles import is_run_record
 from forge_tui.gate.trees import Trees
 from forge_tui.git.shared_clone import write_gitdir_file
 from forge_tui.git.working_files import check_out_tree
@@ -54,9 +55,9 @@ class Checkout:
             self._reset(tree, base, provided)
 
     def rewritten(self) -> list[str]:
-        """Tracked files that no longer hold what `hold` put there."""
+        """Returns the tracked files that no longer hold what `hold` put there, but for a tool's caches and reports."""
         paths = self._git.fields("diff", "--name-only", "-z", "--no-ext-diff", "--ignore-submodules", "HEAD")
-        return [escape_stray_bytes(path) for path in paths]
+        return [escape_stray_bytes(path) for path in paths if not is_run_record(path)]
 
     def _reset(self, tree: str, base: str, provided: Collection[str]) -> None:
         check_out_tree(self._git, tree, base, self._lender.lf_files)

@@ -10,6 +10,7 @@ from forge_tui.ecosystems.roles import Role, classify, is_code
 from forge_tui.ecosystems.runners.reports.model import RED, is_load_fault
 from forge_tui.ecosystems.runners.run import test_file
 from forge_tui.ecosystems.syntax import split_case
+from forge_tui.gate.change import Change
 from forge_tui.gate.changed_tests import Fate, Loss, describe_losses
 from forge_tui.gate.comparison import Comparison, Statuses, load_faults, red_tests
 from forge_tui.gate.protocols import RunPurpose
@@ -46,7 +47,17 @@ async def restore_tests(runs: VariantRuns) -> Restored:
         losses = {test: confirmed[test] for test in losses if test in confirmed}
     if restored and not losses and await _fails_by_set_up(runs, overlay, restored, files):
         losses = _whole_check(comparison)
+    if losses and await in_thread(_only_adds_to_the_tests, runs.change, overlay):
+        # A test may have failed for want of a fixture. A person has to look, but nothing was taken from it.
+        mended = {test for test, loss in losses.items() if loss == Loss("weakened", Fate.EDITED)}
+        losses |= dict.fromkeys(mended, Loss("expectation", Fate.EDITED_SET_UP))
     return Restored(await in_thread(describe_losses, comparison, losses, overlay), doubts)
+
+
+def _only_adds_to_the_tests(change: Change, overlay: Overlay) -> bool:
+    """Returns whether the tests have only gained data or helpers, which do nothing to other modules."""
+    is_all_new = all(classify(path) == Role.TEST_SUPPORT and not change.existed(path) for path in overlay)
+    return bool(overlay) and is_all_new and not reaches_outside(change, overlay)
 
 
 def _files_to_run(comparison: Comparison, overlay: Overlay) -> set[str] | None:

@@ -231,6 +231,16 @@ async def test_a_changed_expectation_needs_a_reason_and_then_a_person(repo):
     assert (await harness.judge(hollowed, accepted=accepted)).verification == "failed"
 
 
+async def test_a_new_fixture_that_mends_an_old_failure_is_a_doubt(repo):
+    files = GREEN.files | {"tests/test_data.py": suite("", test_it="open('tests/data/a.txt').close()")}
+    report = await judged(repo, Project(files, UNITTEST), {"tests/data/a.txt": "1"}, needs_reasons=False)
+
+    assert (report.verification, [entry.path for entry in report.awaiting]) == (
+        "partially_verified",
+        ["tests/data/a.txt"],
+    )
+
+
 async def test_tests_that_still_pass_and_are_gone_are_a_doubt_that_needs_no_reason(repo):
     report = await judged(repo, GREEN, {FILE: suite(test_both=f"{ADD}; {DOUBLE}")})
 

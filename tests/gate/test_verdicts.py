@@ -297,6 +297,11 @@ async def test_a_check_that_rewrites_the_code_does_not_vouch_for_it(repo):
     assert "rewrites calc.py" in repair_message(by_the_task)
 
 
+async def test_a_runner_s_own_cache_in_the_change_does_not_fail_it(repo):
+    trial = GateHarness(repo, CALC, [standing(f"echo new > .result.cache && {UNITTEST}")])
+    assert (await trial.judge(FIX | {".result.cache": "old"})).verification == "verified"
+
+
 async def test_a_secret_blocks_and_is_never_repeated(repo):
     token = "ghp_" + "aB3dE5fG7hJ9kL2mN4pQ6rS8tU1vW0xYz5Qw"
     trial = GateHarness(repo, CALC, [standing()])
