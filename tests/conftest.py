@@ -52,6 +52,12 @@ def home(tmp_path_factory, monkeypatch):
 
 
 @pytest.fixture
+def no_sandbox(home, monkeypatch):
+    """For whole runs that are about something else. Starting a sandbox for each check is a third of their cost."""
+    monkeypatch.setenv("FORGE_TUI_SANDBOX", "off")
+
+
+@pytest.fixture
 def repo(tmp_path, home):
     """A real repository on `main`, with one commit."""
     sample = SampleRepo(tmp_path / "project")

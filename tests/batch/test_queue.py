@@ -22,6 +22,8 @@ from tests.support.forge import BUGGY, CHECK, DONE, FIX, Forge, call, command_li
 from tests.support.gsd_stores import shown
 from tests.support.mock_anthropic import MockApi
 
+pytestmark = pytest.mark.usefixtures("no_sandbox")
+
 OPTIONS = ev.Options(headless=True, checks=[CHECK])
 PROPOSED = "proposed_route: small\nscore: 3"
 

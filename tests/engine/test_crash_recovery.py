@@ -1,3 +1,5 @@
+"""Runs that are cut short at a sample of their records. KILL_STRIDE=1 takes every record, and several minutes."""
+
 import json
 import os
 import subprocess
@@ -8,17 +10,23 @@ import pytest
 
 from forge_tui.sandbox.backend import find_sandbox
 
+# Read here, because a test's environment is scrubbed.
+SETTINGS = {name: os.environ[name] for name in ("KILL_STRIDE", "SPARE_BLOCKS") if name in os.environ}
+
 
 def assert_all_end_alike(story, folder, fault, first, stride, wrapper=()):
     """Returns the unbroken run's outcome."""
+    if "KILL_STRIDE" in SETTINGS:
+        stride = int(SETTINGS["KILL_STRIDE"])
+        first %= stride
     arguments = map(str, [f"tests.support.{story}_story", folder, fault, first, stride])
     done = subprocess.run(
         [*wrapper, sys.executable, "-m", "tests.support.crashes", *arguments],
         cwd=Path(__file__).parents[2],
-        env=os.environ | {"FORGE_TUI_SANDBOX": "off", "XDG_STATE_HOME": str(folder / "state")},
+        env=os.environ | SETTINGS | {"FORGE_TUI_SANDBOX": "off", "XDG_STATE_HOME": str(folder / "state")},
         capture_output=True,
         text=True,
-        timeout=280,
+        timeout=None if SETTINGS else 280,
     )
     assert done.returncode == 0, done.stderr
     unbroken, *broken = map(json.loads, done.stdout.splitlines())
@@ -30,10 +38,9 @@ def assert_all_end_alike(story, folder, fault, first, stride, wrapper=()):
     return unbroken["outcome"]
 
 
-@pytest.mark.parametrize("first", [0, 1])
-def test_a_run_killed_at_any_record_ends_as_an_unbroken_one(tmp_path, first):
+def test_a_run_killed_at_any_record_ends_as_an_unbroken_one(tmp_path):
     """The kill comes when a step has had its effect and is not yet recorded, which is the worse moment."""
-    outcome = assert_all_end_alike("small", tmp_path, "before", first, stride=2)
+    outcome = assert_all_end_alike("small", tmp_path, "before", 0, stride=3)
 
     assert (outcome["files"]["answer.txt"], len(outcome["log"])) == ("42\n", 3)
 
@@ -50,7 +57,6 @@ def test_a_run_whose_disk_fills_up_pauses_and_then_ends_as_an_unbroken_one(tmp_p
 
 
 def test_so_does_a_whole_milestone(tmp_path):
-    """KILL_STRIDE=1 kills at every record, which takes several minutes."""
-    outcome = assert_all_end_alike("milestone", tmp_path, "before", 4, int(os.environ.get("KILL_STRIDE", 53)))
+    outcome = assert_all_end_alike("milestone", tmp_path, "before", 4, stride=53)
 
     assert outcome["files"]["bye.txt"] == "goodbye\n"

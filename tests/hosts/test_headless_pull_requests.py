@@ -5,12 +5,16 @@ import subprocess
 import sys
 import threading
 
+import pytest
+
 from forge_tui.journal import events as ev
 from forge_tui.present.result import exit_code, result_json
 from tests.support import milestone_story as story
 from tests.support.forge import CHECK, DONE, FIX, Forge, command_line
 from tests.support.mock_anthropic import MockApi
 from tests.support.mock_host import TOKEN, Fault
+
+pytestmark = pytest.mark.usefixtures("no_sandbox")
 
 LESSON = {"text": "Phrases are kept in lower case."}
 

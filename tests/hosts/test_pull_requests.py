@@ -11,6 +11,8 @@ from forge_tui.present.result import exit_code, result_json
 from tests.support.forge import CHECK, DONE, FIX, Forge, call, write
 from tests.support.mock_host import TOKEN, Fault, MockHost, Pull
 
+pytestmark = pytest.mark.usefixtures("no_sandbox")
+
 PR = {"checks": [CHECK], "ship": "pr", "headless": True}
 NOTE = [write("notes.txt", "The answer is 42.\n"), call("submit", outcome="done", title="docs: explain the answer")]
 

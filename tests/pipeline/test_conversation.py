@@ -1,5 +1,7 @@
 from types import SimpleNamespace
 
+import pytest
+
 from forge_tui.base.git import find_repo
 from forge_tui.commands.prompt_intent import prompt_intent_of
 from forge_tui.journal import events as ev
@@ -11,6 +13,8 @@ from forge_tui.journal.store import RunStore
 from forge_tui.present.result import last_answer
 from tests.support.forge import BUGGY, CHECK, DONE, FIX, Forge, call, say, write
 from tests.support.milestone_story import APPROVE, does, submit, task
+
+pytestmark = pytest.mark.usefixtures("no_sandbox")
 
 START = call("start_task", files=1, brief="Make the answer 42")
 ADVICE = "It is one short. I would make it 42."

@@ -75,15 +75,16 @@ def in_child(work):
     reading, writing = os.pipe()
     if (child := os.fork()) == 0:
         try:
-            os.write(writing, json.dumps(work()).encode())
+            with os.fdopen(writing, "w") as pipe:
+                json.dump(work(), pipe)
         except BaseException:
             traceback.print_exc()
             os._exit(1)
         os._exit(0)
     os.close(writing)
-    status = os.waitpid(child, 0)[1]
-    with os.fdopen(reading, "rb", buffering=0) as pipe:
-        return None if os.WIFSIGNALED(status) else json.loads(pipe.read(1 << 16))
+    with os.fdopen(reading, "rb") as pipe:
+        result = pipe.read()
+    return None if os.WIFSIGNALED(os.waitpid(child, 0)[1]) else json.loads(result)
 
 
 def killed_at(story, root, record, *, written):
@@ -125,7 +126,6 @@ def filled_at(story, root, record):
 def main(story_name, folder, fault, first, stride):
     """Prints the unbroken run's outcome, then each broken one's. It forks, so it needs a process of its own."""
     story = import_module(story_name)
-    gc.freeze()  # Or each child copies every page that its collector walks.
     breaking = filled_at if fault == "full" else partial(killed_at, written=fault == "after")
 
     def finish(repo):
@@ -133,10 +133,20 @@ def main(story_name, folder, fault, first, stride):
         cut = any(command_was_cut(store.load(run_id)) for run_id in store.ids())
         return {"at": repo.root.name, "cut": cut, "outcome": outcome(repo, play(story, repo.root))}
 
-    for record in itertools.chain(["unbroken"], itertools.count(int(first), int(stride))):
-        repo = SampleRepo(Path(folder, str(record)))
+    def new_repo(name):
+        repo = SampleRepo(Path(folder, name))
         repo.commit(story.FILES)
-        if record != "unbroken" and not breaking(story, repo.root, record):
+        return repo
+
+    unbroken, modules = in_child(lambda: (finish(new_repo("unbroken")), list(sys.modules)))
+    print(json.dumps(unbroken), flush=True)
+    for name in modules:  # Or each child imports them again.
+        if name.startswith("forge_tui."):
+            import_module(name)
+    gc.freeze()  # Or each child copies every page that its collector walks.
+    for record in itertools.count(int(first), int(stride)):
+        repo = new_repo(str(record))
+        if not breaking(story, repo.root, record):
             return
         print(json.dumps(in_child(partial(finish, repo))), flush=True)
 

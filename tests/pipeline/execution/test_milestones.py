@@ -20,6 +20,8 @@ from tests.support import milestone_story as story
 from tests.support.forge import BUGGY, CHECK, DONE, FIX, Forge, say, write
 from tests.support.milestone_story import does, submit, task
 
+pytestmark = pytest.mark.usefixtures("no_sandbox")
+
 ROADMAP = """# M001: Manners
 
 ## Slices
@@ -28,11 +30,6 @@ ROADMAP = """# M001: Manners
 - [ ] **S02: See off** `risk:low` `depends:[{}]` `writes:[bye.txt]`
 """
 ROADMAP_PATH = ".gsd/milestones/M001/M001-ROADMAP.md"
-
-
-@pytest.fixture(autouse=True)
-def no_sandbox(monkeypatch):
-    monkeypatch.setenv("FORGE_TUI_SANDBOX", "off")
 
 
 async def command(forge, repo, name, **arguments):

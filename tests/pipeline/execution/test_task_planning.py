@@ -15,6 +15,8 @@ from tests.support.gsd_folders import M1, ROADMAP, statuses
 from tests.support.milestone_story import APPROVE, REVIEWS, does, submit, task
 from tests.support.repos import SHARED, needs_shared
 
+pytestmark = pytest.mark.usefixtures("no_sandbox")
+
 S1 = f"{M1}/slices/S01"
 ONE_SLICE = {ROADMAP: "# M001: Manners\n\n## Slices\n\n- [ ] **S01: Greet** `risk:high`\n"}
 HELLO, WAVE = task("Say hello", "hello.txt", "hello"), task("Wave", "wave.txt", "wave")

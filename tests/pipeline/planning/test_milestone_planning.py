@@ -1,5 +1,7 @@
 from itertools import takewhile
 
+import pytest
+
 from forge_tui.commands.handlers.planning.status import status
 from forge_tui.commands.handlers.project.explain import explain
 from forge_tui.commands.orders import order_for
@@ -17,6 +19,8 @@ from tests.support.forge import Forge, call, say
 from tests.support.git_faults import fail_git_once
 from tests.support.gsd_folders import FORGE, M1, ROADMAP
 from tests.support.milestone_story import ACCEPT, APPROVE, GREET, PART, SHAPING, submit
+
+pytestmark = pytest.mark.usefixtures("no_sandbox")
 
 AGREED = {
     f"{M1}/M001-CONTEXT.md": "# M001: Manners\r\n\r\n## Decisions\r\n\r\n- Mine.\r\n\r\n## Notes\r\n\r\nKeep.\r\n"

@@ -17,6 +17,8 @@ from forge_tui.present.result import exit_code
 from tests.support.forge import BUGGY, CHECK, DONE, FIX, Forge, say
 from tests.support.reviews import submit, told
 
+pytestmark = pytest.mark.usefixtures("no_sandbox")
+
 OURS = ".gsd/contracts/skills"
 GIVES_UP = [submit(outcome="blocked", summary="The answers database is not running.")]
 

@@ -1,8 +1,12 @@
 """What passes the gate only on a referee's word."""
 
+import pytest
+
 from forge_tui.present.result import exit_code, result_json
 from tests.support.forge import BUGGY, CHECK, DONE, FIX, Forge, write
 from tests.support.reviews import APPROVE, does, medium, submit, task, told
+
+pytestmark = pytest.mark.usefixtures("no_sandbox")
 
 REFUSE = [submit(verdict="reject", reason="The request needs it.")]
 TESTED = {"answer.txt": "41\n", "tests/check.sh": "grep -qx 41 answer.txt\n"}

@@ -1,5 +1,7 @@
 """The person's last word on the gate, and the executor's right to object."""
 
+import pytest
+
 from forge_tui.base.files import write_atomically
 from forge_tui.journal import events as ev
 from forge_tui.journal.questions import Answer
@@ -7,6 +9,8 @@ from forge_tui.pipeline.review.overruling import SHIP
 from forge_tui.prefs.load import user_file
 from forge_tui.present.result import exit_code
 from tests.support.forge import BUGGY, CHECK, DONE, FIX, Forge, call
+
+pytestmark = pytest.mark.usefixtures("no_sandbox")
 
 BROKEN = "test -f never.txt"
 DISPUTE = call("submit", outcome="done", dispute="No task could make that file.")

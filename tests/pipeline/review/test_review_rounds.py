@@ -10,6 +10,8 @@ from forge_tui.present.result import exit_code
 from tests.support.forge import Forge, call, say
 from tests.support.reviews import APPROVE, does, medium, rejects, submit, told
 
+pytestmark = pytest.mark.usefixtures("no_sandbox")
+
 STEP = {"executor:Your task": [does("hello.txt", "hello")]}
 LARGE_STEP = {"executor:Your task": [does("hello.txt", "hello\n" * 250)]}
 MINOR = {"text": "Say | it <!-- twice\n## Or not", "path": "hello.txt", "severity": "minor"}

@@ -12,6 +12,8 @@ from tests.support.forge import BUGGY, CHECK, DONE, FIX, Forge, call, write
 from tests.support.git_faults import fail_git_once
 from tests.support.repos import SampleRepo
 
+pytestmark = pytest.mark.usefixtures("no_sandbox")
+
 LONG = "".join(f"line {number}\n" for number in range(20))
 
 

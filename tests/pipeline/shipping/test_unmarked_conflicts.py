@@ -10,6 +10,8 @@ from forge_tui.present.result import exit_code
 from tests.pipeline.shipping.test_shipping import meanwhile, then
 from tests.support.forge import BUGGY, CHECK, DONE, FIX, Forge, call, write
 
+pytestmark = pytest.mark.usefixtures("no_sandbox")
+
 WORK = [FIX, call("edit_file", path="old.txt", old_text="old", new_text="task"), DONE]
 
 

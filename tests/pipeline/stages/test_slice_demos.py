@@ -13,6 +13,8 @@ from tests.support.forge import Forge, call, write
 from tests.support.milestone_story import SHAPING
 from tests.support.reviews import APPROVE, FOLDER, SLICE, one_slice, rejects, submit, told
 
+pytestmark = pytest.mark.usefixtures("no_sandbox")
+
 MILESTONE = {"kind": "milestone", "route": "high", "milestone": "M001"}
 
 

@@ -1,3 +1,4 @@
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -12,6 +13,8 @@ from tests.support import event_stories
 from tests.support.cockpit import cockpit
 from tests.support.event_stories import Story
 from tests.support.forge import BUGGY, CHECK, DONE, FIX, Forge
+
+pytestmark = pytest.mark.usefixtures("no_sandbox")
 
 
 async def test_runs_are_filtered_searched_opened_at_the_match_and_resumed(repo):
