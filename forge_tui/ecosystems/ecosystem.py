@@ -84,6 +84,7 @@ class Ecosystem:
 
     # Per-test results.
     hooks: Path | None = None  # Its files are copied beside the reports. `enter.sh` is sourced; `X.shim` wraps X.
+    shim_aliases: tuple[str, ...] = ()  # Other programs that its shim wraps too.
     selecting_runners = ""  # A pattern for a command that heeds a selection.
     build_failure = ""  # A pattern for the line that says that the tests could not be compiled.
 

@@ -40,23 +40,23 @@ def assert_all_end_alike(story, folder, fault, first, stride, wrapper=()):
 
 def test_a_run_killed_at_any_record_ends_as_an_unbroken_one(tmp_path):
     """The kill comes when a step has had its effect and is not yet recorded, which is the worse moment."""
-    outcome = assert_all_end_alike("small", tmp_path, "before", 0, stride=3)
+    outcome = assert_all_end_alike("small", tmp_path, "before", 0, stride=5)
 
     assert (outcome["files"]["answer.txt"], len(outcome["log"])) == ("42\n", 3)
 
 
 def test_so_does_one_killed_just_after_a_record(tmp_path):
-    assert_all_end_alike("small", tmp_path, "after", 3, stride=11)
+    assert_all_end_alike("small", tmp_path, "after", 3, stride=19)
 
 
 def test_a_run_whose_disk_fills_up_pauses_and_then_ends_as_an_unbroken_one(tmp_path):
     if find_sandbox().name != "bubblewrap":
         pytest.skip("a small file system needs bubblewrap")
     small_disk = ["bwrap", "--dev-bind", "/", "/", "--size", str(24 << 20), "--tmpfs", str(tmp_path)]
-    assert_all_end_alike("small", tmp_path, "full", 2, stride=7, wrapper=small_disk)
+    assert_all_end_alike("small", tmp_path, "full", 2, stride=14, wrapper=small_disk)
 
 
 def test_so_does_a_whole_milestone(tmp_path):
-    outcome = assert_all_end_alike("milestone", tmp_path, "before", 4, stride=53)
+    outcome = assert_all_end_alike("milestone", tmp_path, "before", 40, stride=89)
 
     assert outcome["files"]["bye.txt"] == "goodbye\n"

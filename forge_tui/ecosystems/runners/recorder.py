@@ -20,11 +20,13 @@ from forge_tui.journal.evidence import Coverage
 _ENTER = """unset FORGE_TUI_IN_TESTS
 {languages}
 # A program that is not installed gets no shim, so it still looks missing.
+unused_shims=()
 for shim in "$hooks"/bin/*; do
-    command -v "${{shim##*/}}" >/dev/null || rm "$shim"
+    command -v "${{shim##*/}}" >/dev/null || unused_shims+=("$shim")
 done
+rm -f "${{unused_shims[@]}}"
 export PATH="$hooks/bin:$PATH"
-unset hooks offline shim
+unset hooks offline shim unused_shims
 """
 # Each shim stands on PATH in front of the program whose name it has.
 _SHIM_START = """#!/bin/sh
@@ -87,16 +89,21 @@ class Recorder:
     def _install_hooks(self) -> None:
         (self.folder / "bin").mkdir()
         entries = []
-        for hook in (file for found in ECOSYSTEMS if found.hooks for file in found.hooks.iterdir() if file.is_file()):
+        hooks = [(found, file) for found in ECOSYSTEMS if found.hooks for file in found.hooks.iterdir()]
+        for ecosystem, hook in hooks:
             if hook.name == "enter.sh":
                 entries.append(hook.read_text("utf-8"))
             elif hook.suffix == ".shim":
-                shim = self.folder / "bin" / hook.stem
-                shim.write_text(_SHIM_START + hook.read_text("utf-8"), "utf-8")
-                shim.chmod(0o755)
-            else:
+                self._write_shims(hook.read_text("utf-8"), [hook.stem, *ecosystem.shim_aliases])
+            elif hook.is_file():
                 shutil.copyfile(hook, self.folder / hook.name)
         (self.folder / "enter.sh").write_text(_ENTER.format(languages="".join(entries)), "utf-8")
+
+    def _write_shims(self, script: str, programs: Sequence[str]) -> None:
+        for program in programs:
+            shim = self.folder / "bin" / program
+            shim.write_text(_SHIM_START + script, "utf-8")
+            shim.chmod(0o755)
 
 
 def _selection(only: Sequence[str], root: Path) -> TestSelection:

@@ -60,6 +60,7 @@ class Python(Ecosystem):
     project_files = ("pyproject.toml", "setup.py", "setup.cfg")
     build_caches = (".mypy_cache/", ".ruff_cache/")  # Bytecode is not one: it trusts a size and a whole second.
     hooks = Path(__file__).with_name("hooks")
+    shim_aliases = ("python3", "pytest", "coverage", "uv", "poetry")
     selecting_runners = r"\b(?:pytest|unittest|manage\.py test|django test)\b"
 
     def checks(self, project: ProjectFiles) -> Iterator[Check]:
