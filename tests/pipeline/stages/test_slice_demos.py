@@ -18,13 +18,14 @@ pytestmark = pytest.mark.usefixtures("no_sandbox")
 MILESTONE = {"kind": "milestone", "route": "high", "milestone": "M001"}
 
 
-def learns(text, lesson):
-    return [write("hello.txt", f"{text}\n"), *submit(outcome="done", summary="Greets.", lessons=[{"text": lesson}])]
+def learns(edit, lesson):
+    return [edit, *submit(outcome="done", summary="Greets.", lessons=[{"text": lesson}])]
 
 
+WARMER = call("edit_file", path="hello.txt", old_text="hello", new_text="hello, friend")
 BUILDERS = {
-    "executor:Your task": [learns("hello", "Greetings are lower-case")],
-    "executor:Done already": [learns("hello, friend", "Visitors are friends")],
+    "executor:Your task": [learns(write("hello.txt", "hello\n"), "Greetings are lower-case")],
+    "executor:Done already": [learns(WARMER, "Visitors are friends")],
 }
 
 
