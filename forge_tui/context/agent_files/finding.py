@@ -97,6 +97,8 @@ def _read(file: AgentFile, root: Path) -> AgentFile:
         raise ForgeError(f"Line {document.damage.line}: {document.damage.message}.")
     if "\0" in document.body:
         raise ForgeError("This is not UTF-8 text.", "Save the file as UTF-8.")
+    if not (document.fields or document.body.strip()):
+        raise ForgeError("It is empty.")
     return file._replace(fields=document.fields, body=document.body.strip())
 
 
