@@ -10,6 +10,7 @@ from forge_tui.ecosystems.roles import Role, classify, is_code
 from forge_tui.journal.evidence import Check
 
 _DECLARED_NAME = re.compile(r"""^\s*(?:"?name"?\s*[:=]\s*["']|module\s+|<artifactId>)([^\s"'<]+)""", re.MULTILINE)
+_NODE = re.compile(r"(?:npm|npx|pnpm|yarn|bun) ")
 _DECLARING = (Role.MANIFEST, Role.DEPENDENCIES, Role.RUNNER_CONFIG)
 
 
@@ -21,7 +22,7 @@ def affected_checks(checks: Sequence[Check], changed: Collection[str], root: Pat
     packages = {check.folder for check in checks} - {""}
     reached = {package for package in packages if any(is_within(path, package) for path in changed)}
     is_shared = any(not any(is_within(path, package) for package in packages) for path in changed)
-    if is_shared or not reached or reached == packages:
+    if is_shared or not reached:
         return list(checks)
 
     project = ProjectFiles(root, root)
@@ -30,7 +31,20 @@ def affected_checks(checks: Sequence[Check], changed: Collection[str], root: Pat
     while fresh:
         fresh = {other for other in packages - reached if any(texts[other].uses(texts[used]) for used in fresh)}
         reached |= fresh
-    return [check for check in checks if check.origin != "detected" or not check.folder or check.folder in reached]
+    kept = [check for check in checks if check.origin != "detected" or not check.folder or check.folder in reached]
+    if _lie_outside_the_workspace(project, reached):
+        return [check for check in kept if check.origin != "detected" or check.folder or not _NODE.match(check.command)]
+    return kept
+
+
+def _lie_outside_the_workspace(project: ProjectFiles, packages: Collection[str]) -> bool:
+    """Returns whether the root is a Node workspace, whose scripts have nothing to do with these packages."""
+    manifest = project.text("", "package.json", "pnpm-workspace.yaml")
+    if '"workspaces"' not in manifest and not project.has("", "pnpm-workspace.yaml"):
+        return False
+    members = set(project.packages("package.json")) - {""}
+    overlaps = any(is_within(one, other) or is_within(other, one) for one in members for other in packages)
+    return not overlaps and not any(basename(package) in manifest for package in packages)
 
 
 class _PackageText:

@@ -63,9 +63,12 @@ class ProjectFiles:
         """What the project itself runs, in its CI, its task runners and its hooks."""
         return read_project_commands(self.root, self.files)
 
-    def runs(self, tool: str, *, but_not_in_hooks: bool = False) -> bool:
-        commands = (command for command in self.commands if not (but_not_in_hooks and command.source == "hook"))
-        return any(command.arguments_of(tool) is not None for command in commands)
+    def runs(self, tool: str) -> bool:
+        return any(command.arguments_of(tool) is not None for command in self.commands)
+
+    def runs_in(self, folder: str, tool: str) -> list[ProjectCommand]:
+        """Returns the commands that start `tool` in this very folder."""
+        return [found for found in self.commands if found.folder == folder and found.arguments_of(tool) is not None]
 
     def arguments(self, folder: str, tool: str, flags: str = "", valued: Collection[str] = ()) -> list[str]:
         """Returns the arguments that the project gives `tool` in `folder`, if it always gives the same.

@@ -30,3 +30,13 @@ def test_a_changed_manifest_is_audited_once_from_its_workspace_if_the_tool_is_in
     checks = audit_checks(["web/package.json", "pnpm-lock.yaml", "api/pyproject.toml"], repo.root)
     assert [(check.command, check.folder, check.kind) for check in checks] == [("pnpm audit", "", "audit")]
     assert audit_checks(["web/a.js"], repo.root) == []
+
+
+def test_a_node_workspace_s_scripts_are_left_out_for_a_back_end_that_is_no_member(repo):
+    repo.write({"package.json": '{"workspaces": ["web"]}', "web/package.json": "{}", "api/pyproject.toml": ""})
+    node, python = (
+        Check("npm test", "npm test", origin="detected"),
+        Check("pytest", "pytest", folder="api", origin="detected"),
+    )
+    assert affected_checks([node, python], ["api/app.py"], repo.root) == [python]
+    assert affected_checks([node, python], ["web/app.js"], repo.root) == [node, python]

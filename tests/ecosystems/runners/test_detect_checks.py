@@ -142,6 +142,10 @@ IN_CI = "uv run --group test pytest -n auto --cov src -m 'not slow' --python=${{
             },
             ["tests: DJANGO_SETTINGS_MODULE=${DJANGO_SETTINGS_MODULE:-t.s} python3 -m django test --noinput"],
         ),
+        (
+            {"api/pyproject.toml": "", "api/test_a.py": BARE, "api/scripts/test.sh": "mypy .\nMODE=dev pytest\n"},
+            ["types: mypy .", f"tests: MODE=${{MODE:-dev}} {PYTEST}"],
+        ),
         ({"manage.py": "", "app/tests.py": CLASSIC}, ["tests: python3 manage.py test --noinput"]),
         ({"test_a.py": CLASSIC, "runtests.py": "unittest.main()"}, ["tests: python3 runtests.py"]),
         (

@@ -9,6 +9,7 @@ from itertools import pairwise
 from posixpath import basename, dirname, normpath, relpath
 
 from forge_tui.base.child_env import child_environment
+from forge_tui.base.redaction.secret_names import is_secret_variable
 from forge_tui.ecosystems.languages.python.managed_venvs import managed_venv
 from forge_tui.ecosystems.project import ProjectFiles, check_in, is_own, is_within
 from forge_tui.journal.evidence import Check, CheckKind
@@ -104,15 +105,24 @@ def _picks_a_part(given: list[str], tests: list[str]) -> bool:
 
 
 def _settings(project: ProjectFiles, folder: str, tool: str) -> str:
-    """Returns shell text for the variables with which the project tells `tool` where its code and settings are."""
-    uses = [found for found in project.commands if found.folder == folder and found.arguments_of(tool) is not None]
+    """Returns shell text for the variables that the project gives `tool`. The user's own values come first.
+
+    Of a CI's variables it takes only those that say where the code and settings are, as others name its services.
+    """
+    uses = project.runs_in(folder, tool)
     given = uses[0].variables if uses else {}
-    plain = {name: value for name, value in given.items() if re.fullmatch(r"\w[\w./:-]*|\.[\w./:-]*", value)}
+    scripted = [set(use.variables.items()) for use in uses if use.source == "script"]
+    chosen = {name: given[name] for name in ("DJANGO_SETTINGS_MODULE", "PYTHONPATH") if name in given}
+    if scripted:
+        chosen |= {name: value for name, value in set.intersection(*scripted) if not is_secret_variable(name, value)}
     text = ""
-    if module := plain.get("DJANGO_SETTINGS_MODULE"):
-        text += f"DJANGO_SETTINGS_MODULE=${{DJANGO_SETTINGS_MODULE:-{module}}} "
-    if folders := plain.get("PYTHONPATH"):
-        text += f"PYTHONPATH=${{PYTHONPATH:+$PYTHONPATH:}}{folders} "
+    for name, value in sorted(chosen.items()):
+        if not re.fullmatch(r"[\w.][\w./:-]*", value):
+            continue
+        if name == "PYTHONPATH":
+            text += f"PYTHONPATH=${{PYTHONPATH:+$PYTHONPATH:}}{value} "
+        else:
+            text += f"{name}=${{{name}:-{value}}} "
     return text
 
 
@@ -134,7 +144,7 @@ def _lint_checks(project: ProjectFiles, folder: str) -> Iterator[Check]:
     for tool, options, kind, files in _LINTERS:
         subcommand = "ruff check" if tool == "ruff" else tool
         # A type checker that only pre-commit runs sees other files and packages there than it would here.
-        is_run = not folder and project.runs(subcommand, but_not_in_hooks=kind == "types")
+        is_run = any(use.source != "hook" or kind != "types" for use in project.runs_in(folder, subcommand))
         if not is_run and not _configures(project, folder, tool, files):
             continue
         given = project.arguments(folder, subcommand, _LINT_FLAGS, _LINT_VALUED)
