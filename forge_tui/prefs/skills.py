@@ -16,7 +16,7 @@ _Text = Annotated[str, Meta(pattern=r"[^\s./]")]
 
 
 class SkillTerms(Struct, forbid_unknown_fields=True):
-    """A skill's trigger and readers. docs/skills.md says what each key means."""
+    """A skill's trigger and readers. docs/contracts.md says what each key means."""
 
     summary: str = ""
     readers: list[Reader] = []

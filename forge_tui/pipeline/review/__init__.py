@@ -1,1 +1,1 @@
-"""Judging a change that has passed the gate. docs/review.md says how."""
+"""Judging a change that has passed the gate. docs/milestones.md says how."""
