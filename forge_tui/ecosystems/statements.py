@@ -1,5 +1,6 @@
 """Which lines of a file are executable, and the statement that each belongs to. Calls are pure, and block."""
 
+from bisect import bisect_left
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
@@ -51,12 +52,15 @@ class Statement(NamedTuple):
 def statements_in(root: Node, syntax: LineSyntax, lines: Collection[int]) -> list[Statement]:
     """Returns the statements that have one of these lines. A line with several belongs to the first."""
     owners: dict[int, Statement] = {}
+    in_order = sorted(lines)
     pending: list[tuple[Node, Statement | None]] = [(root, None)]
     while pending:
         node, statement = pending.pop()
         if "comment" in node.type or syntax.is_ignored(node):
             continue
         if node.is_named and syntax.is_statement(node):
+            if not _spans_any(node, in_order):
+                continue
             statement = Statement(node, [], syntax.is_declaration(node))
         if node.children and node.type != "string_content":
             pending += [(child, statement) for child in reversed(node.children)]
@@ -68,6 +72,11 @@ def statements_in(root: Node, syntax: LineSyntax, lines: Collection[int]) -> lis
         statement.lines.append(line)
     wanted = {id(statement): statement for line, statement in owners.items() if line in lines}
     return list(wanted.values())
+
+
+def _spans_any(node: Node, sorted_lines: list[int]) -> bool:
+    index = bisect_left(sorted_lines, node.start_point.row + 1)
+    return index < len(sorted_lines) and sorted_lines[index] <= node.end_point.row + 1
 
 
 def _lines_with_words(token: Node) -> list[int]:

@@ -5,6 +5,8 @@ from collections.abc import Collection, Mapping
 from difflib import get_close_matches
 from typing import NamedTuple
 
+from tree_sitter import Node
+
 from forge_tui.base.text import one_line
 from forge_tui.ecosystems.languages import ecosystem_of, line_syntax
 from forge_tui.ecosystems.mutants import Breakage, Mutant, mutants_by_line
@@ -39,6 +41,7 @@ class SourceFile:
         self.path, self.text, self.hunks = path, text, hunks
         self.syntax = line_syntax(path)
         self._changed = {line: hunk for hunk in hunks for line in hunk.lines}
+        self._mutants: dict[Node, dict[int, list[Mutant]]] = {}
         root = parse(path, text) if self.syntax else None
         self.statements = statements_in(root, self.syntax, self._changed) if root and self.syntax else []
 
@@ -61,6 +64,11 @@ class SourceFile:
         return dict(sorted(found.items()))
 
     def mutants(self, statement: Statement) -> dict[int, list[Mutant]]:
+        if statement.node not in self._mutants:
+            self._mutants[statement.node] = self._find_mutants(statement)
+        return self._mutants[statement.node]
+
+    def _find_mutants(self, statement: Statement) -> dict[int, list[Mutant]]:
         found = mutants_by_line(statement, self.syntax, self._changed) if self.syntax else {}
         if statement.is_declaration:  # To take it away would only leave a name undefined.
             found = {line: [one for one in found[line] if one.kind != Breakage.STATEMENT] for line in found}

@@ -120,7 +120,7 @@ class HunkBlock(Block):
         rest = [(f"{'':>{self._digits}} ↪ ", "faint gutter")]
         if marks := self._layout.marks.get(self.file.path):
             sign = MARK_SIGNS[marks[line.number].mark] if line.sign == "+" and line.number in marks else None
-            first.insert(0, (f"{sign.text} ", f"{sign.tone} strong gutter") if sign else ("  ", "gutter"))
+            first.insert(0, (f"{sign.text} ", f"{sign.tone} gutter") if sign else ("  ", "gutter"))
             rest.insert(0, ("  ", "gutter"))
         return [shaded(row, width, shade) for row in wrap(code[line], width, first, rest, words=False)]
 
