@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from forge_tui.base.errors import ForgeError
+from forge_tui.base.errors import ForgeError, Pause
 from forge_tui.journal.events import Usage
 from forge_tui.prefs.schema import TierModels
 from forge_tui.providers import ModelRequest, TransientModelError
@@ -19,6 +19,7 @@ from forge_tui.providers.prices import request_cost
 from forge_tui.providers.reply import StreamingReply
 from tests.support import anthropic_api_rules
 from tests.support.event_streams import read
+from tests.support.loopback import Handler, Loopback
 from tests.support.mock_anthropic import KEY, MockApi, Play, call, closing_events, event, opening_events, say, think
 
 HELLO = ModelRequest(
@@ -126,3 +127,32 @@ async def test_a_key_that_was_pasted_with_a_line_end_works(monkeypatch, variable
         await model.stream(HELLO, reply)
         await model.close()
     assert reply.blocks == [say("Hello.")]
+
+
+async def answer_of(url, monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_BASE_URL", url)
+    monkeypatch.setenv("ANTHROPIC_API_KEY", KEY)
+    model, reply = connect(), StreamingReply()
+    try:
+        await model.stream(HELLO, reply)
+    finally:
+        await model.close()
+    return reply
+
+
+async def test_a_redirect_takes_neither_the_key_nor_the_conversation_to_another_server(monkeypatch):
+    class Redirect(Handler):
+        def do_POST(self):
+            self.read_body()
+            self.reply(307, {"location": f"{other.url}/v1/messages"}, b"")
+
+    with MockApi([[say("Hello.")]]) as other, Loopback(Redirect) as gateway, pytest.raises(Pause, match="307"):
+        await answer_of(gateway.origin, monkeypatch)
+    assert other.requests == []
+
+
+async def test_input_that_a_gateway_did_not_count_is_estimated(monkeypatch):
+    with MockApi([[say("Hello.")]], usage={"input_tokens": 0}) as api:
+        reply = await answer_of(api.url, monkeypatch)
+    assert reply.usage.input > 0
+    assert reply.usage.output == 50

@@ -36,10 +36,13 @@ async def greet(providers, model_ref):
     ],
 )
 async def test_each_cloud_is_reached_through_the_sdk_with_its_own_settings(monkeypatch, model_ref, variables, path):
-    paths, post = [], mock_anthropic._Handler.do_POST
+    paths, headers, post = [], [], mock_anthropic._Handler.do_POST
+    for name in ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"):
+        monkeypatch.setenv(name, "for-anthropic-alone")
 
     def as_messages(handler):
         paths.append(handler.path)
+        headers.append(str(handler.headers))
         handler.path = "/v1/messages"
         if key := handler.headers["x-api-key"]:
             handler.headers["authorization"] = f"Bearer {key}"
@@ -59,6 +62,7 @@ async def test_each_cloud_is_reached_through_the_sdk_with_its_own_settings(monke
 
     assert (blocks, paths, api.violations, api.requests[0]["model"]) == ([say("Hi.")], [path], [], model_ref.model)
     assert cost > 0
+    assert "for-anthropic-alone" not in headers[0]
 
 
 async def test_a_cloud_that_is_not_set_up_says_what_it_lacks():

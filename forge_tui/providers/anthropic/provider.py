@@ -2,6 +2,8 @@
 
 The SDK finds the credentials, sends, and splits the response into events. Its typed calls are not used: they double
 the cost of a request with a long history, and nearly treble that of each event.
+
+No redirect is followed, since `x-api-key` and the conversation would go along to any host.
 """
 
 from collections.abc import Set
@@ -51,7 +53,7 @@ _CHECK_URL = "Set ANTHROPIC_BASE_URL to an address such as https://api.anthropic
 def connect() -> Provider:
     """Returns the provider for Anthropic's own API, or a gateway. Reads files, and sends nothing."""
     try:
-        client = anthropic.AsyncAnthropic(max_retries=0, http_client=http_client(follow_redirects=True))
+        client = anthropic.AsyncAnthropic(max_retries=0, http_client=http_client())
     except anthropic.AnthropicError as error:
         raise ForgeError(f"The Anthropic profile cannot be used: {error}", "Set ANTHROPIC_API_KEY instead.") from error
     except (httpx2.InvalidURL, ValueError) as error:
@@ -71,7 +73,7 @@ def connect() -> Provider:
 def connect_cloud(provider: str) -> Provider:
     """Returns the provider for Bedrock, Vertex or Foundry, which the SDK's own variables set up."""
     try:
-        client = _PLATFORMS[provider].client(max_retries=0, http_client=http_client(follow_redirects=True))
+        client = _PLATFORMS[provider].client(max_retries=0, http_client=http_client())
     except (anthropic.AnthropicError, httpx2.InvalidURL, ValueError, ImportError) as error:
         raise ForgeError(
             f"{provider.title()} is not set up: {one_line(str(error), 400)}", "See docs/models.md."

@@ -97,9 +97,9 @@ class MessagesReader(ReplyReader[RawEvent]):
             self.reply.finish(message.stop_reason)
 
     def _count(self, counts: _Counts | None) -> None:
-        """Updates the usage. Counts are running totals, and one that is absent has not changed."""
+        """Updates the usage. Counts are running totals, and one that is absent or zero has not changed."""
         for name, tokens in msgspec.structs.asdict(counts or _Counts()).items():
             if isinstance(tokens, _ServerTools):
                 self.reply.usage.web_searches = tokens.web_search_requests or 0
-            elif tokens is not None:
+            elif tokens:
                 setattr(self.reply.usage, name, tokens)

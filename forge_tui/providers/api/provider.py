@@ -5,6 +5,7 @@ from abc import abstractmethod
 from collections.abc import Mapping, Set
 
 import httpx2
+import msgspec
 
 from forge_tui.base.text import one_line
 from forge_tui.journal.events import Json
@@ -12,9 +13,10 @@ from forge_tui.providers import ModelRequest, Provider
 from forge_tui.providers.api.errors import ApiEndpoint, ApiRefusal
 from forge_tui.providers.api.model_limits import ModelLimits
 from forge_tui.providers.api.text_calls import adopt_text_calls
-from forge_tui.providers.reply import StreamingReply
+from forge_tui.providers.reply import CHARACTERS_PER_TOKEN, StreamingReply
 
 _CONNECT_SECONDS = 10
+_IMAGE_TOKENS = 1500
 _UNNAMED_FIELD = re.compile(
     r"extra (input|field)s|additional propert|(unknown|unrecogni[sz]ed) (field|param|key)", re.I
 )
@@ -54,6 +56,8 @@ class ApiProvider(Provider):
             await self._send_until_accepted(request, reply, self._limits[request.model])
         except httpx2.RequestError as error:
             raise self._endpoint.connection_error(error, request.stall_seconds) from None
+        finally:
+            _estimate_missing_usage(request, reply)
         if adopt_text_calls(reply, request):
             reply.notices.append(_NO_TOOL_PARSER)
 
@@ -112,3 +116,19 @@ class ApiProvider(Provider):
 
 def request_timeout(request: ModelRequest) -> httpx2.Timeout:
     return httpx2.Timeout(request.stall_seconds, connect=_CONNECT_SECONDS)
+
+
+def estimated_input(request: ModelRequest) -> int:
+    """Returns an estimate of a request's size."""
+    blocks = [block for message in request.messages for block in message["content"]]
+    words = [block for block in blocks if block["type"] != "image"]
+    characters = len(msgspec.json.encode([request.system, request.tools, words]))
+    return characters // CHARACTERS_PER_TOKEN + _IMAGE_TOKENS * (len(blocks) - len(words))
+
+
+def _estimate_missing_usage(request: ModelRequest, reply: StreamingReply) -> None:
+    """Fills in what the server has not counted, since the spend cap goes by it. Many count only at the end."""
+    usage = reply.usage
+    has_input = usage.input or usage.cache_read or usage.cache_write
+    if (reply.size or reply.stop_reason) and not has_input:
+        usage.input, usage.output = estimated_input(request), usage.output or reply.estimated_output

@@ -12,7 +12,7 @@ from forge_tui.base.http import http_client
 from forge_tui.journal.events import Json, Usage
 from forge_tui.providers import HistoryRefused, ModelRequest
 from forge_tui.providers.api.errors import ApiEndpoint, ApiRefusal
-from forge_tui.providers.api.provider import ApiProvider, request_timeout
+from forge_tui.providers.api.provider import ApiProvider, estimated_input, request_timeout
 from forge_tui.providers.billing import is_self_hosted
 from forge_tui.providers.model_ref import ModelRef
 from forge_tui.providers.openai.chat_request import CHAT_OPTIONAL_FIELDS, chat_body
@@ -23,11 +23,10 @@ from forge_tui.providers.openai.responses_stream import ResponsesReader
 from forge_tui.providers.openai.server_info import ServerInfo
 from forge_tui.providers.prices import listed_context_window, request_cost
 from forge_tui.providers.readiness import api_key_of
-from forge_tui.providers.reply import CHARACTERS_PER_TOKEN, StreamingReply
+from forge_tui.providers.reply import StreamingReply
 from forge_tui.providers.table import OPENAI, WireProtocol
 
 _FULL = 0.85  # Of the context. The rest is for the reply.
-_IMAGE_TOKENS = 1500
 # A model on this machine reads a long prompt in silence, and Ollama holds a call back until it is whole.
 _LOCAL_STALL_SECONDS = 900
 _COMMON_HEADERS = ("accept", "content-type", "user-agent")
@@ -82,12 +81,7 @@ class OpenAIProvider(ApiProvider):
     async def stream(self, request: ModelRequest, reply: StreamingReply) -> None:
         if not self._server.vendor:
             request = request._replace(stall_seconds=max(request.stall_seconds, _LOCAL_STALL_SECONDS))
-        try:
-            await super().stream(request, reply)
-        finally:
-            # The count comes only at the end, if at all, and the spend cap goes by it.
-            if (reply.size or reply.stop_reason) and not reply.usage.total:
-                reply.usage = Usage(input=_tokens_in(request), output=reply.estimated_output)
+        await super().stream(request, reply)
 
     async def _context_window(self, model: str) -> int | None:
         reported = None if self._server.provider == OPENAI else await self._info.context_window(model)
@@ -101,7 +95,9 @@ class OpenAIProvider(ApiProvider):
 
     async def _send(self, body: Json, request: ModelRequest, reply: StreamingReply) -> None:
         window = reply.context_window
-        if window and not self._server.spec.is_paid and _tokens_in(request) > window * _FULL:  # Ollama would cut it.
+        if (
+            window and not self._server.spec.is_paid and estimated_input(request) > window * _FULL
+        ):  # Ollama would cut it.
             raise HistoryRefused(f"The conversation does not fit the model's context of {window:,} tokens.")
         try:
             events = await self._client.post(
@@ -121,11 +117,3 @@ class OpenAIProvider(ApiProvider):
             raise self._endpoint.connection_error(error.__cause__ or error, request.stall_seconds) from None
         except openai.APIError as error:
             raise ApiRefusal.in_stream(error.body) from None
-
-
-def _tokens_in(request: ModelRequest) -> int:
-    """Returns an estimate of a request's size."""
-    blocks = [block for message in request.messages for block in message["content"]]
-    words = [block for block in blocks if block["type"] != "image"]
-    characters = len(msgspec.json.encode([request.system, request.tools, words]))
-    return characters // CHARACTERS_PER_TOKEN + _IMAGE_TOKENS * (len(blocks) - len(words))
