@@ -56,6 +56,10 @@ async def open_prover(
     progress = progress or Progress()
     checks = await in_thread(checks_for, repo, subject, named, terms)
     calibrator = Calibrator(repo, terms.prefs, await in_thread(find_sandbox, terms.prefs), ask) if ask else None
+    if deny := terms.prefs.permissions.deny:
+        from forge_tui.prove.deny_rules import DenyingConsent  # Most people have no such rule.
+
+        consent = await in_thread(DenyingConsent, consent or Consent(), deny)
     opening = open_runner(repo, terms.prefs, consent=consent, listener=progress, calibrator=calibrator)
     async with _alone(repo, progress), opening as runner:
         yield Prover(Gate(runner, subject.base, checks), subject)

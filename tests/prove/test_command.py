@@ -41,6 +41,14 @@ def test_a_fix_is_verified_and_the_checkout_stays_as_it_was(calc):
     assert not {"anthropic", "openai", "textual"} & set(done.stderr.split())
 
 
+def test_a_detected_check_that_a_deny_rule_forbids_does_not_run(calc):
+    calc.write({".gsd/forge-prefs.jsonc": '{"permissions": {"deny": ["python -m"]}}', "calc.py": BUG})
+
+    evidence = proved(calc).data["evidence"]
+
+    assert (evidence.verification, evidence.checks[0].outcome) == ("unverified", "refused")
+
+
 def test_a_break_fails_and_is_annotated_at_its_test(calc):
     calc.write({"calc.py": BUG})
 

@@ -241,10 +241,8 @@ class CommandAssessor:
         """A deny rule holds even where the grammar gives up, at the price of a rough reading."""
         if not self._ground_rules.deny:
             return
-        for stretch in re.split(r"[;&|()`\n]", self._whole):
-            words = re.sub(r"""["'\\]""", "", stretch).split()
-            for start in range(len(words)):
-                self._refuse_denied(self._rules.invocation(words[start : start + 20]))
+        for call in self._rules.possible_invocations(self._whole):
+            self._refuse_denied(call)
 
 
 def _expand(words: Sequence[ShellWord], folder: Path) -> list[str]:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from typing import Literal, NamedTuple
 
@@ -144,6 +144,13 @@ class CommandRules:
             if pattern.matches(call, exactly=group.risk == "low"):
                 return pattern, group
         return None
+
+    def possible_invocations(self, command: str) -> Iterator[Invocation]:
+        """Yields a call for each word of a command, as if that word were a program. It needs no grammar."""
+        for stretch in re.split(r"[;&|()`\n]", command):
+            words = re.sub(r"""["'\\]""", "", stretch).split()
+            for start in range(len(words)):
+                yield self.invocation(words[start : start + 20])
 
     def hides_subcommand(self, call: Invocation) -> bool:
         return self._has_subcommands(call) and UNKNOWN in "".join(call.operands[:1])
