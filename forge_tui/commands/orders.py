@@ -13,7 +13,6 @@ from forge_tui.gsd.tree.loading import read_project
 from forge_tui.gsd.tree.lookup import matching_nodes, only_node
 from forge_tui.gsd.tree.model import PlanNode, ProjectPlan
 from forge_tui.gsd.tree.schedule import next_unit, ready_path
-from forge_tui.history.index import read_run_or_placeholder
 from forge_tui.journal.events import Options
 from forge_tui.journal.open_milestones import open_milestones, release_milestone, root_with_pending_records
 from forge_tui.journal.orders import Order, Replan, Reroute, ResumeRun, StartRun
@@ -66,10 +65,8 @@ def run_options(arguments: Arguments) -> Options:
 
 
 def _run_to_resume(repo: Repo, name: str | None) -> str:
-    """Returns the run of that name, or else the latest that is not another agent's turn."""
     store = RunStore(repo)
-    own = (run_id for run_id in store.ids() if read_run_or_placeholder(store, run_id).state.kind != "guard")
-    return store.find(name or next(own, None))
+    return store.find(name) if name else store.latest_own()
 
 
 def _review_order(arguments: Arguments, options: Options, repo: Repo) -> StartRun | str:

@@ -92,6 +92,14 @@ def read_pending_records(folder: Path) -> dict[str, PendingRecord]:
     return state.records
 
 
+def is_guarded_turn(folder: Path) -> bool:
+    """Returns whether the run is another agent's turn, from its first record alone."""
+    with suppress(OSError, ValueError), (folder / JOURNAL_FILE).open("rb") as file:
+        first = decode_event(file.readline())
+        return isinstance(first, ev.RunStarted) and first.kind == "guard"
+    return False
+
+
 def has_old_format(folder: Path) -> bool:
     """Returns whether the journal's records need upgrading. They may if its first one is damaged."""
     with (folder / JOURNAL_FILE).open("rb") as file:

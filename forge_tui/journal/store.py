@@ -13,11 +13,12 @@ from forge_tui.base.errors import ForgeError
 from forge_tui.base.files import write_atomically
 from forge_tui.base.git import Repo
 from forge_tui.base.next_step import NextStep
-from forge_tui.journal.file import JOURNAL_FILE, read_journal
+from forge_tui.journal.file import JOURNAL_FILE, is_guarded_turn, read_journal
 from forge_tui.journal.interruption import INTERRUPTED
 from forge_tui.journal.state import RunState
 
 RUN_REFS = "refs/forge-tui/runs"  # Below it, a ref for each of a run's worktrees.
+_START_ONE = 'Start one: forge-tui run "what you want changed"'
 
 
 class RunLockHolder(Struct):
@@ -70,7 +71,7 @@ class RunStore:
         """Returns the id that starts or ends with `name`. With no name, it is the latest."""
         ids = self.ids()
         if not ids:
-            raise ForgeError("This repository has no runs yet.", 'Start one: forge-tui run "what you want changed"')
+            raise ForgeError("This repository has no runs yet.", _START_ONE)
         if not name:
             return ids[0]
         matches = [run_id for run_id in ids if run_id.startswith(name.lower()) or run_id.endswith(name.lower())]
@@ -78,6 +79,13 @@ class RunStore:
             found = f"could be {', '.join(matches[:5])}" if matches else "is not a run of this repository"
             raise ForgeError(f"`{name}` {found}.", "List them with `forge-tui runs`.")
         return matches[0]
+
+    def latest_own(self) -> str:
+        """Returns the id of the latest run that is not another agent's turn, and so can be carried on."""
+        for run_id in self.ids():
+            if not is_guarded_turn(self.folder / run_id):
+                return run_id
+        raise ForgeError("This repository has no runs yet to carry on.", _START_ONE)
 
     def load(self, run_id: str) -> RunState:
         """Returns the run's state. A run whose engine died reads as paused."""

@@ -22,6 +22,7 @@ from forge_tui.commands.prompt_intent import prompt_intent_of
 from forge_tui.git.snapshot import has_uncommitted_edits
 from forge_tui.journal.orders import GiveAnswer, Steer
 from forge_tui.journal.questions import Question
+from forge_tui.journal.store import RunStore
 from forge_tui.plain.completion import ReplCompleter, SharedHistory
 from forge_tui.plain.output import print_error, print_lines
 from forge_tui.plain.questions import answer_for, choice_named, prompt_for
@@ -63,7 +64,7 @@ class _Repl:
         print_lines(paragraph(f"forge-tui in {self._repo.root}. Ask, describe a change, or type /help.", "muted"))
         looking = asyncio.create_task(self._mention_edits())
         if resume:
-            await self._handle_line("/show")
+            await self._open_latest()
         with suppress(EOFError):
             while True:
                 await self._handle_line(await self._read())
@@ -71,6 +72,14 @@ class _Repl:
             print_lines(paragraph("The run keeps going. To come back to it: forge-tui --plain --continue"))
         self._session.close()
         looking.cancel()
+
+    async def _open_latest(self) -> None:
+        try:
+            run_id = await in_thread(RunStore(self._repo).latest_own)
+        except ForgeError as error:
+            print_error(error)
+        else:
+            await self._handle_line(f"/show {run_id}")
 
     async def _mention_edits(self) -> None:
         """Says so if there are uncommitted edits. That can take a while, so the prompt does not wait for it."""

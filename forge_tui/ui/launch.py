@@ -23,8 +23,8 @@ def open_cockpit(folder: Path, *, resume: bool = False, first: Order | str | Non
         from forge_tui.ui.app.cockpit import CockpitApp
     repo = finding.result()
     if resume:
-        from forge_tui.ui.state.replay import look_up_run
-    cockpit = CockpitApp(repo, look_up_run(repo, None) if resume else None, first)
+        from forge_tui.ui.state.replay import read_latest_run
+    cockpit = CockpitApp(repo, read_latest_run(repo) if resume else None, first)
     gc.freeze()
     gc.set_threshold(5000, 3, 3)  # Textual's strips are cycles, and most are old by the time they are dropped.
     gc.enable()

@@ -16,6 +16,7 @@ from forge_tui.journal.live_run import LiveRun
 from forge_tui.journal.state import RunState
 from forge_tui.journal.store import RunStore
 from forge_tui.prove.result import ProveResult
+from forge_tui.ui.state.replay import read_latest_run
 from tests.support.forge import command_line
 from tests.support.gates import BUG, FIXED, TEST_ADD, standing
 
@@ -104,6 +105,7 @@ def test_a_guarded_turn_does_not_hide_the_run_that_waits_to_be_resumed(repo, gat
 
     assert len(store.ids()) == 2
     assert order_for(COMMANDS["resume"], {"run": None}, repo.root).run_id == paused
+    assert read_latest_run(repo.handle).recording.state.id == paused
 
 
 def test_a_doubt_is_told_to_the_agent_once_and_then_to_the_person(repo, gate_says):

@@ -57,10 +57,10 @@ def read_welcome_info(repo: Repo) -> WelcomeInfo:
 
 
 def _unfinished_request(repo: Repo) -> str:
-    from forge_tui.ui.state.replay import look_up_run  # Kept off the start-up path.
+    from forge_tui.ui.state.replay import read_latest_run  # Kept off the start-up path.
 
     with suppress(ForgeError, OSError):
-        recording, socket = look_up_run(repo, None)
+        recording, socket = read_latest_run(repo)
         if not socket and recording.state.status != "completed":
             return recording.state.request
     return ""
