@@ -86,6 +86,13 @@ def test_settings_that_cannot_take_a_hook_are_left_alone(repo, text):
     assert repo.read(SETTINGS) == text
 
 
+def test_a_push_hook_that_git_would_not_run_is_not_taken_for_a_guard(repo):
+    repo.write({".git/hooks/pre-push": "#!/bin/sh\nexit 1\n"})
+
+    with pytest.raises(ForgeError, match="not executable"):
+        install(repo.root, "git")
+
+
 def test_the_plugin_has_the_hooks_that_install_writes(repo):
     install(repo.root, "claude")
 

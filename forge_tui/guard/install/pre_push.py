@@ -1,5 +1,6 @@
 """The guard's lines in a `pre-push` script."""
 
+import os
 import re
 from pathlib import Path
 
@@ -26,10 +27,17 @@ fi
 
 class PrePushScript(FileEdit):
     def __init__(self, repo: Repo) -> None:
-        super().__init__(repo, _script_path(InstalledGitHooks(repo).folder))
+        folder = InstalledGitHooks(repo).folder
+        super().__init__(repo, _script_path(folder))
+        self._needs_execute_bit = self.path.parent == folder  # Husky hands its scripts to a shell.
 
     def install(self) -> bool:
         is_new = not self.path.exists()
+        if not is_new and self._needs_execute_bit and not os.access(self.path, os.X_OK):
+            raise ForgeError(
+                f"{self.path} is not executable, so git would run neither it nor the guard.",
+                "Make it executable with `chmod +x`, or move it away, and try again.",
+            )
         has_changed = super().install()
         if is_new:
             self.path.chmod(0o755)
