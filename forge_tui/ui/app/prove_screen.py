@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Sequence
 from typing import ClassVar
 
-from textual import work
+from textual import events, work
 from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Container
@@ -33,6 +33,20 @@ from forge_tui.ui.widgets.block_view import BlockView
 
 _ROOM_BESIDE = 110  # Columns.
 _ACCEPT = AnswerOption("answer.approve", "accept", "approve")
+
+
+class _AcceptDialog(ConfirmDialog):
+    """Ignores answers for a moment. One card follows another, so a key pressed twice would accept the next unseen."""
+
+    @property
+    def takes_keys(self) -> bool:
+        return self.guard.is_armed
+
+    def take_key(self, event: events.Key | events.Paste) -> bool:
+        if self.option_for(event) and not self.guard.admits(event.time):
+            self.guard.restart()
+            return True
+        return super().take_key(event)
 
 
 class ProvedDiff(MarkedDiffView):
@@ -143,8 +157,9 @@ class ProveScreen(ModalScreen[ProveResult | None]):
             self._show(paragraph(str(refusal_to_accept()), "bad"), {"app.back": "closes"})
             return
         for test, lines in acceptance_lines(report, min(self.size.width, _ROOM_BESIDE) - 8):
-            card = CardContent("Accept this?", line_blocks(lines), [_ACCEPT], is_wide=True)
-            if await self.app.push_screen_wait(ConfirmDialog(card)):
+            body = line_blocks(lines)
+            card = CardContent("Accept this?", body, [_ACCEPT], must_see=len(body), is_wide=True)
+            if await self.app.push_screen_wait(_AcceptDialog(card)):
                 await asyncio.to_thread(accept, self._repo, report, test)
                 has_accepted = True
         if has_accepted:

@@ -9,7 +9,8 @@ from forge_tui.ui.dialogs.question_card import AnswerOption
 
 QUIET_SECONDS = 0.5  # Nobody has read a question this soon after it appeared.
 HOLD_SECONDS = 0.3  # The next letter of a word, or the focus that a click brings, comes sooner than this.
-_LASTING = ("always", "merge", "apply", "branch")  # These are rare and hard to take back, so they are held longer.
+# These are rare and hard to take back, so they are held longer.
+_LASTING = ("always", "merge", "apply", "branch", "known", "try")
 _LASTING_FACTOR = 2.5
 
 
