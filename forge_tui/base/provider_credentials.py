@@ -45,6 +45,6 @@ def credential_findings(worker: str) -> Iterator[tuple[Literal["ok", "warning", 
     elif which("ollama"):
         yield "warning", "No API key was found. If Ollama is running, the first run offers one of its models."
     else:
-        yield "warning", "No API key was found. Set ANTHROPIC_API_KEY; only `forge-tui demo` runs without."
+        yield "warning", "No API key was found. Set ANTHROPIC_API_KEY. `prove`, `guard` and `demo` need none."
     if (address := os.environ.get("ANTHROPIC_BASE_URL")) and not re.match(r"https?://[^/\s]", address, re.IGNORECASE):
         yield "error", "ANTHROPIC_BASE_URL is not an http or https address. Correct or unset it."
