@@ -47,7 +47,8 @@ async def restore_tests(runs: VariantRuns) -> Restored:
         losses = {test: confirmed[test] for test in losses if test in confirmed}
     if restored and not losses and await _fails_by_set_up(runs, overlay, restored, files):
         losses = _whole_check(comparison)
-    if losses and await in_thread(_only_adds_to_the_tests, runs.change, overlay):
+    only_adds = bool(losses) and await in_thread(_only_adds_to_the_tests, runs.change, overlay)
+    if only_adds:
         # A test may have failed for want of a fixture. A person has to look, but nothing was taken from it.
         mended = {test for test, loss in losses.items() if loss == Loss("weakened", Fate.EDITED)}
         losses |= dict.fromkeys(mended, Loss("expectation", Fate.EDITED_SET_UP))

@@ -12,7 +12,7 @@ from forge_tui.agent.policy.approvals import Policy
 from forge_tui.base.digests import digest
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.git import Repo
-from forge_tui.base.text import first_few, one_line
+from forge_tui.base.text import first_few
 from forge_tui.base.threads import in_thread
 from forge_tui.ecosystems.environment import TaskEnvironment
 from forge_tui.ecosystems.environment.manifests import InstallPlan
@@ -159,7 +159,7 @@ class _PolicyConsent(Consent):
         subject, answers = f"install-{install.digest}", self._run.state.answers
         if any(key.startswith(subject) and answer.choice == "reject" for key, answer in answers.items()):
             return False
-        return await self.for_risk(f"{subject}-{digest(tree)}", install.command, _install_question(install))
+        return await self.for_risk(f"{subject}-{digest(tree)}", install.command, install.warning)
 
 
 class _JournalListener(Listener):
@@ -182,14 +182,3 @@ async def _ask_offer(run: LiveRun, offer: Offer) -> OfferReply:
     query = Query(text, options, "Give checks what they lack?", id=question_id)
     words = (await run.ask(query)).text.strip().casefold()
     return OfferReply.ALL if words == "y" else replies.get(words, OfferReply.NOT_NOW)
-
-
-def _install_question(install: InstallPlan) -> str:
-    added = first_few([one_line(entry, 200) for entry in install.added], _MOST_NAMED)
-    scripts = first_few([one_line(script, 300) for script in install.scripts], _MOST_NAMED)
-    question = (
-        f"The task adds these dependencies: {added}. They go into its own environment, not yours. "
-        "Their install scripts and the project's will run outside the sandbox with your rights, "
-        "and can run any file that the task has changed."
-    )
-    return f"{question} The task wrote these scripts: {scripts}" if scripts else question

@@ -7,17 +7,16 @@ import termios
 
 from forge_tui.base.display.styled_lines import Line, Span, paragraph
 from forge_tui.base.git import Repo
-from forge_tui.base.text import escape_controls, first_few, one_line
+from forge_tui.base.text import escape_controls
 from forge_tui.base.threads import in_thread
 from forge_tui.ecosystems.environment.manifests import InstallPlan
 from forge_tui.gate import Consent
 from forge_tui.gate.calibration import Offer, OfferReply
 from forge_tui.journal.evidence import GateReport
 from forge_tui.plain.output import print_lines
+from forge_tui.plain.typed_line import read_typed_line
 from forge_tui.prove.acceptance import accept
 from forge_tui.prove.report import acceptance_lines
-
-_MOST_NAMED = 30
 
 
 class TerminalConsent(Consent):
@@ -39,12 +38,7 @@ class TerminalConsent(Consent):
         return OfferReply.ALL if is_given else OfferReply.NOT_NOW
 
     async def for_install(self, install: InstallPlan, tree: str) -> bool:
-        added = first_few([one_line(entry, 200) for entry in install.added], _MOST_NAMED)
-        why = (
-            f"The change adds these dependencies: {added}. They go into an environment for the checks, not yours. "
-            "Their install scripts and the project's run outside the sandbox, and can run any file of the change."
-        )
-        return await self.for_risk(install.digest, install.command, why)
+        return await self.for_risk(install.digest, install.command, install.warning)
 
 
 async def ask_to_accept(repo: Repo, report: GateReport) -> None:
@@ -58,10 +52,4 @@ async def _confirm(about: list[Line], question: str) -> bool:
     """Returns whether the person says yes. What they typed before the question is not an answer."""
     termios.tcflush(sys.stdin, termios.TCIFLUSH)
     print_lines([[], *about, [Span(question, "title"), Span(" [y/N]", "muted")]], to_stderr=True)
-    loop, typed = asyncio.get_running_loop(), asyncio.Event()
-    loop.add_reader(sys.stdin, typed.set)
-    try:
-        await typed.wait()
-    finally:
-        loop.remove_reader(sys.stdin)
-    return sys.stdin.readline().strip().lower() in ("y", "yes")
+    return (await read_typed_line()).strip().lower() in ("y", "yes")

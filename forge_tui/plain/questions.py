@@ -1,6 +1,5 @@
 """A run's questions, put to a person in the ordinary scrollback."""
 
-import asyncio
 import sys
 import termios
 from collections.abc import Awaitable, Callable
@@ -13,6 +12,7 @@ from forge_tui.journal.questions import Answer, Choice, Proposal, Query, Questio
 from forge_tui.journal.state import RunState
 from forge_tui.plain.dev_server import serve_until_enter
 from forge_tui.plain.output import print_lines
+from forge_tui.plain.typed_line import read_typed_line
 from forge_tui.present.questions import choices_of, preview_in, question_lines
 
 LineReader = Callable[[str], Awaitable[str]]
@@ -75,14 +75,8 @@ def _edited(text: str, extension: str) -> str:
 
 
 async def _read_line(prompt: str) -> str:
-    """Reads a line from stdin. It uses no thread, so it can be cancelled when a cockpit answers first."""
+    """Prints the prompt and returns the answer. The end of input raises EOFError."""
     print(prompt, end=" ", file=sys.stderr, flush=True)
-    loop, typed = asyncio.get_running_loop(), asyncio.Event()
-    loop.add_reader(sys.stdin, typed.set)
-    try:
-        await typed.wait()
-    finally:
-        loop.remove_reader(sys.stdin)
-    if line := sys.stdin.buffer.readline():
-        return line.decode(errors="replace").strip()
+    if line := await read_typed_line():
+        return line.strip()
     raise EOFError

@@ -10,12 +10,14 @@ from typing import NamedTuple
 
 from forge_tui.base.digests import digest
 from forge_tui.base.git import Git
+from forge_tui.base.text import first_few, one_line
 from forge_tui.ecosystems.dependencies import Dependency, DependencyReader, InstallStep, pinned_lines
 from forge_tui.ecosystems.ecosystem import Ecosystem
 from forge_tui.ecosystems.languages import ECOSYSTEMS
 from forge_tui.ecosystems.languages.node.dependencies import read_install_scripts
 
 _SAMPLES = re.compile(r"(^|/)(_*fixtures?_*|testdata|examples?|samples?|node_modules|vendor)/")
+_MOST_NAMED = 30
 
 
 class InstallPlan(NamedTuple):
@@ -23,6 +25,18 @@ class InstallPlan(NamedTuple):
     digest: str  # Of what is declared: the same command can have more to install later.
     added: list[str]  # The new dependencies, as the person is shown them.
     scripts: list[str]  # The install scripts that the task added or changed.
+
+    @property
+    def warning(self) -> str:
+        """What a person is told before they let it run."""
+        added = first_few([one_line(entry, 200) for entry in self.added], _MOST_NAMED)
+        scripts = first_few([one_line(script, 300) for script in self.scripts], _MOST_NAMED)
+        warning = (
+            f"The change adds these dependencies: {added}. They go into its own environment, not yours. "
+            "Their install scripts and the project's will run outside the sandbox with your rights, "
+            "and can run any file of the change."
+        )
+        return f"{warning} The change brings these scripts: {scripts}" if scripts else warning
 
 
 class _Tree:
