@@ -108,7 +108,9 @@ class Agent:
         await self.converse(unit)
         return unit
 
-    async def converse(self, unit: UnitState) -> ev.Json | None:
+    async def converse(
+        self, unit: UnitState, before_request: Callable[[UnitState], None] | None = None
+    ) -> ev.Json | None:
         """Talks with the model until a valid `submit`, and returns what was submitted.
 
         A role with no result ends, with None, when the model stops calling tools.
@@ -126,6 +128,8 @@ class Agent:
                 self._remind(unit)
             self._watch_for_repeats(unit)
             self._cap_bad_results(unit)
+            if before_request:
+                before_request(unit)
             await self._advance(unit)
 
     async def _respond(self, unit: UnitState) -> None:

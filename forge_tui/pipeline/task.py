@@ -75,6 +75,14 @@ class TaskRunner:
             self.task.id, await executor_brief(self.run_context, self.assignment, own_sections)
         )
 
+    def tell_of_new_grants(self, unit: UnitState) -> None:
+        """Tells the executor what the sandbox now gives it, if the person has changed that since it was last told."""
+        withheld = self.workspace.gate.withheld()
+        told = next((said for said in reversed(unit.said) if said.purpose is ev.Purpose.SANDBOX), unit.said[0])
+        if withheld not in told.text:
+            text = f"The user has changed what the sandbox allows. {withheld}"
+            self.run.emit(ev.MessageAdded(unit.id, text, purpose=ev.Purpose.SANDBOX))
+
     async def adopt(self, steps: Sequence[PlannedTask]) -> None:
         """Makes `steps`, which are those still to do, the task's plan. Their checks become the task's too."""
         if (data := msgspec.to_builtins(steps)) != self.task.plan or self.task.replan:

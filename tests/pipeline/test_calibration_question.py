@@ -4,8 +4,9 @@ import pytest
 
 from forge_tui.journal import events as ev
 from forge_tui.journal.questions import Answer
-from forge_tui.sandbox.grants import ResourceList
-from tests.support.forge import BUGGY, CHECK, DONE, FIX, Forge
+from forge_tui.sandbox.backend import find_sandbox
+from forge_tui.sandbox.grants import Resource, ResourceKind, ResourceList
+from tests.support.forge import BUGGY, CHECK, DONE, FIX, Forge, write
 
 SECRET = "ab12cd"
 
@@ -34,3 +35,19 @@ async def test_no_flag_says_yes_and_the_model_is_not_sent_to_repair_it(repo):
 
     assert (state.cause, ResourceList(repo.root).read()) == ("environment", set())
     assert "`SECRET_KEY`" in state.message
+
+
+async def test_the_executor_is_told_once_of_what_is_granted_while_it_works(repo, monkeypatch):
+    monkeypatch.delenv("FORGE_TUI_SANDBOX")
+    if not find_sandbox().name:
+        pytest.skip("there is no sandbox here")
+
+    def grant(event):
+        if isinstance(event, ev.ToolFinished):
+            ResourceList(repo.root).add({Resource(ResourceKind.VARIABLE, "SECRET_KEY")})
+
+    forge = Forge(repo, [[FIX], [write("notes.txt", "Fixed.\n")], [DONE]], watch=grant)
+    await forge.run(checks=["grep -qx 42 answer.txt"])
+
+    [told] = [message for message in forge.seen(ev.MessageAdded) if message.purpose is ev.Purpose.SANDBOX]
+    assert "except `SECRET_KEY`" in told.text

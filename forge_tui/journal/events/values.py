@@ -34,6 +34,7 @@ class Purpose(StrEnum):
     INVALID_RESULT = "invalid"
     UNDO = "undo"  # The person has undone a turn.
     TAKE_OVER = "taken over"  # The files hold the work of a sidecar that stopped.
+    SANDBOX = "sandbox"  # What the sandbox gives to commands has changed.
     REMINDER = "reminder"  # The model stopped without a `submit`.
     BROKEN_REPLY = "broken_reply"
     REPEATING = "repeating"

@@ -64,7 +64,7 @@ async def _converse(runner: TaskRunner, unit: UnitState) -> None:
         await runner.workspace.point_at(runner.task.place.base)
     try:
         async with runner.workspace.changes.following():
-            await runner.executor.converse(unit)
+            await runner.executor.converse(unit, runner.tell_of_new_grants)
     except Pause as pause:
         # When the agent gives up on a conflict, the conflict is what the person needs to hear about.
         if pause.cause == "agent_error" and (conflicts := await unresolved_conflicts(runner.workspace)):
