@@ -36,6 +36,7 @@ def package(scripts, **more):
             {"package.json": package({"test": "jest", "lint": "eslint ."}), "yarn.lock": ""},
             ["yarn run lint", "yarn test"],
         ),
+        ({"package.json": package({"eslint-check": "eslint --max-warnings=0 ."})}, ["npm run eslint-check"]),
         ({"package.json": "{broken"}, []),
         ({"Cargo.toml": "[workspace]\n", "a/Cargo.toml": ""}, ["cargo test --workspace"]),
         ({"go.mod": "", ".golangci.yml": "", "testdata/go.mod": ""}, ["go vet ./...", "go test ./..."]),

@@ -12,7 +12,7 @@ from forge_tui.journal.evidence import Check, CheckKind
 
 _SCRIPTS: dict[CheckKind, tuple[str, ...]] = {
     "tests": ("test", "test:ci", "test:run", "test:unit"),
-    "lint": ("lint", "lint:check", "lint:ci"),
+    "lint": ("lint", "lint:check", "lint:ci", "check:lint", "eslint", "eslint:check", "eslint-check"),
     "types": ("typecheck", "type-check", "check-types", "check:types", "test:types", "types", "tsc"),
     "build": ("build",),
     "audit": ("audit",),
