@@ -89,10 +89,11 @@ def _from_home(folder: str) -> str:
 
 def _query(asked: Query) -> CardContent:
     body = markdown_blocks(asked.text, gap=False)
-    for number, text in enumerate(asked.options, 1):
-        body.append(text_block(text, gap=number == 1, margin=[(f"{number}. ", "key")]))
     numbered = enumerate(asked.options[:_NUMBERED], 1)
     options = [AnswerOption(str(number), one_line(text, 20), "reply", text) for number, text in numbered]
+    if [option.label for option in options] != asked.options:  # The buttons do not say it all.
+        for number, text in enumerate(asked.options, 1):
+            body.append(text_block(text, gap=number == 1, margin=[(f"{number}. ", "key")]))
     return CardContent(
         asked.title,
         body,
