@@ -45,7 +45,7 @@ class ExecutorResult(Struct):
     outcome: Literal["done", "blocked"]
     summary: Annotated[str, Meta(description="For the user: what changed, or what blocks you. Be brief.")] = ""
     title: Annotated[str, Meta(description="A conventional commit subject, such as `fix: keep the last page`.")] = ""
-    body: Annotated[str, Meta(description="The commit's body: what changes and why, addressed to nobody.")] = ""
+    body: Annotated[str, Meta(description="The commit's body: the whole change and why, addressed to nobody.")] = ""
     changed_tests: Annotated[
         list[ChangedTest], Meta(description="Existing tests whose expectations you changed or removed.")
     ] = []
