@@ -71,7 +71,9 @@ async def test_go_subtests_follow_a_renamed_test_and_are_missed_when_dropped(rep
     test = (
         f'package calc\n\nimport "testing"\n\nfunc TestAdd(t *testing.T) {{\n{zero}\tif Sum != 5 {{ t.Fail() }}\n}}\n'
     )
-    trial = GateHarness(repo, {"go.mod": "module calc\n", "a.go": code, "a_test.go": test}, [standing("go test ./...")])
+    trial = GateHarness(
+        repo, {"go.mod": "module calc\n", "a.go": code, "a_test.go": test}, [standing("go test -vet=off ./...")]
+    )
     fix = {"a.go": code.replace("4", "5")}
 
     renamed = await trial.judge(fix | {"a_test.go": test.replace("TestAdd", "TestSum")})

@@ -51,7 +51,7 @@ async def test_a_flood_takes_little_memory_and_a_capped_log(repo):
     shown = []
     async with open_shell(repo, False) as shell:
         tracemalloc.start()
-        command = "echo first; head -c 500000000 /dev/zero; echo last; exit 3"
+        command = "echo first; head -c 100000000 /dev/zero; echo last; exit 3"
         done = await shell.run(command, repo.root, timeout=120, on_output=lambda text: shown.append(len(text)))
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()

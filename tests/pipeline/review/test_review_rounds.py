@@ -21,6 +21,11 @@ async def run(forge):
     return await forge.run("Greet", route="medium", ship="merge", approve="all")
 
 
+def mends(old, new):
+    """A fix is a new conversation, which may not overwrite a file that it has not read."""
+    return [call("edit_file", path="hello.txt", old_text=old, new_text=new), *submit(outcome="done", summary="Mended.")]
+
+
 def statuses(state):
     return {finding.text: finding.status for finding in state.task.findings}
 
@@ -31,7 +36,7 @@ async def test_only_a_blocking_finding_loops_and_its_fix_is_gated_before_it_is_s
         **{
             "reviewer:(conceded) hello.txt:1: Too curt": [submit(verdict="approve", findings=[MINOR])],
             "reviewer": [rejects("Too curt")],
-            "executor:Done already": [does("hello.txt", "hi"), does("hello.txt", "hello, friend")],
+            "executor:Done already": [mends("hello", "hi"), mends("hi", "hello, friend")],
         },
         **STEP,
     )
@@ -56,7 +61,7 @@ async def test_a_rejection_blocks_without_a_finding_and_only_a_resume_grants_ano
         **{
             "reviewer:+hello 3": APPROVE,
             "reviewer": [submit(verdict="reject")],
-            "executor:Done already": [does("hello.txt", "hello 2"), does("hello.txt", "hello 3")],
+            "executor:Done already": [mends("hello", "hello 2"), mends("2", "3")],
         },
         **STEP,
     )
@@ -84,7 +89,7 @@ def debate(answer):
             "reviewer:Earlier findings": APPROVE,
             "reviewer": [rejects("Repeats", "English only", "Too long"), answer],
             "advocate": [submit(defences=[*defences, {"finding": 9, "reason": "There is no such finding."}])],
-            "executor:Done already": [does("hello.txt", "hello")],
+            "executor:Done already": [mends("hello\n" * 250, "hello")],
         },
         **LARGE_STEP,
     )
