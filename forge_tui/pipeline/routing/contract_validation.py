@@ -12,6 +12,7 @@ from forge_tui.agent.system_prompt import AgentTerms
 from forge_tui.agent.tools.toolbox import ToolboxTerms
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.text import did_you_mean
+from forge_tui.pipeline.prompts.screenshots import ScreenshotTerms
 from forge_tui.pipeline.review.terms import ReviewTerms
 from forge_tui.pipeline.routes import Route, TriageTerms, load_route, reviewer_of
 from forge_tui.prefs.contracts import PROJECT_CONTRACTS, Contracts
@@ -22,6 +23,7 @@ _KINDS: dict[str, type] = {
     "loop": LoopTerms,
     "review": ReviewTerms,
     "rules": RuleTerms,
+    "screenshots": ScreenshotTerms,
     "sidecar": SidecarTerms,
     "toolbox": ToolboxTerms,
     "triage": TriageTerms,
