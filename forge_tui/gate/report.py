@@ -37,7 +37,7 @@ def add_up(
     report.dropped = sorted(rulings.dropped)
     suites = [found for found in findings if found.verdict.check.kind == "tests" and found.verdict.ran]
     for verdict in report.checks:
-        verdict.known = [] if verdict.check.required else _known(verdict, rulings.known_failures)
+        verdict.known = _known(verdict, rulings.known_failures)
     report.weakened = _changed_tests(change, findings, suites, rulings)
     report.proof = list(dict.fromkeys(test for found in findings for test in found.proof.tests))
     report.proof_by_import = list(dict.fromkeys(test for found in findings for test in found.proof.by_import))
@@ -59,7 +59,7 @@ def _known(verdict: CheckVerdict, accepted: Collection[str]) -> list[str]:
     patterns = [name.replace("[", "[[]").replace("?", "[?]") for name in names if "*" in name]
     return [
         test
-        for test in verdict.inherited
+        for test in verdict.acceptable
         if names & {test, verdict.check.name} or any(fnmatchcase(test, pattern) for pattern in patterns)
     ]
 
@@ -96,7 +96,9 @@ def _doubts(report: GateReport, suites: Sequence[CheckFindings]) -> Iterator[str
     if not any(found.verdict.tests_run or not found.has_report for found in suites):
         yield "No tests ran."
     for verdict in report.checks:
-        if (old := verdict.unaccepted) and not verdict.check.required:
+        if verdict.inherited and verdict.has_no_pass and not verdict.check.required:
+            yield f"{_old_failures(verdict, verdict.inherited)} before the change too, and no test was seen to pass."
+        elif old := verdict.unaccepted:
             yield f"{_old_failures(verdict, old)} before the change too, and nobody has accepted that as known."
     if changed := [entry for entry in report.awaiting if entry.kind != "suspicion"]:
         yield f"Waiting for a person to accept {count(len(changed), 'changed test')}."

@@ -90,10 +90,20 @@ class CheckVerdict(Struct, omit_defaults=True):
         return self.outcome in ("passed", "failed")
 
     @property
+    def has_no_pass(self) -> bool:
+        """Whether it is a test command that failed with no test seen to pass. Nobody can accept that as known."""
+        return self.check.kind == "tests" and self.outcome == "failed" and not self.passed
+
+    @property
+    def acceptable(self) -> list[str]:
+        """The old failures that may count as known."""
+        return [] if self.check.required or self.has_no_pass else self.inherited
+
+    @property
     def unaccepted(self) -> list[str]:
         """The old failures that a person could accept as known, and has not."""
         known = set(self.known)
-        return [] if self.check.required else [test for test in self.inherited if test not in known]
+        return [test for test in self.acceptable if test not in known]
 
     @property
     def tests_run(self) -> int:

@@ -56,6 +56,16 @@ async def test_old_failures_are_a_doubt_until_they_are_known_and_only_new_ones_b
     assert (worse.verification, len(worse.checks[1].new_failures)) == ("failed", 1)
 
 
+@pytest.mark.parametrize("command", ["exit 1", UNITTEST])
+async def test_a_test_command_with_no_pass_cannot_be_accepted_as_known(repo, command):
+    unloadable = CALC | {FILE: "import absent\n"}
+
+    report = await GateHarness(repo, unloadable, [standing(command)]).judge(FIX, known_failures=["*"])
+
+    assert (report.verification, report.checks[0].known, report.checks[0].unaccepted) == ("partially_verified", [], [])
+    assert "no test was seen to pass" in report.doubts[-1]
+
+
 async def test_a_known_failure_that_ends_the_command_hides_no_break(repo):
     reads_data = suite("import pathlib", test_size="assert len(list(pathlib.Path().glob('*.txt'))) == 0")
     files = CALC | OLD_FAILURE | {"later/__init__.py": "", "later/test_later.py": reads_data}

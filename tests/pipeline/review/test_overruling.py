@@ -9,6 +9,7 @@ from forge_tui.pipeline.review.overruling import SHIP
 from forge_tui.prefs.load import user_file
 from forge_tui.present.result import exit_code
 from tests.support.forge import BUGGY, CHECK, DONE, FIX, Forge, call
+from tests.support.gates import CALC, UNITTEST
 
 pytestmark = pytest.mark.usefixtures("no_sandbox")
 
@@ -40,8 +41,8 @@ async def test_what_ships_over_a_failed_gate_says_so_and_is_never_verified(repo)
 
 
 async def test_one_answer_accepts_old_failures_as_known(repo):
-    repo.commit(BUGGY)
-    write_atomically(user_file(), f'{{"verification": {{"preference_commands": ["{CHECK}", "{BROKEN}"]}}}}')
+    repo.commit(BUGGY | CALC)
+    write_atomically(user_file(), f'{{"verification": {{"preference_commands": ["{CHECK}", "{UNITTEST}"]}}}}')
     forge = Forge(repo, [[FIX, DONE]], answers=["known", "merge"])
 
     state = await forge.run()
