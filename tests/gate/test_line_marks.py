@@ -118,3 +118,14 @@ async def test_the_executor_is_told_once_of_logic_that_no_test_runs(repo):
     assert len(told) == 1 and "calc.py:10-12" in told[0]
     lines = msgspec.to_builtins(result_json(state))["evidence"]["lines"]
     assert lines == {"calc.py": {"proved": [2], "run": [], "unrun": [10, 11, 12]}}
+
+
+@pytest.mark.skipif(not shutil.which("ruby"), reason="Ruby is not installed")
+async def test_in_another_language_each_hunk_is_put_back(repo):
+    source = "def add(a, b)\n  a - b\nend\n\ndef half(a)\n  a / 3\nend\n"
+    test = "require 'minitest/autorun'\nrequire './calc'\ndescribe('calc') { it('adds') { assert add(2, 3) == 5 } }\n"
+    harness = GateHarness(repo, {"calc.rb": source, "calc_test.rb": test}, [standing("ruby calc_test.rb")])
+
+    report = await marked(harness, {"calc.rb": source.replace("a - b", "a + b").replace("3", "2")})
+
+    assert [(mark.line, mark.mark) for mark in report.marks.lines] == [(2, "proved"), (6, "unknown")]
