@@ -13,7 +13,9 @@ from forge_tui.commands.spec import CommandReport
 
 def telegram(folder: Path, pair: bool) -> CommandReport:
     if not find_spec("telegram"):
-        raise ForgeError("Telegram needs the `telegram` extra.", "Install it with: pip install 'forge-tui[telegram]'")
+        raise ForgeError(
+            "Telegram needs the `telegram` extra.", "In the clone, run: pipx install --force '.[telegram]'"
+        )
     from forge_tui.telegram.bot import serve  # These import the extra.
     from forge_tui.telegram.bot_api import BotApi
 

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 def require_sdk() -> None:
     if not find_spec("mcp"):
-        raise ForgeError("MCP servers need the `mcp` extra.", "Install it with: pip install 'forge-tui[mcp]'")
+        raise ForgeError("MCP servers need the `mcp` extra.", "In the clone, run: pipx install --force '.[mcp]'")
 
 
 class McpServers:

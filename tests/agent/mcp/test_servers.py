@@ -217,7 +217,7 @@ async def test_without_the_extra_a_run_says_so_and_goes_on(chat, notes, monkeypa
 
     forge = await chat()
 
-    assert "forge-tui[mcp]" in notices(forge)[0] and "call_mcp_tool" not in tool_names(forge)
+    assert ".[mcp]" in notices(forge)[0] and "call_mcp_tool" not in tool_names(forge)
 
 
 async def test_a_server_over_http_gets_its_headers(chat, monkeypatch):
