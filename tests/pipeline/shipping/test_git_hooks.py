@@ -59,8 +59,12 @@ async def test_a_hook_finds_its_helpers_and_the_message_below_dot_git(repo):
     hook(repo, "pre-commit", "sh .git/hooks/helper")
     hook(repo, "commit-msg", "sh .git/hooks/helper && echo 'Seen: yes' >>.git/COMMIT_EDITMSG")
 
-    assert exit_code(await Forge(repo, [[FIX, DONE]]).run(**MERGE)) == 0
+    forge = Forge(repo, [[FIX, DONE]])
+
+    assert exit_code(await forge.run(**MERGE)) == 0
     assert repo.git("log", "-1", "--format=%B").endswith("Seen: yes")
+    shown = [event.check.name for event in forge.seen(ev.CheckStarted) if event.purpose == "your hook"]
+    assert shown == ["pre-commit", "commit-msg"] and not forge.state.task.running_checks
 
 
 @needs_sandbox
