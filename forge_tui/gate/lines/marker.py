@@ -16,7 +16,7 @@ from forge_tui.gate.lines.trials import Outcome, Trial, Trials, work_through
 from forge_tui.gate.runner import CheckRunner
 from forge_tui.journal.evidence import Check, CheckResult, CheckVerdict, GateReport, LineMark, LineMarks
 
-NOT_ISOLATED = "No line was broken: mutants run only in the sandbox, and only while checks have no local service."
+NOT_ISOLATED = "Proving a line means breaking it, which is done only in a sandbox that reaches none of your servers."
 OUT_OF_TIME = "The time for mutants ran out, so some lines were not broken."
 _MOST_TESTS = 25  # For one mutant.
 _MOST_ATTEMPTS = 3  # For one line, while its mutants are invalid.
