@@ -25,7 +25,6 @@ from forge_tui.gate.runner import CheckRunner
 from forge_tui.gate.variants import VariantRuns, completed
 from forge_tui.journal.evidence import Check, CheckResult, CheckVerdict, WeakenedTest
 
-STILL_RUNNING = "It is still running."
 _MOST_NAMED = 3
 
 
@@ -98,7 +97,7 @@ class Examiner:
             now = await run_watched(runner, check, change, self._marker.watched)
             self._marker.keep(now)
         if scope and not now.tests:  # The project's own script may not take a selection.
-            unknown = CheckResult(check, "refused", reason=STILL_RUNNING)
+            unknown = CheckResult(check, "refused")
             return Baseline(unknown), unknown
         if scope:
             return await self._baselines.part(now, scope), selected(now, scope)

@@ -5,6 +5,8 @@ from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
+from msgspec import structs
+
 from forge_tui.base.text import one_line
 from forge_tui.base.threads import cancel_and_wait, gather_all, in_thread
 from forge_tui.ecosystems.affected import affected_checks
@@ -15,7 +17,7 @@ from forge_tui.ecosystems.runners.layout import text_of
 from forge_tui.ecosystems.runners.run import test_file
 from forge_tui.gate.baseline import Baseline, Baselines
 from forge_tui.gate.change import Change
-from forge_tui.gate.examine import STILL_RUNNING, CheckFindings, Examiner
+from forge_tui.gate.examine import CheckFindings, Examiner
 from forge_tui.gate.lines.marker import LineMarker
 from forge_tui.gate.report import Rulings, add_up
 from forge_tui.gate.runner import CheckRunner
@@ -59,8 +61,8 @@ class Gate:
         try:
             findings = await gather_all(map(judging.first_findings, checks))
             if unfinished := [check for check in checks if not judging.is_finished(check)]:
-                missing = [f"The whole of `{check.command}` has not run on this tree." for check in unfinished]
-                provisional = await in_thread(add_up, tree, change, findings, [*missing, *doubts], rulings)
+                findings = list(map(judging.latest, findings))
+                provisional = await in_thread(add_up, tree, change, findings, doubts, rulings)
                 provisional.notes += notes
                 if provisional.verification == "failed":
                     return provisional
@@ -151,6 +153,12 @@ class _Judging:
     def is_finished(self, check: Check) -> bool:
         return check in self._whole and self._whole[check].done()
 
+    def latest(self, first: CheckFindings) -> CheckFindings:
+        """Returns the whole check's findings if it has ended since `first`, or else `first` marked as unfinished."""
+        if self.is_finished(first.verdict.check):
+            return self.whole(first.verdict.check).result()
+        return structs.replace(first, verdict=structs.replace(first.verdict, unfinished=True))
+
     async def first_findings(self, check: Check) -> CheckFindings:
         """Returns the whole of a quick check. Of a slow suite, returns only the tests nearest to the change."""
         # Waiting for a quick baseline leaves its warm checkout free.
@@ -160,7 +168,7 @@ class _Judging:
         files = await in_thread(self._nearest_files, check)
         if not self._runner.can_select(check, files):
             self.whole(check)
-            return CheckFindings(CheckVerdict(check, "refused", reason=STILL_RUNNING))
+            return CheckFindings(CheckVerdict(check, "refused"))
         early = self.start(self._examiner.examine(check, files))
         if self._runner.is_isolated:
             await _first_of(early, self.whole(check))

@@ -87,30 +87,34 @@ def _doubts(report: GateReport, suites: Sequence[CheckFindings]) -> Iterator[str
         if verdict.check.name in verdict.not_run:
             yield f"`{verdict.check.command}` did not run: the sandbox withholds {verdict.not_run[verdict.check.name]}."
             continue
-        if not verdict.ran and not verdict.blocks and not _is_optional_and_absent(verdict):
+        if verdict.unfinished:
+            yield f"The whole of `{verdict.check.command}` has not run on this tree."
+        elif not verdict.ran and not verdict.blocks and not _is_optional_and_absent(verdict):
             yield _could_not_run(verdict)
         for test, lack in verdict.not_run.items():
             lacking[lack].append(test)
     for lack, tests in lacking.items():
         yield f"{count(len(tests), 'test')} did not run: the sandbox withholds {lack}."
-    if not any(found.verdict.tests_run or not found.has_report for found in suites):
+    if not report.is_provisional and not any(found.verdict.tests_run or not found.has_report for found in suites):
         yield "No tests ran."
     for verdict in report.checks:
         if verdict.inherited and verdict.has_no_pass and not verdict.check.required:
-            yield f"{_old_failures(verdict, verdict.inherited)} before the change too, and no test was seen to pass."
+            yield _old_failures(verdict, verdict.inherited, "no test was seen to pass")
         elif old := verdict.unaccepted:
-            yield f"{_old_failures(verdict, old)} before the change too, and nobody has accepted that as known."
+            yield _old_failures(verdict, old, "nobody has accepted that as known")
     if changed := [entry for entry in report.awaiting if entry.kind != "suspicion"]:
         yield f"Waiting for a person to accept {count(len(changed), 'changed test')}."
     yield from (f"{entry.path} {entry.how}." for entry in report.awaiting if entry.kind == "suspicion")
 
 
-def _old_failures(verdict: CheckVerdict, old: list[str]) -> str:
+def _old_failures(verdict: CheckVerdict, old: list[str], trouble: str) -> str:
+    """Returns the doubt about old failures. The names come last, because a summary cuts the sentence short."""
+    ending = f"before the change too, and {trouble}"
     if old == [verdict.check.name]:
-        return f"`{verdict.check.command}` failed"
+        return f"`{verdict.check.command}` failed {ending}."
     if verdict.check.kind != "tests":
-        return f"`{verdict.check.command}` had {count(len(old), 'finding')}"
-    return f"{first_few(old, _MOST_NAMED)} failed"
+        return f"`{verdict.check.command}` had {count(len(old), 'finding')} {ending}."
+    return f"{count(len(old), 'test')} failed {ending}: {first_few(old, _MOST_NAMED)}."
 
 
 def _is_optional_and_absent(verdict: CheckVerdict) -> bool:

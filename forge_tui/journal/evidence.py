@@ -84,6 +84,7 @@ class CheckVerdict(Struct, omit_defaults=True):
     known: list[str] = []  # The old failures that a person has accepted.
     not_run: dict[str, str] = {}  # Tests that the sandbox kept from running, each with what it lacks.
     errors: dict[str, str] = {}  # The runner's message for each failure.
+    unfinished: bool = False  # The whole of a slow suite was still running, so this covers part of it or none.
 
     @property
     def ran(self) -> bool:
@@ -193,6 +194,10 @@ class GateReport(Struct, omit_defaults=True):
     @property
     def tests_run(self) -> int:
         return sum(verdict.tests_run for verdict in self.checks)
+
+    @property
+    def is_provisional(self) -> bool:
+        return any(verdict.unfinished for verdict in self.checks)
 
     @property
     def remarks(self) -> list[str]:

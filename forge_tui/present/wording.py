@@ -136,6 +136,8 @@ def gate_line(report: GateReport) -> Line:
 
 
 def verdict_spans(verdict: CheckVerdict) -> Line:
+    if verdict.unfinished and not verdict.ran:
+        return [Span("unfinished", "warn")]
     if not verdict.ran or verdict.check.name in verdict.not_run:
         return [Span("timed out" if verdict.outcome == "timed_out" else "did not run", "warn")]
     parts: list[tuple[int, str, Tone]] = [

@@ -172,7 +172,7 @@ async def test_the_report_so_far_stands_for_someone_who_does_not_wait(endless):
     report = await endless.judge(FIX, on_provisional=lambda _report: asyncio.sleep(0))
 
     assert (report.verification, report.proof) == ("partially_verified", [TEST_ADD])
-    assert "has not run" in report.doubts[0]
+    assert report.is_provisional and ["has not run" in doubt for doubt in report.doubts] == [True]
 
 
 async def test_the_whole_of_a_slow_suite_decides_though_a_part_fails_by_itself(repo, monkeypatch):

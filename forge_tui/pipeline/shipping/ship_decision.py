@@ -26,7 +26,7 @@ async def choose_ship_mode(runner: TaskRunner, report: GateReport) -> ev.ShipMod
     Their answer is in the run's state, for the next round of stages.
     """
     task, options = runner.task, runner.run.state.options
-    if decided := _earlier_decision(task, report):
+    if decided := earlier_decision(task, report):
         return decided
     decider = runner.run.decider
     if not decider.may_merge or options.ship == "branch" or options.ship == "pr":
@@ -122,7 +122,7 @@ def _only_a_branch_will_do(runner: TaskRunner) -> bool:
     return runner.strategy.is_on_roadmap and (is_cut_off or state.options.ship == "apply")
 
 
-def _earlier_decision(task: TaskState, report: GateReport) -> ev.ShipMode | None:
+def earlier_decision(task: TaskState, report: GateReport) -> ev.ShipMode | None:
     """Returns the person's earlier choice, if it still holds.
 
     It outlasts a replay on newer code, but not an edit to the task or weaker evidence than the person saw.

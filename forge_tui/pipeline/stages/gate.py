@@ -16,7 +16,7 @@ from forge_tui.pipeline.review import gate_exceptions
 from forge_tui.pipeline.review.criteria_tests import with_criteria
 from forge_tui.pipeline.review.overruling import hear_person
 from forge_tui.pipeline.shipping.git_hooks import run_pre_commit
-from forge_tui.pipeline.shipping.ship_decision import ask_how_to_ship
+from forge_tui.pipeline.shipping.ship_decision import ask_how_to_ship, earlier_decision
 from forge_tui.pipeline.task import TaskRunner
 
 
@@ -108,20 +108,28 @@ async def _judge(runner: TaskRunner, tree: str) -> GateReport:
         return task.report or _carried_over(task.gates[-1], tree)
 
     async def offer_early(provisional: GateReport) -> None:
-        if not (task.decision and task.decision.report.tree == tree):
+        if not earlier_decision(task, provisional):
             _record(runner, provisional)
             await ask_how_to_ship(
                 runner, provisional, "The whole suite is still running. Wait for it, or ship without it."
             )
 
     reasons = {changed.test: changed.reason for changed in runner.result.changed_tests}
-    return await runner.workspace.gate.judge(
-        tree,
-        reasons,
-        on_provisional=offer_early
-        if runner.run.decider.asks_person("shipping") and runner.strategy.is_whole_request
-        else None,
-    )
+    on_provisional = offer_early if _may_offer_early(runner, tree) else None
+    return await runner.workspace.gate.judge(tree, reasons, on_provisional=on_provisional)
+
+
+def _may_offer_early(runner: TaskRunner, tree: str) -> bool:
+    """Returns whether a person may ship before a slow suite ends.
+
+    Every answer starts the stages again, and a part must not then replace the whole result that they had.
+    """
+    task = runner.task
+    if task.decision and not task.decision.report.is_provisional:
+        return False
+    if task.report and task.report.tree == tree and not task.report.is_provisional:
+        return False
+    return runner.run.decider.asks_person("shipping") and runner.strategy.is_whole_request
 
 
 def _carried_over(report: GateReport, tree: str) -> GateReport:
