@@ -53,6 +53,7 @@ async def test_old_failures_are_a_doubt_until_they_are_known_and_only_new_ones_b
 
     assert [len(verdict.inherited) for verdict in fixed.checks] == [1, 200, 0]
     assert (fixed.verification, len(fixed.doubts), known.verification) == ("partially_verified", 2, "verified")
+    assert fixed.doubts[0].startswith("1 test failed before the change too")
     assert (worse.verification, len(worse.checks[1].new_failures)) == ("failed", 1)
 
 

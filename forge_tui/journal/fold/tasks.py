@@ -63,9 +63,15 @@ def _task_rebased(state: RunState, event: ev.TaskRebased) -> None:
         task.fork = ""
         task.gathered += 1
         return
-    why = "Your code has moved on" if event.moved == "target" else "Other work has landed"
+    mode = task.decision.mode if task.decision else state.options.ship
+    if event.moved == "siblings":
+        note = "Other work has landed since this began. Replayed the change on it"
+    elif task.place.from_edits and mode == "merge" and task.counts["target"] == 1:
+        note = f"A merge leaves out your uncommitted edits. Replayed the change on {task.place.target}"
+    else:
+        note = "Your code has moved on since this began. Replayed the change on it"
     conflicts = f", with {count(len(event.conflicts), 'file')} in conflict" if event.conflicts else ""
-    state.entries.append(NoteEntry(f"{why} since this began. Replayed the change on it{conflicts}."))
+    state.entries.append(NoteEntry(f"{note}{conflicts}."))
 
 
 @reducer

@@ -7,6 +7,7 @@ import pytest
 
 from forge_tui.base.errors import ForgeError
 from forge_tui.journal import events as ev
+from forge_tui.journal.state import NoteEntry
 from forge_tui.present.result import exit_code
 from tests.support.forge import BUGGY, CHECK, DONE, FIX, Forge, call, write
 from tests.support.git_faults import fail_git_once
@@ -280,6 +281,14 @@ async def test_secrets_huge_files_and_dependency_links_stay_out_and_are_reported
     notes = " ".join(state.task.shipped.notes)
     assert all(name in notes for name in (".env", "dump.bin", "node_modules", "deletes notes.txt"))
     assert Path(state.task.place.folder, ".env").exists()
+
+
+async def test_a_merge_from_uncommitted_edits_says_why_it_is_checked_again(repo):
+    repo.write({"notes.txt": "mine\n"})
+    state = await Forge(repo, [[FIX, DONE]], answers=["merge"]).run(checks=[CHECK], from_edits=True)
+
+    notes = [entry.text for entry in state.entries if isinstance(entry, NoteEntry)]
+    assert "A merge leaves out your uncommitted edits. Replayed the change on main." in notes
 
 
 async def test_apply_builds_on_uncommitted_edits_and_adds_only_the_tasks_change(repo, start):
