@@ -144,7 +144,8 @@ def main(story_name, folder, fault, first, stride):
         if name.startswith("forge_tui."):
             import_module(name)
     gc.freeze()  # Or each child copies every page that its collector walks.
-    for record in itertools.count(int(first), int(stride)):
+    [journal] = Path(folder, "unbroken").rglob("journal.jsonl")
+    for record in range(int(first), len(journal.read_bytes().splitlines()), int(stride)):
         repo = new_repo(str(record))
         if not breaking(story, repo.root, record):
             return
