@@ -1,6 +1,7 @@
 """The likeliest code and its tests, as they are. A unit that is about to edit would otherwise ask for them first."""
 
 import re
+from itertools import takewhile
 from pathlib import PurePosixPath
 
 from forge_tui.base.text import printable
@@ -12,6 +13,7 @@ from forge_tui.context.ranking.ranker import RankedFile
 _WHOLE_FILE_LINES = 140
 _MOST_NAMED = 4
 _MOST_CHARACTERS = 7000
+_MOST_LINES_ABOVE = 10
 _HEAD_LINES, _TAIL_LINES = 20, 30
 _TEST_AFFIX = re.compile(r"^_+|^test_?|[._-]?(tests?|spec)$", re.IGNORECASE)
 
@@ -34,13 +36,23 @@ def _subject(path: str) -> str:
     return _TEST_AFFIX.sub("", PurePosixPath(path).stem).lower()
 
 
+def _top_of(symbol: Symbol, lines: list[str]) -> int:
+    """Returns the first of the lines that stand directly on a symbol, such as its decorators and its comment.
+
+    A model that did not see them would insert new code between the two.
+    """
+    above = lines[: symbol.line - 1][-_MOST_LINES_ABOVE:]
+    return symbol.line - len(list(takewhile(str.strip, reversed(above))))
+
+
 def _excerpt(index: CodeIndex, path: str, symbols: list[Symbol]) -> str:
     """Returns a file's numbered lines: all of a short one.
 
     Of a long one it gives `symbols` or else the end, where a new test would go, and then the start.
     """
     lines = printable(read_source(index.folder, path).decode(errors="replace")).splitlines()
-    spans = [(symbol.line, symbol.last_line) for symbol in symbols] or [(len(lines) - _TAIL_LINES, len(lines))]
+    spans = [(_top_of(symbol, lines), symbol.last_line) for symbol in symbols]
+    spans = spans or [(len(lines) - _TAIL_LINES, len(lines))]
     spans.append((1, len(lines) if len(lines) <= _WHOLE_FILE_LINES else _HEAD_LINES))
     rows: dict[int, str] = {}
     for first, last in spans:

@@ -22,3 +22,12 @@ def test_of_long_files_every_symbol_that_is_named_is_shown_and_not_unrelated_tes
 
     assert all(f"\t{line}" in text for line in ("def ordinal(n)", "def with_ordinal(n)", "ORDINALS = ", "def other0"))
     assert "test_other79" not in text
+
+
+def test_a_symbol_of_a_long_file_is_shown_with_its_decorators(repo):
+    others = [f"def other{number}():\n    return {number}\n" for number in range(80)]
+    wanted = "@cached(\n    size=3,\n)\ndef ordinal(n):\n    return 'th'\n"
+    repo.commit({"words.py": "\n".join([*others[:40], wanted, *others[40:]])})
+    text = find_relevant_code(repo.handle, repo.root, "ordinal is wrong", code=True).text
+
+    assert "\t@cached(\n" in text and "return 39" not in text
