@@ -57,7 +57,8 @@ def _work_turn(state: RunState) -> Turn:
             lines.append(f"Milestone {task.id}: {task.title}")
     if state.message:
         lines.append(f"The run stopped: {state.message}")
-    return Turn("\n\n".join([state.request, *state.guidance, *answers_to_agents(state)]), "\n".join(lines))
+    asked = [f"The agent asked: {exchange}" for exchange in answers_to_agents(state)]
+    return Turn("\n\n".join([state.request, *state.guidance]), "\n".join([*asked, *lines]))
 
 
 def _outcome(state: RunState, task: TaskState) -> str:

@@ -126,6 +126,8 @@ async def test_a_planner_knows_what_fails_and_a_fixer_gets_the_diff_and_the_answ
     assert f"## Failing before the change\n- `{CHECK}`" in brief_of(state, "planner")
     assert "+hello Ada" in brief_of(state, "executor")
     assert all("To whom? The user answered: Only Ada" in brief_of(state, role) for role in ("executor", "reviewer"))
+    [turn] = turns_so_far(state)
+    assert turn.reply.startswith("The agent asked: To whom?") and "To whom?" not in turn.said
 
 
 async def test_a_fifty_line_change_is_reviewed_but_not_planned_and_can_be_discussed_first(repo):

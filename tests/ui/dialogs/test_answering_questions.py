@@ -45,6 +45,7 @@ async def test_a_question_waits_for_a_draft_and_one_key_answers_it_once_it_is_ca
         await ui.sees("Enter shows it")
         await ui.press("enter")
         await ui.dialog("Which base?")
+        assert ui.text.count("zero") == 1
         await ui.press("2")
         assert (await answer(ui), ui.draft) == (Answer("reply", "one"), "y")
 
