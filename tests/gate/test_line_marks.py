@@ -84,7 +84,7 @@ async def test_without_the_sandbox_no_line_is_broken(repo, monkeypatch):
     report = await marked(GateHarness(repo, CALC, [standing()]), {"calc.py": FIXED})
 
     assert numbers(report, "calc.py") == ([], [2], [])
-    assert "only in the sandbox" in plain_text(evidence_lines(report))
+    assert "only in a sandbox" in plain_text(evidence_lines(report))
 
 
 @pytest.mark.skipif(not shutil.which("node"), reason="Node is not installed")
