@@ -15,7 +15,7 @@ from forge_tui.providers.reply import StreamingReply
 
 _DISCARDED = ("refusal", "model_context_window_exceeded", "schema_enforcement_failed")
 _SHOW_WAIT_SECONDS = 5
-_FRAME_SECONDS = 0.04
+_FRAME_SECONDS = 0.06
 _SHORT_REPLY_TOKENS = 8000  # One of this size may finish although it crosses the cap.
 
 

@@ -7,8 +7,9 @@ from forge_tui.base.threads import in_thread
 from forge_tui.journal import events as ev
 from forge_tui.journal.live_run import LiveRun
 from forge_tui.pipeline.routes import load_route
-from forge_tui.pipeline.setup import RunSetup, load_setup, record_settings, setup_stamp
+from forge_tui.pipeline.setup import RunSetup, load_setup, record_settings
 from forge_tui.prefs.schema import Prefs
+from forge_tui.prefs.stamp import PrefsStamp
 from forge_tui.prefs.trust import untrusted_claims
 
 # What these sections say is fixed for a task, or is held by something that lasts as long as the run is live.
@@ -18,10 +19,9 @@ _FIXED = ("verification", "sandbox", "worktree", "mcp", "hooks", "parallelism", 
 async def current_setup(run: LiveRun, setup: RunSetup) -> RunSetup:
     """Returns the setup with the prefs as they are now. It keeps the earlier ones if the new ones cannot be used."""
     options, root = run.state.options, setup.repo.root
-    stamp = await in_thread(setup_stamp, root, options)
-    if stamp == setup.stamp:
+    if setup.stamp and setup.stamp.is_current() and setup.model == options.model:
         return setup
-    setup = setup._replace(stamp=stamp)
+    setup = setup._replace(stamp=PrefsStamp(root), model=options.model)
     try:
         fresh = await in_thread(load_setup, setup.repo, options)
     except ForgeError as error:

@@ -1,7 +1,6 @@
 """What a run goes by: preferences, contracts and the sandbox, as far as the repository is trusted."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 from forge_tui.base.errors import ForgeError
@@ -15,9 +14,10 @@ from forge_tui.journal.questions import TrustRequest
 from forge_tui.pipeline.routes import Route, load_route
 from forge_tui.pipeline.routing.contract_validation import validate_contracts
 from forge_tui.prefs.contracts import Contracts
-from forge_tui.prefs.load import PrefSetting, load_prefs, prefs_stamp
+from forge_tui.prefs.load import PrefSetting, load_prefs
 from forge_tui.prefs.model_choice import with_model
 from forge_tui.prefs.schema import Prefs
+from forge_tui.prefs.stamp import PrefsStamp
 from forge_tui.prefs.trust import TrustClaims, grant_trust, untrusted_claims
 from forge_tui.prefs.unused import take_unused_notice
 from forge_tui.sandbox.backend import Sandbox, find_sandbox
@@ -35,18 +35,15 @@ class RunSetup(NamedTuple):
     agent_files: Sequence[AgentFile] = ()  # The trusted instructions, skills and commands.
     claimed: Sequence[PrefSetting] = ()  # The repository's values that need trust.
     unused: Sequence[PrefSetting] = ()
-    stamp: object = None  # It differs from `setup_stamp` once the prefs may have changed.
-
-
-def setup_stamp(root: Path, options: ev.Options) -> object:
-    return options.model, prefs_stamp(root)
+    stamp: PrefsStamp | None = None  # Taken before the prefs were read.
+    model: str | None = None  # The option that `prefs` were given.
 
 
 def load_setup(repo: Repo, options: ev.Options) -> RunSetup:
     """Reads a run's setup from disk. It raises for anything wrong that can be known before the run is recorded."""
     if options.headless and options.ship in ("merge", "apply"):
         raise ForgeError(f"--headless never merges, so it cannot go with --ship {options.ship}.", "Use --ship branch.")
-    stamp = setup_stamp(repo.root, options)
+    stamp = PrefsStamp(repo.root)
     untrusted = None if options.trust else untrusted_claims(repo.root)
     loaded = load_prefs(repo.root, trusted=not untrusted).require_sound()
     contracts = Contracts(None if untrusted else repo.root)
@@ -55,7 +52,7 @@ def load_setup(repo: Repo, options: ev.Options) -> RunSetup:
         load_route(contracts, options.route)
     prefs = with_model(loaded.prefs, options.model)
     setup = RunSetup(repo, prefs, contracts, find_sandbox(prefs), loaded.warnings, untrusted)
-    return setup._replace(claimed=loaded.claimed, unused=loaded.unused, stamp=stamp)
+    return setup._replace(claimed=loaded.claimed, unused=loaded.unused, stamp=stamp, model=options.model)
 
 
 async def ask_for_trust(run: LiveRun, setup: RunSetup) -> RunSetup:

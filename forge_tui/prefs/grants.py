@@ -3,6 +3,7 @@
 import hashlib
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from pathlib import Path
 
 from forge_tui.base.errors import ForgeError
@@ -15,12 +16,19 @@ SERVER_DECISIONS = "mcp-servers.txt"
 
 
 def grants_folder(root: Path) -> Path:
+    return config_folder() / _place_of(root.absolute())
+
+
+@cache  # Grants are read before every command.
+def _place_of(root: Path) -> Path:
     path = root.resolve()
-    return config_folder() / "repositories" / f"{path.name[:40]}-{hashlib.sha256(os.fsencode(path)).hexdigest()[:16]}"
+    return Path("repositories", f"{path.name[:40]}-{hashlib.sha256(os.fsencode(path)).hexdigest()[:16]}")
 
 
 def read_lines(path: Path) -> list[str]:
     """Returns the distinct lines. A file that cannot be read grants nothing, and `unreadable_grants` names it."""
+    if not os.access(path, os.F_OK):
+        return []
     try:
         lines = read_settings(path).split("\n")
     except ForgeError:

@@ -1,6 +1,5 @@
 """The cascade: Forge's user file, ours, then the project's files. The last one to set a key wins."""
 
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,7 +13,7 @@ from forge_tui.prefs.files.locations import PROJECT_FILE as PROJECT_FILE
 from forge_tui.prefs.files.locations import user_file as user_file
 from forge_tui.prefs.files.parsing import PrefMistake, PrefsFile
 from forge_tui.prefs.files.parsing import PrefSetting as PrefSetting
-from forge_tui.prefs.grants import TRUSTED, grants_folder, unreadable_grants
+from forge_tui.prefs.grants import unreadable_grants
 from forge_tui.prefs.keys import ADDED_UP, KEYS, needs_trust
 from forge_tui.prefs.schema import Prefs
 
@@ -71,16 +70,6 @@ def load_prefs(root: Path, *, trusted: bool) -> LoadedPrefs:
         applied=applied,
         faults=[error for error, is_fault in mistakes if is_fault],
     )
-
-
-def prefs_stamp(root: Path) -> list[tuple[Path, int, int]]:
-    """Returns a value that changes whenever a file of prefs does, or the trust in one."""
-    stamps = []
-    for path in (*user_files(), *(root / path for path in project_files(root)), grants_folder(root) / TRUSTED):
-        with suppress(OSError):
-            status = path.stat()
-            stamps.append((path, status.st_mtime_ns, status.st_size))
-    return stamps
 
 
 def _as_prefs(settings: dict[str, PrefSetting]) -> Prefs:

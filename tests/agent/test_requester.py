@@ -118,7 +118,7 @@ async def test_a_quiet_stream_shows_the_wait_and_pings_keep_it_alive(talk, monke
 
     def a_minute_apart(reader, event):
         events.append(event)
-        if event.event == "ping":
+        if b'"ping"' in event:
             skip_ahead(60)
         take(reader, event)
         if it.run.state.waiting and it.prose and len(events) > 7:

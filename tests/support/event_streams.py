@@ -1,13 +1,12 @@
-"""Responses that never touch a socket, read by the SDKs' own event parsers."""
+"""Responses that never touch a socket."""
 
 import asyncio
 import json
 
-import anthropic
 import httpx2
 import openai
 
-from forge_tui.providers.anthropic.stream import MessagesReader
+from forge_tui.providers.anthropic.stream import MessagesReader, event_data
 
 _OPENAI = openai.AsyncOpenAI(api_key="dummy", base_url="http://127.0.0.1:1")
 
@@ -29,7 +28,7 @@ async def read(reader, *chunks, then=None, content_type="text/event-stream"):
     request = httpx2.Request("POST", "http://127.0.0.1:1")
     response = httpx2.Response(200, headers={"content-type": content_type}, content=body(), request=request)
     if isinstance(reader, MessagesReader):
-        events = anthropic.AsyncStream.raw_events(response)
+        events = event_data(response)
     else:
         events = openai.AsyncStream(cast_to=object, response=response, client=_OPENAI)
     await reader.read(response, events)

@@ -17,11 +17,19 @@ def user_file() -> Path:
 
 def user_files() -> list[Path]:
     """Returns those that are there, in the order in which they are read."""
-    forge_paths = (Path.home() / folder / "forge-agent-prefs.jsonc" for folder in (".forge-agent", ".claude"))
-    forge_path = [path for path in forge_paths if not is_absent(path)][:1]
+    forge_path = [path for path in _forge_files() if not is_absent(path)][:1]
     return forge_path if is_absent(user_file()) else [*forge_path, user_file()]
 
 
 def project_files(root: Path) -> list[Path]:
     """Returns those that are there, relative to `root` and in the order in which they are read."""
     return [path for path in _PROJECT_FILES if not is_absent(root / path)]
+
+
+def possible_files(root: Path) -> list[Path]:
+    """Returns every place from which prefs are read, whether or not a file is there."""
+    return [*_forge_files(), user_file(), *(root / path for path in _PROJECT_FILES)]
+
+
+def _forge_files() -> list[Path]:
+    return [Path.home() / folder / "forge-agent-prefs.jsonc" for folder in (".forge-agent", ".claude")]

@@ -1,7 +1,7 @@
 """Claude over the Messages API. Importing this imports the SDK, which takes about a second.
 
-The SDK finds the credentials, sends, and splits the response into events. Its typed calls are not used: they double
-the cost of a request with a long history, and nearly treble that of each event.
+The SDK finds the credentials, signs and sends. Its typed calls are not used: they double the cost of a request with a
+long history, and nearly treble that of each event.
 
 No redirect is followed, since `x-api-key` and the conversation would go along to any host.
 """
@@ -19,7 +19,7 @@ from forge_tui.base.text import one_line
 from forge_tui.journal.events import Json, Usage
 from forge_tui.providers import ModelRequest, Provider
 from forge_tui.providers.anthropic.request import MESSAGES_OPTIONAL_FIELDS, TOP_LEVEL_CACHE, request_body
-from forge_tui.providers.anthropic.stream import MessagesReader
+from forge_tui.providers.anthropic.stream import MessagesReader, event_data
 from forge_tui.providers.api.errors import ApiEndpoint, ApiRefusal
 from forge_tui.providers.api.provider import ApiProvider, request_timeout
 from forge_tui.providers.billing import is_open_model_here
@@ -110,7 +110,7 @@ class AnthropicProvider(ApiProvider):
         try:
             response = await self._post(body, request)
             await self._accept(response)
-            await MessagesReader(reply).read(response, anthropic.AsyncStream.raw_events(response))
+            await MessagesReader(reply).read(response, event_data(response))
         except anthropic.APIStatusError as error:
             raise ApiRefusal.of_response(error.response) from None
         except anthropic.APIConnectionError as error:

@@ -1,20 +1,14 @@
 """Reading a Messages API response into a reply."""
 
-from typing import Protocol
+from collections.abc import AsyncIterator
 
+import httpx2
 import msgspec
 from msgspec import Struct, field
 
 from forge_tui.journal.events import Json
 from forge_tui.providers.api.errors import ApiRefusal
 from forge_tui.providers.api.event_stream import ReplyReader
-
-
-class RawEvent(Protocol):
-    """An event as the SDK's `raw_events` gives it."""
-
-    @property
-    def data(self) -> str: ...
 
 
 class _ServerTools(Struct):
@@ -59,16 +53,33 @@ class _Event(Struct):
 _decode = msgspec.json.Decoder(_Event).decode
 
 
-class MessagesReader(ReplyReader[RawEvent]):
+async def event_data(response: httpx2.Response) -> AsyncIterator[bytes]:
+    """Yields the data of each server-sent event. The SDK's parser would double the time to show a long reply."""
+    pending = bytearray()
+    data: list[bytes] = []
+    async for piece in response.aiter_bytes():
+        whole, line_end, rest = piece.rpartition(b"\n")
+        if not line_end:
+            pending += rest
+            continue
+        for line in b"".join((pending, whole, line_end)).splitlines():
+            if line.startswith(b"data:"):
+                data.append(line[5:])
+            elif data and not line:
+                yield b"\n".join(data).strip()
+                data = []
+        pending[:] = rest
+
+
+class MessagesReader(ReplyReader[bytes]):
     """Reads the Messages protocol. A reply is whole only at `message_stop`, since a stream may end cleanly before."""
 
     _stop_reason = ""
 
-    def take(self, event: RawEvent) -> None:
-        data = event.data
-        if data in ("", "[DONE]"):  # Gateways add these.
+    def take(self, event: bytes) -> None:
+        if event in (b"", b"[DONE]"):  # Gateways add these.
             return
-        found = _decode(data)
+        found = _decode(event)
         delta = found.delta
         if found.type == "content_block_delta" and delta:
             if delta.signature:
@@ -86,7 +97,7 @@ class MessagesReader(ReplyReader[RawEvent]):
         elif found.type == "message_stop" and self._stop_reason:
             self.reply.finish(self._stop_reason)
         elif found.type == "error" or found.error:
-            raise ApiRefusal.in_stream(data)
+            raise ApiRefusal.in_stream(event.decode())
 
     def take_whole(self, body: Json) -> None:
         message = msgspec.convert(body, _Message)

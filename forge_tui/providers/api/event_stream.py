@@ -1,4 +1,4 @@
-"""Reading the events that an SDK parses from a response into a reply, at a low cost and within bounds."""
+"""Reading the events of a response into a reply, at a low cost and within bounds."""
 
 import asyncio
 from abc import ABC, abstractmethod
@@ -21,12 +21,12 @@ _MOST_STREAM_BYTES = 96 << 20
 _LAST_BYTES_SECONDS = 0.25
 _WAIT_SECONDS = 0.001  # A chunk that took this long was waited for. No timer is finer, either.
 _TRICKLE_BYTES = 4096  # More than this between two waits is a flood, and is read without a rest.
-_LONGEST_REST_SECONDS = 0.03
+_LONGEST_REST_SECONDS = 0.06
 _REST_SHARE = 0.04  # Of the time that the response has taken so far.
 
 
 class ReplyReader(ABC, Generic[T]):
-    """Fills a reply from one response. Each protocol has a subclass, and `T` is its SDK's event."""
+    """Fills a reply from one response. Each protocol has a subclass, and `T` is its event."""
 
     def __init__(self, reply: StreamingReply) -> None:
         self.reply = reply
@@ -44,7 +44,7 @@ class ReplyReader(ABC, Generic[T]):
         raise TransientModelError("The model's reply ended early.")
 
     async def read(self, response: httpx2.Response, events: AsyncIterable[T]) -> None:
-        """Reads `events`, which the SDK parses from `response`, and closes the response."""
+        """Reads `events`, which are parsed from `response`, and closes the response."""
         body = response.stream = _BatchedBody(cast(httpx2.AsyncByteStream, response.stream))
         try:
             with _garbled_as_transient():
@@ -96,7 +96,7 @@ def _garbled_as_transient() -> Iterator[None]:
 class _BatchedBody(httpx2.AsyncByteStream):
     """A response's bytes, bounded in size, in as few pieces as their pace allows.
 
-    Waking up for each word, and passing it through the SDK alone, costs more than parsing it.
+    Waking up for each word, and passing it on alone, costs more than parsing it.
     """
 
     def __init__(self, stream: httpx2.AsyncByteStream) -> None:

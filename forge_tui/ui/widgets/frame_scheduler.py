@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable
 
-_FRAME = 1 / 20
+_FRAME = 1 / 15
 _URGENT_FRAME = 1 / 120
 TICK = 1 / 5  # Of spinners and clocks.
 
