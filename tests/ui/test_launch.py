@@ -27,6 +27,14 @@ def test_the_terminal_is_restored(repo, how):
         assert last(b"\x1b[?25h") > last(b"\x1b[?25l")
 
 
+def test_words_typed_while_it_starts_reach_the_prompt(repo):
+    with Terminal(repo.root) as terminal:
+        terminal.type("fix the ")
+        terminal.sees("New task")
+        terminal.type("parser")
+        terminal.sees("fix the parser")
+
+
 def test_a_run_outlives_the_cockpit_and_continue_comes_back_to_it(repo):
     with MockApi([[say("First answer.")], [say("Second answer.")]]) as api:
         held = api.hold(turn=0)

@@ -48,6 +48,7 @@ class CockpitApp(CockpitBase, inherit_bindings=False):
         super().__init__(cached_appearance(repo.root))
         self.repo, self._reopened, self._first = repo, run, first
         self._pastes = PasteDetector()
+        self._typed_ahead: list[events.Event] | None = []  # None once there is a prompt to take it.
 
     def get_default_screen(self) -> MainScreen:
         self.main = MainScreen(self.repo)
@@ -61,6 +62,7 @@ class CockpitApp(CockpitBase, inherit_bindings=False):
 
     def on_mount(self) -> None:
         self._take_keys_and_mouse()
+        self.main.call_later(self.call_later, self._take_typed_ahead)  # The screen's queue starts once it is mounted.
         self.run_worker(self._follow_appearance())
         if terminal := terminal_of(self):
             for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
@@ -106,10 +108,18 @@ class CockpitApp(CockpitBase, inherit_bindings=False):
         if self.is_headless or not isinstance(event, events.Key | events.Paste) or event.is_forwarded:
             await self._deliver(event)
             return
+        if self._typed_ahead is not None:
+            self._typed_ahead.append(event)
+            return
         for ready in self._pastes.take(event):
             await self._deliver(ready)
         if len(self._pastes.held) == 1:
             self._wait_for_more_keys()
+
+    async def _take_typed_ahead(self) -> None:
+        typed, self._typed_ahead = self._typed_ahead or [], None
+        for event in typed:
+            await self.on_event(event)
 
     def _wait_for_more_keys(self) -> None:
         """Schedules the decision between typing and a paste, behind the keys that arrive meanwhile."""
