@@ -10,6 +10,7 @@ import msgspec
 
 from forge_tui.base.errors import Pause
 from forge_tui.base.git import Repo
+from forge_tui.base.threads import in_thread
 from forge_tui.ecosystems.environment.faults import command_fault
 from forge_tui.ecosystems.environment.inventory import CheckoutInventory
 from forge_tui.ecosystems.environment.provisioning import ACTIVE_PYTHON, FolderEnvironment, Pythons
@@ -34,7 +35,8 @@ class Interpreters:
             if self._found is None:
                 root, self._modules = self._repo.root, inventory.python_modules
                 programs = {name: str(root / name / "bin/python") for name in inventory.venvs}
-                if inventory.uses_python and not main_venv(inventory) and (active := active_python(root)):
+                wants_active = inventory.uses_python and not main_venv(inventory)
+                if wants_active and (active := await in_thread(active_python, root)):
                     programs[ACTIVE_PYTHON] = active
                 found = {name: await self._describe(program) for name, program in programs.items()}
                 self._found = {name: interpreter for name, interpreter in found.items() if interpreter}

@@ -14,6 +14,7 @@ from forge_tui.base.text import count
 from forge_tui.ecosystems.ecosystem import Ecosystem
 from forge_tui.ecosystems.languages import ECOSYSTEMS
 from forge_tui.ecosystems.languages.python import Python
+from forge_tui.ecosystems.languages.python.managed_venvs import tox_venv
 
 _MANIFESTS = tuple(name for ecosystem in ECOSYSTEMS for name in ecosystem.project_files)
 _NOT_OWN_CODE = re.compile(r"(^|/)_*(tests?|testdata|examples?|fixtures?|samples?|vendor|third_party)(/|$)")
@@ -33,6 +34,7 @@ class CheckoutInventory(NamedTuple):
     ignored: list[str]
     uncommitted: list[str]
     packages: list[str]  # Other languages' installed folders, such as Composer's `vendor`.
+    uses_tox: bool  # Whether only a venv of tox or nox can run the tests.
 
     def projects_of(self, ecosystem: Ecosystem) -> list[PurePosixPath]:
         """Returns the folders of a language's projects, nearest first."""
@@ -71,8 +73,10 @@ def take_inventory(root: Path, copy_globs: Sequence[str]) -> CheckoutInventory:
     projects = [folder for name in Python.project_files for folder in manifests[name]]
     own_modules = _python_modules(sources, projects)
     packages = [path for path in _installed_folders(root, manifests, {*foreign}) if path not in copies]
+    uses_python = bool(sources or projects)
+    uses_tox = tox_venv(root) is not None
     return CheckoutInventory(
-        manifests, own_modules, bool(sources or projects), venvs, modules, copies, ignored, uncommitted, packages
+        manifests, own_modules, uses_python, venvs, modules, copies, ignored, uncommitted, packages, uses_tox
     )
 
 

@@ -15,7 +15,7 @@ from msgspec import Struct
 
 from forge_tui.ecosystems.environment.inventory import CheckoutInventory
 from forge_tui.ecosystems.environment.python_scripts import REDIRECT
-from forge_tui.ecosystems.languages.python.managed_venvs import managed_venv
+from forge_tui.ecosystems.languages.python.managed_venvs import chosen_venv
 
 _LAUNCHER = "# Written by forge-tui."
 _ACTIVATE = 'export VIRTUAL_ENV={0}\nexport PATH="$VIRTUAL_ENV/bin:$PATH"\ndeactivate() {{ :; }}\n'
@@ -38,6 +38,8 @@ class PythonInterpreter(Struct):
 
 def main_venv(survey: CheckoutInventory) -> str | None:
     """The checkout's venv that goes on PATH. With none, it is whichever Python is there already."""
+    if survey.uses_tox:
+        return None
     usual = [name for name in (".venv", "venv") if name in survey.venvs]
     if usual or os.environ.get("VIRTUAL_ENV"):
         return next(iter(usual), None)
@@ -46,7 +48,7 @@ def main_venv(survey: CheckoutInventory) -> str | None:
 
 def active_python(checkout: Path) -> str | None:
     """Returns the Python of the active venv, or of the one that a tool keeps for the checkout, or the one on PATH."""
-    activated = os.environ.get("VIRTUAL_ENV") or managed_venv(checkout)
+    activated = chosen_venv(checkout)
     return (activated and which("python", path=f"{activated}/bin")) or which("python") or which("python3")
 
 

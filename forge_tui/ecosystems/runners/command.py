@@ -18,7 +18,7 @@ _TOOLS: dict[CheckKind, str] = {
     "tests": r"pytest|unittest|tox|nox|jest|vitest|mocha|tests?",
     "types": r"mypy|(?:based)?pyright|phpstan|psalm|(?:vue-)?tsc|type-?check|check-types|types",
     "lint": r"ruff|flake8|pylint|black|isort|eslint|biome|prettier|vet|clippy|golangci-lint|shellcheck|lint|fmt"
-    r"|xo|standard|oxlint|stylelint|rubocop|standardrb|phpcs",
+    r"|xo|dprint|oxfmt|standard|oxlint|stylelint|rubocop|standardrb|phpcs",
     "audit": r"(?:pip-)?audit|bandit|govulncheck|gitleaks",
     "build": r"build|compileall|py_compile",
 }

@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 
 from forge_tui.base.errors import Pause
+from forge_tui.base.threads import in_thread
+from forge_tui.ecosystems.languages.python.managed_venvs import tox_venv
 from tests.support.shells import WITH_AND_WITHOUT, TaskFolders, contents, make_venv, make_wheel, open_shell
 
 PROJECT = {
@@ -78,6 +80,22 @@ async def test_an_active_venv_outside_the_checkout(repo, tmp_path, monkeypatch, 
         task = TaskFolders(repo, shell)
         (task.work / "src/shop/__init__.py").write_text(EDITED)
         assert await task.run("python -c 'import shop; shop.main()'; git status -s") == "new\n M src/shop/__init__.py"
+
+
+async def test_tests_get_the_venv_of_tox_when_the_users_own_lacks_the_runner(repo, site, task):
+    tox = make_venv(repo.root / ".tox/py3")
+    make_venv(repo.root / ".tox/docs")
+    shutil.copytree(repo.root / "src/shop", tox / "shop")
+    (tox / "pytest").mkdir()
+    (tox / "pytest/__main__.py").write_text("import shop\nshop.main()\n")
+    (task.work / "src/shop/__init__.py").write_text(EDITED)
+    assert await task.run("python3 -m pytest") == "new"
+
+    (site / "pytest").mkdir()
+    assert await in_thread(tox_venv, repo.root) is None
+    (site / "pytest").rmdir()
+    repo.git("add", "-f", ".tox/py3/bin/python")
+    assert await in_thread(tox_venv, repo.root) is None
 
 
 async def test_pauses_when_imports_cannot_be_brought_into_the_worktree(repo, site, task, home):

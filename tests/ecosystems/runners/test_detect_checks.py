@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import pytest
 
@@ -113,6 +114,10 @@ CTEST = (
     " && ctest --test-dir build/check --output-on-failure"
 )
 TYPESCRIPT = {"devDependencies": {"typescript": "5"}}
+UNINSTALLED = "GEM\n  specs:\n    rspec (99.0)\n\nDEPENDENCIES\n  rspec (~> 99)\n"
+FORMATTED = package(
+    {"lint": "eslint .", "fix": "prettier --write .", "tidy": "prettier -c .", "all": "npm run lint && npm run tidy"}
+)
 IN_CI = "uv run --group test pytest -n auto --cov src -m 'not slow' --python=${{ matrix.python }} tests"
 
 
@@ -170,6 +175,18 @@ IN_CI = "uv run --group test pytest -n auto --cov src -m 'not slow' --python=${{
         ({"ruff.toml": ""} | workflow({"run": "hatch run lint:all"}), ["lint: ruff check --no-fix ."]),
         ({"Cargo.toml": ""} | workflow({"run": "cargo test --all-features"}), ["tests: cargo test --all-features"]),
         ({"Gemfile": "", "Gemfile.lock": "", "spec/a_spec.rb": ""}, ["tests: bundle exec rspec"]),
+        pytest.param(
+            {"Gemfile": "", "Gemfile.lock": UNINSTALLED, "spec/a_spec.rb": ""},
+            ["tests: rspec"],
+            marks=pytest.mark.skipif(not shutil.which("ruby"), reason="there is no ruby"),
+        ),
+        (
+            {"Gemfile": "", "Gemfile.lock": UNINSTALLED, ".bundle/config": "BUNDLE_PATH: gems", "spec/a_spec.rb": ""},
+            ["tests: bundle exec rspec"],
+        ),
+        ({"package.json": FORMATTED}, ["lint: npm run lint", "lint: npm run tidy"]),
+        ({"package.json": FORMATTED} | workflow({"run": "npm run all"}), ["lint: npm run lint", "lint: npm run tidy"]),
+        ({"package.json": FORMATTED} | workflow({"run": "npm run lint"}), ["lint: npm run lint"]),
         ({"Rakefile": "Rake::TestTask.new(:unit)", "test/a_test.rb": ""}, ["tests: rake unit"]),
         ({"Gemfile": "", "bin/rails": "", "test/a_test.rb": ""}, ["tests: bin/rails test"]),
         ({"phpunit.xml.dist": "", "vendor/bin/phpunit": ""}, ["tests: vendor/bin/phpunit"]),

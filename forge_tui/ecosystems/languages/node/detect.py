@@ -23,6 +23,9 @@ _RUNNERS = {"vitest": "vitest run", "jest": "jest", "mocha": "mocha", "ava": "av
 _CALLS_A_SCRIPT = re.compile(r"\b(?:npm|pnpm|yarn|bun)(?: run)? ([\w:-]+)")
 _ONE_PROJECT_ONLY = re.compile(r"(?:vue-)?tsc(?: --(?!build|project)\w+)*")
 _DEMO = re.compile(r"node (?!.*(?:test|spec|check))[\w./-]+")
+_CHECKS_FORMAT = re.compile(
+    r"\b(?:prettier|oxfmt)\b[^&|;]* (?:--check|-c|--list-different|-l)\b|\b(?:biome (?:format|check|ci)|dprint check)\b"
+)
 _CHEAP_BUILD = re.compile(r"(?:tsc|tsup|esbuild|vite build|rollup|node)\b[^&|;]*")
 
 
@@ -51,6 +54,17 @@ def script_command(project: ProjectFiles, folder: str, names: Sequence[str]) -> 
     return next((f"{_manager(project, folder)} run {name}" for name in names if name in scripts), "")
 
 
+def scripts_called_by(project: ProjectFiles, text: str) -> str:
+    """Returns the bodies of the root package's scripts that `text` calls, directly or through others."""
+    scripts = _manifest(project, "").scripts
+    texts, seen = [text], set()
+    for body in texts:
+        fresh = (scripts.keys() & _CALLS_A_SCRIPT.findall(body)) - seen
+        seen |= fresh
+        texts += [str(scripts[name]) for name in sorted(fresh)]
+    return "\n".join(texts[1:])
+
+
 def _package_checks(project: ProjectFiles, folder: str, manifest: _Manifest) -> Iterator[Check]:
     manager = _manager(project, folder)
     bodies = {name: body for name, body in manifest.scripts.items() if isinstance(body, str)}
@@ -67,9 +81,12 @@ def _package_checks(project: ProjectFiles, folder: str, manifest: _Manifest) -> 
         command = f"{manager} test" if name == "test" and manager != "bun" else f"{manager} run {name}"
         yield check_in(folder, f"{manager} {name}", command, kind)
 
+    run_already = " ".join(scripts[name] for name in chosen.values())
+    if not _CHECKS_FORMAT.search(run_already) and (name := _format_script(project, scripts)):
+        yield check_in(folder, f"{manager} {name}", f"{manager} run {name}", "lint")
+
     installed = manifest.dependencies | manifest.dev_dependencies
     launcher = _LAUNCHERS[manager]
-    run_already = " ".join(scripts[name] for name in chosen.values())
     has_eslint = "eslint" in installed and project.has(folder, "eslint.config.*", ".eslintrc*")
     if has_eslint and "lint" not in chosen and "eslint" not in run_already:
         yield check_in(folder, "eslint", f"{launcher} eslint .", "lint")
@@ -81,9 +98,19 @@ def _package_checks(project: ProjectFiles, folder: str, manifest: _Manifest) -> 
         yield check_in(folder, runner, f"{launcher} {_RUNNERS[runner]}", "tests")
 
 
-def _expanded(body: str, scripts: dict[str, str]) -> str:
+def _format_script(project: ProjectFiles, scripts: dict[str, str]) -> str:
+    """Returns the script that only checks the layout, whatever its name, unless the project's CI does without it."""
+    in_ci = [" ".join(command.words) for command in project.commands if command.source == "ci"]
+    if in_ci and not _CHECKS_FORMAT.search(_expanded("\n".join(in_ci), scripts)):
+        return ""
+    fit = [name for name, body in scripts.items() if _CHECKS_FORMAT.search(body) and _kind_of(body) == "lint"]
+    return min(fit, key=lambda name: len(scripts[name]), default="")
+
+
+def _expanded(body: str, scripts: dict[str, str], depth: int = 3) -> str:
     """Returns a script with the bodies of those that it calls in their places."""
-    return _CALLS_A_SCRIPT.sub(lambda call: scripts.get(call[1], call[0]), body)
+    expanded = _CALLS_A_SCRIPT.sub(lambda call: scripts.get(call[1], call[0]), body)
+    return _expanded(expanded, scripts, depth - 1) if depth and expanded != body else expanded
 
 
 def _kind_of(script: str) -> CheckKind:

@@ -3,15 +3,14 @@
 import re
 import shlex
 import shutil
-import subprocess
 from collections.abc import Iterator
 from itertools import pairwise
 from posixpath import basename, dirname, normpath, relpath
 
-from forge_tui.base.child_env import child_environment
 from forge_tui.base.redaction.secret_names import is_secret_variable
-from forge_tui.ecosystems.languages.python.managed_venvs import managed_venv
+from forge_tui.ecosystems.languages.python.managed_venvs import chosen_venv
 from forge_tui.ecosystems.project import ProjectFiles, check_in, is_own, is_within
+from forge_tui.ecosystems.toolchain import ask_toolchain
 from forge_tui.journal.evidence import Check, CheckKind
 
 _CONFIGS = ("pyproject.toml", "setup.cfg", "tox.ini")
@@ -168,8 +167,8 @@ def _launch(project: ProjectFiles, folder: str, tool: str) -> str:
     module = f"{python} -m {tool}"
     package = f"lib/python*/site-packages/{tool}"
     is_inside = any(any(home.glob(f"*/{package}")) for home in (project.checkout / folder, project.checkout))
-    managed = managed_venv(project.checkout)
-    if is_inside or (managed and any(managed.glob(package))):
+    chosen = chosen_venv(project.checkout)
+    if is_inside or (chosen and any(chosen.glob(package))):
         return module if tool == "pytest" or python != "python3" else tool
     if tool != "pytest" and shutil.which(tool):
         return tool
@@ -179,12 +178,5 @@ def _launch(project: ProjectFiles, folder: str, tool: str) -> str:
 
 
 def _is_importable(module: str) -> bool:
-    """Asked outside the project, so that none of its code runs."""
     question = f"import importlib.util as u, sys; sys.exit(not u.find_spec({module!r}))"
-    try:
-        asked = subprocess.run(
-            ["python3", "-c", question], cwd="/", env=child_environment(), capture_output=True, timeout=10
-        )
-    except (OSError, subprocess.TimeoutExpired):
-        return False
-    return asked.returncode == 0
+    return ask_toolchain("python3", "-c", question) is not None

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from forge_tui.ecosystems.dependencies import Dependency
 from forge_tui.ecosystems.ecosystem import AuditTool, Ecosystem, TestSelection
+from forge_tui.ecosystems.languages.ruby.bundle import is_bundle_installed
 from forge_tui.ecosystems.project import ProjectFiles, check_needing
 from forge_tui.ecosystems.runners.layout import text_of
 from forge_tui.journal.evidence import Check
@@ -41,8 +42,7 @@ class Ruby(Ecosystem):
     def checks(self, project: ProjectFiles) -> Iterator[Check]:
         gemspecs = [Path(path).name for path in project.files if path.endswith(".gemspec")]
         for folder in project.packages("Gemfile", "Rakefile", ".rspec", *gemspecs):
-            # Bundler leaves a lock file. Without one, the user runs the gems that the system has.
-            is_bundled = (project.checkout / folder / "Gemfile.lock").exists()
+            is_bundled = is_bundle_installed(project.checkout / folder)
             launcher = "bundle exec " if is_bundled else ""
             for name, command in _test_commands(project, folder):
                 program = "bundle" if is_bundled else command.split()[0]

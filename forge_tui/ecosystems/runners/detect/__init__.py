@@ -11,6 +11,7 @@ from forge_tui.base.errors import ForgeError
 from forge_tui.base.redaction.secret_names import is_redacted
 from forge_tui.base.text import one_line
 from forge_tui.ecosystems.languages import ECOSYSTEMS
+from forge_tui.ecosystems.languages.node.detect import scripts_called_by
 from forge_tui.ecosystems.project import ProjectFiles
 from forge_tui.ecosystems.project_commands import automation_text
 from forge_tui.ecosystems.runners.command import can_fail, describe, is_prose, is_well_formed
@@ -51,6 +52,7 @@ def _without_unused_linters(project: ProjectFiles, checks: list[Check]) -> list[
     if not linters or not any(command.source == "ci" for command in project.commands):
         return checks
     text = automation_text(project.root, project.files)
+    text += f"\n{scripts_called_by(project, text)}"
     if _RUNS_SOME_LINTER.search(text):
         return checks
     unused = [check for check in linters if check.name.partition(" (")[0].split()[-1] not in text]
