@@ -57,7 +57,8 @@ def script_command(project: ProjectFiles, folder: str, names: Sequence[str]) -> 
 def scripts_called_by(project: ProjectFiles, text: str) -> str:
     """Returns the bodies of the root package's scripts that `text` calls, directly or through others."""
     scripts = _manifest(project, "").scripts
-    texts, seen = [text], set()
+    texts = [text]
+    seen: set[str] = set()
     for body in texts:
         fresh = (scripts.keys() & _CALLS_A_SCRIPT.findall(body)) - seen
         seen |= fresh
