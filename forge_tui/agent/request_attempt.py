@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from functools import cached_property
 
 from msgspec import structs
 
@@ -75,9 +76,16 @@ class RequestAttempt:
         if tokens > self._most_tokens:
             raise ReplyTooLong(reply_too_long(self._request.output_tokens))
         if self._hold and tokens > _SHORT_REPLY_TOKENS:
-            self._hold.so_far = self._charge_for(structs.replace(self._reply.usage, output=tokens))
+            for_input, per_token = self._rates
+            self._hold.so_far = for_input + per_token * tokens
             if self._budget.is_spent:
                 raise SpendCapReached("The reply was cut off at the spend cap.")
+
+    @cached_property
+    def _rates(self) -> tuple[float, float]:
+        """The charge for the request's input, and for each token of output. Pricing is slow, so it is done once."""
+        for_input, with_output = (self._charge_for(structs.replace(self._reply.usage, output=n)) for n in (0, 1))
+        return for_input, with_output - for_input
 
     def _charge_for(self, usage: ev.Usage) -> float:
         return self._budget.charge_for(usage, self._model.cost(self._request.model, usage))

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable
+from functools import partial
 from typing import Any, ParamSpec, TypeVar
 
 P = ParamSpec("P")
@@ -13,7 +14,7 @@ async def in_thread(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> 
 
     Unlike `asyncio.to_thread`, a stop waits for the work, so nothing still changes files after a run has paused.
     """
-    return await shielded(asyncio.to_thread(work, *args, **kwargs))
+    return await shielded(asyncio.get_running_loop().run_in_executor(None, partial(work, *args, **kwargs)))
 
 
 async def shielded(work: Awaitable[T]) -> T:

@@ -21,7 +21,7 @@ from forge_tui.base.threads import in_thread, shielded
 from forge_tui.sandbox.backend import Sandbox
 from forge_tui.sandbox.background import BackgroundCommands
 from forge_tui.sandbox.confinement import Confinement
-from forge_tui.sandbox.grants import Resource, ResourceKind, names_of
+from forge_tui.sandbox.grants import Resource, ResourceKind, ResourceList, names_of
 from forge_tui.sandbox.network import PrivateNetwork
 from forge_tui.sandbox.output_capture import OutputCapture
 from forge_tui.sandbox.process_groups import ProcessGroups
@@ -102,6 +102,7 @@ class Shell:
         self.logs = logs
         self.background = BackgroundCommands()
         self._repo = repo
+        self._answers = ResourceList(repo.root)
         self._rights = rights or SandboxRights(repo)
         self._groups: ProcessGroups | None = None
         self._confinements: dict[Path, Confinement] = {}
@@ -133,7 +134,7 @@ class Shell:
         folder = root / subfolder
         if problem := _unrunnable(command, folder):
             return ShellResult(126, problem, 0.0)
-        grants = self.sandbox.grants(self._repo.root)
+        grants = self.grants()
         granted = names_of(ResourceKind.VARIABLE, grants)
         variables = _inherited(granted, for_installers=not confined)
         redactor_of(self._repo.root).learn(_secret_values(granted))
@@ -157,6 +158,10 @@ class Shell:
             exit_code = await groups.wait(process, timeout, keep_children=keep_children)
         output, log = capture.finish()
         return ShellResult(exit_code, output, time.monotonic() - started, exit_code is None, log)
+
+    def grants(self) -> frozenset[Resource]:
+        """Returns what its commands are given now."""
+        return self.sandbox.preset | self._answers.read()
 
     def temporary_file(self, root: Path, path: Path) -> Path | None:
         """Returns where the file really is that the root's confined commands have at `path` in their /tmp, if any."""

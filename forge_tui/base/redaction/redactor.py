@@ -132,10 +132,10 @@ class StreamRedactor:
         self._held = ""
 
     def add(self, text: str) -> str:
-        return self._release(text, lambda whole: self._redactor.unfinished(whole, self._shortest))
+        return self._release(text, lambda whole: self._redactor.unfinished(whole, self._shortest)) if text else ""
 
     def finish(self) -> str:
-        return self._release("", len)
+        return self._release("", len) if self._held else ""
 
     def _release(self, text: str, settled: Callable[[str], int]) -> str:
         whole, first = self._before + self._held + text, len(self._before)

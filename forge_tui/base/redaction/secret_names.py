@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from pathlib import PurePath
 
 HIDDEN = "[secret hidden]"
@@ -67,6 +68,7 @@ def is_redacted(text: str) -> bool:
     return HIDDEN in text or HIDDEN_IN_RECORDS in text
 
 
+@lru_cache(maxsize=1024)  # Each command's variables are looked through.
 def is_secret_name(name: str) -> bool:
     """Whether a variable, an option or a setting of this name holds a secret."""
     return bool(_SECRET_VARIABLE.search(name.replace("-", "_")))

@@ -136,7 +136,7 @@ class TaskEnvironment:
     async def _refresh_inventory(self) -> list[str]:
         """Takes the inventory, and again when the user gives or takes back an ignored file. Returns those files."""
         async with self._taking_inventory:
-            granted = names_of(ResourceKind.FILE, self._shell.sandbox.grants(self._repo.root))
+            granted = names_of(ResourceKind.FILE, self._shell.grants())
             if granted != self._granted_files or "_inventory" not in vars(self):
                 self._inventory = await in_thread(self._take_inventory, granted)
                 self._granted_files = granted

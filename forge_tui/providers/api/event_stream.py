@@ -9,6 +9,7 @@ from typing import Generic, TypeVar, cast
 import httpx2
 import msgspec
 
+from forge_tui.base.threads import cancel_and_wait
 from forge_tui.journal.events import Json
 from forge_tui.providers import ReplyTooLong, TransientModelError
 from forge_tui.providers.api.errors import ApiRefusal
@@ -141,6 +142,5 @@ class _BatchedBody(httpx2.AsyncByteStream):
             await asyncio.sleep(rest)
 
     async def aclose(self) -> None:
-        self._receiving.cancel()
-        await asyncio.gather(self._receiving, return_exceptions=True)
+        await cancel_and_wait(self._receiving)
         await self._stream.aclose()
