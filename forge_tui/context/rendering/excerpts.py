@@ -1,7 +1,8 @@
 """The likeliest code and its tests, as they are. A unit that is about to edit would otherwise ask for them first."""
 
 import re
-from itertools import takewhile
+from collections.abc import Collection, Mapping
+from itertools import pairwise, takewhile
 from pathlib import PurePosixPath
 
 from forge_tui.base.text import printable
@@ -13,23 +14,49 @@ from forge_tui.context.ranking.ranker import RankedFile
 _WHOLE_FILE_LINES = 140
 _MOST_NAMED = 4
 _MOST_CHARACTERS = 7000
+_SMALL_FILE_BYTES, _SMALL_FILES_BYTES = 2000, 4000  # Reading these costs less than the request that would ask for them.
 _MOST_LINES_ABOVE = 10
 _HEAD_LINES, _TAIL_LINES = 20, 30
 _TEST_AFFIX = re.compile(r"^_+|^test_?|[._-]?(tests?|spec)$", re.IGNORECASE)
 
 
-def render_excerpts(index: CodeIndex, likely: list[RankedFile]) -> str:
-    source = next((choice for choice in likely if role_of(choice.path) == "source"), None)
-    if not source:
-        return ""
-    named = [choice for choice in likely if "named in" in choice.reason and choice is not source]
-    shown = {choice.path: choice.symbols for choice in [source, *named[:_MOST_NAMED]]}
-    subject = _subject(source.path)
-    named_alike = sorted(path for path in index.numbers if subject in path.lower() and _subject(path) == subject)
-    candidates = (*named_alike, *(choice.path for choice in likely))
-    if tests := next((path for path in candidates if role_of(path) == "test"), None):
-        shown[tests] = next((choice.symbols for choice in likely if choice.path == tests), [])
-    return "\n".join(filter(None, (_excerpt(index, path, symbols) for path, symbols in shown.items())))
+def render_excerpts(index: CodeIndex, likely: list[RankedFile], importers: Mapping[str, set[str]]) -> str:
+    """Returns the likeliest source file, the files that the request names, other small ones, and the nearest tests."""
+    sources = [choice.path for choice in likely if role_of(choice.path) == "source"]
+    named = [choice.path for choice in likely if "named in" in choice.reason]
+    shown = list(dict.fromkeys([*sources[:1], *named]))[: 1 + _MOST_NAMED]
+    shown += _small_files(index, [path for path in sources if path not in shown])
+    symbols = {choice.path: choice.symbols for choice in likely}
+    if sources:
+        shown += _nearest_tests(index, sources[0], list(symbols), importers.get(sources[0], ()))
+    return "\n".join(filter(None, (_excerpt(index, path, symbols.get(path, [])) for path in dict.fromkeys(shown))))
+
+
+def _small_files(index: CodeIndex, paths: list[str]) -> list[str]:
+    small, room = [], _SMALL_FILES_BYTES
+    for path in paths:
+        size = len(read_source(index.folder, path))
+        if size <= min(room, _SMALL_FILE_BYTES):
+            small.append(path)
+            room -= size
+    return small
+
+
+def _nearest_tests(index: CodeIndex, source: str, likely: list[str], importers: Collection[str]) -> list[str]:
+    """Returns the test file in which a test of `source` most likely belongs, or an empty list."""
+    subject, folder = _subject(source), source.rpartition("/")[0]
+    named_alike = {path for path in index.numbers if subject in path.lower() and _subject(path) == subject}
+    beside = {path for path in index.numbers if folder and path.startswith(f"{folder}/")}
+    parts = set(source.split("/"))
+
+    def nearness(path: str) -> tuple[int, int, int]:
+        shared_folders = len(parts.intersection(path.split("/")))
+        rank = likely.index(path) if path in likely else len(likely)
+        return shared_folders if path in named_alike else -1, -rank, shared_folders
+
+    tests = sorted(path for path in {*named_alike, *likely, *importers} if role_of(path) == "test")
+    tests = tests or sorted(path for path in beside if role_of(path) == "test" and index.symbols(path))
+    return sorted(tests, key=nearness, reverse=True)[:1]
 
 
 def _subject(path: str) -> str:
@@ -46,19 +73,28 @@ def _top_of(symbol: Symbol, lines: list[str]) -> int:
 
 
 def _excerpt(index: CodeIndex, path: str, symbols: list[Symbol]) -> str:
-    """Returns a file's numbered lines: all of a short one.
+    """Returns a file's numbered lines: all of a short one. A gap is marked.
 
     Of a long one it gives `symbols` or else the end, where a new test would go, and then the start.
     """
     lines = printable(read_source(index.folder, path).decode(errors="replace")).splitlines()
     spans = [(_top_of(symbol, lines), symbol.last_line) for symbol in symbols]
     spans = spans or [(len(lines) - _TAIL_LINES, len(lines))]
-    spans.append((1, len(lines) if len(lines) <= _WHOLE_FILE_LINES else _HEAD_LINES))
+    spans += [(1, _HEAD_LINES), (1, len(lines))] if len(lines) <= _WHOLE_FILE_LINES else [(1, _HEAD_LINES)]
     rows: dict[int, str] = {}
     for first, last in spans:
-        numbers = range(max(first, 1), min(last, first + _WHOLE_FILE_LINES, len(lines)) + 1)
-        more = rows | {number: f"{number}\t{lines[number - 1]}\n" for number in numbers}
-        if sum(map(len, more.values())) <= _MOST_CHARACTERS:
-            rows = more
-    shown = "".join(rows[number] for number in sorted(rows))
-    return shown and f'<excerpt path="{path}" lines_in_file="{len(lines)}">\n{shown}</excerpt>'
+        for end in (last, min(last, first + _WHOLE_FILE_LINES)):  # Only a symbol that does not fit is cut.
+            numbers = range(max(first, 1), min(end, len(lines)) + 1)
+            more = rows | {number: f"{number}\t{lines[number - 1]}\n" for number in numbers}
+            if sum(map(len, more.values())) <= _MOST_CHARACTERS:
+                rows = more
+                break
+    if not rows:
+        return ""
+    edges = pairwise([0, *sorted(rows), len(lines) + 1])
+    shown = "".join(_gap(before, number) + rows.get(number, "") for before, number in edges)
+    return f'<excerpt path="{path}" lines_in_file="{len(lines)}">\n{shown}</excerpt>'
+
+
+def _gap(before: int, after: int) -> str:
+    return f"[lines {before + 1}-{after - 1} left out]\n" if after > before + 1 else ""

@@ -42,7 +42,7 @@ def render_relevant_code(
     tree = compact_tree(
         sorted(index.numbers), index.sources, room - _size(overview) - len(_TREE_HEADING), list(chosen)[:3]
     )
-    shown = render_excerpts(index, likely) if code and level != "grep" else ""
+    shown = render_excerpts(index, likely, ranking.importers) if code and level != "grep" else ""
     layout = f"{_TREE_HEADING}\n{tree}" if tree else ""
     sections = layout, "\n".join(files), "\n".join(overview), shown
     return RelevantCode("\n\n".join(filter(None, sections)), list(chosen.items()))

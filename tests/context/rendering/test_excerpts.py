@@ -31,3 +31,21 @@ def test_a_symbol_of_a_long_file_is_shown_with_its_decorators(repo):
     text = find_relevant_code(repo.handle, repo.root, "ordinal is wrong", code=True).text
 
     assert "\t@cached(\n" in text and "return 39" not in text
+
+
+def test_a_long_function_is_shown_whole_and_gaps_are_marked(repo):
+    body = "".join(f"    step{number}()\n" for number in range(170))
+    repo.commit({"words.py": "# Filler.\n" * 40 + f"\n\ndef ordinal(n):\n{body}"})
+    text = find_relevant_code(repo.handle, repo.root, "ordinal is wrong", code=True).text
+
+    assert "20\t# Filler.\n[lines 21-42 left out]\n43\tdef ordinal" in text and "step169()\n</excerpt>" in text
+
+
+def test_small_likely_files_are_shown_with_the_tests_of_the_same_package(repo):
+    files = {f"{package}/tests/test_models.py": f"def test_{package}(): ...\n" for package in ("billing", "shop")}
+    files["shop/models.py"] = "class Voucher:\n    def redeem_voucher(self): ...\n"
+    files["shop/views.py"] = "from shop.models import Voucher\n\n\ndef show_voucher(): ...\n"
+    repo.commit(files)
+    text = find_relevant_code(repo.handle, repo.root, "Voucher.redeem_voucher works twice", code=True).text
+
+    assert "\tdef show_voucher" in text and "\tdef test_shop" in text and "test_billing" not in text
