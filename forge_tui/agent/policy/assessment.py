@@ -101,6 +101,10 @@ class CommandAssessor:
     def _program(self, words: list[str], folder: Path, depth: int, is_check: bool = False) -> None:
         call = self._rules.invocation(words)
         self._refuse_denied(call)
+        if UNKNOWN in words[0] and self._confined and not self._may_name_a_risky_program():
+            self.refuse_denied_words()
+            self._operands(call, _UNLISTED, 0, folder)
+            return self._unknown("What it runs is only decided when it runs")  # As with any script.
         if UNKNOWN in words[0] or self._rules.hides_subcommand(call) or depth > MAX_WRAPPERS:
             return self._opaque("What it runs is only decided when it runs.")
         is_check = is_check or any(_narrows(words, check) for check in self._ground_rules.checks)
@@ -217,6 +221,11 @@ class CommandAssessor:
         self.refuse_denied_words()
         self.result.only_reads, self.result.destroys = False, True
         self.result.concerns.append(Concern("high", why))
+
+    def _may_name_a_risky_program(self) -> bool:
+        """Whether a rough reading of the whole command finds something that would ask, as in `f=rm; $f x`."""
+        listed = filter(None, map(self._rules.find, self._rules.possible_invocations(self._whole)))
+        return any(group.risk in ("high", "never") for _, group in listed)
 
     def _is_allowed(self, call: Invocation, destructive: CommandPattern | None) -> bool:
         """`find *` does not cover `find -delete`: a rule covers a destructive command only by naming it."""

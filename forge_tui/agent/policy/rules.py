@@ -148,7 +148,8 @@ class CommandRules:
     def possible_invocations(self, command: str) -> Iterator[Invocation]:
         """Yields a call for each word of a command, as if that word were a program. It needs no grammar."""
         for stretch in re.split(r"[;&|()`\n]", command):
-            words = re.sub(r"""["'\\]""", "", stretch).split()
+            plain = re.sub(r"""["'\\]""", "", stretch)
+            words = re.sub(r"(?<!\S)\w+=|[{,}]", " ", plain).split()
             for start in range(len(words)):
                 yield self.invocation(words[start : start + 20])
 

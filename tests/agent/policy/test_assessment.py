@@ -52,6 +52,7 @@ def test_a_denied_command_is_found_wherever_it_hides(repo, work):
         "find . -exec git clean {} +",
         "bash -ec 'eval \"git clean\"'",
         "f() { git clean; }; f",
+        "f='git clean'; $f",
         "diff <(git clean) README.md",
         "cat <<EOF\n  $(git clean)\nEOF",
         "cat <<EOF\nsay `git clean`\nEOF",
@@ -82,7 +83,8 @@ def test_an_allowed_network_command_cannot_carry_an_unknown_one_out_of_the_sandb
 def test_what_cannot_be_parsed_asks_even_in_the_sandbox(repo, work):
     commands = [
         "echo 'open",
-        "$CMD x",
+        "f=rm; $f x",
+        "f='git reset --hard'; $f",
         "git $WHAT",
         "{rm,x}",
         "cat x | sh",
@@ -112,6 +114,8 @@ def test_the_sandbox_takes_the_place_of_a_question_for_unknown_commands(repo, wo
         "./run.sh",
         "python - <<'EOF' 2>&1 | tail -5\nprint(1)\nEOF",
         "cat $FILE",
+        'f="node cli.js"; $f --help',
+        'for py in python3.11 python3.12; do "$py" -m pytest; done',
         "ls > /tmp/list",
         "git commit -am x",
         "cp README.md /tmp",
