@@ -44,8 +44,8 @@ class Gate:
     ) -> GateReport:
         """Returns the report on `tree`. Pauses if a required check cannot run.
 
-        When only slow suites are left, `on_provisional` is called beside them with the report so far. If it returns
-        first, they are stopped and that report stands.
+        When only slow suites are left, and a part of each has run, `on_provisional` is called beside them with the
+        report so far. If it returns first, they are stopped and that report stands.
         """
         rulings = rulings or Rulings()
         change = await in_thread(Change, self.runner.trees, self.base, tree, self.checks)
@@ -68,7 +68,7 @@ class Gate:
                     return provisional
                 provisional.verification = "partially_verified"
                 rest = judging.start(gather_all([judging.whole(check) for check in unfinished]))
-                if on_provisional:
+                if on_provisional and all(verdict.ran for verdict in provisional.checks if verdict.unfinished):
                     await _first_of(rest, judging.start(_awaited(on_provisional(provisional))))
                     if not rest.done():
                         return provisional
