@@ -21,14 +21,15 @@ from forge_tui.base.threads import in_thread
 from forge_tui.commands.prompt_intent import prompt_intent_of
 from forge_tui.git.snapshot import has_uncommitted_edits
 from forge_tui.journal.orders import GiveAnswer, Steer
-from forge_tui.journal.questions import Question
+from forge_tui.journal.questions import Preview, Question
 from forge_tui.journal.store import RunStore
 from forge_tui.plain.completion import ReplCompleter, SharedHistory
 from forge_tui.plain.output import print_error, print_lines
 from forge_tui.plain.questions import answer_for, choice_named, prompt_for
 from forge_tui.plain.session import ReplSession
+from forge_tui.plain.shell_command import run_in_terminal
 from forge_tui.plain.slash_commands import ReplCommands
-from forge_tui.present.questions import question_lines
+from forge_tui.present.questions import preview_in, question_lines
 
 
 def open_repl(folder: Path, *, resume: bool) -> None:
@@ -105,11 +106,21 @@ class _Repl:
         try:
             if line.startswith("/") and "/" not in line.split()[0][1:]:  # Otherwise it begins with a path.
                 await self._actions.perform(line)
+            elif line.startswith("!"):
+                await self._run_in_shell(line[1:].strip())
             elif line.strip():
                 await self._send_words(line)
         except (ForgeError, OSError) as error:
             print_error(error)
         await self._session.wait_until_sent()
+
+    async def _run_in_shell(self, command: str) -> None:
+        if not command:
+            raise ForgeError("There is no command after `!`.", "Type one, such as `!git status`.")
+        place = preview_in(self._shown)
+        if place:
+            print_lines(paragraph("In the task's worktree, unsandboxed:", "warn"))
+        await run_in_terminal(command, place or Preview(str(self._repo.root), {}))
 
     async def _send_words(self, words: str) -> None:
         question, intent = self._question, prompt_intent_of(self._session, False)

@@ -21,7 +21,7 @@ from forge_tui.prove.report import terminal_report
 
 _KEYS = """\
 A question is answered, a change becomes a task, and words steer a run that is going. /new starts afresh.
-Tab completes. Up recalls, and Ctrl+R searches. Alt+Enter adds a line.
+Tab completes. Up recalls, and Ctrl+R searches. Alt+Enter adds a line. !command runs in your shell.
 Ctrl+C clears the line, or else stops the run. Ctrl+D quits, and a live run keeps going."""
 
 

@@ -24,6 +24,8 @@ def test_a_task_is_steered_questioned_merged_and_undone_in_the_scrollback(repo):
         terminal.sees("Your answer>")
         terminal.type("2\r")
         terminal.sees("revise>")
+        terminal.type("!sed s/^/now:/ answer.txt\r")
+        terminal.sees("now:42")
         terminal.type("merge\r")
         terminal.sees("Rollback")
         assert repo.read("answer.txt") == "42\n" and "Keep it short" in str(api.requests[-1]["messages"])
@@ -69,6 +71,9 @@ def test_uncommitted_edits_are_mentioned_and_a_command_that_needs_the_screen_is_
         terminal.sees("Tasks start from HEAD")
         terminal.type("/config\r")
         terminal.sees("needs the full-screen cockpit")
+        terminal.type("!tr E X < README.md; exit $((1+2))\r")
+        terminal.sees("Xdited")
+        terminal.sees("exit 3")
         terminal.type("/quit\r")
         assert terminal.exit_code() == 0
 
