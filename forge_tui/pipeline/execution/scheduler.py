@@ -3,11 +3,11 @@
 import asyncio
 import re
 from collections.abc import Awaitable, Callable, Sequence
-from fnmatch import fnmatch
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from forge_tui.base.errors import Pause
+from forge_tui.base.globs import glob_matcher
 from forge_tui.base.threads import cancel_and_wait
 from forge_tui.gsd.ids import canonical_id
 
@@ -72,8 +72,8 @@ def _collide(one: WorkItem, other: WorkItem, protected: Sequence[str]) -> bool:
     """Whether two items may not run at the same time."""
     if not one.writes or not other.writes:
         return True
-    paths = (*one.writes, *other.writes)
-    if any(fnmatch(path, pattern) or PurePosixPath(path).match(pattern) for path in paths for pattern in protected):
+    paths = [PurePosixPath(path).as_posix() for path in (*one.writes, *other.writes)]
+    if any(glob_matcher(pattern, anywhere=True)(path) for path in paths for pattern in protected):
         return True
     return any(_overlap(mine, theirs) for mine in one.writes for theirs in other.writes)
 

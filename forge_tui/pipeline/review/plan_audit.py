@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 
+from forge_tui.base.errors import ForgeError
 from forge_tui.base.git import Git, GitError
+from forge_tui.base.globs import glob_matcher
 from forge_tui.base.lock_files import LOCK_FILES
 from forge_tui.base.text import count
 from forge_tui.ecosystems.roles import is_test_material
@@ -17,7 +18,6 @@ _HOUSEKEEPING = ("__init__.py", ".gitignore", ".gitkeep")
 _NAMED_BY_FOLDER = ("__init__", "index", "mod", "lib", "main")
 _LOOKS_LIKE_A_REGEX = re.compile(r"[\\|^$]|\.[*+]")
 _CODE_NAME = re.compile(r"`([^`]+)`|(\w*(?:_|[a-z][A-Z])\w*|\w+(?=\()|[A-Z]\w+)")
-_BRACES = re.compile(r"\{([^{}]*)\}")
 _PATTERN_SECONDS = 3
 
 
@@ -53,12 +53,12 @@ def _from_root(path: str) -> str:
 
 
 def _covers(pattern: str, path: str) -> bool:
-    """A file, a folder or a glob. Only the first `{a,b}` is spelled out, since each multiplies the forms."""
-    braces = _BRACES.search(pattern)
-    spelled = [pattern.replace(braces[0], choice.strip(), 1) for choice in braces[1].split(",")] if braces else []
-    globs = [_BRACES.sub("*", glob) for glob in spelled or [pattern]]
-    forms = (form for glob in globs for form in (glob, glob.replace("**/", ""), f"{glob}/*"))
-    return PurePosixPath(path).is_relative_to(pattern) or any(fnmatchcase(path, form) for form in forms)
+    """Whether a file, a folder or a glob covers the path. A planner means `*.py` in any folder."""
+    glob = re.sub(r", +(?=[^{]*\})", ",", pattern)
+    with suppress(ForgeError):  # A glob with too many choices covers only a path of that very name.
+        if glob_matcher(glob, anywhere=glob.startswith("*"))(path):
+            return True
+    return PurePosixPath(path).is_relative_to(pattern)
 
 
 def _text(git: Git, tree: str, path: str) -> str | None:

@@ -25,6 +25,8 @@ EXCUSE = submit(outcome="done", changed_tests=[{"test": "tests/test_hello.sh", "
         (["src"], "src2/b.py", True),
         (["src/a.py"], "tests/test_old.py", True),
         (["*.{ts,tsx}"], "a.js", True),
+        (["src/*.py"], "src/deep/b.py", True),
+        (["*.{ts, tsx}"], "src/a.tsx", False),
         ([], "anything.py", False),
         (["./src/"], "src/deep/b.py", False),
         (["src/**/*.{ts,tsx}"], "src/a.tsx", False),

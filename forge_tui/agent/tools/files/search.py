@@ -16,7 +16,7 @@ from forge_tui.agent.tools.tool import ToolContext, ToolResult
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.file_names import escape_stray_bytes
 from forge_tui.base.git import Git
-from forge_tui.base.globs import glob_matcher
+from forge_tui.base.globs import glob_matcher, pathspecs_for
 from forge_tui.base.redaction.credential_patterns import find_credentials
 from forge_tui.base.redaction.secret_names import is_secret_path
 from forge_tui.base.text import count, first_few
@@ -65,10 +65,14 @@ class SearchText(ReadOnlyTool):
         )
         git, scope = Git(start), _ALL_FILES if is_ignored else ("--untracked",)
 
-        # Counting first keeps the second pass small, however much matches.
-        syntax, counts = self._count(git, scope, [] if path.is_dir() else [f":(literal){path.name}"])
         prefix = Path(tool_context.boundary.name(start))
         fits_glob = glob_matcher(self.glob if self.glob and path.is_dir() else "*", anywhere=True)
+        pathspecs = [] if path.is_dir() else [f":(literal){path.name}"]
+        if path.is_dir() and self.glob and not (prefix.parts and fits_glob(str(prefix))):
+            pathspecs = pathspecs_for(self.glob)
+
+        # Counting first keeps the second pass small, however much matches.
+        syntax, counts = self._count(git, scope, pathspecs)
         counts = {
             name: number
             for name, number in counts.items()
