@@ -7,9 +7,8 @@ from pathlib import Path
 from shutil import which
 from typing import Literal
 
-from forge_tui.base.provider_keys import ProviderKey
+from forge_tui.base.provider_keys import OFFERED_MODELS
 
-_OFFERED_KEYS = (ProviderKey.OPENAI, ProviderKey.GEMINI, ProviderKey.OPENROUTER)
 _KEYS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
 _OTHER_CREDENTIALS = ("ANTHROPIC_PROFILE", "ANTHROPIC_FEDERATION_RULE_ID")
 
@@ -40,7 +39,7 @@ def credential_findings(worker: str) -> Iterator[tuple[Literal["ok", "warning", 
         yield "ok", f"{found}. It has not been tried."
     elif programs := installed_workers():
         yield "warning", f"No API key was found. The first run offers to use your `{programs[0]}` instead."
-    elif others := [key for key in _OFFERED_KEYS if os.environ.get(key, "").strip()]:
+    elif others := [key for key in OFFERED_MODELS if os.environ.get(key, "").strip()]:
         yield "warning", f"No Anthropic API key was found. The first run offers to use your {others[0]} instead."
     elif which("ollama"):
         yield "warning", "No API key was found. If Ollama is running, the first run offers one of its models."

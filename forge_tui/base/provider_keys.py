@@ -17,3 +17,11 @@ class ProviderKey(StrEnum):
     CODEX = "CODEX_API_KEY"
     CLAUDE_CLI = "CLAUDE_CODE_OAUTH"
     ENDPOINT = "FORGE_TUI_KEY_"  # Followed by the name of a server in `endpoints`.
+
+
+# What a first start offers to someone who has one of these keys, and none of Anthropic's.
+OFFERED_MODELS = {
+    ProviderKey.OPENAI: "openai/gpt-6.2-sol",
+    ProviderKey.GEMINI: "google/gemini-3.8-flash",
+    ProviderKey.OPENROUTER: "openrouter/anthropic/claude-sonnet-5.6",
+}

@@ -5,6 +5,7 @@ from shutil import which
 from typing import NamedTuple
 
 from forge_tui.base.provider_credentials import installed_workers
+from forge_tui.base.provider_keys import OFFERED_MODELS
 from forge_tui.prefs.schema import Prefs
 from forge_tui.providers.model_ref import ModelRef, parse_model_ref
 from forge_tui.providers.readiness import readiness_error
@@ -33,10 +34,10 @@ def provider_offers(prefs: Prefs) -> list[ProviderOffer]:
         ProviderOffer(program, program, {"workers.default": program}, _cli_ref(program))
         for program in installed_workers()
     ]
-    for name, spec in PROVIDERS.items():
-        model_ref = parse_model_ref(f"{name}/{spec.first_model}", prefs) if spec.first_model else None
+    for key, name in OFFERED_MODELS.items():
+        model_ref = parse_model_ref(name, prefs)
         if model_ref and not readiness_error(model_ref):
-            offers.append(ProviderOffer(model_ref.name, spec.key, {"tier_models.standard": model_ref.name}, model_ref))
+            offers.append(ProviderOffer(model_ref.name, key, {"tier_models.standard": model_ref.name}, model_ref))
     if ollama := _ollama_offer(prefs):
         offers.append(ollama)
     return offers

@@ -34,7 +34,6 @@ class ProviderSpec(NamedTuple):
     key: str = ""  # A `ProviderKey`.
     url: str = ""  # The default address. `endpoints.NAME` in prefs moves it.
     is_paid: bool = False  # It needs its key, and its prices are listed under its name.
-    first_model: str = ""  # What a first start offers to someone who has its key.
     searches_web: bool = False  # It has a search tool of its own.
     # The rest is for a CLI.
     program: str = ""
@@ -54,7 +53,6 @@ PROVIDERS = {
         key=ProviderKey.OPENAI,
         url="https://api.openai.com/v1",
         is_paid=True,
-        first_model="gpt-6.2-sol",
         searches_web=True,
     ),
     GOOGLE: ProviderSpec(
@@ -63,14 +61,12 @@ PROVIDERS = {
         key=ProviderKey.GEMINI,
         url="https://generativelanguage.googleapis.com/v1beta/openai",
         is_paid=True,
-        first_model="gemini-3.8-flash",
     ),
     "openrouter": ProviderSpec(
         WireProtocol.CHAT_COMPLETIONS,
         key=ProviderKey.OPENROUTER,
         url="https://openrouter.ai/api/v1",
         is_paid=True,
-        first_model="anthropic/claude-sonnet-5.6",
     ),
     OLLAMA: ProviderSpec(WireProtocol.CHAT_COMPLETIONS, key=ProviderKey.OLLAMA, url="http://127.0.0.1:11434/v1"),
     "vllm": ProviderSpec(WireProtocol.CHAT_COMPLETIONS, key=ProviderKey.VLLM, url="http://127.0.0.1:8000/v1"),
