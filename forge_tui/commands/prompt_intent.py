@@ -24,7 +24,7 @@ def prompt_intent_of(session: RunSession, from_edits: bool) -> PromptIntent:
     question = state.question if state else None
     match question:
         case Query():
-            return PromptIntent("Answer the agent", "", lambda text: GiveAnswer(question.id, Answer("reply", text)))
+            return PromptIntent("Answer the question", "", lambda text: GiveAnswer(question.id, Answer("reply", text)))
         case ShipOffer() if state and state.kind == "task" and not state.stack:
             example = "What should be different?"
             return PromptIntent(

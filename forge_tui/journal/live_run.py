@@ -145,7 +145,8 @@ def _unanswered(question: Question, run_id: str) -> tuple[str, str]:
             message = f"{question.tool} `{question.subject}` needs approval: {question.reason}"
             return message, f"{resume}, or add --approve all."
         case Query():
-            return f"The agent asks: {question.text}", f"{resume} to answer."
+            heading = question.title if question.title.endswith("?") else f"{question.title}:"
+            return f"{heading} {question.text}", f"{resume} to answer."
         case TrustRequest():
             return f"This repository's configuration wants: {'; '.join(question.items)}", f"{resume}, or add --trust."
         case ShipOffer():

@@ -124,7 +124,9 @@ async def _ask_which_provider(run: LiveRun, offers: list[ProviderOffer]) -> None
         "use that to plan, write and review? Its work passes the same gate. Your answer is kept in your prefs."
     )
     choices = [f"Use {offer.name}" for offer in offers]
-    answer = await run.ask(Query(text, [*choices, "Not now"], id=keys.provider_question(run.state.pauses)))
+    answer = await run.ask(
+        Query(text, [*choices, "Not now"], "Which model?", id=keys.provider_question(run.state.pauses))
+    )
     said = answer.text.strip().lower().removeprefix("use ")
     chosen = next((offer for offer in offers if said in (offer.name.lower(), "y", "yes")), None)
     if not chosen:

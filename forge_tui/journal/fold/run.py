@@ -215,7 +215,8 @@ def _indexed(state: RunState, event: ev.Indexed) -> None:
 def _undone(state: RunState, event: ev.Undone) -> None:
     state.undos.append(event)
     times = sum((undo.task, undo.mode, undo.turn) == (event.task, event.mode, event.turn) for undo in state.undos)
-    subject = f"Turn {event.turn}" if state.is_talk else TaskId.parse(event.task).name
+    task = state.tasks.get(event.task)
+    subject = f"Turn {event.turn}" if state.is_talk else f"“{task.title}”" if task else TaskId.parse(event.task).name
     state.entries.append(NoteEntry(f"{subject} was undone." if times % 2 else f"{subject} was brought back.", "warn"))
 
 

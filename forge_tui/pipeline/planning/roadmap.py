@@ -118,7 +118,9 @@ async def _break_tie(roles: RoleRunner, a: Planner, drafts: list[RoadmapDraft]) 
     )
     text = "\n\n".join(["The two planners do not agree. Pick a roadmap, or say how it should be.", *cases])
     ruling = (
-        await roles.run.ask(Query(text, _CHOICES, id=keys.of_task(roles.task.id, keys.PLANNER_DISPUTE)))
+        await roles.run.ask(
+            Query(text, _CHOICES, "Which roadmap?", id=keys.of_task(roles.task.id, keys.PLANNER_DISPUTE))
+        )
     ).text.strip() or _CHOICES[0]
     if ruling in _CHOICES:
         return drafts[_CHOICES.index(ruling)]

@@ -32,7 +32,9 @@ async def hear_person(runner: TaskRunner, report: GateReport) -> str | None:
         raise Pause("needs_user_decision", facts, next_step)
     drops = {f"Drop {verdict.check.name}": verdict.check.name for verdict in report.checks if verdict.blocks}
     await runner.workspace.unlock_branch()
-    choice = (await run.ask(Query(facts, [REPAIR, SHIP, *drops], id=question_id))).text
+    choice = (
+        await run.ask(Query(facts, [REPAIR, SHIP, *drops], "Repair it, or overrule the gate?", id=question_id))
+    ).text
     if choice == SHIP:
         gate.overrule(Overrulings(trees=[report.tree]))
     elif choice in drops:

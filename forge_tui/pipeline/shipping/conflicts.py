@@ -59,7 +59,9 @@ async def _choose_side(workspace: TaskWorkspace, conflicts: list[Conflict], newe
         subject = digest(*(ascii((conflict.path, conflict.versions)) for conflict in conflicts))
         question_id = keys.conflict_question(workspace.task.id, workspace.run.state.pauses, subject)
         text = f"{message} Which side do you want in those files? The rest of the change is merged either way."
-        answer = await workspace.run.ask(Query(text, [*sides, "Not now"], id=question_id))
+        answer = await workspace.run.ask(
+            Query(text, [*sides, "Not now"], "Which side of the conflict?", id=question_id)
+        )
         if answer.text in sides:
             return sides[answer.text]
     raise Pause(

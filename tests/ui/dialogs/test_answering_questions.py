@@ -141,7 +141,7 @@ async def test_the_trust_request_is_answered_and_a_question_put_aside_is_answere
         assert await answer(ui) == Answer("reject")
         await ask(ui, Query("Why?", id="q2"))
         await ui.press("escape")
-        await ui.sees("Answer the agent")
+        await ui.sees("Answer the question")
         await ui.send("Because")
         assert await answer(ui) == Answer("reply", "Because")
 
