@@ -49,11 +49,16 @@ class ExecutorResult(Struct):
     changed_tests: Annotated[
         list[ChangedTest], Meta(description="Existing tests whose expectations you changed or removed.")
     ] = []
-    criteria: Annotated[list[CheckedCriterion], Meta(description="The plan's truths that a test checks.")] = []
     dispute: Annotated[
         str, Meta(description="Why the gate's failure is not your change's fault. A person decides.")
     ] = ""
     lessons: Annotated[list[Lesson], Meta(description="From corrections. Later tasks are told these.")] = []
+
+
+class PlannedResult(ExecutorResult):
+    """The account of an executor who has a plan."""
+
+    criteria: Annotated[list[CheckedCriterion], Meta(description="The plan's truths that a test checks.")] = []
 
 
 class ProposedMilestone(Struct):
@@ -168,6 +173,7 @@ RESULT_TYPES: dict[str, type[Struct]] = {
     "executor": ExecutorResult,
     "milestones": EpicSplit,
     "plan": Plan,
+    "planned_executor": PlannedResult,
     "questions": Questions,
     "research": Research,
     "reviewer": Review,

@@ -9,6 +9,7 @@ from forge_tui.journal import events as ev
 from forge_tui.journal.state import TaskState
 from forge_tui.journal.store import RunStore
 
+USER_SAID = "The user said: "
 _MOST_RUNS = 3
 _MOST_FILES = 10
 _MOST_NOTES = 5
@@ -43,7 +44,7 @@ def _shipped_work(run: PastRun) -> list[ShippedWork]:
     if not tasks:
         return []
     files = dict.fromkeys(file.path for task in tasks if task.changes for file in task.changes.files)
-    corrections = [f"The user said: {words}" for words in state.guidance]
+    corrections = [USER_SAID + words for words in state.guidance]
     corrections += [note for task in state.tasks.values() for note in _mistakes(task)]
     results = (event.result for event in run.events if isinstance(event, ev.ToolFinished) and event.result)
     lessons = [lesson["text"] for result in results for lesson in result.get("lessons", ())]

@@ -50,7 +50,8 @@ def _work_turn(state: RunState) -> Turn:
     lines = [f"Understood as: {state.subject}"] if state.subject != state.request else []
     for task in state.tasks.values():
         if task.kind in ("loose", "slice"):
-            lines += [f"Task “{task.title}”: {_outcome(state, task)}", *_summaries(state, task)]
+            name = f"Task “{task.title}”" if task.kind == "slice" else "The task"  # A loose one's title is the request.
+            lines += [f"{name}: {_outcome(state, task)}", *_summaries(state, task)]
             if files := _changed_files(task):
                 lines.append(f"It changed {files}.")
         elif task.kind == "milestone":

@@ -6,6 +6,7 @@ from forge_tui.agent.results import Estimate
 from forge_tui.base.git import Repo
 from forge_tui.base.text import one_line
 from forge_tui.base.threads import in_thread, shielded
+from forge_tui.context.finder import find_relevant_code
 from forge_tui.git.commit import check_can_commit
 from forge_tui.git.kept_work import SnapshotPins
 from forge_tui.git.snapshot import take_snapshot
@@ -18,11 +19,11 @@ from forge_tui.pipeline.context import RunContext
 from forge_tui.pipeline.execution.change_tracker import ChangeTracker
 from forge_tui.pipeline.memo import Memo
 from forge_tui.pipeline.prompts.advice import advice_for
-from forge_tui.pipeline.prompts.briefs import render_sections
+from forge_tui.pipeline.prompts.briefs import BriefSections, render_sections
 from forge_tui.pipeline.prompts.hand_offs import conversation_sections
 from forge_tui.pipeline.prompts.recall import memory_sections
 from forge_tui.pipeline.roles import build_agent, role_on_route
-from forge_tui.pipeline.routes import load_route
+from forge_tui.pipeline.routes import Route, load_route
 from forge_tui.pipeline.routing.triage import TRIAGE_TASK
 from forge_tui.pipeline.setup import record_settings
 from forge_tui.pipeline.task_sandbox import TaskSandbox
@@ -43,15 +44,15 @@ async def run_chat(run_context: RunContext) -> None:
         run.emit(ev.TreeChanged(state.kind, place.base, []))
     task, contracts = state.tasks[state.kind], run_context.setup.contracts
     sandbox = await in_thread(TaskSandbox, run, run_context.setup, task, run.folder)
-    role = role_on_route(contracts, state.kind, load_route(contracts, "small"))  # It searches as a small task does.
-    agent = build_agent(run_context, task, sandbox, role)
+    route = load_route(contracts, "small")  # It searches as a small task does.
+    agent = build_agent(run_context, task, sandbox, role_on_route(contracts, state.kind, route))
     changes = ChangeTracker(run, task, lambda: ())
     if begun:
         await sandbox.policy.backup.finish_interrupted()
         await changes.refresh()  # So that `undo` can tell this turn's changes from the person's own.
     advice = await advice_for(run_context, task, state.request) if state.options.skill else ""
-    memories = {} if begun else await in_thread(memory_sections, run_context, run_context.repo.root, state.request)
-    opening = [state.request, render_sections(conversation_sections(state) | memories), advice]
+    known = {} if state.kind in state.units else await in_thread(_opening_sections, run_context, route)
+    opening = [state.request, render_sections(conversation_sections(state) | known), advice]
     unit = await agent.open(state.kind, "\n\n".join(filter(None, opening)), "user")
     if state.undos and not unit.open_calls:
         news = "The user has undone, or brought back, changes of an earlier turn. Read files before you edit them."
@@ -69,6 +70,18 @@ async def run_chat(run_context: RunContext) -> None:
             return await _become_task(run_context, msgspec.convert(unit.result, Estimate))
         if not state.steers:
             return None
+
+
+def _opening_sections(run_context: RunContext, route: Route) -> BriefSections:
+    """Returns the memories and, for a question, the layout and the likely files. Blocks.
+
+    A hands-on chat gets no files: it is often about none, and its first reply should not wait for the index.
+    """
+    repo, state = run_context.repo, run_context.run.state
+    sections = memory_sections(run_context, repo.root, state.request)
+    if state.kind == "ask":
+        sections["Files"] = find_relevant_code(repo, repo.root, state.request, level=route.context).text
+    return sections
 
 
 async def _become_task(run_context: RunContext, estimate: Estimate) -> None:

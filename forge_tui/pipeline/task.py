@@ -6,7 +6,7 @@ from functools import cached_property
 import msgspec
 
 from forge_tui.agent.loop import Agent
-from forge_tui.agent.results import ExecutorResult
+from forge_tui.agent.results import PlannedResult
 from forge_tui.base.errors import Cause, Pause
 from forge_tui.base.text import count
 from forge_tui.base.threads import in_thread
@@ -56,6 +56,8 @@ class TaskRunner:
     def executor(self) -> Agent:
         role = self.roles.role("executor" if self.route.has_gate else "solo")
         planned = self.assignment.planned
+        if (planned or self.task.plan) and role.terms.result == "executor":
+            role = role.with_terms(result="planned_executor")
         if planned and planned.tier:
             role = role.with_terms(tier=planned.tier)
         return self.roles.agent(role, planned.worker if planned else "")
@@ -95,7 +97,7 @@ class TaskRunner:
             self.run.emit(ev.Planned(self.task.id, data, checks))
 
     @property
-    def result(self) -> ExecutorResult:
+    def result(self) -> PlannedResult:
         """What was submitted for the task and its steps, as one."""
         return submitted_result(self.run.state, self.task)
 

@@ -54,6 +54,8 @@ async def test_a_question_is_answered_and_do_that_makes_it_a_task_with_no_second
     brief = brief_of(state, "executor")
     assert all(words in brief for words in ("Why does the check fail?", ADVICE, "Only check.sh reads it."))
     assert brief.count("Who reads it?") == 1
+    assert "./: README.md answer.txt" in brief_of(state, "ask")
+    assert "criteria" not in str(state.units[state.task.id].started.tools)
     assert RunStore(find_repo(repo.root)).load(state.id).earlier == state.earlier
 
 
@@ -126,6 +128,9 @@ async def test_a_planner_knows_what_fails_and_a_fixer_gets_the_diff_and_the_answ
     assert f"## Failing before the change\n- `{CHECK}`" in brief_of(state, "planner")
     assert "+hello Ada" in brief_of(state, "executor")
     assert all("To whom? The user answered: Only Ada" in brief_of(state, role) for role in ("executor", "reviewer"))
+    _, result, words = state.units[state.task.id].said
+    assert (result.text.splitlines()[1].split()[1], words.text) == ("verified", "Louder")
+    assert "-hello Ada\n+hello Ada!" in brief_of(state, "reviewer").partition("Changed since the last review")[2]
     [turn] = turns_so_far(state)
     assert turn.reply.startswith("The agent asked: To whom?") and "To whom?" not in turn.said
 
@@ -149,13 +154,16 @@ async def test_a_fifty_line_change_is_reviewed_but_not_planned_and_can_be_discus
 async def test_a_task_is_told_what_a_similar_past_run_had_to_put_right(repo):
     repo.commit(BUGGY)
     script = {
-        "executor:## Request\nRound": [[FIX, DONE], [write("notes.txt", "cents\n"), DONE]],
+        "executor:## Request\nRound the invoice totals": [[FIX, DONE], [write("notes.txt", "cents\n"), DONE]],
         "executor": [submit(outcome="blocked")],
     }
     forge = Forge(repo, script, answers=[Answer("revise", "Never use floats"), "merge"])
-    await forge.run("Round the invoice totals", checks=[CHECK])
+    first = (await forge.run("Round the invoice totals", checks=[CHECK])).id
 
     similar = brief_of(await forge.run("Show invoice totals in euros", checks=[CHECK]), "executor")
     other = brief_of(await forge.run("Rename the logo", checks=[CHECK]), "executor")
     assert "Round the invoice totals" in similar and "Never use floats" in similar
     assert "Never use floats" not in other
+    follow_up = StartRun("task", "Round the invoice taxes", ev.Options(route="small"), follows=first)
+    brief = brief_of(await forge.until_rest(follow_up), "executor")
+    assert (brief.count("Never use floats"), "Similar earlier" in brief) == (1, False)

@@ -20,6 +20,7 @@ class Purpose(StrEnum):
 
     BRIEF = ""  # What the unit is to do, or the person's words.
     FEEDBACK = "feedback"  # The person's words at the merge.
+    GATE_RESULT = "gate result"  # What the person had seen when they spoke.
     REPAIR = "repair"  # The gate or a hook failed.
     REVIEW = "review"
     DEMO = "demo"

@@ -2,18 +2,18 @@
 
 import msgspec
 
-from forge_tui.agent.results import ExecutorResult
+from forge_tui.agent.results import PlannedResult
 from forge_tui.journal.state import RunState, TaskState
 
 
-def submitted_result(state: RunState, task: TaskState) -> ExecutorResult:
+def submitted_result(state: RunState, task: TaskState) -> PlannedResult:
     """Returns what was submitted for the task and its finished steps, as one result."""
     steps = [step for step in state.children_of(task) if step.shipped]
     units = (state.units.get(name) for name in (*(step.id for step in steps), task.id))
-    results = [msgspec.convert(unit.result | unit.submitted, ExecutorResult) for unit in units if unit and unit.result]
+    results = [msgspec.convert(unit.result | unit.submitted, PlannedResult) for unit in units if unit and unit.result]
     if task.plan is None and results:
         return results[0]
-    return ExecutorResult(
+    return PlannedResult(
         outcome=results[-1].outcome if results else "done",
         summary="\n\n".join(result.summary for result in results if result.summary),
         body="\n\n".join(result.body for result in results if result.body),

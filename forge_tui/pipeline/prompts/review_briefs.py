@@ -2,12 +2,15 @@
 
 from collections.abc import Iterable, Sequence
 
+from msgspec import structs
+
 from forge_tui.agent.roles import Role
 from forge_tui.base.display.styled_lines import plain_text
 from forge_tui.base.text import head_and_tail
 from forge_tui.base.threads import in_thread
 from forge_tui.gsd.plans.model import LockedTest
 from forge_tui.journal.events import Finding
+from forge_tui.journal.evidence import GateReport
 from forge_tui.pipeline.prompts.advice import advice_for
 from forge_tui.pipeline.prompts.briefs import render_sections
 from forge_tui.pipeline.prompts.diffs import diff_for_review, review_terms
@@ -38,7 +41,7 @@ async def review_brief(runner: TaskRunner) -> str:
         "The user's decisions": criteria.decisions,
         "Planned steps": bullet_list(step.title for step in runner.assignment.plan),
         "The scope of the milestone, of which this is one slice": criteria.scope,
-        "What the gate found": plain_text([gate_line(report), *evidence_lines(report)]),
+        "What the gate found": gate_summary(report),
         "The author's account": runner.result.summary,
     }
     parts = {title: head_and_tail(text, _SECTION_CHARACTERS) for title, text in bounded.items()}
@@ -52,6 +55,21 @@ async def review_brief(runner: TaskRunner) -> str:
     advice = await advice_for(runner.run_context, runner.task, runner.assignment.request, "reviewer")
     parts = conversation_sections(runner.run.state) | parts
     return render_sections({"Request": runner.assignment.request, **parts, "Keep in mind": advice, "The change": diff})
+
+
+def gate_summary(report: GateReport) -> str:
+    return head_and_tail(plain_text([gate_line(report), *evidence_lines(report)]), _SECTION_CHARACTERS)
+
+
+def changes_since_review(runner: TaskRunner, reviewed_tree: str) -> str:
+    """Returns the section that shows a later round what has changed since the one before. Blocks."""
+    git, report = runner.workspace.repo.git, runner.task.report
+    if not (report and reviewed_tree and git.resolve(f"{reviewed_tree}^{{tree}}")):  # `git gc` may have taken it.
+        return ""
+    if reviewed_tree == report.tree:
+        return "\n\n## Changed since the last review\nNothing."
+    terms = structs.replace(review_terms(runner.run_context.setup.contracts), diff_characters=_SECTION_CHARACTERS)
+    return f"\n\n## Changed since the last review\n{diff_for_review(git, reviewed_tree, report.tree, terms)}"
 
 
 def earlier_findings(findings: Sequence[Finding]) -> str:

@@ -48,7 +48,7 @@ async def run_reviews(runner: TaskRunner, stage: str) -> bool:
     if not history or history[-1].revision != runner.revision:
         await runner.workspace.unlock_branch()
         runner.enter(stage)
-        history += await _run_all_reviewers(runner, _findings_so_far(history))
+        history += await _run_all_reviewers(runner, history)
         runner.roles.memo.put(keys.REVIEW_HISTORY, _ReviewHistory(history))
     await _write_records(runner, history)
     current = [review_round for review_round in history if review_round.revision == runner.revision]
@@ -63,14 +63,15 @@ def _history(memo: Memo) -> list[ReviewRound]:
     return memo.get(keys.REVIEW_HISTORY, _ReviewHistory).hearings if memo.has(keys.REVIEW_HISTORY) else []
 
 
-async def _run_all_reviewers(runner: TaskRunner, earlier: Sequence[ev.Finding]) -> list[ReviewRound]:
+async def _run_all_reviewers(runner: TaskRunner, history: Sequence[ReviewRound]) -> list[ReviewRound]:
     """Runs one round of each of the route's reviewers.
 
     One reviewer's pause lets the other finish, since its calls are paid for.
     """
-    rounds = await gather_all(
-        run_review_round(runner, role, earlier) for role in map(reviewer_of, runner.assignment.stages) if role
-    )
+    earlier, roles = _findings_so_far(history), filter(None, map(reviewer_of, runner.assignment.stages))
+    # After a replay on newer code, the difference would hold other people's work.
+    reviewed_tree = history[-1].tree if history and history[-1].base == runner.task.place.base else ""
+    rounds = await gather_all(run_review_round(runner, role, earlier, reviewed_tree) for role in roles)
     for review_round in rounds:
         await _ask_about_disputes(runner.run, runner.task, review_round)
     return rounds
@@ -92,7 +93,7 @@ async def _ask_about_disputes(run: LiveRun, task: TaskState, review_round: Revie
                 f"Two reviewers disagree about “{task.title}”.\n\n"
                 f"One objects: {finding.located}\n\nThe other replies: {defence}"
             )
-            words = (await run.ask(Query(text, [FIX, LEAVE], id=question_id))).text.strip()
+            words = (await run.ask(Query(text, [FIX, LEAVE], "Must this be fixed?", id=question_id))).text.strip()
             finding.status = "overruled" if words.casefold() == LEAVE.casefold() else "conceded"
             if words.casefold() not in ("", FIX.casefold(), LEAVE.casefold()):
                 finding.text += f" The user, whose word is final, says: {words}"

@@ -6,10 +6,17 @@ from msgspec import Struct
 
 from forge_tui.agent.results import Defences, Review
 from forge_tui.base.text import one_line
+from forge_tui.base.threads import in_thread
 from forge_tui.journal import keys
 from forge_tui.journal.events import Finding
 from forge_tui.pipeline.prompts.diffs import review_terms
-from forge_tui.pipeline.prompts.review_briefs import bullet_list, earlier_findings, review_brief, reviewer_role
+from forge_tui.pipeline.prompts.review_briefs import (
+    bullet_list,
+    changes_since_review,
+    earlier_findings,
+    review_brief,
+    reviewer_role,
+)
 from forge_tui.pipeline.task import TaskRunner
 
 _FINDING_CHARACTERS = 2000
@@ -25,6 +32,8 @@ class ReviewRound(Struct):
     summary: str
     findings: list[Finding]
     defences: dict[int, str] = {}  # By the finding's place in `findings`.
+    base: str = ""
+    tree: str = ""
 
     @property
     def to_fix(self) -> list[Finding]:
@@ -51,14 +60,18 @@ def findings_of(review: Review) -> list[Finding]:
     return sorted(findings, key=lambda finding: finding.severity)[:_MOST_FINDINGS]
 
 
-async def run_review_round(runner: TaskRunner, role: str, earlier: Sequence[Finding]) -> ReviewRound:
+async def run_review_round(
+    runner: TaskRunner, role: str, earlier: Sequence[Finding], reviewed_tree: str
+) -> ReviewRound:
     async def brief() -> str:
-        return await review_brief(runner) + earlier_findings(earlier)
+        since = await in_thread(changes_since_review, runner, reviewed_tree)
+        return await review_brief(runner) + since + earlier_findings(earlier)
 
     key, changes = keys.review(role, runner.revision), runner.task.changes
     assert changes, "The gate comes before every review."
     review = await runner.roles.consult(key, reviewer_role(runner.roles, role), Review, brief)
     review_round = ReviewRound(role, runner.revision, review.verdict, review.summary, findings_of(review))
+    review_round.base, review_round.tree = runner.task.place.base, changes.tree
     lines = sum(file.added + file.removed for file in changes.files)
     if (
         review_round.to_fix

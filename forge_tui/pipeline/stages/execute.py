@@ -7,6 +7,7 @@ from forge_tui.journal import events as ev
 from forge_tui.journal.state import UnitState
 from forge_tui.pipeline.execution.steps import run_steps
 from forge_tui.pipeline.execution.task_planner import has_new_steps
+from forge_tui.pipeline.prompts.review_briefs import gate_summary
 from forge_tui.pipeline.shipping.conflicts import conflict_pause, send_conflicts_back, unresolved_conflicts
 from forge_tui.pipeline.task import TaskRunner
 
@@ -19,7 +20,11 @@ async def run(runner: TaskRunner) -> bool:
     if task.plan is not None and not await _steps_are_done(runner):
         return False
     if task.plan is None or runner.unit or runner.is_steered:
+        seen = task.report if runner.is_steered and task.judged else None
         unit = await runner.open_unit()
+        if seen:
+            result = f"The gate's result for the change so far:\n{gate_summary(seen)}"
+            runner.run.emit(ev.MessageAdded(unit.id, result, purpose=ev.Purpose.GATE_RESULT))
         while task.feedback:
             runner.run.emit(ev.MessageAdded(unit.id, task.feedback[0], "steer", ev.Purpose.FEEDBACK))
         if unit.result is None or unit.open_calls or runner.is_steered:
