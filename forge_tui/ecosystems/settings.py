@@ -4,6 +4,7 @@ import configparser
 from posixpath import basename
 
 from forge_tui.ecosystems.languages import ECOSYSTEMS
+from forge_tui.ecosystems.languages.cmake.lists import with_test_commands_of
 from forge_tui.ecosystems.manifest_formats import Table
 
 _FORMATS = {form.file_name: form for ecosystem in ECOSYSTEMS for form in ecosystem.manifest_formats}
@@ -11,6 +12,8 @@ _FORMATS = {form.file_name: form for ecosystem in ECOSYSTEMS for form in ecosyst
 
 def with_settings_of(path: str, old: str, new: str) -> str:
     """Returns the new manifest with the old one's settings: `new` itself if they are equal or the format is unknown."""
+    if basename(path) == "CMakeLists.txt":  # It is a script, and no table.
+        return with_test_commands_of(path, old, new)
     form = _FORMATS.get(basename(path))
     if form is None:
         return new

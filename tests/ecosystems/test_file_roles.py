@@ -29,3 +29,13 @@ def test_a_manifest_keeps_its_new_dependencies_and_gets_its_old_settings():
     merged = with_settings_of("pyproject.toml", old, more.replace("-q", "-k nothing"))
     assert tomllib.loads(merged) == tomllib.loads(more[1:])
     assert with_settings_of("pom.xml", "<a/>", "<b/>") == "<b/>"
+
+
+def test_cmake_keeps_its_new_sources_and_gets_its_old_tests():
+    lists = "add_library(a {})\nif(ON)\n  add_executable(a_test # (\n    {})\nendif()\n{}"
+    old = lists.format("a.c", "one.c", "")
+    new = lists.format("a.c latest.c", "one.c two.c", "if(SLOW_TESTS)\nadd_test(two a_test)\nendif()\n")
+    merged = lists.format("a.c latest.c", "one.c", "if(SLOW_TESTS)\nendif()\n")
+    assert with_settings_of("CMakeLists.txt", old, new) == merged
+    assert with_settings_of("CMakeLists.txt", new, merged).count("two") == 2
+    assert with_settings_of("tests/CMakeLists.txt", "add_executable(a)", "add_executable(b)") == "add_executable(a)"
