@@ -24,8 +24,9 @@ def with_test_commands_of(path: str, old: str, new: str) -> str:
         if edit == "equal":
             merged += now
         else:
-            merged += [command for command in now if not _declares_tests(command)]
-            merged += filter(_declares_tests, before[old_start:old_end])
+            place = next((index for index, command in enumerate(now) if _declares_tests(command)), 0)
+            kept = [command for command in now if not _declares_tests(command)]
+            merged += [*kept[:place], *filter(_declares_tests, before[old_start:old_end]), *kept[place:]]
     return new if merged == after else "".join(merged)
 
 
