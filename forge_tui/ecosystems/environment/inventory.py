@@ -13,6 +13,7 @@ from forge_tui.base.lock_files import LOCK_FILES
 from forge_tui.base.text import count
 from forge_tui.ecosystems.ecosystem import Ecosystem
 from forge_tui.ecosystems.languages import ECOSYSTEMS
+from forge_tui.ecosystems.languages.node.workspace_builds import workspace_builds
 from forge_tui.ecosystems.languages.python import Python
 from forge_tui.ecosystems.languages.python.managed_venvs import tox_venv
 
@@ -34,6 +35,7 @@ class CheckoutInventory(NamedTuple):
     ignored: list[str]
     uncommitted: list[str]
     packages: list[str]  # Other languages' installed folders, such as Composer's `vendor`.
+    builds: list[str]  # Commands that build the packages which others of the workspace import.
     uses_tox: bool  # Whether only a venv of tox or nox can run the tests.
 
     def projects_of(self, ecosystem: Ecosystem) -> list[PurePosixPath]:
@@ -75,8 +77,9 @@ def take_inventory(root: Path, copy_globs: Sequence[str]) -> CheckoutInventory:
     packages = [path for path in _installed_folders(root, manifests, {*foreign}) if path not in copies]
     uses_python = bool(sources or projects)
     uses_tox = tox_venv(root) is not None
+    builds = workspace_builds(root, ignored) if modules and ignored else []
     return CheckoutInventory(
-        manifests, own_modules, uses_python, venvs, modules, copies, ignored, uncommitted, packages, uses_tox
+        manifests, own_modules, uses_python, venvs, modules, copies, ignored, uncommitted, packages, builds, uses_tox
     )
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from functools import partial
+from itertools import filterfalse
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from forge_tui.ecosystems.environment.inventory import untracked_paths
 from forge_tui.ecosystems.environment.manifests import plan_install
 from forge_tui.ecosystems.environment.provisioning import FolderEnvironment
 from forge_tui.ecosystems.environment.setup_steps import is_installer_output, split_setup
+from forge_tui.git.copies import clear_destination
 from forge_tui.sandbox.shell import SandboxAccess, Shell
 
 _SETUP_SECONDS = 1800
@@ -63,18 +65,27 @@ class SetupCommand:
         return self._received() or ""
 
     async def bring_up_to_date(
-        self, view: FolderEnvironment, access: SandboxAccess, fingerprint: str, install: str
+        self, view: FolderEnvironment, access: SandboxAccess, fingerprint: str, install: str, builds: list[str]
     ) -> None:
-        """Runs again for each tree that a folder holds, since the command may build something from the sources."""
-        if not self._command:
+        """Runs again for each tree that a folder holds, since the command may build something from the sources.
+
+        `builds` are run in its place if it builds nothing itself.
+        """
+        if not (self._command or builds):
             return
         stamp = digest(fingerprint, await in_thread(Git(view.folder).resolve, "HEAD^{tree}"))
         if view.record.set_up == stamp and all((view.folder / name).exists() for name in view.record.made_by_setup):
             return
         if command := await in_thread(self._left_for, view, install):
-            await self._run_and_record(command, view, access)
+            await self._record_files_of(partial(self._run, command, view), view, access)
+        if builds and not self._steps.rest:
+            await self._record_files_of(partial(self._build, builds, view), view, access)
         view.record.set_up = stamp
         view.save()
+
+    def build_command(self, builds: list[str]) -> str:
+        """Returns the command that builds what a folder's sources need, or nothing."""
+        return self._steps.rest or "; ".join(builds)
 
     def _received(self) -> str | None:
         """Returns the commit on the receipt, or None if these installers have left no receipt."""
@@ -90,16 +101,25 @@ class SetupCommand:
             return self._steps.rest
         return self._command
 
-    async def _run_and_record(self, command: str, view: FolderEnvironment, access: SandboxAccess) -> None:
+    async def _record_files_of(
+        self, step: Callable[[SandboxAccess], Awaitable[None]], view: FolderEnvironment, access: SandboxAccess
+    ) -> None:
         git = Git(view.folder)
         before = await in_thread(_untracked_and_ignored, git) - set(view.record.made_by_setup)
         # The git folders of the gate's checkouts lie there.
         access = access._replace(readable=(*access.readable, self._home / "gate"))
         try:
-            await self._run(command, view, access)
+            await step(access)
         finally:
             view.record.made_by_setup = sorted(await in_thread(_untracked_and_ignored, git) - before)
             view.save()
+
+    async def _build(self, builds: list[str], view: FolderEnvironment, access: SandboxAccess) -> None:
+        """Nobody asked for these, so they stay in the sandbox, and a failure is left for the checks to show."""
+        for name in filterfalse(is_installer_output, view.record.made_by_setup):
+            await in_thread(clear_destination, view.folder, name)  # Another tree's output must not stand in.
+        view.record.ran_models_code = True
+        await self._shell.run("; ".join(builds), view.folder, timeout=_SETUP_SECONDS, access=access, confined=True)
 
     async def _run(self, command: str, view: FolderEnvironment, access: SandboxAccess) -> None:
         """On a model's code it starts in the sandbox, where a build usually needs no question."""

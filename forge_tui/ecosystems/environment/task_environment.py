@@ -80,13 +80,18 @@ class TaskEnvironment:
                     prepared = await self._provision(view, install)
                     if view.is_worktree:
                         self._provisioned = {(install, *granted): prepared}
-                await self._setup.bring_up_to_date(view, prepared.access, prepared.fingerprint, install)
+                builds = self._inventory.builds
+                await self._setup.bring_up_to_date(view, prepared.access, prepared.fingerprint, install, builds)
                 await self._require_own_imports(view, prepared)
                 return prepared
 
     def provided(self, folder: Path) -> set[str]:
         """The paths in `folder` that are ours to fill: never committed, never cleaned. Blocks the first time."""
         return set() if folder == self._repo.root else self._view(folder).provided
+
+    def build_command(self) -> str:
+        """The command that brings a folder's built files up to date with its sources, or nothing. Blocks."""
+        return self._setup.build_command(self._inventory.builds)
 
     def needed_install(self, base: str, tree: str) -> str:
         """The command that installs what `tree` declares and `base` does not, or nothing. Blocks."""
@@ -187,7 +192,7 @@ class TaskEnvironment:
             access = view.access(pythons)
             return PreparedEnvironment(
                 access._replace(readable=(*access.readable, *pointers)),
-                digest(fingerprint, install, self._prefs.worktree.setup),
+                digest(fingerprint, install, self._prefs.worktree.setup, *self._inventory.builds),
                 notes + self._inventory.absent_from(view.folder),
             )
 

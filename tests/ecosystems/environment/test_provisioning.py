@@ -164,3 +164,17 @@ async def test_two_checkouts_never_share_cargos_target_folder(repo, shell, monke
     task = TaskFolders(repo, shell)
     assert await task.run("echo $CARGO_TARGET_DIR") == str(task.work / "target")
     assert task.environment.provided(task.work) == {"target"}
+
+
+@needs("npm")
+async def test_a_package_that_another_imports_from_its_build_is_built_from_each_tree(monorepo, shell):
+    core = {"name": "@shop/core", "main": "./dist/index.js", "scripts": {"build": "mkdir dist && cp index.js dist"}}
+    site = {"dependencies": {"@shop/core": "*"}, "main": "dist/x.js", "scripts": {"build": "touch built"}}
+    manifests = {"packages/core/package.json": json.dumps(core), "packages/site/package.json": json.dumps(site)}
+    monorepo.commit(manifests | {".gitignore": "node_modules/\ndist/\n"})
+    monorepo.write({"packages/core/dist/index.js": "module.exports = 'stale'", "packages/site/dist/x.js": ""})
+    task = TaskFolders(monorepo, shell)
+    assert await task.run("pad; ls packages/site") == "old old\npackage.json"
+
+    SampleRepo.at(task.work).commit({"packages/core/index.js": "module.exports = 'new'"})
+    assert await task.run("pad") == "new new"
