@@ -61,7 +61,7 @@ def read_project_commands(root: Path, files: Sequence[str]) -> list[ProjectComma
         elif path == ".pre-commit-config.yaml":
             commands += _in_pre_commit(_yaml(root / path))
         elif path.endswith("tox.ini"):
-            commands += _in_tox(dirname(path), text_of(root / path))
+            commands += _in_tox(root, dirname(path), text_of(root / path))
         elif script := _CHECK_SCRIPT.fullmatch(path):
             commands += _in_script(script["folder"] or "", text_of(root / path), {})
         elif path in TASK_FILES:
@@ -140,10 +140,11 @@ def _in_pre_commit(document: Any) -> Iterator[ProjectCommand]:
             yield ProjectCommand("", words, {}, "hook")
 
 
-def _in_tox(folder: str, text: str) -> Iterator[ProjectCommand]:
+def _in_tox(root: Path, folder: str, text: str) -> Iterator[ProjectCommand]:
     """Tox needs the network to make its environments, so what counts is what it would run in them."""
     parser = configparser.RawConfigParser(strict=False)
     text = re.sub(r"\{env_?python\}", "python", text)
+    text = re.sub(r"\{env_?site_?packages_?dir\}/", "src/" if (root / folder / "src").is_dir() else "", text)
     try:
         parser.read_string(re.sub(r"\{(?:toxinidir|tox_root)\}", ".", re.sub(r"\{posargs:?([^{}]*)\}", r"\1", text)))
     except configparser.Error:
