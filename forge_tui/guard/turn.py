@@ -28,6 +28,7 @@ class Turn(NamedTuple):
     doubted_stamp: str = ""  # The files' stamp when the agent was told of a doubt.
     notice: str = ""  # What the person is shown if it then stops with those files.
     run_id: str = ""
+    failed_stamp: str = ""  # The files' stamp when the agent was last sent back for a failure.
 
 
 class CheckoutState(NamedTuple):

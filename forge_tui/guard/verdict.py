@@ -20,13 +20,13 @@ MOST_REPAIRS = 3  # With the one doubt, that is within the five loops that Curso
 _TIME_LIMIT = HOOK_SECONDS - 30
 _WIDTH = 120
 _REPAIR = (
-    "Fix the cause in the code, and put weakened tests back as they were. The checks were fixed when the turn began, "
-    "so a change to settings cannot pass them. If the user asked for just this, such as a test that fails, leave it "
-    "and say so plainly. The checks run again when you stop."
+    "Fix the cause in the code, and not in the tests. A change to settings cannot pass the checks, since they were "
+    "chosen when the turn began. They run again when you stop. If the user asked for just this, such as a test that "
+    "fails, change nothing and say so plainly."
 )
 _DOUBT = (
     "If the request calls for these changes, keep them, and tell the user what changed and why. If not, put them back "
-    "and fix the code. Only a person can accept them. You are told this once."
+    "and fix the code. Only the user can accept them, with `forge-tui prove --accept`. You are told this once."
 )
 _TERMS_CHANGED = "Prefs or acceptances were changed during the turn. They count from the next one."
 
@@ -61,11 +61,13 @@ async def _prove_in_time(repo: Repo, subject: Subject, terms: Terms) -> ProveRes
 def _reply_to(result: ProveResult, turn: Turn, files_stamp: str) -> tuple[HookReply, Turn]:
     report = plain_text(report_lines(result, _WIDTH))
     if result.verification == "failed":
-        if turn.repairs >= MOST_REPAIRS:
-            gave_up = f"{NAME}: GAVE UP after {count(turn.repairs, 'repair')}. THIS TURN'S WORK FAILS THE CHECKS."
+        is_unchanged = files_stamp == turn.failed_stamp  # The same report again would tell the agent nothing.
+        if is_unchanged or turn.repairs >= MOST_REPAIRS:
+            why = "since the agent changed nothing more" if is_unchanged else f"after {count(turn.repairs, 'repair')}"
+            gave_up = f"{NAME}: GAVE UP {why}. THIS TURN'S WORK FAILS THE CHECKS."
             return HookReply(f"{gave_up}\n{report}", is_alarm=True), turn
         reply = HookReply(_headline(result), f"{NAME}: your change is not done.\n\n{report}\n\n{_REPAIR}")
-        return reply, turn._replace(repairs=turn.repairs + 1)
+        return reply, turn._replace(repairs=turn.repairs + 1, failed_stamp=files_stamp)
     notice = _notice(result)
     # Other doubts, such as old failures, are not the turn's doing.
     if result.evidence.awaiting and not turn.doubted_stamp:

@@ -83,14 +83,27 @@ def test_what_the_person_broke_before_the_turn_is_shown_and_does_not_block(calc)
 def test_it_gives_up_loudly_and_never_loops(repo, gate_says):
     gate_says(FAILED)
     start(repo)
-    repo.write({"a.py": ""})
-
-    replies = [stop(repo) for _ in range(5)]
+    replies = []
+    for size in (1, 2, 3, 4):
+        repo.write({"a.py": "#" * size})
+        replies.append(stop(repo))
+    replies.append(stop(repo))
 
     assert [bool(reply.to_agent) for reply in replies] == [True, True, True, False, False]
     assert "GAVE UP" in replies[3].to_person
     assert "GAVE UP" in json.loads(encode_reply("cursor", replies[3]))["followup_message"]
     assert len(RunStore(repo.handle).ids()) == 1
+
+
+def test_an_agent_that_stands_by_a_failure_is_not_sent_the_same_report_again(repo, gate_says):
+    gate_says(FAILED)
+    start(repo)
+    repo.write({"a.py": ""})
+
+    first, second = stop(repo), stop(repo)
+
+    assert first.to_agent and not second.to_agent
+    assert second.is_alarm and "GAVE UP since the agent changed nothing more" in second.to_person
 
 
 def test_a_guarded_turn_does_not_hide_the_run_that_waits_to_be_resumed(repo, gate_says):
