@@ -6,13 +6,14 @@ and this process serves them. Nothing of ours runs where a command could reach i
 
 import asyncio
 import os
+import resource
 import socket
 import struct
 import subprocess
 import sys
 from collections.abc import Collection, Sequence
 from contextlib import closing, suppress
-from functools import partial
+from functools import cache, partial
 
 from forge_tui.base.threads import cancel_and_wait, in_thread
 from forge_tui.sandbox.listeners import listening_ports
@@ -70,6 +71,7 @@ class PrivateNetwork:
         new = sorted(wanted - self._servers.keys())
         if not new:
             return
+        _allow_more_descriptors()
         made = await in_thread(self._make_sockets, socket.SOCK_STREAM, [*_LOOPBACK] * len(new))
         for family in _LOOPBACK:
             for port, listener in zip(new, [one for one in made if one.family == family], strict=False):
@@ -133,6 +135,13 @@ class PrivateNetwork:
                 port, sequence, flags = struct.unpack_from("!H2xI5xB", packet, _TCP_HEADER_AT[watcher.family])
                 if flags & _RESET and not sequence and len(self._refused) < _MOST_REFUSED:
                     self._refused.add(port)
+
+
+@cache
+def _allow_more_descriptors() -> None:
+    """Raises the limit on open files, since we hold two for each connection that a command has open."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (min(3 * soft, hard), hard))
 
 
 async def _relay(port: int, from_command: asyncio.StreamReader, to_command: asyncio.StreamWriter) -> None:
