@@ -34,3 +34,12 @@ class Pause(ForgeError):
 
 def is_disk_full(error: BaseException) -> bool:
     return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
+def explained(error: ForgeError | OSError) -> ForgeError:
+    """Returns the error in words for a person, with a next step."""
+    if isinstance(error, ForgeError):
+        return error
+    if is_disk_full(error):
+        return ForgeError("The disk is full.", "Free some space, then try again.")
+    return ForgeError(f"The system refused: {error}.", "Fix that, then try again.")

@@ -9,7 +9,7 @@ import click
 from click.shell_completion import CompletionItem, FishComplete, add_completion_class
 
 from forge_tui import __version__
-from forge_tui.base.errors import ForgeError
+from forge_tui.base.errors import ForgeError, explained
 from forge_tui.base.text import did_you_mean, one_line
 from forge_tui.cli.cockpit import open_cockpit_here
 from forge_tui.cli.terminal_handlers import load_handler
@@ -132,7 +132,7 @@ def _carry_out(command: Command, *, as_json: bool = False, **arguments: object) 
         report = load_handler(command)(Path.cwd(), **arguments)
     except (ForgeError, OSError) as error:
         if as_json:
-            print_json({"error": str(error)})
+            print_json({"error": str(explained(error))})
         sys.exit(print_error(error))
     if as_json:
         print_json(report.data)

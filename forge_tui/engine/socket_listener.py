@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager, suppress
 
 import msgspec
 
-from forge_tui.base.errors import ForgeError
+from forge_tui.base.errors import ForgeError, explained
 from forge_tui.base.formats.json_text import encode_json
 from forge_tui.journal import events as ev
 from forge_tui.journal.file import encode_event, read_journal
@@ -64,10 +64,9 @@ class SocketListener:
     async def _take(self, order: Order, client: asyncio.StreamWriter) -> None:
         try:
             await self.handle_order(order)
-        except ForgeError as error:
-            client.write(encode_json(Refused(error.message, error.next_step)) + b"\n")
-        except OSError as error:
-            client.write(encode_json(Refused(f"The system refused: {error}.", "Fix that and try again.")) + b"\n")
+        except (ForgeError, OSError) as error:
+            refusal = explained(error)
+            client.write(encode_json(Refused(refusal.message, refusal.next_step)) + b"\n")
 
     def _catch_up(self, client: asyncio.StreamWriter) -> None:
         """Sends the past of the open run, if it has one."""

@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from forge_tui.base.errors import ForgeError, Pause
+from forge_tui.base.errors import ForgeError, Pause, explained
 
 NAME = "forge-tui guard"  # Every message begins with it.
 HOOK_SECONDS = 600  # After this long, a host ends the hook and lets the agent stop.
@@ -94,5 +94,5 @@ def fault_text(error: Exception) -> str:
     if isinstance(error, Pause):  # Its next step is for a run, which can be resumed.
         return error.message
     if isinstance(error, ForgeError | OSError):
-        return str(error)
+        return str(explained(error))
     return f"forge-tui has a fault: {type(error).__name__}: {error}"

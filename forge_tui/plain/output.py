@@ -8,7 +8,7 @@ from typing import TextIO
 import click
 
 from forge_tui.base.display.styled_lines import Line, Span, Tone, paragraph
-from forge_tui.base.errors import ForgeError
+from forge_tui.base.errors import ForgeError, explained
 from forge_tui.base.text import printable
 
 _STYLES: dict[Tone, str] = {"title": "1", "muted": "2", "accent": "36", "good": "32", "warn": "33", "bad": "31"}
@@ -39,8 +39,8 @@ def print_json(data: object) -> None:
 
 
 def print_error(error: ForgeError | OSError) -> int:
-    message, next_step = (error.message, error.next_step) if isinstance(error, ForgeError) else (str(error), "")
-    print_lines([*paragraph(f"forge-tui: {message}", "bad"), *paragraph(next_step)], to_stderr=True)
+    shown = explained(error)
+    print_lines([*paragraph(f"forge-tui: {shown.message}", "bad"), *paragraph(shown.next_step)], to_stderr=True)
     return SET_UP_ERROR
 
 
