@@ -139,6 +139,7 @@ IN_CI = "uv run --group test pytest -n auto --cov src -m 'not slow' --python=${{
             {"a/test_a.py": BARE, "tox.ini": "[testenv]\ncommands = pytest --doctest-modules {envsitepackagesdir}/a"},
             [f"tests: {PYTEST} --doctest-modules a"],
         ),
+        ({"CMakeLists.txt": "project(a C)\nenable_testing()", "b/CMakeCache.txt": "A_BUILD_TESTS:BOOL=1"}, [CTEST]),
         ({"CMakeLists.txt": "project(a C)\nif(A_BUILD_TESTS)\n  enable_testing()\nendif()\n"}, [CTEST]),
         (
             {"Cargo.toml": "", "demo/Cargo.toml": "", "macros/Cargo.toml": "", "macros/src/lib.rs": "#[test]"},

@@ -69,7 +69,9 @@ def _options(project: ProjectFiles, folder: str) -> list[str]:
     cache = next((text_of(path) for path in sorted(home.glob("*/CMakeCache.txt"))), "")
     theirs = dict(re.findall(r"^(\w+):(?:BOOL|STRING|UNINITIALIZED)=(\w+)$", cache, re.MULTILINE))
     values = {name: theirs[name] for name in (*declared, "CMAKE_BUILD_TYPE", "CMAKE_CXX_STANDARD") if name in theirs}
-    values |= {name: "ON" for name in declared if _TURNS_TESTS_ON.fullmatch(name)}
+    # The user's build may have turned on a switch that the change brings, and that the starting code lacks.
+    turned_on = [name for name, value in theirs.items() if value.upper() in ("1", "ON", "TRUE", "YES")]
+    values |= {name: "ON" for name in (*declared, *turned_on) if _TURNS_TESTS_ON.fullmatch(name)}
     for source in sorted(home.glob(_DOWNLOADS)):
         name = source.name.removesuffix("-src").upper()
         values[f"FETCHCONTENT_SOURCE_DIR_{name}"] = f'"$PWD"/{shlex.quote(str(source.relative_to(home)))}'
