@@ -1,4 +1,4 @@
-"""The limits of contracts/loop.md. Each is judged from the fold, so a crash resets none."""
+"""The limits on a unit's requests, time and repeats, from contracts/loop.md. A crash resets none of them."""
 
 from collections import Counter
 from typing import Annotated

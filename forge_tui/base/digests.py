@@ -1,4 +1,4 @@
-"""Names for things by what they hold."""
+"""Short hashes of values, for cache keys and file names."""
 
 import hashlib
 

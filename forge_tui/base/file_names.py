@@ -1,4 +1,4 @@
-r"""File names that are not UTF-8.
+"""Escapes file names that are not UTF-8, so that they can be shown and stored, and reads them back.
 
 Python holds each stray byte of such a name as half a character, which no JSON, terminal or model accepts. So in text
 the byte is spelled out, as in `caf\xe9.txt`, and the spelling leads back to the file.

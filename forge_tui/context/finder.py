@@ -1,4 +1,4 @@
-"""The way in to this package: from a request to the section on relevant code in a brief."""
+"""Finds the code that is relevant to a request, and returns it as a section of a brief."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""Where plain words go after an answer."""
+"""Decides whether words typed after an answer continue that conversation or start a new run."""
 
 from forge_tui.agent.tools.start_task import StartTask
 from forge_tui.base.git import Repo

@@ -1,4 +1,4 @@
-"""Remembers what was worked out from files, for as long as they are unchanged. It can be deleted at any time."""
+"""Caches what was read from `.gsd/` files, for as long as they are unchanged. It can be deleted at any time."""
 
 import os
 import time

@@ -1,4 +1,4 @@
-"""Telling whether the terms have changed, without loading them."""
+"""Tells whether the prefs, trust or acceptances that a guard judges by have changed, without loading them."""
 
 from forge_tui import __version__
 from forge_tui.base.digests import digest

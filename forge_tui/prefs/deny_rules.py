@@ -1,4 +1,4 @@
-"""Deny rules that could never match a command, and so would forbid nothing."""
+"""Finds deny rules that could never match a command, and so would forbid nothing."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""The cascade: Forge's user file, ours, then the project's files. The last one to set a key wins."""
+"""Loads the prefs from Forge's user file, ours, and then the project's files. The last one to set a key wins."""
 
 from pathlib import Path
 from typing import Any, NamedTuple

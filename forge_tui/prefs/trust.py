@@ -1,4 +1,4 @@
-"""Nothing in a repository runs a command, widens a right or raises spend until the user has seen and trusted it."""
+"""Keeps a repository's prefs from running commands, widening rights or raising spend until the user trusts them."""
 
 import hashlib
 import json

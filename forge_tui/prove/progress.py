@@ -1,4 +1,4 @@
-"""How far `prove` has come."""
+"""Reports which checks `prove` is running."""
 
 import sys
 

@@ -1,4 +1,4 @@
-"""The `background_commands` tool."""
+"""The `background_commands` tool, which reads and stops the commands that run in the background."""
 
 from forge_tui.agent.tools.tool import CallContext, Tool, ToolContext, ToolResult
 from forge_tui.base.errors import ForgeError

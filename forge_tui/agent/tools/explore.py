@@ -1,4 +1,4 @@
-"""The `explore` tool."""
+"""The `explore` tool, which hands a wide question about the code to a read-only subagent."""
 
 from itertools import takewhile
 

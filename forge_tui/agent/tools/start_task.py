@@ -1,4 +1,4 @@
-"""The `start_task` tool."""
+"""The `start_task` tool, with which a read-only conversation turns into a task."""
 
 from msgspec import Struct, to_builtins
 

@@ -1,4 +1,4 @@
-"""The frame and the look that our web pages share. Each is one file that runs nothing and fetches nothing."""
+"""The frame and style of a run's HTML export and of an evaluation's report. Neither runs nor fetches anything."""
 
 from collections.abc import Iterable, Mapping
 from html import escape

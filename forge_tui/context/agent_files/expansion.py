@@ -1,4 +1,4 @@
-"""Turns `/name arguments` into the text of the command or the skill that it names."""
+"""Lists the commands and skills that can be typed as `/name arguments`, and expands a trusted one into its text."""
 
 import re
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""What a request offers to search by."""
+"""Extracts from a request the terms, paths and symbols that files are ranked by."""
 
 import re
 from collections.abc import Iterator

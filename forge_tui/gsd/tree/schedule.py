@@ -1,4 +1,4 @@
-"""What is up next."""
+"""Works out which unit of the project's plan is to be done next."""
 
 from collections.abc import Sequence
 from contextlib import suppress

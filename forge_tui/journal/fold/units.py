@@ -1,4 +1,4 @@
-"""Conversations: the history that a model is sent, and the transcript that a person reads."""
+"""Applies each event about a unit to the history that a model is sent and the transcript that a person reads."""
 
 from msgspec import structs
 

@@ -1,4 +1,4 @@
-"""The terms of contracts/review.md."""
+"""The settings of contracts/review.md, as a type."""
 
 from typing import Annotated
 

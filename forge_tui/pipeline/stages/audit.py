@@ -1,4 +1,4 @@
-"""A step has made what its plan promised, and has kept to the files that the plan gave it. No model is asked."""
+"""The stage that checks, with no model, that a step made what its plan promised and kept to its files."""
 
 from forge_tui.base.errors import Pause
 from forge_tui.base.next_step import NextStep

@@ -1,4 +1,4 @@
-"""Only this stage decides that a task is done, from checks that it ran itself."""
+"""The stage that runs the gate, and sends a failed change back. Only it decides that a task is done."""
 
 from msgspec import structs
 

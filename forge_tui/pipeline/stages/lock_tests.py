@@ -1,4 +1,4 @@
-"""A step's locked tests are written before its code, and we see them fail. The gate then sees them pass."""
+"""The stage that has a step's tests written before its code, sees them fail, and locks them."""
 
 from forge_tui.ecosystems.roles import Role, classify, is_test_material
 from forge_tui.ecosystems.runners.run import test_file

@@ -1,4 +1,4 @@
-"""Rows of text, measured in cells. All that reaches the screen passes through here, and loses its control codes."""
+"""Measures, wraps and cuts rows of text in terminal cells. All text on screen loses its control codes here."""
 
 import sys
 from collections.abc import Iterable, Iterator, Sequence

@@ -1,4 +1,4 @@
-"""Differences between two lines that a reader cannot see."""
+"""Describes differences between two lines that a reader cannot see, so that a failed edit can name them."""
 
 import unicodedata
 from itertools import zip_longest

@@ -40,6 +40,7 @@ class ReadOnlyTool(Tool):
         return self.read(tool_context)
 
     def read(self, tool_context: ToolContext) -> ToolResult:
+        """Carries out the call, in a thread. Each path must pass `tool_context.boundary.readable` first."""
         raise NotImplementedError
 
 

@@ -1,4 +1,4 @@
-"""Tells the redactor what a file of the project holds, before any of it is shown."""
+"""Redacts a project's file for the model. What only looks secret stays if it is committed or the model wrote it."""
 
 from forge_tui.agent.tools.tool import ToolContext
 from forge_tui.base.redaction.credential_patterns import find_credentials

@@ -1,4 +1,4 @@
-"""`context` without words: what fills a run's latest conversation."""
+"""`context` with no search words: shows what takes up the model's context in a run's latest conversation."""
 
 from collections import Counter
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""What an examination reports."""
+"""The type of one finding of `doctor`."""
 
 from collections.abc import Callable
 from typing import Literal, NamedTuple

@@ -1,4 +1,4 @@
-"""Examines `.gsd/`."""
+"""The part of `doctor` that examines the project's `.gsd/` folder."""
 
 import os
 from collections.abc import Callable, Iterator
