@@ -38,6 +38,7 @@ class Checkout:
         places = {"GIT_DIR": str(self.git_dir), "GIT_WORK_TREE": str(self.root)}
         self._git = trees.lender.git(self.root, places | _NOBODY)
         self._lender = trees.lender
+        self._latest: dict[tuple[str, str], str] = {}  # Only the commit at HEAD is safe from a check's `git gc`.
         self.root.mkdir(parents=True, exist_ok=True)
         trees.lender.share_checkout(self.git_dir, through=trees.git.folder)
 
@@ -45,9 +46,7 @@ class Checkout:
         """Afterwards the folder has `tree`, committed on `base`, and besides only `provided` and build caches."""
         self._discard(self.root / ".git")
         write_gitdir_file(self.root, self.git_dir)
-        committing = ("commit-tree", "--no-gpg-sign", "-m", "The tree under test", tree)
-        commit = self._git.answer(*committing, "-p", base) or self._git.text(*committing)  # `base` may be a mere tree.
-        (self.git_dir / "HEAD").write_text(commit + "\n")
+        (self.git_dir / "HEAD").write_text(self._commit_of(tree, base) + "\n")
         try:
             self._reset(tree, base, provided)
         except GitError:  # A check left something that git cannot remove, such as a read-only folder.
@@ -59,11 +58,21 @@ class Checkout:
         paths = self._git.fields("diff", "--name-only", "-z", "--no-ext-diff", "--ignore-submodules", "HEAD")
         return [escape_stray_bytes(path) for path in paths if not is_run_record(path)]
 
+    def _commit_of(self, tree: str, base: str) -> str:
+        """Returns a commit of `tree` on `base`, or on nothing if `base` is a mere tree."""
+        if (tree, base) not in self._latest:
+            committing = ("commit-tree", "--no-gpg-sign", "-m", "The tree under test", tree)
+            commit = self._git.answer(*committing, "-p", base) or self._git.text(*committing)
+            self._latest = {(tree, base): commit}
+        return self._latest[tree, base]
+
     def _reset(self, tree: str, base: str, provided: Collection[str]) -> None:
+        was_empty = [path.name for path in self.root.iterdir()] == [".git"]
         check_out_tree(self._git, tree, base, self._lender.lf_files)
         kept = [*BUILD_CACHES, *("/" + re.sub(r"([\\*?\[ ])", r"\\\1", path) for path in provided)]
         (self.git_dir / "info/exclude").write_bytes(os.fsencode("\n".join(kept)))
-        self._git.raw("clean", "-ffdxq", *(f"--exclude={pattern}" for pattern in kept))
+        if not was_empty:
+            self._git.raw("clean", "-ffdxq", *(f"--exclude={pattern}" for pattern in kept))
 
     def _empty(self, provided: Collection[str]) -> None:
         self.root.chmod(0o700)

@@ -37,6 +37,7 @@ class Trees:
         self._repo = repo
         self._code: dict[str, str] = {}
         self._texts: dict[str, str] = {}
+        self._has_records = (repo.root / ".gsd").exists()  # A guess, which only saves a process.
 
     @cached_property
     def git(self) -> Git:
@@ -51,9 +52,17 @@ class Trees:
     def code_of(self, name: str) -> str:
         """The tree of a commit or tree id, without `.gsd/`."""
         if name not in self._code:
-            entries = [entry for entry in self.git.fields("ls-tree", "-z", name) if not entry.endswith("\t.gsd")]
-            self._code[name] = self.git.text("mktree", "-z", "--missing", feed=nul_separated(entries))
+            self._code[name] = self._without_records(name)
         return self._code[name]
+
+    def _without_records(self, name: str) -> str:
+        if not self._has_records:
+            tree, records = self.git.resolve_all(f"{name}^{{tree}}", f"{name}:.gsd")
+            if tree and not records:
+                return tree
+            self._has_records = True
+        entries = [entry for entry in self.git.fields("ls-tree", "-z", name) if not entry.endswith("\t.gsd")]
+        return self.git.text("mktree", "-z", "--missing", feed=nul_separated(entries))
 
     def edits(self, old: str, new: str) -> dict[str, Edit]:
         fields = self.git.fields("diff-tree", "-r", "-z", "--no-renames", old, new)

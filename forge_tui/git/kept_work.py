@@ -13,6 +13,7 @@ from forge_tui.journal.store import RUN_REFS
 
 KEPT_REFS = "refs/forge-tui/kept"
 _TREES = "refs/forge-tui/trees"
+_NO_REF = ""  # As the old value of a ref, it refuses to replace what an earlier process has pinned.
 _RUN_ID = re.compile(r"\d{8}-\d{9}-[0-9a-f]{4}")
 
 
@@ -50,10 +51,14 @@ class SnapshotPins:
         with self._lock:
             if tree in self._trees:
                 return
-            known = self._trees or set(self._git.answer("ls-tree", "--name-only", self._ref).split())
-            entries = "".join(f"040000 tree {one}\t{one}\n" for one in known | {tree})
-            self._git.raw("update-ref", self._ref, self._git.text("mktree", feed=entries.encode()))
-            self._trees = known | {tree}
+            if self._trees or not self._git.succeeds("update-ref", self._ref, self._tree_of({tree}), _NO_REF):
+                known = self._trees or set(self._git.answer("ls-tree", "--name-only", self._ref).split())
+                self._git.raw("update-ref", self._ref, self._tree_of(known | {tree}))
+                self._trees = known
+            self._trees.add(tree)
+
+    def _tree_of(self, trees: set[str]) -> str:
+        return self._git.text("mktree", feed="".join(f"040000 tree {one}\t{one}\n" for one in trees).encode())
 
 
 def find_expired(repo: Repo, going: Collection[str], staying: Collection[str], before: float) -> list[str]:

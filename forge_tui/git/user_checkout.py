@@ -90,7 +90,8 @@ def fast_forward(repo: Repo, target: str, base: str, commit: str, with_hooks: bo
             done = Git(holder, hooks=with_hooks).run("merge", *options, commit)
     else:
         done = repo.git.run("update-ref", "-m", "forge-tui: merge", f"refs/heads/{target}", commit, base)
-    if branch_contains(repo, target, commit):
+    # A merge moves whichever branch is checked out by then, so its success alone proves nothing.
+    if (done.returncode == 0 and not holder) or branch_contains(repo, target, commit):
         return True
     if target_tip(repo, target) != base:
         return False

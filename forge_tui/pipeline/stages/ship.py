@@ -87,6 +87,8 @@ def _deliver_records(
     workspace: TaskWorkspace, mode: ev.ShipMode, record_edits: RecordEdits, committed: ev.Committed
 ) -> list[str]:
     """Writes the records that no commit brings, and returns all that the checkout now has."""
+    if not record_edits and not committed.kept_out:
+        return []
     in_place = list(record_edits) if mode == "apply" else committed.kept_out
     # A new one is written as the commit has it, to the second, so that an undo knows it.
     new = [path for path in in_place if path not in committed.kept_out and not (workspace.repo.root / path).exists()]
