@@ -18,10 +18,11 @@ def open_worktree(repo, name):
 def test_the_next_worktree_gets_the_files_that_still_serve_and_nothing_else(repo, split_index):
     """A split index is of no use away from its own git folder, so then all is written afresh."""
     repo.git("config", "core.splitIndex", str(split_index))
-    repo.commit({".gitignore": "*.log\n", "same.txt": "1", "edited.txt": "1", "moved.txt": "1", "gone.txt": "1"})
+    repo.commit({".gitignore": "*.log\n", "edited.txt": "1", "moved.txt": "1", "gone.txt": "1"})
+    repo.commit({"deep/er/same.txt": "1"})
     first = open_worktree(repo, "run1")
     SampleRepo.at(first.folder).write({"edited.txt": "2", "out/made.log": "", "new.txt": "", "README.md": None})
-    written = (first.folder / "same.txt").stat().st_mtime_ns
+    written = (first.folder / "deep/er/same.txt").stat().st_mtime_ns
     server = subprocess.Popen(["sh", "-c", "read _; echo > dump.txt"], cwd=first.folder, stdin=subprocess.PIPE)
     return_to_pool(pool_folder(repo.handle, "run"), first.git)
     first.remove()
@@ -32,4 +33,4 @@ def test_the_next_worktree_gets_the_files_that_still_serve_and_nothing_else(repo
 
     assert second.git("status", "--porcelain", "--ignored", "--branch") == "## forge/fix-run2"
     assert (second.read("edited.txt"), second.read("moved.txt")) == ("1", "3")
-    assert split_index or (second.root / "same.txt").stat().st_mtime_ns == written
+    assert split_index or (second.root / "deep/er/same.txt").stat().st_mtime_ns == written

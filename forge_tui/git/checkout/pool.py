@@ -40,15 +40,19 @@ def take_from_pool(spares: Path, worktree: Git, tree: str) -> bool:
 
 
 def _move_files(old: Path, new: Path, tracked: set[str]) -> None:
-    """Moves the tracked files into new folders, since a server started in an old one would go on writing there."""
-    wanted = {str(folder) for path in tracked for folder in PurePath(path).parents}
+    """Moves the tracked files into new folders, since a server started in an old one would go on writing there.
+
+    Paths stay strings, because making a `Path` costs several times as much as moving the file.
+    """
+    holders = {path.rpartition("/")[0] for path in tracked}
+    wanted = holders | {str(above) for folder in holders for above in PurePath(folder).parents}
     for folder, inner, names in os.walk(old):
-        place = Path(folder).relative_to(old)
-        inner[:] = [name for name in inner if str(place / name) in wanted]
-        (new / place).mkdir(exist_ok=True)
+        prefix = f"{folder}/"[len(str(old)) + 1 :]
+        inner[:] = [name for name in inner if prefix + name in wanted]
+        (new / prefix).mkdir(exist_ok=True)
         for name in names:
-            if str(place / name) in tracked:
-                Path(folder, name).rename(new / place / name)
+            if prefix + name in tracked:
+                os.rename(f"{folder}/{name}", f"{new}/{prefix}{name}")  # noqa: PTH104
 
 
 def _claim(spare: Path, place: Path) -> bool:
