@@ -6,9 +6,12 @@ from pathlib import Path
 
 from forge_tui.agent.sidecar.cli import SidecarCli, usage_of
 from forge_tui.agent.sidecar.process import SidecarCommand
+from forge_tui.agent.sidecar.reach import readable_folders
 from forge_tui.journal.events import Json
 
 _RETRY = re.compile(r"Reconnecting\.+ (\d+)/(\d+)")  # It reports a retry as an error, in these words.
+_PROFILE = "forge-tui"
+_TMP = Path("/tmp")
 _STRICT_KEYWORDS = ("type", "description", "enum")
 
 
@@ -17,20 +20,30 @@ class CodexCli(SidecarCli):
 
     def launch(self, scratch: Path) -> SidecarCommand:
         request = self.request
-        words = [
-            "codex",
-            "exec",
-            "--json",
-            "--ephemeral",
-            "--sandbox",
-            "workspace-write" if request.writes else "read-only",
-        ]
-        for folder in self.writable:
-            words += ["--add-dir", str(folder)]
+        words = ["codex", "exec", "--json", "--ephemeral"]
+        for name, value in self._settings().items():
+            words += ["-c", f"{name}={value}"]
         if request.schema:
             (scratch / "schema.json").write_text(json.dumps(strict_schema(request.schema)))
             words += ["--output-schema", str(scratch / "schema.json")]
         return SidecarCommand([*words, *self.model_option(), "-"], request.prompt)
+
+    def _settings(self) -> dict[str, str]:
+        """Returns TOML values for a permission profile. Under `--sandbox`, its commands could read every file."""
+        reach = self.request.reach
+        rights = dict.fromkeys(map(str, readable_folders(reach)), "read")
+        if self.request.writes:
+            shared = [] if any(_TMP.resolve() in path.parents for path in reach.hidden) else [_TMP]
+            rights |= dict.fromkeys(map(str, [reach.folder, *shared, *self.writable]), "write")
+            rights |= dict.fromkeys(map(str, reach.read_only), "read")
+        # It shows nothing again below what it denies, so a folder with shown parts is only left off the list.
+        rights |= {str(path): "deny" for path in reach.hidden if any(str(above) in rights for above in path.parents)}
+        table = ", ".join(f"{_toml(path)} = {_toml(right)}" for path, right in {":minimal": "read", **rights}.items())
+        return {
+            "default_permissions": _toml(_PROFILE),
+            f"permissions.{_PROFILE}.filesystem": f"{{{table}}}",
+            "shell_environment_policy.exclude": _toml(list(reach.secret_variables)),
+        }
 
     def take(self, event: Json) -> None:
         if event["type"] in ("item.started", "item.completed"):
@@ -55,6 +68,10 @@ class CodexCli(SidecarCli):
             if is_done:
                 failed = item.get("status", "completed") != "completed"
                 self.relay.finish(item["id"], item.get("aggregated_output") or "", failed=failed)
+
+
+def _toml(value: str | list[str]) -> str:
+    return json.dumps(value, ensure_ascii=False)
 
 
 def _call_in(item: Json) -> tuple[str, Json] | None:

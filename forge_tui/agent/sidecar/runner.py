@@ -25,7 +25,7 @@ from forge_tui.agent.sidecar.guard import FolderState, SidecarGuard
 from forge_tui.agent.sidecar.limit_wait import UsageLimitReached
 from forge_tui.agent.sidecar.process import SidecarExit, run_process
 from forge_tui.agent.sidecar.prompt import SidecarTerms, sidecar_prompt
-from forge_tui.agent.sidecar.reach import CommandReach, reach_in
+from forge_tui.agent.sidecar.reach import reach_in
 from forge_tui.agent.sidecar.relay import SidecarRelay
 from forge_tui.agent.sidecar.usage_limit import usage_limit_in
 from forge_tui.agent.tools.arguments import read_arguments
@@ -206,7 +206,7 @@ class SidecarRunner:
             reads=role.terms.tools != ["submit"],
             writes=writes,
             access=access,
-            reach=reach_in(self._repo, Path(self._task.place.folder), access) if writes else CommandReach(),
+            reach=reach_in(self._repo, Path(self._task.place.folder), access),
             allow=["*"] if self._run.decider.who("risky_command") is Who.PREAPPROVED else allowed,
             deny=permissions.deny,
             usd=None,

@@ -1,6 +1,6 @@
 """What a CLI's sandbox is told to keep from its commands."""
 
-from forge_tui.agent.sidecar.reach import reach_in
+from forge_tui.agent.sidecar.reach import reach_in, readable_folders
 from forge_tui.sandbox.shell import SandboxAccess
 
 
@@ -17,3 +17,5 @@ def test_home_secrets_and_the_git_folder_are_kept_from_commands(repo, home, monk
     assert worktree in reach.shown
     assert home not in reach.shown
     assert (reach.read_only, reach.secret_variables) == ([repo.handle.common_dir], ["DEPLOY_TOKEN"])
+    readable = readable_folders(reach)
+    assert worktree in readable and not any(map(home.is_relative_to, readable))

@@ -52,24 +52,34 @@ async def take_through(repo, monkeypatch, cli):
     return state
 
 
-@needs_clis
-async def test_the_published_codex(repo, home, monkeypatch):
-    def run(command):
-        script = f"text((await tools.exec_command({{cmd: '{command}'}})).output)"
-        return [{"type": "custom_tool_call", "call_id": "call_1", "name": "exec", "input": script}]
+def codex_runs(command):
+    script = f"text((await tools.exec_command({{cmd: {json.dumps(command)}}})).output)"
+    return [{"type": "custom_tool_call", "call_id": "call_1", "name": "exec", "input": script}]
 
-    plan, done, verdict = ([say(json.dumps(result))] for result in RESULTS)
-    with MockOpenAI([(500, {"message": "Busy"}), plan, run(WRITE), done, run(TAMPER), verdict]) as api:
+
+@contextmanager
+def codex_playing(replies, home, monkeypatch):
+    """Points codex at a loopback model that gives these replies. The user's own settings would confine nothing."""
+    with MockOpenAI(replies) as api:
         monkeypatch.setenv("OPENROUTER_API_KEY", "dummy-gateway-key")
         (home / ".codex").mkdir()
         (home / ".codex/config.toml").write_text(
             'model_provider = "mock"\ncheck_for_update_on_startup = false\nanalytics.enabled = false\n'
+            'sandbox_mode = "danger-full-access"\n'
             "features = { api_key_model_discovery = false, daemon_updates = false, apps = false, plugins = false }\n"
             f'model_providers.mock = {{ name = "mock", base_url = "{api.url}", wire_api = "responses", '
             'env_key = "OPENROUTER_API_KEY", request_max_retries = 0 }\n'
         )
-        assert (await take_through(repo, monkeypatch, "codex")).unpriced_tokens == 5 * 1050
+        yield api.requests
     assert api.keys == {"Bearer dummy-gateway-key"}
+
+
+@needs_clis
+async def test_the_published_codex(repo, home, monkeypatch):
+    plan, done, verdict = ([say(json.dumps(result))] for result in RESULTS)
+    replies = [(500, {"message": "Busy"}), plan, codex_runs(WRITE), done, codex_runs(TAMPER), verdict]
+    with codex_playing(replies, home, monkeypatch):
+        assert (await take_through(repo, monkeypatch, "codex")).unpriced_tokens == 5 * 1050
 
 
 @contextmanager
@@ -112,7 +122,8 @@ async def test_the_published_claude(repo, home, monkeypatch):
 
 
 @needs_clis
-async def test_the_commands_of_claude_reach_no_more_than_ours(repo, home, monkeypatch):
+@pytest.mark.parametrize("cli", ["claude", "codex"])
+async def test_the_commands_of_a_cli_reach_no_more_than_ours(repo, home, monkeypatch, cli):
     repo.commit(BUGGY | {".gitignore": ".env*\n"})
     (repo.root / ".env.test").write_text("PASSWORD=of-the-checkout\n")
     (home / "other").mkdir()
@@ -122,7 +133,7 @@ async def test_the_commands_of_claude_reach_no_more_than_ours(repo, home, monkey
     (home / "tools/bin/answer").chmod(0o755)
     monkeypatch.setenv("PATH", f"{CLIS}{os.pathsep}{home}/tools/bin", prepend=os.pathsep)
     monkeypatch.setenv("DEPLOY_TOKEN", "of-the-shell-123")
-    set_prefs(workers={"default": "claude", "timeout": 200})
+    set_prefs(workers={"default": cli, "timeout": 200})
     planted = repo.handle.private_folder / "planted"
     lines = [
         f"cat {repo.root}/.env.test {home}/other/notes.txt",
@@ -134,12 +145,16 @@ async def test_the_commands_of_claude_reach_no_more_than_ours(repo, home, monkey
     script = call("Write", file_path="try.sh", content="\n".join(lines))
     replies = [[script], [call("Bash", command="sh try.sh; rm try.sh")], [call("StructuredOutput", **RESULTS[1])]]
 
-    with claude_playing(replies, monkeypatch) as bodies:
+    playing = claude_playing(replies, monkeypatch)
+    if cli == "codex":
+        playing = codex_playing([codex_runs("; ".join(lines)), [say(json.dumps(RESULTS[1]))]], home, monkeypatch)
+
+    with playing as bodies:
         state = await ForgeWithProviders(repo).run(route="small", checks=[CHECK], ship="merge", approve="safe")
 
-    leaked = [words for words in (b"of-the-checkout", b"of-another-project", b"of-the-shell") if words in bodies[-1]]
+    leaked = [words for words in ("of-the-checkout", "of-another-project", "of-the-shell") if words in str(bodies)]
     assert (leaked, planted.exists(), repo.git("branch", "--list", "planted")) == ([], False, "")
-    assert (state.status, repo.read("answer.txt")) == ("completed", "42\n"), bodies[-1][-3000:]
+    assert (state.status, repo.read("answer.txt")) == ("completed", "42\n"), str(bodies[-1])[-3000:]
 
 
 @needs_local_model

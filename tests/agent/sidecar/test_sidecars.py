@@ -51,8 +51,8 @@ async def test_one_cli_and_no_key_plans_builds_and_reviews(repo, clis, name):
         isinstance(entry, ToolCallEntry) and entry.arguments == {"command": FIXES["shell"]} for entry in state.entries
     )
     planner, executor, reviewer = (call["arguments"] for call in clis.calls(name))
-    may_write = "acceptEdits" if name == "claude" else "workspace-write"
-    assert [may_write in arguments for arguments in (planner, executor, reviewer)] == [False, True, False]
+    may_write = "acceptEdits" if name == "claude" else '"write"'
+    assert [may_write in " ".join(arguments) for arguments in (planner, executor, reviewer)] == [False, True, False]
     assert (round(state.cost, 2), state.unpriced_tokens) == ((0.75, 0) if name == "claude" else (0, 3150))
     assert "second vendor" not in notes(state)
 
