@@ -20,6 +20,7 @@ from forge_tui.pipeline.review.criteria import AcceptanceCriteria, criteria_of
 from forge_tui.pipeline.shipping.preview import preview_of
 from forge_tui.pipeline.task import TaskRunner
 
+_HOW_TO_TRY = "To try it, type !COMMAND at the prompt. It runs in the slice's worktree, outside the sandbox."
 _CHECK = "Check that this is so"
 _CHECKED: dict[Verification, str] = {
     "verified": "The automatic checks pass.",
@@ -38,7 +39,7 @@ async def run(runner: TaskRunner) -> bool:
             return True
         await runner.workspace.unlock_branch()
         runner.enter("demo")
-        title, note = f"The demo of “{runner.task.title}”", f"Try it in {runner.workspace.folder}"
+        title, note = f"The demo of “{runner.task.title}”", _HOW_TO_TRY
         document = _demo_question(runner.task, await criteria_of(runner))
         preview = await preview_of(runner)
         demo = Proposal(title, document, note=note, task=runner.task.id, queued=True, preview=preview, id=question_id)

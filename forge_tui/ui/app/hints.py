@@ -52,6 +52,8 @@ def hints_for(
         return [*panes.views[name].HINTS, ("app.back", "back")]
     if timeline and timeline.has_focus:
         return list(timeline.HINTS)
+    if questions.waits_for_pane:
+        return [("app.next", "answer the question"), ("app.back", "close it and go back to the question")]
     if questions.is_pressing:
         return [("app.next", "answer the question"), ("app.back", "put it aside"), ("prompt.new_line", "new line")]
     backs_out = _what_escape_does(session)

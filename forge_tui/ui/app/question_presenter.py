@@ -58,6 +58,11 @@ class QuestionPresenter:
         return self._question is not None and self._presses(self._question)
 
     @property
+    def waits_for_pane(self) -> bool:
+        """Whether a question only waits for a dev server or a command's output to be closed."""
+        return self.is_pressing and self._prompt.has_panes
+
+    @property
     def _open(self) -> list[Question]:
         state = self._session.state
         if not state or self._session.recording:
@@ -84,6 +89,8 @@ class QuestionPresenter:
             self._marks = self._marks_now()
             self._screen.run_worker(self._draw_card(self._question, self._session.state))
         if self._dialog and self._dialog.card is not self._card:
+            if self._dialog.guard.pressed:
+                self._screen.notify("The question changed as you pressed that key, so it was not taken.")
             self._close()
         if not self._dialog and self._card and self._may_open():
             self._open_dialog(self._card)
@@ -107,12 +114,12 @@ class QuestionPresenter:
         # Enter would answer these with the draft, which cannot be meant for a question that nobody has seen.
         takes_words = first and not isinstance(first, Approval | TrustRequest)
         self._prompt.holding = bool(first and takes_words and first.id not in self._seen)
-        self._prompt.preview = _preview_of(self._question, state) if state and self._is_forward else None
+        self._prompt.preview = _preview_of(self._question, state) if state and self._was_seen else None
 
     @property
-    def _is_forward(self) -> bool:
-        """Whether the question has been on screen, and has not been put aside since."""
-        return self._question is not None and self._question.id in self._seen - self._aside
+    def _was_seen(self) -> bool:
+        """Whether the question has been on screen. People put it aside in order to try what it is about."""
+        return self._question is not None and self._question.id in self._seen
 
     def _turn_to(self, question: Question | None) -> None:
         if question != self._question:
@@ -237,7 +244,7 @@ class QuestionPresenter:
 
 
 def _preview_of(question: Question | None, state: RunState) -> Preview | None:
-    """Returns where `!` runs while the question is on screen. An earlier version's question names only its task."""
+    """Returns where `!` runs while the question is open. An earlier version's question names only its task."""
     if not isinstance(question, ShipOffer | Proposal):
         return None
     is_demo = isinstance(question, Proposal) and question.queued and question.task in state.tasks

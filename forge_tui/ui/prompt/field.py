@@ -198,7 +198,8 @@ class Prompt(Field):
             self.restore_text(f"!{command}")
         elif command:
             await self._close_output()
-            self.output = ShellPane(command, self._place or Preview(str(self._repo.root), {}))
+            folder = self._place or Preview(str(self._repo.root), {})
+            self.output = ShellPane(command, folder, "the task's worktree" if self._place else "")
             await self.screen.mount(self.output, before=self)
 
     async def _close_output(self) -> None:

@@ -59,7 +59,7 @@ class ShellPane(Vertical):
     ShellPane.-failed { border: round $error; border-subtitle-color: $error; }
     """
 
-    def __init__(self, command: str, preview: Preview) -> None:
+    def __init__(self, command: str, preview: Preview, place: str = "") -> None:
         super().__init__()
         self.view, self.is_busy = _Output([text_block("No output.", "faint")]), True
         self.view.can_focus = False
@@ -67,7 +67,7 @@ class ShellPane(Vertical):
         self._whole: list[Block] = []
         self._frames = FrameScheduler(self._paint)
         self._process = _Process(self._frames)
-        self.border_title = Content(f"$ {one_line(command)}")
+        self.border_title = Content(f"{place} $ {one_line(command)}".lstrip())
         self.border_subtitle = Content(f"running · {label('app.back')} stops it")
 
     def _environment(self) -> dict[str, str]:
