@@ -8,7 +8,7 @@ from bisect import bisect
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from heapq import nlargest
-from itertools import chain
+from itertools import chain, islice
 from math import log
 from typing import NamedTuple
 
@@ -55,6 +55,9 @@ _GRAPH_FILES = 300
 _READ_CHARACTERS = 3_000_000
 _MOST_REASONS = 3
 _MOST_SYMBOLS = 4
+_MOST_NAMED = 8
+_LONGEST_NAMED = 80  # Lines.
+_SPELLING_LETTERS = 5
 _WEAKEST_SYMBOL = 0.5  # Of the best one's score.
 
 
@@ -63,12 +66,13 @@ class RankedFile(NamedTuple):
     score: float
     reason: str
     passages: list[Passage]
+    named: list[Symbol]  # Those that the request spells as code.
 
     @property
     def symbols(self) -> list[Symbol]:
         """The symbols that are worth a look, best first."""
         strong = (symbol for score, symbol in self.passages if score >= _WEAKEST_SYMBOL * self.passages[0].score)
-        return list(filter(None, strong))[:_MOST_SYMBOLS]
+        return list(dict.fromkeys([*self.named, *filter(None, strong)]))[: max(_MOST_SYMBOLS, len(self.named))]
 
 
 class Ranking:
@@ -85,6 +89,7 @@ class Ranking:
         files = IndexSubset(index, (*candidate_files(index, request), *mentions.scores, *frames.scores))
         self._shares = {path: index.shares[index.numbers[path]] / 100 for path in files.lengths}
         self._found: dict[str, Signal] = {}
+        self._texts: dict[str, str] = {}  # Of the files that were read, in lower case.
         self._found["text"], worth = signals.field_signal(files, request)
         self._found["names"], _ = signals.field_signal(files, request, IN_A_NAME)
         self._found["mention"], self._found["frame"] = mentions, frames
@@ -106,9 +111,15 @@ class Ranking:
         gains = self._gains(passages)
         scores = self._totals(passages)
         self.choices = [
-            RankedFile(path, scores[path], self._reason(path, gains), passages[path])
+            RankedFile(path, scores[path], self._reason(path, gains), passages[path], self._named(passages[path]))
             for path in _best(scores, _SHORTLIST)
         ]
+
+    def _named(self, passages: list[Passage]) -> list[Symbol]:
+        """Returns the symbols that the request surely names. A long class only says where the others are."""
+        symbols = filter(None, (passage.symbol for passage in passages))
+        named = (symbol for symbol in symbols if self._request.names.get(symbol.name, 0) >= 1)
+        return [symbol for symbol in named if symbol.last_line - symbol.line < _LONGEST_NAMED][:_MOST_NAMED]
 
     def _follow_imports(self, leaders: Mapping[str, float]) -> None:
         """Passes some of the leaders' scores along their imports. A link says less the more files share it."""
@@ -125,6 +136,7 @@ class Ranking:
         for path in paths:
             source = read_source(self._index.folder, path).decode(errors="replace") if room > 0 else ""
             room -= len(source)
+            self._texts[path] = f"{path} {source}".lower()
             lines = list(map(WORD.findall, source.split("\n")))
             passages[path] = best_passages(path, lines, self._index.symbols(path), worth)
             for phrase in self._request.phrases.intersection(phrases_of(list(chain.from_iterable(lines)))):
@@ -164,7 +176,10 @@ class Ranking:
         causes = self._found[name].causes(path)
         if name not in ("text", "path"):
             return "".join(causes[:1])
-        return ", ".join(list(dict.fromkeys(self._request.spellings[term] for term in causes))[:3])
+        # A stem can join unrelated words, such as "station" and "state", and a reader takes the reason at its word.
+        words = dict.fromkeys(self._request.spellings[term] for term in causes)
+        present = (word for word in words if word.partition("_")[0][:_SPELLING_LETTERS].lower() in self._texts[path])
+        return ", ".join(islice(present, 3)) or "similar words"
 
 
 def _around(sources: list[str], path: str) -> list[str]:
