@@ -6,6 +6,7 @@ from pathlib import Path
 
 from forge_tui.base.display.styled_lines import Line, Span, Tone, paragraph
 from forge_tui.base.text import count, one_line, printable
+from forge_tui.gsd.tree.folder_index import keeps_records
 from forge_tui.journal.events import CheckStarted
 from forge_tui.journal.evidence import MISSING_CHECK_ADVICE, Check, CheckVerdict, GateReport, Verification, WeakenedTest
 from forge_tui.journal.questions import Approval
@@ -102,7 +103,7 @@ def always_allow_text(asked: Approval) -> str:
 
 def records_note(task: TaskState, root: Path) -> str:
     """Returns a note that the commit also holds `.gsd/` files, since the diff leaves them out."""
-    has_records = task.kind != "loose" or (root / ".gsd").is_dir()
+    has_records = task.kind != "loose" or keeps_records(root)
     is_carried = has_records and task.committed and not task.committed.kept_out
     return "It also commits the task's notes in .gsd/, unless git ignores that folder." if is_carried else ""
 

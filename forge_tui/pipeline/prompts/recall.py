@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from forge_tui.gsd.stores.prompt_selection import memories_for_prompt
-from forge_tui.gsd.tree.folder_index import GSD
+from forge_tui.gsd.tree.folder_index import keeps_records
 from forge_tui.history.recall import USER_SAID, similar_work
 from forge_tui.journal.store import RunStore
 from forge_tui.pipeline.context import RunContext
@@ -19,7 +19,7 @@ def similar_run_sections(run_context: RunContext, about: str) -> dict[str, str]:
     if run_context.run.state.options.isolated or not run_context.setup.prefs.token_budget.auto_memory:
         return {}
     # With a store, lessons are memories, which the person may since have edited or forgotten.
-    has_store = (run_context.repo.root / GSD).is_dir()
+    has_store = keeps_records(run_context.repo.root)
     told = " ".join(word for turn in run_context.run.state.earlier for word in f"{turn.said} {turn.reply}".split())
     lines = []
     for work in similar_work(RunStore(run_context.repo), about):

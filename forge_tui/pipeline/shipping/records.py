@@ -17,6 +17,7 @@ from forge_tui.gsd.ids import Dialect
 from forge_tui.gsd.records.progress import task_finished_records, with_tick
 from forge_tui.gsd.records.summaries import Evidence, continue_text, summary_text, task_records
 from forge_tui.gsd.stores.records import ledger_record, memory_record, sanitise_record
+from forge_tui.gsd.tree.folder_index import keeps_records
 from forge_tui.gsd.tree.loading import read_project_slice
 from forge_tui.hosts.escaping import escape_references
 from forge_tui.journal import keys
@@ -109,7 +110,7 @@ async def unfinished_records(run_context: RunContext, assignment: Assignment, wh
 def _keeps_records(run_context: RunContext, task: TaskState) -> bool:
     """Whether the task's records go into `.gsd/`. Only a milestone creates that folder."""
     is_loose = run_context.run.state.tasks.get(task.path.root, task).kind == "loose"
-    return not is_loose or (run_context.repo.root / ".gsd").is_dir()
+    return not is_loose or keeps_records(run_context.repo.root)
 
 
 def _recorded(state: RunState, task: TaskState) -> dict[str, Callable[[str], str]]:
