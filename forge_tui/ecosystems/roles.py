@@ -23,6 +23,7 @@ def _path_ending(patterns: Iterable[str]) -> re.Pattern[str]:
     return re.compile(rf"(?:^|/)(?:{'|'.join(filter(None, patterns))})\Z")
 
 
+_MIGRATION = re.compile(r"(^|/)(migrations?|migrate|alembic|drizzle|db/changelog)/|(^|/)schema\.(prisma|sql|rb)$", re.I)
 _CODE = (".sh", ".swift", ".scala", *(suffix for ecosystem in ECOSYSTEMS for suffix in ecosystem.suffixes))
 _TESTS = _path_ending(
     [r"[^/]+\.bats", r"[^/]+(?:Tests?|Spec)\.(?:swift|scala)", *(ecosystem.test_files for ecosystem in ECOSYSTEMS)]
@@ -85,3 +86,7 @@ def is_test_material(path: str) -> bool:
 def is_runner_config(path: str) -> bool:
     """Whether it can hold settings that steer which tests and lint rules run."""
     return classify(path) in (Role.RUNNER_CONFIG, Role.MANIFEST)
+
+
+def is_migration(path: str) -> bool:
+    return bool(_MIGRATION.search(path)) and classify(path) is Role.SOURCE

@@ -7,7 +7,7 @@ from forge_tui.base.lock_files import LOCK_FILES
 
 _CACHE_NAMES = frozenset(
     {"__pycache__", ".pytest_cache", ".hypothesis", ".coverage", ".DS_Store", ".eslintcache", ".mypy_cache"}
-    | {".ruff_cache", ".tox", ".nox", ".parcel-cache", ".turbo", ".nyc_output", ".cc-writes"}
+    | {".ruff_cache", ".tox", ".nox", ".parcel-cache", ".turbo", ".nyc_output", ".cc-writes", "install-state.gz"}
 )
 _BUILD_NAMES = frozenset(
     {"build", "dist", "target", "obj", "_build", "_site", ".build", "CMakeFiles", "DerivedData", "storybook-static"}

@@ -1,5 +1,6 @@
 """Telling the executor, once, of new logic that no test runs."""
 
+from forge_tui.ecosystems.roles import is_migration
 from forge_tui.journal import events as ev
 from forge_tui.pipeline.task import TaskRunner
 from forge_tui.present.lines import line_ranges
@@ -13,7 +14,8 @@ def send_back_unrun_lines(runner: TaskRunner) -> bool:
     report, unit = runner.task.report, runner.unit
     if not report or not report.tests_run or not unit or unit.was_ever_told(ev.Purpose.UNRUN_LINES):
         return False
-    unrun = [mark for mark in report.marks.lines if mark.mark == "unrun"]
+    # A migration is run by its own tool, and not by tests.
+    unrun = [mark for mark in report.marks.lines if mark.mark == "unrun" and not is_migration(mark.path)]
     if len(unrun) < _LEAST_LINES or runner.task.decision or runner.task.rebases:
         return False
     places = "\n".join(f"- {place}" for place in line_ranges(unrun)[:_MOST_FILES])
