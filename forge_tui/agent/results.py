@@ -119,6 +119,13 @@ class Review(Struct):
     withdrawn: Annotated[list[int], Meta(description="Only in answer to a defence: the findings that you drop.")] = []
 
 
+class RoadmapChange(Struct):
+    """How a roadmap has to change while it is being built."""
+
+    slices: Annotated[list[PlannedSlice], Meta(description="Changed ones under their ids, and new ones.")] = []
+    dropped: Annotated[list[str], Meta(description="The ids of slices that are not to be built.")] = []
+
+
 class RoadmapDraft(Struct):
     """One planner's slices for a milestone."""
 
@@ -178,6 +185,7 @@ RESULT_TYPES: dict[str, type[Struct]] = {
     "research": Research,
     "reviewer": Review,
     "roadmap": RoadmapDraft,
+    "roadmap_change": RoadmapChange,
     "scope": Scope,
     "triage": Triage,
     "verdict": Verdict,

@@ -65,6 +65,14 @@ def revision(round_key: str) -> str:
     return f"{round_key} revised"
 
 
+def roadmap_change(steers: int) -> str:
+    return f"roadmap change {steers}"
+
+
+def decision(key: str) -> str:
+    return f"{key} decided"
+
+
 def debate(number: int) -> str:
     return f"debate {number}"
 

@@ -12,6 +12,7 @@ from forge_tui.base.files import write_atomically
 from forge_tui.base.git import Git
 
 GSD_FOLDER = ".gsd"
+_SPACED = "\n\x1e\n"  # To git, changes to neighbouring lines conflict, such as a tick above a dropped slice.
 _COPIED = (".md", ".json", "SCHEMA-VERSION")
 
 
@@ -20,6 +21,7 @@ class PendingRecord(Struct):
 
     task: str  # It ships with this one.
     versions: list[str]  # The file as it was found, then each text that the run gave it.
+    missed_by: list[str] = []  # The slices that were committed before its latest text, and so do not bring it.
 
     def onto(self, current: str) -> str:
         """Returns the run's text, with whatever a person has changed since.
@@ -28,10 +30,17 @@ class PendingRecord(Struct):
         """
         if current in self.versions or not current:
             return self.versions[-1]
+        texts = {"ours": self.versions[-1], "found": self._ancestor_of(current), "theirs": current}
         with tempfile.TemporaryDirectory(prefix="forge-tui-") as folder:
-            for name, text in {"ours": self.versions[-1], "found": self.versions[0], "theirs": current}.items():
-                Path(folder, name).write_bytes(text.encode())
-            return Git(Path(folder)).raw("merge-file", "-p", "--theirs", "ours", "found", "theirs").decode()
+            for name, text in texts.items():
+                Path(folder, name).write_bytes(text.replace("\n", _SPACED).encode())
+            merged = Git(Path(folder)).raw("merge-file", "-p", "--theirs", "ours", "found", "theirs").decode()
+        return merged.replace(_SPACED[1:], "")
+
+    def _ancestor_of(self, current: str) -> str:
+        """Returns the version that `current` came from. A file that the run made can only come from one of its own."""
+        lines = set(current.splitlines())
+        return self.versions[0] or min(self.versions, key=lambda text: len(lines ^ set(text.splitlines())))
 
 
 def read_text_or_empty(path: Path) -> str:

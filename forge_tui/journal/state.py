@@ -202,6 +202,7 @@ class RunState(Struct, eq=False):
     entries: list[Entry] = []
     steers: list[str] = []
     guidance: list[str] = []  # All that the person has said since the request.
+    slice_steers: list[str] = []  # The steers since the first slice began, which may change the roadmap.
     open_risks: list[str] = []
     questions: dict[str, Question] = {}
     route: ev.Routed | None = None

@@ -43,6 +43,7 @@ class RunContext:
         self._using_view = asyncio.Lock()
         self._unit: str | None = None
         self._following_prefs = asyncio.Lock()
+        self.amending = asyncio.Lock()  # Held while the roadmap is brought in line with the person's words.
 
     async def follow_prefs(self) -> None:
         """Brings `setup` up to date with the files of prefs and the chosen model."""

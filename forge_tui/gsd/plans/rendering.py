@@ -1,7 +1,7 @@
 """Roadmaps and plans as Markdown, in the forms that both Forge and GSD-2 read. Nothing here writes a file."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +14,26 @@ from forge_tui.gsd.plans.model import PlannedSlice, PlannedTask
 from forge_tui.gsd.records.progress import task_file
 from forge_tui.gsd.tree.model import PlanNode, ProjectPlan
 from forge_tui.gsd.tree.outline import Letter, read_outline
+from forge_tui.gsd.tree.unit_documents import entry_text_at
 
 
 def roadmap_text(name: str, title: str, vision: str, slices: Sequence[PlannedSlice], existing: str = "") -> str:
     """Returns a milestone's ROADMAP. A roadmap that exists only gains the slices."""
     text = existing if existing.strip() else _opening(name, title, "Vision", vision)
     return _with_entries(text, "S", [line for planned in slices for line in _slice_lines(planned)])
+
+
+def changed_roadmap_text(text: str, slices: Sequence[PlannedSlice], dropped: Collection[str]) -> str:
+    """Returns a ROADMAP without the dropped slices, and with each of `slices` in its place or else at the end."""
+    changed, gone = {planned.id: planned for planned in slices}, set(dropped)
+    line_end, lines = "\r\n" if "\r\n" in text else "\n", text.replace("\r\n", "\n").split("\n")
+    for entry in sorted(read_outline("\n".join(lines), "S"), key=lambda entry: -entry.line):
+        if entry.id in changed or entry.id in gone:
+            end = entry.line + entry_text_at("\n".join(lines), entry.line).count("\n")
+            stays = entry.id in changed and entry.form == "checklist"
+            lines[entry.line - 1 : end] = _slice_lines(changed.pop(entry.id)) if stays else []
+    rest = [line for planned in changed.values() for line in _slice_lines(planned)]
+    return _with_entries(line_end.join(lines), "S", rest) if rest else line_end.join(lines)
 
 
 def slice_plan_path(node: PlanNode) -> str:

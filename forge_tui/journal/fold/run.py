@@ -134,6 +134,8 @@ def _clear_in_progress(state: RunState) -> None:
 def _steered(state: RunState, event: ev.Steered) -> None:
     state.steers.append(event.text)
     state.guidance.append(event.text)
+    if any(task.kind == "slice" for task in state.tasks.values()):
+        state.slice_steers.append(event.text)
     state.entries.append(UserEntry(event.text))
 
 
@@ -188,6 +190,8 @@ def _recorded(state: RunState, event: ev.Recorded) -> None:
         record = state.records.setdefault(path, PendingRecord(event.task, [event.before.get(path, "")]))
         record.task = event.task
         record.versions.append(text)
+        slices = (task for task in state.tasks.values() if task.parent == event.task and task.kind == "slice")
+        record.missed_by = [task.id for task in slices if task.stacked or task.stage == "stack"]
 
 
 @reducer

@@ -161,7 +161,8 @@ def _shipped(state: RunState, event: ev.Shipped) -> None:
         state.entries.append(NoteEntry(f"{task.name} is done: {task.title}", "good"))
         return
     for path in event.records:
-        state.records.pop(path, None)
+        if path in state.records and task.id not in state.records[path].missed_by:
+            del state.records[path]
     branch = event.branch or task.place.branch
     done = {
         "merge": f"Merged into {task.place.target} as {event.commit[:8]}.",

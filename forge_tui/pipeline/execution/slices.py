@@ -21,9 +21,11 @@ from forge_tui.pipeline.assignment import Assignment
 from forge_tui.pipeline.context import RunContext, UnitLimitReached
 from forge_tui.pipeline.execution.scheduler import WorkItem, run_in_parallel
 from forge_tui.pipeline.execution.stage_loop import run_stages
+from forge_tui.pipeline.planning.amend import SliceDropped, follow_steers
+from forge_tui.pipeline.shipping.teardown import tear_down
 from forge_tui.pipeline.stages.table import stage_named
 from forge_tui.pipeline.task import TaskRunner
-from forge_tui.pipeline.workspace import branch_lock
+from forge_tui.pipeline.workspace import TaskWorkspace, branch_lock
 
 
 def node_at(key: str, root: Path) -> PlanNode | None:
@@ -49,10 +51,26 @@ class SliceScheduler:
         for name in self._state.stack:
             if self._state.tasks[name].parent == self._milestone.task.id:
                 self._built.put_nowait(name)
-        delivering, building = await asyncio.gather(self._deliver(), self._build_all(), return_exceptions=True)
-        errors = [error for error in (building, delivering) if error]
-        if errors:  # Real trouble matters more than `next` having done its unit.
-            raise next((error for error in errors if not isinstance(error, UnitLimitReached)), errors[0])
+        while True:
+            steers = len(self._state.slice_steers)
+            delivering, building = await asyncio.gather(self._deliver(), self._build_all(), return_exceptions=True)
+            errors = [error for error in (building, delivering) if error]
+            if errors:  # Real trouble matters more than `next` having done its unit.
+                raise next((error for error in errors if not isinstance(error, UnitLimitReached)), errors[0])
+            if steers == len(self._state.slice_steers):  # Words spoken at the last demo can still add a slice.
+                break
+        for task in self._state.children_of(self._milestone.task):
+            if task.name not in self._nodes and not task.stacked:  # The person has taken it off the roadmap.
+                await self._discard(task)
+
+    async def _discard(self, dropped: TaskState) -> None:
+        run_context = self._run_context
+        for task in (*self._state.children_of(dropped), dropped):
+            run_context.run.emit(ev.TaskDiscarded(task.id))
+            await tear_down(
+                await in_thread(TaskWorkspace, run_context.run, run_context.setup, task, run_context.worktree_pool)
+            )
+        run_context.run.emit(ev.Noticed(f"{dropped.name} is dropped. Any work of it stays on {dropped.place.branch}."))
 
     async def _build_all(self) -> None:
         try:
@@ -69,6 +87,7 @@ class SliceScheduler:
 
     async def _unbuilt(self) -> list[WorkItem]:
         """Returns the slices still to build. They are read afresh, so that the person's edits to the roadmap count."""
+        await follow_steers(self._run_context, self._milestone.task, self._milestone.route)
         self._run_context.invalidate_view()
         milestone = await self._run_context.read(partial(node_at, self._milestone.task.id))
         if not milestone or not milestone.children:
@@ -86,7 +105,7 @@ class SliceScheduler:
 
     def _is_due(self, node: PlanNode) -> bool:
         task = self._state.tasks.get(node.key)
-        return not task.stacked if task else not node.done
+        return not (task.stacked or task.discarded) if task else not node.done
 
     async def _build(self, slice_id: str) -> None:
         node, run = self._nodes[slice_id], self._run_context.run
@@ -99,6 +118,9 @@ class SliceScheduler:
                 run.emit(await in_thread(self._start, node))
         try:
             await run_stages(await self._runner(self._state.tasks[node.key]), until="stack")
+        except SliceDropped:
+            await self._discard(self._state.tasks[node.key])
+            return
         except Pause as pause:
             run.emit(ev.TaskBlocked(node.key, pause.cause, pause.message))
             raise Pause(pause.cause, f"{node.id}: {pause.message}", pause.next_step) from pause

@@ -9,6 +9,7 @@ from forge_tui.git.commit import make_commit
 from forge_tui.git.trees import tree_with_files
 from forge_tui.pipeline.assignment import Assignment
 from forge_tui.pipeline.context import RunContext, UnitLimitReached
+from forge_tui.pipeline.planning.amend import require_on_roadmap
 from forge_tui.pipeline.prompts.advice import remember_blocker
 from forge_tui.pipeline.shipping.records import unfinished_records
 from forge_tui.pipeline.shipping.teardown import tear_down
@@ -44,8 +45,14 @@ async def run_stages(runner: TaskRunner, *, until: str = "") -> None:
 
 async def _run_round(runner: TaskRunner, stages: Sequence[str]) -> bool:
     for name in stages:
-        if not await runner.stage_named(name)(runner):
-            return False
+        await require_on_roadmap(runner.run_context, runner.task, runner.route)
+        try:
+            if not await runner.stage_named(name)(runner):
+                return False
+        except Pause as pause:
+            if pause.cause == "needs_user_decision":  # An agent that is told to drop its slice can only give up.
+                await require_on_roadmap(runner.run_context, runner.task, runner.route)
+            raise
     return True
 
 

@@ -95,6 +95,7 @@ class TaskPlanner:
         has_gate = "gate" in runner.assignment.stages
         parts: BriefSections = {
             "Failing before the change": await runner.workspace.gate.old_failures(_BASELINE_WAIT) if has_gate else "",
+            "Sandbox": runner.workspace.gate.withheld(),
             "Work in your folder": await _work_so_far(runner.workspace),
             "Done": "\n".join(f"- {name}: {title}" for name, title in earlier.done.items()),
             "Not done": "\n\n".join(earlier.left.values()),

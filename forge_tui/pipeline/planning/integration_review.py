@@ -12,6 +12,7 @@ from forge_tui.journal import keys
 from forge_tui.pipeline.prompts.advice import advice_for
 from forge_tui.pipeline.prompts.briefs import render_sections
 from forge_tui.pipeline.prompts.diffs import diff_for_review, review_terms
+from forge_tui.pipeline.prompts.hand_offs import later_words_section
 from forge_tui.pipeline.prompts.review_briefs import bullet_list, earlier_findings, reviewer_role
 from forge_tui.pipeline.review.review_round import findings_of
 from forge_tui.pipeline.roles import RoleRunner, open_roles
@@ -52,7 +53,7 @@ async def _review(roles: RoleRunner, key: str, tip: str) -> Review:
     async def brief() -> str:
         parts = {
             "Request": roles.assignment.request,
-            "The user also said": "\n\n".join(roles.run.state.guidance),
+            **later_words_section(roles.run.state.guidance),
             "Milestones and their slices": bullet_list(
                 f"{task.id}: {task.title}" for task in tasks if task.kind in ("milestone", "slice")
             ),

@@ -26,7 +26,7 @@ from forge_tui.pipeline.prompts.recall import memory_sections, similar_run_secti
 BriefSections = dict[str, str]
 _OWN, _NEAR, _FAR = 24_000, 8000, 3000  # Characters of a part, by how closely it concerns the unit.
 _MOST_SUMMARIES = 5
-_ADVICE = "Keep in mind"
+_ADVICE, _SLICE = "Keep in mind", "Your slice"
 
 
 async def executor_brief(run_context: RunContext, assignment: Assignment, own_sections: BriefSections) -> str:
@@ -37,16 +37,13 @@ async def executor_brief(run_context: RunContext, assignment: Assignment, own_se
         done = "\n".join(f"- {step.title}" for step in steps if step.shipped)
         parts["Done already"] = f"Your folder holds these. Do only what you are told next.\n{head_and_tail(done, _FAR)}"
         parts["The change so far"] = await in_thread(_change_so_far, run_context, assignment)
-    return render_sections(parts | await _closing_parts(run_context, assignment, "executor"))
+    return render_sections(parts | await _closing_parts(run_context, assignment, "executor", parts))
 
 
 async def planning_brief(run_context: RunContext, assignment: Assignment, extra: BriefSections) -> str:
     """Returns the brief of a role that researches, plans or checks a slice or a loose task."""
-    return render_sections(
-        await run_context.read(partial(task_sections, run_context, assignment))
-        | extra
-        | await _closing_parts(run_context, assignment, "planner")
-    )
+    parts = await run_context.read(partial(task_sections, run_context, assignment)) | extra
+    return render_sections(parts | await _closing_parts(run_context, assignment, "planner", parts))
 
 
 async def milestone_brief(run_context: RunContext, assignment: Assignment) -> str:
@@ -99,13 +96,13 @@ def task_sections(run_context: RunContext, assignment: Assignment, root: Path) -
         return {"Request": assignment.request, "Research": research} | known
     goal, context = papers.slice_goal(*ids) or assignment.request, papers.body("CONTEXT")
     parts = {
-        "Your slice": head_and_tail(goal, _NEAR),
+        _SLICE: head_and_tail(goal, _NEAR),
         "Its context": _quoted(papers.body("CONTEXT", *ids), _NEAR),
         "Its plan so far": _quoted(papers.body("PLAN", *ids), _NEAR),
         "Its milestone": _quoted(papers.body("SCOPE"), _OWN) + _quoted(context, _NEAR),
         "All the slices": head_and_tail("\n".join(f"- {entry.id}: {entry.title}" for entry in papers.slices), _FAR),
         "Built before": _latest(papers.body("SUMMARY", name) for name in papers.builds_on(*ids)[-_MOST_SUMMARIES:]),
-        "Research": research,
+        "Research": research or _quoted(papers.body("BRAINSTORM"), _FAR),
     }
     return parts | _knowledge(run_context, root, goal, context)
 
@@ -179,11 +176,11 @@ def _knowledge(run_context: RunContext, root: Path, about: str, known: str = "")
 
 
 async def _closing_parts(
-    run_context: RunContext, assignment: Assignment, reader: Literal["planner", "executor"]
+    run_context: RunContext, assignment: Assignment, reader: Literal["planner", "executor"], opening: BriefSections
 ) -> BriefSections:
     state = run_context.run.state
     subject = subject_of(state, assignment.request)
-    about = " ".join([subject, *(assignment.planned.writes if assignment.planned else ())])
+    about = "\n".join([subject, opening.get(_SLICE, ""), *(assignment.planned.writes if assignment.planned else ())])
     files, advice = (
         await relevant_code(run_context, assignment, about, code=True),
         await advice_for(run_context, assignment.task, subject, reader),

@@ -32,9 +32,13 @@ def guidance_sections(state: RunState) -> dict[str, str]:
     discussed = convert(concluded, TaskDiscussion).answers
     answers = "\n".join(f"- {answer}" for answer in (*discussed, *answers_to_agents(state)))
     return {
-        "The user also said": "\n\n".join(state.guidance[: len(state.guidance) - len(state.steers)]),
+        **later_words_section(state.guidance[: len(state.guidance) - len(state.steers)]),
         "The user's answers": head_and_tail(answers, _ANSWER_CHARACTERS),
     }
+
+
+def later_words_section(guidance: list[str]) -> dict[str, str]:
+    return {"The user also said, which overrules the request and any plan": "\n\n".join(guidance)}
 
 
 def subject_of(state: RunState, request: str) -> str:

@@ -14,7 +14,7 @@ from forge_tui.journal.evidence import GateReport
 from forge_tui.pipeline.prompts.advice import advice_for
 from forge_tui.pipeline.prompts.briefs import render_sections
 from forge_tui.pipeline.prompts.diffs import diff_for_review, review_terms
-from forge_tui.pipeline.prompts.hand_offs import conversation_sections, guidance_sections
+from forge_tui.pipeline.prompts.hand_offs import conversation_sections, guidance_sections, later_words_section
 from forge_tui.pipeline.review.criteria import criteria_of
 from forge_tui.pipeline.review.terms import ReviewTerms
 from forge_tui.pipeline.roles import RoleRunner
@@ -33,10 +33,10 @@ async def review_brief(runner: TaskRunner) -> str:
     """Returns a reviewer's brief: the request, the evidence and the change."""
     report, criteria = runner.task.report, await criteria_of(runner)
     assert report, "The gate comes before every review."
-    promised = [criteria.demo, *criteria.agreed, *criteria.truths, *map(describe_test, criteria.scenarios)]
+    promised = [criteria.demo, *(criteria.agreed or criteria.truths), *map(describe_test, criteria.scenarios)]
     bounded = {
         **guidance_sections(runner.run.state),
-        "The user also said": "\n\n".join(runner.run.state.guidance),  # No steer is ever delivered to a reviewer.
+        **later_words_section(runner.run.state.guidance),  # No steer is ever delivered to a reviewer.
         "Criteria": bullet_list(dict.fromkeys(filter(None, promised))),
         "The user's decisions": criteria.decisions,
         "Planned steps": bullet_list(step.title for step in runner.assignment.plan),

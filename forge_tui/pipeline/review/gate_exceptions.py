@@ -10,6 +10,7 @@ from forge_tui.journal import keys
 from forge_tui.journal.decider import Who
 from forge_tui.journal.evidence import GateReport, WeakenedTest
 from forge_tui.pipeline.prompts.briefs import render_sections
+from forge_tui.pipeline.prompts.hand_offs import later_words_section
 from forge_tui.pipeline.task import TaskRunner
 
 _TEST_CHARACTERS = 3000
@@ -79,7 +80,7 @@ def with_open_risks(runner: TaskRunner, report: GateReport) -> GateReport:
 
 async def _ask_referee(runner: TaskRunner, key: str, parts: dict[str, str], *, is_light: bool = False) -> Verdict:
     await runner.workspace.unlock_branch()
-    asked = {"Request": runner.assignment.request, "The user also said": "\n\n".join(runner.run.state.guidance)}
+    asked = {"Request": runner.assignment.request, **later_words_section(runner.run.state.guidance)}
     referee = runner.roles.role("referee")
     role = referee.with_terms(tier="light") if is_light else referee
     return await runner.roles.consult(key, role, Verdict, render_sections(asked | parts))

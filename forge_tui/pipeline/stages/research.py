@@ -38,13 +38,15 @@ async def run(runner: TaskRunner) -> bool:
 def _is_known(task: TaskState, root: Path) -> bool:
     """Whether the task needs no research of its own.
 
-    The milestone's own research will do for a slice that is not risky, as will the brainstorm for an only slice.
+    The milestone's own research will do for a slice that is not risky, as will the brainstorm for an only slice. A
+    slice of low risk needs none, since its planner reads the code anyway.
     """
     unit, ids = task.path.root, task.path.below_root
     documents = UnitDocuments(root, unit)
     entry = documents.slice(*ids) if ids else None
     is_studied = documents.has("RESEARCH") or (len(documents.slices) == 1 and documents.has("BRAINSTORM"))
-    is_covered = is_studied and not (entry and entry.risk == "high")
+    risk = entry.risk if entry else ""
+    is_covered = risk == "low" or (is_studied and risk != "high")
     return is_covered or any(documents.body(kind, *ids) for kind in ("RESEARCH", "PLAN"))
 
 

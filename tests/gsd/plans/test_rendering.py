@@ -7,11 +7,12 @@ from forge_tui.base.errors import ForgeError
 from forge_tui.gsd.markdown.writing import escape_paragraphs, find_section, plain_title, render_document
 from forge_tui.gsd.plans.model import Artifact, KeyLink, LockedTest, MustHaves, PlannedSlice, PlannedTask
 from forge_tui.gsd.plans.reading import unfinished_tasks
-from forge_tui.gsd.plans.rendering import roadmap_text, task_plans
+from forge_tui.gsd.plans.rendering import changed_roadmap_text, roadmap_text, task_plans
 from forge_tui.gsd.plans.slice_writes import slice_writes
 from forge_tui.gsd.plans.validation import assign_ids, is_writable_path, plan_problems
 from forge_tui.gsd.tree.loading import read_project
 from forge_tui.gsd.tree.unit_documents import UnitDocuments
+from forge_tui.journal.pending_records import PendingRecord
 from tests.support.gsd_folders import FORGE, GSD2, PLAN, ROADMAP, S2, write
 
 PIECES = [
@@ -154,3 +155,11 @@ def test_malformed_must_haves_are_reported_with_file_and_line(tmp_path, block):
     write(tmp_path, GSD2 | {f"{S2}/tasks/T02-PLAN.md": f"---\nid: T02\nmust_haves:{block}\n---\n"})
     with pytest.raises(ForgeError, match=r"T02-PLAN\.md:3: `must_haves` is malformed"):
         unfinished_tasks(tmp_path, slice_two(tmp_path))
+
+
+def test_a_dropped_slice_stays_dropped_when_the_line_above_it_is_ticked():
+    text = roadmap_text("M001", "Manners", "", [PlannedSlice("Greet", "S01"), PlannedSlice("Sum up", "S02")])
+    record = PendingRecord("M001", ["", text, changed_roadmap_text(text, [], ["S02"])])
+    ticked = text.replace("[ ]", "[x]", 1)
+
+    assert record.onto(ticked) == "".join(line for line in ticked.splitlines(True) if "S02" not in line)

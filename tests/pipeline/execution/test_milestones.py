@@ -255,3 +255,37 @@ async def test_rewinding_tries_again_from_an_earlier_moment_and_leaves_the_old_r
     assert (exit_code(new), result_json(new)["changed_files"]) == (0, ["NEWS", "answer.txt"])
     assert result_json(read_journal(first.engine.run.folder)) == result_json(old)
     assert repo.git("show", f"{old.task.place.branch}:junk.txt") == "junk"
+
+
+async def test_a_change_of_mind_changes_the_demo_and_drops_a_slice_though_an_earlier_one_merges_later(repo):
+    third = {"id": "S03", "title": "Sum up", "demo": "There is a table.", "depends": ["S02"]}
+    changed = story.PART | {"demo": "You are told ciao."}
+    script = story.SCRIPT | {
+        "planner_a": [submit(slices=[story.GREET, story.PART, third])],
+        "planner:**S01: Greet**": [submit(tasks=[task("Say hello", "hello.txt", "hello")])],
+        "amender": [submit(slices=[changed], dropped=["S03"])],
+    }
+    asked = []
+
+    def watch(event):
+        if isinstance(event, ev.UnitStarted) and event.task.endswith("S02/T01"):
+            forge.engine.run.emit(ev.Steered("Say ciao, and drop the table."))
+        if isinstance(event, ev.Stacked) and event.task.endswith("S02"):
+            for question in list(forge.state.questions):
+                asyncio.get_running_loop().call_soon(forge.engine.run.answer, question, Answer("approve"))
+
+    def answer(question):
+        asked.append(getattr(question, "document", ""))
+        if "You are greeted" in asked[-1] and question.queued and len(forge.state.stack) < 2:
+            return "later"
+        return {"ShipOffer": "merge", "Query": Answer("reply", "Casual")}.get(type(question).__name__, "approve")
+
+    repo.commit(story.FILES)
+    forge = Forge(repo, script, answers=[answer] * 12, watch=watch)
+    state = await forge.run(story.REQUEST, route="high")
+
+    assert state.status == "completed", state.message
+    assert any("Dropped\n- S03: Sum up" in text for text in asked) and "You are told ciao" in asked[-2]
+    (roadmap,) = (path.read_text() for path in repo.root.glob(".gsd/milestones/*/*ROADMAP.md"))
+    assert (roadmap.count("[x]"), "ciao" in roadmap, "S03" in roadmap) == (2, True, False)
+    assert not repo.git("status", "--porcelain")

@@ -1,4 +1,4 @@
-"""`record`: marks a task done, blocked, pending or discarded by hand."""
+"""`record`: marks a task done, blocked, pending or discarded by hand, or drops a slice."""
 
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from forge_tui.base.text import one_line, printable
 from forge_tui.commands.spec import CommandReport
 from forge_tui.gsd.ids import format_timestamp
 from forge_tui.gsd.plan_display import gsd2_warning
+from forge_tui.gsd.plans.rendering import changed_roadmap_text
 from forge_tui.gsd.records.progress import task_file, task_finished_records, task_status_records
 from forge_tui.gsd.records.summaries import summary_text
 from forge_tui.gsd.stores.files import editable_text
@@ -24,6 +25,9 @@ from forge_tui.gsd.tree.model import PlanNode, ProjectPlan
 def record_outcome(folder: Path, task: str, outcome: str, evidence: str | None = None) -> CommandReport:
     root = find_root(folder)
     project = read_project(root)
+    named = matching_nodes(project, task)
+    if outcome == "discarded" and named and all(node.kind == "slice" for node in named):
+        return _drop_slice(root, project, only_node([node for node in named if not node.done] or named, task))
     node = _open_task(project, task)
     evidence_path = task_file(project, node, "EVIDENCE")
     records = {}
@@ -44,6 +48,21 @@ def record_outcome(folder: Path, task: str, outcome: str, evidence: str | None =
     return CommandReport(
         lines, {"task": node.key, "outcome": outcome, "verification": "unverified", "files": list(records)}
     )
+
+
+def _drop_slice(root: Path, project: ProjectPlan, node: PlanNode) -> CommandReport:
+    """Takes a slice off its roadmap. Its own files stay."""
+    milestone = project.parent(node)
+    if node.done:
+        raise ForgeError(f"{node.key} is already done.", "To take its code back, use `forge-tui undo`.")
+    if not milestone or not node.line:
+        raise ForgeError(f"No roadmap lists {node.key}.", "Delete its folder instead.")
+    waiting = [other.id for other in milestone.children if node.id in other.depends and not other.done]
+    if waiting:
+        raise ForgeError(f"{node.id} is needed by {', '.join(waiting)}.", f"Drop that first, or edit {milestone.plan}.")
+    write_records(root, {milestone.plan: changed_roadmap_text(editable_text(root, milestone.plan), [], [node.id])})
+    lines = [[Span(f"{node.key} is off the roadmap.")], [Span(f"  {milestone.plan}", "muted")], *gsd2_warning(root)]
+    return CommandReport(lines, {"task": node.key, "outcome": "discarded", "files": [milestone.plan]})
 
 
 def _open_task(project: ProjectPlan, name: str) -> PlanNode:

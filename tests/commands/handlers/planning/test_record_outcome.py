@@ -71,3 +71,14 @@ def test_a_refusal_changes_nothing(tmp_path, task, evidence, complaint):
     with pytest.raises(ForgeError, match=complaint):
         record_outcome(tmp_path, task, "done", evidence)
     assert contents(tmp_path) == before
+
+
+def test_a_slice_is_dropped_unless_another_needs_it(tmp_path):
+    kept = "# M001: Manners\r\n\r\n## Slices\r\n- [ ] **S01: Greet**\r\n"
+    path = ".gsd/milestones/M001/M001-ROADMAP.md"
+    write(tmp_path, {path: f"{kept}- [ ] **S02: Sum up** `depends:[S01]`\r\n  > After this: a table\r\n"})
+
+    with pytest.raises(ForgeError, match="S01 is needed by S02"):
+        record_outcome(tmp_path, "S01", "discarded")
+    record_outcome(tmp_path, "S02", "discarded")
+    assert (tmp_path / path).read_bytes().decode() == kept

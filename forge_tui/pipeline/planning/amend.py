@@ -1,0 +1,141 @@
+"""Brings a roadmap in line with what the person says while its slices are being built."""
+
+from functools import partial
+from pathlib import Path
+
+from msgspec import structs
+
+from forge_tui.agent.results import ClarifyingQuestion, RoadmapChange
+from forge_tui.base.text import head_and_tail, one_line
+from forge_tui.gsd.markdown.writing import bullets
+from forge_tui.gsd.plans.rendering import changed_roadmap_text, roadmap_text
+from forge_tui.gsd.plans.validation import fresh_ids, plan_problems
+from forge_tui.gsd.stores.files import editable_text
+from forge_tui.gsd.tree.outline import OutlineEntry
+from forge_tui.gsd.tree.unit_documents import UnitDocuments
+from forge_tui.journal import keys
+from forge_tui.journal.state import RunState, TaskState
+from forge_tui.pipeline.assignment import Assignment
+from forge_tui.pipeline.context import RunContext
+from forge_tui.pipeline.drafts import DraftAuthor
+from forge_tui.pipeline.planning.discuss import record_answers
+from forge_tui.pipeline.prompts.briefs import render_sections
+from forge_tui.pipeline.roles import RoleRunner, open_roles
+from forge_tui.pipeline.routes import Route
+
+_ROADMAP_CHARACTERS = 24_000
+
+
+class SliceDropped(Exception):
+    """The slice that was being built is no longer on the roadmap."""
+
+
+async def follow_steers(run_context: RunContext, milestone: TaskState, route: Route) -> None:
+    """Has the roadmap changed for the steers that it has not met yet. The person approves a change."""
+    state = run_context.run.state
+    async with run_context.amending:
+        met = _steers_met(run_context)
+        # One that was begun before a pause is finished first, so that its question is the same.
+        begun = (n for n in range(met + 1, len(state.slice_steers)) if _unit_id(milestone, n) in state.units)
+        for number in (*begun, len(state.slice_steers)):
+            if number > met:
+                async with open_roles(run_context, Assignment(milestone, route, state.request)) as roles:
+                    await _amend(roles, keys.roadmap_change(number), state.slice_steers[met:number])
+                met = number
+
+
+async def require_on_roadmap(run_context: RunContext, task: TaskState, route: Route) -> None:
+    """Follows the person's steers, and raises `SliceDropped` if they have taken this slice off the roadmap."""
+    state = run_context.run.state
+    if state.slice_steers and task.kind == "slice" and not task.stacked:
+        await follow_steers(run_context, state.tasks[task.parent], route)
+        if not await run_context.read(lambda root: UnitDocuments(root, task.parent).slice(task.name)):
+            raise SliceDropped
+
+
+def _unit_id(milestone: TaskState, steers: int) -> str:
+    return keys.of_task(milestone.id, keys.roadmap_change(steers))
+
+
+def _steers_met(run_context: RunContext) -> int:
+    state = run_context.run.state
+    milestones = [task for task in state.tasks.values() if task.kind == "milestone"]
+    numbers = range(len(state.slice_steers), 0, -1)
+    return next((n for n in numbers if any(_unit_id(task, n) in state.recorded for task in milestones)), 0)
+
+
+async def _amend(roles: RoleRunner, key: str, steers: list[str]) -> None:
+    run_context, milestone = roles.run_context, roles.task
+    run_context.invalidate_view()
+    text, entries = await run_context.read(partial(_read_roadmap, milestone))
+    built = [entry.id for entry in entries if _is_built(roles.run.state, milestone, entry)]
+
+    async def brief() -> str:
+        return render_sections(
+            {
+                "The roadmap": f"<document>\n{head_and_tail(text, _ROADMAP_CHARACTERS)}\n</document>",
+                "Built already, and not to be changed": ", ".join(built),
+                "The user now says": "\n\n".join(steers),
+            }
+        )
+
+    def check(change: RoadmapChange) -> list[str]:
+        return _problems(change, entries, built)
+
+    author = DraftAuthor(roles, key, "amender", RoadmapChange, partial(_text, entries), check)
+    change = await author.draft(brief)
+    if change.slices or change.dropped:
+        change = _numbered(await author.approved("The change to the roadmap", change), entries)
+    if change.slices or change.dropped:
+        decided = [(ClarifyingQuestion("What changed after the scope was agreed?"), one_line(" ".join(steers), 2000))]
+        await record_answers(run_context, milestone, keys.decision(key), decided)
+    await run_context.record(milestone, key, partial(_records, milestone, change))
+
+
+def _read_roadmap(milestone: TaskState, root: Path) -> tuple[str, list[OutlineEntry]]:
+    documents = UnitDocuments(root, milestone.id)
+    return documents.text("ROADMAP"), documents.slices
+
+
+def _is_built(state: RunState, milestone: TaskState, entry: OutlineEntry) -> bool:
+    task = state.tasks.get(str(milestone.path.child(entry.id)))
+    return bool(entry.done or (task and task.stacked))
+
+
+def _numbered(change: RoadmapChange, entries: list[OutlineEntry]) -> RoadmapChange:
+    """Returns the change with an id for each new slice that has none."""
+    taken = [*(entry.id for entry in entries), *(planned.id for planned in change.slices)]
+    fresh = iter(fresh_ids("S", taken, len(change.slices)))
+    slices = [structs.replace(planned, id=planned.id or next(fresh)) for planned in change.slices]
+    return RoadmapChange(slices, change.dropped)
+
+
+def _problems(change: RoadmapChange, entries: list[OutlineEntry], built: list[str]) -> list[str]:
+    change, names = _numbered(change, entries), [entry.id for entry in entries]
+    given = [planned.id for planned in change.slices]
+    left = [name for name in names if name not in change.dropped]
+    problems = plan_problems(change.slices, "S", names, left) if change.slices else []
+    problems += [f"{name} is built, and stays as it is." for name in built if name in (*given, *change.dropped)]
+    problems += [f"There is no slice `{one_line(name, 40)}`." for name in change.dropped if name not in names]
+    new = [name for name in given if name not in left]
+    if new != (fresh := fresh_ids("S", names, len(new))):
+        problems.append(f"New slices take the ids {', '.join(fresh)}.")
+    if not left and not given:
+        problems.append("A roadmap keeps at least one slice.")
+    waiting = (entry for entry in entries if entry.id in left and entry.id not in (*given, *built))
+    orphans = [entry.id for entry in waiting if set(entry.depends) & set(change.dropped)]
+    return problems + [f"{name} depends on a dropped slice, so change or drop it too." for name in orphans]
+
+
+def _text(entries: list[OutlineEntry], change: RoadmapChange) -> str:
+    change = _numbered(change, entries)
+    dropped = bullets([f"{entry.id}: {entry.title}" for entry in entries if entry.id in change.dropped])
+    changed = roadmap_text("", "", "", change.slices).partition("## Slices")[2] if change.slices else ""
+    return render_sections({"Dropped": "\n".join(dropped), "Changed or new": changed}) + "\n"
+
+
+def _records(milestone: TaskState, change: RoadmapChange, root: Path) -> dict[str, str]:
+    if not (change.slices or change.dropped):
+        return {}
+    path = UnitDocuments(root, milestone.id).path("ROADMAP")
+    return {path: changed_roadmap_text(editable_text(root, path), change.slices, change.dropped)}
