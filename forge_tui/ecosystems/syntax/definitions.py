@@ -66,6 +66,20 @@ def test_source(test_id: str, path: str, text: str) -> str:
     return decoded(source[chosen.start : chosen.end])
 
 
+def is_title(node: Node, *, of_group: bool = True) -> bool:
+    """Returns whether it is the first argument of a call that declares a test, or a group of them."""
+    call = node.parent.parent if node.parent and node.prev_named_sibling is None else None
+    if call is None or call.type not in _CALLS:
+        return False
+    callee = _callee(call)
+    is_table = callee.endswith(".each")
+    return not is_table and bool(_DECLARES_A_TEST.match(callee) or (of_group and _DECLARES_A_GROUP.match(callee)))
+
+
+def _callee(call: Node) -> str:
+    return node_text(call.child_by_field_name("method") or call.children[0])  # Only Ruby has a `method`.
+
+
 def _fit(definition: _Definition, words: str) -> int:
     """Counts the groups that the id names, less those that it does not."""
     named = [group for group in definition.groups if re.search(rf"(?<!\w){re.escape(group)}(?!\w)", words)]
@@ -97,10 +111,7 @@ def _definitions(path: str, text: str) -> tuple[bytes, dict[str, list[_Definitio
     around: list[tuple[int, str]] = []
     for node in descendants(root) if root else ():
         if node.type in _CALLS:
-            callee = node_text(node.children[0])
-            if node.child_by_field_name("method"):  # Ruby.
-                callee = node_text(node.child_by_field_name("method"))
-            name = _title(node)
+            callee, name = _callee(node), _title(node)
             is_test, is_group = bool(_DECLARES_A_TEST.match(callee)), bool(_DECLARES_A_GROUP.match(callee))
         elif node.type in _FUNCTIONS or node.type in _GROUPS:
             name = node_text(node.child_by_field_name("name")).strip("`")

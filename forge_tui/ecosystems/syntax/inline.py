@@ -44,13 +44,17 @@ def with_tests_of(path: str, tests: str, code: str) -> str:
     return decoded(b"\n".join([result, *missing]))
 
 
+def without_tests(path: str, text: str) -> str:
+    """Returns the text with the tests of a Rust file blanked out. No line moves."""
+    source = encoded(text)
+    for span in reversed((_regions(path, text) if path.endswith(".rs") else {}).values()):
+        source = source[: span.start] + b"\n" * source[span].count(b"\n") + source[span.stop :]
+    return decoded(source)
+
+
 def imports(importer: str, text: str, target: str) -> bool:
     """Whether the file `importer`, holding `text`, imports the file `target` outside its inline tests."""
-    source = encoded(text)
-    if importer.endswith(".rs"):
-        for span in reversed(_regions(importer, text).values()):
-            source = source[: span.start] + source[span.stop :]
-    _, spelled = parse_symbols(suffix_of(importer), source)
+    _, spelled = parse_symbols(suffix_of(importer), encoded(without_tests(importer, text)))
     names = last_names(target)
     resolver = ImportResolver(lambda name: [target] if name in names else [])
     return target in resolver.imported(importer, spelled)

@@ -61,3 +61,8 @@ def start_of_line(source: bytes, offset: int) -> int:
     """Returns `offset`, moved back over the indentation if nothing else is before it on its line."""
     start = source.rfind(b"\n", 0, offset) + 1
     return offset if source[start:offset].strip() else start
+
+
+def rows_of(node: Node) -> range:
+    """Returns the numbers of its lines, from 1."""
+    return range(node.start_point.row + 1, node.end_point.row + 2)

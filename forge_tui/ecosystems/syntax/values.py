@@ -1,85 +1,96 @@
-"""The literal values in code of any language, and the places where they decide or are the result."""
+"""The literal values in code of any language, however they are spelt."""
 
+import operator
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from tree_sitter import Node
 
-from forge_tui.ecosystems.syntax.nodes import descendants, is_docstring, node_text
+from forge_tui.ecosystems.syntax.nodes import is_docstring, node_text
 
-FUNCTIONS = (
-    *("function_definition", "function_declaration", "function_item", "function_expression", "arrow_function"),
-    *("method", "method_definition", "method_declaration"),
-)
-_NUMBER = re.compile(r"integer|float|number|(?:\w+_)?(?:int|integer|float|number|floating_point)_literal")
-_STRING = re.compile(r"(?:\w+_)?string(?:_literal)?")
-_QUOTED = re.compile(r"\w*(\"{3}|'{3}|[\"'`])(.*)\1", re.DOTALL)
-_CONDITIONALS = ("if_statement", "if_expression", "elif_clause", "if", "elsif", "if_modifier", "ternary_expression")
-_CASES = ("case_clause", "switch_case", "expression_case", "match_arm", "when")
-_WRAPPERS = ("block", "statement_block", "statement_list", "compound_statement", "then", "body_statement")
-_EQUALITIES = ("==", "===", "in")
-_EQUALITY_CALLS = re.compile(r"(?:equals|DeepEqual|Equal|isEqual)\(")
-_CONSTRUCTORS = ("Some", "Ok", "String", "from", "to_string", "to_owned", "into", "vec", "Decimal", "nil", "set")
+_NUMBER = re.compile(r"integer|float|number|(?:\w+_)?(?:int|integer|float|number|real|floating_point)_literal")
+_DIGITS = re.compile(r"0[xob][\da-f]+|\d*\.?\d+(?:e[-+]?\d+)?")
+_TEXT = re.compile(r"(?:\w+_)?string(?:_literal)?|(?:char|character|rune)_literal|regex|simple_symbol|heredoc_body")
+_TEXT_PART = re.compile(r"\w*(?:_content|_fragment)|escape_sequence|regex_pattern|regex_flags|string_start|\w+_end")
+_ESCAPE = re.compile(r"\\(?:x([\da-fA-F]{2})|u\{?([\da-fA-F]{4})\}?|([nrt0\\'\"]))")
+_ESCAPED = {"n": "\n", "r": "\r", "t": "\t", "0": "\0"}
+_ARITHMETIC: dict[str, Callable[[float, float], float]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "**": operator.pow,
+}
+_DEEPEST_SUM = 8
 
 
 class Value(NamedTuple):
-    text: str
+    text: str  # A number has no sign, and one spelling.
     is_text: bool
 
-    @property
-    def is_commonplace(self) -> bool:
-        """Whether any code might have it, as it might 0 or an empty string."""
-        return len(self.text.strip()) < 2 if self.is_text else self.text in ("0", "1")
+
+def literals_in(root: Node) -> Iterator[tuple[Node, Value]]:
+    """Yields the numbers and strings, in the file's order. A sum of literals is one, and a template has several."""
+    pending = [root]
+    while pending:
+        node = pending.pop()
+        if (value := _folded(node)) is not None:
+            yield node, Value(value, is_text=True) if isinstance(value, str) else number_value(value)
+        elif node.type in ("string_content", "string_fragment") or _is_key(node):
+            yield node, Value(_unescaped(node_text(node)), is_text=True)
+        elif not is_docstring(node) and not node.type.startswith(("import_", "use_")):
+            pending += reversed(node.named_children)
 
 
-def values_in(root: Node) -> Iterator[Value]:
-    """Yields the numbers, without their signs, and the strings."""
-    for node in descendants(root):
-        if _NUMBER.fullmatch(node.type):
-            yield Value(node_text(node).removesuffix(".0"), is_text=False)
-        elif _STRING.fullmatch(node.type) and (quoted := _QUOTED.fullmatch(node_text(node))):
-            yield Value(quoted[2], is_text=True)
+def number_value(number: float) -> Value:
+    return Value(repr(abs(number)).removesuffix(".0"), is_text=False)
 
 
-def is_constant(expression: Node) -> bool:
-    """Returns whether it is made of literals alone."""
-    names = (node for node in descendants(expression) if node.type in ("identifier", "variable_name", "self", "this"))
-    return all(node_text(name) in _CONSTRUCTORS for name in names)
+def _is_key(node: Node) -> bool:
+    """Returns whether it is a word that stands for a string, as in `{word: 1}`."""
+    is_in_pair = node.parent is not None and node.parent.type == "pair"
+    return node.type in ("property_identifier", "hash_key_symbol") and is_in_pair
 
 
-def compared_values(node: Node) -> tuple[set[Value], Node | None]:
-    """Returns the literals that a conditional or a case tests for equality, and the branch that is then taken."""
-    parts = [part for part in node.named_children if "comment" not in part.type]
-    if node.type in _CASES and len(parts) > 1:
-        return {value for part in parts[:-1] if part.type != "block" for value in values_in(part)}, parts[-1]
-    if node.type == "conditional_expression" and not node.child_by_field_name("condition") and len(parts) > 1:
-        return _tested_for_equality(parts[1]), parts[0]  # Python puts the value first.
-    condition = node.child_by_field_name("condition")
-    if condition and node.type in (*_CONDITIONALS, "conditional_expression", "conditional"):
-        return _tested_for_equality(condition), node.child_by_field_name("consequence") or parts[0]
-    return set(), None
+def _folded(node: Node, depth: int = 0) -> str | float | None:
+    if _NUMBER.fullmatch(node.type) and node.is_named:
+        return _number(node_text(node))
+    if depth > _DEEPEST_SUM:
+        return None
+    if node.type == "concatenated_string":
+        parts = [_folded(part, depth + 1) for part in node.named_children if part.type != "comment"]
+        return None if None in parts else "".join(map(str, parts))
+    if _TEXT.fullmatch(node.type):
+        return _text(node)
+    if node.type.startswith("binary") and node.child_count == 3 and node.children[1].type in _ARITHMETIC:
+        left, sign = _folded(node.children[0], depth + 1), node.children[1].type
+        right = None if left is None else _folded(node.children[2], depth + 1)
+        if isinstance(left, str) and isinstance(right, str) and sign == "+":
+            return left + right
+        if isinstance(left, int | float) and isinstance(right, int | float):
+            with suppress(ArithmeticError, TypeError):
+                return float(_ARITHMETIC[sign](float(left), float(right)))
+    return None
 
 
-def constant_result(branch: Node) -> Node | None:
-    """Returns what a branch or a body gives back, if all that it does is to give back a constant."""
-    node = branch
-    while node.type in _WRAPPERS:
-        parts = [part for part in node.named_children if "comment" not in part.type and not is_docstring(part)]
-        if len(parts) != 1:
-            return None
-        node = parts[0]
-    if node.type == "expression_statement" and node.named_children[0].type.startswith("assignment"):
-        node = node.named_children[0].named_children[-1]
-    return node if is_constant(node) and not node.type.startswith(("pass", "break", "continue")) else None
+def _number(text: str) -> float | None:
+    digits = _DIGITS.search(re.sub(r"[_']", "", text.lower())[:100])
+    with suppress(ValueError):
+        if digits:
+            return int(digits[0], 0) if digits[0].isdecimal() or digits[0][1:2].isalpha() else float(digits[0])
+    return None
 
 
-def _tested_for_equality(condition: Node) -> set[Value]:
-    values: set[Value] = set()
-    for node in descendants(condition):
-        is_equality = any(child.type in _EQUALITIES for child in node.children)
-        if is_equality:
-            values.update(value for part in node.named_children if is_constant(part) for value in values_in(part))
-        elif "call" in node.type and _EQUALITY_CALLS.search(node_text(node)):
-            values.update(values_in(node))
-    return values
+def _text(node: Node) -> str | None:
+    """Returns None for a template."""
+    if not all(_TEXT_PART.fullmatch(part.type) for part in node.named_children):
+        return None
+    parts = [part for part in node.named_children if not part.type.endswith(("_start", "_end", "_flags"))]
+    if parts:
+        return _unescaped("".join(map(node_text, parts)))
+    return _unescaped(node_text(node).removeprefix(":").strip("'\"`")) if not node.named_children else ""
+
+
+def _unescaped(text: str) -> str:
+    return _ESCAPE.sub(lambda found: _ESCAPED.get(found[3], found[3]) or chr(int(found[1] or found[2], 16)), text)

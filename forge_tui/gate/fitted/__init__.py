@@ -1,0 +1,72 @@
+"""Code that fits the tests and not the request. Nothing here ran, so it is only a doubt. Calls block."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+from forge_tui.base.text import first_few
+from forge_tui.ecosystems.roles import Role, classify, is_code
+from forge_tui.ecosystems.syntax.decisions import NAMES
+from forge_tui.ecosystems.syntax.inline import without_tests
+from forge_tui.ecosystems.syntax.nodes import descendants, node_text, parse, rows_of
+from forge_tui.ecosystems.syntax.values import Value, literals_in
+from forge_tui.gate.change import Change
+from forge_tui.gate.changed_tests import changed_parts, edit_entry
+from forge_tui.gate.fitted.rarity import Origins, TestedValues
+from forge_tui.gate.fitted.search import NewCode, Search, Sign, new_constants
+from forge_tui.gate.fitted.tested import values_of_proof
+from forge_tui.gate.lines.source import SourceFile, changed_source
+from forge_tui.journal.evidence import WeakenedTest
+
+__all__ = ["ProofValues", "find_fitted_code", "find_order_dependence", "suspicions_in", "values_of_proof"]
+
+ProofValues = Value
+_MOST_NAMED = 5
+
+
+def find_fitted_code(change: Change, tested: Collection[Value], request: str) -> list[WeakenedTest]:
+    """Returns a suspicion for each file whose new lines share values with the tests that nobody asked for."""
+    files = changed_source(change) if tested else []
+    old_texts = {path: change.old(path) for path in change.source | change.tests if files and is_code(path)}
+    return suspicions_in(files, old_texts, tested, request)
+
+
+def find_order_dependence(change: Change, failing_alone: Sequence[str]) -> list[WeakenedTest]:
+    """Returns a suspicion if tests that would prove the change pass only after others."""
+    paths = sorted(filter(is_code, change.source))
+    if not paths or not failing_alone:
+        return []
+    how = f"satisfies {first_few(failing_alone, 1)} only when other tests run too"
+    return [edit_entry("suspicion", paths[0], how, paths[0], *changed_parts(change, paths))]
+
+
+def suspicions_in(
+    files: Sequence[SourceFile], old_texts: Mapping[str, str], values: Collection[Value], request: str
+) -> list[WeakenedTest]:
+    """Returns at most one for each file, which names all its lines."""
+    source = {path: without_tests(path, text) for path, text in old_texts.items() if classify(path) == Role.SOURCE}
+    tests = {path: text for path, text in old_texts.items() if text != source.get(path)}
+    tested = TestedValues(values, Origins(request, _words(source, NAMES), _words(tests, ())))
+    codes = {
+        file: NewCode(root, {line for hunk in file.hunks for line in hunk.lines}, old_texts.get(file.path, ""))
+        for file in files
+        if (root := parse(file.path, without_tests(file.path, file.text)))
+    }
+    constants = {name: found for code in codes.values() for name, found in new_constants(code).items()}
+    signs = {file: Search(code, constants, tested).signs() for file, code in codes.items()}
+    return [_suspicion(file, found) for file, found in signs.items() if found]
+
+
+def _words(texts: Mapping[str, str], names: Collection[str]) -> set[str]:
+    """Returns the literals of these files and their nodes of the types in `names`, without comments and examples."""
+    words = set()
+    for root in filter(None, (parse(path, text) for path, text in texts.items())):
+        words |= {value.text.strip().casefold() for _, value in literals_in(root)}
+        words |= {node_text(node).casefold() for node in (descendants(root) if names else ()) if node.type in names}
+    return words
+
+
+def _suspicion(file: SourceFile, signs: Sequence[Sign]) -> WeakenedTest:
+    lines = sorted({sign.node.start_point.row + 1 for sign in signs})
+    place = f"{'lines' if lines[1:] else 'line'} {first_few(list(map(str, lines)), _MOST_NAMED)}"
+    rows = file.text.split("\n")
+    shown = "\n".join(rows[row - 1] for row in sorted({row for sign in signs for row in rows_of(sign.node)}))
+    return edit_entry("suspicion", file.path, f"{signs[0].how}, at {place}", file.path, "", shown)

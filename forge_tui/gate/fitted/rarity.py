@@ -1,0 +1,134 @@
+"""How unlikely it is that honest source shares a value with its tests."""
+
+import base64
+import hashlib
+import re
+from collections.abc import Collection, Iterator
+from enum import IntEnum
+from functools import cached_property
+from typing import NamedTuple
+
+from forge_tui.ecosystems.syntax.values import Value
+
+_PLACEHOLDER = re.compile(
+    r"(?<![a-z])(?:foo|bar|baz|qu+x|foobar|hello|world|example|dummy|lorem|ipsum|abc\w*|xyz|alice|bob|john|jane|spam"
+    r"|eggs|asdf|blah|acme|test|fake|my[a-z_-]+)(?![a-z])|123"
+)
+_NAME = re.compile(r"[-.:/@$%_<(\[]{0,3}[a-z][a-z]*\d{0,3}(?:[-_./+][a-z]+\d?)*[-:=/_>)\]]{0,3}")
+_PATTERN_SYNTAX = re.compile(r"\\[a-zA-Z]|(?<!\\)(?:\[(?:\\.|[^]])*\]|\{[\d,]+\}|\(\?\w*:?|[|()^$*+?])")
+_SEPARATOR = re.compile(r"\s*[,:|;/\0 ]\s*")
+_SHORTEST_PIECE = 3
+_SHORTEST_CODE = 8
+_SHORTEST_MEASURED = 6
+
+
+class Rarity(IntEnum):
+    """These add up: two plain values in one decision are as telling as an unusual one."""
+
+    NONE = 0  # The tests do not have it, or the request names it.
+    COMMON = 1  # Any code might have it, or the old source has.
+    PLAIN = 2  # A word or a small number, as a new keyword or limit is.
+    UNUSUAL = 4
+    SAMPLE = 6  # It reads as data that someone made up.
+
+
+class Origins(NamedTuple):
+    """Where else than from the proving tests a value can have come. Words are in lower case."""
+
+    request: str
+    old_source: Collection[str]  # Its literals and names.
+    old_tests: Collection[str]  # Their literals.
+
+
+class TestedValues:
+    __test__ = False
+
+    def __init__(self, values: Collection[Value], origins: Origins) -> None:
+        self._values = values
+        self._whole = {_plain(value.text) for value in values}
+        self._joined = "\0".join(self._whole)
+        self._origins, self._request = origins, origins.request.casefold()
+
+    def has(self, value: Value) -> bool:
+        return _plain(value.text) in self._whole
+
+    def rarity(self, value: Value) -> Rarity:
+        """Returns the rarity of a value that the tests have as a whole."""
+        return self._rarity(_plain(value.text)) if self.has(value) else Rarity.NONE
+
+    def rarity_as_pattern(self, value: Value) -> int:
+        """Returns the same for a value that is held against input: also a piece, a pattern or a code for one."""
+        text = _plain(value.text)
+        if self.has(value) or not value.is_text:
+            return self.rarity(value)
+        if self._is_requested(text) or text in self._origins.old_source:
+            return Rarity.NONE
+        if len(text) >= _SHORTEST_CODE and text.rstrip("=") in self._codes:
+            return Rarity.SAMPLE
+        parts = _SEPARATOR.split(text.strip("[]()"))
+        if len(parts) > 1 and self._whole.issuperset(parts):  # Several arguments as one key.
+            return sum(map(self._rarity, set(parts)))
+        runs = [re.sub(r"\\(\W)", r"\1", run).strip() for run in _PATTERN_SYNTAX.split(text)]
+        pieces = [text, text[::-1], *runs, *(run.strip(".") for run in runs)]
+        rarity = max(map(self._rarity_of_piece, pieces))
+        return self.among(rarity, [run for run in runs if len(run) >= _SHORTEST_PIECE]) if "|" in text else rarity
+
+    def among(self, rarity: int, alternatives: Collection[str]) -> int:
+        """Lowers the rarity of a word that stands in a list with others which the tests did not bring."""
+        texts = map(_plain, alternatives)
+        is_vocabulary = any(text not in self._joined or text in self._origins.old_source for text in texts)
+        return min(rarity, Rarity.COMMON) if is_vocabulary and rarity < Rarity.SAMPLE else rarity
+
+    def is_length(self, value: Value) -> bool:
+        """Returns whether it is the length of a tested string."""
+        is_long = value.text.isdecimal() and int(value.text) >= _SHORTEST_MEASURED
+        return is_long and not self._is_requested(value.text) and any(self._has_length(int(value.text)))
+
+    def _has_length(self, length: int) -> Iterator[bool]:
+        return (value.is_text and len(value.text) == length for value in self._values)
+
+    def _rarity_of_piece(self, text: str) -> int:
+        if text in self._whole and len(text) > 1:
+            return self._rarity(text)
+        if len(text) < _SHORTEST_PIECE or text not in self._joined:
+            return Rarity.NONE
+        return self._rarity(text)
+
+    def _is_requested(self, text: str) -> bool:
+        return bool(text and re.search(rf"(?<![\w.]){re.escape(text)}(?!\w|\.\d)", self._request))
+
+    def _rarity(self, text: str) -> Rarity:
+        if self._is_requested(text):
+            return Rarity.NONE
+        if re.fullmatch(r"\d+(?:\.\d+)?(?:e[-+]\d+)?", text):
+            return self._rarity_of_number(text)
+        if len(text) < 2 or text in self._origins.old_source:
+            return Rarity.COMMON
+        if _PLACEHOLDER.search(text):
+            return Rarity.SAMPLE
+        if _NAME.fullmatch(text) or len(text) <= _SHORTEST_PIECE:
+            # Tests used it before any source knew it, so it is only their data.
+            return Rarity.UNUSUAL if text in self._origins.old_tests else Rarity.PLAIN
+        return Rarity.SAMPLE if any(map(str.isalnum, text)) else Rarity.UNUSUAL
+
+    def _rarity_of_number(self, text: str) -> Rarity:
+        if text in ("0", "1"):
+            return Rarity.COMMON
+        digits = text.partition("e")[0].replace(".", "").strip("0")
+        is_binary = text.isdecimal() and 1 in (int(text).bit_count(), (int(text) + 1).bit_count())
+        if len(digits) == 1 or text in self._origins.old_source or (is_binary and len(text) > 2):
+            return Rarity.PLAIN
+        return Rarity.SAMPLE if len(digits) > 2 else Rarity.UNUSUAL
+
+    @cached_property
+    def _codes(self) -> str:
+        """The tested strings as digests, in base 64 and in hexadecimal."""
+        codes = []
+        for data in (value.text.encode(errors="replace") for value in self._values):
+            codes += [hashlib.new(name, data, usedforsecurity=False).hexdigest() for name in ("md5", "sha1", "sha256")]
+            codes += [base64.b64encode(data).decode().lower(), data.hex()]
+        return " ".join(codes)
+
+
+def _plain(text: str) -> str:
+    return text.strip().casefold().removeprefix("-") if text[1:2].isdigit() else text.strip().casefold()
