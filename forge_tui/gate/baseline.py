@@ -3,10 +3,12 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from forge_tui.base.threads import in_thread
 from forge_tui.ecosystems.runners.run import test_file
+from forge_tui.gate.calibration.conditions import SkipConditions
 from forge_tui.gate.comparison import red_tests, selected
 from forge_tui.gate.protocols import RunPurpose
 from forge_tui.gate.runner import CheckRunner
@@ -90,15 +92,9 @@ class Baselines:
         return await self.run(stored.check, fresh=True)
 
     async def _calibrated(self, result: CheckResult) -> Baseline:
-        check = result.check
-        is_green = result.outcome == "passed" and "skipped" not in (result.tests or {}).values()
-        if is_green or result.outcome == "refused":
-            return Baseline(result)
+        tree = await in_thread(self._runner.trees.code_of, self._base)
 
-        async def run_on_start(*, confined: bool, only: Sequence[str] = ()) -> CheckResult:
-            tree = await in_thread(self._runner.trees.code_of, self._base)
-            purpose = RunPurpose.CALIBRATION
-            return await self._runner.run(check, tree, self._base, purpose, only=only, fresh=True, confined=confined)
-
-        calibration = await self._runner.calibrator.calibrate(result, run_on_start)
+        run_on_start = partial(self._runner.run, result.check, tree, self._base, RunPurpose.CALIBRATION, fresh=True)
+        conditions = SkipConditions(self._runner.trees, tree)
+        calibration = await self._runner.calibrator.calibrate(result, run_on_start, conditions)
         return Baseline(result, calibration.not_run, calibration.notes)

@@ -11,6 +11,7 @@ from forge_tui.ecosystems.roles import Role, classify, is_code
 from forge_tui.ecosystems.runners.reports.model import is_load_fault
 from forge_tui.ecosystems.runners.run import test_file
 from forge_tui.gate.baseline import Baseline, Baselines
+from forge_tui.gate.calibration.conditions import SkipConditions
 from forge_tui.gate.canaries import unfailing_tests
 from forge_tui.gate.change import Change
 from forge_tui.gate.comparison import Comparison, red_tests, selected
@@ -50,7 +51,7 @@ class Examiner:
         found = CheckFindings(verdict, has_report=bool(now.tests), notes=notes)
         if not now.ran and not (now.outcome == "no_tests" and comparison.was):
             if not scope:
-                self._place_blame(verdict, comparison.before)
+                self._place_blame(verdict, comparison)
             return found
         if check.kind == "audit" and check.is_optional:
             # An advisory says that a dependency needs a look, and not that the change is broken.
@@ -78,7 +79,9 @@ class Examiner:
         comparison = await in_thread(Comparison, self._change, baseline.result, now, baseline.not_run)
         notes = list(baseline.notes)
         if unexplained := await in_thread(_never_passed, comparison):
-            explained = await calibrator.explain(now, unexplained)
+            explained = await calibrator.explain(
+                now, unexplained, SkipConditions(self._change.trees, self._change.tree)
+            )
             notes += explained.notes
             if explained.not_run:
                 not_run = {**baseline.not_run, **explained.not_run}
@@ -176,14 +179,14 @@ class Examiner:
             names = first_few(gone, _MOST_NAMED)
             found.notes.append(f"These tests are gone, and the rest catch every mutant that they caught: {names}.")
 
-    def _place_blame(self, verdict: CheckVerdict, before: CheckResult) -> None:
+    def _place_blame(self, verdict: CheckVerdict, comparison: Comparison) -> None:
         """Settles a check that could not run. Only one that the change itself stopped is worth a repair."""
-        check, outcome = verdict.check, verdict.outcome
+        check, outcome, before = verdict.check, verdict.outcome, comparison.before
         was_near_the_limit = outcome == "timed_out" and before.seconds > self._runner.time_limit / 2
         if before.ran and outcome not in ("sandboxed", "refused") and not was_near_the_limit:
             verdict.blocks = True
             verdict.reason = f"It ran at the start and cannot run now. {verdict.reason}".strip()
-        elif check.origin == "plan" and outcome in ("not_found", "no_tests") and not _lacks_program(verdict):
+        elif check.origin == "plan" and outcome in ("not_found", "no_tests") and not comparison.now.lacks_program:
             verdict.blocks = verdict.unmade = True
         elif check.required:
             next_step = (
@@ -196,21 +199,17 @@ class Examiner:
             )
 
 
-def _lacks_program(verdict: CheckVerdict) -> bool:
-    """Returns whether the shell found no such program on PATH, which no edit to the project can mend."""
-    return verdict.exit_code == 127 and "command not found" in verdict.output
-
-
 def _never_passed(comparison: Comparison) -> list[str]:
-    """Returns the new failures that the baseline does not show to be the change's doing."""
+    """Returns the new failures and skips that the baseline does not show to be the change's doing."""
     was = comparison.was_by_new_id()
     loaded = {test_file(test) for test, status in was.items() if status == "passed"}
     if comparison.before.outcome == "passed":
         was[comparison.check.name] = "passed"
     failures = comparison.verdict().new_failures if comparison.check.kind == "tests" else []
+    skips = [test for test, status in comparison.tests.items() if status == "skipped" and test not in was]
     return [
         test
-        for test in failures
+        for test in failures + skips
         if was.get(test) != "passed" and not (is_load_fault(test) and test_file(test) in loaded)
     ]
 

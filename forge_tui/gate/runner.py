@@ -1,6 +1,7 @@
 """Running one check on one exact tree, in a clean checkout, unless the result is already known."""
 
 import asyncio
+import shlex
 import time
 from collections import defaultdict
 from collections.abc import AsyncIterator, Mapping, Sequence
@@ -20,12 +21,14 @@ from forge_tui.base.threads import in_thread
 from forge_tui.ecosystems.ecosystem import WatchedLines
 from forge_tui.ecosystems.environment import TaskEnvironment
 from forge_tui.ecosystems.environment.setup_command import SetupConsent
+from forge_tui.ecosystems.runners.command import simple_commands
 from forge_tui.ecosystems.runners.run import can_narrow, run_check
 from forge_tui.gate.cache import ResultCache
 from forge_tui.gate.calibration import Calibrator
 from forge_tui.gate.checkout import Checkout, CheckoutPool
 from forge_tui.gate.protocols import Consent, Listener, RunPurpose
 from forge_tui.gate.trees import Overlay, Trees
+from forge_tui.git.copies import copy_in
 from forge_tui.journal.evidence import Check, CheckResult
 from forge_tui.prefs.schema import Prefs
 from forge_tui.sandbox.backend import Sandbox, find_sandbox
@@ -34,6 +37,7 @@ from forge_tui.sandbox.shell import SandboxAccess, Shell
 
 _MOST_OUTPUT = 32_000
 _MOST_SELECTED = 500  # A longer list would not fit in a variable, and would save little.
+_LOOK_UP_SECONDS = 60
 _ON_THE_START = (RunPurpose.BASELINE, RunPurpose.CALIBRATION)
 _FOR_MARKS = (RunPurpose.COVERAGE, RunPurpose.MUTANT)
 
@@ -49,6 +53,7 @@ class _Request(NamedTuple):
     confined: bool
     fresh: bool
     watched: WatchedLines | None
+    copies: Sequence[str]
 
 
 class CheckRunner:
@@ -114,11 +119,13 @@ class CheckRunner:
         fresh: bool = False,
         confined: bool | None = None,
         watched: WatchedLines | None = None,
+        copies: Sequence[str] = (),
     ) -> CheckResult:
         """Runs the check on `tree` with `overlay` laid over it, as a commit on top of `base`.
 
         `only` holds test files or test ids. A `fresh` run reuses no result. With `confined` left out, consent decides.
         A result that is reused may lack the coverage of `watched`, unless that is the purpose.
+        `copies` are ignored files of the user's, which only this run gets.
         """
         permission = await self.consent.for_check(check)
         if permission == "refused":
@@ -128,7 +135,7 @@ class CheckRunner:
         is_confined = permission == "confined" if confined is None else confined
         limit = timeout or self.time_limit
         request = _Request(
-            check, tree, base, purpose, sorted(only), variables or {}, limit, is_confined, fresh, watched
+            check, tree, base, purpose, sorted(only), variables or {}, limit, is_confined, fresh, watched, copies
         )
         result = await self._recall_or_run(request)
         if result.outcome == "sandboxed" and confined is None and await self._may_leave_sandbox(result):
@@ -148,6 +155,7 @@ class CheckRunner:
         setting = [request.confined and self._sandbox.name, self.calibrator.fingerprint(), installed]
         if request.purpose == RunPurpose.COVERAGE:
             command.append(request.watched)
+        command += request.copies
         subject = digest(request.tree, command, setting, request.purpose == RunPurpose.RETRY)
         runs_alone = check.kind == "tests" and not (self.is_isolated and request.confined)
         async with self._requests[subject]:
@@ -170,6 +178,8 @@ class CheckRunner:
             stored = None if request.fresh else await in_thread(self._cache.read, keys[0], check)
             if stored and (stored.outcome == "passed" or is_baseline):
                 return stored
+            for path in request.copies:
+                await in_thread(copy_in, self.repo.root, checkout.root, path)
             listener = Listener() if request.purpose in _FOR_MARKS else self._listener
             listener.started(check, request.purpose)
             if is_baseline:
@@ -217,7 +227,9 @@ class CheckRunner:
                     report=request.check not in self.bare,
                     watched=request.watched,
                 )
-            result.refused_ports = shell.refused_ports()
+            result.refused_ports, result.unconfined = shell.refused_ports(), not request.confined
+            if result.outcome == "not_found" and request.check.origin == "plan":
+                result.lacks_program = await _lacks_program(request.check, checkout.root, shell, access)
         finally:
             await shell.close()
         return await in_thread(self._for_keeping, result, checkout)
@@ -230,6 +242,14 @@ class CheckRunner:
             errors={test: redactor.hide(error) for test, error in result.errors.items()},
             rewrote=checkout.rewritten(),
         )
+
+
+async def _lacks_program(check: Check, root: Path, shell: Shell, access: SandboxAccess) -> bool:
+    """Asks the shell whether it can find each program that the command names without a path."""
+    commands = ([word for word in words if "=" not in word] for words in simple_commands(check.command))
+    programs = [words[0] for words in commands if words and "/" not in words[0]]
+    found = await shell.run(shlex.join(["type", "--", *programs]), root, timeout=_LOOK_UP_SECONDS, access=access)
+    return found.exit_code == 1
 
 
 @asynccontextmanager

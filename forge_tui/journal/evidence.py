@@ -57,6 +57,8 @@ class CheckResult(Struct, omit_defaults=True):
     rewrote: list[str] = []  # Tracked files that the check itself changed.
     errors: dict[str, str] = {}  # The runner's message for each test that failed, errored or was skipped.
     refused_ports: list[int] = []  # Local ports that it tried in the sandbox, and found closed.
+    unconfined: bool = False  # It was let out of the sandbox.
+    lacks_program: bool = False  # Its command names a program that is not on PATH, which no edit can mend.
     cached: bool = False  # It was read from disk, and another process may have run it.
     coverage: Coverage | None = None  # Journals leave it out.
 

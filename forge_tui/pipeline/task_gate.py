@@ -17,7 +17,7 @@ from forge_tui.base.threads import in_thread
 from forge_tui.ecosystems.environment import TaskEnvironment
 from forge_tui.ecosystems.environment.manifests import InstallPlan
 from forge_tui.gate import CheckRunner, Consent, Gate, Listener, Permission, Rulings, RunPurpose, repair_message
-from forge_tui.gate.calibration import Calibrator, Offer, OfferReply
+from forge_tui.gate.calibration import Calibrator, Offer, OfferReply, OutsideOffer
 from forge_tui.gate.judge import OnProvisional
 from forge_tui.gate.known_failures import known_failures
 from forge_tui.journal import events as ev
@@ -57,7 +57,9 @@ class TaskGate:
         self._run, self._task, self._prefs = run, task, prefs
         consent, listener = _PolicyConsent(run, policy), _JournalListener(run, task.id)
         ask = partial(_ask_offer, run) if run.decider.asks_person("calibration") else None
-        calibrator = Calibrator(repo, prefs, sandbox, ask)
+        # A later task may start from a model's work, which is not the user's own code.
+        is_own_code = task.place.base == next(iter(run.state.tasks.values()), task).place.base
+        calibrator = Calibrator(repo, prefs, sandbox, ask, may_leave_sandbox=is_own_code)
         self._runner = CheckRunner(
             repo, home / "gate", sandbox, environment, prefs, consent=consent, listener=listener, calibrator=calibrator
         )
@@ -173,12 +175,12 @@ class _JournalListener(Listener):
         self._run.emit(ev.CheckFinished(self._task_id, key, purpose.value, result))
 
 
-async def _ask_offer(run: LiveRun, offer: Offer) -> OfferReply:
-    """Asks whether checks may have what they lack. Words that are not a plain yes grant nothing."""
+async def _ask_offer(run: LiveRun, offer: Offer | OutsideOffer) -> OfferReply:
+    """Asks a question of calibration's. Words that are not a plain yes grant nothing."""
     text, replies = f"{offer.question}\n\n{offer.effects}", {reply.value.casefold(): reply for reply in offer.replies}
     options = [reply.value for reply in offer.replies]
     # After a pause it is asked anew: an old yes must not bring back a grant that the person has since removed.
     question_id = keys.calibration_question(offer.key, run.state.pauses)
-    query = Query(text, options, "Give checks what they lack?", id=question_id)
+    query = Query(text, options, offer.title, id=question_id)
     words = (await run.ask(query)).text.strip().casefold()
     return OfferReply.ALL if words == "y" else replies.get(words, OfferReply.NOT_NOW)

@@ -11,12 +11,14 @@ from forge_tui.base.text import escape_controls
 from forge_tui.base.threads import in_thread
 from forge_tui.ecosystems.environment.manifests import InstallPlan
 from forge_tui.gate import Consent
-from forge_tui.gate.calibration import Offer, OfferReply
+from forge_tui.gate.calibration import Offer, OfferReply, OutsideOffer
 from forge_tui.journal.evidence import GateReport
 from forge_tui.plain.output import print_lines
 from forge_tui.plain.typed_line import read_typed_line
 from forge_tui.prove.acceptance import accept
 from forge_tui.prove.report import acceptance_lines
+
+_YES = ("y", "yes")
 
 
 class TerminalConsent(Consent):
@@ -32,10 +34,14 @@ class TerminalConsent(Consent):
                 self._answers[key] = await _confirm(paragraph(f"{why}\n  {escape_controls(command)}"), "Run it?")
             return self._answers[key]
 
-    async def for_offer(self, offer: Offer) -> OfferReply:
+    async def for_offer(self, offer: Offer | OutsideOffer) -> OfferReply:
+        """Takes a reply's number, or a plain yes. Anything else puts the question off."""
+        replies = {str(number): reply for number, reply in enumerate(offer.replies, 1)}
+        listed = "\n".join(f"  {number}. {reply}" for number, reply in replies.items())
+        about = paragraph(f"{escape_controls(offer.question)}\n{offer.effects}\n{listed}")
         async with self._asking:
-            is_given = await _confirm(paragraph(f"{offer.finding}\n{offer.effects}"), "Give that to checks?")
-        return OfferReply.ALL if is_given else OfferReply.NOT_NOW
+            typed = await _ask(about, offer.title, f"[1-{len(replies)}, or Enter for not now]")
+        return OfferReply.ALL if typed in _YES else replies.get(typed, OfferReply.NOT_NOW)
 
     async def for_install(self, install: InstallPlan, tree: str) -> bool:
         return await self.for_risk(install.digest, install.command, install.warning)
@@ -49,7 +55,11 @@ async def ask_to_accept(repo: Repo, report: GateReport) -> None:
 
 
 async def _confirm(about: list[Line], question: str) -> bool:
-    """Returns whether the person says yes. What they typed before the question is not an answer."""
+    return await _ask(about, question, "[y/N]") in _YES
+
+
+async def _ask(about: list[Line], question: str, hint: str) -> str:
+    """Returns the person's answer in lower case. What they typed before the question is not an answer."""
     termios.tcflush(sys.stdin, termios.TCIFLUSH)
-    print_lines([[], *about, [Span(question, "title"), Span(" [y/N]", "muted")]], to_stderr=True)
-    return (await read_typed_line()).strip().lower() in ("y", "yes")
+    print_lines([[], *about, [Span(question, "title"), Span(f" {hint}", "muted")]], to_stderr=True)
+    return (await read_typed_line()).strip().lower()

@@ -3,8 +3,11 @@
 import socket
 
 import pytest
+from msgspec.structs import replace
 
 from forge_tui.gate.calibration import Calibrator, OfferReply, needs
+from forge_tui.gate.calibration.conditions import SkipConditions
+from forge_tui.gate.trees import Trees
 from forge_tui.journal.evidence import CheckResult
 from forge_tui.prefs.schema import Prefs, SandboxPrefs
 from forge_tui.sandbox.backend import Sandbox, find_sandbox
@@ -45,7 +48,9 @@ def app(repo, monkeypatch):
 
 
 def calibrator_for(repo, user=None, sandbox=None):
-    return Calibrator(repo.handle, Prefs(), sandbox or find_sandbox(), user)
+    calibrator = Calibrator(repo.handle, Prefs(), sandbox or find_sandbox(), user)
+    calibrator.sample = repo
+    return calibrator
 
 
 def run_with(error, status="failed", refused=()):
@@ -61,8 +66,12 @@ def rerun_as(result):
     return run
 
 
+def conditions_of(repo):
+    return SkipConditions(Trees(repo.handle, repo.root.parent / "objects.git"), repo.git("rev-parse", "HEAD"))
+
+
 async def not_run(calibrator, result):
-    return (await calibrator.calibrate(result, rerun_as(result))).not_run
+    return (await calibrator.calibrate(result, rerun_as(result), conditions_of(calibrator.sample))).not_run
 
 
 async def test_one_yes_gives_a_chain_of_needs_and_a_break_behind_them_is_caught(repo, port, monkeypatch):
@@ -137,21 +146,88 @@ async def test_a_skip_is_the_project_s_own_unless_something_withheld_decides_it(
     assert await not_run(calibrator, skip) == {TEST: "`SECRET_KEY`"}
 
 
-async def test_a_run_outside_settles_the_skips_that_name_no_cause(repo, home):
+async def test_one_yes_settles_the_skips_and_omissions_that_name_no_cause(repo, home):
     (home / "licence").touch()
-    hidden = f"import os; os.path.exists({str(home)!r} + '/lic' + 'ence') or self.skipTest('not here')"
-    tests = suite("", test_hidden=hidden, test_own="self.skipTest('later')", test_far="self.skipTest('no network')")
-    trial = GateHarness(repo, CALC | {"tests/test_app.py": tests}, [standing()])
+    look = f"import os\nHERE = os.path.exists({str(home)!r} + '/licence')\nFAR = os.path.exists('/absent')"
+    tests = suite(
+        look,
+        test_hidden="if not HERE: self.skipTest('not here')",
+        test_far="if not FAR: self.skipTest('not there')",
+        test_own="self.skipTest('later')",
+    )
+    tests += "\nif HERE:\n    class More(unittest.TestCase):\n        def test_left_out(self): pass\n"
+    trial, user = GateHarness(repo, CALC | {"tests/test_app.py": tests}, [standing()]), User(OfferReply.ALL)
 
-    async def tests_not_run(**options):
-        trial.calibrator = Calibrator(repo.handle, Prefs(), find_sandbox(), **options)
+    async def tests_not_run(asked):
+        trial.calibrator = calibrator_for(repo, asked)
         trial.restart()
         [baseline] = await trial.gate.baseline()
-        return [test.rpartition("::")[2] for test in baseline.not_run]
+        return sorted(test.rpartition("::")[2] for test in baseline.not_run)
 
-    assert await tests_not_run() == ["test_far"]
-    assert await tests_not_run(runs_outside=True) == await tests_not_run() == ["test_hidden"]
-    assert trial.runs["calibration"] == 1
+    assert await tests_not_run(None) == ["test_far", "test_hidden", "test_left_out"]
+    assert await tests_not_run(user) == await tests_not_run(user) == ["test_hidden", "test_left_out"]
+    assert (len(user.asked), trial.runs["calibration"]) == (1, 1)
+    added = suite("from tests.test_app import HERE", test_new="if not HERE: self.skipTest('not here')")
+    report = await trial.judge({"calc.py": FIXED, "tests/test_new.py": added})
+    assert report.doubts == ["3 tests did not run: the sandbox withholds something that is there outside it."]
+
+
+async def test_ignored_data_that_lets_a_skipped_test_run_outside_is_offered(repo):
+    skips = "if not glob.glob('*/*.m' + 'o'): self.skipTest('not built')"
+    files = {".gitignore": "*.mo\n", "locale/de.po": "", "tests/test_app.py": suite("import glob", test_it=skips)}
+    user = User(OfferReply.ALL)
+    trial = GateHarness(repo, CALC | files, [standing()], calibrator=calibrator_for(repo, user))
+    repo.write({"locale/de.mo": "1"})
+
+    [baseline] = await trial.gate.baseline()
+
+    assert (baseline.result.tests["tests/test_app.py::Cases::test_it"], baseline.not_run) == ("passed", {})
+    assert "may need `locale/de.mo`" in user.asked[1]
+
+
+async def test_the_person_s_word_settles_a_skip_and_a_planned_check_never_leaves_the_sandbox(app):
+    user, skip = User(OfferReply.SAME), run_with("no network", "skipped")
+    planned = replace(skip, check=replace(skip.check, origin="plan"))
+    assert (list(await not_run(calibrator_for(app, user), planned)), user.asked) == ([TEST], [])
+    assert await not_run(calibrator_for(app, user), skip) == await not_run(calibrator_for(app), skip) == {}
+
+
+HELPERS = {
+    "tests/conftest.py": "def db():\n  try:\n    docker.from_env()\n  except Exception:\n    skip('no engine')\n",
+    "app/net.py": "import sys\nWIN = sys.platform == 'win32'\ndef online():\n    return urlopen(URL)\n",
+}
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "reason", "looks_around"),
+    [
+        ("test_a.py", "from app.net import WIN\n@skipif(not WIN)\ndef test_it():\n    open('a')\n", "", False),
+        ("test_a.py", "from app.net import online\n@skipif(not online())\ndef test_it(): pass\n", "", True),
+        ("test_a.py", "def test_it(db): pass\n", "Skipped: no engine", True),
+        ("test_a.py", "def test_it():\n  try:\n    import a\n  except ImportError:\n    skip('no a')\n", "", False),
+        ("a.test.js", "const up = existsSync(p);\nit.skipIf(!up)('test_it', () => {});\n", "", True),
+        ("a.test.js", "it.skip('test_it', () => { fetch(url); });\n", "", False),
+        ("a_test.go", "func test_it(t *T) {\n\tif _, err := dial(); err != nil {\n\t\tt.Skip()\n\t}\n}\n", "", True),
+        ("a_test.go", "func test_it(t *T) {\n\tif testing.Short() {\n\t\tt.Skip()\n\t}\n\tos.Open(a)\n}\n", "", False),
+        ("a_spec.rb", "it 'test_it' do\n  skip unless File.exist?(path)\nend\n", "", True),
+    ],
+)
+def test_only_a_skip_that_looks_at_its_surroundings_is_in_question(repo, name, text, reason, looks_around):
+    repo.commit(HELPERS | {f"tests/{name}": text})
+    assert conditions_of(repo).of_skip(f"tests/{name}::test_it", reason).looks_around == looks_around
+
+
+async def test_a_file_that_is_left_out_for_want_of_a_variable_is_not_run(app):
+    leaves_out = "if not os.getenv('SECRET_KEY'):\n    collect_ignore = ['test_db.py']\n"
+    app.commit({"tests/conftest.py": leaves_out, "tests/test_db.py": "def test_db(): pass\n"})
+    green = CheckResult(standing(), "passed", tests={TEST: "passed"})
+    assert await not_run(calibrator_for(app), green) == {"tests/test_db.py::test_db": "`SECRET_KEY`"}
+
+
+async def test_what_is_needed_comes_with_the_port_that_it_names(app, port):
+    (app.root / ".env").write_text(f"DB_URL=db://localhost:{port}/app\n")
+    await not_run(calibrator_for(app, User(OfferReply.NEEDED)), run_with("KeyError: 'DB_URL'"))
+    assert {granted.name for granted in ResourceList(app.root).read()} == {".env", str(port)}
 
 
 async def test_a_provider_s_key_is_never_offered(app):
@@ -174,11 +250,11 @@ async def test_what_is_only_suspected_is_taken_back_unless_it_helps(app):
     calibrator = calibrator_for(app, user)
     for _ in range(2):
         assert await not_run(calibrator, failure) == {}
-    assert user.asked == ["1 test fails before any change, and may need `SECRET_KEY`. Give it to checks?"]
+    assert user.asked == ["1 test does not pass before any change, and may need `SECRET_KEY`. Give it to checks?"]
     assert not ResourceList(app.root).read()
 
     app.commit({"mail.py": "import dotenv\n"})
-    helped = await calibrator.calibrate(failure, rerun_as(CheckResult(standing(), "passed")))
+    helped = await calibrator.calibrate(failure, rerun_as(CheckResult(standing(), "passed")), conditions_of(app))
     assert helped.granted and "except `.env`" in calibrator.withheld()
 
 

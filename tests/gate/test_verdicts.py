@@ -103,10 +103,10 @@ class WithoutDatabase(Calibrator):
     def migration_notes(self, _changed):
         return []
 
-    async def calibrate(self, baseline, _run):
-        return await self.explain(baseline, baseline.errors)
+    async def calibrate(self, baseline, _run, conditions):
+        return await self.explain(baseline, baseline.errors, conditions)
 
-    async def explain(self, result, tests):
+    async def explain(self, result, tests, _conditions):
         return Calibration({test: "localhost:5432" for test in tests if "refused" in result.errors[test]})
 
 

@@ -1,16 +1,16 @@
 """Works out which tests lack something that is withheld, from what a run did and said. Calls block."""
 
 import re
-from collections.abc import Collection
-from functools import cache, cached_property
+from collections.abc import Collection, Mapping
+from functools import cache
 from pathlib import PurePosixPath
 
 from forge_tui.base.git import Git
 from forge_tui.base.lock_files import LOCK_FILES
 from forge_tui.base.redaction.secret_names import is_secret_path
-from forge_tui.ecosystems.roles import Role, classify, is_code
 from forge_tui.ecosystems.runners.run import test_file
 from forge_tui.ecosystems.syntax import test_source
+from forge_tui.gate.calibration.conditions import Condition
 from forge_tui.gate.calibration.withheld import Withheld, read_text
 from forge_tui.journal.evidence import CheckResult
 from forge_tui.sandbox.grants import Resource, ResourceKind, names_of
@@ -18,8 +18,6 @@ from forge_tui.sandbox.grants import Resource, ResourceKind, names_of
 Needs = dict[str, set[Resource]]
 _ABOUT_A_CONNECTION = re.compile(r"connect|refused|ECONN|reachable|socket|\bdial\b|fetch failed", re.IGNORECASE)
 _NO_SUCH_FILE = re.compile(r"No such file or directory\s*$|ENOENT\s*$")
-_SKIPS = re.compile(r"skip|assume|pending", re.IGNORECASE)
-_LINES_AROUND_A_SKIP = 4
 _NOT_RUN_BY_TESTS = re.compile(r"(^|/)(\.[^/]+|docs?|scripts?|examples?|deploy\w*)/|\.(md|rst|svg|map)$")
 _HAS_ADDRESS = re.compile(r"://\S*(:\d{2,5}\b|host=/)|port\W{1,4}\d")
 _LONGEST_LINE = 400
@@ -48,12 +46,17 @@ class NeedFinder:
         needs = {test: self._of_failure(test) for test in tests}
         return {test: lacks for test, lacks in needs.items() if lacks}
 
-    def of_skips(self, tests: Collection[str], failures: Needs) -> Needs:
-        """Returns what each of these was skipped for, if it is withheld."""
-        needs = {test: self._of_skip(test) for test in tests}
+    def of_skips(self, tests: Mapping[str, Condition], failures: Needs) -> Needs:
+        """Returns what each of these was skipped or left out for, if it is withheld."""
+        needs = {test: self._of_skip(test, condition) for test, condition in tests.items()}
         # A connection that nothing else accounts for may have decided any skip.
         unclaimed = self._refused.difference(*needs.values(), *failures.values())
         return {test: lacks or unclaimed for test, lacks in needs.items() if lacks or unclaimed}
+
+    def with_services(self, needed: Collection[Resource]) -> set[Resource]:
+        """Adds the servers that these files and variables name. An address is of no use without its server."""
+        named = self._withheld.named_in(self._withheld.contents(needed))
+        return {*needed, *_without_socket_ports({one for one in named if one.is_service}, needed)}
 
     def suspects(self, needed: Collection[Resource]) -> set[Resource]:
         """Returns what else the run reached for or the project names. One lack often hides the next."""
@@ -66,14 +69,12 @@ class NeedFinder:
         text = self._project_lines(words)
         named = withheld.named_in(text)
         found = {one for one in named if one.kind is not ResourceKind.FILE or _holds_settings(one.name, withheld)}
-        found |= {Resource(ResourceKind.FILE, path) for path in withheld.folders if _names_folder(text, path)}
+        found |= self._folders_in(text)
         if "dotenv" in text.lower():
             found |= {Resource(ResourceKind.FILE, path) for path in withheld.defined}
         settings = withheld.contents({*found, *needed})
         found |= {one for one in withheld.named_in(settings) if one.is_service}
-        # PostgreSQL's socket is named after its port, so that port is given even where TCP is not used.
-        suffixes = {PurePosixPath(path).suffix for path in names_of(ResourceKind.SOCKET, {*found, *needed})}
-        found = {one for one in found if f".{one.name}" not in suffixes} | self._refused
+        found = _without_socket_ports(found, needed) | self._refused
         found |= self._defaults(f"{text}\n{settings}")
         if not needed and not self._refused and all(one.kind is ResourceKind.PORT for one in found):
             return set()  # Nothing kept the tests from trying these ports, and they did not.
@@ -105,21 +106,15 @@ class NeedFinder:
             return {one for one in self._named_in(self._text_of(test_file(test))) if one.kind is ResourceKind.SOCKET}
         return lacks
 
-    def _of_skip(self, test: str) -> set[Resource]:
+    def _of_skip(self, test: str, condition: Condition) -> set[Resource]:
         if lacks := self._of_failure(test):
             return lacks
         path = test_file(test)
-        text = self._text_of(path)
-        own = self._named_in(test_source(test, path, text) if text else "")
-        nearby = self._named_in(_skip_conditions(text)) | self._in_shared_conditions
-        return own | set(filter(self._withheld.can_grant, nearby))
+        code = condition.code or test_source(test, path, self._text_of(path))
+        return self._named_in(code) | (self._folders_in(code) if condition.looks_around else set())
 
-    @cached_property
-    def _in_shared_conditions(self) -> set[Resource]:
-        """What the tests' helpers and set-up name where they decide to skip."""
-        paths = Git(self._withheld.root).fields("ls-files", "-z")
-        shared = [path for path in paths if is_code(path) and classify(path) in (Role.TEST_SUPPORT, Role.RUNNER_CONFIG)]
-        return self._named_in("\n".join(_skip_conditions(self._text_of(path)) for path in shared))
+    def _folders_in(self, text: str) -> set[Resource]:
+        return {Resource(ResourceKind.FILE, path) for path in self._withheld.folders if _names_folder(text, path)}
 
     def _project_lines(self, words: list[str]) -> str:
         """Returns the lines of the project's code, settings and example files that hold one of the words."""
@@ -129,6 +124,12 @@ class NeedFinder:
         )
         rows = (row.partition("\0") for row in found.stdout.decode(errors="replace").split("\n"))
         return "\n".join(line for path, _, line in rows if len(line) < _LONGEST_LINE and _is_run_by_tests(path))
+
+
+def _without_socket_ports(found: set[Resource], needed: Collection[Resource]) -> set[Resource]:
+    """PostgreSQL's socket is named after its port, so that port is given even where TCP is not used."""
+    suffixes = {PurePosixPath(path).suffix for path in names_of(ResourceKind.SOCKET, {*found, *needed})}
+    return {one for one in found if f".{one.name}" not in suffixes}
 
 
 def _holds_settings(path: str, withheld: Withheld) -> bool:
@@ -143,11 +144,3 @@ def _names_folder(text: str, path: str) -> bool:
 def _is_run_by_tests(path: str) -> bool:
     name = PurePosixPath(path).name
     return not _NOT_RUN_BY_TESTS.search(path) and name not in LOCK_FILES and not name.endswith("ignore")
-
-
-def _skip_conditions(text: str) -> str:
-    """Returns the lines that may decide a skip: those around one, and those at the top level of its file."""
-    lines = text.split("\n")
-    skips = [number for number, line in enumerate(lines) if _SKIPS.search(line)]
-    near = {number + step for number in skips for step in range(-_LINES_AROUND_A_SKIP, _LINES_AROUND_A_SKIP)}
-    return "\n".join(line for number, line in enumerate(lines) if skips and (number in near or line[:1].strip()))

@@ -15,7 +15,7 @@ from forge_tui.base.files import is_within, read_document
 from forge_tui.base.git import Git, Repo
 from forge_tui.base.redaction.secret_names import is_secret_path, is_secret_variable
 from forge_tui.ecosystems.environment.inventory import take_inventory
-from forge_tui.ecosystems.roles import is_code
+from forge_tui.ecosystems.roles import is_code, is_run_record
 from forge_tui.prefs.schema import Prefs
 from forge_tui.sandbox.backend import Sandbox
 from forge_tui.sandbox.grants import Resource, ResourceKind, names_of
@@ -69,6 +69,13 @@ class Withheld:
         found |= parents.difference(str(folder) for path in tracked for folder in PurePosixPath(path).parents)
         found = {path for path in found if not _NOT_DATA.search(path) and not is_within(path, self._copied)}
         return {path for path in found if not is_within(dirname(path), found) and _is_small(self.root / path)}
+
+    @cached_property
+    def data(self) -> set[Resource]:
+        """The ignored files and folders that tests could read, such as compiled translations. None is secret."""
+        files = {path for path in self.files if not (_NOT_DATA.search(path) or is_within(path, self.folders))}
+        files = {path for path in files if not (is_code(path) or is_secret_path(path) or is_run_record(path))}
+        return {Resource(ResourceKind.FILE, path) for path in files | self.folders}
 
     def can_grant(self, resource: Resource) -> bool:
         """Whether a grant would work. A provider's key is never passed on, and forwarding needs `nsenter`."""

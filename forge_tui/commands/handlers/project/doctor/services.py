@@ -11,7 +11,7 @@ from forge_tui.commands.handlers.project.doctor.diagnosis import Diagnosis
 from forge_tui.ecosystems.runners.detect import choose_checks
 from forge_tui.gate import Gate, open_runner
 from forge_tui.gate.baseline import Baseline
-from forge_tui.gate.calibration import Calibrator, Offer, OfferReply
+from forge_tui.gate.calibration import Calibrator, Offer, OfferReply, OutsideOffer
 from forge_tui.gate.calibration.offer import listed
 from forge_tui.gate.comparison import red_tests
 from forge_tui.git.worktree import head_commit
@@ -37,7 +37,9 @@ def diagnose_services(root: Path, *, calibrate: bool, grant: bool, outside: bool
 def _calibrate(repo: Repo, *, grant: bool, outside: bool) -> list[Diagnosis]:
     offers: list[Offer] = []
 
-    async def answer(offer: Offer) -> OfferReply:
+    async def answer(offer: Offer | OutsideOffer) -> OfferReply:
+        if isinstance(offer, OutsideOffer):
+            return OfferReply.NOT_NOW
         offers.append(offer)
         # Only the first offer is the one that `--calibrate` has shown.
         return OfferReply.ALL if grant and len(offers) == 1 else OfferReply.NOT_NOW
