@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
+from forge_tui.ecosystems.syntax.decisions import is_conditional
 from forge_tui.ecosystems.syntax.nodes import decoded, encoded, node_text
 
 # A line that has only these and punctuation does nothing by itself.
@@ -18,6 +19,8 @@ class LineSyntax:
     blocks: tuple[str, ...] = ()  # The types of node whose children are statements.
     conditionals: tuple[str, ...] = ()  # Those whose `condition` can be negated.
     negation = "!({})"
+    # A condition that is always or never met. It stays in the code, so that no variable is left unused.
+    always, never = "(true || ({}))", "(false && ({}))"
     # What a test's error says when a mutant is not valid code, or only leaves a name undefined.
     invalid_mutant = ""
     builds_slowly = False
@@ -33,6 +36,14 @@ class LineSyntax:
     def is_ignored(self, node: Node) -> bool:
         """Returns whether nothing in it is executable source, as in an import, a type or a test."""
         return False
+
+    def branch_condition(self, node: Node) -> Node | None:
+        """Returns the condition of an `if` in any of its forms. A loop's could not be always met."""
+        return node.child_by_field_name("condition") if is_conditional(node) else None
+
+    def removal(self, node: Node) -> str | None:
+        """Returns what to put in place of a statement that the code could do without, such as a call."""
+        return None
 
     def replacements(self, node: Node) -> Iterator[tuple[Node, str]]:
         """Yields the language's own ways to break `node`: a part of it, and the text to put in its place."""

@@ -48,10 +48,21 @@ def double(a):
 async def test_each_changed_line_is_proved_run_or_unrun(repo):
     report = await marked(GateHarness(repo, CALC, [standing()]), {"calc.py": SHIPPING})
 
-    assert numbers(report, "calc.py") == ([4, 7], [6], [5])
+    assert numbers(report, "calc.py") == ([7], [4, 6], [5])
     assert report.marks.lines[-1].test == TEST_ADD
-    assert plain_text([gate_line(report)]).endswith("2 of 4 lines proved")
+    assert plain_text([gate_line(report)]).endswith("1 of 4 lines proved")
     assert "calc.py:6 no test fails with: cost = a / 3" in plain_text(evidence_lines(report))
+
+
+async def test_an_edit_that_no_test_needs_is_not_proved_by_breaking_the_rest_of_its_line(repo):
+    guarded = CALC["calc.py"] + "\n\ndef half(a):\n    assert a\n    return a / 2\n"
+    edited = guarded.replace("a - b", "a + b").replace("a * 2", "abs(a) * 2").replace("    assert a\n", "")
+
+    report = await marked(GateHarness(repo, CALC | {"calc.py": guarded}, [standing()]), {"calc.py": edited})
+
+    assert numbers(report, "calc.py") == ([2], [6], [])
+    assert "calc.py:6 no test fails with: return a * 2" in plain_text(evidence_lines(report))
+    assert report.marks.note == "No test needs the removal of the lines above calc.py:10."
 
 
 async def test_a_script_that_a_test_starts_counts_and_stays_executable(repo):
@@ -95,7 +106,7 @@ async def test_javascript_is_marked_through_probes(repo):
 
     report = await marked(GateHarness(repo, files, [standing("node --test")]), {"calc.js": source})
 
-    assert numbers(report, "calc.js") == ([2, 4], [], [3, 6])
+    assert numbers(report, "calc.js") == ([4], [2], [3, 6])
 
 
 @pytest.mark.parametrize(("merged", "level"), [(f"{ADD}; {DOUBLE}", "verified"), (ADD, "partially_verified")])

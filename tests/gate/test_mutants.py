@@ -59,12 +59,34 @@ def test_logging_is_not_broken():
     assert not file.mutants(file.statements[0])
 
 
-def test_the_first_mutant_hits_what_the_change_did_to_the_line():
-    file = SourceFile("a.py", "x = a + b * 60\n", [Hunk(range(1, 2), ["x = a + b * 6"])])
+@pytest.mark.parametrize(
+    ("path", "old", "new", "demands"),
+    [
+        ("a.py", "x = a + b * 6", "x = a - b * 60", ["x = a + b * 60", "x = a - b * 6"]),
+        ("a.py", "x = f(a) + 1", "x = min(f(a), 9) + 1", ["x = f(a) + 1"]),
+        (
+            "a.py",
+            "x = 'é' if a else b",
+            "x = 'é' if a and b < 9 else b",
+            ["x = 'é' if a else b", "x = 'é' if a and b <= 9 else b"],
+        ),
+        ("a.py", "x = 'a'  # Old.", 'x = "a"  # New.', []),
+        ("a.py", "", "def f(a): a = a.strip()", ["def f(a): pass"]),
+        ("a.js", "", "if (a) f()", ["if ((false && (a))) f()", "if ((true || (a))) f()"]),
+        (
+            "a.rb",
+            "",
+            "f if a || b",
+            ["f if (true || (a || b))", "f if (false && (a)) || b", "f if a || (false && (b))"],
+        ),
+    ],
+)
+def test_each_thing_that_the_change_did_to_a_line_is_taken_away(path, old, new, demands):
+    file = SourceFile(path, new, [Hunk(range(1, 2), [old])])
 
-    first = file.best_first(1, file.mutants(file.statements[0])[1])[0]
+    breaks = file.breaks(1, file.executable_lines()[1])
 
-    assert file.with_mutant(first).description == "x = a + b * 61"
+    assert [variant.description for variant in breaks.demands] == demands
 
 
 @given(st.sampled_from(sorted(SOURCES)), st.integers(0, 170), st.integers(1, 30))

@@ -92,8 +92,12 @@ def decision_of(condition: Condition) -> Node:
     return condition.node
 
 
+def is_conditional(node: Node) -> bool:
+    return bool(_CONDITIONAL.fullmatch(node.type))
+
+
 def is_branching(node: Node) -> bool:
-    return bool(_CONDITIONAL.fullmatch(node.type) or _CASE.fullmatch(node.type))
+    return is_conditional(node) or bool(_CASE.fullmatch(node.type))
 
 
 def is_function(node: Node) -> bool:

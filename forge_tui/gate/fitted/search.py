@@ -18,6 +18,7 @@ from forge_tui.ecosystems.syntax.decisions import (
     decision_of,
     is_branching,
     is_complaint,
+    is_conditional,
     is_function,
     is_sequence,
 )
@@ -153,7 +154,7 @@ class Search:
 
     def _extends_a_list(self, decision: Node) -> bool:
         """Returns whether it is one more row or case beside some that were there."""
-        if not decision.parent or (is_branching(decision) and "if" in decision.type):
+        if not decision.parent or is_conditional(decision):
             return False
         siblings = [node for node in decision.parent.named_children if node.type == decision.type]
         is_listed = not decision.type.endswith(("statement", "declaration")) or is_branching(decision)

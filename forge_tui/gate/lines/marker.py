@@ -1,9 +1,10 @@
 """Marking the lines of one change."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
+from forge_tui.base.text import count, first_few
 from forge_tui.base.threads import in_thread
 from forge_tui.ecosystems.runners.run import test_file
 from forge_tui.ecosystems.statements import Statement
@@ -17,17 +18,25 @@ from forge_tui.gate.runner import CheckRunner
 from forge_tui.journal.evidence import Check, CheckResult, CheckVerdict, GateReport, LineMark, LineMarks
 
 NOT_ISOLATED = "Proving a line means breaking it, which is done only in a sandbox that reaches none of your servers."
-OUT_OF_TIME = "The time for mutants ran out, so some lines were not broken."
 _MOST_TESTS = 25  # For one mutant.
-_MOST_ATTEMPTS = 3  # For one line, while its mutants are invalid.
+_MOST_PROVING = 60  # More would not be the quick first try that they are meant to be.
+_MOST_NAMED = 3
 
 
 class _Target(NamedTuple):
-    """What one mutant is to settle: a line, or all the lines of a hunk."""
+    """What is settled in one go: a line, or whether any test needs a hunk at all."""
 
     file: SourceFile
-    lines: list[int]
-    subject: Statement | Hunk
+    hunk: Hunk
+    line: int | None = None
+
+
+class _Result(NamedTuple):
+    trial: Trial
+    description: str = ""  # Of the mutant.
+
+
+_UNTRIED = _Result(Trial(Outcome.INVALID))
 
 
 class LineMarker:
@@ -41,9 +50,11 @@ class LineMarker:
         self._lines = {file: file.executable_lines() for file in self.files}
         self.results: dict[Check, CheckResult] = {}  # The gate's own runs of whole suites.
         self._reaches: dict[Check, Reach] = {}
-        self._trials: dict[tuple[str, int], tuple[Trial, Variant]] = {}
+        self._settled: dict[tuple[str, int], _Result] = {}
+        self._hunks: dict[tuple[str, range], _Result] = {}  # What putting each back showed.
+        self._untried: set[tuple[str, int]] = set()
         self._nearest: dict[tuple[Check, str], list[str]] = {}
-        self._note = ""
+        self._is_refused = False
 
     def keep(self, result: CheckResult) -> None:
         """Takes the gate's run of a whole suite."""
@@ -60,11 +71,11 @@ class LineMarker:
         is_whole = all(verdict.check in self.results and _ran_fully(verdict) for verdict in suites)
         complete = {path for reach in self._reaches.values() for path in reach.complete if is_whole and not is_blind}
         found = [
-            self._mark(file.path, line, statement, is_complete=file.path in complete)
+            self._mark(file, line, statement, is_complete=file.path in complete)
             for file, lines in self._lines.items()
             for line, statement in lines.items()
         ]
-        return LineMarks(found, self._note)
+        return LineMarks(found, " ".join(self._notes()))
 
     async def measure(self) -> None:
         """Takes the coverage that the gate's own run could not give."""
@@ -76,12 +87,12 @@ class LineMarker:
                 await self._measure(check, result, files)
 
     async def break_lines(self, report: GateReport) -> None:
-        """Tries a mutant on each line that may have run, until the time is up."""
+        """Tries mutants on each line that may have run, until the time is up."""
         targets = await in_thread(self._targets, report)
         if not targets or not any(result.tests for result in self.results.values()):
             return
         if not may_run_mutants(self._runner):
-            self._note = NOT_ISOLATED
+            self._is_refused = True
             return
 
         async def try_target(target: _Target) -> None:
@@ -90,21 +101,34 @@ class LineMarker:
         seconds = sum(result.seconds for result in self.results.values())
         # A second checkout would have to build everything again.
         is_quick = all(target.file.syntax and not target.file.syntax.builds_slowly for target in targets)
-        self._note = OUT_OF_TIME
-        if await work_through(targets, try_target, seconds, side_by_side=is_quick and self._runner.is_isolated):
-            self._note = ""
+        self._untried = {(target.file.path, target.line) for target in targets if target.line}
+        await work_through(targets, try_target, seconds, side_by_side=is_quick and self._runner.is_isolated)
         self.is_finished = True
 
-    def _mark(self, path: str, line: int, statement: Statement | None, *, is_complete: bool) -> LineMark:
-        trial, variant = self._trials.get((path, line), (Trial(Outcome.INVALID), Variant(path, "", "")))
-        if trial.outcome == Outcome.CAUGHT:
-            return LineMark(path, line, "proved", trial.test, variant.description)
+    def _notes(self) -> Iterator[str]:
+        if self._is_refused:
+            yield NOT_ISOLATED
+        if self._untried:
+            yield f"There was no time to break {count(len(self._untried), 'line')}, which says nothing about the tests."
+        removals = [
+            f"{path}:{lines.start}"
+            for (path, lines), result in sorted(self._hunks.items(), key=lambda item: (item[0][0], item[0][1].start))
+            if not lines and result.trial.outcome == Outcome.SURVIVED
+        ]
+        if removals:
+            yield f"No test needs the removal of the lines above {first_few(removals, _MOST_NAMED)}."
+
+    def _mark(self, file: SourceFile, line: int, statement: Statement | None, *, is_complete: bool) -> LineMark:
+        path, of_hunk = file.path, self._hunks.get((file.path, file.hunk_at(line).lines), _UNTRIED)
+        result = of_hunk if of_hunk.trial.outcome == Outcome.SURVIVED else self._settled.get((path, line), _UNTRIED)
+        if result.trial.outcome == Outcome.CAUGHT:
+            return LineMark(path, line, "proved", result.trial.test, result.description)
         if statement is None or statement.is_declaration:
-            return LineMark(path, line, "unknown", "", variant.description)
+            return LineMark(path, line, "unknown", "", result.description)
         tests = [test for reach in self._reaches.values() for test in reach.tests_running(path, statement)]
         if tests:
-            return LineMark(path, line, "run", next(filter(None, tests), ""), variant.description)
-        return LineMark(path, line, "unrun" if is_complete else "unknown", "", variant.description)
+            return LineMark(path, line, "run", next(filter(None, tests), ""), result.description)
+        return LineMark(path, line, "unrun") if is_complete else LineMark(path, line, "unknown", "", result.description)
 
     def _files_of(self, check: Check) -> list[SourceFile]:
         """Returns the files in a language that the check's tests are written in, or all if they name no files."""
@@ -134,53 +158,90 @@ class LineMarker:
     def _targets(self, report: GateReport) -> list[_Target]:
         """Returns them in turns from each file, so that every file is heard before the time is up."""
         unrun = {(mark.path, mark.line) for mark in self.marks(report).lines if mark.mark == "unrun"}
-        by_file = [list(self._targets_in(file, lines, unrun)) for file, lines in self._lines.items()]
+        by_file = [list(self._targets_in(file, unrun)) for file in self.files]
         return [target for turn in zip_longest(*by_file) for target in turn if target]
 
-    def _targets_in(
-        self, file: SourceFile, lines: Mapping[int, Statement | None], unrun: set[tuple[str, int]]
-    ) -> Iterator[_Target]:
-        if not file.syntax:
-            for hunk in file.hunks:
-                if inside := [line for line in hunk.lines if line in lines]:
-                    yield _Target(file, inside, hunk)
-            return
-        statements = {id(statement): statement for statement in lines.values() if statement}.values()
-        mutants = [(one, line, found) for one in statements for line, found in file.mutants(one).items()]
-        for statement, line, _ in sorted(mutants, key=lambda entry: (entry[0].is_declaration, entry[2][0].kind)):
-            if (file.path, line) not in unrun:
-                yield _Target(file, [line], statement)
+    def _targets_in(self, file: SourceFile, unrun: set[tuple[str, int]]) -> Iterator[_Target]:
+        for hunk in sorted(file.hunks, key=lambda hunk: not hunk.lines):
+            lines = [line for line in hunk.lines if line in self._lines[file] and (file.path, line) not in unrun]
+            # The mutants of a single line undo its edit too.
+            is_more = len(lines) > 1 or not hunk.lines or bool(lines and (not file.syntax or len(hunk.old) > 1))
+            if is_more and file.is_worth_putting_back(hunk):
+                yield _Target(file, hunk)
+            yield from (_Target(file, hunk, line) for line in lines)
 
     async def _try(self, target: _Target, report: GateReport) -> None:
-        file = target.file
-        flaky = [test for verdict in report.checks for test in verdict.flaky]
-        selections = await in_thread(self._selections, target, report)
-        for variant in await in_thread(_variants, target):
-            trial = Trial(Outcome.INVALID)
-            for check, tests in selections.items():
-                trials = Trials(self._runner, check, self._change.tree, self._change.parent, flaky)
-                trial = await trials.run(variant, tests)
-                if trial.outcome != Outcome.SURVIVED:
-                    break
-            if trial.outcome != Outcome.INVALID:
-                self._trials |= {(file.path, line): (trial, variant) for line in target.lines}
-                return
+        file, hunk, line = target
+        if line is None or not file.syntax:
+            await self._put_back(target, report)
+        if line is not None:
+            if self._hunks.get((file.path, hunk.lines), _UNTRIED).trial.outcome != Outcome.SURVIVED:
+                self._settled[file.path, line] = await self._break(target, line, report)
+            self._untried.discard((file.path, line))
 
-    def _selections(self, target: _Target, report: GateReport) -> dict[Check, list[str]]:
-        """Returns, for each check, the tests that reach the target. Those that prove the change come first."""
-        path, subject, changed = target.file.path, target.subject, self._change.tests
-        proof = {split_case(test)[0] for test in report.proof + report.proof_by_import}
+    async def _put_back(self, target: _Target, report: GateReport) -> None:
+        file, hunk, _ = target
+        if (file.path, hunk.lines) not in self._hunks and file.is_worth_putting_back(hunk):
+            self._hunks[file.path, hunk.lines] = await self._run(file.without_hunk(hunk), _Target(file, hunk), report)
+
+    async def _break(self, target: _Target, line: int, report: GateReport) -> _Result:
+        """Returns the first demand that survives, or else the first that is caught."""
+        file, caught = target.file, []
+        breaks = await in_thread(file.breaks, line, self._lines[file][line])
+        for variant in breaks.demands:
+            result = await self._run(variant, target, report)
+            if result.trial.outcome == Outcome.SURVIVED:
+                return result
+            caught += [result] if result.trial.outcome == Outcome.CAUGHT else []
+        if caught:
+            return caught[0]
+        if not file.syntax:
+            return self._hunks.get((file.path, target.hunk.lines), _UNTRIED)
+        for variant in breaks.fallbacks:
+            if (result := await self._run(variant, target, report)) != _UNTRIED:
+                return result
+        return _UNTRIED
+
+    async def _run(self, variant: Variant, target: _Target, report: GateReport) -> _Result:
+        flaky = [test for verdict in report.checks for test in verdict.flaky]
+        trial = Trial(Outcome.INVALID)
+        for check, tests in await in_thread(self._selections, target, report):
+            trials = Trials(self._runner, self.results[check], self._change.tree, self._change.parent, flaky)
+            trial = await trials.run(variant, tests)
+            if trial.outcome != Outcome.SURVIVED:
+                break
+        return _UNTRIED if trial.outcome == Outcome.INVALID else _Result(trial, variant.description)
+
+    def _selections(self, target: _Target, report: GateReport) -> list[tuple[Check, list[str]]]:
+        """Returns the tests to try in turn: those that prove the change, then the others that reach the target.
+
+        The gate has run the first alone already, so a mutant that they catch costs one run.
+        """
+        file, changed = target.file, self._change.tests
+        lines = [target.line] if target.line else target.hunk.lines
+        statements = list(filter(None, map(self._lines[file].get, lines)))
         reaching = {
-            check: reach.tests_running(path, subject) if isinstance(subject, Statement) else []
+            check: list(dict.fromkeys(test for one in statements for test in reach.tests_running(file.path, one)))
             for check, reach in self._reaches.items()
         }
-        selections = {}
+        selections = []
         for check, tests in reaching.items():
-            if tests or (not any(reaching.values()) and target.file in self._files_of(check)):
-                named = sorted(
-                    filter(None, tests), key=lambda test: (test not in proof, test_file(test) not in changed)
-                )
-                selections[check] = named[:_MOST_TESTS] if named and "" not in tests else self._near(check, path)
+            if not tests and (any(reaching.values()) or file not in self._files_of(check)):
+                continue
+            named = sorted(filter(None, tests), key=lambda test: test_file(test) not in changed)
+            # Without a hunk, other tests may come to run its old lines.
+            is_known = named and "" not in tests and (target.line or not target.hunk.old)
+            rest = named[:_MOST_TESTS] if is_known else self._near(check, file.path)
+            proof = [
+                test for test in report.proof + report.proof_by_import if test in (self.results[check].tests or ())
+            ]
+            functions = {split_case(test)[0] for test in proof}
+            may_reach = not is_known or not {*functions, *map(test_file, proof)}.isdisjoint(tests)
+            if may_reach and len(functions) <= _MOST_PROVING and self._runner.can_select(check, proof):
+                selections.append((check, proof))
+                if rest and functions.issuperset(rest):
+                    continue
+            selections.append((check, rest))
         return selections
 
     def _near(self, check: Check, path: str) -> list[str]:
@@ -191,11 +252,3 @@ class LineMarker:
 
 def _ran_fully(verdict: CheckVerdict) -> bool:
     return verdict.ran and not verdict.not_run and not verdict.new_failures
-
-
-def _variants(target: _Target) -> list[Variant]:
-    file, line = target.file, target.lines[0]
-    if isinstance(target.subject, Hunk):
-        return [file.without_hunk(target.subject)]
-    mutants = file.best_first(line, file.mutants(target.subject)[line])
-    return [file.with_mutant(mutant) for mutant in mutants[:_MOST_ATTEMPTS]]

@@ -36,7 +36,7 @@ async def are_replaced(runs: VariantRuns, gone: Sequence[str]) -> bool:
     reach = Reach()
     reach.add(measured.coverage)
     variants = await in_thread(_variants, files, reach)
-    old, new = (Trials(runner, check, tree, change.parent) for tree in (old_tree, change.tree))
+    old, new = (Trials(runner, runs.comparison.now, tree, change.parent) for tree in (old_tree, change.tree))
     still_caught: list[bool] = []
 
     async def compare(variant: Variant) -> None:

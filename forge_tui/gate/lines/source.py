@@ -2,27 +2,31 @@
 
 import re
 from collections.abc import Collection, Mapping
-from difflib import get_close_matches
+from itertools import islice
 from typing import NamedTuple
 
 from tree_sitter import Node
 
 from forge_tui.base.text import one_line
 from forge_tui.ecosystems.languages import ecosystem_of, line_syntax
-from forge_tui.ecosystems.mutants import Breakage, Mutant, mutants_by_line
+from forge_tui.ecosystems.mutants import Breakage, Mutant, guards_on, mutants_by_line
+from forge_tui.ecosystems.reverts import earlier_form, reverts
 from forge_tui.ecosystems.roles import Role, classify, is_code
 from forge_tui.ecosystems.statements import Statement, statements_in
+from forge_tui.ecosystems.syntax import normalised
+from forge_tui.ecosystems.syntax.decisions import ancestors, is_function
 from forge_tui.ecosystems.syntax.nodes import decoded, encoded, parse
 from forge_tui.gate.change import Change
 from forge_tui.gate.tokens import lines_with_code
 
 _HEADERS = re.compile(r"^(?:index (\w+)\.\.(\w+)|@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@)", re.MULTILINE)
 _LARGEST_SOURCE = 500_000  # Anything larger was generated.
-_MOST_COMPARED = 40
+_MOST_DEMANDS = 4
+_MOST_ATTEMPTS = 3
 
 
 class Hunk(NamedTuple):
-    lines: range  # In the new file, from 1.
+    lines: range  # In the new file, from 1. Empty where lines were only removed.
     old: list[str]  # What they replaced.
 
 
@@ -34,6 +38,13 @@ class Variant(NamedTuple):
     description: str
 
 
+class Breaks(NamedTuple):
+    """How to settle one line."""
+
+    demands: list[Variant]  # Each takes away something that the change did there, and tests must notice every one.
+    fallbacks: list[Variant]  # If none of those is valid code, the first of these that is decides.
+
+
 class SourceFile:
     """A file with the hunks that are of interest. Without a `syntax`, it can only be judged hunk by hunk."""
 
@@ -42,13 +53,16 @@ class SourceFile:
         self.syntax = line_syntax(path)
         self._changed = {line: hunk for hunk in hunks for line in hunk.lines}
         self._mutants: dict[Node, dict[int, list[Mutant]]] = {}
-        root = parse(path, text) if self.syntax else None
+        self._root = root = parse(path, text)
         self.statements = statements_in(root, self.syntax, self._changed) if root and self.syntax else []
 
     @property
     def running_statements(self) -> list[Statement]:
         """Those of which coverage can tell whether they ran."""
         return [statement for statement in self.statements if not statement.is_declaration]
+
+    def hunk_at(self, line: int) -> Hunk:
+        return self._changed[line]
 
     def shares_language(self, other: str) -> bool:
         return ecosystem_of(other) in (None, ecosystem_of(self.path))
@@ -71,20 +85,39 @@ class SourceFile:
     def _find_mutants(self, statement: Statement) -> dict[int, list[Mutant]]:
         found = mutants_by_line(statement, self.syntax, self._changed) if self.syntax else {}
         if statement.is_declaration:  # To take it away would only leave a name undefined.
-            found = {line: [one for one in found[line] if one.kind != Breakage.STATEMENT] for line in found}
+            taking = (Breakage.REMOVAL, Breakage.VALUE)
+            found = {line: [one for one in found[line] if one.kind not in taking] for line in found}
         return {line: mutants for line, mutants in found.items() if mutants}
 
-    def best_first(self, line: int, mutants: list[Mutant]) -> list[Mutant]:
-        """Returns a line's mutants, starting with those that hit what the change did to it."""
-        source, rows = encoded(self.text), self.text.split("\n")
-        similar = get_close_matches(rows[line - 1], self._changed[line].old[:_MOST_COMPARED], n=1)
-        if not similar:
-            return mutants
-        new, old = encoded(rows[line - 1]), encoded(similar[0])
-        offset = source.rfind(b"\n", 0, mutants[0].start) + 1
-        start = offset + _shared_length(new, old)
-        end = offset + len(new) - _shared_length(new[::-1], old[::-1])
-        return sorted(mutants, key=lambda mutant: mutant.end < start or mutant.start > max(start, end))
+    def breaks(self, line: int, statement: Statement | None) -> Breaks:
+        """Returns the mutants of a line. Those of an edited line are about the edit, and not about what it had."""
+        hunk, rows = self._changed[line], self.text.split("\n")
+        mutants = self.mutants(statement).get(line, []) if statement else []
+        if not self.syntax and self._root:
+            mutants = guards_on(self._root, line)
+        demands = [mutant for mutant in mutants if mutant.kind.asks_if_needed]
+        old_row = earlier_form(rows[line - 1], hunk.old)
+        if old_row is not None:
+            offset = sum(len(encoded(row)) + 1 for row in rows[: line - 1])
+            edits = [one for one in reverts(rows[line - 1], old_row, offset) if self._is_code(one)]
+            if edits and normalised(self.path, old_row) != normalised(self.path, rows[line - 1]):
+                # An added clause has clauses and edges of its own. An added operator is settled by its revert.
+                demands = edits + [one for one in demands if any(_is_within(one, edit) for edit in edits)]
+                mutants = sorted(mutants, key=lambda one: not any(_is_within(one, edit) for edit in edits))
+        valid = filter(self._parses, map(self.with_mutant, demands))
+        others = [mutant for mutant in mutants if mutant not in demands][:_MOST_ATTEMPTS]
+        return Breaks(list(islice(valid, _MOST_DEMANDS)), list(map(self.with_mutant, others)))
+
+    def _is_code(self, edit: Mutant) -> bool:
+        """Returns whether it is outside comments and types, on which no test can depend."""
+        start = edit.end - len(encoded(edit.old.lstrip()))
+        node = self._root.descendant_for_byte_range(start, edit.end) if self._root else None
+        around = [node, *ancestors(node)] if node else []
+        return not any("comment" in part.type or (self.syntax and self.syntax.is_ignored(part)) for part in around)
+
+    def _parses(self, variant: Variant) -> bool:
+        root = parse(self.path, variant.text)
+        return root is None or not root.has_error or bool(self._root and self._root.has_error)
 
     def with_mutant(self, mutant: Mutant) -> Variant:
         source = encoded(self.text)
@@ -93,6 +126,16 @@ class SourceFile:
         rest = source[mutant.end :].partition(b"\n")[0]
         return Variant(self.path, text, one_line(decoded(source[start : mutant.start] + encoded(mutant.new) + rest)))
 
+    def is_worth_putting_back(self, hunk: Hunk) -> bool:
+        """Returns whether the old form of a hunk can show more than the mutants of its lines do."""
+        rows = self.text.split("\n")[hunk.lines.start - 1 : hunk.lines.stop - 1]
+        old, new = "\n".join(hunk.old), "\n".join(rows)
+        if normalised(self.path, old) == normalised(self.path, new):
+            return False
+        own = [statement for statement in self.statements if statement.lines[0] in hunk.lines]
+        defines = any(is_function(statement.node) for statement in own)
+        return bool(hunk.old) or not defines  # Without a new function, its callers only fail to find it.
+
     def without_hunk(self, hunk: Hunk) -> Variant:
         rows = self.text.split("\n")
         rows[hunk.lines.start - 1 : hunk.lines.stop - 1] = hunk.old
@@ -100,7 +143,7 @@ class SourceFile:
 
 
 def changed_source(change: Change) -> list[SourceFile]:
-    """Returns the code outside the tests that has new lines. A renamed file has only those that were edited."""
+    """Returns the code outside the tests that was edited. A renamed file has only the hunks that differ."""
     paths = [path for path in sorted(change.source) if is_code(path) and _is_markable(path, change.new(path))]
     hunks = _hunks_by_blob(change) if paths else {}
     entries = {path: change.edits[path].new for path in paths}
@@ -117,9 +160,10 @@ def whole_files(change: Change, paths: Collection[str]) -> list[SourceFile]:
     return [SourceFile(path, text, [Hunk(range(1, text.count("\n") + 2), [])]) for path, text in texts.items()]
 
 
-def _shared_length(first: bytes, second: bytes) -> int:
-    differing = (index for index, (one, other) in enumerate(zip(first, second, strict=False)) if one != other)
-    return next(differing, min(len(first), len(second)))
+def _is_within(mutant: Mutant, edit: Mutant) -> bool:
+    """Returns whether it breaks a part of what the edit added, and not all of it."""
+    is_all = len(re.findall(r"\w+", edit.old)) <= 1 or re.sub(r"^\s*(?:and|or|&&|\|\|)\s*", "", edit.old) == mutant.old
+    return edit.start <= mutant.start and mutant.end <= edit.end and not is_all
 
 
 def _is_markable(path: str, text: str) -> bool:
@@ -139,7 +183,8 @@ def _hunks_by_blob(change: Change) -> Mapping[str, list[Hunk]]:
         if new_blob:
             hunks = found[new_blob] = []
             old_rows = change.trees.text(entries.get(old_blob)).split("\n")
-        elif count != "0":
+        else:
             old = old_rows[int(old_start) - 1 :][: int(old_count or 1)]
-            hunks.append(Hunk(range(int(start), int(start) + int(count or 1)), old))
+            first = int(start) + 1 if count == "0" else int(start)  # Git names the line before a removal.
+            hunks.append(Hunk(range(first, first + int(count or 1)), old))
     return found

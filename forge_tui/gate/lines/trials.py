@@ -15,7 +15,7 @@ from forge_tui.gate.comparison import red_tests
 from forge_tui.gate.lines.source import Variant
 from forge_tui.gate.protocols import RunPurpose
 from forge_tui.gate.runner import CheckRunner
-from forge_tui.journal.evidence import Check, CheckResult
+from forge_tui.journal.evidence import CheckResult
 
 T = TypeVar("T")
 LEAST_SECONDS = 10.0
@@ -37,25 +37,31 @@ class Trial(NamedTuple):
 class Trials:
     """Tries variants of one tree against one check."""
 
-    def __init__(self, runner: CheckRunner, check: Check, tree: str, base: str, flaky: Collection[str] = ()) -> None:
-        self._runner, self._check, self._tree, self._base, self._flaky = runner, check, tree, base, flaky
+    def __init__(
+        self, runner: CheckRunner, whole: CheckResult, tree: str, base: str, flaky: Collection[str] = ()
+    ) -> None:
+        """`whole` is the check's run of all its tests."""
+        self._runner, self._tree, self._base, self._flaky = runner, tree, base, flaky
+        self._check, self._suite_seconds = whole.check, whole.seconds
 
     async def run(self, variant: Variant, tests: Sequence[str]) -> Trial:
         """A test catches the variant only if it passes without it, in the very same selection."""
         only = tests if self._runner.can_select(self._check, tests) else ()
-        control = await self._run(self._tree, only)
-        passing = {test for test, status in (control.tests or {}).items() if status == "passed"}
-        if not passing:
-            return Trial(Outcome.INVALID)
         tree = await in_thread(self._runner.trees.with_texts, self._tree, {variant.path: variant.text})
-        result = await self._run(tree, only, timeout=2 + 3 * control.seconds)
+        result = await self._run(tree, only, timeout=2 + 3 * self._suite_seconds)
+        if result.outcome == "passed" and "passed" in (result.tests or {}).values():
+            return Trial(Outcome.SURVIVED)
         syntax = line_syntax(variant.path)
         invalid = syntax.invalid_mutant if syntax else _UNDEFINED
-        failed = [test for test in sorted(red_tests(result) & passing) if test not in self._flaky]
-        caught = [test for test in failed if not (invalid and re.search(invalid, result.errors.get(test, "")))]
-        if caught and result.ran and not any(map(is_load_fault, caught)):
+        failed = [test for test in sorted(red_tests(result)) if test not in self._flaky and not is_load_fault(test)]
+        failed = [test for test in failed if not (invalid and re.search(invalid, result.errors.get(test, "")))]
+        if not result.ran or not result.tests or not (failed or "passed" in result.tests.values()):
+            return Trial(Outcome.INVALID)
+        control = await self._run(self._tree, only)
+        passing = {test for test, status in (control.tests or {}).items() if status == "passed"}
+        if caught := [test for test in failed if test in passing]:
             return Trial(Outcome.CAUGHT, next((test for test in tests if test in caught), caught[0]))
-        has_survived = all((result.tests or {}).get(test) == "passed" for test in passing)
+        has_survived = passing and all(result.tests.get(test) == "passed" for test in passing)
         return Trial(Outcome.SURVIVED if has_survived else Outcome.INVALID)
 
     async def _run(self, tree: str, only: Sequence[str], timeout: float | None = None) -> CheckResult:

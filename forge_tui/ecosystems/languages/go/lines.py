@@ -42,11 +42,13 @@ class GoSyntax(LineSyntax):
     def is_ignored(self, node: Node) -> bool:
         return node.type in _IGNORED
 
-    def replacements(self, node: Node) -> Iterator[tuple[Node, str]]:
+    def removal(self, node: Node) -> str | None:
         # The code stays, since Go refuses a variable or an import that is not used.
-        if re.match(r"(?:expression|assignment|inc|dec|defer|go|send|break|continue)_statement", node.type):
-            yield node, f"if false {{ {node_text(node)} }}"
-        elif node.type == "return_statement" and (results := _result_types(node)):
+        is_effect = re.match(r"(?:expression|assignment|inc|dec|defer|go|send|break|continue)_statement", node.type)
+        return f"if false {{ {node_text(node)} }}" if is_effect else None
+
+    def replacements(self, node: Node) -> Iterator[tuple[Node, str]]:
+        if node.type == "return_statement" and (results := _result_types(node)):
             zeros = ", ".join(f"*new({result})" for result in results)
             yield node, f"if true {{ return {zeros} }}; {node_text(node)}"
 

@@ -55,15 +55,16 @@ class JavaScriptSyntax(LineSyntax):
         is_directive = node.type == "expression_statement" and node.children[0].type == "string"
         return is_directive or node.type in _IGNORED or _is_require(node)
 
+    def removal(self, node: Node) -> str | None:
+        is_effect = node.type == "expression_statement" and node.children[0].type in _CALLS
+        is_bare_return = node.type == "return_statement" and not node.named_child_count
+        return "{}" if is_effect or is_bare_return or node.type in _JUMPS else None
+
     def replacements(self, node: Node) -> Iterator[tuple[Node, str]]:
         parts = [part for part in node.named_children if part.type != "comment"]
         value = node.child_by_field_name("value")
-        if node.type in _JUMPS or (node.type == "return_statement" and not parts):
-            yield node, "{}"
-        elif node.type == "return_statement":
+        if node.type == "return_statement" and parts:
             yield parts[0], self.nothing
-        elif node.type == "expression_statement" and parts[0].type in _CALLS:
-            yield node, "{}"
         elif node.type in ("variable_declarator", "pair") and value and value.type not in _FUNCTIONS:
             yield value, self.nothing
         elif node.type == "for_in_statement" and (items := node.child_by_field_name("right")):
@@ -92,6 +93,7 @@ class TypeScriptSyntax(JavaScriptSyntax):
 
     nothing = "(undefined as any)"
     scope = "(globalThis as any)"
+    always, never = "((true as boolean) || ({}))", "((false as boolean) && ({}))"
 
 
 def _is_require(node: Node) -> bool:

@@ -1,6 +1,7 @@
 """Rust's statements, with their probes and their own mutants."""
 
 import json
+import re
 from collections.abc import Collection, Iterator
 
 from tree_sitter import Node
@@ -45,11 +46,15 @@ class RustSyntax(LineSyntax):
     def is_ignored(self, node: Node) -> bool:
         return node.type in _IGNORED or is_test_item(node)
 
+    def removal(self, node: Node) -> str | None:
+        if node.type == "expression_statement" and node.children[0].type in (*_EFFECTS, "return_expression"):
+            return f"if false {{ {node_text(node)} }}"
+        name, value = (node_text(node.child_by_field_name(field)) for field in ("pattern", "value"))
+        is_shadowing = node.type == "let_declaration" and name in re.findall(r"\w+", value)
+        return "" if is_shadowing else None
+
     def replacements(self, node: Node) -> Iterator[tuple[Node, str]]:
-        first = node.named_children[0] if node.named_children else None
-        if node.type == "expression_statement" and first and first.type in (*_EFFECTS, "return_expression"):
-            yield node, f"if false {{ {node_text(node)} }}"
-        elif node.type == "let_declaration" and (value := node.child_by_field_name("value")):
+        if node.type == "let_declaration" and (value := node.child_by_field_name("value")):
             yield value, _default_for(value)
         elif node.type in _VALUES and self.is_statement(node):
             is_some = node_text(node).startswith("Some(")
