@@ -69,10 +69,8 @@ async def _mark_lines(runner: TaskRunner, report: GateReport) -> bool:
         await gate.marks.stop()
         return True
     await gate.start_marking(report)
-    stages = list(runner.assignment.stages)
-    is_person_next = runner.run.decider.asks_person("shipping") and stages[stages.index("gate") + 1 :] == ["ship"]
     options = runner.run.state.options
-    waits = not is_person_next or options.ship or options.demo  # These may be answered at once.
+    waits = not _is_person_next(runner) or options.ship or options.demo  # These may be answered at once.
     if waits:
         await gate.marks.wait_for_coverage()
     if send_back_unrun_lines(runner):
@@ -129,7 +127,13 @@ def _may_offer_early(runner: TaskRunner, tree: str) -> bool:
         return False
     if task.report and task.report.tree == tree and not task.report.is_provisional:
         return False
-    return runner.run.decider.asks_person("shipping") and runner.strategy.is_whole_request
+    return _is_person_next(runner) and runner.strategy.is_whole_request
+
+
+def _is_person_next(runner: TaskRunner) -> bool:
+    """Whether the offer to ship comes straight after the gate, with no review between."""
+    stages = list(runner.assignment.stages)
+    return runner.run.decider.asks_person("shipping") and stages[stages.index("gate") + 1 :] == ["ship"]
 
 
 def _carried_over(report: GateReport, tree: str) -> GateReport:

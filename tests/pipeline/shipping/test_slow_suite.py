@@ -6,6 +6,7 @@ from forge_tui.gate import baseline
 from forge_tui.journal import events as ev
 from tests.support.forge import DONE, Forge, write
 from tests.support.gates import CALC, FIXED, UNITTEST, suite
+from tests.support.milestone_story import APPROVE, submit
 
 pytestmark = pytest.mark.usefixtures("no_sandbox")
 
@@ -47,6 +48,14 @@ async def test_someone_who_does_not_wait_merges_what_was_checked_so_far(repo, su
 
     assert state.task.report.doubts == [f"The whole of `{UNITTEST}` has not run on this tree."]
     assert "Forge-Result: partially_verified" in repo.git("log", "-1", "main")
+
+
+async def test_nothing_is_offered_before_the_review(repo, suite_may_end):
+    suite_may_end.touch()
+    script = {"triage": [submit(files=3, lines=50)], "executor": [[FIX, DONE]], "reviewer": APPROVE}
+    state = await Forge(repo, script, answers=["merge"]).run(route=None, checks=[UNITTEST])
+
+    assert [report.verification for report in state.task.gates] == ["verified"]
 
 
 async def test_nothing_is_offered_while_no_test_has_run(repo, monkeypatch):
