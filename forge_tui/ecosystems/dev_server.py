@@ -18,7 +18,9 @@ _BY_MARKER = {
     "config.ru": "bundle exec rackup --port $PORT",
 }
 _APP_MODULES = ("main.py", "app.py", "server.py", "api.py", "asgi.py", "wsgi.py")
-_APP = re.compile(r"^(\w+)(?:: *\w+)? = (?:\w+\.)?(FastAPI|Starlette|Litestar|Flask)\(", re.MULTILINE)
+_FRAMEWORK = re.compile(r"\b(FastAPI|Starlette|Litestar|Flask)\(")
+_APP = re.compile(rf"^(\w+)(?:: *\w+)? = (?:\w+\.)?{_FRAMEWORK.pattern}", re.MULTILINE)
+_FROM_A_FACTORY = re.compile(r"^(app|application|api)(?:: *\w+)? = \w+\(", re.MULTILINE)
 
 
 def detect_dev_server(folder: Path, checkout: Path) -> str:
@@ -52,8 +54,10 @@ def _by_framework(project: ProjectFiles) -> Iterator[tuple[str, str]]:
         yield from ((folder, command) for folder in project.packages(marker))
     for name in _APP_MODULES:
         for folder in project.packages(name):
-            if app := _APP.search(project.text(folder, name)):
-                yield _python_app(project, PurePosixPath(folder, name), app[1], is_flask=app[2] == "Flask")
+            text = project.text(folder, name)
+            framework, app = _FRAMEWORK.search(text), _APP.search(text) or _FROM_A_FACTORY.search(text)
+            if framework and app:
+                yield _python_app(project, PurePosixPath(folder, name), app[1], is_flask=framework[1] == "Flask")
 
 
 def _python_app(project: ProjectFiles, file: PurePosixPath, name: str, *, is_flask: bool) -> tuple[str, str]:

@@ -12,6 +12,7 @@ VITE = '{"scripts": {"start": "node .", "dev": "vite"}}'
         ({"package.json": VITE, "pnpm-lock.yaml": "", "index.html": ""}, "pnpm run dev"),
         ({"my web/package.json": VITE}, "cd './my web' && npm run dev"),
         ({"app/main.py": "api = FastAPI()\n", "ui/package.json": VITE}, "python -m uvicorn app.main:api --port $PORT"),
+        ({"main.py": "def make():\n    return FastAPI()\napp = make()\n"}, "python -m uvicorn main:app --port $PORT"),
         ({"manage.py": ""}, "python manage.py runserver $PORT"),
         ({"examples/package.json": VITE, "lib/main.py": "app = object()\n"}, ""),
     ],
