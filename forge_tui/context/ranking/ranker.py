@@ -111,14 +111,16 @@ class Ranking:
         gains = self._gains(passages)
         scores = self._totals(passages)
         self.choices = [
-            RankedFile(path, scores[path], self._reason(path, gains), passages[path], self._named(passages[path]))
+            RankedFile(path, scores[path], self._reason(path, gains), passages[path], self._named(path, passages[path]))
             for path in _best(scores, _SHORTLIST)
         ]
 
-    def _named(self, passages: list[Passage]) -> list[Symbol]:
-        """Returns the symbols that the request surely names. A long class only says where the others are."""
+    def _named(self, path: str, passages: list[Passage]) -> list[Symbol]:
+        """Returns the symbols that the request surely names or points into. A long class only says where the others are."""
         symbols = filter(None, (passage.symbol for passage in passages))
-        named = (symbol for symbol in symbols if self._request.names.get(symbol.name, 0) >= 1)
+        named = [symbol for symbol in symbols if self._request.names.get(symbol.name, 0) >= 1]
+        for line in map(int, self._found["frame"].causes(path)):
+            named[:0] = [symbol for symbol in self._index.symbols(path) if symbol.line <= line <= symbol.last_line]
         return [symbol for symbol in named if symbol.last_line - symbol.line < _LONGEST_NAMED][:_MOST_NAMED]
 
     def _follow_imports(self, leaders: Mapping[str, float]) -> None:

@@ -180,7 +180,9 @@ async def _closing_parts(
 ) -> BriefSections:
     state = run_context.run.state
     subject = subject_of(state, assignment.request)
-    about = "\n".join([subject, opening.get(_SLICE, ""), *(assignment.planned.writes if assignment.planned else ())])
+    places = [finding.where for finding in assignment.task.findings if finding.status in ("conceded", "disputed")]
+    places += assignment.planned.writes if assignment.planned else ()
+    about = "\n".join([subject, opening.get(_SLICE, ""), *places])
     files, advice = (
         await relevant_code(run_context, assignment, about, code=True),
         await advice_for(run_context, assignment.task, subject, reader),

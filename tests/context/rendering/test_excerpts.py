@@ -58,3 +58,4 @@ def test_what_the_request_names_is_shown_before_what_only_shares_its_words(repo)
     text = find_relevant_code(repo.handle, repo.root, request, code=True).text
 
     assert "\tdef is_due" in text and "station" not in text.partition("ui.py (")[2].partition(")")[0]
+    assert "\tdef is_due" in find_relevant_code(repo.handle, repo.root, "A paused job: jobs.py:241", code=True).text
