@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from filelock import AsyncFileLock
 from msgspec import structs
@@ -57,7 +57,7 @@ class TaskWorkspace:
         """
         checks = choose_checks(self.folder, self.repo.root, commands, self.setup.prefs) if commands else []
         # Several often share a runner, and are told apart by what they are given.
-        names = (one_line(f"{check.name.partition(' #')[0]} {check.command.split()[-1]}", 40) for check in checks)
+        names = (one_line(f"{check.name.partition(' #')[0]} {_last_name(check.command)}", 40) for check in checks)
         named = zip(checks, names, strict=True)
         return [structs.replace(check, name=name, origin="plan") for check, name in named if check.required]
 
@@ -127,6 +127,10 @@ class TaskWorkspace:
             await self.gate.marks.stop()
             await self.unlock_branch()
             await self.sandbox.close()
+
+
+def _last_name(command: str) -> str:
+    return PurePosixPath(command.split()[-1]).name or "."
 
 
 def branch_lock(repo: Repo, branch: str) -> AsyncFileLock:

@@ -5,7 +5,7 @@ from forge_tui.base.errors import Pause
 from forge_tui.base.next_step import NextStep
 from forge_tui.base.text import first_few, one_line
 from forge_tui.journal import keys
-from forge_tui.journal.evidence import GateReport
+from forge_tui.journal.evidence import CheckVerdict, GateReport
 from forge_tui.journal.questions import Query
 from forge_tui.pipeline.task import TaskRunner
 from forge_tui.pipeline.task_gate import Overrulings
@@ -51,12 +51,14 @@ def _latest_dispute(runner: TaskRunner) -> str:
     return str(result.get("dispute") or "").strip() if result else ""
 
 
+def _what_failed(verdict: CheckVerdict) -> str:
+    tests = [test for test in verdict.new_failures or verdict.inherited if test != verdict.check.name]
+    last_words = verdict.output.strip().rpartition("\n")[2]
+    return first_few(tests, _MOST_NAMED) or verdict.reason or last_words or f"exit code {verdict.exit_code}"
+
+
 def _facts(report: GateReport, dispute: str) -> str:
-    failures = [
-        f"{verdict.check.name}: {first_few(verdict.new_failures or verdict.inherited, _MOST_NAMED) or verdict.reason}"
-        for verdict in report.checks
-        if verdict.blocks
-    ]
+    failures = [f"{verdict.check.name}: {_what_failed(verdict)}" for verdict in report.checks if verdict.blocks]
     failures += [f"{entry.test} {entry.how}" for entry in report.weakened if entry.blocks]
     listed = "\n".join(f"- {one_line(failure, 400)}" for failure in failures[:_MOST_NAMED])
     objection = f"\n\nThe agent disputes that: {dispute}" if dispute else ""

@@ -17,6 +17,7 @@ from forge_tui.pipeline.shipping.preview import preview_of
 from forge_tui.pipeline.shipping.records import commit_message_of
 from forge_tui.pipeline.task import TaskRunner
 
+_RECHECK = "A merge leaves out your uncommitted edits, so the checks run again first. Applying needs no new run."
 _BEST_FIRST = get_args(Verification)
 
 
@@ -61,7 +62,8 @@ async def ask_how_to_ship(runner: TaskRunner, report: GateReport, note: str) -> 
         question_id = _ship_question_id(state, task)
         is_edited = task.decision and task.decision.report.tree != report.tree
         again = "The files have changed since you answered, so they were checked again." if is_edited else ""
-        notes = "\n".join([*filter(None, [again, note]), *ship_warnings(task)])
+        rechecks = task.place.from_edits and "merge" in choices and not task.rebases
+        notes = "\n".join([*filter(None, [again, note, _RECHECK if rechecks else ""]), *ship_warnings(task)])
         answer = await runner.run.ask(
             ShipOffer(
                 task.id,

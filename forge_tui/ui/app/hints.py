@@ -52,11 +52,11 @@ def hints_for(
         return [*panes.views[name].HINTS, ("app.back", "back")]
     if timeline and timeline.has_focus:
         return list(timeline.HINTS)
-    if questions.waits_for_pane:
+    if questions.is_pressing and questions.waits_for_pane:
         return [("app.next", "answer the question"), ("app.back", "close it and go back to the question")]
     if questions.is_pressing:
         return [("app.next", "answer the question"), ("app.back", "put it aside"), ("prompt.new_line", "new line")]
-    backs_out = _what_escape_does(session)
+    backs_out = "close" if questions.waits_for_pane else _what_escape_does(session)
     hints = {
         ("app.go_on", "back to the question"): questions.has_question,
         ("app.back", backs_out): backs_out,

@@ -59,8 +59,8 @@ class QuestionPresenter:
 
     @property
     def waits_for_pane(self) -> bool:
-        """Whether a question only waits for a dev server or a command's output to be closed."""
-        return self.is_pressing and self._prompt.has_panes
+        """Whether a dev server or a command's output is open, which Esc closes and a question waits for."""
+        return self._prompt.has_panes
 
     @property
     def _open(self) -> list[Question]:
