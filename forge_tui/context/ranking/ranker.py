@@ -116,7 +116,7 @@ class Ranking:
         ]
 
     def _named(self, path: str, passages: list[Passage]) -> list[Symbol]:
-        """Returns the symbols that the request surely names or points into. A long class only says where the others are."""
+        """Returns the symbols that the request surely names or points into. A long class is left out."""
         symbols = filter(None, (passage.symbol for passage in passages))
         named = [symbol for symbol in symbols if self._request.names.get(symbol.name, 0) >= 1]
         for line in map(int, self._found["frame"].causes(path)):
