@@ -128,6 +128,8 @@ def _discarded_files(state: RunState) -> list[FileChange]:
 
 
 def _rollback(state: RunState) -> str:
+    if state.kind in _ONLY_JUDGED:
+        return "This run only judged the change. Take it back with git."
     if state.pull_request:
         return "Close the pull request. Nothing has been merged."
     return str(NextStep("undo", state.id)) if _last_shipped(state) else "No code has shipped."
