@@ -1,6 +1,8 @@
 """Manifests hold both a runner's settings and the dependencies. Only the settings are put back."""
 
 import configparser
+import json
+import re
 from posixpath import basename
 
 from forge_tui.ecosystems.languages import ECOSYSTEMS
@@ -26,9 +28,20 @@ def with_settings_of(path: str, old: str, new: str) -> str:
         for keys, source in ((form.package, load(new)), (form.settings, load(old))):
             for key in keys.split():
                 _graft(merged, source, key.split("."))
-        return new if merged == load(new) else form.dump(merged)
+        if merged == load(new):
+            return new
+        # A test script may check the layout of every file first.
+        return old if merged == load(old) else _laid_out_like(new, form.dump(merged), path)
     except (ValueError, TypeError, AttributeError, configparser.Error):  # The runner will say what is wrong with it.
         return old
+
+
+def _laid_out_like(model: str, text: str, path: str) -> str:
+    if not path.endswith(".json"):
+        return text
+    indent = re.search(r"^[ \t]+", model, re.MULTILINE)
+    text = json.dumps(json.loads(text), indent=indent[0] if indent else None, ensure_ascii=False) + "\n"
+    return text.replace("\n", "\r\n") if "\r\n" in model else text
 
 
 def _graft(target: Table, source: Table, keys: list[str]) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Hashable, Mapping
 from msgspec import structs
 
 from forge_tui.ecosystems.roles import Role, classify
-from forge_tui.ecosystems.runners.outcome import is_assertion
+from forge_tui.ecosystems.runners.outcome import error_message, is_assertion
 from forge_tui.ecosystems.runners.reports.model import RED, is_load_fault
 from forge_tui.ecosystems.runners.run import test_file
 from forge_tui.ecosystems.syntax import normalised, split_case, test_name, test_source
@@ -154,10 +154,11 @@ class Comparison:
 
     def _failing_as_many_did(self, new_tests: list[str]) -> set[str]:
         """Returns those that raise the very error that several starting tests raise, before the change and after it."""
-        errors = self.now.errors
-        old = Counter(
-            errors.get(test) for test in red_tests(self.before) if errors.get(test) == self.before.errors.get(test)
+        errors, earlier = (
+            {test: error_message(test, error) for test, error in result.errors.items()}
+            for result in (self.now, self.before)
         )
+        old = Counter(errors.get(test) for test in red_tests(self.before) if errors.get(test) == earlier.get(test))
         common = {error for error, times in old.items() if error and times >= _MANY and not is_assertion(error)}
         return {test for test in new_tests if errors.get(test) in common and not is_load_fault(test)}
 

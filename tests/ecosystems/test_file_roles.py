@@ -39,3 +39,8 @@ def test_cmake_keeps_its_new_sources_and_gets_its_old_tests():
     assert with_settings_of("CMakeLists.txt", old, new) == merged
     assert with_settings_of("CMakeLists.txt", new, merged).count("two") == 2
     assert with_settings_of("tests/CMakeLists.txt", "add_executable(a)", "add_executable(b)") == "add_executable(a)"
+
+
+def test_a_manifest_with_its_old_settings_keeps_its_layout():
+    layout = '{{\n\t"author": "é",\n\t"version": "{}",\n\t"scripts": {{\n\t\t"test": "{}"\n\t}}\n}}\n'
+    assert with_settings_of("package.json", layout.format(1, "a"), layout.format(2, "b")) == layout.format(2, "a")

@@ -38,6 +38,8 @@ mod tests {
         ("a_test.rb::ATest::test_adds_up", "class ATest\n", '  test "adds up" do\n  end', "\nend"),
         ("ATest.kt::ATest::adds up", "class ATest {\n", "  @Test fun `adds up`() {}", "\n}"),
         ("ATest.php::ATest::testAdds[#0]", "<?php class ATest {\n", "  public function testAdds() {}", "\n}"),
+        ("a_test.c::adds", "int one(void);\n", "static int adds(void) { return 0; }", "\n"),
+        ("a_test.cc::Calc.Adds", "TEST(Calc, Other) {}\n", "TEST_F(Calc, Adds) { f(); }", "\n"),
         ("ATest.java::ATest::adds[1]", "class ATest {\n", "  @Test void adds() {}", "\n}"),
     ],
 )

@@ -29,7 +29,11 @@ _WRAPPER_LOST_PROGRAM = re.compile(
     r"^make.*\] Error 12[67]$|not found\s+(?:ELIFECYCLE\b|(?s:.*)^spawn ENOENT$)", re.MULTILINE
 )
 _YARN_WANTS_AN_INSTALL = re.compile(r"^Usage Error: .*running an install", re.MULTILINE)
-_ASSERTION = re.compile(r"\A(?:assert\b|AssertionError|Failed:|Error: expect\()|\bassertion\b.* failed")
+_ASSERTION = re.compile(
+    r"\A(?:assert\b|[\w.]*(?:Assertion\w*Error|ComparisonFailure)|Failed(?::| asserting)|Error: expect\()"
+    r"|\bassertion\b.* failed"
+)
+_STACK_FRAME = re.compile(r"\s+at .*|\S+\.\w+:\d+|\s*\.\.\. \d+ more")
 _PYTHON_FOUND_NONE = 5  # The exit code of pytest, and of unittest since Python 3.12.
 _FOUND_NONE = re.compile(r"No test(?:s| files) (?:were )?(?:found|executed)|no tests to run|find any files to test")
 _NO_TESTS: Verdict = "no_tests", "It found no tests. Name a command that runs some with --check."
@@ -73,6 +77,14 @@ def judge(check: Check, exit_code: int | None, output: str, reports: list[Runner
 def is_assertion(error: str) -> bool:
     """Returns whether a test's error is a comparison that failed, and not something that kept it from getting there."""
     return bool(_ASSERTION.search(error))
+
+
+def error_message(test: str, error: str) -> str:
+    """Returns a test's error without its stack, and without the heading in which PHPUnit names the test."""
+    name = test.rpartition("::")[2].partition("[")[0]
+    lines = [line for line in error.split("\n") if line.strip() and not _STACK_FRAME.fullmatch(line)]
+    has_heading = len(lines) > 1 and f"::{name}" in lines[0]
+    return "\n".join(lines[1:] if has_heading else lines)
 
 
 def _sandboxed(output: str) -> Verdict:

@@ -24,6 +24,7 @@ _DECLARES_A_TEST = re.compile(r"[fx]?(?:it|test|specify|scenario|example)\b|\w+\
 _DECLARES_A_GROUP = re.compile(r"(?:RSpec\.)?[fx]?(?:describe|context|suite|feature)\b")
 _CASE = re.compile(r"(.*?\.go::\w+)(/.*)|(.*?::.*?\w|[\w.]+)(\[.*\](?: #\d+)?)")
 _PLACEHOLDER = re.compile(r"%[sdifjop#$]|[$#]\{[^}]*\}|\$[\w.]+")
+_C_NAME = re.compile(r"\b\w*TEST\w*\s*\((?:\w+,\s*)?(?!void\b)(\w+)\)|(\w+)\s*\(")
 _NAMESAKE = re.compile(r" #(\d+)$")
 
 
@@ -114,7 +115,7 @@ def _definitions(path: str, text: str) -> tuple[bytes, dict[str, list[_Definitio
             callee, name = _callee(node), _title(node)
             is_test, is_group = bool(_DECLARES_A_TEST.match(callee)), bool(_DECLARES_A_GROUP.match(callee))
         elif node.type in _FUNCTIONS or node.type in _GROUPS:
-            name = node_text(node.child_by_field_name("name")).strip("`")
+            name = _name_of(node)
             is_test, is_group = node.type in _FUNCTIONS, node.type in _GROUPS
         else:
             continue
@@ -129,6 +130,14 @@ def _definitions(path: str, text: str) -> tuple[bytes, dict[str, list[_Definitio
         if name and (is_test or is_group):
             around.append((node.end_byte, name))
     return source, dict(by_name)
+
+
+def _name_of(definition: Node) -> str:
+    """Returns its name. In C that is inside the declarator, and after a macro such as `TEST` it is the last word."""
+    declarator = node_text(definition.child_by_field_name("declarator"))
+    if found := _C_NAME.search(declarator):
+        return found[1] or found[2]
+    return node_text(definition.child_by_field_name("name")).strip("`")
 
 
 def _title(call: Node) -> str:

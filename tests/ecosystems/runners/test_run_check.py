@@ -191,3 +191,11 @@ async def test_minitest_reports_under_names_that_do_not_depend_on_order(check):
     source = "require 'minitest/autorun'\ndescribe('A') { it('adds \"é\"') { flunk 'no' }; it('waits') { skip } }"
     result = await check("ruby a_test.rb", {"a_test.rb": source})
     assert result.tests == {'a_test.rb::A > adds "é"': "failed", "a_test.rb::A > waits": "skipped"}
+    assert "--seed 1\n" in result.output
+
+
+@pytest.mark.skipif(not shutil.which("rspec"), reason="rspec is not installed")
+async def test_rspec_shuffles_the_same_way_on_every_tree_unless_it_is_given_a_seed(check):
+    files = {"a_spec.rb": "RSpec.describe('A') { it('adds') {} }"}
+    result = await check("rspec --order rand a_spec.rb && rspec --seed 7 a_spec.rb", files)
+    assert "with seed 1\n" in result.output and "with seed 7\n" in result.output

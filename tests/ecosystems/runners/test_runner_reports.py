@@ -13,6 +13,7 @@ from forge_tui.ecosystems.languages.go.report import read_go
 from forge_tui.ecosystems.languages.rust.report import read_cargo
 from forge_tui.ecosystems.runners import run
 from forge_tui.ecosystems.runners.findings import problems
+from forge_tui.ecosystems.runners.outcome import error_message, is_assertion
 from forge_tui.ecosystems.runners.recorder import Recorder
 from forge_tui.ecosystems.runners.reports.ledger import read_ledger
 from forge_tui.ecosystems.runners.reports.model import Case, RunnerReport, by_id
@@ -148,3 +149,11 @@ def test_each_runners_xml_gives_ids_that_tell_the_file(repo, tmp_path, files, re
 def test_tests_that_do_not_compile_are_one_error(repo, tmp_path):
     failure = "[ERROR] COMPILATION ERROR :\n[ERROR] ATest.java:[2,1] cannot find symbol"
     assert recorded(repo, tmp_path, {}, "other.xml", "<a/>", failure) == {"(build)": "error"}
+
+
+def test_an_error_is_the_same_from_whichever_test_it_is_raised():
+    php = 'ATest::testAdds with data set #0\nError: Class "B" not found\n\nsrc/A.php:20\ntests/ATest.php:7'
+    assert error_message("tests/ATest.php::ATest::testAdds[#0]", php) == 'Error: Class "B" not found'
+    java = "java.io.IOException: closed\n\tat a.ATest.adds(ATest.java:7)"
+    assert error_message("ATest.java::ATest::adds", java) == "java.io.IOException: closed"
+    assert is_assertion("Failed asserting that false is true.") and is_assertion("java.lang.AssertionError")

@@ -2,6 +2,8 @@
 # It requires nothing, because Bundler refuses a gem of which another version is already loaded.
 module ForgeTuiLedger
   NESTED = "FORGE_TUI_IN_TESTS".freeze # Set while a runner reports, so that runners which its tests start do not.
+  # A test that depends on the order must meet the same order on both trees, or chance would blame the change.
+  SEED = 1
   list = File.join(__dir__, "ruby-files")
   SELECTED = File.exist?(list) ? File.read(list, encoding: "UTF-8").split("\n") : nil
 
@@ -89,6 +91,20 @@ module ForgeTuiLedger
     end
   end
 
+  module RSpecOrder
+    def initialize(*)
+      super
+      @seed = SEED
+    end
+  end
+
+  module MinitestOrder
+    def process_args(args = [])
+      is_given = ENV["SEED"] || args.any? { |word| word.start_with?("-s", "--seed") }
+      super(is_given ? args : ["--seed", SEED.to_s, *args])
+    end
+  end
+
   module MinitestReporter
     def start
       ForgeTuiLedger.start(self)
@@ -153,7 +169,11 @@ module ForgeTuiLedger
   patches = {
     "RSpec::Core::Reporter" => ->(found) { found.prepend(RSpecReporter) },
     "RSpec::Core::Configuration" => ->(found) { found.prepend(RSpecConfiguration) if SELECTED },
-    "Minitest::CompositeReporter" => ->(found) { found.prepend(MinitestReporter) },
+    "RSpec::Core::Ordering::ConfigurationManager" => ->(found) { found.prepend(RSpecOrder) },
+    "Minitest::CompositeReporter" => lambda do |found|
+      found.prepend(MinitestReporter)
+      Minitest.singleton_class.prepend(MinitestOrder)
+    end,
     "Minitest::Test" => ->(found) { found.singleton_class.prepend(MinitestSelection) if SELECTED },
     "Test::Unit::UI::TestRunnerMediator" => lambda do |found|
       found.prepend(TestUnitRun)
