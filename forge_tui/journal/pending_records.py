@@ -43,6 +43,15 @@ class PendingRecord(Struct):
         return self.versions[0] or min(self.versions, key=lambda text: len(lines ^ set(text.splitlines())))
 
 
+def keeps_records(root: Path) -> bool:
+    """Whether the project has a `.gsd/` for plans and notes. One that only holds prefs does not ask for them."""
+    if not (root / GSD_FOLDER).is_dir():
+        return False
+    names = [path.name for path in (root / GSD_FOLDER).iterdir()]
+    settings = [name for name in names if name.endswith(".jsonc")]
+    return not settings or bool(set(names) - {*settings, ".gitignore", ".DS_Store"})
+
+
 def read_text_or_empty(path: Path) -> str:
     """Returns the file's text with its BOM and line ends, or nothing if there is no such file."""
     return path.read_bytes().decode(errors="replace") if path.is_file() else ""

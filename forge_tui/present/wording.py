@@ -6,9 +6,9 @@ from pathlib import Path
 
 from forge_tui.base.display.styled_lines import Line, Span, Tone, paragraph
 from forge_tui.base.text import count, one_line, printable
-from forge_tui.gsd.tree.folder_index import keeps_records
 from forge_tui.journal.events import CheckStarted
 from forge_tui.journal.evidence import MISSING_CHECK_ADVICE, Check, CheckVerdict, GateReport, Verification, WeakenedTest
+from forge_tui.journal.pending_records import keeps_records
 from forge_tui.journal.questions import Approval
 from forge_tui.journal.state import RunState, TaskState, ToolCallEntry
 from forge_tui.present.lines import criteria_lines, marks_lines, marks_summary

@@ -32,15 +32,6 @@ class FolderIndex:
         return self.children.setdefault(canonical_id(name), FolderIndex(name.upper()))
 
 
-def keeps_records(root: Path) -> bool:
-    """Whether the project has a `.gsd/` for plans and notes. One that only holds prefs does not ask for them."""
-    if not (root / GSD).is_dir():
-        return False
-    names = [path.name for path in (root / GSD).iterdir()]
-    settings = [name for name in names if name.endswith(".jsonc")]
-    return not settings or bool(set(names) - {*settings, ".gitignore", ".DS_Store"})
-
-
 def find_root(folder: Path) -> Path:
     """Returns the nearest folder that has `.gsd/` or is the top of a checkout; otherwise `folder` itself."""
     for candidate in (folder, *folder.parents):

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from forge_tui.gsd.stores.prompt_selection import memories_for_prompt
-from forge_tui.gsd.tree.folder_index import keeps_records
 from forge_tui.history.recall import USER_SAID, similar_work
+from forge_tui.journal.pending_records import keeps_records
 from forge_tui.journal.store import RunStore
 from forge_tui.pipeline.context import RunContext
 

@@ -17,12 +17,11 @@ from forge_tui.gsd.ids import Dialect
 from forge_tui.gsd.records.progress import task_finished_records, with_tick
 from forge_tui.gsd.records.summaries import Evidence, continue_text, summary_text, task_records
 from forge_tui.gsd.stores.records import ledger_record, memory_record, sanitise_record
-from forge_tui.gsd.tree.folder_index import keeps_records
 from forge_tui.gsd.tree.loading import read_project_slice
 from forge_tui.hosts.escaping import escape_references
 from forge_tui.journal import keys
 from forge_tui.journal.evidence import GateReport
-from forge_tui.journal.pending_records import read_text_or_empty
+from forge_tui.journal.pending_records import keeps_records, read_text_or_empty
 from forge_tui.journal.state import RunState, TaskState
 from forge_tui.pipeline.assignment import Assignment
 from forge_tui.pipeline.context import RunContext
