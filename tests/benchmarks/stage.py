@@ -3,6 +3,7 @@
 import os
 import pty
 import re
+import resource
 import select
 import subprocess
 import sys
@@ -80,3 +81,16 @@ class Screen:
 
 def megabytes(pid, field="VmRSS"):
     return int(re.search(rf"{field}:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1024
+
+
+def _usage():
+    return resource.getrusage(resource.RUSAGE_SELF), resource.getrusage(resource.RUSAGE_CHILDREN)
+
+
+def cpu_seconds():
+    """Of this process and of the children that have ended."""
+    return sum(usage.ru_utime + usage.ru_stime for usage in _usage())
+
+
+def megabytes_written():
+    return sum(usage.ru_oublock for usage in _usage()) * 512 / 2**20
