@@ -9,7 +9,12 @@ from tests.benchmarks.stage import FORGE_TUI
 from tests.support.repos import SHARED
 
 RACE = SHARED / "race" / "race"
-NEED_OUTSIDE_DATA = ("context", "corpus", "packages")  # These take arguments, so they are run by themselves.
+NEED_OUTSIDE_DATA = (
+    "context",
+    "corpus",
+    "features",
+    "packages",
+)  # These take arguments, so they are run by themselves.
 
 
 def benchmarks():

@@ -1,14 +1,13 @@
 """What `prove` adds to one bare run of the checks, and what the guard adds to a turn that changes nothing."""
 
 import json
-import resource
 import subprocess
 import sys
 import time
 from pathlib import Path
 from statistics import median
 
-from tests.benchmarks.stage import FORGE_TUI, clean_home
+from tests.benchmarks.stage import FORGE_TUI, clean_home, cpu_seconds
 from tests.support.gates import suite
 from tests.support.repos import SampleRepo
 
@@ -25,11 +24,6 @@ def measure(repo, command, text=""):
     began, used = time.perf_counter(), cpu_seconds()
     subprocess.run(command, shell=True, cwd=repo.root, input=text, text=True, capture_output=True, check=True)
     return time.perf_counter() - began, cpu_seconds() - used
-
-
-def cpu_seconds():
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
 
 
 def report(rounds):

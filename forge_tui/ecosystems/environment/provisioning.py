@@ -15,7 +15,7 @@ from forge_tui.base.folders import cache_folder
 from forge_tui.base.git import Git, Repo
 from forge_tui.ecosystems.ecosystem import ToolFolders
 from forge_tui.ecosystems.environment.inventory import CheckoutInventory
-from forge_tui.ecosystems.environment.package_store import copy_packages, link_packages
+from forge_tui.ecosystems.environment.package_store import PackageStore
 from forge_tui.ecosystems.environment.python import (
     PythonInterpreter,
     build_overlay_venv,
@@ -140,11 +140,11 @@ class FolderEnvironment:
 
     def _provide_packages(self, name: str, stages: Sequence["FolderEnvironment"]) -> None:
         """A folder in which the model works or an installer runs gets files that are its alone."""
-        root = self._repo.root
+        root, store = self._repo.root, PackageStore(self._repo.root, self._home)
         if stages or self.is_worktree or self.folder.is_relative_to(self._home / "install"):
-            copy_packages(stages[0].folder if stages else root, self.folder, name)
+            store.lend_copy(stages[0].folder if stages else root, self.folder, name)
         else:
-            link_packages(cache_folder() / "packages" / digest(root), root, self.folder, name)
+            store.lend_links(root, self.folder, name)
 
     def _build_venv(self, name: str, python: PythonInterpreter, stages: Sequence["FolderEnvironment"]) -> None:
         if name == ACTIVE_PYTHON:

@@ -2,11 +2,13 @@
 
 from forge_tui.base.text import first_few
 from forge_tui.base.threads import in_thread
+from forge_tui.ecosystems.environment.package_store import PackageStore
 from forge_tui.git.checkout.pool import return_to_pool
 from forge_tui.git.kept_work import keep_files, kept_folder
 from forge_tui.git.left_out.commit_filter import DEPENDENCIES
 from forge_tui.git.left_out.ignored_work import BY_PRODUCT, IGNORED, tool_activity_of
 from forge_tui.git.snapshot import take_snapshot
+from forge_tui.journal.release import release_text
 from forge_tui.pipeline.workspace import TaskWorkspace
 
 
@@ -38,6 +40,7 @@ async def tear_down(workspace: TaskWorkspace) -> None:
         if unshipped:
             await in_thread(worktree.release_branch)
         else:
+            await in_thread(PackageStore(workspace.repo.root, worktree.home).take_back)
             await in_thread(return_to_pool, workspace.pool, worktree.git)
     if task.shipped and (task.shipped.mode != "branch" or task.shipped.branch):
         await in_thread(worktree.delete_branch, task.shipped.commit)
@@ -49,3 +52,5 @@ async def tear_down(workspace: TaskWorkspace) -> None:
         )
     else:
         await in_thread(worktree.remove)
+        if task.kind != "loose":  # Its run goes on.
+            release_text(workspace.run.state, task.id)

@@ -149,6 +149,8 @@ async def test_with_nobody_there_the_milestone_is_left_on_one_branch_with_a_comm
     branch, calls = result_json(state)["branch"], state.model_calls
     assert (exit_code(state), repo.git("rev-parse", "main"), repo.git("status", "--porcelain")) == (0, start, "")
     assert sorted(subjects(repo, branch)) == ["docs: complete M001", "feat: Greet", "feat: See off"]
+    step = "M001/S01/T01"
+    assert not state.units[step].messages and state.units[step].submitted, "The engine keeps only a step's results."
     assert (await command(forge, repo, "auto")).model_calls == calls
     repo.git("merge", branch)
     assert repo.read(ROADMAP_PATH).count("[x]") == 2
