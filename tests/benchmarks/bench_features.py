@@ -21,6 +21,7 @@ from tests.support.repos import SampleRepo
 from tests.support.toolbox import ToolHarness, command
 
 NOTE, REQUEST = "bench-note.txt", "Write the note"
+CHECK = f"test -f {NOTE}"
 IN_THE_COCKPIT = {"runs": REQUEST, "undo": "own edits", "prove": "Verified"}
 
 
@@ -38,7 +39,7 @@ async def timed(name, work):
 async def in_the_engine(repo):
     for name in ("first task", "second task"):
         forge = Forge(repo, [[write(NOTE, f"{time.time()}\n"), DONE]])
-        state = await timed(name, forge.run(REQUEST, checks=["true"], ship="merge"))
+        state = await timed(name, forge.run(REQUEST, checks=[CHECK], ship="merge"))
         assert state.status == "completed", state.message
     harness = ToolHarness(repo, sandbox=find_sandbox(), approve="all")
     server = command("echo Serving on http://localhost:8000; sleep 60", background=True)
@@ -50,7 +51,14 @@ async def in_the_engine(repo):
 
 
 def lines(file):
-    return ["doctor", 'context "where is the input parsed"', f"why {file}:1", "runs", "undo", "prove --check true"]
+    return [
+        "doctor",
+        'context "where is the input parsed"',
+        f"why {file}:1",
+        "runs",
+        "undo",
+        f"prove --check {CHECK!r}",
+    ]
 
 
 def edit(repo, file):
