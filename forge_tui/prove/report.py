@@ -2,13 +2,13 @@
 
 import shutil
 from difflib import unified_diff
-from itertools import zip_longest
 from textwrap import dedent
 
 from forge_tui.base.display.styled_lines import Line, Span, Tone, paragraph
 from forge_tui.base.text import count, first_few, head_and_tail, one_line, printable
 from forge_tui.journal.events import Finding
 from forge_tui.journal.evidence import CheckVerdict, GateReport, WeakenedTest
+from forge_tui.present.aligned_lines import aligned_lines
 from forge_tui.present.lines import marks_lines, marks_summary
 from forge_tui.present.wording import VERIFICATION_LABELS, verdict_spans
 from forge_tui.prove.result import ProveResult
@@ -165,9 +165,10 @@ def source_lines(text: str) -> list[str]:
 
 def _side_by_side(old: list[str], new: list[str], column: int) -> list[Line]:
     rows = [[Span(f"  {'before':<{column}} │ now", "muted")]]
-    for before, now in zip_longest(old, new, fillvalue=""):
-        was = Span(f"  {before:<{column}}", "muted" if before in new else "bad")
-        rows.append([was, Span(" │ ", "muted"), Span(now, "muted" if now in old else "good")])
+    for before, now in aligned_lines(old, new):
+        is_same = before == now
+        was = Span(f"  {before or '':<{column}}", "muted" if is_same else "bad")
+        rows.append([was, Span(" │ ", "muted"), Span(now or "", "muted" if is_same else "good")])
     return rows
 
 

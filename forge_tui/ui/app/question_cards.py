@@ -10,6 +10,7 @@ from forge_tui.base.text import escape_controls, one_line
 from forge_tui.journal.evidence import WeakenedTest
 from forge_tui.journal.questions import Approval, Preview, Proposal, Query, Question, ShipOffer, TrustRequest
 from forge_tui.journal.state import RunState, TaskState
+from forge_tui.present.aligned_lines import aligned_lines
 from forge_tui.present.preview import preview_note
 from forge_tui.present.questions import choices_of
 from forge_tui.present.wording import always_allow_text, approval_title, evidence_lines, gate_line, records_note
@@ -167,14 +168,25 @@ def _merge(offer: ShipOffer, task: TaskState, repo: Repo) -> CardContent:
 def _side_by_side(test: WeakenedTest, width: int) -> list[Row]:
     half = (width - 3) // 2
 
-    def side(code: str, other: str, sign: str, shade: str) -> list[Row]:
-        kept, lines = set(other.splitlines()), escape_controls(code.replace("\r\n", "\n")).rstrip("\n")
-        return [
-            shaded(as_column(row), half, "" if line in kept else shade)
-            for line, coloured in zip(lines.split("\n"), highlight(lines, language_of(test.path)), strict=True)
-            for row in wrap(coloured, half, [("  " if line in kept or not code else sign, "muted")], words=False)
-        ]
+    old, new = (escape_controls(code.replace("\r\n", "\n")).splitlines() for code in (test.old, test.new))
+    language = language_of(test.path)
+    coloured = {
+        line: row
+        for lines in filter(None, (old, new))
+        for line, row in zip(lines, highlight("\n".join(lines), language), strict=True)
+    }
 
-    old = [fit([("before", "muted")], half), *side(test.old, test.new, "- ", "removed")]
-    new = [fit([("after" if test.new else "after: gone", "muted")], half), *side(test.new, test.old, "+ ", "added")]
-    return [[*left, (" │ ", "rule"), *right] for left, right in zip_longest(old, new, fillvalue=fit((), half))]
+    def side(line: str | None, other: str | None, sign: str, shade: str) -> list[Row]:
+        if line is None:
+            return []
+        margin = [("  " if line == other else sign, "muted")]
+        wrapped = wrap(coloured.get(line, [(line, "muted")]), half, margin, words=False)
+        return [shaded(as_column(row), half, "" if line == other else shade) for row in wrapped]
+
+    pairs: list[tuple[Row, Row]] = [
+        (fit([("before", "muted")], half), fit([("after" if new else "after: gone", "muted")], half))
+    ]
+    for before, now in aligned_lines(old, new):
+        sides = side(before, now, "- ", "removed"), side(now, before, "+ ", "added")
+        pairs += zip_longest(*sides, fillvalue=fit((), half))
+    return [[*left, (" │ ", "rule"), *right] for left, right in pairs]
