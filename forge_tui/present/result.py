@@ -57,7 +57,9 @@ def weakest_report(state: RunState) -> GateReport | None:
 
 
 def _parts(state: RunState, task: TaskState) -> list[TaskState]:
-    """Returns the task, or its shipped steps if it is a slice that `next` left before the gate judged it whole."""
+    """Returns the task, or its steps while they hold its work: before it is gathered, or where `next` left a slice."""
+    if state.status == "running" and not (task.changes and task.changes.files):
+        return state.children_of(task) or [task]
     if state.status != "completed" or task.kind != "slice" or task.report:
         return [task]
     return [step for step in reversed(state.children_of(task)) if step.shipped] or [task]

@@ -137,7 +137,7 @@ def _activity(state: RunState, task: TaskState | None, now: float) -> Row:
     for started in task.running_checks if task else ():
         purpose = "" if started.purpose == "gate" else f" ({check_purpose_text(started)})"
         doing.append(timed(started.check.name + purpose, started.at))
-    doing = doing or [("working", "muted")]
+    doing = doing or [("clearing up" if task and task.shipped else "working", "muted")]
     workers = [one for one in state.tasks.values() if one.kind == "step" and one.status == "in_progress"]
     if len(workers) > 1:
         doing.append((f"{len(workers)} workers", "accent"))
