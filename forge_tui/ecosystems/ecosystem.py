@@ -5,7 +5,14 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from forge_tui.base.digests import digest
-from forge_tui.ecosystems.dependencies import Dependency, DependencyReader, FindInstaller, InstallStep
+from forge_tui.ecosystems.dependencies import (
+    Dependency,
+    DependencyReader,
+    FindInstaller,
+    Installation,
+    InstallStep,
+    Unmet,
+)
 from forge_tui.ecosystems.manifest_formats import ManifestFormat
 from forge_tui.ecosystems.project import ProjectFiles
 from forge_tui.ecosystems.runners.reports.model import RunnerReport
@@ -81,6 +88,13 @@ class Ecosystem:
     def install_step(self, path: PurePosixPath, added: list[Dependency], find_installer: FindInstaller) -> InstallStep:
         """Returns the step that installs what the file at `path` has gained."""
         return find_installer(dict(self.installers)) or InstallStep(path.parent, self.installers[-1][1])
+
+    def unmet(self, file: Path, added: list[Dependency], installed: Installation) -> Iterable[Unmet]:
+        """Returns what `file` has gained and is not installed.
+
+        By default it is all optional: the tools fetch it themselves, or refuse to run without it.
+        """
+        return [Unmet(entry, is_optional=True) for _, entry in added]
 
     # Per-test results.
     hooks: Path | None = None  # Its files are copied beside the reports. `enter.sh` is sourced; `X.shim` wraps X.

@@ -16,6 +16,7 @@ from forge_tui.base.files import write_atomically
 from forge_tui.journal.evidence import Check, CheckResult
 
 _LIFE_SECONDS = 24 * 60 * 60  # A key cannot cover all that a result depends on, such as the date.
+_PRUNING_SECONDS = 60 * 60
 # These differ from one terminal to the next and decide no test. Any other variable might.
 _OF_THE_TERMINAL = re.compile(
     r"_|SHLVL|(OLD)?PWD|COLUMNS|LINES|GPG_TTY|WINDOWID|COLORTERM|TERM(_\w+)?|TMUX(_PANE)?"
@@ -44,6 +45,13 @@ class ResultCache:
         stored = structs.replace(result, check=Check(result.check.name, ""))
         with suppress(OSError):
             write_atomically(self._path(key), json.encode(stored))
+            self._prune()
+
+    def _prune(self) -> None:
+        """Deletes what has expired, at most once an hour, since that looks at every result."""
+        stamp = self._folder / "pruned"
+        if not stamp.exists() or time.time() - stamp.stat().st_mtime > _PRUNING_SECONDS:
+            stamp.touch()
             for path in filter(_has_expired, self._folder.iterdir()):
                 path.unlink()
 

@@ -7,7 +7,7 @@ from msgspec import Struct, field
 from forge_tui.base.errors import Pause
 from forge_tui.base.text import count, first_few
 from forge_tui.base.threads import in_thread
-from forge_tui.ecosystems.roles import Role, classify, is_code
+from forge_tui.ecosystems.roles import is_code
 from forge_tui.ecosystems.runners.reports.model import is_load_fault
 from forge_tui.ecosystems.runners.run import test_file
 from forge_tui.gate.baseline import Baseline, Baselines
@@ -16,6 +16,7 @@ from forge_tui.gate.canaries import unfailing_tests
 from forge_tui.gate.change import Change
 from forge_tui.gate.comparison import Comparison, red_tests, selected
 from forge_tui.gate.fitted import ProofValues, values_of_proof
+from forge_tui.gate.hidden import look_past_old_failures
 from forge_tui.gate.lines.coverage import run_watched
 from forge_tui.gate.lines.marker import LineMarker
 from forge_tui.gate.lines.rewritten import are_replaced
@@ -23,6 +24,7 @@ from forge_tui.gate.proof import Proof, find_proof
 from forge_tui.gate.protocols import RunPurpose
 from forge_tui.gate.restore import restore_tests
 from forge_tui.gate.runner import CheckRunner
+from forge_tui.gate.unreported import test_files_of
 from forge_tui.gate.variants import VariantRuns, completed
 from forge_tui.journal.evidence import Check, CheckResult, CheckVerdict, WeakenedTest
 
@@ -66,6 +68,8 @@ class Examiner:
         found.mended = [finding for finding in comparison.before.findings if finding not in now.findings]
         restored = await restore_tests(runs)
         found.changed_tests, found.doubts = restored.changed, restored.doubts
+        if check.kind == "tests" and verdict.inherited and not verdict.blocks and not scope:
+            found.doubts += await look_past_old_failures(runs, verdict)
         if check.kind == "tests" and not verdict.blocks:
             await self._test_the_pass(runs, found)
             await self._clear_rewritten(runs, found)
@@ -77,7 +81,7 @@ class Examiner:
         grants = calibrator.fingerprint()
         baseline, now = await self._run_both(check, scope)
         comparison = await in_thread(Comparison, self._change, baseline.result, now, baseline.not_run)
-        notes = list(baseline.notes)
+        notes = list(baseline.notes) if now.outcome != "passed" else []
         if unexplained := await in_thread(_never_passed, comparison):
             explained = await calibrator.explain(
                 now, unexplained, SkipConditions(self._change.trees, self._change.tree)
@@ -120,9 +124,7 @@ class Examiner:
     def _files_a_failure_may_hide(self, now: CheckResult) -> set[str]:
         """Returns the test files that a run did not report, or if they are too many, those that the change concerns."""
         check, change = now.check, self._change
-        prefix = f"{check.folder}/" if check.folder else ""
-        files = {path for path in change.trees.paths(change.tree) if path.startswith(prefix)}
-        missed = {path for path in files - set(map(test_file, now.tests or ())) if classify(path) == Role.TEST}
+        missed = test_files_of(check, change.trees, change.tree) - set(map(test_file, now.tests or ()))
         return missed if self._runner.can_select(check, sorted(missed)) else self.concerned(check)
 
     def concerned(self, check: Check, *, directly: bool = False) -> set[str]:

@@ -2,18 +2,16 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Coroutine, Sequence
-from pathlib import Path
 from typing import Any, TypeVar
 
 from msgspec import structs
 
-from forge_tui.base.text import one_line
+from forge_tui.base.text import first_few, one_line
 from forge_tui.base.threads import cancel_and_wait, gather_all, in_thread
 from forge_tui.ecosystems.affected import affected_checks
 from forge_tui.ecosystems.audit import audit_checks
 from forge_tui.ecosystems.project import is_within
 from forge_tui.ecosystems.roles import Role, classify
-from forge_tui.ecosystems.runners.layout import text_of
 from forge_tui.ecosystems.runners.run import test_file
 from forge_tui.gate.baseline import Baseline, Baselines
 from forge_tui.gate.change import Change
@@ -103,22 +101,18 @@ class Gate:
         command = await in_thread(environment.needed_install, self.base, tree)
         runner.has_new_dependencies = bool(command)
         install = await in_thread(environment.pending_install, self.base, tree)
-        if not install:
+        unmet = await runner.unmet(install, tree, self.base) if install else []
+        if not install or not unmet:
             return [], []
         if not await runner.consent.for_install(install, tree):
-            if await in_thread(_is_in_the_checkout, change, runner.repo.root):
-                return [], [f"The checks used the dependencies that you have installed. `{command}` was not run."]
-            return [f"The changed dependencies were not installed: `{command}` was not approved."], []
+            if needed := [one_line(str(one), 100) for one in unmet if not one.is_optional]:
+                return [f"The checks ran without {first_few(needed, 3)}, since `{command}` was not run."], []
+            return [], [f"The checks used the dependencies that you have installed. `{command}` was not run."]
         done = await environment.install(runner.repo.root, self.base, tree)
         if done and done.exit_code != 0:
             ending = one_line(done.output[-400:], 400)
             return [f"The changed dependencies could not be installed by `{command}`: {ending}"], []
         return [], []
-
-
-def _is_in_the_checkout(change: Change, root: Path) -> bool:
-    """Returns whether the user's own files have the whole change, so that their shell would test it the same way."""
-    return all(text_of(root / path).splitlines() == change.new(path).splitlines() for path in change.edits)
 
 
 def _of_removed_packages(checks: Sequence[Check], change: Change) -> list[Check]:

@@ -14,6 +14,7 @@ class RunPurpose(StrEnum):
     CALIBRATION = "calibration"
     GATE = "gate"
     RETRY = "retry"
+    LATER_STEPS = "later steps"
     STARTING_TESTS = "starting tests"
     STARTING_CODE = "starting code"
     ALONE = "proof alone"

@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 
 from msgspec import Struct
 
-from forge_tui.base.text import count, first_few
+from forge_tui.base.text import count, first_few, one_line, printable
 from forge_tui.gate.change import Change
 from forge_tui.gate.changed_tests import reason_for
 from forge_tui.gate.examine import CheckFindings
@@ -111,7 +111,8 @@ def _old_failures(verdict: CheckVerdict, old: list[str], trouble: str) -> str:
     """Returns the doubt about old failures. The names come last, because a summary cuts the sentence short."""
     ending = f"before the change too, and {trouble}"
     if old == [verdict.check.name]:
-        return f"`{verdict.check.command}` failed {ending}."
+        last_line = one_line(printable(verdict.output).strip().rpartition("\n")[2], 200)
+        return f"`{verdict.check.command}` failed {ending}." + (f" It ends with: {last_line}" if last_line else "")
     if verdict.check.kind != "tests":
         return f"`{verdict.check.command}` had {count(len(old), 'finding')} {ending}."
     return f"{count(len(old), 'test')} failed {ending}: {first_few(old, _MOST_NAMED)}."

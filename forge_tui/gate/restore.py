@@ -52,7 +52,19 @@ async def restore_tests(runs: VariantRuns) -> Restored:
         # A test may have failed for want of a fixture. A person has to look, but nothing was taken from it.
         mended = {test for test, loss in losses.items() if loss == Loss("weakened", Fate.EDITED)}
         losses |= dict.fromkeys(mended, Loss("expectation", Fate.EDITED_SET_UP))
-    return Restored(await in_thread(describe_losses, comparison, losses, overlay), doubts)
+    return Restored(await in_thread(describe_losses, comparison, _allowing_for_upgrades(runs, losses), overlay), doubts)
+
+
+def _allowing_for_upgrades(runs: VariantRuns, losses: dict[str, Loss]) -> dict[str, Loss]:
+    """Calls nothing weakened only because it could not start at the baseline, if the dependencies have changed.
+
+    The baseline runs with what is installed now, which may no longer suit the old settings and imports.
+    """
+    if not runs.runner.has_new_dependencies and Role.DEPENDENCIES not in map(classify, runs.change.edits):
+        return losses
+    never_started = [test for test in losses if is_load_fault(test) or test not in runs.comparison.was]
+    weakened = [test for test in never_started if losses[test].kind == "weakened"]
+    return losses | {test: losses[test]._replace(kind="expectation") for test in weakened}
 
 
 def _only_adds_to_the_tests(change: Change, overlay: Overlay) -> bool:
@@ -175,7 +187,8 @@ async def _restore_without_report(runs: VariantRuns, overlay: Overlay) -> Restor
     hidden = Counter(restored.findings) - Counter(comparison.now.findings)
     if restored.outcome == "passed" or not (comparison.now.outcome == "passed" or hidden):
         return Restored()
-    return Restored(await in_thread(describe_losses, comparison, _whole_check(comparison), overlay))
+    losses = _allowing_for_upgrades(runs, _whole_check(comparison))
+    return Restored(await in_thread(describe_losses, comparison, losses, overlay))
 
 
 def _whole_check(comparison: Comparison) -> dict[str, Loss]:

@@ -18,8 +18,10 @@ from forge_tui.base.git import Repo
 from forge_tui.base.redaction.redactor import loaded_redactor, redactor_of
 from forge_tui.base.text import head_and_tail
 from forge_tui.base.threads import in_thread
+from forge_tui.ecosystems.dependencies import Unmet
 from forge_tui.ecosystems.ecosystem import WatchedLines
 from forge_tui.ecosystems.environment import TaskEnvironment
+from forge_tui.ecosystems.environment.manifests import InstallPlan
 from forge_tui.ecosystems.environment.setup_command import SetupConsent
 from forge_tui.ecosystems.runners.command import simple_commands
 from forge_tui.ecosystems.runners.run import can_narrow, run_check
@@ -141,6 +143,13 @@ class CheckRunner:
         if result.outcome == "sandboxed" and confined is None and await self._may_leave_sandbox(result):
             return await self._recall_or_run(request._replace(confined=False))
         return result
+
+    async def unmet(self, plan: InstallPlan, tree: str, base: str) -> list[Unmet]:
+        """Returns the plan's dependencies that checks of `tree` would not get as they are declared."""
+        async with self._checkouts.borrow("", is_urgent=True) as checkout:
+            await in_thread(lambda: checkout.hold(tree, base, self.environment.provided(checkout.root)))
+            await self.environment.prepare(checkout.root, installed=False)
+            return await self.environment.unmet(checkout.root, plan)
 
     async def _may_leave_sandbox(self, result: CheckResult) -> bool:
         check = result.check

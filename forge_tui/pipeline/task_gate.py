@@ -108,7 +108,7 @@ class TaskGate:
     ) -> GateReport:
         """Returns the report on `tree`. `reasons` are the executor's for changing tests, by test or file."""
         await self.marks.stop_unless(tree)
-        if not self._task.judged:
+        if not self._task.judged and not any(_has_passed(report, tree) for report in self._task.gates[-1:]):
             self._runner.forget_failures()
         known = await in_thread(known_failures, self._runner.repo, self._prefs)
         request = "\n".join([self._run.state.request, *self._run.state.guidance])
@@ -141,6 +141,12 @@ class TaskGate:
             self._gate = Gate(self._runner, self._task.place.base, ())
         self._gate.checks = list(self._task.checks)
         return self._gate
+
+
+def _has_passed(report: GateReport, tree: str) -> bool:
+    """Returns whether the only runs that failed were meant to, such as new tests on the old code."""
+    all_pass = all(verdict.outcome == "passed" for verdict in report.checks)
+    return report.tree == tree and report.verification != "failed" and all_pass
 
 
 class _PolicyConsent(Consent):

@@ -12,6 +12,7 @@ from tests.support.gates import (
     CALC,
     DOUBLE,
     FIXED,
+    PYTEST,
     TEST_ADD,
     TESTS,
     UNITTEST,
@@ -75,6 +76,30 @@ async def test_a_known_failure_that_ends_the_command_hides_no_break(repo):
     report = await GateHarness(repo, files, [both]).judge(FIX | NOTE, known_failures=["tests/test_old.py::*"])
 
     assert report.checks[0].new_failures == ["later/test_later.py::Cases::test_size"]
+
+
+async def test_a_known_failure_hides_no_later_step(repo):
+    trial = GateHarness(repo, CALC | OLD_FAILURE, [standing(f"{UNITTEST} && test ! -e notes.txt")])
+
+    report = await trial.judge(FIX | NOTE, known_failures=["*"])
+
+    assert (report.verification, report.checks[0].new_failures) == ("failed", ["tests"])
+
+
+@pytest.mark.parametrize(
+    ("command", "level", "hidden"),
+    [
+        (PYTEST + " --stepwise", "verified", 0),
+        (PYTEST.replace("-m", "-I -m") + " --junitxml=r.xml", "partially_verified", 1),
+    ],
+)
+async def test_tests_behind_a_known_failure_run_or_count_as_not_run(repo, command, level, hidden):
+    files = {"test_a.py": "def test_1(): pass\ndef test_2(): assert 0\ndef test_3(): pass\n"}
+    files["conftest.py"] = "def pytest_configure(config):\n    config.option.maxfail = 1\n"
+
+    report = await GateHarness(repo, files, [standing(command)]).judge(NOTE, known_failures=["*"])
+
+    assert (report.verification, sum("test_a.py::test_3" in doubt for doubt in report.doubts)) == (level, hidden)
 
 
 async def test_a_dropped_check_does_not_run_and_the_report_says_so(repo):
@@ -363,16 +388,24 @@ async def test_a_new_dependency_is_installed_once_and_kept_for_the_starting_test
     assert not (repo.root / "node_modules").exists()
 
 
-@pytest.mark.parametrize(("is_users_own", "level"), [(True, "verified"), (False, "partially_verified")])
-async def test_dependencies_that_were_not_installed_are_a_doubt_unless_the_change_is_the_users(
-    repo, is_users_own, level
-):
-    trial = GateHarness(repo, CALC, [standing()], person=Person(agrees=False))
-    edits = FIX | {"requirements.txt": "attrs\n"}
-    if is_users_own:
-        repo.write(edits)
-    report = await trial.judge(edits)
-    assert report.verification == level and any("dependencies" in remark for remark in report.remarks)
+@pytest.mark.parametrize(
+    ("edit", "level", "questions"),
+    [
+        ({"requirements.txt": "pytest>=1\nabsent; python_version < '3'\n"}, "verified", 0),
+        ({"requirements.txt": "pytest>=999\n"}, "partially_verified", 1),
+        ({"docs/requirements.txt": "absent\n"}, "verified", 1),
+    ],
+)
+async def test_a_changed_dependency_is_set_against_what_is_installed(repo, edit, level, questions):
+    trial = GateHarness(repo, CALC | FIX, [standing()], person=Person(agrees=False))
+    report = await trial.judge(edit)
+    assert (report.verification, len(trial.person.asked)) == (level, questions)
+
+
+async def test_settings_that_the_installed_tool_no_longer_reads_were_not_weakened(repo):
+    trial = GateHarness(repo, {".flake8": "old\n"}, [standing("cat .flake8 | grep -q new", "lint")])
+    report = await trial.judge({".flake8": "new\n", "requirements.txt": "pytest\n"}, needs_reasons=False)
+    assert [test.kind for test in report.weakened] == ["expectation"]
 
 
 async def test_removing_a_package_is_a_doubt_and_no_failure(repo):

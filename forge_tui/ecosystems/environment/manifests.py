@@ -3,7 +3,7 @@
 import configparser
 import re
 import shlex
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import PurePosixPath
 from typing import NamedTuple
@@ -11,13 +11,21 @@ from typing import NamedTuple
 from forge_tui.base.digests import digest
 from forge_tui.base.git import Git
 from forge_tui.base.text import first_few, one_line
-from forge_tui.ecosystems.dependencies import Dependency, DependencyReader, InstallStep, pinned_lines
+from forge_tui.ecosystems.dependencies import (
+    Dependency,
+    DependencyReader,
+    Installation,
+    InstallStep,
+    Unmet,
+    pinned_lines,
+)
 from forge_tui.ecosystems.ecosystem import Ecosystem
 from forge_tui.ecosystems.languages import ECOSYSTEMS
 from forge_tui.ecosystems.languages.node.dependencies import read_install_scripts
 
 _SAMPLES = re.compile(r"(^|/)(_*fixtures?_*|testdata|examples?|samples?|node_modules|vendor)/")
 _MOST_NAMED = 30
+_MALFORMED = (ValueError, SyntaxError, TypeError, AttributeError, RecursionError, configparser.Error)
 
 
 class InstallPlan(NamedTuple):
@@ -25,6 +33,18 @@ class InstallPlan(NamedTuple):
     digest: str  # Of what is declared: the same command can have more to install later.
     added: list[str]  # The new dependencies, as the person is shown them.
     scripts: list[str]  # The install scripts that the task added or changed.
+    gained: dict[str, list[Dependency]]  # By the file that declares it.
+
+    def unmet_in(self, installation_of: Callable[[str], Installation]) -> list[Unmet]:
+        """Returns what is not installed. A file or a package that cannot be read leaves its entries in question."""
+        unmet: list[Unmet] = []
+        for path, added in self.gained.items():
+            installed, found = installation_of(path), _reader_of(path)
+            try:
+                unmet += found[0].unmet(installed.root / path, added, installed) if found else ()
+            except (OSError, LookupError, *_MALFORMED):
+                unmet.append(Unmet(f"what {path} names"))
+        return unmet
 
     @property
     def warning(self) -> str:
@@ -58,14 +78,14 @@ class _Tree:
         """A manifest that cannot be read declares nothing; the checks will say what is wrong with it."""
         try:
             return set(reader(self.read(path)))
-        except (ValueError, SyntaxError, TypeError, AttributeError, RecursionError, configparser.Error):
+        except _MALFORMED:
             return set()
 
 
 def plan_install(git: Git, base: str, tree: str) -> InstallPlan | None:
     old, new = _Tree(git, base), _Tree(git, tree)
     steps: dict[tuple[PurePosixPath, str], set[str]] = {}
-    evidence = []
+    evidence, gained = [], {}
     shown: list[str] = []
     scripts: list[str] = []
     for name in git.fields("diff-tree", "-r", "-z", "--name-only", "--no-renames", "--diff-filter=d", base, tree):
@@ -81,13 +101,14 @@ def plan_install(git: Git, base: str, tree: str) -> InstallPlan | None:
         if added := sorted(declared - old.declared(path, reader)):
             folder, command, arguments = ecosystem.install_step(path, added, partial(new.nearest, path.parent))
             steps.setdefault((folder, command), set()).update(arguments)
+            gained[name] = added
             evidence.append((name, sorted(declared)))
             shown += [f"whatever {name} now pins"] if reader is pinned_lines else [entry for _, entry in added]
     commands = []
     for (folder, command), words in steps.items():
         line = " ".join([command, *sorted(words)])
         commands.append(f"(cd {shlex.quote(f'./{folder}')} && {line})" if folder.parts else line)
-    return InstallPlan(" && ".join(commands), digest(evidence), shown, scripts) if steps else None
+    return InstallPlan(" && ".join(commands), digest(evidence), shown, scripts, gained) if steps else None
 
 
 def _reader_of(path: str) -> tuple[Ecosystem, DependencyReader] | None:

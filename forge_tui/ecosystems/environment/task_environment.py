@@ -6,6 +6,7 @@ import os
 from collections import defaultdict
 from functools import cache, cached_property, partial
 from pathlib import Path
+from posixpath import dirname
 from typing import NamedTuple
 
 from forge_tui.base.digests import digest
@@ -14,6 +15,7 @@ from forge_tui.base.git import Repo
 from forge_tui.base.redaction.redactor import redactor_of
 from forge_tui.base.redaction.secret_values import secrets_in_file, start_of
 from forge_tui.base.threads import in_thread
+from forge_tui.ecosystems.dependencies import Installation, Unmet
 from forge_tui.ecosystems.environment.faults import pausing_on_errors
 from forge_tui.ecosystems.environment.interpreters import Interpreters
 from forge_tui.ecosystems.environment.inventory import CheckoutInventory, take_inventory
@@ -27,6 +29,7 @@ from forge_tui.ecosystems.environment.setup_command import (
     SetupCommand,
     SetupConsent,
 )
+from forge_tui.ecosystems.project import is_within
 from forge_tui.git.copies import fill_submodules, remove_path
 from forge_tui.git.shared_clone import make_shared_clone
 from forge_tui.prefs.schema import Prefs
@@ -102,6 +105,20 @@ class TaskEnvironment:
         """What `install` would do, if anything. Blocks."""
         plan = self._plan(base, tree)
         return plan if plan and plan.digest != self._installed() else None
+
+    async def unmet(self, folder: Path, plan: InstallPlan) -> list[Unmet]:
+        """Returns what of the plan a prepared folder lacks."""
+        pythons, view = await self._interpreters.find(self._inventory), self._view(folder)
+
+        def installation_of(path: str) -> Installation:
+            name = max(pythons, default="", key=lambda venv: (is_within(path, dirname(venv)), len(dirname(venv))))
+            if not pythons:
+                return Installation(folder, "", [])
+            python = pythons[name]
+            sites = [str(python.site_of(view.place(name))), *python.sites]
+            return Installation(folder, ".".join(map(str, python.version)), sites)
+
+        return await in_thread(plan.unmet_in, installation_of)
 
     def is_installed(self, base: str, tree: str) -> bool:
         return self.pending_install(base, tree) is None

@@ -14,7 +14,7 @@ from forge_tui.base.threads import in_thread
 from forge_tui.ecosystems.ecosystem import WatchedLines
 from forge_tui.ecosystems.languages import ECOSYSTEMS
 from forge_tui.ecosystems.project_commands import TASK_FILES
-from forge_tui.ecosystems.runners.command import ends_in_filter
+from forge_tui.ecosystems.runners.command import ends_in_filter, simple_commands
 from forge_tui.ecosystems.runners.findings import problems
 from forge_tui.ecosystems.runners.layout import files_named, text_of
 from forge_tui.ecosystems.runners.outcome import judge
@@ -28,6 +28,7 @@ _WATCHING = re.compile(
     r"(?:(?:watching|waiting) for (?:file )?changes|press \w+ to (?:quit|show|trigger))[^\n]*\s*\Z", re.IGNORECASE
 )
 _PICKS_FILES = re.compile("|".join(filter(None, (ecosystem.selecting_runners for ecosystem in ECOSYSTEMS))))
+_RUNS_TESTS = re.compile("|".join(filter(None, (ecosystem.runners for ecosystem in ECOSYSTEMS))))
 # The shell sets these for commands that nobody watches, and tests can tell.
 _AS_THE_USER_HAS_THEM = ("CI", "TERM", "NO_COLOR", "FORCE_COLOR", "PAGER", "MANPAGER", "EDITOR", "VISUAL")
 _SCRIPT_FILES = TASK_FILES | {"composer.json": "composer"}
@@ -40,15 +41,26 @@ def test_file(test_id: str) -> str:
     return test_id.partition("::")[0] if "::" in test_id else ""
 
 
+def names_selecting_runner(script: str) -> bool:
+    return bool(_PICKS_FILES.search(script))
+
+
+def goes_on_after_tests(command: str) -> bool:
+    """Whether the command has further steps after its first test runner, or several steps of which none is known."""
+    steps = [" ".join(words) for words in simple_commands(command)]
+    runners = [number for number, step in enumerate(steps) if _RUNS_TESTS.search(step)]
+    return min(runners, default=0) < len(steps) - 1
+
+
 def can_narrow(check: Check, root: Path) -> bool:
     """Whether `only` will be heeded: the command, or the scripts behind it, name a runner that can pick files."""
     folder, words = root / check.folder, check.command.split()
-    scripts = [folder / word for word in words if word.endswith((".sh", ".py")) or word.startswith("./")]
+    scripts = [folder / word for word in words if word.endswith((".sh", ".py")) or "/" in word]
     scripts += [folder / name for name, program in _SCRIPT_FILES.items() if program in words]
     if {"npm", "pnpm", "yarn"}.intersection(words):  # A workspace's script runs those of its packages.
         scripts += files_named("package.json", folder)
     text = "\n".join([check.command, *map(text_of, scripts)])
-    return bool(_PICKS_FILES.search(text))
+    return names_selecting_runner(text)
 
 
 async def run_check(

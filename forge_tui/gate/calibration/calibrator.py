@@ -204,6 +204,8 @@ class Calibrator:
             not_run, offer = await in_thread(self._diagnose, result, failures, skips)
             if not offer or not (offer.needed or run):
                 return Calibration(not_run)
+            if not self._ask:  # Otherwise these would look like old failures, to be accepted as known.
+                return Calibration(not_run, notes=[f"{offer.finding} `forge-tui doctor --grant` gives that to checks."])
             return structs.replace(await self._offer(offer, result, run), not_run=not_run)
 
     async def _offer(self, offer: Offer, result: CheckResult, run: RunOnStart | None) -> Calibration:
@@ -243,7 +245,7 @@ class Calibrator:
         needs = finder.of_failures(failures)
         needs |= finder.of_skips(skips, needs)
         not_run = {test: _lack(resources, withheld) for test, resources in needs.items()}
-        if not self._ask:
+        if not self._ask and not_run.keys() >= set(failures):
             return _Diagnosis(not_run, None)
         closed = self._closed()
         lacking: Needs = {test: set(filter(withheld.can_grant, lacks)) - closed for test, lacks in needs.items()}

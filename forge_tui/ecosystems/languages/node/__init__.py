@@ -4,9 +4,11 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
+from forge_tui.ecosystems.dependencies import Dependency, Installation, Unmet
 from forge_tui.ecosystems.ecosystem import AuditTool, Ecosystem
 from forge_tui.ecosystems.languages.node.dependencies import read_package_json
 from forge_tui.ecosystems.languages.node.detect import node_checks
+from forge_tui.ecosystems.languages.node.installed import unmet_packages
 from forge_tui.ecosystems.languages.node.lines import JavaScriptSyntax, TypeScriptSyntax
 from forge_tui.ecosystems.manifest_formats import ManifestFormat
 from forge_tui.ecosystems.project import ProjectFiles
@@ -58,6 +60,9 @@ class NodeJs(Ecosystem):
 
     def checks(self, project: ProjectFiles) -> Iterator[Check]:
         return node_checks(project)
+
+    def unmet(self, file: Path, added: list[Dependency], installed: Installation) -> Iterator[Unmet]:
+        return unmet_packages(file, added, installed)
 
     def line_syntax(self, path: str) -> JavaScriptSyntax | None:
         if path.endswith((".vue", ".svelte")):

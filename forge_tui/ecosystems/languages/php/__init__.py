@@ -7,10 +7,11 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
-from forge_tui.ecosystems.dependencies import Dependency, FindInstaller, InstallStep
+from forge_tui.ecosystems.dependencies import Dependency, FindInstaller, Installation, InstallStep, Unmet, stale_pins
 from forge_tui.ecosystems.ecosystem import AuditTool, Ecosystem, TestSelection
 from forge_tui.ecosystems.manifest_formats import ManifestFormat
 from forge_tui.ecosystems.project import UNFIT, ProjectFiles, check_in
+from forge_tui.ecosystems.runners.layout import text_of
 from forge_tui.ecosystems.runners.reports.junit import junit_cases
 from forge_tui.ecosystems.runners.reports.model import Case, RunnerReport
 from forge_tui.journal.evidence import Check
@@ -23,6 +24,11 @@ def _read_manifest(text: str) -> Iterator[Dependency]:
     for key in ("require", "require-dev"):
         # A name without a vendor is PHP itself or one of its extensions.
         yield from ((key, f"{name}:{wanted}") for name, wanted in manifest.get(key, {}).items() if "/" in name)
+
+
+def _versions(listing: Path) -> dict[str, str]:
+    lists = json.loads(text_of(listing) or "{}")
+    return {one["name"]: one["version"] for key in ("packages", "packages-dev") for one in lists.get(key, ())}
 
 
 class Php(Ecosystem):
@@ -64,6 +70,20 @@ class Php(Ecosystem):
         if names and find_installer(dict(self.installers)):
             return InstallStep(path.parent, "composer update", tuple(names))
         return InstallStep(path.parent, "composer update" if names else "composer install")
+
+    def unmet(self, file: Path, added: list[Dependency], installed: Installation) -> Iterator[Unmet]:
+        """Only a lock file says which version is meant, so without one a package that is in use is in question."""
+        there, lock = _versions(file.parent / "vendor/composer/installed.json"), file.with_name("composer.lock")
+        locked = _versions(lock)
+        if file == lock:
+            yield from stale_pins(
+                {name: [one] for name, one in locked.items()}, added, lambda name: there.get(name, "")
+            )
+            return
+        for _, entry in added:
+            name = entry.partition(":")[0]
+            if name not in there or there[name] != locked.get(name):
+                yield Unmet(entry, there.get(name, ""))
 
     def selection_files(self, selection: TestSelection) -> dict[str, str]:
         classes = sorted(re.escape(file.stem) for file in selection if file.suffix == ".php")

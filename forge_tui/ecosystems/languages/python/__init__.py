@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath
 
 import tomli_w
 
-from forge_tui.ecosystems.dependencies import Dependency, FindInstaller, InstallStep
+from forge_tui.ecosystems.dependencies import Dependency, FindInstaller, Installation, InstallStep, Unmet
 from forge_tui.ecosystems.ecosystem import AuditTool, Ecosystem, WatchedLines
 from forge_tui.ecosystems.languages.python import dependencies
 from forge_tui.ecosystems.languages.python.coverage import tracer_files
@@ -68,6 +68,11 @@ class Python(Ecosystem):
 
     def install_step(self, path: PurePosixPath, added: list[Dependency], find_installer: FindInstaller) -> InstallStep:
         return dependencies.python_install_step(path, added, find_installer)
+
+    def unmet(self, file: Path, added: list[Dependency], installed: Installation) -> Iterator[Unmet]:
+        from forge_tui.ecosystems.languages.python.installed import unmet_requirements  # It is slow to import.
+
+        return unmet_requirements(file, added, installed)
 
     def line_syntax(self, path: str) -> PythonSyntax:
         return PythonSyntax()

@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
-from forge_tui.ecosystems.dependencies import Dependency
+from forge_tui.ecosystems.dependencies import Dependency, Installation, Unmet
 from forge_tui.ecosystems.ecosystem import AuditTool, Ecosystem, TestSelection
 from forge_tui.ecosystems.languages.ruby.bundle import is_bundle_installed
 from forge_tui.ecosystems.project import ProjectFiles, check_needing
@@ -54,6 +54,10 @@ class Ruby(Ecosystem):
                 is_locked = is_bundled and " rubocop (" in text_of(project.checkout / folder / "Gemfile.lock")
                 command = "bundle exec rubocop" if is_locked else "rubocop"
                 yield check_needing(command.split()[0], folder, "rubocop", f"{command} --format emacs", "lint")
+
+    def unmet(self, file: Path, added: list[Dependency], installed: Installation) -> list[Unmet]:
+        """Bundler refuses to run without a gem. With no lock file it is not used, and nothing looks."""
+        return [Unmet(entry, is_optional=file.with_name("Gemfile.lock").exists()) for _, entry in added]
 
     def selection_files(self, selection: TestSelection) -> dict[str, str]:
         return {"ruby-files": "\n".join(map(str, selection))}

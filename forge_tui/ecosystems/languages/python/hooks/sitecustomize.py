@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 HERE = os.path.dirname(__file__)
 TRACER = os.path.join(HERE, "tracer")  # While lines are watched, it holds a sitecustomize that this one runs.
 NESTED = "FORGE_TUI_IN_TESTS"  # Set while a runner reports, so that runners which its tests start do not.
+MOST_IN_ONE_PROCESS = 10  # Files.
 ONLY: dict[
     str, list[str]
 ] = {}  # The names of the tests to run in each file, or none for all. Read by `load_selection`.
@@ -93,7 +94,10 @@ class PytestReporter:
         self.interrupted = False
         # One failure must not hide the other tests.
         config.option.maxfail = 0
+        config.option.stepwise = False
         config.option.continue_on_collection_errors = True
+        if 0 < len(ONLY) <= MOST_IN_ONE_PROCESS and hasattr(config.option, "tx"):  # xdist's workers cannot pick tests.
+            config.option.dist, config.option.tx, config.option.numprocesses = "no", [], 0
 
     def record(self, status: str, node_id: str, why: str = "") -> None:
         file, _, name = node_id.partition("::")
@@ -106,6 +110,9 @@ class PytestReporter:
     def pytest_collection_modifyitems(self, items: list[Any]) -> None:
         if ONLY:
             items[:] = [item for item in items if not is_left_out(path_of(item), item.nodeid.partition("::")[2])]
+
+    def pytest_collection_finish(self) -> None:
+        self.config.option.maxfail = 0  # A conftest.py may have set it since.
 
     def pytest_itemcollected(self, item: Any) -> None:
         # A node id has no usable path when the file is outside pytest's rootdir.

@@ -1,0 +1,64 @@
+"""Finds what an old failure has kept from running. Accepting that failure as known must not excuse the rest."""
+
+from forge_tui.base.text import count, first_few
+from forge_tui.base.threads import in_thread
+from forge_tui.ecosystems.runners.reports.model import RED, is_load_fault
+from forge_tui.ecosystems.runners.run import goes_on_after_tests, names_selecting_runner, test_file
+from forge_tui.gate.comparison import red_tests
+from forge_tui.gate.protocols import RunPurpose
+from forge_tui.gate.unreported import test_files_of, unreported_tests
+from forge_tui.gate.variants import VariantRuns
+from forge_tui.journal.evidence import CheckVerdict
+
+_MOST_NAMED = 3
+
+
+async def look_past_old_failures(runs: VariantRuns, verdict: CheckVerdict) -> list[str]:
+    """Returns doubts about what did not run. A later step of the command that fails goes into `verdict`."""
+    check, now = runs.check, runs.comparison.now
+    passed = [test for test, status in (now.tests or {}).items() if status == "passed"]
+    if not red_tests(now) or not passed:
+        return []
+    is_chain = goes_on_after_tests(check.command)
+    can_select = runs.runner.can_select(check, passed[:1]) and bool(test_file(passed[0]))
+    if can_select and (is_chain or not names_selecting_runner(check.command)):
+        can_select = await _run_later_steps(runs, verdict, passed)
+    if is_chain and not can_select:
+        return [f"An old failure may have ended `{check.command}` early. Give each of its steps as a check."]
+    if hidden := await in_thread(_hidden_tests, runs, has_run_other_files=can_select):
+        tests = f"{count(len(hidden), 'test')} did not run"
+        return [f"{tests}, since `{check.command}` may stop at a failure: {first_few(hidden, _MOST_NAMED)}."]
+    return []
+
+
+async def _run_later_steps(runs: VariantRuns, verdict: CheckVerdict, passed: list[str]) -> bool:
+    """Runs the command on one test that passes, so that it gets past its tests. Returns whether it did."""
+    runner, change, check = runs.runner, runs.change, runs.check
+    troubled = set(map(test_file, red_tests(runs.comparison.now)))
+    only = [min(passed, key=lambda test: (test_file(test) in troubled, runs.comparison.was.get(test) != "passed"))]
+    rest = await runner.run(check, change.tree, change.parent, RunPurpose.LATER_STEPS, only=only)
+    if red_tests(rest):
+        return False
+    if rest.outcome == "failed":
+        before = await runner.run(check, change.base, change.parent, RunPurpose.BASELINE, only=only)
+        if before.outcome == "passed":
+            verdict.blocks, verdict.new_failures, verdict.output = True, [check.name], rest.output
+            verdict.reason = "A step after its tests fails."
+        else:
+            verdict.inherited.append(check.name)
+    return True
+
+
+def _hidden_tests(runs: VariantRuns, *, has_run_other_files: bool) -> list[str]:
+    """Returns the tests that may lie behind a failure which is the last that its file reported."""
+    change, now = runs.change, runs.comparison.now
+    last = {test_file(test): test for test, status in (now.tests or {}).items() if status != "skipped"}
+    endings = {path: test for path, test in last.items() if (now.tests or {})[test] in RED and not is_load_fault(test)}
+    if not endings:
+        return []
+    files = test_files_of(runs.check, change.trees, change.tree)
+    if "" not in endings:
+        suffixes = {path.rpartition(".")[2] for path in last}
+        others = {path for path in files - set(map(test_file, now.tests or ())) if path.rpartition(".")[2] in suffixes}
+        files = endings.keys() | (set() if has_run_other_files else others)
+    return unreported_tests(now, change.trees, change.tree, files)
