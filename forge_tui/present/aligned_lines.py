@@ -4,7 +4,7 @@ from difflib import SequenceMatcher
 from itertools import zip_longest
 
 _CONTEXT_LINES = 3
-GAP = "⋮"
+GAP = "…"
 
 
 def aligned_lines(old: list[str], new: list[str]) -> list[tuple[str | None, str | None]]:

@@ -168,7 +168,7 @@ def _merge(offer: ShipOffer, task: TaskState, repo: Repo) -> CardContent:
 def _side_by_side(test: WeakenedTest, width: int) -> list[Row]:
     half = (width - 3) // 2
 
-    old, new = (escape_controls(code.replace("\r\n", "\n")).splitlines() for code in (test.old, test.new))
+    old, new = (escape_controls(code.replace("\r\n", "\n")).rstrip("\n").splitlines() for code in (test.old, test.new))
     language = language_of(test.path)
     coloured = {
         line: row
