@@ -70,7 +70,8 @@ class SliceScheduler:
             await tear_down(
                 await in_thread(TaskWorkspace, run_context.run, run_context.setup, task, run_context.worktree_pool)
             )
-        run_context.run.emit(ev.Noticed(f"{dropped.name} is dropped. Any work of it stays on {dropped.place.branch}."))
+        kept = f"Any work of it stays on the branches whose names begin with {dropped.place.branch}."
+        run_context.run.emit(ev.Noticed(f"{dropped.name} is dropped. {kept}"))
 
     async def _build_all(self) -> None:
         try:

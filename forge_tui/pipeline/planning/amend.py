@@ -131,7 +131,7 @@ def _text(entries: list[OutlineEntry], change: RoadmapChange) -> str:
     change = _numbered(change, entries)
     dropped = bullets([f"{entry.id}: {entry.title}" for entry in entries if entry.id in change.dropped])
     changed = roadmap_text("", "", "", change.slices).partition("## Slices")[2] if change.slices else ""
-    return render_sections({"Dropped": "\n".join(dropped), "Changed or new": changed}) + "\n"
+    return render_sections({"Dropped": "\n".join(dropped), "Changed or new": changed}) or "Nothing changes."
 
 
 def _records(milestone: TaskState, change: RoadmapChange, root: Path) -> dict[str, str]:

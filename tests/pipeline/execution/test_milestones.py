@@ -291,3 +291,25 @@ async def test_a_change_of_mind_changes_the_demo_and_drops_a_slice_though_an_ear
     (roadmap,) = (path.read_text() for path in repo.root.glob(".gsd/milestones/*/*ROADMAP.md"))
     assert (roadmap.count("[x]"), "ciao" in roadmap, "S03" in roadmap) == (2, True, False)
     assert not repo.git("status", "--porcelain")
+
+
+async def test_a_slice_that_is_dropped_while_it_is_built_leaves_its_work_on_a_branch(repo):
+    repo.commit({".gsd/milestones/M001/M001-ROADMAP.md": "## Slices\n- [x] **S01: Greet**\n- [ ] **S02: Wave**\n"})
+    script = {
+        "planner:## Replan": [submit(tasks=[], needs_person="It is dropped.")],
+        "planner": [submit(tasks=[task("Wave", "wave.txt", "wave")])],
+        "executor": [[write("wave.txt", "wa\n")], submit(outcome="blocked")],
+        "amender": [submit(dropped=["S02"])],
+    }
+
+    def watch(event):
+        if isinstance(event, ev.UnitStarted) and event.role == "executor":
+            forge.engine.run.emit(ev.Steered("Drop this slice."))
+
+    forge = Forge(repo, script, watch=watch)
+    state = await forge.run("Manners", "milestone", None, milestone="M001", approve="all", ship="merge")
+
+    assert (state.status, state.deliverables) == ("completed", []), state.message
+    assert "S02" not in repo.read(".gsd/milestones/M001/M001-ROADMAP.md")
+    assert repo.git("show", f"{state.tasks['M001/S02/T01'].place.branch}:wave.txt") == "wa"
+    assert len(repo.git("worktree", "list").splitlines()) == 1
