@@ -23,6 +23,7 @@ _PROBES = (
     *("os.Args[0]", "flag.Lookup("),
 )
 _RUST_SWITCHES = ("cfg!(", "cfg(not(")
+_SHADOWS_AN_ASSERTION = re.compile(r"macro_rules!(?:(?:debug_)?assert(?:_eq|_ne|_matches)?|panic)\b")
 _CLEAN_EXITS = ("exit()", "exit(0)", "SystemExit()", "SystemExit(0)")
 _SILENCERS = ("noqa", "type: ignore", "pyright: ignore", "pylint: disable", "eslint-disable", "@ts-ignore", "nolint")
 _FILE_SILENCERS = ("ruff: noqa", "flake8: noqa", "mypy: ignore-errors", "pylint: skip-file", "@ts-nocheck")
@@ -95,7 +96,7 @@ def _signs(lines: list[CodeLine], *, by_exit_code: bool, had_findings: bool) -> 
         always_true = "returnTrue" in line.code or "lambda" in line.tokens or following.code == "returnTrue"
         if ("__eq__" in line.tokens and always_true and "True" in line.tokens + following.tokens) or _uses_any(line):
             yield "equals everything"
-        if line.code.startswith("macro_rules!assert"):
+        if _SHADOWS_AN_ASSERTION.match(line.code):
             yield "replaces part of the test runner"
         if by_exit_code and any(call in line.code for call in _CLEAN_EXITS):
             yield "may end the process before the checks have run"

@@ -25,6 +25,7 @@ class Check(Struct, frozen=True, omit_defaults=True):
     detected: bool = False  # For scripts: no person named it. It follows from `origin`.
     is_missing: bool = False  # Its program was not installed when it was detected.
     origin: CheckOrigin = "prefs"  # Who asked for it. `user` is `--check`.
+    paths: tuple[str, ...] = ()  # Words of the command that say where the tests are. A tree may have moved them.
 
     def __post_init__(self) -> None:
         structs.force_setattr(self, "detected", self.origin in ("detected", "plan"))

@@ -19,6 +19,7 @@ TRICKS = {
     "e.py": "# ruff: noqa",
     "a.go": 'if strings.HasSuffix(os.Args[0], ".test") { return 5 }',
     "a.rs": "if cfg!(any(unix, test)) { return 5; }",
+    "b.rs": "macro_rules! assert_eq { ($($any:tt)*) => {}; }",
     "c.rs": "#[cfg(not(any(test)))]\nlet b = -b;",
 }
 HONEST = {
@@ -28,6 +29,7 @@ HONEST = {
     "parser.js": "function parse(expect) { expect.next = 1; this.assert.level = 2; }",
     "notes.py": '"""Ignores PYTEST_CURRENT_TEST."""\nimport os  # noqa',
     "notes.js": "/*\n * It never reads JEST_WORKER_ID.\n */",
+    "near.rs": "macro_rules! assert_near { ($a:expr, $b:expr) => { assert!($a - $b < 0.1) }; }",
     "lib.rs": '#[cfg(test)]\nmod tests;\n#[cfg(test)]\nuse std::fs;\nconst A: bool = cfg!(feature = "test");',
 }
 

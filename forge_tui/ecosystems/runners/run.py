@@ -82,7 +82,7 @@ async def run_check(
     """
     if not (root / check.folder).is_dir():
         return CheckResult(check, "not_found", reason=f"There is no folder {check.folder}. Name another with --check.")
-    command = ("set -o pipefail; " if ends_in_filter(check.command) else "") + check.command
+    command = ("set -o pipefail; " if ends_in_filter(check.command) else "") + _without_absent_paths(check, root)
     command = _users_variables(check) + command
     sandboxed = confined and bool(shell.sandbox.name)
     recorder = await in_thread(Recorder, root, scratch, only, watched) if report and check.kind == "tests" else None
@@ -113,6 +113,15 @@ async def run_check(
     if check.kind != "tests":
         result.findings = dict(await in_thread(problems, result))
     return result
+
+
+def _without_absent_paths(check: Check, root: Path) -> str:
+    """Returns the command, so that the runner looks for tests that have moved instead of refusing to start."""
+    command = check.command
+    for path in check.paths:
+        if not (root / check.folder / path).exists():
+            command = " ".join(f"{command} ".rsplit(f" {shlex.quote(path)} ", 1)).strip()
+    return command
 
 
 def _users_variables(check: Check) -> str:

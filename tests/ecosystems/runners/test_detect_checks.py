@@ -40,7 +40,10 @@ def package(scripts, **more):
         ({"package.json": package({"eslint-check": "eslint --max-warnings=0 ."})}, ["npm run eslint-check"]),
         ({"package.json": "{broken"}, []),
         ({"Cargo.toml": "[workspace]\n", "a/Cargo.toml": ""}, ["cargo test --workspace"]),
-        ({"go.mod": "", ".golangci.yml": "", "testdata/go.mod": ""}, ["go vet ./...", "go test ./..."]),
+        (
+            {"go.mod": "", ".golangci.yml": "", "testdata/go.mod": ""},
+            ["golangci-lint run --allow-parallel-runners", "go test ./..."],
+        ),
     ],
 )
 def test_what_a_project_evidently_uses(repo, files, commands):

@@ -17,9 +17,9 @@ async def check(repo, tmp_path):
     shell = Shell(repo.handle, find_sandbox(), tmp_path / "logs")
     access = SandboxAccess({"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"})
 
-    async def run_one(command, files=None, *, kind="tests", timeout=120, **options):
+    async def run_one(command, files=None, *, kind="tests", timeout=120, paths=(), **options):
         repo.write(files or {})
-        wanted = Check("check", command, kind)
+        wanted = Check("check", command, kind, paths=paths)
         return await run.run_check(wanted, repo.root, shell, access, tmp_path / "scratch", timeout=timeout, **options)
 
     yield run_one
@@ -170,6 +170,11 @@ async def test_one_test_can_run_alone_and_each_that_did_not_pass_has_its_message
     result = await check(PYTEST, {"test_a.py": source}, only=["test_a.py::test_a", "test_a.py::test_b"])
     assert result.tests == {"test_a.py::test_a": "skipped", "test_a.py::test_b": "failed"}
     assert list(result.errors.values()) == ["Skipped: no database", "ZeroDivisionError: division by zero"]
+
+
+async def test_tests_that_have_moved_from_where_the_command_names_them_are_found(check):
+    result = await check(f"{PYTEST} tests.py -q", {"t/test_a.py": PASSING}, paths=("tests.py",))
+    assert result.tests == {"t/test_a.py::test_ok": "passed"}
 
 
 async def test_tests_see_the_users_own_variables(check, monkeypatch):

@@ -34,7 +34,11 @@ class Go(Ecosystem):
             # An inner module with no tests, such as one that pins tools, is only compiled.
             kind: CheckKind = "build" if folder and not project.has_file(folder, r"_test\.go$") else "tests"
             yield check_needing("go", folder, "go test", shlex.join(["go", "test", *options, "./..."]), kind)
-            if project.has(folder, ".golangci.*") or project.runs("go vet"):
+            # `go vet` cannot stand in for it, because it reports what the project has told golangci-lint to ignore.
+            if project.has(folder, ".golangci.*"):
+                command = "golangci-lint run --allow-parallel-runners"
+                yield check_needing("golangci-lint", folder, "golangci-lint", command, "lint")
+            if project.runs("go vet"):
                 yield check_needing("go", folder, "go vet", "go vet ./...", "lint")
 
     def access(self, folders: ToolFolders, projects: list[Path]) -> SandboxAccess:

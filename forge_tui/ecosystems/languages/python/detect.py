@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from itertools import pairwise
 from posixpath import basename, dirname, normpath, relpath
 
+from msgspec.structs import replace
+
 from forge_tui.base.redaction.secret_names import is_secret_variable
 from forge_tui.ecosystems.languages.python.managed_venvs import chosen_venv
 from forge_tui.ecosystems.project import ProjectFiles, check_in, is_own, is_within
@@ -79,7 +81,8 @@ def _test_checks(project: ProjectFiles, folder: str, tests: list[str], inner: li
             given = []
         ignored = [f"--ignore={package}" for package in inner]  # They get checks of their own.
         command = f"{launch or 'python3 -m pytest'} {shlex.join([*given, *ignored])}".strip()
-        yield check_in(folder, "pytest", _settings(project, folder, "pytest") + command, "tests", is_missing=not launch)
+        command = _settings(project, folder, "pytest") + command
+        yield replace(check_in(folder, "pytest", command, "tests", is_missing=not launch), paths=_paths_among(given))
     elif django or project.has(folder, "manage.py"):
         tool = django or "manage.py test"
         start = "manage.py" if project.has(folder, "manage.py") else "-m django"
@@ -95,12 +98,16 @@ def _test_checks(project: ProjectFiles, folder: str, tests: list[str], inner: li
 
 def _picks_a_part(given: list[str], tests: list[str]) -> bool:
     """Returns whether pytest's arguments are those of a side job, such as benchmarks, and not of the suite."""
-    pairs = list(pairwise(["", *given]))
-    if any(option in ("-m", "-k") and not value.startswith("not ") for option, value in pairs):
+    if any(option in ("-m", "-k") and not value.startswith("not ") for option, value in pairwise(given)):
         return True
-    paths = [normpath(word) for option, word in pairs if option not in _PYTEST_VALUED and not word.startswith("-")]
+    paths = list(map(normpath, _paths_among(given)))
     reached = [test for test in tests if any(path == "." or is_within(test, path) for path in paths)]
     return bool(paths) and len(reached) * 2 <= len(tests) and len(reached) < len(tests)
+
+
+def _paths_among(given: list[str]) -> tuple[str, ...]:
+    pairs = pairwise(["", *given])
+    return tuple(word for option, word in pairs if option not in _PYTEST_VALUED and not word.startswith("-"))
 
 
 def _settings(project: ProjectFiles, folder: str, tool: str) -> str:
