@@ -56,7 +56,7 @@ class Baselines:
     async def is_slow(self, check: Check, taking: asyncio.Task[Baseline]) -> bool:
         """Waits for the baseline that `taking` takes, but only until it has shown that the check is slow."""
         while not taking.done():
-            left = SLOW_SECONDS - self._runner.baseline_seconds(check)
+            left = SLOW_SECONDS - self._runner.baseline_seconds(check, self._base)
             if left <= 0:
                 return True
             await asyncio.wait([taking], timeout=left)

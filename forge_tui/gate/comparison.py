@@ -100,13 +100,15 @@ class Comparison:
                 return path, found
         return named, ""
 
-    def appended_tests(self, path: str) -> list[str]:
-        """Returns the new tests of a file, if they are all that it has gained or lost. Otherwise returns none."""
-        new_tests = [test for test in self.tests if test not in self.was and test_file(test) == path]
-        rest = self.change.new(path)
-        for source in {self.source_of(test, old=False)[1] for test in new_tests}:
-            rest = rest.replace(source, "", 1)
-        return new_tests if normalised(path, rest) == normalised(path, self.change.old(path)) else []
+    def edited_tests(self, path: str) -> list[str] | None:
+        """Returns the tests that a file has gained, lost or had edited, or None if anything else in it has changed."""
+        tests = [test for test in {**self.was, **self.tests} if test_file(test) == path]
+        old, new = self.change.old(path), self.change.new(path)
+        texts = {test: (test_source(test, path, old), test_source(test, path, new)) for test in tests}
+        edited = {test: pair for test, pair in texts.items() if pair[0] != pair[1]}
+        for before, now in set(edited.values()):
+            old, new = old.replace(before, "", 1), new.replace(now, "", 1)
+        return list(edited) if edited and normalised(path, old) == normalised(path, new) else None
 
     def status_now(self, test: str) -> TestStatus | None:
         return self.tests.get(self.successors.get(test, test))

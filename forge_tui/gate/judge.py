@@ -23,6 +23,7 @@ from forge_tui.journal.evidence import Check, CheckVerdict, GateReport
 
 T = TypeVar("T")
 OnProvisional = Callable[[GateReport], Awaitable[None]]
+_EARLY_SHARE_BEFORE, _EARLY_SHARE_BESIDE = 0.25, 0.75
 
 
 class Gate:
@@ -169,11 +170,13 @@ class _Judging:
         return await (self.whole(check) if self.is_finished(check) else early)
 
     def _nearest_files(self, check: Check) -> list[str]:
-        """Returns the test files to run first, or none if they are the whole suite."""
+        """Returns the test files to run first, or none if they are too much of the suite to bring news early."""
         files = self._examiner.concerned(check, directly=True) or self._examiner.concerned(check)
         baseline = self._baselines.taken(check)
-        suite = set(map(test_file, baseline.result.tests or ())) if baseline else set()
-        return [] if suite and suite <= files else sorted(files)
+        suite = [test_file(test) for test in baseline.result.tests or ()] if baseline else []
+        # Unless they can run beside it, the whole suite has to wait for them.
+        most = len(suite) * (_EARLY_SHARE_BESIDE if self._runner.is_isolated else _EARLY_SHARE_BEFORE)
+        return [] if len([path for path in suite if path in files]) > most else sorted(files)
 
 
 async def _awaited(work: Awaitable[None]) -> None:

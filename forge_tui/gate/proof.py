@@ -26,15 +26,17 @@ async def find_proof(runs: VariantRuns, unreliable: Collection[str]) -> Proof:
     comparison = runs.comparison
     if not comparison.tests:
         return Proof([runs.check.name] if await _went_green(runs, unreliable) else [])
-    tests, by_import = await _red_before(runs, unreliable)
+    tests, by_import = await _red_before(runs, unreliable, by_file=False)
+    if failing_alone := await _failing_alone(runs, tests + by_import):  # That may be all that failed them before.
+        tests, by_import = await _red_before(runs, unreliable, by_file=True)
+        failing_alone = [test for test in failing_alone if test in tests + by_import]
     rejected = dict.fromkeys(await in_thread(_trying_nothing, comparison, by_import), "calls and compares nothing")
-    failing_alone = await _failing_alone(runs, tests + by_import)
     rejected |= dict.fromkeys(failing_alone, "fails without the rest of the suite")
     tests, by_import = ([test for test in found if test not in rejected] for found in (tests, by_import))
     return Proof(tests, by_import, rejected, failing_alone)
 
 
-async def _red_before(runs: VariantRuns, unreliable: Collection[str]) -> tuple[list[str], list[str]]:
+async def _red_before(runs: VariantRuns, unreliable: Collection[str], *, by_file: bool) -> tuple[list[str], list[str]]:
     """Returns the passing tests that fail on the starting code, and those that do not load there.
 
     The baseline answers for the tests as they were. Only new and changed ones need a run of their own.
@@ -48,7 +50,7 @@ async def _red_before(runs: VariantRuns, unreliable: Collection[str]) -> tuple[l
         unloaded = set(reported)
     files = await in_thread(_touched_test_files, comparison, reported)
     if change.source and files != set():
-        only = await in_thread(_new_tests_in, comparison, files) if files else None
+        only = await in_thread(_edited_tests_in, comparison, files) if files and not by_file else files
         on_old = await runs.run(await in_thread(starting_code, change), RunPurpose.STARTING_CODE, only)
         earlier |= on_old.tests or {}
         unloaded |= set(map(test_file, load_faults(on_old)))
@@ -74,12 +76,15 @@ def _touched_test_files(comparison: Comparison, reported: set[str]) -> set[str] 
     return files & reported
 
 
-def _new_tests_in(comparison: Comparison, files: set[str]) -> list[str]:
-    """Returns the files, or only their new tests where nothing else in them can have changed."""
+def _edited_tests_in(comparison: Comparison, files: set[str]) -> list[str]:
+    """Returns the files, or only their new and edited tests where nothing else in them can have changed."""
     change = comparison.change
     if not files <= change.tests or any(classify(path) != Role.TEST for path in change.tests):
         return sorted(files)
-    return [name for path in sorted(files) for name in comparison.appended_tests(path) or [path]]
+    picked = {
+        path: [test for test in comparison.edited_tests(path) or () if test in comparison.tests] for path in files
+    }
+    return sorted(name for path, tests in picked.items() for name in tests or [path])
 
 
 async def _failing_alone(runs: VariantRuns, tests: list[str]) -> list[str]:

@@ -37,6 +37,9 @@ async def restore_tests(runs: VariantRuns) -> Restored:
         return await _restore_without_report(runs, overlay)
     files = await in_thread(_files_to_run, comparison, overlay) if overlay else set()
     restored = None if files == set() else await runs.run(overlay, RunPurpose.STARTING_TESTS, files)
+    if restored and files and red_tests(restored) and any(map(test_file, files)):
+        files = {test_file(name) or name for name in files}  # A test may need those before it in its file.
+        restored = await runs.run(overlay, RunPurpose.STARTING_TESTS, files)
     doubts = []
     if restored and not restored.ran and comparison.was:
         doubts.append(f"`{runs.check.command}` could not run with the starting tests. {restored.reason}".strip())
@@ -74,15 +77,17 @@ def _only_adds_to_the_tests(change: Change, overlay: Overlay) -> bool:
 
 
 def _files_to_run(comparison: Comparison, overlay: Overlay) -> set[str] | None:
-    """Returns the starting test files on which the edits to tests and settings can bear, or None for all of them."""
+    """Returns the starting tests or files on which the edits to tests and settings can bear, or None for all."""
     change, was = comparison.change, comparison.was
     if not was:
         return None  # It did not even compile, so only this run can list the starting tests.
     cases = {path for path in overlay if classify(path) == Role.TEST or path in change.inline}
     data = {path for path in change.tests - cases if not is_code(path)}
     shared = overlay.keys() - cases - data
-    files = {path for path in cases if change.existed(path) and not comparison.appended_tests(path)}
-    files |= {test_file(test) for test, status in was.items() if comparison.status_now(test) != status}
+    edited = {path: comparison.edited_tests(path) for path in cases if change.existed(path)}
+    single = {test for tests in edited.values() for test in tests or () if test in was}
+    files = {path for path, tests in edited.items() if tests is None}
+    files |= {test_file(test) for test in was.keys() - single if comparison.status_now(test) != was[test]}
     for path in filter(change.existed, data):
         readers = change.test_files_reading(path)
         if not readers:
@@ -94,7 +99,9 @@ def _files_to_run(comparison: Comparison, overlay: Overlay) -> set[str] | None:
         if not users:
             return None
         files |= users
-    return None if files and "" in starting_files else files & starting_files
+    if (files or single) and "" in starting_files:
+        return None
+    return (files & starting_files) | {test for test in single if test_file(test) not in files}
 
 
 def _losses(comparison: Comparison, restored: CheckResult | None, files: set[str] | None) -> dict[str, Loss]:
@@ -110,7 +117,7 @@ def _losses(comparison: Comparison, restored: CheckResult | None, files: set[str
         now = comparison.status_now(test)
         if was == "skipped" or now in RED:
             continue
-        is_rerun = restored is not None and (files is None or test_file(test) in files)
+        is_rerun = restored is not None and (files is None or test in files or test_file(test) in files)
         old_form = old_forms.get(test) if is_rerun else now
         if is_load_fault(test):
             # A fault that names no file may only be the want of a new one that the command names.

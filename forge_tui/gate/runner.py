@@ -16,6 +16,7 @@ from forge_tui.base.digests import digest
 from forge_tui.base.folders import state_folder
 from forge_tui.base.git import Repo
 from forge_tui.base.redaction.redactor import loaded_redactor, redactor_of
+from forge_tui.base.scratch_folder import scratch_folder
 from forge_tui.base.text import head_and_tail
 from forge_tui.base.threads import in_thread
 from forge_tui.ecosystems.dependencies import Unmet
@@ -41,6 +42,7 @@ _MOST_OUTPUT = 32_000
 _MOST_SELECTED = 500  # A longer list would not fit in a variable, and would save little.
 _LOOK_UP_SECONDS = 60
 _ON_THE_START = (RunPurpose.BASELINE, RunPurpose.CALIBRATION)
+_SHARED = (RunPurpose.BASELINE, RunPurpose.STARTING_TESTS, RunPurpose.STARTING_CODE)
 _FOR_MARKS = (RunPurpose.COVERAGE, RunPurpose.MUTANT)
 
 
@@ -58,6 +60,16 @@ class _Request(NamedTuple):
     copies: Sequence[str]
 
 
+class SharedRuns:
+    """Lets runners of one process, such as those of a plan and its steps, do only once what they have in common."""
+
+    def __init__(self) -> None:
+        self.results: dict[str, CheckResult] = {}
+        self.requests: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self.baseline_began: dict[tuple[Check, str], float] = {}
+        self.narrows: dict[Check, bool] = {}
+
+
 class CheckRunner:
     """Runs checks side by side in checkouts under `folder`, and reuses their results."""
 
@@ -72,6 +84,7 @@ class CheckRunner:
         consent: Consent | None = None,
         listener: Listener | None = None,
         calibrator: Calibrator | None = None,
+        shared: SharedRuns | None = None,
     ) -> None:
         self.repo, self.environment = repo, environment
         self.consent = consent or Consent()
@@ -85,10 +98,8 @@ class CheckRunner:
         self._checkouts = CheckoutPool(repo, self.trees, folder)
         self._cache = ResultCache(repo.private_folder / "results")
         self._recent: dict[str, CheckResult] = {}
-        self._requests: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._shared = shared or SharedRuns()
         self._shared_services = asyncio.Lock()
-        self._baseline_began: dict[Check, float] = {}
-        self._narrows: dict[Check, bool] = {}
 
     @property
     def is_isolated(self) -> bool:
@@ -97,14 +108,17 @@ class CheckRunner:
 
     def can_select(self, check: Check, only: Sequence[str]) -> bool:
         """Returns whether the check would run just these. It is known once the check has run."""
-        return 0 < len(only) <= _MOST_SELECTED and self._narrows.get(check, False)
+        return 0 < len(only) <= _MOST_SELECTED and self._shared.narrows.get(check, False)
 
-    def baseline_seconds(self, check: Check) -> float:
+    def baseline_seconds(self, check: Check, base: str) -> float:
         """Returns how long the check's baseline has been running, or 0 if it is not running."""
-        return time.monotonic() - self._baseline_began[check] if check in self._baseline_began else 0
+        began = self._shared.baseline_began.get((check, base))
+        return time.monotonic() - began if began else 0
 
     def forget_failures(self) -> None:
         """Makes whatever did not pass run again. Until this is called, one tree has one result."""
+        for subject in self._recent:
+            self._shared.results.pop(subject, None)
         self._recent.clear()
 
     async def run(
@@ -167,14 +181,17 @@ class CheckRunner:
         command += request.copies
         subject = digest(request.tree, command, setting, request.purpose == RunPurpose.RETRY)
         runs_alone = check.kind == "tests" and not (self.is_isolated and request.confined)
-        async with self._requests[subject]:
-            if subject in self._recent and not request.fresh:
-                return structs.replace(self._recent[subject], check=check)
-            async with self._shared_services if runs_alone else nullcontext():
-                result = await self._read_or_run(request, subject, installed=installed)
+        async with self._shared.requests[subject]:
+            is_shared = request.purpose in _SHARED
+            result = self._recent.get(subject) or (self._shared.results.get(subject) if is_shared else None)
+            if not result or request.fresh:
+                async with self._shared_services if runs_alone else nullcontext():
+                    result = await self._read_or_run(request, subject, installed=installed)
             if result.outcome != "not_found":  # The person may install it at any time.
                 self._recent[subject] = result
-            return result
+                if is_shared and result.ran:
+                    self._shared.results[subject] = result
+            return structs.replace(result, check=check)
 
     async def _read_or_run(self, request: _Request, subject: str, *, installed: bool) -> CheckResult:
         check, is_baseline = request.check, request.purpose == RunPurpose.BASELINE and not request.only
@@ -192,12 +209,12 @@ class CheckRunner:
             listener = Listener() if request.purpose in _FOR_MARKS else self._listener
             listener.started(check, request.purpose)
             if is_baseline:
-                self._baseline_began[check] = time.monotonic()
+                self._shared.baseline_began[check, request.base] = time.monotonic()
             try:
                 result = await self._execute(request, checkout, prepared.access)
             finally:
                 if is_baseline:
-                    self._baseline_began.pop(check, None)
+                    self._shared.baseline_began.pop((check, request.base), None)
         # A failure is kept only as a baseline, and only if it says what failed, so that it can be confirmed.
         if result.outcome == "passed" or (is_baseline and result.ran and (result.tests or result.findings)):
             for name in keys:
@@ -207,8 +224,9 @@ class CheckRunner:
 
     def _hold(self, checkout: Checkout, request: _Request) -> None:
         checkout.hold(request.tree, request.base, self.environment.provided(checkout.root))
-        if request.purpose in (RunPurpose.BASELINE, RunPurpose.GATE) and not self._narrows.get(request.check):
-            self._narrows[request.check] = request.check.kind == "tests" and can_narrow(request.check, checkout.root)
+        check, narrows = request.check, self._shared.narrows
+        if request.purpose in (RunPurpose.BASELINE, RunPurpose.GATE) and not narrows.get(check):
+            narrows[check] = check.kind == "tests" and can_narrow(check, checkout.root)
 
     async def _execute(self, request: _Request, checkout: Checkout, access: SandboxAccess) -> CheckResult:
         access = access._replace(
@@ -280,9 +298,8 @@ async def open_runner(
         return own_code
 
     await in_thread(loaded_redactor, repo.root)
-    state_folder().mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix="checks-", dir=state_folder().resolve()) as name:
-        home, sandbox = Path(name), await in_thread(find_sandbox, prefs)
+    with scratch_folder(state_folder(), "checks-") as home:
+        sandbox = await in_thread(find_sandbox, prefs)
         shell = Shell(repo, sandbox, home / "logs")
         setup_consent = SetupConsent(lambda: repo.git.resolve("HEAD"), may_leave_sandbox)
         environment = TaskEnvironment(repo, home, prefs, shell, setup_consent)

@@ -8,6 +8,7 @@ from typing import TypeVar
 from forge_tui.agent.mcp.servers import McpServers
 from forge_tui.base.files import write_atomically
 from forge_tui.base.threads import in_thread
+from forge_tui.gate.runner import SharedRuns
 from forge_tui.git.worktree import pool_folder
 from forge_tui.gsd.stores.records import sanitise_record
 from forge_tui.journal import events as ev
@@ -38,6 +39,7 @@ class RunContext:
         self.width = 1 if run.state.options.until == "next" else setup.prefs.parallelism.max_concurrent
         self.slots = asyncio.Semaphore(self.width)
         self.worktree_pool = pool_folder(setup.repo, run.state.id)
+        self.check_runs = SharedRuns()
         self._view = run.folder / "view"
         self._is_fresh = False
         self._using_view = asyncio.Lock()

@@ -42,7 +42,9 @@ class TaskRunner:
         self.task = assignment.task
         self.route = assignment.route
         self.strategy = STRATEGIES[self.task.kind]
-        self.workspace = TaskWorkspace(self.run, run_context.setup, self.task, run_context.worktree_pool)
+        self.workspace = TaskWorkspace(
+            self.run, run_context.setup, self.task, run_context.worktree_pool, run_context.check_runs
+        )
         self.roles = RoleRunner(run_context, assignment, self.workspace.sandbox)
 
     def enter(self, stage: str) -> None:

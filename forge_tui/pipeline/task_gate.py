@@ -20,6 +20,7 @@ from forge_tui.gate import CheckRunner, Consent, Gate, Listener, Permission, Rul
 from forge_tui.gate.calibration import Calibrator, Offer, OfferReply, OutsideOffer
 from forge_tui.gate.judge import OnProvisional
 from forge_tui.gate.known_failures import known_failures
+from forge_tui.gate.runner import SharedRuns
 from forge_tui.journal import events as ev
 from forge_tui.journal import keys
 from forge_tui.journal.decider import Who
@@ -53,6 +54,7 @@ class TaskGate:
         environment: TaskEnvironment,
         prefs: Prefs,
         policy: Policy,
+        shared: SharedRuns | None,
     ) -> None:
         self._run, self._task, self._prefs = run, task, prefs
         consent, listener = _PolicyConsent(run, policy), _JournalListener(run, task.id)
@@ -61,7 +63,15 @@ class TaskGate:
         is_own_code = task.place.base == next(iter(run.state.tasks.values()), task).place.base
         calibrator = Calibrator(repo, prefs, sandbox, ask, may_leave_sandbox=is_own_code)
         self._runner = CheckRunner(
-            repo, home / "gate", sandbox, environment, prefs, consent=consent, listener=listener, calibrator=calibrator
+            repo,
+            home / "gate",
+            sandbox,
+            environment,
+            prefs,
+            consent=consent,
+            listener=listener,
+            calibrator=calibrator,
+            shared=shared,
         )
         self._gate = Gate(self._runner, task.place.base, task.checks)
         self._has_baseline = asyncio.Event()

@@ -14,6 +14,7 @@ from forge_tui.base.git import Repo
 from forge_tui.base.text import one_line
 from forge_tui.base.threads import cancel_and_wait, gather_all, in_thread
 from forge_tui.ecosystems.runners.detect import choose_checks
+from forge_tui.gate.runner import SharedRuns
 from forge_tui.git.hooks.installed import InstalledGitHooks
 from forge_tui.git.worktree import Worktree
 from forge_tui.journal import events as ev
@@ -29,7 +30,9 @@ from forge_tui.pipeline.task_sandbox import TaskSandbox
 class TaskWorkspace:
     """Holds the files of a loose task, a slice or a step, with their sandbox and gate. Making one reads files."""
 
-    def __init__(self, run: LiveRun, setup: RunSetup, task: TaskState, pool: Path) -> None:
+    def __init__(
+        self, run: LiveRun, setup: RunSetup, task: TaskState, pool: Path, check_runs: SharedRuns | None = None
+    ) -> None:
         self.run = run
         self.setup = setup
         self.repo = setup.repo
@@ -40,7 +43,15 @@ class TaskWorkspace:
         home = self.worktree.home
         sandbox = self.sandbox = TaskSandbox(run, setup, task, home)
         self.gate = TaskGate(
-            run, task, self.repo, home, sandbox.shell.sandbox, sandbox.environment, setup.prefs, sandbox.policy
+            run,
+            task,
+            self.repo,
+            home,
+            sandbox.shell.sandbox,
+            sandbox.environment,
+            setup.prefs,
+            sandbox.policy,
+            check_runs,
         )
         self.changes = ChangeTracker(run, task, lambda: sandbox.environment.provided(self.folder))
         self._branch_lock: AsyncFileLock | None = None

@@ -8,7 +8,8 @@ import sys
 import pytest
 
 from forge_tui.gate import baseline
-from tests.support.gates import ADD, BUG, CALC, DOUBLE, FIXED, TEST_ADD, GateHarness, required, standing, suite
+from forge_tui.gate.runner import SharedRuns
+from tests.support.gates import ADD, BUG, CALC, DOUBLE, FIXED, PYTEST, TEST_ADD, GateHarness, required, standing, suite
 
 FIX = {"calc.py": FIXED}
 OTHER = {"tests/test_other.py": suite("", test_other="pass")}
@@ -89,6 +90,43 @@ async def test_a_test_that_is_only_added_runs_by_itself_on_the_starting_code(rep
 
     assert trial.runs == {"baseline": 1, "gate": 1, "starting code": 1, "proof alone": 1}
     assert trial.tests_run("starting code") == trial.tests_run("proof alone") == set(report.proof) != set()
+
+
+async def test_an_edited_test_runs_without_its_neighbours_unless_it_needs_them(repo):
+    def tests(last):
+        return {"tests/test_calc.py": suite(test_a="calc.ready = 1", test_b=last)}
+
+    trial = GateHarness(repo, CALC | tests(DOUBLE), [standing()])
+    await trial.judge(FIX | tests(f"{DOUBLE}; {ADD}"))
+    assert (
+        trial.tests_run("starting tests") == trial.tests_run("starting code") == {"tests/test_calc.py::Cases::test_b"}
+    )
+
+    trial = GateHarness(repo, tests("calc.ready"), [standing()])
+    report = await trial.judge(FIX | tests(f"calc.ready; {DOUBLE}"))
+    assert (report.verification, report.weakened, report.proof) == ("verified", [], [])
+
+
+async def test_runners_of_one_run_take_a_baseline_once(repo):
+    trial, shared = GateHarness(repo, CALC, [standing()]), SharedRuns()
+    gates = []
+    for name in ("plan", "step"):
+        trial.home = trial.home.with_name(name)
+        trial.restart(shared=shared)
+        gates.append(trial.gate)
+
+    await asyncio.gather(*(gate.baseline() for gate in gates))
+
+    assert trial.runs == {"baseline": 1}
+
+
+async def test_xdist_runs_only_the_tests_that_are_asked_for(repo):
+    files = {"calc.py": BUG, "test_a.py": "import calc\ndef test_a(): pass\n"}
+    trial = GateHarness(repo, files, [standing(f"{PYTEST} -p xdist.plugin -n 1")])
+
+    await trial.judge(FIX | {"test_b.py": "import calc\ndef test_b(): assert calc.add(1, 1)\n"})
+
+    assert trial.tests_run("starting code") == {"test_b.py::test_b"}
 
 
 async def test_independent_checks_run_side_by_side(repo, tmp_path):

@@ -64,12 +64,12 @@ class GateHarness(Listener):
         self.results = []
         self.restart()
 
-    def restart(self):
+    def restart(self, shared=None):
         """As in another process: only the files on disk are left."""
         handle, sandbox = self.repo.handle, find_sandbox()
         self.shell = Shell(handle, sandbox, self.home / "logs")
         environment = TaskEnvironment(handle, self.home, self.prefs, self.shell)
-        options = {"consent": self.person, "listener": self, "calibrator": self.calibrator}
+        options = {"consent": self.person, "listener": self, "calibrator": self.calibrator, "shared": shared}
         self.runner = CheckRunner(handle, self.home / "gate", sandbox, environment, self.prefs, **options)
         self.gate = Gate(self.runner, self.base, self.checks)
 
