@@ -22,7 +22,7 @@ from tests.support.toolbox import ToolHarness, command
 
 NOTE, REQUEST = "bench-note.txt", "Write the note"
 CHECK = f"test -f {NOTE}"
-IN_THE_COCKPIT = {"runs": REQUEST, "undo": "own edits", "prove": "Verified"}
+IN_THE_COCKPIT = {"runs": REQUEST, "undo": "own edits", "prove": "verified"}
 
 
 def show(name, wall, cpu=None):
