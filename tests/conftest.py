@@ -7,6 +7,7 @@ from unittest.mock import patch
 import pytest
 from hypothesis import settings
 from hypothesis.internal.conjecture import providers
+from slipcover import Slipcover
 
 from tests.support.repos import SampleRepo
 
@@ -15,6 +16,9 @@ settings.load_profile("seeded")
 # Hypothesis mixes in constants from whichever of our modules are loaded, so its examples would depend on earlier tests.
 # It has no setting for that.
 patch.object(providers, "_get_local_constants", lambda: providers._local_constants).start()
+# On Python 3.11, slipcover walks every module each time a line gets hot, to take out a probe that costs far less.
+# `--threshold=-1` stops that, but does not reach the workers.
+patch.object(Slipcover, "deinstrument_seen", lambda _: None, create=True).start()
 
 KEPT_VARIABLES = ("PATH", "LANG", "TMPDIR", "PYTEST_CURRENT_TEST")
 # Newer gits do their maintenance in the background, and write to the repository while a test reads it.
