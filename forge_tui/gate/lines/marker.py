@@ -83,7 +83,7 @@ class LineMarker:
             has_traced = self.watched and result.coverage and result.coverage.key == self.watched.key
             files = [file for file in self._files_of(check) if file.syntax and file.running_statements]
             files = [file for file in files if file.syntax and (file.syntax.needs_probes or not has_traced)]
-            if files and result.tests:
+            if files and (result.tests or result.outcome == "passed"):
                 await self._measure(check, result, files)
 
     async def break_lines(self, report: GateReport) -> None:
@@ -144,6 +144,7 @@ class LineMarker:
             result = await run_probed(self._runner, check, change.tree, change.parent, files, only)
             passed = [test for test, status in (whole.tests or {}).items() if status == "passed"]
             is_same = not only and all((result.tests or {}).get(test) == "passed" for test in passed)
+            is_same = is_same and (bool(passed) or result.outcome == "passed")
             probed = [file.path for file in files if file.syntax and file.syntax.needs_probes]
             if result.coverage:
                 reach.add(result.coverage, probed, is_whole=is_same)

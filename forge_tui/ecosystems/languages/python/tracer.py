@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 # ruff: noqa: PTH118, PTH120, PTH123
 TEST_VARIABLE = "FORGE_TUI_TEST"
-PROBE = "__forge_tui_ran__"
+PROBE, ARMED = "__forge_tui_ran__", "__forge_tui_armed__"
 MOST_TESTS = 25  # For one line. The tests in changed files are all recorded.
 STARTED, UNSEEN = 0, -1  # In place of a line's number.
 TOOL = 4  # `sys.monitoring` keeps 0, 1, 2 and 5 for debuggers, coverage, profilers and optimisers.
@@ -40,6 +40,9 @@ class Tracer:
         self.counts: dict[tuple[str, int], int] = {}
         self.spent: list[CodeType] = []  # Their line events are off until the next test.
         self.probed: set[CodeType] = set()
+        self.probes: list[tuple[str, int]] = []
+        self.armed: list[bool] = []  # For each probe. One that has fired costs only a look here until the next test.
+        self.fired: list[int] = []
         self.traced: set[str] = set()
 
     def record(self, path: str, line: int) -> None:
@@ -62,6 +65,8 @@ class Tracer:
         test = f"{file}\t{name.partition('[')[0]}"
         if test != self.test:
             self.test, self.seen = test, set()
+            while self.fired:
+                self.armed[self.fired.pop()] = True
             while self.spent:
                 code = self.spent.pop()
                 monitoring().set_local_events(TOOL, code, 0)
@@ -150,30 +155,53 @@ class Tracer:
             path = self.path_of(loader.path) if type(loader) is SourceFileLoader else ""
             return self.probed_code(loader, path) if path else plain_code(loader, name)
 
-        setattr(builtins, PROBE, self.record)
+        setattr(builtins, PROBE, self.fire)
+        setattr(builtins, ARMED, self.armed)
         SourceFileLoader.get_code = get_code  # type: ignore[assignment,method-assign]
-        sys.addaudithook(self.audit)
+        # Python calls this for every `id()` and `open()`, and a bound method would cost it a failed look-up each time.
+        check_exec = self.check_exec
+        sys.addaudithook(lambda event, arguments: check_exec(arguments[0]) if event == "exec" else None)
+
+    def fire(self, probe: int) -> None:
+        self.armed[probe] = False
+        self.fired.append(probe)
+        self.record(*self.probes[probe])
 
     def probed_code(self, loader: Any, path: str) -> CodeType:
         """Returns a module's code with probes. Each is on its statement's line, so no other tool sees a new one."""
         import ast
 
         tree = ast.parse(loader.get_data(loader.path), loader.path)
-        for node in list(ast.walk(tree)):
-            for field in ("body", "orelse", "finalbody"):
-                body = getattr(node, field, None)
-                for index, statement in reversed(list(enumerate(body if isinstance(body, list) else []))):
-                    if statement.lineno in self.files[path]:
-                        probe = ast.parse(f"{PROBE}({path!r}, {statement.lineno})").body[0]
-                        body.insert(index, ast.increment_lineno(probe, statement.lineno - 1))  # type: ignore[union-attr]
+        pending: list[Any] = [tree]
+        while pending:
+            node = pending.pop()
+            for field in ("body", "orelse", "finalbody", "handlers", "cases"):
+                body = getattr(node, field, [])
+                pending += body
+                for index, statement in reversed(list(enumerate(body))):
+                    if isinstance(statement, ast.stmt) and statement.lineno in self.files[path]:
+                        body.insert(index, self.new_probe(path, statement.lineno))
         code: CodeType = compile(tree, loader.path, "exec", dont_inherit=True)
         self.probed.add(code)
         return code
 
-    def audit(self, event: str, arguments: tuple[Any, ...]) -> None:
+    def new_probe(self, path: str, line: int) -> Any:
+        """Returns the statement `ARMED[n] and PROBE(n)`."""
+        import ast
+
+        at: Any = {"lineno": line, "end_lineno": line, "col_offset": 0, "end_col_offset": 0}
+        number: Any = ast.Constant(len(self.probes), **at)
+        self.probes.append((path, line))
+        self.armed.append(True)
+        index = number if sys.version_info >= (3, 9) else ast.Index(number)  # noqa: UP036
+        is_armed = ast.Subscript(ast.Name(ARMED, ast.Load(), **at), index, ast.Load(), **at)
+        firing = ast.Call(ast.Name(PROBE, ast.Load(), **at), [number], [], **at)
+        return ast.Expr(ast.BoolOp(ast.And(), [is_armed, firing], **at), **at)
+
+    def check_exec(self, code: Any) -> None:
         """Falls back on a trace function for a watched file that runs without probes, as a script does."""
-        path = self.path_of(getattr(arguments[0], "co_filename", "")) if event == "exec" else ""
-        if not path or arguments[0] in self.probed:
+        path = self.path_of(getattr(code, "co_filename", ""))
+        if not path or code in self.probed:
             return
         if sys.gettrace() in (None, self.trace):
             import threading
