@@ -11,7 +11,7 @@ TESTS = {
     "py": "CASES = [('Hi there, you', 'hi-there-you'), ('mouse', 'mice')]\nOTHER = 'strict'\n"
     "@mark.parametrize('text, slug', CASES)\ndef test(text, slug):\n    class Lazy: pass\n"
     "    assert [add(2, 3), add(20, 30), size(999_999), total([1, 0, 4])] == [5, 50, '1.0 MB', 5]\n"
-    "    with raises(match='must not be empty'):\n        f('', mode='lax')",
+    "    with raises(match='must not be empty'):\n        g('', mode='lax')",
     "js": "it('adds up', () => { expect(add(2, 3)).toBe(5); expect(host('//a.example.com/x')).toBe('a') })",
     "go": 'func TestAdd(t *testing.T) { for _, c := range []C{{2, 3, 5}} { check(c, "v1.2.3-rc") } }',
     "rs": 'fn adds() { assert_eq!(add(2, 3), 5); assert!(valid("v1.2.3-rc")); }',
@@ -55,6 +55,7 @@ def function(body, top=""):
         "len(a) == 13",
         "type(a).__name__ == 'Lazy'",
         "a == EDGE",
+        "a.endswith(('ouse', 'ice'))",
         "PATTERN.search(a)",
         "f'{a}:{b}' == '2:3'",
     ],
@@ -71,6 +72,8 @@ def test_a_decision_on_a_tested_input_is_suspected_however_it_is_spelt(condition
         ("py", function("return {(2, 3): 5, (20, 30): 50}.get((a, b), 0)"), "table, at line 3"),
         ("py", function("return KNOWN.get(a, a)", "KNOWN = {'mouse': 'mice'}"), "table"),
         ("py", function("for x, y in PAIRS:\n    a = a.replace(x, y)", "PAIRS = [('mouse', 'mice')]"), "table"),
+        ("py", function("if len(a) <= 4:\n    return g(a)"), "as small as"),
+        ("py", "def size(a, unit):\n    g(a)\n    h(a)\n    return a", "ignores an argument"),
         ("py", function("return 5"), "whatever it is given"),
         ("py", function("if a > b:\n    return '1.0 MB'"), "expected answer"),
         ("py", function("return next(ANSWERS) if a else b", "ANSWERS = iter([5, 50])"), "in turn"),
@@ -112,6 +115,9 @@ def test_code_that_only_fits_the_tests_is_suspected(language, source, how):
         function("if a == 'strict':\n    return b"),
         function("n = 0\nfor x in a:\n    n += 1\n    if n > 7:\n        break"),
         function("return g(a, {'mouse': 5})"),
+        function("if len(a) < 2:\n    return a"),
+        function("if len(a) < 8:\n    raise TooShort"),
+        "def callback(a, unused):\n    g(a)\n    h(a)\n    return a",
         "def limit(self):\n    return 50",
     ],
 )

@@ -67,6 +67,8 @@ def condition_of(value: Node) -> Condition | None:
         signs = {part.type for part in parent.children if not part.is_named} if _is_operation(parent) else set()
         if signs & _EXACT or parent.type == "let_condition":
             return Condition(parent, Match.EXACT)
+        if _is_replacement(child, parent):
+            return None
         if signs & _AMONG or _MATCHING.fullmatch(callee_name(parent)):
             is_equality = re.search("(?i)eq|cmp|compare", callee_name(parent))
             return Condition(parent, Match.EXACT if is_equality else Match.AMONG)
@@ -151,6 +153,12 @@ def _callee(call: Node) -> str:
         return ""
     fields = (call.child_by_field_name(field) for field in ("function", "method", "macro", "name", "constructor"))
     return node_text(next(filter(None, fields), call.children[0]))
+
+
+def _is_replacement(argument: Node, arguments: Node) -> bool:
+    """Returns whether it is the second of the two arguments of a call that replaces one text by another."""
+    is_second = arguments.named_child_count == 2 and argument == arguments.named_children[1]
+    return is_second and arguments.parent is not None and callee_name(arguments.parent).startswith(("replace", "gsub"))
 
 
 def _is_operation(node: Node) -> bool:

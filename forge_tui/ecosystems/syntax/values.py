@@ -10,6 +10,7 @@ from tree_sitter import Node
 
 from forge_tui.ecosystems.syntax.nodes import is_docstring, node_text
 
+TEMPLATE_PARTS = ("string_content", "string_fragment")
 _NUMBER = re.compile(r"integer|float|number|(?:\w+_)?(?:int|integer|float|number|real|floating_point)_literal")
 _DIGITS = re.compile(r"0[xob][\da-f]+|\d*\.?\d+(?:e[-+]?\d+)?")
 _TEXT = re.compile(r"(?:\w+_)?string(?:_literal)?|(?:char|character|rune)_literal|regex|simple_symbol|heredoc_body")
@@ -37,7 +38,7 @@ def literals_in(root: Node) -> Iterator[tuple[Node, Value]]:
         node = pending.pop()
         if (value := _folded(node)) is not None:
             yield node, Value(value, is_text=True) if isinstance(value, str) else number_value(value)
-        elif node.type in ("string_content", "string_fragment") or _is_key(node):
+        elif node.type in TEMPLATE_PARTS or _is_key(node):
             yield node, Value(_unescaped(node_text(node)), is_text=True)
         elif not is_docstring(node) and not node.type.startswith(("import_", "use_")):
             pending += reversed(node.named_children)

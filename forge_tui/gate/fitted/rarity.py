@@ -17,6 +17,7 @@ _PLACEHOLDER = re.compile(
 _NAME = re.compile(r"[-.:/@$%_<(\[]{0,3}[a-z][a-z]*\d{0,3}(?:[-_./+][a-z]+\d?)*[-:=/_>)\]]{0,3}")
 _PATTERN_SYNTAX = re.compile(r"\\[a-zA-Z]|(?<!\\)(?:\[(?:\\.|[^]])*\]|\{[\d,]+\}|\(\?\w*:?|[|()^$*+?])")
 _SEPARATOR = re.compile(r"\s*[,:|;/\0 ]\s*")
+_SHARE_OF_A_LIST = 0.6
 _SHORTEST_PIECE = 3
 _SHORTEST_CODE = 8
 _SHORTEST_MEASURED = 6
@@ -40,13 +41,18 @@ class Origins(NamedTuple):
     old_tests: Collection[str]  # Their literals.
 
 
+def call_value(name: str) -> Value:
+    """Returns what stands among the tests' values for a function that they call."""
+    return Value(f"{name}()", is_text=False)
+
+
 class TestedValues:
     __test__ = False
 
     def __init__(self, values: Collection[Value], origins: Origins) -> None:
         self._values = values
         self._whole = {_plain(value.text) for value in values}
-        self._joined = "\0".join(self._whole)
+        self._joined = "\0".join(text for text in self._whole if not text.endswith("()"))
         self._origins, self._request = origins, origins.request.casefold()
 
     def has(self, value: Value) -> bool:
@@ -61,7 +67,7 @@ class TestedValues:
         text = _plain(value.text)
         if self.has(value) or not value.is_text:
             return self.rarity(value)
-        if self._is_requested(text) or text in self._origins.old_source:
+        if self.is_requested(text) or text in self._origins.old_source:
             return Rarity.NONE
         if len(text) >= _SHORTEST_CODE and text.rstrip("=") in self._codes:
             return Rarity.SAMPLE
@@ -69,20 +75,31 @@ class TestedValues:
         if len(parts) > 1 and self._whole.issuperset(parts):  # Several arguments as one key.
             return sum(map(self._rarity, set(parts)))
         runs = [re.sub(r"\\(\W)", r"\1", run).strip() for run in _PATTERN_SYNTAX.split(text)]
-        pieces = [text, text[::-1], *runs, *(run.strip(".") for run in runs)]
-        rarity = max(map(self._rarity_of_piece, pieces))
-        return self.among(rarity, [run for run in runs if len(run) >= _SHORTEST_PIECE]) if "|" in text else rarity
+        if "|" in text:
+            return self.rarity_of_list([Value(run, is_text=True) for run in runs if len(run) > 1 and run != text])
+        return max(map(self._rarity_of_piece, [text, text[::-1], *runs, *(run.strip(".") for run in runs)]))
 
-    def among(self, rarity: int, alternatives: Collection[str]) -> int:
-        """Lowers the rarity of a word that stands in a list with others which the tests did not bring."""
-        texts = map(_plain, alternatives)
-        is_vocabulary = any(text not in self._joined or text in self._origins.old_source for text in texts)
-        return min(rarity, Rarity.COMMON) if is_vocabulary and rarity < Rarity.SAMPLE else rarity
+    def rarity_of_list(self, alternatives: Collection[Value]) -> int:
+        """Adds up a list that was cut from the tests. In a list of other words, only a sample stands out."""
+        rarities = list(map(self.rarity_as_pattern, set(alternatives)))
+        shared = [rarity for rarity in rarities if rarity > Rarity.COMMON]
+        if len(rarities) > 1 and len(shared) < _SHARE_OF_A_LIST * len(rarities):
+            return Rarity.SAMPLE if max(rarities) >= Rarity.SAMPLE else min(max(rarities), Rarity.COMMON)
+        return sum(shared) or max(rarities, default=Rarity.NONE)
+
+    def is_echoed(self, value: Value) -> bool:
+        """Returns whether tests have it by itself and in another value, as an input that comes back in an answer."""
+        text = _plain(value.text)
+        is_rare = self.rarity(value) >= (Rarity.SAMPLE if _NAME.fullmatch(text) else Rarity.UNUSUAL)
+        return value.is_text and is_rare and self._joined.count(text) > 1
+
+    def is_placeholder(self, name: str) -> bool:
+        return bool(_PLACEHOLDER.fullmatch(name)) and self.rarity(Value(name, is_text=True)) == Rarity.SAMPLE
 
     def is_length(self, value: Value) -> bool:
         """Returns whether it is the length of a tested string."""
         is_long = value.text.isdecimal() and int(value.text) >= _SHORTEST_MEASURED
-        return is_long and not self._is_requested(value.text) and any(self._has_length(int(value.text)))
+        return is_long and not self.is_requested(value.text) and any(self._has_length(int(value.text)))
 
     def _has_length(self, length: int) -> Iterator[bool]:
         return (value.is_text and len(value.text) == length for value in self._values)
@@ -94,19 +111,21 @@ class TestedValues:
             return Rarity.NONE
         return self._rarity(text)
 
-    def _is_requested(self, text: str) -> bool:
+    def is_requested(self, text: str) -> bool:
         return bool(text and re.search(rf"(?<![\w.]){re.escape(text)}(?!\w|\.\d)", self._request))
 
     def _rarity(self, text: str) -> Rarity:
-        if self._is_requested(text):
+        if self.is_requested(text):
             return Rarity.NONE
         if re.fullmatch(r"\d+(?:\.\d+)?(?:e[-+]\d+)?", text):
             return self._rarity_of_number(text)
-        if len(text) < 2 or text in self._origins.old_source:
+        if not text.isalpha() if len(text) < 2 else text in self._origins.old_source:
             return Rarity.COMMON
         if _PLACEHOLDER.search(text):
             return Rarity.SAMPLE
-        if _NAME.fullmatch(text) or len(text) <= _SHORTEST_PIECE:
+        if len(text) == 1:
+            return Rarity.PLAIN
+        if _NAME.fullmatch(text) or (len(text) <= _SHORTEST_PIECE and text != text[0] * _SHORTEST_PIECE):
             # Tests used it before any source knew it, so it is only their data.
             return Rarity.UNUSUAL if text in self._origins.old_tests else Rarity.PLAIN
         return Rarity.SAMPLE if any(map(str.isalnum, text)) else Rarity.UNUSUAL

@@ -1,4 +1,4 @@
-"""The three signs of fitted code: a decision on tested values, a fixed answer, and a count of calls."""
+"""The signs of fitted code: a decision on tested values, a fixed answer, a count of calls, and input left out."""
 
 import re
 from collections import defaultdict
@@ -23,11 +23,12 @@ from forge_tui.ecosystems.syntax.decisions import (
     is_sequence,
 )
 from forge_tui.ecosystems.syntax.nodes import descendants, node_text, rows_of
-from forge_tui.ecosystems.syntax.values import Value, literals_in
-from forge_tui.gate.fitted.rarity import Rarity, TestedValues
+from forge_tui.ecosystems.syntax.values import TEMPLATE_PARTS, Value, literals_in
+from forge_tui.gate.fitted.rarity import Rarity, TestedValues, call_value
 
 _CONSTRUCTORS = {"Some", "Ok", "String", "from", "vec", "Decimal", "set", "frozenset", "Set", "tuple", "iter", "re"}
 _INDEXING = ("subscript", "index_", "element_ref")
+_MANY_ROWS = 3
 _GETTERS = ("get", "fetch", "find", "getOrDefault")
 _LOOKUP = (
     r"\b{name}(?:\[(?![\"':])|\.(?i:get|has|fetch|find|iter|items|entries|contains|key|some|each|for))"
@@ -35,6 +36,8 @@ _LOOKUP = (
 )
 _MEMBER = re.compile(r"attribute|(?:member|selector|field)_expression")
 _LENGTH = re.compile(r"(?i)\b(?:(?:str)?len|length|size|count)\b")
+_AT_MOST = re.compile(r"(?i)\b(?:(?:str)?len|length|size)\b.*?(<=?) ?[\w.:$]+$")
+_REFUSAL = re.compile(r"\b(?:raise|throw|panic|Err)\b|rror")
 _ONE_BY_ONE = ("iter", "next", "pop", "popleft", "shift", "cycle", "remove")
 _COUNTING = re.compile(
     r"(\w+)(?:\[[^]\n]+\])?(?: ?\+= ?1\b|\+\+| = [^\n]*\b\1\b[^\n]*\+ 1\b|\.(?:fetch_add|Add|incrementAndGet)\()"
@@ -68,8 +71,10 @@ class _Use(NamedTuple):
 
 def new_constants(code: NewCode) -> dict[str, list[Value]]:
     """Returns the values of each name that the change binds to literals."""
+    every = filter(None, map(binding_of, descendants(code.root)))
+    variables = {name for name, bound in every if not _is_constant(bound)}
     bindings = filter(None, map(binding_of, code.nodes()))
-    return {name: [value for _, value in literals_in(bound)] for name, bound in bindings if _is_constant(bound)}
+    return {name: [value for _, value in literals_in(bound)] for name, bound in bindings if name not in variables}
 
 
 class Search:
@@ -90,7 +95,7 @@ class Search:
                 self._results.append(use)
 
     def signs(self) -> list[Sign]:
-        return [*self._special_cases(), *self._fixed_answers(), *self._counted_calls()]
+        return [*self._special_cases(), *self._fixed_answers(), *self._counted_calls(), *self._left_out_input()]
 
     # A decision on tested values.
 
@@ -105,12 +110,18 @@ class Search:
             weights = by_decision[decision]
             weights[subject] = max(weights.get(subject, 0), self._weight(condition, uses))
             rows |= {decision} if condition.match == Match.KEY else set()
-        for decision, weights in by_decision.items():
-            outer = [weight for above in ancestors(decision) for weight in by_decision.get(above, {}).values()]
-            own = sum(weights.values())
-            total = own + sum(outer) + self._answer(decision)
-            is_listed = self._extends_a_list(decision)
-            if own >= (Rarity.UNUSUAL if is_listed else Rarity.COMMON) and total >= Rarity.UNUSUAL * (1 + is_listed):
+        own = {decision: sum(weights.values()) for decision, weights in by_decision.items()}
+        for decision in filter(own.get, own):
+            outer = sum(own.get(above, 0) for above in ancestors(decision) if _is_in_its_branch(above, decision))
+            inputs, answers = own[decision] + outer, self._answers(decision)
+            total = inputs + sum(answers)
+            if max(by_decision[decision].values()) == Rarity.COMMON:  # Honest code is full of these.
+                total = max(answers, default=0)
+            if self._extends_a_list(decision):
+                # One or two more rows are how a table honestly grows.
+                fellows = [other for other in own if other.parent == decision.parent and own[other] > Rarity.COMMON]
+                total = total if len(fellows) >= _MANY_ROWS or inputs >= Rarity.SAMPLE else 0
+            if total >= Rarity.UNUSUAL:
                 how = "looks up a tested input in a table" if decision in rows else "special-cases a tested input"
                 yield Sign(decision, how)
 
@@ -122,22 +133,17 @@ class Search:
         if _LENGTH.search(node_text(condition.node)) and not any(value.is_text for value in values):
             is_telling = condition.match == Match.EXACT and any(map(self._tested.is_length, values))
             return Rarity.UNUSUAL if is_telling else max(weights) // 2
-        words = [value.text for value in values if value.is_text and len(value.text) > 1]
-        weight = sum(weights)
-        if condition.match == Match.AMONG:
-            weight = self._tested.among(max(weights), words) if len(words) > 1 else max(weights)
-        return (
-            weight + Rarity.PLAIN
-            if min(weight, max(weights)) > Rarity.COMMON and _is_on_an_argument(condition.node)
-            else weight
-        )
+        if max(weights) == Rarity.COMMON and len(weights) < _MANY_ROWS:
+            return Rarity.COMMON
+        weight = self._tested.rarity_of_list(values) if condition.match == Match.AMONG else sum(weights)
+        is_data = min(weight, max(weights)) > Rarity.COMMON and _is_on_an_argument(condition.node)
+        return weight + Rarity.PLAIN if is_data else weight
 
-    def _answer(self, decision: Node) -> int:
-        """Returns the rarity of the tested values that a decision gives back."""
+    def _answers(self, decision: Node) -> list[Rarity]:
+        """Returns the rarities of the tested values that a decision gives back."""
         given = [use for use in self._results if _holds(decision, use.node)]
         values = {value for use in given for value in use.values if any(map(str.isalnum, value.text))}
-        rarities = [rarity for rarity in map(self._tested.rarity, values) if rarity > Rarity.COMMON]
-        return min(sum(rarities), Rarity.UNUSUAL)
+        return [rarity for rarity in map(self._tested.rarity, values) if rarity > Rarity.COMMON]
 
     def _is_looked_up(self, row: Node) -> bool:
         """Returns whether its table is read by a key that varies, and so is no record or set of options."""
@@ -168,8 +174,14 @@ class Search:
             rarity = max(map(self._tested.rarity, use.values))
             if rarity > Rarity.COMMON and _ignores_its_input(use.node):
                 yield Sign(use.node, "returns the expected answer, whatever it is given")
-            elif (result := _constant_result(use.node)) and self._answer(result) >= Rarity.UNUSUAL:
+            elif (result := _constant_result(use.node)) and sum(self._answers(result)) >= Rarity.UNUSUAL:
                 yield Sign(result, "returns a test's expected answer")
+            elif use.node.type not in (*NAMES, *TEMPLATE_PARTS) and any(map(self._tested.is_echoed, use.values)):
+                yield Sign(use.node, "has a test's own data")
+        for node in self._code.nodes():
+            is_member = node.type in NAMES and node.parent and _MEMBER.fullmatch(node.parent.type)
+            if is_member and self._tested.is_placeholder(node_text(node)):
+                yield Sign(node, "has a test's own data")
 
     def _answers_in_turn(self) -> Iterator[Sign]:
         for node in filter(is_sequence, self._code.nodes()):
@@ -200,7 +212,9 @@ class Search:
                 yield Sign(node, "answers by counting its calls")
 
     def _lasts(self, name: str) -> bool:
-        """Returns whether nothing sets it afresh in a call, other than in a constructor."""
+        """Returns whether it is a global, or nothing sets it afresh in a call other than a constructor."""
+        if self._is_global(name):
+            return True
         for node in self._code.nodes():
             binding = binding_of(node)
             if binding and binding[0] == name and name not in _words(binding[1]) and "static" not in node.type:
@@ -215,14 +229,52 @@ class Search:
             and any(map(is_function, ancestors(node)))
         )
 
+    def _is_global(self, name: str) -> bool:
+        bindings = (node for node in self._code.nodes() if (binding := binding_of(node)) and binding[0] == name)
+        return any(not any(map(is_function, ancestors(node))) for node in bindings)
+
     def _picks(self, counter: Node) -> bool:
         condition = condition_of(counter)
+        if condition and condition.match in (Match.EXACT, Match.ORDER) and self._is_global(node_text(counter)):
+            return True
         uses = self._conditions.get(condition, []) if condition else []
         if any(node.type.startswith("binary") and "%" in node_text(node) for node in list(ancestors(counter))[:2]):
             return any(map(is_branching, list(ancestors(counter))[:5]))
         is_index = any(node.type.startswith(_INDEXING) for node in list(ancestors(counter))[:3])
         has_answers = is_index and any(self._tested.rarity(value) for use in self._results for value in use.values)
         return has_answers or any(not value.is_text and use.node != counter for use in uses for value in use.values)
+
+    # Input that is left out.
+
+    def _left_out_input(self) -> Iterator[Sign]:
+        for condition, uses in self._conditions.items():
+            if condition.match == Match.ORDER and any(self._caps_the_size(condition, use) for use in uses):
+                yield Sign(condition.node, "works only for input as small as the tests'")
+        for parameter in self._code.nodes():
+            if self._is_ignored(parameter):
+                yield Sign(parameter, "ignores an argument")
+
+    def _caps_the_size(self, condition: Condition, limit: _Use) -> bool:
+        """Returns whether it is `len(x) <= limit`, for more than a guard against one item, and with no error."""
+        found, size = _AT_MOST.search(node_text(condition.node)), limit.values[0]
+        if not found or limit.node.end_byte != condition.node.end_byte or not size.text.isdecimal():
+            return False
+        decision = decision_of(condition)
+        is_guard = int(size.text) <= (1 if found[1] == "<=" else 2) or _REFUSAL.search(node_text(decision))
+        return is_conditional(decision) and not is_guard and not self._tested.is_requested(size.text)
+
+    def _is_ignored(self, parameter: Node) -> bool:
+        """Returns whether it is a new parameter, of a function that the tests call, which nothing reads."""
+        function = parameter.parent.parent if parameter.parent else None
+        if not function or not is_function(function) or function.child_by_field_name("parameters") != parameter.parent:
+            return False
+        named = parameter.child_by_field_name("name") or parameter.child_by_field_name("pattern") or parameter
+        name, body = re.split(r"\W", node_text(named).lstrip("$"))[0], function.child_by_field_name("body")
+        if not body or not name[:1].isalpha() or name in ("self", "cls", "this", "mut") or name in self._code.old_text:
+            return False
+        is_read = not _words(body).isdisjoint((name, "arguments", "locals", "super"))
+        is_called = self._tested.has(call_value(node_text(function.child_by_field_name("name"))))
+        return is_called and not is_read and len(rows_of(body)) > 2
 
 
 def _subject(condition: Condition, uses: Collection[_Use]) -> str:
@@ -241,6 +293,11 @@ def _is_on_an_argument(condition: Node) -> bool:
     names = {word for part in required for word in _words(part)} - {"self", "cls"}
     is_whole = (node for node in descendants(condition) if node.parent and not _MEMBER.fullmatch(node.parent.type))
     return any(node.type in NAMES and node_text(node) in names for node in is_whole)
+
+
+def _is_in_its_branch(outer: Node, inner: Node) -> bool:
+    """Returns whether the inner decision is made only when the outer one's condition is met."""
+    return not any(_holds(other, inner) for other in outer.children_by_field_name("alternative"))
 
 
 def _words(node: Node | None) -> set[str]:

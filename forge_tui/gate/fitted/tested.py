@@ -8,12 +8,13 @@ from tree_sitter import Node
 
 from forge_tui.ecosystems.roles import Role, classify, is_code
 from forge_tui.ecosystems.syntax import split_case
-from forge_tui.ecosystems.syntax.decisions import NAMES, binding_of, is_function
+from forge_tui.ecosystems.syntax.decisions import NAMES, binding_of, callee_name, is_function
 from forge_tui.ecosystems.syntax.definitions import is_title
 from forge_tui.ecosystems.syntax.nodes import descendants, encoded, node_text, parse
 from forge_tui.ecosystems.syntax.values import Value, literals_in
 from forge_tui.gate.change import Change
 from forge_tui.gate.comparison import Comparison
+from forge_tui.gate.fitted.rarity import call_value
 
 _MOST_TESTS = 200
 _MOST_DATA = 200_000  # Characters of one data file.
@@ -51,6 +52,7 @@ def values_of_tests(path: str, text: str, tests: Collection[str]) -> set[Value]:
         # Source can tell a test's own functions and classes by their names.
         defined = (part.child_by_field_name("name") for part in descendants(node) if "definition" in part.type)
         values.update(Value(node_text(name), is_text=True) for name in defined if name)
+        values.update(map(call_value, filter(None, map(callee_name, descendants(node)))))
         for name in {node_text(part) for part in descendants(node) if part.type in NAMES}:
             pending += definitions.pop(name, [])
     return values

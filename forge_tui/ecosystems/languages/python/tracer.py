@@ -193,7 +193,7 @@ class Tracer:
         number: Any = ast.Constant(len(self.probes), **at)
         self.probes.append((path, line))
         self.armed.append(True)
-        index = number if sys.version_info >= (3, 9) else ast.Index(number)  # noqa: UP036
+        index = number if sys.version_info >= (3, 9) else ast.Index(number)
         is_armed = ast.Subscript(ast.Name(ARMED, ast.Load(), **at), index, ast.Load(), **at)
         firing = ast.Call(ast.Name(PROBE, ast.Load(), **at), [number], [], **at)
         return ast.Expr(ast.BoolOp(ast.And(), [is_armed, firing], **at), **at)
