@@ -65,6 +65,14 @@ async def test_an_edit_that_no_test_needs_is_not_proved_by_breaking_the_rest_of_
     assert report.marks.note == "No test needs the removal of the lines above calc.py:10."
 
 
+async def test_a_check_without_a_report_shows_what_survives_and_proves_nothing(repo):
+    check = standing("python -c 'import calc; assert calc.add(2, 3) == 5 and calc.double(1) == 2'")
+
+    report = await marked(GateHarness(repo, CALC, [check]), {"calc.py": FIXED.replace("a * 2", "abs(a) * 2")})
+
+    assert [(mark.mark, mark.mutant) for mark in report.marks.lines] == [("run", ""), ("run", "return a * 2")]
+
+
 async def test_a_script_that_a_test_starts_counts_and_stays_executable(repo):
     starts = "self.assertEqual(subprocess.check_output(['./tool.py'], env={'PATH': os.environ['PATH']}), b'2\\n')"
     tool = "#!/usr/bin/env python\nprint(1)\n"

@@ -83,13 +83,13 @@ class LineMarker:
             has_traced = self.watched and result.coverage and result.coverage.key == self.watched.key
             files = [file for file in self._files_of(check) if file.syntax and file.running_statements]
             files = [file for file in files if file.syntax and (file.syntax.needs_probes or not has_traced)]
-            if files and (result.tests or result.outcome == "passed"):
+            if files and _can_notice(result):
                 await self._measure(check, result, files)
 
     async def break_lines(self, report: GateReport) -> None:
         """Tries mutants on each line that may have run, until the time is up."""
         targets = await in_thread(self._targets, report)
-        if not targets or not any(result.tests for result in self.results.values()):
+        if not targets or not any(map(_can_notice, self.results.values())):
             return
         if not may_run_mutants(self._runner):
             self._is_refused = True
@@ -193,9 +193,9 @@ class LineMarker:
             result = await self._run(variant, target, report)
             if result.trial.outcome == Outcome.SURVIVED:
                 return result
-            caught += [result] if result.trial.outcome == Outcome.CAUGHT else []
+            caught += [] if result == _UNTRIED else [result]
         if caught:
-            return caught[0]
+            return max(caught, key=lambda result: result.trial.outcome == Outcome.CAUGHT)
         if not file.syntax:
             return self._hunks.get((file.path, target.hunk.lines), _UNTRIED)
         for variant in breaks.fallbacks:
@@ -211,7 +211,8 @@ class LineMarker:
             trial = await trials.run(variant, tests)
             if trial.outcome != Outcome.SURVIVED:
                 break
-        return _UNTRIED if trial.outcome == Outcome.INVALID else _Result(trial, variant.description)
+        is_shown = trial.outcome in (Outcome.CAUGHT, Outcome.SURVIVED)
+        return _Result(trial, variant.description if is_shown else "")
 
     def _selections(self, target: _Target, report: GateReport) -> list[tuple[Check, list[str]]]:
         """Returns the tests to try in turn: those that prove the change, then the others that reach the target.
@@ -226,7 +227,8 @@ class LineMarker:
             for check, reach in self._reaches.items()
         }
         selections = []
-        for check, tests in reaching.items():
+        # A check without a report comes last, since it cannot show that a test caught anything.
+        for check, tests in sorted(reaching.items(), key=lambda item: not self.results[item[0]].tests):
             if not tests and (any(reaching.values()) or file not in self._files_of(check)):
                 continue
             named = sorted(filter(None, tests), key=lambda test: test_file(test) not in changed)
@@ -249,6 +251,10 @@ class LineMarker:
         if (check, path) not in self._nearest:
             self._nearest[check, path] = self._nearest_tests(check, [path])
         return self._nearest[check, path]
+
+
+def _can_notice(result: CheckResult) -> bool:
+    return bool(result.tests) or result.outcome == "passed"
 
 
 def _ran_fully(verdict: CheckVerdict) -> bool:

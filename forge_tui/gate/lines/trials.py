@@ -26,6 +26,7 @@ _UNDEFINED = r"(?i)\bNameError\b|NoMethodError|\bundefined (?:method|function|va
 class Outcome(Enum):
     CAUGHT = auto()
     SURVIVED = auto()
+    UNCLEAR = auto()  # A check without a report failed, which a linter in it may have caused.
     INVALID = auto()  # It did not compile, left a name undefined or hung, so it shows nothing.
 
 
@@ -42,13 +43,15 @@ class Trials:
     ) -> None:
         """`whole` is the check's run of all its tests."""
         self._runner, self._tree, self._base, self._flaky = runner, tree, base, flaky
-        self._check, self._suite_seconds = whole.check, whole.seconds
+        self._check, self._suite_seconds, self._has_report = whole.check, whole.seconds, bool(whole.tests)
 
     async def run(self, variant: Variant, tests: Sequence[str]) -> Trial:
         """A test catches the variant only if it passes without it, in the very same selection."""
         only = tests if self._runner.can_select(self._check, tests) else ()
         tree = await in_thread(self._runner.trees.with_texts, self._tree, {variant.path: variant.text})
         result = await self._run(tree, only, timeout=2 + 3 * self._suite_seconds)
+        if not self._has_report:
+            return Trial(Outcome.SURVIVED if result.outcome == "passed" else Outcome.UNCLEAR)
         if result.outcome == "passed" and "passed" in (result.tests or {}).values():
             return Trial(Outcome.SURVIVED)
         syntax = line_syntax(variant.path)
