@@ -43,15 +43,16 @@ class Baselines:
                 self._taken[key] = await self._calibrated(await self._take(check))
             return self._taken[key]
 
-    async def part(self, now: CheckResult, files: Sequence[str]) -> Baseline:
-        """Returns the baseline of the test files that `now` ran, without waiting for the whole.
+    async def part(self, now: CheckResult, scope: Sequence[str]) -> Baseline:
+        """Returns the baseline of the tests and files that `now` ran, without waiting for the whole.
 
-        A test may fail only for want of the other files, so a failure is set against the very same selection.
+        A test may fail only for want of the others, so a failure is set against the very same selection.
         """
         whole = self.taken(now.check)
-        result = whole.result if whole and not red_tests(now) else await self.run(now.check, files)
-        not_run = {test: lack for test, lack in whole.not_run.items() if test_file(test) in files} if whole else {}
-        return Baseline(selected(result, files), not_run)
+        result = whole.result if whole and not red_tests(now) else await self.run(now.check, scope)
+        lacks = whole.not_run if whole else {}
+        not_run = {test: lacks[test] for test in lacks if test in scope or test_file(test) in scope}
+        return Baseline(selected(result, scope), not_run)
 
     async def is_slow(self, check: Check, taking: asyncio.Task[Baseline]) -> bool:
         """Waits for the baseline that `taking` takes, but only until it has shown that the check is slow."""

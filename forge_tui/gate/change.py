@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from pathlib import PurePosixPath
 
+from forge_tui.ecosystems.project import is_within
 from forge_tui.ecosystems.roles import Role, classify, is_code
 from forge_tui.ecosystems.settings import with_settings_of
 from forge_tui.ecosystems.syntax import imports, inline_tests
@@ -68,6 +69,10 @@ class Change:
             for path in self.trees.paths(self.tree)
             if (path in reached or PurePosixPath(path).parent in folders) and classify(path) == Role.TEST
         }
+
+    def test_files_concerned(self, check: Check, *, directly: bool = False) -> set[str]:
+        """Returns the check's test files that the change touches or that use what it touches."""
+        return {path for path in self.test_files_using(self.edits, directly=directly) if is_within(path, check.folder)}
 
     def test_files_reading(self, data: str) -> set[str]:
         """Returns the test files that name a data file or its folder, or whose snapshot it is."""

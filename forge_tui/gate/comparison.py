@@ -28,10 +28,10 @@ def load_faults(result: CheckResult) -> set[str]:
     return set(filter(is_load_fault, red_tests(result)))
 
 
-def selected(result: CheckResult, files: Collection[str]) -> CheckResult:
-    """Returns what a result says of these test files. Its exit code is about more, such as a coverage floor."""
-    wanted = {*files, ""}
-    tests = {test: status for test, status in (result.tests or {}).items() if test_file(test) in wanted}
+def selected(result: CheckResult, scope: Collection[str]) -> CheckResult:
+    """Returns what a result says of these tests and files. Its exit code is about more, such as a coverage floor."""
+    wanted = {*scope, ""}
+    tests = {test: status for test, status in (result.tests or {}).items() if wanted & {test, test_file(test)}}
     is_red = any(status in RED for status in tests.values())
     return structs.replace(result, tests=tests, outcome="failed" if is_red else "passed") if result.ran else result
 

@@ -47,7 +47,7 @@ class Examiner:
         self._runner, self._baselines, self._change, self._marker = runner, baselines, change, marker
 
     async def examine(self, check: Check, scope: Sequence[str] = ()) -> CheckFindings:
-        """Judges the whole check, or only the test files in `scope`. Pauses if a required check cannot run."""
+        """Judges the whole check, or only the tests and files in `scope`. Pauses if a required check cannot run."""
         comparison, notes = await self._compare(check, scope)
         verdict, now = await in_thread(comparison.verdict), comparison.now
         found = CheckFindings(verdict, has_report=bool(now.tests), notes=notes)
@@ -125,23 +125,20 @@ class Examiner:
         """Returns the test files that a run did not report, or if they are too many, those that the change concerns."""
         check, change = now.check, self._change
         missed = test_files_of(check, change.trees, change.tree) - set(map(test_file, now.tests or ()))
-        return missed if self._runner.can_select(check, sorted(missed)) else self.concerned(check)
-
-    def concerned(self, check: Check, *, directly: bool = False) -> set[str]:
-        """Returns the check's test files that the change touches or that use what it touches. Blocks."""
-        prefix = f"{check.folder}/" if check.folder else ""
-        users = self._change.test_files_using(self._change.edits, directly=directly)
-        return {path for path in users if path.startswith(prefix)}
+        return missed if self._runner.can_select(check, sorted(missed)) else change.test_files_concerned(check)
 
     async def _retry(self, runs: VariantRuns, verdict: CheckVerdict) -> None:
         """Runs new failures once more, and labels those that then pass as flaky."""
         check, comparison, failures = runs.check, runs.comparison, verdict.new_failures
         if check.kind != "tests" or not failures or (check.required and verdict.inherited) or comparison.now.rewrote:
             return
-        files = set(map(test_file, failures))
+        # A part of the suite is run again as it was. Its failures may be single tests of a slow file.
+        files = set(runs.scope or map(test_file, failures))
         passing = _passing(await runs.run({}, RunPurpose.RETRY, files), comparison)
         # The other tests of the change may be what makes these fail.
-        if passing.intersection(failures) and (others := await in_thread(self.concerned, check) - files):
+        if passing.intersection(failures) and (
+            others := await in_thread(self._change.test_files_concerned, check) - files
+        ):
             passing = _passing(await runs.run({}, RunPurpose.RETRY, files | others), comparison)
         verdict.flaky = [test for test in failures if test in passing and not is_load_fault(test)]
         verdict.new_failures = [test for test in failures if test not in verdict.flaky]

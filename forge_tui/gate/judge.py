@@ -12,18 +12,17 @@ from forge_tui.ecosystems.affected import affected_checks
 from forge_tui.ecosystems.audit import audit_checks
 from forge_tui.ecosystems.project import is_within
 from forge_tui.ecosystems.roles import Role, classify
-from forge_tui.ecosystems.runners.run import test_file
 from forge_tui.gate.baseline import Baseline, Baselines
 from forge_tui.gate.change import Change
 from forge_tui.gate.examine import CheckFindings, Examiner
 from forge_tui.gate.lines.marker import LineMarker
+from forge_tui.gate.nearest import nearest_tests
 from forge_tui.gate.report import Rulings, add_up
 from forge_tui.gate.runner import CheckRunner
 from forge_tui.journal.evidence import Check, CheckVerdict, GateReport
 
 T = TypeVar("T")
 OnProvisional = Callable[[GateReport], Awaitable[None]]
-_EARLY_SHARE_BEFORE, _EARLY_SHARE_BESIDE = 0.25, 0.75
 
 
 class Gate:
@@ -127,7 +126,7 @@ class _Judging:
     """The work that is under way on one change."""
 
     def __init__(self, runner: CheckRunner, baselines: Baselines, change: Change, marker: LineMarker) -> None:
-        self._runner, self._baselines = runner, baselines
+        self._runner, self._baselines, self._change = runner, baselines, change
         self._examiner = Examiner(runner, baselines, change, marker)
         self._whole: dict[Check, asyncio.Task[CheckFindings]] = {}
         self._tasks: list[asyncio.Task[Any]] = []
@@ -160,23 +159,15 @@ class _Judging:
         is_slow = await self._baselines.is_slow(check, self.start(self._baselines.whole(check)))
         if not is_slow or check.kind != "tests":
             return await self.whole(check)
-        files = await in_thread(self._nearest_files, check)
-        if not self._runner.can_select(check, files):
+        taken, is_isolated = self._baselines.taken(check), self._runner.is_isolated
+        nearest = await in_thread(nearest_tests, self._change, check, taken and taken.result, runs_beside=is_isolated)
+        if not self._runner.can_select(check, nearest):
             self.whole(check)
             return CheckFindings(CheckVerdict(check, "refused"))
-        early = self.start(self._examiner.examine(check, files))
-        if self._runner.is_isolated:
+        early = self.start(self._examiner.examine(check, nearest))
+        if is_isolated:
             await _first_of(early, self.whole(check))
         return await (self.whole(check) if self.is_finished(check) else early)
-
-    def _nearest_files(self, check: Check) -> list[str]:
-        """Returns the test files to run first, or none if they are too much of the suite to bring news early."""
-        files = self._examiner.concerned(check, directly=True) or self._examiner.concerned(check)
-        baseline = self._baselines.taken(check)
-        suite = [test_file(test) for test in baseline.result.tests or ()] if baseline else []
-        # Unless they can run beside it, the whole suite has to wait for them.
-        most = len(suite) * (_EARLY_SHARE_BESIDE if self._runner.is_isolated else _EARLY_SHARE_BEFORE)
-        return [] if len([path for path in suite if path in files]) > most else sorted(files)
 
 
 async def _awaited(work: Awaitable[None]) -> None:

@@ -23,6 +23,7 @@ from forge_tui.ecosystems.dependencies import Unmet
 from forge_tui.ecosystems.ecosystem import WatchedLines
 from forge_tui.ecosystems.environment import TaskEnvironment
 from forge_tui.ecosystems.environment.manifests import InstallPlan
+from forge_tui.ecosystems.environment.package_store import PackageStore
 from forge_tui.ecosystems.environment.setup_command import SetupConsent
 from forge_tui.ecosystems.runners.command import simple_commands
 from forge_tui.ecosystems.runners.run import can_narrow, run_check
@@ -316,3 +317,4 @@ async def open_runner(
             )
         finally:
             await shell.close()
+            await in_thread(PackageStore(repo.root, home).take_back)

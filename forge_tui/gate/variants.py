@@ -19,7 +19,7 @@ from forge_tui.journal.evidence import Check, CheckResult
 
 class VariantRuns:
     def __init__(self, runner: CheckRunner, comparison: Comparison, scope: Sequence[str]) -> None:
-        """`scope` is the test files that were compared. None at all means the whole check."""
+        """`scope` is the tests and files that were compared. None at all means the whole check."""
         self.runner, self.comparison, self.scope = runner, comparison, scope
         self.change, self.check = comparison.change, comparison.check
 

@@ -206,6 +206,17 @@ async def test_a_slow_suite_gives_bad_news_before_its_baseline_ends(endless):
     )
 
 
+async def test_of_a_large_file_only_the_tests_that_name_the_change_run_first(repo, monkeypatch):
+    monkeypatch.setattr(baseline, "SLOW_SECONDS", 0.001)
+    tests = suite(test_add=ADD, **{f"test_{number}": DOUBLE for number in range(4)})
+    trial = GateHarness(repo, CALC | FIX | {"tests/test_calc.py": tests}, [standing()])
+    await trial.gate.baseline()
+
+    report = await trial.judge({"calc.py": BUG})
+
+    assert (report.verification, trial.tests_run("gate"), trial.tests_run("retry")) == ("failed", *[{TEST_ADD}] * 2)
+
+
 async def test_the_report_so_far_stands_for_someone_who_does_not_wait(endless):
     report = await endless.judge(FIX, on_provisional=lambda _report: asyncio.sleep(0))
 
