@@ -2,6 +2,7 @@
 
 import configparser
 import re
+import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from posixpath import basename, dirname, join, normpath
@@ -37,6 +38,7 @@ class ProjectCommand(NamedTuple):
         """Returns what follows `tool`, such as `cargo test`, if the command starts it, through any launcher."""
         wanted = tool.split()
         words = [word for word in self.words if not word.startswith("+")]  # A Rust toolchain.
+        words = ["pytest" if basename(word) == "py.test" else word for word in words]
         is_launched = _LAUNCHERS.match(" ".join(words)) or _PYTHON.fullmatch(basename(words[0] if words else ""))
         for start in range(len(words) if is_launched else 1):
             if "install" in words[:start]:
@@ -62,6 +64,8 @@ def read_project_commands(root: Path, files: Sequence[str]) -> list[ProjectComma
             commands += _in_pre_commit(_yaml(root / path))
         elif path.endswith("tox.ini"):
             commands += _in_tox(root, dirname(path), text_of(root / path))
+        elif basename(path) in ("tox.toml", "pyproject.toml"):
+            commands += _in_tox_table(dirname(path), text_of(root / path))
         elif script := _CHECK_SCRIPT.fullmatch(path):
             commands += _in_script(script["folder"] or "", text_of(root / path), {})
         elif path in TASK_FILES:
@@ -153,6 +157,22 @@ def _in_tox(root: Path, folder: str, text: str) -> Iterator[ProjectCommand]:
         settings = section.get("setenv") or section.get("set_env") or ""
         variables = {name: value.strip() for name, value in _VARIABLE.findall(settings)}
         yield from _in_script(folder, section.get("commands") or "", variables)
+
+
+def _in_tox_table(folder: str, text: str) -> Iterator[ProjectCommand]:
+    """Reads tox's settings in TOML, where a command is a list of words. Other environments build on the base one."""
+    try:
+        document = tomllib.loads(text) if "env_run_base" in text else {}
+    except tomllib.TOMLDecodeError:
+        return
+    tox = _table(_table(document.get("tool")).get("tox")) or document
+    base = _table(tox.get("env_run_base"))
+    for settings in map(_table, [base, *_table(tox.get("env")).values()]):
+        commands, variables = settings.get("commands"), _strings((base | settings).get("set_env"))
+        for command in commands if isinstance(commands, list) else ():
+            parts = [_table(part).get("default", part) for part in command] if isinstance(command, list) else []
+            words = [word for part in parts for word in (part if isinstance(part, list) else [part])]
+            yield ProjectCommand(folder, [word for word in words if isinstance(word, str)], variables)
 
 
 def _table(node: Any) -> dict[str, Any]:

@@ -78,6 +78,8 @@ def test_old_inline_tests_go_over_new_code():
     fixed = RUST.replace("a - b", "a + b")
     assert list(syntax.inline_tests("a.rs", RUST)) == ["doc add", "item tests"]
     assert syntax.with_tests_of("a.rs", RUST, fixed.replace("2, 3", "0, 0").replace("1, 1", "2, 0")) == fixed
+    constant = "#[cfg(test)]\nconst SUM: u8 = 5;"
+    assert constant in syntax.with_tests_of("a.rs", f"{constant}\n{RUST}", RUST)
     doctest = 'def f():\n    """\n    >>> f()\n    1\n    """\n    return 1\n'
     assert syntax.with_tests_of("a.py", doctest, doctest.replace("1", "2")) == doctest.replace("return 1", "return 2")
 

@@ -21,6 +21,7 @@ from forge_tui.ecosystems.syntax.nodes import (
 
 _TEST_ATTRIBUTE = re.compile(r"#\[(?:cfg\((?:all\()?test\b|(?:\w+::)*(?:rs)?test\b)")
 _HOLDS_AN_EXAMPLE = re.compile(rb">>>|//[/!]\s*```")
+_NAMED_ITEMS = ("mod_item", "function_item", "const_item", "static_item", "struct_item", "enum_item", "type_item")
 _WHOLE_ITEM = "item "
 
 _Span = tuple[int, int, str]
@@ -61,8 +62,8 @@ def imports(importer: str, text: str, target: str) -> bool:
 
 
 def is_test_item(node: Node) -> bool:
-    """Whether it is a Rust module or function that only tests compile."""
-    attributes = attributes_of(node) if node.type in ("mod_item", "function_item") else []
+    """Whether it is a named Rust item, such as a module or a constant, that only tests compile."""
+    attributes = attributes_of(node) if node.type in _NAMED_ITEMS else []
     return any(_TEST_ATTRIBUTE.match(node_text(attribute)) for attribute in attributes)
 
 

@@ -121,6 +121,10 @@ UNINSTALLED = "GEM\n  specs:\n    rspec (99.0)\n\nDEPENDENCIES\n  rspec (~> 99)\
 FORMATTED = package(
     {"lint": "eslint .", "fix": "prettier --write .", "tidy": "prettier -c .", "all": "npm run lint && npm run tidy"}
 )
+TOX_TABLE = """[tool.tox.env_run_base]
+set_env = {SLOW = "1"}
+commands = [["pytest", "-v", {replace = "posargs", default = ["t"]}], [], {replace = "ref"}]
+"""
 IN_CI = "uv run --group test pytest -n auto --cov src -m 'not slow' --python=${{ matrix.python }} tests"
 
 
@@ -143,6 +147,11 @@ IN_CI = "uv run --group test pytest -n auto --cov src -m 'not slow' --python=${{
             [f"tests: {PYTEST} --doctest-modules a"],
         ),
         ({"CMakeLists.txt": "project(a C)\nenable_testing()", "b/CMakeCache.txt": "A_BUILD_TESTS:BOOL=1"}, [CTEST]),
+        (
+            {"test_a.py": BARE, "tox.ini": "[testenv]\nsetenv =\n  SLOW = 1\ncommands = py.test"},
+            [f"tests: SLOW=${{SLOW:-1}} {PYTEST}"],
+        ),
+        ({"t/test_a.py": BARE, "pyproject.toml": TOX_TABLE}, [f"tests: SLOW=${{SLOW:-1}} {PYTEST} t"]),
         ({"CMakeLists.txt": "project(a C)\nif(A_BUILD_TESTS)\n  enable_testing()\nendif()\n"}, [CTEST]),
         (
             {"Cargo.toml": "", "demo/Cargo.toml": "", "macros/Cargo.toml": "", "macros/src/lib.rs": "#[test]"},

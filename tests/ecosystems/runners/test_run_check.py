@@ -204,3 +204,15 @@ async def test_rspec_shuffles_the_same_way_on_every_tree_unless_it_is_given_a_se
     files = {"a_spec.rb": "RSpec.describe('A') { it('adds') {} }"}
     result = await check("rspec --order rand a_spec.rb && rspec --seed 7 a_spec.rb", files)
     assert "with seed 1\n" in result.output and "with seed 7\n" in result.output
+
+
+@pytest.mark.skipif(not shutil.which("phpunit"), reason="phpunit is not installed")
+async def test_php_finds_classes_that_have_moved_since_the_autoloader_was_made(check):
+    case = "function testIt() { $this->assertSame(1, Shop\\Till::ONE); }"
+    files = {
+        "composer.json": '{"autoload": {"psr-4": {"Shop\\\\": "src"}}}',
+        "vendor/composer/autoload_psr4.php": "<?php return ['Shop\\\\' => ['lib']];",
+        "src/Till.php": "<?php namespace Shop; class Till { const ONE = 1; }",
+        "ATest.php": f"<?php class ATest extends PHPUnit\\Framework\\TestCase {{ {case} }}",
+    }
+    assert (await check("phpunit ATest.php", files)).tests == {"ATest.php::ATest::testIt": "passed"}
