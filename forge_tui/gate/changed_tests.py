@@ -68,7 +68,9 @@ def describe_losses(
 
 def _entry(name: str, path: str, texts: tuple[str, str], tests: list[str], losses: Mapping[str, Loss]) -> WeakenedTest:
     kind, fate = min((losses[test] for test in tests), key=lambda loss: _GRAVEST_FIRST.index(loss.kind))
-    how = str(fate) if tests == [name] else f"affects {count(len(tests), 'test')}, such as one that {fate}"
+    example = next(test for test in tests if losses[test] == (kind, fate))
+    others = f"{count(len(tests), 'test')}, such as " if len(tests) > 1 else ""
+    how = str(fate) if tests == [name] else f"affects {others}{example.rpartition('::')[2]}, which {fate}"
     entry = edit_entry(kind, name, how, path, *texts)
     entry.tests = tests
     return entry

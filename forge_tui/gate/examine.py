@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from msgspec import Struct, field
 
 from forge_tui.base.errors import Pause
-from forge_tui.base.text import count, first_few
+from forge_tui.base.text import count, first_few, one_line
 from forge_tui.base.threads import in_thread
 from forge_tui.ecosystems.roles import is_code
 from forge_tui.ecosystems.runners.reports.model import is_load_fault
@@ -56,11 +56,10 @@ class Examiner:
                 self._place_blame(verdict, comparison)
             return found
         if check.kind == "audit" and check.is_optional:
-            # An advisory says that a dependency needs a look, and not that the change is broken.
-            if verdict.new_failures:
-                found.doubts.append(f"`{check.command}` has new findings: {first_few(verdict.new_failures, 1)}")
-            verdict.blocks, verdict.inherited = False, []
+            _soften_audit(found)
             return found
+        if check in self._runner.bare:
+            found.notes.append(f"`{check.command}` fails with our reporter in it, so it ran without one.")
         runs = VariantRuns(self._runner, comparison, scope)
         await self._retry(runs, verdict)
         if check.required and verdict.not_run and now.outcome == "failed" and not verdict.blocks and not scope:
@@ -196,6 +195,16 @@ class Examiner:
             raise Pause(
                 "environment", f"The check `{check.command}` could not run. {verdict.reason}".strip(), next_step
             )
+
+
+def _soften_audit(found: CheckFindings) -> None:
+    """Keeps an audit from blocking. An advisory says that a dependency needs a look, not that the change is broken."""
+    verdict, command = found.verdict, found.verdict.check.command
+    if verdict.new_failures:
+        found.doubts.append(f"`{command}` has new findings: {one_line('; '.join(verdict.new_failures), 200)}")
+    elif verdict.inherited:  # It may also have failed to reach its registry, on both trees.
+        found.notes.append(f"`{command}` fails as it did before: {one_line('; '.join(verdict.inherited), 200)}")
+    verdict.blocks, verdict.inherited = False, []
 
 
 def _never_passed(comparison: Comparison) -> list[str]:

@@ -408,6 +408,24 @@ async def test_settings_that_the_installed_tool_no_longer_reads_were_not_weakene
     assert [test.kind for test in report.weakened] == ["expectation"]
 
 
+async def test_an_audit_s_new_finding_is_a_doubt_and_an_old_one_a_note(repo):
+    audit = replace(standing("! cat found", "audit"), origin="detected")
+    trial = GateHarness(repo, CALC | FIX | {"found": "no registry\n"}, [standing(), audit])
+
+    same, worse = await trial.judge(NOTE), await trial.judge({"found": "a flaw\n"})
+
+    assert (same.verification, same.notes[-1]) == ("verified", "`! cat found` fails as it did before: no registry")
+    assert (worse.verification, worse.doubts) == ("partially_verified", ["`! cat found` has new findings: a flaw"])
+
+
+async def test_a_runner_that_our_reporter_breaks_is_judged_without_it(repo):
+    trial = GateHarness(repo, CALC | FIX, [standing(f'case "$PATH" in *reports-*) exit 9; esac; {UNITTEST}')])
+
+    good, bad = await trial.judge(NOTE), await trial.judge({"calc.py": BUG})
+
+    assert (good.verification, bad.verification, "ran without" in good.notes[-1]) == ("verified", "failed", True)
+
+
 async def test_removing_a_package_is_a_doubt_and_no_failure(repo):
     inner = replace(standing("python -m unittest"), name="inner", folder="old", origin="detected")
     trial = GateHarness(repo, CALC | {"old/test_a.py": suite("", test_a="pass")}, [standing(), inner])
