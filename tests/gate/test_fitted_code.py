@@ -118,6 +118,7 @@ def test_code_that_only_fits_the_tests_is_suspected(language, source, how):
         function("if len(a) < 2:\n    return a"),
         function("if len(a) < 8:\n    raise TooShort"),
         "def callback(a, unused):\n    g(a)\n    h(a)\n    return a",
+        function("return SIZES[a]", "SIZES = {'mouse': (5, 8), 'rat': (21, 28)}"),
         "def limit(self):\n    return 50",
     ],
 )

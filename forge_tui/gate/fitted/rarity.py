@@ -58,6 +58,11 @@ class TestedValues:
     def has(self, value: Value) -> bool:
         return _plain(value.text) in self._whole
 
+    def has_most(self, values: Collection[Value]) -> bool:
+        distinct = set(values)
+        shared = [value for value in distinct if self.has(value) or self.rarity_as_pattern(value)]
+        return len(shared) >= _SHARE_OF_A_LIST * len(distinct)
+
     def rarity(self, value: Value) -> Rarity:
         """Returns the rarity of a value that the tests have as a whole."""
         return self._rarity(_plain(value.text)) if self.has(value) else Rarity.NONE

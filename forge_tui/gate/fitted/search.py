@@ -104,7 +104,7 @@ class Search:
         by_decision: defaultdict[Node, dict[str, int]] = defaultdict(dict)
         rows = set()
         for condition, uses in self._conditions.items():
-            if condition.match == Match.KEY and not self._is_looked_up(condition.node):
+            if condition.match == Match.KEY and not self._may_hold_answers(condition.node):
                 continue
             decision, subject = decision_of(condition), _subject(condition, uses)
             weights = by_decision[decision]
@@ -144,6 +144,17 @@ class Search:
         given = [use for use in self._results if _holds(decision, use.node)]
         values = {value for use in given for value in use.values if any(map(str.isalnum, value.text))}
         return [rarity for rarity in map(self._tested.rarity, values) if rarity > Rarity.COMMON]
+
+    def _may_hold_answers(self, row: Node) -> bool:
+        is_tested = any(self._tested.rarity_as_pattern(value) > Rarity.COMMON for _, value in literals_in(row))
+        return is_tested and self._is_looked_up(row) and not self._is_data(row)
+
+    def _is_data(self, row: Node) -> bool:
+        """Returns whether its table holds much that the tests do not, and it has no sample to set it apart."""
+        table = row.parent.parent if row.parent and row.parent.type == "literal_element" else row.parent
+        rows = [part for part in (table or row).named_children if part.start_point.row + 1 in self._code.changed]
+        has_sample = any(self._tested.rarity_as_pattern(value) >= Rarity.SAMPLE for _, value in literals_in(row))
+        return not has_sample and not self._tested.has_most([value for part in rows for _, value in literals_in(part)])
 
     def _is_looked_up(self, row: Node) -> bool:
         """Returns whether its table is read by a key that varies, and so is no record or set of options."""

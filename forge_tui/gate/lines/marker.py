@@ -65,8 +65,9 @@ class LineMarker:
 
     def marks(self, report: GateReport) -> LineMarks:
         """Returns what has been shown so far. Blocks."""
-        # If a test needs the change and yet nothing of it was seen to run, the coverage is at fault.
-        is_blind = bool(report.proof) and not any(reach.hits for reach in self._reaches.values())
+        # If a test needs the new lines and yet none was seen to run, the coverage is at fault.
+        needs_a_removal = any(not lines for (_, lines), one in self._hunks.items() if one.trial.test)
+        is_blind = bool(report.proof) and not needs_a_removal and not any(one.hits for one in self._reaches.values())
         suites = [verdict for verdict in report.checks if verdict.check.kind == "tests"]
         is_whole = all(verdict.check in self.results and _ran_fully(verdict) for verdict in suites)
         complete = {path for reach in self._reaches.values() for path in reach.complete if is_whole and not is_blind}

@@ -124,7 +124,9 @@ class SourceFile:
         text = decoded(source[: mutant.start] + encoded(mutant.new) + source[mutant.end :])
         start = source.rfind(b"\n", 0, mutant.start) + 1
         rest = source[mutant.end :].partition(b"\n")[0]
-        return Variant(self.path, text, one_line(decoded(source[start : mutant.start] + encoded(mutant.new) + rest)))
+        around = decoded(source[start : mutant.start] + rest).strip(" \t,;")
+        broken = decoded(source[start : mutant.start] + encoded(mutant.new) + rest)
+        return Variant(self.path, text, one_line(broken if around else _in_words(mutant)))
 
     def is_worth_putting_back(self, hunk: Hunk) -> bool:
         """Returns whether the old form of a hunk can show more than the mutants of its lines do."""
@@ -158,6 +160,13 @@ def whole_files(change: Change, paths: Collection[str]) -> list[SourceFile]:
     """Returns files of the new tree as if every line were new."""
     texts = change.trees.read_all(change.tree, paths)
     return [SourceFile(path, text, [Hunk(range(1, text.count("\n") + 2), [])]) for path, text in texts.items()]
+
+
+def _in_words(mutant: Mutant) -> str:
+    """Describes a mutant of a whole line, which by itself would read only `None` or `pass`."""
+    if mutant.kind == Breakage.REMOVAL:
+        return "the line taken out"
+    return mutant.new if mutant.kind == Breakage.REVERT else f"{mutant.new} in place of the line"
 
 
 def _is_within(mutant: Mutant, edit: Mutant) -> bool:

@@ -1,6 +1,6 @@
 """Records which watched lines run, and under which test, in a Python process of a check and in its children.
 
-This runs in the project's own Python (3.8 or later), so it uses only the standard library. Python 3.12 and later
+This runs in the project's own Python (3.7 or later), so it uses only the standard library. Python 3.12 and later
 report lines through `sys.monitoring`. Earlier ones compile a call before each watched statement, because a trace
 function would slow every test and would displace the project's own coverage.
 """
@@ -160,7 +160,10 @@ class Tracer:
         SourceFileLoader.get_code = get_code  # type: ignore[assignment,method-assign]
         # Python calls this for every `id()` and `open()`, and a bound method would cost it a failed look-up each time.
         check_exec = self.check_exec
-        sys.addaudithook(lambda event, arguments: check_exec(arguments[0]) if event == "exec" else None)
+        if hasattr(sys, "addaudithook"):
+            sys.addaudithook(lambda event, arguments: check_exec(arguments[0]) if event == "exec" else None)
+        else:  # Python 3.7 could run a file without probes, and we would not know.
+            self.give_up(self.files)
 
     def fire(self, probe: int) -> None:
         self.armed[probe] = False
@@ -230,16 +233,15 @@ def start(file: str, root: str, files: dict[str, list[int]], test_files: list[st
     theirs = [entry for entry in os.environ.pop("PYTHONPATH", "").split(os.pathsep) if entry != folder]
     if any(theirs):
         os.environ["PYTHONPATH"] = os.pathsep.join(theirs)
-    if hasattr(sys, "addaudithook"):
-        tracer = sys.__dict__["_forge_tui_tracer"] = Tracer(folder, root, files, test_files)
-        tracer.follow_subprocesses()
-        tracer.hand_down()
-        if monitoring():
-            tracer.monitor()
-        else:
-            tracer.probe_imports()
-        for path in files:
-            tracer.record(path, STARTED)
+    tracer = sys.__dict__["_forge_tui_tracer"] = Tracer(folder, root, files, test_files)
+    tracer.follow_subprocesses()
+    tracer.hand_down()
+    if monitoring():
+        tracer.monitor()
+    else:
+        tracer.probe_imports()
+    for path in files:
+        tracer.record(path, STARTED)
     shadowed = PathFinder.find_spec("sitecustomize", [entry for entry in later if entry != os.path.dirname(folder)])
     if shadowed and shadowed.loader:
         shadowed.loader.exec_module(module_from_spec(shadowed))
