@@ -34,11 +34,23 @@ memories edit MEM01{n} Text; memories forget MEM00{n}; backlog add "Sort {n}"; b
 queue route {item} small; backlog drop {item}; migrate; sweep; sweep --apply; sweep restore
 add-slice "Export {n}" --milestone M001; add-task "Quote {n}" --slice M001/S01; record M001/S01/T0{n} discarded; prefs
 prefs set budget.task_usd 1{n}; skills; rules; rules accept {rule}; route; mcps; mcps add m{n} -- true; mcps trust m{n}
-mcps remove m{n}; eval tasks; show; copy; save; new; stop; help; config; theme; mouse; quit""",
+mcps remove m{n}; memories add "Fact {n}"; guard install git; guard remove git
+eval tasks; show; copy; save; new; stop; help; config; theme; mouse; quit""",
 )
 # Besides those that start a run: these wait for a model, a network, a check or a server, or need a finished evaluation.
 UNTIMED = {"verify", "demo", "queue add", "queue run", "telegram", "ci ready", "ci take", "ci release", "mcps test"}
-UNTIMED |= {"eval", "eval resume", "eval report", "discard"}
+UNTIMED |= {
+    "eval",
+    "eval resume",
+    "eval report",
+    "discard",
+    "mcps login",
+    "mcps logout",
+    "model",
+    "compact",
+    "skills trust",
+}
+UNTIMED |= {"prove"}  # It is in bench_features.
 NEED_A_SCREEN = ("copy", "save", "config", "theme", "mouse")
 # What the cockpit has drawn once it has answered. A report opens the browser.
 IN_THE_BROWSER = "Esc closes"

@@ -1,24 +1,25 @@
 """The pipeline's own time, with a scripted model: python -m tests.benchmarks.bench_pipeline [TASKS]"""
 
 import asyncio
+import os
 import statistics
 import subprocess
 import sys
 import time
-from itertools import pairwise
 from unittest.mock import patch
 
 from forge_tui.base.git import Git
 from forge_tui.journal import events as ev
 from forge_tui.journal.orders import StartRun
 from forge_tui.providers.scripted import ScriptedModel
-from tests.benchmarks.stage import LARGE, add_sources, clean_home
-from tests.support.forge import BUGGY, CHECK, DONE, FIX, Forge
+from tests.benchmarks.stage import LARGE, add_sources, clean_home, cpu_seconds, megabytes
+from tests.support.forge import BUGGY, CHECK, DONE, FIX, Forge, call
 from tests.support.milestone_story import REVIEWS, does, submit, task
 from tests.support.repos import SampleRepo
 
 LATENCY = 5
 TASKS_IN_A_SLICE = 5
+READ = [f"notes{number}.txt" for number in range(5)]
 
 
 def fresh_repo(folder, name, files):
@@ -53,7 +54,7 @@ async def three_tasks(folder, width):
 
 
 async def long_milestone(folder, tasks):
-    """The time from each task's landing to the next one's, within a slice."""
+    """The CPU seconds and the megabytes in use as each task lands. Each task reads about 100 KB."""
     slices = {
         f"S{number:02}": [f"f{number}-{step}.txt" for step in range(TASKS_IN_A_SLICE)]
         for number in range(1, tasks // TASKS_IN_A_SLICE + 1)
@@ -62,17 +63,26 @@ async def long_milestone(folder, tasks):
         ".gsd/milestones/M001/M001-ROADMAP.md": "# M001: Long\n\n## Slices\n\n"
         + "".join(f"- [ ] **{name}: Part {name}** `risk:low` `depends:[]`\n" for name in slices),
         ".gsd/forge-prefs.jsonc": '{"parallelism": {"max_concurrent": 1}}',
+        **{name: f"{name} {'word ' * 20}\n" * 200 for name in READ},
     }
     script = {f"planner:**{name}: Part": plan(names) for name, names in slices.items()}
-    script |= {f"executor:: Write {name}.": [does(name, "done")] for names in slices.values() for name in names}
-    forge = Forge(fresh_repo(folder, "long", files), script | REVIEWS | {"researcher": [submit(summary="Text.")]})
+    reading, samples = [call("read_file", path=name) for name in READ], []
+    for names in slices.values():
+        script |= {f"executor:: Write {name}.": [reading, does(name, "done")] for name in names}
+
+    def watch(event):
+        forge.events.clear()  # Or they would count as the engine's memory.
+        if isinstance(event, ev.Shipped) and event.task.count("/") == 2:
+            samples.append((cpu_seconds(), megabytes(os.getpid())))
+
+    script |= REVIEWS | {"researcher": [submit(summary="Text.")]}
+    forge = Forge(fresh_repo(folder, "long", files), script, watch=watch)
     await forge.engine.handle_order(
         StartRun("milestone", "Long", ev.Options(milestone="M001", approve="all", ship="merge"))
     )
     await forge.engine.wait_idle()
     assert forge.state.status == "completed", forge.state.message
-    landed = [event for event in forge.seen(ev.Shipped) if event.task.count("/") == 2]
-    return [later.at - earlier.at for earlier, later in pairwise(landed) if earlier.task[:8] == later.task[:8]]
+    return samples
 
 
 async def small_task(repo):
@@ -125,15 +135,21 @@ async def against_bare_git(folder, files, rounds):
     )
 
 
+def report_growth(samples):
+    """Compares the second and third slices with the last two. Each task bears its share of planning and review."""
+    span = 2 * TASKS_IN_A_SLICE
+    for end in (TASKS_IN_A_SLICE + span, len(samples)):
+        (before, _), (after, memory) = samples[end - span - 1], samples[end - 1]
+        print(f"At task {end} of a milestone: {(after - before) / span * 1000:.0f} ms of CPU a task, {memory:.1f} MB")
+
+
 async def main(folder, tasks):
     await against_bare_git(folder, 0, rounds=7)
     await against_bare_git(folder, 2000, rounds=3)
     await against_bare_git(folder, LARGE, rounds=1)
     serial, parallel = await three_tasks(folder, 1), await three_tasks(folder, 3)
     print(f"Three tasks of {LATENCY} s: {serial:.1f} s in turn, {parallel:.1f} s together ({parallel / serial:.0%})")
-    times = await long_milestone(folder, tasks)
-    first, last = (statistics.median(part) * 1000 for part in (times[:12], times[-12:]))
-    print(f"Our own time for a task: {first:.0f} ms at the start, {last:.0f} ms at task {tasks}")
+    report_growth(await long_milestone(folder, tasks))
 
 
 if __name__ == "__main__":
