@@ -52,7 +52,7 @@ UNTIMED |= {
 }
 UNTIMED |= {"prove"}  # It is in bench_features.
 NEED_A_SCREEN = ("copy", "save", "config", "theme", "mouse")
-# What the cockpit has drawn once it has answered. A report opens the browser.
+# What the cockpit has drawn once it has answered. A long report opens the browser.
 IN_THE_BROWSER = "Esc closes"
 IN_A_DIALOG = {"runs": "Fix bug", "search": "Found the", "export": "Markdown", "undo": "own edits", "prune": "for good"}
 IN_A_DIALOG |= {"theme": "Enter keeps"}
@@ -164,16 +164,29 @@ def close_dialog(screen, *, is_browser):
     screen.wait(0.3)
 
 
+def ask_for_report(screen, text):
+    """A short report is shown in place and a long one in the browser, so the end of the drawing is what is timed."""
+    screen.time(f"/{text} ", "")
+    screen.wait(0.1)
+    took, drawn = screen.time_until_quiet("\r")
+    if IN_THE_BROWSER in drawn:
+        close_dialog(screen, is_browser=True)
+    return took
+
+
 def through_the_cockpit(repo, number):
     yield "start", median_start(repo, "Transcript", FORGE_TUI)
     screen, _ = start(repo, "Transcript", FORGE_TUI)
     screen.wait(2)
     for name, command, text in one_pass(repo, number):
-        if command and command.in_cockpit:
-            awaited = (IN_A_DIALOG | IN_PLACE | {"quit": LEFT}).get(command.name, IN_THE_BROWSER)
+        if not command or not command.in_cockpit:
+            continue
+        if awaited := (IN_A_DIALOG | IN_PLACE | {"quit": LEFT}).get(command.name):
             yield name, enter(screen, text, awaited)
-            if name not in (*IN_PLACE, "quit"):
-                close_dialog(screen, is_browser=awaited == IN_THE_BROWSER)
+            if command.name in IN_A_DIALOG:
+                close_dialog(screen, is_browser=False)
+        else:
+            yield name, ask_for_report(screen, text)
     screen.close()
 
 

@@ -59,6 +59,16 @@ class Screen:
             seen = seen[-1000:] + self._read()
         return (time.perf_counter() - started) * 1000
 
+    def time_until_quiet(self, keys, seconds=1):
+        """Milliseconds from typing until the last output before a silence that long, and all the output."""
+        started = last = time.perf_counter()
+        os.write(self._ours, keys.encode())
+        seen = b""
+        while select.select([self._ours], [], [], seconds)[0]:
+            seen, last = seen + self._read(), time.perf_counter()
+            assert last - started < 60, "The screen never came to rest"
+        return (last - started) * 1000, seen.decode(errors="replace")
+
     def wait(self, seconds):
         deadline = time.perf_counter() + seconds
         while select.select([self._ours], [], [], max(deadline - time.perf_counter(), 0))[0]:
