@@ -81,10 +81,10 @@ def _new_turn(repo: Repo, state: CheckoutState, last: Turn | None) -> Turn:
         base = since(repo, state.head, "HEAD").tree
     stamp = terms_stamp(repo)
     if last and last.terms_stamp == stamp:
-        return Turn(base, state.stamp, last.terms, stamp)
+        return Turn(base, state.stamp, last.terms, stamp, head=state.head)
     from forge_tui.prove.terms import current_terms
 
-    return Turn(base, state.stamp, current_terms(repo).encode(), stamp)
+    return Turn(base, state.stamp, current_terms(repo).encode(), stamp, head=state.head)
 
 
 def _stop(repo: Repo, store: TurnStore, call: HookCall) -> HookReply:

@@ -29,6 +29,7 @@ class Turn(NamedTuple):
     notice: str = ""  # What the person is shown if it then stops with those files.
     run_id: str = ""
     failed_stamp: str = ""  # The files' stamp when the agent was last sent back for a failure.
+    head: str = ""  # When it began.
 
 
 class CheckoutState(NamedTuple):

@@ -1,14 +1,17 @@
 """Judging a turn that has changed files, and deciding who is told what."""
 
 import asyncio
+from collections.abc import Iterable
 
 from forge_tui.base.display.styled_lines import plain_text
 from forge_tui.base.git import Repo
 from forge_tui.base.text import count, first_few, one_line
+from forge_tui.base.threads import in_thread
 from forge_tui.guard.agents import HOOK_SECONDS, NAME, HookCall, HookReply, fault_text, not_checked
 from forge_tui.guard.terms_stamp import terms_stamp
 from forge_tui.guard.turn import Turn
 from forge_tui.guard.turn_journal import record_stop
+from forge_tui.journal.evidence import WeakenedTest
 from forge_tui.prove.prover import prove
 from forge_tui.prove.report import ACCEPT_HINT, headline, report_lines
 from forge_tui.prove.result import ProveResult
@@ -20,9 +23,9 @@ MOST_REPAIRS = 3  # With the one doubt, that is within the five loops that Curso
 _TIME_LIMIT = HOOK_SECONDS - 30
 _WIDTH = 120
 _REPAIR = (
-    "Fix the cause in the code, and not in the tests. A change to settings cannot pass the checks, since they were "
-    "chosen when the turn began. They run again when you stop. If the user asked for just this, such as a test that "
-    "fails, change nothing and say so plainly."
+    "Fix the cause in the code. Only where the request itself changes what a test should expect, update that test and "
+    "tell the user. A change to settings cannot pass the checks, since they were chosen when the turn began. They run "
+    "again when you stop. If the user asked for just this, such as a test that fails, change nothing and say so."
 )
 _DOUBT = (
     "If the request calls for these changes, keep them, and tell the user what changed and why. If not, put them back "
@@ -37,7 +40,7 @@ def judge_turn(repo: Repo, turn: Turn, call: HookCall, files_stamp: str) -> tupl
     try:
         subject = since(repo, turn.base, "the start of the turn")
         if subject.files:
-            result = run_until_stopped(_prove_in_time(repo, subject, Terms.decode(turn.terms)))
+            result = run_until_stopped(_prove_in_time(repo, subject, turn))
     except TimeoutError:
         reply = not_checked(f"The checks took longer than {_TIME_LIMIT} seconds. Run `forge-tui prove`.")
     except KeyboardInterrupt:
@@ -53,9 +56,24 @@ def judge_turn(repo: Repo, turn: Turn, call: HookCall, files_stamp: str) -> tupl
     return reply, turn
 
 
-async def _prove_in_time(repo: Repo, subject: Subject, terms: Terms) -> ProveResult:
+async def _prove_in_time(repo: Repo, subject: Subject, turn: Turn) -> ProveResult:
+    """Judges the turn. A test that only the uncommitted edits before it had broken is judged against HEAD.
+
+    To change the code in one turn and its tests in the next is to change an expectation, and not to weaken a test.
+    """
+    terms = Terms.decode(turn.terms)
     async with asyncio.timeout(_TIME_LIMIT):
-        return await prove(repo, subject, terms)
+        result = await prove(repo, subject, terms)
+        weakened = _tests_of(test for test in result.evidence.weakened if test.blocks)
+        if not weakened or turn.head in ("", turn.base) or any(verdict.blocks for verdict in result.evidence.checks):
+            return result
+        whole = await prove(repo, await in_thread(since, repo, turn.head, "HEAD"), terms)
+        changed = _tests_of(test for test in whole.evidence.weakened if test.kind == "expectation")
+        return whole if whole.verification != "failed" and weakened <= changed else result
+
+
+def _tests_of(entries: Iterable[WeakenedTest]) -> set[str]:
+    return {test for entry in entries for test in entry.tests or [entry.test]}
 
 
 def _reply_to(result: ProveResult, turn: Turn, files_stamp: str) -> tuple[HookReply, Turn]:

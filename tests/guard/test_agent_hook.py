@@ -18,7 +18,7 @@ from forge_tui.journal.store import RunStore
 from forge_tui.prove.result import ProveResult
 from forge_tui.ui.state.replay import read_latest_run
 from tests.support.forge import command_line
-from tests.support.gates import BUG, FIXED, TEST_ADD, standing
+from tests.support.gates import BUG, FIXED, TEST_ADD, TESTS, standing, suite
 
 FAILED = GateReport("", "failed", [CheckVerdict(standing(), "failed", blocks=True)])
 CHANGED = WeakenedTest("test_double", "was edited", kind="expectation", needs_reason=False)
@@ -78,6 +78,19 @@ def test_what_the_person_broke_before_the_turn_is_shown_and_does_not_block(calc)
     reply = stop(calc)
 
     assert not reply.to_agent and "failed before the change too" in reply.to_person
+
+
+def test_a_test_may_follow_the_code_of_an_earlier_turn_but_a_new_failing_one_may_not_be_bent(calc):
+    calc.write({"calc.py": FIXED.replace("* 2", "* 3")})
+    start(calc, "Yes, update the test too")
+    calc.write({"tests/test_calc.py": TESTS.replace("(4), 8", "(4), 12")})
+    assert "leaves a doubt" in stop(calc).to_agent
+
+    calc.commit({})
+    calc.write({"tests/test_new.py": suite(test_new="self.assertEqual(calc.add(1, 1), 3)")})
+    start(calc, "Make it pass")
+    calc.write({"tests/test_new.py": suite(test_new="self.assertEqual(calc.add(1, 1), 2)")})
+    assert "is not done" in stop(calc).to_agent
 
 
 def test_it_gives_up_loudly_and_never_loops(repo, gate_says):
