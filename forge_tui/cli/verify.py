@@ -17,6 +17,8 @@ from forge_tui.gate import CheckRunner, RunPurpose, open_runner
 from forge_tui.gate.baseline import Baseline, Baselines
 from forge_tui.gate.change import Change
 from forge_tui.gate.comparison import Comparison
+from forge_tui.gate.known_failures import known_failures
+from forge_tui.gate.report import is_optional_and_absent, known_among
 from forge_tui.git.trailers import CommitEvidence, read_evidence
 from forge_tui.journal.evidence import Check, CheckResult, CheckVerdict
 from forge_tui.journal.redaction import read_exact_state, redacted
@@ -24,7 +26,7 @@ from forge_tui.journal.store import RunStore
 from forge_tui.prefs.schema import Prefs
 from forge_tui.prefs.trust import prefs_in_force
 
-Standing = Literal["passed", "failed", "inherited", "did not run"]
+Standing = Literal["passed", "failed", "inherited", "known", "did not run", "missing"]
 _TONES: dict[Standing, Tone] = {"passed": "good", "failed": "bad", "inherited": "warn", "did not run": "warn"}
 
 _REDACTED = "This check was redacted when it was recorded, because it held a secret. Run it yourself with the value."
@@ -86,6 +88,9 @@ async def _run_again(repo: Repo, prefs: Prefs, commit: str, evidence: CommitEvid
     async with open_runner(repo, prefs, own_code=is_merged) as runner:
         change = await in_thread(Change, runner.trees, parent, commit, evidence.checks)
         verdicts = await gather_all(_judge(runner, change, check) for check in evidence.checks)
+    accepted = await in_thread(known_failures, repo, prefs)
+    for verdict in verdicts:
+        verdict.known = known_among(verdict, accepted)
     return _Rerun(change.tree, verdicts)
 
 
@@ -105,7 +110,11 @@ def _standing(verdict: CheckVerdict) -> Standing:
         return "failed"
     if verdict.outcome == "passed":
         return "passed"
-    return "inherited" if verdict.outcome == "failed" and not verdict.not_run else "did not run"
+    if is_optional_and_absent(verdict):
+        return "missing"
+    if verdict.outcome != "failed" or verdict.not_run:
+        return "did not run"
+    return "known" if verdict.known and verdict.known == verdict.inherited else "inherited"
 
 
 def _report(commit: str, evidence: CommitEvidence, rerun: _Rerun) -> CommandReport:
@@ -114,7 +123,7 @@ def _report(commit: str, evidence: CommitEvidence, rerun: _Rerun) -> CommandRepo
         "The commit records no checks.": not standings,
         "The commit's files are not those that were gated: it was amended or rebased.": rerun.tree != evidence.tree,
         "Some failures remain, and the parent commit has the same ones.": "inherited" in standings,
-        "A check could not run.": "did not run" in standings,
+        "A check could not run.": "did not run" in standings or set(standings) == {"missing"},
     }
     notes = [note for note, holds in doubts.items() if holds]
     if "failed" in standings:
@@ -142,7 +151,7 @@ def _report(commit: str, evidence: CommitEvidence, rerun: _Rerun) -> CommandRepo
 
 def _verdict_lines(verdict: CheckVerdict) -> list[Line]:
     standing = _standing(verdict)
-    lines = [[Span(f"  {standing:<12}", _TONES[standing]), Span(one_line(verdict.check.command))]]
+    lines = [[Span(f"  {standing:<12}", _TONES.get(standing, "muted")), Span(one_line(verdict.check.command))]]
     reason = "It fails in the sandbox. Set FORGE_TUI_SANDBOX=off to run it outside."
     lines += paragraph(reason if verdict.outcome == "sandboxed" else verdict.reason, "warn", "    ")
     if lacks := sorted(set(verdict.not_run.values())):

@@ -37,13 +37,13 @@ def add_up(
     report.dropped = sorted(rulings.dropped)
     suites = [found for found in findings if found.verdict.check.kind == "tests" and found.verdict.ran]
     for verdict in report.checks:
-        verdict.known = _known(verdict, rulings.known_failures)
+        verdict.known = known_among(verdict, rulings.known_failures)
     report.weakened = _changed_tests(change, findings, suites, rulings)
     report.proof = list(dict.fromkeys(test for found in findings for test in found.proof.tests))
     report.proof_by_import = list(dict.fromkeys(test for found in findings for test in found.proof.by_import))
     report.doubts = [*_doubts(report, suites), *doubts, *(doubt for found in findings for doubt in found.doubts)]
     report.notes = list(dict.fromkeys(note for found in findings for note in found.notes))
-    report.notes += [_could_not_run(verdict) for verdict in report.checks if _is_optional_and_absent(verdict)]
+    report.notes += [_could_not_run(verdict) for verdict in report.checks if is_optional_and_absent(verdict)]
     report.notes += [f"The check {name} was dropped." for name in report.dropped]
     if SECRETS.name not in rulings.dropped:
         report.checks.append(audit_secrets(change))
@@ -53,7 +53,7 @@ def add_up(
     return report
 
 
-def _known(verdict: CheckVerdict, accepted: Collection[str]) -> list[str]:
+def known_among(verdict: CheckVerdict, accepted: Collection[str]) -> list[str]:
     names = set(accepted)
     # The id of a case has brackets, so only `*` is special.
     patterns = [name.replace("[", "[[]").replace("?", "[?]") for name in names if "*" in name]
@@ -89,7 +89,7 @@ def _doubts(report: GateReport, suites: Sequence[CheckFindings]) -> Iterator[str
             continue
         if verdict.unfinished:
             yield f"The whole of `{verdict.check.command}` has not run on this tree."
-        elif not verdict.ran and not verdict.blocks and not _is_optional_and_absent(verdict):
+        elif not verdict.ran and not verdict.blocks and not is_optional_and_absent(verdict):
             yield _could_not_run(verdict)
         for test, lack in verdict.not_run.items():
             lacking[lack].append(test)
@@ -118,7 +118,7 @@ def _old_failures(verdict: CheckVerdict, old: list[str], trouble: str) -> str:
     return f"{count(len(old), 'test')} failed {ending}: {first_few(old, _MOST_NAMED)}."
 
 
-def _is_optional_and_absent(verdict: CheckVerdict) -> bool:
+def is_optional_and_absent(verdict: CheckVerdict) -> bool:
     check = verdict.check
     is_absent = verdict.outcome == "not_found" or (check.kind == "audit" and not verdict.ran)
     return is_absent and check.is_optional and not verdict.blocks

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -9,7 +11,7 @@ from forge_tui.cli.verify import verify
 from forge_tui.git.trailers import evidence_trailers, read_evidence
 from forge_tui.journal.evidence import Check, CheckVerdict, GateReport
 from tests.support.forge import BUGGY, CHECK, DONE, FIX, Forge, call
-from tests.support.gates import CALC, FIXED, standing, suite
+from tests.support.gates import CALC, FIXED, TEST_ADD, standing, suite
 
 
 def trailers(checks, tree="0"):
@@ -92,3 +94,11 @@ def test_what_cannot_be_verified_says_why(repo, message, name, says):
 
     with pytest.raises(ForgeError, match=says):
         verify(repo.root, name, True)
+
+
+def test_a_missing_linter_and_known_failures_count_as_they_did_in_the_gate(repo, no_sandbox):
+    repo.commit(CALC | {".gsd/forge-prefs.jsonc": json.dumps({"verification": {"known_failures": [TEST_ADD]}})})
+    linter = Check("lint", "no-such-linter", "lint", origin="detected", is_missing=True)
+    commit = commit_with(repo, {"notes.txt": ""}, [standing(), linter])
+
+    assert [check["result"] for check in verify(repo.root, commit, True).data["checks"]] == ["known", "missing"]
