@@ -1,9 +1,11 @@
 """A run asks before it gives checks a secret, and only a person can say yes."""
 
+from pathlib import Path
+
 import pytest
 
 from forge_tui.journal import events as ev
-from forge_tui.journal.questions import Answer
+from forge_tui.journal.questions import Answer, Query
 from forge_tui.sandbox.backend import find_sandbox
 from forge_tui.sandbox.grants import Resource, ResourceKind, ResourceList
 from tests.support.forge import BUGGY, CHECK, DONE, FIX, Forge, write
@@ -51,3 +53,22 @@ async def test_the_executor_is_told_once_of_what_is_granted_while_it_works(repo,
 
     [told] = [message for message in forge.seen(ev.MessageAdded) if message.purpose is ev.Purpose.SANDBOX]
     assert "except `SECRET_KEY`" in told.text
+
+
+async def test_a_file_that_is_granted_during_a_task_is_there_to_try_it(repo):
+    repo.commit(BUGGY | {".gitignore": "local.cfg\n"})
+    repo.write({"local.cfg": ""})
+    found = []
+
+    def grant(event):
+        if isinstance(event, ev.ToolFinished):
+            ResourceList(repo.root).add({Resource(ResourceKind.FILE, "local.cfg")})
+
+    def look(offer):
+        if isinstance(offer, Query):
+            return Answer("reply", "Not now")
+        found.append(Path(offer.preview.folder, "local.cfg").exists())
+        return "branch"
+
+    await Forge(repo, [[FIX, DONE]], answers=[look] * 2, watch=grant).run(checks=["grep -qx 42 answer.txt"])
+    assert found == [True]

@@ -1,7 +1,6 @@
 """Offers checks what they lack, remembers the answer, and says which tests did not run without it."""
 
 import asyncio
-import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
@@ -11,7 +10,7 @@ from forge_tui.base.digests import digest
 from forge_tui.base.git import Repo
 from forge_tui.base.text import first_few
 from forge_tui.base.threads import in_thread
-from forge_tui.ecosystems.roles import Role, classify
+from forge_tui.ecosystems.roles import is_migration
 from forge_tui.ecosystems.runners.reports.model import RED, is_load_fault
 from forge_tui.ecosystems.runners.run import test_file
 from forge_tui.gate.calibration.conditions import Condition, SkipConditions
@@ -24,7 +23,6 @@ from forge_tui.prefs.schema import Prefs
 from forge_tui.sandbox.backend import Sandbox
 from forge_tui.sandbox.grants import DECLINED, UNNEEDED, Resource, ResourceKind, ResourceList, names_of
 
-_MIGRATION = re.compile(r"(^|/)(migrations?|migrate|alembic|drizzle|db/changelog)/|(^|/)schema\.(prisma|sql|rb)$", re.I)
 _MOST_NAMED = 3
 
 
@@ -125,21 +123,20 @@ class Calibrator:
         text += f", except {listed(grants)}." if grants else "."
         if any(resource.is_service for resource in grants):
             text += (
-                " Those servers are the user's own: reach them only through the tests, and apply no migration to them."
-                " If the tests need a migration applied, ask the user first."
+                " Those servers are the user's own. They have agreed to all that the tests do there, such as making and"
+                " migrating a test database. Ask before you yourself run a migration or any other change on them."
             )
         return text
 
     def migration_notes(self, changed: Iterable[str]) -> list[str]:
         """Returns a warning if the change has a migration and checks can reach a server of the user's."""
         services = [resource for resource in self._sandbox.grants(self._repo.root) if resource.is_service]
-        migrations = sorted(path for path in changed if _MIGRATION.search(path) and classify(path) is Role.SOURCE)
+        migrations = sorted(filter(is_migration, changed))
         if not services or not migrations:
             return []
         return [
-            f"This task changes a migration ({first_few(migrations, _MOST_NAMED)}), and its commands can reach "
-            f"{listed(services)}. Unless the tests make a database of their own, yours may have been migrated, "
-            "and discarding the task does not undo that."
+            f"The change has a migration ({first_few(migrations, _MOST_NAMED)}), which is not applied for you. "
+            f"Nothing undoes what tests or an agent did on {listed(services)}."
         ]
 
     def _is_sandboxed(self, result: CheckResult) -> bool:

@@ -8,6 +8,8 @@ from forge_tui.pipeline.task import TaskRunner
 
 async def preview_of(runner: TaskRunner) -> Preview:
     workspace = runner.workspace
+    if await in_thread(workspace.sandbox.shell.grants):  # A file may have been given since its last command.
+        await workspace.sandbox.access()
     command = runner.run_context.setup.prefs.preview.command
     command = command or await in_thread(detect_dev_server, workspace.folder, workspace.repo.root)
     if command and (build := await in_thread(workspace.sandbox.environment.build_command)):
