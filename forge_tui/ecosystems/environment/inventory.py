@@ -77,7 +77,7 @@ def take_inventory(root: Path, copy_globs: Sequence[str]) -> CheckoutInventory:
     packages = [path for path in _installed_folders(root, manifests, {*foreign}) if path not in copies]
     uses_python = bool(sources or projects)
     uses_tox = tox_venv(root) is not None
-    builds = workspace_builds(root, ignored) if modules and ignored else []
+    builds = workspace_builds(root, ignored) if modules else []
     return CheckoutInventory(
         manifests, own_modules, uses_python, venvs, modules, copies, ignored, uncommitted, packages, builds, uses_tox
     )

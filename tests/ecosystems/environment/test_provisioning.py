@@ -172,7 +172,7 @@ async def test_a_package_that_another_imports_from_its_build_is_built_from_each_
     site = {"dependencies": {"@shop/core": "*"}, "main": "dist/x.js", "scripts": {"build": "touch built"}}
     manifests = {"packages/core/package.json": json.dumps(core), "packages/site/package.json": json.dumps(site)}
     monorepo.commit(manifests | {".gitignore": "node_modules/\ndist/\n"})
-    monorepo.write({"packages/core/dist/index.js": "module.exports = 'stale'", "packages/site/dist/x.js": ""})
+    monorepo.write({"packages/site/dist/x.js": ""})
     task = TaskFolders(monorepo, shell)
     assert await task.run("pad; ls packages/site") == "old old\npackage.json"
 

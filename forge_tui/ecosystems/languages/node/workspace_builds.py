@@ -11,6 +11,8 @@ from msgspec import DecodeError, Struct, json
 from forge_tui.ecosystems.languages.node.detect import script_command
 from forge_tui.ecosystems.project import UNFIT, ProjectFiles
 
+_MOST_UNBUILT = 3
+
 
 class _Package(Struct, rename="camel"):
     name: str = ""
@@ -28,15 +30,20 @@ class _Package(Struct, rename="camel"):
 
 
 def workspace_builds(root: Path, ignored: Collection[str]) -> list[str]:
-    """Returns a command for each such package that the user has built, those that others need first."""
+    """Returns a command for each such package, those that others need first.
+
+    If the user has not built them, the checks may well not need them, so then only a few are worth building.
+    """
     project = ProjectFiles(root, root)
     packages = dict(_packages(project))
     needed = {name for package in packages.values() for name in package.needs}
-    folders = {
-        package.name: folder
-        for folder, package in packages.items()
-        if package.name in needed and _is_built(folder, package, set(ignored))
+    outputs = {
+        folder: _outputs(project, folder, package) for folder, package in packages.items() if package.name in needed
     }
+    chosen = [folder for folder, paths in outputs.items() if paths]
+    if len(chosen) > _MOST_UNBUILT:
+        chosen = [folder for folder in chosen if not outputs[folder].isdisjoint(ignored)]
+    folders = {packages[folder].name: folder for folder in chosen}
     needs = {name: sorted(packages[folder].needs & folders.keys()) for name, folder in folders.items()}
     order = list(folders)
     with suppress(CycleError):
@@ -53,14 +60,16 @@ def _packages(project: ProjectFiles) -> Iterator[tuple[str, _Package]]:
                 yield str(path.parent), json.decode(project.text(str(path.parent), path.name), type=_Package)
 
 
-def _is_built(folder: str, package: _Package, ignored: set[str]) -> bool:
-    """Whether the package has a build, and an entry point among the checkout's ignored files."""
+def _outputs(project: ProjectFiles, folder: str, package: _Package) -> set[str]:
+    """Returns the entry points that only the package's build can make, with the folders above them."""
     script = package.scripts.get("build")
     if not isinstance(script, str) or UNFIT.search(script):
-        return False
+        return set()
     entries = _paths_in([package.main, package.module, package.types, package.exports])
-    paths = (PurePosixPath(folder, entry) for entry in entries)
-    return any(str(place) in ignored for path in paths for place in (path, *path.parents))
+    paths = [str(PurePosixPath(folder, entry)) for entry in entries if "*" not in entry]
+    # A name may lack its suffix, or stand for a folder's index.
+    unmade = [PurePosixPath(path) for path in paths if not any(file.startswith(path) for file in project.files)]
+    return {str(place) for path in unmade for place in (path, *path.parents)}
 
 
 def _paths_in(value: object) -> Iterator[str]:
