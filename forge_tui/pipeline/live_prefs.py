@@ -37,7 +37,7 @@ async def current_setup(run: LiveRun, setup: RunSetup) -> RunSetup:
     if at_once := [name for name in changed if name not in _FIXED]:
         run.emit(ev.Noticed(f"Now in effect: the change to {', '.join(at_once)}."))
     if later := [name for name in changed if name in _FIXED]:
-        run.emit(ev.Noticed(f"The change to {', '.join(later)} takes effect when you stop this run and resume it."))
+        run.emit(ev.Noticed(f"Your new prefs for {', '.join(later)} take effect when you stop this run and resume it."))
     prefs = structs.replace(setup.prefs, **{name: getattr(fresh.prefs, name) for name in at_once})
     setup = setup._replace(prefs=prefs, claimed=fresh.claimed)
     if {"budget", "permissions"} & set(at_once):

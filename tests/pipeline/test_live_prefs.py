@@ -43,7 +43,7 @@ async def test_changed_prefs_reach_the_next_tool_call_and_request(repo, requests
 
     assert state.unit.past_calls[0].finished.summary == "refused"
     assert (state.settings.budget, [request.stall_seconds for request in requests]) == (9, [90, 7])
-    assert "worktree takes effect when you stop" in notes(state)
+    assert "worktree take effect when you stop" in notes(state)
 
 
 async def test_prefs_that_appear_in_the_repository_widen_nothing_even_with_trust(repo):

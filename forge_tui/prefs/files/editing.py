@@ -5,9 +5,10 @@ from typing import Any
 
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.files import read_document, write_atomically
+from forge_tui.base.git import find_repo_or_none
 from forge_tui.prefs.files import jsonc
 from forge_tui.prefs.keys import ALIASES, is_unused, key_of, suggestion, validate_value
-from forge_tui.prefs.load import PrefSetting
+from forge_tui.prefs.load import LOCAL_FILE, PrefSetting
 from forge_tui.prefs.trust import trust_own_edit
 
 
@@ -51,5 +52,17 @@ def set_pref(root: Path, file: Path, name: str, value: Any) -> None:
         jsonc.decode(read_document(path), str(file))
         text = path.read_bytes().decode()
     write_atomically(path, jsonc.with_value(text, name, value))
+    if file == LOCAL_FILE:
+        _keep_out_of_git(root)
     if not file.is_absolute():
         trust_own_edit(root, PrefSetting(name, validate_value(name, value), str(file)))
+
+
+def _keep_out_of_git(root: Path) -> None:
+    """Has git ignore the file of personal prefs, in this clone alone."""
+    repo = find_repo_or_none(root)
+    if repo and not repo.git.succeeds("check-ignore", "-q", "--no-index", str(root / LOCAL_FILE)):
+        rules = repo.common_dir / "info/exclude"
+        rules.parent.mkdir(exist_ok=True)
+        with rules.open("a") as file:
+            file.write(f"\n**/{LOCAL_FILE}\n")

@@ -59,3 +59,10 @@ def test_a_refused_edit_changes_nothing(repo, text, key, words, complaint):
     with pytest.raises(ForgeError, match=complaint):
         set_value(repo.root, key, words)
     assert repo.read(FILE) == text
+
+
+def test_local_prefs_stay_out_of_git(repo):
+    for _ in range(2):
+        set_value(repo.root, "worktree.setup", "make", "local")
+
+    assert (repo.git("status", "--porcelain"), repo.read(".git/info/exclude").count("prefs.local")) == ("", 1)
