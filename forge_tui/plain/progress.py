@@ -7,9 +7,11 @@ from forge_tui.base.display.styled_lines import Line, Span
 from forge_tui.base.task_id import TaskId
 from forge_tui.base.text import one_line
 from forge_tui.journal import events as ev
+from forge_tui.journal.questions import ShipOffer
 from forge_tui.journal.state import Entry, ModelEntry, RunState, ToolCallEntry
 from forge_tui.plain.output import print_bytes, print_lines
-from forge_tui.present.transcript import entry_lines
+from forge_tui.present.lines import marks_lines
+from forge_tui.present.transcript import entry_lines, is_quiet_triage
 from forge_tui.present.wording import check_purpose_text
 
 
@@ -52,7 +54,7 @@ class ProgressLines:
                 held_up.add(entry.task)
             elif entry not in self._ahead:
                 self._ahead.add(entry)
-                if not self._hides(entry):
+                if not (self._hides(entry) or (isinstance(entry, ToolCallEntry) and is_quiet_triage(entry))):
                     lines += self._labelled(entry_lines(entry), entry.task or "")
         while self._printed < len(entries) and entries[self._printed] in self._ahead:
             self._ahead.remove(entries[self._printed])
@@ -93,6 +95,8 @@ def _step_lines(event: ev.Event, state: RunState) -> list[Line]:
         case ev.Reviewed():
             points = (finding for finding in event.findings if finding.status in ("open", "conceded", "disputed"))
             return [[Span(f"Review: {one_line(point.located, 400)}", "warn")] for point in points]
+        case ev.LinesMarked() if isinstance(state.question, ShipOffer):  # They come after the offer has been printed.
+            return marks_lines(state.tasks[event.task].gates[-1])
         case ev.CheckStarted() if event.purpose != "baseline":
             return [[Span(f"… {one_line(event.check.command)} ({check_purpose_text(event)})", "muted")]]
     return []

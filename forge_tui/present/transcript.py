@@ -51,3 +51,9 @@ def _findings(report: GateReport) -> list[Line]:
         if verdict.blocks and (verdict.check.kind == "tests" or not verdict.inherited):
             lines += paragraph(head_and_tail(printable(verdict.output), _FAILURE_CHARACTERS), "muted", "  │ ")
     return lines
+
+
+def is_quiet_triage(entry: Entry) -> bool:
+    """Whether it is a part of triage that is hidden, because the note on the route sums it up."""
+    has_failed = isinstance(entry, ToolCallEntry) and entry.finished and entry.finished.failed
+    return entry.task == "triage" and not has_failed

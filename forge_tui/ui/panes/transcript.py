@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from forge_tui.base.text import one_line
 from forge_tui.journal.state import Entry, GateEntry, ModelEntry, NoteEntry, RunState, ToolCallEntry, UserEntry
+from forge_tui.present.transcript import is_quiet_triage
 from forge_tui.ui.draw.blocks import Block, section, text_block
 from forge_tui.ui.draw.markdown import chunk_block
 from forge_tui.ui.draw.markdown_chunks import MarkdownChunk, split_markdown
@@ -151,18 +152,12 @@ class TranscriptView(BlockView):
         is_named = task and (task.kind not in ("loose", "talk") or self._state.children_of(task))
         return [section(one_line(short_name(task), 60), "accent")] if task and is_named else []
 
-    def _is_triage(self, entry: Entry) -> bool:
-        """Returns whether the entry is a part of triage that is hidden, because the note on the route sums it up."""
-        return entry.task == "triage" and not (
-            isinstance(entry, ToolCallEntry) and entry.finished and entry.finished.failed
-        )
-
     def _draw(self, entry: Entry, previous: Entry | None) -> _Drawn:
         chunks: list[MarkdownChunk] = []
         toggled = entry in self._toggled
         unfolded = self._unfold_all != toggled
         match entry:
-            case ToolCallEntry() | DisplayNote() if self._is_triage(entry):
+            case ToolCallEntry() | DisplayNote() if is_quiet_triage(entry):
                 blocks = []
             case UserEntry():
                 blocks = [user_entry_block(entry, gap=previous is not None)]
