@@ -8,6 +8,7 @@ from pathlib import Path
 
 from msgspec import structs
 
+from forge_tui.base.display.styled_lines import Tone
 from forge_tui.base.errors import Pause
 from forge_tui.base.next_step import NextStep
 from forge_tui.base.redaction.redactor import Redactor, StreamRedactor, redactor_of
@@ -82,11 +83,11 @@ class LiveRun:
         public = redact_for_engine(event, self.redactor)
         self._publish(public, public, encode_event(public) + b"\n")
 
-    def notice_once(self, text: str) -> None:
-        """Warns the person, unless the transcript has that warning already."""
+    def notice_once(self, text: str, tone: Tone = "warn") -> None:
+        """Tells the person, unless the transcript has those words already."""
         text = self.redactor.hide(text)
         if not any(isinstance(entry, NoteEntry) and entry.text == text for entry in self.state.entries):
-            self.emit(ev.Noticed(text, "warn"))
+            self.emit(ev.Noticed(text, tone))
 
     def note_risk(self, text: str) -> None:
         """Records an open risk, unless the run has it already."""

@@ -163,9 +163,15 @@ def evidence_lines(report: GateReport) -> list[Line]:
     for verdict in report.checks:
         command = Span(f"  {one_line(verdict.check.command)}", "muted")
         lines.append([Span(f"{one_line(verdict.check.name)} ", "title"), *verdict_spans(verdict), command])
-        lines += paragraph(printable(verdict.reason), "warn", "  ")
+        if verdict.outcome == "not_found" and verdict.check.is_optional:  # It would say the same in every task.
+            lines[-1] = [lines[-1][0], Span("is not installed, which is only a note", "muted")]
+        else:
+            lines += paragraph(printable(verdict.reason), "warn", "  ")
+        known = set(verdict.known)
         lines += _listed("✗", verdict.new_failures, "bad")
-        lines += _listed("inherited", verdict.inherited, "warn", _INHERITED_LISTED)
+        lines += _listed(
+            "inherited", [test for test in verdict.inherited if test not in known], "warn", _INHERITED_LISTED
+        )
         not_run = [f"{test} needs {lack}" for test, lack in verdict.not_run.items()]
         lines += _listed("not run", not_run, "warn", _INHERITED_LISTED)
         lines += _listed("flaky", verdict.flaky, "warn")

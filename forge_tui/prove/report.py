@@ -79,8 +79,10 @@ def report_lines(result: ProveResult, width: int) -> list[Line]:
     """Returns the whole report. Long lists are cut, and say by how much."""
     report = result.evidence
     changed = [changed_test_lines(test, width) for test in report.weakened[:MOST_LISTED]]
+    blocking = [finding for finding in result.findings if finding.severity == "blocking"]
+    rejection = [[Span(f"✗ The review has {count(len(blocking), 'blocking finding')}", "bad")]] if blocking else []
     sections = [
-        [headline(report), [Span(scope_text(result), "muted")]],
+        [*rejection, headline(report), [Span(scope_text(result), "muted")]],
         [line for verdict in shown_checks(report) for line in _check_lines(verdict)],
         _proof_lines(report),
         marks_lines(report),

@@ -155,6 +155,8 @@ async def _pre_commit(runner: TaskRunner, changes: ev.TreeChanged) -> str:
         if complaint is None:
             return ""
         before, changes = changes, await runner.workspace.changes.refresh()
+        if not complaint:
+            runner.run.notice_once("Your pre-commit hook passed.", "good")
         if not complaint or changes.tree == before.tree:
             break
     return complaint or ""

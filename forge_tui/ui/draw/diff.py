@@ -144,7 +144,8 @@ def diff_blocks(patch: str, *, headers: bool = True, margin: Row = (), marks: Se
     """Returns the blocks of a patch. Each file's header can be selected, with its path as the key."""
     blocks: list[Block] = []
     layout = DiffLayout(margin=margin, marks=marks_by_line(marks))
-    for file in parse_diff(patch):
+    marked = {mark.path for mark in marks}  # The source that the tests prove comes before the tests.
+    for file in sorted(parse_diff(patch), key=lambda file: file.path not in marked):
         if headers:
             blocks.append(header_block(file, gap=bool(blocks)))
         blocks += hunk_blocks(file, layout)
