@@ -34,6 +34,7 @@ from forge_tui.providers.selection import tier_model_refs
 from forge_tui.providers.table import ANTHROPIC
 
 _SIDECAR_FAILURES = 2  # The first has one fallback.
+_FOR_THE_MILESTONE = "(The roadmap and the other tasks are seen to separately. Act only on what concerns your task.)"
 
 
 class ModelChain(NamedTuple):
@@ -71,7 +72,9 @@ class ModelRequester:
         """Adds the person's waiting words to the conversation, if the role can be steered."""
         while self._role.terms.steerable and (steers := self._run.state.steers):
             images = image_blocks(steers[0], Path(self._run.state.root))
-            self._run.emit(ev.MessageAdded(unit.id, steers[0], "steer", images=images))
+            is_for_all = steers[0] in self._run.state.slice_steers
+            text = f"{steers[0]}\n\n{_FOR_THE_MILESTONE}" if is_for_all else steers[0]
+            self._run.emit(ev.MessageAdded(unit.id, text, "steer", images=images))
 
     async def request(self, unit: UnitState, aside: str = "") -> StreamingReply:
         """Returns the unit's next reply, waiting out a sidecar's usage limit.

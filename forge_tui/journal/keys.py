@@ -69,10 +69,6 @@ def roadmap_change(steers: int) -> str:
     return f"roadmap change {steers}"
 
 
-def decision(key: str) -> str:
-    return f"{key} decided"
-
-
 def debate(number: int) -> str:
     return f"debate {number}"
 

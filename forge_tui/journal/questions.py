@@ -69,6 +69,7 @@ class ShipOffer(_Question, tag="ship"):
     message: str  # Of the commit.
     note: str = ""
     preview: Preview | None = None
+    promises: list[str] = []  # What a slice should do, if the offer stands in for its demo.
 
     @property
     def editable_message(self) -> str:

@@ -4,13 +4,14 @@ from pathlib import Path
 
 from forge_tui.base.display.styled_lines import Line, Span, paragraph
 from forge_tui.base.git import Git
-from forge_tui.base.text import escape_controls, head_and_tail, printable
+from forge_tui.base.text import escape_controls, head_and_tail, one_line, printable
 from forge_tui.journal.questions import Approval, Choice, Preview, Proposal, Query, Question, ShipOffer, TrustRequest
 from forge_tui.journal.state import RunState
 from forge_tui.present.preview import preview_note
 from forge_tui.present.transcript import diff_lines
 from forge_tui.present.wording import always_allow_text, approval_title, records_note
 
+PROMISES_TITLE = "What it should do (try it with !COMMAND)"
 _DIFF_CHARACTERS = 20_000
 
 
@@ -38,6 +39,9 @@ def question_lines(question: Question, state: RunState) -> list[Line]:
             diff = Git(Path(state.root)).text("diff-tree", "-p", "-M", task.place.base, task.gates[-1].tree)
             shown = diff_lines(head_and_tail(printable(diff), _DIFF_CHARACTERS), "  ")
             notes = [*paragraph(records_note(task, Path(state.root)), "muted"), *paragraph(question.note, "warn")]
+            if question.promises:
+                promises = "\n".join(f"- {one_line(promise, 600)}" for promise in question.promises)
+                notes += [*paragraph(PROMISES_TITLE, "title"), *paragraph(promises, "plain", "  ")]
             return [*shown, *notes, *_preview_lines(question), *paragraph(ship_heading(question, state), "title")]
         case Proposal():
             return [

@@ -150,6 +150,8 @@ def _answered(state: RunState, event: ev.Answered) -> None:
     question, choice = state.questions.pop(event.id, None), event.answer.choice
     if isinstance(question, ShipOffer | Proposal) and choice in ("revise", "reject") and event.answer.text:
         state.entries.append(UserEntry(event.answer.text, task=question.task))
+        if isinstance(question, Proposal) and question.queued and question.task in state.tasks:  # A demo.
+            state.add_guidance(f"On trying “{state.tasks[question.task].title}”: {event.answer.text}")
     elif isinstance(question, Proposal) and choice == "approve":
         state.entries.append(NoteEntry(f"You approved: {question.title}.", "good", task=question.task))
     if isinstance(question, Approval):

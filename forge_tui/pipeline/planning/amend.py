@@ -5,10 +5,11 @@ from pathlib import Path
 
 from msgspec import structs
 
-from forge_tui.agent.results import ClarifyingQuestion, RoadmapChange
+from forge_tui.agent.results import RoadmapChange
 from forge_tui.base.text import head_and_tail, one_line
-from forge_tui.gsd.markdown.writing import bullets
-from forge_tui.gsd.plans.rendering import changed_roadmap_text, roadmap_text
+from forge_tui.gsd.markdown.writing import append_to_section, bullets
+from forge_tui.gsd.plans.model import PlannedSlice
+from forge_tui.gsd.plans.rendering import changed_roadmap_text
 from forge_tui.gsd.plans.validation import fresh_ids, plan_problems
 from forge_tui.gsd.stores.files import editable_text
 from forge_tui.gsd.tree.outline import OutlineEntry
@@ -18,7 +19,7 @@ from forge_tui.journal.state import RunState, TaskState
 from forge_tui.pipeline.assignment import Assignment
 from forge_tui.pipeline.context import RunContext
 from forge_tui.pipeline.drafts import DraftAuthor
-from forge_tui.pipeline.planning.discuss import record_answers
+from forge_tui.pipeline.planning.roadmap import slices_text
 from forge_tui.pipeline.prompts.briefs import render_sections
 from forge_tui.pipeline.roles import RoleRunner, open_roles
 from forge_tui.pipeline.routes import Route
@@ -86,10 +87,7 @@ async def _amend(roles: RoleRunner, key: str, steers: list[str]) -> None:
     change = await author.draft(brief)
     if change.slices or change.dropped:
         change = _numbered(await author.approved("The change to the roadmap", change), entries)
-    if change.slices or change.dropped:
-        decided = [(ClarifyingQuestion("What changed after the scope was agreed?"), one_line(" ".join(steers), 2000))]
-        await record_answers(run_context, milestone, keys.decision(key), decided)
-    await run_context.record(milestone, key, partial(_records, milestone, change))
+    await run_context.record(milestone, key, partial(_records, milestone, change, steers))
 
 
 def _read_roadmap(milestone: TaskState, root: Path) -> tuple[str, list[OutlineEntry]]:
@@ -130,12 +128,22 @@ def _problems(change: RoadmapChange, entries: list[OutlineEntry], built: list[st
 def _text(entries: list[OutlineEntry], change: RoadmapChange) -> str:
     change = _numbered(change, entries)
     dropped = bullets([f"{entry.id}: {entry.title}" for entry in entries if entry.id in change.dropped])
-    changed = roadmap_text("", "", "", change.slices).partition("## Slices")[2] if change.slices else ""
-    return render_sections({"Dropped": "\n".join(dropped), "Changed or new": changed}) or "Nothing changes."
+    titles = {entry.id: entry.title for entry in entries}
+    changed = [_with_old_title(planned, titles[planned.id]) for planned in change.slices if planned.id in titles]
+    new = [planned for planned in change.slices if planned.id not in titles]
+    sections = {"Dropped": "\n".join(dropped), "Changed": slices_text(changed), "New": slices_text(new)}
+    return render_sections(sections) or "Nothing changes."
 
 
-def _records(milestone: TaskState, change: RoadmapChange, root: Path) -> dict[str, str]:
+def _with_old_title(planned: PlannedSlice, title: str) -> PlannedSlice:
+    return planned if planned.title == title else structs.replace(planned, title=f"{title} → {planned.title}")
+
+
+def _records(milestone: TaskState, change: RoadmapChange, steers: list[str], root: Path) -> dict[str, str]:
     if not (change.slices or change.dropped):
         return {}
-    path = UnitDocuments(root, milestone.id).path("ROADMAP")
-    return {path: changed_roadmap_text(editable_text(root, path), change.slices, change.dropped)}
+    roadmap, scope = map(UnitDocuments(root, milestone.id).path, ("ROADMAP", "SCOPE"))
+    records = {roadmap: changed_roadmap_text(editable_text(root, roadmap), change.slices, change.dropped)}
+    if text := editable_text(root, scope):
+        records[scope] = append_to_section(text, "Changes that overrule the above", bullets(steers))
+    return records

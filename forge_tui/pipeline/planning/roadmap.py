@@ -133,8 +133,12 @@ def _roadmap(draft: RoadmapDraft) -> Roadmap:
 
 def _text(draft: RoadmapDraft | Roadmap) -> str:
     """Returns the roadmap for a person or another planner to read. The file has a terser form."""
-    parts = [escape_paragraphs(draft.vision)]
-    for planned in assign_ids(draft.slices, "S"):
+    return slices_text(assign_ids(draft.slices, "S"), draft.vision)
+
+
+def slices_text(slices: list[PlannedSlice], vision: str = "") -> str:
+    parts = [escape_paragraphs(vision)]
+    for planned in slices:
         facts = [f"{planned.risk} risk"]
         if planned.depends:
             facts.append(f"after {', '.join(planned.depends)}")

@@ -182,7 +182,9 @@ async def _closing_parts(
     subject = subject_of(state, assignment.request)
     places = [finding.where for finding in assignment.task.findings if finding.status in ("conceded", "disputed")]
     places += assignment.planned.writes if assignment.planned else ()
-    about = "\n".join([subject, opening.get(_SLICE, ""), *places])
+    # The executor of a finished plan is there for the latest words, so they choose its files.
+    latest = state.guidance[-1:] if assignment.task.plan and not places else []
+    about = "\n".join([*latest, subject, *places] if latest else [subject, opening.get(_SLICE, ""), *places])
     files, advice = (
         await relevant_code(run_context, assignment, about, code=True),
         await advice_for(run_context, assignment.task, subject, reader),

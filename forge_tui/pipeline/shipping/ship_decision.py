@@ -13,6 +13,7 @@ from forge_tui.journal import keys
 from forge_tui.journal.evidence import GateReport, Verification
 from forge_tui.journal.questions import ShipOffer
 from forge_tui.journal.state import RunState, TaskState
+from forge_tui.pipeline.review.criteria import criteria_of
 from forge_tui.pipeline.shipping.preview import preview_of
 from forge_tui.pipeline.shipping.records import commit_message_of
 from forge_tui.pipeline.task import TaskRunner
@@ -48,6 +49,22 @@ async def choose_ship_mode(runner: TaskRunner, report: GateReport) -> ev.ShipMod
     return None
 
 
+async def is_offer_certain(runner: TaskRunner) -> bool:
+    """Whether the person is going to be asked how the task ships, or has been."""
+    decider = runner.run.decider
+    is_open = decider.may_merge and decider.asks_person("shipping") and not runner.run.state.options.ship
+    return is_open and "gate" in runner.assignment.stages and not await in_thread(_only_a_branch_will_do, runner)
+
+
+async def _promises(runner: TaskRunner) -> list[str]:
+    """Returns what the task should do, if it has a demo that the person was not asked to try."""
+    demo_id = keys.of_task(runner.task.id, keys.demo(runner.revision))
+    if "demo" not in runner.assignment.stages or demo_id in runner.run.state.answers:
+        return []
+    criteria = await criteria_of(runner)
+    return list(dict.fromkeys(filter(None, [criteria.demo, *(criteria.agreed or criteria.truths)])))
+
+
 async def ask_how_to_ship(runner: TaskRunner, report: GateReport, note: str) -> None:
     """Offers the person the ways in which the task can ship, and waits for the answer."""
     await runner.workspace.unlock_branch()
@@ -58,6 +75,7 @@ async def ask_how_to_ship(runner: TaskRunner, report: GateReport, note: str) -> 
     if any(verdict.unaccepted for verdict in report.checks):
         choices.append("known")
     preview = await preview_of(runner) if runner.run.attended else None
+    promises = await _promises(runner)
     if not runner.is_steered:
         question_id = _ship_question_id(state, task)
         is_edited = task.decision and task.decision.report.tree != report.tree
@@ -71,6 +89,7 @@ async def ask_how_to_ship(runner: TaskRunner, report: GateReport, note: str) -> 
                 commit_message_of(runner.run.state, runner.assignment, report),
                 notes,
                 preview,
+                promises,
                 id=question_id,
             )
         )

@@ -18,6 +18,7 @@ from forge_tui.journal.questions import Proposal
 from forge_tui.journal.state import TaskState
 from forge_tui.pipeline.review.criteria import AcceptanceCriteria, criteria_of
 from forge_tui.pipeline.shipping.preview import preview_of
+from forge_tui.pipeline.shipping.ship_decision import is_offer_certain
 from forge_tui.pipeline.task import TaskRunner
 
 _HOW_TO_TRY = "To try it, type !COMMAND at the prompt. It runs in the slice's worktree, outside the sandbox."
@@ -37,11 +38,13 @@ async def run(runner: TaskRunner) -> bool:
     if question_id not in state.answers:
         if not runner.run.decider.asks_person("demo"):
             return True
+        preview = await preview_of(runner)
+        if not preview.command and await is_offer_certain(runner):  # With nothing to start, one question will do.
+            return True
         await runner.workspace.unlock_branch()
         runner.enter("demo")
         title, note = f"The demo of “{runner.task.title}”", _HOW_TO_TRY
         document = _demo_question(runner.task, await criteria_of(runner))
-        preview = await preview_of(runner)
         demo = Proposal(title, document, note=note, task=runner.task.id, queued=True, preview=preview, id=question_id)
         await runner.run.ask(demo)
     answer = state.answers[question_id]

@@ -12,7 +12,7 @@ from forge_tui.journal.questions import Approval, Preview, Proposal, Query, Ques
 from forge_tui.journal.state import RunState, TaskState
 from forge_tui.present.aligned_lines import aligned_lines
 from forge_tui.present.preview import preview_note
-from forge_tui.present.questions import choices_of
+from forge_tui.present.questions import PROMISES_TITLE, choices_of
 from forge_tui.present.wording import always_allow_text, approval_title, evidence_lines, gate_line, records_note
 from forge_tui.ui.dialogs.question_card import AnswerOption, CardContent
 from forge_tui.ui.draw.blocks import Block, line_blocks, section, text_block
@@ -140,6 +140,9 @@ def _merge(offer: ShipOffer, task: TaskState, repo: Repo) -> CardContent:
     if offer.note:
         body.append(text_block(offer.note, "warn"))
     body += _preview_blocks(offer.preview)
+    if offer.promises:
+        body.append(section(PROMISES_TITLE, "muted"))
+        body += [text_block(one_line(promise, 600), margin=[("• ", "muted")]) for promise in offer.promises]
     body += [section("Evidence", "muted"), *line_blocks(evidence_lines(report)), *left_out_blocks(task)]
     for test in report.weakened:
         if not test.accepted and (test.old or test.new):

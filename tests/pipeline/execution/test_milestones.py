@@ -163,7 +163,7 @@ async def test_a_demo_that_waits_does_not_stop_the_next_slice(repo):
         if len(forge.state.stack) == 2 and question and isinstance(event, ev.Asked | ev.Stacked):
             forge.order(GiveAnswer(question.id, Answer("merge" if isinstance(question, ShipOffer) else "approve")))
 
-    repo.commit({ROADMAP_PATH: ROADMAP.format("S01")})
+    repo.commit({ROADMAP_PATH: ROADMAP.format("S01"), "index.html": ""})  # A page is something to try.
     forge = Forge(repo, story.SCRIPT, answers=["later"] * 4, watch=answer_once_all_is_built)
     state = await command(forge, repo, "auto", approve="safe")
 
@@ -274,11 +274,11 @@ async def test_a_change_of_mind_changes_the_demo_and_drops_a_slice_though_an_ear
             forge.engine.run.emit(ev.Steered("Say ciao, and drop the table."))
         if isinstance(event, ev.Stacked) and event.task.endswith("S02"):
             for question in list(forge.state.questions):
-                asyncio.get_running_loop().call_soon(forge.engine.run.answer, question, Answer("approve"))
+                asyncio.get_running_loop().call_soon(forge.engine.run.answer, question, Answer("merge"))
 
     def answer(question):
-        asked.append(getattr(question, "document", ""))
-        if "You are greeted" in asked[-1] and question.queued and len(forge.state.stack) < 2:
+        asked.append(getattr(question, "document", "") or str(getattr(question, "promises", "")))
+        if isinstance(question, ShipOffer) and len(forge.state.stack) < 2:
             return "later"
         return {"ShipOffer": "merge", "Query": Answer("reply", "Casual")}.get(type(question).__name__, "approve")
 
@@ -287,7 +287,7 @@ async def test_a_change_of_mind_changes_the_demo_and_drops_a_slice_though_an_ear
     state = await forge.run(story.REQUEST, route="high")
 
     assert state.status == "completed", state.message
-    assert any("Dropped\n- S03: Sum up" in text for text in asked) and "You are told ciao" in asked[-2]
+    assert any("Dropped\n- S03: Sum up" in text for text in asked) and "You are told ciao" in asked[-1]
     (roadmap,) = (path.read_text() for path in repo.root.glob(".gsd/milestones/*/*ROADMAP.md"))
     assert (roadmap.count("[x]"), "ciao" in roadmap, "S03" in roadmap) == (2, True, False)
     assert not repo.git("status", "--porcelain")
