@@ -165,7 +165,10 @@ SCRIPT: dict[str, Replies] = {
             *_submit(outcome="done", summary="Letter case is ignored."),
         ]
     ],
-    "spec_reviewer:seed.startswith(start)]": [_submit(verdict="reject", findings=[_FINDING]), *_APPROVE],
+    "spec_reviewer:+    return [seed for seed in seeds if seed.startswith(start)]": [
+        _submit(verdict="reject", findings=[_FINDING]),
+        *_APPROVE,
+    ],
     "spec_reviewer": _APPROVE,
     "quality_reviewer": _APPROVE * 2,
 }

@@ -10,12 +10,13 @@ from forge_tui.base.threads import in_thread
 from forge_tui.ecosystems.roles import is_code
 from forge_tui.ecosystems.runners.reports.model import is_load_fault
 from forge_tui.ecosystems.runners.run import test_file
+from forge_tui.ecosystems.syntax.values import Value
 from forge_tui.gate.baseline import Baseline, Baselines
 from forge_tui.gate.calibration.conditions import SkipConditions
 from forge_tui.gate.canaries import unfailing_tests
 from forge_tui.gate.change import Change
 from forge_tui.gate.comparison import Comparison, red_tests, selected
-from forge_tui.gate.fitted import ProofValues, values_of_proof
+from forge_tui.gate.fitted.tested import values_of_proof
 from forge_tui.gate.hidden import look_past_old_failures
 from forge_tui.gate.lines.coverage import run_watched
 from forge_tui.gate.lines.marker import LineMarker
@@ -36,7 +37,7 @@ class CheckFindings(Struct):
     has_report: bool = False
     changed_tests: list[WeakenedTest] = []
     proof: Proof = field(default_factory=Proof)
-    proof_values: list[ProofValues] = []
+    proof_values: list[Value] = []
     mended: list[str] = []  # A linter's findings that are gone.
     doubts: list[str] = []
     notes: list[str] = []

@@ -50,8 +50,8 @@ def number_value(number: float) -> Value:
 
 def _is_key(node: Node) -> bool:
     """Returns whether it is a word that stands for a string, as in `{word: 1}`."""
-    is_in_pair = node.parent is not None and node.parent.type == "pair"
-    return node.type in ("property_identifier", "hash_key_symbol") and is_in_pair
+    is_word = node.type in ("property_identifier", "hash_key_symbol")
+    return is_word and node.parent is not None and node.parent.type == "pair"
 
 
 def _folded(node: Node, depth: int = 0) -> str | float | None:

@@ -10,15 +10,15 @@ from forge_tui.ecosystems.syntax.nodes import descendants, node_text, parse, row
 from forge_tui.ecosystems.syntax.values import Value, literals_in
 from forge_tui.gate.change import Change
 from forge_tui.gate.changed_tests import changed_parts, edit_entry
+from forge_tui.gate.fitted.answers import fixed_answers
+from forge_tui.gate.fitted.counters import counted_calls
+from forge_tui.gate.fitted.left_out import left_out_input
+from forge_tui.gate.fitted.new_code import NewCode, Sign, new_constants
 from forge_tui.gate.fitted.rarity import Origins, TestedValues
-from forge_tui.gate.fitted.search import NewCode, Search, Sign, new_constants
-from forge_tui.gate.fitted.tested import values_of_proof
+from forge_tui.gate.fitted.special_cases import special_cases
 from forge_tui.gate.lines.source import SourceFile, changed_source
 from forge_tui.journal.evidence import WeakenedTest
 
-__all__ = ["ProofValues", "find_fitted_code", "find_order_dependence", "suspicions_in", "values_of_proof"]
-
-ProofValues = Value
 _MOST_NAMED = 5
 
 
@@ -45,13 +45,16 @@ def suspicions_in(
     source = {path: without_tests(path, text) for path, text in old_texts.items() if classify(path) == Role.SOURCE}
     tests = {path: text for path, text in old_texts.items() if text != source.get(path)}
     tested = TestedValues(values, Origins(request, _words(source, NAMES), _words(tests, ())))
-    codes = {
-        file: NewCode(root, {line for hunk in file.hunks for line in hunk.lines}, old_texts.get(file.path, ""))
+    parsed = {
+        file: (root, {line for hunk in file.hunks for line in hunk.lines})
         for file in files
         if (root := parse(file.path, without_tests(file.path, file.text)))
     }
-    constants = {name: found for code in codes.values() for name, found in new_constants(code).items()}
-    signs = {file: Search(code, constants, tested).signs() for file, code in codes.items()}
+    constants = {name: found for root, lines in parsed.values() for name, found in new_constants(root, lines).items()}
+    signs = {}
+    for file, (root, lines) in parsed.items():
+        code = NewCode(root, lines, old_texts.get(file.path, ""), constants, tested)
+        signs[file] = [*special_cases(code), *fixed_answers(code), *counted_calls(code), *left_out_input(code)]
     return [_suspicion(file, found) for file, found in signs.items() if found]
 
 

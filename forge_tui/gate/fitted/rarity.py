@@ -59,7 +59,8 @@ class TestedValues:
         return _plain(value.text) in self._whole
 
     def has_most(self, values: Collection[Value]) -> bool:
-        distinct = set(values)
+        """Returns whether the tests have most of those that the old source did not."""
+        distinct = {value for value in values if _plain(value.text) not in self._origins.old_source}
         shared = [value for value in distinct if self.has(value) or self.rarity_as_pattern(value)]
         return len(shared) >= _SHARE_OF_A_LIST * len(distinct)
 
