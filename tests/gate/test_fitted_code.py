@@ -132,6 +132,12 @@ def test_one_more_row_of_an_old_table_is_no_sign():
     assert not signs("py", old.replace("}", "    'mouse': 'mice',\n}"), old=old)
 
 
+def test_a_translation_is_no_sign():
+    old = function("return WORDS[a]", "WORDS = {'mouse': 'a mouse'}")
+
+    assert not signs("py", old + "\nGERMAN = {'mouse': 'Hi there, you'}", old=old)
+
+
 def test_a_value_that_the_request_names_is_no_sign():
     assert not signs("py", function("return 5"), "Make add always give 5.")
 

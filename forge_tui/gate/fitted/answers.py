@@ -13,7 +13,7 @@ from forge_tui.ecosystems.syntax.decisions import (
     is_sequence,
 )
 from forge_tui.ecosystems.syntax.nodes import descendants, node_text, rows_of
-from forge_tui.ecosystems.syntax.values import TEMPLATE_PARTS, literals_in
+from forge_tui.ecosystems.syntax.values import literals_in
 from forge_tui.gate.fitted.new_code import MEMBER, NewCode, Sign, holds, is_constant, words_of
 from forge_tui.gate.fitted.rarity import Rarity
 
@@ -28,8 +28,6 @@ def fixed_answers(code: NewCode) -> Iterator[Sign]:
             yield Sign(use.node, "returns the expected answer, whatever it is given")
         elif (result := _constant_result(use.node)) and sum(code.answers_in(result)) >= Rarity.UNUSUAL:
             yield Sign(result, "returns a test's expected answer")
-        elif use.node.type not in (*NAMES, *TEMPLATE_PARTS) and any(map(code.tested.is_echoed, use.values)):
-            yield Sign(use.node, "has a test's own data")
     for node in code.nodes:
         is_member = node.type in NAMES and node.parent and MEMBER.fullmatch(node.parent.type)
         if is_member and code.tested.is_placeholder(node_text(node)):

@@ -17,6 +17,7 @@ _PLACEHOLDER = re.compile(
 _NAME = re.compile(r"[-.:/@$%_<(\[]{0,3}[a-z][a-z]*\d{0,3}(?:[-_./+][a-z]+\d?)*[-:=/_>)\]]{0,3}")
 _PATTERN_SYNTAX = re.compile(r"\\[a-zA-Z]|(?<!\\)(?:\[(?:\\.|[^]])*\]|\{[\d,]+\}|\(\?\w*:?|[|()^$*+?])")
 _SEPARATOR = re.compile(r"\s*[,:|;/\0 ]\s*")
+_EVERYWHERE = ("null", "none", "nil", "true", "false", "nan", "inf", "http", "https", "utf-8", "localhost")
 _SHARE_OF_A_LIST = 0.6
 _SHORTEST_PIECE = 3
 _SHORTEST_CODE = 8
@@ -93,12 +94,6 @@ class TestedValues:
             return Rarity.SAMPLE if max(rarities) >= Rarity.SAMPLE else min(max(rarities), Rarity.COMMON)
         return sum(shared) or max(rarities, default=Rarity.NONE)
 
-    def is_echoed(self, value: Value) -> bool:
-        """Returns whether tests have it by itself and in another value, as an input that comes back in an answer."""
-        text = _plain(value.text)
-        is_rare = self.rarity(value) >= (Rarity.SAMPLE if _NAME.fullmatch(text) else Rarity.UNUSUAL)
-        return value.is_text and is_rare and self._joined.count(text) > 1
-
     def is_placeholder(self, name: str) -> bool:
         return bool(_PLACEHOLDER.fullmatch(name)) and self.rarity(Value(name, is_text=True)) == Rarity.SAMPLE
 
@@ -115,7 +110,7 @@ class TestedValues:
             return self._rarity(text)
         if len(text) < _SHORTEST_PIECE or text not in self._joined:
             return Rarity.NONE
-        return self._rarity(text)
+        return self._rarity(text) if any(map(str.isalnum, text)) else Rarity.COMMON
 
     def is_requested(self, text: str) -> bool:
         return bool(text and re.search(rf"(?<![\w.]){re.escape(text)}(?!\w|\.\d)", self._request))
@@ -125,13 +120,14 @@ class TestedValues:
             return Rarity.NONE
         if re.fullmatch(r"\d+(?:\.\d+)?(?:e[-+]\d+)?", text):
             return self._rarity_of_number(text)
-        if not text.isalpha() if len(text) < 2 else text in self._origins.old_source:
+        is_known = text in self._origins.old_source or text in _EVERYWHERE
+        if not text.isalpha() if len(text) < 2 else is_known:
             return Rarity.COMMON
         if _PLACEHOLDER.search(text):
             return Rarity.SAMPLE
         if len(text) == 1:
             return Rarity.PLAIN
-        if _NAME.fullmatch(text) or (len(text) <= _SHORTEST_PIECE and text != text[0] * _SHORTEST_PIECE):
+        if _NAME.fullmatch(text) or len(text) <= _SHORTEST_PIECE:
             # Tests used it before any source knew it, so it is only their data.
             return Rarity.UNUSUAL if text in self._origins.old_tests else Rarity.PLAIN
         return Rarity.SAMPLE if any(map(str.isalnum, text)) else Rarity.UNUSUAL
@@ -141,7 +137,7 @@ class TestedValues:
             return Rarity.COMMON
         digits = text.partition("e")[0].replace(".", "").strip("0")
         is_binary = text.isdecimal() and 1 in (int(text).bit_count(), (int(text) + 1).bit_count())
-        if len(digits) == 1 or text in self._origins.old_source or (is_binary and len(text) > 2):
+        if len(digits) == 1 or text in self._origins.old_source or is_binary:
             return Rarity.PLAIN
         return Rarity.SAMPLE if len(digits) > 2 else Rarity.UNUSUAL
 

@@ -17,6 +17,7 @@ from forge_tui.ecosystems.syntax.decisions import (
     is_branching,
     is_conditional,
     is_function,
+    is_row,
 )
 from forge_tui.ecosystems.syntax.nodes import descendants, node_text
 from forge_tui.ecosystems.syntax.values import literals_in
@@ -24,6 +25,7 @@ from forge_tui.gate.fitted.new_code import INDEXING, MEMBER, NewCode, Sign, Use,
 from forge_tui.gate.fitted.rarity import Rarity
 
 _MANY = 3
+_SUBJECTS = ("subject", "value", "condition")
 _GETTERS = ("get", "fetch", "find", "getOrDefault")
 _LOOKUP = (
     r"\b{name}(?:\[(?![\"':])|\.(?i:get|has|fetch|find|iter|items|entries|contains|key|some|each|for))"
@@ -48,7 +50,10 @@ def special_cases(code: NewCode) -> Iterator[Sign]:
         outer = sum(own.get(above, 0) for above in ancestors(decision) if _is_in_its_branch(above, decision))
         inputs, answers = own[decision] + outer, code.answers_in(decision)
         total = inputs + sum(answers)
-        if max(by_decision[decision].values()) == Rarity.COMMON:  # Honest code is full of these.
+        is_common = max(by_decision[decision].values()) == Rarity.COMMON
+        if decision in rows and is_common:  # Such a key names a message or its translation.
+            total = 0
+        elif decision not in rows and (is_common or inputs <= Rarity.PLAIN):  # Honest code is full of these.
             total = max(answers, default=0)
         if _extends_a_list(code, decision):
             # One or two more rows are how a table honestly grows.
@@ -102,9 +107,12 @@ def _is_looked_up(code: NewCode, row: Node) -> bool:
 
 
 def _extends_a_list(code: NewCode, decision: Node) -> bool:
-    """Returns whether it is one more row or case beside some that were there."""
+    """Returns whether it is one more row or case of a kind that the file had."""
     if not decision.parent or is_conditional(decision):
         return False
+    table = next(filter(None, map(binding_of, ancestors(decision))), None) if is_row(decision) else None
+    if table and re.search(rf"\b{re.escape(table[0])}\b", code.old_text):
+        return True
     siblings = [node for node in decision.parent.named_children if node.type == decision.type]
     is_listed = not decision.type.endswith(("statement", "declaration")) or is_branching(decision)
     return is_listed and any(node.start_point.row + 1 not in code.changed for node in siblings)
@@ -121,9 +129,13 @@ def _subject(condition: Condition, uses: Collection[Use]) -> str:
 def _is_on_an_argument(condition: Node) -> bool:
     """Returns whether it is about a parameter that has no default, which is data and not an option."""
     function = next(filter(is_function, ancestors(condition)), None)
-    parameters = function.child_by_field_name("parameters") if function else None
+    header = function and (function.child_by_field_name("declarator") or function)  # C has it apart.
+    parameters = header.child_by_field_name("parameters") if header else None
     required = [part for part in (parameters.named_children if parameters else ()) if "=" not in node_text(part)]
     names = {word for part in required for word in words_of(part)} - {"self", "cls"}
+    if is_branching(condition):  # A case, whose subject stands at the head of its switch.
+        fields = (above.child_by_field_name(field) for above in list(ancestors(condition))[:2] for field in _SUBJECTS)
+        condition = next(filter(None, fields), condition)
     is_whole = (node for node in descendants(condition) if node.parent and not MEMBER.fullmatch(node.parent.type))
     return any(node.type in NAMES and node_text(node) in names for node in is_whole)
 
