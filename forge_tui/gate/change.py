@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from pathlib import PurePosixPath
 
+from forge_tui.ecosystems.languages.cmake.lists import is_test_program
 from forge_tui.ecosystems.project import is_within
 from forge_tui.ecosystems.roles import Role, classify, is_code
 from forge_tui.ecosystems.settings import with_settings_of
@@ -30,6 +31,7 @@ class Change:
         self._checks = checks
         self.settings = set(filter(self._is_setting, self.edits))
         tests = {path for path in self.edits.keys() - self.settings if classify(path) in _TEST_ROLES}
+        tests |= {path for path in self.edits.keys() - self.settings if is_test_program(path, self.old)}
         # An old file is judged by the starting tree, so that a change cannot free a test by importing it.
         old = set(filter(self.existed, tests))
         self.tests = tests - self._used_by_source(self.base, old) - self._used_by_source(self.tree, tests - old)

@@ -2,6 +2,7 @@ import tomllib
 
 import pytest
 
+from forge_tui.ecosystems.languages.cmake.lists import is_test_program
 from forge_tui.ecosystems.roles import Role, classify
 from forge_tui.ecosystems.settings import with_settings_of
 
@@ -44,3 +45,9 @@ def test_cmake_keeps_its_new_sources_and_gets_its_old_tests():
 def test_a_manifest_with_its_old_settings_keeps_its_layout():
     layout = '{{\n\t"author": "é",\n\t"version": "{}",\n\t"scripts": {{\n\t\t"test": "{}"\n\t}}\n}}\n'
     assert with_settings_of("package.json", layout.format(1, "a"), layout.format(2, "b")) == layout.format(2, "a")
+
+
+def test_a_program_that_ctest_starts_is_a_test_if_its_name_says_so():
+    lists = {"a/CMakeLists.txt": "add_test(NAME one\n COMMAND xmltest)\nadd_test(two app)\nadd_test(latest app)"}
+    paths = ["a/xmltest.cpp", "a/app.c", "a/latest.c", "xmltest.cpp"]
+    assert [path for path in paths if is_test_program(path, lambda name: lists.get(name, ""))] == ["a/xmltest.cpp"]

@@ -1,7 +1,9 @@
 """Tells the commands of a CMakeLists.txt that declare tests from those that build the project."""
 
 import re
+from collections.abc import Callable
 from difflib import SequenceMatcher
+from pathlib import PurePosixPath
 
 from forge_tui.ecosystems.runners.layout import TEST_FOLDER
 
@@ -28,6 +30,15 @@ def with_test_commands_of(path: str, old: str, new: str) -> str:
             kept = [command for command in now if not _declares_tests(command)]
             merged += [*kept[:place], *filter(_declares_tests, before[old_start:old_end]), *kept[place:]]
     return new if merged == after else "".join(merged)
+
+
+def is_test_program(path: str, read: Callable[[str], str]) -> bool:
+    """Whether a source file such as `xmltest.cpp` is, by its name, the program that a test of its folder starts."""
+    file = PurePosixPath(path)
+    if file.suffix not in (".c", ".cc", ".cpp", ".cxx") or "test" not in file.stem.lower():
+        return False
+    starts_it = rf"(?i:add_test)\s*\((?:[^)]*\bCOMMAND|\s*\S+)\s+{re.escape(file.stem)}[\s)]"
+    return bool(re.search(starts_it, read(str(file.with_name("CMakeLists.txt")))))
 
 
 def _declares_tests(command: str) -> bool:
