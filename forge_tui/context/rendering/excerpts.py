@@ -14,32 +14,28 @@ from forge_tui.context.ranking.ranker import RankedFile
 _WHOLE_FILE_LINES = 140
 _MOST_NAMED = 4
 _MOST_CHARACTERS = 7000
-_SMALL_FILE_BYTES, _SMALL_FILES_BYTES = 2000, 4000  # Reading these costs less than the request that would ask for them.
+# Of each further file, and of them all. This much costs less than the request that would ask for it.
+_OTHER_CHARACTERS, _OTHERS_CHARACTERS = 2200, 4000
+_WRITTEN_ONCE = re.compile(r"(^|/)(migrations?|migrate)/")  # They name what the code has, but are never edited.
 _MOST_LINES_ABOVE = 10
 _HEAD_LINES, _TAIL_LINES = 20, 30
 _TEST_AFFIX = re.compile(r"^_+|^test_?|[._-]?(tests?|spec)$", re.IGNORECASE)
 
 
 def render_excerpts(index: CodeIndex, likely: list[RankedFile], importers: Mapping[str, set[str]]) -> str:
-    """Returns the likeliest source file, the files that the request names, other small ones, and the nearest tests."""
-    sources = [choice.path for choice in likely if role_of(choice.path) == "source"]
-    named = [choice.path for choice in likely if "named in" in choice.reason]
-    shown = list(dict.fromkeys([*sources[:1], *named]))[: 1 + _MOST_NAMED]
-    shown += _small_files(index, [path for path in sources if path not in shown])
+    """Returns the likeliest source file, those that the request names, the nearest tests, and a little of others."""
     symbols = {choice.path: choice.symbols for choice in likely}
+    sources = [path for path in symbols if role_of(path) == "source" and not _WRITTEN_ONCE.search(path)]
+    named = [choice.path for choice in likely if "named in" in choice.reason]
+    paths = list(dict.fromkeys([*sources[:1], *named]))[: 1 + _MOST_NAMED]
     if sources:
-        shown += _nearest_tests(index, sources[0], list(symbols), importers.get(sources[0], ()))
-    return "\n".join(filter(None, (_excerpt(index, path, symbols.get(path, [])) for path in dict.fromkeys(shown))))
-
-
-def _small_files(index: CodeIndex, paths: list[str]) -> list[str]:
-    small, room = [], _SMALL_FILES_BYTES
-    for path in paths:
-        size = len(read_source(index.folder, path))
-        if size <= min(room, _SMALL_FILE_BYTES):
-            small.append(path)
-            room -= size
-    return small
+        paths += _nearest_tests(index, sources[0], list(symbols), importers.get(sources[0], ()))
+    shown = {path: _excerpt(index, path, symbols.get(path, [])) for path in paths}
+    room = _OTHERS_CHARACTERS
+    for path in (path for path in sources if path not in shown):
+        shown[path] = _excerpt(index, path, symbols[path], min(room, _OTHER_CHARACTERS), is_aside=True)
+        room -= len(shown[path])
+    return "\n".join(filter(None, shown.values()))
 
 
 def _nearest_tests(index: CodeIndex, source: str, likely: list[str], importers: Collection[str]) -> list[str]:
@@ -72,29 +68,34 @@ def _top_of(symbol: Symbol, lines: list[str]) -> int:
     return symbol.line - len(list(takewhile(str.strip, reversed(above))))
 
 
-def _excerpt(index: CodeIndex, path: str, symbols: list[Symbol]) -> str:
+def _excerpt(
+    index: CodeIndex, path: str, symbols: list[Symbol], room: int = _MOST_CHARACTERS, *, is_aside: bool = False
+) -> str:
     """Returns a file's numbered lines: all of a short one. A gap is marked.
 
-    Of a long one it gives `symbols` or else the end, where a new test would go, and then the start.
+    Of a long one it gives `symbols` or else the end, where a new test would go, and then the start. A file
+    that `is_aside` gets only its symbols.
     """
     lines = printable(read_source(index.folder, path).decode(errors="replace")).splitlines()
     spans = [(_top_of(symbol, lines), symbol.last_line) for symbol in symbols]
-    spans = spans or [(len(lines) - _TAIL_LINES, len(lines))]
-    spans += [(1, _HEAD_LINES), (1, len(lines))] if len(lines) <= _WHOLE_FILE_LINES else [(1, _HEAD_LINES)]
+    if not is_aside:
+        spans = [*(spans or [(len(lines) - _TAIL_LINES, len(lines))]), (1, _HEAD_LINES)]
+    if len(lines) <= _WHOLE_FILE_LINES:
+        spans.append((1, len(lines)))
     rows: dict[int, str] = {}
     for first, last in spans:
         for end in (last, min(last, first + _WHOLE_FILE_LINES)):  # Only a symbol that does not fit is cut.
             numbers = range(max(first, 1), min(end, len(lines)) + 1)
             more = rows | {number: f"{number}\t{lines[number - 1]}\n" for number in numbers}
-            if sum(map(len, more.values())) <= _MOST_CHARACTERS:
+            if sum(map(len, more.values())) <= room:
                 rows = more
                 break
     if not rows:
         return ""
     edges = pairwise([0, *sorted(rows), len(lines) + 1])
-    shown = "".join(_gap(before, number) + rows.get(number, "") for before, number in edges)
+    shown = "".join(_gap(lines, before, number) + rows.get(number, "") for before, number in edges)
     return f'<excerpt path="{path}" lines_in_file="{len(lines)}">\n{shown}</excerpt>'
 
 
-def _gap(before: int, after: int) -> str:
-    return f"[lines {before + 1}-{after - 1} left out]\n" if after > before + 1 else ""
+def _gap(lines: list[str], before: int, after: int) -> str:
+    return f"[lines {before + 1}-{after - 1} left out]\n" if any(map(str.strip, lines[before : after - 1])) else ""
