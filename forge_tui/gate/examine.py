@@ -132,14 +132,7 @@ class Examiner:
         check, comparison, failures = runs.check, runs.comparison, verdict.new_failures
         if check.kind != "tests" or not failures or (check.required and verdict.inherited) or comparison.now.rewrote:
             return
-        # A part of the suite is run again as it was. Its failures may be single tests of a slow file.
-        files = set(runs.scope or map(test_file, failures))
-        passing = _passing(await runs.run({}, RunPurpose.RETRY, files), comparison)
-        # The other tests of the change may be what makes these fail.
-        if passing.intersection(failures) and (
-            others := await in_thread(self._change.test_files_concerned, check) - files
-        ):
-            passing = _passing(await runs.run({}, RunPurpose.RETRY, files | others), comparison)
+        passing = await self._passing_again(runs, failures)
         verdict.flaky = [test for test in failures if test in passing and not is_load_fault(test)]
         verdict.new_failures = [test for test in failures if test not in verdict.flaky]
         verdict.blocks = bool(verdict.new_failures)
@@ -148,6 +141,18 @@ class Examiner:
             verdict.passed += 1
         if not verdict.blocks and not verdict.inherited and not verdict.not_run:
             verdict.outcome, verdict.exit_code, verdict.output = "passed", 0, ""
+
+    async def _passing_again(self, runs: VariantRuns, failures: list[str]) -> set[str]:
+        """Returns what passes at a second try. Failures that repeat by themselves, word for word, need no wider run."""
+        comparison, files = runs.comparison, set(map(test_file, failures))
+        named = [test for test in failures if test_file(test)]
+        again = await runs.run({}, RunPurpose.RETRY, named)
+        red, errors = red_tests(again), comparison.now.errors
+        if named and all(test in red and again.errors.get(test) == errors.get(test) for test in named):
+            return set()
+        # The tests around them, or the others that use the change, may be what decides.
+        files |= await in_thread(self._change.test_files_concerned, runs.check)
+        return _passing(await runs.run({}, RunPurpose.RETRY, files), comparison)
 
     async def _test_the_pass(self, runs: VariantRuns, found: CheckFindings) -> None:
         """Finds the proof, and whatever makes the pass worth less than it seems."""

@@ -63,13 +63,13 @@ async def _red_before(runs: VariantRuns, unreliable: Collection[str], *, by_file
 
 
 def _touched_test_files(comparison: Comparison, reported: set[str]) -> set[str] | None:
-    """Returns the test files that the change wrote or gave other data, or None if the runner names no files."""
+    """Returns the test files that the change wrote or gave other data, or None if some may have no name."""
     change = comparison.change
     touched = change.tests | change.inline
-    if touched and "" in reported:
-        return None
     was = comparison.was_by_new_id()
     files = {test_file(test) for test in comparison.tests if touched and test not in was} | touched
+    if "" in reported and not files <= reported - {""} - change.inline:
+        return None
     for path in change.tests:
         if classify(path) != Role.TEST and change.existed(path):
             files |= change.test_files_reading(path)

@@ -99,7 +99,9 @@ def _files_to_run(comparison: Comparison, overlay: Overlay) -> set[str] | None:
         if not users:
             return None
         files |= users
-    if (files or single) and "" in starting_files:
+    # A test that is reported without its file, as a doctest may be, could be in any file that reported none.
+    is_placed = overlay.keys() <= cases and edited.keys() <= starting_files - change.inline and "" not in files
+    if (files or single) and "" in starting_files and not is_placed:
         return None
     return (files & starting_files) | {test for test in single if test_file(test) not in files}
 

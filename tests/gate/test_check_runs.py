@@ -107,6 +107,18 @@ async def test_an_edited_test_runs_without_its_neighbours_unless_it_needs_them(r
     assert (report.verification, report.weakened, report.proof) == ("verified", [], [])
 
 
+async def test_a_doctest_with_no_file_does_not_make_an_edited_test_run_the_whole_suite(repo):
+    loads = "import calc, doctest\nload_tests = lambda _, all, __: all.addTests(doctest.DocTestSuite(calc)) or all"
+    example = '""">>> 1\n1\n"""\n'
+    files = {"calc.py": example + BUG, "tests/test_calc.py": suite(loads, test_a=DOUBLE)}
+    trial = GateHarness(repo, CALC | OTHER | files, [standing()])
+
+    await trial.judge({"calc.py": example + FIXED, "tests/test_calc.py": suite(loads, test_a=ADD)})
+
+    assert len(trial.tests_run("gate")) == 3
+    assert len(trial.tests_run("starting tests")) == len(trial.tests_run("starting code")) == 2
+
+
 async def test_runners_of_one_run_take_a_baseline_once(repo):
     trial, shared = GateHarness(repo, CALC, [standing()]), SharedRuns()
     gates = []

@@ -39,6 +39,7 @@ _LOOKS_AROUND = re.compile(
     re.IGNORECASE,
 )
 _FINDS_INSTALLED = re.compile(r"(?:Import|ModuleNotFound|Load|Attribute)Error|require|which|LookPath")
+_WANTS_A_TERMINAL = re.compile(r"\b(?:s|isa|is)?tty\b", re.IGNORECASE)  # Checks have none outside the sandbox either.
 _READS_VARIABLES = re.compile(r"\b(?:environ|[gG]etenv|LookupEnv|env|ENV)\b")
 _MOST_HOPS = 3
 _MOST_FOLLOWED = 30  # At each hop. More than that is the code under test, and no condition.
@@ -136,7 +137,8 @@ class SkipConditions:
                 new = {one.node.id: one for one in self._definitions(fresh) if one.node.id not in found}
                 found, fresh = found | new, list(new.values())[:_MOST_FOLLOWED]
             code = "\n".join(sorted({statement.code for statement in found.values()}))
-            self._conditions[key] = Condition(code, any(map(_looks_around, found.values())))
+            looks_around = any(map(_looks_around, found.values())) and not _WANTS_A_TERMINAL.search(code)
+            self._conditions[key] = Condition(code, looks_around)
         return self._conditions[key]
 
     def _definitions(self, users: Iterable[Guarded]) -> Iterator[Guarded]:
