@@ -101,8 +101,11 @@ class Gate:
         command = await in_thread(environment.needed_install, self.base, tree)
         runner.has_new_dependencies = bool(command)
         install = await in_thread(environment.pending_install, self.base, tree)
-        unmet = await runner.unmet(install, tree, self.base) if install else []
-        if not install or not unmet:
+        if not install:
+            return [], []
+        unmet = await runner.unmet(install, tree, self.base)
+        if not unmet:
+            await in_thread(environment.forget_install)  # It was for an earlier tree, which declared something else.
             return [], []
         if not await runner.consent.for_install(install, tree):
             if needed := [one_line(str(one), 100) for one in unmet if not one.is_optional]:

@@ -386,6 +386,8 @@ async def test_a_new_dependency_is_installed_once_and_kept_for_the_starting_test
 
     assert ([report.verification for report in reports], len(trial.person.asked)) == (["verified"] * 2, 1)
     assert not (repo.root / "node_modules").exists()
+    undeclared = {"package.json": files["package.json"], "yarn.lock": "# It pins nothing.\n"}
+    assert (await trial.judge(edits | undeclared)).checks[0].outcome == "failed", "That install is no longer its own."
 
 
 @pytest.mark.parametrize(

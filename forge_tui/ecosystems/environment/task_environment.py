@@ -123,6 +123,10 @@ class TaskEnvironment:
     def is_installed(self, base: str, tree: str) -> bool:
         return self.pending_install(base, tree) is None
 
+    def forget_install(self) -> None:
+        """Gives all folders the starting dependencies again. Blocks."""
+        self._receipt.unlink(missing_ok=True)
+
     async def install(self, folder: Path, base: str, tree: str) -> ShellResult | None:
         """Unconfined, so get approval first. None if there is nothing left to install.
 
@@ -133,7 +137,7 @@ class TaskEnvironment:
             if plan is None or plan.digest == self._installed():
                 return None
             with pausing_on_errors():
-                self._receipt.unlink(missing_ok=True)
+                self.forget_install()
                 access = (await self._provision(await in_thread(self._clean_stage, self._stage, tree), "")).access
             access = access._replace(variables={**access.variables, **_INSTALLING})
             done = await self._shell.run(
