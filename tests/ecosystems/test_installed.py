@@ -40,3 +40,14 @@ def test_npm_ranges():
     inside = ["", "*", "0.x", "^0.2.1", "~0.2", ">=0.1 <1", "<=0.2", "1 || 0.2.5", "0.1.0 - 0.3"]
     outside = ["^0.1.0", "~0.2.6", ">0.2", "0.2.4", "latest", "github:a/b#1"]
     assert [wanted for wanted in inside + outside if satisfies("0.2.5", wanted)] == inside
+
+
+def test_what_a_version_cannot_settle_is_still_offered_for_install(repo):
+    repo.commit({"README": ""})
+    repo.commit({"requirements.txt": "a-b[fast]\n", "package.json": '{"dependencies": {"c": "1"}}'})
+    repo.write(INSTALLED | {".pnp.cjs": ""})
+    installed = Installation(repo.root, "3.11.0", [str(repo.root / "site")])
+
+    found = plan_install(repo.handle.git, "HEAD~", "HEAD").unmet_in(lambda _path: installed)
+
+    assert [(one.wanted, one.is_optional) for one in found] == [("c@1", True), ("a-b[fast]", True)]

@@ -27,6 +27,7 @@ def unmet_packages(file: Path, added: list[Dependency], installed: Installation)
         return text and str(json.loads(text).get("version", "0"))
 
     if any((folder / ".pnp.cjs").exists() for folder in folders):  # Yarn then refuses to run on a stale install.
+        yield from (Unmet(entry, is_optional=True) for _, entry in added)
         return
     if file.name != "package.json":
         yield from stale_pins(_pins(file), added, version_of)

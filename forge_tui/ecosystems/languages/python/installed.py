@@ -36,6 +36,8 @@ def unmet_requirements(file: Path, added: list[Dependency], installed: Installat
             yield Unmet(entry, is_optional=bool(option) or not is_main_list)
         elif wanted.url or not wanted.specifier.contains(version, prereleases=True):
             yield Unmet(entry, version)
+        elif wanted.extras:  # Its version does not say whether they were installed with it.
+            yield Unmet(entry, is_optional=True)
 
 
 def _pins(lock: Path) -> dict[str, set[str]]:
