@@ -16,6 +16,7 @@ _Entry = os.DirEntry[str]
 # Tools rewrite the other hidden entries in place: their records, their caches and generated clients.
 _HIDDEN_PACKAGES = (".pnpm", ".bin", ".bun", ".store")
 CACHES = (".cache", ".vite")
+_EARLIEST_REAL_TIME = 10**9  # In 2001. Some installers give every file of every version one date in the 1980s.
 
 
 def is_package(name: str) -> bool:
@@ -33,7 +34,12 @@ def mirror_by_copying(source: Path, target: Path, unchanged_since: int | None = 
         theirs, ours = original.stat(follow_symlinks=False), copy.stat(follow_symlinks=False)
         if theirs.st_mode != ours.st_mode or (unchanged_since and ours.st_ctime_ns > unchanged_since):
             return False
-        return stat.S_ISDIR(ours.st_mode) or (theirs.st_size, theirs.st_mtime_ns) == (ours.st_size, ours.st_mtime_ns)
+        if stat.S_ISDIR(ours.st_mode):
+            return True
+        is_alike = (theirs.st_size, theirs.st_mtime_ns) == (ours.st_size, ours.st_mtime_ns)
+        if is_alike and theirs.st_mtime < _EARLIEST_REAL_TIME and stat.S_ISREG(ours.st_mode):
+            return Path(original.path).read_bytes() == Path(copy.path).read_bytes()
+        return is_alike
 
     _mirror(str(source), str(target), serves, shutil.copy2, is_top=True)
 

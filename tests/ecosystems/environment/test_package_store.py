@@ -93,3 +93,14 @@ def test_packages_that_no_task_has_used_for_weeks_are_removed(project):
     PackageStore(project.parent / "other", project.parent / "home").take_back()
 
     assert not list(cache_folder().glob("packages/*/*"))
+
+
+@pytest.mark.parametrize("how", [PackageStore.lend_copy, PackageStore.lend_links])
+def test_an_upgrade_is_seen_where_the_installer_gives_every_file_one_time(project, how):
+    file = project / "node_modules/a/index.js"
+    for version in ("1.0", "1.1"):
+        file.write_text(version)
+        os.utime(file, (499162500, 499162500))  # As in npm's archives.
+        store, packages = lent(project, version, how)
+        assert (packages / "a/index.js").read_text() == version
+        store.take_back()
