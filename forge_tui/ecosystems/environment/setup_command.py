@@ -76,9 +76,12 @@ class SetupCommand:
         stamp = digest(fingerprint, await in_thread(Git(view.folder).resolve, "HEAD^{tree}"))
         if view.record.set_up == stamp and all((view.folder / name).exists() for name in view.record.made_by_setup):
             return
+        builds = [] if self._steps.rest else builds
+        for name in filterfalse(is_installer_output, view.record.made_by_setup if builds else ()):
+            await in_thread(clear_destination, view.folder, name)  # Another tree's output must not stand in.
         if command := await in_thread(self._left_for, view, install):
             await self._record_files_of(partial(self._run, command, view), view, access)
-        if builds and not self._steps.rest:
+        if builds:
             await self._record_files_of(partial(self._build, builds, view), view, access)
         view.record.set_up = stamp
         view.save()
@@ -116,8 +119,6 @@ class SetupCommand:
 
     async def _build(self, builds: list[str], view: FolderEnvironment, access: SandboxAccess) -> None:
         """Nobody asked for these, so they stay in the sandbox, and a failure is left for the checks to show."""
-        for name in filterfalse(is_installer_output, view.record.made_by_setup):
-            await in_thread(clear_destination, view.folder, name)  # Another tree's output must not stand in.
         view.record.ran_models_code = True
         await self._shell.run("; ".join(builds), view.folder, timeout=_SETUP_SECONDS, access=access, confined=True)
 

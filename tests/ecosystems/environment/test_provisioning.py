@@ -178,3 +178,17 @@ async def test_a_package_that_another_imports_from_its_build_is_built_from_each_
 
     SampleRepo.at(task.work).commit({"packages/core/index.js": "module.exports = 'new'"})
     assert await task.run("pad") == "new new"
+
+
+async def test_a_workspace_build_keeps_what_the_installer_has_just_made(monorepo, tmp_path, monkeypatch):
+    (tmp_path / "npm").write_text("#!/bin/sh\ntouch $1.log\n")
+    (tmp_path / "npm").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
+    core = {"name": "core", "main": "dist/index.js", "scripts": {"build": "tsc"}}
+    site = {"dependencies": {"core": "*"}}
+    monorepo.commit({"packages/core/package.json": json.dumps(core), "packages/site/package.json": json.dumps(site)})
+    async with open_shell(monorepo, False) as shell:
+        assert (
+            await TaskFolders(monorepo, shell, setup="npm ci").run("ls *.log packages/*/*.log")
+            == "ci.log\npackages/core/run.log"
+        )
