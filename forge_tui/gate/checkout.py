@@ -8,6 +8,7 @@ import tempfile
 from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager, nullcontext
 from pathlib import Path
+from uuid import uuid4
 
 from forge_tui.base.file_names import escape_stray_bytes
 from forge_tui.base.git import GitError, Repo
@@ -102,18 +103,19 @@ class CheckoutPool:
         self._room = asyncio.Semaphore(_AT_ONCE)
 
     @asynccontextmanager
-    async def borrow(self, user: str, *, is_urgent: bool) -> AsyncIterator[Checkout]:
+    async def borrow(self, user: str, *, is_urgent: bool, unused: bool = False) -> AsyncIterator[Checkout]:
         """Lends the checkout that `user` had last if it is free, since its build caches are warm.
 
+        With `unused`, it lends a new one, in whose caches and packages no other tree has left anything.
         Only a few are lent at once. An urgent user does not wait for that, or early news would come last.
         """
         async with nullcontext() if is_urgent else self._room:
             async with self._making:
-                if not self._free:
+                if unused or not self._free:
                     self._made += 1
-                    folder = self._folder / str(self._made)
+                    folder = self._folder / (f"new-{uuid4().hex[:8]}" if unused else str(self._made))
                     self._free.append(await in_thread(Checkout, self._repo, self._trees, folder))
-                last = self._last_used.get(user)
+                last = self._free[-1] if unused else self._last_used.get(user)
                 checkout = self._last_used[user] = last if last and last in self._free else self._free[0]
                 self._free.remove(checkout)
             try:

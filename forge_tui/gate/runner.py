@@ -196,7 +196,9 @@ class CheckRunner:
 
     async def _read_or_run(self, request: _Request, subject: str, *, installed: bool) -> CheckResult:
         check, is_baseline = request.check, request.purpose == RunPurpose.BASELINE and not request.only
-        async with self._checkouts.borrow(check.name, is_urgent=bool(request.only)) as checkout:
+        # The person has agreed only that their own code runs outside the sandbox.
+        is_outside = request.purpose == RunPurpose.CALIBRATION and not request.confined
+        async with self._checkouts.borrow(check.name, is_urgent=bool(request.only), unused=is_outside) as checkout:
             await in_thread(self._hold, checkout, request)
             prepared = await self.environment.prepare(checkout.root, installed=installed)
             key = digest(subject, prepared.fingerprint)

@@ -5,8 +5,9 @@ import socket
 import pytest
 from msgspec.structs import replace
 
-from forge_tui.gate.calibration import Calibrator, OfferReply, needs
+from forge_tui.gate.calibration import Calibrator, OfferReply, OutsideOffer, needs
 from forge_tui.gate.calibration.conditions import SkipConditions
+from forge_tui.gate.protocols import RunPurpose
 from forge_tui.gate.trees import Trees
 from forge_tui.journal.evidence import CheckResult
 from forge_tui.prefs.schema import Prefs, SandboxPrefs
@@ -190,6 +191,21 @@ async def test_the_person_s_word_settles_a_skip_and_a_planned_check_never_leaves
     planned = replace(skip, check=replace(skip.check, origin="plan"))
     assert (list(await not_run(calibrator_for(app, user), planned)), user.asked) == ([TEST], [])
     assert await not_run(calibrator_for(app, user), skip) == await not_run(calibrator_for(app), skip) == {}
+
+
+async def test_the_run_outside_gets_no_folder_in_which_the_change_has_run(repo):
+    check = standing("ls .mypy_cache/left && exit 1; mkdir -p .mypy_cache && touch .mypy_cache/left", "lint")
+    trial = GateHarness(repo, CALC, [check])
+    await trial.runner.run(check, trial.tree({"calc.py": FIXED}), trial.base, RunPurpose.GATE)
+
+    start = trial.runner.trees.code_of(trial.base)
+    outside = await trial.runner.run(check, start, trial.base, RunPurpose.CALIBRATION, confined=False)
+
+    assert outside.outcome == "passed"
+
+
+def test_an_answer_about_some_skips_is_not_replayed_for_others():
+    assert OutsideOffer("pytest", ["a"], "tree").key != OutsideOffer("npm test", ["b"], "tree").key
 
 
 HELPERS = {

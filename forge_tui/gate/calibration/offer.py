@@ -88,7 +88,7 @@ class OutsideOffer(NamedTuple):
 
     @property
     def key(self) -> str:
-        return digest(self.tree)
+        return digest(self.tree, sorted(self.tests))
 
     @property
     def replies(self) -> list[OfferReply]:
