@@ -106,6 +106,9 @@ class SliceScheduler:
 
     def _is_due(self, node: PlanNode) -> bool:
         task = self._state.tasks.get(node.key)
+        if task and task.discarded and not node.done:
+            message = f"{node.id} was dropped, and is on the roadmap again."
+            raise Pause("needs_user_decision", message, "Give it a new id there, then resume.")
         return not (task.stacked or task.discarded) if task else not node.done
 
     async def _build(self, slice_id: str) -> None:

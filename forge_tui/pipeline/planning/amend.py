@@ -12,6 +12,7 @@ from forge_tui.gsd.plans.model import PlannedSlice
 from forge_tui.gsd.plans.rendering import changed_roadmap_text
 from forge_tui.gsd.plans.validation import fresh_ids, plan_problems
 from forge_tui.gsd.stores.files import editable_text
+from forge_tui.gsd.tree.loading import read_project
 from forge_tui.gsd.tree.outline import OutlineEntry
 from forge_tui.gsd.tree.unit_documents import UnitDocuments
 from forge_tui.journal import keys
@@ -50,7 +51,7 @@ async def require_on_roadmap(run_context: RunContext, task: TaskState, route: Ro
     state = run_context.run.state
     if state.slice_steers and task.kind == "slice" and not task.stacked:
         await follow_steers(run_context, state.tasks[task.parent], route)
-        if not await run_context.read(lambda root: UnitDocuments(root, task.parent).slice(task.name)):
+        if not await run_context.read(lambda root: read_project(root).find(task.id)):
             raise SliceDropped
 
 
@@ -68,7 +69,10 @@ def _steers_met(run_context: RunContext) -> int:
 async def _amend(roles: RoleRunner, key: str, steers: list[str]) -> None:
     run_context, milestone = roles.run_context, roles.task
     run_context.invalidate_view()
-    text, entries = await run_context.read(partial(_read_roadmap, milestone))
+    text, entries, folders = await run_context.read(partial(_read_roadmap, milestone))
+    # A dropped slice keeps its id, since its plan and its branch stay.
+    begun = [task.name for task in roles.run.state.tasks.values() if task.parent == milestone.id]
+    taken = [*folders, *begun, *(entry.id for entry in entries)]
     built = [entry.id for entry in entries if _is_built(roles.run.state, milestone, entry)]
 
     async def brief() -> str:
@@ -76,23 +80,27 @@ async def _amend(roles: RoleRunner, key: str, steers: list[str]) -> None:
             {
                 "The roadmap": f"<document>\n{head_and_tail(text, _ROADMAP_CHARACTERS)}\n</document>",
                 "Built already, and not to be changed": ", ".join(built),
+                "The id of the first new slice": fresh_ids("S", taken, 1)[0],
                 "The user now says": "\n\n".join(steers),
             }
         )
 
     def check(change: RoadmapChange) -> list[str]:
-        return _problems(change, entries, built)
+        return _problems(_numbered(change, taken), entries, built, taken)
 
-    author = DraftAuthor(roles, key, "amender", RoadmapChange, partial(_text, entries), check)
-    change = await author.draft(brief)
+    def text_of(change: RoadmapChange) -> str:
+        return _text(_numbered(change, taken), entries)
+
+    author = DraftAuthor(roles, key, "amender", RoadmapChange, text_of, check)
+    change = await author.draft(brief) if entries else RoadmapChange()
     if change.slices or change.dropped:
-        change = _numbered(await author.approved("The change to the roadmap", change), entries)
+        change = _numbered(await author.approved("The change to the roadmap", change), taken)
     await run_context.record(milestone, key, partial(_records, milestone, change, steers))
 
 
-def _read_roadmap(milestone: TaskState, root: Path) -> tuple[str, list[OutlineEntry]]:
+def _read_roadmap(milestone: TaskState, root: Path) -> tuple[str, list[OutlineEntry], list[str]]:
     documents = UnitDocuments(root, milestone.id)
-    return documents.text("ROADMAP"), documents.slices
+    return documents.text("ROADMAP"), documents.slices, documents.slice_folders
 
 
 def _is_built(state: RunState, milestone: TaskState, entry: OutlineEntry) -> bool:
@@ -100,23 +108,22 @@ def _is_built(state: RunState, milestone: TaskState, entry: OutlineEntry) -> boo
     return bool(entry.done or (task and task.stacked))
 
 
-def _numbered(change: RoadmapChange, entries: list[OutlineEntry]) -> RoadmapChange:
+def _numbered(change: RoadmapChange, taken: list[str]) -> RoadmapChange:
     """Returns the change with an id for each new slice that has none."""
-    taken = [*(entry.id for entry in entries), *(planned.id for planned in change.slices)]
-    fresh = iter(fresh_ids("S", taken, len(change.slices)))
+    fresh = iter(fresh_ids("S", [*taken, *(planned.id for planned in change.slices)], len(change.slices)))
     slices = [structs.replace(planned, id=planned.id or next(fresh)) for planned in change.slices]
     return RoadmapChange(slices, change.dropped)
 
 
-def _problems(change: RoadmapChange, entries: list[OutlineEntry], built: list[str]) -> list[str]:
-    change, names = _numbered(change, entries), [entry.id for entry in entries]
+def _problems(change: RoadmapChange, entries: list[OutlineEntry], built: list[str], taken: list[str]) -> list[str]:
+    names = [entry.id for entry in entries]
     given = [planned.id for planned in change.slices]
     left = [name for name in names if name not in change.dropped]
     problems = plan_problems(change.slices, "S", names, left) if change.slices else []
     problems += [f"{name} is built, and stays as it is." for name in built if name in (*given, *change.dropped)]
     problems += [f"There is no slice `{one_line(name, 40)}`." for name in change.dropped if name not in names]
     new = [name for name in given if name not in left]
-    if new != (fresh := fresh_ids("S", names, len(new))):
+    if new != (fresh := fresh_ids("S", taken, len(new))):
         problems.append(f"New slices take the ids {', '.join(fresh)}.")
     if not left and not given:
         problems.append("A roadmap keeps at least one slice.")
@@ -125,8 +132,7 @@ def _problems(change: RoadmapChange, entries: list[OutlineEntry], built: list[st
     return problems + [f"{name} depends on a dropped slice, so change or drop it too." for name in orphans]
 
 
-def _text(entries: list[OutlineEntry], change: RoadmapChange) -> str:
-    change = _numbered(change, entries)
+def _text(change: RoadmapChange, entries: list[OutlineEntry]) -> str:
     dropped = bullets([f"{entry.id}: {entry.title}" for entry in entries if entry.id in change.dropped])
     titles = {entry.id: entry.title for entry in entries}
     changed = [_with_old_title(planned, titles[planned.id]) for planned in change.slices if planned.id in titles]

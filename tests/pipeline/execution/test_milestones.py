@@ -313,3 +313,33 @@ async def test_a_slice_that_is_dropped_while_it_is_built_leaves_its_work_on_a_br
     assert "S02" not in repo.read(".gsd/milestones/M001/M001-ROADMAP.md")
     assert repo.git("show", f"{state.tasks['M001/S02/T01'].place.branch}:wave.txt") == "wa"
     assert len(repo.git("worktree", "list").splitlines()) == 1
+
+
+async def test_a_new_slice_does_not_take_the_id_of_one_that_was_dropped(repo):
+    repo.commit({ROADMAP_PATH: "## Slices\n- [x] **S01: Greet**\n- [ ] **S02: Wave**\n"})
+    amendments = {"Drop": submit(dropped=["S02"]), "Nod": submit(slices=[{"title": "Nod", "demo": "It nods."}])}
+    script = {f"amender:{word} instead": [reply] for word, reply in amendments.items()}
+
+    def watch(event):
+        if isinstance(event, ev.TaskStarted) and event.task == "M001/S02":
+            forge.engine.run.emit(ev.Steered("Drop instead."))
+        if isinstance(event, ev.TaskDiscarded):
+            forge.engine.run.emit(ev.Steered("Nod instead."))
+
+    forge = Forge(repo, script | {"planner": []}, watch=watch)
+    state = await forge.run("Manners", "milestone", None, milestone="M001", approve="all", ship="merge")
+
+    assert (state.status, state.tasks["M001/S03"].title) == ("paused", "Nod")
+
+
+async def test_advice_does_not_drop_a_slice_that_has_only_a_folder(repo):
+    repo.commit({".gsd/milestones/M001/slices/S01/S01-RESEARCH.md": "Wave.\n"})
+
+    def watch(event):
+        if isinstance(event, ev.TaskStarted) and event.task == "M001/S01":
+            forge.engine.run.emit(ev.Steered("Keep it short."))
+
+    forge = Forge(repo, {"planner": []}, watch=watch)
+    state = await forge.run("Manners", "milestone", None, milestone="M001", approve="all", ship="merge")
+
+    assert state.message == "S01: The script has no more replies for the planner."
