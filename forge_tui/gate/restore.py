@@ -6,6 +6,7 @@ from collections.abc import Collection
 from msgspec import Struct
 
 from forge_tui.base.threads import in_thread
+from forge_tui.ecosystems.environment.manifests import plan_install
 from forge_tui.ecosystems.roles import Role, classify, is_code
 from forge_tui.ecosystems.runners.reports.model import RED, is_load_fault
 from forge_tui.ecosystems.runners.run import test_file
@@ -55,19 +56,29 @@ async def restore_tests(runs: VariantRuns) -> Restored:
         # A test may have failed for want of a fixture. A person has to look, but nothing was taken from it.
         mended = {test for test, loss in losses.items() if loss == Loss("weakened", Fate.EDITED)}
         losses |= dict.fromkeys(mended, Loss("expectation", Fate.EDITED_SET_UP))
-    return Restored(await in_thread(describe_losses, comparison, _allowing_for_upgrades(runs, losses), overlay), doubts)
+    losses = await _allowing_for_upgrades(runs, losses)
+    return Restored(await in_thread(describe_losses, comparison, losses, overlay), doubts)
 
 
-def _allowing_for_upgrades(runs: VariantRuns, losses: dict[str, Loss]) -> dict[str, Loss]:
-    """Calls nothing weakened only because it could not start at the baseline, if the dependencies have changed.
+async def _allowing_for_upgrades(runs: VariantRuns, losses: dict[str, Loss]) -> dict[str, Loss]:
+    """Calls nothing weakened only because it failed at the baseline for want of the starting dependencies.
 
     The baseline runs with what is installed now, which may no longer suit the old settings and imports.
     """
     if not runs.runner.has_new_dependencies and Role.DEPENDENCIES not in map(classify, runs.change.edits):
         return losses
-    never_started = [test for test in losses if is_load_fault(test) or test not in runs.comparison.was]
-    weakened = [test for test in never_started if losses[test].kind == "weakened"]
+    weakened = [test for test, loss in losses.items() if loss.kind == "weakened"]
+    if weakened and not await _is_upgraded(runs):
+        weakened = [test for test in weakened if is_load_fault(test) or test not in runs.comparison.was]
     return losses | {test: losses[test]._replace(kind="expectation") for test in weakened}
+
+
+async def _is_upgraded(runs: VariantRuns) -> bool:
+    """Returns whether the user has replaced a version that the starting code asks for, and the change does not."""
+    runner, change = runs.runner, runs.change
+    way_back = await in_thread(lambda: plan_install(change.trees.git, change.tree, change.base))
+    unmet = await runner.unmet(way_back, change.base, change.parent) if way_back else []
+    return any(dependency.installed for dependency in unmet)
 
 
 def _only_adds_to_the_tests(change: Change, overlay: Overlay) -> bool:
@@ -196,7 +207,7 @@ async def _restore_without_report(runs: VariantRuns, overlay: Overlay) -> Restor
     hidden = Counter(restored.findings) - Counter(comparison.now.findings)
     if restored.outcome == "passed" or not (comparison.now.outcome == "passed" or hidden):
         return Restored()
-    losses = _allowing_for_upgrades(runs, _whole_check(comparison))
+    losses = await _allowing_for_upgrades(runs, _whole_check(comparison))
     return Restored(await in_thread(describe_losses, comparison, losses, overlay))
 
 

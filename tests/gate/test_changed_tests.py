@@ -264,3 +264,10 @@ async def test_a_removed_import_does_not_name_the_tests_that_only_share_its_file
 
     assert report.verification == "partially_verified"
     assert {entry.test for entry in report.awaiting} == {FILE, f"{FILE}::Cases::test_double"}
+
+
+@pytest.mark.parametrize(("pinned", "kind"), [("pytest==1.0", "expectation"), ("pytest", "weakened")])
+async def test_a_test_that_failed_on_an_upgraded_dependency_is_not_weakened_by_its_edit(repo, pinned, kind):
+    trial = GateHarness(repo, CALC | {"requirements.txt": pinned}, [standing()])
+    report = await trial.judge({"requirements.txt": "pytest>=2", "tests/test_calc.py": TESTS.replace(", 5)", ", -1)")})
+    assert [test.kind for test in report.weakened] == [kind]
