@@ -89,6 +89,14 @@ def test_each_thing_that_the_change_did_to_a_line_is_taken_away(path, old, new, 
     assert [variant.description for variant in breaks.demands] == demands
 
 
+def test_a_new_parameter_is_judged_by_its_default():
+    file = SourceFile("a.py", "def f(a=1, b=False): ...", [Hunk(range(1, 2), ["def f(a=1): ..."])])
+
+    demands, fallbacks = file.breaks(1, file.executable_lines()[1])
+
+    assert [variant.description for variant in demands + fallbacks] == ["def f(a=1, b=True): ..."]
+
+
 @given(st.sampled_from(sorted(SOURCES)), st.integers(0, 170), st.integers(1, 30))
 def test_source_with_a_piece_missing_is_still_read(path, start, length):
     text = SOURCES[path][0]

@@ -104,6 +104,10 @@ class SourceFile:
                 # An added clause has clauses and edges of its own. An added operator is settled by its revert.
                 demands = edits + [one for one in demands if any(_is_within(one, edit) for edit in edits)]
                 mutants = sorted(mutants, key=lambda one: not any(_is_within(one, edit) for edit in edits))
+                if statement and statement.is_declaration and is_function(statement.node):
+                    # Without a new parameter, its callers only fail to pass it. That shows nothing of its default.
+                    demands = [edit for edit in edits if "," not in edit.old + edit.new]
+                    mutants = [one for one in mutants if any(_is_within(one, edit) for edit in edits)]
         valid = filter(self._parses, map(self.with_mutant, demands))
         others = [mutant for mutant in mutants if mutant not in demands][:_MOST_ATTEMPTS]
         return Breaks(list(islice(valid, _MOST_DEMANDS)), list(map(self.with_mutant, others)))
