@@ -1,4 +1,4 @@
-"""The state of a run, its tasks, its units and its transcript. Only the fold changes it."""
+"""The state of a run, its tasks, its units and its transcript. Only the fold adds to it."""
 
 import math
 from collections import Counter

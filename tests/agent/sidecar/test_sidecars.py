@@ -11,6 +11,7 @@ from forge_tui.base.errors import ForgeError
 from forge_tui.journal import events as ev
 from forge_tui.journal.questions import Answer
 from forge_tui.journal.state import ModelEntry, ToolCallEntry
+from forge_tui.journal.store import RunStore
 from forge_tui.prefs.load import load_prefs
 from forge_tui.present.result import last_answer
 from tests.support.forge import BUGGY, CHECK, DONE, FIX, command_line
@@ -46,10 +47,9 @@ async def test_one_cli_and_no_key_plans_builds_and_reviews(repo, clis, name):
     state = await fix(repo, route="medium", approve="all")
 
     assert (state.status, repo.read("answer.txt")) == ("completed", "42\n"), notes(state)
-    assert any(isinstance(entry, ModelEntry) and entry.text == "Looking." for entry in state.entries)
-    assert any(
-        isinstance(entry, ToolCallEntry) and entry.arguments == {"command": FIXES["shell"]} for entry in state.entries
-    )
+    entries = RunStore(repo.handle).load(state.id).entries
+    assert any(isinstance(entry, ModelEntry) and entry.text == "Looking." for entry in entries)
+    assert any(isinstance(entry, ToolCallEntry) and entry.arguments == {"command": FIXES["shell"]} for entry in entries)
     planner, executor, reviewer = (call["arguments"] for call in clis.calls(name))
     may_write = "acceptEdits" if name == "claude" else '"write"'
     assert [may_write in " ".join(arguments) for arguments in (planner, executor, reviewer)] == [False, True, False]
