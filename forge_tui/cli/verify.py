@@ -5,6 +5,8 @@ import re
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from msgspec import structs
+
 from forge_tui.base.display.styled_lines import Line, Span, Tone, paragraph
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.git import Repo, find_repo
@@ -74,7 +76,10 @@ def _as_shipped_here(repo: Repo, commit: str, evidence: CommitEvidence) -> list[
     if not task or commit not in [record.commit for record in (task.committed, task.shipped) if record]:
         return None
     checks = [next((own for own in task.checks if _is_recorded_as(own, check)), check) for check in evidence.checks]
-    return checks if set(checks) <= set(task.checks) else None
+    if not set(checks) <= set(task.checks):
+        return None
+    pairs = zip(checks, evidence.checks, strict=True)
+    return [structs.replace(own, is_missing=recorded.is_missing) for own, recorded in pairs]
 
 
 def _is_recorded_as(own: Check, recorded: Check) -> bool:
@@ -110,7 +115,7 @@ def _standing(verdict: CheckVerdict) -> Standing:
         return "failed"
     if verdict.outcome == "passed":
         return "passed"
-    if is_optional_and_absent(verdict):
+    if verdict.check.is_missing and is_optional_and_absent(verdict):  # One that ran in the gate has to run again.
         return "missing"
     if verdict.outcome != "failed" or verdict.not_run:
         return "did not run"

@@ -8,7 +8,7 @@ import msgspec
 from forge_tui.base.errors import ForgeError
 from forge_tui.base.text import count, one_line
 from forge_tui.journal.events import Json
-from forge_tui.journal.evidence import Check, GateReport
+from forge_tui.journal.evidence import Check, CheckVerdict, GateReport
 from forge_tui.journal.migration import upgrade_check
 
 _RUN, _TASK, _TREE, _CHECK, _RESULT = (f"Forge-{word}" for word in ("Run", "Task", "Tree", "Check", "Result"))
@@ -28,7 +28,7 @@ class CommitEvidence(NamedTuple):
 def evidence_trailers(run_id: str, task_id: str, report: GateReport) -> str:
     """Returns the commit message's last paragraph. Checks are ASCII JSON, so any command survives on one line."""
     # An audit that nobody asked for depends on the day's advisories, so a later run says nothing of the commit.
-    ran = [verdict.check for verdict in report.checks if verdict.check.command]
+    ran = [_as_it_ran(verdict) for verdict in report.checks if verdict.check.command]
     checks = [
         json.dumps(msgspec.to_builtins(check)) for check in ran if not (check.kind == "audit" and check.is_optional)
     ]
@@ -41,6 +41,11 @@ def evidence_trailers(run_id: str, task_id: str, report: GateReport) -> str:
         *((_RULING, ruling) for ruling in _rulings(report)),
     ]
     return "\n".join(f"{key}: {value}" for key, value in trailers)
+
+
+def _as_it_ran(verdict: CheckVerdict) -> Check:
+    """Returns the check, saying whether its program was missing in the gate."""
+    return msgspec.structs.replace(verdict.check, is_missing=verdict.outcome == "not_found")
 
 
 def _rulings(report: GateReport) -> list[str]:

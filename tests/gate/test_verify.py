@@ -15,7 +15,8 @@ from tests.support.gates import CALC, FIXED, TEST_ADD, standing, suite
 
 
 def trailers(checks, tree="0"):
-    report = GateReport(tree, "verified", [CheckVerdict(check, "passed") for check in checks], code_tree=tree)
+    verdicts = [CheckVerdict(check, "not_found" if check.is_missing else "passed") for check in checks]
+    report = GateReport(tree, "verified", verdicts, code_tree=tree)
     return evidence_trailers("run", "task", report)
 
 
@@ -99,6 +100,9 @@ def test_what_cannot_be_verified_says_why(repo, message, name, says):
 def test_a_missing_linter_and_known_failures_count_as_they_did_in_the_gate(repo, no_sandbox):
     repo.commit(CALC | {".gsd/forge-prefs.jsonc": json.dumps({"verification": {"known_failures": [TEST_ADD]}})})
     linter = Check("lint", "no-such-linter", "lint", origin="detected", is_missing=True)
-    commit = commit_with(repo, {"notes.txt": ""}, [standing(), linter])
+    commit = commit_with(
+        repo, {"notes.txt": ""}, [standing(), linter, Check("types", "gone", "types", origin="detected")]
+    )
 
-    assert [check["result"] for check in verify(repo.root, commit, True).data["checks"]] == ["known", "missing"]
+    results = [check["result"] for check in verify(repo.root, commit, True).data["checks"]]
+    assert results == ["known", "missing", "did not run"]
