@@ -11,7 +11,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from tempfile import mkdtemp
-from typing import Literal
+from typing import Literal, get_args
 
 from filelock import FileLock
 
@@ -62,8 +62,9 @@ class PackageStore:
 
     def take_back(self) -> None:
         """Keeps all the task's packages as spares. Nothing may be running in its folders."""
-        for loan in self._loans.glob("*/*/*"):
-            self._take_back(loan)
+        for kind in get_args(_Kind):  # A spare whose repair was cut short is no loan, and holds a command's files.
+            for loan in self._loans.glob(f"*/{kind}/*"):
+                self._take_back(loan)
         _remove_unused(self._store.parent)
 
     def _shelf(self, name: str) -> Path:

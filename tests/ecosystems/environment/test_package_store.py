@@ -104,3 +104,11 @@ def test_an_upgrade_is_seen_where_the_installer_gives_every_file_one_time(projec
         store, packages = lent(project, version, how)
         assert (packages / "a/index.js").read_text() == version
         store.take_back()
+
+
+def test_a_link_in_a_spare_whose_repair_was_cut_short_is_not_followed(project):
+    left = project.parent / "task/packages/repairing-0/files/a"
+    left.mkdir(parents=True)
+    (left / "place").symlink_to(project.resolve() / "node_modules")
+    PackageStore(project, project.parent / "task").take_back()
+    assert (project / "node_modules/a/index.js").exists()
