@@ -204,6 +204,12 @@ async def test_the_run_outside_gets_no_folder_in_which_the_change_has_run(repo):
     assert outside.outcome == "passed"
 
 
+def test_a_want_of_a_terminal_does_not_excuse_the_rest_of_a_condition(repo):
+    test = "@skipIf(not TTY or not DATA, 'no means')\ndef test_it(): pass\n"
+    repo.commit({"tests/test_app.py": f"TTY = sys.stdin.isatty()\nDATA = os.path.exists('/data')\n{test}"})
+    assert conditions_of(repo).of_skip(TEST, "no means").looks_around
+
+
 def test_an_answer_about_some_skips_is_not_replayed_for_others():
     assert OutsideOffer("pytest", ["a"], "tree").key != OutsideOffer("npm test", ["b"], "tree").key
 
@@ -221,6 +227,7 @@ HELPERS = {
         ("test_a.py", "from app.net import online\n@skipif(not online())\ndef test_it(): pass\n", "", True),
         ("test_a.py", "def test_it(db): pass\n", "Skipped: no engine", True),
         ("test_a.py", "def test_it():\n  try:\n    import a\n  except ImportError:\n    skip('no a')\n", "", False),
+        ("test_a.py", "def ok(): subprocess.call(['stty'])\n@skipif(not ok())\ndef test_it(): pass\n", "", False),
         ("a.test.js", "const up = existsSync(p);\nit.skipIf(!up)('test_it', () => {});\n", "", True),
         ("a.test.js", "it.skip('test_it', () => { fetch(url); });\n", "", False),
         ("a_test.go", "func test_it(t *T) {\n\tif _, err := dial(); err != nil {\n\t\tt.Skip()\n\t}\n}\n", "", True),

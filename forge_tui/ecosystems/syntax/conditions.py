@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
+from forge_tui.ecosystems.syntax.decisions import ancestors
 from forge_tui.ecosystems.syntax.nodes import descendants, encoded, node_text, parse
 
 _BODIES = re.compile(r"module|program|source_file|(?:statement_)?block|\w*body\w*|statement_list|compound_statement")
@@ -67,9 +68,9 @@ class SourceStatements:
             if not parent or not _DEFINES.fullmatch(parent.type) or parent.type.startswith("class"):
                 continue
             is_defined = target in (parent.child_by_field_name("name"), parent.child_by_field_name("left"))
-            scope = next((above for above in _ancestors(parent) if _FUNCTIONS.fullmatch(above.type)), None)
+            scope = next((above for above in ancestors(parent) if _FUNCTIONS.fullmatch(above.type)), None)
             # A JavaScript hook assigns to a variable that was declared outside it.
-            if is_defined and (not scope or scope in _ancestors(user) or parent.type == "assignment_expression"):
+            if is_defined and (not scope or scope in ancestors(user) or parent.type == "assignment_expression"):
                 found.append(self._guarded(parent))
         return found
 
@@ -91,19 +92,13 @@ class SourceStatements:
 
     def _guarded(self, node: Node) -> Guarded:
         guards, is_fallback = [], False
-        for above in _ancestors(node):
+        for above in ancestors(node):
             if _BRANCHES.fullmatch(above.type):
                 guards += [*above.children_by_field_name("initializer"), *above.children_by_field_name("condition")]
             elif above.type in _HANDLERS and above.parent:
                 guards.append(above.parent)
                 is_fallback = True
         return Guarded(self._path, node, guards, is_fallback)
-
-
-def _ancestors(node: Node) -> Iterator[Node]:
-    while node.parent:
-        node = node.parent
-        yield node
 
 
 def _statement_of(node: Node) -> Node:

@@ -137,8 +137,7 @@ class SkipConditions:
                 new = {one.node.id: one for one in self._definitions(fresh) if one.node.id not in found}
                 found, fresh = found | new, list(new.values())[:_MOST_FOLLOWED]
             code = "\n".join(sorted({statement.code for statement in found.values()}))
-            looks_around = any(map(_looks_around, found.values())) and not _WANTS_A_TERMINAL.search(code)
-            self._conditions[key] = Condition(code, looks_around)
+            self._conditions[key] = Condition(code, any(map(_looks_around, found.values())))
         return self._conditions[key]
 
     def _definitions(self, users: Iterable[Guarded]) -> Iterator[Guarded]:
@@ -173,6 +172,8 @@ class SkipConditions:
 
 def _looks_around(statement: Guarded) -> bool:
     """Returns whether it asks about the surroundings, or follows a failed attempt at anything but an import."""
+    if _WANTS_A_TERMINAL.search(statement.code):
+        return False
     names = statement.names
     has_failed = statement.is_fallback or (statement.path.endswith(".go") and "err" in names)
     if has_failed and not any(map(_FINDS_INSTALLED.fullmatch, names)):
