@@ -8,7 +8,7 @@ from forge_tui.gate.comparison import red_tests
 from forge_tui.gate.protocols import RunPurpose
 from forge_tui.gate.unreported import test_files_of, unreported_tests
 from forge_tui.gate.variants import VariantRuns
-from forge_tui.journal.evidence import CheckVerdict
+from forge_tui.journal.evidence import CheckResult, CheckVerdict
 
 _MOST_NAMED = 3
 
@@ -22,7 +22,10 @@ async def look_past_old_failures(runs: VariantRuns, verdict: CheckVerdict) -> li
     is_chain = goes_on_after_tests(check.command)
     can_select = runs.runner.can_select(check, passed[:1]) and bool(test_file(passed[0]))
     if can_select and (is_chain or not names_selecting_runner(check.command)):
-        can_select = await _run_later_steps(runs, verdict, passed)
+        rest = await _run_later_steps(runs, verdict, passed)
+        if not rest.ran:
+            return [f"An old failure ends `{check.command}` early, and the rest could not run. {rest.reason}".strip()]
+        can_select = not red_tests(rest)
     if is_chain and not can_select:
         return [f"An old failure may have ended `{check.command}` early. Give each of its steps as a check."]
     if hidden := await in_thread(_hidden_tests, runs, has_run_other_files=can_select):
@@ -31,22 +34,20 @@ async def look_past_old_failures(runs: VariantRuns, verdict: CheckVerdict) -> li
     return []
 
 
-async def _run_later_steps(runs: VariantRuns, verdict: CheckVerdict, passed: list[str]) -> bool:
-    """Runs the command on one test that passes, so that it gets past its tests. Returns whether it did."""
+async def _run_later_steps(runs: VariantRuns, verdict: CheckVerdict, passed: list[str]) -> CheckResult:
+    """Runs the command on one test that passes, so that it gets past its tests."""
     runner, change, check = runs.runner, runs.change, runs.check
     troubled = set(map(test_file, red_tests(runs.comparison.now)))
     only = [min(passed, key=lambda test: (test_file(test) in troubled, runs.comparison.was.get(test) != "passed"))]
     rest = await runner.run(check, change.tree, change.parent, RunPurpose.LATER_STEPS, only=only)
-    if red_tests(rest):
-        return False
-    if rest.outcome == "failed":
+    if rest.outcome == "failed" and not red_tests(rest):
         before = await runner.run(check, change.base, change.parent, RunPurpose.BASELINE, only=only)
         if before.outcome == "passed":
             verdict.blocks, verdict.new_failures, verdict.output = True, [check.name], rest.output
             verdict.reason = "A step after its tests fails."
         else:
             verdict.inherited.append(check.name)
-    return True
+    return rest
 
 
 def _hidden_tests(runs: VariantRuns, *, has_run_other_files: bool) -> list[str]:

@@ -86,6 +86,14 @@ async def test_a_known_failure_hides_no_later_step(repo):
     assert (report.verification, report.checks[0].new_failures) == ("failed", ["tests"])
 
 
+async def test_a_later_step_that_cannot_run_behind_a_known_failure_is_a_doubt(repo):
+    trial = GateHarness(repo, CALC | {"later.sh": "true\n"}, [standing(f"{UNITTEST} && sh later.sh")])
+
+    report = await trial.judge({"later.sh": "no-such-program\n"}, known_failures=["*"])
+
+    assert (report.verification, "the rest could not run" in report.doubts[0]) == ("partially_verified", True)
+
+
 @pytest.mark.parametrize(
     ("command", "level", "hidden"),
     [
