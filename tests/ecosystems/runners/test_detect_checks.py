@@ -213,3 +213,11 @@ IN_CI = "uv run --group test pytest -n auto --cov src -m 'not slow' --python=${{
 )
 def test_the_projects_own_commands_come_before_a_guess(tmp_path, files, checks):
     assert detected(tmp_path, files) == checks
+
+
+def test_a_linter_runs_only_where_its_settings_are_and_unittest_needs_no_underscore(repo):
+    workflow = "jobs:\n  ci:\n    steps:\n      - run: docker exec web python -m flake8 .\n"
+    files = {"web/setup.cfg": "[flake8]\n", "web/tests/__init__.py": "", "web/tests/testapp.py": "import unittest\n"}
+    repo.commit(files | {".github/workflows/ci.yml": workflow})
+
+    assert [check.name for check in detect_checks(repo.root)] == ["flake8 (web)", "unittest (web)"]

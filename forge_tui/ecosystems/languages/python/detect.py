@@ -17,6 +17,7 @@ from forge_tui.journal.evidence import Check, CheckKind
 
 _CONFIGS = ("pyproject.toml", "setup.cfg", "tox.ini")
 _TEST_FILE = re.compile(r"(?:^|/)(?:test_[^/]*|tests?|[^/]*_test)\.py$")
+_UNITTEST_FILE = re.compile(r"(?:^|/)tests?/test[^/]*\.py$")  # Without an underscore, it may also be a helper.
 _PYTEST_STYLE = re.compile(r"^(?:(?:import|from) pytest\b|(?:async )?def test|class Test\w*:)", re.MULTILINE)
 _PYTEST_FLAGS = r"--doctest-[\w-]+(?:=.*)?|--strict(?:-markers|-config)?|-W.+"
 _PYTEST_VALUED = ("-m", "-k", "-W", "-c", "--ignore", "--ignore-glob", "--deselect", "--import-mode", "--ds")
@@ -40,12 +41,12 @@ def python_checks(project: ProjectFiles) -> Iterator[Check]:
     ]
     packages = sorted({"", *scripted, *project.packages("pyproject.toml", "setup.cfg", "pytest.ini")})
     tests: dict[str, list[str]] = {folder: [] for folder in packages}
-    for path in project.files:
-        if path.endswith(".py") and _TEST_FILE.search(path) and is_own(path):
-            folder = dirname(path)
-            while folder not in tests:
-                folder = dirname(folder)
-            tests[folder].append(path[len(folder) :].lstrip("/"))
+    modules = [path for path in project.files if path.endswith(".py") and is_own(path)]
+    for path in list(filter(_TEST_FILE.search, modules)) or filter(_UNITTEST_FILE.search, modules):
+        folder = dirname(path)
+        while folder not in tests:
+            folder = dirname(folder)
+        tests[folder].append(path[len(folder) :].lstrip("/"))
 
     covered: list[Check] = []
     for folder in packages:
@@ -53,7 +54,7 @@ def python_checks(project: ProjectFiles) -> Iterator[Check]:
         inner = [relpath(other, folder or ".") for other in tested if is_within(other, folder)]
         yield from _test_checks(project, folder, tests[folder], inner)
         done = {check.command for check in covered if is_within(folder, check.folder)}
-        linters = [check for check in _lint_checks(project, folder) if check.command not in done]
+        linters = [check for check in _lint_checks(project, folder, packages, modules) if check.command not in done]
         covered += linters
         yield from linters
 
@@ -146,13 +147,21 @@ def _discovery(project: ProjectFiles, folder: str, test: str) -> tuple[str, str]
     return start, "" if basename(test).startswith("test") else "*_test.py"
 
 
-def _lint_checks(project: ProjectFiles, folder: str) -> Iterator[Check]:
+def _lint_checks(project: ProjectFiles, folder: str, packages: list[str], modules: list[str]) -> Iterator[Check]:
     for tool, options, kind, files in _LINTERS:
         subcommand = "ruff check" if tool == "ruff" else tool
         # A type checker that only pre-commit runs sees other files and packages there than it would here.
         is_run = any(use.source != "hook" or kind != "types" for use in project.runs_in(folder, subcommand))
-        if not is_run and not _configures(project, folder, tool, files):
-            continue
+        if not _configures(project, folder, tool, files):
+            inner = [other for other in packages if is_within(other, folder) and is_run]
+            with_settings = [other for other in inner if _configures(project, other, tool, files)]
+            own = [path for path in modules if is_within(path, folder)]
+            # CI may start it in a container, whose folder we cannot see. From here it would miss the settings.
+            is_left_to_packages = with_settings and all(
+                any(is_within(path, one) for one in with_settings) for path in own
+            )
+            if not is_run or is_left_to_packages:
+                continue
         given = project.arguments(folder, subcommand, _LINT_FLAGS, _LINT_VALUED)
         names_files = tool == "mypy" and _MYPY_FILES.search(project.text(folder, *_CONFIGS, *files))
         has_target = any(not word.startswith("-") for word in given)
