@@ -12,6 +12,7 @@ from forge_tui.journal.redaction import redacted
 from forge_tui.pipeline.execution.ignored_files import send_back_ignored_files, with_ignored_file_doubts
 from forge_tui.pipeline.execution.locked_tests import send_back_edited_tests
 from forge_tui.pipeline.execution.unrun_lines import send_back_unrun_lines
+from forge_tui.pipeline.execution.unrun_suite import with_unrun_suite_doubt
 from forge_tui.pipeline.review import gate_exceptions
 from forge_tui.pipeline.review.criteria_tests import with_criteria
 from forge_tui.pipeline.review.overruling import hear_person
@@ -45,7 +46,7 @@ async def run(runner: TaskRunner) -> bool:
             await _send_back_empty_change(runner, ruling.reason if ruling else "")
             return False
         report = gate_exceptions.as_unproved(report, ruling)
-    report = with_criteria(runner, report)
+    report = with_criteria(runner, await with_unrun_suite_doubt(runner, report))
     _record(runner, report)
     if runner.is_steered:
         return False

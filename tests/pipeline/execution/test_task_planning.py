@@ -160,3 +160,11 @@ async def test_next_carries_on_a_half_finished_folder(repo, folder, key):
         await forge.engine.wait_idle()
         assert (forge.state.status, len(forge.seen(ev.ModelReplied))) == ("completed", 1), forge.state.message
     assert statuses(read_project(plans_root(repo.root)))[key] == "done"
+
+
+async def test_a_plans_own_command_does_not_verify_a_project_whose_tests_were_not_found(repo):
+    repo.commit({"tests/testold.sh": "exit 1\n"})
+    script = {"planner": [submit(tasks=[HELLO])], "executor": [does("hello.txt", "hello")], "reviewer": APPROVE}
+    (task_done,) = (await Forge(repo, script).run(route="medium", approve="all")).deliverables
+
+    assert task_done.report.verification == "partially_verified" and "tests/testold.sh" in task_done.report.doubts[0]
