@@ -24,7 +24,8 @@ decode_event = msgspec.json.Decoder(ev.Event).decode
 _SYNCED_EVENTS = (ev.RunPaused, ev.RunFailed, ev.RunCompleted, ev.TaskStarted, ev.Committed, ev.Shipped)
 _CURRENT_START = re.compile(rb'\{"type":"run_started","format":%d,' % ev.FORMAT)
 _START_BYTES = 64
-_ABOUT_RECORDS = tuple(b'{"type":"%s"' % kind for kind in (b"task_started", b"recorded", b"published", b"shipped"))
+_KINDS_ABOUT_RECORDS = (b"task_started", b"recorded", b"stacked", b"published", b"shipped")
+_ABOUT_RECORDS = tuple(b'{"type":"%s"' % kind for kind in _KINDS_ABOUT_RECORDS)
 
 
 def encode_event(event: ev.Event) -> bytes:

@@ -11,7 +11,7 @@ from forge_tui.commands.orders import order_for
 from forge_tui.commands.table import COMMANDS
 from forge_tui.gsd.tree.loading import read_project
 from forge_tui.journal import events as ev
-from forge_tui.journal.file import read_journal
+from forge_tui.journal.file import read_journal, read_pending_records
 from forge_tui.journal.orders import GiveAnswer, Reroute, Rewind
 from forge_tui.journal.questions import Answer, Proposal, ShipOffer
 from forge_tui.pipeline.execution.scheduler import WorkItem, run_in_parallel
@@ -267,7 +267,7 @@ async def test_a_change_of_mind_changes_the_demo_and_drops_a_slice_though_an_ear
         "planner:**S01: Greet**": [submit(tasks=[task("Say hello", "hello.txt", "hello")])],
         "amender": [submit(slices=[changed], dropped=["S03"])],
     }
-    asked = []
+    asked, is_pending = [], []
 
     def watch(event):
         if isinstance(event, ev.UnitStarted) and event.task.endswith("S02/T01"):
@@ -277,6 +277,7 @@ async def test_a_change_of_mind_changes_the_demo_and_drops_a_slice_though_an_ear
                 asyncio.get_running_loop().call_soon(forge.engine.run.answer, question, Answer("merge"))
 
     def answer(question):
+        is_pending.append(read_pending_records(forge.engine.run.folder).keys() == forge.state.records.keys())
         asked.append(getattr(question, "document", "") or str(getattr(question, "promises", "")))
         if isinstance(question, ShipOffer) and len(forge.state.stack) < 2:
             return "later"
@@ -288,6 +289,7 @@ async def test_a_change_of_mind_changes_the_demo_and_drops_a_slice_though_an_ear
 
     assert state.status == "completed", state.message
     assert any("Dropped\n- S03: Sum up" in text for text in asked) and "You are told ciao" in asked[-1]
+    assert all(is_pending), "`status` and the plan pane see the records that the engine has."
     (roadmap,) = (path.read_text() for path in repo.root.glob(".gsd/milestones/*/*ROADMAP.md"))
     assert (roadmap.count("[x]"), "ciao" in roadmap, "S03" in roadmap) == (2, True, False)
     assert not repo.git("status", "--porcelain")
