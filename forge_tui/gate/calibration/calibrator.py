@@ -253,7 +253,8 @@ class Calibrator:
             return _Diagnosis(not_run, None)
         suspected = frozenset(filter(withheld.can_grant, finder.suspects(needed))) - closed - self._unneeded.read()
         is_whole_check = any(test == result.check.name or is_load_fault(test) for test in tests)
-        offer = Offer(result.check.command, 0 if is_whole_check else len(tests), needed, suspected)
+        others = 0 if is_whole_check else len(set(failures) - needs.keys())
+        offer = Offer(result.check.command, 0 if is_whole_check else len(tests), needed, suspected, others)
         return _Diagnosis(not_run, offer if needed or suspected else None)
 
 

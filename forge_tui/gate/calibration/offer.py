@@ -29,6 +29,7 @@ class Offer(NamedTuple):
     tests: int  # 0 stands for the whole check.
     needed: frozenset[Resource]
     suspected: frozenset[Resource]
+    others: int = 0  # Further tests that fail, and name no cause.
 
     @property
     def title(self) -> str:
@@ -52,6 +53,9 @@ class Offer(NamedTuple):
         if not self.needed:
             verb = "do not" if self.tests > 1 else "does not"
             return f"{subject} {verb} pass before any change, and may need {listed(self.suspected)}."
+        if self.suspected and self.others:
+            others = count(self.others, "other fails", "others fail")
+            return f"{subject} need{ending} {listed(self.needed)}. {others}, and may need {listed(self.suspected)}."
         also = f", and probably {listed(self.suspected)}" if self.suspected else ""
         return f"{subject} need{ending} {listed(self.needed)}{also}."
 
