@@ -17,7 +17,7 @@ from forge_tui.base.threads import in_thread
 from forge_tui.git.trees import checked_out
 from forge_tui.journal import events as ev
 from forge_tui.journal import keys
-from forge_tui.journal.state import TaskState
+from forge_tui.journal.state import TaskState, UnitState
 from forge_tui.pipeline.assignment import Assignment
 from forge_tui.pipeline.context import RunContext
 from forge_tui.pipeline.memo import Memo, R
@@ -46,6 +46,7 @@ class RoleRunner:
         self.task = assignment.task
         self.memo = Memo(self.run, self.task.id)
         self._sandbox = sandbox
+        self.before_request: Callable[[UnitState], None] | None = None
 
     def enter(self, stage: str) -> None:
         """Shows the task as being in `stage`."""
@@ -77,7 +78,7 @@ class RoleRunner:
             text = brief if isinstance(brief, str) else await brief()
             conversation = await agent.open(keys.of_task(self.task.id, unit or key), text, key=key)
             while True:
-                result = msgspec.convert(await agent.converse(conversation), kind)
+                result = msgspec.convert(await agent.converse(conversation, self.before_request), kind)
                 problems = await in_thread(check, result)
                 if not problems:
                     break

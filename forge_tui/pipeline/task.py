@@ -46,6 +46,7 @@ class TaskRunner:
             self.run, run_context.setup, self.task, run_context.worktree_pool, run_context.check_runs
         )
         self.roles = RoleRunner(run_context, assignment, self.workspace.sandbox)
+        self.roles.before_request = self.tell_of_new_grants
 
     def enter(self, stage: str) -> None:
         """Shows the task as being in `stage`."""
@@ -80,7 +81,9 @@ class TaskRunner:
         )
 
     def tell_of_new_grants(self, unit: UnitState) -> None:
-        """Tells the executor what the sandbox now gives it, if the person has changed that since it was last told."""
+        """Tells a unit what the sandbox now gives it, if the person has changed that since it was last told."""
+        if unit is not self.unit and unit.started.role != "planner":  # The others are not told of the sandbox.
+            return
         withheld = self.workspace.gate.withheld()
         told = next((said for said in reversed(unit.said) if said.purpose is ev.Purpose.SANDBOX), unit.said[0])
         if withheld not in told.text:

@@ -17,6 +17,8 @@ _MOST_CHARACTERS = 7000
 # Of each further file, and of them all. This much costs less than the request that would ask for it.
 _OTHER_CHARACTERS, _OTHERS_CHARACTERS = 2200, 4000
 _WRITTEN_ONCE = re.compile(r"(^|/)(migrations?|migrate)/")  # They name what the code has, but are never edited.
+_LONGEST_LINE = 300
+_SHORT_SYMBOL_LINES = 50
 _MOST_LINES_ABOVE = 10
 _HEAD_LINES, _TAIL_LINES = 20, 30
 _TEST_AFFIX = re.compile(r"^_+|^test_?|[._-]?(tests?|spec)$", re.IGNORECASE)
@@ -77,7 +79,7 @@ def _excerpt(
     that `is_aside` gets only its symbols.
     """
     lines = printable(read_source(index.folder, path).decode(errors="replace")).splitlines()
-    spans = [(_top_of(symbol, lines), symbol.last_line) for symbol in symbols]
+    spans = [(_top_of(symbol, lines), symbol.last_line) for symbol in _outermost(symbols, index.symbols(path))]
     if not is_aside:
         spans = [*(spans or [(len(lines) - _TAIL_LINES, len(lines))]), (1, _HEAD_LINES)]
     if len(lines) <= _WHOLE_FILE_LINES:
@@ -86,7 +88,7 @@ def _excerpt(
     for first, last in spans:
         for end in (last, min(last, first + _WHOLE_FILE_LINES)):  # Only a symbol that does not fit is cut.
             numbers = range(max(first, 1), min(end, len(lines)) + 1)
-            more = rows | {number: f"{number}\t{lines[number - 1]}\n" for number in numbers}
+            more = rows | {number: f"{number}\t{_shortened(lines[number - 1])}\n" for number in numbers}
             if sum(map(len, more.values())) <= room:
                 rows = more
                 break
@@ -95,6 +97,17 @@ def _excerpt(
     edges = pairwise([0, *sorted(rows), len(lines) + 1])
     shown = "".join(_gap(lines, before, number) + rows.get(number, "") for before, number in edges)
     return f'<excerpt path="{path}" lines_in_file="{len(lines)}">\n{shown}</excerpt>'
+
+
+def _outermost(symbols: list[Symbol], in_file: list[Symbol]) -> list[Symbol]:
+    """Returns each symbol, or the short one that holds it. A test's inner mock says little without the test."""
+    short = [outer for outer in in_file if outer.last_line - outer.line < _SHORT_SYMBOL_LINES]
+    return [next((outer for outer in short if outer.line < inner.line <= outer.last_line), inner) for inner in symbols]
+
+
+def _shortened(line: str) -> str:
+    """Cuts a line of data, such as an SVG path, which would take the room of many lines of code."""
+    return line if len(line) <= _LONGEST_LINE else f"{line[: _LONGEST_LINE // 2]} [cut]"
 
 
 def _gap(lines: list[str], before: int, after: int) -> str:

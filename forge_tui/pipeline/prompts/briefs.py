@@ -1,5 +1,6 @@
 """What a unit is told when it starts. Each part has a budget, so a brief does not grow with the work that is done."""
 
+import re
 from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
@@ -26,6 +27,10 @@ from forge_tui.pipeline.prompts.recall import memory_sections, similar_run_secti
 BriefSections = dict[str, str]
 _OWN, _NEAR, _FAR = 24_000, 8000, 3000  # Characters of a part, by how closely it concerns the unit.
 _MOST_SUMMARIES = 5
+# A plan's file spells these out for other readers of the format.
+_DEFAULT_FIELD = re.compile(
+    r'^ +(provides: ""|min_lines: 1|(stub_patterns|key_links|artifacts): \[\])\r?\n', re.MULTILINE
+)
 _ADVICE, _SLICE = "Keep in mind", "Your slice"
 
 
@@ -119,7 +124,7 @@ def step_sections(run_context: RunContext, assignment: Assignment, step: Planned
         for name in _builds_on(step)
     )
     parts = {
-        "Your task": f"Do this task only. Other executors do the rest.\n{_quoted(plan, _OWN)}",
+        "Your task": f"Do this task only. Other executors do the rest.\n{_quoted(_DEFAULT_FIELD.sub('', plan), _OWN)}",
         "It is part of": head_and_tail(papers.slice_goal(*ids) if ids else state.request, _OWN),
         "Its milestone's request": head_and_tail(find_section(papers.body("SCOPE"), "Request"), _NEAR),
         "The user's decisions": head_and_tail(decided, _FAR),

@@ -38,7 +38,9 @@ def guidance_sections(state: RunState) -> dict[str, str]:
 
 
 def later_words_section(guidance: list[str]) -> dict[str, str]:
-    return {"The user also said, which overrules the request and any plan": "\n\n".join(guidance)}
+    return {
+        "The user also said, which overrules the request and any plan where it concerns them": "\n\n".join(guidance)
+    }
 
 
 def subject_of(state: RunState, request: str) -> str:
