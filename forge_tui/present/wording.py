@@ -150,6 +150,8 @@ def verdict_spans(verdict: CheckVerdict) -> Line:
         (len(verdict.flaky), "flaky", "warn"),
     ]
     spans = [Span(f"{number:,} {label}", tone) for number, label, tone in parts if number]
+    if verdict.unfinished:
+        spans.append(Span("so far", "warn"))
     if verdict.blocks and not verdict.new_failures:
         spans.append(Span("✗", "bad"))
     if not spans:

@@ -88,7 +88,7 @@ class SetupCommand:
 
     def build_command(self, builds: list[str]) -> str:
         """Returns the command that builds what a folder's sources need, or nothing."""
-        return self._steps.rest or "; ".join(builds)
+        return f"({self._steps.rest})" if self._steps.rest else "; ".join(builds)
 
     def _received(self) -> str | None:
         """Returns the commit on the receipt, or None if these installers have left no receipt."""

@@ -137,6 +137,8 @@ def _activity(state: RunState, task: TaskState | None, now: float) -> Row:
     for started in task.running_checks if task else ():
         purpose = "" if started.purpose == "gate" else f" ({check_purpose_text(started)})"
         doing.append(timed(started.check.name + purpose, started.at))
+    if not doing and task and task.has_worktree and not task.stage:
+        doing.append(timed("preparing the worktree and its dependencies", state.updated_at))
     doing = doing or [("clearing up" if task and task.shipped else "working", "muted")]
     workers = [one for one in state.tasks.values() if one.kind == "step" and one.status == "in_progress"]
     if len(workers) > 1:
