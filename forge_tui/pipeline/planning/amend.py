@@ -7,14 +7,14 @@ from msgspec import structs
 
 from forge_tui.agent.results import RoadmapChange
 from forge_tui.base.text import head_and_tail, one_line
-from forge_tui.gsd.markdown.writing import append_to_section, bullets
+from forge_tui.gsd.markdown.writing import append_to_section, bullets, escape_inline
 from forge_tui.gsd.plans.model import PlannedSlice
 from forge_tui.gsd.plans.rendering import changed_roadmap_text
 from forge_tui.gsd.plans.validation import fresh_ids, plan_problems
 from forge_tui.gsd.stores.files import editable_text
 from forge_tui.gsd.tree.loading import read_project
 from forge_tui.gsd.tree.outline import OutlineEntry
-from forge_tui.gsd.tree.unit_documents import UnitDocuments
+from forge_tui.gsd.tree.unit_documents import UnitDocuments, entry_text_at
 from forge_tui.journal import keys
 from forge_tui.journal.state import RunState, TaskState
 from forge_tui.pipeline.assignment import Assignment
@@ -22,6 +22,7 @@ from forge_tui.pipeline.context import RunContext
 from forge_tui.pipeline.drafts import DraftAuthor
 from forge_tui.pipeline.planning.roadmap import slices_text
 from forge_tui.pipeline.prompts.briefs import render_sections
+from forge_tui.pipeline.review.criteria import PROMISE
 from forge_tui.pipeline.roles import RoleRunner, open_roles
 from forge_tui.pipeline.routes import Route
 
@@ -89,7 +90,7 @@ async def _amend(roles: RoleRunner, key: str, steers: list[str]) -> None:
         return _problems(_numbered(change, taken), entries, built, taken)
 
     def text_of(change: RoadmapChange) -> str:
-        return _text(_numbered(change, taken), entries)
+        return _text(_numbered(change, taken), entries, text)
 
     author = DraftAuthor(roles, key, "amender", RoadmapChange, text_of, check)
     change = await author.draft(brief) if entries else RoadmapChange()
@@ -132,13 +133,26 @@ def _problems(change: RoadmapChange, entries: list[OutlineEntry], built: list[st
     return problems + [f"{name} depends on a dropped slice, so change or drop it too." for name in orphans]
 
 
-def _text(change: RoadmapChange, entries: list[OutlineEntry]) -> str:
+def _text(change: RoadmapChange, entries: list[OutlineEntry], roadmap: str) -> str:
     dropped = bullets([f"{entry.id}: {entry.title}" for entry in entries if entry.id in change.dropped])
     titles = {entry.id: entry.title for entry in entries}
     changed = [_with_old_title(planned, titles[planned.id]) for planned in change.slices if planned.id in titles]
     new = [planned for planned in change.slices if planned.id not in titles]
-    sections = {"Dropped": "\n".join(dropped), "Changed": slices_text(changed), "New": slices_text(new)}
+    gone = [promise for planned in changed for promise in _promises_gone(roadmap, entries, planned)]
+    sections = {
+        "Dropped": "\n".join(dropped),
+        "No longer promised": "\n".join(bullets(gone)),
+        "Changed": slices_text(changed),
+        "New": slices_text(new),
+    }
     return render_sections(sections) or "Nothing changes."
+
+
+def _promises_gone(roadmap: str, entries: list[OutlineEntry], planned: PlannedSlice) -> list[str]:
+    """Returns the demo and the criteria that the roadmap has for the slice, and its new form lacks."""
+    old = entry_text_at(roadmap, next(entry.line for entry in entries if entry.id == planned.id))
+    kept = {escape_inline(promise) for promise in (planned.demo, *planned.criteria)}
+    return [f"{planned.id}: {words.strip()}" for _, words in PROMISE.findall(old) if words.strip() not in kept]
 
 
 def _with_old_title(planned: PlannedSlice, title: str) -> PlannedSlice:

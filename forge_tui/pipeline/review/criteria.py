@@ -14,7 +14,7 @@ from forge_tui.gsd.tree.unit_documents import UnitDocuments
 from forge_tui.pipeline.execution.locked_tests import locked_tests_of
 from forge_tui.pipeline.task import TaskRunner
 
-_PROMISE = re.compile(r"^[ >*-]*(goal|demo|after this|criterion)\**:\** *(.+)", re.IGNORECASE | re.MULTILINE)
+PROMISE = re.compile(r"^[ >*-]*(goal|demo|after this|criterion)\**:\** *(.+)", re.IGNORECASE | re.MULTILINE)
 
 
 class AcceptanceCriteria(NamedTuple):
@@ -51,7 +51,7 @@ def _with_files(criteria: AcceptanceCriteria, task_id: TaskId, root: Path) -> Ac
     tasks = (parse(documents.text("PLAN", name, entry.id)).fields for entry in read_outline(plan, "T"))
     truths = [truth for task in tasks for block in task.rows("must_haves") for truth in block.texts("truths")]
     found = [
-        (label.lower(), words.strip()) for label, words in _PROMISE.findall(f"{documents.slice_goal(name)}\n{plan}")
+        (label.lower(), words.strip()) for label, words in PROMISE.findall(f"{documents.slice_goal(name)}\n{plan}")
     ]
     first = dict(reversed(found))
     return AcceptanceCriteria(
