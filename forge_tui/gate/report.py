@@ -1,5 +1,6 @@
 """Adding up what the checks found."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
@@ -16,6 +17,8 @@ from forge_tui.gate.suspicions import find_suspicions
 from forge_tui.journal.evidence import CheckVerdict, GateReport, Verification, WeakenedTest
 
 _MOST_NAMED = 3
+# What a package manager or make adds below a script's own last words.
+_WRAPPER = re.compile(r"^\s*(ELIFECYCLE|ERR_PNPM_\w+|npm (error|ERR!)|error Command failed|info Visit|make\S*: \*\*\*)")
 
 
 class Rulings(Struct, frozen=True):
@@ -111,7 +114,8 @@ def _old_failures(verdict: CheckVerdict, old: list[str], trouble: str) -> str:
     """Returns the doubt about old failures. The names come last, because a summary cuts the sentence short."""
     ending = f"before the change too, and {trouble}"
     if old == [verdict.check.name]:
-        last_line = one_line(printable(verdict.output).strip().rpartition("\n")[2], 200)
+        said = [line for line in printable(verdict.output).splitlines() if line.strip() and not _WRAPPER.search(line)]
+        last_line = one_line("".join(said[-1:]), 200)
         return f"`{verdict.check.command}` failed {ending}." + (f" It ends with: {last_line}" if last_line else "")
     if verdict.check.kind != "tests":
         return f"`{verdict.check.command}` had {count(len(old), 'finding')} {ending}."

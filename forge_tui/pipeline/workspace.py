@@ -68,7 +68,7 @@ class TaskWorkspace:
         """
         checks = choose_checks(self.folder, self.repo.root, commands, self.setup.prefs) if commands else []
         # Several often share a runner, and are told apart by what they are given.
-        names = (one_line(f"{check.name.partition(' #')[0]} {_last_name(check.command)}", 40) for check in checks)
+        names = map(_planned_name, checks)
         named = zip(checks, names, strict=True)
         return [structs.replace(check, name=name, origin="plan") for check, name in named if check.required]
 
@@ -140,8 +140,9 @@ class TaskWorkspace:
             await self.sandbox.close()
 
 
-def _last_name(command: str) -> str:
-    return PurePosixPath(command.split()[-1]).name or "."
+def _planned_name(check: Check) -> str:
+    runner, last = check.name.partition(" #")[0], PurePosixPath(check.command.split()[-1]).name or "."
+    return one_line(f"{runner} (plan)" if last == runner else f"{runner} {last}", 40)
 
 
 def branch_lock(repo: Repo, branch: str) -> AsyncFileLock:

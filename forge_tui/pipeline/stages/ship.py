@@ -1,7 +1,9 @@
 """The stage that commits what passed, and merges it, applies it or leaves it on its branch."""
 
 from forge_tui.base.errors import Pause
+from forge_tui.base.text import first_few
 from forge_tui.base.threads import in_thread
+from forge_tui.ecosystems.roles import is_migration
 from forge_tui.git import user_checkout
 from forge_tui.git.crash_recovery import roll_back_interrupted_update
 from forge_tui.git.trees import texts_in
@@ -104,6 +106,9 @@ def _notes(workspace: TaskWorkspace, mode: ev.ShipMode, report: GateReport) -> l
     notes = [] if task.decision else ship_warnings(task)  # Whoever decided has seen them.
     if install := workspace.sandbox.environment.needed_install(task.place.base, report.tree):
         notes.append(f"The dependencies changed. In your checkout, run: {install}")
+    added = [file.path for file in task.changes.files if file.status == "added"] if task.changes else []
+    if migrations := list(filter(is_migration, added)):
+        notes.append(f"It adds a migration, which is yours to apply: {first_few(migrations, 3)}")
     if mode == "branch" and task.stacked and task.committed and task.committed.commit != task.stacked.commit:
         notes.append(f"It has changed since it went onto {task.place.stack}, so later slices there lack that change.")
     if mode == "branch" and task.place.from_edits:

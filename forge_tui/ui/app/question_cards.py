@@ -143,11 +143,12 @@ def _merge(offer: ShipOffer, task: TaskState, repo: Repo) -> CardContent:
     if offer.promises:
         body.append(section(PROMISES_TITLE, "muted"))
         body += [text_block(one_line(promise, 600), margin=[("• ", "muted")]) for promise in offer.promises]
-    body += [section("Evidence", "muted"), *line_blocks(evidence_lines(report)), *left_out_blocks(task)]
     for test in report.weakened:
         if not test.accepted and (test.old or test.new):
             what = "Suspect source" if test.kind == "suspicion" else "Changed test"
             body += [section(f"{what} {one_line(test.test)}", "warn"), Block(partial(_side_by_side, test))]
+    # What a merge accepts comes before the evidence, which can be longer than the screen.
+    body += [section("Evidence", "muted"), *line_blocks(evidence_lines(report)), *left_out_blocks(task)]
     body += [section("Commit", "muted"), text_block(subject, "title")]
     if description.strip():
         body.append(text_block(description.strip(), "muted"))
