@@ -7,12 +7,13 @@ from msgspec.structs import replace
 
 from forge_tui.gate.calibration import Calibrator, OfferReply, OutsideOffer, needs
 from forge_tui.gate.calibration.conditions import SkipConditions
+from forge_tui.gate.calibration.offer import Offer
 from forge_tui.gate.protocols import RunPurpose
 from forge_tui.gate.trees import Trees
 from forge_tui.journal.evidence import CheckResult
 from forge_tui.prefs.schema import Prefs, SandboxPrefs
 from forge_tui.sandbox.backend import Sandbox, find_sandbox
-from forge_tui.sandbox.grants import ResourceList
+from forge_tui.sandbox.grants import Resource, ResourceKind, ResourceList
 from tests.support.gates import CALC, DOUBLE, FIXED, GateHarness, standing, suite
 
 pytestmark = [
@@ -306,3 +307,9 @@ def test_a_migration_is_mentioned_only_if_a_server_is_granted(repo):
     [note] = granted.migration_notes(["app.py", "db/migrate/002_drop.rb"])
     assert "db/migrate/002_drop.rb" in note and "localhost:5432" in note
     assert granted.migration_notes(["app.py"]) == calibrator_for(repo).migration_notes(["db/migrate/1.rb"]) == []
+
+
+def test_an_offer_counts_the_failures_that_name_no_cause():
+    url, other = (frozenset({Resource(ResourceKind.VARIABLE, name)}) for name in ("URL", "OTHER"))
+
+    assert Offer("pytest", 1, url, other, 11).finding == "1 test needs `URL`. 11 others fail, and may need `OTHER`."
