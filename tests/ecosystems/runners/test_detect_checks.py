@@ -152,6 +152,7 @@ IN_CI = "uv run --group test pytest -n auto --cov src -m 'not slow' --python=${{
             [f"tests: SLOW=${{SLOW:-1}} {PYTEST}"],
         ),
         ({"t/test_a.py": BARE, "pyproject.toml": TOX_TABLE}, [f"tests: SLOW=${{SLOW:-1}} {PYTEST} t"]),
+        ({"t/test_a.py": BARE} | workflow({"run": "cd t/ && pytest"}), [f"tests: {PYTEST} t"]),
         ({"CMakeLists.txt": "project(a C)\nif(A_BUILD_TESTS)\n  enable_testing()\nendif()\n"}, [CTEST]),
         (
             {"Cargo.toml": "", "demo/Cargo.toml": "", "macros/Cargo.toml": "", "macros/src/lib.rs": "#[test]"},

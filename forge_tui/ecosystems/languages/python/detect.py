@@ -78,6 +78,7 @@ def _test_checks(project: ProjectFiles, folder: str, tests: list[str], inner: li
 
     if needs_pytest or launch:
         given = project.arguments(folder, "pytest", _PYTEST_FLAGS, _PYTEST_VALUED)
+        given = given or _folder_entered(project, folder, tests)
         if _picks_a_part(given, tests):
             given = []
         ignored = [f"--ignore={package}" for package in inner]  # They get checks of their own.
@@ -95,6 +96,13 @@ def _test_checks(project: ProjectFiles, folder: str, tests: list[str], inner: li
             options = [*(["-s", start] if start else []), *(["-p", pattern] if pattern else [])]
             command = shlex.join([python, "-m", "unittest", "discover", *options])
             yield check_in(folder, "unittest", _settings(project, folder, "unittest") + command, "tests")
+
+
+def _folder_entered(project: ProjectFiles, folder: str, tests: list[str]) -> list[str]:
+    """Returns the folder of tests that the project's CI always enters to run pytest, as in `cd tests && pytest`."""
+    uses = (use for use in project.commands if use.source == "ci" and use.arguments_of("pytest") is not None)
+    entered = list({relpath(use.folder or ".", folder or ".") for use in uses if is_within(use.folder, folder)})
+    return entered if len(entered) == 1 and any(is_within(test, entered[0]) for test in tests) else []
 
 
 def _picks_a_part(given: list[str], tests: list[str]) -> bool:
