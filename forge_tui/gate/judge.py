@@ -104,11 +104,13 @@ class Gate:
         if not install:
             return [], []
         unmet = await runner.unmet(install, tree, self.base)
+        needed = [one_line(str(one), 100) for one in unmet if not one.is_optional]
+        if not needed:  # No doubt will say that the packages are those of an earlier tree.
+            await in_thread(environment.forget_install)
         if not unmet:
-            await in_thread(environment.forget_install)  # It was for an earlier tree, which declared something else.
             return [], []
         if not await runner.consent.for_install(install, tree):
-            if needed := [one_line(str(one), 100) for one in unmet if not one.is_optional]:
+            if needed:
                 return [f"The checks ran without {first_few(needed, 3)}, since `{command}` was not run."], []
             return [], [f"The checks used the dependencies that you have installed. `{command}` was not run."]
         done = await environment.install(runner.repo.root, self.base, tree)

@@ -176,7 +176,8 @@ class CheckRunner:
         # What new dependencies break must not look like an old failure, so the baseline never has them.
         installed = self.has_new_dependencies and request.purpose not in _ON_THE_START
         command = [check.command, check.folder, check.kind, request.only, dict(request.variables), check in self.bare]
-        setting = [request.confined and self._sandbox.name, self.calibrator.fingerprint(), installed]
+        install = installed and self.environment.installed()
+        setting = [request.confined and self._sandbox.name, self.calibrator.fingerprint(), install]
         if request.purpose == RunPurpose.COVERAGE:
             command.append(request.watched)
         command += request.copies

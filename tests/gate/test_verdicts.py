@@ -412,6 +412,25 @@ async def test_a_changed_dependency_is_set_against_what_is_installed(repo, edit,
     assert (report.verification, len(trial.person.asked)) == (level, questions)
 
 
+async def test_a_result_counts_only_with_the_install_that_it_ran_with(repo, tmp_path, monkeypatch, no_sandbox):
+    npm = tmp_path / "bin/npm"
+    npm.parent.mkdir()
+    npm.write_text(f"#!/bin/sh\ntest -e {tmp_path}/online && mkdir -p node_modules/new\n")
+    npm.chmod(0o755)
+    monkeypatch.setenv("PATH", str(npm.parent), prepend=":")
+    files = {".gitignore": "node_modules\n", "package.json": "{}"}
+    trial = GateHarness(repo, files, [standing("! test -e node_modules/new")])
+    needed, optional = (
+        {"package.json": f'{{"{key}": {{"new": "1"}}}}'} for key in ("dependencies", "peerDependencies")
+    )
+
+    assert (await trial.judge(needed)).verification == "partially_verified"
+    (tmp_path / "online").touch()
+    assert (await trial.judge(needed)).verification == "failed"
+    trial.person.agrees = False
+    assert (await trial.judge(optional)).verification == "verified"
+
+
 async def test_settings_that_the_installed_tool_no_longer_reads_were_not_weakened(repo):
     trial = GateHarness(repo, {".flake8": "old\n"}, [standing("cat .flake8 | grep -q new", "lint")])
     report = await trial.judge({".flake8": "new\n", "requirements.txt": "pytest\n"}, needs_reasons=False)

@@ -77,7 +77,7 @@ class TaskEnvironment:
                     return self._checkout_as_it_is()
                 await self._install_on_own_code()
                 view = self._view(folder)
-                install = self._installed() if installed else ""
+                install = self.installed() if installed else ""
                 prepared = self._provisioned.get((install, *granted)) if view.is_worktree and view.is_intact else None
                 if prepared is None or (folder / ".gitmodules").exists():
                     prepared = await self._provision(view, install)
@@ -104,7 +104,7 @@ class TaskEnvironment:
     def pending_install(self, base: str, tree: str) -> InstallPlan | None:
         """What `install` would do, if anything. Blocks."""
         plan = self._plan(base, tree)
-        return plan if plan and plan.digest != self._installed() else None
+        return plan if plan and plan.digest != self.installed() else None
 
     async def unmet(self, folder: Path, plan: InstallPlan) -> list[Unmet]:
         """Returns what of the plan a prepared folder lacks."""
@@ -120,8 +120,9 @@ class TaskEnvironment:
 
         return await in_thread(plan.unmet_in, installation_of)
 
-    def is_installed(self, base: str, tree: str) -> bool:
-        return self.pending_install(base, tree) is None
+    def installed(self) -> str:
+        """The digest of the plan that was installed last, or nothing."""
+        return self._receipt.read_text() if self._receipt.exists() else ""
 
     def forget_install(self) -> None:
         """Gives all folders the starting dependencies again. Blocks."""
@@ -134,7 +135,7 @@ class TaskEnvironment:
         """
         plan = await in_thread(self._plan, base, tree)
         async with self._turns[self._stage]:
-            if plan is None or plan.digest == self._installed():
+            if plan is None or plan.digest == self.installed():
                 return None
             with pausing_on_errors():
                 self.forget_install()
@@ -170,9 +171,6 @@ class TaskEnvironment:
 
     def _view(self, folder: Path) -> FolderEnvironment:
         return FolderEnvironment(self._repo, self._home, folder, self._inventory)
-
-    def _installed(self) -> str:
-        return self._receipt.read_text() if self._receipt.exists() else ""
 
     def _checkout_as_it_is(self) -> PreparedEnvironment:
         venv, root = main_venv(self._inventory), self._repo.root

@@ -133,7 +133,7 @@ async def test_a_new_dependency_is_installed_once_for_the_task_alone(repo, task,
     starting = (await environment.prepare(task.work)).fingerprint
     tip = task.commit({"pyproject.toml": '[project]\nname = "shop"\ndependencies = ["extra>=1"]\n'})
     assert environment.needed_install(task.base, tip) == "pip install 'extra>=1'"
-    assert not environment.is_installed(task.base, tip)
+    assert environment.pending_install(task.base, tip)
     assert (await environment.install(task.work, task.base, tip)).exit_code == 0
 
     task.restart()
@@ -149,7 +149,7 @@ async def test_a_new_dependency_is_installed_once_for_the_task_alone(repo, task,
 async def test_a_failed_install_does_not_count(task, wheels):
     tip = task.commit({"requirements.txt": "./missing-1.0-py3-none-any.whl\n"})
     assert (await task.environment.install(task.work, task.base, tip)).exit_code
-    assert not task.environment.is_installed(task.base, tip)
+    assert task.environment.pending_install(task.base, tip)
 
 
 async def test_a_gate_checkout_forgets_what_the_last_trees_tests_did_to_it(repo, task):
