@@ -19,8 +19,10 @@ from forge_tui.gate import CheckRunner, RunPurpose, open_runner
 from forge_tui.gate.baseline import Baseline, Baselines
 from forge_tui.gate.change import Change
 from forge_tui.gate.comparison import Comparison
+from forge_tui.gate.hidden import look_past_old_failures, with_hidden_files
 from forge_tui.gate.known_failures import known_failures
 from forge_tui.gate.report import is_optional_and_absent, known_among
+from forge_tui.gate.variants import VariantRuns
 from forge_tui.git.trailers import CommitEvidence, read_evidence
 from forge_tui.journal.evidence import Check, CheckResult, CheckVerdict
 from forge_tui.journal.redaction import read_exact_state, redacted
@@ -37,6 +39,7 @@ _REDACTED = "This check was redacted when it was recorded, because it held a sec
 class _Rerun(NamedTuple):
     tree: str
     verdicts: list[CheckVerdict]
+    doubts: list[str]
 
 
 def verify(folder: Path, commit: str | None, trust: bool) -> CommandReport:
@@ -64,7 +67,9 @@ def verify(folder: Path, commit: str | None, trust: bool) -> CommandReport:
         )
     prefs = prefs_in_force(repo.root, trust=trust).require_sound().prefs
     rerun = asyncio.run(_run_again(repo, prefs, commit, evidence._replace(checks=own_checks or evidence.checks)))
-    return _report(commit, evidence, rerun._replace(verdicts=redacted(rerun.verdicts, redactor_of(repo.root))))
+    redactor = redactor_of(repo.root)
+    shown = _Rerun(rerun.tree, redacted(rerun.verdicts, redactor), list(map(redactor.hide, rerun.doubts)))
+    return _report(commit, evidence, shown)
 
 
 def _as_shipped_here(repo: Repo, commit: str, evidence: CommitEvidence) -> list[Check] | None:
@@ -92,22 +97,30 @@ async def _run_again(repo: Repo, prefs: Prefs, commit: str, evidence: CommitEvid
     is_merged = await in_thread(repo.git.succeeds, "merge-base", "--is-ancestor", commit, "HEAD")
     async with open_runner(repo, prefs, own_code=is_merged) as runner:
         change = await in_thread(Change, runner.trees, parent, commit, evidence.checks)
-        verdicts = await gather_all(_judge(runner, change, check) for check in evidence.checks)
+        judged = await gather_all(_judge(runner, change, check) for check in evidence.checks)
+    verdicts = [verdict for verdict, _ in judged]
     accepted = await in_thread(known_failures, repo, prefs)
     for verdict in verdicts:
         verdict.known = known_among(verdict, accepted)
-    return _Rerun(change.tree, verdicts)
+    return _Rerun(change.tree, verdicts, [doubt for _, doubts in judged for doubt in doubts])
 
 
-async def _judge(runner: CheckRunner, change: Change, check: Check) -> CheckVerdict:
-    """Runs the check afresh, and on the parent too if that is needed to tell whose fault a failure is."""
+async def _judge(runner: CheckRunner, change: Change, check: Check) -> tuple[CheckVerdict, list[str]]:
+    """Runs the check afresh, and on the parent too if that is needed to tell whose fault a failure is.
+
+    Returns the verdict, and doubts about what an old failure kept from running.
+    """
     if is_redacted(check.command):
-        return CheckVerdict(check, "refused", reason=_REDACTED)
+        return CheckVerdict(check, "refused", reason=_REDACTED), []
     now = await runner.run(check, change.tree, change.parent, RunPurpose.GATE, fresh=True)
     before = Baseline(CheckResult(check, "passed"))
     if change.edits and (now.outcome == "failed" or now.rewrote):
         before = await Baselines(runner, change.parent).whole(check)
-    return await in_thread(lambda: Comparison(change, before.result, now, before.not_run).verdict())
+        earlier, now = await with_hidden_files(runner, change, before.result, now)
+        before = before._replace(result=earlier)
+    comparison = await in_thread(Comparison, change, before.result, now, before.not_run)
+    verdict = await in_thread(comparison.verdict)
+    return verdict, await look_past_old_failures(VariantRuns(runner, comparison, ()), verdict)
 
 
 def _standing(verdict: CheckVerdict) -> Standing:
@@ -130,7 +143,7 @@ def _report(commit: str, evidence: CommitEvidence, rerun: _Rerun) -> CommandRepo
         "Some failures remain, and the parent commit has the same ones.": "inherited" in standings,
         "A check could not run.": "did not run" in standings or set(standings) == {"missing"},
     }
-    notes = [note for note, holds in doubts.items() if holds]
+    notes = [note for note, holds in doubts.items() if holds] + rerun.doubts
     if "failed" in standings:
         exit_code, heading = 1, Span("✗ The recorded checks fail", "bad")
     elif notes:

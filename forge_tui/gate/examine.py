@@ -17,7 +17,7 @@ from forge_tui.gate.canaries import unfailing_tests
 from forge_tui.gate.change import Change
 from forge_tui.gate.comparison import Comparison, red_tests, selected
 from forge_tui.gate.fitted.tested import values_of_proof
-from forge_tui.gate.hidden import look_past_old_failures
+from forge_tui.gate.hidden import look_past_old_failures, with_hidden_files
 from forge_tui.gate.lines.coverage import run_watched
 from forge_tui.gate.lines.marker import LineMarker
 from forge_tui.gate.lines.rewritten import are_replaced
@@ -25,8 +25,7 @@ from forge_tui.gate.proof import Proof, find_proof
 from forge_tui.gate.protocols import RunPurpose
 from forge_tui.gate.restore import restore_tests
 from forge_tui.gate.runner import CheckRunner
-from forge_tui.gate.unreported import test_files_of
-from forge_tui.gate.variants import VariantRuns, completed
+from forge_tui.gate.variants import VariantRuns
 from forge_tui.journal.evidence import Check, CheckResult, CheckVerdict, WeakenedTest
 
 _MOST_NAMED = 3
@@ -68,7 +67,7 @@ class Examiner:
         found.mended = [finding for finding in comparison.before.findings if finding not in now.findings]
         restored = await restore_tests(runs)
         found.changed_tests, found.doubts = restored.changed, restored.doubts
-        if check.kind == "tests" and verdict.inherited and not verdict.blocks and not scope:
+        if not scope:
             found.doubts += await look_past_old_failures(runs, verdict)
         if check.kind == "tests" and not verdict.blocks:
             await self._test_the_pass(runs, found)
@@ -112,20 +111,8 @@ class Examiner:
         if now.ran and baseline.result.outcome == "not_found" and check.origin != "plan":
             self._baselines.discard(check)  # The person may have installed it since.
             baseline = await self._baselines.whole(check)
-        # An old failure that ends the command must hide no test, on either tree.
-        files = set(map(test_file, baseline.result.tests or ()))
-        if red_tests(now) and red_tests(now) <= red_tests(baseline.result):
-            files |= await in_thread(self._files_a_failure_may_hide, now)
-        now = await completed(runner, now, change.tree, change.parent, RunPurpose.GATE, files)
-        files = set(map(test_file, now.tests or ()))
-        before = await completed(runner, baseline.result, change.base, change.parent, RunPurpose.BASELINE, files)
+        before, now = await with_hidden_files(runner, change, baseline.result, now)
         return baseline._replace(result=before), now
-
-    def _files_a_failure_may_hide(self, now: CheckResult) -> set[str]:
-        """Returns the test files that a run did not report, or if they are too many, those that the change concerns."""
-        check, change = now.check, self._change
-        missed = test_files_of(check, change.trees, change.tree) - set(map(test_file, now.tests or ()))
-        return missed if self._runner.can_select(check, sorted(missed)) else change.test_files_concerned(check)
 
     async def _retry(self, runs: VariantRuns, verdict: CheckVerdict) -> None:
         """Runs new failures once more, and labels those that then pass as flaky."""

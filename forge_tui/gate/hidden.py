@@ -4,20 +4,40 @@ from forge_tui.base.text import count, first_few
 from forge_tui.base.threads import in_thread
 from forge_tui.ecosystems.runners.reports.model import RED, is_load_fault
 from forge_tui.ecosystems.runners.run import goes_on_after_tests, names_selecting_runner, test_file
+from forge_tui.gate.change import Change
 from forge_tui.gate.comparison import red_tests
 from forge_tui.gate.protocols import RunPurpose
+from forge_tui.gate.runner import CheckRunner
 from forge_tui.gate.unreported import test_files_of, unreported_tests
-from forge_tui.gate.variants import VariantRuns
+from forge_tui.gate.variants import VariantRuns, completed
 from forge_tui.journal.evidence import CheckResult, CheckVerdict
 
 _MOST_NAMED = 3
+
+
+async def with_hidden_files(
+    runner: CheckRunner, change: Change, before: CheckResult, now: CheckResult
+) -> tuple[CheckResult, CheckResult]:
+    """Returns both results, each with the test files that an old failure kept from running on its tree."""
+    files = set(map(test_file, before.tests or ()))
+    if red_tests(now) and red_tests(now) <= red_tests(before):
+        files |= await in_thread(_files_a_failure_may_hide, runner, change, now)
+    now = await completed(runner, now, change.tree, change.parent, RunPurpose.GATE, files)
+    files = set(map(test_file, now.tests or ()))
+    return await completed(runner, before, change.base, change.parent, RunPurpose.BASELINE, files), now
+
+
+def _files_a_failure_may_hide(runner: CheckRunner, change: Change, now: CheckResult) -> set[str]:
+    """Returns the test files that a run did not report, or if they are too many, those that the change concerns."""
+    missed = test_files_of(now.check, change.trees, change.tree) - set(map(test_file, now.tests or ()))
+    return missed if runner.can_select(now.check, sorted(missed)) else change.test_files_concerned(now.check)
 
 
 async def look_past_old_failures(runs: VariantRuns, verdict: CheckVerdict) -> list[str]:
     """Returns doubts about what did not run. A later step of the command that fails goes into `verdict`."""
     check, now = runs.check, runs.comparison.now
     passed = [test for test, status in (now.tests or {}).items() if status == "passed"]
-    if not red_tests(now) or not passed:
+    if verdict.blocks or not (verdict.inherited and red_tests(now) and passed):
         return []
     is_chain = goes_on_after_tests(check.command)
     can_select = runs.runner.can_select(check, passed[:1]) and bool(test_file(passed[0]))

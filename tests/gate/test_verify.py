@@ -11,7 +11,7 @@ from forge_tui.cli.verify import verify
 from forge_tui.git.trailers import evidence_trailers, read_evidence
 from forge_tui.journal.evidence import Check, CheckVerdict, GateReport
 from tests.support.forge import BUGGY, CHECK, DONE, FIX, Forge, call
-from tests.support.gates import CALC, FIXED, TEST_ADD, standing, suite
+from tests.support.gates import CALC, FIXED, TEST_ADD, UNITTEST, standing, suite
 
 
 def trailers(checks, tree="0"):
@@ -106,3 +106,10 @@ def test_a_missing_linter_and_known_failures_count_as_they_did_in_the_gate(repo,
 
     results = [check["result"] for check in verify(repo.root, commit, True).data["checks"]]
     assert results == ["known", "missing", "did not run"]
+
+
+def test_a_known_failure_hides_no_later_step(repo, no_sandbox):
+    repo.commit(CALC | {".gsd/forge-prefs.jsonc": json.dumps({"verification": {"known_failures": [TEST_ADD]}})})
+    commit = commit_with(repo, {"notes.txt": ""}, [standing(f"{UNITTEST} && test ! -e notes.txt")])
+
+    assert verify(repo.root, commit, True).data["checks"][0]["result"] == "failed"
