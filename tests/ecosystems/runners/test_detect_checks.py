@@ -153,6 +153,11 @@ IN_CI = "uv run --group test pytest -n auto --cov src -m 'not slow' --python=${{
         ),
         ({"t/test_a.py": BARE, "pyproject.toml": TOX_TABLE}, [f"tests: SLOW=${{SLOW:-1}} {PYTEST} t"]),
         ({"t/test_a.py": BARE} | workflow({"run": "cd t/ && pytest"}), [f"tests: {PYTEST} t"]),
+        (
+            {"t/test_a.py": BARE, "t/test_b.py": BARE, "u/test_c.py": BARE, "tox.ini": "[testenv]\ncommands = pytest"}
+            | workflow({"run": "cd t && pytest"}),
+            [f"tests: {PYTEST}"],
+        ),
         ({"CMakeLists.txt": "project(a C)\nif(A_BUILD_TESTS)\n  enable_testing()\nendif()\n"}, [CTEST]),
         (
             {"Cargo.toml": "", "demo/Cargo.toml": "", "macros/Cargo.toml": "", "macros/src/lib.rs": "#[test]"},

@@ -99,8 +99,8 @@ def _test_checks(project: ProjectFiles, folder: str, tests: list[str], inner: li
 
 
 def _folder_entered(project: ProjectFiles, folder: str, tests: list[str]) -> list[str]:
-    """Returns the folder of tests that the project's CI always enters to run pytest, as in `cd tests && pytest`."""
-    uses = (use for use in project.commands if use.source == "ci" and use.arguments_of("pytest") is not None)
+    """Returns the folder of tests that the project always enters to run pytest, as in `cd tests && pytest`."""
+    uses = (use for use in project.commands if use.source != "hook" and use.arguments_of("pytest") is not None)
     entered = list({relpath(use.folder or ".", folder or ".") for use in uses if is_within(use.folder, folder)})
     return entered if len(entered) == 1 and any(is_within(test, entered[0]) for test in tests) else []
 
