@@ -213,9 +213,9 @@ class GateReport(Struct, omit_defaults=True):
         return [test for test in self.weakened if not test.blocks and not test.accepted]
 
     def in_doubt(self, doubt: str) -> "GateReport":
-        """Returns a copy with `doubt` added, which is at best partially verified."""
+        """Returns a copy that has `doubt`, and so is at best partially verified."""
         verification = "partially_verified" if self.verification == "verified" else self.verification
-        return structs.replace(self, verification=verification, doubts=[*self.doubts, doubt])
+        return structs.replace(self, verification=verification, doubts=list(dict.fromkeys([*self.doubts, doubt])))
 
     @property
     def is_proved(self) -> bool:

@@ -31,7 +31,7 @@ def with_ignored_file_doubts(runner: TaskRunner, report: GateReport) -> GateRepo
     parts = [task, *runner.run.state.children_of(task)]
     paths = sorted({path for part in parts for path in _lacking(part)} - committed)
     note = f"The change lacks {first_few(paths, 5)}, which the task wrote and no commit takes."
-    return report.in_doubt(note) if paths and note not in report.doubts else report
+    return report.in_doubt(note) if paths else report
 
 
 def _lacking(task: TaskState) -> list[str]:

@@ -1,12 +1,16 @@
 """Doubting a result for which only a plan's own commands ran, in a project that has other tests."""
 
+import re
+
 from forge_tui.base.text import count, first_few
 from forge_tui.base.threads import in_thread
-from forge_tui.ecosystems.roles import Role, classify
+from forge_tui.ecosystems.roles import Role, classify, is_code
+from forge_tui.ecosystems.runners.run import test_file
 from forge_tui.journal.evidence import GateReport
 from forge_tui.pipeline.task import TaskRunner
 
 _MOST_NAMED = 3
+_NAMED_AS_A_TEST = re.compile(r"(?:^|/)test(?![-_.]?(?i:help|util|support|setup))[^/]*$")
 
 
 async def with_unrun_suite_doubt(runner: TaskRunner, report: GateReport) -> GateReport:
@@ -14,7 +18,7 @@ async def with_unrun_suite_doubt(runner: TaskRunner, report: GateReport) -> Gate
     checks = [check for check in runner.task.checks if check.kind == "tests"]
     if not runner.strategy.ships or {check.origin for check in checks} != {"plan"} or report.verification == "failed":
         return report
-    passed = {test.partition("::")[0] for test in runner.workspace.gate.passed_tests()}
+    passed = set(map(test_file, runner.workspace.gate.passed_tests()))
     commands = " ".join(check.command for check in checks)
     paths = await in_thread(runner.workspace.repo.git.paths_in, report.tree)
     tests = (path for path in paths if _may_hold_tests(path))
@@ -30,4 +34,4 @@ async def with_unrun_suite_doubt(runner: TaskRunner, report: GateReport) -> Gate
 def _may_hold_tests(path: str) -> bool:
     """A suite that was not found is often one with unusual names, whose files are taken for a test's helpers."""
     role = classify(path)
-    return role is Role.TEST or (role is Role.TEST_SUPPORT and path.rpartition("/")[2].startswith("test"))
+    return role is Role.TEST or (role is Role.TEST_SUPPORT and is_code(path) and bool(_NAMED_AS_A_TEST.search(path)))

@@ -163,8 +163,9 @@ async def test_next_carries_on_a_half_finished_folder(repo, folder, key):
 
 
 async def test_a_plans_own_command_does_not_verify_a_project_whose_tests_were_not_found(repo):
-    repo.commit({"tests/testold.sh": "exit 1\n"})
+    repo.commit({"tests/testold.sh": "exit 1\n", "tests/test_data.json": "", "test/test_helper.rb": ""})
     script = {"planner": [submit(tasks=[HELLO])], "executor": [does("hello.txt", "hello")], "reviewer": APPROVE}
     (task_done,) = (await Forge(repo, script).run(route="medium", approve="all")).deliverables
 
-    assert task_done.report.verification == "partially_verified" and "tests/testold.sh" in task_done.report.doubts[0]
+    assert task_done.report.verification == "partially_verified"
+    assert "1 test file did not: tests/testold.sh" in task_done.report.doubts[0]
