@@ -114,12 +114,17 @@ def _old_failures(verdict: CheckVerdict, old: list[str], trouble: str) -> str:
     """Returns the doubt about old failures. The names come last, because a summary cuts the sentence short."""
     ending = f"before the change too, and {trouble}"
     if old == [verdict.check.name]:
-        said = [line for line in printable(verdict.output).splitlines() if line.strip() and not _WRAPPER.search(line)]
-        last_line = one_line("".join(said[-1:]), 200)
+        last_line = last_words(verdict)
         return f"`{verdict.check.command}` failed {ending}." + (f" It ends with: {last_line}" if last_line else "")
     if verdict.check.kind != "tests":
         return f"`{verdict.check.command}` had {count(len(old), 'finding')} {ending}."
     return f"{count(len(old), 'test')} failed {ending}: {first_few(old, _MOST_NAMED)}."
+
+
+def last_words(verdict: CheckVerdict) -> str:
+    """Returns the last line that the check's own command printed."""
+    said = [line for line in printable(verdict.output).splitlines() if line.strip() and not _WRAPPER.search(line)]
+    return one_line("".join(said[-1:]), 200)
 
 
 def is_optional_and_absent(verdict: CheckVerdict) -> bool:

@@ -4,6 +4,7 @@ from forge_tui.base.digests import digest
 from forge_tui.base.errors import Pause
 from forge_tui.base.next_step import NextStep
 from forge_tui.base.text import first_few, one_line
+from forge_tui.gate.report import last_words
 from forge_tui.journal import keys
 from forge_tui.journal.evidence import CheckVerdict, GateReport
 from forge_tui.journal.questions import Query
@@ -53,8 +54,7 @@ def _latest_dispute(runner: TaskRunner) -> str:
 
 def _what_failed(verdict: CheckVerdict) -> str:
     tests = [test for test in verdict.new_failures or verdict.inherited if test != verdict.check.name]
-    last_words = verdict.output.strip().rpartition("\n")[2]
-    return first_few(tests, _MOST_NAMED) or verdict.reason or last_words or f"exit code {verdict.exit_code}"
+    return first_few(tests, _MOST_NAMED) or verdict.reason or last_words(verdict) or f"exit code {verdict.exit_code}"
 
 
 def _facts(report: GateReport, dispute: str) -> str:
