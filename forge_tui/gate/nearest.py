@@ -5,7 +5,7 @@ import re
 from forge_tui.ecosystems.roles import is_code
 from forge_tui.ecosystems.runners.run import test_file
 from forge_tui.ecosystems.syntax import test_source
-from forge_tui.ecosystems.syntax.changed import changed_definitions
+from forge_tui.ecosystems.syntax.definitions import changed_definitions
 from forge_tui.gate.change import Change
 from forge_tui.journal.evidence import Check, CheckResult
 

@@ -7,7 +7,7 @@ from forge_tui.ecosystems.project import is_within
 from forge_tui.ecosystems.roles import Role, classify
 from forge_tui.ecosystems.runners.run import test_file
 from forge_tui.ecosystems.syntax import test_name, test_source
-from forge_tui.ecosystems.syntax.declared import declared_tests
+from forge_tui.ecosystems.syntax.definitions import declared_tests
 from forge_tui.gate.trees import Trees
 from forge_tui.journal.evidence import Check, CheckResult
 

@@ -1,4 +1,4 @@
-"""From a test's id to its text."""
+"""The functions and tests that a file defines, and the way from a test's id to its text."""
 
 import re
 from collections import defaultdict
@@ -26,6 +26,11 @@ _CASE = re.compile(r"(.*?\.go::\w+)(/.*)|(.*?::.*?\w|[\w.]+)(\[.*\](?: #\d+)?)")
 _PLACEHOLDER = re.compile(r"%[sdifjop#$]|[$#]\{[^}]*\}|\$[\w.]+")
 _C_NAME = re.compile(r"\b\w*TEST\w*\s*\((?:\w+,\s*)?(?!void\b)(\w+)\)|(\w+)\s*\(")
 _NAMESAKE = re.compile(r" #(\d+)$")
+_BY_CALL_OR_ATTRIBUTE = re.compile(
+    r"\s*(?:(?:it|test|specify|scenario|example)\b|(?:(?:@|#\[).*\n\s*)*(?:@\w*Test\b|#\[(?:\w+::)?test\b))"
+)
+_BY_NAME = re.compile(r"test|Test(?!Main$)")
+_FIXTURE = re.compile(r"^\s*@.*\bfixture\b", re.MULTILINE)
 
 
 class _Definition(NamedTuple):
@@ -65,6 +70,30 @@ def test_source(test_id: str, path: str, text: str) -> str:
     else:
         chosen = best[min(int(namesake[1]), len(best)) - 1 if namesake else 0]
     return decoded(source[chosen.start : chosen.end])
+
+
+def declared_tests(path: str, text: str) -> list[tuple[str, str]]:
+    """Returns the name and the text of each test that a file declares, in its order."""
+    source, by_name = _definitions(path, text)
+    spans = sorted((found.start, found.end, name) for name, definitions in by_name.items() for found in definitions)
+    tests, reached = [], 0
+    for start, end, name in spans:
+        if start < reached:  # It is a helper inside a function.
+            continue
+        reached, code = end, decoded(source[start:end])
+        if _BY_CALL_OR_ATTRIBUTE.match(code) or (_BY_NAME.match(name) and not _FIXTURE.search(code)):
+            tests.append((name, code))
+    return tests
+
+
+def changed_definitions(path: str, old: str, new: str) -> set[str]:
+    """Returns the names of the functions that differ between two texts, and of the classes around them."""
+
+    def functions(text: str) -> set[tuple[tuple[str, ...], bytes]]:
+        source, by_name = _definitions(path, text)
+        return {((*one.groups, name), source[one.start : one.end]) for name in by_name for one in by_name[name]}
+
+    return {name for names, _ in functions(old) ^ functions(new) for name in names}
 
 
 def is_title(node: Node, *, of_group: bool = True) -> bool:

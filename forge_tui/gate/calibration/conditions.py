@@ -16,7 +16,7 @@ from forge_tui.ecosystems.roles import Role, classify, is_code
 from forge_tui.ecosystems.runners.run import test_file
 from forge_tui.ecosystems.syntax import test_source
 from forge_tui.ecosystems.syntax.conditions import Guarded, SourceStatements
-from forge_tui.ecosystems.syntax.declared import declared_tests
+from forge_tui.ecosystems.syntax.definitions import declared_tests
 from forge_tui.ecosystems.syntax.nodes import encoded
 from forge_tui.gate.trees import Trees
 from forge_tui.gate.unreported import test_files_of, unreported_tests
