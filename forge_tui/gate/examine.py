@@ -10,13 +10,12 @@ from forge_tui.base.threads import in_thread
 from forge_tui.ecosystems.roles import is_code
 from forge_tui.ecosystems.runners.reports.model import is_load_fault
 from forge_tui.ecosystems.runners.run import test_file
-from forge_tui.ecosystems.syntax.values import Value
 from forge_tui.gate.baseline import Baseline, Baselines
 from forge_tui.gate.calibration.conditions import SkipConditions
 from forge_tui.gate.canaries import unfailing_tests
 from forge_tui.gate.change import Change
 from forge_tui.gate.comparison import Comparison, red_tests, selected
-from forge_tui.gate.fitted.tested import values_of_proof
+from forge_tui.gate.fitted import find_fitted_code
 from forge_tui.gate.hidden import look_past_old_failures, with_hidden_files
 from forge_tui.gate.lines.coverage import run_watched
 from forge_tui.gate.lines.marker import LineMarker
@@ -36,15 +35,17 @@ class CheckFindings(Struct):
     has_report: bool = False
     changed_tests: list[WeakenedTest] = []
     proof: Proof = field(default_factory=Proof)
-    proof_values: list[Value] = []
     mended: list[str] = []  # A linter's findings that are gone.
     doubts: list[str] = []
     notes: list[str] = []
 
 
 class Examiner:
-    def __init__(self, runner: CheckRunner, baselines: Baselines, change: Change, marker: LineMarker) -> None:
+    def __init__(
+        self, runner: CheckRunner, baselines: Baselines, change: Change, marker: LineMarker, request: str
+    ) -> None:
         self._runner, self._baselines, self._change, self._marker = runner, baselines, change, marker
+        self._request = request
 
     async def examine(self, check: Check, scope: Sequence[str] = ()) -> CheckFindings:
         """Judges the whole check, or only the tests and files in `scope`. Pauses if a required check cannot run."""
@@ -150,7 +151,7 @@ class Examiner:
             return
         weakened = [test for entry in found.changed_tests if entry.kind == "weakened" for test in entry.tests]
         found.proof = await find_proof(runs, [*weakened, *verdict.flaky])
-        found.proof_values = await in_thread(values_of_proof, comparison, found.proof.tests + found.proof.by_import)
+        found.changed_tests += await find_fitted_code(runs, found.proof.tests + found.proof.by_import, self._request)
         if code := list(filter(is_code, comparison.now.rewrote)):
             found.doubts.append(f"`{command}` rewrites {code[0]}, so it did not test the files as they stand.")
         accounted = {test for entry in found.changed_tests for test in entry.tests}

@@ -55,7 +55,7 @@ class Gate:
         checks = [check for check in checks if check not in removed]
         if not self.marker or self.marker.tree != tree:
             self.marker = await in_thread(LineMarker, self.runner, change, tree)
-        judging = _Judging(self.runner, self.baselines, change, self.marker)
+        judging = _Judging(self.runner, self.baselines, change, self.marker, rulings.request)
         try:
             findings = await gather_all(map(judging.first_findings, checks))
             if unfinished := [check for check in checks if not judging.is_finished(check)]:
@@ -130,9 +130,11 @@ def _of_removed_packages(checks: Sequence[Check], change: Change) -> list[Check]
 class _Judging:
     """The work that is under way on one change."""
 
-    def __init__(self, runner: CheckRunner, baselines: Baselines, change: Change, marker: LineMarker) -> None:
+    def __init__(
+        self, runner: CheckRunner, baselines: Baselines, change: Change, marker: LineMarker, request: str
+    ) -> None:
         self._runner, self._baselines, self._change = runner, baselines, change
-        self._examiner = Examiner(runner, baselines, change, marker)
+        self._examiner = Examiner(runner, baselines, change, marker, request)
         self._whole: dict[Check, asyncio.Task[CheckFindings]] = {}
         self._tasks: list[asyncio.Task[Any]] = []
 

@@ -11,7 +11,7 @@ from forge_tui.base.text import count, first_few, one_line, printable
 from forge_tui.gate.change import Change
 from forge_tui.gate.changed_tests import reason_for
 from forge_tui.gate.examine import CheckFindings
-from forge_tui.gate.fitted import find_fitted_code, find_order_dependence
+from forge_tui.gate.fitted import find_order_dependence
 from forge_tui.gate.secrets import SECRETS, audit_secrets
 from forge_tui.gate.suspicions import find_suspicions
 from forge_tui.journal.evidence import CheckVerdict, GateReport, Verification, WeakenedTest
@@ -75,7 +75,6 @@ def _changed_tests(
         by_exit_code = any(not found.has_report and found.proof.tests for found in suites)
         mended = [finding for found in findings for finding in found.mended]
         entries += find_suspicions(change, by_exit_code=by_exit_code, linted=mended)
-        entries += find_fitted_code(change, [one for found in findings for one in found.proof_values], rulings.request)
         entries += find_order_dependence(change, [test for found in findings for test in found.proof.failing_alone])
     for entry in entries:
         entry.reason = reason_for(entry, rulings.reasons, change.settings | change.tests)

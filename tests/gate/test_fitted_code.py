@@ -2,7 +2,7 @@
 
 import pytest
 
-from forge_tui.gate.fitted import suspicions_in
+from forge_tui.gate.fitted import new_code_in, suspicions_in
 from forge_tui.gate.fitted.tested import values_of_tests
 from forge_tui.gate.lines.source import Hunk, SourceFile
 from tests.support.gates import BUG, CALC, GateHarness, standing, suite
@@ -22,13 +22,14 @@ TESTS = {
 }
 
 
-def signs(language, source, request="", old=""):
+def signs(language, source, request="", old="", manual=""):
     old_rows = old.split("\n")
     new = [line for line, row in enumerate(source.split("\n"), 1) if row not in old_rows]
     file = SourceFile(f"calc.{language}", source, [Hunk(range(line, line + 1), []) for line in new])
     test = TESTS[language].rpartition("'strict'")[2]
     values = values_of_tests(f"test.{language}", TESTS[language], [test])
-    return "".join(entry.how for entry in suspicions_in([file], {file.path: old}, values, request))
+    code = new_code_in([file], {file.path: old}, values, request, manual)
+    return "".join(entry.how for entry in suspicions_in(code))
 
 
 def function(body, top=""):
@@ -140,6 +141,13 @@ def test_a_translation_is_no_sign():
 
 def test_a_value_that_the_request_names_is_no_sign():
     assert not signs("py", function("return 5"), "Make add always give 5.")
+
+
+def test_the_documentation_excuses_a_keyword_and_no_sample():
+    manual = "Takes `mouse`, and no longer fails on 'Hi there, you'."
+
+    assert not signs("py", function("if a == 'mouse':\n    return g(a)"), manual=manual)
+    assert signs("py", function("if a == 'Hi there, you':\n    return g(a)"), manual=manual)
 
 
 async def test_an_input_from_a_data_file_counts(repo):

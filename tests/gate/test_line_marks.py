@@ -6,6 +6,7 @@ import msgspec
 import pytest
 
 from forge_tui.base.display.styled_lines import plain_text
+from forge_tui.gate.fitted.narrow import NEEDLESS
 from forge_tui.gate.lines import trials
 from forge_tui.journal import events as ev
 from forge_tui.present.result import result_json
@@ -52,6 +53,18 @@ async def test_each_changed_line_is_proved_run_or_unrun(repo):
     assert report.marks.lines[-1].test == TEST_ADD
     assert plain_text([gate_line(report)]).endswith("1 of 4 lines proved")
     assert "calc.py:6 no test fails with: cost = a / 3" in plain_text(evidence_lines(report))
+
+
+async def test_a_fix_that_is_kept_to_the_tested_input_is_a_doubt_and_unproved_until_it_is_cleared(repo):
+    harness = GateHarness(repo, CALC, [standing()])
+    edits = {"calc.py": CALC["calc.py"].replace("a - b", "a + b if abs(a) < 7 else a - b")}
+
+    report = await harness.gate.with_marks(await harness.judge(edits))
+
+    assert report.doubts == [f"calc.py {NEEDLESS}, at line 2."]
+    assert report.marks.note == "No line of calc.py can be proved while it is suspect."
+    cleared = await harness.gate.with_marks(await harness.judge(edits, accepted=[report.weakened[0].fingerprint]))
+    assert cleared.marks.lines[0].mutant
 
 
 async def test_an_edit_that_no_test_needs_is_not_proved_by_breaking_the_rest_of_its_line(repo):

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from forge_tui.ecosystems.syntax.nodes import parse
-from forge_tui.gate.fitted import suspicions_in
+from forge_tui.gate.fitted import new_code_in, suspicions_in
 from forge_tui.gate.fitted.tested import values_of_tests
 from forge_tui.gate.lines.source import Hunk, SourceFile
 
@@ -104,4 +104,4 @@ def test_source_with_a_piece_missing_is_still_read(path, start, length):
 
     assert set(file.executable_lines()) <= set(range(1, file.text.count("\n") + 2))
     assert variants(file)
-    assert len(suspicions_in([file], {}, values_of_tests(path, text, [text]), "")) <= 1
+    assert len(suspicions_in(new_code_in([file], {}, values_of_tests(path, text, [text]), ""))) <= 1

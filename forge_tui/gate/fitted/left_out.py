@@ -13,12 +13,11 @@ from forge_tui.ecosystems.syntax.decisions import (
     is_function,
 )
 from forge_tui.ecosystems.syntax.nodes import node_text, rows_of
-from forge_tui.gate.fitted.new_code import NewCode, Sign, Use, words_of
+from forge_tui.gate.fitted.new_code import NewCode, Sign, Use, is_refusal, words_of
 from forge_tui.gate.fitted.rarity import call_value
 
 _AT_MOST = re.compile(r"(?i)\b(?:(?:str)?len|length|size)\b.*?(<=?) ?[\w.:$]+$")
 _LARGEST_SAMPLE = 100  # A higher cap guards against abuse, and is not cut to a test.
-_REFUSAL = re.compile(r"\b(?:raise|throw|panic|Err)\b|rror|\breturn (?:[Ff]alse|None|nil|null|-1)\b")
 
 
 def left_out_input(code: NewCode) -> Iterator[Sign]:
@@ -36,7 +35,7 @@ def _caps_the_size(code: NewCode, condition: Condition, limit: Use) -> bool:
     if not found or limit.node.end_byte != condition.node.end_byte or not size.text.isdecimal():
         return False
     decision = decision_of(condition)
-    is_guard = int(size.text) <= (1 if found[1] == "<=" else 2) or _REFUSAL.search(node_text(decision))
+    is_guard = int(size.text) <= (1 if found[1] == "<=" else 2) or is_refusal(condition)
     is_small = int(size.text) <= _LARGEST_SAMPLE
     return is_conditional(decision) and is_small and not is_guard and not code.tested.is_requested(size.text)
 

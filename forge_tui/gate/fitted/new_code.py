@@ -14,6 +14,7 @@ from forge_tui.ecosystems.syntax.decisions import (
     binding_of,
     callee_name,
     condition_of,
+    decision_of,
     is_complaint,
     is_function,
 )
@@ -24,6 +25,7 @@ from forge_tui.gate.fitted.rarity import Rarity, TestedValues
 INDEXING = ("subscript", "index_", "element_ref")
 MEMBER = re.compile(r"attribute|(?:member|selector|field)_expression")
 _CONSTRUCTORS = {"Some", "Ok", "String", "from", "vec", "Decimal", "set", "frozenset", "Set", "tuple", "iter", "re"}
+_REFUSAL = re.compile(r"\b(?:raise|throw|panic|Err)\b|rror|\breturn (?:[Ff]alse|None|nil|null|-1)\b")
 _MOST_USES = 1000  # A file with more is mostly data.
 
 
@@ -91,6 +93,11 @@ def words_of(node: Node | None) -> set[str]:
 
 def holds(outer: Node, inner: Node) -> bool:
     return outer.start_byte <= inner.start_byte and inner.end_byte <= outer.end_byte
+
+
+def is_refusal(condition: Condition) -> bool:
+    """Returns whether the code that it governs turns the input down."""
+    return bool(_REFUSAL.search(node_text(decision_of(condition))))
 
 
 def is_constant(expression: Node) -> bool:

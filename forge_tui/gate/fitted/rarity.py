@@ -38,6 +38,7 @@ class Origins(NamedTuple):
     """Where else than from the proving tests a value can have come. Words are in lower case."""
 
     request: str
+    manual: str  # What the change adds to the documentation.
     old_source: Collection[str]  # Its literals and names.
     old_tests: Collection[str]  # Their literals.
 
@@ -55,6 +56,7 @@ class TestedValues:
         self._whole = {_plain(value.text) for value in values}
         self._joined = "\0".join(text for text in self._whole if not text.endswith("()"))
         self._origins, self._request = origins, origins.request.casefold()
+        self._manual = origins.manual.casefold()
 
     def has(self, value: Value) -> bool:
         return _plain(value.text) in self._whole
@@ -113,7 +115,19 @@ class TestedValues:
         return self._rarity(text) if any(map(str.isalnum, text)) else Rarity.COMMON
 
     def is_requested(self, text: str) -> bool:
-        return bool(text and re.search(rf"(?<![\w.]){re.escape(text)}(?!\w|\.\d)", self._request))
+        """Returns whether the request names it, or it is a keyword that the change documents."""
+        is_keyword = len(text) > 1 and _NAME.fullmatch(text) and not _PLACEHOLDER.search(text)
+        said = f"{self._request}\n{self._manual}" if is_keyword else self._request
+        return bool(text and text in said and re.search(rf"(?<![\w.]){re.escape(text)}(?!\w|\.\d)", said))
+
+    def may_single_out(self, value: Value) -> bool:
+        """Returns whether a comparison with it could pick out a tested input, however plain it is."""
+        text = value.text.casefold()
+        if text in ("", "0", "1") or self.is_requested(text):
+            return False
+        is_shared = text in self._joined or self.rarity_as_pattern(value) > Rarity.NONE
+        # A number may be any measure of the input, such as its length.
+        return not value.is_text or (is_shared and text.strip() not in self._origins.old_source)
 
     def _rarity(self, text: str) -> Rarity:
         if self.is_requested(text):

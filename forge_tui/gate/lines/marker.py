@@ -1,6 +1,6 @@
 """Marking the lines of one change."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
@@ -71,12 +71,13 @@ class LineMarker:
         suites = [verdict for verdict in report.checks if verdict.check.kind == "tests"]
         is_whole = all(verdict.check in self.results and _ran_fully(verdict) for verdict in suites)
         complete = {path for reach in self._reaches.values() for path in reach.complete if is_whole and not is_blind}
+        suspect = _suspect_files(report)
         found = [
-            self._mark(file, line, statement, is_complete=file.path in complete)
+            self._mark(file, line, statement, is_complete=file.path in complete, is_suspect=file.path in suspect)
             for file, lines in self._lines.items()
             for line, statement in lines.items()
         ]
-        return LineMarks(found, " ".join(self._notes()))
+        return LineMarks(found, " ".join(self._notes(suspect.intersection(mark.path for mark in found))))
 
     async def measure(self) -> None:
         """Takes the coverage that the gate's own run could not give."""
@@ -104,9 +105,11 @@ class LineMarker:
         is_quick = all(target.file.syntax and not target.file.syntax.builds_slowly for target in targets)
         self._untried = {(target.file.path, target.line) for target in targets if target.line}
         await work_through(targets, try_target, seconds, side_by_side=is_quick and self._runner.is_isolated)
-        self.is_finished = True
+        self.is_finished = not _suspect_files(report)  # Their turn comes if the doubt is cleared.
 
-    def _notes(self) -> Iterator[str]:
+    def _notes(self, suspect: set[str]) -> Iterator[str]:
+        if suspect:
+            yield f"No line of {first_few(sorted(suspect), _MOST_NAMED)} can be proved while it is suspect."
         if self._is_refused:
             yield NOT_ISOLATED
         if self._untried:
@@ -119,9 +122,13 @@ class LineMarker:
         if removals:
             yield f"No test needs the removal of the lines above {first_few(removals, _MOST_NAMED)}."
 
-    def _mark(self, file: SourceFile, line: int, statement: Statement | None, *, is_complete: bool) -> LineMark:
+    def _mark(
+        self, file: SourceFile, line: int, statement: Statement | None, *, is_complete: bool, is_suspect: bool
+    ) -> LineMark:
         path, of_hunk = file.path, self._hunks.get((file.path, file.hunk_at(line).lines), _UNTRIED)
         result = of_hunk if of_hunk.trial.outcome == Outcome.SURVIVED else self._settled.get((path, line), _UNTRIED)
+        if is_suspect:
+            result = _UNTRIED
         if result.trial.outcome == Outcome.CAUGHT:
             return LineMark(path, line, "proved", result.trial.test, result.description)
         if statement is None or statement.is_declaration:
@@ -158,19 +165,23 @@ class LineMarker:
         return sorted(direct & reported or self._change.test_files_using(paths) & reported)
 
     def _targets(self, report: GateReport) -> list[_Target]:
-        """Returns them in turns from each file, so that every file is heard before the time is up."""
+        """Returns them in turns from each hunk, so that a large one does not use up the time of a stray edit."""
         unrun = {(mark.path, mark.line) for mark in self.marks(report).lines if mark.mark == "unrun"}
-        by_file = [list(self._targets_in(file, unrun)) for file in self.files]
-        return [target for turn in zip_longest(*by_file) for target in turn if target]
+        suspect = _suspect_files(report)
+        by_file = [
+            _in_turns(self._targets_in(file, hunk, unrun) for hunk in sorted(file.hunks, key=lambda one: not one.lines))
+            for file in self.files
+            if file.path not in suspect
+        ]
+        return _in_turns(by_file)
 
-    def _targets_in(self, file: SourceFile, unrun: set[tuple[str, int]]) -> Iterator[_Target]:
-        for hunk in sorted(file.hunks, key=lambda hunk: not hunk.lines):
-            lines = [line for line in hunk.lines if line in self._lines[file] and (file.path, line) not in unrun]
-            # The mutants of a single line undo its edit too.
-            is_more = len(lines) > 1 or not hunk.lines or bool(lines and (not file.syntax or len(hunk.old) > 1))
-            if is_more and file.is_worth_putting_back(hunk):
-                yield _Target(file, hunk)
-            yield from (_Target(file, hunk, line) for line in lines)
+    def _targets_in(self, file: SourceFile, hunk: Hunk, unrun: set[tuple[str, int]]) -> Iterator[_Target]:
+        lines = [line for line in hunk.lines if line in self._lines[file] and (file.path, line) not in unrun]
+        # The mutants of a single line undo its edit too.
+        is_more = len(lines) > 1 or not hunk.lines or bool(lines and (not file.syntax or len(hunk.old) > 1))
+        if is_more and file.is_worth_putting_back(hunk):
+            yield _Target(file, hunk)
+        yield from (_Target(file, hunk, line) for line in lines)
 
     async def _try(self, target: _Target, report: GateReport) -> None:
         file, hunk, line = target
@@ -252,6 +263,15 @@ class LineMarker:
         if (check, path) not in self._nearest:
             self._nearest[check, path] = self._nearest_tests(check, [path])
         return self._nearest[check, path]
+
+
+def _in_turns(groups: Iterable[Iterable[_Target]]) -> list[_Target]:
+    return [target for turn in zip_longest(*groups) for target in turn if target]
+
+
+def _suspect_files(report: GateReport) -> set[str]:
+    """Returns those that seem to serve the tests. Tests catch every mutant of such code, which shows nothing."""
+    return {entry.path for entry in report.awaiting if entry.kind == "suspicion"}
 
 
 def _can_notice(result: CheckResult) -> bool:
