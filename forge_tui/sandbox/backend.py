@@ -11,6 +11,7 @@ from functools import cache
 from pathlib import Path
 from shutil import which
 
+from forge_tui.base.text import one_line
 from forge_tui.prefs.schema import Prefs
 from forge_tui.sandbox import probe, seatbelt
 from forge_tui.sandbox.confinement import Confinement, PathRight, scratch_parent
@@ -61,6 +62,15 @@ class Sandbox:
             return [self.program, "--unshare-all", *words]
         unshare = UNSHARE_ALL_BUT_PROCESSES if enter_processes else ("--unshare-all", "--share-net")
         return [*self._enter_network(confinement.network), *enter_processes, self.program, *unshare, *words]
+
+    def start_problem(self, wrapper: Sequence[str], output: str) -> str:
+        """Returns why `wrapper` cannot start any command, or nothing if the failure was the command's own. Blocks."""
+        # The sandbox's programs exit as a command might. Their prefix only says when a trial is worth its time.
+        if not output.startswith(("bwrap: ", "nsenter: ", "sandbox-exec: ")):
+            return ""
+        words = [*wrapper, "/bin/sh", "-c", ":"]
+        trial = subprocess.run(words, env={}, stdin=subprocess.DEVNULL, capture_output=True, check=False)
+        return f"{one_line(output, 400)}." if trial.returncode else ""
 
     def temporary_folder(self, private: Path) -> Path:
         """Returns the temporary folder as a confined command sees it."""

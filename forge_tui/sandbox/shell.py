@@ -12,7 +12,7 @@ from shutil import which
 from typing import NamedTuple
 
 from forge_tui.base.child_env import child_environment
-from forge_tui.base.errors import ForgeError
+from forge_tui.base.errors import ForgeError, Pause
 from forge_tui.base.folders import state_folder
 from forge_tui.base.git import Repo
 from forge_tui.base.redaction.redactor import redactor_of
@@ -129,6 +129,7 @@ class Shell:
         """Runs a command until bash exits. With `keep_children`, what it left running goes on until `close`.
 
         Confined commands of one root that each `shares_processes` can see and kill one another.
+        Pauses if the sandbox cannot start, since that says nothing about the command.
         """
         started = time.monotonic()
         folder = root / subfolder
@@ -138,7 +139,7 @@ class Shell:
         granted = names_of(ResourceKind.VARIABLE, grants)
         variables = _inherited(granted, for_installers=not confined)
         redactor_of(self._repo.root).learn(_secret_values(granted))
-        words = [_bash(), "--norc", "-c", "--", command]
+        wrapper: list[str] = []
         async with self._changing:
             groups = self._groups = self._groups or _start_groups()
             if confined and self.sandbox.name:
@@ -148,7 +149,7 @@ class Shell:
                 await network.forward([int(port) for port in names_of(ResourceKind.PORT, grants)])
                 enter = await in_thread(self._enter_processes, root) if shares_processes else []
                 wrapper, variables = await in_thread(self._confine, root, folder, access, variables, grants, enter)
-                words = [*wrapper, *words]
+        words = [*wrapper, _bash(), "--norc", "-c", "--", command]
         capture = OutputCapture(self.logs, redactor_of(self._repo.root), on_output)
         with self._piped_to(capture) as outlet:
             try:
@@ -157,6 +158,9 @@ class Shell:
                 return ShellResult(126, f"The command could not start: {error}", 0.0)
             exit_code = await groups.wait(process, timeout, keep_children=keep_children)
         output, log = capture.finish()
+        if wrapper and exit_code and (problem := await in_thread(self.sandbox.start_problem, wrapper, output)):
+            next_step = "Try again. If it lasts, FORGE_TUI_SANDBOX=off runs commands without a sandbox."
+            raise Pause("environment", f"The sandbox could not start, so nothing ran. {problem}", next_step)
         return ShellResult(exit_code, output, time.monotonic() - started, exit_code is None, log)
 
     def grants(self) -> frozenset[Resource]:

@@ -6,11 +6,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from forge_tui.base.errors import Pause
 from forge_tui.base.redaction.redactor import Redactor
 from forge_tui.base.redaction.secret_names import HIDDEN, is_secret_path
+from forge_tui.sandbox.backend import Sandbox
 from forge_tui.sandbox.output_capture import LOG_BYTES, TAIL_BYTES, OutputCapture
 from forge_tui.sandbox.shell import shows_sandbox_denial
-from tests.support.shells import WITH_AND_WITHOUT, Lifeline, open_shell
+from tests.support.shells import WITH_AND_WITHOUT, Lifeline, needs_sandbox, open_shell
 
 STUBBORN_FAMILY = "exec 9> lifeline; trap '' TERM; (sleep 600 & wait) & echo started; wait"
 
@@ -38,6 +40,17 @@ async def test_a_check_leaves_nothing_behind(repo, shell):
     lifeline = Lifeline(repo.root)
     await shell.run("exec 9> lifeline; sleep 600 &", repo.root, timeout=60, keep_children=False)
     assert await lifeline.released()
+
+
+@needs_sandbox
+async def test_a_sandbox_that_cannot_start_is_no_failure_of_the_command(repo, monkeypatch):
+    async with open_shell(repo, True) as shell:
+        assert (await shell.run("echo 'bwrap: said by the command'; exit 1", repo.root, timeout=60)).exit_code == 1
+        wrap = Sandbox.wrap
+        monkeypatch.setattr(Sandbox, "wrap", lambda *given: [*wrap(*given)[:-1], "--no-such-option"])
+
+        with pytest.raises(Pause, match=r"could not start, so nothing ran\..*no-such-option"):
+            await shell.run("true", repo.root, timeout=60)
 
 
 async def test_nothing_waits_for_a_person(repo, shell):
