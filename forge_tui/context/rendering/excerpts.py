@@ -11,7 +11,7 @@ from forge_tui.context.index.files import read_source, role_of
 from forge_tui.context.parsing.symbols import Symbol
 from forge_tui.context.ranking.ranker import RankedFile
 
-_WHOLE_FILE_LINES = 140
+_CUT_SYMBOL_LINES = 140
 _MOST_NAMED = 4
 _MOST_CHARACTERS = 7000
 # Of each further file, and of them all. This much costs less than the request that would ask for it.
@@ -73,7 +73,7 @@ def _top_of(symbol: Symbol, lines: list[str]) -> int:
 def _excerpt(
     index: CodeIndex, path: str, symbols: list[Symbol], room: int = _MOST_CHARACTERS, *, is_aside: bool = False
 ) -> str:
-    """Returns a file's numbered lines: all of a short one. A gap is marked.
+    """Returns a file's numbered lines: all, if they fit in `room`. A gap is marked.
 
     Of a long one it gives `symbols` or else the end, where a new test would go, and then the start. A file
     that `is_aside` gets only its symbols.
@@ -82,11 +82,11 @@ def _excerpt(
     spans = [(_top_of(symbol, lines), symbol.last_line) for symbol in _outermost(symbols, index.symbols(path))]
     if not is_aside:
         spans = [*(spans or [(len(lines) - _TAIL_LINES, len(lines))]), (1, _HEAD_LINES)]
-    if len(lines) <= _WHOLE_FILE_LINES:
+    if sum(map(len, lines)) <= room:
         spans.append((1, len(lines)))
     rows: dict[int, str] = {}
     for first, last in spans:
-        for end in (last, min(last, first + _WHOLE_FILE_LINES)):  # Only a symbol that does not fit is cut.
+        for end in (last, min(last, first + _CUT_SYMBOL_LINES)):  # Only a symbol that does not fit is cut.
             numbers = range(max(first, 1), min(end, len(lines)) + 1)
             more = rows | {number: f"{number}\t{_shortened(lines[number - 1])}\n" for number in numbers}
             if sum(map(len, more.values())) <= room:
