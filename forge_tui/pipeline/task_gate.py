@@ -105,7 +105,10 @@ class TaskGate:
         lines = []
         for check in self._task.checks:
             baseline = self._current_gate().baselines.taken(check)
-            if not baseline or baseline.result.outcome != "failed" or check.name in baseline.not_run:
+            if not baseline:
+                lines.append(f"- `{check.command}` has not finished, so it may fail too")
+                continue
+            if baseline.result.outcome != "failed" or check.name in baseline.not_run:
                 continue
             red = [name for name, status in (baseline.result.tests or {}).items() if status in ("failed", "error")]
             named = first_few([name for name in red if name not in baseline.not_run], _MOST_NAMED)
