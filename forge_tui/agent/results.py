@@ -145,6 +145,11 @@ class Scope(Struct):
     criteria: Annotated[list[str], Meta(description="Statements that a test or a person can find true or false.")]
     out_of_scope: Annotated[list[str], Meta(description="What one might expect, and will not get.")] = []
     one_slice: Annotated[bool, Meta(description="It is small enough to build, try and merge in one piece.")] = False
+    slices_given: Annotated[bool, Meta(description="The request itself lists the slices. That overrides size.")] = False
+
+    @property
+    def is_one_slice(self) -> bool:
+        return self.one_slice and not self.slices_given
 
 
 class Estimate(Struct):

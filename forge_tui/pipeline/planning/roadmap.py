@@ -1,6 +1,7 @@
 """The planning step that cuts a milestone into slices.
 
-Two planners draft a roadmap each, and answer each other until one accepts the other's.
+Two planners draft a roadmap each, and answer each other until one accepts the other's. There is nothing to
+debate when the spec is one slice, or the request lists the slices.
 """
 
 from functools import partial
@@ -28,14 +29,17 @@ _CHOICES = ["Planner A's roadmap", "Planner B's roadmap"]
 
 
 async def run(roles: RoleRunner) -> None:
-    if only_slice := _only_slice(roles):
-        await record_roadmap(roles.run_context, roles.task, only_slice)
+    scope = _approved_scope(roles)
+    if scope and scope.is_one_slice:
+        title = plain_title(roles.task.title) or "All of it"
+        only_slice = PlannedSlice(title, demo=scope.goal, criteria=scope.criteria)
+        await record_roadmap(roles.run_context, roles.task, Roadmap([only_slice], scope.goal))
         return
     roles.enter("roadmap")
     a, b = (DraftAuthor(roles, name, name, RoadmapDraft, _text, _problems) for name in keys.PLANNERS)
     agreed = (
         await _debate(roles, a, b)
-        if roles.assignment.route.debate_rounds
+        if roles.assignment.route.debate_rounds and not (scope and scope.slices_given)
         else await a.draft(partial(milestone_brief, roles.run_context, roles.assignment))
     )
 
@@ -54,14 +58,9 @@ async def run(roles: RoleRunner) -> None:
     await record_roadmap(roles.run_context, roles.task, roadmap)
 
 
-def _only_slice(roles: RoleRunner) -> Roadmap | None:
-    """Returns the roadmap of a milestone whose approved spec says that it is one slice. There is nothing to debate."""
+def _approved_scope(roles: RoleRunner) -> Scope | None:
     key = keys.approved(keys.SCOPE)
-    scope = roles.memo.get(key, Scope) if roles.memo.has(key) else None
-    if not (scope and scope.one_slice):
-        return None
-    title = plain_title(roles.task.title) or "All of it"
-    return Roadmap([PlannedSlice(title, demo=scope.goal, criteria=scope.criteria)], scope.goal)
+    return roles.memo.get(key, Scope) if roles.memo.has(key) else None
 
 
 async def record_roadmap(run_context: RunContext, task: TaskState, roadmap: Roadmap) -> None:

@@ -33,7 +33,7 @@ def scope_text(task: TaskState, scope: Scope, request: str = "") -> str:
         "Goal": scope.goal,
         "Criteria": scope.criteria,
         "Out of Scope": scope.out_of_scope,
-        "Size": "One slice: it is built, tried and merged in one piece." if scope.one_slice else "",
+        "Size": "One slice: it is built, tried and merged in one piece." if scope.is_one_slice else "",
         "Request": request,
     }
     return render_document(f"{task.id}: {task.title} — Scope", parts)

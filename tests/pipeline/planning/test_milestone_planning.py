@@ -238,6 +238,16 @@ async def test_ask_records_only_the_decision_that_the_person_approves(repo):
     assert [entry.choice for entry in read_decisions(repo.root).entries] == ["SQLite"]
 
 
+async def test_slices_that_the_request_lists_are_planned_once_however_small_the_work(repo):
+    repo.commit(story.FILES)
+    scope = submit(goal="People are greeted.", criteria=["It says hello"], one_slice=True, slices_given=True)
+    forge = Forge(repo, SHAPING | {"scoper": [scope]})
+    await plan(forge, approve="all", ship="merge")
+
+    assert [role for role in roles(forge) if role.startswith("planner")] == ["planner_a"]
+    assert len(titles(repo)) == 2
+
+
 async def test_a_person_joins_the_brainstorm_and_a_spec_of_one_slice_needs_no_roadmap_debate(repo):
     repo.commit(story.FILES)
     script = {
