@@ -7,6 +7,7 @@ from forge_tui.git.commit import make_commit
 from forge_tui.git.trees import tree_with_files
 from forge_tui.journal import events as ev
 from forge_tui.journal.evidence import GateReport
+from forge_tui.pipeline.review.overruling import latest_dispute
 from forge_tui.pipeline.shipping.conflicts import ConflictSource, replay_and_resolve
 from forge_tui.pipeline.shipping.git_hooks import hook_consent_of, run_message_hooks, run_post_commit
 from forge_tui.pipeline.shipping.records import RecordEdits, as_committed, commit_message_of
@@ -38,12 +39,12 @@ async def commit(runner: TaskRunner, report: GateReport, record_edits: RecordEdi
         message, complaint = await run_message_hooks(
             runner.workspace, report.tree, commit_message_of(runner.run.state, runner.assignment, report)
         )
-        if complaint and task.message:
+        if complaint and (task.message or latest_dispute(runner)):
             await ask_for_another_message(runner, report, complaint)
             return None
         if complaint:
-            advice = "The message is made of the `title` and the `body` that you submit."
-            await runner.repair(f"{complaint} {advice}", "A hook rejects the commit message")
+            advice = "Fix that, then submit again. The message is made of the `title` and the `body` that you submit."
+            await runner.repair(f"{complaint}\n\n{advice}", "A hook rejects the commit message")
             return None
         records = await in_thread(as_committed, repo, task.place.base, record_edits, kept_out)
         tree = await in_thread(tree_with_files, repo.root, report.tree, records)

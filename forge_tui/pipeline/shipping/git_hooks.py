@@ -34,7 +34,7 @@ class CommitMessageResult(NamedTuple):
     """A commit message after its hooks."""
 
     text: str
-    complaint: str = ""  # What to tell the executor, if a hook rejected it.
+    complaint: str = ""  # If a hook rejected it.
 
 
 class _HookCall(NamedTuple):
@@ -45,7 +45,7 @@ class _HookCall(NamedTuple):
 
 
 async def run_pre_commit(workspace: TaskWorkspace, tree: str) -> str | None:
-    """Returns what to tell the executor, nothing if the hook passed, and None if there is none."""
+    """Returns the hook's complaint, nothing if the hook passed, and None if there is none."""
     if not await _has(workspace, "pre-commit"):
         return None
     await workspace.point_at(workspace.task.place.base, tree)
@@ -107,7 +107,7 @@ def _is_hidden(workspace: TaskWorkspace, path: Path) -> bool:
 
 
 async def _run_to_a_verdict(workspace: TaskWorkspace, call: _HookCall) -> str:
-    """Runs a hook, and returns what to tell the executor, or nothing if it passed."""
+    """Runs a hook, and returns its complaint, or nothing if it passed."""
     done = await _run(workspace, call, confined=True)
     why = f"Your {call.event} hook needs more than the sandbox allows."
     if await _failed_from_sandbox(workspace, done) and await hook_consent_of(workspace).allows(
@@ -126,7 +126,7 @@ async def _run_to_a_verdict(workspace: TaskWorkspace, call: _HookCall) -> str:
     if done.exit_code == 0:
         return ""
     output = head_and_tail(printable(done.output), _OUTPUT_CHARACTERS)
-    return f"The repository's {call.event} hook rejected the commit:\n\n{output}\n\nFix that, then submit again."
+    return f"The repository's {call.event} hook rejected the commit:\n\n{output}"
 
 
 async def _run(workspace: TaskWorkspace, call: _HookCall, *, confined: bool) -> ShellResult:

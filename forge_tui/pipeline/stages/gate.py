@@ -15,7 +15,7 @@ from forge_tui.pipeline.execution.unrun_lines import send_back_unrun_lines
 from forge_tui.pipeline.execution.unrun_suite import with_unrun_suite_doubt
 from forge_tui.pipeline.review import gate_exceptions
 from forge_tui.pipeline.review.criteria_tests import with_criteria
-from forge_tui.pipeline.review.overruling import hear_person
+from forge_tui.pipeline.review.overruling import PRE_COMMIT, hear_person, hear_person_on_hook
 from forge_tui.pipeline.shipping.git_hooks import run_pre_commit
 from forge_tui.pipeline.shipping.ship_decision import ask_how_to_ship, earlier_decision
 from forge_tui.pipeline.task import TaskRunner
@@ -31,7 +31,7 @@ async def run(runner: TaskRunner) -> bool:
         return False
     if changes.files and not (task.report and task.report.verification != "failed"):
         if complaint := await _pre_commit(runner, changes):
-            await runner.repair(complaint, "The pre-commit hook rejects the change")
+            await _send_back_hook_complaint(runner, complaint, changes.tree)
             return False
         changes = task.changes or changes
     if await send_back_edited_tests(runner, changes.tree):
@@ -151,6 +151,8 @@ def _record(runner: TaskRunner, report: GateReport) -> None:
 
 async def _pre_commit(runner: TaskRunner, changes: ev.TreeChanged) -> str:
     """It runs before the checks, so that they see what it reformats. Such a hook fails once, and then passes."""
+    if PRE_COMMIT in runner.workspace.gate.overrulings.dropped:
+        return ""
     for _ in range(2):
         complaint = await run_pre_commit(runner.workspace, changes.tree)
         if complaint is None:
@@ -161,6 +163,14 @@ async def _pre_commit(runner: TaskRunner, changes: ev.TreeChanged) -> str:
         if not complaint or changes.tree == before.tree:
             break
     return complaint or ""
+
+
+async def _send_back_hook_complaint(runner: TaskRunner, complaint: str, tree: str) -> None:
+    ruling_text = await hear_person_on_hook(runner, complaint, tree)
+    if ruling_text is not None:
+        advice = "Fix that, then submit again. If it is not your change's fault, say why in `dispute`."
+        way_out = f"With `{runner.run.resume_command} --overrule` you can skip the hook."
+        await runner.repair(f"{complaint}\n\n{advice}{ruling_text}", "The pre-commit hook rejects the change", way_out)
 
 
 async def _send_back_empty_change(runner: TaskRunner, objection: str) -> None:

@@ -5,9 +5,10 @@ import pytest
 from forge_tui.base.files import write_atomically
 from forge_tui.journal import events as ev
 from forge_tui.journal.questions import Answer
-from forge_tui.pipeline.review.overruling import SHIP
+from forge_tui.pipeline.review.overruling import SHIP, SKIP_HOOK
 from forge_tui.prefs.load import user_file
 from forge_tui.present.result import exit_code
+from tests.pipeline.shipping.test_shipping import hook
 from tests.support.forge import BUGGY, CHECK, DONE, FIX, Forge, call
 from tests.support.gates import CALC, UNITTEST
 
@@ -26,6 +27,18 @@ async def test_a_dispute_spends_no_repair_and_the_person_can_drop_the_check(repo
     assert "No task could make that file." in forge.seen(ev.Asked)[0].question.text
     assert (exit_code(state), state.model_calls) == (0, 1)
     assert "Forge-Ruling: dropped the check test" in repo.git("log", "-1", "--format=%B")
+
+
+async def test_a_disputed_hook_goes_to_the_person_who_can_skip_it(repo):
+    repo.commit(BUGGY)
+    hook(repo, "pre-commit", "echo old trouble; exit 1")
+    forge = Forge(repo, [[FIX, DISPUTE]], answers=[Answer("reply", SKIP_HOOK)])
+
+    state = await forge.run(checks=[CHECK], ship="merge")
+
+    assert "old trouble" in forge.seen(ev.Asked)[0].question.text
+    assert (exit_code(state), state.model_calls) == (0, 1)
+    assert "Forge-Ruling: dropped the check pre-commit hook" in repo.git("log", "-1", "--format=%B")
 
 
 async def test_what_ships_over_a_failed_gate_says_so_and_is_never_verified(repo):
