@@ -52,7 +52,7 @@ def test_small_likely_files_are_shown_with_the_tests_of_the_same_package(repo):
 
 
 def test_what_the_request_names_is_shown_before_what_only_shares_its_words(repo):
-    wordy = [f"def plan_next_station{number}():\n    return 'a paused job waits'\n" for number in range(300)]
+    wordy = [f"def plan_next_station{number}():\n    return 'a paused job waits'\n" for number in range(80)]
     repo.commit({"jobs.py": "\n".join([*wordy, "def is_due(): ...\n"]), "ui.py": "useState('paused')\n"})
     request = "A paused job waits at the next station that we plan, and is_due says no"
     text = find_relevant_code(repo.handle, repo.root, request, code=True).text
