@@ -45,7 +45,13 @@ class Gate:
         When only slow suites are left, and a part of each has run, `on_provisional` is called beside them with the
         report so far. If it returns first, they are stopped and that report stands.
         """
-        rulings = rulings or Rulings()
+        while True:  # A grant that comes meanwhile outdates the checks that had already ended.
+            grants = self.runner.calibrator.fingerprint()
+            report = await self._judge(tree, rulings or Rulings(), on_provisional)
+            if report.is_provisional or grants == self.runner.calibrator.fingerprint():
+                return report
+
+    async def _judge(self, tree: str, rulings: Rulings, on_provisional: OnProvisional | None) -> GateReport:
         change = await in_thread(Change, self.runner.trees, self.base, tree, self.checks)
         doubts, notes = await self._install(tree, change)
         notes += self.runner.calibrator.migration_notes(change.edits)

@@ -141,6 +141,8 @@ def _limits_of_the_proof(report: GateReport, suites: Sequence[CheckFindings]) ->
     rejected = [f"{test} is no proof: it {why}." for found in suites for test, why in found.proof.rejected.items()]
     if rejected or report.proof or report.proof_by_import:
         return rejected[:_MOST_NAMED]
+    if any(found.verdict.not_run for found in suites):  # One of those might.
+        return []
     return ["No test depends on this change: none fails without it."]
 
 

@@ -92,6 +92,18 @@ async def test_one_yes_gives_a_chain_of_needs_and_a_break_behind_them_is_caught(
     assert (report.verification, len(report.checks[0].new_failures)) == ("failed", 2)
 
 
+async def test_after_a_grant_during_the_gate_the_same_tree_needs_no_further_run(repo, monkeypatch):
+    monkeypatch.setenv("SECRET_KEY", "shell9secret7")
+    checks = [standing("true", "lint"), standing()]
+    files = CALC | {"tests/test_calc.py": suite("import os", test_key="os.environ['SECRET_KEY']")}
+    trial = GateHarness(repo, files, checks, calibrator=calibrator_for(repo, User(OfferReply.ALL)))
+
+    first, runs = await trial.judge({"calc.py": FIXED}), trial.runs.total()
+    await trial.judge({"calc.py": FIXED})
+
+    assert (first.verification, trial.runs.total()) == ("verified", runs)
+
+
 async def test_with_nobody_there_old_and_new_tests_of_a_server_are_not_run(repo, port):
     connect = f"import socket; socket.socket().connect(('127.0.0.1', {port - 1} + 1))"
     trial = GateHarness(repo, CALC | {"tests/test_old.py": suite("", test_old=connect)}, [standing()])
