@@ -163,6 +163,7 @@ class Estimate(Struct):
     sensitive: Annotated[list[str], Meta(description="The sensitive areas whose behaviour it changes, if any.")] = []
     milestones: Annotated[_Amount, Meta(description="Separate large goals; 0 for ordinary work.")] = 0
     weeks_of_work: bool = False
+    asks_for_milestone: Annotated[bool, Meta(description="The user asks for a milestone, or for slices.")] = False
     brief: Annotated[str, Meta(description="What is to be done, in one sentence.")] = ""
 
 

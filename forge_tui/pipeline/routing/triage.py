@@ -32,6 +32,9 @@ async def triage(roles: RoleRunner, *, within_epic: bool = False) -> ev.Routed:
     choices = [(by_score, _sum(estimate, score))]
     if estimate.sensitive:
         choices.append((terms.sensitive_route, f"it touches {', '.join(estimate.sensitive)} (score {score:g})."))
+    if estimate.asks_for_milestone:
+        as_milestone = [name for name in names if routes[name].becomes == "milestone"]
+        choices += [(name, f"you asked for a milestone (score {score:g}).") for name in as_milestone[:1]]
     if estimate.weeks_of_work or estimate.milestones >= terms.long_milestones:
         choices.append((terms.long_route, f"it is several milestones or weeks of work (score {score:g})."))
     name, reason = max((choice for choice in choices if choice[0] in names), key=lambda choice: names.index(choice[0]))

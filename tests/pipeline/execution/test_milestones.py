@@ -48,6 +48,7 @@ def subjects(repo, branch="main"):
         ({"files": 2, "lines": 60}, "medium"),
         ({"files": 10, "dependencies": 2, "risk_words": 2, "requirements": 3}, "high"),
         ({"files": 1, "sensitive": ["payments"]}, "high"),
+        ({"files": 1, "asks_for_milestone": True}, "high"),
         ({"files": 48}, "epic"),
         ({"files": 1, "milestones": 3}, "epic"),
     ],
