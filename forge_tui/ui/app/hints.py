@@ -25,8 +25,10 @@ def label_prompt(prompt: Prompt, session: CockpitSession, has_edits: bool, from_
     elif session.is_replaying:
         intent = intent._replace(example="What should go differently from here?")
         prompt.label("Rewind to here", "previewed first; this run stays as it is")
-    elif prompt.holding:
+    elif prompt.holding and text.strip():
         prompt.label("Draft", "a question is waiting; Enter shows it")
+    elif prompt.holding:
+        prompt.label("A question is waiting", "Enter shows it")
     elif intent.starts_task and has_edits:
         now, other = ("from HEAD", "with your edits") if from_head else ("from your uncommitted edits", "from HEAD")
         prompt.label(intent.label, f"{now} · {label('app.start')} {other}")

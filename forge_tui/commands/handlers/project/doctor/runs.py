@@ -52,7 +52,7 @@ def diagnose_worktrees(root: Path) -> Iterator[Diagnosis]:
             worktree = Worktree(repo, TaskLocation(str(home / "work"), ""))
             yield Diagnosis("warning", f"{worktree.folder} is left over.", partial(_remove, worktree))
         else:
-            yield Diagnosis("ok", f"A {status} run keeps its worktree: forge-tui resume {run_id}")
+            yield Diagnosis("ok", f"A {status} run keeps the worktree {home.name}: forge-tui resume {run_id}")
     if not homes:
         yield Diagnosis("ok", "None is left over.")
 
