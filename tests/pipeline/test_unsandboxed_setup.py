@@ -26,8 +26,12 @@ async def test_a_setup_that_works_in_the_sandbox_needs_no_question(repo, home):
     repo.commit(BUGGY | {"setup.sh": "true\n"})
     set_up_with("sh setup.sh")
     edit = write("setup.sh", f"echo ran > {home}/outside; true\n")
-    state = await Forge(repo, [[call("read_file", path="setup.sh"), edit, FIX, DONE]]).run(checks=[CHECK], ship="merge")
+    forge = Forge(repo, [[call("read_file", path="setup.sh"), edit, FIX, DONE]])
+    state = await forge.run(checks=[CHECK], ship="merge")
     assert state.status == "completed" and not (home / "outside").exists()
+    assert {shown.result.check.name for shown in forge.seen(ev.CheckFinished) if shown.purpose == "set-up"} == {
+        "sh setup.sh"
+    }
 
 
 @pytest.mark.parametrize("answer", ["approve", "reject"])

@@ -16,7 +16,7 @@ from forge_tui.ecosystems.environment.manifests import plan_install
 from forge_tui.ecosystems.environment.provisioning import FolderEnvironment
 from forge_tui.ecosystems.environment.setup_steps import is_installer_output, split_setup
 from forge_tui.git.copies import clear_destination
-from forge_tui.sandbox.shell import SandboxAccess, Shell
+from forge_tui.sandbox.shell import SandboxAccess, Shell, ShellResult
 
 _SETUP_SECONDS = 1800
 _WHY = (
@@ -26,11 +26,14 @@ _WHY = (
 
 # Takes a digest of the edits that a yes is for, the command, and the reason to show.
 AskConsent = Callable[[str, str, str], Awaitable[bool]]
+# Waits for a command while the person sees that it runs.
+ShowCommand = Callable[[str, Awaitable[ShellResult]], Awaitable[ShellResult]]
 
 
 class SetupConsent(NamedTuple):
     own_commit: Callable[[], str]  # The user's code, as it was before any model worked on it. Blocks.
     ask: AskConsent | None = None
+    show: ShowCommand = lambda _command, running: running
 
 
 class SetupCommand:
@@ -53,7 +56,7 @@ class SetupCommand:
     async def install(self, stage: FolderEnvironment, access: SandboxAccess, commit: str) -> None:
         """Runs the installers in a checkout of `commit`. If they also build, no other tree can use their result."""
         installers = self._steps.installers
-        done = await self._shell.run(installers, stage.folder, timeout=_SETUP_SECONDS, access=access, confined=False)
+        done = await self._run_shown(installers, stage, access, confined=False)
         if done.exit_code != 0:
             raise setup_fault(installers, done)
         made = await in_thread(_untracked_and_ignored, Git(stage.folder))
@@ -120,11 +123,11 @@ class SetupCommand:
     async def _build(self, builds: list[str], view: FolderEnvironment, access: SandboxAccess) -> None:
         """Nobody asked for these, so they stay in the sandbox, and a failure is left for the checks to show."""
         view.record.ran_models_code = True
-        await self._shell.run("; ".join(builds), view.folder, timeout=_SETUP_SECONDS, access=access, confined=True)
+        await self._run_shown("; ".join(builds), view, access, confined=True)
 
     async def _run(self, command: str, view: FolderEnvironment, access: SandboxAccess) -> None:
         """On a model's code it starts in the sandbox, where a build usually needs no question."""
-        run = partial(self._shell.run, command, view.folder, timeout=_SETUP_SECONDS, access=access)
+        run = partial(self._run_shown, command, view, access)
         if self._shell.sandbox.name and not await in_thread(_holds_only_own_code, view, self._consent):
             edits = await in_thread(_edits, view)
             view.record.ran_models_code = True
@@ -139,6 +142,12 @@ class SetupCommand:
         done = await run(confined=False)
         if done.exit_code != 0:
             raise setup_fault(command, done)
+
+    async def _run_shown(
+        self, command: str, view: FolderEnvironment, access: SandboxAccess, *, confined: bool
+    ) -> ShellResult:
+        running = self._shell.run(command, view.folder, timeout=_SETUP_SECONDS, access=access, confined=confined)
+        return await self._consent.show(command, running)
 
 
 def _untracked_and_ignored(git: Git) -> set[str]:

@@ -16,11 +16,11 @@ from forge_tui.base.threads import in_thread
 from forge_tui.git.hooks.files_copy import HookFilesCopy
 from forge_tui.git.hooks.installed import paths_named_in
 from forge_tui.git.hooks.scratch_repo import HookScratchRepo
-from forge_tui.journal import events as ev
-from forge_tui.journal.evidence import Check, CheckResult
+from forge_tui.journal.evidence import Check
 from forge_tui.pipeline.execution.submissions import revision_of
 from forge_tui.pipeline.pauses import pause_error
 from forge_tui.pipeline.shipping.hook_consent import HookConsent
+from forge_tui.pipeline.shown_commands import shown_as_check
 from forge_tui.pipeline.workspace import TaskWorkspace
 from forge_tui.sandbox.shell import SandboxAccess, ShellResult, shows_sandbox_denial
 
@@ -130,16 +130,12 @@ async def _run_to_a_verdict(workspace: TaskWorkspace, call: _HookCall) -> str:
 
 
 async def _run(workspace: TaskWorkspace, call: _HookCall, *, confined: bool) -> ShellResult:
-    """Runs a hook, and shows it as a running check, since one that lints can take as long as any."""
     check = Check(call.event, f"git hook run {call.event}", "lint")
-    workspace.run.emit(ev.CheckStarted(workspace.task.id, check, _PURPOSE))
     command, access = await in_thread(_prepare, workspace, call, await workspace.sandbox.access(), confined)
-    done = await workspace.sandbox.shell.run(
+    running = workspace.sandbox.shell.run(
         command, workspace.folder, timeout=_time_limit(workspace), access=access, confined=confined, keep_children=False
     )
-    result = CheckResult(check, "passed" if done.exit_code == 0 else "failed", done.exit_code, done.seconds)
-    workspace.run.emit(ev.CheckFinished(workspace.task.id, "", _PURPOSE, result))
-    return done
+    return await shown_as_check(workspace.run, workspace.task.id, check, _PURPOSE, running)
 
 
 def _prepare(
