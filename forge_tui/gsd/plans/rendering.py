@@ -27,11 +27,11 @@ def changed_roadmap_text(text: str, slices: Sequence[PlannedSlice], dropped: Col
     """Returns a ROADMAP without the dropped slices, and with each of `slices` in its place or else at the end."""
     changed, gone = {planned.id: planned for planned in slices}, set(dropped)
     line_end, lines = "\r\n" if "\r\n" in text else "\n", text.replace("\r\n", "\n").split("\n")
-    for entry in sorted(read_outline("\n".join(lines), "S"), key=lambda entry: -entry.line):
-        if entry.id in changed or entry.id in gone:
-            end = entry.line + entry_text_at("\n".join(lines), entry.line).count("\n")
-            stays = entry.id in changed and entry.form == "checklist"
-            lines[entry.line - 1 : end] = _slice_lines(changed.pop(entry.id)) if stays else []
+    # It is read again after each edit, because a slice that leaves one listing may still be in another.
+    while entry := next((one for one in read_outline("\n".join(lines), "S") if one.id in {*changed, *gone}), None):
+        end = entry.line + entry_text_at("\n".join(lines), entry.line).count("\n")
+        stays = entry.id in changed and entry.form == "checklist"
+        lines[entry.line - 1 : end] = _slice_lines(changed.pop(entry.id), entry.domain) if stays else []
     rest = [line for planned in changed.values() for line in _slice_lines(planned)]
     return _with_entries(line_end.join(lines), "S", rest) if rest else line_end.join(lines)
 
@@ -104,12 +104,13 @@ def _with_entries(text: str, letter: Letter, lines: list[str]) -> str:
     return append_to_section(text, heading, [*repeated, *lines])
 
 
-def _slice_lines(planned: PlannedSlice) -> list[str]:
+def _slice_lines(planned: PlannedSlice, domain: str = "") -> list[str]:
     writes = f" `writes:[{','.join(map(escape_inline, planned.writes))}]`" if planned.writes else ""
+    domain_tag = f" `domain:{domain}`" if domain else ""
     notes = [f"> After this: {planned.demo}"] if planned.demo.strip() else []
     notes += [f"- Criterion: {criterion}" for criterion in planned.criteria if criterion.strip()]
     return [
-        f"- [ ] **{planned.id}: {planned.title}**{_tags(planned.risk, planned.depends)}{writes}",
+        f"- [ ] **{planned.id}: {planned.title}**{_tags(planned.risk, planned.depends)}{domain_tag}{writes}",
         *(f"  {escape_inline(note).replace('|', '/')}" for note in notes),  # GSD-2 takes any `|` here for a table.
     ]
 

@@ -11,6 +11,7 @@ from forge_tui.gsd.plans.rendering import changed_roadmap_text, roadmap_text, ta
 from forge_tui.gsd.plans.slice_writes import slice_writes
 from forge_tui.gsd.plans.validation import assign_ids, is_writable_path, plan_problems
 from forge_tui.gsd.tree.loading import read_project
+from forge_tui.gsd.tree.outline import read_outline
 from forge_tui.gsd.tree.unit_documents import UnitDocuments
 from forge_tui.journal.pending_records import PendingRecord
 from tests.support.gsd_folders import FORGE, GSD2, PLAN, ROADMAP, S2, write
@@ -163,3 +164,12 @@ def test_a_dropped_slice_stays_dropped_when_the_line_above_it_is_ticked():
     ticked = text.replace("[ ]", "[x]", 1)
 
     assert record.onto(ticked) == "".join(line for line in ticked.splitlines(True) if "S02" not in line)
+
+
+def test_a_dropped_slice_leaves_every_listing_and_a_changed_one_keeps_its_domain():
+    table = "| ID | Slice |\n|---|---|\n| S01 | A |\n| S02 | B |\n"
+    text = f"## Slices\n\n{table}\n- [ ] **S01: A** `domain:api`\n- [ ] **S02: B**\n"
+
+    entries = read_outline(changed_roadmap_text(text, [PlannedSlice("C", "S01")], ["S02"]), "S")
+
+    assert [(entry.id, entry.title, entry.domain) for entry in entries] == [("S01", "C", "api")]
