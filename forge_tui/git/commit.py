@@ -79,7 +79,7 @@ def edited_message(text: str, trailers: str) -> str:
     """Returns a person's message as they wrote it, with the evidence added to their own trailers, if it has any."""
     message = _RESERVED.sub(" ", printable(text).strip())
     rest, _, last = message.rpartition("\n\n")
-    has_trailers = rest and all(_TRAILER.match(line) for line in last.split("\n"))
+    has_trailers = rest and all(map(_TRAILER.match, re.split(r"\n(?![ \t])", last)))
     gap = "\n" if has_trailers else "\n\n"
     return message + gap + trailers.strip() + "\n"
 

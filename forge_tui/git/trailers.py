@@ -1,6 +1,7 @@
 """Writes and reads the git trailers in which a shipped commit carries its evidence."""
 
 import json
+import re
 from typing import NamedTuple
 
 import msgspec
@@ -13,6 +14,8 @@ from forge_tui.journal.migration import upgrade_check
 
 _RUN, _TASK, _TREE, _CHECK, _RESULT = (f"Forge-{word}" for word in ("Run", "Task", "Tree", "Check", "Result"))
 _RULING = "Forge-Ruling"
+_WIDTH = 72  # Linters of commit messages refuse long lines.
+_LONE_SPACE = re.compile(r"(?<=\S) (?=\S)")  # Git unfolds a break to one space, so only such a place can take one.
 
 
 class CommitEvidence(NamedTuple):
@@ -26,7 +29,7 @@ class CommitEvidence(NamedTuple):
 
 
 def evidence_trailers(run_id: str, task_id: str, report: GateReport) -> str:
-    """Returns the commit message's last paragraph. Checks are ASCII JSON, so any command survives on one line."""
+    """Returns the commit message's last paragraph. Checks are ASCII JSON, so any command survives."""
     # An audit that nobody asked for depends on the day's advisories, so a later run says nothing of the commit.
     ran = [_as_it_ran(verdict) for verdict in report.checks if verdict.check.command]
     checks = [
@@ -40,7 +43,18 @@ def evidence_trailers(run_id: str, task_id: str, report: GateReport) -> str:
         (_RESULT, report.verification),
         *((_RULING, ruling) for ruling in _rulings(report)),
     ]
-    return "\n".join(f"{key}: {value}" for key, value in trailers)
+    return "\n".join(_folded(key, value) for key, value in trailers)
+
+
+def _folded(key: str, value: str) -> str:
+    """Returns a trailer, continued on indented lines if it is long."""
+    first, *words = _LONE_SPACE.split(value)
+    lines = [f"{key}: {first}"]
+    for word in words:
+        if len(lines[-1]) + 1 + len(word) > _WIDTH:
+            lines.append("")
+        lines[-1] += f" {word}"
+    return "\n".join(lines)
 
 
 def _as_it_ran(verdict: CheckVerdict) -> Check:
@@ -65,7 +79,7 @@ def read_evidence(message: str) -> CommitEvidence | None:
     last paragraph.
     """
     found: dict[str, list[str]] = {}
-    for line in message.split("\n"):
+    for line in re.sub(r"\n[ \t]+(?=\S)", " ", message).split("\n"):
         key, _, value = line.partition(":")
         if key == _RUN:
             found = {}

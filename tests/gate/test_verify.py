@@ -27,14 +27,24 @@ def commit_with(repo, files, checks):
 
 
 @given(st.text().filter(lambda text: text.strip() and "\0" not in text))
-def test_any_command_survives_as_one_line(command):
+def test_any_command_survives_in_its_trailer(command):
     check = Check("check", command, folder="web", required=True, origin="user")
     text = trailers([check])
 
-    assert len(text.splitlines()) == 5
+    assert len([line for line in text.splitlines() if not line.startswith(" ")]) == 5
     assert read_evidence(f"Title\n\nForge-Run: quoted\nForge-Check: nonsense\n\n{text}\n\nChange-Id: 1").checks == [
         check
     ]
+
+
+def test_a_long_command_is_folded_for_commit_linters_and_git_unfolds_it(repo):
+    check = Check("check", "pnpm run lint:ci --filter 'two  spaces' " * 6 + "# end")
+    repo.commit({}, "Change\n\n" + trailers([check]))
+
+    message = repo.git("log", "-1", "--format=%B")
+    assert max(map(len, message.splitlines())) <= 72 and read_evidence(message).checks == [check]
+    unfolded = repo.git("log", "-1", "--format=%(trailers:key=Forge-Check,valueonly,unfold)")
+    assert json.loads(unfolded)["command"] == check.command
 
 
 async def test_what_was_shipped_here_verifies_without_trust_until_it_is_amended(repo):

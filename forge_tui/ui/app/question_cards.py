@@ -26,7 +26,7 @@ from forge_tui.ui.state.task_status import short_name
 
 _SHOWN_BY_DIFF = ("content", "old_text", "new_text")
 _NUMBERED = 9
-_TRAILERS = re.compile(r"(?<![^\n])(\n[\w-]+: .*)+\Z")
+_TRAILERS = re.compile(r"(?<![^\n])(\n[\w-]+: .*(\n .*)*)+\Z")
 _FILES_TITLE = re.compile(r"\A# [MST][-\d]\S*: .*\n")  # An id and the request again. The card has a title of its own.
 _LABEL_WIDTH = 8
 _TRY = AnswerOption("answer.try", "try it, unsandboxed", "try")
