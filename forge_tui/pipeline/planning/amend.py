@@ -141,7 +141,7 @@ def _text(change: RoadmapChange, entries: list[OutlineEntry], roadmap: str) -> s
     gone = [promise for planned in changed for promise in _promises_gone(roadmap, entries, planned)]
     sections = {
         "Dropped": "\n".join(dropped),
-        "No longer promised": "\n".join(bullets(gone)),
+        "No longer promised in these words": "\n".join(bullets(gone)),
         "Changed": slices_text(changed),
         "New": slices_text(new),
     }

@@ -39,7 +39,9 @@ def guidance_sections(state: RunState) -> dict[str, str]:
 
 def later_words_section(guidance: list[str]) -> dict[str, str]:
     return {
-        "The user also said, which overrules the request and any plan where it concerns them": "\n\n".join(guidance)
+        "The user also said, which overrules the request, plans and earlier decisions on that point": "\n\n".join(
+            guidance
+        )
     }
 
 

@@ -291,7 +291,7 @@ async def test_a_change_of_mind_changes_the_demo_and_drops_a_slice_though_an_ear
     assert state.status == "completed", state.message
     assert any("Dropped\n- S03: Sum up" in text for text in asked) and "You are told ciao" in asked[-1]
     assert all(is_pending), "`status` and the plan pane see the records that the engine has."
-    assert any("No longer promised\n- S02: You are seen off." in text for text in asked)
+    assert any("No longer promised in these words\n- S02: You are seen off." in text for text in asked)
     (roadmap,) = (path.read_text() for path in repo.root.glob(".gsd/milestones/*/*ROADMAP.md"))
     assert (roadmap.count("[x]"), "ciao" in roadmap, "S03" in roadmap) == (2, True, False)
     assert not repo.git("status", "--porcelain")
