@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from forge_tui.base.text import count, first_few, head_and_tail, one_line, printable
+from forge_tui.ecosystems.runners.findings import with_places
 from forge_tui.journal.evidence import CheckVerdict, GateReport
 
 _MOST_NAMES = 30
@@ -72,13 +73,11 @@ def _by_error(tests: Sequence[str], errors: Mapping[str, str], *, whole: bool = 
 
 
 def _new_output(verdict: CheckVerdict) -> str:
-    """Returns the output. Of a linter with old findings, returns only the lines that give the new ones their places."""
+    """Returns the output. Of a linter with old findings, returns only the new ones, with their places."""
     output = printable(verdict.output)
-    if verdict.check.kind == "tests" or verdict.check.required or not verdict.inherited:
+    if verdict.check.kind == "tests" or verdict.check.required or not (verdict.inherited and verdict.new_failures):
         return output
-    findings = [finding.split(": ", 1) for finding in verdict.new_failures[:_MOST_NAMES]]
-    lines = [line for line in output.splitlines() if any(all(part in line for part in parts) for parts in findings)]
-    return "\n".join(lines) or output
+    return "\n".join(with_places(verdict.new_failures[:_MOST_NAMES], output))
 
 
 def _listed(names: list[str], most: int = _MOST_NAMES) -> str:

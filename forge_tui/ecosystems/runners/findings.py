@@ -2,14 +2,15 @@
 
 import re
 from collections import Counter
+from collections.abc import Collection
 
 from forge_tui.base.text import printable
 from forge_tui.journal.evidence import CheckResult
 
 _PATH = r"(?P<path>(?:[^\s:()]+ )*?[^\s:()]*[./][^\s:()]*\w)"
-_LOCATED = re.compile(rf"(?:vet: )?{_PATH}(?::\d+(?::\d+)?|\(\d+,\d+\)):? +(?:- )?(?P<message>\S.*)")
-_ARROW = re.compile(r"--> (?P<path>.+?):\d+:\d+$")  # Rust and Ruff put the place under the message.
-_UNDER_HEADING = re.compile(r"\d+:\d+ +(?P<message>(?:error|warning) .*)")  # ESLint puts the file above.
+_LOCATED = re.compile(rf"(?:vet: )?{_PATH}(?P<row>:\d+(?::\d+)?|\(\d+,\d+\)):? +(?:- )?(?P<message>\S.*)")
+_ARROW = re.compile(r"--> (?P<path>.+?)(?P<row>:\d+:\d+)$")  # Rust and Ruff put the place under the message.
+_UNDER_HEADING = re.compile(r"(?P<row>\d+:\d+) +(?P<message>(?:error|warning) .*)")  # ESLint puts the file above.
 _UNFORMATTED = re.compile(r"(?P<message>[Ww]ould reformat|\[warn\]):? (?P<path>\S+)$")
 _EXCERPT = re.compile(r"\d* *[|│]|[-+^~= ]*$|\d+ [-+] |\.\.\.$")
 _CHATTER = re.compile(
@@ -25,13 +26,27 @@ def problems(result: CheckResult) -> Counter[str]:
     """How often each finding occurs. Of a tool that names no places, every line but its chatter is a finding."""
     if result.outcome != "failed":
         return Counter()
-    lines = [" ".join(line.split())[:500] for line in printable(result.output).split("\n")]
-    lines = [line for line in lines if not _EXCERPT.match(line)]
-    found = _located(lines) or [line for line in lines if not _CHATTER.match(line)]
-    return Counter(_POSITION.sub("N", _TIME.sub("…", finding)) for finding in found)
+    lines = _lines(result.output)
+    found = [finding for finding, _ in _located(lines)] or [line for line in lines if not _CHATTER.match(line)]
+    return Counter(map(_lasting_form, found))
 
 
-def _located(lines: list[str]) -> list[str]:
+def with_places(findings: Collection[str], output: str) -> list[str]:
+    """Returns these findings with their line numbers, as far as the output gives any."""
+    return [placed for finding, placed in _located(_lines(output)) if _lasting_form(finding) in findings]
+
+
+def _lines(output: str) -> list[str]:
+    lines = [" ".join(line.split())[:500] for line in printable(output).split("\n")]
+    return [line for line in lines if not _EXCERPT.match(line)]
+
+
+def _lasting_form(finding: str) -> str:
+    return _POSITION.sub("N", _TIME.sub("…", finding))
+
+
+def _located(lines: list[str]) -> list[tuple[str, str]]:
+    """Returns each finding without its line number, and with it."""
     found = []
     heading = ""
     for line in lines:
@@ -45,5 +60,7 @@ def _located(lines: list[str]) -> list[str]:
             heading = line
             continue
         if not message.startswith(("note:", "help:")):
-            found.append(f"{path.removeprefix('./')}: {message}")
+            path, row = path.removeprefix("./"), match.groupdict().get("row", "")
+            place = f"{path}:{row}" if row[:1].isdigit() else path + row
+            found.append((f"{path}: {message}", f"{place}: {message}"))
     return found

@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from forge_tui.ecosystems.runners import run
-from forge_tui.ecosystems.runners.findings import problems
+from forge_tui.ecosystems.runners.findings import problems, with_places
 from forge_tui.journal.evidence import Check
 from forge_tui.sandbox.backend import find_sandbox
 from forge_tui.sandbox.shell import SandboxAccess, Shell
@@ -216,3 +216,15 @@ async def test_php_finds_classes_that_have_moved_since_the_autoloader_was_made(c
         "ATest.php": f"<?php class ATest extends PHPUnit\\Framework\\TestCase {{ {case} }}",
     }
     assert (await check("phpunit ATest.php", files)).tests == {"ATest.php::ATest::testIt": "passed"}
+
+
+@pytest.mark.parametrize(
+    ("output", "placed"),
+    [
+        ("E1 old\n --> a.py:1:1\nE2 new\n --> a.py:7:2\n", "a.py:7:2: E2 new"),
+        ("a.py:1: E1 old\n./a.py:7: E2 new\n", "a.py:7: E2 new"),
+        ("a.py\n  1:1 error old\n  7:2 error new\n", "a.py:7:2: error new"),
+    ],
+)
+def test_a_new_finding_gets_its_line_back_without_the_old_ones(output, placed):
+    assert with_places(["a.py: E2 new", "a.py: error new"], output) == [placed]
