@@ -2,6 +2,7 @@
 
 import os
 import pwd
+import stat
 import tempfile
 import time
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -180,6 +181,8 @@ class SandboxRights:
             private += self._checkout_secrets()
         # A read-only mount does not stop a connection, and what listens is outside the sandbox.
         sockets = [path for path in _real(listening_sockets()) if right_at(path, rights) != "write"]
+        # Nothing can be mounted inside a closed folder, so that is hidden as a whole.
+        sockets = [next(filter(_is_closed_to_root, reversed(path.parents)), path) for path in sockets]
         return [*_real(private), *sockets]
 
     def _checkout_secrets(self) -> list[Path]:
@@ -228,6 +231,18 @@ def private_lfs_store(repo: Repo, seen_as: Path, inherited: Mapping[str, str]) -
 
 def _real(paths: Iterable[Path | str]) -> list[Path]:
     return [Path(os.path.realpath(path)) for path in paths if os.access(path, os.F_OK)]
+
+
+def _is_closed_to_root(folder: Path) -> bool:
+    """Returns whether we are root and can enter a folder only by that privilege, which the sandbox lacks."""
+    if os.geteuid() != 0:
+        return False
+    try:
+        status = folder.stat()
+    except OSError:
+        return False
+    permission = stat.S_IXGRP if status.st_gid in (os.getegid(), *os.getgroups()) else stat.S_IXOTH
+    return status.st_uid != 0 and not status.st_mode & permission
 
 
 def _in_real_folder(path: Path) -> Path:

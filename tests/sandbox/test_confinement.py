@@ -124,6 +124,16 @@ async def test_listeners_outside_are_out_of_reach(task, home):
             assert re.search("ConnectionRefusedError|PermissionError|FileNotFoundError|Read-only", output)
 
 
+@on_linux
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root sees into another user's folder")
+async def test_a_socket_in_another_user_s_closed_folder_stops_no_command(task, repo, monkeypatch):
+    repo.write({"server/run/socket": ""})
+    os.chown(repo.root / "server", 12345, 12345)
+    (repo.root / "server").chmod(0o700)
+    monkeypatch.setattr("forge_tui.sandbox.rights.listening_sockets", lambda: {str(repo.root / "server/run/socket")})
+    assert await task.run(f"ls {repo.root}/server; echo started") == "started"
+
+
 @pytest.mark.skipif(not find_sandbox().nsenter, reason="commands cannot share a network here")
 async def test_a_server_from_one_command_answers_the_next_but_not_the_gate(task):
     server = "import socket, time; s = socket.create_server(('127.0.0.1', 8123)); open('up', 'w'); time.sleep(600)"
