@@ -1,12 +1,13 @@
 """A change's proof: the tests that fail on the starting code and pass now, also without the rest of the suite."""
 
 from collections.abc import Collection
+from typing import Literal
 
 from msgspec import Struct
 
 from forge_tui.base.threads import in_thread
 from forge_tui.ecosystems.roles import Role, classify
-from forge_tui.ecosystems.runners.reports.model import RED
+from forge_tui.ecosystems.runners.reports.model import RED, is_load_fault
 from forge_tui.ecosystems.runners.run import test_file
 from forge_tui.gate.comparison import Comparison, load_faults, red_tests
 from forge_tui.gate.protocols import RunPurpose
@@ -26,9 +27,11 @@ async def find_proof(runs: VariantRuns, unreliable: Collection[str]) -> Proof:
     comparison = runs.comparison
     if not comparison.tests:
         return Proof([runs.check.name] if await _went_green(runs, unreliable) else [])
-    tests, by_import = await _red_before(runs, unreliable, by_file=False)
-    if failing_alone := await _failing_alone(runs, tests + by_import):  # That may be all that failed them before.
-        tests, by_import = await _red_before(runs, unreliable, by_file=True)
+    tests, by_import = await _red_before(runs, unreliable, "tests")
+    alone = await _red_alone(runs, tests + by_import)
+    failing_alone = sorted(alone.intersection(tests + by_import))
+    if alone:  # That may be all that failed them before.
+        tests, by_import = await _red_before(runs, unreliable, "suite" if any(map(is_load_fault, alone)) else "files")
         failing_alone = [test for test in failing_alone if test in tests + by_import]
     rejected = dict.fromkeys(await in_thread(_trying_nothing, comparison, by_import), "calls and compares nothing")
     rejected |= dict.fromkeys(failing_alone, "fails without the rest of the suite")
@@ -36,7 +39,9 @@ async def find_proof(runs: VariantRuns, unreliable: Collection[str]) -> Proof:
     return Proof(tests, by_import, rejected, failing_alone)
 
 
-async def _red_before(runs: VariantRuns, unreliable: Collection[str], *, by_file: bool) -> tuple[list[str], list[str]]:
+async def _red_before(
+    runs: VariantRuns, unreliable: Collection[str], extent: Literal["tests", "files", "suite"]
+) -> tuple[list[str], list[str]]:
     """Returns the passing tests that fail on the starting code, and those that do not load there.
 
     The baseline answers for the tests as they were. Only new and changed ones need a run of their own.
@@ -50,7 +55,9 @@ async def _red_before(runs: VariantRuns, unreliable: Collection[str], *, by_file
         unloaded = set(reported)
     files = await in_thread(_touched_test_files, comparison, reported)
     if change.source and files != set():
-        only = await in_thread(_edited_tests_in, comparison, files) if files and not by_file else files
+        only: Collection[str] | None = None if extent == "suite" else files
+        if files and extent == "tests":
+            only = await in_thread(_edited_tests_in, comparison, files)
         on_old = await runs.run(await in_thread(starting_code, change), RunPurpose.STARTING_CODE, only)
         earlier |= on_old.tests or {}
         unloaded |= set(map(test_file, load_faults(on_old)))
@@ -87,14 +94,15 @@ def _edited_tests_in(comparison: Comparison, files: set[str]) -> list[str]:
     return sorted(name for path, tests in picked.items() for name in tests or [path])
 
 
-async def _failing_alone(runs: VariantRuns, tests: list[str]) -> list[str]:
+async def _red_alone(runs: VariantRuns, tests: list[str]) -> set[str]:
+    """Returns those that fail without the rest of the suite, and the load faults of their files."""
     runner, change = runs.runner, runs.change
     if len(tests) == len(runs.comparison.tests) or not all(map(test_file, tests)):
-        return []
+        return set()
     if not runner.can_select(runs.check, tests):
-        return []
+        return set()
     result = await runner.run(runs.check, change.tree, change.parent, RunPurpose.ALONE, only=tests)
-    return sorted(red_tests(result).intersection(tests))
+    return red_tests(result).intersection(tests) | load_faults(result)
 
 
 def _trying_nothing(comparison: Comparison, tests: list[str]) -> list[str]:

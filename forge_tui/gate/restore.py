@@ -46,7 +46,10 @@ async def restore_tests(runs: VariantRuns) -> Restored:
         doubts.append(f"`{runs.check.command}` could not run with the starting tests. {restored.reason}".strip())
         restored = None
     losses = await in_thread(_losses, comparison, restored, files)
-    if restored is not None and await in_thread(_may_be_chance, comparison, restored, losses):
+    if restored is not None and (
+        await in_thread(_may_be_chance, comparison, restored, losses)
+        or (files and losses and await _loads_only_with_others(runs, restored))
+    ):
         confirmed = await in_thread(_losses, comparison, await runs.run(overlay, RunPurpose.RETRY, None), None)
         losses = {test: confirmed[test] for test in losses if test in confirmed}
     if restored and not losses and await _fails_by_set_up(runs, overlay, restored, files):
@@ -182,6 +185,12 @@ def _may_be_chance(comparison: Comparison, restored: CheckResult, lost: Collecti
     """Returns whether an unedited test failed, which may be luck or the want of the files that were left out."""
     failed = [test for test in red_tests(restored).intersection(lost) if test_file(test) and not is_load_fault(test)]
     return any(comparison.source_of(test, old=True) == comparison.source_of(test, old=False) for test in failed)
+
+
+async def _loads_only_with_others(runs: VariantRuns, restored: CheckResult) -> bool:
+    """Returns whether a file that did not load in its old form does not load by itself in its new form either."""
+    files = set(map(test_file, load_faults(restored))).intersection(map(test_file, runs.comparison.tests))
+    return bool(files and load_faults(await runs.run({}, RunPurpose.ALONE, files)))
 
 
 async def _fails_by_set_up(runs: VariantRuns, overlay: Overlay, restored: CheckResult, files: set[str] | None) -> bool:

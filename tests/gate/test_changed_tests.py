@@ -271,3 +271,16 @@ async def test_a_test_that_failed_on_an_upgraded_dependency_is_not_weakened_by_i
     trial = GateHarness(repo, CALC | {"requirements.txt": pinned}, [standing()])
     report = await trial.judge({"requirements.txt": "pytest>=2", "tests/test_calc.py": TESTS.replace(", 5)", ", -1)")})
     assert [test.kind for test in report.weakened] == [kind]
+
+
+async def test_a_file_that_loads_only_after_another_is_judged_in_the_whole_suite(repo):
+    imports = "import sys\ncalc = sys.modules['calc']"
+    files = GREEN.files | {"tests/test_later.py": suite(imports, test_add=ADD)}
+    edits = {
+        "calc.py": FIXED + "\n\nONE = 1\n",
+        "tests/test_later.py": suite(f"{imports}\nA = 1", test_add=ADD, test_b=DOUBLE),
+    }
+
+    report = await judged(repo, Project(files, UNITTEST), edits)
+
+    assert (report.verification, report.proof, report.proof_by_import) == ("verified", [], [])
