@@ -22,6 +22,10 @@ T = TypeVar("T")
 _PROBE_SECONDS = 60
 
 
+class _BrokenPython(Pause):
+    """An interpreter was started, and gave no answer."""
+
+
 class Interpreters:
     def __init__(self, repo: Repo, shell: Shell) -> None:
         self._repo, self._shell = repo, shell
@@ -61,7 +65,7 @@ class Interpreters:
         access = SandboxAccess(readable=tuple(self._repo.off_limits), installed=(Path(program),))
         try:
             found = await self._ask([program, "-c", DESCRIBE], root, access, PythonInterpreter)
-        except Pause:
+        except _BrokenPython:
             return None
         strays = await self._strays(found.executable, root, access, [root], found.sites)
         return msgspec.structs.replace(found, shadowed={name: self._modules[name] for name in strays})
@@ -81,8 +85,8 @@ class Interpreters:
         try:
             return msgspec.json.decode(answers[-1], type=kind)
         except (IndexError, msgspec.DecodeError) as error:
-            next_step = "Repair the project's Python, then resume."
-            raise command_fault(f"{words[0]} does not run", done, next_step) from error
+            fault = command_fault(f"{words[0]} does not run", done, "Repair the project's Python, then resume.")
+            raise _BrokenPython(fault.cause, fault.message, fault.next_step) from error
 
 
 def _under(path: str, folders: Iterable[Path | str]) -> bool:

@@ -1,10 +1,13 @@
 import json
 import shutil
 import subprocess
+from unittest.mock import AsyncMock
 
 import pytest
 
 from forge_tui.base.errors import Pause
+from forge_tui.ecosystems.environment.interpreters import Interpreters
+from forge_tui.ecosystems.environment.inventory import take_inventory
 from tests.support.repos import SampleRepo
 from tests.support.shells import TaskFolders, contents, open_shell
 
@@ -192,3 +195,11 @@ async def test_a_workspace_build_keeps_what_the_installer_has_just_made(monorepo
             await TaskFolders(monorepo, shell, setup="npm ci").run("ls *.log packages/*/*.log")
             == "ci.log\npackages/core/run.log"
         )
+
+
+async def test_a_sandbox_that_cannot_start_is_not_taken_for_a_project_without_python(repo):
+    repo.commit({"calc.py": ""})
+    shell = AsyncMock(**{"run.side_effect": Pause("environment", "The sandbox could not start.", "")})
+
+    with pytest.raises(Pause):
+        await Interpreters(repo.handle, shell).find(take_inventory(repo.root, []))
