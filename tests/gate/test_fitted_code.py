@@ -50,6 +50,7 @@ def function(body, top=""):
         "a == 'Hi ' + 'there, you'",
         "a.startswith('Hi th')",
         "'there' in a",
+        "a.endswith('you')",
         r"re.match(r'^Hi\\s+there,.*$', a)",
         "a[::-1] == 'uoy ,ereht iH'",
         "a.encode().hex() == '6d6f757365'",

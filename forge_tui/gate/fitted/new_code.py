@@ -124,5 +124,5 @@ def _is_operand(value: Node) -> bool:
     parent = value.parent
     if parent is None or not node_text(value)[:1].isdigit():
         return False
-    is_calculation = parent.child_count == 3 and parent.children[1].type.rstrip("=") in ("+", "-", "*", "/", "//")
+    is_calculation = parent.child_count == 3 and parent.children[1].type.rstrip("=") in ("+", "-", "*", "/", "//", "%")
     return is_calculation or parent.type.startswith(INDEXING)

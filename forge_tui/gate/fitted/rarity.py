@@ -17,7 +17,10 @@ _PLACEHOLDER = re.compile(
 _NAME = re.compile(r"[-.:/@$%_<(\[]{0,3}[a-z][a-z]*\d{0,3}(?:[-_./+][a-z]+\d?)*[-:=/_>)\]]{0,3}")
 _PATTERN_SYNTAX = re.compile(r"\\[a-zA-Z]|(?<!\\)(?:\[(?:\\.|[^]])*\]|\{[\d,]+\}|\(\?\w*:?|[|()^$*+?])")
 _SEPARATOR = re.compile(r"\s*[,:|;/\0 ]\s*")
-_EVERYWHERE = ("null", "none", "nil", "true", "false", "nan", "inf", "http", "https", "utf-8", "localhost")
+_EVERYWHERE = (
+    *("null", "none", "nil", "true", "false", "nan", "inf", "http", "https", "utf-8", "localhost"),
+    *("undefined", "boolean", "number", "string", "object", "function"),
+)
 _SHARE_OF_A_LIST = 0.6
 _SHORTEST_PIECE = 3
 _SHORTEST_CODE = 8
@@ -123,11 +126,11 @@ class TestedValues:
     def may_single_out(self, value: Value) -> bool:
         """Returns whether a comparison with it could pick out a tested input, however plain it is."""
         text = value.text.casefold()
-        if text in ("", "0", "1") or self.is_requested(text):
+        if text in ("", "0", "1", *_EVERYWHERE) or self.is_requested(text):
             return False
-        is_shared = text in self._joined or self.rarity_as_pattern(value) > Rarity.NONE
-        # A number may be any measure of the input, such as its length.
-        return not value.is_text or (is_shared and text.strip() not in self._origins.old_source)
+        # A number may be any measure of the input, and a word any name in the tests, such as a keyword argument.
+        may_be_shared = text.isidentifier() or text in self._joined or self.rarity_as_pattern(value) > Rarity.NONE
+        return not value.is_text or (may_be_shared and text.strip() not in self._origins.old_source)
 
     def _rarity(self, text: str) -> Rarity:
         if self.is_requested(text):

@@ -136,8 +136,16 @@ def _is_on_an_argument(condition: Node) -> bool:
     if is_branching(condition):  # A case, whose subject stands at the head of its switch.
         fields = (above.child_by_field_name(field) for above in list(ancestors(condition))[:2] for field in _SUBJECTS)
         condition = next(filter(None, fields), condition)
-    is_whole = (node for node in descendants(condition) if node.parent and not MEMBER.fullmatch(node.parent.type))
-    return any(node.type in NAMES and node_text(node) in names for node in is_whole)
+    return any(node.type in NAMES and node_text(node) in names and _is_whole(node) for node in descendants(condition))
+
+
+def _is_whole(name: Node) -> bool:
+    """Returns whether a variable is used as it is or through a method, and not for one of its fields."""
+    member = name.parent
+    if member is None or not MEMBER.fullmatch(member.type):
+        return True
+    call = member.parent
+    return name == member.children[0] and call is not None and call.child_by_field_name("function") == member
 
 
 def _is_in_its_branch(outer: Node, inner: Node) -> bool:
