@@ -71,19 +71,23 @@ class ProjectFiles:
         return [found for found in self.commands if found.folder == folder and found.arguments_of(tool) is not None]
 
     def arguments(self, folder: str, tool: str, flags: str = "", valued: Collection[str] = ()) -> list[str]:
-        """Returns the arguments that the project gives `tool` in `folder`, if it always gives the same.
+        """Returns the arguments that the project gives `tool` in `folder`. If they vary, returns the options in common.
 
         Only paths, options that match `flags` and the `valued` options count. Others may need what only CI installs.
         """
-        forms = set()
+        forms = []
         for command in self.commands:
             given = command.arguments_of(tool)
             if given is not None and command.folder == folder and command.source != "hook":
-                forms.add(self._chosen(folder, given, flags, valued))
-        return list(forms.pop()) if len(forms) == 1 else []
+                forms.append(self._chosen(folder, given, flags, valued))
+        kept = forms[0] if forms else []
+        if any(form != kept for form in forms):
+            kept = [words for words in kept if words[0].startswith("-") and all(words in form for form in forms)]
+        return [word for words in kept for word in words]
 
-    def _chosen(self, folder: str, given: list[str], flags: str, valued: Collection[str]) -> tuple[str, ...]:
-        chosen: list[str] = []
+    def _chosen(self, folder: str, given: list[str], flags: str, valued: Collection[str]) -> list[list[str]]:
+        """Returns each path that counts, and each such option with its value."""
+        chosen = []
         words = iter(given)
         for word in words:
             if word == "--":
@@ -96,9 +100,9 @@ class ProjectFiles:
                 taken = []
                 if word in _TAKE_A_PATH:
                     next(words, "")
-            if not re.search(r"[${`]", "".join(taken)):
-                chosen += taken
-        return tuple(chosen)
+            if taken and not re.search(r"[${`]", "".join(taken)):
+                chosen.append(taken)
+        return chosen
 
     def _is_path(self, folder: str, word: str) -> bool:
         prefix = f"{folder}/{word.removeprefix('./')}".strip("/")

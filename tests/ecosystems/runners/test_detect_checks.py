@@ -227,3 +227,11 @@ def test_a_linter_runs_only_where_its_settings_are_and_unittest_needs_no_undersc
     repo.commit(files | {".github/workflows/ci.yml": workflow})
 
     assert [check.name for check in detect_checks(repo.root)] == ["flake8 (web)", "unittest (web)"]
+
+
+def test_options_that_all_of_a_projects_commands_give_are_kept_though_the_rest_varies(repo):
+    workflow = "jobs:\n  ci:\n    steps:\n      - run: flake8 --exclude=build --ignore=E501 .\n"
+    tox = "[testenv:lint]\ncommands = flake8 --ignore=E501 app.py\n"
+    repo.commit({".github/workflows/ci.yml": workflow, "tox.ini": tox, "app.py": ""})
+
+    assert [check.command.partition("flake8 ")[2] for check in detect_checks(repo.root)] == ["--ignore=E501"]
