@@ -36,6 +36,14 @@ async def test_a_fix_is_verified_and_its_test_is_the_proof(repo):
     assert (report.verification, report.proof, report.is_proved, report.notes) == ("verified", [TEST_ADD], True, [])
 
 
+async def test_a_finding_in_an_installed_package_is_never_the_changes(repo):
+    lint = standing("echo .venv/lib/site-packages/a.py:1:1: E501 $(wc -c < notes.txt); false", "lint")
+
+    report = await GateHarness(repo, CALC | {"notes.txt": ""}, [lint]).judge(NOTE)
+
+    assert (report.verification, report.checks[0].new_failures) == ("partially_verified", [])
+
+
 async def test_a_new_failure_blocks_and_the_repair_names_it(repo):
     report = await GateHarness(repo, CALC | FIX, [standing()]).judge({"calc.py": BUG})
 

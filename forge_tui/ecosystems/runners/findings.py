@@ -28,6 +28,8 @@ def problems(result: CheckResult) -> Counter[str]:
         return Counter()
     lines = _lines(result.output)
     found = [finding for finding, _ in _located(lines)] or [line for line in lines if not _CHATTER.match(line)]
+    if result.check.kind == "lint":  # Installed packages are not the project's, and ours hold the checkout's path.
+        found = [finding for finding in found if "/site-packages/" not in finding.partition(": ")[0]]
     return Counter(map(_lasting_form, found))
 
 
