@@ -77,7 +77,11 @@ def _entry(name: str, path: str, texts: tuple[str, str], tests: list[str], losse
 
 
 def edit_entry(kind: TestChangeKind, name: str, how: str, path: str, old: str, new: str) -> WeakenedTest:
-    old_shown, new_shown = (head_and_tail(Redactor().hide(text), _MOST_TEXT) for text in (old, new))
+    texts = Redactor().hide(old), Redactor().hide(new)
+    if old and new and max(map(len, texts)) > _MOST_TEXT:  # Cut as they stand, they would differ where they do not.
+        before, after = _differing_lines(texts[0].splitlines(), texts[1].splitlines())
+        texts = "\n".join(before), "\n".join(after)
+    old_shown, new_shown = (head_and_tail(text, _MOST_TEXT) for text in texts)
     return WeakenedTest(name, how, path, old_shown, new_shown, fingerprint=digest(name, how, old, new), kind=kind)
 
 
@@ -90,10 +94,19 @@ def changed_parts(change: Change, paths: Sequence[str]) -> tuple[str, str]:
             old_id, new_id = (entry.blob[:7] if entry else "absent" for entry in change.edits[path])
             old.append(f"{path} ({old_id})")
             new.append(f"{path} ({new_id})")
-        for hunk in difflib.SequenceMatcher(None, before, after).get_grouped_opcodes(2):
-            old += before[hunk[0][1] : hunk[-1][2]]
-            new += after[hunk[0][3] : hunk[-1][4]]
+        before, after = _differing_lines(before, after)
+        old += before
+        new += after
     return "\n".join(old), "\n".join(new)
+
+
+def _differing_lines(before: list[str], after: list[str]) -> tuple[list[str], list[str]]:
+    """Returns the lines of each that differ, with two lines around them."""
+    old, new = [], []
+    for hunk in difflib.SequenceMatcher(None, before, after).get_grouped_opcodes(2):
+        old += before[hunk[0][1] : hunk[-1][2]]
+        new += after[hunk[0][3] : hunk[-1][4]]
+    return old, new
 
 
 def reason_for(entry: WeakenedTest, reasons: Mapping[str, str], shared: Collection[str]) -> str:

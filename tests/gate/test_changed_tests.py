@@ -6,6 +6,7 @@ from typing import NamedTuple
 import pytest
 from msgspec.structs import replace
 
+from forge_tui.gate.changed_tests import edit_entry
 from tests.support.gates import (
     ADD,
     BUG,
@@ -284,3 +285,14 @@ async def test_a_file_that_loads_only_after_another_is_judged_in_the_whole_suite
     report = await judged(repo, Project(files, UNITTEST), edits)
 
     assert (report.verification, report.proof, report.proof_by_import) == ("verified", [], [])
+
+
+def test_of_a_long_test_only_what_differs_is_shown():
+    old = "".join(f"    assert double({number}) == {number * 2}\n" for number in range(400))
+
+    entry = edit_entry("expectation", "test_all", "", FILE, old, old.replace("(200) == 400", "(200) == 4"))
+
+    assert set(entry.new.splitlines()) ^ set(entry.old.splitlines()) == {
+        "    assert double(200) == 400",
+        "    assert double(200) == 4",
+    }
