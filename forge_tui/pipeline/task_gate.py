@@ -43,6 +43,10 @@ class Overrulings(Struct):
     dropped: list[str] = []  # The names of checks.
 
 
+def _overrulings_in(memo: Memo) -> Overrulings:
+    return memo.get(keys.OVERRULINGS, Overrulings) if memo.has(keys.OVERRULINGS) else Overrulings()
+
+
 class TaskGate:
     def __init__(
         self,
@@ -81,7 +85,15 @@ class TaskGate:
 
     @property
     def overrulings(self) -> Overrulings:
-        return self._memo.get(keys.OVERRULINGS, Overrulings) if self._memo.has(keys.OVERRULINGS) else Overrulings()
+        """This task's, with the checks that it shares with another task of the run and that were dropped there."""
+        own = _overrulings_in(self._memo)
+        elsewhere = [
+            check.name
+            for other in self._run.state.tasks.values()
+            for check in other.checks
+            if check in self._task.checks and check.name in _overrulings_in(Memo(self._run, other.id)).dropped
+        ]
+        return Overrulings(own.trees, list(dict.fromkeys([*own.dropped, *elsewhere])))
 
     def overrule(self, more: Overrulings) -> None:
         so_far = self.overrulings
@@ -106,7 +118,7 @@ class TaskGate:
         for check in self._task.checks:
             baseline = self._current_gate().baselines.taken(check)
             if not baseline:
-                lines.append(f"- `{check.command}` has not finished, so it may fail too")
+                lines.append(f"- `{check.command}` has no result yet, so it may or may not fail")
                 continue
             if baseline.result.outcome != "failed" or check.name in baseline.not_run:
                 continue

@@ -9,7 +9,8 @@ from forge_tui.pipeline.review.overruling import SHIP, SKIP_HOOK
 from forge_tui.prefs.load import user_file
 from forge_tui.present.result import exit_code
 from tests.pipeline.shipping.test_shipping import hook
-from tests.support.forge import BUGGY, CHECK, DONE, FIX, Forge, call
+from tests.support import milestone_story as story
+from tests.support.forge import BUGGY, CHECK, DONE, FIX, Forge, call, write
 from tests.support.gates import CALC, UNITTEST
 
 pytestmark = pytest.mark.usefixtures("no_sandbox")
@@ -27,6 +28,23 @@ async def test_a_dispute_spends_no_repair_and_the_person_can_drop_the_check(repo
     assert "No task could make that file." in forge.seen(ev.Asked)[0].question.text
     assert (exit_code(state), state.model_calls) == (0, 1)
     assert "Forge-Ruling: dropped the check test" in repo.git("log", "-1", "--format=%B")
+
+
+async def test_a_check_that_is_dropped_in_one_slice_stays_dropped_in_the_next(repo):
+    repo.commit(story.FILES)
+    write_atomically(user_file(), '{"verification": {"preference_commands": ["test ! -f hello.txt"]}}')
+    script = story.SCRIPT | {
+        "planner:**S01: Greet**": [story.submit(tasks=[story.task("Say hello", "hello.txt", "hello")])],
+        "executor:# T01: Say hello": [[write("hello.txt", "hello"), DISPUTE]],
+    }
+
+    def answer(asked):
+        drops = [option for option in getattr(asked, "options", ()) if option.startswith("Drop")]
+        return Answer("reply", drops[0]) if drops else "approve"
+
+    state = await Forge(repo, script, answers=[answer] * 9).run(story.REQUEST, ship="merge", **story.OPTIONS)
+
+    assert [len(task.report.dropped) for task in state.tasks.values() if task.kind == "slice"] == [1, 1]
 
 
 async def test_a_disputed_hook_goes_to_the_person_who_can_skip_it(repo):
