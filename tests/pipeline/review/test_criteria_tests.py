@@ -11,6 +11,7 @@ PASSED = ["a.py::Cases::test_add[1]", "a.py::Cases::test_add[2]", "a.py::test_sa
         ("test_add", "a.py::Cases::test_add"),
         ("a.py::test_add", "a.py::Cases::test_add"),
         ("b.py::test_same", "b.py::test_same"),
+        ("b.test_same", "b.py::test_same"),
         ("test_same", ""),
         ("b.py::test_add", ""),
         ("test_invented", ""),
