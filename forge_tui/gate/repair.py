@@ -22,7 +22,9 @@ def repair_message(report: GateReport) -> str:
             "Put them back as they were and fix the code. Only if the request itself calls for such a change, keep it, "
             "and name the test or its file with the reason in `changed_tests` when you submit. A person will judge it."
         )
-    parts += [standing_facts(report.checks), *report.remarks]
+    parts.append(standing_facts(report.checks))
+    if report.remarks:
+        parts.append(f"The user is also told these, which do not block:\n{_listed(report.remarks)}")
     return "\n\n".join(filter(None, [*parts, "Fix the cause, then submit again."]))
 
 

@@ -178,11 +178,15 @@ def evidence_lines(report: GateReport) -> list[Line]:
         lines += _listed("not run", not_run, "warn", _INHERITED_LISTED)
         lines += _listed("flaky", verdict.flaky, "warn")
     if report.proof:
-        lines.append([Span("proof ", "title"), Span(f"{count(len(report.proof), 'test')} went from red to green")])
+        # A check without a report counts as one test, unless that would miscount real ones.
+        tests = set(report.proof) - {verdict.check.name for verdict in report.checks} or set(report.proof)
+        checks = len(report.proof) - len(tests)
+        what = count(len(tests), "test") + (f" and {count(checks, 'check')}" if checks else "")
+        lines.append([Span("proof ", "title"), Span(f"{what} went from red to green")])
         lines += _listed("✓", _by_function(report.proof), "good", _PROOF_LISTED)
     if report.proof_by_import:
-        tests = count(len(report.proof_by_import), "passing test")
-        lines.append([Span("proof ", "title"), Span(f"{tests} could not even load without the change")])
+        what = count(len(report.proof_by_import), "passing test")
+        lines.append([Span("proof ", "title"), Span(f"{what} could not even load without the change")])
         lines += _listed("✓", _by_function(report.proof_by_import), "good", _PROOF_LISTED)
     lines += marks_lines(report) + criteria_lines(report)
     for test in report.weakened:
