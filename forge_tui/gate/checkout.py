@@ -13,6 +13,7 @@ from uuid import uuid4
 from forge_tui.base.file_names import escape_stray_bytes
 from forge_tui.base.git import GitError, Repo
 from forge_tui.base.threads import in_thread
+from forge_tui.ecosystems.environment.provisioning import UNCONFINED
 from forge_tui.ecosystems.languages import BUILD_CACHES
 from forge_tui.ecosystems.roles import is_run_record
 from forge_tui.gate.trees import Trees
@@ -113,7 +114,7 @@ class CheckoutPool:
             async with self._making:
                 if unused or not self._free:
                     self._made += 1
-                    folder = self._folder / (f"new-{uuid4().hex[:8]}" if unused else str(self._made))
+                    folder = self._folder / UNCONFINED / uuid4().hex[:8] if unused else self._folder / str(self._made)
                     self._free.append(await in_thread(Checkout, self._repo, self._trees, folder))
                 last = self._free[-1] if unused else self._last_used.get(user)
                 checkout = self._last_used[user] = last if last and last in self._free else self._free[0]

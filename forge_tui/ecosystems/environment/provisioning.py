@@ -28,6 +28,7 @@ from forge_tui.git.copies import clear_destination, copy_in, remove_path
 from forge_tui.sandbox.shell import SandboxAccess
 
 ACTIVE_PYTHON = ""  # Stands for the user's active Python, beside the paths of the checkout's own venvs.
+UNCONFINED = "unconfined"  # Checkouts in this folder of the gate's share no file with those of other trees.
 Pythons = Mapping[str, PythonInterpreter]
 
 
@@ -50,6 +51,7 @@ class FolderEnvironment:
         self._own = self.store / "own"
         self._redirect = self.store / "redirect"
         self.is_worktree = folder.parent == home
+        self._shares_nothing = folder.is_relative_to(home / "gate" / UNCONFINED)
         self._crates = [str(crate / "target") for crate in survey.manifests["Cargo.toml"][:1]]
         self.record = ProvisionState()
         # The standard library's JSON, because it can carry a file name that is not UTF-8 there and back.
@@ -127,7 +129,8 @@ class FolderEnvironment:
         if self._inventory.python_modules:
             variables["PYTHONPATH"] = os.pathsep.join(filter(None, [str(self._redirect), variables.get("PYTHONPATH")]))
         writable = [self._own]
-        folders = ToolFolders(self.folder, self._own, cache_folder() / "builds" / digest(root, self.is_worktree))
+        shared = cache_folder() / "builds" / digest(root, self.is_worktree)
+        folders = ToolFolders(self.folder, self._own, self._own / "builds" if self._shares_nothing else shared)
         for ecosystem in ECOSYSTEMS:
             if projects := self._inventory.projects_of(ecosystem):
                 needed = ecosystem.access(folders, [self.folder / project for project in projects])
@@ -141,7 +144,7 @@ class FolderEnvironment:
     def _provide_packages(self, name: str, stages: Sequence["FolderEnvironment"]) -> None:
         """A folder in which the model works or an installer runs gets files that are its alone."""
         root, store = self._repo.root, PackageStore(self._repo.root, self._home)
-        if stages or self.is_worktree or self.folder.is_relative_to(self._home / "install"):
+        if stages or self.is_worktree or self._shares_nothing or self.folder.is_relative_to(self._home / "install"):
             store.lend_copy(stages[0].folder if stages else root, self.folder, name)
         else:
             store.lend_links(root, self.folder, name)

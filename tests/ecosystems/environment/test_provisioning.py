@@ -8,6 +8,7 @@ import pytest
 from forge_tui.base.errors import Pause
 from forge_tui.ecosystems.environment.interpreters import Interpreters
 from forge_tui.ecosystems.environment.inventory import take_inventory
+from forge_tui.ecosystems.environment.provisioning import UNCONFINED
 from tests.support.repos import SampleRepo
 from tests.support.shells import TaskFolders, contents, open_shell
 
@@ -203,3 +204,15 @@ async def test_a_sandbox_that_cannot_start_is_not_taken_for_a_project_without_py
 
     with pytest.raises(Pause):
         await Interpreters(repo.handle, shell).find(take_inventory(repo.root, []))
+
+
+async def test_a_checkout_that_runs_outside_the_sandbox_shares_no_package_with_other_trees(repo, shell):
+    repo.commit({"package.json": "{}", ".gitignore": "node_modules/\n"})
+    repo.write({"node_modules/pad/index.js": "old"})
+    task = TaskFolders(repo, shell)
+    confined, unconfined = (task.checkout(task.base, f"gate/{name}/1") for name in ("1", UNCONFINED))
+    await task.environment.prepare(unconfined)
+
+    await task.run("echo new > node_modules/pad/index.js", confined)
+
+    assert (unconfined / "node_modules/pad/index.js").read_text() == "old"
