@@ -35,7 +35,7 @@ def with_test_commands_of(path: str, old: str, new: str) -> str:
 def is_test_program(path: str, read: Callable[[str], str]) -> bool:
     """Whether a source file such as `xmltest.cpp` is, by its name, the program that a test of its folder starts."""
     file = PurePosixPath(path)
-    if file.suffix not in (".c", ".cc", ".cpp", ".cxx") or "test" not in file.stem.lower():
+    if file.suffix not in (".c", ".cc", ".cpp", ".cxx") or not _ABOUT_TESTS.search(file.stem):
         return False
     starts_it = rf"(?i:add_test)\s*\((?:[^)]*\bCOMMAND|\s*\S+)\s+{re.escape(file.stem)}[\s)]"
     return bool(re.search(starts_it, read(str(file.with_name("CMakeLists.txt")))))
