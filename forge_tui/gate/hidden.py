@@ -3,7 +3,7 @@
 from forge_tui.base.text import count, first_few
 from forge_tui.base.threads import in_thread
 from forge_tui.ecosystems.runners.reports.model import RED, is_load_fault
-from forge_tui.ecosystems.runners.run import goes_on_after_tests, names_selecting_runner, test_file
+from forge_tui.ecosystems.runners.run import goes_on_after_tests, names_selecting_runner, starts_a_script, test_file
 from forge_tui.gate.change import Change
 from forge_tui.gate.comparison import red_tests
 from forge_tui.gate.protocols import RunPurpose
@@ -39,8 +39,8 @@ async def look_past_old_failures(runs: VariantRuns, verdict: CheckVerdict) -> li
     passed = [test for test, status in (now.tests or {}).items() if status == "passed"]
     if verdict.blocks or not (verdict.inherited and red_tests(now) and passed):
         return []
-    is_chain = goes_on_after_tests(check.command)
     can_select = runs.runner.can_select(check, passed[:1]) and bool(test_file(passed[0]))
+    is_chain = goes_on_after_tests(check.command) or (starts_a_script(check.command) and not can_select)
     if can_select and (is_chain or not names_selecting_runner(check.command)):
         rest = await _run_later_steps(runs, verdict, passed)
         if not rest.ran:

@@ -477,3 +477,12 @@ async def test_a_new_test_that_raises_what_many_old_ones_raise_is_not_blamed(rep
     trial = GateHarness(repo, CALC | old, [standing()])
     report = await trial.judge(FIX | {"tests/test_new.py": suite(test_alike=broken, test_other="raise ValueError")})
     assert report.checks[0].new_failures == ["tests/test_new.py::Cases::test_other"]
+
+
+async def test_a_known_failure_does_not_excuse_a_script_whose_later_steps_cannot_be_reached(repo):
+    script = {"test.sh": "python -m unit''test discover && false\n"}  # It names no runner that can pick tests.
+    trial = GateHarness(repo, CALC | OLD_FAILURE | script, [standing("sh test.sh")])
+
+    report = await trial.judge(FIX, known_failures=["tests/test_old.py::*"])
+
+    assert ["may have ended" in doubt for doubt in report.doubts] == [True]

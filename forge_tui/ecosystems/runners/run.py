@@ -32,6 +32,7 @@ _RUNS_TESTS = re.compile("|".join(filter(None, (ecosystem.runners for ecosystem 
 # The shell sets these for commands that nobody watches, and tests can tell.
 _AS_THE_USER_HAS_THEM = ("CI", "TERM", "NO_COLOR", "FORCE_COLOR", "PAGER", "MANPAGER", "EDITOR", "VISUAL")
 _SCRIPT_FILES = TASK_FILES | {"composer.json": "composer"}
+_NODE_MANAGERS = frozenset({"npm", "pnpm", "yarn"})
 _MAX_MESSAGE = 1000
 _MAX_FINDINGS_TEXT = 16 * 1024 * 1024
 
@@ -52,12 +53,17 @@ def goes_on_after_tests(command: str) -> bool:
     return min(runners, default=0) < len(steps) - 1
 
 
+def starts_a_script(command: str) -> bool:
+    """Whether the command's steps stand in another file, where they cannot be counted."""
+    return any(word.endswith(".sh") or word in (*_SCRIPT_FILES.values(), *_NODE_MANAGERS) for word in command.split())
+
+
 def can_narrow(check: Check, root: Path) -> bool:
     """Whether `only` will be heeded: the command, or the scripts behind it, name a runner that can pick files."""
     folder, words = root / check.folder, check.command.split()
     scripts = [folder / word for word in words if word.endswith((".sh", ".py")) or "/" in word]
     scripts += [folder / name for name, program in _SCRIPT_FILES.items() if program in words]
-    if {"npm", "pnpm", "yarn"}.intersection(words):  # A workspace's script runs those of its packages.
+    if _NODE_MANAGERS.intersection(words):  # A workspace's script runs those of its packages.
         scripts += files_named("package.json", folder)
     text = "\n".join([check.command, *map(text_of, scripts)])
     return names_selecting_runner(text)
