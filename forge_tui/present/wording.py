@@ -45,7 +45,11 @@ _REQUESTS = {
     "web_search": "Search the web?",
     "call_mcp_tool": "Call this MCP tool?",
 }
-_PURPOSES = {"starting tests": "with the old tests", "starting code": "on the old code"}
+_PURPOSES = {
+    "starting tests": "with the old tests",
+    "starting code": "on the old code",
+    "rigged tests": "to see that tests can fail",
+}
 _OUTCOMES = ("outcome", "verdict")
 _SUBJECTS = ("command", "pattern", "query", "question", "name", "path", "title", "url")
 _STREAMED_SUBJECT = re.compile(rf'"(?:{"|".join(_SUBJECTS)})"\s*:\s*"((?:[^"\\]|\\.)*)')
@@ -123,6 +127,8 @@ def gate_line(report: GateReport) -> Line:
     line = [VERIFICATION_LABELS[report.verification]]
     for verdict in report.checks:
         line += [Span(" · ", "muted"), Span(f"{one_line(verdict.check.name)} "), *verdict_spans(verdict)]
+    for name in report.dropped:
+        line += [Span(" · ", "muted"), Span(f"{one_line(name)} "), Span("dropped", "warn")]
     waiting = [test for test in report.weakened if not test.accepted]
     labels: list[tuple[list[WeakenedTest], str, str, Tone]] = [
         ([test for test in waiting if test.blocks], "test", "weakened", "bad"),
@@ -190,6 +196,9 @@ def evidence_lines(report: GateReport) -> list[Line]:
         lines += _listed("✓", _by_function(report.proof_by_import), "good", _PROOF_LISTED)
     lines += marks_lines(report) + criteria_lines(report)
     for test in report.weakened:
+        if test.accepted and test.kind == "suspicion":
+            lines.append([Span(f"A doubt about {one_line(test.test)} was looked into and cleared.", "muted")])
+            continue
         label = Span("accepted ", "muted") if test.accepted else Span("changed ", "warn")
         lines.append([Span("weakened ", "bad") if test.blocks else label, Span(one_line(test.test))])
         lines.append([Span(f"  {one_line(test.how, 400)}", "muted")])

@@ -68,6 +68,8 @@ def _task_rebased(state: RunState, event: ev.TaskRebased) -> None:
         note = "Other work has landed since this began. Replayed the change on it"
     elif task.place.from_edits and mode == "merge" and task.counts["target"] == 1:
         note = f"A merge leaves out your uncommitted edits. Replayed the change on {task.place.target}"
+    elif mode == "merge":
+        note = f"{task.place.target} has moved on since this began. Replayed the change on it"
     else:
         note = "Your code has moved on since this began. Replayed the change on it"
     conflicts = f", with {count(len(event.conflicts), 'file')} in conflict" if event.conflicts else ""
