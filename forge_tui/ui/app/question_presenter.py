@@ -42,6 +42,7 @@ class QuestionPresenter:
         self._aside: set[str] = set()
         self._seen: set[str] = set()
         self._answered: set[str] = set()
+        self._tried = ""  # The question whose dev server was started last.
         self._idle_timer: asyncio.TimerHandle | None = None
 
     @property
@@ -107,6 +108,9 @@ class QuestionPresenter:
             self._turn_to(None)
         for ids in (self._aside, self._seen, self._answered):
             ids &= still_open
+        if self._tried and self._tried not in still_open:  # It must not load what the agent writes next.
+            self._tried = ""
+            self._prompt.stop_server()
 
     def _update_prompt(self) -> None:
         state = self._session.state
@@ -214,8 +218,8 @@ class QuestionPresenter:
     def _try_result(self) -> None:
         """Starts the dev server. The question comes back once the person has stopped it."""
         preview = self._question.preview if isinstance(self._question, ShipOffer | Proposal) else None
-        if preview:
-            self._is_called = False
+        if self._question and preview:
+            self._tried, self._is_called = self._question.id, False
             self._screen.set_focus(self._prompt)
             self._prompt.start_server(preview)
 

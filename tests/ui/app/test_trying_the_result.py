@@ -4,7 +4,7 @@ import sys
 from forge_tui.base.http import http_client
 from forge_tui.journal import events as ev
 from forge_tui.journal.evidence import GateReport
-from forge_tui.journal.questions import Preview, ShipOffer
+from forge_tui.journal.questions import Answer, Preview, ShipOffer
 from tests.support.cockpit import cockpit
 
 
@@ -33,3 +33,8 @@ async def test_one_key_serves_the_worktree_and_the_question_comes_back(repo, tmp
 
         await ui.dialog("Ship this change?")
         assert ui.orders == []
+
+        await ui.press("t")
+        await ui.sees("Open http://127.0.0.1:")
+        await ui.emit(ev.Answered("ship", Answer("revise", "Make it grey")))  # As when words in the prompt answer it.
+        await ui.sees(but_not=["Open http://127.0.0.1:"])
