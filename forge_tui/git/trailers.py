@@ -39,7 +39,7 @@ def evidence_trailers(run_id: str, task_id: str, report: GateReport) -> str:
         (_RUN, run_id),
         (_TASK, task_id),
         (_TREE, report.code_tree),
-        *((_CHECK, check) for check in checks),
+        *((_CHECK, check.replace("#", "\\u0023")) for check in checks),  # Hosts and linters read `#2` as an issue.
         (_RESULT, report.verification),
         *((_RULING, ruling) for ruling in _rulings(report)),
     ]

@@ -6,7 +6,7 @@ from forge_tui.base.errors import ForgeError, Pause
 from forge_tui.base.git import Repo
 from forge_tui.base.text import one_line
 from forge_tui.git import user_checkout
-from forge_tui.git.commit import make_commit
+from forge_tui.git.commit import commit_message, make_commit
 from forge_tui.git.kept_work import KEPT_REFS
 from forge_tui.git.trees import internal_commit
 from forge_tui.history.backup.apply import apply_with_backup, back_up_paths
@@ -103,4 +103,4 @@ def _message(plan: UndoPlan, move: UndoAction) -> str:
     change = move.change
     subject = one_line(f"revert: {'bring back ' if plan.redo else ''}{change.title}", 72)
     what = f"the undo of {change.task}" if plan.redo else change.task
-    return f"{subject}\n\nThis takes back {what}, of run {plan.run_id}, which landed as\n{change.after}.\n"
+    return commit_message(subject, f"This takes back {what}, of run {plan.run_id}, which landed as {change.after}.", "")
