@@ -17,7 +17,8 @@ from forge_tui.gate.change import Change
 from forge_tui.gate.comparison import Comparison
 from forge_tui.journal.evidence import TestChangeKind, WeakenedTest
 
-_MOST_TEXT = 4000
+_WHOLE_TEXT = 4000  # Of a longer test, only what differs is shown.
+_MOST_TEXT = 20_000
 _MOST_APART = 5  # With more edited tests than this in one file, the file is shown once.
 _GRAVEST_FIRST: tuple[TestChangeKind, ...] = ("weakened", "expectation", "rewritten")
 
@@ -78,7 +79,7 @@ def _entry(name: str, path: str, texts: tuple[str, str], tests: list[str], losse
 
 def edit_entry(kind: TestChangeKind, name: str, how: str, path: str, old: str, new: str) -> WeakenedTest:
     texts = Redactor().hide(old), Redactor().hide(new)
-    if old and new and max(map(len, texts)) > _MOST_TEXT:  # Cut as they stand, they would differ where they do not.
+    if old and new and max(map(len, texts)) > _WHOLE_TEXT:
         before, after = _differing_lines(texts[0].splitlines(), texts[1].splitlines())
         texts = "\n".join(before), "\n".join(after)
     old_shown, new_shown = (head_and_tail(text, _MOST_TEXT) for text in texts)
