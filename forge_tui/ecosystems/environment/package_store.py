@@ -73,9 +73,12 @@ class PackageStore:
         os.utime(shelf)
         return shelf
 
+    def _loan(self, kind: _Kind, folder: Path, name: str) -> Path:
+        return self._loans / digest(name) / kind / digest(folder, name)
+
     def _clear(self, folder: Path, name: str) -> Path:
-        for loan in self._loans.glob(f"*/*/{digest(folder, name)}"):
-            self._take_back(loan)
+        for kind in get_args(_Kind):  # No search, since another thread may be removing a spare beside the loans.
+            self._take_back(self._loan(kind, folder, name))
         return clear_destination(folder, name)
 
     def _reuse(self, kind: _Kind, name: str, place: Path, repair: Callable[[Path, int], None]) -> bool:
@@ -102,7 +105,7 @@ class PackageStore:
             elif not is_package(entry.name) and not os.path.lexists(folder / name / entry.name):
                 copy_in(source / name, folder / name, entry.name)
         _redirect_links(source, folder, name)
-        loan = self._loans / digest(name) / kind / digest(folder, name)
+        loan = self._loan(kind, folder, name)
         loan.mkdir(parents=True)
         (loan / "sealed").touch()
         (loan / "place").symlink_to((folder / name).resolve())

@@ -112,3 +112,16 @@ def test_a_link_in_a_spare_whose_repair_was_cut_short_is_not_followed(project):
     (left / "place").symlink_to(project.resolve() / "node_modules")
     PackageStore(project, project.parent / "task").take_back()
     assert (project / "node_modules/a/index.js").exists()
+
+
+def test_a_loan_is_made_while_another_thread_removes_its_repaired_spare(project, monkeypatch):
+    claimed, scandir = project.parent / "task/packages/repairing-0", os.scandir
+    claimed.mkdir(parents=True)
+
+    def removed_just_before(path):
+        if str(path) == str(claimed):
+            claimed.rmdir()
+        return scandir(path)
+
+    monkeypatch.setattr(os, "scandir", removed_just_before)
+    assert (lent(project, "task", PackageStore.lend_links)[1] / "a/index.js").read_text() == "one"
