@@ -58,7 +58,8 @@ class Python(Ecosystem):
         AuditTool("pyproject.toml", "pip-audit", "pip-audit ."),
     )
     project_files = ("pyproject.toml", "setup.py", "setup.cfg")
-    build_caches = (".mypy_cache/", ".ruff_cache/")  # Bytecode is not one: it trusts a size and a whole second.
+    # Bytecode trusts a size and a whole second, and mypy can report otherwise from another tree's cache.
+    build_caches = (".ruff_cache/",)
     hooks = Path(__file__).with_name("hooks")
     shim_aliases = ("python3", "pytest", "coverage", "uv", "poetry")
     selecting_runners = r"\b(?:pytest|unittest|manage\.py test|django test)\b"
