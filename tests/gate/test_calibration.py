@@ -207,7 +207,7 @@ async def test_the_person_s_word_settles_a_skip_and_a_planned_check_never_leaves
 
 
 async def test_the_run_outside_gets_no_folder_in_which_the_change_has_run(repo):
-    check = standing("ls .mypy_cache/left && exit 1; mkdir -p .mypy_cache && touch .mypy_cache/left", "lint")
+    check = standing("ls .ruff_cache/left && exit 1; mkdir -p .ruff_cache && touch .ruff_cache/left", "lint")
     trial = GateHarness(repo, CALC, [check])
     await trial.runner.run(check, trial.tree({"calc.py": FIXED}), trial.base, RunPurpose.GATE)
 
