@@ -13,7 +13,7 @@ from forge_tui.pipeline.task_gate import Overrulings
 
 REPAIR = "Have it repaired"
 SHIP = "Ship it anyway"
-SKIP_HOOK = "Skip the hook for this task"
+SKIP_HOOK = "Skip the hook"
 PRE_COMMIT = "pre-commit hook"  # Its name among the dropped checks.
 _MOST_NAMED = 5
 
