@@ -75,11 +75,8 @@ class ProjectFiles:
 
         Only paths, options that match `flags` and the `valued` options count. Others may need what only CI installs.
         """
-        forms = []
-        for command in self.commands:
-            given = command.arguments_of(tool)
-            if given is not None and command.folder == folder and command.source != "hook":
-                forms.append(self._chosen(folder, given, flags, valued))
+        uses = [use for use in self.runs_in(folder, tool) if use.source != "hook"]
+        forms = [self._chosen(folder, use.arguments_of(tool) or [], flags, valued) for use in uses]
         kept = forms[0] if forms else []
         if any(form != kept for form in forms):
             kept = [words for words in kept if words[0].startswith("-") and all(words in form for form in forms)]

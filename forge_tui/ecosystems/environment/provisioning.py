@@ -142,7 +142,7 @@ class FolderEnvironment:
         return SandboxAccess(variables, tuple(writable), readable, tuple(borrowed))
 
     def _provide_packages(self, name: str, stages: Sequence["FolderEnvironment"]) -> None:
-        """A folder in which the model works or an installer runs gets files that are its alone."""
+        """A folder in which the model works, or anything runs outside the sandbox, gets files that are its alone."""
         root, store = self._repo.root, PackageStore(self._repo.root, self._home)
         if stages or self.is_worktree or self._shares_nothing or self.folder.is_relative_to(self._home / "install"):
             store.lend_copy(stages[0].folder if stages else root, self.folder, name)

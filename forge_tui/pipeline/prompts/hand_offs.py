@@ -38,11 +38,8 @@ def guidance_sections(state: RunState) -> dict[str, str]:
 
 
 def later_words_section(guidance: list[str]) -> dict[str, str]:
-    return {
-        "The user also said, which overrules the request, plans and earlier decisions on that point": "\n\n".join(
-            guidance
-        )
-    }
+    heading = "The user also said, which overrules the request, plans and earlier decisions on that point"
+    return {heading: "\n\n".join(guidance)}
 
 
 def subject_of(state: RunState, request: str) -> str:
